@@ -1,0 +1,3 @@
+//! hedgerow's boosters and their predictors. Linking this crate registers them; it exports nothing.
+
+mod gbtree;

@@ -1,0 +1,141 @@
+//! One feature's bins: which values fall in which.
+
+/// How one feature's values map to bins.
+///
+/// A numeric value's bin is that of the first cut strictly above it, or the last. A category's bin
+/// is its code. A missing value has no bin; where it must be stored, its code is `n_bins`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    feature_idx: u32,
+    n_bins: u32,
+    has_gaps: bool,
+    /// The smallest and largest values, and the cuts, which a categorical column lacks.
+    range: [f32; 2],
+    cuts: Box<[f32]>,
+}
+
+impl Column {
+    /// `cuts` are the lowest values of every bin but the first; the closing cut is added here.
+    pub(super) fn numeric(
+        feature_idx: u32,
+        mut cuts: Vec<f32>,
+        range: [f32; 2],
+        gaps: bool,
+    ) -> Self {
+        let largest = range[1];
+        // Minus infinity would give NaN, and any number is above it.
+        cuts.push(if largest == f32::NEG_INFINITY {
+            0.0
+        } else {
+            largest + (largest.abs() + 1e-5)
+        });
+        Self { feature_idx, n_bins: cuts.len() as u32, has_gaps: gaps, range, cuts: cuts.into() }
+    }
+
+    pub(super) fn categorical(feature_idx: u32, range: [f32; 2], has_gaps: bool) -> Self {
+        Self { feature_idx, n_bins: range[1] as u32 + 1, has_gaps, range, cuts: Box::default() }
+    }
+
+    /// The feature's position in the dataset.
+    pub fn feature_idx(&self) -> u32 {
+        self.feature_idx
+    }
+
+    /// The number of bins.
+    pub fn n_bins(&self) -> usize {
+        self.n_bins as usize
+    }
+
+    /// The number of codes in use: the bins, and one more if some row has no bin.
+    pub fn n_codes(&self) -> usize {
+        self.n_bins() + usize::from(self.has_gaps)
+    }
+
+    /// Whether the bins are unordered categories.
+    pub fn is_categorical(&self) -> bool {
+        self.cuts.is_empty()
+    }
+
+    /// The threshold below which exactly the first `n_bins` bins of a numeric column lie.
+    ///
+    /// There is none above an infinite value, nor for categories.
+    pub fn threshold(&self, n_bins: usize) -> Option<f32> {
+        let Some(last_bin) = n_bins.checked_sub(1) else { return Some(f32::NEG_INFINITY) };
+        let cut = *self.cuts.get(last_bin)?;
+        (n_bins < self.n_bins() || cut > self.range[1]).then_some(cut)
+    }
+
+    /// The smallest value that has this code, or NaN for the code of a missing value.
+    pub(crate) fn lowest_value(&self, code: u32) -> f32 {
+        match code {
+            _ if code >= self.n_bins => f32::NAN,
+            _ if self.is_categorical() => code as f32,
+            0 => self.range[0],
+            _ => self.cuts[code as usize - 1],
+        }
+    }
+
+    /// One value's code.
+    #[inline]
+    pub(super) fn code(&self, value: f32) -> u32 {
+        match self.cuts.split_last() {
+            _ if value.is_nan() => self.n_bins,
+            Some((_, cuts)) => cuts.partition_point(|&cut| cut <= value) as u32,
+            None => (value as u32).min(self.n_bins),
+        }
+    }
+
+    /// Each value's code, as by [`code`](Self::code).
+    #[inline(always)]
+    pub(super) fn encode(&self, values: &[f32], codes: &mut [u32]) {
+        /// Up to this many cuts, comparing with them all in SIMD beats searching.
+        const FEW_CUTS: usize = 48;
+        /// Searches run together, so that each hides the others' latency.
+        const LANES: usize = 8;
+
+        let cuts = match self.cuts.split_last() {
+            Some((_, cuts)) if !crate::simd::is_plain() => cuts,
+            _ => return codes.iter_mut().zip(values).for_each(|(code, &x)| *code = self.code(x)),
+        };
+        let (value_groups, last_values) = values.as_chunks::<LANES>();
+        let (code_groups, last_codes) = codes.as_chunks_mut::<LANES>();
+        for (codes, values) in code_groups.iter_mut().zip(value_groups) {
+            let bins =
+                if cuts.len() <= FEW_CUTS { count(cuts, values) } else { search(cuts, values) };
+            for lane in 0..LANES {
+                codes[lane] = if values[lane].is_nan() { self.n_bins } else { bins[lane] };
+            }
+        }
+        last_codes.iter_mut().zip(last_values).for_each(|(code, &value)| *code = self.code(value));
+    }
+}
+
+/// How many of `cuts` are at or below each value.
+#[inline(always)]
+fn count<const N: usize>(cuts: &[f32], values: &[f32; N]) -> [u32; N] {
+    let mut counts = [0; N];
+    for &cut in cuts {
+        for lane in 0..N {
+            counts[lane] += u32::from(cut <= values[lane]);
+        }
+    }
+    counts
+}
+
+/// As [`count`], by a binary search with no branch on the data.
+#[inline(always)]
+fn search<const N: usize>(cuts: &[f32], values: &[f32; N]) -> [u32; N] {
+    let mut starts = [0; N];
+    let mut n_candidates = cuts.len() + 1;
+    while n_candidates > 1 {
+        let half = n_candidates / 2;
+        let upper_cuts = &cuts[half - 1..];
+        for lane in 0..N {
+            let is_above = upper_cuts[starts[lane]] <= values[lane];
+            starts[lane] =
+                std::hint::select_unpredictable(is_above, starts[lane] + half, starts[lane]);
+        }
+        n_candidates -= half;
+    }
+    starts.map(|start| start as u32)
+}

@@ -1,0 +1,239 @@
+//! The dense layout, and the binning of dense input.
+//!
+//! Input is read a strip of columns at a time, since a row-major table holds a strip's values in
+//! one cache line. Each task takes one strip over one run of rows.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView2, Axis, s};
+use rayon::prelude::*;
+
+use super::census::{Binning, Census};
+use super::{Column, Layout, runs_mut, starts};
+use crate::threads::{blocks, par_blocks};
+use crate::{Result, memory, simd};
+
+const STRIP_COLUMNS: usize = 16;
+const TASK_ROWS: usize = 32_768;
+/// Rows transposed at once: with a strip's columns, they fill half of a small L1 cache.
+const BLOCK_ROWS: usize = 256;
+
+/// A code for every row of every column, one column after another.
+#[derive(Debug)]
+pub struct DenseBins {
+    n_rows: usize,
+    words: Vec<u32>,
+    word_starts: Vec<usize>,
+    code_bytes: Vec<usize>,
+}
+
+/// One column's codes, in the narrowest type that holds them.
+#[derive(Clone, Copy, Debug)]
+pub enum Codes<'a> {
+    /// Up to 256 codes.
+    U8(&'a [u8]),
+    /// Up to 65,536 codes.
+    U16(&'a [u16]),
+    /// More.
+    U32(&'a [u32]),
+}
+
+impl Codes<'_> {
+    /// One row's code.
+    #[inline]
+    pub fn get(&self, row: usize) -> u32 {
+        match self {
+            Self::U8(codes) => codes[row].into(),
+            Self::U16(codes) => codes[row].into(),
+            Self::U32(codes) => codes[row],
+        }
+    }
+}
+
+impl DenseBins {
+    /// One column's code for each row.
+    pub fn column(&self, column_idx: usize) -> Codes<'_> {
+        let words = &self.words[self.word_starts[column_idx]..self.word_starts[column_idx + 1]];
+        match self.code_bytes[column_idx] {
+            1 => Codes::U8(&bytemuck::cast_slice(words)[..self.n_rows]),
+            2 => Codes::U16(&bytemuck::cast_slice(words)[..self.n_rows]),
+            _ => Codes::U32(words),
+        }
+    }
+
+    pub(super) fn zeroed(columns: &[Column], n_rows: usize) -> Result<Self> {
+        let bytes_for = |column: &Column| match column.n_codes() {
+            ..=0x100 => 1,
+            0x101..=0x1_0000 => 2,
+            _ => 4,
+        };
+        let code_bytes: Vec<usize> = columns.iter().map(bytes_for).collect();
+        let word_starts = starts(code_bytes.iter().map(|bytes| (bytes * n_rows).div_ceil(4)));
+        let words = memory::try_zeroed(word_starts[columns.len()])?;
+        Ok(Self { n_rows, words, word_starts, code_bytes })
+    }
+
+    pub(super) fn writers(&mut self) -> Vec<CodeWriter<'_>> {
+        let writer = |(words, &code_bytes)| CodeWriter {
+            bytes: bytemuck::cast_slice_mut::<u32, u8>(words),
+            code_bytes,
+        };
+        runs_mut(&mut self.words, &self.word_starts)
+            .into_iter()
+            .zip(&self.code_bytes)
+            .map(writer)
+            .collect()
+    }
+}
+
+/// Fills a column's codes, or a run of them, from the front.
+pub(super) struct CodeWriter<'a> {
+    bytes: &'a mut [u8],
+    code_bytes: usize,
+}
+
+impl<'a> CodeWriter<'a> {
+    #[inline(always)]
+    pub(super) fn write(&mut self, codes: &[u32]) {
+        let bytes = self.take(codes.len()).bytes;
+        match self.code_bytes {
+            1 => bytes.iter_mut().zip(codes).for_each(|(to, &code)| *to = code as u8),
+            2 => {
+                let halves: &mut [u16] = bytemuck::cast_slice_mut(bytes);
+                halves.iter_mut().zip(codes).for_each(|(to, &code)| *to = code as u16);
+            }
+            _ => bytes.copy_from_slice(bytemuck::cast_slice(codes)),
+        }
+    }
+
+    /// A writer of the next `n_rows` codes, which this one then skips.
+    fn take(&mut self, n_rows: usize) -> CodeWriter<'a> {
+        let bytes = self.bytes.split_off_mut(..n_rows * self.code_bytes).unwrap_or_default();
+        CodeWriter { bytes, code_bytes: self.code_bytes }
+    }
+}
+
+pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec<Column>, Layout)> {
+    let strips: Vec<_> = par_blocks(values.ncols(), STRIP_COLUMNS)
+        .map(|strip| choose_bins(values, &strip.collect::<Vec<_>>(), binning))
+        .collect();
+    let mut columns = Vec::new();
+    for strip in strips {
+        columns.extend(strip?.into_iter().flatten());
+    }
+
+    let mut bins = DenseBins::zeroed(&columns, values.nrows())?;
+    let mut tasks = Vec::new();
+    for (strip, writers) in
+        columns.chunks(STRIP_COLUMNS).zip(bins.writers().chunks_mut(STRIP_COLUMNS))
+    {
+        for rows in blocks(values.nrows(), TASK_ROWS) {
+            let writers: Vec<_> =
+                writers.iter_mut().map(|writer| writer.take(rows.len())).collect();
+            tasks.push((strip, rows, writers));
+        }
+    }
+    tasks.into_par_iter().for_each(|(strip, rows, mut writers)| {
+        let features: Vec<usize> =
+            strip.iter().map(|column| column.feature_idx() as usize).collect();
+        let mut codes = [0; BLOCK_ROWS];
+        visit_columns(
+            values,
+            rows,
+            &features,
+            #[inline(always)]
+            |slot, _, values| {
+                strip[slot].encode(values, &mut codes[..values.len()]);
+                writers[slot].write(&codes[..values.len()]);
+            },
+        );
+    });
+    Ok((columns, Layout::Dense(bins)))
+}
+
+fn choose_bins(
+    values: ArrayView2<'_, f32>,
+    features: &[usize],
+    binning: &Binning,
+) -> Result<Vec<Option<Column>>> {
+    let empty = || features.iter().map(|&idx| binning.empty_census(idx)).collect::<Vec<Census>>();
+    let censuses = par_blocks(values.nrows(), TASK_ROWS)
+        .map(|rows| {
+            let mut censuses = empty();
+            visit_columns(
+                values,
+                rows,
+                features,
+                #[inline(always)]
+                |slot, first_row, values| {
+                    binning.count(&mut censuses[slot], values, |i| first_row + i)
+                },
+            );
+            censuses
+        })
+        .reduce(empty, |mut censuses, later| {
+            censuses.iter_mut().zip(later).for_each(|(census, later)| binning.merge(census, later));
+            censuses
+        });
+
+    let rates: Vec<f64> = censuses.iter().map(|census| binning.sampling_rate(census)).collect();
+    let highest_rate = rates.iter().copied().fold(0.0, f64::max);
+    let n_rows_to_sample = if highest_rate > 0.0 { values.nrows() } else { 0 };
+    let samples: Vec<Vec<Vec<_>>> = par_blocks(n_rows_to_sample, TASK_ROWS)
+        .map(|rows| {
+            let mut samples = vec![Vec::new(); features.len()];
+            let ranked = rows.map(|row| (row, binning.sampling_rank(row)));
+            for (row, rank) in ranked.filter(|&(_, rank)| rank < highest_rate) {
+                for slot in (0..features.len()).filter(|&slot| rank < rates[slot]) {
+                    samples[slot].extend(binning.sample_entry(row, values[[row, features[slot]]]));
+                }
+            }
+            samples
+        })
+        .collect();
+
+    let sample =
+        |slot: usize| samples.iter().map(|part| &part[slot][..]).collect::<Vec<_>>().concat();
+    let columns = censuses.into_par_iter().enumerate();
+    let columns: Vec<_> =
+        columns.map(|(slot, census)| binning.column(census, sample(slot))).collect();
+    // Collected in order first, so that the error is that of the first bad column.
+    columns.into_iter().collect()
+}
+
+/// Calls `visit(slot, first_row, values)` with runs of the values of each `features[slot]`.
+#[inline(always)]
+fn visit_columns(
+    values: ArrayView2<'_, f32>,
+    rows: Range<usize>,
+    features: &[usize],
+    mut visit: impl FnMut(usize, usize, &[f32]),
+) {
+    let mut transposed = [[0.0; BLOCK_ROWS]; STRIP_COLUMNS];
+    for offsets in blocks(rows.len(), BLOCK_ROWS) {
+        let first_row = rows.start + offsets.start;
+        let block = values.slice(s![first_row..first_row + offsets.len(), ..]);
+        if block.stride_of(Axis(0)) == 1 {
+            for (column, &feature_idx) in transposed.iter_mut().zip(features) {
+                column
+                    .iter_mut()
+                    .zip(block.column(feature_idx))
+                    .for_each(|(to, &value)| *to = value);
+            }
+        } else {
+            for (offset, row) in (0..BLOCK_ROWS).zip(block.rows()) {
+                for (column, &feature_idx) in transposed.iter_mut().zip(features) {
+                    column[offset] = row[feature_idx];
+                }
+            }
+        }
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                for (slot, column) in transposed[..features.len()].iter().enumerate() {
+                    visit(slot, first_row, &column[..offsets.len()]);
+                }
+            },
+        );
+    }
+}

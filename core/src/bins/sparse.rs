@@ -1,0 +1,228 @@
+//! The sparse layout, and the binning of sparse input. Time and memory follow the stored values.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::census::Binning;
+use super::{Column, DenseBins, Layout, runs_mut, starts};
+use crate::data::SparseMatrix;
+use crate::threads::{BLOCK_ROWS, blocks};
+use crate::{Result, limits, memory, simd};
+
+/// Input with at least this share of its cells stored trains faster in the dense layout.
+const DENSE_ENOUGH: f64 = 0.2;
+
+/// The bins of the stored values, kept both by row, for histograms, and by column, for splits.
+#[derive(Debug)]
+pub struct SparseBins {
+    row_starts: Vec<usize>,
+    row_cells: Vec<u32>,
+    column_entries: Vec<std::ops::Range<usize>>,
+    column_rows: Vec<u32>,
+    column_codes: Vec<u32>,
+}
+
+impl SparseBins {
+    /// The histogram cell of each value of a row.
+    #[inline]
+    pub fn row(&self, row: usize) -> &[u32] {
+        &self.row_cells[self.row_starts[row]..self.row_starts[row + 1]]
+    }
+
+    /// The rows that hold a value in a column, ascending, and each one's code.
+    pub fn column(&self, column_idx: usize) -> (&[u32], &[u32]) {
+        let entries = &self.column_entries[column_idx];
+        (&self.column_rows[entries.clone()], &self.column_codes[entries.clone()])
+    }
+}
+
+pub(super) fn bin(matrix: &SparseMatrix<'_>, binning: &Binning) -> Result<(Vec<Column>, Layout)> {
+    let stored = StoredFeatures::of(matrix);
+    let (entry_starts, column_rows, mut column_codes) = transpose(matrix, &stored);
+    let columns: Vec<_> = (runs_mut(&mut column_codes, &entry_starts), stored.features())
+        .into_par_iter()
+        .zip(entry_starts.par_windows(2))
+        .map(|((values, feature_idx), ends)| {
+            bin_column(feature_idx, &column_rows[ends[0]..ends[1]], values, binning)
+        })
+        .collect();
+    let columns = columns.into_iter().collect::<Result<Vec<Option<Column>>>>()?;
+    let entries = entry_starts.windows(2).map(|ends| ends[0]..ends[1]);
+    let column_entries: Vec<_> = entries
+        .zip(&columns)
+        .filter_map(|(entries, column)| column.as_ref().map(|_| entries))
+        .collect();
+    let (row_starts, row_cells) = (Vec::new(), Vec::new());
+    let mut bins = SparseBins { row_starts, row_cells, column_entries, column_rows, column_codes };
+
+    let n_dense_cells = matrix.n_rows() as f64 * bins.column_entries.len() as f64;
+    if matrix.indices().len() as f64 >= DENSE_ENOUGH * n_dense_cells {
+        let columns: Vec<Column> = columns.into_iter().flatten().collect();
+        let dense = densify(&bins, &columns, matrix.n_rows())?;
+        return Ok((columns, Layout::Dense(dense)));
+    }
+    (bins.row_starts, bins.row_cells) = cells_by_row(matrix, &stored, &columns)?;
+    Ok((columns.into_iter().flatten().collect(), Layout::Sparse(bins)))
+}
+
+/// The features that some row stores, as a bitmap with running counts, which numbers them.
+struct StoredFeatures {
+    words: Vec<u64>,
+    n_before: Vec<usize>,
+}
+
+impl StoredFeatures {
+    fn of(matrix: &SparseMatrix<'_>) -> Self {
+        let words: Vec<AtomicU64> =
+            (0..matrix.n_features().div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
+        matrix.indices().par_chunks(BLOCK_ROWS).for_each(|indices| {
+            for &feature_idx in indices {
+                let (word, bit) = (&words[feature_idx as usize / 64], 1 << (feature_idx % 64));
+                if word.load(Relaxed) & bit == 0 {
+                    word.fetch_or(bit, Relaxed);
+                }
+            }
+        });
+        let words: Vec<u64> = words.into_iter().map(AtomicU64::into_inner).collect();
+        Self { n_before: starts(words.iter().map(|word| word.count_ones() as usize)), words }
+    }
+
+    fn len(&self) -> usize {
+        self.n_before[self.words.len()]
+    }
+
+    fn features(&self) -> Vec<usize> {
+        let words = self.words.iter().enumerate().filter(|&(_, &word)| word != 0);
+        let set_bits = |(idx, &word): (usize, &u64)| {
+            (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| idx * 64 + bit)
+        };
+        words.flat_map(set_bits).collect()
+    }
+
+    /// How many stored features come before this one.
+    #[inline(always)]
+    fn rank(&self, feature_idx: u32) -> usize {
+        let word_idx = feature_idx as usize / 64;
+        let below = self.words[word_idx] & ((1 << (feature_idx % 64)) - 1);
+        self.n_before[word_idx] + below.count_ones() as usize
+    }
+}
+
+/// Each stored feature's first entry, and the entries' rows and value bits, column by column.
+fn transpose(
+    matrix: &SparseMatrix<'_>,
+    stored: &StoredFeatures,
+) -> (Vec<usize>, Vec<u32>, Vec<u32>) {
+    let n_entries = matrix.indices().len();
+    // Each part has a cursor for every column, so many columns allow only a few parts.
+    let n_parts = (n_entries / (4 * stored.len() + 1)).clamp(1, 2 * rayon::current_num_threads());
+    let parts: Vec<_> = blocks(matrix.n_rows(), matrix.n_rows().div_ceil(n_parts).max(1)).collect();
+    let count = |rows: &std::ops::Range<usize>| {
+        let entries = matrix.row_starts()[rows.start]..matrix.row_starts()[rows.end];
+        let mut counts = vec![0; stored.len()];
+        matrix.indices()[entries].iter().for_each(|&idx| counts[stored.rank(idx)] += 1);
+        counts
+    };
+    let mut cursors: Vec<Vec<usize>> = parts.par_iter().map(count).collect();
+    let mut entry_starts = vec![0];
+    let mut next = 0;
+    for column_idx in 0..stored.len() {
+        for cursors in &mut cursors {
+            next += std::mem::replace(&mut cursors[column_idx], next);
+        }
+        entry_starts.push(next);
+    }
+
+    // The parts write to distinct but interleaved places. Relaxed stores are plain stores.
+    let slots =
+        || memory::zeroed::<u32>(n_entries).into_iter().map(AtomicU32::new).collect::<Vec<_>>();
+    let (column_rows, column_values) = rayon::join(slots, slots);
+    parts.into_par_iter().zip(cursors).for_each(|(rows, mut cursors)| {
+        for row in rows {
+            let (indices, values) = matrix.row(row);
+            for (&feature_idx, value) in indices.iter().zip(values) {
+                let cursor = &mut cursors[stored.rank(feature_idx)];
+                column_rows[*cursor].store(row as u32, Relaxed);
+                column_values[*cursor].store(value.to_bits(), Relaxed);
+                *cursor += 1;
+            }
+        }
+    });
+    let plain = |slots: Vec<AtomicU32>| slots.into_iter().map(AtomicU32::into_inner).collect();
+    (entry_starts, plain(column_rows), plain(column_values))
+}
+
+/// Chooses one column's bins, and replaces the bits of each of its values with a code.
+fn bin_column(
+    feature_idx: usize,
+    rows: &[u32],
+    entries: &mut [u32],
+    binning: &Binning,
+) -> Result<Option<Column>> {
+    let values: &[f32] = bytemuck::cast_slice(entries);
+    let mut census = binning.empty_census(feature_idx);
+    binning.count(&mut census, values, |idx| rows[idx] as usize);
+    let rate = binning.sampling_rate(&census);
+    let sample = (rows.iter().map(|&row| row as usize).zip(values))
+        .filter(|&(row, _)| rate > 0.0 && binning.sampling_rank(row) < rate)
+        .filter_map(|(row, &value)| binning.sample_entry(row, value))
+        .collect();
+    let Some(column) = binning.column(census, sample)? else { return Ok(None) };
+    let mut values = [0.0; 256];
+    for codes in entries.chunks_mut(values.len()) {
+        let values = &mut values[..codes.len()];
+        values.copy_from_slice(bytemuck::cast_slice(codes));
+        simd::vectorized(
+            #[inline(always)]
+            || column.encode(values, codes),
+        );
+    }
+    Ok(Some(column))
+}
+
+fn densify(sparse: &SparseBins, columns: &[Column], n_rows: usize) -> Result<DenseBins> {
+    let mut dense = DenseBins::zeroed(columns, n_rows)?;
+    dense.writers().into_par_iter().enumerate().for_each(|(column_idx, mut writer)| {
+        let mut all_codes = vec![columns[column_idx].n_bins() as u32; n_rows];
+        let (rows, codes) = sparse.column(column_idx);
+        rows.iter().zip(codes).for_each(|(&row, &code)| all_codes[row as usize] = code);
+        writer.write(&all_codes);
+    });
+    Ok(dense)
+}
+
+/// Each row's first entry, and each entry's histogram cell. `columns` has one item for each
+/// stored feature.
+fn cells_by_row(
+    matrix: &SparseMatrix<'_>,
+    stored: &StoredFeatures,
+    columns: &[Option<Column>],
+) -> Result<(Vec<usize>, Vec<u32>)> {
+    const NO_CELL: u32 = u32::MAX;
+    let cell_starts =
+        starts(columns.iter().map(|column| column.as_ref().map_or(0, Column::n_bins)));
+    limits::check("bins", cell_starts[columns.len()], NO_CELL as usize)?;
+    let cell = |feature_idx: u32, value: f32| {
+        let rank = stored.rank(feature_idx);
+        let cell = cell_starts[rank] + columns[rank].as_ref()?.code(value) as usize;
+        (cell < cell_starts[rank + 1]).then_some(cell as u32)
+    };
+
+    let mut cells = memory::zeroed(matrix.indices().len());
+    let lengths: Vec<usize> =
+        (runs_mut(&mut cells, matrix.row_starts()).into_par_iter().enumerate())
+            .map(|(row, cells)| {
+                let (indices, values) = matrix.row(row);
+                for ((to, &feature_idx), &value) in cells.iter_mut().zip(indices).zip(values) {
+                    *to = cell(feature_idx, value).unwrap_or(NO_CELL);
+                }
+                cells.iter().filter(|&&cell| cell != NO_CELL).count()
+            })
+            .collect();
+    let row_starts = starts(lengths);
+    if row_starts[matrix.n_rows()] < cells.len() {
+        cells.retain(|&cell| cell != NO_CELL);
+    }
+    Ok((row_starts, cells))
+}

@@ -1,0 +1,298 @@
+//! Features, targets and schema together.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+
+use super::targets::RowNames;
+use super::{Categories, Features, Schema, Store, Targets};
+use crate::bins::BinMatrix;
+use crate::{Error, Planes, Result, Warnings, limits, threads};
+
+/// Rows to train on or to score. Cloning it is cheap.
+///
+/// ```
+/// use hedgerow_core::{Dataset, ndarray::array};
+///
+/// let features = array![[1.0f32, 20.0], [2.0, f32::NAN]];
+/// let data = Dataset::new(&features)?
+///     .with_feature_names(["age", "size"])?
+///     .with_text_labels(["oak", "ash"])?;
+/// assert_eq!(data.schema().classes().unwrap(), ["ash", "oak"]);
+/// # Ok::<(), hedgerow_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Dataset<'a> {
+    pub(super) features: Arc<Features<'a>>,
+    schema: Arc<Schema>,
+    targets: Targets,
+    /// The bins last made, kept for the next model trained on this data.
+    bins: Arc<Mutex<Option<Arc<BinMatrix>>>>,
+}
+
+impl<'a> Dataset<'a> {
+    /// Unlabelled rows whose features are all numeric and unnamed.
+    pub fn new(features: impl Into<Features<'a>>) -> Result<Self> {
+        let features = features.into();
+        let (n_rows, n_features) = features.dim();
+        limits::check("rows", n_rows, limits::MAX_ROWS)?;
+        limits::check("columns", n_features, limits::MAX_FEATURES)?;
+        Ok(Self {
+            features: Arc::new(features),
+            schema: Arc::new(Schema::numeric(n_features)),
+            targets: Targets::unlabelled(n_rows)?,
+            bins: Arc::default(),
+        })
+    }
+
+    /// Says how errors should name a row, such as by its file and line. Call this first.
+    #[must_use]
+    pub fn with_row_names(
+        mut self,
+        name: impl Fn(usize) -> String + Send + Sync + 'static,
+    ) -> Self {
+        self.targets.row_names = Some(RowNames(Arc::new(name)));
+        self
+    }
+
+    /// Names the features, so that other data is matched to them by name.
+    pub fn with_feature_names(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        Arc::make_mut(&mut self.schema).names = Some(names.into_iter().map(Into::into).collect());
+        self.schema.check_names()?;
+        Ok(self)
+    }
+
+    /// Makes one feature categorical. Its values are then codes: whole numbers from 0.
+    pub fn with_categories(mut self, feature_idx: usize, categories: Categories) -> Result<Self> {
+        if self.prebinned_max_bin().is_some() {
+            return Err(Error::data("declare categorical features before binning the data"));
+        }
+        Arc::make_mut(&mut self.schema).categorical.insert(feature_idx, categories);
+        self.schema.check_categories(feature_idx)?;
+        self.bins = Arc::default();
+        Ok(self)
+    }
+
+    /// Gives each row a numeric label.
+    pub fn with_labels(self, labels: impl IntoIterator<Item = impl Number>) -> Result<Self> {
+        self.with_label_columns(as_column(&floats(labels)))
+    }
+
+    /// Gives each row several labels: a rows × labels array.
+    pub fn with_label_columns(mut self, labels: ArrayView2<'_, f32>) -> Result<Self> {
+        self.targets.labels = self.finite_planes("label", labels)?;
+        Arc::make_mut(&mut self.schema).classes = None;
+        Ok(self)
+    }
+
+    /// Gives each row a class by name. The classes are numbered in the order of their bytes.
+    pub fn with_text_labels(
+        self,
+        labels: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self> {
+        let labels: Vec<_> = labels.into_iter().collect();
+        let classes: BTreeSet<&str> = labels.iter().map(AsRef::as_ref).collect();
+        let codes = codes_by_name(classes.iter().copied());
+        self.with_labels(labels.iter().map(|label| codes[label.as_ref()]))?.with_classes(classes)
+    }
+
+    /// Names the classes that the labels 0, 1, 2 and so on stand for.
+    pub fn with_classes(
+        mut self,
+        classes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let classes: Vec<String> = classes.into_iter().map(Into::into).collect();
+        let n_classes = classes.len();
+        Arc::make_mut(&mut self.schema).classes = Some(classes);
+        self.schema.check_classes()?;
+        self.targets
+            .check_labels(&format!("the position of one of {n_classes} classes"), |label| {
+                label.fract() == 0.0 && (0.0..n_classes as f32).contains(&label)
+            })?;
+        Ok(self)
+    }
+
+    /// Records the name of the label's column, for the model to remember.
+    #[must_use]
+    pub fn with_label_name(mut self, name: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.schema).label_name = Some(name.into());
+        self
+    }
+
+    /// Gives each row a weight. A row of weight 2 counts as two rows, and one of weight 0 as none.
+    pub fn with_weights(mut self, weights: impl IntoIterator<Item = impl Number>) -> Result<Self> {
+        let weights = floats(weights);
+        let allowed = |weight: f32| weight.is_finite() && weight >= 0.0;
+        self.targets.check_values("weight", &weights, "a finite number, at least 0", allowed)?;
+        self.targets.weights = Some(Arc::new(weights));
+        self.bins = Arc::default();
+        Ok(self)
+    }
+
+    /// Starts each row from its own margin, a rows × outputs array, in place of the intercept.
+    pub fn with_base_margin(mut self, margins: ArrayView2<'_, f32>) -> Result<Self> {
+        self.targets.base_margin = Some(self.finite_planes("base margin", margins)?);
+        Ok(self)
+    }
+
+    /// The same data, with borrowed features copied.
+    pub fn into_owned(self) -> Dataset<'static> {
+        let features = Arc::new(Arc::unwrap_or_clone(self.features).into_owned());
+        Dataset { features, schema: self.schema, targets: self.targets, bins: self.bins }
+    }
+
+    /// The same data with its features reduced to bins: a quarter of the memory, and no borrow.
+    ///
+    /// It can be trained on with this `max_bin` only. Scoring it is exact for the models trained
+    /// on it; to another model, each value looks like the lowest of its bin. Zero threads means
+    /// every core.
+    pub fn to_binned(&self, max_bin: usize, n_threads: usize) -> Result<Dataset<'static>> {
+        let store = Store::Binned(threads::install(n_threads, || self.bins(max_bin))?);
+        Ok(Dataset {
+            features: Arc::new(Features { store, losses: self.features.losses.clone() }),
+            schema: Arc::clone(&self.schema),
+            targets: self.targets.clone(),
+            bins: Arc::default(),
+        })
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.targets.n_rows()
+    }
+
+    /// The number of features.
+    pub fn n_features(&self) -> usize {
+        self.schema.n_features()
+    }
+
+    /// What the columns are called and what they hold.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The labels, weights and starting margins.
+    pub fn targets(&self) -> &Targets {
+        &self.targets
+    }
+
+    /// The `max_bin` of data that holds only bins.
+    pub fn prebinned_max_bin(&self) -> Option<usize> {
+        match &self.features.store {
+            Store::Binned(bins) => Some(bins.max_bin()),
+            _ => None,
+        }
+    }
+
+    /// The features in at most `max_bin` bins each, made on first use.
+    pub fn bins(&self, max_bin: usize) -> Result<Arc<BinMatrix>> {
+        let cache = || self.bins.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(bins) = cache().as_ref().filter(|bins| bins.max_bin() == max_bin) {
+            return Ok(Arc::clone(bins));
+        }
+        // Not under the lock: while it waits for its tasks, this thread may take up another job.
+        let bins = BinMatrix::of(&self.features.store, &self.schema, &self.targets, max_bin)?;
+        *cache() = Some(Arc::clone(&bins));
+        Ok(bins)
+    }
+
+    /// Whether a model gives `other` the same margins as this, because they share their rows.
+    pub(crate) fn has_margins_of(&self, other: &Dataset<'_>) -> bool {
+        std::ptr::addr_eq(Arc::as_ptr(&self.features), Arc::as_ptr(&other.features))
+            && self.schema == other.schema
+            && self.targets.base_margin == other.targets.base_margin
+    }
+
+    pub(crate) fn warn_of_losses(&self, warnings: &Warnings) {
+        for (feature_idx, loss) in &self.features.losses {
+            warnings.warn(format!("{} {loss}", self.schema.describe_feature(*feature_idx)));
+        }
+    }
+
+    /// The targets, with text labels numbered as in a model's schema.
+    pub(crate) fn targets_for(&self, model: &Schema) -> Result<Targets> {
+        let mut targets = self.targets.clone();
+        if targets.labels.n_outputs() == 0 {
+            return Err(Error::data("the data has no labels"));
+        }
+        let Some(own) = self.schema.classes().filter(|&own| Some(own) != model.classes()) else {
+            return Ok(targets);
+        };
+        let Some(known) = model.classes() else {
+            return Err(Error::data("the labels are text, but the model was trained on numbers"));
+        };
+        let codes = codes_by_name(known.iter().map(String::as_str));
+        let recoded: Vec<_> = own.iter().map(|class| codes.get(class.as_str())).collect();
+        let labels = Arc::make_mut(&mut targets.labels).plane_mut(0);
+        for (row, label) in labels.iter_mut().enumerate() {
+            let class = &own[*label as usize];
+            let problem = || format!("the class {class:?} was not in the training data");
+            *label =
+                *recoded[*label as usize].ok_or_else(|| self.targets.row_error(row, problem()))?;
+        }
+        Ok(targets)
+    }
+
+    fn finite_planes(&self, what: &str, values: ArrayView2<'_, f32>) -> Result<Arc<Planes<f32>>> {
+        if values.ncols() == 0 {
+            return Err(Error::data(format!("the {what}s have no columns")));
+        }
+        limits::check(&format!("{what} columns"), values.ncols(), limits::MAX_OUTPUTS)?;
+        let planes = Planes::from_array(values);
+        for idx in 0..planes.n_outputs() {
+            self.targets.check_values(
+                what,
+                planes.plane(idx),
+                "a finite number",
+                f32::is_finite,
+            )?;
+        }
+        Ok(Arc::new(planes))
+    }
+}
+
+pub(super) fn codes_by_name<'n>(names: impl Iterator<Item = &'n str>) -> HashMap<&'n str, f32> {
+    names.enumerate().map(|(code, name)| (name, code as f32)).collect()
+}
+
+fn floats(numbers: impl IntoIterator<Item = impl Number>) -> Vec<f32> {
+    numbers.into_iter().map(Number::to_f32).collect()
+}
+
+fn as_column(values: &[f32]) -> ArrayView2<'_, f32> {
+    ArrayView1::from(values).insert_axis(Axis(1))
+}
+
+/// A number, or a reference to one, that can be a label or a weight.
+pub trait Number: Copy {
+    /// The nearest `f32`.
+    fn to_f32(self) -> f32;
+}
+
+macro_rules! numbers {
+    ($($type:ty),*) => {$(
+        impl Number for $type {
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+        }
+    )*};
+}
+
+numbers!(f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, usize);
+
+impl Number for bool {
+    fn to_f32(self) -> f32 {
+        self.into()
+    }
+}
+
+impl<T: Number> Number for &T {
+    fn to_f32(self) -> f32 {
+        (*self).to_f32()
+    }
+}

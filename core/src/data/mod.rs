@@ -1,0 +1,18 @@
+//! Data to train on or to score: features, what is known of each row, and what the columns mean.
+
+mod aligned;
+mod dataset;
+mod features;
+mod narrowing;
+mod schema;
+mod sparse;
+mod targets;
+
+pub use aligned::{AlignedFeatures, RowReader, Selection};
+pub use dataset::{Dataset, Number};
+pub use features::Features;
+pub(crate) use features::Store;
+pub use narrowing::Narrowing;
+pub use schema::{Categories, Schema};
+pub use sparse::SparseMatrix;
+pub use targets::Targets;

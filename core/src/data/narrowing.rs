@@ -1,0 +1,89 @@
+//! Notices when a column of `f64`s does not survive being stored as `f32`.
+
+/// Converts one column's values to `f32`, and says afterwards whether that lost what tells its
+/// rows apart. Rounding alone is no loss: nearly every decimal is rounded.
+#[derive(Clone, Copy, Debug)]
+pub struct Narrowing {
+    min: f64,
+    max: f64,
+    overflowed: bool,
+    changed_a_whole_number: bool,
+}
+
+impl Default for Narrowing {
+    fn default() -> Self {
+        let (min, max) = (f64::INFINITY, f64::NEG_INFINITY);
+        Self { min, max, overflowed: false, changed_a_whole_number: false }
+    }
+}
+
+impl Narrowing {
+    /// The nearest `f32` to `value`.
+    #[inline]
+    pub fn narrow(&mut self, value: f64) -> f32 {
+        const ALL_WHOLE_NUMBERS_FIT: f64 = (1 << 24) as f64;
+        let narrow = value as f32;
+        if value.is_finite() {
+            self.min = if value < self.min { value } else { self.min };
+            self.max = if value > self.max { value } else { self.max };
+            if value.abs() > ALL_WHOLE_NUMBERS_FIT {
+                self.overflowed |= narrow.is_infinite();
+                self.changed_a_whole_number |= f64::from(narrow) != value && value.fract() == 0.0;
+            }
+        }
+        narrow
+    }
+
+    /// Takes in what `other` saw of the same column.
+    pub fn merge(&mut self, other: &Self) {
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+        self.overflowed |= other.overflowed;
+        self.changed_a_whole_number |= other.changed_a_whole_number;
+    }
+
+    /// What was lost and what to do about it, to follow the column's name.
+    pub fn loss(&self) -> Option<&'static str> {
+        if self.overflowed {
+            return Some("has values too large for 32-bit floats, read as infinite; rescale it");
+        }
+        if self.min >= self.max {
+            return None;
+        }
+        let largest = self.min.abs().max(self.max.abs());
+        if largest < f64::from(f32::MIN_POSITIVE) {
+            return Some("has values too small for 32-bit floats to tell apart; rescale it");
+        }
+        let n_steps = (self.max - self.min) / (largest * f64::from(f32::EPSILON));
+        // Codes and dates such as 20180131 mean something down to their last digit.
+        let steps_needed = if self.changed_a_whole_number { 65_536.0 } else { 256.0 };
+        let is_rounded = [self.min, self.max].iter().any(|&end| f64::from(end as f32) != end);
+        ((is_rounded || self.changed_a_whole_number) && n_steps < steps_needed).then_some(
+            "has values too close together for 32-bit floats to tell apart; subtract an offset",
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn loss(values: &[f64]) -> Option<&'static str> {
+        let mut narrowing = Narrowing::default();
+        for &value in values {
+            narrowing.narrow(value);
+        }
+        narrowing.loss()
+    }
+
+    #[test]
+    fn real_losses_are_named_and_plain_rounding_is_not() {
+        assert!(loss(&[20_180_131.0, 20_180_132.0]).unwrap().contains("too close"));
+        assert!(loss(&[1e-49, 3e-49]).unwrap().contains("too small"));
+        assert!(loss(&[1.0, 1e39]).unwrap().contains("too large"));
+        assert_eq!(loss(&[0.1, 40.7, f64::NAN, f64::INFINITY]), None);
+        assert_eq!(loss(&[1_700_000_001.0, 1_731_000_003.0]), None);
+        assert_eq!(loss(&[1_000_000.0, 1_000_001.0]), None);
+        assert_eq!(loss(&[]), None);
+    }
+}

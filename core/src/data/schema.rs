@@ -1,0 +1,117 @@
+//! What a dataset's columns are called and what their values stand for.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, limits};
+
+/// The names and kinds of a dataset's features, and of its label. A model keeps the schema that
+/// it was trained with, and matches other data to it by name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Schema {
+    pub(super) n_features: usize,
+    pub(super) names: Option<Vec<String>>,
+    pub(super) categorical: BTreeMap<usize, Categories>,
+    pub(super) label_name: Option<String>,
+    pub(super) classes: Option<Vec<String>>,
+}
+
+/// What the values of a categorical feature are. In the data, each is a whole number from 0.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Categories {
+    /// Bare codes, which must mean the same in every dataset.
+    Codes,
+    /// Positions in this list of names. Another dataset may list them in another order.
+    Named(Vec<String>),
+}
+
+impl Schema {
+    pub(super) fn numeric(n_features: usize) -> Self {
+        let categorical = BTreeMap::new();
+        Self { n_features, names: None, categorical, label_name: None, classes: None }
+    }
+
+    /// The number of features.
+    pub fn n_features(&self) -> usize {
+        self.n_features
+    }
+
+    /// The features' names, if they have any.
+    pub fn feature_names(&self) -> Option<&[String]> {
+        self.names.as_deref()
+    }
+
+    /// A feature's categories, or nothing if it is numeric.
+    pub fn categories(&self, feature_idx: usize) -> Option<&Categories> {
+        self.categorical.get(&feature_idx)
+    }
+
+    /// The name of the label column, if it had one.
+    pub fn label_name(&self) -> Option<&str> {
+        self.label_name.as_deref()
+    }
+
+    /// The class that each label value stands for, if the labels were text.
+    pub fn classes(&self) -> Option<&[String]> {
+        self.classes.as_deref()
+    }
+
+    /// A feature as messages name it: `column "age"`, or `column 3`.
+    pub fn describe_feature(&self, feature_idx: usize) -> String {
+        match self.names.as_ref().and_then(|names| names.get(feature_idx)) {
+            Some(name) => format!("column {name:?}"),
+            None => format!("column {feature_idx}"),
+        }
+    }
+
+    /// Checks everything, for a schema that was read from a file.
+    pub(crate) fn check(&self) -> Result<()> {
+        limits::check("columns", self.n_features, limits::MAX_FEATURES)?;
+        self.check_names()?;
+        self.check_classes()?;
+        self.categorical.keys().try_for_each(|&feature_idx| self.check_categories(feature_idx))
+    }
+
+    pub(super) fn check_names(&self) -> Result<()> {
+        match &self.names {
+            Some(names) if names.len() != self.n_features => Err(Error::data(format!(
+                "got {} feature names for {} columns",
+                names.len(),
+                self.n_features
+            ))),
+            Some(names) => check_distinct(names, "columns"),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn check_classes(&self) -> Result<()> {
+        let classes = self.classes().unwrap_or_default();
+        limits::check("classes", classes.len(), limits::MAX_OUTPUTS)?;
+        check_distinct(classes, "classes")
+    }
+
+    pub(super) fn check_categories(&self, feature_idx: usize) -> Result<()> {
+        if feature_idx >= self.n_features {
+            return Err(Error::data(format!(
+                "column {feature_idx} cannot be categorical: there are {} columns",
+                self.n_features
+            )));
+        }
+        if let Some(Categories::Named(names)) = self.categories(feature_idx) {
+            let what = format!("categories of {}", self.describe_feature(feature_idx));
+            limits::check(&what, names.len(), limits::MAX_CATEGORIES)?;
+            check_distinct(names, &what)?;
+        }
+        Ok(())
+    }
+}
+
+fn check_distinct(names: &[String], what: &str) -> Result<()> {
+    let mut seen = HashSet::new();
+    match names.iter().find(|name| !seen.insert(*name)) {
+        Some(name) => Err(Error::data(format!("two {what} are named {name:?}; rename one"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,104 @@
+//! A checked matrix in compressed sparse row form.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use crate::{Error, Result, limits};
+
+/// Features in compressed sparse row (CSR) form, owned or borrowed.
+///
+/// As in XGBoost, an absent entry is *missing* and a stored zero is a value.
+#[derive(Clone, Debug)]
+pub struct SparseMatrix<'a> {
+    n_features: usize,
+    row_starts: Cow<'a, [usize]>,
+    indices: Cow<'a, [u32]>,
+    values: Cow<'a, [f32]>,
+}
+
+impl<'a> SparseMatrix<'a> {
+    /// Row `r` holds the entries `row_starts[r]..row_starts[r + 1]` of `indices` and `values`.
+    ///
+    /// A row's indices may come in any order, but each only once.
+    pub fn new(
+        n_features: usize,
+        row_starts: impl Into<Cow<'a, [usize]>>,
+        indices: impl Into<Cow<'a, [u32]>>,
+        values: impl Into<Cow<'a, [f32]>>,
+    ) -> Result<Self> {
+        limits::check("columns", n_features, limits::MAX_FEATURES)?;
+        let (row_starts, indices, values) = (row_starts.into(), indices.into(), values.into());
+        let spans_entries = row_starts.first() == Some(&0)
+            && row_starts.last() == Some(&values.len())
+            && row_starts.is_sorted();
+        if !spans_entries || indices.len() != values.len() {
+            return Err(Error::data(format!(
+                "a sparse matrix needs an index for each of its {} values, and row starts that \
+                 rise from 0 to that count",
+                values.len()
+            )));
+        }
+        let matrix = Self { n_features, row_starts, indices, values };
+        let rows = (0..matrix.n_rows()).into_par_iter().with_min_len(4096);
+        // A few rows are not worth waking a thread for.
+        let fault = match matrix.n_rows() {
+            0..4096 => (0..matrix.n_rows()).find_map(|row| matrix.check_row(row).err()),
+            _ => crate::threads::install(0, || {
+                Ok(rows.find_map_first(|row| matrix.check_row(row).err()))
+            })?,
+        };
+        fault.map_or(Ok(matrix), Err)
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.row_starts.len() - 1
+    }
+
+    /// The number of columns.
+    pub fn n_features(&self) -> usize {
+        self.n_features
+    }
+
+    /// One row's feature indices and values. Panics if there is no such row.
+    #[inline]
+    pub fn row(&self, row: usize) -> (&[u32], &[f32]) {
+        let entries = self.row_starts[row]..self.row_starts[row + 1];
+        (&self.indices[entries.clone()], &self.values[entries])
+    }
+
+    pub(crate) fn row_starts(&self) -> &[usize] {
+        &self.row_starts
+    }
+
+    pub(crate) fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    pub(crate) fn into_owned(self) -> SparseMatrix<'static> {
+        SparseMatrix {
+            n_features: self.n_features,
+            row_starts: self.row_starts.into_owned().into(),
+            indices: self.indices.into_owned().into(),
+            values: self.values.into_owned().into(),
+        }
+    }
+
+    fn check_row(&self, row: usize) -> Result<()> {
+        let mut indices = Cow::from(self.row(row).0);
+        if !indices.is_sorted_by(|a, b| a < b) {
+            indices.to_mut().sort_unstable();
+            if let Some(pair) = indices.windows(2).find(|pair| pair[0] == pair[1]) {
+                return Err(Error::data(format!("row {row} holds column {} twice", pair[0])));
+            }
+        }
+        match indices.last() {
+            Some(&index) if index as usize >= self.n_features => Err(Error::data(format!(
+                "row {row} holds column {index}, but there are {} columns",
+                self.n_features
+            ))),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! A trained model.
+
+mod file;
+mod predict;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use predict::{Output, PredictOptions};
+pub(crate) use predict::{named_metrics, scores};
+
+use crate::data::{Schema, Targets};
+use crate::plugin::{SavedBooster, SavedObjective, Shape, Task};
+use crate::{Error, Planes, Result, limits};
+
+/// All that prediction needs: the schema, the objective, the intercept and the booster.
+///
+/// It is a function of the rows, the parameters and the seed. It records nothing of threads,
+/// hardware, times or paths.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) head: Head,
+    pub(crate) booster: Box<dyn SavedBooster>,
+}
+
+/// A model but for its booster.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Head {
+    pub(crate) schema: Schema,
+    pub(crate) objective: Box<dyn SavedObjective>,
+    pub(crate) n_labels: usize,
+    pub(crate) base_score: Vec<f32>,
+    /// `base_score` as margins.
+    pub(crate) intercept: Vec<f32>,
+    pub(crate) attributes: BTreeMap<String, String>,
+}
+
+impl Model {
+    /// The features and classes that it was trained on.
+    pub fn schema(&self) -> &Schema {
+        &self.head.schema
+    }
+
+    /// Its objective.
+    pub fn objective(&self) -> &dyn SavedObjective {
+        &*self.head.objective
+    }
+
+    /// Its booster, which holds the trees.
+    pub fn booster(&self) -> &dyn SavedBooster {
+        &*self.booster
+    }
+
+    /// The number of rounds trained.
+    pub fn n_rounds(&self) -> usize {
+        self.booster.n_rounds()
+    }
+
+    /// The number of margins for each row.
+    pub fn n_outputs(&self) -> usize {
+        self.head.intercept.len()
+    }
+
+    /// The prediction from which every row starts, for each output.
+    pub fn base_score(&self) -> &[f32] {
+        &self.head.base_score
+    }
+
+    /// Notes that are saved with the model, such as `best_iteration`.
+    pub fn attributes(&self) -> &BTreeMap<String, String> {
+        &self.head.attributes
+    }
+
+    /// The notes, to change.
+    pub fn attributes_mut(&mut self) -> &mut BTreeMap<String, String> {
+        &mut self.head.attributes
+    }
+
+    /// Checks a model that was read from a file, so that nothing later need fail on it.
+    fn check(&self) -> Result<()> {
+        self.head.check()?;
+        self.booster.check(self.head.shape())
+    }
+}
+
+impl Head {
+    pub(crate) fn shape(&self) -> Shape {
+        Shape { n_features: self.schema.n_features(), n_outputs: self.intercept.len() }
+    }
+
+    /// The margins of some rows before the first round.
+    pub(crate) fn starting_margins(&self, targets: &Targets) -> Result<Planes<f32>> {
+        let n_outputs = self.intercept.len();
+        match targets.base_margin() {
+            Some(margins) if margins.n_outputs() == n_outputs => Ok(margins.clone()),
+            Some(margins) => Err(Error::data(format!(
+                "base_margin has {} values a row; the model has {n_outputs} outputs",
+                margins.n_outputs()
+            ))),
+            None => {
+                let mut margins = Planes::zeros(targets.n_rows(), n_outputs)?;
+                for (output_idx, &intercept) in self.intercept.iter().enumerate() {
+                    margins.plane_mut(output_idx).fill(intercept);
+                }
+                Ok(margins)
+            }
+        }
+    }
+
+    /// Checks that some data's labels are of the kind that the model is for.
+    pub(crate) fn check_labels(&self, targets: &Targets) -> Result<()> {
+        let (n_given, n_labels) = (targets.labels().n_outputs(), self.n_labels);
+        if n_given != n_labels {
+            return Err(Error::data(format!(
+                "got {n_given} label columns; the model has {n_labels}"
+            )));
+        }
+        self.objective.check_labels(targets)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.schema.check()?;
+        self.objective.check_params()?;
+        limits::check("label columns", self.n_labels, limits::MAX_OUTPUTS)?;
+        let n_outputs = self.objective.n_outputs(self.n_labels);
+        check_classes(&*self.objective, n_outputs, &self.schema)?;
+        let is_sound =
+            |values: &[f32]| values.len() == n_outputs && values.iter().all(|x| x.is_finite());
+        if n_outputs == 0 || !is_sound(&self.base_score) || !is_sound(&self.intercept) {
+            return Err(Error::model(format!(
+                "the objective has {n_outputs} outputs, but the intercept is {:?}",
+                self.base_score
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Checks that an objective can have `n_outputs`, and can tell a schema's classes apart.
+pub(crate) fn check_classes(
+    objective: &dyn SavedObjective,
+    n_outputs: usize,
+    schema: &Schema,
+) -> Result<()> {
+    limits::check("outputs", n_outputs, limits::MAX_OUTPUTS)?;
+    let Some(n_classes) = schema.classes().map(<[String]>::len) else { return Ok(()) };
+    let problem = match objective.task() {
+        Task::Binary if n_classes == 2 && n_outputs == 1 => return Ok(()),
+        Task::Multiclass if n_classes == n_outputs => return Ok(()),
+        Task::Binary => format!("tells two classes apart, but the labels have {n_classes}"),
+        Task::Multiclass => {
+            format!("is set for {n_outputs} classes, but the labels have {n_classes}")
+        }
+        _ => "needs numeric labels, but these are text".to_owned(),
+    };
+    Err(Error::param("objective", format!("{} {problem}", objective.name())))
+}

@@ -1,0 +1,146 @@
+//! Parameters: the flat list that users write, and the typed structs that plugins declare.
+//!
+//! A parameter is declared once, as a documented field of a struct that derives [`ParamSet`].
+//! Its default, parsing, range check, aliases and help all come from that field.
+
+mod declaration;
+mod reader;
+mod value;
+
+use std::fmt::Display;
+
+pub use declaration::{Declaration, ParamDoc, ParamSet};
+pub use hedgerow_derive::{ParamSet, ParamValue};
+pub use reader::ParamReader;
+pub use value::{Names, ParamValue};
+
+/// Parameters by XGBoost's names, as text, not yet checked.
+///
+/// The last value of a name wins, except that `eval_metric` accumulates.
+///
+/// ```
+/// # use hedgerow_core::Params;
+/// let params = Params::new().set("max_depth", 4).set("eta", 0.1).set("max_depth", 5);
+/// assert_eq!(params.get("max_depth"), Some("5"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Params {
+    pairs: Vec<(String, String)>,
+}
+
+impl Params {
+    /// No parameters: every default applies.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// These parameters and one more.
+    #[must_use]
+    pub fn set(mut self, name: impl Into<String>, value: impl Display) -> Self {
+        self.push(name, value);
+        self
+    }
+
+    /// Adds a parameter.
+    pub fn push(&mut self, name: impl Into<String>, value: impl Display) {
+        self.pairs.push((name.into(), value.to_string()));
+    }
+
+    /// The last value given under exactly this name.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter().rev().find_map(|(given, value)| (given == name).then_some(value))
+    }
+
+    /// Every name and value, in the order given.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
+        self.pairs.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}
+
+impl<N: Into<String>, V: Display> Extend<(N, V)> for Params {
+    fn extend<I: IntoIterator<Item = (N, V)>>(&mut self, pairs: I) {
+        pairs.into_iter().for_each(|(name, value)| self.push(name, value));
+    }
+}
+
+impl<N: Into<String>, V: Display> FromIterator<(N, V)> for Params {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        let mut params = Self::new();
+        params.extend(pairs);
+        params
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Warnings;
+
+    #[derive(Debug, PartialEq, ParamValue)]
+    enum Shape {
+        Round,
+        LongAndThin,
+    }
+
+    /// A set for tests.
+    #[derive(Debug, PartialEq, ParamSet)]
+    struct Sample {
+        /// A rate.
+        #[param(default = 0.3, above = 0, max = 1, alias = "learning_rate")]
+        eta: f32,
+        /// A shape.
+        #[param(default = Shape::Round)]
+        shape: Shape,
+        /// Some levels.
+        #[param(min = 0)]
+        levels: Vec<f32>,
+        /// A depth.
+        depth: Option<u32>,
+        /// Some names.
+        metric: Names,
+    }
+
+    fn read(pairs: &[(&str, &str)]) -> crate::Result<Sample> {
+        ParamReader::new(pairs.iter().copied().collect(), Warnings::silent()).read()
+    }
+
+    #[test]
+    fn values_are_parsed_and_the_rest_keep_their_defaults() {
+        let given = [("shape", "long_and_thin"), ("levels", "(1, 2.5,)"), ("depth", "+3")];
+        let expected = Sample {
+            eta: 0.3,
+            shape: Shape::LongAndThin,
+            levels: vec![1.0, 2.5],
+            depth: Some(3),
+            metric: Names::default(),
+        };
+        assert_eq!(read(&given).unwrap(), expected);
+    }
+
+    #[test]
+    fn the_last_value_and_the_later_spelling_win_but_names_accumulate() {
+        assert_eq!(read(&[("eta", "junk"), ("eta", "1")]).unwrap().eta, 1.0);
+        assert_eq!(read(&[("learning_rate", "0.5"), ("eta", "1")]).unwrap().eta, 0.5);
+        let sample = read(&[("metric", "b"), ("metric", "['a', 'b']")]).unwrap();
+        assert_eq!(*sample.metric, ["b", "a"]);
+    }
+
+    #[test]
+    fn errors_say_what_arrived_and_what_would_work() {
+        let error = |name, value| read(&[(name, value)]).unwrap_err().to_string();
+        assert_eq!(
+            error("learning_rate", "0"),
+            r#"parameter learning_rate: got "0"; expected a number, above 0 and at most 1"#
+        );
+        assert!(error("eta", "nan").contains("expected a number"));
+        assert!(error("shape", "square").ends_with("one of round, long_and_thin"));
+        assert!(error("levels", "[1,-1]").ends_with("at least 0"));
+        assert!(error("depth", "3.0").contains("whole number"));
+    }
+
+    #[test]
+    fn a_value_that_skipped_parsing_is_still_checked() {
+        assert!(Sample::default().check().is_ok());
+        assert!(Sample { eta: f32::NAN, ..Sample::default() }.check().is_err());
+    }
+}

@@ -1,0 +1,84 @@
+//! Offers one flat list of parameters to every plugin, and notes which were taken.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{ParamSet, Params};
+use crate::{Result, Warnings};
+
+/// The parameters of one job, from which each plugin reads its own.
+#[derive(Debug)]
+pub struct ParamReader {
+    given: Params,
+    /// Values that apply where the user gave none, such as an objective's own defaults.
+    fallbacks: Params,
+    taken: Mutex<BTreeSet<&'static str>>,
+    warnings: Warnings,
+}
+
+impl ParamReader {
+    /// A reader of the parameters that a user gave.
+    pub fn new(given: Params, warnings: Warnings) -> Self {
+        Self { given, fallbacks: Params::new(), taken: Mutex::default(), warnings }
+    }
+
+    /// Reads and checks one set of parameters.
+    pub fn read<T: ParamSet>(&self) -> Result<T> {
+        let mut set = T::default();
+        set.apply(self)?;
+        Ok(set)
+    }
+
+    /// Whether the user gave a value under exactly this name.
+    pub fn is_given(&self, name: &str) -> bool {
+        self.given.get(name).is_some()
+    }
+
+    /// Gives a warning, once.
+    pub fn warn(&self, message: impl Display) {
+        self.warnings.warn(message);
+    }
+
+    pub(crate) fn set_warnings(&mut self, warnings: Warnings) {
+        self.warnings = warnings;
+    }
+
+    pub(crate) fn add_fallbacks(&mut self, fallbacks: &Params) {
+        self.fallbacks.extend(fallbacks.iter());
+    }
+
+    /// The names that the user gave and nothing has read.
+    pub(crate) fn untaken(&self) -> BTreeSet<&str> {
+        let taken = self.taken();
+        self.given.iter().map(|(name, _)| name).filter(|name| !taken.contains(name)).collect()
+    }
+
+    /// A parameter's text, and the spelling under which it came.
+    pub(super) fn take(
+        &self,
+        name: &'static str,
+        aliases: &[&'static str],
+        accumulates: bool,
+    ) -> Option<(&'static str, String)> {
+        let spellings = || std::iter::once(name).chain(aliases.iter().copied());
+        self.taken().extend(spellings());
+        // As in XGBoost, the spelling that sorts last wins, whatever the order given.
+        let Some(winner) = spellings().filter(|spelling| self.is_given(spelling)).max() else {
+            return self.fallbacks.get(name).map(|text| (name, text.to_owned()));
+        };
+        let text = self.given.get(winner)?;
+        for loser in spellings().filter(|other| self.given.get(other).is_some_and(|t| t != text)) {
+            self.warn(format!("{loser} and {winner} are one parameter; using {winner}={text}"));
+        }
+        if accumulates {
+            let all = self.given.iter().filter(|(given, _)| *given == winner).map(|(_, text)| text);
+            return Some((winner, all.collect::<Vec<_>>().join(",")));
+        }
+        Some((winner, text.to_owned()))
+    }
+
+    fn taken(&self) -> MutexGuard<'_, BTreeSet<&'static str>> {
+        self.taken.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,87 @@
+//! A value for each row and output, stored one output after another.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
+
+use crate::{Result, memory};
+
+/// A rows × outputs table in which each output's values are one slice, its *plane*.
+///
+/// Labels, margins and gradients are kept so, since a tree reads and writes a single output.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Planes<T> {
+    values: Vec<T>,
+    n_rows: usize,
+    n_outputs: usize,
+}
+
+impl<T: Copy + Zeroable> Planes<T> {
+    /// All zeros, or an error if that much memory cannot be had.
+    pub fn zeros(n_rows: usize, n_outputs: usize) -> Result<Self> {
+        let values = memory::try_zeroed(n_rows.saturating_mul(n_outputs))?;
+        Ok(Self { values, n_rows, n_outputs })
+    }
+
+    /// A copy of a rows × outputs array.
+    pub fn from_array(array: ArrayView2<'_, T>) -> Self {
+        let (n_rows, n_outputs) = array.dim();
+        Self { values: array.t().iter().copied().collect(), n_rows, n_outputs }
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+
+    /// The number of outputs.
+    pub fn n_outputs(&self) -> usize {
+        self.n_outputs
+    }
+
+    /// One output's values. Panics if there is no such output.
+    pub fn plane(&self, output_idx: usize) -> &[T] {
+        &self.values[self.span(output_idx)]
+    }
+
+    /// One output's values, to change. Panics if there is no such output.
+    pub fn plane_mut(&mut self, output_idx: usize) -> &mut [T] {
+        let span = self.span(output_idx);
+        &mut self.values[span]
+    }
+
+    /// Cuts the rows into blocks that can be written in parallel: each block's rows, and its
+    /// piece of every plane.
+    pub fn blocks_mut(&mut self, block_rows: usize) -> Vec<(Range<usize>, Vec<&mut [T]>)> {
+        let mut blocks: Vec<_> =
+            crate::threads::blocks(self.n_rows, block_rows).map(|rows| (rows, vec![])).collect();
+        for plane in self.values.chunks_mut(self.n_rows.max(1)) {
+            for ((_, pieces), piece) in blocks.iter_mut().zip(plane.chunks_mut(block_rows)) {
+                pieces.push(piece);
+            }
+        }
+        blocks
+    }
+
+    /// The values as a rows × outputs array.
+    pub fn view(&self) -> ArrayView2<'_, T> {
+        ArrayView2::from_shape((self.n_rows, self.n_outputs).f(), &self.values)
+            .expect("the length is rows times outputs")
+    }
+
+    /// The values as a rows × outputs array, to change.
+    pub fn view_mut(&mut self) -> ArrayViewMut2<'_, T> {
+        ArrayViewMut2::from_shape((self.n_rows, self.n_outputs).f(), &mut self.values)
+            .expect("the length is rows times outputs")
+    }
+
+    /// A copy in which each row is contiguous.
+    pub fn to_rows(&self) -> Array2<T> {
+        self.view().as_standard_layout().into_owned()
+    }
+
+    fn span(&self, output_idx: usize) -> Range<usize> {
+        output_idx * self.n_rows..(output_idx + 1) * self.n_rows
+    }
+}

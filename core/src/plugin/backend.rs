@@ -1,0 +1,140 @@
+//! Histogram backends: where the bins live, and which rows each node of a growing tree holds.
+//!
+//! The grower decides what to split, and a backend does all the work that touches rows. That work
+//! is integer arithmetic, so every backend gives the same sums and hence the same tree.
+//!
+//! A node is named by a number that the grower picks: 0 for the root, and otherwise small and
+//! unique within the tree. These are not the numbers of the finished tree.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::bins::BinMatrix;
+use crate::gradients::{FixedGradients, Sums};
+use crate::{Context, Result};
+
+/// A place to build histograms, chosen by the `device` parameter. Name it with
+/// [`register_histogram_backend!`](crate::register_histogram_backend).
+pub trait HistogramBackend: Send {
+    /// Takes on a dataset's bins, for all the trees of a training run.
+    fn load(&self, bins: Arc<BinMatrix>, context: &Context) -> Result<Box<dyn LoadedBins>>;
+}
+
+/// How a backend wants its work cut up. The tree does not depend on it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Schedule {
+    /// The most nodes to split in one call.
+    pub batch_nodes: usize,
+    /// Whether calls may come from several threads at once, for different nodes or columns.
+    pub concurrent: bool,
+    /// Runs of columns, covering them all in order. The grower has each built and then searches
+    /// it at once, while it is in cache.
+    pub column_groups: Vec<Range<usize>>,
+}
+
+impl Schedule {
+    /// A call for each whole level and all columns: best where each call has a high fixed cost.
+    pub fn by_level(n_columns: usize) -> Self {
+        let column_groups = std::iter::once(0..n_columns).collect();
+        Self { batch_nodes: usize::MAX, concurrent: false, column_groups }
+    }
+
+    /// A call for each node and group, depth first and with no barrier: best for caches.
+    pub fn by_node(column_groups: Vec<Range<usize>>) -> Self {
+        Self { batch_nodes: 1, concurrent: true, column_groups }
+    }
+}
+
+/// One dataset's bins, in a backend's own form.
+pub trait LoadedBins: Send {
+    /// How the work should be cut up. With several workers, it goes by level whatever this says.
+    fn schedule(&self) -> Schedule;
+
+    /// Starts a tree, with every row in its root.
+    fn start_tree<'a>(
+        &'a mut self,
+        gradients: &FixedGradients<'_>,
+    ) -> Result<Box<dyn NodeRows + 'a>>;
+}
+
+/// Which bins of a column go left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BinRule {
+    /// This many of the lowest.
+    Below(u32),
+    /// All but these, which ascend.
+    Right(Vec<u32>),
+}
+
+/// A split in terms of bins.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BinSplit {
+    /// The node that is split.
+    pub node: usize,
+    /// Its left and right child.
+    pub children: [usize; 2],
+    /// The column that decides.
+    pub column_idx: usize,
+    /// Where a row with a bin goes.
+    pub rule: BinRule,
+    /// Whether a row with no bin goes left.
+    pub missing_left: bool,
+}
+
+impl BinSplit {
+    /// A split of `node` into `children`.
+    pub fn new(
+        node: usize,
+        children: [usize; 2],
+        column_idx: usize,
+        rule: BinRule,
+        missing_left: bool,
+    ) -> Self {
+        Self { node, children, column_idx, rule, missing_left }
+    }
+}
+
+/// What becomes of the rows that reach one node of a finished tree.
+#[derive(Clone, Copy, Debug)]
+pub enum Route<'a> {
+    /// They get these values, one for each of the tree's outputs.
+    Leaf(&'a [f32]),
+    /// They go on to its children.
+    Split(&'a BinSplit),
+}
+
+/// This worker's rows of each node of one growing tree.
+pub trait NodeRows: Sync {
+    /// The sums over all the rows.
+    fn root_sums(&self) -> Sums;
+
+    /// How many rows a node holds, if that is known at no cost.
+    fn n_rows(&self, node: usize) -> Option<usize> {
+        let _ = node;
+        None
+    }
+
+    /// Moves the rows of each split's node to its children.
+    fn partition(&self, splits: &[&BinSplit]) -> Result<()>;
+
+    /// Overwrites each node's slice with its histogram: the cells of `columns`, which are one or
+    /// more whole groups of the [`Schedule`].
+    fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()>;
+
+    /// Adds to every row's margin the value of the leaf that it reaches, rows of weight 0 too.
+    ///
+    /// `routes` has an item for each node. It includes splits that were never partitioned, since
+    /// their children needed no histogram.
+    fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()>;
+}
+
+/// Names a [`HistogramBackend`](crate::plugin::HistogramBackend) that derives `ParamSet`:
+/// `register_histogram_backend!("cpu", Cpu);`.
+#[macro_export]
+macro_rules! register_histogram_backend {
+    ($name:literal, $type:ty) => {
+        $crate::__register!(HistogramBackend, $name, $type);
+    };
+}

@@ -1,0 +1,135 @@
+//! Boosters: the learned part of a model, and how a round adds to it.
+
+use std::fmt::Debug;
+use std::ops::Range;
+
+use ndarray::ArrayViewMut2;
+
+use crate::data::AlignedFeatures;
+use crate::gradients::GradientPair;
+use crate::params::ParamReader;
+use crate::random::RandomKey;
+use crate::tree::Tree;
+use crate::{Context, Dataset, Planes, Result};
+
+/// The size of a model's input and output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shape {
+    /// The number of features.
+    pub n_features: usize,
+    /// The number of margins for each row.
+    pub n_outputs: usize,
+}
+
+/// What a model has learned: a function from features to margins. Its `Default` has learned
+/// nothing. Name it with [`register_booster!`](crate::register_booster).
+///
+/// It holds only what is saved. Training settings and scratch space belong to its trainer.
+pub trait Booster: Debug + Send + Sync {
+    /// The number of rounds trained.
+    fn n_rounds(&self) -> usize;
+
+    /// Adds the output of some `rounds`, all of which exist, to a rows × outputs array.
+    ///
+    /// Adding rounds one at a time must give the same bits as adding them together.
+    fn add_margins(
+        &self,
+        features: &AlignedFeatures<'_>,
+        rounds: Range<usize>,
+        margins: ArrayViewMut2<'_, f32>,
+    ) -> Result<()>;
+
+    /// Keeps these rounds, which exist and ascend, and forgets the others.
+    fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()>;
+
+    /// Checks state that came from a file, so that no other method need fail on it.
+    fn check(&self, shape: Shape) -> Result<()>;
+
+    /// The trees, if it is made of trees.
+    fn trees(&self) -> &[Tree] {
+        &[]
+    }
+
+    /// A trainer that carries on from this state.
+    fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>>;
+}
+
+/// What a booster is given each round.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Round<'a> {
+    /// The training data, the same every round.
+    pub data: &'a Dataset<'a>,
+    /// The objective's derivatives at the present margins.
+    pub gradients: &'a Planes<GradientPair>,
+    /// What each row's derivatives are yet to be multiplied by.
+    pub weights: Option<&'a [f32]>,
+    /// This round's random numbers.
+    pub key: RandomKey,
+    /// The other workers, and where this one's rows start.
+    pub context: &'a Context,
+}
+
+/// A booster in training.
+pub trait BoosterTrainer: Send {
+    /// What has been learned so far.
+    fn booster(&self) -> &dyn SavedBooster;
+
+    /// Trains one more round, and adds its output to the training rows' `margins`.
+    fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()>;
+
+    /// Brings other rows' `margins` from the round before up to the one just trained.
+    fn advance(&self, features: &AlignedFeatures<'_>, margins: &mut Planes<f32>) -> Result<()> {
+        let n_rounds = self.booster().n_rounds();
+        self.booster().add_margins(
+            features,
+            n_rounds.saturating_sub(1)..n_rounds,
+            margins.view_mut(),
+        )
+    }
+}
+
+/// A [`Booster`] with a name, as a model holds it. Registering one implements this.
+#[typetag::serde]
+pub trait SavedBooster: Booster {
+    /// The name that it is registered under.
+    fn name(&self) -> &'static str;
+
+    #[doc(hidden)]
+    fn clone_box(&self) -> Box<dyn SavedBooster>;
+}
+
+impl Clone for Box<dyn SavedBooster> {
+    fn clone(&self) -> Self {
+        self.clone_box()
+    }
+}
+
+/// Names a [`Booster`](crate::plugin::Booster), and the `ParamSet` that its trainer reads:
+/// `register_booster!("gbtree", GbTree, GbTreeParams);`.
+///
+/// The booster derives `Clone`, `Default`, `Serialize` and `Deserialize`. The name is written into
+/// model files, so it must not change.
+#[macro_export]
+macro_rules! register_booster {
+    ($name:literal, $type:ty, $params:ty) => {
+        $crate::__register!(SavedBooster, $name, $params, |_| Ok(Box::new(<$type>::default())));
+
+        const _: () = {
+            use $crate::__private::typetag;
+            use $crate::plugin::SavedBooster;
+
+            #[typetag::serde(name = $name)]
+            impl SavedBooster for $type {
+                fn name(&self) -> &'static str {
+                    $name
+                }
+
+                fn clone_box(&self) -> Box<dyn SavedBooster> {
+                    Box::new(self.clone())
+                }
+            }
+        };
+    };
+}

@@ -1,0 +1,137 @@
+//! Metrics: how good a set of predictions is.
+
+use ndarray::ArrayView2;
+
+use super::create;
+use crate::data::Targets;
+use crate::params::ParamReader;
+use crate::{Context, Error, Result, sum_rows};
+
+/// Which way a metric improves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// Lower is better.
+    Minimize,
+    /// Higher is better.
+    Maximize,
+}
+
+/// What follows a metric's registered name, as in `error@0.7` or `ndcg@5-`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MetricSuffix {
+    /// The number after `@`.
+    pub argument: Option<f64>,
+    /// Whether the name ends in `-`.
+    pub minus: bool,
+}
+
+impl MetricSuffix {
+    /// Refuses any suffix at all.
+    pub fn refuse(self) -> Result<(), String> {
+        if self == Self::default() { Ok(()) } else { Err("it takes no @ or - suffix".to_owned()) }
+    }
+}
+
+/// A measure of predictions. If it is a weighted mean over rows, [`RowMetric`] is less to write.
+/// Name it with [`register_metric!`](crate::register_metric).
+pub trait Metric: Send + Sync {
+    /// Which way it improves.
+    fn direction(&self) -> Direction;
+
+    /// Takes the suffix of the name that the user gave, or says what would work.
+    fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
+        suffix.refuse()
+    }
+
+    /// Its value over the rows of all workers, or NaN where it has none.
+    ///
+    /// `predictions` has a contiguous row for each row of `targets`, which has labels.
+    fn evaluate(
+        &self,
+        predictions: ArrayView2<'_, f32>,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<f64>;
+}
+
+/// The weighted mean of a loss of one prediction and one label. It is a [`Metric`], and is exact
+/// whatever the number of threads and workers.
+pub trait RowMetric: Send + Sync {
+    /// Which way it improves.
+    const DIRECTION: Direction = Direction::Minimize;
+
+    /// One prediction's loss.
+    fn loss(&self, prediction: f32, label: f32) -> f64;
+
+    /// The metric, given the mean loss.
+    fn finish(&self, mean: f64) -> f64 {
+        mean
+    }
+
+    /// As [`Metric::set_suffix`].
+    fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
+        suffix.refuse()
+    }
+}
+
+impl<M: RowMetric> Metric for M {
+    fn direction(&self) -> Direction {
+        M::DIRECTION
+    }
+
+    fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
+        RowMetric::set_suffix(self, suffix)
+    }
+
+    fn evaluate(
+        &self,
+        predictions: ArrayView2<'_, f32>,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<f64> {
+        let labels = targets.labels().view();
+        let n_labels = labels.ncols();
+        if predictions.dim() != labels.dim() {
+            return Err(Error::data(format!(
+                "it needs one prediction for each label, but a row has {} for {n_labels}",
+                predictions.ncols()
+            )));
+        }
+        let [loss, weight] = sum_rows(labels.nrows(), context, |row| {
+            let loss = |idx| self.loss(predictions[[row, idx]], labels[[row, idx]]);
+            match targets.weight(row) {
+                // Not multiplied out, since the loss may be infinite.
+                0.0 => [0.0, 0.0],
+                weight => [weight * (0..n_labels).map(loss).sum::<f64>(), weight * n_labels as f64],
+            }
+        })?;
+        Ok(self.finish(loss / weight))
+    }
+}
+
+/// Makes the metric that a name such as `rmse` or `error@0.7` stands for.
+pub fn metric(name: &str, params: &ParamReader) -> Result<Box<dyn Metric>> {
+    let refusal = |problem: &str| Error::param("eval_metric", format!("got {name:?}; {problem}"));
+    let without_minus = name.strip_suffix('-');
+    let (base, argument) = match without_minus.unwrap_or(name).split_once('@') {
+        Some((base, text)) => {
+            let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+            (base, Some(number.ok_or_else(|| refusal("expected a number after @"))?))
+        }
+        None => (without_minus.unwrap_or(name), None),
+    };
+    let mut metric = create::<dyn Metric>(base, params)?;
+    let suffix = MetricSuffix { argument, minus: without_minus.is_some() };
+    metric.set_suffix(suffix).map_err(|problem| refusal(&problem))?;
+    Ok(metric)
+}
+
+/// Names a [`Metric`](crate::plugin::Metric) that derives `ParamSet`:
+/// `register_metric!("rmse", Rmse);`.
+#[macro_export]
+macro_rules! register_metric {
+    ($name:literal, $type:ty) => {
+        $crate::__register!(Metric, $name, $type);
+    };
+}

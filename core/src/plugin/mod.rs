@@ -1,0 +1,22 @@
+//! The kinds of plugin, and the registries in which they are found by name.
+//!
+//! A plugin is a struct that derives [`ParamSet`](crate::params::ParamSet), implements one of the
+//! traits here, and is named once by that trait's `register_…!` macro. The built-in plugins use
+//! nothing else. A crate that nothing mentions is not linked, so a program that takes its plugins
+//! from one writes `use that_crate as _;`.
+
+mod backend;
+mod booster;
+mod metric;
+mod objective;
+mod registry;
+mod row_loss;
+mod updater;
+
+pub use backend::{BinRule, BinSplit, HistogramBackend, LoadedBins, NodeRows, Route, Schedule};
+pub use booster::{Booster, BoosterTrainer, Round, SavedBooster, Shape};
+pub use metric::{Direction, Metric, MetricSuffix, RowMetric, metric};
+pub use objective::{GradientJob, Objective, SavedObjective, Task};
+pub use registry::{Kind, Plugin, PluginDoc, all_plugins, create, find};
+pub use row_loss::{Link, RowLoss, mean_labels, newton_step};
+pub use updater::{Margins, TreeJob, TreeMethod, TreeUpdater};

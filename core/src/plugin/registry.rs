@@ -1,0 +1,152 @@
+//! One registry for each kind of plugin, filled at link time.
+
+use super::{HistogramBackend, Metric, SavedBooster, SavedObjective, TreeUpdater};
+use crate::params::{ParamDoc, ParamReader};
+use crate::{Error, Result, closest_name};
+
+/// A registry's entry. The `register_…!` macros make these.
+pub struct Plugin<T: ?Sized> {
+    name: &'static str,
+    doc: &'static str,
+    params: fn() -> Vec<ParamDoc>,
+    create: fn(&ParamReader) -> Result<Box<T>>,
+}
+
+impl<T: ?Sized> Plugin<T> {
+    #[doc(hidden)]
+    pub const fn new(
+        name: &'static str,
+        doc: &'static str,
+        params: fn() -> Vec<ParamDoc>,
+        create: fn(&ParamReader) -> Result<Box<T>>,
+    ) -> Self {
+        Self { name, doc, params, create }
+    }
+
+    /// Makes the plugin, with its parameters read from `params`.
+    pub fn create(&self, params: &ParamReader) -> Result<Box<T>> {
+        (self.create)(params)
+    }
+}
+
+/// A trait object that has a registry.
+pub trait Kind: 'static {
+    /// What one such plugin is called: "objective".
+    const NAME: &'static str;
+    /// The parameter that chooses one.
+    const PARAM: &'static str;
+
+    /// Every one in this build, in no order.
+    fn plugins() -> impl Iterator<Item = &'static Plugin<Self>>;
+}
+
+macro_rules! kinds {
+    ($($trait:ident: $name:literal, $param:literal;)*) => {
+        $(
+            inventory::collect!(Plugin<dyn $trait>);
+
+            impl Kind for dyn $trait {
+                const NAME: &'static str = $name;
+                const PARAM: &'static str = $param;
+
+                fn plugins() -> impl Iterator<Item = &'static Plugin<Self>> {
+                    inventory::iter::<Plugin<Self>>.into_iter()
+                }
+            }
+        )*
+
+        /// Every plugin in this build, by kind and then by name.
+        pub fn all_plugins() -> Vec<PluginDoc> {
+            [$(docs::<dyn $trait>()),*].concat()
+        }
+    };
+}
+
+kinds! {
+    SavedObjective: "objective", "objective";
+    Metric: "metric", "eval_metric";
+    SavedBooster: "booster", "booster";
+    TreeUpdater: "tree updater", "updater";
+    HistogramBackend: "histogram backend", "device";
+}
+
+/// The help for one plugin.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PluginDoc {
+    /// Its kind: "objective", "metric" and so on.
+    pub kind: &'static str,
+    /// The parameter that chooses a plugin of that kind.
+    pub chosen_by: &'static str,
+    /// Its name.
+    pub name: &'static str,
+    /// What it does.
+    pub doc: &'static str,
+    /// The parameters that it reads.
+    pub params: Vec<ParamDoc>,
+}
+
+fn docs<T: Kind + ?Sized>() -> Vec<PluginDoc> {
+    let describe = |plugin: &Plugin<T>| PluginDoc {
+        kind: T::NAME,
+        chosen_by: T::PARAM,
+        name: plugin.name,
+        doc: plugin.doc,
+        params: (plugin.params)(),
+    };
+    let mut docs: Vec<_> = T::plugins().map(describe).collect();
+    docs.sort_by_key(|doc| doc.name);
+    docs
+}
+
+/// The plugin of this name. The error offers the nearest.
+pub fn find<T: Kind + ?Sized>(name: &str) -> Result<&'static Plugin<T>> {
+    let mut matches = T::plugins().filter(|plugin| plugin.name == name);
+    match (matches.next(), matches.next()) {
+        (Some(plugin), None) => Ok(plugin),
+        (Some(_), Some(_)) => {
+            Err(Error::param(T::PARAM, format!("two crates register the {} {name:?}", T::NAME)))
+        }
+        (None, _) => Err(absent(T::PARAM, T::NAME, name, T::plugins().map(|plugin| plugin.name))),
+    }
+}
+
+/// Makes the plugin of this name, with its parameters read from `params`.
+pub fn create<T: Kind + ?Sized>(name: &str, params: &ParamReader) -> Result<Box<T>> {
+    find::<T>(name)?.create(params)
+}
+
+pub(super) fn absent<'a>(
+    param: &str,
+    kind: &str,
+    name: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> Error {
+    let mut known: Vec<_> = known.collect();
+    known.sort_unstable();
+    let advice = match closest_name(name, known.iter().copied()) {
+        Some(closest) => format!("the closest is {closest:?}"),
+        None if known.is_empty() => "it has none at all; check its Cargo features".to_owned(),
+        None => format!("it has {}", known.join(", ")),
+    };
+    Error::param(param, format!("no {kind} {name:?} in this build; {advice}"))
+}
+
+/// What the `register_…!` macros share.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($kind:ident, $name:literal, $params:ty, $create:expr) => {
+        $crate::__private::inventory::submit! {
+            $crate::plugin::Plugin::<dyn $crate::plugin::$kind>::new(
+                $name,
+                <$params as $crate::params::ParamSet>::DOC,
+                <$params as $crate::params::ParamSet>::docs,
+                $create,
+            )
+        }
+    };
+    ($kind:ident, $name:literal, $type:ty) => {
+        $crate::__register!($kind, $name, $type, |params| Ok(Box::new(params.read::<$type>()?)));
+    };
+}

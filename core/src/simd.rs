@@ -1,0 +1,30 @@
+//! Chooses the instruction set at run time, so that one binary suits every processor.
+//!
+//! Kernels are plain Rust, compiled once for each instruction set. Rust neither fuses nor
+//! reorders floating-point operations, so all the versions round alike.
+
+use std::sync::LazyLock;
+
+use fearless_simd::{Level, dispatch};
+
+static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| {
+    let forced_plain = std::env::var_os("HEDGEROW_SIMD").is_some_and(|value| value == "scalar");
+    (!forced_plain).then(Level::new)
+});
+
+/// Whether `HEDGEROW_SIMD=scalar` asks for each tuned kernel's plain twin.
+#[inline]
+pub fn is_plain() -> bool {
+    LEVEL.is_none()
+}
+
+/// Runs `kernel` compiled for the best instruction set of this processor.
+///
+/// Only inlined code gains, so mark the closure and what it calls `#[inline(always)]`.
+#[inline]
+pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
+    match *LEVEL {
+        Some(level) => dispatch!(level, _simd => kernel()),
+        None => kernel(),
+    }
+}

@@ -1,0 +1,146 @@
+//! Sums of floats that do not depend on the order of their terms.
+
+use rayon::prelude::*;
+
+use crate::threads::{BLOCK_ROWS, par_blocks};
+use crate::{Context, Reduce, Result};
+
+const DIGIT_BITS: u32 = 32;
+/// Enough base-2^32 digits for the 2,098 bits that an `f64` can span, and for carries.
+const N_DIGITS: usize = 68;
+/// The power of two of the lowest digit: that of the smallest `f64`.
+const LOWEST_EXPONENT: i32 = -1074;
+
+/// An exact sum of `f64`s, held as one very long fixed-point number.
+#[derive(Clone, Debug)]
+pub struct ExactSum {
+    /// Each is far wider than a digit, so carries can wait until the end.
+    digits: [i128; N_DIGITS],
+    /// Whether there were terms of +inf, -inf and NaN.
+    non_finite: [i64; 3],
+}
+
+impl Default for ExactSum {
+    fn default() -> Self {
+        Self { digits: [0; N_DIGITS], non_finite: [0; 3] }
+    }
+}
+
+impl ExactSum {
+    /// Adds one term.
+    #[inline]
+    pub fn add(&mut self, term: f64) {
+        if !term.is_finite() {
+            self.non_finite[if term.is_nan() { 2 } else { usize::from(term < 0.0) }] = 1;
+            return;
+        }
+        let bits = term.abs().to_bits();
+        let position = ((bits >> 52) as u32).max(1) - 1;
+        let magnitude = (bits - (u64::from(position) << 52)) as i64;
+        let mantissa = if term < 0.0 { -magnitude } else { magnitude };
+        self.digits[(position / DIGIT_BITS) as usize] +=
+            i128::from(mantissa) << (position % DIGIT_BITS);
+    }
+
+    /// Adds all the terms of `other`.
+    pub fn merge(&mut self, other: &Self) {
+        self.digits.iter_mut().zip(other.digits).for_each(|(digit, more)| *digit += more);
+        self.non_finite.iter_mut().zip(other.non_finite).for_each(|(seen, more)| *seen |= more);
+    }
+
+    /// The sum of this worker's terms, within two units in the last place.
+    pub fn value(&self) -> f64 {
+        match self.non_finite.map(|seen| seen != 0) {
+            [false, false, false] => {}
+            [true, false, false] => return f64::INFINITY,
+            [false, true, false] => return f64::NEG_INFINITY,
+            _ => return f64::NAN,
+        }
+        let negative = carried(self.digits)[N_DIGITS - 1] < 0;
+        let digits = carried(self.digits.map(|digit| if negative { -digit } else { digit }));
+        let place = |idx: usize| LOWEST_EXPONENT + (idx as u32 * DIGIT_BITS) as i32;
+        let magnitude: f64 =
+            digits.iter().enumerate().map(|(idx, &d)| libm::scalbn(d as f64, place(idx))).sum();
+        if negative { -magnitude } else { magnitude }
+    }
+
+    /// The value of each of `sums` over all workers, in one exchange.
+    pub fn totals(sums: &[Self], context: &Context) -> Result<Vec<f64>> {
+        let words_of = |sum: &Self| carried(sum.digits).into_iter().chain(sum.non_finite);
+        let mut words: Vec<i64> = sums.iter().flat_map(words_of).collect();
+        context.collective().allreduce(&mut words, Reduce::Sum)?;
+        let total = |words: &[i64]| Self {
+            digits: std::array::from_fn(|idx| words[idx].into()),
+            non_finite: std::array::from_fn(|idx| words[N_DIGITS + idx]),
+        };
+        Ok(words.chunks(N_DIGITS + 3).map(|words| total(words).value()).collect())
+    }
+}
+
+/// The same number with every digit but the highest in `0..2^32`.
+fn carried(digits: [i128; N_DIGITS]) -> [i64; N_DIGITS] {
+    let mut carry = 0;
+    std::array::from_fn(|idx| {
+        let value = digits[idx] + carry;
+        carry = value >> DIGIT_BITS;
+        if idx + 1 < N_DIGITS { i64::from(value as u32) } else { value as i64 }
+    })
+}
+
+/// The exact sums of `terms(row)` over the rows of all workers, taken in parallel.
+pub fn sum_rows<const N: usize>(
+    n_rows: usize,
+    context: &Context,
+    terms: impl Fn(usize) -> [f64; N] + Sync,
+) -> Result<[f64; N]> {
+    let zeros = || vec![ExactSum::default(); N];
+    let sums = par_blocks(n_rows, BLOCK_ROWS)
+        .map(|rows| {
+            let mut sums = zeros();
+            for row in rows {
+                sums.iter_mut().zip(terms(row)).for_each(|(sum, term)| sum.add(term));
+            }
+            sums
+        })
+        .reduce(zeros, |mut sums, more| {
+            sums.iter_mut().zip(&more).for_each(|(sum, more)| sum.merge(more));
+            sums
+        });
+    let totals = ExactSum::totals(&sums, context)?;
+    Ok(std::array::from_fn(|idx| totals[idx]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::RandomKey;
+
+    fn sum(terms: &[f64]) -> f64 {
+        sum_rows(terms.len(), &Context::default(), |row| [terms[row]]).unwrap()[0]
+    }
+
+    #[test]
+    fn huge_terms_cancel_without_a_trace() {
+        assert_eq!(sum(&[1e300, -0.1, -1e300]), -0.1);
+        assert_eq!(sum(&[f64::MAX, f64::MAX, 5e-324, -f64::MAX, -f64::MAX]), 5e-324);
+        assert_eq!(sum(&[]), 0.0);
+    }
+
+    #[test]
+    fn order_does_not_matter() {
+        let key = RandomKey::new(3);
+        let mut terms: Vec<f64> =
+            (0..50_000).map(|i| (key.uniform(i) - 0.5) * 10f64.powi(i as i32 % 20)).collect();
+        let forward = sum(&terms);
+        assert!((forward / terms.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+        terms.sort_by(f64::total_cmp);
+        assert_eq!(sum(&terms), forward);
+    }
+
+    #[test]
+    fn non_finite_terms_behave_as_in_floating_point() {
+        assert_eq!(sum(&[1.0, f64::NEG_INFINITY]), f64::NEG_INFINITY);
+        assert!(sum(&[f64::INFINITY, f64::NEG_INFINITY]).is_nan());
+        assert!(sum(&[f64::NAN]).is_nan());
+    }
+}

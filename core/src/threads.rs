@@ -1,0 +1,60 @@
+//! The thread pool, and cutting rows into blocks for it.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+/// Rows in one task of a simple pass over them: some tens of microseconds of work.
+pub const BLOCK_ROWS: usize = 16_384;
+
+/// More threads than this are surely a mistake, and would take long to start.
+const MAX_THREADS: usize = 1024;
+/// Pools are kept between calls, since starting one costs more than a small prediction.
+const KEPT_POOLS: usize = 4;
+
+/// Runs `work` with `n_threads` threads for its parallel parts.
+///
+/// Zero means every core, or the caller's own rayon pool if it is running in one.
+pub fn install<T: Send>(n_threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    if n_threads == 0 && rayon::current_thread_index().is_some() {
+        return work();
+    }
+    pool(n_threads.min(MAX_THREADS))?.install(work)
+}
+
+fn pool(n_threads: usize) -> Result<Arc<ThreadPool>> {
+    static POOLS: Mutex<Vec<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    let process = std::process::id();
+    // A forked child inherits its parent's pools but not their threads: even a drop could hang.
+    pools.extract_if(.., |(owner, ..)| *owner != process).for_each(std::mem::forget);
+    if let Some((.., pool)) = pools.iter().find(|(_, size, _)| *size == n_threads) {
+        return Ok(Arc::clone(pool));
+    }
+    let builder = ThreadPoolBuilder::new().num_threads(n_threads);
+    let pool =
+        builder.thread_name(|idx| format!("hedgerow-{idx}")).build().map_err(Error::other)?;
+    let pool = Arc::new(pool);
+    if pools.len() == KEPT_POOLS {
+        pools.remove(0);
+    }
+    pools.push((process, n_threads, Arc::clone(&pool)));
+    Ok(pool)
+}
+
+/// `0..len` in consecutive ranges of at most `block_len`.
+pub fn blocks(len: usize, block_len: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    (0..len).step_by(block_len).map(move |start| start..len.min(start + block_len))
+}
+
+/// As [`blocks`], in parallel.
+pub fn par_blocks(
+    len: usize,
+    block_len: usize,
+) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    (0..len).into_par_iter().step_by(block_len).map(move |start| start..len.min(start + block_len))
+}

@@ -1,0 +1,108 @@
+//! Stopping when a validation metric no longer improves.
+
+use super::History;
+use crate::plugin::Direction;
+use crate::{Error, Model, Result};
+
+const BEST_ROUND: &str = "best_iteration";
+const BEST_SCORE: &str = "best_score";
+
+/// When to stop early, and what to keep.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct EarlyStopping {
+    patience: usize,
+    min_delta: f64,
+    direction: Option<Direction>,
+    keeps_later_rounds: bool,
+}
+
+impl EarlyStopping {
+    /// Stops after `patience` rounds in a row with no new best, and cuts the model at the best.
+    pub fn after(patience: usize) -> Self {
+        Self { patience, min_delta: 0.0, direction: None, keeps_later_rounds: false }
+    }
+
+    /// Counts a round as a new best only if it wins by more than this.
+    pub fn min_delta(self, min_delta: f64) -> Self {
+        Self { min_delta, ..self }
+    }
+
+    /// Overrides the direction that the metric declares.
+    pub fn direction(self, direction: Direction) -> Self {
+        Self { direction: Some(direction), ..self }
+    }
+
+    /// Leaves the rounds after the best one in the model, as XGBoost does.
+    pub fn keep_later_rounds(self) -> Self {
+        Self { keeps_later_rounds: true, ..self }
+    }
+}
+
+impl From<usize> for EarlyStopping {
+    fn from(patience: usize) -> Self {
+        Self::after(patience)
+    }
+}
+
+/// The round with the best validation score.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Best {
+    /// Its number, from 0.
+    pub round: usize,
+    /// Its score.
+    pub score: f64,
+}
+
+/// An [`EarlyStopping`] rule at work.
+pub(super) struct Watch {
+    rule: EarlyStopping,
+    best: Option<Best>,
+}
+
+impl Watch {
+    pub(super) fn new(rule: EarlyStopping, history: &History) -> Result<Self> {
+        let problem = if history.series().is_empty() {
+            "it needs a validation set and a metric"
+        } else if rule.patience == 0 {
+            "it must wait at least 1 round"
+        } else if rule.min_delta.is_nan() || rule.min_delta < 0.0 {
+            "min_delta must be at least 0"
+        } else {
+            return Ok(Self { rule, best: None });
+        };
+        Err(Error::param("early_stopping_rounds", problem))
+    }
+
+    /// Takes in the latest round, and says whether patience has run out.
+    pub(super) fn is_stale(&mut self, history: &History) -> bool {
+        let Some(series) = history.series().last() else { return false };
+        let Some(&score) = series.values.last() else { return false };
+        let round = history.rounds().end - 1;
+        let beats = |best: Best| match self.rule.direction.unwrap_or(series.direction) {
+            Direction::Minimize => score < best.score - self.rule.min_delta,
+            Direction::Maximize => score > best.score + self.rule.min_delta,
+        };
+        if !score.is_nan() && self.best.is_none_or(beats) {
+            self.best = Some(Best { round, score });
+        }
+        self.best.is_some_and(|best| round - best.round >= self.rule.patience)
+    }
+
+    /// Notes the best round in `model`, and cuts it there.
+    pub(super) fn conclude(self, model: &mut Model) -> Result<Option<Best>> {
+        let Some(best) = self.best else { return Ok(None) };
+        model.attributes_mut().insert(BEST_ROUND.to_owned(), best.round.to_string());
+        model.attributes_mut().insert(BEST_SCORE.to_owned(), best.score.to_string());
+        if !self.rule.keeps_later_rounds {
+            model.booster.keep_rounds(&(0..=best.round).collect::<Vec<_>>())?;
+        }
+        Ok(Some(best))
+    }
+}
+
+/// Drops what an earlier job's early stopping noted, which further rounds make untrue.
+pub(super) fn forget_best(model: &mut Model) {
+    model.attributes_mut().retain(|name, _| name != BEST_ROUND && name != BEST_SCORE);
+}

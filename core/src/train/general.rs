@@ -1,0 +1,97 @@
+//! The parameters that belong to no plugin, and the check that none was given in vain.
+
+use crate::params::{Names, ParamDoc, ParamReader, ParamSet};
+use crate::plugin::all_plugins;
+use crate::{Dataset, Error, Params, Result, closest_name};
+
+/// Parameters of every training job.
+#[derive(ParamSet)]
+pub(super) struct General {
+    /// The loss to minimise. By default, squared error for numeric labels and a classifier for
+    /// text labels.
+    pub(super) objective: Option<String>,
+    /// The kind of model. By default, boosted trees.
+    pub(super) booster: Option<String>,
+    /// What to report on each validation set; repeat it for several. By default, the objective's
+    /// own. Early stopping watches the last.
+    pub(super) eval_metric: Names,
+    /// Report nothing when no `eval_metric` is given.
+    pub(super) disable_default_eval_metric: bool,
+    /// The prediction from which every row starts: one number, or one for each output. By default,
+    /// the best constant.
+    pub(super) base_score: Option<Vec<f32>>,
+    /// The seed of all sampling.
+    #[param(alias = "random_state")]
+    pub(super) seed: i64,
+    /// The number of threads; 0 or less means every core. The model does not depend on it.
+    #[param(alias = "n_jobs")]
+    pub(super) nthread: i32,
+    /// 0 silences warnings. Higher values give them.
+    #[param(default = 1, max = 3)]
+    pub(super) verbosity: u32,
+    /// Whether to warn of parameters that nothing uses.
+    #[param(default = true)]
+    pub(super) validate_parameters: bool,
+}
+
+/// The help for the parameters that belong to no plugin.
+pub fn general_params() -> Vec<ParamDoc> {
+    General::docs()
+}
+
+/// What a parameter that no plugin in the build knows leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UnknownParams {
+    /// An error.
+    Refuse,
+    /// A warning, as in XGBoost.
+    Warn,
+}
+
+/// Chooses values for the parameters that a user left out, given the rest and the data.
+///
+/// This is how the crate that assembles a build names its default plugins.
+#[doc(hidden)]
+pub struct DefaultParams(pub fn(&Params, &Dataset<'_>) -> Params);
+
+inventory::collect!(DefaultParams);
+
+impl DefaultParams {
+    pub(super) fn choose(given: &Params, data: &Dataset<'_>) -> Params {
+        let mut defaults = Params::new();
+        for Self(choose) in inventory::iter::<Self> {
+            defaults.extend(choose(given, data).iter());
+        }
+        defaults
+    }
+}
+
+/// Reports each parameter that was given and that no active plugin read.
+pub(super) fn report_unread(
+    params: &ParamReader,
+    general: &General,
+    policy: UnknownParams,
+) -> Result<()> {
+    let unread = params.untaken();
+    if unread.is_empty() {
+        return Ok(());
+    }
+    let docs = all_plugins().into_iter().flat_map(|plugin| plugin.params).chain(general_params());
+    let known: Vec<&str> = docs.flat_map(|doc| doc.spellings()).collect();
+    for name in unread {
+        let is_known = known.contains(&name);
+        let problem = match closest_name(name, known.iter().copied()) {
+            _ if is_known => "unused, since none of the chosen plugins reads it".to_owned(),
+            Some(closest) => format!("not known to this build; the closest is {closest}"),
+            None => "not known to this build".to_owned(),
+        };
+        if !is_known && policy == UnknownParams::Refuse {
+            return Err(Error::param(name, problem));
+        }
+        if general.validate_parameters {
+            params.warn(Error::param(name, problem));
+        }
+    }
+    Ok(())
+}

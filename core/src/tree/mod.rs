@@ -1,0 +1,199 @@
+//! A decision tree as plain data: what an updater writes, a file holds and a predictor compiles.
+
+mod stored;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// A binary tree with a value, or a vector of them, at each leaf.
+///
+/// Nodes are numbered as XGBoost's: the root is 0, and each split takes the next two numbers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "stored::StoredTree", into = "stored::StoredTree")]
+pub struct Tree {
+    width: usize,
+    branches: Vec<Option<Branch>>,
+    covers: Vec<f32>,
+    /// `width` items for each node.
+    weights: Vec<f32>,
+    values: Vec<f32>,
+}
+
+/// A node that is not a leaf.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Branch {
+    /// The question that it asks.
+    pub split: Split,
+    /// The left and right child.
+    pub children: [usize; 2],
+    /// How much the split reduced the loss.
+    pub gain: f32,
+}
+
+/// A question about one feature.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Split {
+    /// The feature's position in the model's schema.
+    pub feature_idx: u32,
+    /// Where a present value goes.
+    pub rule: Rule,
+    /// Whether a missing value goes left.
+    pub missing_left: bool,
+}
+
+/// Which present values go which way.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Rule {
+    /// A value goes left if it is below this threshold.
+    Below(f32),
+    /// These category codes, in ascending order, go right. Any other goes left.
+    RightCategories(Vec<u32>),
+}
+
+impl Split {
+    /// A split on `feature_idx`.
+    pub fn new(feature_idx: u32, rule: Rule, missing_left: bool) -> Self {
+        Self { feature_idx, rule, missing_left }
+    }
+
+    /// Whether a row with this value goes left. Every predictor must agree with this.
+    pub fn goes_left(&self, value: f32) -> bool {
+        match &self.rule {
+            _ if value.is_nan() => self.missing_left,
+            Rule::Below(threshold) => value < *threshold,
+            Rule::RightCategories(codes) => {
+                value < 0.0 || codes.binary_search(&(value as u32)).is_err()
+            }
+        }
+    }
+}
+
+/// A node is named by its number. Like indexing a slice, a method panics on one that is not there.
+impl Tree {
+    /// The root's number.
+    pub const ROOT: usize = 0;
+
+    /// A single leaf of `width` zeros.
+    pub fn new(width: usize) -> Self {
+        let zeros = vec![0.0; width];
+        Self {
+            width,
+            branches: vec![None],
+            covers: vec![0.0],
+            weights: zeros.clone(),
+            values: zeros,
+        }
+    }
+
+    /// How many values each leaf holds.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// One more than the highest node number.
+    pub fn n_nodes(&self) -> usize {
+        self.branches.len()
+    }
+
+    /// A node's split and children, or nothing for a leaf.
+    pub fn branch(&self, node: usize) -> Option<&Branch> {
+        self.branches[node].as_ref()
+    }
+
+    /// What a leaf adds to the margin.
+    pub fn value(&self, node: usize) -> &[f32] {
+        &self.values[node * self.width..][..self.width]
+    }
+
+    /// The best constant for a node's rows, before the learning rate.
+    pub fn weight(&self, node: usize) -> &[f32] {
+        &self.weights[node * self.width..][..self.width]
+    }
+
+    /// The sum of the hessians of a node's rows.
+    pub fn cover(&self, node: usize) -> f32 {
+        self.covers[node]
+    }
+
+    /// Sets a node's cover and weight, and its value to `rate` times that weight.
+    pub fn set_fit(&mut self, node: usize, cover: f32, weight: &[f32], rate: f32) {
+        self.covers[node] = cover;
+        let span = node * self.width..(node + 1) * self.width;
+        self.weights[span.clone()].copy_from_slice(weight);
+        self.values[span].iter_mut().zip(weight).for_each(|(value, weight)| *value = weight * rate);
+    }
+
+    /// Splits a leaf, and returns the two new leaves, which hold zeros.
+    pub fn split(&mut self, node: usize, split: Split, gain: f32) -> [usize; 2] {
+        let children = [self.n_nodes(), self.n_nodes() + 1];
+        self.branches[node] = Some(Branch { split, children, gain });
+        let n_nodes = self.n_nodes() + 2;
+        self.branches.resize(n_nodes, None);
+        self.covers.resize(n_nodes, 0.0);
+        self.weights.resize(n_nodes * self.width, 0.0);
+        self.values.resize(n_nodes * self.width, 0.0);
+        children
+    }
+
+    /// The leaf that a row reaches, given its value of each feature.
+    pub fn leaf(&self, value_of: impl Fn(u32) -> f32) -> usize {
+        let mut node = Self::ROOT;
+        while let Some(Branch { split, children, .. }) = self.branch(node) {
+            node = children[usize::from(!split.goes_left(value_of(split.feature_idx)))];
+        }
+        node
+    }
+
+    /// Each node that the root leads to, with its depth, level by level.
+    pub fn walk(&self) -> Vec<(usize, usize)> {
+        let mut nodes = vec![(Self::ROOT, 0)];
+        let mut next = 0;
+        while let Some(&(node, depth)) = nodes.get(next) {
+            let children = self.branch(node).into_iter().flat_map(|branch| branch.children);
+            nodes.extend(children.map(|child| (child, depth + 1)));
+            next += 1;
+        }
+        nodes
+    }
+
+    /// The number of leaves.
+    pub fn n_leaves(&self) -> usize {
+        self.walk().len().div_ceil(2)
+    }
+
+    /// The most splits on the way to a leaf.
+    pub fn depth(&self) -> usize {
+        self.walk().last().map_or(0, |&(_, depth)| depth)
+    }
+
+    /// Checks that the tree's numbers are usable and that it fits a model of `n_features`.
+    pub fn check(&self, n_features: usize) -> Result<()> {
+        if let Some(value) = self.values.iter().find(|value| !value.is_finite()) {
+            return Err(Error::model(format!("a tree holds the value {value}")));
+        }
+        for Branch { split, .. } in self.branches.iter().flatten() {
+            if split.feature_idx as usize >= n_features {
+                let feature_idx = split.feature_idx;
+                return Err(Error::model(format!(
+                    "a tree splits on feature {feature_idx}, but there are {n_features}"
+                )));
+            }
+            let is_sound = match &split.rule {
+                Rule::Below(threshold) => !threshold.is_nan(),
+                Rule::RightCategories(codes) => {
+                    let in_range = |&code: &u32| (code as usize) < crate::limits::MAX_CATEGORIES;
+                    codes.is_sorted_by(|a, b| a < b) && codes.last().is_none_or(in_range)
+                }
+            };
+            if !is_sound {
+                return Err(Error::model(
+                    "a tree has a split with no sound threshold or categories",
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,1 @@
+//! Table files in and out of hedgerow.

@@ -1,0 +1,34 @@
+//! The plugins that are used when none is named. No other crate knows them by name.
+
+use hedgerow_core::train::DefaultParams;
+use hedgerow_core::{Dataset, Params};
+
+const REGRESSION: &str = "reg:squarederror";
+const BINARY: &str = "binary:logistic";
+const MULTICLASS: &str = "multi:softprob";
+
+hedgerow_core::register_tree_method!("auto", ["grow_quantile_histmaker"]);
+hedgerow_core::__private::inventory::submit!(DefaultParams(default_plugins));
+
+/// XGBoost's defaults, and a classifier for the text labels that XGBoost refuses.
+fn default_plugins(given: &Params, data: &Dataset<'_>) -> Params {
+    let n_classes = given.get("num_class").and_then(|text| text.trim().parse::<u64>().ok());
+    let objective = match data.schema().classes() {
+        Some(_) => infer_objective(data),
+        None if n_classes > Some(1) => "multi:softmax",
+        None => REGRESSION,
+    };
+    Params::new().set("objective", objective).set("booster", "gbtree")
+}
+
+/// The objective that suits a dataset's labels: a classifier for text or for zeros and ones, and
+/// otherwise squared error.
+pub fn infer_objective(data: &Dataset<'_>) -> &'static str {
+    let labels = data.targets().labels().view();
+    match data.schema().classes() {
+        Some([_, _, _, ..]) => MULTICLASS,
+        Some(_) => BINARY,
+        None if labels.iter().all(|&label| label == 0.0 || label == 1.0) => BINARY,
+        None => REGRESSION,
+    }
+}

@@ -1,0 +1,70 @@
+//! Gradient boosting that is fast, takes XGBoost's parameters, and gives the same model, byte for
+//! byte, on any number of threads.
+//!
+//! ```
+//! use hedgerow::ndarray::Array2;
+//! use hedgerow::{Dataset, Model, Params};
+//!
+//! let features = Array2::from_shape_fn((200, 2), |(row, column)| (row % (7 + column)) as f32);
+//! let labels = &features.column(0) * &features.column(1);
+//! let data = Dataset::new(&features)?.with_labels(&labels)?;
+//! let model = hedgerow::train(&Params::new().set("max_depth", 4), &data, 100)?;
+//! let loaded = Model::from_bytes(&model.to_bytes()?)?; // or `save` and `load`, for a file
+//! let predictions = loaded.predict(&Dataset::new(&features)?)?;
+//! assert!((predictions[[20, 0]] - labels[20]).abs() < 0.1);
+//! # Ok::<(), hedgerow::Error>(())
+//! ```
+//!
+//! [`Training`] adds validation sets, early stopping and callbacks:
+//!
+//! ```
+//! # use hedgerow::ndarray::{Array2, s};
+//! # use hedgerow::{Dataset, Params, Training};
+//! let features = Array2::from_shape_fn((300, 1), |(row, _)| (row * 37 % 100) as f32);
+//! let kinds = features.column(0).mapv(|height| if height < 40.0 { "shrub" } else { "tree" });
+//! let train = Dataset::new(features.slice(s![..200, ..]))?.with_text_labels(kinds.slice(s![..200]))?;
+//! let valid = Dataset::new(features.slice(s![200.., ..]))?.with_text_labels(kinds.slice(s![200..]))?;
+//!
+//! let params = Params::new().set("eval_metric", "error");
+//! let trained = Training::new(&params, 1000).validate_on("valid", &valid).early_stopping(5).run(&train)?;
+//! assert_eq!(trained.best.unwrap().score, 0.0);
+//! assert!(trained.model.n_rounds() < 10);
+//! # Ok::<(), hedgerow::Error>(())
+//! ```
+//!
+//! # Cargo features
+//!
+//! `objectives`, `metrics`, `updaters` and `boosters` each link that family of built-in plugins,
+//! and `formats` the table readers. All are on by default. Plugins of your own are written
+//! against the `hedgerow-core` crate.
+
+mod defaults;
+
+// A crate that is never named is not linked, and its plugins would be missing.
+#[cfg(feature = "boosters")]
+use hedgerow_boosters as _;
+#[cfg(feature = "metrics")]
+use hedgerow_metrics as _;
+#[cfg(feature = "objectives")]
+use hedgerow_objectives as _;
+#[cfg(feature = "updaters")]
+use hedgerow_updaters as _;
+
+pub use defaults::infer_objective;
+pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMatrix};
+pub use hedgerow_core::params::{ParamDoc, ParamValue};
+pub use hedgerow_core::plugin::{Direction, PluginDoc, Task, all_plugins};
+pub use hedgerow_core::train::{
+    Best, Callback, EarlyStopping, Flow, History, Series, Trained, UnknownParams, general_params,
+};
+pub use hedgerow_core::{
+    Dataset, Error, Model, Output, Params, PredictOptions, Result, Training, Warnings,
+    closest_name, files, limits, ndarray, threads, tree,
+};
+#[cfg(feature = "formats")]
+pub use hedgerow_formats as formats;
+
+/// Trains a model on `data` for `n_rounds` rounds. [`Training`] has more options.
+pub fn train(params: &Params, data: &Dataset<'_>, n_rounds: usize) -> Result<Model> {
+    Ok(Training::new(params, n_rounds).run(data)?.model)
+}

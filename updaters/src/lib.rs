@@ -1,0 +1,1 @@
+//! hedgerow's tree grower and its CPU histogram backend.
