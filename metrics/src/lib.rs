@@ -1,1 +1,15 @@
 //! The metrics that hedgerow reports.
+//!
+//! The crate exports nothing: linking it registers them by name. Each file holds one family, and
+//! opens with its formulas, in which `p` is a prediction, `y` a label, and `⟨x⟩` the weighted mean
+//! of `x` over the rows of all workers. No value depends on the number of threads or workers.
+
+mod auc;
+mod binary;
+mod curve;
+mod labels;
+mod multiclass;
+mod regression;
+
+#[cfg(test)]
+mod tests;

@@ -60,9 +60,17 @@ pub trait Metric: Send + Sync {
 pub trait RowMetric: Send + Sync {
     /// Which way it improves.
     const DIRECTION: Direction = Direction::Minimize;
+    /// The labels that [`accepts`](Self::accepts) allows, to follow "expected".
+    const LABELS: &'static str = "a finite number";
 
     /// One prediction's loss.
     fn loss(&self, prediction: f32, label: f32) -> f64;
+
+    /// Whether a finite label is in the loss's domain.
+    fn accepts(&self, label: f32) -> bool {
+        let _ = label;
+        true
+    }
 
     /// The metric, given the mean loss.
     fn finish(&self, mean: f64) -> f64 {
@@ -98,6 +106,7 @@ impl<M: RowMetric> Metric for M {
                 predictions.ncols()
             )));
         }
+        targets.check_labels(M::LABELS, |label| self.accepts(label))?;
         let [loss, weight] = sum_rows(labels.nrows(), context, |row| {
             let loss = |idx| self.loss(predictions[[row, idx]], labels[[row, idx]]);
             match targets.weight(row) {

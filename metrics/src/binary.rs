@@ -1,0 +1,61 @@
+//! Metrics of yes-or-no labels. A label between 0 and 1 counts partly as each.
+//!
+//! `logloss = ⟨-y ln p - (1 - y) ln(1 - p)⟩`, and `error@t = ⟨1 - y if p > t, else y⟩`.
+
+use hedgerow_core::params::ParamSet;
+use hedgerow_core::plugin::{MetricSuffix, RowMetric};
+use hedgerow_core::register_metric;
+
+use crate::labels::{PROBABILITY, is_probability, surprise};
+
+register_metric!("logloss", LogLoss);
+register_metric!("error", ErrorRate);
+
+/// The negative log-likelihood of labels from 0 to 1.
+#[derive(ParamSet)]
+struct LogLoss;
+
+impl RowMetric for LogLoss {
+    const LABELS: &'static str = PROBABILITY;
+
+    fn accepts(&self, label: f32) -> bool {
+        is_probability(label)
+    }
+
+    fn loss(&self, prediction: f32, label: f32) -> f64 {
+        let (p, y) = (f64::from(prediction), f64::from(label));
+        // Nearly every label is one or the other, and needs a single logarithm.
+        if label == 0.0 || label == 1.0 {
+            return surprise(if label == 1.0 { p } else { 1.0 - p });
+        }
+        y * surprise(p) + (1.0 - y) * surprise(1.0 - p)
+    }
+}
+
+/// The share of wrong answers, where a prediction above 0.5 means yes. Write error@0.7 for another
+/// threshold.
+#[derive(ParamSet)]
+struct ErrorRate {
+    #[param(skip, default = 0.5)]
+    threshold: f32,
+}
+
+impl RowMetric for ErrorRate {
+    const LABELS: &'static str = PROBABILITY;
+
+    fn accepts(&self, label: f32) -> bool {
+        is_probability(label)
+    }
+
+    fn loss(&self, prediction: f32, label: f32) -> f64 {
+        if prediction > self.threshold { 1.0 - f64::from(label) } else { label.into() }
+    }
+
+    fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
+        if suffix.minus {
+            return Err("it takes a threshold, as in error@0.7, but no - suffix".to_owned());
+        }
+        self.threshold = suffix.argument.map_or(self.threshold, |threshold| threshold as f32);
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! The rows of all workers from the highest score to the lowest: what a curve is traced along.
+//!
+//! Rows that tie are ordered by label and then by weight. So the order, and every floating-point
+//! sum taken along it, depends only on which rows there are, not on who held or sorted them.
+
+use hedgerow_core::data::Targets;
+use hedgerow_core::ndarray::ArrayView1;
+use hedgerow_core::{Context, Result};
+use rayon::prelude::*;
+
+/// Rows with a score, a label from 0 to 1 and a weight, in descending order of score.
+pub(crate) struct Curve {
+    rows: Vec<Row>,
+}
+
+/// The weight of the rows that share one score.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Step {
+    pub(crate) positive: f64,
+    pub(crate) negative: f64,
+}
+
+/// Floats as integers, which sort faster and in one order only.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Row {
+    rank: u32,
+    label_bits: u32,
+    weight_bits: u32,
+}
+
+impl Curve {
+    /// Sorts every worker's rows, given the scores of this one's and the label of each.
+    pub(crate) fn new(
+        scores: ArrayView1<'_, f32>,
+        label: impl Fn(usize) -> f32 + Sync,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<Self> {
+        let row = |row: usize| Row {
+            rank: rank(scores[row]),
+            label_bits: label(row).to_bits(),
+            weight_bits: (targets.weight(row) as f32).to_bits(),
+        };
+        let mut rows: Vec<Row> = (0..scores.len()).into_par_iter().map(row).collect();
+        if context.collective().n_workers() > 1 {
+            let bytes = rows.into_iter().flat_map(Row::to_words).flatten().collect();
+            let shares = context.collective().allgather(bytes)?;
+            let words = shares.iter().flat_map(|bytes| bytes.as_chunks().0.as_chunks().0);
+            rows = words.copied().map(Row::from_words).collect();
+        }
+        rows.par_sort_unstable();
+        Ok(Self { rows })
+    }
+
+    /// A step for each distinct score, from the highest.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = Step> {
+        self.rows.chunk_by(|a, b| a.rank == b.rank).map(|tied| {
+            let mut step = Step::default();
+            for row in tied {
+                let label = f64::from(f32::from_bits(row.label_bits));
+                let weight = f64::from(f32::from_bits(row.weight_bits));
+                step.positive += weight * label;
+                step.negative += weight * (1.0 - label);
+            }
+            step
+        })
+    }
+}
+
+impl Row {
+    fn to_words(self) -> [[u8; 4]; 3] {
+        [self.rank, self.label_bits, self.weight_bits].map(u32::to_le_bytes)
+    }
+
+    fn from_words(words: [[u8; 4]; 3]) -> Self {
+        let [rank, label_bits, weight_bits] = words.map(u32::from_le_bytes);
+        Self { rank, label_bits, weight_bits }
+    }
+}
+
+/// An integer that falls as `score` rises, and is the same for both zeros.
+fn rank(score: f32) -> u32 {
+    const SIGN: u32 = 1 << 31;
+    let bits = (score + 0.0).to_bits();
+    if bits & SIGN == 0 { SIGN - 1 - bits } else { bits }
+}

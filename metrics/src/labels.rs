@@ -1,0 +1,34 @@
+//! What the classification metrics ask of their labels, and the logarithm that they share.
+
+use hedgerow_core::data::Targets;
+use hedgerow_core::{Error, Result, math};
+
+/// The labels that [`is_probability`] allows, to follow "expected".
+pub(crate) const PROBABILITY: &str = "a number from 0 to 1";
+
+pub(crate) fn is_probability(label: f32) -> bool {
+    (0.0..=1.0).contains(&label)
+}
+
+/// The labels, checked to be one column of class numbers for rows of `n_classes` predictions.
+pub(crate) fn class_labels(targets: &Targets, n_classes: usize) -> Result<&[f32]> {
+    let n_columns = targets.labels().n_outputs();
+    if n_columns != 1 || n_classes < 2 {
+        return Err(Error::data(format!(
+            "it needs one label and a prediction for each of several classes, but a row has \
+             {n_columns} and {n_classes}"
+        )));
+    }
+    let expected = format!("a class: a whole number from 0 to {}", n_classes - 1);
+    targets.check_labels(&expected, |label| {
+        let class = label as u32;
+        class as f32 == label && (class as usize) < n_classes
+    })?;
+    Ok(targets.labels().plane(0))
+}
+
+/// `-ln p`, capped so that one confident mistake does not make a mean infinite.
+pub(crate) fn surprise(probability: f64) -> f64 {
+    const MIN_PROBABILITY: f64 = 1e-16;
+    -math::ln(if probability < MIN_PROBABILITY { MIN_PROBABILITY } else { probability })
+}
