@@ -39,7 +39,6 @@ pub struct BinMatrix {
 
 /// How a [`BinMatrix`] holds its bins.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Layout {
     /// A code for every row of every column.
     Dense(DenseBins),

@@ -24,6 +24,11 @@ pub struct SparseBins {
 }
 
 impl SparseBins {
+    /// The number of values in all rows.
+    pub fn n_values(&self) -> usize {
+        self.row_cells.len()
+    }
+
     /// The histogram cell of each value of a row.
     #[inline]
     pub fn row(&self, row: usize) -> &[u32] {

@@ -71,6 +71,19 @@ pub struct Round<'a> {
     pub context: &'a Context,
 }
 
+impl<'a> Round<'a> {
+    /// A round on `data` with these gradients.
+    pub fn new(
+        data: &'a Dataset<'a>,
+        gradients: &'a Planes<GradientPair>,
+        weights: Option<&'a [f32]>,
+        key: RandomKey,
+        context: &'a Context,
+    ) -> Self {
+        Self { data, gradients, weights, key, context }
+    }
+}
+
 /// A booster in training.
 pub trait BoosterTrainer: Send {
     /// What has been learned so far.

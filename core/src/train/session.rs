@@ -119,7 +119,7 @@ impl<'a> Session<'a> {
         let job = GradientJob::new(&self.margins, &self.targets, key.named("objective"), context);
         self.head.objective.gradients(&job, &mut self.gradients)?;
         let weights = self.targets.weights().filter(|_| !self.head.objective.applies_weights());
-        let round = Round { data: &self.data, gradients: &self.gradients, weights, key, context };
+        let round = Round::new(&self.data, &self.gradients, weights, key, context);
         self.trainer.boost(&round, &mut self.margins)?;
         self.history.rounds.end += 1;
 

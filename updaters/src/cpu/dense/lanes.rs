@@ -1,0 +1,175 @@
+//! Packs columns of few codes into one byte, so that one addition serves them all.
+//!
+//! A packed lane numbers the combinations of its columns' codes that really occur, up to 256. So
+//! eight independent flags share a byte, and so do the two hundred columns of a one-hot encoding.
+//! Each column's histogram is then a sum over the lane's, which is exact.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use hedgerow_core::gradients::Sums;
+use hedgerow_core::threads::BLOCK_ROWS;
+use rayon::prelude::*;
+
+pub(super) const LANE_CODES: usize = 256;
+/// With fewer rows, unpacking the histograms costs more than packing saves.
+const MIN_ROWS_TO_PACK: usize = 4096;
+const MAX_CODES_TO_PACK: usize = 64;
+/// How many of the latest lanes a column is tried in.
+const LANES_TO_TRY: usize = 3;
+
+/// How a lane's histogram adds to its tile's cells.
+pub(super) enum Lane {
+    /// One column, with these cells. The code past them is that of a missing value.
+    Single(Range<usize>),
+    Packed(Unpacking),
+}
+
+/// Most combinations give a column its usual code, so only the exceptions are listed.
+pub(super) struct Unpacking {
+    n_codes: usize,
+    /// Each column's usual cell, which gets the whole lane's total.
+    usual_cells: Vec<u32>,
+    /// For each exception, the lane's code and the cell that loses its sums, or gains them.
+    losses: Vec<(u8, u32)>,
+    gains: Vec<(u8, u32)>,
+}
+
+impl Lane {
+    pub(super) fn n_codes(&self) -> usize {
+        match self {
+            Self::Single(cells) => (cells.len() + 1).min(LANE_CODES),
+            Self::Packed(unpacking) => unpacking.n_codes,
+        }
+    }
+
+    /// Adds the lane's histogram, whose cells `widen` reads, to `out`.
+    #[inline(always)]
+    pub(super) fn unpack<C: Copy>(&self, lane: &[C], widen: impl Fn(C) -> Sums, out: &mut [Sums]) {
+        match self {
+            Self::Single(cells) => {
+                out[cells.clone()].iter_mut().zip(lane).for_each(|(to, &cell)| *to += widen(cell))
+            }
+            Self::Packed(Unpacking { usual_cells, losses, gains, .. }) => {
+                let total: Sums = lane.iter().map(|&cell| widen(cell)).sum();
+                usual_cells.iter().for_each(|&cell| out[cell as usize] += total);
+                losses
+                    .iter()
+                    .for_each(|&(code, cell)| out[cell as usize] -= widen(lane[usize::from(code)]));
+                gains
+                    .iter()
+                    .for_each(|&(code, cell)| out[cell as usize] += widen(lane[usize::from(code)]));
+            }
+        }
+    }
+}
+
+/// Assigns one tile's columns to lanes.
+pub(super) struct LaneBuilder<'a> {
+    max_lanes: usize,
+    drafts: Vec<Draft<'a>>,
+}
+
+struct Draft<'a> {
+    codes: Cow<'a, [u8]>,
+    n_codes: usize,
+    /// Each column's cells, and its own code for each of the lane's.
+    members: Vec<(Range<usize>, Vec<u8>)>,
+}
+
+impl<'a> LaneBuilder<'a> {
+    pub(super) fn new(max_lanes: usize) -> Self {
+        Self { max_lanes, drafts: Vec::new() }
+    }
+
+    /// Finds a column a lane, and says whether there was room.
+    pub(super) fn add(&mut self, codes: &'a [u8], n_codes: usize, cells: Range<usize>) -> bool {
+        if codes.len() >= MIN_ROWS_TO_PACK && n_codes <= MAX_CODES_TO_PACK {
+            let has_room = |draft: &&mut Draft<'_>| {
+                draft.members.len() > 1 || draft.n_codes <= MAX_CODES_TO_PACK
+            };
+            let mut drafts = self.drafts.iter_mut().rev().filter(has_room).take(LANES_TO_TRY);
+            if drafts.any(|draft| draft.absorb(codes, n_codes, &cells)) {
+                return true;
+            }
+        }
+        let has_room = self.drafts.len() < self.max_lanes;
+        if has_room {
+            let members = vec![(cells, (0..n_codes).map(|code| code as u8).collect())];
+            self.drafts.push(Draft { codes: codes.into(), n_codes, members });
+        }
+        has_room
+    }
+
+    /// Each lane's code for each row.
+    pub(super) fn codes(&self) -> Vec<&[u8]> {
+        self.drafts.iter().map(|draft| &*draft.codes).collect()
+    }
+
+    pub(super) fn finish(self) -> Vec<Lane> {
+        self.drafts.into_iter().map(Draft::finish).collect()
+    }
+}
+
+impl Draft<'_> {
+    /// Takes in a column, unless that would make too many combinations.
+    fn absorb(&mut self, codes: &[u8], n_codes: usize, cells: &Range<usize>) -> bool {
+        let n_pairs = self.n_codes * n_codes;
+        let pair = move |own: u8, new: u8| usize::from(own) * n_codes + usize::from(new);
+        let pairs_in = |(own, new): (&[u8], &[u8])| {
+            let mut occurs = vec![false; n_pairs];
+            own.iter().zip(new).for_each(|(&own, &new)| occurs[pair(own, new)] = true);
+            (occurs.iter().filter(|&&occurs| occurs).count() <= LANE_CODES).then_some(occurs)
+        };
+        let either =
+            |a: Vec<bool>, b: Vec<bool>| Some(a.iter().zip(b).map(|(a, b)| a | b).collect());
+        let blocks = self.codes.par_chunks(BLOCK_ROWS).zip(codes.par_chunks(BLOCK_ROWS));
+        let Some(occurs) = blocks.map(pairs_in).try_reduce(|| vec![false; n_pairs], either) else {
+            return false;
+        };
+        let pairs: Vec<usize> = (0..n_pairs).filter(|&pair| occurs[pair]).collect();
+        if pairs.len() > LANE_CODES {
+            return false;
+        }
+
+        let mut new_codes = vec![0; n_pairs];
+        pairs.iter().enumerate().for_each(|(code, &pair)| new_codes[pair] = code as u8);
+        self.codes.to_mut().par_chunks_mut(BLOCK_ROWS).zip(codes.par_chunks(BLOCK_ROWS)).for_each(
+            |(own, new)| {
+                own.iter_mut().zip(new).for_each(|(own, &new)| *own = new_codes[pair(*own, new)]);
+            },
+        );
+        for (_, own_codes) in &mut self.members {
+            *own_codes = pairs.iter().map(|pair| own_codes[pair / n_codes]).collect();
+        }
+        self.members
+            .push((cells.clone(), pairs.iter().map(|pair| (pair % n_codes) as u8).collect()));
+        self.n_codes = pairs.len();
+        true
+    }
+
+    fn finish(self) -> Lane {
+        if let [(cells, _)] = self.members.as_slice() {
+            return Lane::Single(cells.clone());
+        }
+        let (mut usual_cells, mut losses, mut gains) = (Vec::new(), Vec::new(), Vec::new());
+        for (cells, own_codes) in self.members {
+            let cell = |own_code: u8| cells.clone().nth(own_code.into()).map(|cell| cell as u32);
+            let mut counts = [0; LANE_CODES];
+            own_codes.iter().for_each(|&code| counts[usize::from(code)] += 1);
+            let usual = own_codes
+                .iter()
+                .copied()
+                .max_by_key(|&code| counts[usize::from(code)])
+                .unwrap_or(0);
+            usual_cells.extend(cell(usual));
+            for (code, &own_code) in
+                (0..=u8::MAX).zip(&own_codes).filter(|&(_, &own_code)| own_code != usual)
+            {
+                losses.extend(cell(usual).map(|cell| (code, cell)));
+                gains.extend(cell(own_code).map(|cell| (code, cell)));
+            }
+        }
+        Lane::Packed(Unpacking { n_codes: self.n_codes, usual_cells, losses, gains })
+    }
+}

@@ -1,0 +1,165 @@
+//! Histograms of the dense layout.
+//!
+//! A node's rows are scattered, so bins are kept a second time by row, in *tiles* of up to 32
+//! bytes: half a cache line. Each byte is a *lane*, which holds one column or several small ones.
+//! Columns of more than 256 codes lie beside them in two bytes each.
+
+mod kernel;
+mod lanes;
+
+use std::ops::Range;
+
+use hedgerow_core::bins::{BinMatrix, Codes, DenseBins};
+use hedgerow_core::gradients::Sums;
+use hedgerow_core::{memory, simd};
+use rayon::prelude::*;
+
+use super::entry::{Entry, Piece};
+use super::prefetch::prefetch;
+use kernel::ByteRows;
+use lanes::{Lane, LaneBuilder};
+
+const TILE_LANES: usize = 32;
+/// Up to this many rows, bins stay in cache anyway, and smaller tiles give more threads work.
+const FEW_ROWS: usize = 16_384;
+/// The most two-byte columns in a tile.
+const TILE_BROAD_COLUMNS: usize = 16;
+const TRANSPOSE_ROWS: usize = 512;
+
+/// The bins of a run of columns, by row.
+pub(super) struct Tile {
+    columns: Range<usize>,
+    lanes: Vec<Lane>,
+    bytes: ByteRows,
+    /// The cells of each two-byte column, counted from the tile's first, and their codes by row.
+    broad_cells: Vec<Range<usize>>,
+    broad_codes: Vec<u16>,
+    /// Columns of yet more codes, which are rare enough to be read where they lie.
+    other_columns: Vec<usize>,
+}
+
+pub(super) fn tiles(bins: &BinMatrix, dense: &DenseBins) -> Vec<Tile> {
+    let n_columns = bins.columns().len();
+    let max_lanes = match bins.n_rows() {
+        ..=FEW_ROWS => n_columns.div_ceil(n_columns.div_ceil(TILE_LANES / 2).max(1)),
+        _ => TILE_LANES,
+    };
+    let mut tiles = Vec::new();
+    let mut next_column = 0;
+    while next_column < n_columns {
+        let tile = Tile::starting_at(next_column, max_lanes, bins, dense);
+        next_column = tile.columns.end;
+        tiles.push(tile);
+    }
+    tiles
+}
+
+impl Tile {
+    /// The tile of as many columns from `first_column` on as fit.
+    fn starting_at(
+        first_column: usize,
+        max_lanes: usize,
+        bins: &BinMatrix,
+        dense: &DenseBins,
+    ) -> Self {
+        let mut lanes = LaneBuilder::new(max_lanes);
+        let (mut broad_cells, mut broad_columns, mut other_columns) =
+            (Vec::new(), Vec::new(), Vec::new());
+        let mut columns = first_column..first_column;
+        while let Some(column) = bins.columns().get(columns.end) {
+            let first_cell = bins.cells(columns.clone()).len();
+            let cells = first_cell..first_cell + column.n_bins();
+            match dense.column(columns.end) {
+                Codes::U8(codes) if lanes.add(codes, column.n_codes(), cells.clone()) => {}
+                Codes::U16(codes) if broad_columns.len() < TILE_BROAD_COLUMNS => {
+                    broad_cells.push(cells);
+                    broad_columns.push(codes);
+                }
+                Codes::U32(_) => other_columns.push(columns.end),
+                _ => break,
+            }
+            columns.end += 1;
+        }
+        let mut bytes = ByteRows::zeroed(bins.n_rows(), lanes.codes().len());
+        let stride = bytes.stride();
+        transpose(&lanes.codes(), bytes.rows_mut(), stride);
+        let mut broad_codes = memory::zeroed(bins.n_rows() * broad_columns.len());
+        transpose(&broad_columns, &mut broad_codes, broad_columns.len());
+        Self { columns, lanes: lanes.finish(), bytes, broad_cells, broad_codes, other_columns }
+    }
+
+    pub(super) fn columns(&self) -> Range<usize> {
+        self.columns.clone()
+    }
+
+    pub(super) fn n_lanes(&self) -> usize {
+        self.lanes.len() + self.broad_cells.len() + self.other_columns.len()
+    }
+
+    /// Overwrites `out` with the histogram of some rows over this tile's columns.
+    pub(super) fn histogram<E: Entry>(
+        &self,
+        bins: &BinMatrix,
+        dense: &DenseBins,
+        pieces: &[Piece<'_, E>],
+        out: &mut [Sums],
+    ) {
+        out.fill(Sums::default());
+        let mut add_plainly = |column_idx: usize| {
+            let first_cell = bins.cells(self.columns.start..column_idx).len();
+            let cells = &mut out[first_cell..][..bins.columns()[column_idx].n_bins()];
+            add_column(dense.column(column_idx), pieces, cells);
+        };
+        if simd::is_plain() {
+            return self.columns().for_each(add_plainly);
+        }
+        self.other_columns.iter().copied().for_each(&mut add_plainly);
+        kernel::add_lanes(&self.bytes, &self.lanes, pieces, out);
+        if !self.broad_cells.is_empty() {
+            pieces.iter().for_each(|&piece| self.add_broad(piece, out));
+        }
+    }
+
+    fn add_broad<E: Entry>(&self, piece: Piece<'_, E>, out: &mut [Sums]) {
+        const ROWS_AHEAD: usize = 12;
+        let stride = self.broad_cells.len();
+        let codes = &self.broad_codes[piece.first_row * stride..];
+        for (idx, entry) in piece.entries.iter().enumerate() {
+            if let Some(ahead) = piece.entries.get(idx + ROWS_AHEAD) {
+                prefetch(codes, ahead.offset() * stride);
+                prefetch(codes, (ahead.offset() + 1) * stride - 1);
+            }
+            let sums = entry.sums();
+            for (cells, &code) in self.broad_cells.iter().zip(&codes[entry.offset() * stride..]) {
+                let cell = cells.start + usize::from(code);
+                if cell < cells.end {
+                    out[cell] += sums;
+                }
+            }
+        }
+    }
+}
+
+/// Adds rows to one column's cells. This is the plain twin of the tiles' kernels.
+pub(super) fn add_column<E: Entry>(codes: Codes<'_>, pieces: &[Piece<'_, E>], cells: &mut [Sums]) {
+    for piece in pieces {
+        for entry in piece.entries {
+            if let Some(cell) = cells.get_mut(codes.get(piece.first_row + entry.offset()) as usize)
+            {
+                *cell += entry.sums();
+            }
+        }
+    }
+}
+
+fn transpose<T: Copy + Send + Sync>(columns: &[&[T]], rows: &mut [T], stride: usize) {
+    if columns.is_empty() {
+        return;
+    }
+    rows.par_chunks_mut(TRANSPOSE_ROWS * stride).enumerate().for_each(|(block_idx, rows)| {
+        for (slot, column) in columns.iter().enumerate() {
+            let codes = &column[block_idx * TRANSPOSE_ROWS..];
+            rows.chunks_exact_mut(stride).zip(codes).for_each(|(row, &code)| row[slot] = code);
+        }
+    });
+}

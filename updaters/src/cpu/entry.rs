@@ -1,0 +1,112 @@
+//! A row's number and gradient in one value, which partitioning moves and histograms read.
+
+use std::ops::AddAssign;
+
+use bytemuck::{Pod, Zeroable};
+use hedgerow_core::gradients::{FixedGradients, Sums};
+
+/// The most rows that may be added to an [`Entry::Cell`] before it is widened.
+pub(super) const ROWS_PER_CELL: usize = 8192;
+
+pub(super) trait Entry: Pod + Send + Sync {
+    /// The gradient as the histogram kernel adds it.
+    type Cell: Pod + AddAssign;
+
+    /// The most columns that the kernel takes at once, so that their cells stay in the L1 cache.
+    const PASS_LANES: usize;
+
+    fn new(offset: usize, sums: Sums) -> Self;
+
+    /// The row's position in its shard.
+    fn offset(self) -> usize;
+
+    fn cell(self) -> Self::Cell;
+
+    fn widen(cell: Self::Cell) -> Sums;
+
+    #[inline(always)]
+    fn sums(self) -> Sums {
+        Self::widen(self.cell())
+    }
+}
+
+/// Some of a node's rows, all in the shard that starts at `first_row`, ascending.
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'a, E> {
+    pub(super) first_row: usize,
+    pub(super) entries: &'a [E],
+}
+
+/// From the top bit down: g in 19 bits, h in 19 and not negative, and the offset in 26.
+///
+/// Its cell is `g * 2^32 + h`, so one addition sums both.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Narrow(i64);
+
+impl Narrow {
+    const H_SHIFT: u32 = 26;
+    const G_SHIFT: u32 = 45;
+}
+
+const _: () = assert!(ROWS_PER_CELL as i64 * FixedGradients::NARROW_MAX < 1 << 31);
+
+impl Entry for Narrow {
+    type Cell = i64;
+
+    const PASS_LANES: usize = 16;
+
+    #[inline(always)]
+    fn new(offset: usize, sums: Sums) -> Self {
+        Self(sums.g << Self::G_SHIFT | sums.h << Self::H_SHIFT | offset as i64)
+    }
+
+    #[inline(always)]
+    fn offset(self) -> usize {
+        (self.0 & ((1 << Self::H_SHIFT) - 1)) as usize
+    }
+
+    #[inline(always)]
+    fn cell(self) -> i64 {
+        (self.0 >> Self::G_SHIFT) << 32 | (self.0 >> Self::H_SHIFT) & FixedGradients::NARROW_MAX
+    }
+
+    #[inline(always)]
+    fn widen(cell: i64) -> Sums {
+        Sums { g: cell >> 32, h: cell & 0xffff_ffff }
+    }
+}
+
+/// Gradients of any size.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Wide {
+    sums: Sums,
+    offset: u64,
+}
+
+impl Entry for Wide {
+    type Cell = Sums;
+
+    const PASS_LANES: usize = 8;
+
+    #[inline(always)]
+    fn new(offset: usize, sums: Sums) -> Self {
+        Self { sums, offset: offset as u64 }
+    }
+
+    #[inline(always)]
+    fn offset(self) -> usize {
+        self.offset as usize
+    }
+
+    #[inline(always)]
+    fn cell(self) -> Sums {
+        self.sums
+    }
+
+    #[inline(always)]
+    fn widen(cell: Sums) -> Sums {
+        cell
+    }
+}

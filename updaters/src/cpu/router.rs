@@ -1,0 +1,105 @@
+//! Which rows a split sends away from its missing values.
+//!
+//! A table of one flag for each code covers thresholds, categories and gaps alike.
+
+use hedgerow_core::bins::{BinMatrix, Codes, Layout};
+use hedgerow_core::plugin::{BinRule, BinSplit};
+
+use super::entry::{Entry, Piece};
+
+pub(super) struct Router<'a> {
+    column: Column<'a>,
+    /// Whether a row of each code *moves*: goes the other way from a missing value. It has at
+    /// least 256 items, so that a byte needs no bounds check.
+    moves: Vec<bool>,
+    /// The child that missing values go to, and then the other.
+    pub(super) children: [usize; 2],
+}
+
+enum Column<'a> {
+    Dense(Codes<'a>),
+    Sparse { rows: &'a [u32], codes: &'a [u32] },
+}
+
+impl<'a> Router<'a> {
+    pub(super) fn new(bins: &'a BinMatrix, split: &BinSplit) -> Self {
+        let n_bins = bins.columns()[split.column_idx].n_bins();
+        let mut moves = vec![false; (n_bins + 1).max(256)];
+        let (left_moves, right_moves) = (!split.missing_left, split.missing_left);
+        moves[..n_bins].fill(left_moves);
+        match &split.rule {
+            BinRule::Below(n_left) => moves[*n_left as usize..n_bins].fill(right_moves),
+            BinRule::Right(codes) => {
+                codes.iter().for_each(|&code| moves[code as usize] = right_moves)
+            }
+        }
+        let column = match bins.layout() {
+            Layout::Dense(dense) => Column::Dense(dense.column(split.column_idx)),
+            Layout::Sparse(sparse) => {
+                let (rows, codes) = sparse.column(split.column_idx);
+                Column::Sparse { rows, codes }
+            }
+        };
+        let [left, right] = split.children;
+        Self {
+            column,
+            moves,
+            children: if split.missing_left { [left, right] } else { [right, left] },
+        }
+    }
+
+    /// Writes whether each row of `piece` moves.
+    pub(super) fn flag<E: Entry>(&self, piece: Piece<'_, E>, flags: &mut [bool]) {
+        match self.column {
+            Column::Dense(Codes::U8(codes)) => look_up(piece, codes, &self.moves[..256], flags),
+            Column::Dense(Codes::U16(codes)) => look_up(piece, codes, &self.moves, flags),
+            Column::Dense(Codes::U32(codes)) => look_up(piece, codes, &self.moves, flags),
+            Column::Sparse { rows, codes } => self.intersect(piece, rows, codes, flags),
+        }
+    }
+
+    /// Takes each of the shorter of two ascending lists of rows, and looks for it in the other.
+    fn intersect<E: Entry>(
+        &self,
+        piece: Piece<'_, E>,
+        rows: &[u32],
+        codes: &[u32],
+        flags: &mut [bool],
+    ) {
+        flags.fill(false);
+        let row_of = |entry: &E| (piece.first_row + entry.offset()) as u32;
+        let (Some(first), Some(last)) = (piece.entries.first(), piece.entries.last()) else {
+            return;
+        };
+        let span = rows.partition_point(|&row| row < row_of(first))
+            ..rows.partition_point(|&row| row <= row_of(last));
+        let (rows, codes) = (&rows[span.clone()], &codes[span]);
+        if rows.len() < piece.entries.len() {
+            for (row, _) in rows.iter().zip(codes).filter(|&(_, &code)| self.moves[code as usize]) {
+                if let Ok(idx) = piece.entries.binary_search_by_key(row, row_of) {
+                    flags[idx] = true;
+                }
+            }
+        } else {
+            for (flag, entry) in flags.iter_mut().zip(piece.entries) {
+                *flag = rows
+                    .binary_search(&row_of(entry))
+                    .is_ok_and(|idx| self.moves[codes[idx] as usize]);
+            }
+        }
+    }
+}
+
+/// The loads are independent, so many cache misses are in flight at once.
+#[inline(always)]
+fn look_up<E: Entry, C: Copy + Into<u32>>(
+    piece: Piece<'_, E>,
+    codes: &[C],
+    moves: &[bool],
+    flags: &mut [bool],
+) {
+    let codes = &codes[piece.first_row..];
+    for (flag, entry) in flags.iter_mut().zip(piece.entries) {
+        *flag = moves[codes[entry.offset()].into() as usize];
+    }
+}

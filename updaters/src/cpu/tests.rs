@@ -1,0 +1,150 @@
+//! The backend against plain loops over the raw values.
+
+use hedgerow_core::Dataset;
+use hedgerow_core::data::{Categories, SparseMatrix};
+use hedgerow_core::gradients::{GradientPair, Precision};
+use hedgerow_core::ndarray::Array2;
+use hedgerow_core::plugin::{BinRule, BinSplit, Route};
+use hedgerow_core::random::RandomKey;
+
+use super::*;
+
+/// Category codes, so that each value is its own bin. Of each four columns one has gaps, and the
+/// first six are a one-hot encoding.
+fn table(n_rows: usize, sizes: &[usize], density: f64, key: RandomKey) -> Array2<f32> {
+    Array2::from_shape_fn((n_rows, sizes.len()), |(row, idx)| {
+        let (own, row) = (key.child(idx as u64), row as u64);
+        let density = if idx % 4 == 1 { density * 0.9 } else { density };
+        match () {
+            _ if row == 0 => sizes[idx] as f32 - 1.0,
+            _ if own.child(0).uniform(row) >= density => f32::NAN,
+            _ if idx < 6 => f32::from(key.below(row, 6) == idx),
+            _ => own.below(row, sizes[idx]) as f32,
+        }
+    })
+}
+
+fn bins_of(values: &Array2<f32>, is_sparse: bool) -> Arc<BinMatrix> {
+    let (mut starts, mut indices, mut stored) = (vec![0], Vec::new(), Vec::new());
+    for row in values.rows() {
+        for (idx, &value) in (0..).zip(row).filter(|(_, value)| !value.is_nan()) {
+            indices.push(idx);
+            stored.push(value);
+        }
+        starts.push(stored.len());
+    }
+    let sparse = SparseMatrix::new(values.ncols(), starts, indices, stored).unwrap();
+    let data = if is_sparse { Dataset::new(sparse) } else { Dataset::new(values) }.unwrap();
+    let declare =
+        |data: Dataset<'_>, idx| data.into_owned().with_categories(idx, Categories::Codes).unwrap();
+    (0..values.ncols()).fold(data.into_owned(), declare).bins(256).unwrap()
+}
+
+fn goes_left(split: &BinSplit, value: f32) -> bool {
+    match &split.rule {
+        _ if value.is_nan() => split.missing_left,
+        BinRule::Below(n_left) => (value as u32) < *n_left,
+        BinRule::Right(codes) => !codes.contains(&(value as u32)),
+    }
+}
+
+/// Grows a fixed tree, and checks every histogram and the final margins.
+fn check(values: &Array2<f32>, is_sparse: bool, pairs: &[GradientPair], precision: Precision) {
+    let (n_rows, n_columns) = values.dim();
+    let bins = bins_of(values, is_sparse);
+    assert_eq!(matches!(bins.layout(), Layout::Sparse(_)), is_sparse);
+    let weights: Vec<f32> = (0..n_rows).map(|row| f32::from(row % 11 != 3)).collect();
+    let context = Context::default();
+    let gradients = FixedGradients::new(pairs, Some(&weights), precision, 1.0, &context).unwrap();
+    let mut rounded = vec![Sums::default(); n_rows];
+    gradients.round_into(0, &mut rounded);
+    let mut backend = Cpu {}.load(Arc::clone(&bins), &context).unwrap();
+    let rows = backend.start_tree(&gradients).unwrap();
+    assert_eq!(rows.root_sums(), rounded.iter().copied().sum());
+
+    let splits = [
+        BinSplit::new(0, [1, 2], n_columns - 1, BinRule::Below(1), true),
+        BinSplit::new(1, [3, 4], 1, BinRule::Right(vec![0]), false),
+        BinSplit::new(2, [5, 6], n_columns / 2, BinRule::Below(1), false),
+    ];
+    let mut nodes = vec![0; n_rows];
+    for split in &splits {
+        let mut expected = vec![Sums::default(); bins.n_cells()];
+        for ((row, idx), &value) in values.indexed_iter() {
+            if nodes[row] == split.node && !value.is_nan() {
+                expected[bins.cells(idx..idx).start + value as usize] += rounded[row];
+            }
+        }
+        let mut built = vec![Sums { g: 7, h: 7 }; bins.n_cells()];
+        rows.histograms(0..n_columns, &mut [(split.node, &mut built)]).unwrap();
+        assert!(built == expected, "node {} of {:?}, {precision:?}", split.node, values.dim());
+        // The last split is left for `add_leaves` to apply.
+        if split.node < 2 {
+            rows.partition(&[split]).unwrap();
+        }
+        for (row, node) in nodes.iter_mut().enumerate().filter(|(_, node)| **node == split.node) {
+            *node = split.children[usize::from(!goes_left(split, values[[row, split.column_idx]]))];
+        }
+    }
+
+    let leaf_values = [[3.0], [4.0], [5.0], [6.0]];
+    let leaves = leaf_values.iter().map(|value| Route::Leaf(value));
+    let routes: Vec<_> = splits.iter().map(Route::Split).chain(leaves).collect();
+    let mut margins = vec![0.5; n_rows];
+    rows.add_leaves(&routes, &mut margins).unwrap();
+    assert!(margins.iter().zip(nodes).all(|(&margin, node)| margin == node as f32 + 0.5));
+}
+
+fn random_pairs(n_rows: usize, lowest_h: f32, key: RandomKey) -> Vec<GradientPair> {
+    let pair = |row| GradientPair {
+        g: key.uniform(2 * row) as f32 - 0.5,
+        h: key.uniform(2 * row + 1) as f32 + lowest_h,
+    };
+    (0..n_rows as u64).map(pair).collect()
+}
+
+#[test]
+fn every_number_of_lanes_matches_the_plain_loop() {
+    for n_columns in 2..=34 {
+        let key = RandomKey::new(n_columns as u64);
+        let sizes: Vec<usize> = (0..n_columns).map(|idx| if idx < 6 { 2 } else { 255 }).collect();
+        let n_rows = 10 + 3 * n_columns;
+        for precision in [Precision::Wide, Precision::Narrow] {
+            check(
+                &table(n_rows, &sizes, 1.0, key),
+                false,
+                &random_pairs(n_rows, 0.0, key),
+                precision,
+            );
+        }
+    }
+}
+
+#[test]
+fn packed_broad_and_sparse_columns_match_the_plain_loop() {
+    let key = RandomKey::new(1);
+    let mut sizes = vec![2, 2, 2, 2, 2, 2, 3, 7, 256, 256, 40, 5, 2, 300, 70_000, 1000];
+    sizes.extend([200; 30]);
+    for (density, is_sparse) in [(1.0, false), (0.1, true)] {
+        let values = table(20_011, &sizes, density, key);
+        for (precision, lowest_h) in
+            [(Precision::Wide, 0.0), (Precision::Narrow, 0.0), (Precision::Narrow, -0.3)]
+        {
+            check(&values, is_sparse, &random_pairs(values.nrows(), lowest_h, key), precision);
+        }
+    }
+}
+
+#[test]
+fn the_largest_narrow_gradients_do_not_overflow_a_cell() {
+    let values = Array2::from_shape_fn((140_000, 2), |(row, _)| f32::from(row == 0));
+    let largest = 1f32.next_down();
+    for g in [largest, -largest] {
+        check(
+            &values,
+            false,
+            &vec![GradientPair { g, h: largest }; values.nrows()],
+            Precision::Narrow,
+        );
+    }
+}

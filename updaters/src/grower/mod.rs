@@ -1,0 +1,185 @@
+//! The one tree grower, for every backend and any number of workers.
+//!
+//! *Expanding* a node moves its rows to its children and finds their best splits. That depends on
+//! the node alone, so nodes are expanded in whatever order and batches the backend likes. The tree
+//! is then *assembled* from the splits found, in XGBoost's order, which gives the nodes XGBoost's
+//! numbers and decides which of them fit under `max_leaves`.
+
+mod assemble;
+mod expand;
+mod pool;
+#[cfg(test)]
+mod tests;
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use hedgerow_core::bins::BinMatrix;
+use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::params::{ParamSet, ParamValue};
+use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Schedule, TreeJob};
+use hedgerow_core::random::RandomKey;
+use hedgerow_core::tree::Tree;
+use hedgerow_core::{Context, Error, Reduce, Result};
+
+use crate::penalty::Penalty;
+use crate::sampling::{ColumnSample, Sampling};
+use crate::split::{CategoryParams, Fit, Scorer};
+use expand::Part;
+pub(crate) use pool::CellPool;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
+enum GrowPolicy {
+    #[default]
+    Depthwise,
+    Lossguide,
+}
+
+/// The shape of the trees.
+#[derive(Clone, Debug, ParamSet)]
+pub(crate) struct GrowerParams {
+    #[param(flatten)]
+    pub(crate) penalty: Penalty,
+    /// The most splits on the way to a leaf; 0 means no limit.
+    #[param(default = 6)]
+    max_depth: usize,
+    /// The most leaves in a tree; 0 means no limit.
+    max_leaves: usize,
+    /// Which leaf is split next: the shallowest (depthwise), or the one that gains most
+    /// (lossguide).
+    grow_policy: GrowPolicy,
+    #[param(flatten)]
+    pub(crate) sampling: Sampling,
+    #[param(flatten)]
+    categories: CategoryParams,
+    /// The most histograms kept for leaves that wait under `max_leaves`. Fewer save memory and
+    /// cost time; the model does not depend on it.
+    #[param(default = 65_536, min = 1)]
+    max_cached_hist_node: usize,
+}
+
+/// The best split of a node, whether or not it ends up in the tree.
+#[derive(Clone)]
+struct Decision {
+    split: BinSplit,
+    gain: f32,
+    children: [Fit; 2],
+}
+
+/// A node that has a split and is yet to be expanded.
+struct Open {
+    decision: Decision,
+    depth: usize,
+    /// Follows the node's path from the root.
+    key: RandomKey,
+    /// Its histogram, a part for each group of columns.
+    parts: Vec<Part>,
+}
+
+struct Grower<'a> {
+    params: &'a GrowerParams,
+    bins: &'a BinMatrix,
+    rows: &'a dyn NodeRows,
+    schedule: Schedule,
+    scorer: Scorer<'a>,
+    columns: ColumnSample<'a>,
+    pool: &'a CellPool,
+    context: &'a Context,
+    n_nodes: AtomicUsize,
+    /// Each node's split, once it is found.
+    decisions: Mutex<Vec<Option<Decision>>>,
+}
+
+/// Grows one tree, and adds it to `margins` if given.
+pub(crate) fn grow(
+    params: &GrowerParams,
+    job: &TreeJob<'_>,
+    bins: &BinMatrix,
+    backend: &mut dyn LoadedBins,
+    gradients: &FixedGradients<'_>,
+    pool: &CellPool,
+    margins: Option<&mut [f32]>,
+) -> Result<Tree> {
+    let context = job.round.context;
+    let schedule = match context.collective().n_workers() {
+        1 => backend.schedule(),
+        _ => Schedule::by_level(bins.columns().len()),
+    };
+    let rows = backend.start_tree(gradients)?;
+    let Sums { g, h } = rows.root_sums();
+    let mut totals = [g, h, gradients.n_rows() as i64];
+    context.collective().allreduce(&mut totals, Reduce::Sum)?;
+    let [g, h, n_rows] = totals;
+
+    let grower = Grower {
+        params,
+        bins,
+        rows: &*rows,
+        schedule,
+        scorer: Scorer::new(&params.penalty, &params.categories, gradients, n_rows),
+        columns: params.sampling.columns(bins.columns(), job.key),
+        pool,
+        context,
+        n_nodes: AtomicUsize::new(1),
+        decisions: Mutex::default(),
+    };
+    let root = grower.scorer.fit(Sums { g, h });
+    let mut open = grower.open_root(root, job.key.named("nodes"))?;
+    if params.max_leaves == 0 {
+        grower.expand_all(std::mem::take(&mut open))?;
+    }
+    let assembled = grower.assemble(root, open)?;
+    drop(grower);
+    if let Some(margins) = margins {
+        rows.add_leaves(&assembled.routes(), margins)?;
+    }
+    Ok(assembled.tree)
+}
+
+impl Grower<'_> {
+    /// Expands `nodes` and everything below them.
+    fn expand_all(&self, mut nodes: Vec<Open>) -> Result<()> {
+        if self.schedule.concurrent {
+            let failure = Mutex::new(None);
+            rayon::scope(|scope| self.descend(nodes, scope, &failure));
+            return lock(&failure).take().map_or(Ok(()), Err);
+        }
+        while !nodes.is_empty() {
+            let batch = nodes.split_off(nodes.len().saturating_sub(self.batch_nodes()));
+            nodes.extend(self.expand(batch)?);
+        }
+        Ok(())
+    }
+
+    /// Goes down depth first, and leaves what does not fit in a batch to other threads.
+    fn descend<'s>(
+        &'s self,
+        mut nodes: Vec<Open>,
+        scope: &rayon::Scope<'s>,
+        failure: &'s Mutex<Option<Error>>,
+    ) {
+        while !nodes.is_empty() {
+            if nodes.len() > self.batch_nodes() {
+                // The lighter nodes first: then few are ever waiting with a histogram.
+                nodes.sort_by_key(|node| {
+                    node.decision.children.iter().map(|fit| fit.sums.h).sum::<i64>()
+                });
+                let heavier = nodes.split_off(self.batch_nodes());
+                scope.spawn(move |scope| self.descend(heavier, scope, failure));
+            }
+            nodes = self.expand(nodes).unwrap_or_else(|error| {
+                lock(failure).get_or_insert(error);
+                Vec::new()
+            });
+        }
+    }
+
+    fn batch_nodes(&self) -> usize {
+        self.schedule.batch_nodes.max(1)
+    }
+}
+
+/// No lock here guards state that a panic could leave half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

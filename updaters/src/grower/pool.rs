@@ -1,0 +1,35 @@
+//! Buffers for histograms, reused so that they stay in cache and cost no page faults.
+
+use std::sync::Mutex;
+
+use hedgerow_core::gradients::Sums;
+
+use super::lock;
+
+/// A stack of spare buffers for each thread, so that each gets back the one that it touched last.
+pub(crate) struct CellPool {
+    stacks: Vec<Mutex<Vec<Vec<Sums>>>>,
+}
+
+impl CellPool {
+    pub(crate) fn new() -> Self {
+        Self { stacks: (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect() }
+    }
+
+    /// A buffer of at least `n_cells`, holding anything.
+    pub(super) fn take(&self, n_cells: usize) -> Vec<Sums> {
+        let (before, from_own) = self.stacks.split_at(self.own_idx());
+        let spare = from_own.iter().chain(before).find_map(|stack| lock(stack).pop());
+        spare
+            .filter(|cells| cells.len() >= n_cells)
+            .unwrap_or_else(|| bytemuck::zeroed_vec(n_cells))
+    }
+
+    pub(super) fn put(&self, cells: Option<Vec<Sums>>) {
+        lock(&self.stacks[self.own_idx()]).extend(cells);
+    }
+
+    fn own_idx(&self) -> usize {
+        rayon::current_thread_index().unwrap_or(0) % self.stacks.len()
+    }
+}

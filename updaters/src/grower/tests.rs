@@ -1,0 +1,165 @@
+//! No schedule changes a tree: not a device's batches, nor several workers, nor a small cache.
+
+use std::ops::Range;
+use std::sync::{Arc, Barrier};
+
+use hedgerow_core::gradients::{GradientPair, Precision};
+use hedgerow_core::ndarray::{Array2, s};
+use hedgerow_core::params::ParamReader;
+use hedgerow_core::plugin::{HistogramBackend, Round};
+use hedgerow_core::{Collective, Dataset, Planes, Warnings, threads};
+
+use super::*;
+
+const N_ROWS: usize = 6000;
+
+/// One of several workers that are threads of this process.
+#[derive(Debug)]
+struct Worker {
+    rank: usize,
+    meeting: Arc<(Barrier, Mutex<Vec<Vec<u8>>>)>,
+}
+
+impl Collective for Worker {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn n_workers(&self) -> usize {
+        lock(&self.meeting.1).len()
+    }
+
+    fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
+        let all = self.allgather(bytemuck::cast_slice(values).to_vec())?;
+        let all: Vec<Vec<i64>> =
+            all.iter().map(|bytes| bytemuck::pod_collect_to_vec(bytes)).collect();
+        for (idx, value) in values.iter_mut().enumerate() {
+            let each = all.iter().map(|values| values[idx]);
+            *value = if reduce == Reduce::Sum { each.sum() } else { each.max().unwrap() };
+        }
+        Ok(())
+    }
+
+    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        let (barrier, slots) = &*self.meeting;
+        lock(slots)[self.rank] = bytes;
+        barrier.wait();
+        let all = lock(slots).clone();
+        barrier.wait();
+        Ok(all)
+    }
+}
+
+/// The CPU backend, asking for its work as a device would.
+struct Rescheduled(Box<dyn LoadedBins>, Schedule);
+
+impl LoadedBins for Rescheduled {
+    fn schedule(&self) -> Schedule {
+        self.1.clone()
+    }
+
+    fn start_tree<'a>(
+        &'a mut self,
+        gradients: &FixedGradients<'_>,
+    ) -> Result<Box<dyn NodeRows + 'a>> {
+        self.0.start_tree(gradients)
+    }
+}
+
+/// The tree and margins from some of the rows. Any few hundred hold every value, and so all
+/// workers make the same bins.
+fn grow_on(
+    rows: Range<usize>,
+    settings: &[(&str, &str)],
+    batch_nodes: Option<usize>,
+    context: &Context,
+) -> (Tree, Vec<f32>) {
+    let key = RandomKey::new(9);
+    let values = Array2::from_shape_fn((N_ROWS, 40), |(row, idx)| {
+        match key.child(idx as u64).below(row as u64, 12) {
+            0 => f32::NAN,
+            value => value as f32,
+        }
+    });
+    let mut pairs = Planes::zeros(rows.len(), 1).unwrap();
+    for (pair, row) in pairs.plane_mut(0).iter_mut().zip(rows.clone()) {
+        let signal = values.row(row).iter().step_by(5).filter(|&&value| value > 4.0).count();
+        *pair = GradientPair { g: signal as f32 - 8.0 * key.uniform(row as u64) as f32, h: 1.0 };
+    }
+    let data = Dataset::new(values.slice(s![rows.clone(), ..])).unwrap();
+    let bins = data.bins(256).unwrap();
+    let mut backend = crate::cpu::Cpu::default().load(Arc::clone(&bins), context).unwrap();
+    if let Some(batch_nodes) = batch_nodes {
+        let mut schedule = Schedule::by_level(bins.columns().len());
+        schedule.batch_nodes = batch_nodes;
+        backend = Box::new(Rescheduled(backend, schedule));
+    }
+
+    let sampled = [("subsample", "0.8"), ("colsample_bylevel", "0.8"), ("colsample_bynode", "0.7")];
+    let reader =
+        ParamReader::new(sampled.iter().chain(settings).copied().collect(), Warnings::silent());
+    let params: GrowerParams = reader.read().unwrap();
+    let round = Round::new(&data, &pairs, None, key, context);
+    let job = TreeJob::new(&round, 0, 0);
+    let mut buffer = Vec::new();
+    let weights = params.sampling.row_weights(&job, &mut buffer);
+    let gradients =
+        FixedGradients::new(pairs.plane(0), weights, Precision::Wide, 1.0, context).unwrap();
+    let mut margins = vec![0.0; rows.len()];
+    let tree =
+        grow(&params, &job, &bins, &mut *backend, &gradients, &CellPool::new(), Some(&mut margins))
+            .unwrap();
+    for (row, &margin) in rows.zip(&margins) {
+        assert_eq!([margin], tree.value(tree.leaf(|idx| values[[row, idx as usize]])));
+    }
+    (tree, margins)
+}
+
+const SHAPES: [&[(&str, &str)]; 4] = [
+    &[("max_depth", "7")],
+    &[("max_leaves", "45")],
+    &[("max_depth", "0"), ("grow_policy", "lossguide"), ("min_child_weight", "20")],
+    &[("max_depth", "0"), ("grow_policy", "lossguide"), ("max_leaves", "90")],
+];
+
+#[test]
+fn batches_threads_and_cache_size_do_not_change_the_tree() {
+    for settings in SHAPES {
+        let grow = |n_threads, settings: &[_], batch_nodes| {
+            threads::install(n_threads, || {
+                Ok(grow_on(0..N_ROWS, settings, batch_nodes, &Context::default()))
+            })
+            .unwrap()
+        };
+        let expected = grow(1, settings, None);
+        assert!(expected.0.n_leaves() >= 45);
+        assert!(grow(5, settings, None) == expected);
+        assert!(grow(2, settings, Some(3)) == expected);
+        assert!(grow(2, settings, Some(usize::MAX)) == expected);
+        assert!(grow(2, &[settings, &[("max_cached_hist_node", "1")]].concat(), None) == expected);
+    }
+}
+
+#[test]
+fn workers_with_uneven_shares_grow_the_tree_of_one() {
+    for settings in SHAPES {
+        let (expected, _) = grow_on(0..N_ROWS, settings, None, &Context::default());
+        let meeting = Arc::new((Barrier::new(3), Mutex::new(vec![Vec::new(); 3])));
+        std::thread::scope(|scope| {
+            for (rank, rows) in [0..500, 500..4700, 4700..N_ROWS].into_iter().enumerate() {
+                let (worker, expected) =
+                    (Worker { rank, meeting: Arc::clone(&meeting) }, &expected);
+                scope.spawn(move || {
+                    let context =
+                        Context::join(Arc::new(worker), rows.len(), Warnings::silent()).unwrap();
+                    // A pool each, as separate processes would have, since they block on each other.
+                    let pool =
+                        rayon::ThreadPoolBuilder::new().num_threads(rank + 1).build().unwrap();
+                    assert!(
+                        pool.install(|| grow_on(rows, settings, None, &context)).0 == *expected
+                    );
+                });
+            }
+        });
+    }
+}

@@ -1,0 +1,101 @@
+//! An upper bound on a candidate's score that is cheap in SIMD.
+//!
+//! The exact score takes two divisions in `f64` and more. The bound takes the top 31 bits of each
+//! sum, errs always in the candidate's favour, and needs one division in `f32`, eight to a
+//! register. It ignores limits on the weight, since those can only lower a score.
+
+use hedgerow_core::gradients::{FixedGradients, Sums};
+
+use crate::penalty::Penalty;
+
+/// Sums are cut to this many bits, so that the difference of two fits in an `i32`.
+const KEPT_BITS: u32 = 30;
+/// Cutting moves a sum by under one unit, and a side is made of three at most.
+const SLACK: f64 = 3.0;
+/// Well above the relative error of the few `f32` roundings in a bound or in an exact gain.
+const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
+/// Limits that keep the product of two denominators within `f32`. One step of H is no smaller.
+const DENOMINATORS: [f32; 2] = [1.0 / (1u64 << 32) as f32, (1u64 << 60) as f32];
+
+/// The constants of the bound, in units of the sums once cut.
+#[derive(Clone, Copy)]
+pub(super) struct Screen {
+    shift: u32,
+    alpha: f32,
+    lambda: f32,
+    min_child_h: i32,
+    /// Units of the bound in one unit of score.
+    score_scale: f64,
+}
+
+/// Sums cut to their top bits.
+pub(super) type Cut = [i32; 2];
+
+impl Screen {
+    pub(super) fn new(
+        penalty: &Penalty,
+        gradients: &FixedGradients<'_>,
+        n_rows: i64,
+        min_child_h: i64,
+    ) -> Self {
+        let largest_sum = match gradients.is_narrow() {
+            true => n_rows * FixedGradients::NARROW_MAX,
+            false => (1 << 62) - 1,
+        };
+        let shift = (i64::BITS - largest_sum.leading_zeros()).saturating_sub(KEPT_BITS);
+        let [g_unit, h_unit] = gradients.steps().map(|step| step * (1u64 << shift) as f64);
+        let lowered =
+            |value: f32, unit: f64| (f64::from(value) / unit * (1.0 - ROUNDING) - SLACK) as f32;
+        Self {
+            shift,
+            alpha: lowered(penalty.alpha, g_unit),
+            lambda: lowered(penalty.lambda, h_unit).min(DENOMINATORS[1]),
+            min_child_h: ((min_child_h >> shift).min(i32::MAX.into()) - SLACK as i64) as i32,
+            score_scale: h_unit / (g_unit * g_unit),
+        }
+    }
+
+    /// What a candidate's bound must reach for it to gain `gain` at a node of `node_score`.
+    pub(super) fn bar(&self, gain: f32, node_score: f32) -> f32 {
+        let (gain, node_score) = (f64::from(gain), f64::from(node_score));
+        let least_score = gain + node_score - ROUNDING * (gain + node_score.abs());
+        // A bar that is NaN, after a score has overflowed, becomes 0 and lets everything through.
+        ((least_score * self.score_scale) as f32).max(0.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn cut(&self, sums: Sums) -> Cut {
+        // The shift is at most 32, so the low half is as after a signed one, which AVX2 lacks.
+        [(sums.g as u64 >> self.shift) as i32, (sums.h as u64 >> self.shift) as i32]
+    }
+
+    /// The bound for splitting `node` into `left` and the rest.
+    #[inline(always)]
+    pub(super) fn bound(&self, left: Sums, node: Sums) -> f32 {
+        self.bound_of_cut(self.cut(left), self.cut(node))
+    }
+
+    /// As [`bound`](Self::bound). It is 0 if a side is surely too light, and never NaN.
+    #[inline(always)]
+    pub(super) fn bound_of_cut(&self, left: Cut, node: Cut) -> f32 {
+        let right = [node[0].wrapping_sub(left[0]), node[1].wrapping_sub(left[1])];
+        let ((left_top, left_bottom), (right_top, right_bottom)) =
+            (self.fraction(left), self.fraction(right));
+        let bound =
+            (left_top * right_bottom + right_top * left_bottom) / (left_bottom * right_bottom);
+        if left[1].min(right[1]) >= self.min_child_h { bound } else { 0.0 }
+    }
+
+    /// The numerator and denominator of one side's score.
+    #[inline(always)]
+    fn fraction(&self, [g, h]: Cut) -> (f32, f32) {
+        let shrunk = at_least((g as f32).abs() - self.alpha, 0.0);
+        (shrunk * shrunk, at_least(h as f32 + self.lambda, DENOMINATORS[0]))
+    }
+}
+
+/// `f32::max` without its care for NaN, which would cost two more instructions.
+#[inline(always)]
+fn at_least(value: f32, floor: f32) -> f32 {
+    if value > floor { value } else { floor }
+}
