@@ -1,0 +1,153 @@
+//! Saved models: they come back whole, and no damage to one leads to a panic.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use hedgerow::{Dataset, Model, Output, PredictOptions, Training, Warnings, threads};
+use hedgerow_core::random::RandomKey;
+
+use crate::support::{Table, assert_refused, params, train};
+
+const OBJECTIVES: [&str; 3] = ["reg:squarederror", "binary:logistic", "multi:softmax"];
+const VERSION_AT: usize = b"HEDGEROW".len();
+const BODY_AT: usize = VERSION_AT + 4;
+const CHECKSUM_LEN: usize = 4;
+
+fn table() -> Table {
+    Table::mixed(60, 1)
+}
+
+/// A model small enough that damage often lands on its structure.
+fn small_model(objective: &str) -> Model {
+    let pairs = format!("objective={objective} max_depth=2 min_child_weight=0");
+    train(&pairs, &table().dense(objective), 2)
+}
+
+/// The file after `edit`, with its checksum put right so that the edit reaches the decoder.
+fn edited(bytes: &[u8], edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let mut bytes = bytes[..bytes.len() - CHECKSUM_LEN].to_vec();
+    edit(&mut bytes);
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+fn renamed(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let at = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
+    edited(bytes, |bytes| bytes[at..][..old.len()].copy_from_slice(new.as_bytes()))
+}
+
+/// Does all that can be done with a model. Errors are fine, since the model may be nonsense.
+fn exercise(model: &Model, datasets: &[Dataset<'_>]) {
+    let options = PredictOptions::new().warnings(Warnings::silent());
+    for data in datasets {
+        for output in [Output::Value, Output::Margin, Output::Class, Output::Probability] {
+            if let Ok(predictions) = model.predict_with(data, &options.clone().output(output)) {
+                assert_eq!(predictions.nrows(), data.n_rows());
+            }
+        }
+        drop(model.evaluate(data, &[], &options));
+    }
+    let job = Training::new(&params("max_depth=1"), 1).warnings(Warnings::silent());
+    drop(job.continue_from(model.clone()).run(&datasets[0]));
+}
+
+#[test]
+fn a_loaded_model_is_the_one_that_was_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.hedgerow");
+    for plugin in hedgerow::all_plugins().iter().filter(|plugin| plugin.kind == "objective") {
+        let (mut model, data) = (small_model(plugin.name), table().dense(plugin.name));
+        model.attributes_mut().insert("note".to_owned(), "größe".to_owned());
+        model.save(&path).unwrap();
+        let loaded = Model::load(&path).unwrap();
+        assert_eq!(loaded.predict(&data).unwrap(), model.predict(&data).unwrap());
+        assert_eq!(loaded.attributes(), model.attributes());
+        assert!(loaded.to_bytes().unwrap() == std::fs::read(&path).unwrap(), "{}", plugin.name);
+    }
+}
+
+#[test]
+fn every_truncation_is_refused() {
+    let bytes = small_model("multi:softmax").to_bytes().unwrap();
+    for len in 0..bytes.len() {
+        assert!(Model::from_bytes(&bytes[..len]).is_err(), "{len}");
+    }
+    for len in BODY_AT..bytes.len() - CHECKSUM_LEN {
+        assert_refused(
+            Model::from_bytes(&edited(&bytes, |bytes| bytes.truncate(len))),
+            &["damaged"],
+        );
+    }
+}
+
+#[test]
+fn every_flipped_bit_is_noticed() {
+    let mut bytes = small_model("binary:logistic").to_bytes().unwrap();
+    for bit in 0..bytes.len() * 8 {
+        bytes[bit / 8] ^= 1 << (bit % 8);
+        assert!(Model::from_bytes(&bytes).is_err(), "{bit}");
+        bytes[bit / 8] ^= 1 << (bit % 8);
+    }
+}
+
+#[test]
+fn damage_behind_a_right_checksum_never_panics() {
+    const N_TRIALS: u64 = 4_000;
+    /// Small counts, signs and exponents, and MessagePack's markers of long numbers and lists.
+    const TELLING_BYTES: [u8; 12] = [0, 1, 2, 3, 0x7f, 0x80, 0x90, 0xc0, 0xc6, 0xcf, 0xdd, 0xff];
+    for objective in OBJECTIVES {
+        let original = small_model(objective).to_bytes().unwrap();
+        let datasets = [table().dense(objective), table().sparse(objective)];
+        let survives = |&trial: &u64| {
+            let bytes = edited(&original, |bytes| {
+                for draws in (0..=trial % 2).map(|idx| RandomKey::new(trial).child(idx)) {
+                    let at = BODY_AT + draws.below(0, bytes.len() - BODY_AT);
+                    let telling = TELLING_BYTES.get(draws.below(1, 2 * TELLING_BYTES.len()));
+                    bytes[at] = telling.copied().unwrap_or(draws.bits(2) as u8);
+                }
+            });
+            let load =
+                || Model::from_bytes(&bytes).map(|model| exercise(&model, &datasets)).is_ok();
+            catch_unwind(AssertUnwindSafe(load))
+                .unwrap_or_else(|_| panic!("{objective}, trial {trial}"))
+        };
+        // From inside a pool, each call is spared the trip to another thread.
+        let n_loaded = threads::install(1, || Ok((0..N_TRIALS).filter(survives).count())).unwrap();
+        assert!((100..3_900).contains(&n_loaded), "{n_loaded} loaded: too one-sided to tell much");
+    }
+}
+
+#[test]
+fn a_plugin_that_the_build_lacks_is_named() {
+    let bytes = small_model("binary:logistic").to_bytes().unwrap();
+    let objective = renamed(&bytes, "binary:logistic", "binary:whatever");
+    assert_refused(Model::from_bytes(&objective), &["objective \"binary:whatever\""]);
+    assert_refused(
+        Model::from_bytes(&renamed(&bytes, "gbtree", "forest")),
+        &["booster \"forest\""],
+    );
+}
+
+#[test]
+fn a_setting_that_an_objective_does_not_know_is_refused() {
+    let bytes = small_model("binary:logistic").to_bytes().unwrap();
+    let bytes = renamed(&bytes, "scale_pos_weight", "scale_neg_weight");
+    assert_refused(Model::from_bytes(&bytes), &["scale_neg_weight"]);
+}
+
+#[test]
+fn a_later_format_asks_for_an_upgrade() {
+    let bytes = small_model("binary:logistic").to_bytes().unwrap();
+    let later = edited(&bytes, |bytes| bytes[VERSION_AT] = 200);
+    assert_refused(Model::from_bytes(&later), &["version 200", "upgrade"]);
+}
+
+#[test]
+fn errors_name_the_file_and_leave_it_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("notes.json");
+    assert_refused(Model::load(&path), &["notes.json"]);
+    std::fs::write(&path, "some notes").unwrap();
+    assert_refused(Model::load(&path), &["notes.json", "not a hedgerow model"]);
+    assert_refused(small_model("binary:logistic").save(&path), &["notes.json", ".hedgerow"]);
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), "some notes");
+}
