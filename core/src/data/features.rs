@@ -32,6 +32,14 @@ impl<'a> Features<'a> {
         Self { store, losses: Vec::new() }
     }
 
+    /// For values that the caller converted from `f64`: records how each of those features fared,
+    /// so that training can warn of any loss.
+    #[must_use]
+    pub fn narrowed_by(self, columns: impl IntoIterator<Item = (usize, Narrowing)>) -> Self {
+        let loss = |(feature_idx, column): (_, Narrowing)| Some((feature_idx, column.loss()?));
+        Self { losses: columns.into_iter().filter_map(loss).collect(), ..self }
+    }
+
     /// The numbers of rows and of features.
     pub(crate) fn dim(&self) -> (usize, usize) {
         match &self.store {
@@ -87,8 +95,7 @@ impl From<ArrayView2<'_, f64>> for Features<'_> {
                 *to = column.narrow(value);
             }
         }
-        let loss = |(feature_idx, column): (_, &Narrowing)| Some((feature_idx, column.loss()?));
-        Self { losses: columns.iter().enumerate().filter_map(loss).collect(), ..narrow.into() }
+        Self::from(narrow).narrowed_by(columns.into_iter().enumerate())
     }
 }
 
