@@ -1,1 +1,24 @@
-//! The native half of hedgerow's Python package.
+//! The native half of hedgerow's Python package, `hedgerow._native`.
+//!
+//! It only translates. The Python half reduces whatever a user passes to a few array layouts, and
+//! owns every public name, default and docstring; `_native.pyi` gives the types of what is here.
+//! Anything slow runs with the GIL released.
+
+mod dataset;
+mod errors;
+mod features;
+mod model;
+mod training;
+mod warnings;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("XGBoostError", module.py().get_type::<errors::XGBoostError>())?;
+    module.add_class::<dataset::Dataset>()?;
+    module.add_class::<model::Model>()?;
+    module.add_function(wrap_pyfunction!(training::train, module)?)?;
+    module.add_function(wrap_pyfunction!(training::param_spellings, module)?)
+}

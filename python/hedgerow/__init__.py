@@ -1,0 +1,20 @@
+"""Fast, reproducible gradient boosting, called as XGBoost is.
+
+>>> import numpy as np
+>>> import hedgerow
+>>> x = np.arange(100).reshape(-1, 1)
+>>> booster = hedgerow.train({"objective": "binary:logistic"}, hedgerow.DMatrix(x, x >= 50))
+>>> booster.inplace_predict([[10], [90]]).round().tolist()
+[0.0, 1.0]
+"""
+
+from ._booster import Booster
+from ._dmatrix import DMatrix, QuantileDMatrix
+from ._native import XGBoostError, __version__
+from ._training import train
+
+__all__ = ["Booster", "DMatrix", "QuantileDMatrix", "XGBoostError", "__version__", "train"]
+
+# Pickles name a class by its module, so give each the one that will not move.
+for _class in (Booster, DMatrix, QuantileDMatrix):
+    _class.__module__ = __name__

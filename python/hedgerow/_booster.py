@@ -1,0 +1,172 @@
+"""A trained model."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._dmatrix import DMatrix, dataset_of
+from ._features import read_features
+from ._native import XGBoostError
+from ._params import Params, as_count, as_pairs, threads_of
+from ._rows import Rows
+from ._targets import read_base_margin
+from ._warnings import warn
+
+ModelSource: TypeAlias = str | PathLike[str] | bytes | bytearray | memoryview
+
+
+class Booster:
+    """A model, from `train` or from a file. Many threads may predict with it at once.
+
+    Args:
+        params: `nthread` sets the threads that predict. The others are defaults for a job that
+            continues this model.
+        cache: Unused, since training keeps the margins that it needs by itself.
+        model_file: What to pass to `load_model`.
+    """
+
+    def __init__(
+        self,
+        params: Params | None = None,
+        cache: Sequence[DMatrix] | None = None,
+        model_file: ModelSource | None = None,
+    ) -> None:
+        self._params = as_pairs(params)
+        self._n_threads = threads_of(self._params)
+        self._loaded: _native.Model | None = None
+        if cache:
+            warn("cache is unused, since training keeps the margins that it needs by itself")
+        if model_file is not None:
+            self.load_model(model_file)
+
+    def predict(
+        self,
+        data: DMatrix,
+        output_margin: bool = False,
+        *,
+        iteration_range: tuple[int, int] = (0, 0),
+        strict_shape: bool = False,
+    ) -> NDArray[np.float32]:
+        """The predictions for a `DMatrix`: one for each row, or rows by outputs if there are more.
+
+        Named columns are matched by name and categories by their text. A category that training
+        did not see is scored as missing, with a warning.
+
+        Args:
+            data: The rows to score. `inplace_predict` takes arrays and frames.
+            output_margin: Whether to give margins, which have not been through the link function.
+            iteration_range: The first round to use and the one to stop before, where 0 is the end.
+                After early stopping, `(0, best_iteration + 1)` gives the best model.
+            strict_shape: Whether to give rows by outputs even for one output.
+        """
+        return self._predict(dataset_of(data, "data"), output_margin, iteration_range, strict_shape)
+
+    def inplace_predict(
+        self,
+        data: Any,
+        iteration_range: tuple[int, int] = (0, 0),
+        predict_type: Literal["value", "margin"] = "value",
+        missing: float | None = np.nan,
+        *,
+        base_margin: Any = None,
+        strict_shape: bool = False,
+    ) -> NDArray[np.float32]:
+        """As `predict`, for whatever a `DMatrix` can be made from.
+
+        Float32 arrays and CSR matrices are read where they lie. `missing` and `base_margin` are
+        as for `DMatrix`.
+        """
+        if predict_type not in ("value", "margin"):
+            raise XGBoostError(f'predict_type is {predict_type!r}; expected "value" or "margin"')
+        rows = read_features(data, missing)
+        if base_margin is not None:
+            rows.base_margin = read_base_margin(base_margin, rows.shape[0])
+        return self._predict(rows, predict_type == "margin", iteration_range, strict_shape)
+
+    def save_model(self, fname: str | PathLike[str]) -> None:
+        """Saves the model, by convention as `*.hedgerow`. A failure leaves an old file as it was.
+
+        The extensions of XGBoost's formats, such as `.json` and `.ubj`, are refused.
+        """
+        self._model.save(fname)
+
+    def save_raw(self, raw_format: str = "ubj") -> bytearray:
+        """The model as bytes. Only the format "hedgerow" can be written."""
+        if raw_format == "hedgerow":
+            return bytearray(self._model.to_bytes())
+        is_xgboosts = raw_format in ("ubj", "json", "deprecated")
+        problem = "an XGBoost format, which this build cannot write" if is_xgboosts else "unknown"
+        raise XGBoostError(f'raw_format {raw_format!r} is {problem}; use save_raw("hedgerow")')
+
+    def load_model(self, fname: ModelSource) -> None:
+        """Replaces the model with that in a file, or in the bytes from `save_raw`."""
+        if isinstance(fname, bytes | bytearray | memoryview):
+            self._loaded = _native.Model.from_bytes(bytes(fname))
+        else:
+            self._loaded = _native.Model.load(fname)
+
+    def num_boosted_rounds(self) -> int:
+        """The number of rounds trained, including any after the best."""
+        return self._model.n_rounds
+
+    def num_features(self) -> int:
+        """The number of features that it was trained on."""
+        return self._model.n_features
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        """The names of the features, if they had any."""
+        return self._model.feature_names
+
+    @property
+    def class_names(self) -> list[str] | None:
+        """If the labels were text, the class that each of 0, 1, 2 and so on stands for."""
+        return self._model.classes
+
+    @property
+    def best_iteration(self) -> int:
+        """The round, counted from 0, that early stopping found best."""
+        return int(self._noted_by_early_stopping("best_iteration"))
+
+    @property
+    def best_score(self) -> float:
+        """The validation score of `best_iteration`."""
+        return float(self._noted_by_early_stopping("best_score"))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_loaded": self._loaded and self._loaded.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        raw = state["_loaded"]
+        vars(self).update(state, _loaded=raw and _native.Model.from_bytes(raw))
+
+    @property
+    def _model(self) -> _native.Model:
+        if self._loaded is None:
+            raise XGBoostError("this Booster has no model; call load_model, or get one from train")
+        return self._loaded
+
+    def _predict(
+        self,
+        data: _native.Dataset | Rows,
+        output_margin: bool,
+        iteration_range: tuple[int, int],
+        strict_shape: bool,
+    ) -> NDArray[np.float32]:
+        model = self._model
+        first, end = iteration_range
+        rounds = (
+            as_count("the start of iteration_range", first),
+            as_count("the end of iteration_range", end) or model.n_rounds,
+        )
+        values = model.predict(data, bool(output_margin), rounds, self._n_threads)
+        return values if strict_shape or values.shape[1] > 1 else values.reshape(-1)
+
+    def _noted_by_early_stopping(self, name: str) -> str:
+        if self._loaded is None or name not in self._loaded.attributes:
+            raise AttributeError(f"{name} exists only after training with early_stopping_rounds")
+        return self._loaded.attributes[name]

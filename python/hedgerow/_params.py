@@ -1,0 +1,64 @@
+"""Training parameters as the pairs of text that the native module parses, and plain counts."""
+
+import operator
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._native import XGBoostError
+
+Params: TypeAlias = Mapping[str, Any] | Iterable[tuple[str, Any]]
+Pairs: TypeAlias = list[tuple[str, str]]
+
+
+def as_pairs(params: Params | None) -> Pairs:
+    """Each parameter that has a value, in order."""
+    given = params.items() if isinstance(params, Mapping) else params or ()
+    try:
+        return [(str(name), _spell(value)) for name, value in given if value is not None]
+    except (TypeError, ValueError):
+        raise TypeError("params must be a dict or a list of (name, value) pairs") from None
+
+
+def inherit(earlier: Pairs, later: Pairs) -> Pairs:
+    """`later`, after the known parameters of `earlier` that it does not set under any name."""
+    given = {name for name, _ in later}
+    kept = {
+        name for names in _native.param_spellings() if given.isdisjoint(names) for name in names
+    }
+    return [(name, value) for name, value in earlier if name in kept] + later
+
+
+def threads_of(pairs: Pairs) -> int:
+    """The number of threads that the parameters ask for."""
+    values = dict(pairs)
+    text = values.get("n_jobs", values.get("nthread", "0"))
+    try:
+        return as_threads(int(text))
+    except ValueError:
+        raise XGBoostError(f'parameter nthread: got "{text}"; expected a whole number') from None
+
+
+def as_threads(nthread: int | None) -> int:
+    """A number of threads, in which 0 stands for every core."""
+    return 0 if nthread is None else as_count("nthread", max(nthread, 0))
+
+
+def as_count(name: str, value: Any) -> int:
+    try:
+        if 0 <= (count := operator.index(value)) <= sys.maxsize:
+            return count
+    except TypeError:
+        pass
+    raise XGBoostError(f"{name} is {value!r}; expected a whole number, not negative")
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_spell, value))}]"
+    return str(value)

@@ -1,0 +1,38 @@
+"""The one form in which data reaches the native module. `src/dataset.rs` reads these fields."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32 | np.float64]
+
+
+@dataclass(slots=True)
+class Csr:
+    """A matrix in compressed sparse row form. Its arrays are contiguous."""
+
+    n_features: int
+    row_starts: NDArray[np.uintp]
+    indices: NDArray[np.uint32]
+    values: Floats
+
+
+Values: TypeAlias = Floats | Csr | list[Floats]
+"""Features, with NaN for a missing one: a 2-D array, a sparse matrix or a list of columns."""
+
+
+@dataclass(slots=True)
+class Rows:
+    """Features and what is known of each row. The arrays may be the user's: never write to them."""
+
+    values: Values
+    shape: tuple[int, int]
+    feature_names: list[str] | None = None
+    # For each categorical feature, the names that its codes stand for, or None for bare codes.
+    categories: dict[int, list[str] | None] = field(default_factory=dict)
+    labels: NDArray[np.float32] | None = None
+    classes: list[str] | None = None
+    weights: NDArray[np.float32] | None = None
+    base_margin: NDArray[np.float32] | None = None

@@ -1,0 +1,33 @@
+"""The validation scores of a training job: kept, and printed as they come."""
+
+from collections import OrderedDict
+from typing import TypeAlias
+
+EvalsResult: TypeAlias = dict[str, dict[str, list[float]]]
+
+
+class ScoreLog:
+    """Prints every `period`th round and the last, or nothing if `period` is 0."""
+
+    def __init__(self, period: int) -> None:
+        self.history: EvalsResult = {}
+        self._period = period
+        self._n_rounds = 0
+        self._unprinted: list[tuple[str, str, float]] = []
+
+    def record(self, scores: list[tuple[str, str, float]]) -> None:
+        """Takes in one round: the set, metric and value of each score."""
+        for name, metric, value in scores:
+            self.history.setdefault(name, OrderedDict()).setdefault(metric, []).append(value)
+        self._n_rounds += 1
+        if self._period:
+            self._unprinted = scores
+            if (self._n_rounds - 1) % self._period == 0:
+                self.print_latest()
+
+    def print_latest(self) -> None:
+        """Prints the latest round, unless that is done."""
+        if self._unprinted:
+            cells = (f"{name}-{metric}:{value:.5f}" for name, metric, value in self._unprinted)
+            print(f"[{self._n_rounds - 1}]", *cells, sep="\t", flush=True)
+            self._unprinted = []

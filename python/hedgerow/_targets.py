@@ -1,0 +1,78 @@
+"""Labels, weights and base margins, as float32. The native module checks their values."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _pandas
+from ._arrays import as_floats
+from ._native import XGBoostError
+from ._rows import Floats
+
+
+def read_labels(label: Any) -> tuple[NDArray[np.float32], list[str] | None]:
+    """A rows by labels array; and if the labels were text, the class of each number in it."""
+    return _read(label, "label")
+
+
+def read_weights(weight: Any) -> NDArray[np.float32]:
+    weights = _read_numbers(weight, "weight")
+    if weights.shape[1] != 1:
+        raise XGBoostError(f"weight has the shape {weights.shape}; expected one number a row")
+    return weights[:, 0]
+
+
+def read_base_margin(base_margin: Any, n_rows: int) -> NDArray[np.float32]:
+    """A rows by outputs array. Margins for several outputs may also come flat, row after row."""
+    margins = _read_numbers(base_margin, "base_margin")
+    if margins.shape[1] == 1 and len(margins) > n_rows > 0 and len(margins) % n_rows == 0:
+        return margins.reshape(n_rows, -1)
+    return margins
+
+
+def _read_numbers(data: Any, what: str) -> NDArray[np.float32]:
+    values, names = _read(data, what)
+    if names is not None:
+        raise XGBoostError(f"{what} holds text; expected numbers")
+    return values
+
+
+def _read(data: Any, what: str) -> tuple[NDArray[np.float32], list[str] | None]:
+    if _pandas.is_pandas(data):
+        values, names = _read_frame(_pandas.as_frame(data), what)
+    else:
+        values, names = _read_array(data, what)
+    if values.ndim == 1:
+        values = values[:, np.newaxis]
+    if values.ndim != 2:
+        raise XGBoostError(f"{what} has the shape {values.shape}; expected one entry a row")
+    if names is not None and values.shape[1] != 1:
+        raise XGBoostError(f"{what} holds text, so it must be a single column")
+    # What overflows becomes infinite, and is then refused by its row.
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32, copy=False), names
+
+
+def _read_frame(frame: Any, what: str) -> tuple[Floats, list[str] | None]:
+    values, names = np.empty(frame.shape, np.float64, order="F"), None
+    for column_idx, (_, column) in enumerate(frame.items()):
+        values[:, column_idx], column_names = _pandas.read_target(column, what)
+        names = names or column_names
+    return values, names
+
+
+def _read_array(data: Any, what: str) -> tuple[Floats, list[str] | None]:
+    # As objects, or NumPy would spell a NaN among a list's strings "nan".
+    cells = np.asarray(data, object) if isinstance(data, list | tuple) else np.asarray(data)
+    if cells.dtype.kind not in "OUT" or not any(isinstance(cell, str) for cell in cells.flat):
+        return as_floats(data, what), None
+    texts = cells.ravel().tolist()
+    names = sorted({text for text in texts if isinstance(text, str)})
+    code_of = {name: code for code, name in enumerate(names)}
+    codes = np.empty(len(texts), np.float32)
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise XGBoostError(f"row {row}: the {what} is {text!r}; expected text, as in the rest")
+        codes[row] = code_of[text]
+    return codes.reshape(cells.shape), names

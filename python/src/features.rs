@@ -1,0 +1,129 @@
+//! NumPy arrays as the library's features: borrowed if they are `f32`, and narrowed if `f64`.
+
+use std::borrow::Cow;
+
+use hedgerow::ndarray::{Array2, ArrayView1, ShapeBuilder};
+use hedgerow::{Error, Features, Narrowing, Result, SparseMatrix, limits, threads};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::errors::OrRaise;
+
+/// Feature values, in one of the layouts of `Values` in `_rows.py`.
+#[derive(FromPyObject)]
+pub(crate) enum Values<'py> {
+    Dense32(PyReadonlyArray2<'py, f32>),
+    Dense64(PyReadonlyArray2<'py, f64>),
+    Sparse(Csr<'py>),
+    Columns(Vec<Floats<'py>>),
+}
+
+#[derive(FromPyObject)]
+pub(crate) struct Csr<'py> {
+    n_features: usize,
+    row_starts: PyReadonlyArray1<'py, usize>,
+    indices: PyReadonlyArray1<'py, u32>,
+    values: Floats<'py>,
+}
+
+#[derive(FromPyObject)]
+pub(crate) enum Floats<'py> {
+    F32(PyReadonlyArray1<'py, f32>),
+    F64(PyReadonlyArray1<'py, f64>),
+}
+
+/// [`Floats`] that can be read without the GIL.
+enum Column<'a> {
+    F32(ArrayView1<'a, f32>),
+    F64(ArrayView1<'a, f64>),
+}
+
+impl Values<'_> {
+    pub(crate) fn features(&self, py: Python<'_>, n_threads: usize) -> PyResult<Features<'_>> {
+        match self {
+            // NumPy leaves an empty slice with its parent's strides, which ndarray cannot copy.
+            Self::Dense32(values) if values.as_array().is_empty() => {
+                Ok(Array2::<f32>::zeros(values.as_array().dim()).into())
+            }
+            Self::Dense32(values) => Ok(values.as_array().into()),
+            Self::Dense64(values) => {
+                let values = values.as_array();
+                Ok(py.detach(|| values.into()))
+            }
+            Self::Sparse(matrix) => matrix.features(py, n_threads),
+            Self::Columns(columns) => {
+                let columns: Vec<_> = columns.iter().map(Floats::as_column).collect();
+                py.detach(|| side_by_side(&columns)).or_raise()
+            }
+        }
+    }
+}
+
+impl Csr<'_> {
+    fn features(&self, py: Python<'_>, n_threads: usize) -> PyResult<Features<'_>> {
+        let n_features = self.n_features;
+        limits::check("columns", n_features, limits::MAX_FEATURES).or_raise()?;
+        let (row_starts, indices) = (self.row_starts.as_slice()?, self.indices.as_slice()?);
+        let (values, narrowings) = match &self.values {
+            Floats::F32(values) => (values.as_slice()?.into(), Vec::new()),
+            Floats::F64(values) => {
+                let values = values.as_slice()?;
+                let (values, narrowings) = py.detach(|| narrow_sparse(n_features, indices, values));
+                (Cow::from(values), narrowings)
+            }
+        };
+        let checked = || SparseMatrix::new(n_features, row_starts, indices, values);
+        let matrix = py.detach(|| threads::install(n_threads, checked)).or_raise()?;
+        Ok(Features::from(matrix).narrowed_by(narrowings))
+    }
+}
+
+impl Floats<'_> {
+    fn as_column(&self) -> Column<'_> {
+        match self {
+            Self::F32(values) => Column::F32(values.as_array()),
+            Self::F64(values) => Column::F64(values.as_array()),
+        }
+    }
+}
+
+/// The columns of a data frame as one column-major array.
+fn side_by_side(columns: &[Column<'_>]) -> Result<Features<'static>> {
+    let n_rows = match columns.first() {
+        Some(Column::F32(values)) => values.len(),
+        Some(Column::F64(values)) => values.len(),
+        None => 0,
+    };
+    let mut cells = Vec::with_capacity(n_rows * columns.len());
+    let mut narrowings = vec![Narrowing::default(); columns.len()];
+    for (column, narrowing) in columns.iter().zip(&mut narrowings) {
+        match column {
+            Column::F32(values) => values.iter().for_each(|&value| cells.push(value)),
+            Column::F64(values) => values.iter().for_each(|&x| cells.push(narrowing.narrow(x))),
+        }
+    }
+    let table = Array2::from_shape_vec((n_rows, columns.len()).f(), cells).map_err(Error::data)?;
+    Ok(Features::from(table).narrowed_by(narrowings.into_iter().enumerate()))
+}
+
+/// A sparse matrix's values as `f32`, and how each column that has any fared.
+fn narrow_sparse(
+    n_features: usize,
+    indices: &[u32],
+    values: &[f64],
+) -> (Vec<f32>, Vec<(usize, Narrowing)>) {
+    let mut narrowings = Vec::new();
+    // One more than each column's place in `narrowings`. Zeroed pages cost nothing until touched,
+    // so memory follows the stored values however many columns there are.
+    let mut slots = vec![0u32; n_features];
+    let narrow = |(&index, &value): (&u32, &f64)| {
+        // An index out of range is refused when the matrix is checked.
+        let Some(slot) = slots.get_mut(index as usize) else { return f32::NAN };
+        if *slot == 0 {
+            narrowings.push((index as usize, Narrowing::default()));
+            *slot = narrowings.len() as u32;
+        }
+        narrowings[*slot as usize - 1].1.narrow(value)
+    };
+    (indices.iter().zip(values).map(narrow).collect(), narrowings)
+}

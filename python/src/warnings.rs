@@ -1,0 +1,31 @@
+//! The library's warnings as Python's.
+
+use hedgerow::Warnings;
+use pyo3::prelude::*;
+
+/// Holds the warnings that any thread gives, until the calling thread can issue them. That is
+/// where Python's filters, and the line to blame, are to be found.
+pub(crate) struct HeldWarnings {
+    destination: Warnings,
+    take: Box<dyn Fn() -> Vec<String> + Send + Sync>,
+}
+
+impl HeldWarnings {
+    pub(crate) fn new() -> Self {
+        let (destination, take) = Warnings::collected();
+        Self { destination, take: Box::new(take) }
+    }
+
+    /// Where the library should send them.
+    pub(crate) fn destination(&self) -> Warnings {
+        self.destination.clone()
+    }
+
+    /// Issues those held so far. It fails if a filter turns one into an exception.
+    pub(crate) fn issue(&self, py: Python<'_>) -> PyResult<()> {
+        for message in (self.take)() {
+            py.import("hedgerow._warnings")?.call_method1("warn", (message,))?;
+        }
+        Ok(())
+    }
+}
