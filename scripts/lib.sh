@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Functions for the scripts of this repository. Source it.
+
+skipped=()
+
+# step COMMAND...: says what it runs, and runs it.
+step() {
+    printf '\n== %s\n' "$*"
+    "$@"
+}
+
+# can_run SUITE NEEDS PROBE...: succeeds if the command PROBE does. If not, the system lacks NEEDS:
+# SUITE is skipped by name, except under CI=true, where nothing may be skipped and the script ends.
+#
+#     if can_run "the MPI tests" openmpi-bin command -v mpirun; then ...; fi
+can_run() {
+    local suite=$1 needs=$2
+    shift 2
+    if "$@" >/dev/null 2>&1; then
+        return 0
+    fi
+    if [[ ${CI:-} == true ]]; then
+        echo "error: cannot run $suite without $needs, and CI skips nothing" >&2
+        exit 1
+    fi
+    skipped+=("$suite (install $needs)")
+    printf '\n== skipping %s (install %s)\n' "$suite" "$needs"
+    return 1
+}
+
+# Closes a run in which nothing failed, naming whatever was skipped.
+report() {
+    if ((${#skipped[@]} == 0)); then
+        printf '\nEverything passed.\n'
+    else
+        printf '\nWhat ran passed. Skipped:\n'
+        printf '  %s\n' "${skipped[@]}"
+    fi
+}
+
+# Whether $PYTHON (by default python3) is new enough for the pinned tools, and can make a venv.
+has_python() {
+    "${PYTHON:-python3}" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))'
+}
+
+# use_venv FOLDER REQUIREMENTS: activates the venv in FOLDER, first making it if it is absent or
+# broken, and installing the REQUIREMENTS file if it has changed.
+use_venv() {
+    local folder=$1 requirements=$2
+    if ! "$folder/bin/python" -c 'import pip' 2>/dev/null; then
+        step "${PYTHON:-python3}" -m venv --clear "$folder"
+    fi
+    VIRTUAL_ENV=$(cd "$folder" && pwd)
+    export VIRTUAL_ENV PATH=$VIRTUAL_ENV/bin:$PATH
+    unset CONDA_PREFIX # maturin refuses to choose between two environments
+    if ! cmp -s "$requirements" "$folder/installed.txt"; then
+        step python -m pip install --quiet --disable-pip-version-check -r "$requirements"
+        cp "$requirements" "$folder/installed.txt"
+    fi
+}
