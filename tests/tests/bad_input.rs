@@ -142,5 +142,5 @@ fn empty_data_cannot_be_trained_on_but_can_be_scored() {
 #[test]
 fn training_that_diverges_is_an_error() {
     let data = rows().with_labels([f32::MAX, f32::MIN, f32::MAX, f32::MAX]).unwrap();
-    assert!(hedgerow::train(&params("eta=100 lambda=0"), &data, 20).is_err());
+    assert_refused(hedgerow::train(&params("eta=100 lambda=0"), &data, 20), &["diverged"]);
 }

@@ -62,20 +62,23 @@ fn a_row_of_weight_zero_is_as_good_as_absent() {
     assert!(with.to_bytes().unwrap() == without.to_bytes().unwrap());
 }
 
+/// This also carries the oracle's verdict on small tables over to the code that large nodes take.
 #[test]
 fn a_whole_weight_is_as_good_as_repeating_the_row() {
-    let table = Table::mixed(200, 4);
-    let rows: Vec<usize> = (0..200).flat_map(|row| std::iter::repeat_n(row, 1 + row % 3)).collect();
-    let mut repeated = table.clone();
-    repeated.features = table.features.select(Axis(0), &rows);
-    repeated.signal = rows.iter().map(|&row| table.signal[row]).collect();
-    for objective in ["reg:squarederror", "binary:logistic", "multi:softprob"] {
-        let weighted =
-            table.dense(objective).with_weights((0..200).map(|row| 1 + row % 3)).unwrap();
-        let [ours, theirs] = [&weighted, &repeated.dense(objective)].map(|data| {
-            train(&format!("objective={objective}"), data, 4).predict(&weighted).unwrap()
-        });
-        assert!((ours - theirs).iter().all(|difference| difference.abs() < 1e-6), "{objective}");
+    let count = |row: usize| 100 * (1 + row % 3);
+    let laps = (0..300).flat_map(|lap| (0..200).filter(move |&row| lap < count(row)));
+    let rows: Vec<usize> = laps.collect();
+    for table in [Table::mixed(200, 4), Table::mostly_missing(200, 4)] {
+        let mut repeated = table.clone();
+        repeated.features = table.features.select(Axis(0), &rows);
+        repeated.signal = rows.iter().map(|&row| table.signal[row]).collect();
+        for objective in ["reg:squarederror", "binary:logistic", "multi:softprob"] {
+            let pairs = format!("objective={objective} gradient_precision=wide max_depth=4");
+            let weighted = table.sparse(objective).with_weights((0..200).map(count)).unwrap();
+            let [once, many_times] = [&weighted, &repeated.sparse(objective)]
+                .map(|data| train(&pairs, data, 3).predict(&weighted).unwrap());
+            assert!((once - many_times).iter().all(|gap| gap.abs() < 1e-6), "{objective}");
+        }
     }
 }
 

@@ -31,14 +31,13 @@ fn cached_margins_score_exactly_as_fresh_predictions() {
         let dense = [1, 2].map(|seed| Table::mixed(700, seed).dense(objective));
         let sparse = [1, 2].map(|seed| Table::mostly_missing(700, seed).sparse(objective));
         for ([data, valid], policy) in [(dense, "depthwise"), (sparse, "lossguide")] {
-            // Rows that are sampled out, or have no weight, still need their margins kept.
             let data = data.with_weights((0..700).map(|row| row % 3)).unwrap();
-            let unweighted = data.clone().with_weights([1.0; 700]).unwrap();
+            // Rows that are sampled out of a tree still need it added to their margins.
             let pairs = format!("objective={objective} grow_policy={policy} subsample=0.6");
             let job = Training::new(&params(&pairs), 6);
-            let job = job.validate_on("train", &unweighted).validate_on("valid", &valid);
+            let job = job.validate_on("train", &data).validate_on("valid", &valid);
             let Trained { model, history, .. } = job.run(&data).unwrap();
-            for (name, set) in [("train", &unweighted), ("valid", &valid)] {
+            for (name, set) in [("train", &data), ("valid", &valid)] {
                 let fresh = |n_rounds| {
                     let options = PredictOptions::new().rounds(0..n_rounds);
                     model.evaluate(set, &[metric], &options).unwrap()[0].1
@@ -48,6 +47,17 @@ fn cached_margins_score_exactly_as_fresh_predictions() {
             }
         }
     }
+}
+
+#[test]
+fn training_rows_of_weight_zero_are_scored_rightly_under_other_weights() {
+    // The last row lies beyond every bin, since bins are made from the rows that have weight.
+    let features = column([1.0, 1.0, f32::NAN, f32::NAN, 50.0]);
+    let all = Dataset::new(&features).unwrap().with_labels([0, 0, 1, 1, 0]).unwrap();
+    let data = all.clone().with_weights([1, 1, 1, 1, 0]).unwrap();
+    let trained = Training::new(&params(""), 1).validate_on("all", &all).run(&data).unwrap();
+    let fresh = trained.model.evaluate(&all, &[], &PredictOptions::new()).unwrap();
+    assert_eq!(trained.history.values("all", "rmse").unwrap(), [fresh[0].1]);
 }
 
 #[test]

@@ -123,8 +123,9 @@ impl Table {
     }
 }
 
+/// Cargo runs tests in their package's folder.
 fn folder(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("golden").join(name)
+    Path::new("golden").join(name)
 }
 
 fn read<T: DeserializeOwned>(folder_name: &str, name: &str) -> T {
