@@ -148,8 +148,8 @@ impl<'a> Dataset<'a> {
     /// The same data with its features reduced to bins: a quarter of the memory, and no borrow.
     ///
     /// It can be trained on with this `max_bin` only. Scoring it is exact for the models trained
-    /// on it; to another model, each value looks like the lowest of its bin. Zero threads means
-    /// every core.
+    /// on it, rows of weight 0 aside; to another model, each value looks like the lowest of its
+    /// bin. Zero threads means every core.
     pub fn to_binned(&self, max_bin: usize, n_threads: usize) -> Result<Dataset<'static>> {
         let store = Store::Binned(threads::install(n_threads, || self.bins(max_bin))?);
         Ok(Dataset {
@@ -201,10 +201,13 @@ impl<'a> Dataset<'a> {
     }
 
     /// Whether a model gives `other` the same margins as this, because they share their rows.
+    ///
+    /// They must share weights too: bins ignore rows of weight 0, so training may misplace those.
     pub(crate) fn has_margins_of(&self, other: &Dataset<'_>) -> bool {
         std::ptr::addr_eq(Arc::as_ptr(&self.features), Arc::as_ptr(&other.features))
             && self.schema == other.schema
             && self.targets.base_margin == other.targets.base_margin
+            && self.targets.weights == other.targets.weights
     }
 
     pub(crate) fn warn_of_losses(&self, warnings: &Warnings) {
