@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from ._rows import Rows
 
+__all__ = ["Dataset", "Model", "XGBoostError", "__version__", "param_spellings", "train"]
+
 __version__: str
 
 class XGBoostError(ValueError): ...
