@@ -1,6 +1,6 @@
 //! Chooses the instruction set at run time, so that one binary suits every processor.
 //!
-//! Kernels are plain Rust, compiled once for each instruction set. Rust neither fuses nor
+//! Most kernels are plain Rust, compiled once for each instruction set. Rust neither fuses nor
 //! reorders floating-point operations, so all the versions round alike.
 
 use std::sync::LazyLock;
@@ -16,6 +16,13 @@ static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| {
 #[inline]
 pub fn is_plain() -> bool {
     LEVEL.is_none()
+}
+
+/// Whether kernels written for AVX2, FMA and POPCNT may run.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub fn has_avx2() -> bool {
+    LEVEL.is_some_and(|level| level.as_avx2().is_some())
 }
 
 /// Runs `kernel` compiled for the best instruction set of this processor.

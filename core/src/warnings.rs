@@ -9,7 +9,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 ///
 /// The default prints to standard error. Clones share one destination.
 #[derive(Clone)]
-pub struct Warnings(Arc<Destination<dyn Fn(&str) + Send + Sync>>);
+pub struct Warnings(Arc<Destination<Deliver>>);
+
+type Deliver = dyn Fn(&str) + Send + Sync;
 
 struct Destination<F: ?Sized> {
     seen: Mutex<HashSet<String>>,

@@ -78,64 +78,15 @@ impl Column {
     /// One value's code.
     #[inline]
     pub(super) fn code(&self, value: f32) -> u32 {
-        match self.cuts.split_last() {
+        match self.inner_cuts() {
             _ if value.is_nan() => self.n_bins,
-            Some((_, cuts)) => cuts.partition_point(|&cut| cut <= value) as u32,
+            Some(cuts) => cuts.partition_point(|&cut| cut <= value) as u32,
             None => (value as u32).min(self.n_bins),
         }
     }
 
-    /// Each value's code, as by [`code`](Self::code).
-    #[inline(always)]
-    pub(super) fn encode(&self, values: &[f32], codes: &mut [u32]) {
-        /// Up to this many cuts, comparing with them all in SIMD beats searching.
-        const FEW_CUTS: usize = 48;
-        /// Searches run together, so that each hides the others' latency.
-        const LANES: usize = 8;
-
-        let cuts = match self.cuts.split_last() {
-            Some((_, cuts)) if !crate::simd::is_plain() => cuts,
-            _ => return codes.iter_mut().zip(values).for_each(|(code, &x)| *code = self.code(x)),
-        };
-        let (value_groups, last_values) = values.as_chunks::<LANES>();
-        let (code_groups, last_codes) = codes.as_chunks_mut::<LANES>();
-        for (codes, values) in code_groups.iter_mut().zip(value_groups) {
-            let bins =
-                if cuts.len() <= FEW_CUTS { count(cuts, values) } else { search(cuts, values) };
-            for lane in 0..LANES {
-                codes[lane] = if values[lane].is_nan() { self.n_bins } else { bins[lane] };
-            }
-        }
-        last_codes.iter_mut().zip(last_values).for_each(|(code, &value)| *code = self.code(value));
+    /// The cuts between bins, or nothing for categories.
+    pub(super) fn inner_cuts(&self) -> Option<&[f32]> {
+        self.cuts.split_last().map(|(_, cuts)| cuts)
     }
-}
-
-/// How many of `cuts` are at or below each value.
-#[inline(always)]
-fn count<const N: usize>(cuts: &[f32], values: &[f32; N]) -> [u32; N] {
-    let mut counts = [0; N];
-    for &cut in cuts {
-        for lane in 0..N {
-            counts[lane] += u32::from(cut <= values[lane]);
-        }
-    }
-    counts
-}
-
-/// As [`count`], by a binary search with no branch on the data.
-#[inline(always)]
-fn search<const N: usize>(cuts: &[f32], values: &[f32; N]) -> [u32; N] {
-    let mut starts = [0; N];
-    let mut n_candidates = cuts.len() + 1;
-    while n_candidates > 1 {
-        let half = n_candidates / 2;
-        let upper_cuts = &cuts[half - 1..];
-        for lane in 0..N {
-            let is_above = upper_cuts[starts[lane]] <= values[lane];
-            starts[lane] =
-                std::hint::select_unpredictable(is_above, starts[lane] + half, starts[lane]);
-        }
-        n_candidates -= half;
-    }
-    starts.map(|start| start as u32)
 }

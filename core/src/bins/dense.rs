@@ -9,13 +9,14 @@ use ndarray::{ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::census::{Binning, Census};
+use super::encoder::Encoder;
 use super::{Column, Layout, runs_mut, starts};
 use crate::threads::{blocks, par_blocks};
 use crate::{Result, memory, simd};
 
 const STRIP_COLUMNS: usize = 16;
 const TASK_ROWS: usize = 32_768;
-/// Rows transposed at once: with a strip's columns, they fill half of a small L1 cache.
+/// Rows read at once: with a strip's columns, they fill half of a small L1 cache.
 const BLOCK_ROWS: usize = 256;
 
 /// A code for every row of every column, one column after another.
@@ -136,6 +137,7 @@ pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec
     tasks.into_par_iter().for_each(|(strip, rows, mut writers)| {
         let features: Vec<usize> =
             strip.iter().map(|column| column.feature_idx() as usize).collect();
+        let encoders: Vec<_> = strip.iter().map(Encoder::new).collect();
         let mut codes = [0; BLOCK_ROWS];
         visit_columns(
             values,
@@ -143,7 +145,7 @@ pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec
             &features,
             #[inline(always)]
             |slot, _, values| {
-                strip[slot].encode(values, &mut codes[..values.len()]);
+                encoders[slot].encode(values, &mut codes[..values.len()]);
                 writers[slot].write(&codes[..values.len()]);
             },
         );
@@ -181,14 +183,22 @@ fn choose_bins(
     let n_rows_to_sample = if highest_rate > 0.0 { values.nrows() } else { 0 };
     let samples: Vec<Vec<Vec<_>>> = par_blocks(n_rows_to_sample, TASK_ROWS)
         .map(|rows| {
-            let mut samples = vec![Vec::new(); features.len()];
             let ranked = rows.map(|row| (row, binning.sampling_rank(row)));
-            for (row, rank) in ranked.filter(|&(_, rank)| rank < highest_rate) {
-                for slot in (0..features.len()).filter(|&slot| rank < rates[slot]) {
-                    samples[slot].extend(binning.sample_entry(row, values[[row, features[slot]]]));
+            let ranked: Vec<_> = ranked.filter(|&(_, rank)| rank < highest_rate).collect();
+            let mut strip_rows = vec![[0.0; STRIP_COLUMNS]; ranked.len()];
+            read_rows(values, ranked.iter().map(|&(row, _)| row), features, &mut strip_rows);
+            let sample = |(slot, &rate): (usize, &f64)| {
+                let mut sample = Vec::with_capacity(ranked.len());
+                for (&(row, _), strip_row) in
+                    ranked.iter().zip(&strip_rows).filter(|((_, rank), _)| *rank < rate)
+                {
+                    if let Some(entry) = binning.sample_entry(row, strip_row[slot]) {
+                        sample.push(entry);
+                    }
                 }
-            }
-            samples
+                sample
+            };
+            rates.iter().enumerate().map(sample).collect()
         })
         .collect();
 
@@ -201,6 +211,24 @@ fn choose_bins(
     columns.into_iter().collect()
 }
 
+/// Copies the `features` of each of `rows`.
+fn read_rows(
+    values: ArrayView2<'_, f32>,
+    rows: impl Iterator<Item = usize>,
+    features: &[usize],
+    out: &mut [[f32; STRIP_COLUMNS]],
+) {
+    let is_one_run = features.is_sorted_by(|a, b| a + 1 == *b);
+    let row_major = values.to_slice().filter(|_| is_one_run).unwrap_or_default();
+    for (out, row) in out.iter_mut().zip(rows) {
+        // One fixed-size copy, of a little too much if need be, keeps many cache misses in flight.
+        match row_major.get(row * values.ncols() + features[0]..).and_then(<[f32]>::first_chunk) {
+            Some(strip) => *out = *strip,
+            None => out.iter_mut().zip(features).for_each(|(to, &idx)| *to = values[[row, idx]]),
+        }
+    }
+}
+
 /// Calls `visit(slot, first_row, values)` with runs of the values of each `features[slot]`.
 #[inline(always)]
 fn visit_columns(
@@ -209,31 +237,24 @@ fn visit_columns(
     features: &[usize],
     mut visit: impl FnMut(usize, usize, &[f32]),
 ) {
-    let mut transposed = [[0.0; BLOCK_ROWS]; STRIP_COLUMNS];
+    let mut strip_rows = [[0.0; STRIP_COLUMNS]; BLOCK_ROWS];
+    let mut gathered = [0.0; BLOCK_ROWS];
+    let is_column_major = values.stride_of(Axis(0)) == 1;
     for offsets in blocks(rows.len(), BLOCK_ROWS) {
-        let first_row = rows.start + offsets.start;
-        let block = values.slice(s![first_row..first_row + offsets.len(), ..]);
-        if block.stride_of(Axis(0)) == 1 {
-            for (column, &feature_idx) in transposed.iter_mut().zip(features) {
-                column
-                    .iter_mut()
-                    .zip(block.column(feature_idx))
-                    .for_each(|(to, &value)| *to = value);
-            }
-        } else {
-            for (offset, row) in (0..BLOCK_ROWS).zip(block.rows()) {
-                for (column, &feature_idx) in transposed.iter_mut().zip(features) {
-                    column[offset] = row[feature_idx];
-                }
-            }
+        let block = rows.start + offsets.start..rows.start + offsets.end;
+        if !is_column_major {
+            read_rows(values, block.clone(), features, &mut strip_rows);
         }
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                for (slot, column) in transposed[..features.len()].iter().enumerate() {
-                    visit(slot, first_row, &column[..offsets.len()]);
-                }
-            },
-        );
+        for (slot, &feature_idx) in (0..STRIP_COLUMNS).zip(features) {
+            let column = values.slice_move(s![block.clone(), feature_idx]);
+            let column = column.to_slice().filter(|_| is_column_major).unwrap_or_else(|| {
+                gathered.iter_mut().zip(&strip_rows).for_each(|(to, row)| *to = row[slot]);
+                &gathered[..block.len()]
+            });
+            simd::vectorized(
+                #[inline(always)]
+                || visit(slot, block.start, column),
+            );
+        }
     }
 }

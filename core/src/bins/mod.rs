@@ -9,6 +9,7 @@
 mod census;
 mod column;
 mod dense;
+mod encoder;
 mod quantiles;
 mod sparse;
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::census::Binning;
+use super::encoder::Encoder;
 use super::{Column, DenseBins, Layout, runs_mut, starts};
 use crate::data::SparseMatrix;
 use crate::threads::{BLOCK_ROWS, blocks};
@@ -174,13 +175,13 @@ fn bin_column(
         .filter_map(|(row, &value)| binning.sample_entry(row, value))
         .collect();
     let Some(column) = binning.column(census, sample)? else { return Ok(None) };
-    let mut values = [0.0; 256];
+    let (encoder, mut values) = (Encoder::new(&column), [0.0; 256]);
     for codes in entries.chunks_mut(values.len()) {
         let values = &mut values[..codes.len()];
         values.copy_from_slice(bytemuck::cast_slice(codes));
         simd::vectorized(
             #[inline(always)]
-            || column.encode(values, codes),
+            || encoder.encode(values, codes),
         );
     }
     Ok(Some(column))

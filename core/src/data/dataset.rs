@@ -200,6 +200,12 @@ impl<'a> Dataset<'a> {
         Ok(bins)
     }
 
+    /// Other rows with the same schema.
+    pub(super) fn with_rows<'b>(&self, features: Features<'b>, targets: Targets) -> Dataset<'b> {
+        let (features, schema) = (Arc::new(features), Arc::clone(&self.schema));
+        Dataset { features, schema, targets, bins: Arc::default() }
+    }
+
     /// Whether a model gives `other` the same margins as this, because they share their rows.
     ///
     /// They must share weights too: bins ignore rows of weight 0, so training may misplace those.

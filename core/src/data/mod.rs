@@ -6,6 +6,7 @@ mod features;
 mod narrowing;
 mod schema;
 mod sparse;
+mod subset;
 mod targets;
 
 pub use aligned::{AlignedFeatures, RowReader, Selection};

@@ -8,6 +8,9 @@ use hedgerow_core::gradients::{FixedGradients, Sums};
 /// The most rows that may be added to an [`Entry::Cell`] before it is widened.
 pub(super) const ROWS_PER_CELL: usize = 8192;
 
+/// The most rows in a shard, so that an offset fits in 16 bits.
+pub(super) const MAX_SHARD_ROWS: usize = 1 << 16;
+
 pub(super) trait Entry: Pod + Send + Sync {
     /// The gradient as the histogram kernel adds it.
     type Cell: Pod + AddAssign;
@@ -37,7 +40,30 @@ pub(super) struct Piece<'a, E> {
     pub(super) entries: &'a [E],
 }
 
-/// From the top bit down: g in 19 bits, h in 19 and not negative, and the offset in 26.
+/// Regroups `pieces` into blocks of rows few enough that no cell can overflow.
+pub(super) fn for_each_block<'a, E: Entry>(
+    pieces: &[Piece<'a, E>],
+    mut visit: impl FnMut(&[Piece<'a, E>]),
+) {
+    let (mut block, mut room) = (Vec::with_capacity(pieces.len()), ROWS_PER_CELL);
+    for &Piece { first_row, mut entries } in pieces {
+        while !entries.is_empty() {
+            let (taken, rest) = entries.split_at(room.min(entries.len()));
+            block.push(Piece { first_row, entries: taken });
+            (entries, room) = (rest, room - taken.len());
+            if room == 0 {
+                visit(&block);
+                block.clear();
+                room = ROWS_PER_CELL;
+            }
+        }
+    }
+    if !block.is_empty() {
+        visit(&block);
+    }
+}
+
+/// From the top bit down: g in 19 bits, h in 19 and not negative, and the offset in the last 16.
 ///
 /// Its cell is `g * 2^32 + h`, so one addition sums both.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -63,7 +89,7 @@ impl Entry for Narrow {
 
     #[inline(always)]
     fn offset(self) -> usize {
-        (self.0 & ((1 << Self::H_SHIFT) - 1)) as usize
+        usize::from(self.0 as u16)
     }
 
     #[inline(always)]

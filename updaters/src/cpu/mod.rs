@@ -5,6 +5,7 @@
 //! two ways of reading those, and `router` tells which way a split sends each row.
 
 mod dense;
+mod distribute;
 mod entry;
 mod prefetch;
 mod router;
@@ -70,7 +71,9 @@ impl Source {
                     tile.histogram(&self.bins, dense, pieces, out);
                 }
             }
-            Layout::Sparse(sparse) => sparse::histogram(sparse, pieces, out),
+            Layout::Sparse(sparse) => {
+                sparse::histogram(sparse, pieces, self.adds_per_row(group_idx), out)
+            }
         }
     }
 

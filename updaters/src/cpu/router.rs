@@ -98,8 +98,13 @@ fn look_up<E: Entry, C: Copy + Into<u32>>(
     moves: &[bool],
     flags: &mut [bool],
 ) {
+    const UNROLL: usize = 8;
     let codes = &codes[piece.first_row..];
-    for (flag, entry) in flags.iter_mut().zip(piece.entries) {
-        *flag = moves[codes[entry.offset()].into() as usize];
+    let flag_of = |entry: &E| moves[codes[entry.offset()].into() as usize];
+    let (flag_groups, last_flags) = flags.as_chunks_mut::<UNROLL>();
+    let (entry_groups, last_entries) = piece.entries.as_chunks::<UNROLL>();
+    for (flags, entries) in flag_groups.iter_mut().zip(entry_groups) {
+        flags.iter_mut().zip(entries).for_each(|(flag, entry)| *flag = flag_of(entry));
     }
+    last_flags.iter_mut().zip(last_entries).for_each(|(flag, entry)| *flag = flag_of(entry));
 }

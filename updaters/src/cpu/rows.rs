@@ -20,12 +20,13 @@ use hedgerow_core::{Error, Result, simd};
 use rayon::prelude::*;
 
 use super::Source;
-use super::entry::{Entry, Piece};
+use super::distribute::distribute;
+use super::entry::{Entry, MAX_SHARD_ROWS, Piece};
 use super::router::Router;
 use crate::grower::lock;
 
-/// A shard's margins fit in an L2 cache, and even the smallest is worth a task.
-const SHARD_ROWS: [usize; 2] = [2048, 65_536];
+/// A smaller shard would not be worth a task.
+const MIN_SHARD_ROWS: usize = 2048;
 /// Rows whose directions are found at once, before any is moved.
 const FLAG_ROWS: usize = 1024;
 /// The least work worth handing to another thread.
@@ -50,13 +51,7 @@ impl<'a, E: Entry> Segment<'a, E> {
         for span in hedgerow_core::threads::blocks(self.entries.len(), FLAG_ROWS) {
             let flags = &mut flags[..span.len()];
             flag(self.piece(span.clone()), flags);
-            for (idx, &moves) in span.zip(&*flags) {
-                // Writing both places is cheaper than a branch that cannot be predicted.
-                let entry = self.entries[idx];
-                self.entries[idx - n_moved] = entry;
-                self.spare[n_moved] = entry;
-                n_moved += usize::from(moves);
-            }
+            n_moved = distribute(self.entries, self.spare, span.start, flags, n_moved);
         }
         let Self { first_row, entries, spare } = self;
         let (stayed, vacated) = entries.split_at_mut(spare.len() - n_moved);
@@ -100,8 +95,8 @@ impl<'a, E: Entry> TreeRows<'a, E> {
         gradients: &FixedGradients<'_>,
     ) -> Self {
         let (n_rows, n_threads) = (gradients.n_rows(), rayon::current_num_threads());
-        let n_shards = n_rows.div_ceil(SHARD_ROWS[1]).max(1).next_multiple_of(n_threads);
-        let shard_rows = n_rows.div_ceil(n_shards).max(SHARD_ROWS[0]);
+        let n_shards = n_rows.div_ceil(MAX_SHARD_ROWS).max(1).next_multiple_of(n_threads);
+        let shard_rows = n_rows.div_ceil(n_shards).max(MIN_SHARD_ROWS);
         let shards =
             storage.par_chunks_mut(2 * shard_rows).enumerate().map(|(shard_idx, storage)| {
                 let (entries, spare) = storage.split_at_mut(storage.len() / 2);

@@ -1,27 +1,66 @@
 //! Histograms of the sparse layout: one addition for each stored value.
 
+use std::ops::AddAssign;
+
+use bytemuck::Zeroable;
 use hedgerow_core::bins::SparseBins;
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::simd;
 
-use super::entry::{Entry, Piece};
+use super::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
 use super::prefetch::prefetch;
 
 const ROWS_AHEAD: usize = 4;
 const CELLS_PER_CACHE_LINE: usize = 16;
+/// Narrow cells must be widened after each block, which pays only if each takes this many additions.
+const MIN_ADDS_PER_CELL: usize = 3;
 
-/// Overwrites `out` with the histogram of some rows over all columns.
-pub(super) fn histogram<E: Entry>(bins: &SparseBins, pieces: &[Piece<'_, E>], out: &mut [Sums]) {
+/// Overwrites `out` with the histogram of some rows, of about `row_len` values each.
+pub(super) fn histogram<E: Entry>(
+    bins: &SparseBins,
+    pieces: &[Piece<'_, E>],
+    row_len: usize,
+    out: &mut [Sums],
+) {
     out.fill(Sums::default());
+    let block_rows =
+        pieces.iter().map(|piece| piece.entries.len()).sum::<usize>().min(ROWS_PER_CELL);
+    let is_narrow = size_of::<E::Cell>() < size_of::<Sums>() && !simd::is_plain();
+    if !is_narrow || block_rows * row_len < MIN_ADDS_PER_CELL * out.len() {
+        return add_rows(bins, pieces, E::sums, out);
+    }
+    let mut cells: Vec<E::Cell> = bytemuck::zeroed_vec(out.len());
+    for_each_block(pieces, |block| {
+        add_rows(bins, block, E::cell, &mut cells);
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                for (total, cell) in out.iter_mut().zip(&mut cells) {
+                    *total += E::widen(std::mem::replace(cell, Zeroable::zeroed()));
+                }
+            },
+        );
+    });
+}
+
+fn add_rows<E: Entry, C: Copy + AddAssign>(
+    bins: &SparseBins,
+    pieces: &[Piece<'_, E>],
+    gradient: impl Fn(E) -> C,
+    out: &mut [C],
+) {
     for piece in pieces {
         let cells_of = |entry: &E| bins.row(piece.first_row + entry.offset());
         for (idx, entry) in piece.entries.iter().enumerate() {
             if let Some(ahead) = piece.entries.get(idx + ROWS_AHEAD).map(cells_of) {
                 (0..ahead.len()).step_by(CELLS_PER_CACHE_LINE).for_each(|idx| prefetch(ahead, idx));
             }
-            let sums = entry.sums();
-            for &cell in cells_of(entry) {
-                out[cell as usize] += sums;
+            let gradient = gradient(*entry);
+            let (groups, rest) = cells_of(entry).as_chunks::<4>();
+            for group in groups {
+                group.iter().for_each(|&cell| out[cell as usize] += gradient);
             }
+            rest.iter().for_each(|&cell| out[cell as usize] += gradient);
         }
     }
 }

@@ -5,6 +5,7 @@
 //! which is what `HEDGEROW_SIMD=scalar` does. Otherwise a cheap upper bound rules out nearly all
 //! candidates first.
 
+mod bounds;
 mod categorical;
 mod numeric;
 mod screen;
@@ -20,7 +21,7 @@ use hedgerow_core::plugin::BinRule;
 use hedgerow_core::simd;
 
 use crate::penalty::Penalty;
-pub(crate) use numeric::Scratch;
+pub(crate) use bounds::Scratch;
 use screen::Screen;
 
 /// How categorical features are split.

@@ -63,6 +63,12 @@ impl Screen {
         ((least_score * self.score_scale) as f32).max(0.0)
     }
 
+    /// How many low bits cutting drops.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn shift(&self) -> u32 {
+        self.shift
+    }
+
     #[inline(always)]
     pub(super) fn cut(&self, sums: Sums) -> Cut {
         // The shift is at most 32, so the low half is as after a signed one, which AVX2 lacks.

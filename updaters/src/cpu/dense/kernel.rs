@@ -11,7 +11,7 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_core::{memory, simd};
 
 use super::lanes::{LANE_CODES, Lane};
-use crate::cpu::entry::{Entry, Piece, ROWS_PER_CELL};
+use crate::cpu::entry::{Entry, Piece, for_each_block};
 use crate::cpu::prefetch::prefetch;
 
 /// A pass reads this many bytes of a row, whatever number of lanes it uses.
@@ -83,26 +83,6 @@ pub(super) fn add_lanes<E: Entry>(
     });
 }
 
-/// Regroups `pieces` into blocks of rows few enough that no cell can overflow.
-fn for_each_block<'a, E: Entry>(pieces: &[Piece<'a, E>], mut visit: impl FnMut(&[Piece<'a, E>])) {
-    let (mut block, mut room) = (Vec::with_capacity(pieces.len()), ROWS_PER_CELL);
-    for &Piece { first_row, mut entries } in pieces {
-        while !entries.is_empty() {
-            let (taken, rest) = entries.split_at(room.min(entries.len()));
-            block.push(Piece { first_row, entries: taken });
-            (entries, room) = (rest, room - taken.len());
-            if room == 0 {
-                visit(&block);
-                block.clear();
-                room = ROWS_PER_CELL;
-            }
-        }
-    }
-    if !block.is_empty() {
-        visit(&block);
-    }
-}
-
 /// Picks the loop unrolled for the number of lanes in `table`.
 fn add_pass<E: Entry>(
     table: &mut [[E::Cell; LANE_PITCH]],
@@ -127,16 +107,23 @@ fn add_rows<E: Entry, const N: usize>(
     stride: usize,
     entries: &[E],
 ) {
+    let Some(last_start) = bytes.len().checked_sub(PASS_BYTES) else { return };
+    let codes = |entry: E| {
+        let start = entry.offset() * stride;
+        // One comparison here spares the two that slicing would make.
+        assert!(start <= last_start);
+        &bytes[start..start + PASS_BYTES]
+    };
     let fetch = |entry: &E| prefetch(bytes, entry.offset() * stride);
     let (first_fetched, fetched_later) = entries.split_at(ROWS_AHEAD.min(entries.len()));
     first_fetched.iter().for_each(fetch);
     let (early, last) = entries.split_at(fetched_later.len());
     for (&entry, ahead) in early.iter().zip(fetched_later) {
         fetch(ahead);
-        add_row(table, &bytes[entry.offset() * stride..][..PASS_BYTES], entry.cell());
+        add_row(table, codes(entry), entry.cell());
     }
     for &entry in last {
-        add_row(table, &bytes[entry.offset() * stride..][..PASS_BYTES], entry.cell());
+        add_row(table, codes(entry), entry.cell());
     }
 }
 

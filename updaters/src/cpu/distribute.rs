@@ -1,0 +1,123 @@
+//! The inner loop of a partition: closes up the entries that stay, and copies out those that move.
+
+use bytemuck::Pod;
+
+/// Deals out the entries from `start` on, one for each of `moves`, given that `n_moved` of those
+/// before `start` have moved. Returns how many have moved now. `spare` is as long as `entries`.
+pub(super) fn distribute<E: Pod>(
+    entries: &mut [E],
+    spare: &mut [E],
+    start: usize,
+    moves: &[bool],
+    n_moved: usize,
+) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<E>() == size_of::<u64>() && hedgerow_core::simd::has_avx2() {
+        let (groups, rest) = moves.as_chunks();
+        let words = (bytemuck::cast_slice_mut(entries), bytemuck::cast_slice_mut(spare));
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has the features, as just checked.
+        let n_moved = unsafe { avx2::distribute(words.0, words.1, start, groups, n_moved) };
+        return plain(entries, spare, start + moves.len() - rest.len(), rest, n_moved);
+    }
+    plain(entries, spare, start, moves, n_moved)
+}
+
+fn plain<E: Pod>(
+    entries: &mut [E],
+    spare: &mut [E],
+    start: usize,
+    moves: &[bool],
+    mut n_moved: usize,
+) -> usize {
+    for (idx, &moves) in (start..).zip(moves) {
+        // Writing both places is cheaper than a branch that cannot be predicted.
+        let entry = entries[idx];
+        entries[idx - n_moved] = entry;
+        spare[n_moved] = entry;
+        n_moved += usize::from(moves);
+    }
+    n_moved
+}
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use bytemuck::cast;
+
+    /// For each set of four entries, the shuffle of 32-bit halves that packs it to the front.
+    static PACK: [[u32; 8]; 16] = {
+        let mut table = [[0; 8]; 16];
+        let mut item = 0;
+        while item < 16 * 4 {
+            let (set, entry) = (item / 4, item as u32 % 4);
+            let place = (set as u32 & ((1 << entry) - 1)).count_ones() as usize;
+            if set >> entry & 1 == 1 {
+                table[set][2 * place] = 2 * entry;
+                table[set][2 * place + 1] = 2 * entry + 1;
+            }
+            item += 1;
+        }
+        table
+    };
+
+    /// As the plain loop, four entries at a time.
+    #[target_feature(enable = "avx2,popcnt")]
+    pub(super) fn distribute(
+        entries: &mut [u64],
+        spare: &mut [u64],
+        start: usize,
+        groups: &[[bool; 16]],
+        mut n_moved: usize,
+    ) -> usize {
+        let end = start + groups.as_flattened().len();
+        assert!(n_moved <= start && start <= end && end <= entries.len() && end <= spare.len());
+        let (entries, spare) = (entries.as_mut_ptr(), spare.as_mut_ptr());
+        let mut idx = start;
+        for &group in groups {
+            let flags = _mm_movemask_epi8(_mm_slli_epi16::<7>(cast(group.map(u8::from)))) as usize;
+            for quarter in 0..4 {
+                let moving = flags >> (4 * quarter) & 15;
+                let pack = |four, set: usize| _mm256_permutevar8x32_epi32(four, cast(PACK[set]));
+                // SAFETY: `n_moved <= idx` and `idx + 4 <= end`, by the assertion and since
+                // `n_moved` grows no faster than `idx`. So all three runs of four are in bounds.
+                unsafe {
+                    let four = _mm256_loadu_si256(entries.add(idx).cast());
+                    _mm256_storeu_si256(entries.add(idx - n_moved).cast(), pack(four, moving ^ 15));
+                    _mm256_storeu_si256(spare.add(n_moved).cast(), pack(four, moving));
+                }
+                n_moved += moving.count_ones() as usize;
+                idx += 4;
+            }
+        }
+        n_moved
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hedgerow_core::random::RandomKey;
+
+    use super::*;
+
+    #[test]
+    fn the_tuned_loop_matches_the_plain_one() {
+        for case in 0..500 {
+            let key = RandomKey::new(case);
+            let (len, share) = (key.below(0, 100), key.below(1, 5) as f64 / 4.0);
+            let moves: Vec<bool> =
+                (0..len).map(|idx| key.child(0).uniform(idx as u64) < share).collect();
+            let run = |kernel: fn(&mut [u64], &mut [u64], usize, &[bool], usize) -> usize| {
+                let mut entries: Vec<u64> = (0..len as u64).map(|idx| key.bits(idx)).collect();
+                let mut spare = vec![0; len];
+                let (first, second) = moves.split_at(len / 3);
+                let n_moved = kernel(&mut entries, &mut spare, 0, first, 0);
+                let n_moved = kernel(&mut entries, &mut spare, first.len(), second, n_moved);
+                (entries[..len - n_moved].to_vec(), spare[..n_moved].to_vec())
+            };
+            assert_eq!(run(distribute), run(plain), "case {case}");
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The screen's bound for every threshold of a column, a register at a time.
+//!
+//! Arrays are padded to whole registers by repeating the last prefix, whose bound is then repeated.
+
+use hedgerow_core::gradients::Sums;
+
+use super::screen::{Cut, Screen};
+
+const LANES: usize = 8;
+
+/// Space for one column's scan, reused from one to the next.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// Item `i` is of the sum of bins `0..=i`.
+    cut_g: Vec<[i32; LANES]>,
+    cut_h: Vec<[i32; LANES]>,
+    bounds: Vec<[f32; LANES]>,
+}
+
+impl Scratch {
+    /// Takes in a column's cells, and returns their sum.
+    #[inline(always)]
+    pub(super) fn load(&mut self, screen: Screen, cells: &[Sums]) -> Sums {
+        let n_groups = cells.len().div_ceil(LANES);
+        self.cut_g.resize(n_groups, [0; LANES]);
+        self.cut_h.resize(n_groups, [0; LANES]);
+        self.bounds.resize(n_groups, [0.0; LANES]);
+        let (n_done, total) = self.load_whole_groups(screen, cells);
+        let (cut_g, cut_h) = (self.cut_g.as_flattened_mut(), self.cut_h.as_flattened_mut());
+        cut_prefixes(screen, total, &cells[n_done..], &mut cut_g[n_done..], &mut cut_h[n_done..])
+    }
+
+    /// Does what a tuned kernel can of `load`: returns how many cells that was, and their sum.
+    #[inline(always)]
+    fn load_whole_groups(&mut self, screen: Screen, cells: &[Sums]) -> (usize, Sums) {
+        #[cfg(target_arch = "x86_64")]
+        if hedgerow_core::simd::has_avx2() {
+            let groups = cells.as_chunks().0;
+            #[allow(unsafe_code)]
+            // SAFETY: the processor has the feature, as just checked.
+            let total = unsafe {
+                avx2::cut_prefixes(screen.shift(), groups, &mut self.cut_g, &mut self.cut_h)
+            };
+            return (groups.len() * LANES, total);
+        }
+        let _ = (screen, cells);
+        (0, Sums::default())
+    }
+
+    /// The highest bound, and the bound of each prefix, with `extra` on the left as well.
+    #[inline(always)]
+    pub(super) fn bounds(&mut self, screen: Screen, extra: Sums, node: Sums) -> (f32, &[f32]) {
+        let (cut_g, cut_h) = (self.cut_g.as_flattened(), self.cut_h.as_flattened());
+        let bounds = self.bounds.as_flattened_mut();
+        (bound_all(screen, cut_g, cut_h, screen.cut(extra), screen.cut(node), bounds), bounds)
+    }
+}
+
+/// The plain twin of the tuned kernel: the running sums of `cells` from `total` on, cut.
+#[inline(always)]
+fn cut_prefixes(
+    screen: Screen,
+    mut total: Sums,
+    cells: &[Sums],
+    cut_g: &mut [i32],
+    cut_h: &mut [i32],
+) -> Sums {
+    for (idx, (g, h)) in cut_g.iter_mut().zip(cut_h).enumerate() {
+        total += cells.get(idx).copied().unwrap_or_default();
+        [*g, *h] = screen.cut(total);
+    }
+    total
+}
+
+#[inline(always)]
+fn bound_all(
+    screen: Screen,
+    cut_g: &[i32],
+    cut_h: &[i32],
+    extra: Cut,
+    node: Cut,
+    bounds: &mut [f32],
+) -> f32 {
+    // Floats that are not negative order as their bits, and an integer maximum vectorises.
+    let mut highest = 0;
+    for ((bound, &g), &h) in bounds.iter_mut().zip(cut_g).zip(cut_h) {
+        *bound = screen.bound_of_cut([g.wrapping_add(extra[0]), h.wrapping_add(extra[1])], node);
+        highest = bound.to_bits().max(highest);
+    }
+    f32::from_bits(highest)
+}
+
+/// The first position from `start` on whose bound reaches `bar`.
+#[inline(always)]
+pub(super) fn next_reaching(bounds: &[f32], start: usize, bar: f32) -> Option<usize> {
+    let falls_short =
+        |group: &&[f32; LANES]| group.iter().fold(true, |all, &bound| all & (bound < bar));
+    let n_short = bounds[start..].as_chunks().0.iter().take_while(falls_short).count();
+    (start + n_short * LANES..bounds.len()).find(|&idx| bounds[idx] >= bar)
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use bytemuck::cast;
+    use hedgerow_core::gradients::Sums;
+
+    const EVENS: i32 = 0b10_00_10_00;
+    const ODDS: i32 = 0b11_01_11_01;
+
+    /// As the plain loop from a total of zero. The sums stay in registers until they are cut.
+    #[target_feature(enable = "avx2")]
+    pub(super) fn cut_prefixes(
+        shift: u32,
+        groups: &[[Sums; 8]],
+        cut_g: &mut [[i32; 8]],
+        cut_h: &mut [[i32; 8]],
+    ) -> Sums {
+        let shift = _mm256_set1_epi64x(shift.into());
+        let mut total = _mm_setzero_si128();
+        for ((group, cut_g), cut_h) in groups.iter().zip(cut_g).zip(cut_h) {
+            let mut prefixes = [total; 8];
+            for (prefix, &cell) in prefixes.iter_mut().zip(group) {
+                total = _mm_add_epi64(total, cast(cell));
+                *prefix = total;
+            }
+            // Prefixes `i` and `i + 4` share a register, since shuffles keep to their own half.
+            let shifted = |i: usize| {
+                cast(_mm256_srlv_epi64(_mm256_set_m128i(prefixes[i + 4], prefixes[i]), shift))
+            };
+            let first_pairs = _mm256_shuffle_ps::<EVENS>(shifted(0), shifted(1));
+            let second_pairs = _mm256_shuffle_ps::<EVENS>(shifted(2), shifted(3));
+            *cut_g = cast(_mm256_shuffle_ps::<EVENS>(first_pairs, second_pairs));
+            *cut_h = cast(_mm256_shuffle_ps::<ODDS>(first_pairs, second_pairs));
+        }
+        cast(total)
+    }
+}
