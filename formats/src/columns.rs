@@ -1,0 +1,302 @@
+//! Chooses which of a file's columns to read, and what each is for.
+//!
+//! A column of a file with no header is named after its place, as `#2 of 8`. A model trained on
+//! such a file thereby remembers which columns of a file of that width are its features.
+
+use std::fmt;
+
+use hedgerow_core::data::{Categories, Schema};
+use hedgerow_core::{Error, Result, closest_name};
+use rustc_hash::FxHashMap;
+
+use crate::cell::quoted;
+use crate::piece::Kind;
+use crate::reader::Request;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Feature,
+    Label,
+    Weight,
+    BaseMargin,
+}
+
+/// A column to read.
+#[derive(Clone, Debug)]
+pub(crate) struct Column<'a> {
+    /// Its position in the file.
+    pub(crate) position: usize,
+    pub(crate) name: String,
+    pub(crate) role: Role,
+    pub(crate) kind: Kind,
+    /// The categories or classes that the model has for it.
+    pub(crate) known: &'a [String],
+}
+
+impl Column<'_> {
+    /// How to name it on a command line.
+    pub(crate) fn argument(&self) -> String {
+        match place(&self.name) {
+            Some(position) => position.to_string(),
+            None => quoted(&self.name),
+        }
+    }
+}
+
+impl fmt::Display for Column<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "column {}", self.argument())
+    }
+}
+
+/// Whether a model was trained on a file with no header.
+pub(crate) fn is_positional(schema: &Schema) -> bool {
+    schema.feature_names().is_some_and(|names| names.iter().all(|name| place(name).is_some()))
+}
+
+fn place(name: &str) -> Option<usize> {
+    name.strip_prefix('#')?.split_once(" of ")?.0.parse().ok()
+}
+
+/// The columns of one file.
+pub(crate) struct Heading {
+    names: Vec<String>,
+    has_header: bool,
+    /// Each name's position, or nothing if several columns have that name.
+    positions: FxHashMap<String, Option<usize>>,
+}
+
+impl Heading {
+    pub(crate) fn named(names: Vec<String>) -> Self {
+        let mut positions = FxHashMap::default();
+        for (position, name) in names.iter().enumerate() {
+            positions.entry(name.clone()).and_modify(|one| *one = None).or_insert(Some(position));
+        }
+        Self { names, has_header: true, positions }
+    }
+
+    pub(crate) fn unnamed(n_columns: usize) -> Self {
+        let names = (0..n_columns).map(|position| format!("#{position} of {n_columns}"));
+        Self { has_header: false, ..Self::named(names.collect()) }
+    }
+
+    pub(crate) fn n_columns(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The columns that `request` needs: the features first, in the model's order if there is one.
+    pub(crate) fn choose<'a>(&self, request: Request<'a>) -> Result<Vec<Column<'a>>> {
+        let targets = self.targets(request)?;
+        let mut is_taken = vec![false; self.n_columns()];
+        for column in &targets {
+            if std::mem::replace(&mut is_taken[column.position], true) {
+                return Err(two_roles(column));
+            }
+        }
+        let mut columns = match request.schema {
+            Some(schema) => self.model_features(schema, is_taken.clone(), request)?,
+            None => self.new_features(is_taken.clone(), request)?,
+        };
+        if let Some(feature) = columns.iter().find(|column| is_taken[column.position]) {
+            return Err(two_roles(feature));
+        }
+        columns.extend(targets);
+        if request.schema.is_none() {
+            for given in &request.options.categorical {
+                let position = self.require(given, "for --categorical")?;
+                let may_be_text =
+                    |c: &&mut Column| c.position == position && c.kind == Kind::Unknown;
+                columns.iter_mut().filter(may_be_text).for_each(|column| column.kind = Kind::Text);
+            }
+        }
+        Ok(columns)
+    }
+
+    fn targets<'a>(&self, request: Request<'a>) -> Result<Vec<Column<'a>>> {
+        let options = request.options;
+        let mut columns = Vec::new();
+        if request.needs_labels() {
+            let (kind, known) = label_kind(request.schema);
+            columns.push(Column { known, ..self.column(self.label(request)?, Role::Label, kind) });
+        }
+        if let Some(given) = &options.weight {
+            if request.is_validation() && self.find(given)?.is_none() {
+                let problem = "so its rows count equally";
+                options.warnings.warn(format!("a validation set has no {given:?}, {problem}"));
+            } else {
+                let position = self.require(given, "for --weight")?;
+                columns.push(self.column(position, Role::Weight, Kind::Numbers));
+            }
+        }
+        for given in &options.base_margins {
+            let position = self.require(given, "for --base-margin")?;
+            columns.push(self.column(position, Role::BaseMargin, Kind::Numbers));
+        }
+        Ok(columns)
+    }
+
+    fn label(&self, request: Request<'_>) -> Result<usize> {
+        let trained = request.schema.and_then(Schema::label_name);
+        let as_trained = trained.map(|name| self.by_name(name)).transpose()?.flatten();
+        match (request.options.label.as_deref(), as_trained, trained) {
+            (_, Some(position), _) if request.is_validation() => Ok(position),
+            (Some(given), ..) => self.require(given, "for --label"),
+            (None, Some(position), _) => Ok(position),
+            (None, None, Some(name)) if self.has_header && place(name).is_none() => {
+                Err(self.lacks(name, "for the labels (--label names another)"))
+            }
+            _ => Err(Error::param("--label", format!("name the labels' column; {}", self.list()))),
+        }
+    }
+
+    /// Every column that has no other role.
+    fn new_features<'a>(
+        &self,
+        mut is_taken: Vec<bool>,
+        request: Request<'a>,
+    ) -> Result<Vec<Column<'a>>> {
+        for given in &request.options.ignored {
+            if !self.take(given, &mut is_taken) {
+                return Err(self.lacks(given, "for --ignore"));
+            }
+        }
+        let mut columns = Vec::new();
+        for position in (0..self.n_columns()).filter(|&position| !is_taken[position]) {
+            if is_nameless(&self.names[position]) {
+                let problem = "so it is left out; name it to make it a feature";
+                request.options.warnings.warn(format!("column {position} has no name, {problem}"));
+            } else {
+                self.by_name(&self.names[position])?;
+                columns.push(self.column(position, Role::Feature, Kind::Unknown));
+            }
+        }
+        Ok(columns)
+    }
+
+    fn model_features<'a>(
+        &self,
+        schema: &'a Schema,
+        is_taken: Vec<bool>,
+        request: Request<'a>,
+    ) -> Result<Vec<Column<'a>>> {
+        let names = schema.feature_names();
+        let has_same_places =
+            |names: &[String]| names.iter().all(|n| self.positions.contains_key(n));
+        let positions = match names {
+            Some(names)
+                if has_same_places(names) || (self.has_header && !is_positional(schema)) =>
+            {
+                let position = |name: &String| {
+                    self.by_name(name)?.ok_or_else(|| self.lacks(name, "for the model"))
+                };
+                names.iter().map(position).collect::<Result<_>>()?
+            }
+            _ => self.features_in_order(schema, is_taken, request)?,
+        };
+        let column = |(feature_idx, position)| {
+            let mut column = self.column(position, Role::Feature, Kind::Numbers);
+            if let Some(names) = names {
+                column.name.clone_from(&names[feature_idx]);
+            }
+            if let Some(Categories::Named(known)) = schema.categories(feature_idx) {
+                (column.kind, column.known) = (Kind::Text, known);
+            }
+            column
+        };
+        Ok(positions.into_iter().enumerate().map(column).collect())
+    }
+
+    /// Where names are no help, the columns that are left must be exactly the features.
+    fn features_in_order(
+        &self,
+        schema: &Schema,
+        mut is_taken: Vec<bool>,
+        request: Request<'_>,
+    ) -> Result<Vec<usize>> {
+        for given in request.options.ignored.iter().chain(&request.options.label) {
+            self.take(given, &mut is_taken);
+        }
+        let is_left = |&position: &usize| {
+            let name = self.names[position].as_str();
+            !is_taken[position] && !is_nameless(name) && Some(name) != schema.label_name()
+        };
+        let positions: Vec<usize> = (0..self.n_columns()).filter(is_left).collect();
+        let (n_given, n_needed) = (positions.len(), schema.n_features());
+        if n_given != n_needed {
+            let advice = if n_given > n_needed { "; name the others with --ignore" } else { "" };
+            return Err(Error::data(format!(
+                "it has {n_given} columns that could be features, with no names to match them by, \
+                 and the model has {n_needed}{advice}"
+            )));
+        }
+        Ok(positions)
+    }
+
+    /// Marks every column that `given` stands for, and says whether there is one.
+    fn take(&self, given: &str, is_taken: &mut [bool]) -> bool {
+        match self.find(given) {
+            Ok(None) => return false,
+            Ok(Some(position)) => is_taken[position] = true,
+            Err(_) => {
+                is_taken.iter_mut().zip(&self.names).for_each(|(x, name)| *x |= name == given)
+            }
+        }
+        true
+    }
+
+    fn column<'a>(&self, position: usize, role: Role, kind: Kind) -> Column<'a> {
+        Column { position, name: self.names[position].clone(), role, kind, known: &[] }
+    }
+
+    fn by_name(&self, name: &str) -> Result<Option<usize>> {
+        let twice = || Error::data(format!("two columns are named {}; rename one", quoted(name)));
+        self.positions.get(name).map(|position| position.ok_or_else(twice)).transpose()
+    }
+
+    fn find(&self, given: &str) -> Result<Option<usize>> {
+        let by_position = || given.parse().ok().filter(|&position| position < self.n_columns());
+        Ok(self.by_name(given)?.or_else(by_position))
+    }
+
+    fn require(&self, given: &str, wanted_for: &str) -> Result<usize> {
+        self.find(given)?.ok_or_else(|| self.lacks(given, wanted_for))
+    }
+
+    fn lacks(&self, name: &str, wanted_for: &str) -> Error {
+        const MAX_NAME_LEN: usize = 200;
+        let names = self.names.iter().map(String::as_str).filter(|name| name.len() < MAX_NAME_LEN);
+        let advice = match closest_name(name, names).filter(|_| self.has_header) {
+            Some(closest) => format!("the closest is {}", quoted(closest)),
+            None => self.list(),
+        };
+        Error::data(format!("there is no column {} {wanted_for}; {advice}", quoted(name)))
+    }
+
+    fn list(&self) -> String {
+        const SHOWN: usize = 12;
+        if !self.has_header {
+            return format!("with no header, the columns are 0 to {}", self.n_columns() - 1);
+        }
+        let names: Vec<String> = self.names.iter().take(SHOWN).map(quoted).collect();
+        let more = if self.n_columns() > SHOWN { " and more" } else { "" };
+        format!("the columns are {}{more}", names.join(", "))
+    }
+}
+
+fn two_roles(column: &Column<'_>) -> Error {
+    Error::data(format!("{column} can be only one of a feature, the label, a weight and a margin"))
+}
+
+/// How to read the labels for a model, and the classes that it knows.
+pub(crate) fn label_kind(schema: Option<&Schema>) -> (Kind, &[String]) {
+    match schema.map(Schema::classes) {
+        Some(Some(classes)) => (Kind::Text, classes),
+        Some(None) => (Kind::Numbers, &[]),
+        None => (Kind::Unknown, &[]),
+    }
+}
+
+/// Whether this is how pandas or R heads the row numbers that it adds to a file.
+fn is_nameless(name: &str) -> bool {
+    name.is_empty() || name == "__index_level_0__"
+}

@@ -1,0 +1,108 @@
+//! A cursor over the fields of delimited text.
+//!
+//! Plain numbers, which are most of a large table, are parsed where they lie, with no search for
+//! their end first. Quoted fields go to `csv_core`.
+
+use csv_core::ReadFieldResult;
+
+use crate::text;
+
+pub(super) struct Scanner<'a> {
+    text: &'a [u8],
+    pub(super) at: usize,
+    /// The line ends passed so far.
+    pub(super) line: usize,
+    delimiter: u8,
+    /// Made on first use, since that builds a state machine.
+    unquoter: Option<Box<csv_core::Reader>>,
+    unquoted: Vec<u8>,
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(text: &'a [u8], at: usize, delimiter: u8) -> Self {
+        Self { text, at, line: 0, delimiter, unquoter: None, unquoted: Vec::new() }
+    }
+
+    /// Passes the line that starts here if it holds only spaces or, given `or_empty_fields`, spaces
+    /// and delimiters.
+    #[inline]
+    pub(super) fn skip_blank_line(&mut self, or_empty_fields: bool) -> bool {
+        let is_blank = |&&byte: &&u8| byte == b' ' || (or_empty_fields && byte == self.delimiter);
+        let end = self.at + self.text[self.at..].iter().take_while(is_blank).count();
+        let is_line_end = matches!(self.text.get(end), None | Some(b'\n' | b'\r'));
+        if is_line_end {
+            (self.at, self.line) = (text::next_line(self.text, end), self.line + 1);
+        }
+        is_line_end
+    }
+
+    /// Reads the field that starts here if it is a number and nothing else.
+    #[inline]
+    pub(super) fn number(&mut self) -> Option<f64> {
+        let (number, len) = fast_float2::parse_partial::<f64, _>(&self.text[self.at..]).ok()?;
+        let is_whole_field = self.text.get(self.at + len).is_none_or(|&byte| self.ends_field(byte));
+        (is_whole_field && !number.is_nan()).then(|| {
+            self.at += len;
+            number
+        })
+    }
+
+    /// Reads the field that starts here, without its quotes.
+    pub(super) fn field(&mut self) -> Result<&[u8], String> {
+        self.at += self.text[self.at..].iter().take_while(|&&byte| byte == b' ').count();
+        let rest = &self.text[self.at..];
+        if rest.first() == Some(&b'"') {
+            return self.quoted_field();
+        }
+        let len = memchr::memchr3(self.delimiter, b'\n', b'\r', rest).unwrap_or(rest.len());
+        self.at += len;
+        Ok(&rest[..len])
+    }
+
+    /// Passes what ended the field just read, and says whether its row has another.
+    #[inline]
+    pub(super) fn next_field(&mut self) -> bool {
+        let has_another = self.text.get(self.at) == Some(&self.delimiter);
+        if has_another {
+            self.at += 1;
+        } else {
+            (self.at, self.line) = (text::next_line(self.text, self.at), self.line + 1);
+        }
+        has_another
+    }
+
+    #[inline]
+    fn ends_field(&self, byte: u8) -> bool {
+        byte == self.delimiter || byte == b'\n' || byte == b'\r'
+    }
+
+    fn quoted_field(&mut self) -> Result<&[u8], String> {
+        let build = || Box::new(csv_core::ReaderBuilder::new().delimiter(self.delimiter).build());
+        let unquoter = self.unquoter.get_or_insert_with(build);
+        unquoter.reset();
+        let (start, mut len) = (self.at, 0);
+        while self.at < self.text.len() {
+            if len == self.unquoted.len() {
+                text::check_line_len(len)?;
+                self.unquoted.resize(2 * len + 64, 0);
+            }
+            let (result, n_read, n_written) =
+                unquoter.read_field(&self.text[self.at..], &mut self.unquoted[len..]);
+            (self.at, len) = (self.at + n_read, len + n_written);
+            if matches!(result, ReadFieldResult::Field { .. }) {
+                self.at -= 1;
+                break;
+            }
+        }
+        // `csv_core` forgives a quote that is left open, and would swallow the rows after it.
+        let (written, field) = (self.text[start..self.at].trim_ascii_end(), &self.unquoted[..len]);
+        let n_quotes = |text| memchr::memchr_iter(b'"', text).count();
+        if !written.ends_with(b"\"") || n_quotes(written) != 2 + 2 * n_quotes(field) {
+            return Err("a field opens a quote and does not end by closing it; a quote inside \
+                        quotes is written twice"
+                .to_owned());
+        }
+        self.line += text::count_line_ends(written);
+        Ok(field)
+    }
+}

@@ -1,0 +1,170 @@
+//! The public face of the crate: what to read, and for what.
+
+use std::path::Path;
+
+use hedgerow_core::data::Schema;
+use hedgerow_core::{Dataset, Error, Result, Warnings, threads};
+
+use crate::dense::Source;
+use crate::detect::{Format, detect};
+use crate::{csv, dense, libsvm, parquet};
+
+/// Reads table files, each recognised by its content. Several files are one table.
+///
+/// A column is given by its name or, failing that, by its position from 0.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct TableReader {
+    pub(crate) label: Option<String>,
+    pub(crate) weight: Option<String>,
+    pub(crate) base_margins: Vec<String>,
+    pub(crate) ignored: Vec<String>,
+    pub(crate) categorical: Vec<String>,
+    pub(crate) has_header: Option<bool>,
+    pub(crate) warnings: Warnings,
+    n_threads: usize,
+}
+
+/// Why a table is read for an existing model, which decides the columns that it must have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// The features are enough.
+    Prediction,
+    /// The label is needed too. Unless the reader names it, it is the column that it was in
+    /// training. This also suits further training.
+    Evaluation,
+    /// As `Evaluation`, by the reader that read the training data. The label is found under the
+    /// name that it had there, and the weights may be absent.
+    Validation,
+}
+
+/// One call's reader, and the model that it reads for, if any.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(crate) options: &'a TableReader,
+    pub(crate) schema: Option<&'a Schema>,
+    purpose: Option<Purpose>,
+}
+
+impl TableReader {
+    /// A reader that takes every column for a feature.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes the labels from this column. Text labels become classes.
+    pub fn label(mut self, column: impl Into<String>) -> Self {
+        self.label = Some(column.into());
+        self
+    }
+
+    /// Takes the rows' weights from this column.
+    pub fn weight(mut self, column: impl Into<String>) -> Self {
+        self.weight = Some(column.into());
+        self
+    }
+
+    /// Takes the rows' starting margins from this column. Call it once for each output.
+    pub fn base_margin(mut self, column: impl Into<String>) -> Self {
+        self.base_margins.push(column.into());
+        self
+    }
+
+    /// Leaves this column out.
+    pub fn ignore(mut self, column: impl Into<String>) -> Self {
+        self.ignored.push(column.into());
+        self
+    }
+
+    /// Reads this column as categories, or the label as classes, even if it holds numbers.
+    pub fn categorical(mut self, column: impl Into<String>) -> Self {
+        self.categorical.push(column.into());
+        self
+    }
+
+    /// Says whether the first line of a CSV file names its columns. Unless told, the reader
+    /// expects it to, and refuses a first line that looks like data.
+    pub fn header(mut self, has_header: bool) -> Self {
+        self.has_header = Some(has_header);
+        self
+    }
+
+    /// Sets the number of threads, on which the result does not depend. Zero means every core.
+    pub fn threads(mut self, n_threads: usize) -> Self {
+        self.n_threads = n_threads;
+        self
+    }
+
+    /// Sends warnings here, in place of standard error.
+    pub fn warnings(mut self, warnings: Warnings) -> Self {
+        self.warnings = warnings;
+        self
+    }
+
+    /// Reads labelled rows to train a new model on. Each column's type follows from its values.
+    pub fn read(&self, paths: &[impl AsRef<Path>]) -> Result<Dataset<'static>> {
+        Request { options: self, schema: None, purpose: None }.read(paths)
+    }
+
+    /// Reads rows for a model that has this `schema`. Columns are read as they were in training,
+    /// in whatever order they come, and those that the model has no use for are skipped.
+    pub fn read_for(
+        &self,
+        purpose: Purpose,
+        schema: &Schema,
+        paths: &[impl AsRef<Path>],
+    ) -> Result<Dataset<'static>> {
+        Request { options: self, schema: Some(schema), purpose: Some(purpose) }.read(paths)
+    }
+}
+
+impl Request<'_> {
+    pub(crate) fn needs_labels(self) -> bool {
+        self.purpose != Some(Purpose::Prediction)
+    }
+
+    pub(crate) fn is_validation(self) -> bool {
+        self.purpose == Some(Purpose::Validation)
+    }
+
+    fn read(self, paths: &[impl AsRef<Path>]) -> Result<Dataset<'static>> {
+        let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
+        threads::install(self.options.n_threads, || {
+            let (mut tables, mut sparse) = (Vec::new(), Vec::new());
+            for &path in &paths {
+                match self.open(path).map_err(|error| error.in_file(path))? {
+                    Opened::Table(source) => tables.push((path, source)),
+                    Opened::Libsvm(text) => sparse.push((path, text)),
+                }
+            }
+            match (tables.first(), sparse.first()) {
+                (Some(_), None) => dense::read(tables, self),
+                (None, Some(_)) => libsvm::read(sparse, self),
+                (None, None) => Err(Error::data("no file was given to read")),
+                (Some((table, _)), Some((libsvm, _))) => Err(Error::data(format!(
+                    "{} is LIBSVM and {} is not, so they cannot be one table",
+                    libsvm.display(),
+                    table.display()
+                ))),
+            }
+        })
+    }
+
+    fn open(self, path: &Path) -> Result<Opened> {
+        if path.is_dir() {
+            return Err(Error::data("it is a folder; name the files in it"));
+        }
+        let bytes = std::fs::read(path)?;
+        Ok(match detect(&bytes)? {
+            Format::Csv => Opened::Table(csv::open(bytes, self)?),
+            Format::Parquet => Opened::Table(parquet::open(bytes)?),
+            Format::Libsvm => Opened::Libsvm(bytes),
+        })
+    }
+}
+
+enum Opened {
+    Table(Box<dyn Source>),
+    Libsvm(Vec<u8>),
+}

@@ -1,0 +1,95 @@
+//! Lines of text, and parsing them in parallel.
+//!
+//! A file is cut at line ends into chunks, and each is parsed as if a row started there. A quoted
+//! line end makes that false, which shows when the chunk before runs past its own end; only then is
+//! a chunk parsed again, from the true start.
+//!
+//!   a,"x ⏎ | y" ⏎ b,z ⏎      the first chunk ends after `y" ⏎`, so the second restarts at `b`
+
+use std::ops::Range;
+
+use hedgerow_core::{Error, Result};
+use rayon::prelude::*;
+
+/// A chunk's size: far above the cost of a task, and small enough to share out evenly.
+pub(crate) const CHUNK_LEN: usize = 1 << 20;
+const MAX_LINE_LEN: usize = 256 << 20;
+
+/// Where the text starts, after any byte-order mark.
+pub(crate) fn start(text: &[u8]) -> usize {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    if text.starts_with(MARK) { MARK.len() } else { 0 }
+}
+
+/// Where the line that holds `at` ends.
+pub(crate) fn line_end(text: &[u8], at: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |offset| at + offset)
+}
+
+/// Where the next line starts, given where one ends: in LF, CRLF, CR or the end of the text.
+pub(crate) fn next_line(text: &[u8], end: usize) -> usize {
+    match text[end..] {
+        [] => end,
+        [b'\r', b'\n', ..] => end + 2,
+        _ => end + 1,
+    }
+}
+
+pub(crate) fn count_line_ends(text: &[u8]) -> usize {
+    memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n")).count()
+}
+
+pub(crate) fn check_line_len(len: usize) -> Result<(), String> {
+    if len > MAX_LINE_LEN {
+        return Err(format!("it is {len} bytes long; the limit is {MAX_LINE_LEN}"));
+    }
+    Ok(())
+}
+
+/// A problem with a line, counted from 0 at the start of its chunk.
+pub(crate) struct Fault {
+    pub(crate) line: usize,
+    pub(crate) problem: String,
+}
+
+impl Fault {
+    pub(crate) fn into_error(self, first_line: usize) -> Error {
+        Error::data(format!("line {}: {}", first_line + self.line, self.problem))
+    }
+}
+
+/// The rows that start in one chunk.
+pub(crate) struct Parsed<T> {
+    pub(crate) rows: T,
+    /// Where the row after them starts.
+    pub(crate) end: usize,
+    pub(crate) n_lines: usize,
+}
+
+/// Parses `text` from `start`, which is on `first_line`. Returns each chunk's rows with the number
+/// of its first line, or else the first fault in the file.
+pub(crate) fn parse_chunks<T: Send>(
+    text: &[u8],
+    (start, first_line): (usize, usize),
+    chunk_len: usize,
+    parse: impl Fn(Range<usize>) -> Result<Parsed<T>, Fault> + Sync,
+) -> Result<Vec<(T, usize)>> {
+    let mut chunks = Vec::new();
+    let mut at = start;
+    while at < text.len() {
+        let end = next_line(text, line_end(text, text.len().min(at + chunk_len)));
+        chunks.push(at..end);
+        at = end;
+    }
+    let guesses: Vec<_> = chunks.par_iter().cloned().map(&parse).collect();
+
+    let (mut at, mut line) = (start, first_line);
+    let confirm = |(chunk, guess): (Range<usize>, Result<Parsed<T>, Fault>)| {
+        let parsed = if chunk.start == at { guess } else { parse(at..chunk.end.max(at)) };
+        let parsed = parsed.map_err(|fault| fault.into_error(line))?;
+        let first_line = line;
+        (at, line) = (parsed.end, line + parsed.n_lines);
+        Ok((parsed.rows, first_line))
+    };
+    chunks.into_iter().zip(guesses).map(confirm).collect()
+}
