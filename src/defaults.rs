@@ -1,5 +1,6 @@
 //! The plugins that are used when none is named. No other crate knows them by name.
 
+use hedgerow_core::plugin::Task;
 use hedgerow_core::train::DefaultParams;
 use hedgerow_core::{Dataset, Params};
 
@@ -30,5 +31,14 @@ pub fn infer_objective(data: &Dataset<'_>) -> &'static str {
         Some(_) => BINARY,
         None if labels.iter().all(|&label| label == 0.0 || label == 1.0) => BINARY,
         None => REGRESSION,
+    }
+}
+
+/// The metric that gives the share of rows put in the wrong class, for a task that has classes.
+pub fn error_rate_metric(task: Task) -> Option<&'static str> {
+    match task {
+        Task::Binary => Some("error"),
+        Task::Multiclass => Some("merror"),
+        _ => None,
     }
 }

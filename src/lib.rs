@@ -50,7 +50,7 @@ use hedgerow_objectives as _;
 #[cfg(feature = "updaters")]
 use hedgerow_updaters as _;
 
-pub use defaults::infer_objective;
+pub use defaults::{error_rate_metric, infer_objective};
 pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMatrix};
 pub use hedgerow_core::params::{ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PluginDoc, Task, all_plugins};

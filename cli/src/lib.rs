@@ -1,1 +1,70 @@
-//! The hedgerow command.
+//! The `hedgerow` command. It translates arguments and prints; the `hedgerow` crate does the work.
+//!
+//! A build with plugins of its own links them in and calls [`run`]:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     hedgerow_cli::run(std::env::args_os()).into()
+//! }
+//! ```
+
+mod console;
+mod evaluate;
+mod failure;
+mod inspect;
+mod options;
+mod output;
+mod plugins;
+mod predict;
+mod progress;
+mod train;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+pub use failure::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  hedgerow train penguins.csv --label species --holdout 0.2 -o penguins.hedgerow
+  hedgerow predict penguins.hedgerow new.csv -o predictions.csv
+  hedgerow help train";
+
+/// Gradient boosting on CSV, Parquet and LIBSVM files, with XGBoost's parameters
+#[derive(Parser)]
+#[command(name = "hedgerow", bin_name = "hedgerow", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Train(train::Train),
+    Predict(predict::Predict),
+    Evaluate(evaluate::Evaluate),
+    Inspect(inspect::Inspect),
+    Plugins(plugins::Plugins),
+}
+
+/// Runs the command. The first of `args` is the program's name.
+///
+/// Results go to standard output, and progress, warnings and errors to standard error.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
+    let outcome = match Cli::try_parse_from(args.into_iter().map(Into::into)) {
+        Ok(Cli { command }) => match command {
+            Command::Train(train) => train.run(),
+            Command::Predict(predict) => predict.run(),
+            Command::Evaluate(evaluate) => evaluate.run(),
+            Command::Inspect(inspect) => inspect.run(),
+            Command::Plugins(plugins) => plugins.run(),
+        },
+        Err(error) => {
+            // Asking for help ends up here too. If it cannot be printed, neither can that news.
+            let _ = error.print();
+            return if error.use_stderr() { Status::WrongCall } else { Status::Success };
+        }
+    };
+    outcome.map_or_else(failure::Failure::report, |()| Status::Success)
+}

@@ -1,0 +1,61 @@
+//! Text for people. Names come from files, so no control character in one is passed on raw.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use hedgerow::Warnings;
+
+/// `text` with anything that a terminal would act on written as an escape.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_acted_on = |c: char| c.is_control() || reorders_text(c);
+    if !text.contains(is_acted_on) {
+        return text.into();
+    }
+    let show = |c: char| if is_acted_on(c) { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(show).collect::<String>().into()
+}
+
+/// Writes a line of the result to standard output.
+pub(crate) fn say(line: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", printable(line.to_string().trim_end()))
+}
+
+/// Writes a line to standard error, whose being closed is no reason to stop.
+pub(crate) fn note(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
+}
+
+pub(crate) fn warn(message: &str) {
+    note(format_args!("warning: {message}"));
+}
+
+pub(crate) fn warnings() -> Warnings {
+    Warnings::new(warn)
+}
+
+/// Writes rows to standard output with their columns lined up, after `indent` spaces.
+pub(crate) fn say_table<const N: usize>(indent: usize, rows: &[[String; N]]) -> io::Result<()> {
+    /// One long name should not push every other row's columns out of sight.
+    const MAX_WIDTH: usize = 40;
+    let widths: [usize; N] = std::array::from_fn(|idx| {
+        let widths = rows.iter().map(|row| printable(&row[idx]).chars().count());
+        widths.max().unwrap_or(0).min(MAX_WIDTH)
+    });
+    rows.iter().try_for_each(|row| {
+        let pad = |(cell, width): (&String, usize)| format!("{:width$}  ", printable(cell));
+        say(format_args!("{:indent$}{}", "", row.iter().zip(widths).map(pad).collect::<String>()))
+    })
+}
+
+/// A count and its noun: "1 row", "2 rows".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A metric's value, to the digits that anyone reads.
+pub(crate) fn score(value: f64) -> String {
+    let is_extreme = value != 0.0 && !(1e-3..1e9).contains(&value.abs());
+    if is_extreme { format!("{value:.4e}") } else { format!("{value:.5}") }
+}

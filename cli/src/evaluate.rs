@@ -1,0 +1,69 @@
+//! `hedgerow evaluate`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use hedgerow::formats::Purpose;
+use hedgerow::{Model, PredictOptions};
+use serde_json::Value;
+
+use crate::console;
+use crate::failure::Outcome;
+use crate::options::{self, LabelOptions, TableOptions};
+
+const EXAMPLES: &str = "\
+Examples:
+  hedgerow evaluate penguins.hedgerow test.csv
+  hedgerow evaluate clicks.hedgerow test.libsvm --metric auc --metric error@0.7 --json
+
+The labels come from the column that had them in training, unless --label names another.";
+
+/// Score a model on a labelled table
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Evaluate {
+    /// A model that `hedgerow train` saved
+    model: PathBuf,
+    /// A table with the model's features and labels
+    data: PathBuf,
+    /// The number of threads; by default, every core
+    #[arg(value_name = "nthread=N")]
+    n_threads: Option<String>,
+    /// A metric to compute; repeat it for several. By default, the objective's own and a
+    /// classifier's error rate
+    #[arg(long, value_name = "NAME")]
+    metric: Vec<String>,
+    /// Print {"metric name": value}, with null for a value that is not finite
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    labels: LabelOptions,
+    #[command(flatten)]
+    table: TableOptions,
+}
+
+impl Evaluate {
+    pub(crate) fn run(self) -> Outcome {
+        let n_threads = options::only_n_threads(self.n_threads.as_deref())?;
+        let (model, warnings) = (Model::load(&self.model)?, console::warnings());
+        let reader = self.labels.add_to(self.table.reader(n_threads, &warnings));
+        let data = reader.read_for(Purpose::Evaluation, model.schema(), &[&self.data])?;
+
+        let own_metric = model.objective().default_metric();
+        let mut metrics: Vec<&str> = self.metric.iter().map(String::as_str).collect();
+        if metrics.is_empty() {
+            let error_rate = hedgerow::error_rate_metric(model.objective().task());
+            metrics.push(&own_metric);
+            metrics.extend(error_rate.filter(|&metric| metric != own_metric));
+        }
+        let options = PredictOptions::new().threads(n_threads).warnings(warnings);
+        let scores = model.evaluate(&data, &metrics, &options)?.into_iter();
+        if self.json {
+            console::say(scores.collect::<Value>())?;
+        } else {
+            let rows: Vec<_> = scores.map(|(metric, x)| [metric, console::score(x)]).collect();
+            console::say_table(0, &rows)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! The arguments that several commands share.
+
+use clap::Args;
+use hedgerow::formats::TableReader;
+use hedgerow::{Params, Warnings, general_params};
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns (each by name, or by position from 0)")]
+pub(crate) struct LabelOptions {
+    /// The column to predict; text becomes classes. A LIBSVM line starts with its own
+    #[arg(long, value_name = "COL")]
+    label: Option<String>,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+}
+
+impl LabelOptions {
+    pub(crate) fn add_to(&self, reader: TableReader) -> TableReader {
+        let reader = self.label.iter().fold(reader, TableReader::label);
+        self.weight.iter().fold(reader, TableReader::weight)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns (each by name, or by position from 0)")]
+pub(crate) struct TableOptions {
+    /// The column of margins that rows start from; repeat it for each output
+    #[arg(long, value_name = "COL")]
+    base_margin: Vec<String>,
+    /// A column to leave out; repeat it for several
+    #[arg(long, value_name = "COL")]
+    ignore: Vec<String>,
+    /// The first line of a CSV file is data
+    #[arg(long)]
+    no_header: bool,
+    /// The first line of a CSV file names the columns, even if it looks like data
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+}
+
+impl TableOptions {
+    pub(crate) fn reader(&self, n_threads: usize, warnings: &Warnings) -> TableReader {
+        let reader = TableReader::new().threads(n_threads).warnings(warnings.clone());
+        let reader = self.base_margin.iter().fold(reader, TableReader::base_margin);
+        let reader = self.ignore.iter().fold(reader, TableReader::ignore);
+        if self.header || self.no_header { reader.header(self.header) } else { reader }
+    }
+}
+
+/// The name and value in an argument of the form `name=value`.
+pub(crate) fn as_param(argument: &str) -> Option<(&str, &str)> {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    argument.split_once('=').filter(|(name, _)| is_name(name))
+}
+
+/// A general parameter that matters before training reads it, under the spelling that wins there.
+pub(crate) fn whole_number(params: &Params, name: &str) -> Outcome<Option<i64>> {
+    let given = spellings(name).filter_map(|spelling| Some((spelling, params.get(spelling)?)));
+    let parse = |(spelling, text): (&str, &str)| {
+        let problem = format!("got {text:?}; expected a whole number");
+        text.trim().parse().map_err(|_| hedgerow::Error::param(spelling, problem).into())
+    };
+    given.max().map(parse).transpose()
+}
+
+pub(crate) fn n_threads(params: &Params) -> Outcome<usize> {
+    Ok(whole_number(params, "nthread")?.map_or(0, |count| count.try_into().unwrap_or(0)))
+}
+
+/// The number of threads, for a command that takes no other parameter.
+pub(crate) fn only_n_threads(argument: Option<&str>) -> Outcome<usize> {
+    let Some(argument) = argument else { return Ok(0) };
+    match as_param(argument) {
+        Some((name, value)) if spellings("nthread").any(|spelling| spelling == name) => {
+            n_threads(&Params::new().set(name, value))
+        }
+        _ => Err(Failure::WrongCall(format!(
+            "got {argument:?}; this command takes one table and, of the parameters, only nthread=N"
+        ))),
+    }
+}
+
+fn spellings(name: &str) -> impl Iterator<Item = &'static str> {
+    general_params().into_iter().filter(move |doc| doc.name == name).flat_map(|doc| doc.spellings())
+}

@@ -1,0 +1,81 @@
+//! `hedgerow plugins`. All that it prints comes from the plugins' own declarations.
+
+use std::io;
+
+use clap::Args;
+use hedgerow::{ParamDoc, PluginDoc, all_plugins, closest_name, general_params};
+
+use crate::console::{say, say_table};
+use crate::failure::{Failure, Outcome};
+
+/// The name under which the parameters of no plugin are shown.
+const GENERAL: &str = "general";
+
+const EXAMPLES: &str = "\
+Examples:
+  hedgerow plugins
+  hedgerow plugins binary:logistic
+  hedgerow plugins max_depth";
+
+/// List the objectives, metrics and other plugins of this build, and their parameters
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Plugins {
+    /// A plugin or a parameter to describe, or "general" for the parameters of every job
+    name: Option<String>,
+}
+
+impl Plugins {
+    pub(crate) fn run(self) -> Outcome {
+        let plugins = all_plugins();
+        let Some(name) = self.name.as_deref() else { return Ok(list(&plugins)?) };
+        if name == GENERAL {
+            return Ok(general_params().iter().try_for_each(describe_param)?);
+        }
+        let mut named = plugins.iter().filter(|plugin| plugin.name == name).peekable();
+        if named.peek().is_some() {
+            return Ok(named.try_for_each(describe_plugin)?);
+        }
+        let mut params = general_params();
+        params.extend(plugins.iter().flat_map(|plugin| plugin.params.clone()));
+        if let Some(param) = params.iter().find(|param| param.spellings().any(|own| own == name)) {
+            return Ok(describe_param(param)?);
+        }
+        let names = plugins.iter().map(|plugin| plugin.name);
+        let advice = match closest_name(name, names.chain(params.iter().map(|param| param.name))) {
+            Some(closest) => format!("the closest is {closest:?}"),
+            None => "`hedgerow plugins` lists them".to_owned(),
+        };
+        Err(Failure::WrongCall(format!("no plugin or parameter {name:?} in this build; {advice}")))
+    }
+}
+
+fn list(plugins: &[PluginDoc]) -> io::Result<()> {
+    for of_a_kind in plugins.chunk_by(|a, b| a.kind == b.kind) {
+        say(format_args!("{}s ({}=NAME)", of_a_kind[0].kind, of_a_kind[0].chosen_by))?;
+        let row = |plugin: &PluginDoc| [plugin.name, first_sentence(plugin.doc)].map(String::from);
+        say_table(2, &of_a_kind.iter().map(row).collect::<Vec<_>>())?;
+        say("")?;
+    }
+    say(format_args!("`hedgerow plugins NAME` shows the parameters of one, or the {GENERAL} ones."))
+}
+
+fn describe_plugin(plugin: &PluginDoc) -> io::Result<()> {
+    say(format_args!("{}={}", plugin.chosen_by, plugin.name))?;
+    say(format_args!("    {}", plugin.doc))?;
+    say("")?;
+    plugin.params.iter().try_for_each(describe_param)
+}
+
+fn describe_param(param: &ParamDoc) -> io::Result<()> {
+    let spellings = param.spellings().collect::<Vec<_>>().join(", ");
+    match param.default.as_str() {
+        "" => say(format_args!("{spellings}: {}", param.expected))?,
+        default => say(format_args!("{spellings}: {}; default {default}", param.expected))?,
+    }
+    say(format_args!("    {}", param.doc))
+}
+
+fn first_sentence(text: &str) -> &str {
+    text.find(". ").map_or(text, |end| &text[..=end])
+}
