@@ -1,0 +1,80 @@
+//! `hedgerow train`.
+
+use crate::{Scratch, assert_has};
+
+#[test]
+fn the_first_command_prints_a_good_held_out_score() {
+    let finished = Scratch::new().succeed("train penguins.csv --label species --holdout 0.2");
+    assert_has(&finished.stderr, &["344 rows", "objective=multi:softprob", "on 275 rows"]);
+    let scores = finished.stdout.strip_prefix("held out (69 rows): mlogloss ").unwrap();
+    let (_, rate) = scores.strip_suffix("%\n").unwrap().split_once(", error rate ").unwrap();
+    assert!(rate.parse::<f64>().unwrap() < 8.0, "{scores}");
+}
+
+#[test]
+fn the_model_depends_on_the_seed_and_not_on_the_threads() {
+    let scratch = Scratch::new();
+    let model = |params: &str| {
+        scratch.succeed(&format!("train penguins.csv --label 0 --holdout 0.5 -o m {params}"));
+        scratch.read("m")
+    };
+    assert!(model("nthread=1") == model("nthread=7"));
+    assert!(model("seed=1") != model("seed=2"));
+}
+
+#[test]
+fn csv_parquet_and_libsvm_give_the_same_predictions() {
+    let scratch = Scratch::new();
+    scratch.write("p.parquet", include_bytes!("../../../formats/tests/data/penguins.parquet"));
+    scratch.rewrite_penguins("p.libsvm", |fields| {
+        if fields[0] == "species" {
+            return String::new();
+        }
+        let present = fields[2..6].iter().enumerate().filter(|(_, value)| **value != "NA");
+        present.fold(fields[7].to_owned(), |line, (idx, value)| format!("{line} {idx}:{value}"))
+    });
+    let predictions = |data: &str, options: &str| {
+        scratch.succeed(&format!("train {data} {options} --rounds 5 -o m"));
+        scratch.succeed(&format!("predict m {data}")).stdout
+    };
+    let numeric = "--label year --ignore species --ignore island --ignore sex";
+    let from_csv = predictions("penguins.csv", numeric);
+    assert!(from_csv.lines().collect::<std::collections::HashSet<_>>().len() > 50);
+    assert_eq!(predictions("p.parquet", numeric), from_csv);
+    assert_eq!(predictions("p.libsvm", ""), from_csv);
+
+    predictions("penguins.csv", "--label species --categorical year");
+    let model = scratch.read("m");
+    predictions("p.parquet", "--label species --categorical year");
+    assert!(scratch.read("m") == model);
+}
+
+#[test]
+fn training_on_from_a_model_gives_the_bytes_of_one_run() {
+    let scratch = Scratch::new();
+    scratch.succeed("train penguins.csv --label species subsample=0.7 --rounds 8 -o whole");
+    scratch.succeed("train penguins.csv --label species subsample=0.7 --rounds 4 -o half");
+    scratch.succeed("train penguins.csv subsample=0.7 --rounds 4 --from half -o both");
+    assert!(scratch.read("both") == scratch.read("whole"));
+}
+
+#[test]
+fn early_stopping_reports_the_score_of_the_model_that_it_saves() {
+    let scratch = Scratch::new();
+    scratch.write("a.csv", "x,y\n0,0\n1,10\n");
+    scratch.write("b.csv", "y,x\n2,0\n8,1\n");
+    let trained = scratch.succeed("train a.csv --label y --valid b.csv --early-stopping 3 -o m");
+    assert_has(&trained.stderr, &["trained 9 rounds", "kept 6 rounds"]);
+    let score = trained.stdout.strip_prefix("b.csv (2 rows): rmse ").unwrap();
+    assert_eq!(scratch.succeed("evaluate m b.csv").stdout, format!("rmse  {score}"));
+}
+
+#[test]
+fn weights_and_base_margins_reach_the_model() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "x,w,start,y\n1,3,100,2\n1,1,200,6\n");
+    scratch.succeed("train t.csv --label y --weight w --ignore start --rounds 0 -o m");
+    assert_eq!(scratch.succeed("predict m t.csv").stdout, "prediction\n3\n3\n");
+    let from_margins = scratch.succeed("predict m t.csv --base-margin start");
+    assert_eq!(from_margins.stdout, "prediction\n100\n200\n");
+}
