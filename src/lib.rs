@@ -55,7 +55,8 @@ pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMat
 pub use hedgerow_core::params::{ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PluginDoc, Task, all_plugins};
 pub use hedgerow_core::train::{
-    Best, Callback, EarlyStopping, Flow, History, Series, Trained, UnknownParams, general_params,
+    Best, Callback, EarlyStopping, Flow, History, Series, Trained, UnknownParams,
+    check_param_names, general_params,
 };
 pub use hedgerow_core::{
     Dataset, Error, Model, Output, Params, PredictOptions, Result, Training, Warnings,

@@ -64,6 +64,7 @@ impl Train {
     pub(crate) fn run(self) -> Outcome {
         let (paths, mut params) = self.paths_and_params();
         self.check(&paths)?;
+        hedgerow::check_param_names(&params)?;
         let n_threads = options::n_threads(&params)?;
         let seed = options::whole_number(&params, "seed")?.unwrap_or(0);
         let is_quiet = options::whole_number(&params, "verbosity")? == Some(0);

@@ -41,10 +41,6 @@ enum Column<'a> {
 impl Values<'_> {
     pub(crate) fn features(&self, py: Python<'_>, n_threads: usize) -> PyResult<Features<'_>> {
         match self {
-            // NumPy leaves an empty slice with its parent's strides, which ndarray cannot copy.
-            Self::Dense32(values) if values.as_array().is_empty() => {
-                Ok(Array2::<f32>::zeros(values.as_array().dim()).into())
-            }
             Self::Dense32(values) => Ok(values.as_array().into()),
             Self::Dense64(values) => {
                 let values = values.as_array();

@@ -2,7 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use hedgerow::{Dataset, Model, Output, PredictOptions, Training, Warnings, threads};
+use hedgerow::ndarray::{Array2, array};
+use hedgerow::{Categories, Dataset, Model, Output, PredictOptions, Training, Warnings, threads};
 use hedgerow_core::random::RandomKey;
 
 use crate::support::{Table, assert_refused, params, train};
@@ -150,4 +151,23 @@ fn errors_name_the_file_and_leave_it_alone() {
     assert_refused(Model::load(&path), &["notes.json", "not a hedgerow model"]);
     assert_refused(small_model("binary:logistic").save(&path), &["notes.json", ".hedgerow"]);
     assert_eq!(std::fs::read_to_string(&path).unwrap(), "some notes");
+}
+
+/// The files in `models/` are never rewritten: each stands for every model saved in its version.
+#[test]
+fn a_file_of_format_version_1_opens_and_predicts_as_it_did() {
+    let model = Model::from_bytes(include_bytes!("../models/version-1.hedgerow")).unwrap();
+    assert_eq!(model.schema().classes().unwrap(), ["Adelie", "Chinstrap", "Gentoo"]);
+    assert_eq!(model.attributes()["best_iteration"], "2");
+    let islands = ["Torgersen", "Biscoe", "Dream"].map(String::from).to_vec();
+    let rows = array![[0.0f32, 39.1, 181.0], [1.0, f32::NAN, 211.0], [2.0, 50.0, 196.0]];
+    let data = Dataset::new(&rows)
+        .and_then(|data| data.with_feature_names(["island", "bill_length_mm", "flipper_length_mm"]))
+        .and_then(|data| data.with_categories(0, Categories::Named(islands)));
+    let expected: Array2<f32> = array![
+        [0.76278746, 0.0857744, 0.15143816],
+        [0.18408073, 0.088303015, 0.7276162],
+        [0.19633871, 0.63737714, 0.16628411]
+    ];
+    assert_eq!(model.predict(&data.unwrap()).unwrap(), expected);
 }

@@ -40,6 +40,15 @@ impl<'a> AlignedFeatures<'a> {
         }
         for feature_idx in features {
             let given = own.categories(aligned.source(feature_idx));
+            if given.is_none()
+                && model.categories(feature_idx).is_some_and(could_be_mistaken_for_codes)
+            {
+                warnings.warn(format!(
+                    "{} is numeric here, so its values are read as category codes 0, 1, 2 and so on, not as the \
+                     categories of those names; make it categorical, as in training",
+                    model.describe_feature(feature_idx)
+                ));
+            }
             let recoding = recoding(given, model.categories(feature_idx)).map_err(|problem| {
                 Error::data(format!("{} {problem}", model.describe_feature(feature_idx)))
             })?;
@@ -172,6 +181,14 @@ fn recoding(
         }
         _ => Ok(None),
     }
+}
+
+/// Whether the categories are named by numbers that are not their own codes.
+fn could_be_mistaken_for_codes(categories: &Categories) -> bool {
+    let Categories::Named(names) = categories else { return false };
+    (0..)
+        .zip(names)
+        .any(|(code, name)| name.parse::<f64>().is_ok_and(|number| number != f64::from(code)))
 }
 
 fn recode(code: f32, recoding: &[f32]) -> f32 {

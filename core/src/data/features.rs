@@ -60,6 +60,10 @@ impl<'a> Features<'a> {
 
     pub(crate) fn into_owned(self) -> Features<'static> {
         let store = match self.store {
+            // ndarray would keep an empty view's strides, and then reject them.
+            Store::Dense(values) if values.is_empty() => {
+                Store::Dense(Array2::zeros(values.dim()).into())
+            }
             Store::Dense(values) => Store::Dense(values.into_owned().into()),
             Store::Sparse(matrix) => Store::Sparse(matrix.into_owned()),
             Store::Binned(bins) => Store::Binned(bins),

@@ -1,6 +1,8 @@
 //! Gradients as an objective gives them, and as the exact integers that histograms sum.
 
 mod fixed;
+mod rounding;
+mod survey;
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 

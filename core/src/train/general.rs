@@ -67,6 +67,12 @@ impl DefaultParams {
     }
 }
 
+/// Refuses a name that nothing in this build knows. Training does too, but this needs no data.
+pub fn check_param_names(params: &Params) -> Result<()> {
+    let known = known_names();
+    params.iter().try_for_each(|(name, _)| check_known(name, &known))
+}
+
 /// Reports each parameter that was given and that no active plugin read.
 pub(super) fn report_unread(
     params: &ParamReader,
@@ -74,24 +80,30 @@ pub(super) fn report_unread(
     policy: UnknownParams,
 ) -> Result<()> {
     let unread = params.untaken();
-    if unread.is_empty() {
-        return Ok(());
-    }
-    let docs = all_plugins().into_iter().flat_map(|plugin| plugin.params).chain(general_params());
-    let known: Vec<&str> = docs.flat_map(|doc| doc.spellings()).collect();
+    let known = if unread.is_empty() { Vec::new() } else { known_names() };
     for name in unread {
-        let is_known = known.contains(&name);
-        let problem = match closest_name(name, known.iter().copied()) {
-            _ if is_known => "unused, since none of the chosen plugins reads it".to_owned(),
-            Some(closest) => format!("not known to this build; the closest is {closest}"),
-            None => "not known to this build".to_owned(),
+        let complaint = match check_known(name, &known) {
+            Ok(()) => Error::param(name, "unused, since none of the chosen plugins reads it"),
+            Err(unknown) if policy == UnknownParams::Refuse => return Err(unknown),
+            Err(unknown) => unknown,
         };
-        if !is_known && policy == UnknownParams::Refuse {
-            return Err(Error::param(name, problem));
-        }
         if general.validate_parameters {
-            params.warn(Error::param(name, problem));
+            params.warn(complaint);
         }
     }
     Ok(())
+}
+
+fn known_names() -> Vec<&'static str> {
+    let docs = all_plugins().into_iter().flat_map(|plugin| plugin.params).chain(general_params());
+    docs.flat_map(|doc| doc.spellings()).collect()
+}
+
+fn check_known(name: &str, known: &[&str]) -> Result<()> {
+    if known.contains(&name) {
+        return Ok(());
+    }
+    let hint = closest_name(name, known.iter().copied())
+        .map(|closest| format!("; the closest is {closest}"));
+    Err(Error::param(name, format!("not known to this build{}", hint.unwrap_or_default())))
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use callback::{Callback, Flow};
 pub use early_stopping::{Best, EarlyStopping};
-pub use general::{DefaultParams, UnknownParams, general_params};
+pub use general::{DefaultParams, UnknownParams, check_param_names, general_params};
 pub use history::{History, Series};
 
 use crate::{Dataset, Model, Params, Result, Warnings, threads};

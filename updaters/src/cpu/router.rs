@@ -6,6 +6,7 @@ use hedgerow_core::bins::{BinMatrix, Codes, Layout};
 use hedgerow_core::plugin::{BinRule, BinSplit};
 
 use super::entry::{Entry, Piece};
+use super::prefetch::prefetch;
 
 pub(super) struct Router<'a> {
     column: Column<'a>,
@@ -90,7 +91,6 @@ impl<'a> Router<'a> {
     }
 }
 
-/// The loads are independent, so many cache misses are in flight at once.
 #[inline(always)]
 fn look_up<E: Entry, C: Copy + Into<u32>>(
     piece: Piece<'_, E>,
@@ -99,11 +99,29 @@ fn look_up<E: Entry, C: Copy + Into<u32>>(
     flags: &mut [bool],
 ) {
     const UNROLL: usize = 8;
+    /// Rows further apart than this need a prefetch each; closer ones share cache lines.
+    const SCATTERED_BYTES: usize = 12;
     let codes = &codes[piece.first_row..];
     let flag_of = |entry: &E| moves[codes[entry.offset()].into() as usize];
     let (flag_groups, last_flags) = flags.as_chunks_mut::<UNROLL>();
     let (entry_groups, last_entries) = piece.entries.as_chunks::<UNROLL>();
-    for (flags, entries) in flag_groups.iter_mut().zip(entry_groups) {
+    let span = piece
+        .entries
+        .last()
+        .zip(piece.entries.first())
+        .map_or(0, |(last, first)| last.offset() - first.offset());
+    let is_scattered = span * size_of::<C>() > SCATTERED_BYTES * piece.entries.len();
+    let fetch = |group_idx: usize| match entry_groups.get(group_idx) {
+        Some(group) if is_scattered => {
+            group.iter().for_each(|entry| prefetch(codes, entry.offset()))
+        }
+        Some(group) => prefetch(codes, group[0].offset()),
+        None => {}
+    };
+    let groups_ahead = if is_scattered { 6 } else { 24 };
+    (0..groups_ahead).for_each(fetch);
+    for (group_idx, (flags, entries)) in flag_groups.iter_mut().zip(entry_groups).enumerate() {
+        fetch(group_idx + groups_ahead);
         flags.iter_mut().zip(entries).for_each(|(flag, entry)| *flag = flag_of(entry));
     }
     last_flags.iter_mut().zip(last_entries).for_each(|(flag, entry)| *flag = flag_of(entry));

@@ -28,7 +28,7 @@ use crate::grower::lock;
 /// A smaller shard would not be worth a task.
 const MIN_SHARD_ROWS: usize = 2048;
 /// Rows whose directions are found at once, before any is moved.
-const FLAG_ROWS: usize = 1024;
+const FLAG_ROWS: usize = 2048;
 /// The least work worth handing to another thread.
 const TASK_ROWS: usize = 8192;
 const TASK_ADDS: usize = 100_000;

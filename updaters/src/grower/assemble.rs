@@ -1,8 +1,8 @@
 //! Puts the splits found into a tree, in the order of the growth policy.
 //!
 //! Under `max_leaves`, only that order says which nodes are needed, so they are expanded here as
-//! they come up. One at a time would leave threads or a device idle, so the next likeliest are
-//! expanded with each. A guess that never makes it into the tree costs time and changes nothing.
+//! they come up. One at a time would leave threads or a device idle, so others that are likely to
+//! be needed go with each. A guess that never makes it into the tree costs time and changes nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,7 +16,9 @@ use crate::split::Fit;
 
 /// The most memory for the histograms of waiting nodes.
 const CACHE_BYTES: usize = 1 << 30;
-/// A batch takes at most one in this many of the splits still to make, so few guesses are wasted.
+/// A node that gains this share of what the next one to split does is likely to follow it.
+const NEAR_GAIN: f32 = 0.7;
+/// Guesses run ahead by at most one in this many of the splits still to make, so few are wasted.
 const GUESS_DIVISOR: usize = 4;
 
 /// A finished tree, and how the grower's nodes relate to it.
@@ -54,27 +56,34 @@ impl Grower<'_> {
                 let cover = self.scorer.real(fit.sums)[1] as f32;
                 tree.set_fit(place, cover, &[fit.weight], self.params.penalty.eta);
                 if let Some(Some(decision)) = lock(&self.decisions).get(node) {
-                    leaves.insert((self.urgency(decision, depth), place, node, depth));
+                    leaves.insert((self.urgency(decision.gain, depth), place, node, depth));
                 }
             };
         add_leaf(&mut tree, &mut leaves, Tree::ROOT, 0, &root, 0);
 
         let mut made = Vec::new();
+        // Nodes that were expanded on a guess and are not in the tree so far.
+        let mut n_guessed: usize = 0;
         let mut n_splits_left = self.params.max_leaves.wrapping_sub(1);
         while n_splits_left > 0
             && let Some((urgency, place, node, depth)) = leaves.pop_first()
         {
             let Some(decision) = lock(&self.decisions)[node].take() else { continue };
             n_splits_left -= 1;
-            if n_splits_left > 0
+            if !waiting.contains_key(&(urgency, node)) {
+                n_guessed = n_guessed.saturating_sub(1);
+            } else if n_splits_left > 0
                 && let Some(open) = waiting.remove(&(urgency, node))
             {
-                self.expand_with_guesses(open, &mut waiting, n_splits_left)?;
+                let most_guesses = (n_splits_left / GUESS_DIVISOR).saturating_sub(n_guessed);
+                n_guessed += self.expand_with_guesses(open, most_guesses, &mut waiting)?;
+                self.trim_cache(&mut waiting, n_splits_left);
             }
             let places = tree.split(place, self.in_feature_terms(&decision.split)?, decision.gain);
-            for side in 0..2 {
-                let (child, fit) = (decision.split.children[side], &decision.children[side]);
-                add_leaf(&mut tree, &mut leaves, places[side], child, fit, depth + 1);
+            for ((place, child), fit) in
+                places.into_iter().zip(decision.split.children).zip(&decision.children)
+            {
+                add_leaf(&mut tree, &mut leaves, place, child, fit, depth + 1);
             }
             made.push((decision.split, places));
         }
@@ -82,40 +91,50 @@ impl Grower<'_> {
     }
 
     /// Lower is sooner. Ties go to the node that joined the tree first.
-    fn urgency(&self, decision: &Decision, depth: usize) -> u64 {
+    fn urgency(&self, gain: f32, depth: usize) -> u64 {
         match self.params.grow_policy {
             GrowPolicy::Depthwise => depth as u64,
             // Gains are positive, and so order as their bits.
-            GrowPolicy::Lossguide => (!decision.gain.to_bits()).into(),
+            GrowPolicy::Lossguide => (!gain.to_bits()).into(),
         }
     }
 
     fn enqueue(&self, nodes: Vec<Open>, waiting: &mut Waiting) {
         let key =
-            |open: &Open| (self.urgency(&open.decision, open.depth), open.decision.split.node);
+            |open: &Open| (self.urgency(open.decision.gain, open.depth), open.decision.split.node);
         waiting.extend(nodes.into_iter().map(|open| (key(&open), open)));
     }
 
+    /// Expands `needed` and up to `most_guesses` others, and returns how many others.
     fn expand_with_guesses(
         &self,
         needed: Open,
+        most_guesses: usize,
         waiting: &mut Waiting,
-        n_splits_left: usize,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         let n_tasks = match rayon::current_num_threads() {
-            n_threads @ 2.. if self.schedule.concurrent => 4 * n_threads,
+            n_threads @ 2.. if self.schedule.concurrent => 2 * n_threads,
             _ => 1,
         };
         let capacity = self.batch_nodes().saturating_mul(n_tasks);
-        let n_guesses = (n_splits_left / GUESS_DIVISOR).min(capacity - 1);
-        let guesses = std::iter::from_fn(|| waiting.pop_first()).take(n_guesses);
+
+        let least_gain = NEAR_GAIN * needed.decision.gain;
+        let last_guess = (self.urgency(least_gain, needed.depth), usize::MAX);
+        let guesses =
+            waiting.extract_if(..=last_guess, |_, _| true).take(most_guesses.min(capacity - 1));
         let nodes: Vec<Open> =
             std::iter::once(needed).chain(guesses.map(|(_, open)| open)).collect();
+        let n_guesses = nodes.len() - 1;
         let batches =
             nodes.into_par_iter().chunks(self.batch_nodes().min(n_guesses + 1)).with_max_len(1);
         let children: Result<Vec<_>> = batches.map(|batch| self.expand(batch)).collect();
         children?.into_iter().for_each(|children| self.enqueue(children, waiting));
 
+        Ok(n_guesses)
+    }
+
+    /// Drops the histograms that are least likely to be needed, or that memory does not allow.
+    fn trim_cache(&self, waiting: &mut Waiting, n_splits_left: usize) {
         let histogram_bytes = self.bins.n_cells() * size_of::<hedgerow_core::gradients::Sums>();
         let n_kept =
             n_splits_left.min(self.params.max_cached_hist_node).min(CACHE_BYTES / histogram_bytes);
@@ -123,7 +142,6 @@ impl Grower<'_> {
         for open in waiting.values_mut().rev().take(n_dropped) {
             open.parts.iter_mut().for_each(|part| self.pool.put(part.cells.take()));
         }
-        Ok(())
     }
 
     fn in_feature_terms(&self, split: &BinSplit) -> Result<Split> {
