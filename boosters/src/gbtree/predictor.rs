@@ -204,14 +204,17 @@ mod tests {
             let node = key.below(0, tree.n_nodes());
             let rule = match key.below(1, 3) {
                 0 => Rule::RightCategories(
-                    [0, 1, 2, 300].into_iter().filter(|&c| key.bits(c.into()) % 2 == 0).collect(),
+                    [0, 1, 2, 300]
+                        .into_iter()
+                        .filter(|&c| key.bits(c.into()).is_multiple_of(2))
+                        .collect(),
                 ),
                 _ => Rule::Below(VALUES[key.below(2, 8)]),
             };
             if tree.branch(node).is_none() {
                 tree.split(
                     node,
-                    Split::new(key.below(3, 5) as u32, rule, key.bits(4) % 2 == 0),
+                    Split::new(key.below(3, 5) as u32, rule, key.bits(4).is_multiple_of(2)),
                     1.0,
                 );
             }
