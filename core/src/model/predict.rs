@@ -1,5 +1,6 @@
 //! From features to margins, predictions, classes and metrics.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1, Axis};
@@ -141,11 +142,21 @@ impl Model {
 
     fn margins(&self, data: &Dataset<'_>, options: &PredictOptions) -> Result<Planes<f32>> {
         let n_rounds = self.n_rounds();
-        let rounds = options.rounds.clone().unwrap_or(0..n_rounds);
+        let mut rounds = options.rounds.clone().unwrap_or(0..n_rounds);
         if rounds.start > rounds.end || rounds.end > n_rounds {
             return Err(Error::model(format!(
                 "asked for rounds {rounds:?}, but the model has {n_rounds}"
             )));
+        }
+        if rounds.len() < n_rounds && !self.booster.has_separate_rounds() {
+            let problem = format!("a {} model's rounds cannot be used apart", self.booster.name());
+            if rounds.start > 0 {
+                return Err(Error::model(format!("asked for rounds {rounds:?}, but {problem}")));
+            }
+            options
+                .warnings
+                .warn(format!("predicting with all {n_rounds} rounds, since {problem}"));
+            rounds = 0..n_rounds;
         }
         let features = AlignedFeatures::new(data, self.schema(), &options.warnings)?;
         let mut margins = self.head.starting_margins(data.targets())?;
@@ -163,8 +174,19 @@ pub(crate) fn named_metrics(
     // A metric that shares a parameter with the objective follows the objective.
     let set = objective.params().into_iter().filter(|param| !param.default.is_empty());
     params.add_fallbacks(&set.map(|param| (param.name, param.default)).collect());
-    let names = if names.is_empty() { &[objective.default_metric()] } else { names };
-    names.iter().map(|name| Ok((name.clone(), plugin::metric(name, params)?))).collect()
+    let create = |name: &str| -> Result<Box<dyn Metric>> {
+        let mut metric = plugin::metric(name, params)?;
+        let refusal = |problem| Error::param("eval_metric", format!("got {name:?}; {problem}"));
+        metric.set_objective(objective).map_err(refusal)?;
+        Ok(metric)
+    };
+    if names.is_empty() {
+        return Ok(vec![(
+            objective.default_metric(),
+            create(&objective.default_metric_in_full())?,
+        )]);
+    }
+    names.iter().map(|name| Ok((name.clone(), create(name)?))).collect()
 }
 
 /// The value of each of `metrics` for the rows that messages call `set`.
@@ -176,8 +198,13 @@ pub(crate) fn scores(
     set: &str,
     context: &Context,
 ) -> Result<Vec<f64>> {
-    let predictions = transformed(margins, |x, n| head.objective.transform_for_metrics(x, n));
+    let objective = &head.objective;
+    let usual =
+        LazyCell::new(|| transformed(margins, |x, n| objective.transform_for_metrics(x, n)));
+    let probabilities =
+        LazyCell::new(|| transformed(margins, |x, n| objective.transform_to_probabilities(x, n)));
     let score = |(name, metric): &(String, Box<dyn Metric>)| {
+        let predictions = if metric.needs_probabilities() { &*probabilities } else { &*usual };
         let value =
             metric.evaluate(predictions.view(), targets, context).map_err(|error| match error {
                 Error::Data(problem) => {

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::create;
+use super::{Objective, create};
 use crate::data::Targets;
 use crate::params::ParamReader;
 use crate::{Context, Error, Result, sum_rows};
@@ -44,9 +44,22 @@ pub trait Metric: Send + Sync {
         suffix.refuse()
     }
 
+    /// Learns what it must of the objective whose predictions it will see, or says why it cannot
+    /// measure those.
+    fn set_objective(&mut self, objective: &dyn Objective) -> Result<(), String> {
+        let _ = objective;
+        Ok(())
+    }
+
+    /// Whether it is to see a classifier's probabilities, whatever the objective predicts.
+    fn needs_probabilities(&self) -> bool {
+        false
+    }
+
     /// Its value over the rows of all workers, or NaN where it has none.
     ///
-    /// `predictions` has a contiguous row for each row of `targets`, which has labels.
+    /// `predictions` has a contiguous row for each row of `targets`, which has labels or bounds
+    /// on survival times.
     fn evaluate(
         &self,
         predictions: ArrayView2<'_, f32>,

@@ -7,6 +7,8 @@
 
 mod backend;
 mod booster;
+mod loss_suite;
+mod linear;
 mod metric;
 mod objective;
 mod registry;
@@ -14,9 +16,11 @@ mod row_loss;
 mod updater;
 
 pub use backend::{BinRule, BinSplit, HistogramBackend, LoadedBins, NodeRows, Route, Schedule};
-pub use booster::{Booster, BoosterTrainer, Round, SavedBooster, Shape};
+pub use booster::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
+pub use linear::LinearUpdater;
+pub use loss_suite::LossSuite;
 pub use metric::{Direction, Metric, MetricSuffix, RowMetric, metric};
-pub use objective::{GradientJob, Objective, SavedObjective, Task};
+pub use objective::{GradientJob, Objective, RiskDirection, SavedObjective, Task};
 pub use registry::{Kind, Plugin, PluginDoc, all_plugins, create, find};
 pub use row_loss::{Link, RowLoss, mean_labels, newton_step};
 pub use updater::{Margins, TreeJob, TreeMethod, TreeUpdater};
