@@ -5,6 +5,7 @@
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::ndarray::ArrayView1;
+use hedgerow_core::ranking::descending_key;
 use hedgerow_core::{Context, Result};
 use rayon::prelude::*;
 
@@ -18,6 +19,7 @@ pub(crate) struct Curve {
 pub(crate) struct Step {
     pub(crate) positive: f64,
     pub(crate) negative: f64,
+    pub(crate) n_rows: usize,
 }
 
 /// Floats as integers, which sort faster and in one order only.
@@ -37,7 +39,7 @@ impl Curve {
         context: &Context,
     ) -> Result<Self> {
         let row = |row: usize| Row {
-            rank: rank(scores[row]),
+            rank: descending_key(scores[row]),
             label_bits: label(row).to_bits(),
             weight_bits: (targets.weight(row) as f32).to_bits(),
         };
@@ -55,7 +57,7 @@ impl Curve {
     /// A step for each distinct score, from the highest.
     pub(crate) fn steps(&self) -> impl Iterator<Item = Step> {
         self.rows.chunk_by(|a, b| a.rank == b.rank).map(|tied| {
-            let mut step = Step::default();
+            let mut step = Step { n_rows: tied.len(), ..Step::default() };
             for row in tied {
                 let label = f64::from(f32::from_bits(row.label_bits));
                 let weight = f64::from(f32::from_bits(row.weight_bits));
@@ -76,11 +78,4 @@ impl Row {
         let [rank, label_bits, weight_bits] = words.map(u32::from_le_bytes);
         Self { rank, label_bits, weight_bits }
     }
-}
-
-/// An integer that falls as `score` rises, and is the same for both zeros.
-fn rank(score: f32) -> u32 {
-    const SIGN: u32 = 1 << 31;
-    let bits = (score + 0.0).to_bits();
-    if bits & SIGN == 0 { SIGN - 1 - bits } else { bits }
 }

@@ -4,12 +4,21 @@
 //! opens with its formulas, in which `p` is a prediction, `y` a label, and `⟨x⟩` the weighted mean
 //! of `x` over the rows of all workers. No value depends on the number of threads or workers.
 
+mod asymmetric;
 mod auc;
 mod binary;
+mod concordance;
+mod confusion;
 mod curve;
 mod labels;
+mod likelihood;
 mod multiclass;
+mod queries;
+mod ranking;
 mod regression;
+mod significance;
+mod survival;
+mod tally;
 
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! Each metric against cases small enough to work out, reached only through the registry.
 
+mod edges;
+
 use std::sync::{Arc, Barrier, Mutex};
 
 use hedgerow_core::ndarray::{Array2, ArrayView2, array, s};
@@ -17,7 +19,8 @@ fn evaluate_in(
     weights: &[f32],
 ) -> Result<f64> {
     let data = Dataset::new(predictions)?.with_label_columns(labels)?.with_weights(weights)?;
-    let metric = plugin::metric(name, &ParamReader::new(Params::new(), Warnings::silent()))?;
+    let levels = Params::new().set("quantile_alpha", 0.25).set("expectile_alpha", 0.25);
+    let metric = plugin::metric(name, &ParamReader::new(levels, Warnings::silent()))?;
     metric.evaluate(predictions, data.targets(), context)
 }
 
@@ -160,7 +163,8 @@ impl Collective for ThreadWorker {
 
 #[test]
 fn threads_and_workers_do_not_change_a_bit() {
-    let binary = ["rmse", "mae", "logloss", "error", "auc"].map(|name| (name, 1));
+    let binary = ["rmse", "mae", "logloss", "error", "auc", "r2", "quantile", "ams@0.3", "f1"]
+        .map(|name| (name, 1));
     for (name, n_outputs) in binary.into_iter().chain([("mlogloss", 3), ("merror", 3), ("auc", 3)])
     {
         let (scores, labels, weights) = random_rows(40_000, n_outputs);

@@ -6,7 +6,7 @@ use hedgerow::ndarray::{Array2, array};
 use hedgerow::{Categories, Dataset, Model, Output, PredictOptions, Training, Warnings, threads};
 use hedgerow_core::random::RandomKey;
 
-use crate::support::{Table, assert_refused, params, train};
+use crate::support::{LEVELS, Table, assert_refused, params, train};
 
 const OBJECTIVES: [&str; 3] = ["reg:squarederror", "binary:logistic", "multi:softmax"];
 const VERSION_AT: usize = b"HEDGEROW".len();
@@ -19,7 +19,7 @@ fn table() -> Table {
 
 /// A model small enough that damage often lands on its structure.
 fn small_model(objective: &str) -> Model {
-    let pairs = format!("objective={objective} max_depth=2 min_child_weight=0");
+    let pairs = format!("objective={objective} max_depth=2 min_child_weight=0 {LEVELS}");
     train(&pairs, &table().dense(objective), 2)
 }
 

@@ -6,6 +6,10 @@ use hedgerow::ndarray::{Array2, ArrayView1};
 use hedgerow::{Categories, Dataset, Model, Output, Params, PredictOptions, Result, SparseMatrix};
 use hedgerow_core::random::RandomKey;
 
+/// The parameters that some objective cannot do without. The others leave them unused, silently.
+pub(crate) const LEVELS: &str =
+    "quantile_alpha=[0.1,0.5,0.9] expectile_alpha=[0.2,0.7] verbosity=0";
+
 /// Features, and a noisy function of them from which each kind of label is made.
 #[derive(Clone)]
 pub(crate) struct Table {
@@ -74,6 +78,7 @@ impl Table {
     fn described<'a>(&self, data: Result<Dataset<'a>>, objective: &str) -> Result<Dataset<'a>> {
         let label = |&signal: &f32| match objective {
             "reg:squarederror" => signal,
+            "reg:gamma" => signal.exp(),
             "multi:softprob" | "multi:softmax" => signal.round().clamp(-1.0, 1.0) + 1.0,
             _ => f32::from(signal > 0.0),
         };

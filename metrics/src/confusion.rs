@@ -1,0 +1,188 @@
+//! Scores of the class that each row is given: the likeliest, or the first of those that tie.
+//!
+//! For one class, let `TP` be the weight of the rows rightly given it, `FP` of those wrongly given
+//! it, and `FN` of those wrongly denied it. Its precision is `TP / (TP + FP)`, its recall
+//! `TP / (TP + FN)` and its F1 `2 TP / (2 TP + FP + FN)`, where `0 / 0` is 0. A *macro* score is the
+//! plain mean over the classes that occur among the labels or the answers. A *micro* score pools
+//! the classes, which makes it the accuracy. Several yes-or-no labels give the mean of their scores.
+
+use hedgerow_core::data::Targets;
+use hedgerow_core::ndarray::ArrayView2;
+use hedgerow_core::params::ParamSet;
+use hedgerow_core::plugin::{Direction, Metric};
+use hedgerow_core::{Context, Error, ExactSum, Result, register_metric};
+
+use crate::labels::class_labels;
+
+/// Each is a function of the classes' tallies, but a name with its own help needs its own type.
+macro_rules! class_metrics {
+    ($($(#[$doc:meta])* $name:literal, $type:ident, $score:expr;)*) => {$(
+        register_metric!($name, $type);
+
+        $(#[$doc])*
+        #[derive(ParamSet)]
+        struct $type;
+
+        impl Metric for $type {
+            fn direction(&self) -> Direction {
+                Direction::Maximize
+            }
+
+            fn needs_probabilities(&self) -> bool {
+                true
+            }
+
+            fn evaluate(
+                &self,
+                predictions: ArrayView2<'_, f32>,
+                targets: &Targets,
+                context: &Context,
+            ) -> Result<f64> {
+                evaluate($score, predictions, targets, context)
+            }
+        }
+    )*};
+}
+
+class_metrics! {
+    /// The share of rows that are given their true class.
+    "accuracy", Accuracy, Score::Pooled;
+    /// The mean recall of the classes that occur among the labels.
+    "balanced_accuracy", BalancedAccuracy, Score::MeanOfLabelled(Tally::recall);
+    /// The mean F1 of the classes, even if there are two. For that of class 1, use f1_binary.
+    "f1", F1, Score::Mean(Tally::f1);
+    /// The F1 of class 1, of two: the harmonic mean of its precision and recall.
+    "f1_binary", BinaryF1, Score::Positive(Tally::f1);
+    /// The mean F1 of the classes.
+    "f1_macro", MacroF1, Score::Mean(Tally::f1);
+    /// The share of the rows given class 1, of two, that belong to it.
+    "precision", Precision, Score::Positive(Tally::precision);
+    /// The mean precision of the classes.
+    "precision_macro", MacroPrecision, Score::Mean(Tally::precision);
+    /// The precision of all classes pooled, which equals accuracy.
+    "precision_micro", MicroPrecision, Score::Pooled;
+    /// The share of the rows of class 1, of two, that are given it.
+    "recall", Recall, Score::Positive(Tally::recall);
+    /// The mean recall of the classes.
+    "recall_macro", MacroRecall, Score::Mean(Tally::recall);
+    /// The recall of all classes pooled, which equals accuracy.
+    "recall_micro", MicroRecall, Score::Pooled;
+}
+
+/// How the classes' tallies become one number.
+#[derive(Clone, Copy)]
+enum Score {
+    Pooled,
+    /// That of the second of two classes.
+    Positive(fn(&Tally) -> f64),
+    /// Over the classes that occur among the labels or the answers.
+    Mean(fn(&Tally) -> f64),
+    /// Over the classes that occur among the labels.
+    MeanOfLabelled(fn(&Tally) -> f64),
+}
+
+impl Score {
+    fn of(self, classes: &[Tally]) -> Result<f64> {
+        let mean = |score: fn(&Tally) -> f64, presence: fn(&Tally) -> f64| {
+            let present = || classes.iter().filter(|class| presence(class) > 0.0);
+            ratio(present().map(score).sum(), present().count() as f64)
+        };
+        Ok(match (self, classes) {
+            (Self::Pooled, _) => ratio(
+                classes.iter().map(|class| class.right).sum(),
+                classes.iter().map(Tally::labelled).sum(),
+            ),
+            (Self::Positive(score), [_, positive]) => score(positive),
+            (Self::Positive(_), _) => {
+                return Err(Error::data(format!(
+                    "it needs two classes, but there are {}; use f1_macro, precision_macro or \
+                     recall_macro",
+                    classes.len()
+                )));
+            }
+            (Self::Mean(score), _) => mean(score, |class| class.labelled() + class.wrongly_given),
+            (Self::MeanOfLabelled(score), _) => mean(score, Tally::labelled),
+        })
+    }
+}
+
+/// One class's `TP`, `FP` and `FN`.
+struct Tally {
+    right: f64,
+    wrongly_given: f64,
+    wrongly_denied: f64,
+}
+
+impl Tally {
+    fn labelled(&self) -> f64 {
+        self.right + self.wrongly_denied
+    }
+
+    fn precision(&self) -> f64 {
+        ratio(self.right, self.right + self.wrongly_given)
+    }
+
+    fn recall(&self) -> f64 {
+        ratio(self.right, self.labelled())
+    }
+
+    fn f1(&self) -> f64 {
+        ratio(2.0 * self.right, 2.0 * self.right + self.wrongly_given + self.wrongly_denied)
+    }
+}
+
+fn ratio(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}
+
+fn evaluate(
+    score: Score,
+    predictions: ArrayView2<'_, f32>,
+    targets: &Targets,
+    context: &Context,
+) -> Result<f64> {
+    let n_outputs = predictions.ncols();
+    if n_outputs != targets.labels().n_outputs() {
+        let likeliest = |row: usize| {
+            let row = predictions.row(row);
+            (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
+        };
+        let labels = class_labels(targets, n_outputs)?;
+        return score.of(&tallies(n_outputs, labels, likeliest, targets, context)?);
+    }
+    targets.check_labels("0 or 1", |label| label == 0.0 || label == 1.0)?;
+    let of_label = |label_idx: usize| {
+        let answer = |row: usize| usize::from(predictions[[row, label_idx]] > 0.5);
+        score.of(&tallies(2, targets.labels().plane(label_idx), answer, targets, context)?)
+    };
+    Ok((0..n_outputs).map(of_label).sum::<Result<f64>>()? / n_outputs as f64)
+}
+
+/// Each class's tally over all workers, given each row's label and `answer`.
+fn tallies(
+    n_classes: usize,
+    labels: &[f32],
+    answer: impl Fn(usize) -> usize,
+    targets: &Targets,
+    context: &Context,
+) -> Result<Vec<Tally>> {
+    let mut sums = vec![<[ExactSum; 3]>::default(); n_classes];
+    for (row, &label) in labels.iter().enumerate() {
+        let (label, answer, weight) = (label as usize, answer(row), targets.weight(row));
+        let [right, wrongly_given, _] = &mut sums[answer];
+        if answer == label {
+            right.add(weight);
+        } else {
+            wrongly_given.add(weight);
+            let [.., wrongly_denied] = &mut sums[label];
+            wrongly_denied.add(weight);
+        }
+    }
+    let totals = ExactSum::totals(sums.as_flattened(), context)?;
+    let tally = |&[right, wrongly_given, wrongly_denied]: &[f64; 3]| Tally {
+        right,
+        wrongly_given,
+        wrongly_denied,
+    };
+    Ok(totals.as_chunks().0.iter().map(tally).collect())
+}
