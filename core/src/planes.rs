@@ -51,6 +51,11 @@ impl<T: Copy + Zeroable> Planes<T> {
         &mut self.values[span]
     }
 
+    /// Some outputs' planes, one after another, to change. Panics if there are no such outputs.
+    pub fn planes_mut(&mut self, outputs: Range<usize>) -> &mut [T] {
+        &mut self.values[outputs.start * self.n_rows..outputs.end * self.n_rows]
+    }
+
     /// Cuts the rows into blocks that can be written in parallel: each block's rows, and its
     /// piece of every plane.
     pub fn blocks_mut(&mut self, block_rows: usize) -> Vec<(Range<usize>, Vec<&mut [T]>)> {

@@ -6,6 +6,7 @@
 //! so that near ties break the same way.
 
 use hedgerow_core::params::ParamSet;
+use hedgerow_core::plugin::TreeJob;
 
 /// A gain must exceed this, whatever `gamma` is.
 const MIN_GAIN: f32 = 1e-6;
@@ -15,7 +16,7 @@ const MIN_GAIN: f32 = 1e-6;
 pub(crate) struct Penalty {
     /// The learning rate, which multiplies every leaf's weight.
     #[param(default = 0.3, min = 0, alias = "learning_rate")]
-    pub(crate) eta: f32,
+    eta: f32,
     /// The least gain that a split needs.
     #[param(min = 0, alias = "min_split_loss")]
     pub(crate) gamma: f32,
@@ -33,7 +34,37 @@ pub(crate) struct Penalty {
     pub(crate) max_delta_step: f32,
 }
 
+/// How deep a tree may be.
+#[derive(Clone, Copy, Debug, ParamSet)]
+pub(crate) struct Depth {
+    /// The most splits on the way to a leaf; 0 means no limit.
+    #[param(default = 6)]
+    max_depth: usize,
+}
+
+impl Depth {
+    /// Whether a node at `depth` may have children.
+    pub(crate) fn allows_split_at(self, depth: usize) -> bool {
+        self.max_depth == 0 || depth < self.max_depth
+    }
+}
+
 impl Penalty {
+    /// What one tree's weights are multiplied by.
+    pub(crate) fn rate(&self, job: &TreeJob<'_>) -> f32 {
+        self.eta / job.forest_size as f32
+    }
+
+    /// The same but for `gamma`, for a grower that leaves it to pruning.
+    pub(crate) fn without_gamma(&self) -> Self {
+        Self { gamma: 0.0, ..*self }
+    }
+
+    /// The same with both penalties doubled, as for two leaves that must share a weight.
+    pub(crate) fn doubled(&self) -> Self {
+        Self { lambda: 2.0 * self.lambda, alpha: 2.0 * self.alpha, ..*self }
+    }
+
     /// The weight that minimises the penalised loss.
     #[inline]
     pub(crate) fn weight(&self, [g, h]: [f64; 2]) -> f32 {

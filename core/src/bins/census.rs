@@ -146,9 +146,8 @@ impl<'a> Binning<'a> {
             values.sort_unstable_by(f32::total_cmp);
             values.split_off(1)
         } else {
-            // Giving up one bin of 256 leaves a code for missing values within the same byte.
-            let needs_code = self.max_bin == 256 && census.n_counted < self.n_weighted_rows;
-            quantiles::cuts(sample, self.max_bin - usize::from(needs_code))
+            let has_counted_gaps = census.n_counted < self.n_weighted_rows;
+            quantiles::cuts(sample, quantiles::bins_to_fill(self.max_bin, has_counted_gaps))
         };
         Ok(Some(Column::numeric(feature_idx, cuts, range, has_gaps)))
     }

@@ -36,6 +36,12 @@ impl Column {
         Self { feature_idx, n_bins: range[1] as u32 + 1, has_gaps, range, cuts: Box::default() }
     }
 
+    /// The same numeric column in fewer bins. `first_bins` start each new bin but the first.
+    pub(super) fn merged(&self, first_bins: &[u32]) -> Self {
+        let cuts = first_bins.iter().map(|&bin| self.lowest_value(bin)).collect();
+        Self::numeric(self.feature_idx, cuts, self.range, self.has_gaps)
+    }
+
     /// The feature's position in the dataset.
     pub fn feature_idx(&self) -> u32 {
         self.feature_idx

@@ -10,7 +10,9 @@ mod census;
 mod column;
 mod dense;
 mod encoder;
+mod merge;
 mod quantiles;
+mod sorted;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -20,6 +22,8 @@ use std::sync::Arc;
 
 pub use column::Column;
 pub use dense::{Codes, DenseBins};
+pub use merge::Merging;
+pub use sorted::SortedColumn;
 pub use sparse::SparseBins;
 
 use crate::data::{Schema, Store, Targets};

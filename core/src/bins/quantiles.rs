@@ -3,6 +3,12 @@
 //! A value heavier than a fair share gets a bin to itself, and the other bins share what is left.
 //! So a column that is mostly zeros still spends its bins on the values that are not.
 
+/// How many bins to cut a column of many values into. Giving up one bin of 256 leaves a code for
+/// missing values within the same byte.
+pub(super) fn bins_to_fill(max_bin: usize, has_gaps: bool) -> usize {
+    max_bin - usize::from(max_bin == 256 && has_gaps)
+}
+
 /// The lowest value of every bin but the first, for at most `n_bins` bins over a sample of
 /// `(value, weight)` in row order.
 pub(super) fn cuts(mut sample: Vec<(f32, f32)>, n_bins: usize) -> Vec<f32> {
@@ -11,6 +17,11 @@ pub(super) fn cuts(mut sample: Vec<(f32, f32)>, n_bins: usize) -> Vec<f32> {
     let total = |run: &[(f32, f32)]| run.iter().map(|&(_, weight)| f64::from(weight)).sum();
     let distinct: Vec<(f32, f64)> =
         sample.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, total(run))).collect();
+    cuts_between(&distinct, n_bins)
+}
+
+/// As [`cuts`], for ascending `distinct` values, or anything that stands for them.
+pub(super) fn cuts_between<T: Copy>(distinct: &[(T, f64)], n_bins: usize) -> Vec<T> {
     if distinct.len() <= n_bins {
         return distinct.iter().skip(1).map(|&(value, _)| value).collect();
     }

@@ -36,6 +36,34 @@ impl SparseBins {
         &self.row_cells[self.row_starts[row]..self.row_starts[row + 1]]
     }
 
+    /// The same values with each column's codes changed. `recodings` end with that of a missing
+    /// value, and `cell_starts` are the new ones.
+    pub(super) fn recoded(&self, recodings: &[Vec<u32>], cell_starts: &[usize]) -> Self {
+        let mut new_cells = Vec::new();
+        let mut column_codes = self.column_codes.clone();
+        let mut rest = column_codes.as_mut_slice();
+        let (mut tasks, mut n_passed) = (Vec::new(), 0);
+        for ((recoding, entries), &first_cell) in
+            recodings.iter().zip(&self.column_entries).zip(cell_starts)
+        {
+            new_cells
+                .extend(recoding[..recoding.len() - 1].iter().map(|code| first_cell as u32 + code));
+            let codes = rest.split_off_mut(..entries.end - n_passed).unwrap_or_default();
+            tasks.push((&mut codes[entries.start - n_passed..], recoding));
+            n_passed = entries.end;
+        }
+        tasks.into_par_iter().for_each(|(codes, recoding)| {
+            codes.iter_mut().for_each(|code| *code = recoding[*code as usize]);
+        });
+        Self {
+            row_starts: self.row_starts.clone(),
+            row_cells: self.row_cells.par_iter().map(|&cell| new_cells[cell as usize]).collect(),
+            column_entries: self.column_entries.clone(),
+            column_rows: self.column_rows.clone(),
+            column_codes,
+        }
+    }
+
     /// The rows that hold a value in a column, ascending, and each one's code.
     pub fn column(&self, column_idx: usize) -> (&[u32], &[u32]) {
         let entries = &self.column_entries[column_idx];
@@ -70,6 +98,20 @@ pub(super) fn bin(matrix: &SparseMatrix<'_>, binning: &Binning) -> Result<(Vec<C
     }
     (bins.row_starts, bins.row_cells) = cells_by_row(matrix, &stored, &columns)?;
     Ok((columns.into_iter().flatten().collect(), Layout::Sparse(bins)))
+}
+
+/// Calls `each(feature_idx, rows, values)` for every stored feature, in parallel.
+pub(super) fn map_columns<T: Send>(
+    matrix: &SparseMatrix<'_>,
+    each: impl Fn(usize, &[u32], &[f32]) -> T + Sync,
+) -> Vec<T> {
+    let stored = StoredFeatures::of(matrix);
+    let (entry_starts, rows, bits) = transpose(matrix, &stored);
+    let columns = stored.features().into_par_iter().zip(entry_starts.par_windows(2));
+    let visit = |(feature_idx, ends): (usize, &[usize])| {
+        each(feature_idx, &rows[ends[0]..ends[1]], bytemuck::cast_slice(&bits[ends[0]..ends[1]]))
+    };
+    columns.map(visit).collect()
 }
 
 /// The features that some row stores, as a bitmap with running counts, which numbers them.

@@ -51,10 +51,11 @@ pub trait LoadedBins: Send {
     /// How the work should be cut up. With several workers, it goes by level whatever this says.
     fn schedule(&self) -> Schedule;
 
-    /// Starts a tree, with every row in its root.
+    /// Starts a tree, with every row in its root. It has one or more outputs, each with its own
+    /// `gradients` and all with the same weights.
     fn start_tree<'a>(
         &'a mut self,
-        gradients: &FixedGradients<'_>,
+        gradients: &[FixedGradients<'_>],
     ) -> Result<Box<dyn NodeRows + 'a>>;
 }
 
@@ -107,8 +108,8 @@ pub enum Route<'a> {
 
 /// This worker's rows of each node of one growing tree.
 pub trait NodeRows: Sync {
-    /// The sums over all the rows.
-    fn root_sums(&self) -> Sums;
+    /// The sums over all the rows, for each output.
+    fn root_sums(&self) -> &[Sums];
 
     /// How many rows a node holds, if that is known at no cost.
     fn n_rows(&self, node: usize) -> Option<usize> {
@@ -120,13 +121,13 @@ pub trait NodeRows: Sync {
     fn partition(&self, splits: &[&BinSplit]) -> Result<()>;
 
     /// Overwrites each node's slice with its histogram: the cells of `columns`, which are one or
-    /// more whole groups of the [`Schedule`].
+    /// more whole groups of the [`Schedule`], for each output in turn.
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()>;
 
     /// Adds to every row's margin the value of the leaf that it reaches, rows of weight 0 too.
     ///
     /// `routes` has an item for each node. It includes splits that were never partitioned, since
-    /// their children needed no histogram.
+    /// their children needed no histogram. `margins` has all the rows for each output in turn.
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()>;
 }
 

@@ -15,6 +15,10 @@ pub struct TreeJob<'a> {
     pub round: &'a Round<'a>,
     /// The output that the tree is for; the first of them, if its leaves are vectors.
     pub output_idx: usize,
+    /// How many outputs the tree is for, which is its width.
+    pub n_outputs: usize,
+    /// How many trees the round grows for these outputs. They share the learning rate equally.
+    pub forest_size: usize,
     /// This tree's random numbers.
     pub key: RandomKey,
 }
@@ -22,7 +26,8 @@ pub struct TreeJob<'a> {
 impl<'a> TreeJob<'a> {
     /// The job of a round's tree number `tree_idx`, which is for the output `output_idx`.
     pub fn new(round: &'a Round<'a>, output_idx: usize, tree_idx: usize) -> Self {
-        Self { round, output_idx, key: round.key.named("trees").child(tree_idx as u64) }
+        let key = round.key.named("trees").child(tree_idx as u64);
+        Self { round, output_idx, n_outputs: 1, forest_size: 1, key }
     }
 }
 
@@ -46,6 +51,16 @@ pub trait TreeUpdater: Send {
     fn configure(&mut self, params: &ParamReader) -> Result<()> {
         let _ = params;
         Ok(())
+    }
+
+    /// Whether it grows a tree from nothing. If not, it changes one that exists.
+    fn grows(&self) -> bool {
+        true
+    }
+
+    /// Whether it can take a tree for several outputs.
+    fn takes_vector_leaves(&self) -> bool {
+        false
     }
 
     /// Updates `tree`: a single leaf, or whatever the updater before this one left.

@@ -120,10 +120,27 @@ impl Tree {
 
     /// Sets a node's cover and weight, and its value to `rate` times that weight.
     pub fn set_fit(&mut self, node: usize, cover: f32, weight: &[f32], rate: f32) {
+        self.set_statistics(node, cover, weight);
+        let values = &mut self.values[node * self.width..][..self.width];
+        values.iter_mut().zip(weight).for_each(|(value, weight)| *value = weight * rate);
+    }
+
+    /// Sets a node's cover and weight, and leaves its value alone.
+    pub fn set_statistics(&mut self, node: usize, cover: f32, weight: &[f32]) {
         self.covers[node] = cover;
-        let span = node * self.width..(node + 1) * self.width;
-        self.weights[span.clone()].copy_from_slice(weight);
-        self.values[span].iter_mut().zip(weight).for_each(|(value, weight)| *value = weight * rate);
+        self.weights[node * self.width..][..self.width].copy_from_slice(weight);
+    }
+
+    /// Sets the gain of a node's split, if it has one.
+    pub fn set_gain(&mut self, node: usize, gain: f32) {
+        if let Some(branch) = &mut self.branches[node] {
+            branch.gain = gain;
+        }
+    }
+
+    /// Makes a node a leaf again. The nodes below it keep their numbers, out of reach.
+    pub fn unsplit(&mut self, node: usize) {
+        self.branches[node] = None;
     }
 
     /// Splits a leaf, and returns the two new leaves, which hold zeros.

@@ -10,6 +10,7 @@ mod entry;
 mod prefetch;
 mod router;
 mod rows;
+mod segment;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ use hedgerow_core::{Context, Result, memory, register_histogram_backend};
 
 use dense::Tile;
 use entry::{Entry, Narrow, Piece, Wide};
+pub(crate) use prefetch::prefetch;
 use rows::TreeRows;
 
 register_histogram_backend!("cpu", Cpu);
@@ -89,16 +91,16 @@ impl Source {
 impl CpuBins {
     fn start<E: Entry>(
         &mut self,
-        gradients: &FixedGradients<'_>,
+        gradients: &[FixedGradients<'_>],
     ) -> Result<Box<dyn NodeRows + '_>> {
-        let n_words = 2 * gradients.n_rows() * size_of::<E>() / size_of::<u64>();
+        let n_words = 2 * self.source.bins.n_rows() * size_of::<E>() / size_of::<u64>();
         if self.words.len() < n_words {
             // Freed first, so that the two are never held together.
             self.words = Vec::new();
             self.words = memory::try_zeroed(n_words)?;
         }
         let storage: &mut [E] = bytemuck::cast_slice_mut(&mut self.words[..n_words]);
-        Ok(Box::new(TreeRows::new(&self.source, storage, gradients)))
+        Ok(Box::new(TreeRows::new(&self.source, storage, gradients)?))
     }
 }
 
@@ -109,9 +111,9 @@ impl LoadedBins for CpuBins {
 
     fn start_tree<'a>(
         &'a mut self,
-        gradients: &FixedGradients<'_>,
+        gradients: &[FixedGradients<'_>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
-        if gradients.is_narrow() && !gradients.has_negative_hessian() {
+        if gradients.iter().all(|output| output.is_narrow() && !output.has_negative_hessian()) {
             self.start::<Narrow>(gradients)
         } else {
             self.start::<Wide>(gradients)

@@ -3,7 +3,7 @@
 /// Starts loading `values[idx]` into cache. An index out of range is harmless.
 #[inline(always)]
 #[allow(unsafe_code)]
-pub(super) fn prefetch<T>(values: &[T], idx: usize) {
+pub(crate) fn prefetch<T>(values: &[T], idx: usize) {
     let address = values.as_ptr().wrapping_add(idx);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults and changes no value, and every x86-64 processor has it.

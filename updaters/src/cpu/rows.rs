@@ -1,79 +1,27 @@
 //! The rows of each node of a growing tree.
 //!
-//! Rows are cut into fixed *shards*, and a node owns one *segment* of each: its entries there, and
-//! as much spare room. A split closes up the rows that stay and moves the others into the spare
-//! room. What each side leaves unused is just the spare room that the other needs:
-//!
-//! ```text
-//! entries [2 3 5 8 9]   rows 3 and 8 move   [2 5 9|. .]   stayed [2 5 9], moved's spare [. .]
-//! spare   [. . . . .]          ->           [3 8|. . .]   moved [3 8], stayed's spare [. . .]
-//! ```
-//!
-//! So a split is one pass that keeps rows in order, and shards need nothing from one another.
+//! Entries carry the gradients of the tree's first output. Those of any other stay in row order,
+//! and a node's are gathered when its histogram is built.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
-use hedgerow_core::{Error, Result, simd};
+use hedgerow_core::{Error, Result, memory};
 use rayon::prelude::*;
 
 use super::Source;
-use super::distribute::distribute;
 use super::entry::{Entry, MAX_SHARD_ROWS, Piece};
 use super::router::Router;
+use super::segment::{Segment, fill};
 use crate::grower::lock;
 
 /// A smaller shard would not be worth a task.
 const MIN_SHARD_ROWS: usize = 2048;
-/// Rows whose directions are found at once, before any is moved.
-const FLAG_ROWS: usize = 2048;
 /// The least work worth handing to another thread.
 const TASK_ROWS: usize = 8192;
 const TASK_ADDS: usize = 100_000;
-
-struct Segment<'a, E> {
-    first_row: usize,
-    entries: &'a mut [E],
-    spare: &'a mut [E],
-}
-
-impl<'a, E: Entry> Segment<'a, E> {
-    fn piece(&self, span: Range<usize>) -> Piece<'_, E> {
-        Piece { first_row: self.first_row, entries: &self.entries[span] }
-    }
-
-    /// The rows that stay and those that move, as `flag` says.
-    fn split(self, flag: impl Fn(Piece<'_, E>, &mut [bool])) -> [Self; 2] {
-        let mut flags = [false; FLAG_ROWS];
-        let mut n_moved = 0;
-        for span in hedgerow_core::threads::blocks(self.entries.len(), FLAG_ROWS) {
-            let flags = &mut flags[..span.len()];
-            flag(self.piece(span.clone()), flags);
-            n_moved = distribute(self.entries, self.spare, span.start, flags, n_moved);
-        }
-        let Self { first_row, entries, spare } = self;
-        let (stayed, vacated) = entries.split_at_mut(spare.len() - n_moved);
-        let (moved, untouched) = spare.split_at_mut(n_moved);
-        [
-            Self { first_row, entries: stayed, spare: untouched },
-            Self { first_row, entries: moved, spare: vacated },
-        ]
-    }
-
-    /// Adds to each row's margin the first of `values` if it stays, or the second if it moves.
-    fn add(&self, router: &Router<'_>, values: [f32; 2], margins: &mut [f32]) {
-        let mut flags = [false; FLAG_ROWS];
-        for span in hedgerow_core::threads::blocks(self.entries.len(), FLAG_ROWS) {
-            let (flags, piece) = (&mut flags[..span.len()], self.piece(span));
-            router.flag(piece, flags);
-            for (entry, &moves) in piece.entries.iter().zip(&*flags) {
-                margins[entry.offset()] += values[usize::from(moves)];
-            }
-        }
-    }
-}
 
 /// A node's segment of each shard. It is shared while histograms are built from it.
 type Node<'a, E> = Arc<Vec<Segment<'a, E>>>;
@@ -81,7 +29,9 @@ type Node<'a, E> = Arc<Vec<Segment<'a, E>>>;
 pub(super) struct TreeRows<'a, E> {
     source: &'a Source,
     shard_rows: usize,
-    root_sums: Sums,
+    root_sums: Vec<Sums>,
+    /// Every row's entry for each output but the first.
+    other_outputs: Vec<Vec<E>>,
     nodes: Mutex<Vec<Option<Node<'a, E>>>>,
     /// The rows of weight 0, which wait outside the tree until it is finished.
     idle: Vec<Segment<'a, E>>,
@@ -92,8 +42,10 @@ impl<'a, E: Entry> TreeRows<'a, E> {
     pub(super) fn new(
         source: &'a Source,
         storage: &'a mut [E],
-        gradients: &FixedGradients<'_>,
-    ) -> Self {
+        outputs: &[FixedGradients<'_>],
+    ) -> Result<Self> {
+        let (gradients, others) =
+            outputs.split_first().ok_or_else(|| Error::other("a tree needs an output"))?;
         let (n_rows, n_threads) = (gradients.n_rows(), rayon::current_num_threads());
         let n_shards = n_rows.div_ceil(MAX_SHARD_ROWS).max(1).next_multiple_of(n_threads);
         let shard_rows = n_rows.div_ceil(n_shards).max(MIN_SHARD_ROWS);
@@ -116,7 +68,16 @@ impl<'a, E: Entry> TreeRows<'a, E> {
         let (sums, (root, idle)): (Vec<Sums>, (Vec<_>, Vec<_>)) = shards.collect();
         let nodes = Mutex::new(vec![Some(Arc::new(root))]);
         let idle = idle.into_iter().flatten().collect();
-        Self { source, shard_rows, root_sums: sums.into_iter().sum(), nodes, idle }
+        let (mut root_sums, mut other_outputs) = (vec![sums.into_iter().sum()], Vec::new());
+        for gradients in others {
+            let mut entries = memory::try_zeroed(n_rows)?;
+            let shards = entries.par_chunks_mut(shard_rows).enumerate();
+            root_sums.push(
+                shards.map(|(idx, entries)| fill(gradients, idx * shard_rows, entries)).sum(),
+            );
+            other_outputs.push(entries);
+        }
+        Ok(Self { source, shard_rows, root_sums, other_outputs, nodes, idle })
     }
 
     fn shared(&self, node: usize) -> Result<Node<'a, E>> {
@@ -143,6 +104,25 @@ impl<'a, E: Entry> TreeRows<'a, E> {
         Ok(())
     }
 
+    fn histogram_of_groups(
+        &self,
+        columns: &Range<usize>,
+        pieces: &[Piece<'_, E>],
+        mut out: &mut [Sums],
+    ) {
+        let n_threads = rayon::current_num_threads();
+        let n_tasks =
+            (2 * n_threads - 1).div_ceil(self.source.tiles.len().max(1)).next_power_of_two();
+        let groups =
+            self.source.groups().enumerate().filter(|(_, group)| columns.contains(&group.start));
+        let groups: Vec<_> = groups
+            .filter_map(|(idx, group)| {
+                Some((idx, out.split_off_mut(..self.source.bins.cells(group).len())?))
+            })
+            .collect();
+        groups.into_par_iter().for_each(|(idx, out)| self.histogram(idx, pieces, n_tasks, out));
+    }
+
     /// Builds one group's histogram, in up to `n_tasks` parts that are then added up.
     fn histogram(
         &self,
@@ -167,8 +147,8 @@ impl<'a, E: Entry> TreeRows<'a, E> {
 }
 
 impl<E: Entry> NodeRows for TreeRows<'_, E> {
-    fn root_sums(&self) -> Sums {
-        self.root_sums
+    fn root_sums(&self) -> &[Sums] {
+        &self.root_sums
     }
 
     fn n_rows(&self, node: usize) -> Option<usize> {
@@ -180,27 +160,29 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
     }
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
-        let n_tasks = (2 * rayon::current_num_threads() - 1)
-            .div_ceil(self.source.tiles.len().max(1))
-            .next_power_of_two();
+        let n_cells = self.source.bins.cells(columns.clone()).len().max(1);
         nodes.par_iter_mut().try_for_each(|(node, out)| {
             let segments = self.shared(*node)?;
             let pieces: Vec<_> =
                 segments.iter().map(|segment| segment.piece(0..segment.entries.len())).collect();
-            let mut rest = &mut out[..];
-            let groups = self
-                .source
-                .groups()
-                .enumerate()
-                .filter(|(_, group)| columns.contains(&group.start));
-            let groups: Vec<_> = groups
-                .filter_map(|(idx, group)| {
-                    Some((idx, rest.split_off_mut(..self.source.bins.cells(group).len())?))
-                })
-                .collect();
-            groups
-                .into_par_iter()
-                .for_each(|(idx, out)| self.histogram(idx, &pieces, n_tasks, out));
+            let Some((first, others)) = out.split_at_mut_checked(n_cells) else { return Ok(()) };
+            self.histogram_of_groups(&columns, &pieces, first);
+            others.par_chunks_mut(n_cells).zip(&self.other_outputs).for_each(|(out, all)| {
+                let gather = |piece: &Piece<'_, E>| {
+                    piece
+                        .entries
+                        .iter()
+                        .map(|entry| all[piece.first_row + entry.offset()])
+                        .collect()
+                };
+                let gathered: Vec<Vec<E>> = pieces.iter().map(gather).collect();
+                let pieces: Vec<_> = pieces
+                    .iter()
+                    .zip(&gathered)
+                    .map(|(piece, entries)| Piece { entries, ..*piece })
+                    .collect();
+                self.histogram_of_groups(&columns, &pieces, out);
+            });
             Ok(())
         })
     }
@@ -211,12 +193,21 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
             Route::Leaf(_) => None,
         };
         let routers: Vec<_> = routes.iter().map(router).collect();
-        let value = |node: usize| match routes[node] {
-            Route::Leaf(values) => values.first().copied(),
+        let values = |node: usize| match routes[node] {
+            Route::Leaf(values) => Some(values),
             Route::Split(_) => None,
         };
 
-        let mut shards: Vec<Vec<_>> = margins.chunks(self.shard_rows).map(|_| Vec::new()).collect();
+        // For each shard, its margins for each output, and its segment of each node that holds rows.
+        let n_rows = self.source.bins.n_rows();
+        let mut shards: Vec<_> =
+            (0..n_rows.div_ceil(self.shard_rows)).map(|_| (Vec::new(), Vec::new())).collect();
+        for plane in margins.chunks_mut(n_rows.max(1)) {
+            shards
+                .iter_mut()
+                .zip(plane.chunks_mut(self.shard_rows))
+                .for_each(|(shard, piece)| shard.0.push(piece));
+        }
         let nodes = std::mem::take(&mut *lock(&self.nodes))
             .into_iter()
             .map(|node| node.and_then(Arc::into_inner));
@@ -224,55 +215,28 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
             shards
                 .iter_mut()
                 .zip(segments.into_iter().flatten())
-                .for_each(|(shard, segment)| shard.push((node, segment)));
+                .for_each(|(shard, segment)| shard.1.push((node, segment)));
         }
-        shards.into_par_iter().zip(margins.par_chunks_mut(self.shard_rows)).for_each(
-            |(mut pending, margins)| {
-                while let Some((node, segment)) = pending.pop() {
-                    let Some(router) =
-                        routers[node].as_ref().filter(|_| !segment.entries.is_empty())
-                    else {
-                        let value = value(node).unwrap_or_default();
+        shards.into_par_iter().for_each(|(mut margins, mut pending)| {
+            while let Some((node, segment)) = pending.pop() {
+                let Some(router) = routers[node].as_ref().filter(|_| !segment.entries.is_empty())
+                else {
+                    for (margins, value) in margins.iter_mut().zip(values(node).unwrap_or_default())
+                    {
                         segment.entries.iter().for_each(|entry| margins[entry.offset()] += value);
-                        continue;
-                    };
-                    if let [Some(stays), Some(moves)] = router.children.map(value) {
-                        segment.add(router, [stays, moves], margins);
-                    } else {
-                        let halves = segment.split(|piece, flags| router.flag(piece, flags));
-                        pending.extend(router.children.into_iter().zip(halves));
                     }
+                    continue;
+                };
+                if let [Some(stays), Some(moves)] = router.children.map(values) {
+                    segment.add(router, [stays, moves], &mut margins);
+                } else {
+                    let halves = segment.split(|piece, flags| router.flag(piece, flags));
+                    pending.extend(router.children.into_iter().zip(halves));
                 }
-            },
-        );
+            }
+        });
         Ok(())
     }
-}
-
-/// Writes the entries of the shard that starts at `first_row`, and returns their sums.
-fn fill<E: Entry>(gradients: &FixedGradients<'_>, first_row: usize, entries: &mut [E]) -> Sums {
-    const BLOCK_ROWS: usize = 512;
-    let mut rounded = [Sums::default(); BLOCK_ROWS];
-    let mut total = Sums::default();
-    for (first_offset, entries) in (0..).step_by(BLOCK_ROWS).zip(entries.chunks_mut(BLOCK_ROWS)) {
-        let rounded = &mut rounded[..entries.len()];
-        gradients.round_into(first_row + first_offset, rounded);
-        total += simd::vectorized(
-            #[inline(always)]
-            || pack(rounded, first_offset, entries),
-        );
-    }
-    total
-}
-
-#[inline(always)]
-fn pack<E: Entry>(rounded: &[Sums], first_offset: usize, entries: &mut [E]) -> Sums {
-    let mut total = Sums::default();
-    for (idx, (entry, &sums)) in entries.iter_mut().zip(rounded).enumerate() {
-        *entry = E::new(first_offset + idx, sums);
-        total += sums;
-    }
-    total
 }
 
 fn n_rows<E>(segments: &[Segment<'_, E>]) -> usize {

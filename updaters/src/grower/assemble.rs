@@ -6,10 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinRule, BinSplit, Route};
 use hedgerow_core::tree::{Rule, Split, Tree};
 use hedgerow_core::{Error, Result};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::{Decision, GrowPolicy, Grower, Open, lock};
 use crate::split::Fit;
@@ -45,21 +47,27 @@ type Waiting = BTreeMap<(u64, usize), Open>;
 
 impl Grower<'_> {
     /// `open` holds the root if nothing has been expanded yet.
-    pub(super) fn assemble(&self, root: Fit, open: Vec<Open>) -> Result<Assembled> {
+    pub(super) fn assemble(&self, root: &[Fit], open: Vec<Open>) -> Result<Assembled> {
         let mut waiting = Waiting::new();
         self.enqueue(open, &mut waiting);
-        let mut tree = Tree::new(1);
+        let mut tree = Tree::new(root.len());
         // Urgency, node of the tree, node of the grower, and depth, of each leaf that could split.
         let mut leaves = BTreeSet::new();
-        let add_leaf =
-            |tree: &mut Tree, leaves: &mut BTreeSet<_>, place, node: usize, fit: &Fit, depth| {
-                let cover = self.scorer.real(fit.sums)[1] as f32;
-                tree.set_fit(place, cover, &[fit.weight], self.params.penalty.eta);
-                if let Some(Some(decision)) = lock(&self.decisions).get(node) {
-                    leaves.insert((self.urgency(decision.gain, depth), place, node, depth));
-                }
-            };
-        add_leaf(&mut tree, &mut leaves, Tree::ROOT, 0, &root, 0);
+        let add_leaf = |tree: &mut Tree,
+                        leaves: &mut BTreeSet<_>,
+                        place,
+                        node: usize,
+                        fits: &[Fit],
+                        depth| {
+            let cover: f64 =
+                self.scorers.iter().zip(fits).map(|(scorer, fit)| scorer.real(fit.sums)[1]).sum();
+            let weights: SmallVec<[f32; 1]> = fits.iter().map(|fit| fit.weight).collect();
+            tree.set_fit(place, cover as f32, &weights, self.rate);
+            if let Some(Some(decision)) = lock(&self.decisions).get(node) {
+                leaves.insert((self.urgency(decision.gain, depth), place, node, depth));
+            }
+        };
+        add_leaf(&mut tree, &mut leaves, Tree::ROOT, 0, root, 0);
 
         let mut made = Vec::new();
         // Nodes that were expanded on a guess and are not in the tree so far.
@@ -135,7 +143,7 @@ impl Grower<'_> {
 
     /// Drops the histograms that are least likely to be needed, or that memory does not allow.
     fn trim_cache(&self, waiting: &mut Waiting, n_splits_left: usize) {
-        let histogram_bytes = self.bins.n_cells() * size_of::<hedgerow_core::gradients::Sums>();
+        let histogram_bytes = self.scorers.len() * self.bins.n_cells() * size_of::<Sums>();
         let n_kept =
             n_splits_left.min(self.params.max_cached_hist_node).min(CACHE_BYTES / histogram_bytes);
         let n_dropped = waiting.len().saturating_sub(n_kept);

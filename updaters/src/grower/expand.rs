@@ -13,27 +13,25 @@ use hedgerow_core::{Reduce, Result, simd};
 use rayon::prelude::*;
 
 use super::{Decision, Grower, Open, lock};
-use crate::split::{Candidate, Fit, Scratch};
-
-/// Cells searched in one task: some tens of microseconds of work.
-const TASK_CELLS: usize = 16_384;
+use crate::split::{Candidate, Fits};
 
 /// One node's histogram for one group of columns.
 pub(super) struct Part {
     /// The columns that could still split the node or one below it. Others' cells are stale.
     live: Vec<u32>,
-    /// Nothing if they are not kept, in which case both children are built from their rows.
+    /// The group's cells for each output in turn. Nothing if they are not kept, in which case both children are built from their rows.
     pub(super) cells: Option<Vec<Sums>>,
 }
 
 /// A node whose best split is to be found.
-struct Child {
+pub(super) struct Child {
     node: usize,
-    fit: Fit,
+    pub(super) fits: Fits,
     depth: usize,
     key: RandomKey,
+    path: Vec<u32>,
     can_split: bool,
-    allowed_columns: Option<Vec<bool>>,
+    pub(super) allowed_columns: Option<Vec<bool>>,
 }
 
 /// The root alone, or two siblings with the smaller first.
@@ -44,8 +42,8 @@ type Finding = (Option<Candidate>, Part);
 
 impl Grower<'_> {
     /// The root, if it has a split.
-    pub(super) fn open_root(&self, fit: Fit, key: RandomKey) -> Result<Vec<Open>> {
-        let root = self.child(0, fit, 0, key);
+    pub(super) fn open_root(&self, fits: Fits, key: RandomKey) -> Result<Vec<Open>> {
+        let root = self.child(0, fits, 0, key, Vec::new());
         let part = |group: &Range<usize>| {
             let columns = self.columns.of_tree();
             let position = |end: usize| columns.partition_point(|&idx| (idx as usize) < end);
@@ -57,12 +55,19 @@ impl Grower<'_> {
     /// Splits each of `nodes`, and returns those of their children that have a split in turn.
     pub(super) fn expand(&self, nodes: Vec<Open>) -> Result<Vec<Open>> {
         let (mut splits, mut families, mut parents) = (Vec::new(), Vec::new(), Vec::new());
-        for Open { decision, depth, key, parts } in nodes {
+        for Open { decision, depth, key, path, parts } in nodes {
             let Decision { split, children, .. } = decision;
-            let child = |side: usize| {
-                self.child(split.children[side], children[side], depth + 1, key.child(side as u64))
+            let path = self.columns.path_below(&path, split.column_idx);
+            let child = |(side, fits): (usize, Fits)| {
+                self.child(
+                    split.children[side],
+                    fits,
+                    depth + 1,
+                    key.child(side as u64),
+                    path.clone(),
+                )
             };
-            let family = vec![child(0), child(1)];
+            let family: Family = children.into_iter().enumerate().map(child).collect();
             if family.iter().any(|child| child.can_split) {
                 splits.push(split);
                 families.push(family);
@@ -79,7 +84,7 @@ impl Grower<'_> {
         let is_solo = self.context.collective().n_workers() == 1;
         for family in &mut families {
             family.sort_by_key(|child| {
-                (is_solo.then(|| self.rows.n_rows(child.node)), child.fit.sums.h)
+                (is_solo.then(|| self.rows.n_rows(child.node)), child.fits[0].sums.h)
             });
         }
         self.examine(families, parents)
@@ -89,14 +94,19 @@ impl Grower<'_> {
         parts.into_iter().for_each(|part| self.pool.put(part.cells));
     }
 
-    fn child(&self, node: usize, fit: Fit, depth: usize, key: RandomKey) -> Child {
-        let can_split = self.may_split_at(depth) && self.scorer.can_split(&fit);
-        let allowed_columns = can_split.then(|| self.columns.of_node(depth, key)).flatten();
-        Child { node, fit, depth, key, can_split, allowed_columns }
-    }
-
-    fn may_split_at(&self, depth: usize) -> bool {
-        self.params.max_depth == 0 || depth < self.params.max_depth
+    fn child(
+        &self,
+        node: usize,
+        fits: Fits,
+        depth: usize,
+        key: RandomKey,
+        path: Vec<u32>,
+    ) -> Child {
+        // With several outputs, one that is heavy enough may make up for the others.
+        let is_heavy = self.scorers.len() > 1 || self.scorers[0].can_split(&fits[0]);
+        let can_split = self.params.depth.allows_split_at(depth) && is_heavy;
+        let allowed_columns = can_split.then(|| self.columns.of_node(depth, key, &path)).flatten();
+        Child { node, fits, depth, key, path, can_split, allowed_columns }
     }
 
     /// Finds the best split of each child, given each family's parent's histogram.
@@ -125,7 +135,7 @@ impl Grower<'_> {
         families: &[Family],
         parents: Vec<Part>,
     ) -> Result<Vec<Finding>> {
-        let n_cells = self.bins.cells(group.clone()).len();
+        let n_cells = self.scorers.len() * self.bins.cells(group.clone()).len();
         let mut built: Vec<Vec<Option<Vec<Sums>>>> = Vec::new();
         for (family, parent) in families.iter().zip(&parents) {
             let is_built = |(idx, child): (usize, &Child)| match parent.cells {
@@ -180,12 +190,10 @@ impl Grower<'_> {
         }
         let search = |(child, mut cells): (&Child, Option<Vec<Sums>>)| {
             let (best, live) = match &cells {
-                Some(cells) if child.can_split => {
-                    self.search(group.start, child, &parent.live, cells)
-                }
+                Some(cells) if child.can_split => self.search(group, child, &parent.live, cells),
                 _ => (None, Vec::new()),
             };
-            if live.is_empty() || !self.may_split_at(child.depth + 1) {
+            if live.is_empty() || !self.params.depth.allows_split_at(child.depth + 1) {
                 self.pool.put(cells.take());
             }
             (best, Part { live, cells })
@@ -194,64 +202,34 @@ impl Grower<'_> {
     }
 
     fn subtract(&self, group: &Range<usize>, live: &[u32], parent: &mut [Sums], child: &[Sums]) {
-        let first_cell = self.bins.cells(group.clone()).start;
         simd::vectorized(
             #[inline(always)]
             || {
                 for run in live.chunk_by(|a, b| a + 1 == *b) {
-                    let cells = self.bins.cells(run[0] as usize..run[0] as usize + run.len());
-                    let cells = cells.start - first_cell..cells.end - first_cell;
-                    parent[cells.clone()].iter_mut().zip(&child[cells]).for_each(|(a, &b)| *a -= b);
+                    let columns = run[0] as usize..run[0] as usize + run.len();
+                    for output in 0..self.scorers.len() {
+                        let cells = self.cells_in(group, columns.clone(), output);
+                        parent[cells.clone()]
+                            .iter_mut()
+                            .zip(&child[cells])
+                            .for_each(|(a, &b)| *a -= b);
+                    }
                 }
             },
         );
     }
 
-    /// The best split among `columns`, and those of them that are still live. `cells` start at
-    /// `first_column`.
-    fn search(
+    /// Where some columns' cells for one output lie in their group's part of a histogram.
+    #[inline(always)]
+    pub(super) fn cells_in(
         &self,
-        first_column: usize,
-        child: &Child,
-        columns: &[u32],
-        cells: &[Sums],
-    ) -> (Option<Candidate>, Vec<u32>) {
-        let n_cells_each = self.bins.n_cells() / self.bins.columns().len();
-        if columns.len() > 1 && columns.len() * n_cells_each > TASK_CELLS {
-            let (low, high) = columns.split_at(columns.len() / 2);
-            let search = |columns| self.search(first_column, child, columns, cells);
-            let ((low_best, mut live), (high_best, high_live)) =
-                rayon::join(|| search(low), || search(high));
-            live.extend(high_live);
-            return (Candidate::best_of(low_best, high_best), live);
-        }
-
-        let first_cell = self.bins.cells(first_column..first_column).start;
-        let mut search = self.scorer.search(child.fit);
-        let mut live = Vec::with_capacity(columns.len());
-        let mut scratch = Scratch::default();
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                for &column_idx in columns {
-                    let idx = column_idx as usize;
-                    let span = self.bins.cells(idx..idx + 1);
-                    let cells = &cells[span.start - first_cell..span.end - first_cell];
-                    let is_allowed =
-                        child.allowed_columns.as_ref().is_none_or(|allowed| allowed[idx]);
-                    let column = &self.bins.columns()[idx];
-                    if !is_allowed
-                        || self.scorer.is_live(search.scan(column_idx, column, cells, &mut scratch))
-                    {
-                        live.push(column_idx);
-                    }
-                }
-            },
-        );
-        if search.overflowed() {
-            self.context.warn("some splits were passed over, since their gains overflow 32 bits; rescale the labels or weights");
-        }
-        (search.into_best(), live)
+        group: &Range<usize>,
+        columns: Range<usize>,
+        output: usize,
+    ) -> Range<usize> {
+        let (all, own) = (self.bins.cells(group.clone()), self.bins.cells(columns));
+        let start = output * all.len() + own.start - all.start;
+        start..start + own.len()
     }
 
     /// Records a child's best split over all groups, and opens the child if it has one.
@@ -277,7 +255,7 @@ impl Grower<'_> {
         let n_nodes = decisions.len().max(left + 2);
         decisions.resize(n_nodes, None);
         decisions[child.node] = Some(decision.clone());
-        Some(Open { decision, depth: child.depth, key: child.key, parts })
+        Some(Open { decision, depth: child.depth, key: child.key, path: child.path, parts })
     }
 }
 

@@ -8,13 +8,14 @@
 mod assemble;
 mod expand;
 mod pool;
+mod search;
 #[cfg(test)]
 mod tests;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hedgerow_core::bins::BinMatrix;
+use hedgerow_core::bins::{BinMatrix, Column};
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Schedule, TreeJob};
@@ -22,9 +23,10 @@ use hedgerow_core::random::RandomKey;
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Context, Error, Reduce, Result};
 
-use crate::penalty::Penalty;
-use crate::sampling::{ColumnSample, Sampling};
-use crate::split::{CategoryParams, Fit, Scorer};
+use crate::constraints::Constraints;
+use crate::penalty::{Depth, Penalty};
+use crate::sampling::{ColumnChoice, ColumnSampling};
+use crate::split::{CategoryParams, Fits, Scorer};
 use expand::Part;
 pub(crate) use pool::CellPool;
 
@@ -40,16 +42,17 @@ enum GrowPolicy {
 pub(crate) struct GrowerParams {
     #[param(flatten)]
     pub(crate) penalty: Penalty,
-    /// The most splits on the way to a leaf; 0 means no limit.
-    #[param(default = 6)]
-    max_depth: usize,
+    #[param(flatten)]
+    depth: Depth,
     /// The most leaves in a tree; 0 means no limit.
     max_leaves: usize,
     /// Which leaf is split next: the shallowest (depthwise), or the one that gains most
     /// (lossguide).
     grow_policy: GrowPolicy,
     #[param(flatten)]
-    pub(crate) sampling: Sampling,
+    sampling: ColumnSampling,
+    #[param(flatten)]
+    constraints: Constraints,
     #[param(flatten)]
     categories: CategoryParams,
     /// The most histograms kept for leaves that wait under `max_leaves`. Fewer save memory and
@@ -63,7 +66,7 @@ pub(crate) struct GrowerParams {
 struct Decision {
     split: BinSplit,
     gain: f32,
-    children: [Fit; 2],
+    children: [Fits; 2],
 }
 
 /// A node that has a split and is yet to be expanded.
@@ -72,6 +75,8 @@ struct Open {
     depth: usize,
     /// Follows the node's path from the root.
     key: RandomKey,
+    /// The features on that path, where interactions are constrained.
+    path: Vec<u32>,
     /// Its histogram, a part for each group of columns.
     parts: Vec<Part>,
 }
@@ -81,8 +86,10 @@ struct Grower<'a> {
     bins: &'a BinMatrix,
     rows: &'a dyn NodeRows,
     schedule: Schedule,
-    scorer: Scorer<'a>,
-    columns: ColumnSample<'a>,
+    /// One for each of the tree's outputs.
+    scorers: Vec<Scorer<'a>>,
+    columns: ColumnChoice<'a>,
+    rate: f32,
     pool: &'a CellPool,
     context: &'a Context,
     n_nodes: AtomicUsize,
@@ -90,13 +97,13 @@ struct Grower<'a> {
     decisions: Mutex<Vec<Option<Decision>>>,
 }
 
-/// Grows one tree, and adds it to `margins` if given.
+/// Grows one tree from the `gradients` of each of its outputs, and adds it to `margins` if given.
 pub(crate) fn grow(
     params: &GrowerParams,
     job: &TreeJob<'_>,
     bins: &BinMatrix,
     backend: &mut dyn LoadedBins,
-    gradients: &FixedGradients<'_>,
+    gradients: &[FixedGradients<'_>],
     pool: &CellPool,
     margins: Option<&mut [f32]>,
 ) -> Result<Tree> {
@@ -105,30 +112,37 @@ pub(crate) fn grow(
         1 => backend.schedule(),
         _ => Schedule::by_level(bins.columns().len()),
     };
+    params.constraints.check(job.round.data.n_features())?;
     let rows = backend.start_tree(gradients)?;
-    let Sums { g, h } = rows.root_sums();
-    let mut totals = [g, h, gradients.n_rows() as i64];
+    let mut totals = bytemuck::cast_slice::<Sums, i64>(rows.root_sums()).to_vec();
+    totals.push(bins.n_rows() as i64);
     context.collective().allreduce(&mut totals, Reduce::Sum)?;
-    let [g, h, n_rows] = totals;
+    let n_rows = totals.pop().unwrap_or_default();
 
+    let features: Vec<u32> = bins.columns().iter().map(Column::feature_idx).collect();
+    let signs = params.constraints.signs(&features);
+    let scorer =
+        |gradients| Scorer::new(&params.penalty, &params.categories, &signs, gradients, n_rows);
     let grower = Grower {
         params,
         bins,
         rows: &*rows,
         schedule,
-        scorer: Scorer::new(&params.penalty, &params.categories, gradients, n_rows),
-        columns: params.sampling.columns(bins.columns(), job.key),
+        scorers: gradients.iter().map(scorer).collect(),
+        columns: ColumnChoice::new(&params.sampling, &params.constraints, &features, job),
+        rate: params.penalty.rate(job),
         pool,
         context,
         n_nodes: AtomicUsize::new(1),
         decisions: Mutex::default(),
     };
-    let root = grower.scorer.fit(Sums { g, h });
-    let mut open = grower.open_root(root, job.key.named("nodes"))?;
+    let root_sums = grower.scorers.iter().zip(bytemuck::cast_slice(&totals));
+    let root: Fits = root_sums.map(|(scorer, &sums)| scorer.fit(sums)).collect();
+    let mut open = grower.open_root(root.clone(), job.key.named("nodes"))?;
     if params.max_leaves == 0 {
         grower.expand_all(std::mem::take(&mut open))?;
     }
-    let assembled = grower.assemble(root, open)?;
+    let assembled = grower.assemble(&root, open)?;
     drop(grower);
     if let Some(margins) = margins {
         rows.add_leaves(&assembled.routes(), margins)?;
@@ -162,7 +176,7 @@ impl Grower<'_> {
             if nodes.len() > self.batch_nodes() {
                 // The lighter nodes first: then few are ever waiting with a histogram.
                 nodes.sort_by_key(|node| {
-                    node.decision.children.iter().map(|fit| fit.sums.h).sum::<i64>()
+                    node.decision.children.iter().map(|fits| fits[0].sums.h).sum::<i64>()
                 });
                 let heavier = nodes.split_off(self.batch_nodes());
                 scope.spawn(move |scope| self.descend(heavier, scope, failure));

@@ -60,7 +60,7 @@ impl LoadedBins for Rescheduled {
 
     fn start_tree<'a>(
         &'a mut self,
-        gradients: &FixedGradients<'_>,
+        gradients: &[FixedGradients<'_>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
         self.0.start_tree(gradients)
     }
@@ -102,13 +102,21 @@ fn grow_on(
     let round = Round::new(&data, &pairs, None, key, context);
     let job = TreeJob::new(&round, 0, 0);
     let mut buffer = Vec::new();
-    let weights = params.sampling.row_weights(&job, &mut buffer);
+    let weights =
+        reader.read::<crate::sampling::RowSampling>().unwrap().weights(&job, &mut buffer).unwrap();
     let gradients =
         FixedGradients::new(pairs.plane(0), weights, Precision::Wide, 1.0, context).unwrap();
     let mut margins = vec![0.0; rows.len()];
-    let tree =
-        grow(&params, &job, &bins, &mut *backend, &gradients, &CellPool::new(), Some(&mut margins))
-            .unwrap();
+    let tree = grow(
+        &params,
+        &job,
+        &bins,
+        &mut *backend,
+        &[gradients],
+        &CellPool::new(),
+        Some(&mut margins),
+    )
+    .unwrap();
     for (row, &margin) in rows.zip(&margins) {
         assert_eq!([margin], tree.value(tree.leaf(|idx| values[[row, idx as usize]])));
     }
@@ -116,7 +124,7 @@ fn grow_on(
 }
 
 const SHAPES: [&[(&str, &str)]; 4] = [
-    &[("max_depth", "7")],
+    &[("max_depth", "7"), ("sampling_method", "gradient_based")],
     &[("max_leaves", "45")],
     &[("max_depth", "0"), ("grow_policy", "lossguide"), ("min_child_weight", "20")],
     &[("max_depth", "0"), ("grow_policy", "lossguide"), ("max_leaves", "90")],

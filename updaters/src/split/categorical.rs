@@ -16,7 +16,7 @@ impl Search<'_> {
             true => self.scan_each_alone(column_idx, cells, self.node.sums - present),
             false => self.scan_in_order(column_idx, cells),
         };
-        if let (Some(right), Some(best)) = (right, &mut self.best) {
+        if let (Some(right), Some(best)) = (right, &mut self.leader.best) {
             best.rule = BinRule::Right(right);
         }
         present

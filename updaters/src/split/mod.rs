@@ -11,6 +11,7 @@ mod numeric;
 mod screen;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 use std::cmp::Reverse;
 
@@ -18,11 +19,13 @@ use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::BinRule;
-use hedgerow_core::simd;
+use hedgerow_core::{Context, simd};
+use smallvec::SmallVec;
 
 use crate::penalty::Penalty;
 pub(crate) use bounds::Scratch;
 use screen::Screen;
+pub(crate) use vector::VectorSearch;
 
 /// How categorical features are split.
 #[derive(Clone, Debug, ParamSet)]
@@ -40,7 +43,28 @@ pub(crate) struct CategoryParams {
 pub(crate) struct Fit {
     pub(crate) sums: Sums,
     pub(crate) weight: f32,
-    score: f32,
+    pub(crate) score: f32,
+    /// The least and most weight that monotone constraints allow it and the nodes below it.
+    bounds: [f32; 2],
+}
+
+/// A node's fit for each of its tree's outputs.
+pub(crate) type Fits = SmallVec<[Fit; 1]>;
+
+const UNBOUNDED: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
+
+/// Whether two children's weights go against a feature's direction.
+fn violates(sign: i8, [left, right]: &[Fit; 2]) -> bool {
+    sign > 0 && left.weight > right.weight || sign < 0 && left.weight < right.weight
+}
+
+/// Bounds two children so that nothing below them can go against a feature's direction.
+fn keep_in_order(sign: i8, [left, right]: &mut [Fit; 2]) {
+    let middle = (left.weight + right.weight) / 2.0;
+    let (lower, higher) = if sign > 0 { (left, right) } else { (right, left) };
+    if sign != 0 {
+        (lower.bounds[1], higher.bounds[0]) = (middle, middle);
+    }
 }
 
 /// A split of one node.
@@ -50,7 +74,7 @@ pub(crate) struct Candidate {
     pub(crate) column_idx: u32,
     pub(crate) rule: BinRule,
     pub(crate) missing_left: bool,
-    pub(crate) children: [Fit; 2],
+    pub(crate) children: [Fits; 2],
     /// Its place in the order in which its column is scanned.
     scan_position: usize,
 }
@@ -59,13 +83,56 @@ impl Candidate {
     /// The better of two, by the rule of this module.
     pub(crate) fn best_of(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         match (a, b) {
-            (Some(a), Some(b)) => Some(if b.rank() > a.rank() { b } else { a }),
+            (Some(a), Some(b)) => Some(if b.beats(&a) { b } else { a }),
             (a, b) => a.or(b),
         }
     }
 
-    fn rank(&self) -> (f32, Reverse<(u32, usize)>) {
-        (self.gain, Reverse((self.column_idx, self.scan_position)))
+    pub(crate) fn beats(&self, other: &Self) -> bool {
+        other.loses_to(self.gain, self.column_idx, self.scan_position)
+    }
+
+    fn loses_to(&self, gain: f32, column_idx: u32, scan_position: usize) -> bool {
+        (gain, Reverse((column_idx, scan_position)))
+            > (self.gain, Reverse((self.column_idx, self.scan_position)))
+    }
+}
+
+/// The best candidate so far.
+#[derive(Default)]
+pub(crate) struct Leader {
+    pub(crate) best: Option<Candidate>,
+    /// Whether some gain was too large for 32 bits, and so was passed over.
+    overflowed: bool,
+}
+
+impl Leader {
+    /// Whether a candidate of this gain and place is the new best.
+    #[inline]
+    fn yields_to(&mut self, gain: f32, place: Place, penalty: &Penalty) -> bool {
+        self.overflowed |= !gain.is_finite();
+        gain.is_finite()
+            && match &self.best {
+                Some(best) => best.loses_to(gain, place.column_idx, place.scan_position),
+                None => gain >= penalty.least_gain(),
+            }
+    }
+
+    fn replace(&mut self, gain: f32, place: Place, rule: BinRule, children: [Fits; 2]) {
+        let Place { column_idx, scan_position, missing_left } = place;
+        self.best =
+            Some(Candidate { gain, column_idx, rule, missing_left, children, scan_position });
+    }
+
+    /// The best, after a warning if some candidates could not be compared with it.
+    pub(crate) fn finish(self, context: &Context) -> Option<Candidate> {
+        if self.overflowed {
+            context.warn(
+                "some splits were passed over, since their gains overflow 32 bits; rescale the \
+                 labels or weights",
+            );
+        }
+        self.best
     }
 }
 
@@ -73,6 +140,8 @@ impl Candidate {
 pub(crate) struct Scorer<'a> {
     penalty: &'a Penalty,
     categories: &'a CategoryParams,
+    /// Each column's direction, or nothing if none has one.
+    signs: &'a [i8],
     steps: [f64; 2],
     /// The least H of a child, in steps.
     min_child_h: i64,
@@ -85,6 +154,7 @@ impl<'a> Scorer<'a> {
     pub(crate) fn new(
         penalty: &'a Penalty,
         categories: &'a CategoryParams,
+        signs: &'a [i8],
         gradients: &FixedGradients<'_>,
         n_rows: i64,
     ) -> Self {
@@ -93,7 +163,7 @@ impl<'a> Scorer<'a> {
         let screen =
             (!simd::is_plain()).then(|| Screen::new(penalty, gradients, n_rows, min_child_h));
         let has_negative_hessian = gradients.has_negative_hessian();
-        Self { penalty, categories, steps, min_child_h, has_negative_hessian, screen }
+        Self { penalty, categories, signs, steps, min_child_h, has_negative_hessian, screen }
     }
 
     /// G and H as real numbers.
@@ -102,10 +172,24 @@ impl<'a> Scorer<'a> {
         [sums.g as f64 * self.steps[0], sums.h as f64 * self.steps[1]]
     }
 
-    #[inline]
+    /// The fit of a node that has no bounds.
     pub(crate) fn fit(&self, sums: Sums) -> Fit {
-        let weight = self.penalty.weight(self.real(sums));
-        Fit { sums, weight, score: self.penalty.score(self.real(sums), weight) }
+        self.fit_within(sums, UNBOUNDED)
+    }
+
+    #[inline]
+    fn fit_within(&self, sums: Sums, bounds: [f32; 2]) -> Fit {
+        self.fit_at(sums, self.penalty.weight(self.real(sums)), bounds)
+    }
+
+    #[inline]
+    fn fit_at(&self, sums: Sums, weight: f32, bounds: [f32; 2]) -> Fit {
+        let weight = weight.max(bounds[0]).min(bounds[1]);
+        Fit { sums, weight, score: self.penalty.score(self.real(sums), weight), bounds }
+    }
+
+    fn sign(&self, column_idx: u32) -> i8 {
+        self.signs.get(column_idx as usize).copied().unwrap_or(0)
     }
 
     /// Whether a node has weight enough for two children.
@@ -121,7 +205,7 @@ impl<'a> Scorer<'a> {
     }
 
     pub(crate) fn search(&self, node: Fit) -> Search<'_> {
-        let mut search = Search { scorer: self, node, best: None, bar: 0.0, overflowed: false };
+        let mut search = Search { scorer: self, node, leader: Leader::default(), bar: 0.0 };
         search.raise_bar(self.penalty.least_gain());
         search
     }
@@ -131,18 +215,17 @@ impl<'a> Scorer<'a> {
 pub(crate) struct Search<'a> {
     scorer: &'a Scorer<'a>,
     node: Fit,
-    best: Option<Candidate>,
+    pub(crate) leader: Leader,
     /// A candidate whose screened score is under this cannot match the best.
     bar: f32,
-    overflowed: bool,
 }
 
 /// Where a candidate is, before its gain is known.
 #[derive(Clone, Copy)]
-struct Place {
-    column_idx: u32,
-    scan_position: usize,
-    missing_left: bool,
+pub(crate) struct Place {
+    pub(crate) column_idx: u32,
+    pub(crate) scan_position: usize,
+    pub(crate) missing_left: bool,
 }
 
 impl Search<'_> {
@@ -162,18 +245,9 @@ impl Search<'_> {
         }
     }
 
-    /// Whether some gain was too large for 32 bits, and so was passed over.
-    pub(crate) fn overflowed(&self) -> bool {
-        self.overflowed
-    }
-
-    pub(crate) fn into_best(self) -> Option<Candidate> {
-        self.best
-    }
-
     /// Screens one candidate, and works out its gain if it passes. Says whether it is now the best.
     #[inline(always)]
-    fn offer(&mut self, left: Sums, place: Place, rule: BinRule) -> bool {
+    pub(crate) fn offer(&mut self, left: Sums, place: Place, rule: BinRule) -> bool {
         let passes = |screen: &Screen| screen.bound(left, self.node.sums) >= self.bar;
         self.scorer.screen.as_ref().is_none_or(passes) && self.evaluate(left, place, rule)
     }
@@ -184,20 +258,14 @@ impl Search<'_> {
         if sides.iter().any(|side| side.h < self.scorer.min_child_h) {
             return false;
         }
-        let children = sides.map(|side| self.scorer.fit(side));
+        let mut children = sides.map(|side| self.scorer.fit_within(side, self.node.bounds));
         let gain = (children[0].score + children[1].score) - self.node.score;
-        if !gain.is_finite() {
-            self.overflowed = true;
-            return false;
-        }
-        let Place { column_idx, scan_position, missing_left } = place;
-        let candidate = Candidate { gain, column_idx, rule, missing_left, children, scan_position };
-        let wins = match &self.best {
-            Some(best) => candidate.rank() > best.rank(),
-            None => gain >= self.scorer.penalty.least_gain(),
-        };
+        let sign = self.scorer.sign(place.column_idx);
+        let wins =
+            !violates(sign, &children) && self.leader.yields_to(gain, place, self.scorer.penalty);
         if wins {
-            self.best = Some(candidate);
+            keep_in_order(sign, &mut children);
+            self.leader.replace(gain, place, rule, children.map(|child| [child].into()));
             self.raise_bar(gain);
         }
         wins

@@ -15,14 +15,14 @@ const MIN_VECTOR_BINS: usize = 8;
 
 /// One column's candidates.
 #[derive(Clone, Copy)]
-struct Thresholds {
-    column_idx: u32,
-    n_bins: usize,
+pub(super) struct Thresholds {
+    pub(super) column_idx: u32,
+    pub(super) n_bins: usize,
 }
 
 impl Thresholds {
     #[inline(always)]
-    fn candidate(self, n_left: usize, missing_left: bool) -> (Place, BinRule) {
+    pub(super) fn candidate(self, n_left: usize, missing_left: bool) -> (Place, BinRule) {
         let scan_position = if missing_left { 2 * self.n_bins - n_left } else { n_left };
         (
             Place { column_idx: self.column_idx, scan_position, missing_left },
@@ -40,12 +40,19 @@ impl Search<'_> {
         scratch: &mut Scratch,
     ) -> Sums {
         let thresholds = Thresholds { column_idx, n_bins: cells.len() };
-        match self.scorer.screen {
+        let present = match self.scorer.screen {
             Some(screen) if cells.len() >= MIN_VECTOR_BINS => {
                 self.scan_together(thresholds, cells, screen, scratch)
             }
             _ => self.scan_one_by_one(thresholds, cells),
+        };
+        // Missing values alone on the left mirror an earlier candidate, and so can win only where
+        // a direction rules that one out.
+        if self.scorer.sign(column_idx) != 0 {
+            let (place, rule) = thresholds.candidate(0, true);
+            self.offer(self.node.sums - present, place, rule);
         }
+        present
     }
 
     #[inline(always)]
@@ -60,7 +67,6 @@ impl Search<'_> {
             left += cell;
             let (place, rule) = thresholds.candidate(n_left, false);
             self.offer(left, place, rule);
-            // Missing values alone on the left only mirror the last candidate, and so never win.
             if missing != Sums::default() && n_left < cells.len() {
                 let (place, rule) = thresholds.candidate(n_left, true);
                 self.offer(left + missing, place, rule);

@@ -35,17 +35,16 @@ fn screening_never_changes_the_best_split() {
         let mut rows = vec![Sums::default(); n_rows];
         gradients.round_into(0, &mut rows);
 
-        let penalty = Penalty {
-            gamma: pick(key, "gamma", &[0.0, 0.0, 0.5]),
-            min_child_weight: pick(key, "min", &[0.0, 1.0, 5.0]),
-            lambda: pick(key, "lambda", &[0.0, 1.0, 1e3]),
-            alpha: pick(key, "alpha", &[0.0, 0.7]),
-            max_delta_step: pick(key, "step", &[0.0, 0.0, 0.1]),
-            ..Penalty::default()
-        };
+        let mut penalty = Penalty::default();
+        penalty.gamma = pick(key, "gamma", &[0.0, 0.0, 0.5]);
+        penalty.min_child_weight = pick(key, "min", &[0.0, 1.0, 5.0]);
+        penalty.lambda = pick(key, "lambda", &[0.0, 1.0, 1e3]);
+        penalty.alpha = pick(key, "alpha", &[0.0, 0.7]);
+        penalty.max_delta_step = pick(key, "step", &[0.0, 0.0, 0.1]);
         let categories = CategoryParams::default();
+        let signs = pick(key, "signs", &[[0; 6], [0; 6], [1, -1, 1, -1, 1, -1]]);
         let best = |is_screened: bool| {
-            let mut scorer = Scorer::new(&penalty, &categories, &gradients, n_rows as i64);
+            let mut scorer = Scorer::new(&penalty, &categories, &signs, &gradients, n_rows as i64);
             scorer.screen = scorer.screen.filter(|_| is_screened);
             let mut search = scorer.search(scorer.fit(rows.iter().copied().sum()));
             for (column_idx, n_bins) in (0..).zip([1, 3, 8, 9, 256, 300, 3, 70]) {
@@ -63,7 +62,7 @@ fn screening_never_changes_the_best_split() {
                     _ => search.scan_categories(column_idx, &cells[..n_bins]),
                 };
             }
-            search.into_best()
+            search.leader.best
         };
         assert_eq!(best(true), best(false), "case {case}");
         n_splits += usize::from(best(true).is_some());

@@ -1,0 +1,127 @@
+//! Merges fine bins into fewer, of about equal weight.
+//!
+//! This gives new cuts for new weights at the cost of a sum and a table look-up, with no sorting.
+
+use rayon::prelude::*;
+
+use super::{BinMatrix, Codes, Column, DenseBins, Layout, quantiles, runs_mut, starts};
+use crate::{Context, Reduce, Result};
+
+/// For each column that has too many bins, those that start a merged bin, but for the first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Merging {
+    max_bin: usize,
+    first_bins: Vec<Option<Vec<u32>>>,
+}
+
+/// Runs `$body` with `$codes` as a slice of whichever width.
+macro_rules! with_codes {
+    ($column:expr, |$codes:ident| $body:expr) => {
+        match $column {
+            Codes::U8($codes) => $body,
+            Codes::U16($codes) => $body,
+            Codes::U32($codes) => $body,
+        }
+    };
+}
+
+impl BinMatrix {
+    /// Chooses at most `max_bin` bins for each numeric column, which share the rows' weight about
+    /// equally over all workers. `row_weights` has an item for each row, and their sum fits.
+    pub fn merging(
+        &self,
+        row_weights: &[i64],
+        max_bin: usize,
+        context: &Context,
+    ) -> Result<Merging> {
+        let needs_merging = |column: &Column| !column.is_categorical() && column.n_bins() > max_bin;
+        let mut weights = vec![0; self.n_cells()];
+        let of_columns = runs_mut(&mut weights, &self.cell_starts).into_par_iter().enumerate();
+        of_columns.filter(|(idx, _)| needs_merging(&self.columns[*idx])).for_each(
+            |(column_idx, weights)| match &self.layout {
+                Layout::Dense(dense) => with_codes!(dense.column(column_idx), |codes| {
+                    weigh(codes, row_weights.iter().copied(), weights);
+                }),
+                Layout::Sparse(sparse) => {
+                    let (rows, codes) = sparse.column(column_idx);
+                    weigh(codes, rows.iter().map(|&row| row_weights[row as usize]), weights);
+                }
+            },
+        );
+        context.collective().allreduce(&mut weights, Reduce::Sum)?;
+
+        let choose = |(idx, column): (usize, &Column)| {
+            let bins =
+                (0..).zip(&weights[self.cells(idx..idx + 1)]).filter(|&(_, &weight)| weight > 0);
+            let bins: Vec<_> = bins.map(|(bin, &weight)| (bin, weight as f64)).collect();
+            let n_bins = quantiles::bins_to_fill(max_bin, column.n_codes() > column.n_bins());
+            needs_merging(column).then(|| quantiles::cuts_between(&bins, n_bins))
+        };
+        Ok(Merging {
+            max_bin,
+            first_bins: self.columns.par_iter().enumerate().map(choose).collect(),
+        })
+    }
+
+    /// The same rows in the bins of a [`merging`](Self::merging) of this matrix.
+    pub fn merged(&self, merging: &Merging) -> Result<Self> {
+        let merge = |(column, first_bins): (&Column, &Option<Vec<u32>>)| match first_bins {
+            None => (column.clone(), (0..=column.n_bins() as u32).collect()),
+            Some(first_bins) => {
+                let bin_of = |bin| first_bins.partition_point(|&first| first <= bin) as u32;
+                let missing = first_bins.len() as u32 + 1;
+                (
+                    column.merged(first_bins),
+                    (0..column.n_bins() as u32).map(bin_of).chain([missing]).collect(),
+                )
+            }
+        };
+        // For each column, the new code of each old one.
+        let (columns, recodings): (Vec<Column>, Vec<Vec<u32>>) =
+            self.columns.par_iter().zip(&merging.first_bins).map(merge).unzip();
+        let cell_starts = starts(columns.iter().map(Column::n_bins));
+        let layout = match &self.layout {
+            Layout::Dense(dense) => {
+                Layout::Dense(recode(dense, &columns, &recodings, self.n_rows)?)
+            }
+            Layout::Sparse(sparse) => Layout::Sparse(sparse.recoded(&recodings, &cell_starts)),
+        };
+        Ok(Self { max_bin: merging.max_bin, columns, cell_starts, layout, ..*self })
+    }
+}
+
+fn weigh<C: Copy + Into<u32>>(
+    codes: &[C],
+    row_weights: impl Iterator<Item = i64>,
+    weights: &mut [i64],
+) {
+    for (&code, row_weight) in codes.iter().zip(row_weights) {
+        if let Some(weight) = weights.get_mut(code.into() as usize) {
+            *weight += row_weight;
+        }
+    }
+}
+
+fn recode(
+    old: &DenseBins,
+    columns: &[Column],
+    recodings: &[Vec<u32>],
+    n_rows: usize,
+) -> Result<DenseBins> {
+    let mut new = DenseBins::zeroed(columns, n_rows)?;
+    new.writers().into_par_iter().zip(recodings).enumerate().for_each(
+        |(idx, (mut writer, recoding))| {
+            let mut block = [0; 1024];
+            with_codes!(old.column(idx), |codes| {
+                for codes in codes.chunks(block.len()) {
+                    block
+                        .iter_mut()
+                        .zip(codes)
+                        .for_each(|(new, &old)| *new = recoding[old as usize]);
+                    writer.write(&block[..codes.len()]);
+                }
+            });
+        },
+    );
+    Ok(new)
+}

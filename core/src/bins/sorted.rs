@@ -1,0 +1,49 @@
+//! Features as sorted lists of their values: the limit of binning, with a bin for every value.
+
+use rayon::prelude::*;
+
+use super::sparse;
+use crate::data::Store;
+use crate::{Dataset, Error, Result};
+
+/// One feature's present values.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SortedColumn {
+    /// The feature's position in the dataset.
+    pub feature_idx: u32,
+    /// Each value and its row, ascending by value and then by row.
+    pub entries: Vec<(f32, u32)>,
+}
+
+impl SortedColumn {
+    /// A column for each feature of `data` that has a value, in the order of the features.
+    pub fn all_of(data: &Dataset<'_>) -> Result<Vec<Self>> {
+        let mut columns: Vec<Self> = match data.store() {
+            Store::Dense(values) => {
+                let column = |idx| Self::new(idx, values.column(idx).into_iter().copied().zip(0..));
+                (0..values.ncols()).into_par_iter().map(column).collect()
+            }
+            Store::Sparse(matrix) => sparse::map_columns(matrix, |idx, rows, values| {
+                Self::new(idx, values.iter().copied().zip(rows.iter().copied()))
+            }),
+            Store::Binned(_) => {
+                return Err(Error::data(
+                    "this needs the features' values, but the data holds only bins",
+                ));
+            }
+        };
+        columns.retain(|column| !column.entries.is_empty());
+        Ok(columns)
+    }
+
+    fn new(feature_idx: usize, entries: impl Iterator<Item = (f32, u32)>) -> Self {
+        // Adding zero turns -0 into 0, which must sort as its equal.
+        let mut entries: Vec<_> = entries
+            .filter(|(value, _)| !value.is_nan())
+            .map(|(value, row)| (value + 0.0, row))
+            .collect();
+        radsort::sort_by_key(&mut entries, |&(value, _)| value);
+        Self { feature_idx: feature_idx as u32, entries }
+    }
+}

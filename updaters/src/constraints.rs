@@ -1,0 +1,66 @@
+//! What a tree may not do: move against a feature's direction, or mix features on one path.
+
+use hedgerow_core::params::ParamSet;
+use hedgerow_core::{Error, Result};
+
+/// Limits on the shape of the learned function.
+#[derive(Clone, Debug, ParamSet)]
+pub(crate) struct Constraints {
+    /// For each feature in order: 1 if the prediction may only rise with it, -1 if only fall, and
+    /// 0 if either. A short list is padded with 0.
+    #[param(min = -1, max = 1)]
+    monotone_constraints: Vec<i32>,
+    /// Groups of feature indices, as in `[[0,1],[2,3,4]]`. The features on one path must all come
+    /// from one group, so a feature in none is followed only by itself.
+    interaction_constraints: Vec<Vec<u32>>,
+}
+
+impl Constraints {
+    /// Checks that the constraints are about features that exist.
+    pub(crate) fn check(&self, n_features: usize) -> Result<()> {
+        let n_signs = self.monotone_constraints.len();
+        if n_signs > n_features {
+            return Err(Error::param(
+                "monotone_constraints",
+                format!("got {n_signs} signs for {n_features} features"),
+            ));
+        }
+        match self.interaction_constraints.iter().flatten().find(|&&idx| idx as usize >= n_features)
+        {
+            Some(idx) => Err(Error::param(
+                "interaction_constraints",
+                format!("got feature {idx}, but there are {n_features}"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// The direction of each of `features`, or nothing at all if none has one.
+    pub(crate) fn signs(&self, features: &[u32]) -> Vec<i8> {
+        let sign =
+            |&idx: &u32| self.monotone_constraints.get(idx as usize).map_or(0, |&sign| sign as i8);
+        if self.is_monotone() { features.iter().map(sign).collect() } else { Vec::new() }
+    }
+
+    pub(crate) fn is_monotone(&self) -> bool {
+        self.monotone_constraints.iter().any(|&sign| sign != 0)
+    }
+
+    /// The path of a node's children, given its own and the feature that it splits on. Paths list
+    /// distinct features, and stay empty if nothing depends on them.
+    pub(crate) fn path_below(&self, path: &[u32], feature_idx: u32) -> Vec<u32> {
+        let is_new = !self.interaction_constraints.is_empty() && !path.contains(&feature_idx);
+        path.iter().copied().chain(is_new.then_some(feature_idx)).collect()
+    }
+
+    /// The features that may follow `path`, or nothing if any may.
+    pub(crate) fn allowed_after<'a>(
+        &'a self,
+        path: &'a [u32],
+    ) -> Option<impl Iterator<Item = u32>> {
+        let holds_path =
+            |group: &&Vec<u32>| path.iter().all(|feature_idx| group.contains(feature_idx));
+        let groups = self.interaction_constraints.iter().filter(holds_path);
+        (!path.is_empty()).then(|| groups.flatten().chain(path).copied())
+    }
+}

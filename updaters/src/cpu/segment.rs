@@ -1,0 +1,100 @@
+//! One node's rows in one shard.
+//!
+//! Rows are cut into fixed *shards*, and a node owns one *segment* of each: its entries there, and
+//! as much spare room. A split closes up the rows that stay and moves the others into the spare
+//! room. What each side leaves unused is just the spare room that the other needs:
+//!
+//! ```text
+//! entries [2 3 5 8 9]   rows 3 and 8 move   [2 5 9|. .]   stayed [2 5 9], moved's spare [. .]
+//! spare   [. . . . .]          ->           [3 8|. . .]   moved [3 8], stayed's spare [. . .]
+//! ```
+//!
+//! So a split is one pass that keeps rows in order, and shards need nothing from one another.
+
+use std::ops::Range;
+
+use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::simd;
+use hedgerow_core::threads::blocks;
+
+use super::distribute::distribute;
+use super::entry::{Entry, Piece};
+use super::router::Router;
+
+/// Rows whose directions are found at once, before any is moved.
+const FLAG_ROWS: usize = 2048;
+
+pub(super) struct Segment<'a, E> {
+    pub(super) first_row: usize,
+    pub(super) entries: &'a mut [E],
+    pub(super) spare: &'a mut [E],
+}
+
+impl<'a, E: Entry> Segment<'a, E> {
+    pub(super) fn piece(&self, span: Range<usize>) -> Piece<'_, E> {
+        Piece { first_row: self.first_row, entries: &self.entries[span] }
+    }
+
+    /// The rows that stay and those that move, as `flag` says.
+    pub(super) fn split(self, flag: impl Fn(Piece<'_, E>, &mut [bool])) -> [Self; 2] {
+        let mut flags = [false; FLAG_ROWS];
+        let mut n_moved = 0;
+        for span in blocks(self.entries.len(), FLAG_ROWS) {
+            let flags = &mut flags[..span.len()];
+            flag(self.piece(span.clone()), flags);
+            n_moved = distribute(self.entries, self.spare, span.start, flags, n_moved);
+        }
+        let Self { first_row, entries, spare } = self;
+        let (stayed, vacated) = entries.split_at_mut(spare.len() - n_moved);
+        let (moved, untouched) = spare.split_at_mut(n_moved);
+        [
+            Self { first_row, entries: stayed, spare: untouched },
+            Self { first_row, entries: moved, spare: vacated },
+        ]
+    }
+
+    /// Adds to each row's margins the first of `values` if it stays, or the second if it moves.
+    pub(super) fn add(&self, router: &Router<'_>, values: [&[f32]; 2], margins: &mut [&mut [f32]]) {
+        let mut flags = [false; FLAG_ROWS];
+        for span in blocks(self.entries.len(), FLAG_ROWS) {
+            let (flags, piece) = (&mut flags[..span.len()], self.piece(span));
+            router.flag(piece, flags);
+            for (output, margins) in margins.iter_mut().enumerate() {
+                let values = values.map(|values| values[output]);
+                for (entry, &moves) in piece.entries.iter().zip(&*flags) {
+                    margins[entry.offset()] += values[usize::from(moves)];
+                }
+            }
+        }
+    }
+}
+
+/// Writes the entries of the shard that starts at `first_row`, and returns their sums.
+pub(super) fn fill<E: Entry>(
+    gradients: &FixedGradients<'_>,
+    first_row: usize,
+    entries: &mut [E],
+) -> Sums {
+    const BLOCK_ROWS: usize = 512;
+    let mut rounded = [Sums::default(); BLOCK_ROWS];
+    let mut total = Sums::default();
+    for (first_offset, entries) in (0..).step_by(BLOCK_ROWS).zip(entries.chunks_mut(BLOCK_ROWS)) {
+        let rounded = &mut rounded[..entries.len()];
+        gradients.round_into(first_row + first_offset, rounded);
+        total += simd::vectorized(
+            #[inline(always)]
+            || pack(rounded, first_offset, entries),
+        );
+    }
+    total
+}
+
+#[inline(always)]
+fn pack<E: Entry>(rounded: &[Sums], first_offset: usize, entries: &mut [E]) -> Sums {
+    let mut total = Sums::default();
+    for (idx, (entry, &sums)) in entries.iter_mut().zip(rounded).enumerate() {
+        *entry = E::new(first_offset + idx, sums);
+        total += sums;
+    }
+    total
+}

@@ -1,0 +1,82 @@
+//! Each row's gradient, and the node of the present level that it is in.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use hedgerow_core::bins::SortedColumn;
+use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::memory;
+use hedgerow_core::threads::BLOCK_ROWS;
+use rayon::prelude::*;
+
+/// The slot of a row that is in a finished leaf, or that takes no part.
+const NO_SLOT: u32 = u32::MAX;
+
+/// Both together, since a scan reads them at random and one cache miss is enough.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(super) struct Row {
+    pub(super) sums: Sums,
+    /// Its node's position in the level, if that is in range.
+    pub(super) slot: u32,
+}
+
+pub(super) struct Rows(pub(super) Vec<Row>);
+
+/// How a node's rows go on to the next level.
+pub(super) struct Departure {
+    pub(super) column_idx: usize,
+    pub(super) threshold: f32,
+    pub(super) missing_left: bool,
+    /// The left child's slot. The right one's is the next.
+    pub(super) left_slot: u32,
+}
+
+impl Rows {
+    /// Puts the rows that take part in the root, and returns their sums too.
+    pub(super) fn new(
+        gradients: &FixedGradients<'_>,
+        takes_part: impl Fn(usize) -> bool + Sync,
+    ) -> (Self, Sums) {
+        let mut rows: Vec<Row> = memory::zeroed(gradients.n_rows());
+        let fill = |(block_idx, rows): (usize, &mut [Row])| {
+            let first_row = block_idx * BLOCK_ROWS;
+            let mut rounded = vec![Sums::default(); rows.len()];
+            gradients.round_into(first_row, &mut rounded);
+            for (idx, (row, sums)) in rows.iter_mut().zip(rounded).enumerate() {
+                *row = Row { sums, slot: if takes_part(first_row + idx) { 0 } else { NO_SLOT } };
+            }
+            rows.iter().filter(|row| row.slot == 0).map(|row| row.sums).sum::<Sums>()
+        };
+        let root_sums = rows.par_chunks_mut(BLOCK_ROWS).enumerate().map(fill).sum();
+        (Self(rows), root_sums)
+    }
+
+    /// Moves every row down a level. `departures` has an item for each slot.
+    pub(super) fn descend(&mut self, columns: &[SortedColumn], departures: &[Option<Departure>]) {
+        let departure = |row: &Row| departures.get(row.slot as usize)?.as_ref();
+        let mut used: Vec<usize> =
+            departures.iter().flatten().map(|departure| departure.column_idx).collect();
+        used.sort_unstable();
+        used.dedup();
+
+        // Whether a row goes the other way from a missing value. Only its node's column sets it.
+        let moves: Vec<AtomicBool> = self.0.par_iter().map(|_| AtomicBool::new(false)).collect();
+        used.into_par_iter().for_each(|column_idx| {
+            columns[column_idx].entries.par_iter().with_min_len(BLOCK_ROWS).for_each(
+                |&(value, row)| {
+                    if let Some(split) = departure(&self.0[row as usize])
+                        .filter(|split| split.column_idx == column_idx)
+                    {
+                        moves[row as usize]
+                            .store((value < split.threshold) != split.missing_left, Relaxed);
+                    }
+                },
+            );
+        });
+        self.0.par_iter_mut().zip(moves).with_min_len(BLOCK_ROWS).for_each(|(row, moves)| {
+            let child = |split: &Departure| {
+                split.left_slot + u32::from(split.missing_left == moves.into_inner())
+            };
+            row.slot = departure(row).map_or(NO_SLOT, child);
+        });
+    }
+}

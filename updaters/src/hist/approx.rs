@@ -1,0 +1,76 @@
+//! `tree_method=approx`: new cuts for each tree, which share its hessian equally among the bins.
+//!
+//! Features are binned once, finely. A tree's cuts are a choice among those, found from each fine
+//! bin's sum of hessians, so nothing is sorted again.
+
+use std::sync::Arc;
+
+use hedgerow_core::bins::{BinMatrix, Merging};
+use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::params::{ParamReader, ParamSet};
+use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
+use hedgerow_core::threads::BLOCK_ROWS;
+use hedgerow_core::tree::Tree;
+use hedgerow_core::{Error, Result, limits, register_tree_method, register_tree_updater};
+use rayon::prelude::*;
+
+use super::engine::Engine;
+
+/// Fine bins for each of `max_bin`.
+const REFINEMENT: usize = 8;
+
+register_tree_updater!("grow_histmaker", Approx);
+register_tree_method!("approx", ["grow_histmaker"]);
+
+/// Grows a tree from histograms whose bins are renewed for it, weighted by the hessian. It is what
+/// `tree_method=approx` runs.
+#[derive(ParamSet)]
+struct Approx {
+    #[param(flatten)]
+    engine: Engine,
+    /// The last tree's bins, which serve again while the hessians give the same cuts.
+    #[param(skip)]
+    last: Option<(Merging, Arc<BinMatrix>)>,
+}
+
+impl TreeUpdater for Approx {
+    fn configure(&mut self, params: &ParamReader) -> Result<()> {
+        self.engine.configure(params)
+    }
+
+    fn update(
+        &mut self,
+        job: &TreeJob<'_>,
+        tree: &mut Tree,
+        margins: Option<&mut [f32]>,
+    ) -> Result<Margins> {
+        let (data, last) = (job.round.data, &mut self.last);
+        if data.prebinned_max_bin().is_some() {
+            return Err(Error::param(
+                "tree_method",
+                "approx needs the features' values, but the data holds only bins",
+            ));
+        }
+        self.engine.grow(job, tree, margins, |max_bin, gradients| {
+            let fine = data.bins((max_bin * REFINEMENT).min(limits::MAX_BINS))?;
+            let merging = fine.merging(&hessians(&gradients[0]), max_bin, job.round.context)?;
+            let bins = match last.take().filter(|(used, _)| *used == merging) {
+                Some((_, bins)) => bins,
+                None => Arc::new(fine.merged(&merging)?),
+            };
+            *last = Some((merging, Arc::clone(&bins)));
+            Ok(bins)
+        })
+    }
+}
+
+/// Each row's hessian in fixed point, weighted and sampled, and not below zero.
+fn hessians(gradients: &FixedGradients<'_>) -> Vec<i64> {
+    let mut hessians = vec![0; gradients.n_rows()];
+    hessians.par_chunks_mut(BLOCK_ROWS).enumerate().for_each(|(block_idx, hessians)| {
+        let mut rounded = vec![Sums::default(); hessians.len()];
+        gradients.round_into(block_idx * BLOCK_ROWS, &mut rounded);
+        hessians.iter_mut().zip(rounded).for_each(|(hessian, sums)| *hessian = sums.h.max(0));
+    });
+    hessians
+}

@@ -1,0 +1,168 @@
+//! The best split of a node that holds a value for each of several outputs.
+//!
+//! The candidates are those of a single output, and a gain is the sum of the outputs' gains. A child
+//! is heavy enough if its *mean* hessian over the outputs is. Where one output would go against a
+//! feature's direction, the split stands and both children take that output's pooled weight.
+
+use hedgerow_core::bins::Column;
+use hedgerow_core::gradients::Sums;
+use hedgerow_core::plugin::BinRule;
+
+use super::numeric::Thresholds;
+use super::{Fit, Leader, Place, Scorer, keep_in_order, violates};
+
+/// The search for one node's best split, a column at a time.
+pub(crate) struct VectorSearch<'a> {
+    scorers: &'a [Scorer<'a>],
+    node: &'a [Fit],
+    node_score: f64,
+    pub(crate) leader: Leader,
+    /// The sums of each output on the left of the candidate at hand.
+    left: Vec<Sums>,
+}
+
+impl<'a> VectorSearch<'a> {
+    pub(crate) fn new(scorers: &'a [Scorer<'a>], node: &'a [Fit]) -> Self {
+        let node_score = node.iter().map(|fit| f64::from(fit.score)).sum();
+        Self {
+            scorers,
+            node,
+            node_score,
+            leader: Leader::default(),
+            left: vec![Sums::default(); node.len()],
+        }
+    }
+
+    /// Considers every split of one column, given its cells for each output.
+    pub(crate) fn scan(&mut self, column_idx: u32, column: &Column, planes: &[&[Sums]]) {
+        let missing_of = |(fit, cells): (&Fit, &&[Sums])| fit.sums - cells.iter().copied().sum();
+        let missing: Vec<Sums> = self.node.iter().zip(planes).map(missing_of).collect();
+        if !column.is_categorical() {
+            self.scan_thresholds(
+                Thresholds { column_idx, n_bins: column.n_bins() },
+                planes,
+                &missing,
+            );
+        } else if column.n_bins() < self.scorers[0].categories.max_cat_to_onehot {
+            self.scan_each_alone(column_idx, planes, &missing);
+        } else {
+            self.scan_in_order(column_idx, planes);
+        }
+    }
+
+    fn scan_thresholds(&mut self, thresholds: Thresholds, planes: &[&[Sums]], missing: &[Sums]) {
+        let has_missing = missing.iter().any(|&sums| sums != Sums::default());
+        for missing_left in [false, true].into_iter().take(1 + usize::from(has_missing)) {
+            self.set_left(|output| if missing_left { missing[output] } else { Sums::default() });
+            for n_left in 0..=thresholds.n_bins {
+                let is_empty = |bin: usize| {
+                    planes.iter().all(|cells| cells.get(bin) == Some(&Sums::default()))
+                };
+                // Of the thresholds across a run of empty bins, only the first scanned can win.
+                let is_repeat = if missing_left {
+                    is_empty(n_left)
+                } else {
+                    n_left == 0 || is_empty(n_left - 1)
+                };
+                if !is_repeat {
+                    let (place, rule) = thresholds.candidate(n_left, missing_left);
+                    self.offer(place, || rule);
+                }
+                for (left, cells) in self.left.iter_mut().zip(planes) {
+                    *left += cells.get(n_left).copied().unwrap_or_default();
+                }
+            }
+        }
+    }
+
+    fn scan_each_alone(&mut self, column_idx: u32, planes: &[&[Sums]], missing: &[Sums]) {
+        let node = self.node;
+        for (scan_position, missing_left) in
+            (0..2 * planes[0].len()).zip([true, false].into_iter().cycle())
+        {
+            let code = scan_position / 2;
+            let with_it =
+                |output: usize| if missing_left { Sums::default() } else { missing[output] };
+            self.set_left(|output| node[output].sums - planes[output][code] - with_it(output));
+            self.offer(Place { column_idx, scan_position, missing_left }, || {
+                BinRule::Right(vec![code as u32])
+            });
+        }
+    }
+
+    /// Categories are ordered by how far their own weights point along the node's.
+    fn scan_in_order(&mut self, column_idx: u32, planes: &[&[Sums]]) {
+        let (node, n_codes) = (self.node, planes[0].len());
+        let along = |code: usize| {
+            let outputs = self.scorers.iter().zip(planes).zip(node);
+            outputs
+                .map(|((scorer, cells), fit)| {
+                    f64::from(scorer.fit(cells[code]).weight * fit.weight)
+                })
+                .sum::<f64>()
+                + 0.0
+        };
+        let mut order: Vec<(f64, usize)> = (0..n_codes).map(|code| (along(code), code)).collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let first = |n_right: usize| {
+            let mut right: Vec<u32> =
+                order[..n_right].iter().map(|&(_, code)| code as u32).collect();
+            right.sort_unstable();
+            BinRule::Right(right)
+        };
+        let n_cuts = self.scorers[0].categories.max_cat_threshold.min(n_codes) - 1;
+
+        self.set_left(|output| node[output].sums);
+        for (idx, &(_, code)) in order.iter().take(n_cuts).enumerate() {
+            self.left.iter_mut().zip(planes).for_each(|(left, cells)| *left -= cells[code]);
+            self.offer(Place { column_idx, scan_position: idx, missing_left: true }, || {
+                first(idx + 1)
+            });
+        }
+        self.set_left(|_| Sums::default());
+        for (idx, &(_, code)) in order.iter().rev().take(n_cuts).enumerate() {
+            self.left.iter_mut().zip(planes).for_each(|(left, cells)| *left += cells[code]);
+            let place = Place { column_idx, scan_position: n_cuts + idx, missing_left: false };
+            self.offer(place, || first(n_codes - (idx + 1)));
+        }
+    }
+
+    fn set_left(&mut self, sums_of: impl Fn(usize) -> Sums) {
+        self.left.iter_mut().enumerate().for_each(|(output, left)| *left = sums_of(output));
+    }
+
+    fn offer(&mut self, place: Place, rule: impl FnOnce() -> BinRule) {
+        let (penalty, sign) = (self.scorers[0].penalty, self.scorers[0].sign(place.column_idx));
+        let outputs = || self.scorers.iter().zip(self.node).zip(&self.left);
+        let mut hessians = [0.0; 2];
+        for ((scorer, node), &left) in outputs() {
+            hessians[0] += scorer.real(left)[1];
+            hessians[1] += scorer.real(node.sums - left)[1];
+        }
+        let least = f64::from(penalty.min_child_weight) * self.node.len() as f64;
+        if hessians.iter().any(|&hessian| hessian <= 0.0 || hessian < least) {
+            return;
+        }
+        let children =
+            || outputs().map(|((scorer, node), &left)| children_of(scorer, node, left, sign));
+        let score: f64 = children().flatten().map(|child| f64::from(child.score)).sum();
+        let gain = (score - self.node_score) as f32;
+        if self.leader.yields_to(gain, place, penalty) {
+            let (left, right) = children().map(<(_, _)>::from).unzip();
+            self.leader.replace(gain, place, rule(), [left, right]);
+        }
+    }
+}
+
+/// One output's two children.
+#[inline]
+fn children_of(scorer: &Scorer<'_>, node: &Fit, left: Sums, sign: i8) -> [Fit; 2] {
+    let sides = [left, node.sums - left];
+    let mut children = sides.map(|side| scorer.fit_within(side, node.bounds));
+    if violates(sign, &children) {
+        let pooled = scorer.penalty.doubled().weight(scorer.real(node.sums));
+        children = sides.map(|side| scorer.fit_at(side, pooled, node.bounds));
+    }
+    keep_in_order(sign, &mut children);
+    children
+}
