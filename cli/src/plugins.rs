@@ -38,8 +38,15 @@ impl Plugins {
         }
         let mut params = general_params();
         params.extend(plugins.iter().flat_map(|plugin| plugin.params.clone()));
-        if let Some(param) = params.iter().find(|param| param.spellings().any(|own| own == name)) {
-            return Ok(describe_param(param)?);
+        // Plugins may share a parameter's name and still differ in its default or meaning.
+        let mut meanings: Vec<&ParamDoc> = Vec::new();
+        for param in params.iter().filter(|param| param.spellings().any(|own| own == name)) {
+            if !meanings.contains(&param) {
+                meanings.push(param);
+            }
+        }
+        if !meanings.is_empty() {
+            return Ok(meanings.into_iter().try_for_each(|param| describe_use(param, &plugins))?);
         }
         let names = plugins.iter().map(|plugin| plugin.name);
         let advice = match closest_name(name, names.chain(params.iter().map(|param| param.name))) {
@@ -74,6 +81,14 @@ fn describe_param(param: &ParamDoc) -> io::Result<()> {
         default => say(format_args!("{spellings}: {}; default {default}", param.expected))?,
     }
     say(format_args!("    {}", param.doc))
+}
+
+/// A parameter, and the plugins that read it.
+fn describe_use(param: &ParamDoc, plugins: &[PluginDoc]) -> io::Result<()> {
+    describe_param(param)?;
+    let readers = plugins.iter().filter(|plugin| plugin.params.contains(param));
+    let names: Vec<_> = readers.map(|plugin| plugin.name).collect();
+    if names.is_empty() { Ok(()) } else { say(format_args!("    Read by {}.", names.join(", "))) }
 }
 
 fn first_sentence(text: &str) -> &str {

@@ -27,6 +27,7 @@ fn plugins_lists_the_registry_and_describes_any_entry() {
     assert_has(&stdout("plugins multi:softprob"), &["num_class"]);
     assert_has(&stdout("plugins general"), &["seed", "nthread"]);
     assert_has(&stdout("plugins learning_rate"), &["eta", "default 0.3"]);
+    assert_has(&stdout("plugins max_delta_step"), &["default 0.7", "count:poisson", "default 0\n"]);
 }
 
 #[test]
