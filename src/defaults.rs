@@ -7,6 +7,8 @@ use hedgerow_core::{Dataset, Params};
 const REGRESSION: &str = "reg:squarederror";
 const BINARY: &str = "binary:logistic";
 const MULTICLASS: &str = "multi:softprob";
+const RANKING: &str = "rank:ndcg";
+const AFT: &str = "survival:aft";
 
 hedgerow_core::register_tree_method!("auto", ["grow_quantile_histmaker"]);
 hedgerow_core::__private::inventory::submit!(DefaultParams(default_plugins));
@@ -16,22 +18,29 @@ fn default_plugins(given: &Params, data: &Dataset<'_>) -> Params {
     let n_classes = given.get("num_class").and_then(|text| text.trim().parse::<u64>().ok());
     let objective = match data.schema().classes() {
         Some(_) => infer_objective(data),
+        None if has_only_time_bounds(data) => AFT,
         None if n_classes > Some(1) => "multi:softmax",
         None => REGRESSION,
     };
     Params::new().set("objective", objective).set("booster", "gbtree")
 }
 
-/// The objective that suits a dataset's labels: a classifier for text or for zeros and ones, and
-/// otherwise squared error.
+/// The objective that suits a dataset's labels: a classifier for text or for zeros and ones, a
+/// ranker for query groups, a survival model for time bounds, and otherwise squared error.
 pub fn infer_objective(data: &Dataset<'_>) -> &'static str {
     let labels = data.targets().labels().view();
     match data.schema().classes() {
         Some([_, _, _, ..]) => MULTICLASS,
         Some(_) => BINARY,
+        None if has_only_time_bounds(data) => AFT,
+        None if data.targets().groups().is_some() => RANKING,
         None if labels.iter().all(|&label| label == 0.0 || label == 1.0) => BINARY,
         None => REGRESSION,
     }
+}
+
+fn has_only_time_bounds(data: &Dataset<'_>) -> bool {
+    data.targets().time_bounds().is_some() && data.targets().labels().n_outputs() == 0
 }
 
 /// The metric that gives the share of rows put in the wrong class, for a task that has classes.

@@ -92,6 +92,17 @@ impl Context {
         self.first_row
     }
 
+    /// Every worker's `rows`, in their global order. Every worker must call this together.
+    pub fn gather_rows<const N: usize>(&self, rows: Vec<[f32; N]>) -> Result<Vec<[f32; N]>> {
+        if self.collective.n_workers() == 1 {
+            return Ok(rows);
+        }
+        let bytes = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();
+        let shares = self.collective.allgather(bytes)?;
+        let words = shares.iter().flat_map(|bytes| bytes.as_chunks().0.as_chunks::<N>().0);
+        Ok(words.map(|words| words.map(f32::from_le_bytes)).collect())
+    }
+
     /// Gives a warning, once.
     pub fn warn(&self, message: impl Display) {
         self.warnings.warn(message);

@@ -26,7 +26,8 @@ use crate::{Error, Planes, Result, Warnings, limits, threads};
 pub struct Dataset<'a> {
     pub(super) features: Arc<Features<'a>>,
     schema: Arc<Schema>,
-    targets: Targets,
+    pub(super) targets: Targets,
+    feature_weights: Option<Arc<Vec<f32>>>,
     /// The bins last made, kept for the next model trained on this data.
     bins: Arc<Mutex<Option<Arc<BinMatrix>>>>,
 }
@@ -42,6 +43,7 @@ impl<'a> Dataset<'a> {
             features: Arc::new(features),
             schema: Arc::new(Schema::numeric(n_features)),
             targets: Targets::unlabelled(n_rows)?,
+            feature_weights: None,
             bins: Arc::default(),
         })
     }
@@ -74,6 +76,32 @@ impl<'a> Dataset<'a> {
         Arc::make_mut(&mut self.schema).categorical.insert(feature_idx, categories);
         self.schema.check_categories(feature_idx)?;
         self.bins = Arc::default();
+        Ok(self)
+    }
+
+    /// Makes column sampling draw each feature in proportion to its weight.
+    pub fn with_feature_weights(
+        mut self,
+        weights: impl IntoIterator<Item = impl Number>,
+    ) -> Result<Self> {
+        let weights = floats(weights);
+        let (n_weights, n_features) = (weights.len(), self.n_features());
+        if n_weights != n_features {
+            return Err(Error::data(format!(
+                "got {n_weights} feature weights for {n_features} features"
+            )));
+        }
+        if let Some(feature_idx) = weights.iter().position(|&weight| !is_weight(weight)) {
+            let (feature, weight) =
+                (self.schema.describe_feature(feature_idx), weights[feature_idx]);
+            return Err(Error::data(format!(
+                "{feature} has the weight {weight}; expected {WEIGHT}"
+            )));
+        }
+        if weights.iter().all(|&weight| weight == 0.0) {
+            return Err(Error::data("every feature weight is 0; expected at least one above 0"));
+        }
+        self.feature_weights = Some(Arc::new(weights));
         Ok(self)
     }
 
@@ -124,11 +152,12 @@ impl<'a> Dataset<'a> {
     }
 
     /// Gives each row a weight. A row of weight 2 counts as two rows, and one of weight 0 as none.
+    /// The rows of a query group must share theirs.
     pub fn with_weights(mut self, weights: impl IntoIterator<Item = impl Number>) -> Result<Self> {
         let weights = floats(weights);
-        let allowed = |weight: f32| weight.is_finite() && weight >= 0.0;
-        self.targets.check_values("weight", &weights, "a finite number, at least 0", allowed)?;
+        self.targets.check_values("weight", &weights, WEIGHT, is_weight)?;
         self.targets.weights = Some(Arc::new(weights));
+        self.targets.check_group_weights()?;
         self.bins = Arc::default();
         Ok(self)
     }
@@ -142,7 +171,8 @@ impl<'a> Dataset<'a> {
     /// The same data, with borrowed features copied.
     pub fn into_owned(self) -> Dataset<'static> {
         let features = Arc::new(Arc::unwrap_or_clone(self.features).into_owned());
-        Dataset { features, schema: self.schema, targets: self.targets, bins: self.bins }
+        let Self { schema, targets, feature_weights, bins, .. } = self;
+        Dataset { features, schema, targets, feature_weights, bins }
     }
 
     /// The same data with its features reduced to bins: a quarter of the memory, and no borrow.
@@ -152,12 +182,8 @@ impl<'a> Dataset<'a> {
     /// bin. Zero threads means every core.
     pub fn to_binned(&self, max_bin: usize, n_threads: usize) -> Result<Dataset<'static>> {
         let store = Store::Binned(threads::install(n_threads, || self.bins(max_bin))?);
-        Ok(Dataset {
-            features: Arc::new(Features { store, losses: self.features.losses.clone() }),
-            schema: Arc::clone(&self.schema),
-            targets: self.targets.clone(),
-            bins: Arc::default(),
-        })
+        let features = Features { store, losses: self.features.losses.clone() };
+        Ok(self.with_rows(features, self.targets.clone()))
     }
 
     /// The number of rows.
@@ -178,6 +204,11 @@ impl<'a> Dataset<'a> {
     /// The labels, weights and starting margins.
     pub fn targets(&self) -> &Targets {
         &self.targets
+    }
+
+    /// Each feature's weight in column sampling, unless all are alike.
+    pub fn feature_weights(&self) -> Option<&[f32]> {
+        self.feature_weights.as_ref().map(|weights| weights.as_slice())
     }
 
     /// The `max_bin` of data that holds only bins.
@@ -203,7 +234,8 @@ impl<'a> Dataset<'a> {
     /// Other rows with the same schema.
     pub(super) fn with_rows<'b>(&self, features: Features<'b>, targets: Targets) -> Dataset<'b> {
         let (features, schema) = (Arc::new(features), Arc::clone(&self.schema));
-        Dataset { features, schema, targets, bins: Arc::default() }
+        let feature_weights = self.feature_weights.clone();
+        Dataset { features, schema, targets, feature_weights, bins: Arc::default() }
     }
 
     /// Whether a model gives `other` the same margins as this, because they share their rows.
@@ -216,6 +248,10 @@ impl<'a> Dataset<'a> {
             && self.targets.weights == other.targets.weights
     }
 
+    pub(crate) fn store(&self) -> &Store<'a> {
+        &self.features.store
+    }
+
     pub(crate) fn warn_of_losses(&self, warnings: &Warnings) {
         for (feature_idx, loss) in &self.features.losses {
             warnings.warn(format!("{} {loss}", self.schema.describe_feature(*feature_idx)));
@@ -225,7 +261,7 @@ impl<'a> Dataset<'a> {
     /// The targets, with text labels numbered as in a model's schema.
     pub(crate) fn targets_for(&self, model: &Schema) -> Result<Targets> {
         let mut targets = self.targets.clone();
-        if targets.labels.n_outputs() == 0 {
+        if !targets.is_labelled() {
             return Err(Error::data("the data has no labels"));
         }
         let Some(own) = self.schema.classes().filter(|&own| Some(own) != model.classes()) else {
@@ -266,6 +302,13 @@ impl<'a> Dataset<'a> {
 
 pub(super) fn codes_by_name<'n>(names: impl Iterator<Item = &'n str>) -> HashMap<&'n str, f32> {
     names.enumerate().map(|(code, name)| (name, code as f32)).collect()
+}
+
+/// The weights that [`is_weight`] allows, to follow "expected".
+const WEIGHT: &str = "a finite number, at least 0";
+
+fn is_weight(weight: f32) -> bool {
+    weight.is_finite() && weight >= 0.0
 }
 
 fn floats(numbers: impl IntoIterator<Item = impl Number>) -> Vec<f32> {

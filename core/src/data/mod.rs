@@ -1,8 +1,10 @@
 //! Data to train on or to score: features, what is known of each row, and what the columns mean.
 
 mod aligned;
+mod bounds;
 mod dataset;
 mod features;
+mod groups;
 mod narrowing;
 mod schema;
 mod sparse;
@@ -10,6 +12,7 @@ mod subset;
 mod targets;
 
 pub use aligned::{AlignedFeatures, RowReader, Selection};
+pub use bounds::TimeBounds;
 pub use dataset::{Dataset, Number};
 pub use features::Features;
 pub(crate) use features::Store;

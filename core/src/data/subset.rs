@@ -12,24 +12,37 @@ use crate::{Error, Planes, Result};
 impl Dataset<'_> {
     /// Splits the rows at random into those to train on and a `fraction` that is held out.
     ///
-    /// The split depends on the seed and the number of rows alone. Each part keeps the rows' order.
+    /// Query groups stay whole, and the fraction is then of the groups. The split depends on the
+    /// seed and the number of rows or groups alone. Each part keeps the rows' order.
     pub fn hold_out(&self, fraction: f64, seed: u64) -> Result<[Dataset<'static>; 2]> {
-        let n_rows = self.n_rows();
-        let n_held = (fraction * n_rows as f64).round() as usize;
-        if n_held == 0 || n_held >= n_rows {
+        let (n_units, units) = match self.targets.groups() {
+            Some(groups) => (groups.len(), "groups"),
+            None => (self.n_rows(), "rows"),
+        };
+        let n_held = (fraction * n_units as f64).round() as usize;
+        if n_held == 0 || n_held >= n_units {
             return Err(Error::data(format!(
-                "cannot hold out {fraction} of {n_rows} rows; each part needs at least one"
+                "cannot hold out {fraction} of {n_units} {units}; each part needs at least one"
             )));
         }
         // A stream never repeats a draw, so exactly `n_held` are below the cut.
         let key = RandomKey::new(seed).named("holdout");
-        let mut draws: Vec<u64> = (0..n_rows as u64).map(|row| key.bits(row)).collect();
+        let mut draws: Vec<u64> = (0..n_units as u64).map(|unit| key.bits(unit)).collect();
         let cut = *draws.select_nth_unstable(n_held).1;
-        let (held, kept) = (0..n_rows).partition(|&row| key.bits(row as u64) < cut);
-        Ok([self.select_rows(kept)?, self.select_rows(held)?])
+        let (held, kept) = (0..n_units).partition(|&unit| key.bits(unit as u64) < cut);
+        Ok([self.select_units(kept)?, self.select_units(held)?])
     }
 
-    /// A copy of these rows, all of which exist. Errors go on naming a row by its first place.
+    /// A copy of these groups, or of these rows if there are no groups.
+    fn select_units(&self, units: Vec<usize>) -> Result<Dataset<'static>> {
+        let Some(starts) = &self.targets.group_starts else { return self.select_rows(units) };
+        let groups = || units.iter().map(|&group_idx| starts[group_idx]..starts[group_idx + 1]);
+        let part = self.select_rows(groups().flatten().collect())?;
+        part.with_group_sizes(groups().map(|rows| rows.len()))
+    }
+
+    /// A copy of these rows, all of which exist, with no groups. Errors go on naming a row by its
+    /// first place.
     fn select_rows(&self, rows: Vec<usize>) -> Result<Dataset<'static>> {
         let store = match &self.features.store {
             Store::Dense(values) => Store::Dense(values.select(Axis(0), &rows).into()),
@@ -39,11 +52,12 @@ impl Dataset<'_> {
         let planes = |planes: &Arc<Planes<f32>>| {
             Arc::new(Planes::from_array(planes.view().select(Axis(0), &rows).view()))
         };
-        let weights = |weights: &[f32]| Arc::new(rows.iter().map(|&row| weights[row]).collect());
         let all = self.targets();
         let targets = Targets {
             labels: planes(&all.labels),
-            weights: all.weights().map(weights),
+            weights: all.weights().map(|weights| picked(weights, &rows)),
+            group_starts: None,
+            time_bounds: all.time_bounds().map(|bounds| picked(bounds, &rows)),
             base_margin: all.base_margin.as_ref().map(planes),
             row_names: Some(match all.row_names.clone() {
                 Some(RowNames(name)) => RowNames(Arc::new(move |row| name(rows[row]))),
@@ -52,6 +66,10 @@ impl Dataset<'_> {
         };
         Ok(self.with_rows(Features { store, losses: self.features.losses.clone() }, targets))
     }
+}
+
+fn picked<T: Copy>(values: &[T], rows: &[usize]) -> Arc<Vec<T>> {
+    Arc::new(rows.iter().map(|&row| values[row]).collect())
 }
 
 fn sparse_rows(matrix: &SparseMatrix<'_>, rows: &[usize]) -> Result<SparseMatrix<'static>> {
@@ -91,5 +109,27 @@ mod tests {
         seen.sort_unstable();
         assert!(seen.into_iter().eq(0..50));
         assert!(data.hold_out(0.001, 7).is_err());
+    }
+
+    #[test]
+    fn groups_stay_whole_and_bounds_and_feature_weights_follow() {
+        // Each row is labelled with the size of its group.
+        let sizes = || (1..=10usize).flat_map(|size| std::iter::repeat_n(size, size));
+        let data = Dataset::new(Array2::<f32>::zeros((55, 2))).unwrap();
+        let data = data.with_labels(sizes()).unwrap().with_query_ids(sizes()).unwrap();
+        let data = data.with_time_bounds(sizes(), sizes()).unwrap();
+        let parts = data.with_feature_weights([0, 3]).unwrap().hold_out(0.3, 1).unwrap();
+        assert_eq!(parts.each_ref().map(|part| part.targets.groups().unwrap().len()), [7, 3]);
+        for part in parts {
+            let part = part.to_binned(4, 1).unwrap().into_owned();
+            assert_eq!(part.feature_weights().unwrap(), [0.0, 3.0]);
+            for rows in part.targets.groups().unwrap() {
+                let size = rows.len() as f32;
+                for row in rows {
+                    assert_eq!(part.targets.labels.plane(0)[row], size);
+                    assert_eq!(part.targets.time_bounds().unwrap()[row].times(), [size; 2]);
+                }
+            }
+        }
     }
 }

@@ -3,10 +3,11 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use super::TimeBounds;
 use crate::{Error, Planes, Result};
 
-/// The labels, weights and starting margins of a dataset's rows: all that an objective or a
-/// metric sees of it.
+/// The labels, weights, groups, survival times and starting margins of a dataset's rows: all that
+/// an objective or a metric sees of it.
 ///
 /// Labels and margins are finite, and weights finite and not negative.
 #[derive(Clone, Debug)]
@@ -14,6 +15,9 @@ pub struct Targets {
     pub(super) labels: Arc<Planes<f32>>,
     pub(super) weights: Option<Arc<Vec<f32>>>,
     pub(super) base_margin: Option<Arc<Planes<f32>>>,
+    /// Each query group's first row, and then the number of rows.
+    pub(super) group_starts: Option<Arc<Vec<usize>>>,
+    pub(super) time_bounds: Option<Arc<Vec<TimeBounds>>>,
     pub(super) row_names: Option<RowNames>,
 }
 
@@ -29,7 +33,14 @@ impl fmt::Debug for RowNames {
 impl Targets {
     pub(super) fn unlabelled(n_rows: usize) -> Result<Self> {
         let labels = Arc::new(Planes::zeros(n_rows, 0)?);
-        Ok(Self { labels, weights: None, base_margin: None, row_names: None })
+        Ok(Self {
+            labels,
+            weights: None,
+            base_margin: None,
+            group_starts: None,
+            time_bounds: None,
+            row_names: None,
+        })
     }
 
     /// The number of rows.
@@ -40,6 +51,19 @@ impl Targets {
     /// The labels: a plane for each label column, and none if the data is unlabelled.
     pub fn labels(&self) -> &Planes<f32> {
         &self.labels
+    }
+
+    /// The labels, or an error unless each row has exactly one.
+    pub fn single_labels(&self) -> Result<&[f32]> {
+        match self.labels.n_outputs() {
+            1 => Ok(self.labels.plane(0)),
+            n_columns => Err(Error::data(format!("got {n_columns} label columns; expected 1"))),
+        }
+    }
+
+    /// Whether there is anything to learn from: labels, or bounds on survival times.
+    pub fn is_labelled(&self) -> bool {
+        self.labels.n_outputs() > 0 || self.time_bounds.is_some()
     }
 
     /// Each row's weight, unless all are 1.

@@ -4,6 +4,7 @@ mod file;
 mod predict;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -77,6 +78,25 @@ impl Model {
         &mut self.head.attributes
     }
 
+    /// A model of every `step`th of these rounds, with the same intercept. What early stopping noted
+    /// is left out.
+    pub fn slice(&self, rounds: Range<usize>, step: usize) -> Result<Self> {
+        let (name, n_rounds) = (self.booster.name(), self.n_rounds());
+        if !self.booster.has_separate_rounds() {
+            return Err(Error::model(format!("a {name} model's rounds cannot be sliced")));
+        }
+        if rounds.is_empty() || rounds.end > n_rounds || step == 0 {
+            return Err(Error::model(format!(
+                "asked for rounds {rounds:?} in steps of {step}; expected at least one of the \
+                 model's {n_rounds}, in steps of at least 1"
+            )));
+        }
+        let mut model = self.clone();
+        model.booster.keep_rounds(&rounds.step_by(step).collect::<Vec<_>>())?;
+        crate::train::forget_best(&mut model);
+        Ok(model)
+    }
+
     /// Checks a model that was read from a file, so that nothing later need fail on it.
     fn check(&self) -> Result<()> {
         self.head.check()?;
@@ -111,7 +131,8 @@ impl Head {
     /// Checks that some data's labels are of the kind that the model is for.
     pub(crate) fn check_labels(&self, targets: &Targets) -> Result<()> {
         let (n_given, n_labels) = (targets.labels().n_outputs(), self.n_labels);
-        if n_given != n_labels {
+        // Survival times may come as bounds, with or without labels beside them.
+        if n_given != n_labels && self.objective.task() != Task::Survival {
             return Err(Error::data(format!(
                 "got {n_given} label columns; the model has {n_labels}"
             )));

@@ -18,6 +18,19 @@ pub enum Task {
     Binary,
     /// One class of several, with an output for each.
     Multiclass,
+    /// The order of the rows within each query.
+    Ranking,
+    /// The time until an event, which for some rows is known only in part.
+    Survival,
+}
+
+/// What a survival model's higher prediction says of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RiskDirection {
+    /// Its event comes sooner, as with a hazard.
+    HigherIsSooner,
+    /// Its event comes later, as with a time.
+    HigherIsLater,
 }
 
 /// What an objective is given each round.
@@ -56,6 +69,17 @@ pub trait Objective: Debug + Send + Sync {
 
     /// The metric to report when the user names none.
     fn default_metric(&self) -> String;
+
+    /// The [`default_metric`](Self::default_metric) as it is computed, where that has a suffix
+    /// that its reported name leaves out.
+    fn default_metric_in_full(&self) -> String {
+        self.default_metric()
+    }
+
+    /// For a survival model, what a higher prediction means.
+    fn risk_direction(&self) -> Option<RiskDirection> {
+        None
+    }
 
     /// Values for other plugins' parameters, used where the user gives none.
     fn param_defaults(&self) -> Params {
