@@ -1,4 +1,8 @@
-"""The golden cases, as data. Each family is one file of answers and one Rust test."""
+"""The golden cases, as data. Each family is one file of answers and one Rust test.
+
+More are in the files named `*_cases.py`, which `record.py` finds by that name. Each has its own
+`FAMILIES`, and may have `TABLES` of its own and `REFERENCES` for metrics that XGBoost lacks.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -18,6 +22,13 @@ class Case:
     base_margin: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()
     rounds: int = 5
+    # The column of query ids, and those of the lower and upper bounds of survival times.
+    query: str | None = None
+    bounds: tuple[str, ...] = ()
+    # Where chance enters, only the last scores are compared, as means over this many seeds.
+    seeds: int = 0
+    # If given, the model then goes through a job on the validation rows with these changes.
+    revision: Params = field(default_factory=dict)
 
 
 POLICIES: dict[str, Params] = {

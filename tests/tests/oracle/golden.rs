@@ -14,11 +14,15 @@ use serde::de::DeserializeOwned;
 #[serde(deny_unknown_fields)]
 pub(super) struct Case {
     pub(super) job: Job,
+    #[serde(default)]
     pub(super) base_score: Vec<f32>,
+    #[serde(default)]
     pub(super) node_counts: Vec<usize>,
-    /// Each metric on the validation rows, after each round.
+    /// Each metric on the validation rows, after each round. For a job with seeds, its last value
+    /// under each, and the other answers are empty.
     pub(super) history: BTreeMap<String, Vec<f64>>,
     /// For the training rows, one after another.
+    #[serde(default)]
     pub(super) predictions: Vec<f32>,
 }
 
@@ -32,6 +36,12 @@ pub(super) struct Job {
     base_margin: Vec<String>,
     metrics: Vec<String>,
     pub(super) rounds: usize,
+    query: Option<String>,
+    bounds: Option<[String; 2]>,
+    #[serde(default)]
+    pub(super) seeds: usize,
+    /// If given, the model then goes through a job on the validation rows with these changes.
+    pub(super) revision: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Deserialize)]
@@ -42,7 +52,8 @@ struct Table {
     n_features: usize,
     categorical: Vec<usize>,
     features: Features,
-    columns: BTreeMap<String, Vec<f32>>,
+    /// A null is an open upper bound.
+    columns: BTreeMap<String, Vec<Option<f32>>>,
 }
 
 #[derive(Deserialize)]
@@ -76,22 +87,34 @@ impl Job {
     /// The training rows and the validation rows.
     pub(super) fn datasets(&self) -> Result<[Dataset<'static>; 2]> {
         let table: Table = read("tables", &self.table);
-        let n_rows = table.columns[&self.labels[0]].len();
+        let n_rows = table.columns.values().next().unwrap().len();
         Ok([self.rows(&table, 0..table.n_train)?, self.rows(&table, table.n_train..n_rows)?])
     }
 
     fn rows(&self, table: &Table, rows: Range<usize>) -> Result<Dataset<'static>> {
-        let stack = |names: &[String]| {
-            let value = |(row, idx): (usize, usize)| table.columns[&names[idx]][rows.start + row];
-            Array2::from_shape_fn((rows.len(), names.len()), value)
+        let column = |name: &String| -> Vec<f32> {
+            let values = table.columns[name][rows.clone()].iter();
+            values.map(|value| value.unwrap_or(f32::INFINITY)).collect()
         };
-        let mut data =
-            table.features(rows.clone())?.with_label_columns(stack(&self.labels).view())?;
+        let stack = |names: &[String]| {
+            let columns: Vec<_> = names.iter().map(column).collect();
+            Array2::from_shape_fn((rows.len(), names.len()), |(row, idx)| columns[idx][row])
+        };
+        let mut data = table.features(rows.clone())?;
+        if !self.labels.is_empty() {
+            data = data.with_label_columns(stack(&self.labels).view())?;
+        }
+        if let Some(name) = &self.query {
+            data = data.with_query_ids(column(name).into_iter().map(f32::to_bits))?;
+        }
+        if let Some([lower, upper]) = &self.bounds {
+            data = data.with_time_bounds(column(lower), column(upper))?;
+        }
         for &feature_idx in &table.categorical {
             data = data.with_categories(feature_idx, Categories::Codes)?;
         }
         if let Some(name) = &self.weight {
-            data = data.with_weights(&table.columns[name][rows.clone()])?;
+            data = data.with_weights(column(name))?;
         }
         if !self.base_margin.is_empty() {
             data = data.with_base_margin(stack(&self.base_margin).view())?;
