@@ -162,6 +162,39 @@ impl Collective for ThreadWorker {
 }
 
 #[test]
+fn workers_give_the_same_bits_for_queries_and_survival_times() {
+    let (scores, _, weights) = random_rows(3_000, 1);
+    let hazards = scores.mapv(f32::exp);
+    let draw = |row: usize, bound| RandomKey::new(7).below(row as u64, bound) as f32;
+    for name in ["ndcg@3", "map", "pre@2", "auc", "aucpr", "cox-nloglik", "c-index"] {
+        let score = |context: &Context, rows: std::ops::Range<usize>| {
+            let hazards = hazards.slice(s![rows.clone(), ..]);
+            let data = Dataset::new(hazards)?;
+            let data = if matches!(name, "cox-nloglik" | "c-index") {
+                let times = rows.clone().map(|row| draw(row, 50) - 20.0);
+                data.with_labels(times)?.with_weights(&weights[rows])?
+            } else {
+                let data = data.with_labels(rows.clone().map(|row| draw(row, 2)))?;
+                data.with_query_ids(rows.map(|row| row / 10))?
+            };
+            let metric = plugin::metric(name, &ParamReader::new(Params::new(), Warnings::silent()));
+            metric?.evaluate(hazards, data.targets(), context)
+        };
+        let expected = score(&Context::default(), 0..3_000).unwrap();
+        let table = Arc::new((Mutex::new(vec![Vec::new(); 3]), Barrier::new(3)));
+        std::thread::scope(|scope| {
+            for (rank, rows) in [0..120, 120..120, 120..3_000].into_iter().enumerate() {
+                let worker = Arc::new(ThreadWorker { rank, table: Arc::clone(&table) });
+                scope.spawn(move || {
+                    let context = Context::join(worker, rows.len(), Warnings::silent()).unwrap();
+                    assert_eq!(score(&context, rows).unwrap(), expected, "{name}");
+                });
+            }
+        });
+    }
+}
+
+#[test]
 fn threads_and_workers_do_not_change_a_bit() {
     let binary = ["rmse", "mae", "logloss", "error", "auc", "r2", "quantile", "ams@0.3", "f1"]
         .map(|name| (name, 1));

@@ -1,11 +1,18 @@
 //! Tests that cross hedgerow's crates. They go through the public API, as a user would.
 
 mod bad_input;
+mod boosters;
 mod columns;
 mod fitting;
+mod losses;
 mod model_files;
 mod oracle;
+mod ranking;
+mod reference;
 mod registries;
+mod rounds;
 mod same_bytes;
 mod support;
+mod survival;
+mod updaters;
 mod validation;

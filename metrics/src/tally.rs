@@ -1,0 +1,53 @@
+//! Counts the pairs that are in order, in `O(log n)` a row: a Fenwick tree over the scores.
+
+use hedgerow_core::ranking::descending_key;
+
+/// The weight of the rows added so far, by score. It keeps its memory when it is reset.
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// The distinct scores' keys, from the highest score.
+    keys: Vec<u32>,
+    /// Counting from 1, cell `i` holds the weight of as many scores up to the `i`th as the lowest
+    /// set bit of `i` says.
+    cells: Vec<f64>,
+}
+
+impl Tally {
+    /// Empties it, for rows that each have one of `scores`.
+    pub(crate) fn reset(&mut self, scores: impl Iterator<Item = f32>) {
+        self.keys.clear();
+        self.keys.extend(scores.map(descending_key));
+        self.keys.sort_unstable();
+        self.keys.dedup();
+        self.cells.clear();
+        self.cells.resize(self.keys.len(), 0.0);
+    }
+
+    pub(crate) fn add(&mut self, score: f32, weight: f64) {
+        let mut idx = self.n_higher(score);
+        while let Some(cell) = self.cells.get_mut(idx) {
+            *cell += weight;
+            idx |= idx + 1;
+        }
+    }
+
+    /// The weight of the rows with a higher score, and half that of those with the same.
+    pub(crate) fn above(&self, score: f32) -> f64 {
+        let n_higher = self.n_higher(score);
+        self.weight_of_first(n_higher).midpoint(self.weight_of_first(n_higher + 1))
+    }
+
+    fn n_higher(&self, score: f32) -> usize {
+        let key = descending_key(score);
+        self.keys.partition_point(|&other| other < key)
+    }
+
+    fn weight_of_first(&self, mut n_scores: usize) -> f64 {
+        let mut weight = 0.0;
+        while n_scores > 0 {
+            weight += self.cells[n_scores - 1];
+            n_scores &= n_scores - 1;
+        }
+        weight
+    }
+}
