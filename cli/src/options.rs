@@ -15,11 +15,15 @@ pub(crate) struct LabelOptions {
     /// The column of row weights
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
+    /// For ranking, the column of each row's query. A query's rows must be together
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
 }
 
 impl LabelOptions {
     pub(crate) fn add_to(&self, reader: TableReader) -> TableReader {
         let reader = self.label.iter().fold(reader, TableReader::label);
+        let reader = self.group.iter().fold(reader, TableReader::group);
         self.weight.iter().fold(reader, TableReader::weight)
     }
 }

@@ -18,6 +18,7 @@ pub(crate) enum Role {
     Feature,
     Label,
     Weight,
+    Group,
     BaseMargin,
 }
 
@@ -127,6 +128,10 @@ impl Heading {
                 let position = self.require(given, "for --weight")?;
                 columns.push(self.column(position, Role::Weight, Kind::Numbers));
             }
+        }
+        if let Some(given) = &options.group {
+            // As text, since an id may be too large for a float to tell it from the next.
+            columns.push(self.column(self.require(given, "for --group")?, Role::Group, Kind::Text));
         }
         for given in &options.base_margins {
             let position = self.require(given, "for --base-margin")?;
@@ -284,7 +289,8 @@ impl Heading {
 }
 
 fn two_roles(column: &Column<'_>) -> Error {
-    Error::data(format!("{column} can be only one of a feature, the label, a weight and a margin"))
+    let roles = "a feature, the label, a weight, a group and a margin";
+    Error::data(format!("{column} can be only one of {roles}"))
 }
 
 /// How to read the labels for a model, and the classes that it knows.

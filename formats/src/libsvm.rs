@@ -1,4 +1,5 @@
-//! LIBSVM text: a line is `label index:value index:value …`, and `#` starts a comment.
+//! LIBSVM text: a line is `label index:value index:value …`, and `#` starts a comment. For ranking,
+//! `qid:number` follows the label.
 //!
 //! As in XGBoost, indices are used as written and an absent entry is missing. Memory follows the
 //! stored values, however high the indices run.
@@ -21,6 +22,7 @@ use crate::text::{self, Fault, Parsed};
 
 /// Files that XGBoost once loaded along with the one that they are named after.
 const SIDE_FILES: [&str; 3] = ["weight", "base_margin", "group"];
+const QID: &[u8] = b"qid:";
 
 /// Whether text starts with lines of a number alone, if any, and then one of a number and an entry.
 pub(crate) fn recognises(sample: &[u8]) -> bool {
@@ -70,6 +72,7 @@ pub(crate) fn read(files: Vec<(&Path, Vec<u8>)>, request: Request<'_>) -> Result
         let is_text = judge(&rows, 0, &label, &options.warnings)? == Verdict::Text;
         let classes = is_text.then(|| number_words(&mut rows, 0, &label)).transpose()?;
         targets = targets::take(&rows, &[label], &mut [classes])?;
+        targets.query_ids = query_ids(&entries, &rows)?;
     }
     let n_features = entries.n_features.max(request.schema.map_or(0, |s| s.n_features()));
     let row_starts: Vec<usize> = std::iter::once(0).chain(entries.row_ends).collect();
@@ -86,10 +89,25 @@ pub(crate) fn read(files: Vec<(&Path, Vec<u8>)>, request: Request<'_>) -> Result
     targets.attach(data, rows.places)
 }
 
+/// Each row's query, unless no row has one.
+fn query_ids(entries: &Entries, rows: &Rows) -> Result<Option<Vec<u64>>> {
+    if entries.query_ids.is_empty() {
+        return Ok(None);
+    }
+    let id = |row| match entries.query_ids.get(row) {
+        Some(&(own_row, id)) if own_row == row => Ok(id),
+        _ => Err(rows.error(row, "it has no qid, though other lines do; give every line one")),
+    };
+    (0..entries.row_ends.len()).map(id).collect::<Result<_>>().map(Some)
+}
+
 fn check_options(files: &[(&Path, Vec<u8>)], request: Request<'_>) -> Result<()> {
     let options = request.options;
     if options.weight.is_some() || !options.base_margins.is_empty() {
         return Err(Error::data("LIBSVM has no column for --weight or --base-margin; use CSV"));
+    }
+    if options.group.is_some() {
+        return Err(Error::data("LIBSVM has no column for --group; put qid:N after each label"));
     }
     if options.label.as_ref().is_some_and(|label| label != "0") {
         options.warnings.warn("--label is unused, since a LIBSVM line starts with its label");
@@ -128,12 +146,16 @@ struct Entries {
     indices: Vec<u32>,
     values: Vec<f32>,
     n_features: usize,
+    /// The rows that name their query, and its id.
+    query_ids: Vec<(usize, u64)>,
     /// The columns that are watched, or that hold a value which `f32` may not do justice to.
     extremes: BTreeMap<u32, Narrowing>,
 }
 
 impl Entries {
     fn append(&mut self, other: Self) {
+        let n_rows = self.row_ends.len();
+        self.query_ids.extend(other.query_ids.iter().map(|&(row, id)| (n_rows + row, id)));
         self.row_ends.extend(other.row_ends.iter().map(|end| self.values.len() + end));
         self.indices.extend(other.indices);
         self.values.extend(other.values);
@@ -187,7 +209,7 @@ impl Parser {
         line: &'t [u8],
         entries: &mut Entries,
     ) -> Result<Option<&'t [u8]>, String> {
-        let mut tokens = tokens(line);
+        let mut tokens = tokens(line).peekable();
         let Some(label) = tokens.next() else { return Ok(None) };
         if label.contains(&b':') {
             return Err(format!(
@@ -195,6 +217,12 @@ impl Parser {
                  for prediction)",
                 quoted(label)
             ));
+        }
+        if let Some(token) = tokens.next_if(|token| token.starts_with(QID)) {
+            let id = str::from_utf8(&token[QID.len()..]).ok().and_then(|id| id.parse().ok());
+            let problem =
+                || format!("it holds {}; expected a whole number as its qid", quoted(token));
+            entries.query_ids.push((entries.row_ends.len(), id.ok_or_else(problem)?));
         }
         let start = entries.indices.len();
         for token in tokens {
@@ -243,7 +271,7 @@ fn parse_entry(token: &[u8]) -> Result<(u32, f64), String> {
     let index = match index(key) {
         Some(index) if index < limits::MAX_FEATURES => index as u32,
         Some(_) => return Err(refusal(&format!("an index is below {}", limits::MAX_FEATURES))),
-        None if key == b"qid" => return Err(refusal("this build has no ranking, so remove qid")),
+        None if key == b"qid" => return Err(refusal("put one qid, right after the label")),
         None => return Err(malformed()),
     };
     match classify(value) {

@@ -17,6 +17,7 @@ use crate::{csv, dense, libsvm, parquet};
 pub struct TableReader {
     pub(crate) label: Option<String>,
     pub(crate) weight: Option<String>,
+    pub(crate) group: Option<String>,
     pub(crate) base_margins: Vec<String>,
     pub(crate) ignored: Vec<String>,
     pub(crate) categorical: Vec<String>,
@@ -62,6 +63,12 @@ impl TableReader {
     /// Takes the rows' weights from this column.
     pub fn weight(mut self, column: impl Into<String>) -> Self {
         self.weight = Some(column.into());
+        self
+    }
+
+    /// Takes each row's query, for ranking, from this column. A query's rows must be together.
+    pub fn group(mut self, column: impl Into<String>) -> Self {
+        self.group = Some(column.into());
         self
     }
 

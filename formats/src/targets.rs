@@ -1,4 +1,4 @@
-//! Gives a dataset the columns that are not features: labels, weights and starting margins.
+//! Gives a dataset the columns that are not features: labels, weights, queries and margins.
 
 use hedgerow_core::ndarray::ArrayView2;
 use hedgerow_core::{Dataset, Error, Result};
@@ -11,6 +11,7 @@ pub(crate) struct Targets {
     labels: Option<Vec<f32>>,
     classes: Option<Vec<String>>,
     weights: Option<Vec<f32>>,
+    pub(crate) query_ids: Option<Vec<u64>>,
     base_margins: Vec<Vec<f32>>,
 }
 
@@ -36,6 +37,10 @@ pub(crate) fn take(
                 (targets.labels, targets.classes) = (Some(complete("label")?), names[slot].take());
             }
             Role::Weight => targets.weights = Some(complete("weight")?),
+            Role::Group => {
+                let codes = complete("group")?.into_iter();
+                targets.query_ids = Some(codes.map(|code| code as u64).collect());
+            }
             Role::BaseMargin => targets.base_margins.push(complete("base margin")?),
         }
     }
@@ -50,6 +55,9 @@ impl Targets {
         }
         if let Some(classes) = self.classes {
             data = data.with_classes(classes)?;
+        }
+        if let Some(ids) = self.query_ids {
+            data = data.with_query_ids(ids)?;
         }
         if let Some(weights) = self.weights {
             data = data.with_weights(weights)?;

@@ -70,6 +70,17 @@ fn early_stopping_reports_the_score_of_the_model_that_it_saves() {
 }
 
 #[test]
+fn a_group_column_makes_a_ranker() {
+    let scratch = Scratch::new();
+    // The two ids are one number as floats. Only within a query does x put the labels in order.
+    scratch.write("t.csv", "q,x,y\n900000001,1,2\n900000001,2,3\n900000002,3,0\n900000002,4,1\n");
+    let trained = scratch.succeed("train t.csv --label y --group q -o m min_child_weight=0");
+    assert!(trained.stderr.contains("objective=rank:ndcg"), "{}", trained.stderr);
+    let scores = scratch.succeed("evaluate m t.csv --group q --json");
+    assert_eq!(scores.stdout, "{\"ndcg@32\":1.0}\n");
+}
+
+#[test]
 fn weights_and_base_margins_reach_the_model() {
     let scratch = Scratch::new();
     scratch.write("t.csv", "x,w,start,y\n1,3,100,2\n1,1,200,6\n");

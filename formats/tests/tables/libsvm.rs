@@ -13,6 +13,16 @@ fn an_absent_entry_is_missing_and_a_stored_zero_is_not() {
 }
 
 #[test]
+fn qids_group_the_rows_across_files() {
+    let files = ["1 qid:9 1:1\n0 qid:9\n", "0 qid:9 1:3\n2 qid:4 1:2\n"];
+    let data = with_files(&files, |paths| TableReader::new().read(paths)).unwrap();
+    assert!(data.targets().groups().unwrap().eq([0..3, 3..4]));
+    assert_refused(read(&TableReader::new(), "1 qid:1 1:1\n0 1:2\n"), &["line 2", "no qid"]);
+    let apart = "1 qid:1 1:1\n0 qid:2 1:2\n0 qid:1 1:2\n";
+    assert_refused(read(&TableReader::new(), apart), &["line 3", "sort the rows by query"]);
+}
+
+#[test]
 fn high_indices_are_read_up_to_the_limit() {
     let reader = TableReader::new();
     assert_eq!(read(&reader, "1 67108863:1\n").unwrap().n_features(), 1 << 26);
@@ -27,7 +37,8 @@ fn a_bad_line_is_named() {
         ("1 2:", "index:value"),
         ("1 -2:1", "index:value"),
         ("1 2:x", "\"2:x\""),
-        ("1 qid:4 2:1", "qid"),
+        ("1 qid:x 2:1", "whole number as its qid"),
+        ("1 2:1 qid:4", "right after the label"),
         ("1:0.5 2:1", "weight"),
         ("yes 2:1", "\"yes\""),
     ] {
