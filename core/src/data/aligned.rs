@@ -270,6 +270,32 @@ impl RowReader<'_> {
         &self.values
     }
 
+    /// Calls `visit` with each of `rows` and the values that it has, each after its position in the
+    /// selection and in that order. On sparse data the cost follows the stored values.
+    pub fn for_each_row(
+        &mut self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(usize, &[(usize, f32)]),
+    ) {
+        let is_sparse = matches!(self.selection.store, Store::Sparse(_));
+        let (width, mut entries) = (self.selection.sources.len(), Vec::new());
+        for block in blocks(rows.len(), if is_sparse { 1 } else { 32 }) {
+            let block = rows.start + block.start..rows.start + block.end;
+            self.read(block.clone());
+            self.written.sort_unstable();
+            for (offset, row) in block.enumerate() {
+                let values = &self.values[offset * width..][..width];
+                entries.clear();
+                match is_sparse {
+                    true => entries.extend(self.written.iter().map(|&slot| (slot, values[slot]))),
+                    false => entries.extend(values.iter().copied().enumerate()),
+                }
+                entries.retain(|(_, value)| !value.is_nan());
+                visit(row, &entries);
+            }
+        }
+    }
+
     fn read_dense(&mut self, block: ArrayView2<'_, f32>) {
         let sources = &self.selection.sources;
         if let Some(values) = block.as_slice() {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Head, Model};
 use crate::files::write_atomically;
-use crate::plugin::{self, Kind, SavedBooster, SavedObjective};
+use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
 use crate::{Error, Result};
 
 const MAGIC: &[u8; 8] = b"HEDGEROW";
@@ -126,8 +126,10 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 fn absent_plugin(body: &[u8]) -> Option<Error> {
     fn absent<T: Kind + ?Sized>(names: &BTreeMap<String, IgnoredAny>) -> Option<Error> {
         let name = names.keys().find(|name| plugin::find::<T>(name).is_err())?;
+        let advice =
+            LeftOut::advice(T::NAME).map(|advice| format!(" ({advice})")).unwrap_or_default();
         Some(Error::model(format!(
-            "the model needs the {} {name:?}; open it with a build that has that plugin",
+            "the model needs the {} {name:?}; open it with a build that has that plugin{advice}",
             T::NAME
         )))
     }

@@ -32,13 +32,19 @@ pub trait Booster: Debug + Send + Sync {
 
     /// Adds the output of some `rounds`, all of which exist, to a rows × outputs array.
     ///
-    /// Adding rounds one at a time must give the same bits as adding them together.
+    /// Adding rounds one at a time must give the same bits as adding them together, unless the
+    /// trainer has its own [`advance_margins`](BoosterTrainer::advance_margins).
     fn add_margins(
         &self,
         features: &AlignedFeatures<'_>,
         rounds: Range<usize>,
         margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()>;
+
+    /// Whether some rounds can be used without the others. If not, it is only asked for them all.
+    fn has_separate_rounds(&self) -> bool {
+        true
+    }
 
     /// Keeps these rounds, which exist and ascend, and forgets the others.
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()>;
@@ -49,6 +55,12 @@ pub trait Booster: Debug + Send + Sync {
     /// The trees, if it is made of trees.
     fn trees(&self) -> &[Tree] {
         &[]
+    }
+
+    /// Whether a job that continues it may give this name, which is not its own, as `booster`.
+    fn continues_as(&self, name: &str) -> bool {
+        let _ = name;
+        false
     }
 
     /// A trainer that carries on from this state.
@@ -84,10 +96,47 @@ impl<'a> Round<'a> {
     }
 }
 
+/// Some rows whose margins a job keeps from round to round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RowSet {
+    /// The training rows.
+    Training,
+    /// The validation set at this position.
+    Validation(usize),
+}
+
 /// A booster in training.
+///
+/// One whose rounds only add to the model needs just `booster` and `boost`. The other methods are
+/// for one whose rounds change what earlier rounds learned. Either way, the margins after a round
+/// must be a function of the model alone, or a job that is stopped and resumed will differ.
 pub trait BoosterTrainer: Send {
     /// What has been learned so far.
     fn booster(&self) -> &dyn SavedBooster;
+
+    /// Called once for each set of rows, before any round, with their starting `margins`. Adds what
+    /// has been learned so far.
+    fn start_margins(
+        &mut self,
+        set: RowSet,
+        features: &AlignedFeatures<'_>,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        let _ = set;
+        self.booster().add_margins(features, 0..self.booster().n_rounds(), margins.view_mut())
+    }
+
+    /// May change the training rows' `margins` to those at which this round's gradients are to be
+    /// taken. [`boost`](Self::boost) must then undo that.
+    fn begin_round(
+        &mut self,
+        data: &Dataset<'_>,
+        key: RandomKey,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        let _ = (data, key, margins);
+        Ok(())
+    }
 
     /// Trains one more round, and adds its output to the training rows' `margins`.
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()>;
@@ -100,6 +149,32 @@ pub trait BoosterTrainer: Send {
             n_rounds.saturating_sub(1)..n_rounds,
             margins.view_mut(),
         )
+    }
+
+    /// As [`advance`](Self::advance), for a trainer that keeps something for each set.
+    fn advance_margins(
+        &mut self,
+        set: RowSet,
+        features: &AlignedFeatures<'_>,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        let _ = set;
+        self.advance(features, margins)
+    }
+
+    /// Takes parameters that changed between rounds, and says whether it could. If not, a new
+    /// trainer carries on from its booster, and every margin is computed again.
+    fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
+        let _ = params;
+        Ok(false)
+    }
+
+    /// Notes that the round just trained is the best so far.
+    fn bookmark(&mut self) {}
+
+    /// The booster as it was at the last bookmark, if dropping the later rounds would not give that.
+    fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
+        Ok(None)
     }
 }
 

@@ -21,6 +21,6 @@ pub use linear::LinearUpdater;
 pub use loss_suite::LossSuite;
 pub use metric::{Direction, Metric, MetricSuffix, RowMetric, metric};
 pub use objective::{GradientJob, Objective, RiskDirection, SavedObjective, Task};
-pub use registry::{Kind, Plugin, PluginDoc, all_plugins, create, find};
+pub use registry::{Kind, LeftOut, Plugin, PluginDoc, all_plugins, create, find};
 pub use row_loss::{Link, RowLoss, mean_labels, newton_step};
 pub use updater::{Margins, TreeJob, TreeMethod, TreeUpdater};

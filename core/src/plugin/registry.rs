@@ -1,6 +1,6 @@
 //! One registry for each kind of plugin, filled at link time.
 
-use super::{HistogramBackend, Metric, SavedBooster, SavedObjective, TreeUpdater};
+use super::{HistogramBackend, LinearUpdater, Metric, SavedBooster, SavedObjective, TreeUpdater};
 use crate::params::{ParamDoc, ParamReader};
 use crate::{Error, Result, closest_name};
 
@@ -67,6 +67,7 @@ kinds! {
     Metric: "metric", "eval_metric";
     SavedBooster: "booster", "booster";
     TreeUpdater: "tree updater", "updater";
+    LinearUpdater: "linear updater", "updater";
     HistogramBackend: "histogram backend", "device";
 }
 
@@ -116,6 +117,22 @@ pub fn create<T: Kind + ?Sized>(name: &str, params: &ParamReader) -> Result<Box<
     find::<T>(name)?.create(params)
 }
 
+/// A Cargo feature that is off, and the kinds of plugin that it would have brought.
+///
+/// This is how the crate that assembles a build has errors name the feature.
+#[doc(hidden)]
+pub struct LeftOut(pub &'static str, pub &'static [&'static str]);
+
+inventory::collect!(LeftOut);
+
+impl LeftOut {
+    pub(crate) fn advice(kind: &str) -> Option<String> {
+        let Self(feature, _) =
+            inventory::iter::<Self>.into_iter().find(|off| off.1.contains(&kind))?;
+        Some(format!("the built-in ones need the Cargo feature `{feature}`"))
+    }
+}
+
 pub(super) fn absent<'a>(
     param: &str,
     kind: &str,
@@ -124,10 +141,11 @@ pub(super) fn absent<'a>(
 ) -> Error {
     let mut known: Vec<_> = known.collect();
     known.sort_unstable();
-    let advice = match closest_name(name, known.iter().copied()) {
-        Some(closest) => format!("the closest is {closest:?}"),
-        None if known.is_empty() => "it has none at all; check its Cargo features".to_owned(),
-        None => format!("it has {}", known.join(", ")),
+    let advice = match (LeftOut::advice(kind), closest_name(name, known.iter().copied())) {
+        (Some(advice), _) => advice,
+        (None, Some(closest)) => format!("the closest is {closest:?}"),
+        (None, None) if known.is_empty() => "it has none at all".to_owned(),
+        (None, None) => format!("it has {}", known.join(", ")),
     };
     Error::param(param, format!("no {kind} {name:?} in this build; {advice}"))
 }

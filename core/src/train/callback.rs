@@ -1,7 +1,7 @@
 //! Watching a training job, and stopping it.
 
 use super::History;
-use crate::Result;
+use crate::{Params, Result};
 
 /// Whether training should go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,13 +14,33 @@ pub enum Flow {
 
 /// Something to call between rounds. A closure that takes a [`History`] is one.
 pub trait Callback {
+    /// Called before a round, whose number is `history.rounds().end`. Returns the parameters of the
+    /// objective and the booster that are to have new values from then on.
+    fn before_round(&mut self, history: &History) -> Result<Params> {
+        let _ = history;
+        Ok(Params::new())
+    }
+
     /// Called after a round. An error ends training and is returned from it.
     fn after_round(&mut self, history: &History) -> Result<Flow>;
 
-    /// Whether to be called after each round, or only some twenty times a second and after the
+    /// Whether to be called around each round, or only some twenty times a second and after the
     /// last. Saying no speeds up training whose rounds are short.
     fn needs_every_round(&self) -> bool {
         true
+    }
+}
+
+/// Gives the parameters that change at each round, from its number.
+pub(super) struct Schedule<F>(pub(super) F);
+
+impl<F: FnMut(usize) -> Params> Callback for Schedule<F> {
+    fn before_round(&mut self, history: &History) -> Result<Params> {
+        Ok(self.0(history.rounds().end))
+    }
+
+    fn after_round(&mut self, _: &History) -> Result<Flow> {
+        Ok(Flow::Continue)
     }
 }
 

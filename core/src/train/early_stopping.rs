@@ -90,12 +90,22 @@ impl Watch {
         self.best.is_some_and(|best| round - best.round >= self.rule.patience)
     }
 
+    /// Whether the model is to be cut at the round just taken in, unless a better one follows.
+    pub(super) fn would_cut_here(&self, history: &History) -> bool {
+        self.cuts() && self.best.is_some_and(|best| best.round + 1 == history.rounds().end)
+    }
+
+    /// Whether the model is to end at its best round.
+    pub(super) fn cuts(&self) -> bool {
+        self.best.is_some() && !self.rule.keeps_later_rounds
+    }
+
     /// Notes the best round in `model`, and cuts it there.
     pub(super) fn conclude(self, model: &mut Model) -> Result<Option<Best>> {
         let Some(best) = self.best else { return Ok(None) };
         model.attributes_mut().insert(BEST_ROUND.to_owned(), best.round.to_string());
         model.attributes_mut().insert(BEST_SCORE.to_owned(), best.score.to_string());
-        if !self.rule.keeps_later_rounds {
+        if self.cuts() && model.n_rounds() > best.round + 1 {
             model.booster.keep_rounds(&(0..=best.round).collect::<Vec<_>>())?;
         }
         Ok(Some(best))
@@ -103,6 +113,6 @@ impl Watch {
 }
 
 /// Drops what an earlier job's early stopping noted, which further rounds make untrue.
-pub(super) fn forget_best(model: &mut Model) {
+pub(crate) fn forget_best(model: &mut Model) {
     model.attributes_mut().retain(|name, _| name != BEST_ROUND && name != BEST_SCORE);
 }

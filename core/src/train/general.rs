@@ -1,5 +1,7 @@
 //! The parameters that belong to no plugin, and the check that none was given in vain.
 
+use std::cell::LazyCell;
+
 use crate::params::{Names, ParamDoc, ParamReader, ParamSet};
 use crate::plugin::all_plugins;
 use crate::{Dataset, Error, Params, Result, closest_name};
@@ -67,36 +69,69 @@ impl DefaultParams {
     }
 }
 
+/// Rewrites old spellings of parameters as today's, and adds a note of each for the user.
+///
+/// This is how the crate that assembles a build accepts spellings that involve plugins' names.
+#[doc(hidden)]
+pub struct Respell(pub fn(&Params, &mut Vec<String>) -> Result<Params>);
+
+inventory::collect!(Respell);
+
+impl Respell {
+    pub(super) fn apply(given: &Params) -> Result<(Params, Vec<String>)> {
+        let (mut params, mut notes) = (given.clone(), Vec::new());
+        for Self(respell) in inventory::iter::<Self> {
+            params = respell(&params, &mut notes)?;
+        }
+        Ok((params, notes))
+    }
+}
+
+/// What becomes of a parameter that nothing reads.
+#[derive(Clone, Copy)]
+pub(super) struct Strictness {
+    pub(super) unknown: UnknownParams,
+    pub(super) warns: bool,
+}
+
 /// Refuses a name that nothing in this build knows. Training does too, but this needs no data.
 pub fn check_param_names(params: &Params) -> Result<()> {
     let known = known_names();
-    params.iter().try_for_each(|(name, _)| check_known(name, &known))
+    Respell::apply(params)?.0.iter().try_for_each(|(name, _)| check_known(name, &known))
 }
 
-/// Reports each parameter that was given and that no active plugin read.
-pub(super) fn report_unread(
+/// Reports parameters that were given and that no active plugin read.
+pub(super) fn report_unread<'a>(
+    unread: impl IntoIterator<Item = &'a str>,
     params: &ParamReader,
-    general: &General,
-    policy: UnknownParams,
+    strictness: Strictness,
 ) -> Result<()> {
-    let unread = params.untaken();
-    let known = if unread.is_empty() { Vec::new() } else { known_names() };
+    let known = LazyCell::new(known_names);
     for name in unread {
         let complaint = match check_known(name, &known) {
             Ok(()) => Error::param(name, "unused, since none of the chosen plugins reads it"),
-            Err(unknown) if policy == UnknownParams::Refuse => return Err(unknown),
+            Err(unknown) if strictness.unknown == UnknownParams::Refuse => return Err(unknown),
             Err(unknown) => unknown,
         };
-        if general.validate_parameters {
+        if strictness.warns {
             params.warn(complaint);
         }
     }
     Ok(())
 }
 
+/// Every spelling of each known parameter that `params` gives a value.
+pub(super) fn spellings_of(params: &Params) -> Vec<&'static str> {
+    let is_given = |doc: &ParamDoc| doc.spellings().any(|name| params.get(name).is_some());
+    known_params().filter(is_given).flat_map(|doc| doc.spellings()).collect()
+}
+
+fn known_params() -> impl Iterator<Item = ParamDoc> {
+    all_plugins().into_iter().flat_map(|plugin| plugin.params).chain(general_params())
+}
+
 fn known_names() -> Vec<&'static str> {
-    let docs = all_plugins().into_iter().flat_map(|plugin| plugin.params).chain(general_params());
-    docs.flat_map(|doc| doc.spellings()).collect()
+    known_params().flat_map(|doc| doc.spellings()).collect()
 }
 
 fn check_known(name: &str, known: &[&str]) -> Result<()> {

@@ -9,8 +9,9 @@ mod session;
 use std::time::{Duration, Instant};
 
 pub use callback::{Callback, Flow};
+pub(crate) use early_stopping::forget_best;
 pub use early_stopping::{Best, EarlyStopping};
-pub use general::{DefaultParams, UnknownParams, check_param_names, general_params};
+pub use general::{DefaultParams, Respell, UnknownParams, check_param_names, general_params};
 pub use history::{History, Series};
 
 use crate::{Dataset, Model, Params, Result, Warnings, threads};
@@ -88,6 +89,13 @@ impl<'a> Training<'a> {
         self
     }
 
+    /// Changes parameters as training goes: `changes` is given each round's number, and returns
+    /// those of the objective and the booster that are to have new values from then on. The data is
+    /// not binned again.
+    pub fn schedule(self, changes: impl FnMut(usize) -> Params + 'a) -> Self {
+        self.callback(callback::Schedule(changes))
+    }
+
     /// Sends warnings here, in place of standard error.
     pub fn warnings(mut self, warnings: Warnings) -> Self {
         self.plan.warnings = warnings;
@@ -108,13 +116,23 @@ impl<'a> Training<'a> {
         let every_round = self.callbacks.iter().any(|callback| callback.needs_every_round());
         let mut n_left = self.n_rounds;
         while n_left > 0 {
+            let mut changes = Params::new();
+            for callback in &mut self.callbacks {
+                changes.extend(callback.before_round(session.history())?.iter());
+            }
             // Entering the pool costs as much as a small round, so stay in it when nobody minds.
             threads::install(session.n_threads(), || {
+                if changes != Params::new() {
+                    session.change_params(&changes)?;
+                }
                 let started = Instant::now();
                 loop {
                     session.train_round()?;
                     let is_stale =
                         watch.as_mut().is_some_and(|watch| watch.is_stale(session.history()));
+                    if watch.as_ref().is_some_and(|watch| watch.would_cut_here(session.history())) {
+                        session.bookmark();
+                    }
                     n_left = if is_stale { 0 } else { n_left - 1 };
                     if n_left == 0 || every_round || started.elapsed() >= POLL_INTERVAL {
                         return Ok(());
@@ -127,7 +145,7 @@ impl<'a> Training<'a> {
                 }
             }
         }
-        let (mut model, history) = session.finish();
+        let (mut model, history) = session.finish(watch.as_ref().is_some_and(Watch::cuts))?;
         let best = watch.map(|watch| watch.conclude(&mut model)).transpose()?.flatten();
         Ok(Trained { model, history, best })
     }

@@ -2,18 +2,20 @@
 //!
 //! Margins are cached for the training and validation rows, so a round scores only its own trees.
 
+mod changes;
+
 use super::early_stopping::forget_best;
-use super::general::{DefaultParams, General, report_unread};
+use super::general::{DefaultParams, General, Respell, Strictness, report_unread};
 use super::{History, Plan, Series};
 use crate::data::{AlignedFeatures, Targets};
 use crate::gradients::GradientPair;
 use crate::model::{Head, check_classes, named_metrics, scores};
 use crate::params::ParamReader;
 use crate::plugin::{
-    self, BoosterTrainer, GradientJob, Metric, Round, SavedBooster, SavedObjective,
+    self, BoosterTrainer, GradientJob, Metric, Round, RowSet, SavedBooster, SavedObjective,
 };
 use crate::random::RandomKey;
-use crate::{Context, Dataset, Error, Model, Planes, Result, Warnings, sum_rows, threads};
+use crate::{Context, Dataset, Error, Model, Params, Planes, Result, Warnings, sum_rows, threads};
 
 pub(super) struct Session<'a> {
     head: Head,
@@ -28,6 +30,11 @@ pub(super) struct Session<'a> {
     key: RandomKey,
     n_threads: usize,
     context: Context,
+    /// The parameters as they stand, in today's spellings.
+    given: Params,
+    strictness: Strictness,
+    /// The booster at the bookmark, if the trainer that made that has since been replaced.
+    inherited_bookmark: Option<Box<dyn SavedBooster>>,
 }
 
 struct Validation<'a> {
@@ -39,7 +46,9 @@ struct Validation<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(plan: Plan<'a>, data: &Dataset<'a>) -> Result<Self> {
+    pub(super) fn new(mut plan: Plan<'a>, data: &Dataset<'a>) -> Result<Self> {
+        let notes;
+        (plan.params, notes) = Respell::apply(&plan.params)?;
         let mut params = ParamReader::new(plan.params.clone(), plan.warnings.clone());
         if plan.start.is_none() {
             params.add_fallbacks(&DefaultParams::choose(&plan.params, data));
@@ -47,6 +56,7 @@ impl<'a> Session<'a> {
         let general: General = params.read()?;
         let warnings =
             if general.verbosity == 0 { Warnings::silent() } else { plan.warnings.clone() };
+        notes.iter().for_each(|note| warnings.warn(note));
         params.set_warnings(warnings.clone());
         let n_threads = general.nthread.max(0) as usize;
         let context = Context::solo(warnings);
@@ -68,20 +78,27 @@ impl<'a> Session<'a> {
         let targets = data.targets_for(model.schema())?;
         model.head.check_labels(&targets)?;
         params.add_fallbacks(&model.objective().param_defaults());
-        let trainer = model.booster.trainer(&params, model.head.shape())?;
+        let mut trainer = model.booster.trainer(&params, model.head.shape())?;
         let wants_default = !general.disable_default_eval_metric && !plan.validation.is_empty();
         let metrics = match !general.eval_metric.is_empty() || wants_default {
             true => named_metrics(model.objective(), &general.eval_metric, &mut params)?,
             false => Vec::new(),
         };
-        report_unread(&params, general, plan.unknown_params)?;
+        let strictness =
+            Strictness { unknown: plan.unknown_params, warns: general.validate_parameters };
+        report_unread(params.untaken(), &params, strictness)?;
         data.warn_of_losses(context.warnings());
 
-        let mut history =
-            History { rounds: model.n_rounds()..model.n_rounds(), series: Vec::new() };
+        // A trainer that revises the model's rounds starts with none.
+        let first_round = trainer.booster().n_rounds();
+        let mut history = History { rounds: first_round..first_round, series: Vec::new() };
         let mut validation = Vec::new();
         for (name, set) in plan.validation.iter().filter(|_| !metrics.is_empty()) {
-            validation.push(Validation::new(name, set, data, &model, &context)?);
+            let row_set = RowSet::Validation(validation.len());
+            let start = |features: &AlignedFeatures<'_>, margins: &mut _| {
+                trainer.start_margins(row_set, features, margins)
+            };
+            validation.push(Validation::new(name, set, data, &model, &context, start)?);
             history.series.extend(metrics.iter().map(|(metric_name, metric)| Series {
                 set: name.clone(),
                 metric: metric_name.clone(),
@@ -89,8 +106,10 @@ impl<'a> Session<'a> {
                 values: Vec::new(),
             }));
         }
+        let mut margins = model.head.starting_margins(&targets)?;
+        trainer.start_margins(RowSet::Training, &AlignedFeatures::as_is(data), &mut margins)?;
         Ok(Self {
-            margins: margins_so_far(&model, &AlignedFeatures::as_is(data), &targets)?,
+            margins,
             gradients: Planes::zeros(data.n_rows(), model.n_outputs())?,
             head: model.head,
             trainer,
@@ -102,6 +121,9 @@ impl<'a> Session<'a> {
             key: RandomKey::new(general.seed as u64),
             n_threads: general.nthread.max(0) as usize,
             context,
+            given: plan.params,
+            strictness,
+            inherited_bookmark: None,
         })
     }
 
@@ -116,6 +138,7 @@ impl<'a> Session<'a> {
     /// Trains one round and records its metrics.
     pub(super) fn train_round(&mut self) -> Result<()> {
         let (key, context) = (self.key.child(self.history.rounds.end as u64), &self.context);
+        self.trainer.begin_round(&self.data, key, &mut self.margins)?;
         let job = GradientJob::new(&self.margins, &self.targets, key.named("objective"), context);
         self.head.objective.gradients(&job, &mut self.gradients)?;
         let weights = self.targets.weights().filter(|_| !self.head.objective.applies_weights());
@@ -124,9 +147,10 @@ impl<'a> Session<'a> {
         self.history.rounds.end += 1;
 
         let mut values = Vec::new();
-        for Validation { description, targets, cache } in &mut self.validation {
+        for (set_idx, set) in self.validation.iter_mut().enumerate() {
+            let Validation { description, targets, cache } = set;
             if let Some((features, margins)) = cache {
-                self.trainer.advance(features, margins)?;
+                self.trainer.advance_margins(RowSet::Validation(set_idx), features, margins)?;
             }
             let margins = cache.as_ref().map_or(&self.margins, |(_, margins)| margins);
             values.extend(scores(
@@ -142,8 +166,27 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    pub(super) fn finish(self) -> (Model, History) {
-        (Model { head: self.head, booster: self.trainer.booster().clone_box() }, self.history)
+    /// Notes that the round just trained is the best so far.
+    pub(super) fn bookmark(&mut self) {
+        self.trainer.bookmark();
+        self.inherited_bookmark = None;
+    }
+
+    /// A booster whose rounds up to the bookmark are as they were then. It may have later ones.
+    fn take_bookmarked(&mut self) -> Result<Box<dyn SavedBooster>> {
+        match self.inherited_bookmark.take() {
+            Some(booster) => Ok(booster),
+            None => Ok(self.trainer.bookmarked()?.unwrap_or_else(|| self.latest())),
+        }
+    }
+
+    fn latest(&self) -> Box<dyn SavedBooster> {
+        self.trainer.booster().clone_box()
+    }
+
+    pub(super) fn finish(mut self, at_bookmark: bool) -> Result<(Model, History)> {
+        let booster = if at_bookmark { self.take_bookmarked()? } else { self.latest() };
+        Ok((Model { head: self.head, booster }, self.history))
     }
 }
 
@@ -154,6 +197,7 @@ impl<'a> Validation<'a> {
         training: &Dataset<'a>,
         model: &Model,
         context: &Context,
+        start_margins: impl FnOnce(&AlignedFeatures<'_>, &mut Planes<f32>) -> Result<()>,
     ) -> Result<Self> {
         let description = format!("the validation set {name:?}");
         let prepare = || {
@@ -168,7 +212,8 @@ impl<'a> Validation<'a> {
                 ));
             }
             let features = AlignedFeatures::new(set, model.schema(), context.warnings())?;
-            let margins = margins_so_far(model, &features, &targets)?;
+            let mut margins = model.head.starting_margins(&targets)?;
+            start_margins(&features, &mut margins)?;
             Ok((targets, Some((features, margins))))
         };
         let (targets, cache) =
@@ -177,23 +222,13 @@ impl<'a> Validation<'a> {
     }
 }
 
-fn margins_so_far(
-    model: &Model,
-    features: &AlignedFeatures<'_>,
-    targets: &Targets,
-) -> Result<Planes<f32>> {
-    let mut margins = model.head.starting_margins(targets)?;
-    model.booster.add_margins(features, 0..model.n_rounds(), margins.view_mut())?;
-    Ok(margins)
-}
-
 fn check_trainable(data: &Dataset<'_>, context: &Context) -> Result<()> {
     let targets = data.targets();
     let [n_rows, weight] = sum_rows(data.n_rows(), context, |row| [1.0, targets.weight(row)])?;
     let lacking = match () {
         _ if n_rows == 0.0 => "rows",
         _ if data.n_features() == 0 => "feature columns",
-        _ if targets.labels().n_outputs() == 0 => "labels",
+        _ if !targets.is_labelled() => "labels",
         _ if weight == 0.0 => "rows of weight above 0",
         _ => return Ok(()),
     };
@@ -216,6 +251,11 @@ fn new_model(
     let (schema, targets) = (data.schema().clone(), data.targets());
     objective.prepare(targets, schema.classes().map(<[String]>::len), context)?;
     let n_labels = targets.labels().n_outputs();
+    if n_labels == 0 && objective.task() != plugin::Task::Survival {
+        let problem =
+            format!("{} needs labels, but the data has only time bounds", objective.name());
+        return Err(Error::param("objective", problem));
+    }
     let n_outputs = objective.n_outputs(n_labels);
     check_classes(&*objective, n_outputs, &schema)?;
     objective.check_labels(targets)?;
@@ -246,9 +286,10 @@ fn continued_model(
     general: &General,
     context: &Context,
 ) -> Result<Model> {
+    let booster = general.booster.clone().filter(|name| !model.booster().continues_as(name));
     for (param, given, own) in [
         ("objective", &general.objective, model.objective().name()),
-        ("booster", &general.booster, model.booster().name()),
+        ("booster", &booster, model.booster().name()),
     ] {
         if let Some(given) = given.as_ref().filter(|&given| given != own) {
             return Err(Error::param(
