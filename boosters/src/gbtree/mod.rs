@@ -1,5 +1,6 @@
 //! Boosted trees: the saved model. Its trainer and its predictor each have a file of their own.
 
+mod forester;
 mod predictor;
 mod trainer;
 
@@ -14,14 +15,16 @@ use hedgerow_core::{Error, Result, register_booster};
 use ndarray::ArrayViewMut2;
 use serde::{Deserialize, Serialize};
 
-use predictor::Predictor;
-use trainer::{GbTreeParams, GbTreeTrainer};
+use forester::PlacedTree;
+pub(crate) use forester::{ForestParams, Forester};
+pub(crate) use predictor::Predictor;
+use trainer::GbTreeParams;
 
 register_booster!("gbtree", GbTree, GbTreeParams);
 
-/// A sum of trees, stored by round and then by output.
+/// A sum of trees, stored by round, then by output, then by place in the forest.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct GbTree {
+pub(crate) struct GbTree {
     trees: Vec<Tree>,
     /// The output that each tree adds to; the first of them, if its leaves are vectors.
     outputs: Vec<usize>,
@@ -33,7 +36,7 @@ struct GbTree {
 }
 
 impl GbTree {
-    fn push_round(&mut self, trees: impl IntoIterator<Item = (Tree, usize)>) {
+    pub(crate) fn push_round(&mut self, trees: Vec<PlacedTree>) {
         for (tree, output_idx) in trees {
             self.trees.push(tree);
             self.outputs.push(output_idx);
@@ -42,10 +45,33 @@ impl GbTree {
         self.predictor.take();
     }
 
-    /// The trees of some rounds, each with its output.
-    fn trees_of(&self, rounds: Range<usize>) -> impl Iterator<Item = (&Tree, usize)> + Clone {
+    /// A tree, and its output.
+    pub(crate) fn tree(&self, tree_idx: usize) -> (&Tree, usize) {
+        (&self.trees[tree_idx], self.outputs[tree_idx])
+    }
+
+    /// The positions of some rounds' trees.
+    pub(crate) fn span(&self, rounds: Range<usize>) -> Range<usize> {
         let start = |round: usize| round.checked_sub(1).map_or(0, |last| self.round_ends[last]);
-        (start(rounds.start)..start(rounds.end)).map(|idx| (&self.trees[idx], self.outputs[idx]))
+        start(rounds.start)..start(rounds.end)
+    }
+
+    /// The trees of some rounds, each with its output.
+    pub(crate) fn trees_of(
+        &self,
+        rounds: Range<usize>,
+    ) -> impl Iterator<Item = (&Tree, usize)> + Clone {
+        self.span(rounds).map(|tree_idx| self.tree(tree_idx))
+    }
+
+    fn copy_round(&self, round: usize) -> Vec<PlacedTree> {
+        self.trees_of(round..round + 1).map(|(tree, output)| (tree.clone(), output)).collect()
+    }
+
+    /// How many trees the last round has for each output, or 1 if there is none.
+    fn last_forest_size(&self) -> usize {
+        let last_round = self.n_rounds().saturating_sub(1)..self.n_rounds();
+        self.trees_of(last_round).filter(|&(_, output_idx)| output_idx == 0).count().max(1)
     }
 }
 
@@ -72,7 +98,7 @@ impl Booster for GbTree {
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {
         let mut kept = Self::default();
         for &round in rounds {
-            kept.push_round(self.trees_of(round..round + 1).map(|(tree, idx)| (tree.clone(), idx)));
+            kept.push_round(self.copy_round(round));
         }
         *self = kept;
         Ok(())
@@ -98,7 +124,11 @@ impl Booster for GbTree {
         &self.trees
     }
 
+    fn continues_as(&self, name: &str) -> bool {
+        name == "dart"
+    }
+
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {
-        Ok(Box::new(GbTreeTrainer::new(self.clone(), params, shape)?))
+        trainer::choose(self.clone(), params, shape)
     }
 }

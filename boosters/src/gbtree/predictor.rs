@@ -4,6 +4,8 @@
 //! itself. Several rows walk each tree together and hide one another's loads. Each margin is a
 //! 32-bit running sum in the order of the trees, the same bits as from `Tree::leaf`.
 
+use std::ops::AddAssign;
+
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::tree::{Branch, Rule, Tree};
 use ndarray::parallel::prelude::*;
@@ -14,20 +16,21 @@ const LANES: usize = 8;
 /// Rows that are read at once and go through one tree before the next.
 const BLOCK_ROWS: usize = 128;
 
+/// Trees whose leaves hold values of type `T`.
 #[derive(Debug)]
-pub(super) struct Predictor {
+pub(crate) struct Predictor<T = f32> {
     /// The features that some tree uses, ascending. A node names one by its position here.
     features: Vec<u32>,
-    trees: Vec<FlatTree>,
+    trees: Vec<FlatTree<T>>,
 }
 
 #[derive(Debug)]
-struct FlatTree {
+struct FlatTree<T> {
     output_idx: usize,
     width: usize,
     depth: usize,
     nodes: Vec<Node>,
-    values: Vec<f32>,
+    values: Vec<T>,
     /// The categories that go right at each categorical node.
     sets: Vec<CategorySet>,
 }
@@ -51,22 +54,34 @@ struct CategorySet {
 
 impl Predictor {
     /// Compiles trees, each given with the first output that it adds to.
-    pub(super) fn new<'a>(trees: impl Iterator<Item = (&'a Tree, usize)> + Clone) -> Self {
+    pub(crate) fn new<'a>(trees: impl Iterator<Item = (&'a Tree, usize)> + Clone) -> Self {
+        Self::mapped(trees, |_, value| value)
+    }
+}
+
+impl<T: Copy + AddAssign + Send + Sync> Predictor<T> {
+    /// As `new`, with each value replaced by `map(its tree's position, value)`.
+    pub(crate) fn mapped<'a>(
+        trees: impl Iterator<Item = (&'a Tree, usize)> + Clone,
+        map: impl Fn(usize, f32) -> T,
+    ) -> Self {
         let branches =
             |(tree, _): (&'a Tree, _)| (0..tree.n_nodes()).filter_map(|node| tree.branch(node));
         let mut features: Vec<u32> =
             trees.clone().flat_map(branches).map(|branch| branch.split.feature_idx).collect();
         features.sort_unstable();
         features.dedup();
-        let trees =
-            trees.map(|(tree, output_idx)| FlatTree::new(tree, output_idx, &features)).collect();
+        let flatten = |(position, (tree, output_idx))| {
+            FlatTree::new(tree, output_idx, &features, |value| map(position, value))
+        };
+        let trees = trees.enumerate().map(flatten).collect();
         Self { features, trees }
     }
 
-    pub(super) fn add_margins(
+    pub(crate) fn add_margins(
         &self,
         features: &AlignedFeatures<'_>,
-        mut margins: ArrayViewMut2<'_, f32>,
+        mut margins: ArrayViewMut2<'_, T>,
     ) {
         if self.trees.is_empty() {
             return;
@@ -86,12 +101,12 @@ impl Predictor {
     }
 }
 
-impl FlatTree {
-    fn new(tree: &Tree, output_idx: usize, features: &[u32]) -> Self {
+impl<T: Copy + AddAssign> FlatTree<T> {
+    fn new(tree: &Tree, output_idx: usize, features: &[u32], map: impl Fn(f32) -> T) -> Self {
         let (mut nodes, mut values, mut sets) = (Vec::new(), Vec::new(), Vec::new());
         let mut next_child = 1;
         for (position, (node, _)) in (0..).zip(tree.walk()) {
-            values.extend(tree.value(node));
+            values.extend(tree.value(node).iter().map(|&value| map(value)));
             // No value is at or above NaN, so this stays where it is.
             let rule = f32::NAN.to_bits();
             let mut flat =
@@ -115,7 +130,7 @@ impl FlatTree {
     }
 
     /// Adds this tree's output for a block of `rows`, each of `row_len` values.
-    fn add_margins(&self, rows: &[f32], row_len: usize, margins: &mut ArrayViewMut2<'_, f32>) {
+    fn add_margins(&self, rows: &[f32], row_len: usize, margins: &mut ArrayViewMut2<'_, T>) {
         let n_rows = margins.nrows();
         let mut leaves = [0; BLOCK_ROWS];
         for (group_idx, leaves) in

@@ -1,67 +1,40 @@
-//! One round of boosted trees: a tree for each output, each passed through a chain of updaters.
+//! Trains boosted trees without dropout, where a round never changes an earlier one.
 
-use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{
-    self, BoosterTrainer, Margins, Round, SavedBooster, Shape, TreeJob, TreeMethod, TreeUpdater,
-};
-use hedgerow_core::tree::Tree;
+use hedgerow_core::plugin::{Booster, BoosterTrainer, Round, SavedBooster, Shape};
 use hedgerow_core::{Error, Planes, Result};
 
-use super::{GbTree, Predictor};
+use super::{ForestParams, Forester, GbTree};
+use crate::dart::{DartTrainer, Dropout};
 
-/// Boosted decision trees: each round adds one tree for each output.
+/// Boosted decision trees: each round adds a tree, or a forest, for each output. A `rate_drop`,
+/// `one_drop` or `skip_drop` that is not zero makes it `dart`.
 #[derive(ParamSet)]
 pub(super) struct GbTreeParams {
-    /// How trees are grown. It stands for a list of updaters.
-    #[param(default = "auto")]
-    tree_method: String,
-    /// The tree updaters to run on each tree, in order, in place of those of `tree_method`.
-    updater: Vec<String>,
+    #[param(flatten)]
+    forest: ForestParams,
 }
 
-pub(super) struct GbTreeTrainer {
+struct GbTreeTrainer {
     model: GbTree,
-    updaters: Vec<Box<dyn TreeUpdater>>,
+    /// Under `process_type=update`, the rounds to revise, which come back into `model` one by one.
+    set_aside: GbTree,
+    forester: Forester,
     shape: Shape,
 }
 
-impl GbTreeTrainer {
-    pub(super) fn new(model: GbTree, params: &ParamReader, shape: Shape) -> Result<Self> {
-        let GbTreeParams { tree_method, updater } = params.read()?;
-        let mut names: Vec<&str> = updater.iter().map(String::as_str).collect();
-        if names.is_empty() {
-            names = TreeMethod::updaters(&tree_method)?.to_vec();
-        } else if params.is_given("tree_method") {
-            params.warn("parameter tree_method: unused, since updater is given");
-        }
-        let create = |name| {
-            let mut updater = plugin::create::<dyn TreeUpdater>(name, params)?;
-            updater.configure(params)?;
-            Ok(updater)
-        };
-        Ok(Self { model, updaters: names.into_iter().map(create).collect::<Result<_>>()?, shape })
+/// The trainer that carries on from `model` under these parameters.
+pub(super) fn choose(
+    mut model: GbTree,
+    params: &ParamReader,
+    shape: Shape,
+) -> Result<Box<dyn BoosterTrainer>> {
+    if params.read::<Dropout>()?.is_on() {
+        return Ok(Box::new(DartTrainer::new(model.into(), params, shape)?));
     }
-
-    /// Makes one tree, and adds it to `margins`.
-    fn grow(&mut self, job: &TreeJob<'_>, margins: &mut Planes<f32>) -> Result<Tree> {
-        let mut tree = Tree::new(1);
-        let mut outcome = Margins::Untouched;
-        let n_updaters = self.updaters.len();
-        for (position, updater) in (1..).zip(&mut self.updaters) {
-            let offered = (position == n_updaters).then(|| margins.plane_mut(job.output_idx));
-            outcome = updater.update(job, &mut tree, offered)?;
-        }
-        tree.check(self.shape.n_features).map_err(|problem| {
-            Error::data(format!("training diverged: {problem}. Lower eta, or raise lambda"))
-        })?;
-        if outcome == Margins::Untouched {
-            let features = AlignedFeatures::as_is(job.round.data);
-            Predictor::new([(&tree, job.output_idx)].into_iter())
-                .add_margins(&features, margins.view_mut());
-        }
-        Ok(tree)
-    }
+    let forester = Forester::new(&model, params, shape)?;
+    let set_aside = if forester.revises() { std::mem::take(&mut model) } else { GbTree::default() };
+    Ok(Box::new(GbTreeTrainer { model, set_aside, forester, shape }))
 }
 
 impl BoosterTrainer for GbTreeTrainer {
@@ -70,10 +43,31 @@ impl BoosterTrainer for GbTreeTrainer {
     }
 
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()> {
-        let trees = (0..self.shape.n_outputs)
-            .map(|idx| Ok((self.grow(&TreeJob::new(round, idx, idx), margins)?, idx)))
-            .collect::<Result<Vec<_>>>()?;
+        if !self.forester.revises() {
+            let trees = self.forester.grow(round, Some(margins))?;
+            self.model.push_round(trees);
+            return Ok(());
+        }
+        let round_idx = self.model.n_rounds();
+        if round_idx >= self.set_aside.n_rounds() {
+            let problem = format!(
+                "update revises the rounds of a continued model, and there are only {round_idx}"
+            );
+            return Err(Error::param("process_type", problem));
+        }
+        let mut trees = self.set_aside.copy_round(round_idx);
+        self.forester.revise(round, &mut trees, margins)?;
         self.model.push_round(trees);
         Ok(())
+    }
+
+    fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
+        let latest = if self.forester.revises() { &self.set_aside } else { &self.model };
+        let forester = Forester::new(latest, params, self.shape)?;
+        if forester.revises() != self.forester.revises() {
+            return Err(Error::param("process_type", "it cannot change between rounds"));
+        }
+        self.forester = forester;
+        Ok(!params.read::<Dropout>()?.is_on())
     }
 }

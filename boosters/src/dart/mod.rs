@@ -1,0 +1,106 @@
+//! Boosted trees with dropout (DART; Rashmi and Gilad-Bachrach, 2015): the saved model.
+//!
+//! Each tree has a weight `d`, and a margin is the sum of `d` times each tree's leaf. A round takes
+//! its gradients with `k` trees left out. Its new trees then stand in for those, so both are scaled
+//! down to keep the margins from overshooting:
+//!
+//! | `normalize_type` | A dropped tree's `d` is multiplied by | A new tree's `d` is |
+//! |---|---|---|
+//! | `tree` | `k / (k + eta)` | `1 / (k + eta)` |
+//! | `forest` | `1 / (1 + eta)` | `1 / (1 + eta)` |
+
+mod dropout;
+mod ledger;
+mod trainer;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::params::ParamReader;
+use hedgerow_core::plugin::{Booster, BoosterTrainer, Shape};
+use hedgerow_core::tree::Tree;
+use hedgerow_core::{Error, Result, register_booster};
+use ndarray::ArrayViewMut2;
+use serde::{Deserialize, Serialize};
+
+use crate::gbtree::{GbTree, Predictor};
+pub(crate) use dropout::Dropout;
+use trainer::DartParams;
+pub(crate) use trainer::DartTrainer;
+
+register_booster!("dart", Dart, DartParams);
+
+/// A weighted sum of trees.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Dart {
+    gbtree: GbTree,
+    /// What each tree's leaves are multiplied by, from 0 to 1.
+    weights: Vec<f32>,
+    /// The predictor of all the trees, compiled on first use.
+    #[serde(skip)]
+    predictor: OnceLock<Arc<Predictor>>,
+}
+
+impl From<GbTree> for Dart {
+    fn from(gbtree: GbTree) -> Self {
+        Self { weights: vec![1.0; gbtree.trees().len()], gbtree, predictor: OnceLock::new() }
+    }
+}
+
+impl Dart {
+    fn weights_mut(&mut self) -> &mut Vec<f32> {
+        self.predictor.take();
+        &mut self.weights
+    }
+}
+
+impl Booster for Dart {
+    fn n_rounds(&self) -> usize {
+        self.gbtree.n_rounds()
+    }
+
+    fn add_margins(
+        &self,
+        features: &AlignedFeatures<'_>,
+        rounds: Range<usize>,
+        margins: ArrayViewMut2<'_, f32>,
+    ) -> Result<()> {
+        let weights = &self.weights[self.gbtree.span(rounds.clone())];
+        let trees = self.gbtree.trees_of(rounds.clone());
+        let compile = || Arc::new(Predictor::mapped(trees, |idx, value| weights[idx] * value));
+        if rounds.len() == self.n_rounds() {
+            self.predictor.get_or_init(compile).add_margins(features, margins);
+        } else {
+            compile().add_margins(features, margins);
+        }
+        Ok(())
+    }
+
+    fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {
+        let of_round = |&round: &usize| &self.weights[self.gbtree.span(round..round + 1)];
+        let kept = rounds.iter().flat_map(of_round).copied().collect();
+        *self.weights_mut() = kept;
+        self.gbtree.keep_rounds(rounds)
+    }
+
+    fn check(&self, shape: Shape) -> Result<()> {
+        let in_range = self.weights.iter().all(|weight| (0.0..=1.0).contains(weight));
+        if !in_range || self.weights.len() != self.trees().len() {
+            return Err(Error::model("each tree needs one weight, from 0 to 1"));
+        }
+        self.gbtree.check(shape)
+    }
+
+    fn trees(&self) -> &[Tree] {
+        self.gbtree.trees()
+    }
+
+    fn continues_as(&self, name: &str) -> bool {
+        name == "gbtree"
+    }
+
+    fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {
+        Ok(Box::new(DartTrainer::new(self.clone(), params, shape)?))
+    }
+}

@@ -1,0 +1,167 @@
+//! One round of dropout: leave some trees out, grow new ones, and reweight both.
+
+use std::collections::BTreeMap;
+
+use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::params::{ParamReader, ParamSet, ParamValue};
+use hedgerow_core::plugin::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
+use hedgerow_core::random::RandomKey;
+use hedgerow_core::{Dataset, Error, Planes, Result};
+
+use super::ledger::{Ledger, Reach};
+use super::{Dart, Dropout};
+use crate::gbtree::{ForestParams, Forester};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
+enum NormalizeType {
+    #[default]
+    Tree,
+    Forest,
+}
+
+/// Boosted trees with dropout. Each round leaves some earlier trees out while it grows its own.
+#[derive(ParamSet)]
+pub(super) struct DartParams {
+    #[param(flatten)]
+    forest: ForestParams,
+    #[param(flatten)]
+    dropout: Dropout,
+    /// Whether a new tree counts for as much as each dropped tree (tree), or as all of them
+    /// together (forest).
+    normalize_type: NormalizeType,
+    /// The learning rate, which multiplies every leaf's weight.
+    #[param(default = 0.3, min = 0, alias = "learning_rate")]
+    eta: f32,
+}
+
+impl DartParams {
+    /// What the dropped trees' weights are multiplied by, and the new trees' weight.
+    fn reweighting(&self, n_dropped: usize) -> (f32, f32) {
+        let (k, rate) = (n_dropped as f32, self.eta);
+        match self.normalize_type {
+            _ if n_dropped == 0 => (1.0, 1.0),
+            NormalizeType::Tree => (k / (k + rate), 1.0 / (k + rate)),
+            NormalizeType::Forest => (1.0 / (1.0 + rate), 1.0 / (1.0 + rate)),
+        }
+    }
+}
+
+pub(crate) struct DartTrainer {
+    model: Dart,
+    settings: DartParams,
+    forester: Forester,
+    shape: Shape,
+    reach: Reach,
+    ledgers: BTreeMap<RowSet, Ledger>,
+    /// The trees that the round in progress leaves out.
+    dropped: Vec<usize>,
+    /// The number of rounds and the weights, as they were at the bookmark.
+    bookmark: Option<(usize, Vec<f32>)>,
+}
+
+impl DartTrainer {
+    pub(crate) fn new(model: Dart, params: &ParamReader, shape: Shape) -> Result<Self> {
+        let mut reach = Reach::default();
+        model.trees().iter().for_each(|tree| reach.include(tree));
+        Ok(Self {
+            settings: params.read()?,
+            forester: forester(&model, params, shape)?,
+            model,
+            shape,
+            reach,
+            ledgers: BTreeMap::new(),
+            dropped: Vec::new(),
+            bookmark: None,
+        })
+    }
+
+    /// Sets a set's `margins` to those of the model less the dropped trees.
+    fn settle(
+        &mut self,
+        set: RowSet,
+        features: &AlignedFeatures<'_>,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        let ledger = self.ledgers.get_mut(&set).ok_or_else(|| crate::never_started(set))?;
+        let mut weights = self.model.weights.clone();
+        self.dropped.iter().for_each(|&idx| weights[idx] = 0.0);
+        ledger.settle(&self.model.gbtree, &weights, self.reach, features, margins);
+        Ok(())
+    }
+}
+
+fn forester(model: &Dart, params: &ParamReader, shape: Shape) -> Result<Forester> {
+    let forester = Forester::new(&model.gbtree, params, shape)?;
+    if forester.revises() {
+        let problem = "update cannot revise trees under dropout, whose weights later rounds set";
+        return Err(Error::param("process_type", problem));
+    }
+    Ok(forester)
+}
+
+impl BoosterTrainer for DartTrainer {
+    fn booster(&self) -> &dyn SavedBooster {
+        &self.model
+    }
+
+    fn start_margins(
+        &mut self,
+        set: RowSet,
+        features: &AlignedFeatures<'_>,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        self.ledgers.insert(set, Ledger::new(margins.clone())?);
+        self.settle(set, features, margins)
+    }
+
+    fn begin_round(
+        &mut self,
+        data: &Dataset<'_>,
+        key: RandomKey,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        self.dropped = self.settings.dropout.choose(&self.model.weights, key.named("dropout"));
+        if self.dropped.is_empty() {
+            return Ok(());
+        }
+        self.settle(RowSet::Training, &AlignedFeatures::as_is(data), margins)
+    }
+
+    fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()> {
+        let trees = self.forester.grow(round, None)?;
+        let (shrinkage, new_weight) = self.settings.reweighting(self.dropped.len());
+        let weights = self.model.weights_mut();
+        self.dropped.drain(..).for_each(|idx| weights[idx] *= shrinkage);
+        weights.extend(std::iter::repeat_n(new_weight, trees.len()));
+        trees.iter().for_each(|(tree, _)| self.reach.include(tree));
+        self.model.gbtree.push_round(trees);
+        self.settle(RowSet::Training, &AlignedFeatures::as_is(round.data), margins)
+    }
+
+    fn advance_margins(
+        &mut self,
+        set: RowSet,
+        features: &AlignedFeatures<'_>,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        self.settle(set, features, margins)
+    }
+
+    fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
+        self.settings = params.read()?;
+        self.forester = forester(&self.model, params, self.shape)?;
+        Ok(true)
+    }
+
+    fn bookmark(&mut self) {
+        self.bookmark = Some((self.model.n_rounds(), self.model.weights.clone()));
+    }
+
+    fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
+        let Some((n_rounds, weights)) = &self.bookmark else { return Ok(None) };
+        let mut model = self.model.clone();
+        model.keep_rounds(&(0..*n_rounds).collect::<Vec<_>>())?;
+        model.weights_mut().clone_from(weights);
+        Ok(Some(Box::new(model)))
+    }
+}

@@ -1,0 +1,104 @@
+//! A linear model, boosted: the saved model and its predictor.
+//!
+//! An output's margin is `start + b + sum of x_j beta_j` over the features that a row has, added in
+//! that order in 32 bits. Each round moves the same coefficients, so rounds cannot be taken apart.
+
+mod trainer;
+
+use std::ops::Range;
+
+use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::params::ParamReader;
+use hedgerow_core::plugin::{Booster, BoosterTrainer, Shape};
+use hedgerow_core::{Error, Result, register_booster};
+use ndarray::parallel::prelude::*;
+use ndarray::{ArrayViewMut2, Axis};
+use serde::{Deserialize, Serialize};
+
+use trainer::{GbLinearParams, GbLinearTrainer};
+
+register_booster!("gblinear", GbLinear, GbLinearParams);
+
+const BLOCK_ROWS: usize = 1024;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct GbLinear {
+    /// For each output, a coefficient for each feature and then the bias.
+    coefficients: Vec<Vec<f32>>,
+    n_rounds: u32,
+    /// The most that the last round moved a coefficient, which `tolerance` is compared with.
+    last_change: Option<f32>,
+}
+
+impl GbLinear {
+    /// The features that some output has a coefficient for, ascending.
+    fn used_features(&self) -> Vec<u32> {
+        let n_features = self.coefficients.first().map_or(0, |output| output.len() - 1);
+        let is_used = |&idx: &u32| self.coefficients.iter().any(|beta| beta[idx as usize] != 0.0);
+        (0..n_features as u32).filter(is_used).collect()
+    }
+}
+
+impl Booster for GbLinear {
+    fn n_rounds(&self) -> usize {
+        self.n_rounds as usize
+    }
+
+    fn add_margins(
+        &self,
+        features: &AlignedFeatures<'_>,
+        _: Range<usize>,
+        mut margins: ArrayViewMut2<'_, f32>,
+    ) -> Result<()> {
+        let used = self.used_features();
+        let selection = features.select(&used);
+        let blocks = margins.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
+        blocks.for_each_init(
+            || selection.reader(),
+            |reader, (block_idx, mut margins)| {
+                let first_row = block_idx * BLOCK_ROWS;
+                reader.for_each_row(first_row..first_row + margins.nrows(), |row, entries| {
+                    let margins = margins.row_mut(row - first_row);
+                    for (margin, beta) in margins.into_iter().zip(&self.coefficients) {
+                        let term = |&(slot, x): &(usize, f32)| x * beta[used[slot] as usize];
+                        let biased = *margin + beta[beta.len() - 1];
+                        *margin = entries.iter().map(term).fold(biased, |sum, term| sum + term);
+                    }
+                });
+            },
+        );
+        match margins.indexed_iter().find(|(_, margin)| !margin.is_finite()) {
+            Some(((row, _), _)) => Err(Error::data(format!(
+                "row {row} has a feature that is infinite, or too large for a linear model"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn has_separate_rounds(&self) -> bool {
+        false
+    }
+
+    fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {
+        if rounds.len() == self.n_rounds() {
+            return Ok(());
+        }
+        Err(Error::model("a linear model cannot be sliced: its rounds share their coefficients"))
+    }
+
+    fn check(&self, shape: Shape) -> Result<()> {
+        let is_sound = |beta: &Vec<f32>| {
+            beta.len() == shape.n_features + 1 && beta.iter().all(|value| value.is_finite())
+        };
+        if self.coefficients.len() != shape.n_outputs || !self.coefficients.iter().all(is_sound) {
+            return Err(Error::model(
+                "each output needs a finite coefficient for each feature, and a bias",
+            ));
+        }
+        Ok(())
+    }
+
+    fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {
+        Ok(Box::new(GbLinearTrainer::new(self.clone(), params, shape)?))
+    }
+}

@@ -1,0 +1,182 @@
+//! Makes a round's trees: `num_parallel_tree` for each output, each through a chain of updaters.
+
+use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::params::{ParamReader, ParamSet, ParamValue};
+use hedgerow_core::plugin::{self, Margins, Round, Shape, TreeJob, TreeMethod, TreeUpdater};
+use hedgerow_core::tree::Tree;
+use hedgerow_core::{Error, Planes, Result};
+
+use super::{GbTree, Predictor};
+
+/// A tree, and the first output that it adds to.
+pub(crate) type PlacedTree = (Tree, usize);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
+enum ProcessType {
+    #[default]
+    Default,
+    Update,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
+enum MultiStrategy {
+    #[default]
+    OneOutputPerTree,
+    MultiOutputTree,
+}
+
+/// Which trees a round makes, and with what.
+#[derive(ParamSet)]
+pub(crate) struct ForestParams {
+    /// How trees are grown. It stands for a list of updaters.
+    #[param(default = "auto")]
+    tree_method: String,
+    /// The tree updaters to run on each tree, in order, in place of those of `tree_method`.
+    updater: Vec<String>,
+    /// Whether to grow new trees (default), or to pass the trees of a continued model through the
+    /// updaters, a round at a time (update).
+    process_type: ProcessType,
+    /// The trees in a round for each output, which share its gradients and its learning rate. By
+    /// default 1, or as in the last round of a continued model.
+    #[param(min = 1)]
+    num_parallel_tree: Option<usize>,
+    /// Whether each output has trees of its own, or all share trees with a vector in each leaf.
+    multi_strategy: MultiStrategy,
+}
+
+pub(crate) struct Forester {
+    updaters: Vec<(String, Box<dyn TreeUpdater>)>,
+    revises: bool,
+    forest_size: usize,
+    tree_width: usize,
+    shape: Shape,
+}
+
+impl Forester {
+    /// A maker of the rounds that follow those of `model`.
+    pub(crate) fn new(model: &GbTree, params: &ParamReader, shape: Shape) -> Result<Self> {
+        let settings: ForestParams = params.read()?;
+        let mut names: Vec<&str> = settings.updater.iter().map(String::as_str).collect();
+        if names.is_empty() {
+            names = TreeMethod::updaters(&settings.tree_method)?.to_vec();
+        } else if params.is_given("tree_method") {
+            params.warn("parameter tree_method: unused, since updater is given");
+        }
+        let create = |name: &str| {
+            let mut updater = plugin::create::<dyn TreeUpdater>(name, params)?;
+            updater.configure(params)?;
+            Ok((name.to_owned(), updater))
+        };
+        let forester = Self {
+            updaters: names.into_iter().map(create).collect::<Result<_>>()?,
+            revises: settings.process_type == ProcessType::Update,
+            forest_size: settings.num_parallel_tree.unwrap_or_else(|| model.last_forest_size()),
+            tree_width: match settings.multi_strategy {
+                MultiStrategy::OneOutputPerTree => 1,
+                MultiStrategy::MultiOutputTree => shape.n_outputs,
+            },
+            shape,
+        };
+        forester.check_chain()?;
+        if forester.revises && forester.forest_size != model.last_forest_size() {
+            params
+                .warn("parameter num_parallel_tree: unused, since updated rounds keep their trees");
+        }
+        Ok(forester)
+    }
+
+    /// Whether it is for [`revise`](Self::revise), and not for [`grow`](Self::grow).
+    pub(crate) fn revises(&self) -> bool {
+        self.revises
+    }
+
+    /// Grows a round of trees, and adds them to any `margins`.
+    pub(crate) fn grow(
+        &mut self,
+        round: &Round<'_>,
+        mut margins: Option<&mut Planes<f32>>,
+    ) -> Result<Vec<PlacedTree>> {
+        let mut trees = Vec::new();
+        for output_idx in (0..self.shape.n_outputs).step_by(self.tree_width) {
+            for _ in 0..self.forest_size {
+                let mut job = TreeJob::new(round, output_idx, trees.len());
+                job.forest_size = self.forest_size;
+                let mut tree = Tree::new(self.tree_width);
+                self.run_chain(job, &mut tree, margins.as_deref_mut())?;
+                trees.push((tree, output_idx));
+            }
+        }
+        Ok(trees)
+    }
+
+    /// Passes an earlier round's `trees` through the updaters, and adds them to `margins`.
+    pub(crate) fn revise(
+        &mut self,
+        round: &Round<'_>,
+        trees: &mut [PlacedTree],
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        let mut tree_idx = 0;
+        for forest in trees.chunk_by_mut(|(_, a), (_, b)| a == b) {
+            let forest_size = forest.len();
+            for (tree, output_idx) in forest {
+                let mut job = TreeJob::new(round, *output_idx, tree_idx);
+                job.forest_size = forest_size;
+                self.check_width(tree.width())?;
+                self.run_chain(job, tree, Some(margins))?;
+                tree_idx += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_chain(
+        &mut self,
+        mut job: TreeJob<'_>,
+        tree: &mut Tree,
+        mut margins: Option<&mut Planes<f32>>,
+    ) -> Result<()> {
+        job.n_outputs = tree.width();
+        let outputs = job.output_idx..job.output_idx + job.n_outputs;
+        let mut outcome = Margins::Untouched;
+        let n_updaters = self.updaters.len();
+        for (position, (_, updater)) in (1..).zip(&mut self.updaters) {
+            let offered = margins.as_deref_mut().filter(|_| position == n_updaters);
+            outcome = updater.update(&job, tree, offered.map(|m| m.planes_mut(outputs.clone())))?;
+        }
+        tree.check(self.shape.n_features).map_err(|problem| {
+            Error::data(format!("training diverged: {problem}. Lower eta, or raise lambda"))
+        })?;
+        if let (Some(margins), Margins::Untouched) = (margins, outcome) {
+            let features = AlignedFeatures::as_is(job.round.data);
+            Predictor::new([(&*tree, job.output_idx)].into_iter())
+                .add_margins(&features, margins.view_mut());
+        }
+        Ok(())
+    }
+
+    fn check_chain(&self) -> Result<()> {
+        let grower = self.updaters.iter().find(|(_, updater)| updater.grows());
+        let problem = match (self.revises, grower, self.updaters.first()) {
+            (true, Some((name, _)), _) => format!(
+                "{name} grows new trees, but process_type=update needs updaters that change old ones"
+            ),
+            (false, _, Some((name, first))) if !first.grows() => format!(
+                "{name} changes a tree; put it after an updater that grows one, or set \
+                 process_type=update"
+            ),
+            _ => return self.check_width(self.tree_width),
+        };
+        Err(Error::param("updater", problem))
+    }
+
+    fn check_width(&self, width: usize) -> Result<()> {
+        match self.updaters.iter().find(|(_, updater)| !updater.takes_vector_leaves()) {
+            Some((name, _)) if width > 1 => Err(Error::param(
+                "multi_strategy",
+                format!("the updater {name} takes no vector leaves; it needs one_output_per_tree"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}

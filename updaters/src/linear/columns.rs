@@ -1,0 +1,149 @@
+//! Exact column sums on the CPU.
+//!
+//! Each term is rounded to a whole number of steps, and the whole numbers are summed. The step is a
+//! power of two that comes from maxima alone, some 2^-50 of the largest possible term. So a sum does
+//! not depend on how the rows are cut into shards, nor on whether a shard keeps a column's zeros.
+//!
+//! A shift waits for the next sums, so that a shard does both in one task while it is in cache.
+
+use std::ops::Range;
+
+use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::math::libm;
+use hedgerow_core::plugin::Round;
+use hedgerow_core::threads::{BLOCK_ROWS, par_blocks};
+use hedgerow_core::{Context, Dataset, Error, Reduce, Result};
+use rayon::prelude::*;
+
+use super::shard::{Shard, TERM_BITS};
+use super::{ColumnSums, PerColumn};
+
+/// Many columns get fewer and longer shards, to keep about this many pieces of columns in all.
+const MAX_PIECES: usize = 1 << 16;
+/// Fewer values than this are not worth waking other threads for.
+const MIN_PARALLEL_VALUES: usize = 1 << 15;
+
+pub(super) struct Columns {
+    shards: Vec<Shard>,
+    shard_rows: usize,
+    /// For each column, its largest magnitude on any worker.
+    largest_x: Vec<f64>,
+    /// For each column, how many values this worker stores.
+    n_values: Vec<usize>,
+    /// The largest magnitudes of g and of h on any worker, at any time since they were loaded.
+    largest: [f64; 2],
+    waiting_shift: Option<(usize, f32)>,
+}
+
+impl Columns {
+    pub(super) fn new(data: &Dataset<'_>, n_features: usize, context: &Context) -> Result<Self> {
+        let features = AlignedFeatures::as_is(data);
+        let selection = features.select(&(0..n_features as u32).collect::<Vec<_>>());
+        let max_shards = (MAX_PIECES / (n_features + 1)).max(rayon::current_num_threads());
+        let shard_rows = data.n_rows().div_ceil(max_shards).max(BLOCK_ROWS);
+        let shards: Vec<Shard> = par_blocks(data.n_rows(), shard_rows)
+            .map(|rows| Shard::new(&selection, rows, n_features))
+            .collect();
+        let columns = || (0..n_features + 1).into_par_iter();
+        let largest_bits = |column| shards.iter().map(|shard| shard.largest_x(column)).max();
+        let mut bits: Vec<i64> =
+            columns().map(|idx| largest_bits(idx).unwrap_or(0).into()).collect();
+        context.collective().allreduce(&mut bits, Reduce::Max)?;
+        let largest_x: Vec<f64> = bits.into_iter().map(magnitude).collect();
+        if let Some(feature_idx) = largest_x.iter().position(|x| x.is_infinite()) {
+            return Err(Error::data(format!(
+                "{} has an infinite value, which a linear model cannot use",
+                data.schema().describe_feature(feature_idx)
+            )));
+        }
+        let n_values =
+            columns().map(|idx| shards.iter().map(|shard| shard.n_values(idx)).sum()).collect();
+        Ok(Self { shards, shard_rows, largest_x, n_values, largest: [0.0; 2], waiting_shift: None })
+    }
+
+    /// Brings the largest magnitudes of g and h up to date.
+    fn survey(&mut self, context: &Context) -> Result<()> {
+        let largest = |idx: usize| self.shards.iter().map(|shard| shard.largest()[idx]).max();
+        let mut bits = [0, 1].map(|idx| largest(idx).unwrap_or(0).into());
+        context.collective().allreduce(&mut bits, Reduce::Max)?;
+        self.largest = bits.map(magnitude);
+        if !self.largest.iter().all(|largest| largest.is_finite()) {
+            return Err(Error::data(
+                "training diverged: a gradient is not finite. Lower eta, or raise lambda",
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl ColumnSums for Columns {
+    fn load(&mut self, round: &Round<'_>, output_idx: usize) -> Result<()> {
+        let pairs = round.gradients.plane(output_idx);
+        self.waiting_shift = None;
+        self.shards.par_iter_mut().for_each(|shard| shard.load(pairs, round.weights));
+        self.survey(round.context)
+    }
+
+    fn sums(&mut self, columns: Range<usize>, context: &Context) -> Result<PerColumn<[f64; 2]>> {
+        let shift = self.waiting_shift.take();
+        let [mut largest_g, largest_h] = self.largest;
+        let mut n_values: usize = self.n_values[columns.clone()].iter().sum();
+        if let Some((column, step)) = shift {
+            largest_g += largest_h * self.largest_x[column] * f64::from(step.abs());
+            n_values += self.n_values[column];
+        }
+        let scales_of = |x: &f64| [scale_for(largest_g * x), scale_for(largest_h * x * x)];
+        let scales: PerColumn<_> = self.largest_x[columns.clone()].iter().map(scales_of).collect();
+
+        let zeros = || PerColumn::from_elem([0i128; 2], columns.len());
+        let add_shard = |mut totals: PerColumn<[i128; 2]>, shard: &mut Shard| {
+            if let Some((column, step)) = shift {
+                shard.shift(column, step);
+            }
+            for ((column, total), &scales) in columns.clone().zip(&mut totals).zip(&scales) {
+                *total = plus(*total, shard.sums(column, scales));
+            }
+            totals
+        };
+        let merge = |a: PerColumn<_>, b: PerColumn<_>| {
+            a.into_iter().zip(b).map(|(a, b)| plus(a, b)).collect()
+        };
+        let totals = match n_values < MIN_PARALLEL_VALUES {
+            true => self.shards.iter_mut().fold(zeros(), add_shard),
+            false => self.shards.par_iter_mut().fold(zeros, add_shard).reduce(zeros, merge),
+        };
+        self.survey(context)?;
+
+        // In two limbs, since a collective adds 64 bits at a time.
+        let limbs_of = |total: i128| [(total >> 32) as i64, i64::from(total as u32)];
+        let mut limbs: PerColumn<_> = totals.into_iter().map(|pair| pair.map(limbs_of)).collect();
+        context.collective().allreduce(limbs.as_flattened_mut().as_flattened_mut(), Reduce::Sum)?;
+        let value = |[high, low]: [i64; 2]| ((i128::from(high) << 32) + i128::from(low)) as f64;
+        let unscaled =
+            |([g, h], scales): ([_; 2], [f64; 2])| [value(g) / scales[0], value(h) / scales[1]];
+        Ok(limbs.into_iter().zip(scales).map(unscaled).collect())
+    }
+
+    fn shift(&mut self, column: usize, step: f32) {
+        self.waiting_shift = Some((column, step));
+    }
+
+    fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]) {
+        let pieces = self.shards.par_iter().zip(margins.par_chunks_mut(self.shard_rows));
+        pieces.for_each(|(shard, margins)| shard.add_margins(coefficients, margins));
+    }
+}
+
+fn plus(a: [i128; 2], b: [i128; 2]) -> [i128; 2] {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
+/// The `f32` with these bits. Magnitudes are compared as bits, which order the same way.
+fn magnitude(bits: i64) -> f64 {
+    f32::from_bits(bits as u32).into()
+}
+
+/// The power of two that takes `bound` to just under `2^TERM_BITS`.
+fn scale_for(bound: f64) -> f64 {
+    libm::scalbn(1.0, TERM_BITS - libm::frexp(bound).1)
+}

@@ -1,0 +1,174 @@
+//! Coordinate descent with an elastic net (Friedman, Hastie and Tibshirani, 2010).
+//!
+//! A round takes one Newton step on the bias and then on each chosen feature in turn. With `W` the
+//! sum of the row weights, a feature's slope is `A = sum(g x) + lambda W beta` and its curvature is
+//! `Q = sum(h x^2) + lambda W`. The step is `-(A +- alpha W) / Q`, stopped where `beta` would cross
+//! zero, times `eta`. Each row's gradient then moves by `h x` times the step, so that the next
+//! feature sees what is left.
+//!
+//! Features are visited one after another and the threads share out the rows, so the model does not
+//! depend on them. This file only schedules; all that touches rows is behind [`ColumnSums`].
+
+mod columns;
+mod selector;
+mod shard;
+
+use std::ops::Range;
+
+use hedgerow_core::params::{ParamReader, ParamSet};
+use hedgerow_core::plugin::{LinearUpdater, Margins, Round};
+use hedgerow_core::{Context, Result, register_linear_updater, sum_rows};
+use smallvec::SmallVec;
+
+use columns::Columns;
+use selector::Selector;
+
+register_linear_updater!("coord_descent", Descent);
+register_linear_updater!("shotgun", Descent);
+
+/// A feature with less curvature than this is left alone.
+const MIN_CURVATURE: f64 = 1e-5;
+
+/// An item for each of some columns. Most steps look at one column, and allocate nothing.
+type PerColumn<T> = SmallVec<[T; 1]>;
+
+/// The training features by column, with a last column of ones, and one output's gradients.
+trait ColumnSums: Send {
+    /// Takes the gradients of one output of a round.
+    fn load(&mut self, round: &Round<'_>, output_idx: usize) -> Result<()>;
+
+    /// The sums of `g x` and of `h x^2` over the rows of all workers, for each of some columns.
+    fn sums(&mut self, columns: Range<usize>, context: &Context) -> Result<PerColumn<[f64; 2]>>;
+
+    /// Adds `h x step` to each row's gradient. A call of `sums` comes between any two of these.
+    fn shift(&mut self, column: usize, step: f32);
+
+    /// Adds the last column and then the others, each times its coefficient, to `margins`.
+    fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]);
+}
+
+/// Coordinate descent, one feature at a time and parallel over rows. `shotgun` and `coord_descent`
+/// are the same updater.
+#[derive(ParamSet)]
+struct Descent {
+    #[param(flatten)]
+    net: ElasticNet,
+    /// The order of the features: as given (cyclic), shuffled, drawn at random, by their largest
+    /// step, found afresh each time (greedy) or once a round (thrifty).
+    feature_selector: Selector,
+    /// The features that greedy and thrifty visit in a round; 0 means as many as there are.
+    top_k: usize,
+    #[param(skip)]
+    columns: Option<Box<dyn ColumnSums>>,
+}
+
+/// The size of a coordinate's step.
+#[derive(ParamSet)]
+struct ElasticNet {
+    /// The learning rate, which multiplies every step.
+    #[param(default = 0.5, min = 0, alias = "learning_rate")]
+    eta: f32,
+    /// The L2 penalty on coefficients, for each unit of row weight.
+    #[param(min = 0, alias = "reg_lambda")]
+    lambda: f32,
+    /// The L1 penalty on coefficients, for each unit of row weight.
+    #[param(min = 0, alias = "reg_alpha")]
+    alpha: f32,
+    #[param(skip)]
+    total_weight: f64,
+}
+
+impl ElasticNet {
+    /// A feature's step before the learning rate.
+    fn step(&self, [g, h]: [f64; 2], coefficient: f32) -> f64 {
+        if h < MIN_CURVATURE {
+            return 0.0;
+        }
+        let [lambda, alpha] = [self.lambda, self.alpha].map(|x| f64::from(x) * self.total_weight);
+        let beta = f64::from(coefficient);
+        let (slope, curvature) = (g + lambda * beta, h + lambda);
+        if beta - slope / curvature >= 0.0 {
+            (-(slope + alpha) / curvature).max(-beta)
+        } else {
+            (-(slope - alpha) / curvature).min(-beta)
+        }
+    }
+}
+
+/// One output's coefficients in the course of one round.
+struct Pass<'a> {
+    net: &'a ElasticNet,
+    columns: &'a mut dyn ColumnSums,
+    coefficients: &'a mut [f32],
+    context: &'a Context,
+}
+
+impl Pass<'_> {
+    fn n_features(&self) -> usize {
+        self.coefficients.len() - 1
+    }
+
+    /// The step that each of some features would take now, before the learning rate.
+    fn steps(&mut self, features: Range<usize>) -> Result<PerColumn<f64>> {
+        let sums = self.columns.sums(features.clone(), self.context)?.into_iter();
+        Ok(sums
+            .zip(&self.coefficients[features])
+            .map(|(s, &beta)| self.net.step(s, beta))
+            .collect())
+    }
+
+    fn visit(&mut self, feature_idx: usize) -> Result<()> {
+        let step = self.steps(feature_idx..feature_idx + 1)?[0];
+        self.take(feature_idx, step);
+        Ok(())
+    }
+
+    /// The bias has no penalty.
+    fn visit_bias(&mut self) -> Result<()> {
+        let bias = self.n_features();
+        let [g, h] = self.columns.sums(bias..bias + 1, self.context)?[0];
+        self.take(bias, if h > 0.0 { -g / h } else { 0.0 });
+        Ok(())
+    }
+
+    fn take(&mut self, column: usize, step: f64) {
+        let step = (f64::from(self.net.eta) * step) as f32;
+        if step != 0.0 {
+            self.coefficients[column] += step;
+            self.columns.shift(column, step);
+        }
+    }
+}
+
+impl LinearUpdater for Descent {
+    fn update(
+        &mut self,
+        round: &Round<'_>,
+        output_idx: usize,
+        coefficients: &mut [f32],
+        margins: &mut [f32],
+    ) -> Result<Margins> {
+        let Round { data, context, .. } = *round;
+        let columns = match &mut self.columns {
+            Some(columns) => columns,
+            None => {
+                if self.top_k > 0 && !self.feature_selector.is_ranked() {
+                    context.warn("parameter top_k: unused, except by greedy and thrifty");
+                }
+                [self.net.total_weight] =
+                    sum_rows(data.n_rows(), context, |row| [data.targets().weight(row)])?;
+                self.columns.insert(Box::new(Columns::new(data, coefficients.len() - 1, context)?))
+            }
+        };
+        columns.load(round, output_idx)?;
+        let mut pass = Pass { net: &self.net, columns: &mut **columns, coefficients, context };
+        pass.visit_bias()?;
+        self.feature_selector.visit(&mut pass, self.top_k, round.key.named("features"))?;
+        columns.add_margins(coefficients, margins);
+        Ok(Margins::Updated)
+    }
+
+    fn reconfigure(&mut self, params: &ParamReader) -> Result<()> {
+        self.apply(params)
+    }
+}
