@@ -39,16 +39,8 @@
 //! against the `hedgerow-core` crate.
 
 mod defaults;
-
-// A crate that is never named is not linked, and its plugins would be missing.
-#[cfg(feature = "boosters")]
-use hedgerow_boosters as _;
-#[cfg(feature = "metrics")]
-use hedgerow_metrics as _;
-#[cfg(feature = "objectives")]
-use hedgerow_objectives as _;
-#[cfg(feature = "updaters")]
-use hedgerow_updaters as _;
+mod families;
+mod spellings;
 
 pub use defaults::{error_rate_metric, infer_objective};
 pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMatrix};
