@@ -21,7 +21,7 @@ class DMatrix:
             categorical columns are categorical features. What a sparse matrix does not store is
             missing, not zero.
         label: A number or a class name for each row, or several numbers.
-        weight: How much each row counts.
+        weight: How much each row counts, or with `group` or `qid`, each query.
         base_margin: The margins from which the rows start, in place of the model's intercept.
         missing: A value that marks a missing number, besides NaN.
         feature_names: A name for each column, by default a frame's own. A model finds named
@@ -29,6 +29,13 @@ class DMatrix:
         feature_types: For each column, "c" if it holds category codes (whole numbers from 0),
             and otherwise "q", "float", "int" or "i".
         nthread: The most threads to build it with. By default, one for every core.
+        group: For ranking, the number of rows in each query, in the order of the rows.
+        qid: In place of `group`, each row's query, as a number or as text. A query's rows must be
+            next to each other.
+        label_lower_bound: For `survival:aft`, the earliest that each row's event can have
+            happened, or 0 if that is unknown.
+        label_upper_bound: The latest, or infinity if it has yet to happen.
+        feature_weights: How likely column sampling is to draw each feature.
         enable_categorical: Whether to accept a frame's text and categorical columns.
     """
 
@@ -43,6 +50,11 @@ class DMatrix:
         feature_names: Sequence[str] | None = None,
         feature_types: Sequence[str] | None = None,
         nthread: int | None = None,
+        group: Any = None,
+        qid: Any = None,
+        label_lower_bound: Any = None,
+        label_upper_bound: Any = None,
+        feature_weights: Any = None,
         enable_categorical: bool = True,
     ) -> None:
         rows = _features.read_features(data, missing)
@@ -55,9 +67,19 @@ class DMatrix:
         if label is not None:
             rows.labels, rows.classes = _targets.read_labels(label)
         if weight is not None:
-            rows.weights = _targets.read_weights(weight)
+            rows.weights = _targets.read_column(weight, "weight")
         if base_margin is not None:
             rows.base_margin = _targets.read_base_margin(base_margin, rows.shape[0])
+        if group is not None and qid is not None:
+            raise XGBoostError("give either group or qid, not both")
+        if group is not None:
+            rows.group_sizes = _targets.read_group_sizes(group)
+        if qid is not None:
+            rows.query_ids = _targets.read_query_ids(qid)
+        if label_lower_bound is not None or label_upper_bound is not None:
+            rows.time_bounds = _targets.read_time_bounds(label_lower_bound, label_upper_bound)
+        if feature_weights is not None:
+            rows.feature_weights = _targets.read_column(feature_weights, "feature_weights")
         self._dataset = self._keep(rows, as_threads(nthread))
 
     def num_row(self) -> int:
@@ -105,6 +127,11 @@ class QuantileDMatrix(DMatrix):
         nthread: int | None = None,
         max_bin: int | None = None,
         ref: DMatrix | None = None,
+        group: Any = None,
+        qid: Any = None,
+        label_lower_bound: Any = None,
+        label_upper_bound: Any = None,
+        feature_weights: Any = None,
         enable_categorical: bool = True,
     ) -> None:
         self._max_bin: int = _DEFAULT_MAX_BIN if max_bin is None else as_count("max_bin", max_bin)
@@ -124,6 +151,11 @@ class QuantileDMatrix(DMatrix):
             feature_names=feature_names,
             feature_types=feature_types,
             nthread=nthread,
+            group=group,
+            qid=qid,
+            label_lower_bound=label_lower_bound,
+            label_upper_bound=label_upper_bound,
+            feature_weights=feature_weights,
             enable_categorical=enable_categorical,
         )
 

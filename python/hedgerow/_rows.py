@@ -36,3 +36,8 @@ class Rows:
     classes: list[str] | None = None
     weights: NDArray[np.float32] | None = None
     base_margin: NDArray[np.float32] | None = None
+    # With groups, there is a weight for each group or for each row.
+    group_sizes: NDArray[np.uintp] | None = None
+    query_ids: NDArray[np.uintp] | None = None
+    time_bounds: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
+    feature_weights: NDArray[np.float32] | None = None

@@ -1,4 +1,4 @@
-"""Labels, weights and base margins, as float32. The native module checks their values."""
+"""What is known of rows besides their features. The native module checks the values."""
 
 from typing import Any
 
@@ -16,11 +16,45 @@ def read_labels(label: Any) -> tuple[NDArray[np.float32], list[str] | None]:
     return _read(label, "label")
 
 
-def read_weights(weight: Any) -> NDArray[np.float32]:
-    weights = _read_numbers(weight, "weight")
-    if weights.shape[1] != 1:
-        raise XGBoostError(f"weight has the shape {weights.shape}; expected one number a row")
-    return weights[:, 0]
+def read_column(data: Any, what: str) -> NDArray[np.float32]:
+    values = _read_numbers(data, what)
+    if values.shape[1] != 1:
+        raise XGBoostError(f"{what} has the shape {values.shape}; expected one number a row")
+    return values[:, 0]
+
+
+def read_time_bounds(lower: Any, upper: Any) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    if lower is None or upper is None:
+        raise XGBoostError("give both label_lower_bound and label_upper_bound, or neither")
+    return read_column(lower, "label_lower_bound"), read_column(upper, "label_upper_bound")
+
+
+def read_group_sizes(group: Any) -> NDArray[np.uintp]:
+    sizes = _flat(as_floats(group, "group"), "group")
+    is_size = (sizes >= 0) & (sizes < 2**32) & (sizes == np.floor(sizes))
+    if not is_size.all():
+        group_idx = is_size.argmin()
+        raise XGBoostError(f"group {group_idx} is {sizes[group_idx]}; expected a number of rows")
+    return sizes.astype(np.uintp)
+
+
+def read_query_ids(qid: Any) -> NDArray[np.uintp]:
+    """A code for each row's query. Ids never become floats, which would merge large ones."""
+    ids = _flat(np.asarray(qid), "qid")
+    try:
+        is_missing = ids != ids
+        codes = np.unique(ids, return_inverse=True)[1]
+    except TypeError:
+        raise XGBoostError("qid must be all numbers or all text, with none missing") from None
+    if is_missing.any():
+        raise XGBoostError(f"row {is_missing.argmax()}: the qid is missing")
+    return codes.astype(np.uintp)
+
+
+def _flat(values: NDArray[Any], what: str) -> NDArray[Any]:
+    if values.ndim == 0 or values.size != len(values):
+        raise XGBoostError(f"{what} has the shape {values.shape}; expected a single column")
+    return values.ravel()
 
 
 def read_base_margin(base_margin: Any, n_rows: int) -> NDArray[np.float32]:

@@ -19,6 +19,10 @@ pub(crate) struct Rows<'py> {
     classes: Option<Vec<String>>,
     weights: Option<PyReadonlyArray1<'py, f32>>,
     base_margin: Option<PyReadonlyArray2<'py, f32>>,
+    group_sizes: Option<PyReadonlyArray1<'py, usize>>,
+    query_ids: Option<PyReadonlyArray1<'py, usize>>,
+    time_bounds: Option<(PyReadonlyArray1<'py, f32>, PyReadonlyArray1<'py, f32>)>,
+    feature_weights: Option<PyReadonlyArray1<'py, f32>>,
 }
 
 impl Rows<'_> {
@@ -46,8 +50,24 @@ impl Rows<'_> {
         if let Some(classes) = &self.classes {
             data = data.with_classes(classes)?;
         }
-        if let Some(weights) = &self.weights {
-            data = data.with_weights(weights.as_array())?;
+        if let Some(sizes) = &self.group_sizes {
+            data = data.with_group_sizes(sizes.as_array().iter().copied())?;
+        }
+        if let Some(ids) = &self.query_ids {
+            data = data.with_query_ids(ids.as_array())?;
+        }
+        if let Some(weights) = self.weights.as_ref().map(|weights| weights.as_array()) {
+            let is_by_group = data.targets().groups().is_some() && weights.len() != data.n_rows();
+            data = match is_by_group {
+                true => data.with_group_weights(weights)?,
+                false => data.with_weights(weights)?,
+            };
+        }
+        if let Some((lower, upper)) = &self.time_bounds {
+            data = data.with_time_bounds(lower.as_array(), upper.as_array())?;
+        }
+        if let Some(weights) = &self.feature_weights {
+            data = data.with_feature_weights(weights.as_array())?;
         }
         if let Some(margins) = &self.base_margin {
             data = data.with_base_margin(margins.as_array())?;
