@@ -82,7 +82,11 @@ impl Table {
             "multi:softprob" | "multi:softmax" => signal.round().clamp(-1.0, 1.0) + 1.0,
             _ => f32::from(signal > 0.0),
         };
-        let data = data?.with_labels(self.signal.iter().map(label))?;
+        let mut data = data?.with_labels(self.signal.iter().map(label))?;
+        if objective == "survival:aft" {
+            let times = || self.signal.iter().map(|signal| signal.exp());
+            data = data.with_time_bounds(times(), times())?;
+        }
         let mut categorical = self.categorical.iter();
         categorical.try_fold(data, |data, &column| data.with_categories(column, Categories::Codes))
     }
