@@ -3,6 +3,7 @@
 //!
 //! The loss is the negative log-likelihood in [`hedgerow_core::survival`]. Its `g` is held within
 //! ±15 and its `h` from 1e-16 to 15, so that a row deep in a tail cannot take a tree for itself.
+//! Where a tail's probability rounds away, XGBoost substitutes limits for them; these stay exact.
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;

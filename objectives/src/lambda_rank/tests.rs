@@ -35,7 +35,7 @@ fn gradients(name: &str, params: Params, margins: &[f32], labels: &[f32]) -> Vec
     let params = ParamReader::new(params, Warnings::silent());
     let mut objective = plugin::create::<dyn SavedObjective>(name, &params).unwrap();
     let data = Dataset::new(Array2::<f32>::zeros((labels.len(), 1))).unwrap();
-    let (data, context) = (data.with_labels(labels).unwrap(), Context::default());
+    let (data, context) = (data.with_labels(labels).unwrap(), Context::solo(Warnings::silent()));
     let margins = Planes::from_array(ArrayView2::from_shape((labels.len(), 1), margins).unwrap());
     let mut out = Planes::zeros(labels.len(), 1).unwrap();
     let job = GradientJob::new(&margins, data.targets(), RandomKey::new(0), &context);
