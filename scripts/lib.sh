@@ -58,3 +58,11 @@ use_venv() {
         cp "$requirements" "$folder/installed.txt"
     fi
 }
+
+# links_none CRATES CARGO_ARGUMENTS...: fails if that build has one of CRATES, written as a|b|c.
+links_none() {
+    local crates=$1 tree
+    shift
+    tree=$(cargo tree --edges normal --prefix none "$@")
+    ! grep -E "^($crates) " <<<"$tree"
+}
