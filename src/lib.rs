@@ -42,6 +42,11 @@ mod defaults;
 mod families;
 mod spellings;
 
+/// Runs the README's Rust example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use defaults::{error_rate_metric, infer_objective};
 pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMatrix};
 pub use hedgerow_core::params::{ParamDoc, ParamValue};
