@@ -1,6 +1,6 @@
 """A trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
@@ -136,6 +136,29 @@ class Booster:
     def best_score(self) -> float:
         """The validation score of `best_iteration`."""
         return float(self._noted_by_early_stopping("best_score"))
+
+    def __getitem__(self, rounds: int | slice) -> "Booster":
+        """A model of one round, or of `booster[start:stop:step]`, with the same intercept.
+
+        Rounds count from 0, and a `stop` of 0 is the end. The slice has no `best_iteration`.
+        """
+        n_rounds = self._model.n_rounds
+        if isinstance(rounds, slice):
+            start = as_count("the start of a slice", rounds.start or 0)
+            stop = as_count("the end of a slice", rounds.stop or n_rounds)
+            step = as_count("the step of a slice", 1 if rounds.step is None else rounds.step)
+        else:
+            start = as_count("the round", rounds)
+            stop, step = start + 1, 1
+        if stop > n_rounds:
+            raise IndexError(f"asked for round {stop - 1}, but the model has {n_rounds}")
+        part = Booster(self._params)
+        part._loaded = self._model.slice(start, stop, step)
+        return part
+
+    def __iter__(self) -> Iterator["Booster"]:
+        """A model of each round."""
+        return (self[round_idx] for round_idx in range(self._model.n_rounds))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_loaded": self._loaded and self._loaded.to_bytes()}

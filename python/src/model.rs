@@ -35,6 +35,10 @@ impl Model {
         py.detach(|| self.0.to_bytes()).or_raise()
     }
 
+    fn slice(&self, py: Python<'_>, start: usize, stop: usize, step: usize) -> PyResult<Self> {
+        py.detach(|| self.0.slice(start..stop, step)).map(Self).or_raise()
+    }
+
     /// Scores a `Dataset`, or `Rows` where they lie.
     fn predict<'py>(
         &self,

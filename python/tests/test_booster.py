@@ -136,3 +136,27 @@ def test_the_documented_examples_run(tmp_path, monkeypatch):
     for results in (doctest.testmod(hedgerow), doctest.testfile(str(guide), module_relative=False)):
         assert results.attempted > 0
         assert results.failed == 0
+
+
+def test_a_slice_predicts_as_its_rounds_do(booster, x):
+    assert_array_equal(booster[2:5].inplace_predict(x), booster.inplace_predict(x, (2, 5)))
+    assert_array_equal(booster[3].inplace_predict(x), booster.inplace_predict(x, (3, 4)))
+    assert booster[:].save_raw("hedgerow") == booster.save_raw("hedgerow")
+    assert booster[1::3][1].save_raw("hedgerow") == booster[4].save_raw("hedgerow")
+    assert [part.num_boosted_rounds() for part in booster] == [1] * 8
+
+
+@pytest.mark.parametrize(
+    ("rounds", "error"),
+    [
+        (8, IndexError),
+        (slice(0, 9), IndexError),
+        (-1, XGBoostError),
+        (slice(3, 3), XGBoostError),
+        (slice(0, 4, 0), XGBoostError),
+        ("first", XGBoostError),
+    ],
+)
+def test_a_slice_of_absent_rounds_is_refused(booster, rounds, error):
+    with pytest.raises(error):
+        booster[rounds]
