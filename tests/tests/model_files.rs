@@ -47,6 +47,7 @@ fn exercise(model: &Model, datasets: &[Dataset<'_>]) {
         }
         drop(model.evaluate(data, &[], &options));
     }
+    drop(model.slice(1..2, 1));
     let job = Training::new(&params("max_depth=1"), 1).warnings(Warnings::silent());
     drop(job.continue_from(model.clone()).run(&datasets[0]));
 }
@@ -95,9 +96,14 @@ fn damage_behind_a_right_checksum_never_panics() {
     const N_TRIALS: u64 = 4_000;
     /// Small counts, signs and exponents, and MessagePack's markers of long numbers and lists.
     const TELLING_BYTES: [u8; 12] = [0, 1, 2, 3, 0x7f, 0x80, 0x90, 0xc0, 0xc6, 0xcf, 0xdd, 0xff];
-    for objective in OBJECTIVES {
-        let original = small_model(objective).to_bytes().unwrap();
-        let datasets = [table().dense(objective), table().sparse(objective)];
+    let of_objectives = OBJECTIVES.map(|objective| (objective, small_model(objective), table()));
+    let of_boosters = ["rate_drop=1 max_depth=2", "booster=gblinear"].map(|pairs| {
+        let numeric = Table::mostly_missing(60, 1);
+        (OBJECTIVES[0], train(pairs, &numeric.dense(OBJECTIVES[0]), 2), numeric)
+    });
+    for (objective, model, table) in of_objectives.into_iter().chain(of_boosters) {
+        let (original, booster) = (model.to_bytes().unwrap(), model.booster().name());
+        let datasets = [table.dense(objective), table.sparse(objective)];
         let survives = |&trial: &u64| {
             let bytes = edited(&original, |bytes| {
                 for draws in (0..=trial % 2).map(|idx| RandomKey::new(trial).child(idx)) {
@@ -109,7 +115,7 @@ fn damage_behind_a_right_checksum_never_panics() {
             let load =
                 || Model::from_bytes(&bytes).map(|model| exercise(&model, &datasets)).is_ok();
             catch_unwind(AssertUnwindSafe(load))
-                .unwrap_or_else(|_| panic!("{objective}, trial {trial}"))
+                .unwrap_or_else(|_| panic!("{objective}, {booster}, trial {trial}"))
         };
         // From inside a pool, each call is spared the trip to another thread.
         let n_loaded = threads::install(1, || Ok((0..N_TRIALS).filter(survives).count())).unwrap();
