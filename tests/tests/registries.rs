@@ -7,7 +7,9 @@ use hedgerow::{all_plugins, general_params};
 #[test]
 fn every_kind_of_plugin_is_linked() {
     let kinds: BTreeSet<_> = all_plugins().iter().map(|plugin| plugin.kind).collect();
-    for kind in ["objective", "metric", "booster", "tree updater", "linear updater", "histogram backend"] {
+    for kind in
+        ["objective", "metric", "booster", "tree updater", "linear updater", "histogram backend"]
+    {
         assert!(kinds.contains(kind), "no {kind}");
     }
 }

@@ -7,8 +7,8 @@
 
 mod backend;
 mod booster;
-mod loss_suite;
 mod linear;
+mod loss_suite;
 mod metric;
 mod objective;
 mod registry;

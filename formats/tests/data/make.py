@@ -32,6 +32,4 @@ types = {
     "digits": pa.array(["007", None]).dictionary_encode(),
     "list": pa.array([[1, 2], None]),
 }
-pq.write_table(
-    pa.table(types), HERE / "types.parquet", store_schema=False, write_statistics=False
-)
+pq.write_table(pa.table(types), HERE / "types.parquet", store_schema=False, write_statistics=False)

@@ -102,6 +102,8 @@ mod tests {
 
     use super::*;
 
+    type Kernel = fn(&mut [u64], &mut [u64], usize, &[bool], usize) -> usize;
+
     #[test]
     fn the_tuned_loop_matches_the_plain_one() {
         for case in 0..500 {
@@ -109,7 +111,7 @@ mod tests {
             let (len, share) = (key.below(0, 100), key.below(1, 5) as f64 / 4.0);
             let moves: Vec<bool> =
                 (0..len).map(|idx| key.child(0).uniform(idx as u64) < share).collect();
-            let run = |kernel: fn(&mut [u64], &mut [u64], usize, &[bool], usize) -> usize| {
+            let run = |kernel: Kernel| {
                 let mut entries: Vec<u64> = (0..len as u64).map(|idx| key.bits(idx)).collect();
                 let mut spare = vec![0; len];
                 let (first, second) = moves.split_at(len / 3);
