@@ -56,7 +56,7 @@ pub use hedgerow_core::train::{
     check_param_names, general_params,
 };
 pub use hedgerow_core::{
-    Dataset, Error, Model, Output, Params, PredictOptions, Result, Training, Warnings,
+    Dataset, Error, Importance, Model, Output, Params, PredictOptions, Result, Training, Warnings,
     closest_name, files, limits, ndarray, threads, tree,
 };
 #[cfg(feature = "formats")]

@@ -9,6 +9,8 @@
 //! ```
 
 mod console;
+mod convert;
+mod dump;
 mod evaluate;
 mod failure;
 mod inspect;
@@ -45,6 +47,8 @@ enum Command {
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     Inspect(inspect::Inspect),
+    Dump(dump::Dump),
+    Convert(convert::Convert),
     Plugins(plugins::Plugins),
 }
 
@@ -58,6 +62,8 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             Command::Predict(predict) => predict.run(),
             Command::Evaluate(evaluate) => evaluate.run(),
             Command::Inspect(inspect) => inspect.run(),
+            Command::Dump(dump) => dump.run(),
+            Command::Convert(convert) => convert.run(),
             Command::Plugins(plugins) => plugins.run(),
         },
         Err(error) => {

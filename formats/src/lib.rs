@@ -28,6 +28,8 @@
 //!
 //! A new format with named columns implements `dense::Source` and is added to `detect`.
 
+pub mod dump;
+
 mod cell;
 mod column_type;
 mod columns;
@@ -35,6 +37,8 @@ mod csv;
 mod dense;
 mod detect;
 mod libsvm;
+#[cfg(feature = "models")]
+mod models;
 #[cfg_attr(not(feature = "parquet"), path = "parquet_absent.rs")]
 mod parquet;
 mod piece;

@@ -3,10 +3,13 @@
 mod bad_input;
 mod boosters;
 mod columns;
+mod explaining;
 mod fitting;
+mod foreign;
 mod losses;
 mod model_files;
 mod oracle;
+mod prediction;
 mod ranking;
 mod reference;
 mod registries;

@@ -18,10 +18,10 @@ use std::sync::{Arc, OnceLock};
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Booster, BoosterTrainer, Shape};
+use hedgerow_core::plugin::{Booster, BoosterTrainer, ExplainJob, Shape, Structure};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result, register_booster};
-use ndarray::ArrayViewMut2;
+use ndarray::{ArrayViewMut2, ArrayViewMut3};
 use serde::{Deserialize, Serialize};
 
 use crate::gbtree::{GbTree, Predictor};
@@ -44,11 +44,16 @@ pub(crate) struct Dart {
 
 impl From<GbTree> for Dart {
     fn from(gbtree: GbTree) -> Self {
-        Self { weights: vec![1.0; gbtree.trees().len()], gbtree, predictor: OnceLock::new() }
+        let weights = vec![1.0; gbtree.trees().len()];
+        Self::new(gbtree, weights)
     }
 }
 
 impl Dart {
+    pub(crate) fn new(gbtree: GbTree, weights: Vec<f32>) -> Self {
+        Self { gbtree, weights, predictor: OnceLock::new() }
+    }
+
     fn weights_mut(&mut self) -> &mut Vec<f32> {
         self.predictor.take();
         &mut self.weights
@@ -98,6 +103,14 @@ impl Booster for Dart {
 
     fn continues_as(&self, name: &str) -> bool {
         name == "gbtree"
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Trees(self.gbtree.placed_trees(|tree_idx| self.weights[tree_idx]))
+    }
+
+    fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
+        crate::explain::explain(&self.structure(), job, values)
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

@@ -9,10 +9,10 @@ use std::ops::Range;
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Booster, BoosterTrainer, Shape};
+use hedgerow_core::plugin::{Booster, BoosterTrainer, ExplainJob, Shape, Structure};
 use hedgerow_core::{Error, Result, register_booster};
 use ndarray::parallel::prelude::*;
-use ndarray::{ArrayViewMut2, Axis};
+use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
 use serde::{Deserialize, Serialize};
 
 use trainer::{GbLinearParams, GbLinearTrainer};
@@ -22,7 +22,7 @@ register_booster!("gblinear", GbLinear, GbLinearParams);
 const BLOCK_ROWS: usize = 1024;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct GbLinear {
+pub(crate) struct GbLinear {
     /// For each output, a coefficient for each feature and then the bias.
     coefficients: Vec<Vec<f32>>,
     n_rounds: u32,
@@ -31,6 +31,10 @@ struct GbLinear {
 }
 
 impl GbLinear {
+    pub(crate) fn new(coefficients: Vec<Vec<f32>>, n_rounds: u32) -> Self {
+        Self { coefficients, n_rounds, last_change: None }
+    }
+
     /// The features that some output has a coefficient for, ascending.
     fn used_features(&self) -> Vec<u32> {
         let n_features = self.coefficients.first().map_or(0, |output| output.len() - 1);
@@ -96,6 +100,14 @@ impl Booster for GbLinear {
             ));
         }
         Ok(())
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Linear(&self.coefficients)
+    }
+
+    fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
+        crate::explain::explain(&self.structure(), job, values)
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

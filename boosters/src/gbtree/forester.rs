@@ -9,7 +9,7 @@ use hedgerow_core::{Error, Planes, Result};
 use super::{GbTree, Predictor};
 
 /// A tree, and the first output that it adds to.
-pub(crate) type PlacedTree = (Tree, usize);
+pub(crate) type GrownTree = (Tree, usize);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 enum ProcessType {
@@ -95,7 +95,7 @@ impl Forester {
         &mut self,
         round: &Round<'_>,
         mut margins: Option<&mut Planes<f32>>,
-    ) -> Result<Vec<PlacedTree>> {
+    ) -> Result<Vec<GrownTree>> {
         let mut trees = Vec::new();
         for output_idx in (0..self.shape.n_outputs).step_by(self.tree_width) {
             for _ in 0..self.forest_size {
@@ -113,7 +113,7 @@ impl Forester {
     pub(crate) fn revise(
         &mut self,
         round: &Round<'_>,
-        trees: &mut [PlacedTree],
+        trees: &mut [GrownTree],
         margins: &mut Planes<f32>,
     ) -> Result<()> {
         let mut tree_idx = 0;

@@ -9,13 +9,13 @@ use std::sync::{Arc, OnceLock};
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Booster, BoosterTrainer, Shape};
+use hedgerow_core::plugin::{Booster, BoosterTrainer, ExplainJob, PlacedTree, Shape, Structure};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result, register_booster};
-use ndarray::ArrayViewMut2;
+use ndarray::{ArrayViewMut2, ArrayViewMut3};
 use serde::{Deserialize, Serialize};
 
-use forester::PlacedTree;
+use forester::GrownTree;
 pub(crate) use forester::{ForestParams, Forester};
 pub(crate) use predictor::Predictor;
 use trainer::GbTreeParams;
@@ -36,7 +36,7 @@ pub(crate) struct GbTree {
 }
 
 impl GbTree {
-    pub(crate) fn push_round(&mut self, trees: Vec<PlacedTree>) {
+    pub(crate) fn push_round(&mut self, trees: Vec<GrownTree>) {
         for (tree, output_idx) in trees {
             self.trees.push(tree);
             self.outputs.push(output_idx);
@@ -64,7 +64,16 @@ impl GbTree {
         self.span(rounds).map(|tree_idx| self.tree(tree_idx))
     }
 
-    fn copy_round(&self, round: usize) -> Vec<PlacedTree> {
+    /// Every tree with its place, and the weight that `weight_of` gives its position.
+    pub(crate) fn placed_trees(&self, weight_of: impl Fn(usize) -> f32) -> Vec<PlacedTree<'_>> {
+        let of_round = |round| self.span(round..round + 1).map(move |tree_idx| (round, tree_idx));
+        let place = |(round, idx): (usize, usize)| {
+            PlacedTree::new(&self.trees[idx], round, self.outputs[idx], weight_of(idx))
+        };
+        (0..self.n_rounds()).flat_map(of_round).map(place).collect()
+    }
+
+    fn copy_round(&self, round: usize) -> Vec<GrownTree> {
         self.trees_of(round..round + 1).map(|(tree, output)| (tree.clone(), output)).collect()
     }
 
@@ -126,6 +135,14 @@ impl Booster for GbTree {
 
     fn continues_as(&self, name: &str) -> bool {
         name == "dart"
+    }
+
+    fn structure(&self) -> Structure<'_> {
+        Structure::Trees(self.placed_trees(|_| 1.0))
+    }
+
+    fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
+        crate::explain::explain(&self.structure(), job, values)
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

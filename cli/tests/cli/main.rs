@@ -1,7 +1,9 @@
 //! Runs the real binary in scratch folders.
 
 mod bad_input;
+mod convert;
 mod describe;
+mod dump;
 mod predict;
 mod train;
 

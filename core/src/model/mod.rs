@@ -1,6 +1,9 @@
 //! A trained model.
 
+mod explain;
 mod file;
+pub mod foreign;
+mod importance;
 mod predict;
 
 use std::collections::BTreeMap;
@@ -8,6 +11,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use importance::Importance;
 pub use predict::{Output, PredictOptions};
 pub(crate) use predict::{named_metrics, scores};
 

@@ -3,14 +3,15 @@
 use std::fmt::Debug;
 use std::ops::Range;
 
-use ndarray::ArrayViewMut2;
+use ndarray::{ArrayViewMut2, ArrayViewMut3};
 
+use super::{ExplainJob, Structure};
 use crate::data::AlignedFeatures;
 use crate::gradients::GradientPair;
 use crate::params::ParamReader;
 use crate::random::RandomKey;
 use crate::tree::Tree;
-use crate::{Context, Dataset, Planes, Result};
+use crate::{Context, Dataset, Error, Planes, Result};
 
 /// The size of a model's input and output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,19 @@ pub trait Booster: Debug + Send + Sync {
     /// The trees, if it is made of trees.
     fn trees(&self) -> &[Tree] {
         &[]
+    }
+
+    /// What it has learned as plain data, from which it can be dumped, exported and given
+    /// importances.
+    fn structure(&self) -> Structure<'_> {
+        Structure::Opaque
+    }
+
+    /// Adds the explanation of what [`add_margins`](Self::add_margins) would add, to a rows ×
+    /// outputs × [`n_values`](super::Explanation::n_values) array.
+    fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
+        let _ = (job, values);
+        Err(Error::model("this booster cannot explain its predictions"))
     }
 
     /// Whether a job that continues it may give this name, which is not its own, as `booster`.
@@ -141,17 +155,7 @@ pub trait BoosterTrainer: Send {
     /// Trains one more round, and adds its output to the training rows' `margins`.
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()>;
 
-    /// Brings other rows' `margins` from the round before up to the one just trained.
-    fn advance(&self, features: &AlignedFeatures<'_>, margins: &mut Planes<f32>) -> Result<()> {
-        let n_rounds = self.booster().n_rounds();
-        self.booster().add_margins(
-            features,
-            n_rounds.saturating_sub(1)..n_rounds,
-            margins.view_mut(),
-        )
-    }
-
-    /// As [`advance`](Self::advance), for a trainer that keeps something for each set.
+    /// Brings the `margins` of a `set` of other rows from the round before up to the one just trained.
     fn advance_margins(
         &mut self,
         set: RowSet,
@@ -159,7 +163,9 @@ pub trait BoosterTrainer: Send {
         margins: &mut Planes<f32>,
     ) -> Result<()> {
         let _ = set;
-        self.advance(features, margins)
+        let n_rounds = self.booster().n_rounds();
+        let last_round = n_rounds.saturating_sub(1)..n_rounds;
+        self.booster().add_margins(features, last_round, margins.view_mut())
     }
 
     /// Takes parameters that changed between rounds, and says whether it could. If not, a new

@@ -1,0 +1,31 @@
+//! Boosters made from parts that another library learned.
+
+use hedgerow_core::plugin::SavedBooster;
+use hedgerow_core::tree::Tree;
+
+use crate::dart::Dart;
+use crate::gblinear::GbLinear;
+use crate::gbtree::GbTree;
+
+/// A sum of the trees of each round, each with the first output that it adds to. With `weights`,
+/// one for each tree, it is a dart booster.
+///
+/// Nothing is checked until it becomes part of a model.
+pub fn from_trees(
+    rounds: Vec<Vec<(Tree, usize)>>,
+    weights: Option<Vec<f32>>,
+) -> Box<dyn SavedBooster> {
+    let mut gbtree = GbTree::default();
+    rounds.into_iter().for_each(|trees| gbtree.push_round(trees));
+    match weights {
+        Some(weights) => Box::new(Dart::new(gbtree, weights)),
+        None => Box::new(gbtree),
+    }
+}
+
+/// A linear booster: for each output, a coefficient for each feature and then the bias.
+///
+/// Nothing is checked until it becomes part of a model.
+pub fn from_coefficients(coefficients: Vec<Vec<f32>>, n_rounds: u32) -> Box<dyn SavedBooster> {
+    Box::new(GbLinear::new(coefficients, n_rounds))
+}

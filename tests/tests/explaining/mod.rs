@@ -1,0 +1,1 @@
+//! Contributions, interactions, importances and dumps.

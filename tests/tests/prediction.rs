@@ -1,0 +1,1 @@
+//! Every way to predict gives the bits of a plain walk.
