@@ -46,7 +46,8 @@ impl Objective for Expectiles {
     }
 
     fn prepare(&mut self, _: &Targets, _: Option<usize>, _: &Context) -> Result<()> {
-        self.expectile_alpha.require("expectile_alpha")
+        self.expectile_alpha.require("expectile_alpha")?;
+        self.expectile_alpha.check_order("expectile_alpha")
     }
 
     fn n_outputs(&self, _: usize) -> usize {
@@ -87,6 +88,8 @@ impl Objective for Expectiles {
     }
 
     fn gradients(&mut self, job: &GradientJob<'_>, out: &mut Planes<GradientPair>) -> Result<()> {
+        // A continued model is not prepared again, and may have been given new levels.
+        self.expectile_alpha.check_order("expectile_alpha")?;
         let blocks = out.blocks_mut(BLOCK_ROWS).into_par_iter();
         blocks.for_each(|(rows, mut pieces)| self.write_block(job, rows, &mut pieces));
         Ok(())

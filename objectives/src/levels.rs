@@ -6,7 +6,7 @@ use hedgerow_core::params::ParamValue;
 use hedgerow_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-/// Numbers in ascending order; none until the user gives some.
+/// None until the user gives some.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Levels(Vec<f32>);
@@ -16,6 +16,15 @@ impl Levels {
     pub(crate) fn require(&self, name: &str) -> Result<()> {
         if self.is_empty() {
             return Err(Error::param(name, "give a level from 0 to 1, or a list like [0.1,0.9]"));
+        }
+        Ok(())
+    }
+
+    /// Refuses levels that are out of order, for an objective whose predictions never are.
+    pub(crate) fn check_order(&self, name: &str) -> Result<()> {
+        if !self.is_sorted() {
+            let problem = format!("got {}; expected {}", self.show(), Self::expected());
+            return Err(Error::param(name, problem));
         }
         Ok(())
     }
@@ -31,7 +40,7 @@ impl Deref for Levels {
 
 impl ParamValue for Levels {
     fn parse(text: &str) -> Option<Self> {
-        Vec::parse(text).filter(|levels: &Vec<f32>| levels.is_sorted()).map(Self)
+        Vec::parse(text).map(Self)
     }
 
     fn expected() -> String {

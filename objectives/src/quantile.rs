@@ -33,6 +33,20 @@ struct Quantiles {
     /// The levels of the quantiles, such as 0.5 for the median. It must be given.
     #[param(min = 0, max = 1)]
     quantile_alpha: Levels,
+    /// Whether to leave each row's quantiles unsorted, so that they may cross, as XGBoost did
+    /// before 3.4. The levels may then come in any order.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    quantile_crossing: bool,
+}
+
+impl Quantiles {
+    fn check_order(&self) -> Result<()> {
+        if self.quantile_crossing {
+            Ok(())
+        } else {
+            self.quantile_alpha.check_order("quantile_alpha")
+        }
+    }
 }
 
 impl Objective for Quantiles {
@@ -45,7 +59,8 @@ impl Objective for Quantiles {
     }
 
     fn prepare(&mut self, _: &Targets, _: Option<usize>, _: &Context) -> Result<()> {
-        self.quantile_alpha.require("quantile_alpha")
+        self.quantile_alpha.require("quantile_alpha")?;
+        self.check_order()
     }
 
     fn n_outputs(&self, _: usize) -> usize {
@@ -69,6 +84,8 @@ impl Objective for Quantiles {
     }
 
     fn gradients(&mut self, job: &GradientJob<'_>, out: &mut Planes<GradientPair>) -> Result<()> {
+        // A continued model is not prepared again, and may have been given new levels.
+        self.check_order()?;
         let labels = job.targets.labels().plane(0);
         for (output_idx, &alpha) in self.quantile_alpha.iter().enumerate() {
             let (margins, out) = (job.margins.plane(output_idx), out.plane_mut(output_idx));
@@ -90,7 +107,10 @@ impl Objective for Quantiles {
     }
 
     fn transform(&self, values: &mut [f32], n_outputs: usize) {
-        values.chunks_mut(n_outputs.max(1)).for_each(|row| row.sort_unstable_by(f32::total_cmp));
+        if !self.quantile_crossing {
+            let rows = values.chunks_mut(n_outputs.max(1));
+            rows.for_each(|row| row.sort_unstable_by(f32::total_cmp));
+        }
     }
 }
 
