@@ -28,9 +28,29 @@ pub enum Categories {
 }
 
 impl Schema {
-    pub(super) fn numeric(n_features: usize) -> Self {
+    /// Features that are all numeric and unnamed. This and the `with_…` methods are for readers
+    /// of model files; nothing is checked until the schema becomes part of a model.
+    pub fn numeric(n_features: usize) -> Self {
         let categorical = BTreeMap::new();
         Self { n_features, names: None, categorical, label_name: None, classes: None }
+    }
+
+    /// The same, with these names for the features, or none.
+    #[must_use]
+    pub fn with_feature_names(self, names: Option<Vec<String>>) -> Self {
+        Self { names, ..self }
+    }
+
+    /// The same, with these features categorical and no others.
+    #[must_use]
+    pub fn with_categorical(self, categorical: BTreeMap<usize, Categories>) -> Self {
+        Self { categorical, ..self }
+    }
+
+    /// The same, with this name for the label and these for its classes.
+    #[must_use]
+    pub fn with_label(self, label_name: Option<String>, classes: Option<Vec<String>>) -> Self {
+        Self { label_name, classes, ..self }
     }
 
     /// The number of features.
@@ -46,6 +66,11 @@ impl Schema {
     /// A feature's categories, or nothing if it is numeric.
     pub fn categories(&self, feature_idx: usize) -> Option<&Categories> {
         self.categorical.get(&feature_idx)
+    }
+
+    /// Each categorical feature's position and categories, in order.
+    pub fn categorical_features(&self) -> impl Iterator<Item = (usize, &Categories)> {
+        self.categorical.iter().map(|(&feature_idx, categories)| (feature_idx, categories))
     }
 
     /// The name of the label column, if it had one.

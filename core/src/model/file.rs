@@ -1,14 +1,17 @@
-//! The native model file: magic, version, MessagePack with named fields, and a checksum.
+//! Saving and loading, and the native file: magic, version, MessagePack with named fields, and a
+//! checksum. Any other format is left to [`foreign`].
 //!
 //! `docs/model-format.md` describes it. A file saved by any release must open in every later one:
 //! give a new field a default, and raise the version if an older release would misread the file.
 
 use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
+use super::foreign::{self, Writer};
 use super::{Head, Model};
 use crate::files::write_atomically;
 use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
@@ -17,8 +20,7 @@ use crate::{Error, Result};
 const MAGIC: &[u8; 8] = b"HEDGEROW";
 const VERSION: u32 = 1;
 const MAX_NESTING: usize = 64;
-/// Extensions that promise one of XGBoost's formats.
-const FOREIGN_EXTENSIONS: [&str; 4] = ["json", "ubj", "bin", "bs64"];
+const FORMAT_NAME: &str = "hedgerow";
 
 #[derive(Serialize, Deserialize)]
 struct Body<H, B> {
@@ -44,8 +46,25 @@ impl Model {
         Ok(bytes)
     }
 
-    /// Reads what [`to_bytes`](Self::to_bytes) wrote.
+    /// The model in the format of this name: `hedgerow`, or with the Cargo feature
+    /// `model-formats`, `json`, `ubj`, `bin` (also called `deprecated`), `bs64` or `onnx`.
+    ///
+    /// The error names whatever the format cannot hold.
+    pub fn to_bytes_as(&self, format: &str) -> Result<Vec<u8>> {
+        match format {
+            FORMAT_NAME => self.to_bytes(),
+            _ => Writer::named(format, FORMAT_NAME)?.write(self),
+        }
+    }
+
+    /// Reads a model in any format that this build knows, which it tells from the content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if bytes.is_empty() {
+            return Err(Error::model("not a hedgerow model: it is empty"));
+        }
+        if !bytes.starts_with(MAGIC) {
+            return foreign::read(bytes);
+        }
         let body = checked_body(bytes)?;
         let Body::<Head, Box<dyn SavedBooster>> { head, booster } =
             decode(body).map_err(|error| absent_plugin(body).unwrap_or(error))?;
@@ -54,33 +73,36 @@ impl Model {
         Ok(model)
     }
 
-    /// Saves the model. If that fails, a file already at `path` is left as it was.
+    /// Saves the model in the format that the extension stands for: `.json`, `.ubj`, `.bin` and
+    /// `.bs64` are XGBoost's, `.onnx` is ONNX, and any other is hedgerow's own.
+    ///
+    /// If that fails, a file already at `path` is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        Self::check_save_path(path)?;
-        let bytes = self.to_bytes()?;
+        let bytes = self.to_bytes_for(path)?;
         write_atomically(path, |out| Ok(out.write_all(&bytes)?))
     }
 
-    /// Refuses a path that [`save`](Self::save) would, so that no training is wasted on it.
-    pub fn check_save_path(path: &Path) -> Result<()> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let problem = if FOREIGN_EXTENSIONS.contains(&extension.as_str()) {
-            Error::model(format!(
-                ".{extension} stands for an XGBoost format, which this build cannot write; use .hedgerow"
-            ))
-        } else if path.is_dir() {
-            std::io::Error::from(std::io::ErrorKind::IsADirectory).into()
-        } else if folder.is_some_and(|folder| !folder.is_dir()) {
-            std::io::Error::new(std::io::ErrorKind::NotFound, "its folder does not exist").into()
-        } else {
-            return Ok(());
-        };
-        Err(problem.in_file(path))
+    /// What [`save`](Self::save) would write to `path`, or the error that it would give.
+    pub fn to_bytes_for(&self, path: &Path) -> Result<Vec<u8>> {
+        let bytes = writer_for(path).and_then(|writer| match writer {
+            Some(writer) => writer.write(self),
+            None => self.to_bytes(),
+        });
+        bytes.map_err(|error| error.in_file(path))
     }
 
-    /// Loads a saved model.
+    /// Refuses a path that no model could be saved to, so that no training is wasted on it.
+    pub fn check_save_path(path: &Path) -> Result<()> {
+        writer_for(path).map(drop).map_err(|error| error.in_file(path))
+    }
+
+    /// Whether a path stands for another library's format, which may not hold every model.
+    pub fn is_foreign_path(path: &Path) -> bool {
+        !matches!(Writer::of_extension(&extension(path)), Ok(None))
+    }
+
+    /// Loads a model in any format that this build knows, whatever the file is called.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let load = || Self::from_bytes(&std::fs::read(path)?);
@@ -88,17 +110,26 @@ impl Model {
     }
 }
 
-/// The MessagePack part of a file whose magic, version and checksum are right.
+/// The writer for a path that can be saved to, or nothing for the native format.
+fn writer_for(path: &Path) -> Result<Option<&'static Writer>> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    if path.is_dir() {
+        Err(io::Error::from(ErrorKind::IsADirectory).into())
+    } else if folder.is_some_and(|folder| !folder.is_dir()) {
+        Err(io::Error::new(ErrorKind::NotFound, "its folder does not exist").into())
+    } else {
+        Writer::of_extension(&extension(path))
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The MessagePack part of a native file whose version and checksum are right.
 fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
-    let Some(after_magic) = bytes.strip_prefix(MAGIC) else {
-        return Err(Error::model(match bytes.first() {
-            None => "not a hedgerow model: it is empty",
-            Some(b'{') => "not a hedgerow model: it may be XGBoost's, which this build cannot read",
-            Some(_) => "not a hedgerow model: one starts with HEDGEROW",
-        }));
-    };
     let cut_short = || damaged("it is cut short");
-    let (version, rest) = after_magic.split_first_chunk().ok_or_else(cut_short)?;
+    let (version, rest) = bytes[MAGIC.len()..].split_first_chunk().ok_or_else(cut_short)?;
     let (body, checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
     if crc32fast::hash(&bytes[..bytes.len() - checksum.len()]) != u32::from_le_bytes(*checksum) {
         return Err(damaged("its checksum is wrong, so it was cut short or changed"));

@@ -1,8 +1,11 @@
 //! A decision tree as plain data: what an updater writes, a file holds and a predictor compiles.
 
+mod parts;
 mod stored;
 
 use serde::{Deserialize, Serialize};
+
+pub use parts::TreeParts;
 
 use crate::{Error, Result};
 
@@ -51,6 +54,13 @@ pub enum Rule {
     Below(f32),
     /// These category codes, in ascending order, go right. Any other goes left.
     RightCategories(Vec<u32>),
+}
+
+impl Branch {
+    /// A branch with these `children`, left and right.
+    pub fn new(split: Split, children: [usize; 2], gain: f32) -> Self {
+        Self { split, children, gain }
+    }
 }
 
 impl Split {

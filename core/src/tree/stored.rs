@@ -5,7 +5,9 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Branch, Rule, Split, Tree};
+use super::parts::mismatch;
+use super::{Branch, Rule, Split, Tree, TreeParts};
+use crate::{Error, Result};
 
 const MISSING_LEFT: u8 = 1;
 const CATEGORICAL: u8 = 2;
@@ -68,52 +70,37 @@ impl From<Tree> for StoredTree {
 }
 
 impl TryFrom<StoredTree> for Tree {
-    type Error = &'static str;
+    type Error = Error;
 
-    fn try_from(stored: StoredTree) -> Result<Self, Self::Error> {
-        const MISMATCH: &str = "a tree's arrays do not agree in length";
+    fn try_from(stored: StoredTree) -> Result<Self> {
         let floats = |bytes: &[u8]| words(bytes).map(f32::from_bits).collect::<Vec<f32>>();
-        let (covers, weights) = (floats(&stored.covers), floats(&stored.weights));
-        let (n_nodes, width, values) =
-            (covers.len(), stored.width as usize, floats(&stored.values));
         let children: Vec<usize> = words(&stored.children).map(|child| child as usize).collect();
-        let n_values = n_nodes.checked_mul(width).filter(|&n_values| n_values > 0);
-        if children.len() != 2 * n_nodes
-            || n_values != Some(values.len())
-            || weights.len() != values.len()
-        {
-            return Err(MISMATCH);
-        }
-
         let mut splits = words(&stored.features)
             .zip(words(&stored.gains))
             .zip(words(&stored.rules).zip(stored.flags.iter()));
         let mut categories = words(&stored.categories);
-        // One parent at most for each node and none for the root: then no walk can loop.
-        let mut is_taken = vec![false; n_nodes];
-        is_taken[Tree::ROOT] = true;
-        let mut branches = Vec::with_capacity(n_nodes);
+        let mut branches = Vec::with_capacity(children.len() / 2);
         for &children in children.as_chunks::<2>().0 {
             if children == [0, 0] {
                 branches.push(None);
                 continue;
             }
-            for child in children {
-                if is_taken.get_mut(child).is_none_or(|is_taken| std::mem::replace(is_taken, true))
-                {
-                    return Err("a tree's nodes do not form a tree");
-                }
-            }
-            let ((feature_idx, gain), (rule, flags)) = splits.next().ok_or(MISMATCH)?;
+            let ((feature_idx, gain), (rule, flags)) = splits.next().ok_or_else(mismatch)?;
             let rule = match flags & CATEGORICAL {
                 0 => Rule::Below(f32::from_bits(rule)),
-                _ if rule as usize > categories.len() => return Err(MISMATCH),
+                _ if rule as usize > categories.len() => return Err(mismatch()),
                 _ => Rule::RightCategories(categories.by_ref().take(rule as usize).collect()),
             };
             let split = Split { feature_idx, rule, missing_left: flags & MISSING_LEFT != 0 };
             branches.push(Some(Branch { split, children, gain: f32::from_bits(gain) }));
         }
-        Ok(Self { width, branches, covers, weights, values })
+        Self::try_from(TreeParts {
+            width: stored.width as usize,
+            branches,
+            covers: floats(&stored.covers),
+            weights: floats(&stored.weights),
+            values: floats(&stored.values),
+        })
     }
 }
 
@@ -131,7 +118,7 @@ mod tests {
 
     #[test]
     fn a_tree_survives_storing() {
-        assert_eq!(Tree::try_from(StoredTree::from(sample())), Ok(sample()));
+        assert_eq!(Tree::try_from(StoredTree::from(sample())).unwrap(), sample());
     }
 
     #[test]

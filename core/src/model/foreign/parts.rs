@@ -1,0 +1,54 @@
+//! A model from the parts that another library saved.
+
+use std::collections::BTreeMap;
+
+use crate::data::Schema;
+use crate::model::Head;
+use crate::plugin::{SavedBooster, SavedObjective};
+use crate::{Model, Result};
+
+/// Where every row starts, with an item for each output.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Start {
+    /// As the parameter `base_score` gives it: before the objective's link.
+    BaseScore(Vec<f32>),
+    /// As margins.
+    Intercept(Vec<f32>),
+}
+
+/// Makes a model, and checks it as one from a file is checked.
+pub fn assemble(
+    schema: Schema,
+    objective: Box<dyn SavedObjective>,
+    start: Start,
+    booster: Box<dyn SavedBooster>,
+) -> Result<Model> {
+    let (intercept, base_score) = match start {
+        Start::BaseScore(base_score) => (objective.link(&base_score)?, base_score),
+        Start::Intercept(intercept) => (intercept.clone(), unlinked(&*objective, intercept)),
+    };
+    let n_outputs = intercept.len();
+    let n_labels = if objective.n_outputs(1) == n_outputs { 1 } else { n_outputs };
+    let attributes = BTreeMap::new();
+    let head = Head { schema, objective, n_labels, base_score, intercept, attributes };
+    let model = Model { head, booster };
+    model.check()?;
+    Ok(model)
+}
+
+/// The margins from which every row starts.
+pub fn intercept(model: &Model) -> &[f32] {
+    &model.head.intercept
+}
+
+/// The `base_score` of some margins: themselves if the link leaves them alone, and otherwise what
+/// they predict.
+fn unlinked(objective: &dyn SavedObjective, mut margins: Vec<f32>) -> Vec<f32> {
+    if objective.link(&margins).is_ok_and(|linked| linked == margins) {
+        return margins;
+    }
+    let n_outputs = margins.len();
+    objective.transform(&mut margins, n_outputs);
+    margins
+}
