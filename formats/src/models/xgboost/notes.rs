@@ -1,0 +1,49 @@
+//! The parts of a schema for which XGBoost has no field, kept as JSON in one of its attributes.
+
+use std::collections::BTreeMap;
+
+use hedgerow_core::data::{Categories, Schema};
+use hedgerow_core::{Error, Result};
+use serde::Deserialize;
+
+use crate::models::syntax::json;
+
+const ATTRIBUTE: &str = "hedgerow_schema";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Notes {
+    feature_names: Option<Vec<String>>,
+    /// Pairs of a feature's position and its categories.
+    categories: Vec<(usize, Vec<String>)>,
+    label_name: Option<String>,
+    classes: Option<Vec<String>>,
+}
+
+impl Notes {
+    /// Removes the notes from a model's attributes.
+    pub(super) fn take_from(attributes: &mut BTreeMap<String, String>) -> Result<Self> {
+        let Some(text) = attributes.remove(ATTRIBUTE) else { return Ok(Self::default()) };
+        json::parse(text.as_bytes())
+            .map_err(|cause| Error::model(format!("its attribute {ATTRIBUTE} is damaged: {cause}")))
+    }
+
+    /// The whole schema. XGBoost's own fields win, since they may have been changed there.
+    pub(super) fn complete(
+        self,
+        n_features: usize,
+        feature_names: Vec<String>,
+        mut categorical: BTreeMap<usize, Categories>,
+    ) -> Schema {
+        for (feature_idx, names) in self.categories {
+            if !matches!(categorical.get(&feature_idx), Some(Categories::Named(_))) {
+                categorical.insert(feature_idx, Categories::Named(names));
+            }
+        }
+        let names = if feature_names.is_empty() { self.feature_names } else { Some(feature_names) };
+        Schema::numeric(n_features)
+            .with_feature_names(names)
+            .with_categorical(categorical)
+            .with_label(self.label_name, self.classes)
+    }
+}
