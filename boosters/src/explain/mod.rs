@@ -1,14 +1,68 @@
 //! SHAP values, for any booster that shows its structure.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `walk` | The exact method, on one tree and one block of rows. Start here |
+//! | `tour`, `question` | A tree and its splits, laid out for that walk |
+//! | `quadrature`, `lanes` | The points at which it integrates, and its arithmetic on rows |
+//! | `pairs` | What it adds for interactions |
+//! | `exact` | Runs it over all trees and rows |
+//! | `approximate`, `linear` | The two methods that need no integral |
+//!
+//! Rows never mix, and a row's sums are taken in the order of the model. So its values have the
+//! same bits in any batch, on any number of threads and with any instruction set.
 
-use hedgerow_core::plugin::{ExplainJob, Structure};
+mod approximate;
+mod columns;
+mod exact;
+mod lanes;
+mod linear;
+mod pairs;
+mod quadrature;
+mod question;
+mod tour;
+mod walk;
+
+use hedgerow_core::plugin::{ExplainJob, Explanation, Structure};
+use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result};
 use ndarray::ArrayViewMut3;
 
 /// Adds each row's explanation to `values`, as `Booster::explain` does.
 pub(crate) fn explain(
-    _structure: &Structure<'_>,
-    _job: &ExplainJob<'_>,
-    _values: ArrayViewMut3<'_, f32>,
+    structure: &Structure<'_>,
+    job: &ExplainJob<'_>,
+    values: ArrayViewMut3<'_, f32>,
 ) -> Result<()> {
-    Err(Error::model("this booster cannot explain its predictions"))
+    let trees = match structure {
+        Structure::Trees(trees) => trees.iter().filter(|tree| job.rounds.contains(&tree.round)),
+        Structure::Linear(coefficients) => return linear::explain(coefficients, job, values),
+        _ => return Err(Error::model("this booster cannot explain its predictions")),
+    };
+    match job.kind {
+        Explanation::Contributions | Explanation::Interactions => {
+            exact::explain(trees, job, values);
+        }
+        Explanation::ApproximateContributions => approximate::explain(trees, job, values),
+        other => return Err(Error::model(format!("trees cannot give {other:?}"))),
+    }
+    Ok(())
+}
+
+/// Where a feature's own value lies among an output's: in a square, on the diagonal. The bias
+/// counts as the feature after the last.
+fn own_cell(job: &ExplainJob<'_>, feature_idx: usize) -> usize {
+    match job.kind {
+        Explanation::Interactions => feature_idx * (job.shape.n_features + 2),
+        _ => feature_idx,
+    }
+}
+
+/// The share of a split's cover that goes left, or a half if no cover reaches its children.
+///
+/// Dividing by the children's sum, not by the parent's rounded cover, makes the shares add to one.
+fn left_share(tree: &Tree, children: [usize; 2]) -> f64 {
+    let [left, right] = children.map(|child| f64::from(tree.cover(child).max(0.0)));
+    let share = left / (left + right);
+    if share.is_nan() { 0.5 } else { share }
 }

@@ -6,8 +6,11 @@ use ndarray::{Array2, Array3, s};
 
 use super::Model;
 use crate::data::AlignedFeatures;
-use crate::plugin::{ExplainJob, Explanation};
-use crate::{Error, Planes, Result};
+use crate::plugin::{ExplainJob, Explanation, Shape};
+use crate::{Error, Planes, Result, memory};
+
+/// An answer of fewer bytes than this is not worth asking the system about.
+const SURELY_FITS: u64 = 1 << 28;
 
 impl Model {
     /// For each row, each output's explanation in turn. The bias includes the `starting` margin.
@@ -20,10 +23,43 @@ impl Model {
         kind: Explanation,
     ) -> Result<Array2<f32>> {
         let (shape, n_rows) = (self.head.shape(), features.n_rows());
-        let n_values = kind.n_values(shape.n_features).ok_or(Error::model("too many features"))?;
-        let mut values = Array3::zeros((n_rows, shape.n_outputs, n_values));
-        values.slice_mut(s![.., .., n_values - 1]).assign(&starting.view());
+        let mut values = blank_answer(n_rows, shape, kind)?;
         self.booster.explain(&ExplainJob { features, rounds, kind, shape }, values.view_mut())?;
-        values.into_shape_with_order((n_rows, shape.n_outputs * n_values)).map_err(Error::other)
+        // Last, so that the booster's threads, not this one, are the first to touch each page.
+        values.slice_mut(s![.., .., -1]).scaled_add(1.0, &starting.view());
+        let row_len = shape.n_outputs * values.dim().2;
+        values.into_shape_with_order((n_rows, row_len)).map_err(Error::other)
     }
+}
+
+/// Zeros for each row, output and value, unless they would not fit in memory.
+fn blank_answer(n_rows: usize, shape: Shape, kind: Explanation) -> Result<Array3<f32>> {
+    let Shape { n_features, n_outputs } = shape;
+    let n_values = kind.n_values(n_features).unwrap_or(usize::MAX);
+    let len = n_values.saturating_mul(n_outputs).saturating_mul(n_rows);
+    let n_bytes = (len as u64).saturating_mul(size_of::<f32>() as u64);
+    // Allocating may well succeed, and the process be killed later for touching what it was given.
+    let fits = n_bytes < SURELY_FITS || memory_size().is_none_or(|size| n_bytes <= size);
+    let Some(zeros) = fits.then(|| memory::try_zeroed(len).ok()).flatten() else {
+        let (what, advice) = match kind {
+            Explanation::Interactions => ("interactions", ", or for contributions"),
+            _ => ("contributions", ""),
+        };
+        let gigabytes = n_rows as f64 * n_outputs as f64 * n_values as f64 * 4e-9;
+        return Err(Error::data(format!(
+            "the {what} of {n_features} features for {n_rows} rows need {gigabytes:.1} GB, more \
+             memory than can be had; ask for fewer rows at a time{advice}"
+        )));
+    };
+    Array3::from_shape_vec((n_rows, n_outputs, n_values), zeros).map_err(Error::other)
+}
+
+/// The bytes of memory that the machine has or its container allows, where Linux tells.
+fn memory_size() -> Option<u64> {
+    let number_after = |path: &str, label: &str| {
+        let text = std::fs::read_to_string(path).ok()?;
+        text.split_once(label)?.1.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    let machine = number_after("/proc/meminfo", "MemTotal:").map(|kib| kib.saturating_mul(1024));
+    machine.into_iter().chain(number_after("/sys/fs/cgroup/memory.max", "")).min()
 }

@@ -1,0 +1,50 @@
+//! A linear model's explanation: each feature gets its value times its coefficient, and a missing
+//! one nothing. No two features interact, so a square holds the same values on its diagonal.
+
+use hedgerow_core::plugin::ExplainJob;
+use hedgerow_core::{Error, Result};
+use ndarray::parallel::prelude::*;
+use ndarray::{ArrayViewMut3, Axis};
+
+use super::own_cell;
+
+const BLOCK_ROWS: usize = 256;
+
+pub(super) fn explain(
+    coefficients: &[Vec<f32>],
+    job: &ExplainJob<'_>,
+    mut values: ArrayViewMut3<'_, f32>,
+) -> Result<()> {
+    let n_features = job.shape.n_features;
+    let is_used = |&idx: &u32| coefficients.iter().any(|beta| beta[idx as usize] != 0.0);
+    let used: Vec<u32> = (0..n_features as u32).filter(is_used).collect();
+    let selection = job.features.select(&used);
+    let blocks = values.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
+    let bad_rows = blocks.map_init(
+        || selection.reader(),
+        |reader, (block_idx, mut block)| {
+            let (first_row, mut bad_row) = (block_idx * BLOCK_ROWS, None);
+            reader.for_each_row(first_row..first_row + block.len_of(Axis(0)), |row, entries| {
+                let mut outputs = block.index_axis_mut(Axis(0), row - first_row);
+                for (mut cells, beta) in outputs.rows_mut().into_iter().zip(coefficients) {
+                    cells[own_cell(job, n_features)] += beta[n_features];
+                    for &(slot, x) in entries {
+                        let feature_idx = used[slot] as usize;
+                        let term = x * beta[feature_idx];
+                        cells[own_cell(job, feature_idx)] += term;
+                        if !term.is_finite() {
+                            bad_row.get_or_insert(row);
+                        }
+                    }
+                }
+            });
+            bad_row
+        },
+    );
+    match bad_rows.flatten().min() {
+        Some(row) => Err(Error::data(format!(
+            "row {row} has a feature that is infinite, or too large for a linear model"
+        ))),
+        None => Ok(()),
+    }
+}

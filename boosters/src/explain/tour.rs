@@ -1,0 +1,186 @@
+//! Lays a tree out as the steps of a depth-first tour, so that walking it needs no recursion.
+//!
+//! ```text
+//!       a
+//!     /   \        steps   Enter Twig Turn Enter Leaf Turn Twig Leave Leave
+//!    b     c       forks   a     b         c               d
+//!   / \   / \      leaves        1 2             3         4 5
+//!  1   2 3   d
+//!           / \
+//!          4   5
+//! ```
+
+use hedgerow_core::plugin::PlacedTree;
+use hedgerow_core::tree::Tree;
+
+use super::columns::Columns;
+use super::left_share;
+use super::question::Question;
+
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    /// Asks the next fork's question, and goes to its left child.
+    Enter,
+    /// Goes from a fork's left child to its right.
+    Turn,
+    /// Goes back up from a fork whose children are done.
+    Leave,
+    /// Takes the next leaf.
+    Leaf,
+    /// All of those at once, for a fork with two leaves. Half of a full tree's forks are such.
+    Twig,
+}
+
+/// A step down from a fork on the present path.
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    /// The fork's level. The root's is 1, and level 0 stands for what lies above the root.
+    pub(super) level: u32,
+    pub(super) is_right: bool,
+    /// The product of the cover shares of this edge and those above it on the same feature.
+    pub(super) share: f32,
+}
+
+impl Edge {
+    /// The edge into the root, which every row follows.
+    pub(super) const TOP: Self = Self { level: 0, is_right: false, share: 1.0 };
+}
+
+/// A split, and what the path down to it has asked of the same feature.
+pub(super) struct Fork<'a> {
+    pub(super) question: Question<'a>,
+    pub(super) slot: u32,
+    pub(super) left_share: f32,
+    /// The last edge above that is about this feature, or else [`Edge::TOP`].
+    pub(super) earlier: Edge,
+}
+
+/// One tree, ready to walk.
+pub(super) struct Tour<'a> {
+    pub(super) steps: Vec<Step>,
+    pub(super) forks: Vec<Fork<'a>>,
+    /// For each of the tree's outputs, its leaves' values times its weight.
+    pub(super) leaves: Vec<Vec<f32>>,
+    /// For each of its outputs, the cover-weighted mean of those.
+    pub(super) means: Vec<f64>,
+    pub(super) depth: usize,
+    /// The most distinct features on the way to a leaf.
+    pub(super) n_distinct: usize,
+}
+
+/// Makes tours that share one numbering of their features.
+pub(super) struct Planner {
+    pub(super) columns: Columns,
+    /// For each slot, the last edge about it on the present path.
+    latest: Vec<Edge>,
+    /// The forks on the present path, from the root down.
+    path: Vec<OpenFork>,
+}
+
+struct OpenFork {
+    slot: usize,
+    earlier: Edge,
+    /// The right child and the share of the cover that goes to it, until it has been visited.
+    right: Option<(usize, f64)>,
+    place: Place,
+}
+
+/// What the path down to a node amounts to.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The node's share of the root's cover.
+    share: f64,
+    n_distinct: usize,
+}
+
+impl Planner {
+    pub(super) fn new(n_features: usize) -> Self {
+        Self { columns: Columns::new(n_features), latest: Vec::new(), path: Vec::new() }
+    }
+
+    pub(super) fn plan<'a>(&mut self, placed: &PlacedTree<'a>) -> Tour<'a> {
+        let (n_nodes, width) = (placed.tree.n_nodes(), placed.tree.width());
+        let mut tour = Tour {
+            steps: Vec::with_capacity(2 * n_nodes),
+            forks: Vec::with_capacity(n_nodes / 2),
+            leaves: (0..width).map(|_| Vec::with_capacity(n_nodes / 2 + 1)).collect(),
+            means: vec![0.0; width],
+            depth: 0,
+            n_distinct: 0,
+        };
+        let mut next = Some((Tree::ROOT, Place { share: 1.0, n_distinct: 0 }));
+        while let Some((node, place)) = next {
+            next = self.visit(placed, node, place, &mut tour).or_else(|| self.go_back(&mut tour));
+        }
+        tour
+    }
+
+    /// Adds a node to the tour, and returns its left child if that is still to be visited.
+    fn visit<'a>(
+        &mut self,
+        placed: &PlacedTree<'a>,
+        node: usize,
+        mut place: Place,
+        tour: &mut Tour<'a>,
+    ) -> Option<(usize, Place)> {
+        let tree = placed.tree;
+        let Some(branch) = tree.branch(node) else {
+            tour.steps.push(Step::Leaf);
+            tour.add_leaf(placed, node, place.share);
+            return None;
+        };
+        let slot = self.columns.slot(branch.split.feature_idx);
+        self.latest.resize(self.columns.features().len(), Edge::TOP);
+        let (earlier, share) = (self.latest[slot as usize], left_share(tree, branch.children));
+        let question = Question::new(&branch.split);
+        tour.forks.push(Fork { question, slot, left_share: share as f32, earlier });
+        place.n_distinct += usize::from(earlier.level == 0);
+        tour.n_distinct = tour.n_distinct.max(place.n_distinct);
+        tour.depth = tour.depth.max(self.path.len() + 1);
+
+        let [left, right] = branch.children;
+        if tree.branch(left).is_none() && tree.branch(right).is_none() {
+            tour.steps.push(Step::Twig);
+            tour.add_leaf(placed, left, place.share * share);
+            tour.add_leaf(placed, right, place.share * (1.0 - share));
+            return None;
+        }
+        tour.steps.push(Step::Enter);
+        let right = Some((right, 1.0 - share));
+        self.path.push(OpenFork { slot: slot as usize, earlier, right, place });
+        Some((left, self.go_down(false, share)))
+    }
+
+    /// Leaves the forks that are done, and returns the right child of the first that is not.
+    fn go_back(&mut self, tour: &mut Tour<'_>) -> Option<(usize, Place)> {
+        loop {
+            let fork = self.path.last_mut()?;
+            if let Some((right, share)) = fork.right.take() {
+                tour.steps.push(Step::Turn);
+                return Some((right, self.go_down(true, share)));
+            }
+            tour.steps.push(Step::Leave);
+            self.latest[fork.slot] = fork.earlier;
+            self.path.pop();
+        }
+    }
+
+    /// Takes an edge of the path's last fork.
+    fn go_down(&mut self, is_right: bool, share: f64) -> Place {
+        let level = self.path.len();
+        let OpenFork { slot, earlier, place, .. } = self.path[level - 1];
+        self.latest[slot] =
+            Edge { level: level as u32, is_right, share: earlier.share * share as f32 };
+        Place { share: place.share * share, ..place }
+    }
+}
+
+impl Tour<'_> {
+    fn add_leaf(&mut self, placed: &PlacedTree<'_>, node: usize, share: f64) {
+        let outputs = self.leaves.iter_mut().zip(&mut self.means);
+        for ((leaves, mean), value) in outputs.zip(placed.tree.value(node)) {
+            leaves.push(placed.weight * value);
+            *mean += share * f64::from(placed.weight * value);
+        }
+    }
+}
