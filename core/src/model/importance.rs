@@ -1,6 +1,11 @@
 //! How much a model leans on each feature.
 
+use std::collections::BTreeMap;
+
+use super::Model;
 use crate::params::ParamValue;
+use crate::plugin::{PlacedTree, Structure};
+use crate::{Error, Result};
 
 /// A measure of a feature's importance, over all the splits on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
@@ -17,4 +22,62 @@ pub enum Importance {
     TotalGain,
     /// The sum of the covers.
     TotalCover,
+}
+
+impl Model {
+    /// The importance of each feature that some tree splits on, by its position in the schema.
+    ///
+    /// Each has one number, taken over all the trees and without dropout's weights. A linear model
+    /// has only [`Importance::Weight`]: for every feature, its coefficient for each output.
+    pub fn importance(&self, measure: Importance) -> Result<BTreeMap<usize, Vec<f64>>> {
+        let name = self.booster.name();
+        match self.booster.structure() {
+            Structure::Trees(trees) => {
+                let score = |(idx, usage): (usize, Usage)| (idx, vec![usage.score(measure)]);
+                Ok(usages(&trees).into_iter().map(score).collect())
+            }
+            Structure::Linear(outputs) if measure == Importance::Weight => {
+                let of_feature = |idx| outputs.iter().map(|beta| f64::from(beta[idx])).collect();
+                Ok((0..self.schema().n_features()).map(|idx| (idx, of_feature(idx))).collect())
+            }
+            Structure::Linear(_) => Err(Error::model(format!(
+                "a {name} model has no splits, and so no gain or cover; its importance is weight"
+            ))),
+            Structure::Opaque => Err(Error::model(format!("a {name} model has no importances"))),
+        }
+    }
+}
+
+/// Totals over the splits on one feature.
+#[derive(Default)]
+struct Usage {
+    n_splits: f64,
+    gain: f64,
+    cover: f64,
+}
+
+impl Usage {
+    fn score(&self, measure: Importance) -> f64 {
+        match measure {
+            Importance::Weight => self.n_splits,
+            Importance::Gain => self.gain / self.n_splits,
+            Importance::Cover => self.cover / self.n_splits,
+            Importance::TotalGain => self.gain,
+            Importance::TotalCover => self.cover,
+        }
+    }
+}
+
+fn usages(trees: &[PlacedTree<'_>]) -> BTreeMap<usize, Usage> {
+    let mut usages = BTreeMap::<usize, Usage>::new();
+    for PlacedTree { tree, .. } in trees {
+        for (node, _) in tree.walk() {
+            let Some(branch) = tree.branch(node) else { continue };
+            let usage = usages.entry(branch.split.feature_idx as usize).or_default();
+            usage.n_splits += 1.0;
+            usage.gain += f64::from(branch.gain);
+            usage.cover += f64::from(tree.cover(node));
+        }
+    }
+    usages
 }
