@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use hedgerow::tree::Tree;
-use hedgerow::{Categories, Model};
+use hedgerow::{Categories, Importance, Model, Schema};
 
 use crate::console::{self, counted};
 use crate::failure::Outcome;
@@ -14,11 +14,14 @@ use crate::failure::Outcome;
 const MAX_NAMES: usize = 8;
 const MAX_FEATURES: usize = 100;
 
+/// What [`Model::importance`] gives.
+type Scores = BTreeMap<usize, Vec<f64>>;
+
 /// Describe a model: its objective, its size, and the features that it leans on
 #[derive(Args)]
 #[command(after_help = "Example:\n  hedgerow inspect penguins.hedgerow")]
 pub(crate) struct Inspect {
-    /// A model that `hedgerow train` saved
+    /// A model file
     model: PathBuf,
 }
 
@@ -27,14 +30,10 @@ impl Inspect {
         let model = Model::load(&self.model)?;
         console::say_table(0, &summary(&model))?;
         console::say("")?;
-        let features = features(&model);
-        let n_unlisted = model.schema().n_features() - features.len();
-        let heads = ["feature", "gain", "splits", "type"].map(String::from);
-        console::say_table(0, &[vec![heads], features].concat())?;
-        if n_unlisted > 0 {
-            console::say(format_args!("and {n_unlisted} more"))?;
+        match model.booster().trees() {
+            [] => list_by_weight(&model),
+            _ => list_by_gain(&model),
         }
-        Ok(())
     }
 }
 
@@ -67,37 +66,82 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
     rows
 }
 
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    gain: f64,
-    n_splits: usize,
+/// Lists the features by falling share of the loss that their splits removed.
+fn list_by_gain(model: &Model) -> Outcome {
+    let splits = model.importance(Importance::Weight)?;
+    let (total_gain, gain) =
+        (model.importance(Importance::TotalGain)?, model.importance(Importance::Gain)?);
+    let (total_cover, cover) =
+        (model.importance(Importance::TotalCover)?, model.importance(Importance::Cover)?);
+    let all_gain = total_gain.values().flatten().sum::<f64>().max(f64::MIN_POSITIVE);
+    let heads =
+        ["feature", "share", "splits", "total_gain", "gain", "total_cover", "cover", "type"];
+    list_features(model, &total_gain, heads, |idx| {
+        let of = |scores: &Scores| scores.get(&idx).map_or(0.0, |score| score[0]);
+        [
+            name(model.schema(), idx),
+            format!("{:.1}%", 100.0 * of(&total_gain) / all_gain),
+            of(&splits).to_string(),
+            rounded(of(&total_gain)),
+            rounded(of(&gain)),
+            rounded(of(&total_cover)),
+            rounded(of(&cover)),
+            kind(model.schema(), idx),
+        ]
+    })
 }
 
-/// A row for each feature, by falling share of the loss that its splits removed.
-fn features(model: &Model) -> Vec<[String; 4]> {
-    let schema = model.schema();
-    let first = 0..schema.n_features().min(MAX_FEATURES);
-    let mut usages: BTreeMap<usize, Usage> = first.map(|idx| (idx, Usage::default())).collect();
-    for tree in model.booster().trees() {
-        for branch in tree.walk().into_iter().filter_map(|(node, _)| tree.branch(node)) {
-            let usage = usages.entry(branch.split.feature_idx as usize).or_default();
-            usage.gain += f64::from(branch.gain);
-            usage.n_splits += 1;
-        }
+/// Lists the features of a model that has no splits, by the size of their weights.
+fn list_by_weight(model: &Model) -> Outcome {
+    // A third party's booster may have no importances at all, and its features are still of use.
+    let weights = model.importance(Importance::Weight).unwrap_or_default();
+    list_features(model, &weights, ["feature", "weight", "type"], |idx| {
+        let weights: Vec<_> =
+            weights.get(&idx).into_iter().flatten().copied().map(rounded).collect();
+        [name(model.schema(), idx), listed(&weights), kind(model.schema(), idx)]
+    })
+}
+
+/// Writes the `row` of each feature, those with the largest `scores` first.
+fn list_features<const N: usize>(
+    model: &Model,
+    scores: &Scores,
+    heads: [&str; N],
+    row: impl Fn(usize) -> [String; N],
+) -> Outcome {
+    let n_features = model.schema().n_features();
+    let size = |idx: &usize| scores[idx].iter().map(|score| score.abs()).sum::<f64>();
+    let mut ranked: Vec<usize> = scores.keys().copied().collect();
+    ranked.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    let unused = (0..n_features).filter(|idx| !scores.contains_key(idx));
+    let mut rows = vec![heads.map(String::from)];
+    rows.extend(ranked.into_iter().chain(unused).take(MAX_FEATURES).map(row));
+    console::say_table(0, &rows)?;
+    if n_features > MAX_FEATURES {
+        console::say(format_args!("and {} more", n_features - MAX_FEATURES))?;
     }
-    let total_gain = usages.values().map(|usage| usage.gain).sum::<f64>().max(f64::MIN_POSITIVE);
-    let mut usages: Vec<_> = usages.into_iter().collect();
-    usages.sort_by(|(_, a), (_, b)| b.gain.total_cmp(&a.gain));
-    let row = |(idx, usage): (usize, Usage)| {
-        let name = schema.feature_names().map_or(idx.to_string(), |names| names[idx].clone());
-        let kind = match schema.categories(idx) {
-            None => "number".to_owned(),
-            Some(Categories::Named(names)) => format!("category: {}", listed(names)),
-            Some(_) => "category code".to_owned(),
-        };
-        [name, format!("{:.1}%", 100.0 * usage.gain / total_gain), usage.n_splits.to_string(), kind]
-    };
-    usages.into_iter().take(MAX_FEATURES).map(row).collect()
+    Ok(())
+}
+
+fn name(schema: &Schema, feature_idx: usize) -> String {
+    schema.feature_names().map_or(feature_idx.to_string(), |names| names[feature_idx].clone())
+}
+
+fn kind(schema: &Schema, feature_idx: usize) -> String {
+    match schema.categories(feature_idx) {
+        None => "number".to_owned(),
+        Some(Categories::Named(names)) => format!("category: {}", listed(names)),
+        Some(_) => "category code".to_owned(),
+    }
+}
+
+/// A number to four digits or so.
+fn rounded(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e-3..1e9 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        _ => format!("{value:.3e}"),
+    }
 }
 
 fn listed(items: &[impl ToString]) -> String {
