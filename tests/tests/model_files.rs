@@ -155,7 +155,9 @@ fn errors_name_the_file_and_leave_it_alone() {
     assert_refused(Model::load(&path), &["notes.json"]);
     std::fs::write(&path, "some notes").unwrap();
     assert_refused(Model::load(&path), &["notes.json", "not a hedgerow model"]);
-    assert_refused(small_model("binary:logistic").save(&path), &["notes.json", ".hedgerow"]);
+    let path = folder.path().join("notes.BIN");
+    std::fs::write(&path, "some notes").unwrap();
+    assert_refused(small_model("binary:logistic").save(&path), &["notes.BIN", "cannot hold"]);
     assert_eq!(std::fs::read_to_string(&path).unwrap(), "some notes");
 }
 
@@ -176,4 +178,25 @@ fn a_file_of_format_version_1_opens_and_predicts_as_it_did() {
         [0.19633871, 0.63737714, 0.16628411]
     ];
     assert_eq!(model.predict(&data.unwrap()).unwrap(), expected);
+}
+
+#[test]
+fn the_other_boosters_files_of_format_version_1_predict_as_they_did() {
+    let data = Dataset::new(array![[39.1f32, 181.0], [f32::NAN, 211.0], [50.0, 196.0]]).unwrap();
+    for (booster, bytes, expected) in [
+        (
+            "dart",
+            include_bytes!("../models/version-1-dart.hedgerow").as_slice(),
+            [3812.0774, 4629.0776, 4032.0342],
+        ),
+        (
+            "gblinear",
+            include_bytes!("../models/version-1-gblinear.hedgerow").as_slice(),
+            [4232.7974, 4162.777, 4255.1914],
+        ),
+    ] {
+        let model = Model::from_bytes(bytes).unwrap();
+        assert_eq!(model.booster().name(), booster);
+        assert_eq!(model.predict(&data).unwrap().column(0).to_vec(), expected);
+    }
 }

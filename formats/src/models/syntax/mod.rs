@@ -5,9 +5,12 @@
 
 pub(super) mod json;
 pub(super) mod ubjson;
+mod value;
 
 use serde::de::Error as _;
 use serde::de::value::Error;
+
+pub(super) use value::{Value, Width};
 
 const MAX_NESTING: usize = 64;
 

@@ -2,10 +2,12 @@
 //!
 //! `document` (JSON and UBJSON) and `binary` each read a file into a `Learner`, which is what
 //! XGBoost saved in XGBoost's terms. `learner` then knows what each release meant by it.
+//! `export` goes the other way.
 
 mod binary;
 mod categories;
 mod document;
+mod export;
 mod learner;
 mod nodes;
 mod notes;
@@ -16,6 +18,7 @@ use hedgerow_core::{Model, Result};
 use super::syntax::{json, ubjson};
 use super::unreadable;
 use document::Document;
+pub(super) use export::{write_base64, write_binary, write_json, write_ubjson};
 use learner::Learner;
 
 pub(super) fn read(bytes: &[u8]) -> Option<Result<Model>> {

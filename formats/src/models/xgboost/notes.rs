@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use hedgerow_core::data::{Categories, Schema};
-use hedgerow_core::{Error, Result};
+use hedgerow_core::{Error, Model, Result};
 use serde::Deserialize;
 
-use crate::models::syntax::json;
+use crate::models::description::describe;
+use crate::models::syntax::{Value, json};
 
 const ATTRIBUTE: &str = "hedgerow_schema";
 
@@ -46,4 +47,17 @@ impl Notes {
             .with_categorical(categorical)
             .with_label(self.label_name, self.classes)
     }
+}
+
+/// The model's attributes, with notes of all its schema but the parts `held` in XGBoost's own fields.
+pub(super) fn attributes<'a>(model: &'a Model, held: &[&str]) -> BTreeMap<&'a str, String> {
+    let mut notes = describe(model.schema());
+    notes.retain(|(key, _)| !held.contains(key));
+    let own = model.attributes().iter().filter(|&(name, _)| name != ATTRIBUTE);
+    let mut attributes: BTreeMap<_, _> = own.map(|(name, text)| (&**name, text.clone())).collect();
+    if !notes.is_empty() {
+        let text = String::from_utf8_lossy(&Value::object(notes).into_json()).into_owned();
+        attributes.insert(ATTRIBUTE, text);
+    }
+    attributes
 }

@@ -10,9 +10,13 @@ use serde::{Deserialize, Deserializer};
 
 use super::learner::Version;
 use crate::models::create_objective;
+use crate::models::syntax::Value;
 
 /// The first release that sorts each row's quantiles.
 const SORTS_QUANTILES: Version = [3, 4, 0];
+
+/// The one parameter of these objectives that XGBoost lacks.
+const CROSSING: &str = "quantile_crossing";
 
 #[derive(Default)]
 pub(super) struct Objective {
@@ -33,7 +37,7 @@ impl Objective {
         };
         let may_cross = version < SORTS_QUANTILES && n_outputs > 1;
         let params = self.params.clone().set("num_class", n_outputs);
-        create_objective(name, params.set("quantile_crossing", may_cross))
+        create_objective(name, params.set(CROSSING, may_cross))
     }
 
     /// Whether it is a `binary:logitraw` from when that took its `base_score` as a probability.
@@ -67,4 +71,45 @@ impl<'de> Visitor<'de> for Objective {
         }
         if self.name.is_empty() { Err(de::Error::missing_field("name")) } else { Ok(self) }
     }
+}
+
+/// The objective as XGBoost saves it, if XGBoost has it.
+pub(super) fn to_value(objective: &dyn SavedObjective) -> Option<Value<'_>> {
+    // Some releases insist on an object that others ignore, even if it is empty.
+    let groups: &[&str] = match objective.name() {
+        "binary:hinge" | "reg:absoluteerror" | "survival:cox" => &[],
+        "binary:logistic" | "binary:logitraw" | "reg:gamma" | "reg:logistic" => &["reg_loss_param"],
+        "reg:squarederror" | "reg:squaredlogerror" => &["reg_loss_param"],
+        "count:poisson" => &["poisson_regression_param"],
+        "multi:softmax" | "multi:softprob" => &["softmax_multiclass_param"],
+        "rank:map" | "rank:ndcg" | "rank:pairwise" => &["lambdarank_param", "lambda_rank_param"],
+        "reg:expectileerror" => &["expectile_loss_param"],
+        "reg:pseudohubererror" => &["pseudo_huber_param"],
+        "reg:quantileerror" => &["quantile_loss_param"],
+        "reg:tweedie" => &["tweedie_regression_param"],
+        "survival:aft" => &["aft_loss_param"],
+        _ => return None,
+    };
+    let mut params = objective.params();
+    params.retain(|param| param.name != CROSSING && !param.default.is_empty());
+    let mut entries = vec![("name", Value::text(objective.name()))];
+    if is_on(objective, "lambdarank_unbiased") {
+        // XGBoost wants its estimates of position bias, and starts them afresh if they are empty.
+        entries.extend(["ti+", "tj-"].map(|key| (key, Value::Floats(Vec::new()))));
+    }
+    for group in groups {
+        let params = params.drain(..).map(|param| (param.name, Value::text(param.default)));
+        entries.push((group, Value::object(params)));
+    }
+    Some(Value::object(entries))
+}
+
+/// For a model of several quantiles, whether they may cross.
+pub(super) fn quantiles_may_cross(objective: &dyn SavedObjective) -> Option<bool> {
+    let has_several = objective.name() == "reg:quantileerror" && objective.n_outputs(1) > 1;
+    has_several.then(|| is_on(objective, CROSSING))
+}
+
+fn is_on(objective: &dyn SavedObjective, name: &str) -> bool {
+    objective.params().iter().any(|param| param.name == name && param.default == "true")
 }

@@ -110,7 +110,7 @@ fn read_attributes(cursor: &mut Cursor<'_>) -> Result<BTreeMap<String, String>> 
 }
 
 /// Whether XGBoost keeps an attribute of this name for itself.
-pub(super) fn is_internal(attribute: &str) -> bool {
+pub(in crate::models::xgboost) fn is_internal(attribute: &str) -> bool {
     ["objective", "metrics", "count_poisson_max_delta_step"].contains(&attribute)
         || attribute.starts_with("SAVED_PARAM_")
 }

@@ -18,18 +18,19 @@ use hedgerow_core::{Error, Result};
 use super::learner::Learner;
 use cursor::Cursor;
 pub(super) use earliest::read as read_earliest;
+pub(super) use learner::is_internal;
 
-const MAGIC: &[u8] = b"binf";
-const BASE64_MAGIC: &[u8] = b"bs64";
+pub(super) const MAGIC: &[u8] = b"binf";
+pub(super) const BASE64_MAGIC: &[u8] = b"bs64";
 const SNAPSHOT_MAGIC: &[u8] = b"CONFIG-offset:";
 
 /// The sizes of the headers, in 32-bit fields. Most of each is reserved.
-const LEARNER_FIELDS: usize = 34;
-const GBTREE_FIELDS: usize = 40;
-const GBLINEAR_FIELDS: usize = 34;
-const TREE_FIELDS: usize = 37;
+pub(super) const LEARNER_FIELDS: usize = 34;
+pub(super) const GBTREE_FIELDS: usize = 40;
+pub(super) const GBLINEAR_FIELDS: usize = 34;
+pub(super) const TREE_FIELDS: usize = 37;
 /// In a node's feature it says that missing values go left; in its parent, that it is a left child.
-const TOP_BIT: u32 = 1 << 31;
+pub(super) const TOP_BIT: u32 = 1 << 31;
 
 /// Nothing, if the bytes are in no binary form of 0.3 or later.
 pub(super) fn read(bytes: &[u8]) -> Option<Result<Learner>> {

@@ -1,0 +1,144 @@
+//! One LightGBM tree. Its splits and its leaves are numbered apart: a child `c` is the split `c`,
+//! or if negative the leaf `!c`.
+
+use hedgerow_core::tree::{Branch, Split, Tree, TreeParts};
+use hedgerow_core::{Error, Result};
+
+use super::Fields;
+use super::rule::{Decision, is_categorical};
+
+/// A tree that has been checked, with its splits first and then its leaves.
+pub(super) struct SourceTree {
+    decisions: Vec<Decision>,
+    children: Vec<[usize; 2]>,
+    gains: Vec<f32>,
+    values: Vec<f64>,
+    /// Numbers of rows. They become covers, since LightGBM's contributions are weighted by them.
+    counts: Vec<f32>,
+    shrinkage: f64,
+}
+
+impl SourceTree {
+    pub(super) fn read(fields: &Fields<'_>) -> Result<Self> {
+        if fields.get("is_linear").is_some_and(|flag| flag != "0") {
+            return Err(Error::model(
+                "it has linear leaves (linear_tree); hedgerow's are constant",
+            ));
+        }
+        let n_leaves: usize = fields.number("num_leaves")?;
+        let leaf_values: Vec<f64> = fields.list("leaf_value", n_leaves)?;
+        let n_splits = n_leaves.checked_sub(1).ok_or_else(|| Error::model("it has no leaves"))?;
+        // Prediction needs none of these, and some releases leave them out.
+        let statistics = |key, len| match fields.words(key).next() {
+            Some(_) => fields.list::<f64>(key, len),
+            None => Ok(vec![0.0; len]),
+        };
+        let narrowed = |values: Vec<f64>| values.into_iter().map(|value| value as f32).collect();
+        let counts = [statistics("internal_count", n_splits)?, statistics("leaf_count", n_leaves)?];
+        Ok(Self {
+            decisions: decisions(fields, n_splits)?,
+            children: children(fields, n_splits)?,
+            gains: narrowed(statistics("split_gain", n_splits)?),
+            values: [statistics("internal_value", n_splits)?, leaf_values].concat(),
+            counts: narrowed(counts.concat()),
+            shrinkage: Some(statistics("shrinkage", 1)?[0]).filter(|&x| x > 0.0).unwrap_or(1.0),
+        })
+    }
+
+    /// The memory that it will take as a [`Tree`], in nodes.
+    pub(super) fn size(&self) -> usize {
+        const CODES_IN_A_NODE: usize = 16;
+        let n_codes = self.total(|decision| decision.map_or(0, Decision::n_codes));
+        self.n_nodes().saturating_add(n_codes / CODES_IN_A_NODE)
+    }
+
+    fn n_nodes(&self) -> usize {
+        self.total(|decision| if matches!(decision, Some(Decision::AroundZero(_))) { 3 } else { 1 })
+    }
+
+    /// The sum of `measure` over every copy of each split, and of each leaf, which has no decision.
+    fn total(&self, measure: impl Fn(Option<&Decision>) -> usize) -> usize {
+        let (mut total, mut pending) = (0usize, vec![(Tree::ROOT, 1usize)]);
+        while let Some((source, n_copies)) = pending.pop() {
+            let decision = self.decisions.get(source);
+            total = total.saturating_add(n_copies.saturating_mul(measure(decision)));
+            let doubles = matches!(decision, Some(Decision::AroundZero(_)));
+            let n_below = n_copies.saturating_mul(1 + usize::from(doubles));
+            pending.extend(self.children.get(source).into_iter().flatten().map(|&c| (c, n_below)));
+        }
+        total
+    }
+
+    /// The tree, with every value multiplied by `scale`.
+    pub(super) fn to_tree(&self, scale: f64) -> Result<Tree> {
+        let mut parts = TreeParts::zeros(self.n_nodes(), 1);
+        // For each node so far: what it copies, the share of that node's rows which it stands for,
+        // and its split if it is the second level of a decision around zero.
+        let mut nodes: Vec<(usize, f32, Option<&Split>)> = vec![(Tree::ROOT, 1.0, None)];
+        for node in 0..parts.branches.len() {
+            let (source, share, second_level) = nodes[node];
+            let value = self.values[source] * scale;
+            parts.covers[node] = self.counts[source] * share;
+            parts.weights[node] = (value / self.shrinkage) as f32;
+            let Some(decision) = self.decisions.get(source) else {
+                parts.values[node] = value as f32;
+                continue;
+            };
+            let [left, right] = self.children[source].map(|child| (child, share, None));
+            let (split, children) = match (second_level, decision) {
+                (Some(split), _) | (None, Decision::Plain(split)) => (split, [left, right]),
+                (None, Decision::Mirrored(split)) => (split, [right, left]),
+                (None, Decision::AroundZero([first, low, high])) => {
+                    (first, [low, high].map(|split| (source, share / 2.0, Some(split))))
+                }
+            };
+            let gain = if second_level.is_some() { 0.0 } else { self.gains[source] * share };
+            let numbers = [nodes.len(), nodes.len() + 1];
+            parts.branches[node] = Some(Branch::new(split.clone(), numbers, gain));
+            nodes.extend(children);
+        }
+        parts.try_into()
+    }
+}
+
+/// Each split's children, checked so that no walk from the root can loop.
+fn children(fields: &Fields<'_>, n_splits: usize) -> Result<Vec<[usize; 2]>> {
+    let mut is_taken = vec![false; 2 * n_splits + 1];
+    is_taken[Tree::ROOT] = true;
+    let mut take = |child: i32| {
+        let node = match usize::try_from(child) {
+            Ok(split_idx) => Some(split_idx).filter(|&split_idx| split_idx < n_splits),
+            Err(_) => Some(n_splits + !child as usize),
+        };
+        match node.and_then(|node| Some((node, std::mem::replace(is_taken.get_mut(node)?, true)))) {
+            Some((node, false)) => Ok(node),
+            Some(_) => Err(Error::model(format!("it has a cycle or a shared child at {child}"))),
+            None => Err(Error::model(format!("it has {n_splits} splits, and the child {child}"))),
+        }
+    };
+    let [lefts, rights] = ["left_child", "right_child"].map(|key| fields.list(key, n_splits));
+    lefts?.into_iter().zip(rights?).map(|(left, right)| Ok([take(left)?, take(right)?])).collect()
+}
+
+fn decisions(fields: &Fields<'_>, n_splits: usize) -> Result<Vec<Decision>> {
+    let features: Vec<u32> = fields.list("split_feature", n_splits)?;
+    let thresholds: Vec<f64> = fields.list("threshold", n_splits)?;
+    let types: Vec<u8> = fields.list("decision_type", n_splits)?;
+    let bounds: Vec<usize> = fields.numbers("cat_boundaries")?;
+    let words: Vec<u32> = fields.numbers("cat_threshold")?;
+    // Sets that overlap could take the square of the file's size.
+    let mut n_unused = words.len();
+    let decision = |idx: usize| {
+        if !is_categorical(types[idx]) {
+            return Ok(Decision::numeric(features[idx], thresholds[idx], types[idx]));
+        }
+        // The threshold is the number of its set.
+        let ends = bounds.windows(2).nth(thresholds[idx] as usize);
+        let set = ends.and_then(|ends| words.get(ends[0]..ends[1]));
+        let set = set.filter(|set| set.len() <= n_unused);
+        let set = set.ok_or_else(|| Error::model(format!("split {idx} has no categories")))?;
+        n_unused -= set.len();
+        Ok(Decision::categorical(features[idx], set))
+    };
+    (0..n_splits).map(decision).collect()
+}

@@ -1,0 +1,85 @@
+//! Writes ONNX: a graph from `features` to `prediction` and `margin`, each a matrix of `f32`.
+
+mod graph;
+mod proto;
+mod transform;
+mod trees;
+
+use hedgerow_core::data::Schema;
+use hedgerow_core::plugin::Structure;
+use hedgerow_core::{Model, Result, foreign};
+use prost::Message;
+
+use super::cannot_hold;
+use super::description::describe;
+use proto::{Attribute, Graph, OperatorSet, Property, ValueInfo};
+use transform::Transform;
+
+const FORMAT: &str = "ONNX";
+const ML_DOMAIN: &str = "ai.onnx.ml";
+/// Versions from 2020, so that runtimes long in service read the file.
+const IR_VERSION: i64 = 7;
+const OPERATOR_SETS: [(&str, i64); 2] = [("", 13), (ML_DOMAIN, 1)];
+
+const INPUT: &str = "features";
+const PREDICTION: &str = "prediction";
+const MARGIN: &str = "margin";
+
+pub(super) fn write(model: &Model) -> Result<Vec<u8>> {
+    let operator_set =
+        |(domain, version): (&str, _)| OperatorSet { domain: domain.into(), version };
+    let file = proto::Model {
+        ir_version: IR_VERSION,
+        producer_name: "hedgerow".into(),
+        graph: graph(model)?,
+        opset_import: OPERATOR_SETS.map(operator_set).into(),
+        metadata_props: metadata(model.schema()),
+    };
+    if i32::try_from(file.encoded_len()).is_err() {
+        return Err(cannot_hold(FORMAT, "2 GB or more", ".hedgerow or .ubj"));
+    }
+    Ok(file.encode_to_vec())
+}
+
+fn graph(model: &Model) -> Result<Graph> {
+    let (objective, n_outputs) = (model.objective(), model.n_outputs());
+    let transform = Transform::of(objective, n_outputs).ok_or_else(|| {
+        cannot_hold(FORMAT, format!("the link of the objective {}", objective.name()), ".hedgerow")
+    })?;
+    let mut graph = Graph { name: "hedgerow".into(), ..Graph::default() };
+    let intercept = foreign::intercept(model);
+    let margins = match model.booster().structure() {
+        Structure::Trees(trees) => trees::margins(&mut graph, INPUT, &trees, intercept),
+        Structure::Linear(coefficients) => linear_margins(&mut graph, coefficients, intercept),
+        _ => {
+            let booster = format!("the booster {}", model.booster().name());
+            return Err(cannot_hold(FORMAT, booster, ".hedgerow"));
+        }
+    };
+    let predictions = transform.add_to(&mut graph, &margins, n_outputs);
+    graph.rename(&predictions, PREDICTION);
+    graph.rename(&margins, MARGIN);
+    let n_predicted = if transform == Transform::Argmax { 1 } else { n_outputs };
+    graph.input = vec![ValueInfo::rows(INPUT, model.schema().n_features())];
+    graph.output =
+        vec![ValueInfo::rows(PREDICTION, n_predicted), ValueInfo::rows(MARGIN, n_outputs)];
+    Ok(graph)
+}
+
+fn linear_margins(graph: &mut Graph, coefficients: &[Vec<f32>], intercept: &[f32]) -> String {
+    let outputs = || coefficients.iter().filter_map(|output| output.split_last());
+    let slopes: Vec<f32> = outputs().flat_map(|(_, slopes)| slopes).copied().collect();
+    let biases = outputs().zip(intercept).map(|((bias, _), start)| start + bias).collect();
+    let n_outputs = intercept.len();
+    let slopes = graph.floats(&[n_outputs, slopes.len() / n_outputs], slopes);
+    let (biases, zero) = (graph.floats(&[n_outputs], biases), graph.float(0.0));
+    let is_missing = graph.apply("IsNaN", &[INPUT]);
+    let present = graph.apply("Where", &[&is_missing, &zero, INPUT]);
+    graph.apply_with("Gemm", &[&present, &slopes, &biases], vec![Attribute::int("transB", 1)])
+}
+
+/// What a caller needs to lay out the input and read the output, each as JSON.
+fn metadata(schema: &Schema) -> Vec<Property> {
+    let parts = describe(schema).into_iter();
+    parts.map(|(key, part)| Property { key: key.into(), value: part.into_json() }).collect()
+}
