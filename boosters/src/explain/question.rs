@@ -46,16 +46,20 @@ impl<'a> Question<'a> {
     ) -> Lanes<W> {
         let keep = |is_left: bool, amount: f32| if is_left { amount } else { 0.0 };
         match *self {
-            Self::Below { threshold, missing_left } => values.zip_with(*amounts, |x, amount| {
-                keep((x < threshold) | (x.is_nan() & missing_left), amount)
-            }),
+            // Any comparison with a gap is false, so one of these two sends it the right way.
+            Self::Below { threshold, missing_left: false } => {
+                values.zip_with(*amounts, |x, amount| keep(x < threshold, amount))
+            }
+            Self::Below { threshold, missing_left: true } => {
+                values.zip_with(*amounts, |x, amount| if x >= threshold { 0.0 } else { amount })
+            }
             Self::FewCategories { ref words, missing_left } => {
                 let (found, mut kept) = (look_up(words, values), *amounts);
-                for (lane, amount) in kept.0.iter_mut().enumerate() {
-                    let is_gap = values.0[lane].is_nan();
-                    *amount = keep((found[lane] & 1 == 0) & (!is_gap | missing_left), *amount);
+                kept.0.iter_mut().zip(found).for_each(|(x, found)| *x = keep(found & 1 == 0, *x));
+                match missing_left {
+                    true => kept,
+                    false => values.zip_with(kept, |x, amount| keep(!x.is_nan(), amount)),
                 }
-                kept
             }
             Self::Other(split) => ask_each(split, values) * *amounts,
         }
