@@ -14,8 +14,8 @@ use super::left_share;
 /// A tree is brought into the cache once for this many rows.
 const BLOCK_ROWS: usize = 64;
 
-pub(super) fn explain<'a>(
-    trees: impl Iterator<Item = &'a PlacedTree<'a>>,
+pub(super) fn explain(
+    trees: &[&PlacedTree<'_>],
     job: &ExplainJob<'_>,
     mut values: ArrayViewMut3<'_, f32>,
 ) {

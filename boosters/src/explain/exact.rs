@@ -23,8 +23,8 @@ const WIDE: usize = 32;
 const NARROW: usize = 8;
 const MAX_WIDE_DEPTH: usize = 1024;
 
-pub(super) fn explain<'a>(
-    trees: impl Iterator<Item = &'a PlacedTree<'a>>,
+pub(super) fn explain(
+    trees: &[&PlacedTree<'_>],
     job: &ExplainJob<'_>,
     values: ArrayViewMut3<'_, f32>,
 ) {
@@ -53,23 +53,25 @@ struct Output {
 }
 
 impl<'a> Forest<'a> {
-    fn new(trees: impl Iterator<Item = &'a PlacedTree<'a>>, job: &ExplainJob<'_>) -> Self {
-        let mut planner = Planner::new(job.shape.n_features);
-        let (mut tours, mut rules) = (Vec::new(), BTreeMap::new());
+    fn new(trees: &[&PlacedTree<'a>], job: &ExplainJob<'_>) -> Self {
+        // For a few rows, planning the tours takes longer than walking them.
+        let planner = || Planner::new(job.shape.n_features);
+        let mut tours: Vec<_> =
+            trees.par_iter().map_init(planner, |planner, placed| planner.plan(placed)).collect();
+        let (mut columns, mut rules) = (Columns::new(job.shape.n_features), BTreeMap::new());
         let mut outputs = vec![Output::default(); job.shape.n_outputs];
-        for placed in trees {
-            let tour = planner.plan(placed);
+        for (tour_idx, (tour, placed)) in tours.iter_mut().zip(trees).enumerate() {
+            tour.assign_slots(&mut columns);
             for (offset, mean) in tour.means.iter().enumerate() {
                 let output = &mut outputs[placed.output_idx + offset];
-                output.tours.push((tours.len(), offset));
+                output.tours.push((tour_idx, offset));
                 output.bias += mean;
             }
             let rule = || quadrature::rule(quadrature::n_points(tour.n_distinct));
             rules.entry(tour.n_distinct).or_insert_with(rule);
-            tours.push(tour);
         }
         let depth = tours.iter().map(|tour| tour.depth).max().unwrap_or(0);
-        Self { tours, outputs, rules, columns: planner.columns, depth }
+        Self { tours, outputs, rules, columns, depth }
     }
 
     fn explain<const W: usize>(&self, job: &ExplainJob<'_>, mut values: ArrayViewMut3<'_, f32>) {

@@ -34,16 +34,18 @@ pub(crate) fn explain(
     job: &ExplainJob<'_>,
     values: ArrayViewMut3<'_, f32>,
 ) -> Result<()> {
-    let trees = match structure {
-        Structure::Trees(trees) => trees.iter().filter(|tree| job.rounds.contains(&tree.round)),
+    let trees: Vec<_> = match structure {
+        Structure::Trees(trees) => {
+            trees.iter().filter(|tree| job.rounds.contains(&tree.round)).collect()
+        }
         Structure::Linear(coefficients) => return linear::explain(coefficients, job, values),
         _ => return Err(Error::model("this booster cannot explain its predictions")),
     };
     match job.kind {
         Explanation::Contributions | Explanation::Interactions => {
-            exact::explain(trees, job, values);
+            exact::explain(&trees, job, values);
         }
-        Explanation::ApproximateContributions => approximate::explain(trees, job, values),
+        Explanation::ApproximateContributions => approximate::explain(&trees, job, values),
         other => return Err(Error::model(format!("trees cannot give {other:?}"))),
     }
     Ok(())

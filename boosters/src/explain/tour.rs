@@ -49,6 +49,8 @@ impl Edge {
 /// A split, and what the path down to it has asked of the same feature.
 pub(super) struct Fork<'a> {
     pub(super) question: Question<'a>,
+    pub(super) feature_idx: u32,
+    /// Where a walk keeps that feature, once [`Tour::assign_slots`] has said.
     pub(super) slot: u32,
     pub(super) left_share: f32,
     /// The last edge above that is about this feature, or else [`Edge::TOP`].
@@ -68,9 +70,10 @@ pub(super) struct Tour<'a> {
     pub(super) n_distinct: usize,
 }
 
-/// Makes tours that share one numbering of their features.
+/// Makes tours, one after another.
 pub(super) struct Planner {
-    pub(super) columns: Columns,
+    /// Its own numbering of the features, since several planners work at once.
+    columns: Columns,
     /// For each slot, the last edge about it on the present path.
     latest: Vec<Edge>,
     /// The forks on the present path, from the root down.
@@ -129,11 +132,12 @@ impl Planner {
             tour.add_leaf(placed, node, place.share);
             return None;
         };
-        let slot = self.columns.slot(branch.split.feature_idx);
+        let feature_idx = branch.split.feature_idx;
+        let slot = self.columns.slot(feature_idx) as usize;
         self.latest.resize(self.columns.features().len(), Edge::TOP);
-        let (earlier, share) = (self.latest[slot as usize], left_share(tree, branch.children));
+        let (earlier, share) = (self.latest[slot], left_share(tree, branch.children));
         let question = Question::new(&branch.split);
-        tour.forks.push(Fork { question, slot, left_share: share as f32, earlier });
+        tour.forks.push(Fork { question, feature_idx, slot: 0, left_share: share as f32, earlier });
         place.n_distinct += usize::from(earlier.level == 0);
         tour.n_distinct = tour.n_distinct.max(place.n_distinct);
         tour.depth = tour.depth.max(self.path.len() + 1);
@@ -147,7 +151,7 @@ impl Planner {
         }
         tour.steps.push(Step::Enter);
         let right = Some((right, 1.0 - share));
-        self.path.push(OpenFork { slot: slot as usize, earlier, right, place });
+        self.path.push(OpenFork { slot, earlier, right, place });
         Some((left, self.go_down(false, share)))
     }
 
@@ -176,6 +180,10 @@ impl Planner {
 }
 
 impl Tour<'_> {
+    pub(super) fn assign_slots(&mut self, columns: &mut Columns) {
+        self.forks.iter_mut().for_each(|fork| fork.slot = columns.slot(fork.feature_idx));
+    }
+
     fn add_leaf(&mut self, placed: &PlacedTree<'_>, node: usize, share: f64) {
         let outputs = self.leaves.iter_mut().zip(&mut self.means);
         for ((leaves, mean), value) in outputs.zip(placed.tree.value(node)) {

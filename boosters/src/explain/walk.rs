@@ -4,8 +4,8 @@
 //! sends the row its own way, and any other sends it both ways in proportion to cover. Let each
 //! feature `j` be known with chance `t_j`, and let `f` be the tree's expected output. Then `j`'s
 //! Shapley value is the integral of `df/dt_j` along `t_1 = t_2 = ... = t`, from 0 to 1 (Owen, 1972).
-//! That is a polynomial in `t`, which a few Gauss-Legendre points integrate exactly, and at each
-//! point backpropagation gives all the derivatives together:
+//! That is a polynomial in `t`, which a few Gauss-Legendre points integrate exactly, as in
+//! XGBoost's Quadrature TreeSHAP. At each point, backpropagation gives all the derivatives together:
 //!
 //! ```text
 //! chance = z + pull * k               of going left at a fork, having reached it
@@ -29,7 +29,7 @@
 //!                      With the mean, 1, they add up to the row's 8.
 //! ```
 //!
-//! A fork costs about seven operations a point, whatever its depth. `chance` and `reach` stay in
+//! A fork costs at most ten operations a point, whatever its depth. `chance` and `reach` stay in
 //! [0, 1] and nothing is divided by them, so deep paths and empty nodes lose no precision.
 
 use super::lanes::Lanes;
