@@ -5,8 +5,9 @@ use std::fmt::{self, Write};
 use super::nodes::{Body, Node};
 use super::spelling;
 
-/// Graphviz refuses a quoted string past 16 KiB, so a long label is a sum of several.
-const MAX_PIECE_CHARS: usize = 2000;
+/// Graphviz refuses a very wide node and a very long string, so a long label is a sum of lines. A
+/// line ends at the first comma past this many characters, or else at twice as many.
+const LINE_CHARS: usize = 400;
 
 pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
     out.push_str("digraph {\n    graph [ rankdir=TB ]\n");
@@ -30,10 +31,13 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
 }
 
 fn push_escaped(label: &str, out: &mut String) {
-    for (n_written, c) in label.chars().enumerate() {
-        if n_written > 0 && n_written % MAX_PIECE_CHARS == 0 {
-            out.push_str("\" + \"");
+    let mut n_in_line = 0;
+    for c in label.chars() {
+        if (n_in_line > LINE_CHARS && out.ends_with(',')) || n_in_line == 2 * LINE_CHARS {
+            out.push_str("\n\" + \"");
+            n_in_line = 0;
         }
+        n_in_line += 1;
         match c {
             '"' | '\\' => out.extend(['\\', c]),
             // Graphviz reads HTML's entities even in plain labels.
