@@ -19,6 +19,7 @@ use hedgerow_core::{Error, Result};
 ///
 /// let map = FeatureMap::parse("0\theight\tq\n1\tsoil\tc\n")?;
 /// assert_eq!(map, FeatureMap::new([("height", "q"), ("soil", "c")])?);
+/// assert!(map.names().eq(["height", "soil"]));
 /// # Ok::<(), hedgerow_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,6 +61,11 @@ impl FeatureMap {
             features.push(feature);
         }
         Ok(Self { features })
+    }
+
+    /// The names, in the model's order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.features.iter().map(|(name, _)| name.as_str())
     }
 
     pub(super) fn get(&self, feature_idx: usize) -> Option<(&str, Kind)> {
