@@ -119,7 +119,7 @@ impl<'a> Forest<'a> {
         }
     }
 
-    /// Moves each interaction out of both its features' credits, and into their cells of the square.
+    /// Moves each interaction out of both its features' credits, and into the square.
     fn add_pairs<const W: usize>(
         &self,
         job: &ExplainJob<'_>,

@@ -2,8 +2,8 @@
 //!
 //! The interaction of `i` and `j` is half the integral of `d²f / dt_i dt_j`. A fork on `j` adds a
 //! term to `df/dt_j` that depends on a feature `i` above it only through its reach, and the reach
-//! has one factor for `i`: `Z (1 - t) + t` if the row agrees with `i`'s edges, whose shares multiply
-//! to `Z`, and `Z (1 - t)` if not. So differentiating the term again only multiplies it by
+//! has one factor for `i`: `Z (1 - t) + t` if the row agrees with `i`'s edges, whose shares
+//! multiply to `Z`, and `Z (1 - t)` if not. So differentiating the term again only multiplies it by
 //! `(1 - Z) / (Z (1 - t) + t)` or by `-1 / (1 - t)`, the feature's *rate*. A fork costs one more
 //! dot product for each distinct feature above it.
 

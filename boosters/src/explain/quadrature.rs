@@ -73,7 +73,7 @@ mod tests {
         for n_distinct in (1..70).chain([200, 1000, 5000]) {
             let (n_points, degree) = (n_points(n_distinct), n_distinct - 1);
             let points: Vec<_> = (0..n_points).map(|idx| point(n_points, idx)).collect();
-            // The chance of `n_heads` in `degree` tosses, averaged over all coins, is 1 / (degree + 1).
+            // Averaged over all coins, each count of heads in `degree` tosses is equally likely.
             let mut log_ways = 0.0;
             for n_heads in 0..=degree {
                 let (heads, tails) = (n_heads as f64, (degree - n_heads) as f64);

@@ -1,11 +1,12 @@
 //! Exact Shapley values of one tree, in one walk down and up it, for a block of rows at once.
 //!
-//! The game is path-dependent TreeSHAP's (Lundberg, Erion and Lee, 2018): a split on a known feature
-//! sends the row its own way, and any other sends it both ways in proportion to cover. Let each
-//! feature `j` be known with chance `t_j`, and let `f` be the tree's expected output. Then `j`'s
-//! Shapley value is the integral of `df/dt_j` along `t_1 = t_2 = ... = t`, from 0 to 1 (Owen, 1972).
-//! That is a polynomial in `t`, which a few Gauss-Legendre points integrate exactly, as in
-//! XGBoost's Quadrature TreeSHAP. At each point, backpropagation gives all the derivatives together:
+//! The game is path-dependent TreeSHAP's (Lundberg, Erion and Lee, 2018): a split on a known
+//! feature sends the row its own way, and any other sends it both ways in proportion to cover. Let
+//! each feature `j` be known with chance `t_j`, and let `f` be the tree's expected output. Then
+//! `j`'s Shapley value is the integral of `df/dt_j` along `t_1 = t_2 = ... = t`, from 0 to 1 (Owen,
+//! 1972). That is a polynomial in `t`, which a few Gauss-Legendre points integrate exactly, as in
+//! XGBoost's Quadrature TreeSHAP. At each point, backpropagation gives all the derivatives
+//! together:
 //!
 //! ```text
 //! chance = z + pull * k               of going left at a fork, having reached it
