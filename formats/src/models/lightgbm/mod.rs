@@ -28,7 +28,7 @@ pub(super) fn read(bytes: &[u8]) -> Option<Result<Model>> {
 fn read_text(text: &str) -> Result<Model> {
     let (body, tail) = (text.split_once("\nend of trees"))
         .or_else(|| text.split_once("\nfeature importances:"))
-        .filter(|(_, tail)| tail.contains("\nparameters:") == tail.contains("\nend of parameters"))
+        .filter(|&(_, tail)| Tail(tail).is_whole())
         .ok_or_else(|| Error::model("it is cut short"))?;
     let mut blocks = body.split("\nTree=").map(Fields::new);
     let (header, tail) = (blocks.next().unwrap_or_default(), Tail(tail));
@@ -111,6 +111,15 @@ impl<'a> Fields<'a> {
 struct Tail<'a>(&'a str);
 
 impl<'a> Tail<'a> {
+    /// Whether it stops between sections. Each is optional, but a file that stops inside one may
+    /// have lost the names of its categories.
+    fn is_whole(self) -> bool {
+        let last_line = self.0.trim_ascii_end().lines().next_back().unwrap_or_default();
+        last_line.starts_with("pandas_categorical:")
+            || last_line == "end of parameters"
+            || (self.0.ends_with('\n') && self.line("parameters:").is_none())
+    }
+
     /// The rest of the line that begins with `start`.
     fn line(self, start: &str) -> Option<&'a str> {
         self.0.lines().find_map(|line| line.strip_prefix(start))

@@ -25,7 +25,14 @@ impl<'a> Parser<'a> {
 
     fn expect(&mut self, byte: u8, expected: &str) -> Parsed<()> {
         let found = self.peek()?;
-        if self.0.skip(byte) { Ok(()) } else { Err(unexpected(found, expected)) }
+        if self.0.skip(byte) {
+            return Ok(());
+        }
+        match self.0.rest {
+            // What is left of a number that was cut in its exponent.
+            [b'e' | b'E'] | [b'e' | b'E', b'+' | b'-'] => Err(cut_short()),
+            _ => Err(unexpected(found, expected)),
+        }
     }
 
     fn word(&mut self, word: &[u8]) -> Parsed<()> {
