@@ -1,6 +1,6 @@
 //! `hedgerow train`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
@@ -29,7 +29,7 @@ pub(crate) struct Train {
     /// CSV, Parquet or LIBSVM files, which together are one table, and parameters as name=value
     #[arg(required = true, value_name = "DATA")]
     arguments: Vec<PathBuf>,
-    /// Where to save the model
+    /// Where to save the model. The extension picks the format, as for `hedgerow convert`
     #[arg(short = 'o', value_name = "MODEL")]
     model: Option<PathBuf>,
     /// A table to score the model on; repeat it for several
@@ -45,7 +45,7 @@ pub(crate) struct Train {
     /// keep the model as it was at its best
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     early_stopping: Option<u32>,
-    /// Add the rounds to this model
+    /// Add the rounds to this model, which may be XGBoost's or LightGBM's
     #[arg(long, value_name = "MODEL")]
     from: Option<PathBuf>,
     #[command(flatten)]
@@ -90,6 +90,9 @@ impl Train {
             params.push("objective", objective);
         }
         let (data, sets) = self.sets(data, &reader, seed.cast_unsigned())?;
+        if let Some(path) = self.model.as_deref().filter(|path| Model::is_foreign_path(path)) {
+            rehearse_saving(path, &params, &data, start.as_ref())?;
+        }
 
         let started = Instant::now();
         let training = self.training(&params, &sets, start).warnings(warnings.clone());
@@ -169,6 +172,24 @@ impl Train {
         }
         start.into_iter().fold(training, Training::continue_from)
     }
+}
+
+/// Refuses a format that will not hold the model, going by one round of stumps. The bins that it
+/// makes stay with the data.
+fn rehearse_saving(
+    path: &Path,
+    params: &Params,
+    data: &Dataset<'static>,
+    start: Option<&Model>,
+) -> Outcome {
+    let params = params.clone().set("max_depth", 1).set("num_parallel_tree", 1);
+    let training = Training::new(&params, 1).warnings(Warnings::silent());
+    let training = start.cloned().into_iter().fold(training, Training::continue_from);
+    // If training fails, that is for the real job to report.
+    if let Ok(trained) = training.run(data) {
+        trained.model.to_bytes_for(path)?;
+    }
+    Ok(())
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {

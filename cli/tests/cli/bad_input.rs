@@ -37,6 +37,7 @@ fn wrong_calls() {
         ("train penguins.csv -o m.hedgerow", &["--label", "\"species\""]),
         ("train penguins.csv --label species -o ./penguins.csv", &["would overwrite"]),
         ("predict m.hedgerow penguins.csv -o penguins.csv", &["would overwrite"]),
+        ("convert m.hedgerow ./m.hedgerow", &["would overwrite"]),
         ("predict m.hedgerow penguins.csv eta=1", &["nthread"]),
         ("evaluate m.hedgerow penguins.csv --metric mloglos", &["mlogloss"]),
         ("plugins gbtre", &["\"gbtree\""]),
@@ -76,10 +77,13 @@ fn bad_model_files() {
     scratch.write("short", &model[..model.len() / 2]);
     model[100] ^= 1;
     scratch.write("changed", model);
+    scratch.write("model.pkl", b"\x80\x04\x95");
     let cases: &[(&str, &[&str])] = &[
         ("predict short penguins.csv -o out.csv", &["short: ", "damaged"]),
         ("evaluate changed penguins.csv", &["changed: ", "checksum"]),
         ("train penguins.csv --from short -o m.hedgerow", &["damaged"]),
+        ("convert model.pkl out.json", &["model.pkl: ", "pickle", "save_model"]),
+        ("convert m.hedgerow m.bin", &["m.bin: ", "cannot hold categories", "\"island\""]),
         ("inspect penguins.csv", &["not a hedgerow model"]),
     ];
     assert_all_refused(&scratch, 1, cases);
