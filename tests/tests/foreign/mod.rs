@@ -1,5 +1,9 @@
 //! Other libraries' model files, in and out.
 
+mod continuing;
+mod damage;
+mod exports;
+mod lightgbm;
 mod xgboost_files;
 
 use std::fs;

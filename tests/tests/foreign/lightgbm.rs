@@ -1,0 +1,94 @@
+//! LightGBM's models predict as they did there. `tests/peers/record_lightgbm.py` made the files.
+
+use hedgerow::{Categories, Dataset, Model, Output};
+
+use super::{assert_close, bytes_of, load, numbers, replaced, score};
+use crate::support::assert_refused;
+
+#[track_caller]
+fn assert_predicts_as(model: &Model, name: &str) {
+    let data = Dataset::new(numbers("lightgbm/input.csv")).unwrap();
+    let expected = numbers(&format!("lightgbm/{name}.pred.csv"));
+    assert_close(&score(model, &data, Output::Value), &expected, name);
+}
+
+#[test]
+fn every_file_predicts_as_lightgbm_did_and_survives_saving() {
+    for (name, objective) in [
+        ("binary", "binary:logistic"),
+        ("categorical", "reg:squarederror"),
+        ("cross-entropy", "reg:logistic"),
+        ("dart", "reg:squarederror"),
+        ("forest", "binary:logistic"),
+        ("frame", "reg:squarederror"),
+        ("multiclass", "multi:softprob"),
+        ("no-missing", "reg:squarederror"),
+        ("one-against-all", "binary:logistic"),
+        ("quantile", "reg:quantileerror"),
+        ("ranking", "rank:ndcg"),
+        ("regression", "reg:squarederror"),
+        ("stump", "reg:squarederror"),
+        ("tweedie", "reg:tweedie"),
+        ("zero-as-missing", "reg:squarederror"),
+    ] {
+        let model = load(&format!("lightgbm/{name}.txt"));
+        assert_eq!(model.objective().name(), objective);
+        assert_predicts_as(&model, name);
+        for format in ["hedgerow", "json"] {
+            let saved = model.to_bytes_as(format).unwrap();
+            assert_predicts_as(&Model::from_bytes(&saved).unwrap(), name);
+        }
+    }
+}
+
+#[test]
+fn a_frames_names_and_categories_are_kept_and_made_up_names_are_not() {
+    let model = load("lightgbm/frame.txt");
+    assert_eq!(model.schema().feature_names().unwrap(), ["a", "b", "c", "d", "soil", "plot"]);
+    let soils = ["clay", "loam", "sand", "tourbe séchée"].map(String::from).to_vec();
+    assert_eq!(model.schema().categories(4), Some(&Categories::Named(soils)));
+    let plots = (100..140).map(|plot: u32| plot.to_string()).collect();
+    assert_eq!(model.schema().categories(5), Some(&Categories::Named(plots)));
+
+    let model = load("lightgbm/categorical.txt");
+    assert_eq!(model.schema().feature_names(), None);
+    assert_eq!(model.schema().categories(5), Some(&Categories::Codes));
+}
+
+#[test]
+fn windows_line_endings_change_nothing() {
+    let text = String::from_utf8(bytes_of("lightgbm/frame.txt")).unwrap().replace('\n', "\r\n");
+    let model = Model::from_bytes(text.as_bytes()).unwrap();
+    assert!(model.to_bytes().unwrap() == load("lightgbm/frame.txt").to_bytes().unwrap());
+}
+
+#[test]
+fn what_cannot_be_represented_is_named() {
+    let bytes = bytes_of("lightgbm/frame.txt");
+    for (old, new, named) in [
+        ("is_linear=0", "is_linear=1", "linear_tree"),
+        ("objective=regression", "objective=regression sqrt", "reg_sqrt"),
+        ("objective=regression", "objective=cross_entropy_lambda", "cross_entropy_lambda"),
+        ("pandas_categorical:[", "pandas_categorical:[[1], ", "pandas_categorical"),
+    ] {
+        assert_refused(Model::from_bytes(&replaced(&bytes, old, new)), &["LightGBM", named]);
+    }
+}
+
+#[test]
+fn zeros_as_gaps_cannot_double_a_tree_without_end() {
+    const N_SPLITS: i32 = 80;
+    let list = |item: &dyn Fn(i32) -> i32, len| {
+        (0..len).map(|idx| item(idx).to_string()).collect::<Vec<_>>().join(" ")
+    };
+    let [zeros, ones, fours] = [0, 1, 4].map(|value| list(&|_| value, N_SPLITS));
+    let lefts = list(&|idx| if idx + 1 < N_SPLITS { idx + 1 } else { !N_SPLITS }, N_SPLITS);
+    let text = format!(
+        "tree\nnum_tree_per_iteration=1\nmax_feature_idx=0\nfeature_names=x\n\nTree=0\n\
+         num_leaves={}\nsplit_feature={zeros}\nthreshold={ones}\ndecision_type={fours}\n\
+         left_child={lefts}\nright_child={}\nleaf_value={ones} 1\n\nend of trees\n",
+        N_SPLITS + 1,
+        list(&|idx| !idx, N_SPLITS)
+    );
+    assert_refused(Model::from_bytes(text.as_bytes()), &["zero_as_missing", "NaN"]);
+}
