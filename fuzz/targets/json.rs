@@ -1,0 +1,9 @@
+//! XGBoost's JSON, and snapshots in it.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if bytes.starts_with(b"{\"") {
+        hedgerow_fuzz::exercise(bytes);
+    }
+});

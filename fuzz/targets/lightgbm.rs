@@ -1,0 +1,9 @@
+//! LightGBM's text.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if bytes.starts_with(b"tree") {
+        hedgerow_fuzz::exercise(bytes);
+    }
+});
