@@ -56,8 +56,8 @@ pub use hedgerow_core::train::{
     check_param_names, general_params,
 };
 pub use hedgerow_core::{
-    Dataset, Error, Importance, Model, Output, Params, PredictOptions, Result, Training, Warnings,
-    closest_name, files, limits, ndarray, threads, tree,
+    BatchPredictor, Dataset, Error, Importance, Model, Output, Params, PredictOptions, Result,
+    RowPredictor, Training, Warnings, closest_name, files, limits, ndarray, threads, tree,
 };
 #[cfg(feature = "formats")]
 pub use hedgerow_formats as formats;

@@ -6,6 +6,7 @@ mod dart;
 mod explain;
 mod gblinear;
 mod gbtree;
+mod predictor;
 
 use hedgerow_core::Error;
 use hedgerow_core::plugin::RowSet;

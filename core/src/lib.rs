@@ -36,7 +36,7 @@ pub use ndarray;
 pub use context::{Collective, Context, Reduce};
 pub use data::Dataset;
 pub use error::{Error, Result, closest_name};
-pub use model::{Importance, Model, Output, PredictOptions, foreign};
+pub use model::{BatchPredictor, Importance, Model, Output, PredictOptions, RowPredictor, foreign};
 pub use params::Params;
 pub use planes::Planes;
 pub use sum::{ExactSum, sum_rows};

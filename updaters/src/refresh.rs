@@ -3,7 +3,7 @@
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::gradients::{FixedGradients, Precision, Sums};
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater, split_features};
 use hedgerow_core::threads::par_blocks;
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Reduce, Result, register_tree_updater};
@@ -88,10 +88,7 @@ fn leaf_sums(
     features: &AlignedFeatures<'_>,
     gradients: &FixedGradients<'_>,
 ) -> Vec<Sums> {
-    let branches = (0..tree.n_nodes()).filter_map(|node| tree.branch(node));
-    let mut used: Vec<u32> = branches.map(|branch| branch.split.feature_idx).collect();
-    used.sort_unstable();
-    used.dedup();
+    let used = split_features([tree]);
     let selection = features.select(&used);
     let zeros = || vec![Sums::default(); tree.n_nodes()];
     par_blocks(features.n_rows(), BLOCK_ROWS)

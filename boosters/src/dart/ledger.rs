@@ -11,7 +11,8 @@ use hedgerow_core::math::libm;
 use hedgerow_core::tree::Tree;
 use ndarray::Zip;
 
-use crate::gbtree::{GbTree, Predictor};
+use crate::gbtree::GbTree;
+use crate::predictor::Predictor;
 
 /// The step changes by this many bits at a time, since each change has every tree walked again.
 const STEP_BITS: i32 = 8;
@@ -72,7 +73,7 @@ impl Ledger {
             steps(weights[changed[position]], value) - steps(self.weights[changed[position]], value)
         };
         Predictor::mapped(changed.iter().map(|&idx| model.tree(idx)), difference)
-            .add_margins(features, self.sums.view_mut());
+            .add_all(features, self.sums.view_mut());
         self.weights.copy_from_slice(weights);
         Zip::from(margins.view_mut()).and(self.start.view()).and(self.sums.view()).par_for_each(
             |margin, &start, &sum| *margin = (f64::from(start) + sum as f64 * step) as f32,

@@ -18,13 +18,16 @@ use std::sync::{Arc, OnceLock};
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Booster, BoosterTrainer, ExplainJob, Shape, Structure};
+use hedgerow_core::plugin::{
+    Booster, BoosterTrainer, ExplainJob, Row, RowScorer, Shape, Structure,
+};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result, register_booster};
-use ndarray::{ArrayViewMut2, ArrayViewMut3};
+use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3};
 use serde::{Deserialize, Serialize};
 
-use crate::gbtree::{GbTree, Predictor};
+use crate::gbtree::GbTree;
+use crate::predictor::Predictor;
 pub(crate) use dropout::Dropout;
 use trainer::DartParams;
 pub(crate) use trainer::DartTrainer;
@@ -54,6 +57,13 @@ impl Dart {
         Self { gbtree, weights, predictor: OnceLock::new() }
     }
 
+    fn predictor(&self) -> &Predictor {
+        self.predictor.get_or_init(|| {
+            let trees = self.gbtree.trees_of(0..self.n_rounds());
+            Arc::new(Predictor::mapped(trees, |tree_idx, value| self.weights[tree_idx] * value))
+        })
+    }
+
     fn weights_mut(&mut self) -> &mut Vec<f32> {
         self.predictor.take();
         &mut self.weights
@@ -71,15 +81,17 @@ impl Booster for Dart {
         rounds: Range<usize>,
         margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()> {
-        let weights = &self.weights[self.gbtree.span(rounds.clone())];
-        let trees = self.gbtree.trees_of(rounds.clone());
-        let compile = || Arc::new(Predictor::mapped(trees, |idx, value| weights[idx] * value));
-        if rounds.len() == self.n_rounds() {
-            self.predictor.get_or_init(compile).add_margins(features, margins);
-        } else {
-            compile().add_margins(features, margins);
-        }
+        self.predictor().add_margins(features, self.gbtree.span(rounds), 0, margins);
         Ok(())
+    }
+
+    fn row_scorer(&self) -> Option<&dyn RowScorer> {
+        self.predictor();
+        Some(self)
+    }
+
+    fn leaves(&self, features: &AlignedFeatures<'_>, rounds: Range<usize>) -> Result<Array2<f32>> {
+        self.gbtree.leaves(features, rounds)
     }
 
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {
@@ -115,5 +127,17 @@ impl Booster for Dart {
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {
         Ok(Box::new(DartTrainer::new(self.clone(), params, shape)?))
+    }
+}
+
+impl RowScorer for Dart {
+    fn add_row_margins(
+        &self,
+        row: Row<'_>,
+        rounds: Range<usize>,
+        margins: &mut [f32],
+    ) -> Result<()> {
+        self.predictor().add_row_margins(row, self.gbtree.span(rounds), margins);
+        Ok(())
     }
 }

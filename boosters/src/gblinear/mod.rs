@@ -9,7 +9,9 @@ use std::ops::Range;
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Booster, BoosterTrainer, ExplainJob, Shape, Structure};
+use hedgerow_core::plugin::{
+    Booster, BoosterTrainer, ExplainJob, Row, RowScorer, Shape, Structure,
+};
 use hedgerow_core::{Error, Result, register_booster};
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
@@ -20,6 +22,7 @@ use trainer::{GbLinearParams, GbLinearTrainer};
 register_booster!("gblinear", GbLinear, GbLinearParams);
 
 const BLOCK_ROWS: usize = 1024;
+const OVERFLOW: &str = "a feature is infinite, or too large for a linear model";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct GbLinear {
@@ -38,8 +41,14 @@ impl GbLinear {
     /// The features that some output has a coefficient for, ascending.
     fn used_features(&self) -> Vec<u32> {
         let n_features = self.coefficients.first().map_or(0, |output| output.len() - 1);
-        let is_used = |&idx: &u32| self.coefficients.iter().any(|beta| beta[idx as usize] != 0.0);
-        (0..n_features as u32).filter(is_used).collect()
+        (0..n_features as u32).filter(|&idx| self.uses(idx as usize)).collect()
+    }
+
+    /// Whether a feature counts. One that does not may hold anything, even infinity.
+    fn uses(&self, feature_idx: usize) -> bool {
+        self.coefficients
+            .iter()
+            .any(|beta| feature_idx + 1 < beta.len() && beta[feature_idx] != 0.0)
     }
 }
 
@@ -72,11 +81,13 @@ impl Booster for GbLinear {
             },
         );
         match margins.indexed_iter().find(|(_, margin)| !margin.is_finite()) {
-            Some(((row, _), _)) => Err(Error::data(format!(
-                "row {row} has a feature that is infinite, or too large for a linear model"
-            ))),
+            Some(((row, _), _)) => Err(features.row_error(row, OVERFLOW)),
             None => Ok(()),
         }
+    }
+
+    fn row_scorer(&self) -> Option<&dyn RowScorer> {
+        Some(self)
     }
 
     fn has_separate_rounds(&self) -> bool {
@@ -112,5 +123,28 @@ impl Booster for GbLinear {
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {
         Ok(Box::new(GbLinearTrainer::new(self.clone(), params, shape)?))
+    }
+}
+
+impl RowScorer for GbLinear {
+    fn add_row_margins(&self, row: Row<'_>, _: Range<usize>, margins: &mut [f32]) -> Result<()> {
+        let is_counted = |&(idx, x): &(usize, &f32)| !x.is_nan() && self.uses(idx);
+        for (margin, beta) in margins.iter_mut().zip(&self.coefficients) {
+            let add_term = |sum, (idx, x): (usize, &f32)| sum + x * beta[idx];
+            let biased = *margin + beta[beta.len() - 1];
+            *margin = match row {
+                Row::Dense(values) => {
+                    values.iter().enumerate().filter(is_counted).fold(biased, add_term)
+                }
+                Row::Sparse { indices, values } => {
+                    let entries = indices.iter().map(|&idx| idx as usize).zip(values);
+                    entries.filter(is_counted).fold(biased, add_term)
+                }
+            };
+        }
+        match margins.iter().all(|margin| margin.is_finite()) {
+            true => Ok(()),
+            false => Err(Error::data(OVERFLOW)),
+        }
     }
 }

@@ -6,7 +6,8 @@ use hedgerow_core::plugin::{self, Margins, Round, Shape, TreeJob, TreeMethod, Tr
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Planes, Result};
 
-use super::{GbTree, Predictor};
+use super::GbTree;
+use crate::predictor::Predictor;
 
 /// A tree, and the first output that it adds to.
 pub(crate) type GrownTree = (Tree, usize);
@@ -150,7 +151,7 @@ impl Forester {
         if let (Some(margins), Margins::Untouched) = (margins, outcome) {
             let features = AlignedFeatures::as_is(job.round.data);
             Predictor::new([(&*tree, job.output_idx)].into_iter())
-                .add_margins(&features, margins.view_mut());
+                .add_all(&features, margins.view_mut());
         }
         Ok(())
     }

@@ -1,7 +1,6 @@
-//! Boosted trees: the saved model. Its trainer and its predictor each have a file of their own.
+//! Boosted trees: the saved model. Its trainer has a file of its own.
 
 mod forester;
-mod predictor;
 mod trainer;
 
 use std::ops::Range;
@@ -9,15 +8,17 @@ use std::sync::{Arc, OnceLock};
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Booster, BoosterTrainer, ExplainJob, PlacedTree, Shape, Structure};
+use hedgerow_core::plugin::{
+    Booster, BoosterTrainer, ExplainJob, PlacedTree, Row, RowScorer, Shape, Structure,
+};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Error, Result, register_booster};
-use ndarray::{ArrayViewMut2, ArrayViewMut3};
+use hedgerow_core::{Error, Result, memory, register_booster};
+use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3};
 use serde::{Deserialize, Serialize};
 
+use crate::predictor::Predictor;
 use forester::GrownTree;
 pub(crate) use forester::{ForestParams, Forester};
-pub(crate) use predictor::Predictor;
 use trainer::GbTreeParams;
 
 register_booster!("gbtree", GbTree, GbTreeParams);
@@ -33,6 +34,9 @@ pub(crate) struct GbTree {
     /// The predictor of all the trees, compiled on first use.
     #[serde(skip)]
     predictor: OnceLock<Arc<Predictor>>,
+    /// The same for the numbers of their leaves.
+    #[serde(skip)]
+    leaf_finder: OnceLock<Arc<Predictor>>,
 }
 
 impl GbTree {
@@ -43,6 +47,7 @@ impl GbTree {
         }
         self.round_ends.push(self.trees.len());
         self.predictor.take();
+        self.leaf_finder.take();
     }
 
     /// A tree, and its output.
@@ -73,14 +78,21 @@ impl GbTree {
         (0..self.n_rounds()).flat_map(of_round).map(place).collect()
     }
 
+    fn predictor(&self) -> &Predictor {
+        self.predictor.get_or_init(|| Arc::new(Predictor::new(self.trees_of(0..self.n_rounds()))))
+    }
+
+    fn last_round(&self) -> Range<usize> {
+        self.n_rounds().saturating_sub(1)..self.n_rounds()
+    }
+
     fn copy_round(&self, round: usize) -> Vec<GrownTree> {
         self.trees_of(round..round + 1).map(|(tree, output)| (tree.clone(), output)).collect()
     }
 
     /// How many trees the last round has for each output, or 1 if there is none.
     fn last_forest_size(&self) -> usize {
-        let last_round = self.n_rounds().saturating_sub(1)..self.n_rounds();
-        self.trees_of(last_round).filter(|&(_, output_idx)| output_idx == 0).count().max(1)
+        self.trees_of(self.last_round()).filter(|&(_, output_idx)| output_idx == 0).count().max(1)
     }
 }
 
@@ -95,13 +107,23 @@ impl Booster for GbTree {
         rounds: Range<usize>,
         margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()> {
-        let compile = || Arc::new(Predictor::new(self.trees_of(rounds.clone())));
-        if rounds.len() == self.n_rounds() {
-            self.predictor.get_or_init(compile).add_margins(features, margins);
-        } else {
-            compile().add_margins(features, margins);
-        }
+        self.predictor().add_margins(features, self.span(rounds), 0, margins);
         Ok(())
+    }
+
+    fn row_scorer(&self) -> Option<&dyn RowScorer> {
+        self.predictor();
+        Some(self)
+    }
+
+    fn leaves(&self, features: &AlignedFeatures<'_>, rounds: Range<usize>) -> Result<Array2<f32>> {
+        let (trees, n_rows) = (self.span(rounds), features.n_rows());
+        let zeros = memory::try_zeroed(n_rows.saturating_mul(trees.len()))?;
+        let mut leaves =
+            Array2::from_shape_vec((n_rows, trees.len()), zeros).map_err(Error::other)?;
+        let finder = self.leaf_finder.get_or_init(|| Arc::new(Predictor::of_leaves(&self.trees)));
+        finder.add_margins(features, trees.clone(), trees.start, leaves.view_mut());
+        Ok(leaves)
     }
 
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {
@@ -147,5 +169,17 @@ impl Booster for GbTree {
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {
         trainer::choose(self.clone(), params, shape)
+    }
+}
+
+impl RowScorer for GbTree {
+    fn add_row_margins(
+        &self,
+        row: Row<'_>,
+        rounds: Range<usize>,
+        margins: &mut [f32],
+    ) -> Result<()> {
+        self.predictor().add_row_margins(row, self.span(rounds), margins);
+        Ok(())
     }
 }

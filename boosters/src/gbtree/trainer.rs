@@ -1,11 +1,13 @@
 //! Trains boosted trees without dropout, where a round never changes an earlier one.
 
+use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Booster, BoosterTrainer, Round, SavedBooster, Shape};
+use hedgerow_core::plugin::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
 use hedgerow_core::{Error, Planes, Result};
 
 use super::{ForestParams, Forester, GbTree};
 use crate::dart::{DartTrainer, Dropout};
+use crate::predictor::Predictor;
 
 /// Boosted decision trees: each round adds a tree, or a forest, for each output. A `rate_drop`,
 /// `one_drop` or `skip_drop` that is not zero makes it `dart`.
@@ -58,6 +60,18 @@ impl BoosterTrainer for GbTreeTrainer {
         let mut trees = self.set_aside.copy_round(round_idx);
         self.forester.revise(round, &mut trees, margins)?;
         self.model.push_round(trees);
+        Ok(())
+    }
+
+    /// Compiles the new trees alone, where the booster would compile them all.
+    fn advance_margins(
+        &mut self,
+        _: RowSet,
+        features: &AlignedFeatures<'_>,
+        margins: &mut Planes<f32>,
+    ) -> Result<()> {
+        let new_trees = self.model.trees_of(self.model.last_round());
+        Predictor::new(new_trees).add_all(features, margins.view_mut());
         Ok(())
     }
 

@@ -3,22 +3,28 @@
 //! Columns are matched by name and categories by their text, once. A predictor then reads blocks
 //! of rows holding only the features that it uses, whatever form the data has.
 
+mod selection;
+mod strays;
+
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
+use std::fmt::Display;
 use std::sync::Arc;
 
-use ndarray::{ArrayView2, s};
+pub use selection::{RowReader, Selection};
+pub(crate) use strays::Strays;
 
 use super::dataset::codes_by_name;
-use super::{Categories, Dataset, Features, Schema, Store};
-use crate::bins::Layout;
-use crate::threads::blocks;
+use super::{Categories, Dataset, Features, Schema, Store, Targets};
+use crate::plugin::Row;
 use crate::{Error, Result, Warnings};
 
 /// A dataset's features in a model's order and with the model's category codes.
 #[derive(Clone, Debug)]
 pub struct AlignedFeatures<'a> {
     features: Arc<Features<'a>>,
+    /// Kept for the rows' names.
+    targets: Targets,
     /// The data's column for each of the model's features, unless they are in the same order.
     sources: Option<Vec<usize>>,
     /// For a feature of the model, its code for each of the data's; NaN if it has none.
@@ -28,8 +34,21 @@ pub struct AlignedFeatures<'a> {
 impl<'a> AlignedFeatures<'a> {
     /// Matches `data` to the schema of a model, and warns of categories that the model lacks.
     pub fn new(data: &Dataset<'a>, model: &Schema, warnings: &Warnings) -> Result<Self> {
+        let mut strays = Strays::default();
+        let aligned = Self::counting(data, model, warnings, &mut strays)?;
+        strays.warn(model, warnings);
+        Ok(aligned)
+    }
+
+    /// As `new`, but what the model does not know is added to `strays`, to be warned of later.
+    pub(crate) fn counting(
+        data: &Dataset<'a>,
+        model: &Schema,
+        warnings: &Warnings,
+        strays: &mut Strays,
+    ) -> Result<Self> {
         let mut aligned = Self::as_is(data);
-        aligned.sources = match_columns(data, model, warnings)?;
+        aligned.sources = match_columns(data, model)?;
         let own = data.schema();
         let mut features: Vec<usize> = model.categorical.keys().copied().collect();
         if !own.categorical.is_empty() {
@@ -54,13 +73,14 @@ impl<'a> AlignedFeatures<'a> {
             })?;
             aligned.recodings.extend(recoding.map(|recoding| (feature_idx, recoding)));
         }
-        aligned.warn_of_unseen(own, model, warnings);
+        strays.count(&aligned, own);
         Ok(aligned)
     }
 
     /// The features of the data that a model is being trained on, which need no matching.
     pub fn as_is(data: &Dataset<'a>) -> Self {
-        Self { features: Arc::clone(&data.features), sources: None, recodings: BTreeMap::new() }
+        let (features, targets) = (Arc::clone(&data.features), data.targets.clone());
+        Self { features, targets, sources: None, recodings: BTreeMap::new() }
     }
 
     /// The number of rows.
@@ -71,16 +91,50 @@ impl<'a> AlignedFeatures<'a> {
     /// Prepares to read these features of the model, which must be distinct.
     pub fn select(&self, features: &[u32]) -> Selection<'_> {
         let features = || features.iter().map(|&feature_idx| feature_idx as usize);
-        let sources: Vec<usize> = features().map(|feature_idx| self.source(feature_idx)).collect();
-        let mut slots = Vec::new();
-        if self.features.is_sparse() {
-            // Zeroed pages cost nothing until touched, however high the indices run.
-            slots = vec![0; sources.iter().max().map_or(0, |last| last + 1)];
-            (1..).zip(&sources).for_each(|(slot, &source)| slots[source] = slot);
-        }
+        let sources = features().map(|feature_idx| self.source(feature_idx)).collect();
         let recoded = |(slot, idx)| Some((slot, self.recodings.get(&idx)?.as_slice()));
         let recodings = features().enumerate().filter_map(recoded).collect();
-        Selection { store: &self.features.store, sources, slots, recodings }
+        Selection::new(&self.features.store, sources, recodings)
+    }
+
+    /// Whether the data lists each row's values, so that reading it costs what it stores.
+    pub fn is_sparse(&self) -> bool {
+        selection::is_sparse(&self.features.store)
+    }
+
+    /// Every feature of each row in turn, if the data already lies in memory just so.
+    pub fn as_rows(&self) -> Option<&[f32]> {
+        match &self.features.store {
+            Store::Dense(values) if self.needs_no_matching() => values.as_slice(),
+            _ => None,
+        }
+    }
+
+    /// An error about one row, which names its file and line where those are known.
+    pub fn row_error(&self, row: usize, problem: impl Display) -> Error {
+        self.targets.row_error(row, problem)
+    }
+
+    /// Calls `visit` with a whole row, unless it is of a form that only a selection can read.
+    pub(crate) fn with_row<T>(&self, row: usize, visit: impl FnOnce(Row<'_>) -> T) -> Option<T> {
+        match &self.features.store {
+            Store::Dense(values) => {
+                let given = values.row(row);
+                let mut values: Cow<[f32]> = match &self.sources {
+                    Some(sources) => sources.iter().map(|&source| given[source]).collect(),
+                    None => given.to_slice().map_or_else(|| given.to_vec().into(), Cow::from),
+                };
+                for (&feature_idx, recoding) in &self.recodings {
+                    values.to_mut()[feature_idx] = recode(values[feature_idx], recoding);
+                }
+                Some(visit(Row::Dense(&values)))
+            }
+            Store::Sparse(matrix) if self.needs_no_matching() => {
+                let (indices, values) = matrix.row(row);
+                indices.is_sorted().then(|| visit(Row::Sparse { indices, values }))
+            }
+            _ => None,
+        }
     }
 
     /// Whether matching changed nothing: the data's columns and codes are the model's own.
@@ -93,47 +147,23 @@ impl<'a> AlignedFeatures<'a> {
         self.sources.as_ref().map_or(feature_idx, |sources| sources[feature_idx])
     }
 
-    fn warn_of_unseen(&self, own: &Schema, model: &Schema, warnings: &Warnings) {
-        let mut findings = Vec::new();
-        for (&feature_idx, recoding) in &self.recodings {
-            let names = match own.categories(self.source(feature_idx)) {
-                Some(Categories::Named(_)) if !recoding.iter().any(|code| code.is_nan()) => {
-                    continue;
-                }
-                Some(Categories::Named(names)) => names.as_slice(),
-                _ => &[],
-            };
-            let selection = Selection { recodings: vec![], ..self.select(&[feature_idx as u32]) };
-            let mut reader = selection.reader();
-            let (mut count, mut example) = (0, None);
-            for rows in blocks(self.n_rows(), 4096) {
-                for &code in reader.read(rows) {
-                    if !code.is_nan() && recode(code, recoding).is_nan() {
-                        count += 1;
-                        example.get_or_insert(code);
-                    }
-                }
-            }
-            if let Some(code) = example {
-                let example =
-                    names.get(code as usize).map_or(code.to_string(), |n| format!("{n:?}"));
-                let column = model.describe_feature(feature_idx);
-                findings.push(format!("{count} in {column} (such as {example})"));
-            }
-        }
-        if !findings.is_empty() {
-            let findings = findings.join(", ");
-            warnings
-                .warn(format!("categories unseen in training are scored as missing: {findings}"));
-        }
+    fn needs_no_matching(&self) -> bool {
+        self.sources.is_none() && self.recodings.is_empty()
     }
 }
 
-fn match_columns(
-    data: &Dataset<'_>,
-    model: &Schema,
-    warnings: &Warnings,
-) -> Result<Option<Vec<usize>>> {
+impl Schema {
+    /// Whether each of a row's codes for a named category stands for one, or is missing.
+    pub(crate) fn knows_categories_of(&self, row: Row<'_>) -> bool {
+        self.categorical.iter().all(|(&feature_idx, categories)| {
+            let Categories::Named(names) = categories else { return true };
+            let code = row.value(feature_idx as u32);
+            code.is_nan() || position(code).is_some_and(|position| position < names.len())
+        })
+    }
+}
+
+fn match_columns(data: &Dataset<'_>, model: &Schema) -> Result<Option<Vec<usize>>> {
     let (n_given, n_needed) = (data.n_features(), model.n_features());
     match (data.schema().feature_names(), model.feature_names()) {
         (Some(given), Some(needed)) if given != needed => {
@@ -142,16 +172,7 @@ fn match_columns(
                 |name: &String| positions.get(name).copied().ok_or_else(|| lacks(name, given));
             needed.iter().map(position).collect::<Result<_>>().map(Some)
         }
-        _ if n_given == n_needed => Ok(None),
-        _ if data.features.is_sparse() => {
-            if n_given > n_needed {
-                warnings.warn(format!(
-                    "the data has {n_given} columns; the model knows the first {n_needed} and \
-                     ignores the rest"
-                ));
-            }
-            Ok(None)
-        }
+        _ if n_given == n_needed || data.features.is_sparse() => Ok(None),
         _ => {
             Err(Error::data(format!("the data has {n_given} columns; the model needs {n_needed}")))
         }
@@ -171,7 +192,7 @@ fn recoding(
 ) -> Result<Option<Vec<f32>>, &'static str> {
     match (given, model) {
         (Some(_), None) => Err("is categorical here, but was numeric in training"),
-        (Some(Categories::Named(given)), Some(Categories::Named(known))) => {
+        (Some(Categories::Named(given)), Some(Categories::Named(known))) if given != known => {
             let codes = codes_by_name(known.iter().map(String::as_str));
             let code = |name: &String| codes.get(name.as_str()).copied().unwrap_or(f32::NAN);
             Ok(Some(given.iter().map(code).collect()))
@@ -191,132 +212,14 @@ fn could_be_mistaken_for_codes(categories: &Categories) -> bool {
         .any(|(code, name)| name.parse::<f64>().is_ok_and(|number| number != f64::from(code)))
 }
 
+#[inline]
 fn recode(code: f32, recoding: &[f32]) -> f32 {
-    let idx = code as usize;
-    recoding.get(idx).filter(|_| idx as f32 == code).copied().unwrap_or(f32::NAN)
+    position(code).and_then(|position| recoding.get(position)).copied().unwrap_or(f32::NAN)
 }
 
-/// Some features of some data, ready to be read by any number of threads.
-#[derive(Debug)]
-pub struct Selection<'a> {
-    store: &'a Store<'a>,
-    /// The data's column for each slot of a row.
-    sources: Vec<usize>,
-    /// For sparse data, one more than each column's slot, and 0 if it is not selected.
-    slots: Vec<u32>,
-    recodings: Vec<(usize, &'a [f32])>,
-}
-
-impl Selection<'_> {
-    /// A reader with a buffer of its own, for one thread.
-    pub fn reader(&self) -> RowReader<'_> {
-        RowReader { selection: self, values: Vec::new(), written: Vec::new() }
-    }
-}
-
-/// Reads blocks of rows of a [`Selection`].
-#[derive(Debug)]
-pub struct RowReader<'a> {
-    selection: &'a Selection<'a>,
-    values: Vec<f32>,
-    /// The cells that the last sparse block set, so that only those need clearing.
-    written: Vec<usize>,
-}
-
-impl RowReader<'_> {
-    /// The selected features of each of `rows`, one row after another. NaN is a missing value.
-    pub fn read(&mut self, rows: Range<usize>) -> &[f32] {
-        let Selection { store, sources, recodings, .. } = self.selection;
-        let width = sources.len();
-        if width == 0 {
-            return &[];
-        }
-        self.written.drain(..).for_each(|cell| self.values[cell] = f32::NAN);
-        self.values.resize(rows.len() * width, f32::NAN);
-        match store {
-            Store::Dense(values) => self.read_dense(values.slice(s![rows, ..])),
-            Store::Sparse(matrix) => {
-                for (offset, row) in rows.enumerate() {
-                    let (indices, values) = matrix.row(row);
-                    indices.iter().zip(values).for_each(|(&idx, &x)| self.store(offset, idx, x));
-                }
-            }
-            Store::Binned(bins) => match bins.layout() {
-                Layout::Dense(dense) => {
-                    for (slot, &source) in sources.iter().enumerate() {
-                        let Some(column_idx) = bins.column_of_feature(source) else { continue };
-                        let (column, codes) =
-                            (&bins.columns()[column_idx], dense.column(column_idx));
-                        let cells = self.values.iter_mut().skip(slot).step_by(width);
-                        for (cell, row) in cells.zip(rows.clone()) {
-                            *cell = column.lowest_value(codes.get(row));
-                        }
-                    }
-                }
-                Layout::Sparse(sparse) => {
-                    for (offset, row) in rows.enumerate() {
-                        for &cell in sparse.row(row) {
-                            let (column, bin) = bins.locate(cell as usize);
-                            self.store(offset, column.feature_idx(), column.lowest_value(bin));
-                        }
-                    }
-                }
-            },
-        }
-        for &(slot, recoding) in recodings {
-            let cells = self.values.iter_mut().skip(slot).step_by(width);
-            cells.for_each(|cell| *cell = recode(*cell, recoding));
-        }
-        &self.values
-    }
-
-    /// Calls `visit` with each of `rows` and the values that it has, each after its position in the
-    /// selection and in that order. On sparse data the cost follows the stored values.
-    pub fn for_each_row(
-        &mut self,
-        rows: Range<usize>,
-        mut visit: impl FnMut(usize, &[(usize, f32)]),
-    ) {
-        let is_sparse = matches!(self.selection.store, Store::Sparse(_));
-        let (width, mut entries) = (self.selection.sources.len(), Vec::new());
-        for block in blocks(rows.len(), if is_sparse { 1 } else { 32 }) {
-            let block = rows.start + block.start..rows.start + block.end;
-            self.read(block.clone());
-            self.written.sort_unstable();
-            for (offset, row) in block.enumerate() {
-                let values = &self.values[offset * width..][..width];
-                entries.clear();
-                match is_sparse {
-                    true => entries.extend(self.written.iter().map(|&slot| (slot, values[slot]))),
-                    false => entries.extend(values.iter().copied().enumerate()),
-                }
-                entries.retain(|(_, value)| !value.is_nan());
-                visit(row, &entries);
-            }
-        }
-    }
-
-    fn read_dense(&mut self, block: ArrayView2<'_, f32>) {
-        let sources = &self.selection.sources;
-        if let Some(values) = block.as_slice() {
-            let rows = self.values.chunks_exact_mut(sources.len());
-            for (cells, row) in rows.zip(values.chunks_exact(block.ncols())) {
-                cells.iter_mut().zip(sources).for_each(|(cell, &source)| *cell = row[source]);
-            }
-            return;
-        }
-        for (slot, &source) in sources.iter().enumerate() {
-            let cells = self.values.iter_mut().skip(slot).step_by(sources.len());
-            cells.zip(block.column(source)).for_each(|(cell, &value)| *cell = value);
-        }
-    }
-
-    #[inline]
-    fn store(&mut self, row_offset: usize, source: u32, value: f32) {
-        if let Some(&slot @ 1..) = self.selection.slots.get(source as usize) {
-            let cell = row_offset * self.selection.sources.len() + slot as usize - 1;
-            self.values[cell] = value;
-            self.written.push(cell);
-        }
-    }
+/// The place in a list of categories that a code stands for, if it is a whole number from 0.
+#[inline]
+fn position(code: f32) -> Option<usize> {
+    let whole = code as u32;
+    (whole as f32 == code).then_some(whole as usize)
 }

@@ -11,6 +11,7 @@ mod sparse;
 mod subset;
 mod targets;
 
+pub(crate) use aligned::Strays;
 pub use aligned::{AlignedFeatures, RowReader, Selection};
 pub use bounds::TimeBounds;
 pub use dataset::{Dataset, Number};

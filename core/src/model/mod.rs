@@ -1,19 +1,23 @@
 //! A trained model.
 
+mod evaluate;
 mod explain;
 mod file;
+mod finish;
 pub mod foreign;
 mod importance;
 mod predict;
+mod row;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use evaluate::{named_metrics, scores};
 pub use importance::Importance;
-pub use predict::{Output, PredictOptions};
-pub(crate) use predict::{named_metrics, scores};
+pub use predict::{BatchPredictor, Output, PredictOptions};
+pub use row::RowPredictor;
 
 use crate::data::{Schema, Targets};
 use crate::plugin::{SavedBooster, SavedObjective, Shape, Task};

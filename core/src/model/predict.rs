@@ -1,17 +1,15 @@
-//! From features to margins, predictions, classes and metrics.
+//! From a dataset to any kind of prediction.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView1, Axis};
-use rayon::prelude::*;
+use ndarray::Array2;
 
-use super::{Head, Model};
-use crate::data::{AlignedFeatures, Targets};
-use crate::params::{ParamReader, ParamValue};
-use crate::plugin::{self, Metric, SavedObjective, Task};
-use crate::threads::{self, BLOCK_ROWS};
-use crate::{Context, Dataset, Error, Params, Planes, Result, Warnings};
+use super::Model;
+use super::finish::Finish;
+use crate::data::{AlignedFeatures, Strays, Targets};
+use crate::params::ParamValue;
+use crate::plugin::Explanation;
+use crate::{Dataset, Error, Planes, Result, Warnings, threads};
 
 /// What to predict for each row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
@@ -26,16 +24,26 @@ pub enum Output {
     Class,
     /// The probability of each class; for several yes-or-no labels, that of yes for each.
     Probability,
+    /// The number of the node at which the row ends in each tree, in the order of the trees.
+    Leaf,
+    /// For each output in turn, each feature's Shapley value and then the bias. They add up to the
+    /// margin.
+    Contributions,
+    /// As `Contributions`, but crediting each split on the row's own path with what it changed.
+    ApproximateContributions,
+    /// For each output in turn, a square of Shapley interaction values, row by row. Its last row
+    /// and column are the bias's.
+    Interactions,
 }
 
 /// How to predict. The default is [`Output::Value`] from every round, on every core.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct PredictOptions {
-    output: Output,
-    rounds: Option<Range<usize>>,
-    n_threads: usize,
-    warnings: Warnings,
+    pub(super) output: Output,
+    pub(super) rounds: Option<Range<usize>>,
+    pub(super) n_threads: usize,
+    pub(super) warnings: Warnings,
 }
 
 impl PredictOptions {
@@ -80,67 +88,19 @@ impl Model {
         data: &Dataset<'_>,
         options: &PredictOptions,
     ) -> Result<Array2<f32>> {
-        let objective = self.objective();
-        let output = match options.output {
-            Output::Value if objective.predicts_class() => Output::Class,
-            output => output,
-        };
-        let is_classifier = matches!(objective.task(), Task::Binary | Task::Multiclass);
-        if matches!(output, Output::Class | Output::Probability) && !is_classifier {
-            return Err(Error::model(format!("a model of {} has no classes", objective.name())));
-        }
-        threads::install(options.n_threads, || {
-            let margins = self.margins(data, options)?;
-            let probabilities =
-                || transformed(&margins, |x, n| objective.transform_to_probabilities(x, n));
-            Ok(match (output, objective.task()) {
-                (Output::Margin, _) => margins.to_rows(),
-                (Output::Value, _) => transformed(&margins, |x, n| objective.transform(x, n)),
-                (Output::Class, Task::Binary) => probabilities().mapv_into(|p| f32::from(p > 0.5)),
-                // By margin, since the probabilities of two classes may round to the same.
-                (Output::Class, _) => {
-                    margins.view().map_axis(Axis(1), first_largest).insert_axis(Axis(1))
-                }
-                (Output::Probability, Task::Binary) if margins.n_outputs() == 1 => {
-                    let yes = probabilities();
-                    let of_class =
-                        |(row, class)| if class == 1 { yes[[row, 0]] } else { 1.0 - yes[[row, 0]] };
-                    Array2::from_shape_fn((yes.nrows(), 2), of_class)
-                }
-                (Output::Probability, _) => probabilities(),
-            })
-        })
+        let mut batches = self.batch_predictor(options);
+        let predictions = batches.predict(data);
+        batches.finish();
+        predictions
     }
 
-    /// Each of `metrics` on labelled `data`, or the objective's own metric if none is named.
-    ///
-    /// Of the `options`, the output does not apply.
-    pub fn evaluate(
-        &self,
-        data: &Dataset<'_>,
-        metrics: &[&str],
-        options: &PredictOptions,
-    ) -> Result<Vec<(String, f64)>> {
-        let mut params = ParamReader::new(Params::new(), options.warnings.clone());
-        let names: Vec<String> = metrics.iter().map(|&name| name.to_owned()).collect();
-        let metrics = named_metrics(self.objective(), &names, &mut params)?;
-        let targets = data.targets_for(self.schema())?;
-        self.head.check_labels(&targets)?;
-        let context = Context::solo(options.warnings.clone());
-        let values = threads::install(options.n_threads, || {
-            scores(
-                &self.head,
-                &metrics,
-                &self.margins(data, options)?,
-                &targets,
-                "the data",
-                &context,
-            )
-        })?;
-        Ok(metrics.into_iter().map(|(name, _)| name).zip(values).collect())
+    /// A predictor for one table that comes in several batches.
+    pub fn batch_predictor<'a>(&'a self, options: &'a PredictOptions) -> BatchPredictor<'a> {
+        BatchPredictor { model: self, options, strays: Strays::default() }
     }
 
-    fn margins(&self, data: &Dataset<'_>, options: &PredictOptions) -> Result<Planes<f32>> {
+    /// The rounds to predict with, all of which exist.
+    pub(super) fn rounds_of(&self, options: &PredictOptions) -> Result<Range<usize>> {
         let n_rounds = self.n_rounds();
         let mut rounds = options.rounds.clone().unwrap_or(0..n_rounds);
         if rounds.start > rounds.end || rounds.end > n_rounds {
@@ -158,85 +118,59 @@ impl Model {
                 .warn(format!("predicting with all {n_rounds} rounds, since {problem}"));
             rounds = 0..n_rounds;
         }
-        let features = AlignedFeatures::new(data, self.schema(), &options.warnings)?;
-        let mut margins = self.head.starting_margins(data.targets())?;
-        self.booster.add_margins(&features, rounds, margins.view_mut())?;
+        Ok(rounds)
+    }
+
+    pub(super) fn margins(
+        &self,
+        features: &AlignedFeatures<'_>,
+        rounds: Range<usize>,
+        targets: &Targets,
+    ) -> Result<Planes<f32>> {
+        let mut margins = self.head.starting_margins(targets)?;
+        self.booster.add_margins(features, rounds, margins.view_mut())?;
         Ok(margins)
     }
 }
 
-/// The metrics of these names, or the objective's own if there are none.
-pub(crate) fn named_metrics(
-    objective: &dyn SavedObjective,
-    names: &[String],
-    params: &mut ParamReader,
-) -> Result<Vec<(String, Box<dyn Metric>)>> {
-    // A metric that shares a parameter with the objective follows the objective.
-    let set = objective.params().into_iter().filter(|param| !param.default.is_empty());
-    params.add_fallbacks(&set.map(|param| (param.name, param.default)).collect());
-    let create = |name: &str| -> Result<Box<dyn Metric>> {
-        let mut metric = plugin::metric(name, params)?;
-        let refusal = |problem| Error::param("eval_metric", format!("got {name:?}; {problem}"));
-        metric.set_objective(objective).map_err(refusal)?;
-        Ok(metric)
-    };
-    if names.is_empty() {
-        return Ok(vec![(
-            objective.default_metric(),
-            create(&objective.default_metric_in_full())?,
-        )]);
+/// Predicts a table batch by batch, and warns once of what the whole table held.
+#[derive(Debug)]
+#[must_use]
+pub struct BatchPredictor<'a> {
+    model: &'a Model,
+    options: &'a PredictOptions,
+    strays: Strays,
+}
+
+impl BatchPredictor<'_> {
+    /// The predictions for the next batch, as from [`Model::predict_with`].
+    pub fn predict(&mut self, data: &Dataset<'_>) -> Result<Array2<f32>> {
+        let Self { model, options, .. } = *self;
+        let (rounds, targets) = (model.rounds_of(options)?, data.targets());
+        let features =
+            AlignedFeatures::counting(data, model.schema(), &options.warnings, &mut self.strays)?;
+        let explain = |kind| {
+            model.explain(&features, rounds.clone(), &model.head.starting_margins(targets)?, kind)
+        };
+        if let Some(values) =
+            model.predict_few(&features, rounds.clone(), targets, options.output)?
+        {
+            return Ok(values);
+        }
+        threads::install(options.n_threads, || match options.output {
+            Output::Leaf => model.booster.leaves(&features, rounds.clone()),
+            Output::Contributions => explain(Explanation::Contributions),
+            Output::ApproximateContributions => explain(Explanation::ApproximateContributions),
+            Output::Interactions => explain(Explanation::Interactions),
+            Output::Value | Output::Margin | Output::Class | Output::Probability => {
+                let finish = Finish::new(model, options.output)?;
+                finish.all_rows(&model.margins(&features, rounds.clone(), targets)?)
+            }
+        })
     }
-    names.iter().map(|name| Ok((name.clone(), create(name)?))).collect()
-}
 
-/// The value of each of `metrics` for the rows that messages call `set`.
-pub(crate) fn scores(
-    head: &Head,
-    metrics: &[(String, Box<dyn Metric>)],
-    margins: &Planes<f32>,
-    targets: &Targets,
-    set: &str,
-    context: &Context,
-) -> Result<Vec<f64>> {
-    let objective = &head.objective;
-    let usual =
-        LazyCell::new(|| transformed(margins, |x, n| objective.transform_for_metrics(x, n)));
-    let probabilities =
-        LazyCell::new(|| transformed(margins, |x, n| objective.transform_to_probabilities(x, n)));
-    let score = |(name, metric): &(String, Box<dyn Metric>)| {
-        let predictions = if metric.needs_probabilities() { &*probabilities } else { &*usual };
-        let value =
-            metric.evaluate(predictions.view(), targets, context).map_err(|error| match error {
-                Error::Data(problem) => {
-                    Error::data(format!("cannot compute {name} on {set}: {problem}"))
-                }
-                other => other,
-            })?;
-        if value.is_nan() {
-            context
-                .warn(format!("{name} is undefined on {set}: it may lack rows, weight or a class"));
-        }
-        Ok(value)
-    };
-    metrics.iter().map(score).collect()
-}
-
-/// The margins as rows, with `transform(rows, n_outputs)` applied in parallel.
-fn transformed(margins: &Planes<f32>, transform: impl Fn(&mut [f32], usize) + Sync) -> Array2<f32> {
-    let n_outputs = margins.n_outputs();
-    let mut values = Array2::zeros((margins.n_rows(), n_outputs));
-    let all_rows = values.as_slice_mut().unwrap_or_default();
-    all_rows.par_chunks_mut(BLOCK_ROWS * n_outputs).enumerate().for_each(|(block_idx, rows)| {
-        for output_idx in 0..n_outputs {
-            let plane = &margins.plane(output_idx)[block_idx * BLOCK_ROWS..];
-            rows.chunks_exact_mut(n_outputs).zip(plane).for_each(|(row, &x)| row[output_idx] = x);
-        }
-        transform(rows, n_outputs);
-    });
-    values
-}
-
-fn first_largest(values: ArrayView1<'_, f32>) -> f32 {
-    (1..values.len()).fold(0, |best, idx| if values[idx] > values[best] { idx } else { best })
-        as f32
+    /// Gives the warnings that count over all the batches, such as that of unseen categories.
+    pub fn finish(self) {
+        self.strays.warn(self.model.schema(), &self.options.warnings);
+    }
 }

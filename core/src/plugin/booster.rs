@@ -3,9 +3,9 @@
 use std::fmt::Debug;
 use std::ops::Range;
 
-use ndarray::{ArrayViewMut2, ArrayViewMut3};
+use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3};
 
-use super::{ExplainJob, Structure};
+use super::{ExplainJob, RowScorer, Structure, leaves};
 use crate::data::AlignedFeatures;
 use crate::gradients::GradientPair;
 use crate::params::ParamReader;
@@ -41,6 +41,18 @@ pub trait Booster: Debug + Send + Sync {
         rounds: Range<usize>,
         margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()>;
+
+    /// What scores one row on the calling thread, made ready. Without it, such a row goes to
+    /// [`add_margins`](Self::add_margins) as a table.
+    fn row_scorer(&self) -> Option<&dyn RowScorer> {
+        None
+    }
+
+    /// The node at which each row ends in each tree of some `rounds`: a rows × trees array. The
+    /// default walks the trees of its [`structure`](Self::structure).
+    fn leaves(&self, features: &AlignedFeatures<'_>, rounds: Range<usize>) -> Result<Array2<f32>> {
+        leaves::by_plain_walk(&self.structure(), features, rounds)
+    }
 
     /// Whether some rounds can be used without the others. If not, it is only asked for them all.
     fn has_separate_rounds(&self) -> bool {

@@ -8,23 +8,27 @@
 mod backend;
 mod booster;
 mod explanation;
+mod leaves;
 mod linear;
 mod loss_suite;
 mod metric;
 mod objective;
 mod registry;
 mod row_loss;
+mod row_scorer;
 mod structure;
 mod updater;
 
 pub use backend::{BinRule, BinSplit, HistogramBackend, LoadedBins, NodeRows, Route, Schedule};
 pub use booster::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
 pub use explanation::{ExplainJob, Explanation};
+pub use leaves::split_features;
 pub use linear::LinearUpdater;
 pub use loss_suite::LossSuite;
 pub use metric::{Direction, Metric, MetricSuffix, RowMetric, metric};
 pub use objective::{GradientJob, Objective, RiskDirection, SavedObjective, Task};
 pub use registry::{Kind, LeftOut, Plugin, PluginDoc, all_plugins, create, find};
 pub use row_loss::{Link, RowLoss, mean_labels, newton_step};
+pub use row_scorer::{Row, RowScorer};
 pub use structure::{PlacedTree, Structure};
 pub use updater::{Margins, TreeJob, TreeMethod, TreeUpdater};

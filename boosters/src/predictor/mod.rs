@@ -1,0 +1,147 @@
+//! Trees compiled for scoring, in two forms.
+//!
+//! | Form | Suits | Its cost follows |
+//! |---|---|---|
+//! | [`Walker`]: rows step from node to node | Single rows, few trees, huge trees | The trees' depths |
+//! | [`Sieve`]: 512 rows meet each node at once, as bits | Batches | Their sizes, and the features used |
+//!
+//! Both add each row's leaves to its margins in the order of the trees, so both give the bits of
+//! `Tree::leaf` and a running sum, and the choice between them is one of speed alone. Either can
+//! score any run of its trees, so a range of rounds needs no compiling of its own.
+
+mod categories;
+mod nodes;
+mod sieve;
+#[cfg(test)]
+mod tests;
+mod walker;
+
+use std::ops::{AddAssign, Range};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::plugin::Row;
+use hedgerow_core::tree::Tree;
+use ndarray::{ArrayViewMut1, ArrayViewMut2};
+
+use sieve::Sieve;
+use walker::Walker;
+
+/// Roughly the cycles that it takes to make a sieve, for each node.
+const SIEVE_CYCLES_PER_NODE: usize = 100;
+
+/// What leaves hold and margins sum.
+pub(crate) trait Value: Copy + Default + AddAssign + Send + Sync {}
+
+impl<T: Copy + Default + AddAssign + Send + Sync> Value for T {}
+
+/// Trees whose leaves hold values of type `T`.
+#[derive(Debug)]
+pub(crate) struct Predictor<T = f32> {
+    walker: Walker<T>,
+    /// Made once as long has been spent on walking as it takes to make, so a few rows never pay
+    /// for it. Nothing, if a tree is too large for one.
+    sieve: OnceLock<Option<Sieve<T>>>,
+    cycles_walked: AtomicUsize,
+}
+
+impl Predictor {
+    /// Compiles trees, each given with the first output that it adds to.
+    pub(crate) fn new<'a>(trees: impl Iterator<Item = (&'a Tree, usize)> + Clone) -> Self {
+        Self::mapped(trees, |_, value| value)
+    }
+
+    /// Compiles trees so that each adds its leaf's number to the output at its own position.
+    pub(crate) fn of_leaves(trees: &[Tree]) -> Self {
+        let mut walker = Walker::new(trees);
+        for (tree_idx, tree) in trees.iter().enumerate() {
+            walker.push(tree, tree_idx..tree_idx + 1, |node, _| node as f32);
+        }
+        walker.into()
+    }
+}
+
+impl<T> From<Walker<T>> for Predictor<T> {
+    fn from(walker: Walker<T>) -> Self {
+        Self { walker, sieve: OnceLock::new(), cycles_walked: AtomicUsize::new(0) }
+    }
+}
+
+impl<T: Value> Predictor<T> {
+    /// As `new`, with each value replaced by `map(its tree's position, value)`.
+    pub(crate) fn mapped<'a>(
+        trees: impl Iterator<Item = (&'a Tree, usize)> + Clone,
+        map: impl Fn(usize, f32) -> T,
+    ) -> Self {
+        let mut walker = Walker::new(trees.clone().map(|(tree, _)| tree));
+        for (position, (tree, output_idx)) in trees.enumerate() {
+            let outputs = output_idx..output_idx + tree.width();
+            walker.push(tree, outputs, |node, offset| map(position, tree.value(node)[offset]));
+        }
+        walker.into()
+    }
+
+    /// Adds every tree's output to a rows × outputs array.
+    pub(crate) fn add_all(&self, features: &AlignedFeatures<'_>, margins: ArrayViewMut2<'_, T>) {
+        self.add_margins(features, 0..self.walker.trees.len(), 0, margins);
+    }
+
+    /// Adds the output of some `trees` to an array of rows × the outputs from `first_output` on.
+    pub(crate) fn add_margins(
+        &self,
+        features: &AlignedFeatures<'_>,
+        trees: Range<usize>,
+        first_output: usize,
+        margins: ArrayViewMut2<'_, T>,
+    ) {
+        if trees.is_empty() || margins.is_empty() {
+            return;
+        }
+        let job = Job { features, trees, first_output };
+        let walking = self.walker.cycles(&job);
+        match self.sieve_if_earned(walking).filter(|sieve| sieve.cycles(&job) < walking) {
+            Some(sieve) => sieve.add_margins(&job, margins),
+            None => self.walker.add_margins(&job, margins),
+        }
+    }
+
+    /// Adds the output of some `trees` for one row.
+    #[inline]
+    pub(crate) fn add_row_margins(&self, row: Row<'_>, trees: Range<usize>, margins: &mut [T]) {
+        self.walker.add_row_margins(row, trees, margins);
+    }
+
+    fn sieve_if_earned(&self, cycles_to_walk: usize) -> Option<&Sieve<T>> {
+        let price = self.walker.nodes.len() * SIEVE_CYCLES_PER_NODE;
+        if self.sieve.get().is_none() {
+            let cycles = cycles_to_walk.min(price);
+            if self.cycles_walked.fetch_add(cycles, Ordering::Relaxed) + cycles < price {
+                return None;
+            }
+        }
+        self.sieve.get_or_init(|| Sieve::new(&self.walker)).as_ref()
+    }
+}
+
+/// Some rows to put through some of the trees.
+struct Job<'a> {
+    features: &'a AlignedFeatures<'a>,
+    trees: Range<usize>,
+    /// The output that the margins' first column is for.
+    first_output: usize,
+}
+
+/// Adds to each of `margins` the value of its row's leaf.
+#[inline(always)]
+fn add_leaves<T: Value>(
+    mut margins: ArrayViewMut1<'_, T>,
+    leaves: &[u32],
+    value_of: impl Fn(usize) -> T,
+) {
+    let add = |(margin, &leaf): (&mut T, &u32)| *margin += value_of(leaf as usize);
+    match margins.as_slice_mut() {
+        Some(margins) => margins.iter_mut().zip(leaves).for_each(add),
+        None => margins.iter_mut().zip(leaves).for_each(add),
+    }
+}

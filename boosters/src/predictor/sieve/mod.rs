@@ -1,0 +1,205 @@
+//! Scores a block of 512 rows with bitwise operations, a bit for each row.
+//!
+//! First, each distinct threshold of each feature gets the [`Mask`] of the rows at or above it.
+//! Then a tree is a list of cuts. All rows start in part 0, and each cut moves the rows of one part
+//! that go right into a new part, until each part is a leaf:
+//!
+//! ```text
+//!   x >= 5  is 0110     cut part 0 by x:   part 0 = 1001  part 1 = 0110
+//!   y >= 2  is 1100     cut part 1 by y:   part 0 = 1001  part 1 = 0010  part 2 = 0100
+//! ```
+//!
+//! A cut takes a few vector instructions for all the rows, whatever the tree's shape. Gaps are one
+//! more mask, and a set of categories is the exclusive or of the masks at the edges of its runs.
+//! Last, the parts become each row's leaf number, and the leaves' values are added.
+
+mod mask;
+mod thresholds;
+
+use std::ops::Range;
+
+use hedgerow_core::simd;
+use ndarray::parallel::prelude::*;
+use ndarray::{ArrayViewMut2, Axis};
+
+use super::nodes::{Node, Test};
+use super::walker::{FlatTree, Walker};
+use super::{Job, Value, add_leaves};
+use mask::{BLOCK_ROWS, MAX_PARTS, Mask, PART_GROUP};
+use thresholds::Thresholds;
+
+/// Rough costs, to be weighed against a walker's.
+const CYCLES_PER_CUT: usize = 8;
+const CYCLES_PER_EDGE: usize = 2;
+const CYCLES_PER_LEAF_VALUE: usize = 2;
+/// With more masks than this a block outgrows the cache, and a cut waits for memory.
+const CACHED_MASKS: usize = 16_384;
+const CYCLES_PER_UNCACHED_CUT: usize = 50;
+
+#[derive(Debug)]
+pub(super) struct Sieve<T> {
+    features: Vec<u32>,
+    thresholds: Thresholds,
+    trees: Vec<CutTree<T>>,
+    /// The most masks and parts that any tree needs.
+    n_masks: usize,
+    n_parts: usize,
+}
+
+#[derive(Debug)]
+struct CutTree<T> {
+    /// For each categorical cut, the masks at its set's edges. The sets' own masks are made afresh
+    /// for each tree, after those of the thresholds.
+    sets: Vec<Vec<u32>>,
+    n_edges: usize,
+    /// The cut at position `i` makes part `i + 1`.
+    cuts: Vec<Cut>,
+    outputs: Range<usize>,
+    /// For each output, the value of each part.
+    values: Vec<T>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Cut {
+    part: u32,
+    /// The masks of the rows that go right: those with a value, and those without.
+    present: u32,
+    missing: u32,
+}
+
+/// One thread's working memory.
+struct Scratch {
+    masks: Vec<Mask>,
+    parts: Vec<Mask>,
+}
+
+impl<T: Value> Sieve<T> {
+    /// The sieve of a walker's trees, unless one has too many leaves.
+    pub(super) fn new(walker: &Walker<T>) -> Option<Self> {
+        let most_leaves = walker.trees.iter().map(|tree| tree.nodes.len().div_ceil(2)).max()?;
+        if most_leaves > MAX_PARTS {
+            return None;
+        }
+        let mut by_slot = vec![Vec::new(); walker.features.len()];
+        for (_, node) in walker.trees.iter().flat_map(|tree| splits(walker, tree)) {
+            match node.test(&walker.sets) {
+                Test::AtLeast(threshold) => by_slot[node.slot()].push(threshold),
+                Test::OneOf(set) => by_slot[node.slot()].extend(set.edges()),
+            }
+        }
+        let thresholds = Thresholds::new(by_slot)?;
+        let trees: Vec<_> =
+            walker.trees.iter().map(|tree| CutTree::new(walker, tree, &thresholds)).collect();
+        Some(Self {
+            features: walker.features.clone(),
+            n_masks: thresholds.n_masks() + trees.iter().map(|tree| tree.sets.len()).max()?,
+            n_parts: most_leaves.next_multiple_of(PART_GROUP),
+            thresholds,
+            trees,
+        })
+    }
+
+    /// About how long a job would take.
+    pub(super) fn cycles(&self, job: &Job<'_>) -> usize {
+        let is_cached = self.n_masks + self.n_parts <= CACHED_MASKS;
+        let per_cut = if is_cached { CYCLES_PER_CUT } else { CYCLES_PER_UNCACHED_CUT };
+        let of_tree = |tree: &CutTree<T>| {
+            tree.cuts.len() * per_cut
+                + tree.n_edges * CYCLES_PER_EDGE
+                + BLOCK_ROWS * CYCLES_PER_LEAF_VALUE
+        };
+        let per_block = self.trees[job.trees.clone()].iter().map(of_tree).sum::<usize>()
+            + self.thresholds.cycles(job.features.is_sparse());
+        per_block.saturating_mul(job.features.n_rows().div_ceil(BLOCK_ROWS))
+    }
+
+    pub(super) fn add_margins(&self, job: &Job<'_>, mut margins: ArrayViewMut2<'_, T>) {
+        let selection = job.features.select(&self.features);
+        let scratch = || Scratch {
+            masks: vec![Mask::NONE; self.n_masks],
+            parts: vec![Mask::NONE; self.n_parts],
+        };
+        let blocks = margins.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
+        blocks.for_each_init(scratch, |scratch, (block_idx, mut margins)| {
+            let first_row = block_idx * BLOCK_ROWS;
+            let rows = first_row..first_row + margins.nrows();
+            self.thresholds.fill(&selection, rows, &mut scratch.masks);
+            let mut leaves = [0; BLOCK_ROWS];
+            for tree in &self.trees[job.trees.clone()] {
+                simd::vectorized(
+                    #[inline(always)]
+                    || tree.find_leaves(scratch, self.thresholds.n_masks(), &mut leaves),
+                );
+                let by_output = tree.values.chunks_exact(tree.cuts.len() + 1);
+                for (output_idx, values) in tree.outputs.clone().zip(by_output) {
+                    let margins = margins.column_mut(output_idx - job.first_output);
+                    add_leaves(margins, &leaves, |leaf| values[leaf]);
+                }
+            }
+        });
+    }
+}
+
+impl<T: Value> CutTree<T> {
+    fn new(walker: &Walker<T>, tree: &FlatTree, thresholds: &Thresholds) -> Self {
+        let (mut sets, mut cuts) = (Vec::<Vec<u32>>::new(), Vec::new());
+        // Each node's part, and the node that each part has got down to.
+        let (mut parts, mut positions) = (vec![0; tree.nodes.len()], vec![tree.nodes.start]);
+        for (position, node) in splits(walker, tree) {
+            let slot = node.slot();
+            let present = match node.test(&walker.sets) {
+                Test::AtLeast(threshold) => thresholds.at_least(slot, threshold),
+                Test::OneOf(set) => {
+                    sets.push(set.edges().map(|edge| thresholds.at_least(slot, edge)).collect());
+                    (thresholds.n_masks() + sets.len() - 1) as u32
+                }
+            };
+            let missing = match node.sends_gaps_right() {
+                true => thresholds.gaps(slot),
+                false => Thresholds::NO_ROWS,
+            };
+            let (part, left) = (parts[position - tree.nodes.start], node.left() as usize);
+            cuts.push(Cut { part, present, missing });
+            parts[left - tree.nodes.start..][..2].copy_from_slice(&[part, cuts.len() as u32]);
+            positions[part as usize] = left;
+            positions.push(left + 1);
+        }
+        let of_output = |offset| positions.iter().map(move |&at| walker.value(tree, at, offset));
+        let values = (0..tree.outputs.len()).flat_map(of_output).collect();
+        let n_edges = sets.iter().map(Vec::len).sum();
+        Self { sets, n_edges, cuts, outputs: tree.outputs.clone(), values }
+    }
+
+    /// Writes each row's part to `leaves`. The masks from `first_set` on are free to use.
+    #[inline(always)]
+    fn find_leaves(&self, scratch: &mut Scratch, first_set: usize, leaves: &mut [u32; BLOCK_ROWS]) {
+        let (masks, parts) = (scratch.masks.as_mut_slice(), scratch.parts.as_mut_slice());
+        for (set_idx, edges) in (first_set..).zip(&self.sets) {
+            let mut members = Mask::NONE;
+            for &edge in edges {
+                members = members ^ masks[edge as usize];
+            }
+            masks[set_idx] = members;
+        }
+        let n_parts = self.cuts.len() + 1;
+        let parts = &mut parts[..n_parts.next_multiple_of(PART_GROUP)];
+        parts[0] = Mask::ALL;
+        for (new_part, cut) in (1..n_parts).zip(&self.cuts) {
+            let rows = parts[cut.part as usize];
+            let going_right = rows & (masks[cut.present as usize] | masks[cut.missing as usize]);
+            parts[cut.part as usize] = rows ^ going_right;
+            parts[new_part] = going_right;
+        }
+        parts[n_parts..].fill(Mask::NONE);
+        mask::number_rows(parts, leaves);
+    }
+}
+
+/// A tree's nodes that are not leaves, with their positions, parents first.
+fn splits<'a, T>(
+    walker: &'a Walker<T>,
+    tree: &FlatTree,
+) -> impl Iterator<Item = (usize, &'a Node)> {
+    let nodes = tree.nodes.clone().map(|position| (position, &walker.nodes[position]));
+    nodes.filter(|(position, node)| !node.is_leaf_at(*position))
+}

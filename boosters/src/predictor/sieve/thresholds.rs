@@ -1,0 +1,166 @@
+//! Turns a block of rows into a mask for each threshold of each feature.
+//!
+//! A feature with few thresholds is compared with each of them. Otherwise, and for sparse data, each
+//! value is ranked among them and sets one bit, in the mask of the highest that it reaches. A running
+//! "or" from the top then passes that bit down to the others.
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use hedgerow_core::data::Selection;
+use hedgerow_core::simd;
+
+use super::mask::{BLOCK_ROWS, Mask};
+
+/// Up to this many thresholds, comparing a column with each is faster than ranking its values.
+const FEW: usize = 96;
+/// Values that are ranked together, to hide one another's loads.
+const LANES: usize = 8;
+
+/// Rough costs for a block.
+const CYCLES_PER_COLUMN: usize = 3 * BLOCK_ROWS;
+const CYCLES_PER_COMPARISON: usize = BLOCK_ROWS / 8;
+const CYCLES_PER_SPARSE_MASK: usize = 6;
+
+/// The distinct thresholds of each feature that is used.
+///
+/// A feature's masks are that of its gaps and then one for each threshold, ascending.
+#[derive(Debug)]
+pub(super) struct Thresholds {
+    /// Each slot's first mask, and then the number of masks.
+    starts: Vec<u32>,
+    /// The threshold of each mask. That of a mask of gaps is minus infinity, where ranking starts.
+    values: Vec<f32>,
+}
+
+impl Thresholds {
+    /// A mask that is always empty.
+    pub(super) const NO_ROWS: u32 = 0;
+
+    /// Takes each slot's thresholds, in any order and with repeats, unless there are too many.
+    pub(super) fn new(by_slot: Vec<Vec<f32>>) -> Option<Self> {
+        let (mut starts, mut values) = (vec![1], vec![f32::NAN]);
+        for mut thresholds in by_slot {
+            thresholds.sort_unstable_by(f32::total_cmp);
+            thresholds.dedup();
+            values.push(f32::NEG_INFINITY);
+            values.extend(thresholds);
+            // Half the numbers are left for the masks of sets.
+            starts.push(i32::try_from(values.len()).ok()? as u32);
+        }
+        Some(Self { starts, values })
+    }
+
+    pub(super) fn n_masks(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The mask of the rows that lack a feature.
+    pub(super) fn gaps(&self, slot: usize) -> u32 {
+        self.starts[slot]
+    }
+
+    /// The mask of the rows at or above one of a feature's thresholds.
+    pub(super) fn at_least(&self, slot: usize, threshold: f32) -> u32 {
+        let [rank] = ranks(&self.values[self.span(slot)], [threshold]);
+        self.starts[slot] + rank as u32
+    }
+
+    /// About how long [`fill`](Self::fill) takes, beyond what any reading of sparse data does.
+    pub(super) fn cycles(&self, is_sparse: bool) -> usize {
+        let of_column =
+            |masks: Range<usize>| CYCLES_PER_COLUMN + masks.len().min(FEW) * CYCLES_PER_COMPARISON;
+        match is_sparse {
+            true => self.n_masks() * CYCLES_PER_SPARSE_MASK,
+            false => self.spans().map(of_column).sum(),
+        }
+    }
+
+    /// Sets the masks for a block of `rows`. Their bits for any rows past its end mean nothing.
+    pub(super) fn fill(&self, selection: &Selection<'_>, rows: Range<usize>, masks: &mut [Mask]) {
+        if selection.is_sparse() {
+            return self.fill_sparse(selection, rows, masks);
+        }
+        let mut column = [0.0; BLOCK_ROWS];
+        for (slot, span) in self.spans().enumerate() {
+            selection.read_column(slot, rows.start, &mut column[..rows.len()]);
+            let (thresholds, masks) = (&self.values[span.clone()], &mut masks[span]);
+            simd::vectorized(
+                #[inline(always)]
+                || fill_column(&column, thresholds, masks),
+            );
+        }
+    }
+
+    fn fill_sparse(&self, selection: &Selection<'_>, rows: Range<usize>, masks: &mut [Mask]) {
+        masks[..self.n_masks()].fill(Mask::NONE);
+        selection.for_each_value(rows, |row, slot, value| {
+            if !value.is_nan() {
+                let span = self.span(slot);
+                let [rank] = ranks(&self.values[span.clone()], [value]);
+                masks[span.start + rank].insert(row);
+            }
+        });
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                for span in self.spans() {
+                    pass_down(&mut masks[span.clone()]);
+                    masks[span.start] = !masks[span.start];
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn span(&self, slot: usize) -> Range<usize> {
+        self.starts[slot] as usize..self.starts[slot + 1] as usize
+    }
+
+    fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.starts.len() - 1).map(|slot| self.span(slot))
+    }
+}
+
+/// Sets one feature's `masks`, each of which has one of the `thresholds`.
+#[inline(always)]
+fn fill_column(column: &[f32; BLOCK_ROWS], thresholds: &[f32], masks: &mut [Mask]) {
+    if thresholds.len() <= FEW {
+        for (mask, &threshold) in masks.iter_mut().zip(thresholds).skip(1) {
+            *mask = Mask::of(column, |value| value >= threshold);
+        }
+    } else {
+        masks.fill(Mask::NONE);
+        for (group_idx, &values) in column.as_chunks::<LANES>().0.iter().enumerate() {
+            for (lane, rank) in ranks(thresholds, values).into_iter().enumerate() {
+                masks[rank].insert(group_idx * LANES + lane);
+            }
+        }
+        pass_down(masks);
+    }
+    masks[0] = Mask::of(column, f32::is_nan);
+}
+
+/// For each of `values`, the position of the last of the `thresholds` that it reaches; 0 for NaN.
+#[inline(always)]
+fn ranks<const N: usize>(thresholds: &[f32], values: [f32; N]) -> [usize; N] {
+    let (mut ranks, mut n_candidates) = ([0; N], thresholds.len());
+    while n_candidates > 1 {
+        let half = n_candidates / 2;
+        for (rank, value) in ranks.iter_mut().zip(values) {
+            *rank = select_unpredictable(value >= thresholds[*rank + half], *rank + half, *rank);
+        }
+        n_candidates -= half;
+    }
+    ranks
+}
+
+/// Adds each mask's rows to all the masks before it.
+#[inline(always)]
+fn pass_down(masks: &mut [Mask]) {
+    let mut above = Mask::NONE;
+    for mask in masks.iter_mut().rev() {
+        above = above | *mask;
+        *mask = above;
+    }
+}

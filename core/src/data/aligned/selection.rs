@@ -1,0 +1,193 @@
+//! Reads chosen features of any form of data: by row, by column, or value by value.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use ndarray::{ArrayViewMut1, s};
+
+use super::recode;
+use crate::bins::Layout;
+use crate::data::Store;
+use crate::threads::blocks;
+
+/// Some features of some data, ready to be read by any number of threads.
+#[derive(Debug)]
+pub struct Selection<'a> {
+    store: &'a Store<'a>,
+    /// The data's column for each slot of a row.
+    sources: Vec<usize>,
+    /// For sparse data, one more than each column's slot, and 0 if it is not selected.
+    slots: Vec<u32>,
+    recodings: BTreeMap<usize, &'a [f32]>,
+}
+
+impl<'a> Selection<'a> {
+    pub(super) fn new(
+        store: &'a Store<'a>,
+        sources: Vec<usize>,
+        recodings: BTreeMap<usize, &'a [f32]>,
+    ) -> Self {
+        let mut selection = Self { store, sources, slots: Vec::new(), recodings };
+        if selection.is_sparse() {
+            let Self { sources, slots, .. } = &mut selection;
+            // Zeroed pages cost nothing until touched, however high the indices run.
+            *slots = vec![0; sources.iter().max().map_or(0, |last| last + 1)];
+            (1..).zip(sources).for_each(|(slot, source)| slots[*source] = slot);
+        }
+        selection
+    }
+
+    /// A reader with a buffer of its own, for one thread.
+    pub fn reader(&self) -> RowReader<'_> {
+        RowReader { selection: self, values: Vec::new(), written: Vec::new() }
+    }
+
+    /// Whether the data lists each row's values, so that [`for_each_value`](Self::for_each_value)
+    /// reads it faster than [`read_column`](Self::read_column).
+    pub fn is_sparse(&self) -> bool {
+        is_sparse(self.store)
+    }
+
+    /// Fills `out` with the feature in `slot` of the selection, for the rows from `first_row` on.
+    pub fn read_column(&self, slot: usize, first_row: usize, out: &mut [f32]) {
+        let (source, rows) = (self.sources[slot], first_row..first_row + out.len());
+        match self.store {
+            Store::Dense(values) => {
+                ArrayViewMut1::from(&mut *out).assign(&values.slice(s![rows, source]));
+            }
+            Store::Binned(bins) if let Layout::Dense(dense) = bins.layout() => {
+                let Some(column_idx) = bins.column_of_feature(source) else {
+                    return out.fill(f32::NAN);
+                };
+                let (column, codes) = (&bins.columns()[column_idx], dense.column(column_idx));
+                for (cell, row) in out.iter_mut().zip(rows) {
+                    *cell = column.lowest_value(codes.get(row));
+                }
+            }
+            _ => {
+                out.fill(f32::NAN);
+                return self.for_each_value(rows, |offset, own_slot, value| {
+                    if own_slot == slot {
+                        out[offset] = value;
+                    }
+                });
+            }
+        }
+        if let Some(recoding) = self.recodings.get(&slot) {
+            out.iter_mut().for_each(|cell| *cell = recode(*cell, recoding));
+        }
+    }
+
+    /// Calls `visit` with each selected value that `rows` store, which may be NaN, after its row's
+    /// offset among them and its slot.
+    #[inline]
+    pub fn for_each_value(&self, rows: Range<usize>, mut visit: impl FnMut(usize, usize, f32)) {
+        let mut if_selected = |offset, source: u32, value| {
+            if let Some(&slot @ 1..) = self.slots.get(source as usize) {
+                let slot = slot as usize - 1;
+                let recoding = self.recodings.get(&slot);
+                visit(offset, slot, recoding.map_or(value, |recoding| recode(value, recoding)));
+            }
+        };
+        match self.store {
+            Store::Sparse(matrix) => {
+                for (offset, row) in rows.enumerate() {
+                    let (indices, values) = matrix.row(row);
+                    indices.iter().zip(values).for_each(|(&idx, &x)| if_selected(offset, idx, x));
+                }
+            }
+            Store::Binned(bins) if let Layout::Sparse(sparse) = bins.layout() => {
+                for (offset, row) in rows.enumerate() {
+                    for &cell in sparse.row(row) {
+                        let (column, bin) = bins.locate(cell as usize);
+                        if_selected(offset, column.feature_idx(), column.lowest_value(bin));
+                    }
+                }
+            }
+            _ => {
+                let mut column = vec![0.0; rows.len()];
+                for slot in 0..self.sources.len() {
+                    self.read_column(slot, rows.start, &mut column);
+                    column.iter().enumerate().for_each(|(offset, &x)| visit(offset, slot, x));
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn is_sparse(store: &Store<'_>) -> bool {
+    match store {
+        Store::Dense(_) => false,
+        Store::Sparse(_) => true,
+        Store::Binned(bins) => matches!(bins.layout(), Layout::Sparse(_)),
+    }
+}
+
+/// Reads blocks of rows of a [`Selection`].
+#[derive(Debug)]
+pub struct RowReader<'a> {
+    selection: &'a Selection<'a>,
+    values: Vec<f32>,
+    /// The cells that the last sparse block set, so that only those need clearing.
+    written: Vec<usize>,
+}
+
+impl RowReader<'_> {
+    /// The selected features of each of `rows`, one row after another. NaN is a missing value.
+    pub fn read(&mut self, rows: Range<usize>) -> &[f32] {
+        let Selection { store, sources, recodings, .. } = self.selection;
+        let width = sources.len();
+        if width == 0 {
+            return &[];
+        }
+        self.written.drain(..).for_each(|cell| self.values[cell] = f32::NAN);
+        self.values.resize(rows.len() * width, f32::NAN);
+        if let Store::Dense(values) = store
+            && let Some(block) = values.slice(s![rows.clone(), ..]).to_slice()
+        {
+            let rows = self.values.chunks_exact_mut(width).zip(block.chunks_exact(values.ncols()));
+            for (cells, row) in rows {
+                cells.iter_mut().zip(sources).for_each(|(cell, &source)| *cell = row[source]);
+            }
+            for (&slot, recoding) in recodings {
+                let cells = self.values.iter_mut().skip(slot).step_by(width);
+                cells.for_each(|cell| *cell = recode(*cell, recoding));
+            }
+        } else if self.selection.is_sparse() {
+            self.selection.for_each_value(rows, |offset, slot, value| {
+                self.values[offset * width + slot] = value;
+                self.written.push(offset * width + slot);
+            });
+        } else {
+            let cells = self.values.as_mut_slice();
+            self.selection.for_each_value(rows, |offset, slot, x| cells[offset * width + slot] = x);
+        }
+        &self.values
+    }
+
+    /// Calls `visit` with each of `rows` and the values that it has, each after its position in the
+    /// selection and in that order. On sparse data the cost follows the stored values.
+    pub fn for_each_row(
+        &mut self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(usize, &[(usize, f32)]),
+    ) {
+        let is_sparse = self.selection.is_sparse();
+        let (width, mut entries) = (self.selection.sources.len(), Vec::new());
+        for block in blocks(rows.len(), if is_sparse { 1 } else { 32 }) {
+            let block = rows.start + block.start..rows.start + block.end;
+            self.read(block.clone());
+            self.written.sort_unstable();
+            for (offset, row) in block.enumerate() {
+                let values = &self.values[offset * width..][..width];
+                entries.clear();
+                match is_sparse {
+                    true => entries.extend(self.written.iter().map(|&slot| (slot, values[slot]))),
+                    false => entries.extend(values.iter().copied().enumerate()),
+                }
+                entries.retain(|(_, value)| !value.is_nan());
+                visit(row, &entries);
+            }
+        }
+    }
+}

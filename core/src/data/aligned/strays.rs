@@ -1,0 +1,67 @@
+//! Counts what some data holds that a model does not know, for one warning of each kind.
+
+use std::collections::BTreeMap;
+
+use super::{AlignedFeatures, Selection, recode};
+use crate::Warnings;
+use crate::data::{Categories, Schema};
+use crate::threads::blocks;
+
+const BLOCK_ROWS: usize = 4096;
+
+/// The extra columns and unseen categories of the data counted so far.
+#[derive(Debug, Default)]
+pub(crate) struct Strays {
+    /// The most columns of any data that was matched by position.
+    n_columns: usize,
+    /// For a feature, how many of its values were unseen in training, and the first of them.
+    unseen: BTreeMap<usize, (usize, String)>,
+}
+
+impl Strays {
+    /// Adds those of `features`, whose `own` schema is the data's.
+    pub(super) fn count(&mut self, features: &AlignedFeatures<'_>, own: &Schema) {
+        if features.sources.is_none() {
+            self.n_columns = self.n_columns.max(own.n_features());
+        }
+        for (&feature_idx, recoding) in &features.recodings {
+            let source = features.source(feature_idx);
+            let names = match own.categories(source) {
+                Some(Categories::Named(_)) if !recoding.iter().any(|code| code.is_nan()) => {
+                    continue;
+                }
+                Some(Categories::Named(names)) => names.as_slice(),
+                _ => &[],
+            };
+            let name = |code: f32| {
+                names.get(code as usize).map_or(code.to_string(), |name| format!("{name:?}"))
+            };
+            let codes = Selection::new(&features.features.store, vec![source], BTreeMap::new());
+            for rows in blocks(features.n_rows(), BLOCK_ROWS) {
+                codes.for_each_value(rows, |_, _, code| {
+                    if !code.is_nan() && recode(code, recoding).is_nan() {
+                        self.unseen.entry(feature_idx).or_insert_with(|| (0, name(code))).0 += 1;
+                    }
+                });
+            }
+        }
+    }
+
+    pub(crate) fn warn(&self, model: &Schema, warnings: &Warnings) {
+        let (n_given, n_needed) = (self.n_columns, model.n_features());
+        if n_given > n_needed {
+            warnings.warn(format!(
+                "the data has {n_given} columns; the model knows the first {n_needed} and ignores \
+                 the rest"
+            ));
+        }
+        let finding = |(&feature_idx, (count, example)): (&usize, &(usize, String))| {
+            format!("{count} in {} (such as {example})", model.describe_feature(feature_idx))
+        };
+        if !self.unseen.is_empty() {
+            let findings = self.unseen.iter().map(finding).collect::<Vec<_>>().join(", ");
+            warnings
+                .warn(format!("categories unseen in training are scored as missing: {findings}"));
+        }
+    }
+}

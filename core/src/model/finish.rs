@@ -1,0 +1,130 @@
+//! The last step of a prediction: from margins to values, classes or probabilities.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::{Model, Output};
+use crate::plugin::{SavedObjective, Task};
+use crate::threads::BLOCK_ROWS;
+use crate::{Error, Planes, Result, memory};
+
+/// Turns margins into one kind of output where they lie, so that a row and a table get the same bits.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Finish<'a> {
+    objective: &'a dyn SavedObjective,
+    step: Step,
+    n_outputs: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    Nothing,
+    Link,
+    Probabilities,
+    /// The probabilities of no and of yes, from one margin.
+    BothProbabilities,
+    YesOrNo,
+    /// By margin, since the probabilities of two classes may round to the same.
+    LargestMargin,
+}
+
+impl Output {
+    /// Whether a row's margins are all that it takes.
+    pub(super) fn follows_from_margins(self) -> bool {
+        matches!(self, Self::Value | Self::Margin | Self::Class | Self::Probability)
+    }
+}
+
+impl<'a> Finish<'a> {
+    pub(super) fn new(model: &'a Model, output: Output) -> Result<Self> {
+        let (objective, n_outputs) = (model.objective(), model.n_outputs());
+        let step = match (output, objective.task()) {
+            (Output::Margin, _) => Step::Nothing,
+            (Output::Value, _) if !objective.predicts_class() => Step::Link,
+            (Output::Value | Output::Class, Task::Binary) => Step::YesOrNo,
+            (Output::Value | Output::Class, Task::Multiclass) => Step::LargestMargin,
+            (Output::Probability, Task::Binary) if n_outputs == 1 => Step::BothProbabilities,
+            (Output::Probability, Task::Binary | Task::Multiclass) => Step::Probabilities,
+            _ if output.follows_from_margins() => {
+                let name = objective.name();
+                return Err(Error::model(format!("a model of {name} has no classes")));
+            }
+            _ => {
+                return Err(Error::model(format!(
+                    "asked for {output:?} of a single row, which can have Value, Margin, Class or \
+                     Probability; use predict_with"
+                )));
+            }
+        };
+        Ok(Self { objective, step, n_outputs })
+    }
+
+    /// How many values it gives for a row.
+    pub(super) fn n_values(&self) -> usize {
+        match self.step {
+            Step::BothProbabilities => 2,
+            Step::LargestMargin => 1,
+            _ => self.n_outputs,
+        }
+    }
+
+    /// The room that a row needs, first for its margins and then for its values.
+    pub(super) fn room(&self) -> usize {
+        self.n_values().max(self.n_outputs)
+    }
+
+    /// The values of `n_rows` rows, whose margins start a `buffer` that has room for them.
+    pub(super) fn apply<'b>(&self, buffer: &'b mut [f32], n_rows: usize) -> &'b [f32] {
+        let Self { objective, n_outputs, .. } = *self;
+        let margins = &mut buffer[..n_rows * n_outputs];
+        match self.step {
+            Step::Nothing => {}
+            Step::Link => objective.transform(margins, n_outputs),
+            Step::Probabilities => objective.transform_to_probabilities(margins, n_outputs),
+            Step::BothProbabilities => {
+                objective.transform_to_probabilities(margins, n_outputs);
+                for row in (0..n_rows).rev() {
+                    (buffer[2 * row], buffer[2 * row + 1]) = (1.0 - buffer[row], buffer[row]);
+                }
+            }
+            Step::YesOrNo => {
+                objective.transform_to_probabilities(margins, n_outputs);
+                margins.iter_mut().for_each(|yes| *yes = f32::from(*yes > 0.5));
+            }
+            Step::LargestMargin => {
+                for row in 0..n_rows {
+                    margins[row] = first_largest(&margins[row * n_outputs..][..n_outputs]) as f32;
+                }
+            }
+        }
+        &buffer[..n_rows * self.n_values()]
+    }
+
+    /// The values of every row, worked out in parallel.
+    pub(super) fn all_rows(&self, margins: &Planes<f32>) -> Result<Array2<f32>> {
+        let (n_rows, n_values) = (margins.n_rows(), self.n_values());
+        let mut values = memory::try_zeroed(n_rows.saturating_mul(n_values))?;
+        let block_rows = BLOCK_ROWS.div_ceil(self.n_outputs);
+        let blocks = values.par_chunks_mut(block_rows * n_values).enumerate();
+        blocks.for_each_init(Vec::new, |buffer, (block_idx, values)| {
+            let n_rows = values.len() / n_values;
+            buffer.resize(n_rows * self.room(), 0.0);
+            copy_rows(margins, block_idx * block_rows, &mut buffer[..n_rows * self.n_outputs]);
+            values.copy_from_slice(self.apply(buffer, n_rows));
+        });
+        Array2::from_shape_vec((n_rows, n_values), values).map_err(Error::other)
+    }
+}
+
+/// Fills `rows` with the margins of one row after another, from `first_row` on.
+pub(super) fn copy_rows(margins: &Planes<f32>, first_row: usize, rows: &mut [f32]) {
+    let n_outputs = margins.n_outputs();
+    for output_idx in 0..n_outputs {
+        let plane = &margins.plane(output_idx)[first_row..];
+        rows.chunks_exact_mut(n_outputs).zip(plane).for_each(|(row, &x)| row[output_idx] = x);
+    }
+}
+
+fn first_largest(values: &[f32]) -> usize {
+    (1..values.len()).fold(0, |best, idx| if values[idx] > values[best] { idx } else { best })
+}
