@@ -1,22 +1,29 @@
 //! `hedgerow predict`.
 
-use std::borrow::Cow;
+mod columns;
+
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use hedgerow::formats::Purpose;
-use hedgerow::ndarray::Array2;
-use hedgerow::{Dataset, Model, Output, PredictOptions, Result, files};
+use hedgerow::formats::Batches;
+use hedgerow::{Model, Output, PredictOptions, Result, files};
 
 use crate::failure::Outcome;
 use crate::options::{self, TableOptions};
 use crate::{console, output};
+use columns::Columns;
+
+/// About the most values that are predicted at once, and the most rows.
+const BATCH_VALUES: usize = 1 << 21;
+const BATCH_ROWS: usize = 1 << 16;
 
 const EXAMPLES: &str = "\
 Examples:
   hedgerow predict penguins.hedgerow new.csv
-  hedgerow predict price.hedgerow 2026.parquet --output margin -o margins.csv";
+  hedgerow predict price.hedgerow 2026.parquet --output margin -o margins.csv
+  hedgerow predict price.hedgerow 2026.csv --output contributions --rounds 50";
 
 /// Write a model's prediction for each row of a table, as CSV
 #[derive(Args)]
@@ -36,6 +43,9 @@ pub(crate) struct Predict {
     /// names, and otherwise the value
     #[arg(long, value_name = "KIND")]
     output: Option<Kind>,
+    /// Use only the first N rounds, or those from A up to but not including B, counted from 0
+    #[arg(long, value_name = "N|A:B", value_parser = parse_rounds)]
+    rounds: Option<Range<usize>>,
     #[command(flatten)]
     table: TableOptions,
 }
@@ -48,14 +58,14 @@ enum Kind {
     Margin,
     /// The likeliest class
     Class,
-}
-
-/// Some adjacent columns of the output.
-struct Columns {
-    heads: Vec<String>,
-    values: Array2<f32>,
-    /// What to write for each value, if the values stand for classes.
-    classes: Option<Vec<String>>,
+    /// The number of the node at which the row ends in each tree
+    Leaf,
+    /// Each feature's Shapley value and the bias, which add up to the margin
+    Contributions,
+    /// The same, but crediting each split on the row's path with what it changed
+    ApproximateContributions,
+    /// The Shapley interaction value of each pair of features
+    Interactions,
 }
 
 impl Predict {
@@ -67,24 +77,28 @@ impl Predict {
         }
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
         let reader = self.table.reader(n_threads, &warnings);
-        let data = reader.read_for(Purpose::Prediction, model.schema(), &[&self.data])?;
-
         let outputs = match self.output {
             None if model.schema().classes().is_some() => &[Output::Class, Output::Probability][..],
             None | Some(Kind::Value) => &[Output::Value],
             Some(Kind::Margin) => &[Output::Margin],
             Some(Kind::Class) => &[Output::Class],
+            Some(Kind::Leaf) => &[Output::Leaf],
+            Some(Kind::Contributions) => &[Output::Contributions],
+            Some(Kind::ApproximateContributions) => &[Output::ApproximateContributions],
+            Some(Kind::Interactions) => &[Output::Interactions],
         };
         let options = PredictOptions::new().threads(n_threads).warnings(warnings);
-        let predict = |&output| Columns::predict(&model, &data, output, &options);
-        let columns = outputs.iter().map(predict).collect::<Result<Vec<_>>>()?;
+        let options = self.rounds.into_iter().fold(options, PredictOptions::rounds);
+        let max_rows = (BATCH_VALUES / columns::most_values(&model, outputs[0])).min(BATCH_ROWS);
+        let batches = reader.batches(model.schema(), &self.data, max_rows)?;
+        let write = |out: &mut dyn Write, is_terminal| {
+            write_csv(out, &model, batches, outputs, &options, is_terminal)
+        };
         match &self.file {
-            Some(path) => {
-                files::write_atomically(path, |out| Ok(write_csv(out, &columns, false)?))?
-            }
+            Some(path) => files::write_atomically(path, |out| write(out, false))?,
             None => {
                 let mut out = BufWriter::new(io::stdout().lock());
-                write_csv(&mut out, &columns, io::stdout().is_terminal())?;
+                write(&mut out, io::stdout().is_terminal())?;
                 out.flush()?;
             }
         }
@@ -92,68 +106,36 @@ impl Predict {
     }
 }
 
-impl Columns {
-    fn predict(
-        model: &Model,
-        data: &Dataset<'_>,
-        output: Output,
-        options: &PredictOptions,
-    ) -> Result<Self> {
-        let values = model.predict_with(data, &options.clone().output(output))?;
-        let classes = model.schema().classes();
-        let stem = match output {
-            Output::Margin => "margin",
-            Output::Class => "class",
-            Output::Probability => "probability",
-            _ => "prediction",
-        };
-        let heads = match (values.ncols(), classes) {
-            (1, _) => vec![stem.to_owned()],
-            (_, Some(classes)) => classes.iter().map(|class| format!("{stem}_{class}")).collect(),
-            (n_columns, None) => (0..n_columns).map(|idx| format!("{stem}_{idx}")).collect(),
-        };
-        let classes = classes.filter(|_| output == Output::Class).map(<[String]>::to_vec);
-        Ok(Self { heads, values, classes })
-    }
-}
-
-fn write_csv(out: &mut dyn Write, columns: &[Columns], is_terminal: bool) -> io::Result<()> {
-    let field = |text: &String| match is_terminal {
-        true => text_field(&console::printable(text)).into_owned(),
-        false => text_field(text).into_owned(),
-    };
-    let heads: Vec<_> = columns.iter().flat_map(|part| &part.heads).map(field).collect();
-    writeln!(out, "{}", heads.join(","))?;
-    let class_fields: Vec<Vec<_>> =
-        columns.iter().map(|part| part.classes.iter().flatten().map(field).collect()).collect();
-    for row in 0..columns.first().map_or(0, |part| part.values.nrows()) {
-        let mut separator = "";
-        for (part, classes) in columns.iter().zip(&class_fields) {
-            for &value in part.values.row(row) {
-                let is_extreme = value != 0.0 && !(1e-5..1e16).contains(&value.abs());
-                // Either notation has the fewest digits that read back as the same `f32`.
-                match classes.get(value as usize) {
-                    Some(class) => write!(out, "{separator}{class}")?,
-                    None if is_extreme => write!(out, "{separator}{value:e}")?,
-                    None => write!(out, "{separator}{value}")?,
-                }
-                separator = ",";
-            }
+/// Writes the `outputs` side by side, batch by batch.
+fn write_csv(
+    out: &mut dyn Write,
+    model: &Model,
+    batches: Batches<'_>,
+    outputs: &[Output],
+    options: &PredictOptions,
+    is_terminal: bool,
+) -> Result<()> {
+    let options: Vec<_> = outputs.iter().map(|&output| options.clone().output(output)).collect();
+    let mut predictors: Vec<_> = options.iter().map(|own| model.batch_predictor(own)).collect();
+    let columns: Vec<_> =
+        outputs.iter().map(|&output| Columns::new(model, output, is_terminal)).collect();
+    for (batch_idx, batch) in batches.enumerate() {
+        let batch = batch?;
+        let values = predictors.iter_mut().map(|predictor| predictor.predict(&batch));
+        let parts: Vec<_> = columns.iter().zip(values.collect::<Result<Vec<_>>>()?).collect();
+        if batch_idx == 0 {
+            columns::write_header(out, &parts)?;
         }
-        writeln!(out)?;
+        columns::write_rows(out, &parts)?;
     }
+    predictors.into_iter().for_each(|predictor| predictor.finish());
     Ok(())
 }
 
-/// `text` as a CSV field that a spreadsheet shows, and does not run as a formula.
-fn text_field(text: &str) -> Cow<'_, str> {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
-        && text.len() > 1
-        && !text.parse().is_ok_and(f64::is_finite);
-    let text: Cow<str> = if is_formula { format!("'{text}").into() } else { text.into() };
-    // Spreadsheets in some countries split at semicolons or tabs.
-    if text.is_empty() || text.contains([',', ';', '\t', '"', '\n', '\r']) {
-        return format!("\"{}\"", text.replace('"', "\"\"")).into();
+fn parse_rounds(text: &str) -> Result<Range<usize>, &'static str> {
+    let (start, end) = text.split_once(':').unwrap_or(("0", text));
+    match (start.parse(), end.parse()) {
+        (Ok(start), Ok(end)) if start <= end => Ok(start..end),
+        _ => Err("expected a number of rounds such as 50, or a rising range such as 10:50"),
     }
-    text
 }

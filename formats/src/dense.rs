@@ -38,17 +38,25 @@ pub(crate) fn read(files: Vec<File<'_>>, request: Request<'_>) -> Result<Dataset
         });
         choices.push(columns.map_err(|error| error.in_file(path))?);
     }
-    let (mut rows, verdicts) = read_rows(&files, &mut choices, request)?;
+    let (rows, verdicts) = read_rows(&files, &mut choices, request)?;
     drop(files);
+    assemble(rows, &choices[0], &verdicts, request)
+}
 
-    let columns = choices.swap_remove(0);
+/// The dataset of some rows, given what each of their columns holds.
+pub(crate) fn assemble(
+    mut rows: Rows,
+    columns: &[Column<'_>],
+    verdicts: &[Verdict],
+    request: Request<'_>,
+) -> Result<Dataset<'static>> {
     let mut names = Vec::new();
     for (slot, column) in columns.iter().enumerate() {
         let is_text = verdicts[slot] == Verdict::Text;
         names.push(is_text.then(|| number_words(&mut rows, slot, column)).transpose()?);
     }
     let n_features = columns.iter().filter(|column| column.role == Role::Feature).count();
-    let targets = targets::take(&rows, &columns, &mut names)?;
+    let targets = targets::take(&rows, columns, &mut names)?;
     let mut data = Dataset::new(feature_matrix(&mut rows, n_features)?)?;
 
     if request.schema.is_none_or(|schema| schema.feature_names().is_some()) {

@@ -30,6 +30,7 @@
 
 pub mod dump;
 
+mod batches;
 mod cell;
 mod column_type;
 mod columns;
@@ -46,5 +47,7 @@ mod reader;
 mod rows;
 mod targets;
 mod text;
+mod text_stream;
 
+pub use batches::Batches;
 pub use reader::{Purpose, TableReader};

@@ -2,8 +2,16 @@
 
 use hedgerow_core::{Error, Result};
 
+use crate::batches::Feed;
 use crate::dense::Source;
+use crate::text_stream::TextStream;
+
+const ABSENT: &str = "it is Parquet, which needs a build with the Cargo feature `parquet`";
 
 pub(crate) fn open(_: Vec<u8>) -> Result<Box<dyn Source>> {
-    Err(Error::data("it is Parquet, which needs a build with the Cargo feature `parquet`"))
+    Err(Error::data(ABSENT))
+}
+
+pub(crate) fn feed(_: TextStream) -> Result<Box<dyn Feed>> {
+    Err(Error::data(ABSENT))
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use hedgerow_core::data::Schema;
 use hedgerow_core::{Dataset, Error, Result, Warnings, threads};
 
+use crate::batches::Batches;
 use crate::dense::Source;
 use crate::detect::{Format, detect};
 use crate::{csv, dense, libsvm, parquet};
@@ -23,7 +24,7 @@ pub struct TableReader {
     pub(crate) categorical: Vec<String>,
     pub(crate) has_header: Option<bool>,
     pub(crate) warnings: Warnings,
-    n_threads: usize,
+    pub(crate) n_threads: usize,
 }
 
 /// Why a table is read for an existing model, which decides the columns that it must have.
@@ -124,6 +125,18 @@ impl TableReader {
     ) -> Result<Dataset<'static>> {
         Request { options: self, schema: Some(schema), purpose: Some(purpose) }.read(paths)
     }
+
+    /// Reads one file for prediction, as [`read_for`](Self::read_for) does, but in batches of at
+    /// most `max_rows` rows and some megabytes, so that memory does not grow with the file.
+    pub fn batches<'a>(
+        &'a self,
+        schema: &'a Schema,
+        path: impl AsRef<Path>,
+        max_rows: usize,
+    ) -> Result<Batches<'a>> {
+        let (schema, purpose) = (Some(schema), Some(Purpose::Prediction));
+        Batches::open(path.as_ref(), Request { options: self, schema, purpose }, max_rows)
+    }
 }
 
 impl Request<'_> {
@@ -159,15 +172,20 @@ impl Request<'_> {
     }
 
     fn open(self, path: &Path) -> Result<Opened> {
-        if path.is_dir() {
-            return Err(Error::data("it is a folder; name the files in it"));
-        }
+        refuse_folder(path)?;
         let bytes = std::fs::read(path)?;
         Ok(match detect(&bytes)? {
             Format::Csv => Opened::Table(csv::open(bytes, self)?),
             Format::Parquet => Opened::Table(parquet::open(bytes)?),
             Format::Libsvm => Opened::Libsvm(bytes),
         })
+    }
+}
+
+pub(crate) fn refuse_folder(path: &Path) -> Result<()> {
+    match path.is_dir() {
+        true => Err(Error::data("it is a folder; name the files in it")),
+        false => Ok(()),
     }
 }
 

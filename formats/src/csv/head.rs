@@ -26,7 +26,7 @@ struct Record {
 impl Head {
     pub(super) fn read(text: &[u8], request: Request<'_>) -> Result<Self> {
         let start = text::start(text);
-        let delimiter = delimiter(text[start..].trim_ascii_start())?;
+        let delimiter = delimiter(text)?;
         let mut scanner = Scanner::new(text, start, delimiter);
         let Some(first) = record(&mut scanner, text.len())? else {
             return Err(Error::data("it is empty"));
@@ -46,7 +46,8 @@ impl Head {
 }
 
 /// The delimiter that the first line has most of, outside quotes.
-fn delimiter(text: &[u8]) -> Result<u8> {
+pub(super) fn delimiter(text: &[u8]) -> Result<u8> {
+    let text = text[text::start(text)..].trim_ascii_start();
     let mut counts = [0; 256];
     let mut is_quoted = false;
     for (len, &byte) in text.iter().enumerate() {

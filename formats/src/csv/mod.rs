@@ -7,12 +7,14 @@ use std::ops::Range;
 
 use hedgerow_core::Result;
 
+use crate::batches::Feed;
 use crate::columns::{Column, Heading};
 use crate::dense::Source;
 use crate::piece::{Kind, Piece};
 use crate::reader::Request;
 use crate::rows::Block;
 use crate::text::{self, Fault, Parsed};
+use crate::text_stream::TextStream;
 use head::Head;
 use scanner::Scanner;
 
@@ -30,9 +32,44 @@ struct CsvFile {
 }
 
 pub(crate) fn open(text: Vec<u8>, request: Request<'_>) -> Result<Box<dyn Source>> {
-    let head = Head::read(&text, request)?;
-    let chunk_len = text::CHUNK_LEN.max(head.heading.n_columns() * CHUNK_LEN_PER_COLUMN);
-    Ok(Box::new(CsvFile { text, head, chunk_len, skips_empty_rows: request.needs_labels() }))
+    Ok(Box::new(CsvFile::new(text, request)?))
+}
+
+/// A file whose text is one batch after another.
+struct CsvFeed {
+    file: CsvFile,
+    stream: TextStream,
+}
+
+pub(crate) fn feed(mut stream: TextStream, request: Request<'_>) -> Result<Box<dyn Feed>> {
+    // Whether the first row is a header may depend on the second.
+    let delimiter = head::delimiter(stream.unread())?;
+    let len = stream.measure_rows([2, usize::MAX], Some(delimiter))?;
+    let file = CsvFile::new(stream.unread()[..len].to_vec(), request)?;
+    stream.pass(file.head.rows_start.0);
+    Ok(Box::new(CsvFeed { file, stream }))
+}
+
+impl Feed for CsvFeed {
+    fn heading(&self) -> &Heading {
+        self.file.heading()
+    }
+
+    fn unit(&self) -> &'static str {
+        self.file.unit()
+    }
+
+    fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>> {
+        let len = self.stream.measure_rows([1, max_rows], Some(self.file.head.delimiter))?;
+        let (text, first_line) = self.stream.pass(len);
+        text.clone_into(&mut self.file.text);
+        self.file.head.rows_start = (0, first_line);
+        self.file.read(columns)
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.stream.is_at_end()
+    }
 }
 
 impl Source for CsvFile {
@@ -54,6 +91,12 @@ impl Source for CsvFile {
 }
 
 impl CsvFile {
+    fn new(text: Vec<u8>, request: Request<'_>) -> Result<Self> {
+        let head = Head::read(&text, request)?;
+        let chunk_len = text::CHUNK_LEN.max(head.heading.n_columns() * CHUNK_LEN_PER_COLUMN);
+        Ok(Self { text, head, chunk_len, skips_empty_rows: request.needs_labels() })
+    }
+
     /// Parses the rows that start in `chunk`. `slots` has the piece for each of the file's columns.
     fn parse(
         &self,

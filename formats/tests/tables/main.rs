@@ -1,5 +1,6 @@
 //! Reads small files through the public interface, and looks at every value.
 
+mod batches;
 mod csv;
 mod for_a_model;
 mod libsvm;

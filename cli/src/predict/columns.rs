@@ -1,0 +1,123 @@
+//! Predictions as the columns of a CSV file.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use hedgerow::ndarray::Array2;
+use hedgerow::{Model, Output};
+
+use crate::console;
+
+/// The adjacent columns of one kind of output.
+pub(super) struct Columns<'a> {
+    model: &'a Model,
+    output: Output,
+    is_terminal: bool,
+    /// What to write for each value, if the values stand for classes.
+    class_fields: Vec<String>,
+}
+
+/// Some columns, and their values for a batch of rows.
+type Part<'a> = (&'a Columns<'a>, Array2<f32>);
+
+impl<'a> Columns<'a> {
+    pub(super) fn new(model: &'a Model, output: Output, is_terminal: bool) -> Self {
+        let classes = model.schema().classes().filter(|_| output == Output::Class);
+        let class_fields = classes.into_iter().flatten().map(|name| field(name, is_terminal));
+        Self { model, output, is_terminal, class_fields: class_fields.collect() }
+    }
+
+    /// The name of the column at `idx` among `n_columns`.
+    fn head(&self, idx: usize, n_columns: usize) -> String {
+        let (schema, n_outputs) = (self.model.schema(), self.model.n_outputs());
+        let of_output = |stem: &str, output_idx: usize, n_outputs: usize| match schema.classes() {
+            _ if n_outputs == 1 => stem.to_owned(),
+            Some(classes) => format!("{stem}_{}", classes[output_idx]),
+            None => format!("{stem}_{output_idx}"),
+        };
+        let side = schema.n_features() + 1;
+        let feature = |feature_idx: usize| match schema.feature_names() {
+            _ if feature_idx + 1 == side => "bias".to_owned(),
+            Some(names) => names[feature_idx].clone(),
+            None => format!("f{feature_idx}"),
+        };
+        match self.output {
+            Output::Margin => of_output("margin", idx, n_columns),
+            Output::Class => of_output("class", idx, n_columns),
+            Output::Probability => of_output("probability", idx, n_columns),
+            Output::Leaf => format!("leaf_{idx}"),
+            Output::Contributions | Output::ApproximateContributions => {
+                let stem = of_output("contribution", idx / side, n_outputs);
+                format!("{stem}_{}", feature(idx % side))
+            }
+            Output::Interactions => {
+                let stem = of_output("interaction", idx / side / side, n_outputs);
+                format!("{stem}_{}:{}", feature(idx / side % side), feature(idx % side))
+            }
+            _ => of_output("prediction", idx, n_columns),
+        }
+    }
+}
+
+/// The most values that `output` can have for a row, and at least 1.
+pub(super) fn most_values(model: &Model, output: Output) -> usize {
+    let (side, n_outputs) = (model.schema().n_features() + 1, model.n_outputs());
+    match output {
+        Output::Leaf => model.booster().trees().len().max(1),
+        Output::Contributions | Output::ApproximateContributions => n_outputs.saturating_mul(side),
+        Output::Interactions => n_outputs.saturating_mul(side).saturating_mul(side),
+        _ => n_outputs,
+    }
+}
+
+pub(super) fn write_header(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
+    let mut separator = "";
+    for (columns, values) in parts {
+        for idx in 0..values.ncols() {
+            let head = field(&columns.head(idx, values.ncols()), columns.is_terminal);
+            write!(out, "{separator}{head}")?;
+            separator = ",";
+        }
+    }
+    writeln!(out)
+}
+
+pub(super) fn write_rows(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
+    for row in 0..parts.first().map_or(0, |(_, values)| values.nrows()) {
+        let mut separator = "";
+        for (columns, values) in parts {
+            for &value in values.row(row) {
+                let is_extreme = value != 0.0 && !(1e-5..1e16).contains(&value.abs());
+                // Either notation has the fewest digits that read back as the same `f32`.
+                match columns.class_fields.get(value as usize) {
+                    Some(class) => write!(out, "{separator}{class}")?,
+                    None if is_extreme => write!(out, "{separator}{value:e}")?,
+                    None => write!(out, "{separator}{value}")?,
+                }
+                separator = ",";
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn field(text: &str, is_terminal: bool) -> String {
+    match is_terminal {
+        true => text_field(&console::printable(text)).into_owned(),
+        false => text_field(text).into_owned(),
+    }
+}
+
+/// `text` as a CSV field that a spreadsheet shows, and does not run as a formula.
+fn text_field(text: &str) -> Cow<'_, str> {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
+        && text.len() > 1
+        && !text.parse().is_ok_and(f64::is_finite);
+    let text: Cow<str> = if is_formula { format!("'{text}").into() } else { text.into() };
+    // Spreadsheets in some countries split at semicolons or tabs.
+    if text.is_empty() || text.contains([',', ';', '\t', '"', '\n', '\r']) {
+        return format!("\"{}\"", text.replace('"', "\"\"")).into();
+    }
+    text
+}
