@@ -86,7 +86,7 @@ impl Booster for Dart {
     }
 
     fn row_scorer(&self) -> Option<&dyn RowScorer> {
-        self.predictor();
+        self.predictor().prepare_for_rows();
         Some(self)
     }
 

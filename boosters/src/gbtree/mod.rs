@@ -112,7 +112,7 @@ impl Booster for GbTree {
     }
 
     fn row_scorer(&self) -> Option<&dyn RowScorer> {
-        self.predictor();
+        self.predictor().prepare_for_rows();
         Some(self)
     }
 

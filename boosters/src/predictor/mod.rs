@@ -1,16 +1,18 @@
-//! Trees compiled for scoring, in two forms.
+//! Trees compiled for scoring, in three forms.
 //!
 //! | Form | Suits | Its cost follows |
 //! |---|---|---|
-//! | [`Walker`]: rows step from node to node | Single rows, few trees, huge trees | The trees' depths |
+//! | [`Walker`]: rows step from node to node | Any trees, and few rows or few trees | The trees' depths |
 //! | [`Sieve`]: 512 rows meet each node at once, as bits | Batches | Their sizes, and the features used |
+//! | [`Packed`]: the walker's nodes at half the size | One row, on most numeric trees | Their depths |
 //!
-//! Both add each row's leaves to its margins in the order of the trees, so both give the bits of
-//! `Tree::leaf` and a running sum, and the choice between them is one of speed alone. Either can
-//! score any run of its trees, so a range of rounds needs no compiling of its own.
+//! All add each row's leaves to its margins in the order of the trees, so all give the bits of
+//! `Tree::leaf` and a running sum, and the choice among them is one of speed alone. Each can score
+//! any run of its trees, so a range of rounds needs no compiling of its own.
 
 mod categories;
 mod nodes;
+mod packed;
 mod sieve;
 #[cfg(test)]
 mod tests;
@@ -22,9 +24,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::plugin::Row;
+use hedgerow_core::simd;
 use hedgerow_core::tree::Tree;
 use ndarray::{ArrayViewMut1, ArrayViewMut2};
 
+use packed::Packed;
 use sieve::Sieve;
 use walker::Walker;
 
@@ -40,6 +44,8 @@ impl<T: Copy + Default + AddAssign + Send + Sync> Value for T {}
 #[derive(Debug)]
 pub(crate) struct Predictor<T = f32> {
     walker: Walker<T>,
+    /// Made for the first single row.
+    packed: OnceLock<Option<Packed<T>>>,
     /// Made once as long has been spent on walking as it takes to make, so a few rows never pay
     /// for it. Nothing, if a tree is too large for one.
     sieve: OnceLock<Option<Sieve<T>>>,
@@ -64,7 +70,12 @@ impl Predictor {
 
 impl<T> From<Walker<T>> for Predictor<T> {
     fn from(walker: Walker<T>) -> Self {
-        Self { walker, sieve: OnceLock::new(), cycles_walked: AtomicUsize::new(0) }
+        Self {
+            walker,
+            packed: OnceLock::new(),
+            sieve: OnceLock::new(),
+            cycles_walked: AtomicUsize::new(0),
+        }
     }
 }
 
@@ -109,7 +120,20 @@ impl<T: Value> Predictor<T> {
     /// Adds the output of some `trees` for one row.
     #[inline]
     pub(crate) fn add_row_margins(&self, row: Row<'_>, trees: Range<usize>, margins: &mut [T]) {
-        self.walker.add_row_margins(row, trees, margins);
+        match self.packed() {
+            Some(packed) => packed.add_row_margins(row, trees, margins),
+            None => self.walker.add_row_margins(row, trees, margins),
+        }
+    }
+
+    /// Compiles what single rows need, so that scoring them allocates nothing.
+    pub(crate) fn prepare_for_rows(&self) {
+        self.packed();
+    }
+
+    fn packed(&self) -> Option<&Packed<T>> {
+        let pack = || (!simd::is_plain()).then(|| Packed::new(&self.walker)).flatten();
+        self.packed.get_or_init(pack).as_ref()
     }
 
     fn sieve_if_earned(&self, cycles_to_walk: usize) -> Option<&Sieve<T>> {

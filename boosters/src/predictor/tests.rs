@@ -60,11 +60,12 @@ fn random_tree(key: RandomKey, n_splits: usize, width: usize, has_categories: bo
 }
 
 /// Trees on both sides of each size at which the numbering of parts changes, with their outputs.
-fn random_forest(key: RandomKey, has_categories: bool) -> Vec<(Tree, usize)> {
+/// Only a forest that `is_varied` has categories and vector leaves.
+fn random_forest(key: RandomKey, is_varied: bool) -> Vec<(Tree, usize)> {
     let sizes = [0, 1, 6, 7, 8, 63, 64, 255, 256, 600, 4200, 0, 30, 31, 100, 2, 3, 90, 17];
-    let places = [(1, 0), (1, 2), (2, 1)].into_iter().cycle();
+    let places = [(1, 0), (1, 2), (1 + usize::from(is_varied), 1)].into_iter().cycle();
     let grow = |(n_splits, (width, output_idx))| {
-        (random_tree(key.child(n_splits as u64), n_splits, width, has_categories), output_idx)
+        (random_tree(key.child(n_splits as u64), n_splits, width, is_varied), output_idx)
     };
     sizes.into_iter().zip(places).map(grow).collect()
 }
@@ -108,7 +109,9 @@ fn compile(trees: &[(Tree, usize)]) -> Predictor {
 fn batches_get_the_bits_of_a_plain_walk_from_either_form() {
     for (seed, n_rows) in [(0, 1), (1, 511), (2, 512), (3, 1100)] {
         let key = RandomKey::new(seed);
-        let (trees, rows) = (random_forest(key, seed % 2 == 1), random_rows(key, n_rows));
+        let (trees, mut rows) = (random_forest(key, seed % 2 == 1), random_rows(key, n_rows));
+        // A whole block without gaps takes a shorter way.
+        rows.iter_mut().skip(512 * N_FEATURES).filter(|x| x.is_nan()).for_each(|x| *x = 2.0);
         let walker = compile(&trees).walker;
         let sieve = Sieve::new(&walker).unwrap();
         let mut by_column = Array2::zeros(rows.dim().f());
@@ -135,16 +138,23 @@ fn single_rows_get_the_bits_of_a_plain_walk() {
     for seed in 0..4 {
         let key = RandomKey::new(seed);
         let (trees, rows) = (random_forest(key, seed % 2 == 1), random_rows(key, 200));
-        let (predictor, matrix) = (compile(&trees), sparse(&rows));
-        for span in [0..trees.len(), 2..10, 5..5] {
+        let (walker, matrix) = (compile(&trees).walker, sparse(&rows));
+        let packed = Packed::new(&walker);
+        assert_eq!(packed.is_some(), seed % 2 == 0);
+        for span in [0..trees.len(), 2..13, 5..5] {
             let expected = plain_margins(&trees[span.clone()], &rows);
             for (row_idx, dense) in rows.rows().into_iter().enumerate() {
                 let (indices, values) = matrix.row(row_idx);
                 for row in [Row::Dense(dense.as_slice().unwrap()), Row::Sparse { indices, values }]
                 {
-                    let mut margins = [0.1; N_OUTPUTS];
-                    predictor.add_row_margins(row, span.clone(), &mut margins);
-                    assert_eq!(margins.map(f32::to_bits).to_vec(), expected.row(row_idx).to_vec());
+                    let mut walked = [0.1; N_OUTPUTS];
+                    walker.add_row_margins(row, span.clone(), &mut walked);
+                    assert_eq!(walked.map(f32::to_bits).to_vec(), expected.row(row_idx).to_vec());
+                    if let Some(packed) = &packed {
+                        let mut margins = [0.1; N_OUTPUTS];
+                        packed.add_row_margins(row, span.clone(), &mut margins);
+                        assert_eq!(margins.map(f32::to_bits), walked.map(f32::to_bits));
+                    }
                 }
             }
         }
@@ -168,7 +178,25 @@ fn a_very_deep_chain_on_the_last_possible_feature_is_compiled_and_scored() {
     let mut margins = Array2::zeros((2, 1));
     predictor.add_all(&features, margins.view_mut());
     assert_eq!(margins.as_slice().unwrap(), [5.0, 99_001.0]);
-    assert!(Sieve::new(&predictor.walker).is_none());
+    assert!(Sieve::new(&predictor.walker).is_none() && Packed::new(&predictor.walker).is_none());
+}
+
+#[test]
+fn packing_takes_each_width_and_size_that_fits_and_no_other() {
+    for (feature_idx, fits) in
+        [(63, true), (64, true), (511, true), (512, true), (2047, true), (2048, false)]
+    {
+        let mut tree = Tree::new(1);
+        let [_, right] = tree.split(0, Split::new(feature_idx, Rule::Below(0.0), false), 1.0);
+        tree.set_fit(right, 1.0, &[1.0], 1.0);
+        let (predictor, mut margins) = (compile(&[(tree, 0)]), [0.0]);
+        assert_eq!(Packed::new(&predictor.walker).is_some(), fits);
+        predictor.add_row_margins(Row::Sparse { indices: &[], values: &[] }, 0..1, &mut margins);
+        assert_eq!(margins, [1.0]);
+    }
+    let large = (random_tree(RandomKey::new(0), 4000, 1, false), 0);
+    assert!(Packed::new(&compile(&vec![large.clone(); 8]).walker).is_some());
+    assert!(Packed::new(&compile(&vec![large; 9]).walker).is_none());
 }
 
 #[test]

@@ -20,11 +20,11 @@ const BLOCK_ROWS: usize = 256;
 /// Wide rows come in smaller blocks, which stay in the cache.
 const BLOCK_CELLS: usize = 32_768;
 /// Past this depth, walks are likely to end early enough for it to be worth checking.
-const SHALLOW: usize = 8;
+pub(super) const SHALLOW: usize = 8;
 
 /// Rough costs, to be weighed against a sieve's.
-const CYCLES_PER_STEP: usize = 4;
-const CYCLES_PER_COPIED_CELL: usize = 2;
+const CYCLES_PER_STEP: usize = 8;
+const CYCLES_PER_COPIED_CELL: usize = 4;
 
 #[derive(Debug)]
 pub(super) struct Walker<T> {
@@ -44,7 +44,7 @@ pub(super) struct FlatTree {
     pub(super) nodes: Range<usize>,
     pub(super) outputs: Range<usize>,
     first_value: usize,
-    depth: usize,
+    pub(super) depth: usize,
 }
 
 impl<T: Value> Walker<T> {

@@ -15,7 +15,7 @@ pub(super) const PART_GROUP: usize = 8;
 pub(super) const MAX_PARTS: usize = 1 << 16;
 
 /// One cache line.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(align(64))]
 pub(super) struct Mask([u32; LANES]);
 

@@ -13,6 +13,7 @@
 //! more mask, and a set of categories is the exclusive or of the masks at the edges of its runs.
 //! Last, the parts become each row's leaf number, and the leaves' values are added.
 
+mod grid;
 mod mask;
 mod thresholds;
 
@@ -31,7 +32,7 @@ use thresholds::Thresholds;
 /// Rough costs, to be weighed against a walker's.
 const CYCLES_PER_CUT: usize = 8;
 const CYCLES_PER_EDGE: usize = 2;
-const CYCLES_PER_LEAF_VALUE: usize = 2;
+const CYCLES_PER_LEAF_VALUE: usize = 3;
 /// With more masks than this a block outgrows the cache, and a cut waits for memory.
 const CACHED_MASKS: usize = 16_384;
 const CYCLES_PER_UNCACHED_CUT: usize = 50;
@@ -71,6 +72,7 @@ struct Cut {
 struct Scratch {
     masks: Vec<Mask>,
     parts: Vec<Mask>,
+    has_gaps: bool,
 }
 
 impl<T: Value> Sieve<T> {
@@ -118,13 +120,16 @@ impl<T: Value> Sieve<T> {
         let scratch = || Scratch {
             masks: vec![Mask::NONE; self.n_masks],
             parts: vec![Mask::NONE; self.n_parts],
+            has_gaps: false,
         };
         let blocks = margins.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
         blocks.for_each_init(scratch, |scratch, (block_idx, mut margins)| {
             let first_row = block_idx * BLOCK_ROWS;
             let rows = first_row..first_row + margins.nrows();
             self.thresholds.fill(&selection, rows, &mut scratch.masks);
-            let mut leaves = [0; BLOCK_ROWS];
+            scratch.has_gaps = self.thresholds.has_gaps(&scratch.masks);
+            // A byte cannot index past this table, so its lookups need no check.
+            let (mut leaves, mut table) = ([0; BLOCK_ROWS], [T::default(); 256]);
             for tree in &self.trees[job.trees.clone()] {
                 simd::vectorized(
                     #[inline(always)]
@@ -133,7 +138,12 @@ impl<T: Value> Sieve<T> {
                 let by_output = tree.values.chunks_exact(tree.cuts.len() + 1);
                 for (output_idx, values) in tree.outputs.clone().zip(by_output) {
                     let margins = margins.column_mut(output_idx - job.first_output);
-                    add_leaves(margins, &leaves, |leaf| values[leaf]);
+                    if let Some(entries) = table.get_mut(..values.len()) {
+                        entries.copy_from_slice(values);
+                        add_leaves(margins, &leaves, |leaf| table[usize::from(leaf as u8)]);
+                    } else {
+                        add_leaves(margins, &leaves, |leaf| values[leaf]);
+                    }
                 }
             }
         });
@@ -184,14 +194,24 @@ impl<T: Value> CutTree<T> {
         let n_parts = self.cuts.len() + 1;
         let parts = &mut parts[..n_parts.next_multiple_of(PART_GROUP)];
         parts[0] = Mask::ALL;
-        for (new_part, cut) in (1..n_parts).zip(&self.cuts) {
-            let rows = parts[cut.part as usize];
-            let going_right = rows & (masks[cut.present as usize] | masks[cut.missing as usize]);
-            parts[cut.part as usize] = rows ^ going_right;
-            parts[new_part] = going_right;
+        match scratch.has_gaps {
+            true => self.cut::<true>(masks, parts),
+            false => self.cut::<false>(masks, parts),
         }
         parts[n_parts..].fill(Mask::NONE);
         mask::number_rows(parts, leaves);
+    }
+
+    #[inline(always)]
+    fn cut<const HAS_GAPS: bool>(&self, masks: &[Mask], parts: &mut [Mask]) {
+        let parts = &mut parts[..self.cuts.len() + 1];
+        for (cut_idx, cut) in self.cuts.iter().enumerate() {
+            let missing = if HAS_GAPS { masks[cut.missing as usize] } else { Mask::NONE };
+            let part = &mut parts[cut.part as usize];
+            let going_right = *part & (masks[cut.present as usize] | missing);
+            *part = *part ^ going_right;
+            parts[cut_idx + 1] = going_right;
+        }
     }
 }
 

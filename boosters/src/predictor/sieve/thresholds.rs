@@ -4,22 +4,22 @@
 //! value is ranked among them and sets one bit, in the mask of the highest that it reaches. A running
 //! "or" from the top then passes that bit down to the others.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use hedgerow_core::data::Selection;
 use hedgerow_core::simd;
 
+use super::grid::{self, Grid};
 use super::mask::{BLOCK_ROWS, Mask};
 
 /// Up to this many thresholds, comparing a column with each is faster than ranking its values.
-const FEW: usize = 96;
+const FEW: usize = 48;
 /// Values that are ranked together, to hide one another's loads.
 const LANES: usize = 8;
 
 /// Rough costs for a block.
-const CYCLES_PER_COLUMN: usize = 3 * BLOCK_ROWS;
-const CYCLES_PER_COMPARISON: usize = BLOCK_ROWS / 8;
+const CYCLES_PER_COLUMN: usize = 4 * BLOCK_ROWS;
+const CYCLES_PER_COMPARISON: usize = BLOCK_ROWS / 5;
 const CYCLES_PER_SPARSE_MASK: usize = 6;
 
 /// The distinct thresholds of each feature that is used.
@@ -31,6 +31,8 @@ pub(super) struct Thresholds {
     starts: Vec<u32>,
     /// The threshold of each mask. That of a mask of gaps is minus infinity, where ranking starts.
     values: Vec<f32>,
+    /// For each slot, a grid if its thresholds are not few.
+    grids: Vec<Option<Box<Grid>>>,
 }
 
 impl Thresholds {
@@ -39,16 +41,17 @@ impl Thresholds {
 
     /// Takes each slot's thresholds, in any order and with repeats, unless there are too many.
     pub(super) fn new(by_slot: Vec<Vec<f32>>) -> Option<Self> {
-        let (mut starts, mut values) = (vec![1], vec![f32::NAN]);
+        let (mut starts, mut values, mut grids) = (vec![1], vec![f32::NAN], Vec::new());
         for mut thresholds in by_slot {
             thresholds.sort_unstable_by(f32::total_cmp);
             thresholds.dedup();
-            values.push(f32::NEG_INFINITY);
+            thresholds.insert(0, f32::NEG_INFINITY);
+            grids.push((thresholds.len() > FEW).then(|| Box::new(Grid::new(&thresholds))));
             values.extend(thresholds);
             // Half the numbers are left for the masks of sets.
             starts.push(i32::try_from(values.len()).ok()? as u32);
         }
-        Some(Self { starts, values })
+        Some(Self { starts, values, grids })
     }
 
     pub(super) fn n_masks(&self) -> usize {
@@ -62,8 +65,12 @@ impl Thresholds {
 
     /// The mask of the rows at or above one of a feature's thresholds.
     pub(super) fn at_least(&self, slot: usize, threshold: f32) -> u32 {
-        let [rank] = ranks(&self.values[self.span(slot)], [threshold]);
-        self.starts[slot] + rank as u32
+        self.starts[slot] + grid::rank(&self.values[self.span(slot)], threshold) as u32
+    }
+
+    /// Whether any row of a block, whose `masks` are filled, lacks a feature.
+    pub(super) fn has_gaps(&self, masks: &[Mask]) -> bool {
+        self.spans().any(|span| masks[span.start] != Mask::NONE)
     }
 
     /// About how long [`fill`](Self::fill) takes, beyond what any reading of sparse data does.
@@ -87,7 +94,7 @@ impl Thresholds {
             let (thresholds, masks) = (&self.values[span.clone()], &mut masks[span]);
             simd::vectorized(
                 #[inline(always)]
-                || fill_column(&column, thresholds, masks),
+                || fill_column(&column, thresholds, self.grids[slot].as_deref(), masks),
             );
         }
     }
@@ -97,7 +104,7 @@ impl Thresholds {
         selection.for_each_value(rows, |row, slot, value| {
             if !value.is_nan() {
                 let span = self.span(slot);
-                let [rank] = ranks(&self.values[span.clone()], [value]);
+                let rank = grid::rank(&self.values[span.clone()], value);
                 masks[span.start + rank].insert(row);
             }
         });
@@ -124,35 +131,26 @@ impl Thresholds {
 
 /// Sets one feature's `masks`, each of which has one of the `thresholds`.
 #[inline(always)]
-fn fill_column(column: &[f32; BLOCK_ROWS], thresholds: &[f32], masks: &mut [Mask]) {
-    if thresholds.len() <= FEW {
-        for (mask, &threshold) in masks.iter_mut().zip(thresholds).skip(1) {
-            *mask = Mask::of(column, |value| value >= threshold);
-        }
-    } else {
+fn fill_column(
+    column: &[f32; BLOCK_ROWS],
+    thresholds: &[f32],
+    grid: Option<&Grid>,
+    masks: &mut [Mask],
+) {
+    if let Some(grid) = grid {
         masks.fill(Mask::NONE);
         for (group_idx, &values) in column.as_chunks::<LANES>().0.iter().enumerate() {
-            for (lane, rank) in ranks(thresholds, values).into_iter().enumerate() {
+            for (lane, rank) in grid.ranks(thresholds, values).into_iter().enumerate() {
                 masks[rank].insert(group_idx * LANES + lane);
             }
         }
         pass_down(masks);
+    } else {
+        for (mask, &threshold) in masks.iter_mut().zip(thresholds).skip(1) {
+            *mask = Mask::of(column, |value| value >= threshold);
+        }
     }
     masks[0] = Mask::of(column, f32::is_nan);
-}
-
-/// For each of `values`, the position of the last of the `thresholds` that it reaches; 0 for NaN.
-#[inline(always)]
-fn ranks<const N: usize>(thresholds: &[f32], values: [f32; N]) -> [usize; N] {
-    let (mut ranks, mut n_candidates) = ([0; N], thresholds.len());
-    while n_candidates > 1 {
-        let half = n_candidates / 2;
-        for (rank, value) in ranks.iter_mut().zip(values) {
-            *rank = select_unpredictable(value >= thresholds[*rank + half], *rank + half, *rank);
-        }
-        n_candidates -= half;
-    }
-    ranks
 }
 
 /// Adds each mask's rows to all the masks before it.
