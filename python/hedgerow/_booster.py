@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _native, _outputs
 from ._dmatrix import DMatrix, dataset_of
 from ._features import read_features
 from ._native import XGBoostError
@@ -16,7 +16,8 @@ from ._rows import Rows
 from ._targets import read_base_margin
 from ._warnings import warn
 
-ModelSource: TypeAlias = str | PathLike[str] | bytes | bytearray | memoryview
+Path: TypeAlias = str | PathLike[str]
+ModelSource: TypeAlias = Path | bytes | bytearray | memoryview
 
 
 class Booster:
@@ -47,6 +48,10 @@ class Booster:
         self,
         data: DMatrix,
         output_margin: bool = False,
+        pred_leaf: bool = False,
+        pred_contribs: bool = False,
+        approx_contribs: bool = False,
+        pred_interactions: bool = False,
         *,
         iteration_range: tuple[int, int] = (0, 0),
         strict_shape: bool = False,
@@ -59,11 +64,23 @@ class Booster:
         Args:
             data: The rows to score. `inplace_predict` takes arrays and frames.
             output_margin: Whether to give margins, which have not been through the link function.
+            pred_leaf: Whether to give, for each tree, the number of the node that the row ends at.
+            pred_contribs: Whether to give each feature's SHAP value and then the bias, which add
+                up to the margin: rows by features + 1, or rows by outputs by features + 1.
+            approx_contribs: With `pred_contribs`, whether to credit each split on the row's own
+                path instead. With `pred_interactions`, those credits fill the diagonal.
+            pred_interactions: Whether to give SHAP interaction values: as `pred_contribs`, but
+                with a square in place of each list.
             iteration_range: The first round to use and the one to stop before, where 0 is the end.
                 After early stopping, `(0, best_iteration + 1)` gives the best model.
-            strict_shape: Whether to give rows by outputs even for one output.
+            strict_shape: Whether to keep the axis of outputs even if there is one. Leaves are then
+                rows by rounds by outputs by `num_parallel_tree`.
         """
-        return self._predict(dataset_of(data, "data"), output_margin, iteration_range, strict_shape)
+        output = _outputs.choose(
+            output_margin, pred_leaf, pred_contribs, approx_contribs, pred_interactions
+        )
+        values = self._predict(dataset_of(data, "data"), output, iteration_range, strict_shape)
+        return _outputs.on_diagonals(values) if pred_interactions and approx_contribs else values
 
     def inplace_predict(
         self,
@@ -82,28 +99,67 @@ class Booster:
         """
         if predict_type not in ("value", "margin"):
             raise XGBoostError(f'predict_type is {predict_type!r}; expected "value" or "margin"')
+        # One row takes less time to score than to read in the general way.
+        if type(data) is np.ndarray and missing is np.nan and base_margin is None and self._loaded:
+            is_margin = predict_type == "margin"
+            values = self._loaded.predict_row(data, is_margin, iteration_range, strict_shape)
+            if values is not None:
+                return values
         rows = read_features(data, missing)
         if base_margin is not None:
             rows.base_margin = read_base_margin(base_margin, rows.shape[0])
-        return self._predict(rows, predict_type == "margin", iteration_range, strict_shape)
+        return self._predict(rows, predict_type, iteration_range, strict_shape)
 
-    def save_model(self, fname: str | PathLike[str]) -> None:
-        """Saves the model, by convention as `*.hedgerow`. A failure leaves an old file as it was.
+    def get_score(
+        self, fmap: Path = "", importance_type: str = "weight"
+    ) -> dict[str, float | list[float]]:
+        """The importance of each feature that some tree splits on, by name.
 
-        The extensions of XGBoost's formats, such as `.json` and `.ubj`, are refused.
+        Args:
+            fmap: A feature map's file, whose names take the place of the model's own.
+            importance_type: "weight" for the number of splits, "gain" or "cover" for their mean,
+                and "total_gain" or "total_cover" for their sum. A linear model has only "weight":
+                each feature's coefficient, or a list of one for each output.
+        """
+        scores = self._model.importance(importance_type, fmap or None)
+        return {name: score[0] if len(score) == 1 else score for name, score in scores}
+
+    def get_fscore(self, fmap: Path = "") -> dict[str, float | list[float]]:
+        """The same as `get_score` by "weight"."""
+        return self.get_score(fmap)
+
+    def get_dump(
+        self, fmap: Path = "", with_stats: bool = False, dump_format: str = "text"
+    ) -> list[str]:
+        """A description of each tree, for people to read. It cannot be loaded again.
+
+        Args:
+            fmap: A feature map's file, which gives the features' names and types.
+            with_stats: Whether to show each split's gain and each node's cover.
+            dump_format: "text", "json" or "dot", which is for Graphviz.
+        """
+        return self._model.dump((fmap or None, bool(with_stats), dump_format))
+
+    def dump_model(
+        self, fout: Path, fmap: Path = "", with_stats: bool = False, dump_format: str = "text"
+    ) -> None:
+        """Writes what `get_dump` gives to the file `fout`, as one document."""
+        self._model.dump_to(fout, (fmap or None, bool(with_stats), dump_format))
+
+    def save_model(self, fname: Path) -> None:
+        """Saves the model in the format of the extension. A failure leaves an old file as it was.
+
+        `.json` and `.ubj` are XGBoost's, `.bin` and `.bs64` its old binary, and `.onnx` is ONNX.
+        Any other, by convention `.hedgerow`, is hedgerow's own, which can hold every model.
         """
         self._model.save(fname)
 
     def save_raw(self, raw_format: str = "ubj") -> bytearray:
-        """The model as bytes. Only the format "hedgerow" can be written."""
-        if raw_format == "hedgerow":
-            return bytearray(self._model.to_bytes())
-        is_xgboosts = raw_format in ("ubj", "json", "deprecated")
-        problem = "an XGBoost format, which this build cannot write" if is_xgboosts else "unknown"
-        raise XGBoostError(f'raw_format {raw_format!r} is {problem}; use save_raw("hedgerow")')
+        """The model as bytes: XGBoost's "ubj", "json" or "deprecated" binary, or "hedgerow"."""
+        return bytearray(self._model.to_bytes_as(raw_format))
 
     def load_model(self, fname: ModelSource) -> None:
-        """Replaces the model with that in a file, or in the bytes from `save_raw`."""
+        """Replaces the model with that in a file or in bytes, whose format their content tells."""
         if isinstance(fname, bytes | bytearray | memoryview):
             self._loaded = _native.Model.from_bytes(bytes(fname))
         else:
@@ -176,7 +232,7 @@ class Booster:
     def _predict(
         self,
         data: _native.Dataset | Rows,
-        output_margin: bool,
+        output: _outputs.Output,
         iteration_range: tuple[int, int],
         strict_shape: bool,
     ) -> NDArray[np.float32]:
@@ -186,8 +242,8 @@ class Booster:
             as_count("the start of iteration_range", first),
             as_count("the end of iteration_range", end) or model.n_rounds,
         )
-        values = model.predict(data, bool(output_margin), rounds, self._n_threads)
-        return values if strict_shape or values.shape[1] > 1 else values.reshape(-1)
+        values = model.predict(data, output, rounds, self._n_threads)
+        return _outputs.shaped(values, output, model, rounds[1] - rounds[0], strict_shape)
 
     def _noted_by_early_stopping(self, name: str) -> str:
         if self._loaded is None or name not in self._loaded.attributes:

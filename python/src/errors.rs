@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use hedgerow::Error;
+use hedgerow::{Error, ParamValue};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::{PyErr, PyResult, create_exception};
 
@@ -23,6 +23,12 @@ impl<T> OrRaise<T> for hedgerow::Result<T> {
     fn or_raise(self) -> PyResult<T> {
         self.map_err(exception)
     }
+}
+
+/// The value that an argument's `word` stands for.
+pub(crate) fn parse_word<T: ParamValue>(argument: &str, word: &str) -> hedgerow::Result<T> {
+    let refusal = || Error::data(format!("{argument} is {word:?}; expected {}", T::expected()));
+    T::parse(word).ok_or_else(refusal)
 }
 
 fn exception(error: Error) -> PyErr {

@@ -9,6 +9,9 @@ use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
 
+/// So few sparse rows are checked in less time than it takes to wake a thread.
+const FEW_ROWS: usize = 1024;
+
 /// Feature values, in one of the layouts of `Values` in `_rows.py`.
 #[derive(FromPyObject)]
 pub(crate) enum Values<'py> {
@@ -69,8 +72,10 @@ impl Csr<'_> {
             }
         };
         let checked = || SparseMatrix::new(n_features, row_starts, indices, values);
-        let matrix = py.detach(|| threads::install(n_threads, checked)).or_raise()?;
-        Ok(Features::from(matrix).narrowed_by(narrowings))
+        let is_few = row_starts.len() <= FEW_ROWS;
+        let matrix =
+            py.detach(|| if is_few { checked() } else { threads::install(n_threads, checked) });
+        Ok(Features::from(matrix.or_raise()?).narrowed_by(narrowings))
     }
 }
 

@@ -5,9 +5,11 @@
 //! Anything slow runs with the GIL released.
 
 mod dataset;
+mod describe;
 mod errors;
 mod features;
 mod model;
+mod predict;
 mod training;
 mod warnings;
 

@@ -3,92 +3,152 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hedgerow::{Output, PredictOptions};
-use numpy::{IntoPyArray, PyArray2};
+use hedgerow::{Output, PlacedTree, PredictOptions, Structure, files};
+use numpy::PyArray2;
 use pyo3::prelude::*;
 
-use crate::dataset::{Dataset, Rows};
-use crate::errors::OrRaise;
-use crate::warnings::HeldWarnings;
+use crate::describe::{self, DumpStyle};
+use crate::errors::{OrRaise, parse_word};
+use crate::predict;
 
 /// A model never changes, so any number of threads may predict with it at once.
 #[pyclass(frozen, module = "hedgerow._native")]
-pub(crate) struct Model(pub(crate) hedgerow::Model);
+pub(crate) struct Model {
+    pub(crate) model: hedgerow::Model,
+    /// If so, even one row must be matched to it as a table is, with the same warnings.
+    has_categories: bool,
+}
+
+impl From<hedgerow::Model> for Model {
+    fn from(model: hedgerow::Model) -> Self {
+        let schema = model.schema();
+        let has_categories = (0..schema.n_features()).any(|idx| schema.categories(idx).is_some());
+        Self { model, has_categories }
+    }
+}
 
 #[pymethods]
 impl Model {
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| hedgerow::Model::load(path)).map(Self).or_raise()
+        py.detach(|| hedgerow::Model::load(path)).map(Self::from).or_raise()
     }
 
     #[staticmethod]
     fn from_bytes(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| hedgerow::Model::from_bytes(bytes)).map(Self).or_raise()
+        py.detach(|| hedgerow::Model::from_bytes(bytes)).map(Self::from).or_raise()
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.save(path)).or_raise()
+        py.detach(|| self.model.save(path)).or_raise()
     }
 
     fn to_bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        py.detach(|| self.0.to_bytes()).or_raise()
+        py.detach(|| self.model.to_bytes()).or_raise()
+    }
+
+    fn to_bytes_as(&self, py: Python<'_>, format: &str) -> PyResult<Vec<u8>> {
+        py.detach(|| self.model.to_bytes_as(format)).or_raise()
     }
 
     fn slice(&self, py: Python<'_>, start: usize, stop: usize, step: usize) -> PyResult<Self> {
-        py.detach(|| self.0.slice(start..stop, step)).map(Self).or_raise()
+        py.detach(|| self.model.slice(start..stop, step)).map(Self::from).or_raise()
     }
 
-    /// Scores a `Dataset`, or `Rows` where they lie.
     fn predict<'py>(
         &self,
         data: &Bound<'py, PyAny>,
-        output_margin: bool,
+        output: &str,
         rounds: (usize, usize),
         n_threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let py = data.py();
-        let rows: Rows<'py>;
-        let data = match data.cast::<Dataset>() {
-            Ok(kept) => kept.get().0.clone(),
-            Err(_) => {
-                rows = data.extract()?;
-                rows.as_dataset(py, n_threads)?
-            }
+        let options = PredictOptions::new().output(parse_word("output", output).or_raise()?);
+        predict::table(&self.model, data, options.rounds(rounds.0..rounds.1), n_threads)
+    }
+
+    fn predict_row<'py>(
+        &self,
+        data: &Bound<'py, PyAny>,
+        is_margin: bool,
+        rounds: &Bound<'py, PyAny>,
+        strict_shape: &Bound<'py, PyAny>,
+    ) -> Option<Bound<'py, PyAny>> {
+        if self.has_categories {
+            return None;
+        }
+        let output = if is_margin { Output::Margin } else { Output::Value };
+        predict::row(
+            &self.model,
+            data,
+            output,
+            rounds.extract().ok()?,
+            strict_shape.is_truthy().ok()?,
+        )
+    }
+
+    fn importance(
+        &self,
+        py: Python<'_>,
+        measure: &str,
+        feature_map: Option<PathBuf>,
+    ) -> PyResult<Vec<(String, Vec<f64>)>> {
+        py.detach(|| describe::importance(&self.model, measure, feature_map.as_deref())).or_raise()
+    }
+
+    fn dump(&self, py: Python<'_>, style: DumpStyle) -> PyResult<Vec<String>> {
+        py.detach(|| describe::dump(&self.model, &style, |dump| dump.to_strings())).or_raise()
+    }
+
+    fn dump_to(&self, py: Python<'_>, path: PathBuf, style: DumpStyle) -> PyResult<()> {
+        let write = || {
+            describe::dump(&self.model, &style, |dump| {
+                files::write_atomically(&path, |out| dump.write(out))
+            })
         };
-        let warnings = HeldWarnings::new();
-        let options = PredictOptions::new()
-            .output(if output_margin { Output::Margin } else { Output::Value })
-            .rounds(rounds.0..rounds.1)
-            .threads(n_threads)
-            .warnings(warnings.destination());
-        let predictions = py.detach(|| self.0.predict_with(&data, &options));
-        warnings.issue(py)?;
-        Ok(predictions.or_raise()?.into_pyarray(py))
+        py.detach(write).or_raise()
+    }
+
+    #[getter]
+    fn n_outputs(&self) -> usize {
+        self.model.n_outputs()
+    }
+
+    /// The trees of each round for each output, if their leaves are scalars and all have as many.
+    #[getter]
+    fn forest_size(&self) -> Option<usize> {
+        let Structure::Trees(trees) = self.model.booster().structure() else { return None };
+        let n_outputs = self.model.n_outputs();
+        let size = (trees.len() / (self.model.n_rounds() * n_outputs).max(1)).max(1);
+        let is_in_place = |(idx, placed): (usize, &PlacedTree<'_>)| {
+            (placed.round, placed.output_idx, placed.tree.width())
+                == (idx / size / n_outputs, idx / size % n_outputs, 1)
+        };
+        let is_complete = trees.len() == self.model.n_rounds() * n_outputs * size;
+        (is_complete && trees.iter().enumerate().all(is_in_place)).then_some(size)
     }
 
     #[getter]
     fn n_rounds(&self) -> usize {
-        self.0.n_rounds()
+        self.model.n_rounds()
     }
 
     #[getter]
     fn n_features(&self) -> usize {
-        self.0.schema().n_features()
+        self.model.schema().n_features()
     }
 
     #[getter]
     fn feature_names(&self) -> Option<Vec<String>> {
-        self.0.schema().feature_names().map(<[String]>::to_vec)
+        self.model.schema().feature_names().map(<[String]>::to_vec)
     }
 
     #[getter]
     fn classes(&self) -> Option<Vec<String>> {
-        self.0.schema().classes().map(<[String]>::to_vec)
+        self.model.schema().classes().map(<[String]>::to_vec)
     }
 
     #[getter]
     fn attributes(&self) -> &BTreeMap<String, String> {
-        self.0.attributes()
+        self.model.attributes()
     }
 }

@@ -35,12 +35,12 @@ pub(crate) fn train(
             training = training.early_stopping(stopping_rule(patience, maximize));
         }
         if let Some(model) = &start {
-            training = training.continue_from(model.get().0.clone());
+            training = training.continue_from(model.get().model.clone());
         }
         training.run(&data.0)
     });
     warnings.issue(py)?;
-    Ok(Model(trained.or_raise()?.model))
+    Ok(trained.or_raise()?.model.into())
 }
 
 /// For each parameter that this build knows, all the names that it goes by.

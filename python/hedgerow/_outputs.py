@@ -1,0 +1,65 @@
+"""The kinds of prediction, and the shape that XGBoost gives each."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._native import XGBoostError
+
+Output: TypeAlias = Literal[
+    "value", "margin", "leaf", "contributions", "approximate_contributions", "interactions"
+]
+Values: TypeAlias = NDArray[np.float32]
+
+
+def choose(
+    margin: bool, leaf: bool, contributions: bool, approximate: bool, interactions: bool
+) -> Output:
+    """What the flags of `Booster.predict` ask the native module for."""
+    if sum(map(bool, (leaf, contributions, interactions))) > 1:
+        raise XGBoostError("give only one of pred_leaf, pred_contribs and pred_interactions")
+    if leaf:
+        return "leaf"
+    if approximate and (contributions or interactions):
+        return "approximate_contributions"
+    if contributions or interactions:
+        return "contributions" if contributions else "interactions"
+    return "margin" if margin else "value"
+
+
+def shaped(
+    values: Values, output: Output, model: _native.Model, n_rounds: int, strict_shape: bool
+) -> Values:
+    """`values`, which are rows by columns, in the shape of their kind."""
+    n_rows, n_columns = values.shape
+    if output in ("value", "margin", "leaf") and not strict_shape:
+        return values.reshape(-1) if n_columns == 1 else values
+    if output in ("value", "margin"):
+        return values
+    if output == "leaf":
+        return values.reshape(n_rows, n_rounds, *_forest_shape(model, n_rounds, n_columns))
+    outputs = (model.n_outputs,) if strict_shape or model.n_outputs > 1 else ()
+    sides = (model.n_features + 1,) * (2 if output == "interactions" else 1)
+    return values.reshape(n_rows, *outputs, *sides)
+
+
+def on_diagonals(contributions: Values) -> Values:
+    """Approximate interactions, which credit no pair of features."""
+    diagonal = np.arange(contributions.shape[-1])
+    interactions = np.zeros((*contributions.shape, len(diagonal)), np.float32)
+    interactions[..., diagonal, diagonal] = contributions
+    return interactions
+
+
+def _forest_shape(model: _native.Model, n_rounds: int, n_trees: int) -> tuple[int, int]:
+    """A round's outputs, and its trees for each."""
+    forest_size = model.forest_size
+    if forest_size is None:
+        raise XGBoostError(
+            "with strict_shape, leaves come by round and output, but this model's "
+            f"{n_trees} trees in {n_rounds} rounds have vector leaves or forests of several sizes; "
+            "leave strict_shape out"
+        )
+    return model.n_outputs, forest_size

@@ -1,0 +1,48 @@
+//! What a model has learned, for people to read: importances and dumps.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use hedgerow::formats::dump::{Dump, FeatureMap};
+use hedgerow::{Model, Result};
+
+use crate::errors::parse_word;
+
+/// The arguments that `get_dump` and `dump_model` share: a feature map's file, whether to show
+/// statistics, and the format.
+pub(crate) type DumpStyle = (Option<PathBuf>, bool, String);
+
+/// Passes the dump of `model` in this style to `take`.
+pub(crate) fn dump<T>(
+    model: &Model,
+    (map_path, has_statistics, format): &DumpStyle,
+    take: impl FnOnce(Dump<'_>) -> Result<T>,
+) -> Result<T> {
+    let dump = Dump::new(model).format(parse_word("dump_format", format)?);
+    let map = map_path.as_deref().map(FeatureMap::read).transpose()?;
+    take(map.iter().fold(dump.statistics(*has_statistics), Dump::feature_map))
+}
+
+/// The importance of each feature that has one, after its name.
+pub(crate) fn importance(
+    model: &Model,
+    measure: &str,
+    map_path: Option<&Path>,
+) -> Result<Vec<(String, Vec<f64>)>> {
+    let scores: BTreeMap<_, _> = model.importance(parse_word("importance_type", measure)?)?;
+    let mapped = map_path.map(mapped_names).transpose()?.unwrap_or_default();
+    let own = model.schema().feature_names().unwrap_or_default();
+    let name =
+        |idx| mapped.get(idx).or(own.get(idx)).map_or_else(|| format!("f{idx}"), String::clone);
+    Ok(scores.into_iter().map(|(idx, score)| (name(idx), score)).collect())
+}
+
+/// The names in a feature map: what lies between each line's position and its type.
+fn mapped_names(path: &Path) -> Result<Vec<String>> {
+    FeatureMap::read(path)?;
+    let name = |line: &str| {
+        let (_, rest) = line.trim().split_once(char::is_whitespace)?;
+        Some(rest.rsplit_once(char::is_whitespace)?.0.trim().to_owned())
+    };
+    Ok(std::fs::read_to_string(path)?.lines().filter_map(name).collect())
+}
