@@ -97,12 +97,23 @@ def test_an_empty_booster_says_so():
         pickle.loads(pickle.dumps(Booster())).inplace_predict([[1]])
 
 
-def test_xgboosts_formats_are_refused(booster, tmp_path):
-    with pytest.raises(XGBoostError, match="an XGBoost format"):
-        booster.save_model(tmp_path / "model.json")
-    with pytest.raises(XGBoostError, match="an XGBoost format"):
-        booster.save_raw()
-    assert not list(tmp_path.iterdir())
+@pytest.mark.parametrize(
+    ("extension", "raw_format"), [("json", "json"), ("ubj", "ubj"), ("bin", "deprecated")]
+)
+def test_xgboosts_formats_keep_the_predictions(x, booster, tmp_path, extension, raw_format):
+    booster.save_model(path := tmp_path / f"model.{extension}")
+    raw = booster.save_raw(raw_format)
+    assert raw == path.read_bytes() != booster.save_raw("hedgerow")
+    for source in (path, raw):
+        assert_array_equal(
+            Booster(model_file=source).inplace_predict(x), booster.inplace_predict(x)
+        )
+
+
+def test_raw_bytes_are_ubjson_unless_another_known_format_is_named(booster):
+    assert booster.save_raw() == booster.save_raw("ubj")
+    with pytest.raises(XGBoostError, match="yaml"):
+        booster.save_raw("yaml")
 
 
 def test_a_damaged_model_is_refused_and_the_old_one_kept(booster):

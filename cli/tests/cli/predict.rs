@@ -12,6 +12,7 @@ fn each_kind_of_output_has_its_header() {
         ("--output class", "class\nAdelie\n"),
         ("--output value", "prediction_Adelie,prediction_Chinstrap,prediction_Gentoo\n0."),
         ("--output margin", "margin_Adelie,margin_Chinstrap,margin_Gentoo\n"),
+        ("--output contributions", "contribution_Adelie_island,contribution_Adelie_"),
     ] {
         let csv = scratch.succeed(&format!("predict m.hedgerow penguins.csv {option}")).stdout;
         assert!(csv.starts_with(start), "{option}: {csv}");
@@ -77,4 +78,56 @@ fn evaluate_agrees_with_the_predicted_classes() {
     let json: serde_json::Value = serde_json::from_str(&json).unwrap();
     assert!(n_wrong > 0);
     assert!((json["merror"].as_f64().unwrap() - n_wrong as f64 / 344.0).abs() < 1e-9);
+}
+
+/// The header of some CSV, and the sum of each row.
+fn header_and_sums(csv: &str) -> (&str, Vec<f64>) {
+    let sum = |line: &str| line.split(',').map(|field| field.parse::<f64>().unwrap()).sum();
+    (csv.lines().next().unwrap(), csv.lines().skip(1).map(sum).collect())
+}
+
+#[test]
+fn explanations_name_their_features_and_add_up_to_the_margins_of_the_chosen_rounds() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "a,b,y\n1,1,0\n1,2,4\n2,1,1\n2,2,9\n");
+    scratch.succeed("train t.csv --label y --rounds 4 -o m min_child_weight=0");
+    let predict = |options: &str| scratch.succeed(&format!("predict m t.csv {options}")).stdout;
+    let (_, margins) = header_and_sums(&predict("--output margin --rounds 1:3"));
+    assert_ne!(margins, header_and_sums(&predict("--output margin")).1);
+    for (kind, start) in [
+        ("contributions", "contribution_a,contribution_b,contribution_bias"),
+        ("approximate-contributions", "contribution_a,contribution_b,contribution_bias"),
+        ("interactions", "interaction_a:a,interaction_a:b,interaction_a:bias,interaction_b:a"),
+    ] {
+        let csv = predict(&format!("--output {kind} --rounds 1:3"));
+        let (header, sums) = header_and_sums(&csv);
+        assert!(header.starts_with(start) && sums.len() == 4, "{csv}");
+        assert!(
+            sums.iter().zip(&margins).all(|(sum, margin)| (sum - margin).abs() < 1e-5),
+            "{csv}"
+        );
+    }
+    assert!(predict("--output leaf --rounds 2").starts_with("leaf_0,leaf_1\n"));
+    assert_has(&scratch.run("predict m t.csv --rounds 5").stderr, &["0..5", "has 4"]);
+    assert_eq!(scratch.run("predict m t.csv --rounds 3:1").status, Some(2));
+}
+
+#[test]
+fn a_table_of_several_batches_has_one_header_and_one_warning_and_fails_whole() {
+    const N_PAIRS: usize = 40_000;
+    let scratch = Scratch::new();
+    scratch.write("train.csv", "t,y\na,2\nb,9\n");
+    scratch.succeed("train train.csv --label y --rounds 2 -o m");
+    let table = format!("t\n{}", "b\nc\n".repeat(N_PAIRS));
+    scratch.write("pair.csv", "t\nb\nc\n");
+    scratch.write("many.csv", &table);
+    scratch.write("bad.csv", format!("{table}a,a\n"));
+    let pair = scratch.succeed("predict m pair.csv").stdout;
+    let expected = format!("prediction\n{}", pair["prediction\n".len()..].repeat(N_PAIRS));
+
+    let warnings = scratch.succeed("predict m many.csv -o out.csv").stderr;
+    assert_eq!(warnings.lines().count(), 1);
+    assert_has(&warnings, &["40000 in column \"t\""]);
+    assert_has(&scratch.run("predict m bad.csv -o out.csv").stderr, &["bad.csv", "line 80002"]);
+    assert!(scratch.read("out.csv") == expected.as_bytes());
 }

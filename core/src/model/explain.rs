@@ -14,7 +14,6 @@ const SURELY_FITS: u64 = 1 << 28;
 
 impl Model {
     /// For each row, each output's explanation in turn. The bias includes the `starting` margin.
-    #[allow(dead_code)]
     pub(super) fn explain(
         &self,
         features: &AlignedFeatures<'_>,
