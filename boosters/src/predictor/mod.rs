@@ -8,7 +8,8 @@
 //!
 //! All add each row's leaves to its margins in the order of the trees, so all give the bits of
 //! `Tree::leaf` and a running sum, and the choice among them is one of speed alone. Each can score
-//! any run of its trees, so a range of rounds needs no compiling of its own.
+//! any run of its trees, so a range of rounds needs no compiling of its own. The walker has no
+//! `unsafe`, and is all that runs under `HEDGEROW_SIMD=scalar`.
 
 mod categories;
 mod nodes;
@@ -132,7 +133,7 @@ impl<T: Value> Predictor<T> {
     }
 
     fn packed(&self) -> Option<&Packed<T>> {
-        let pack = || (!simd::is_plain()).then(|| Packed::new(&self.walker)).flatten();
+        let pack = || (!simd::is_plain()).then(|| Packed::new(&self.walker))?;
         self.packed.get_or_init(pack).as_ref()
     }
 
@@ -144,7 +145,7 @@ impl<T: Value> Predictor<T> {
                 return None;
             }
         }
-        self.sieve.get_or_init(|| Sieve::new(&self.walker)).as_ref()
+        self.sieve.get_or_init(|| (!simd::is_plain()).then(|| Sieve::new(&self.walker))?).as_ref()
     }
 }
 

@@ -31,8 +31,8 @@ pub(super) struct Packed<T> {
 
 #[derive(Debug)]
 struct Group<T> {
-    /// Invariant: each node's `right - 1` is a position here, as is `right` unless the threshold is
-    /// NaN, and its `cell` is below twice `n_features`. So is each of the `roots` a position.
+    /// Invariant: the `roots` are positions here, as is each node's `left`, and `left + 1` unless
+    /// its threshold is NaN. Its `cell` is below twice `n_features`.
     nodes: Vec<Node>,
     values: Vec<T>,
     /// Spare lanes repeat the last tree.
@@ -46,8 +46,8 @@ struct Group<T> {
 struct Node {
     threshold: f32,
     cell: u16,
-    /// The right child, which follows the left. A leaf is its own left child.
-    right: u16,
+    /// The left child, which the right one follows. A leaf is its own.
+    left: u16,
 }
 
 impl<T: Value> Packed<T> {
@@ -122,18 +122,17 @@ impl<T: Value> Group<T> {
                 let Test::AtLeast(threshold) = node.test(&walker.sets) else { return None };
                 values.push(walker.value(tree, position, 0));
                 nodes.push(if node.is_leaf_at(position) {
-                    Node { threshold: f32::NAN, cell: 0, right: packed(position + 1)? }
+                    Node { threshold: f32::NAN, cell: 0, left: packed(position)? }
                 } else {
                     let copy = usize::from(node.sends_gaps_right()) * n_features;
                     let cell = (copy + walker.features[node.slot()] as usize) as u16;
-                    Node { threshold, cell, right: packed(node.left() as usize + 1)? }
+                    Node { threshold, cell, left: packed(node.left() as usize)? }
                 });
             }
         }
         let is_sound = |node: &Node| {
-            let highest_right = nodes.len() - usize::from(!node.threshold.is_nan());
-            (1..=highest_right).contains(&node.right.into())
-                && usize::from(node.cell) < 2 * n_features
+            let last_child = usize::from(node.left) + usize::from(!node.threshold.is_nan());
+            last_child < nodes.len() && usize::from(node.cell) < 2 * n_features
         };
         let tree_of = |lane: usize| lane.min(trees.len() - 1);
         nodes.iter().all(is_sound).then_some(Self {
@@ -164,7 +163,7 @@ impl<T: Value> Group<T> {
                         let node = self.nodes.get_unchecked(*position);
                         (node, *cells.get_unchecked(usize::from(node.cell)))
                     };
-                    *position = usize::from(node.right) - 1 + usize::from(value >= node.threshold);
+                    *position = usize::from(node.left) + usize::from(value >= node.threshold);
                 }
             }
             n_levels_left = n_levels_left.saturating_sub(SHALLOW);

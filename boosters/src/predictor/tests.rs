@@ -62,7 +62,7 @@ fn random_tree(key: RandomKey, n_splits: usize, width: usize, has_categories: bo
 /// Trees on both sides of each size at which the numbering of parts changes, with their outputs.
 /// Only a forest that `is_varied` has categories and vector leaves.
 fn random_forest(key: RandomKey, is_varied: bool) -> Vec<(Tree, usize)> {
-    let sizes = [0, 1, 6, 7, 8, 63, 64, 255, 256, 600, 4200, 0, 30, 31, 100, 2, 3, 90, 17];
+    let sizes = [0, 1, 6, 9, 12, 63, 95, 180, 256, 900, 7000, 0, 30, 31, 130, 2, 3, 200, 17];
     let places = [(1, 0), (1, 2), (1 + usize::from(is_varied), 1)].into_iter().cycle();
     let grow = |(n_splits, (width, output_idx))| {
         (random_tree(key.child(n_splits as u64), n_splits, width, is_varied), output_idx)

@@ -12,7 +12,7 @@ const MAX_CELLS: usize = 1 << 16;
 pub(super) struct Grid {
     origin: f32,
     cells_per_unit: f32,
-    last_cell: f32,
+    last_cell: u32,
     /// For each cell, where to start searching, and for all, how many ranks to search.
     starts: Vec<u32>,
     n_candidates: usize,
@@ -24,9 +24,9 @@ impl Grid {
         let n_cells = (thresholds.len() * CELLS_PER_THRESHOLD).min(MAX_CELLS);
         let mut finite = thresholds.iter().copied().filter(|threshold| threshold.is_finite());
         let origin = finite.next().unwrap_or(0.0);
-        let last_cell = (n_cells - 1) as f32;
+        let last_cell = n_cells as u32 - 1;
         let cells_per_unit =
-            (last_cell / (finite.next_back().unwrap_or(origin) - origin)).min(f32::MAX);
+            (last_cell as f32 / (finite.next_back().unwrap_or(origin) - origin)).min(f32::MAX);
         let mut grid = Self { origin, cells_per_unit, last_cell, starts: vec![], n_candidates: 0 };
         let mut counts = vec![0; n_cells];
         thresholds[1..].iter().for_each(|&threshold| counts[grid.cell(threshold) as usize] += 1);
@@ -58,10 +58,9 @@ impl Grid {
         /// Adding this rounds to a whole number, and leaves it in the low bits.
         const ROUNDER: f32 = (1 << 23) as f32;
         let place = (value - self.origin) * self.cells_per_unit;
-        // Not `clamp`, which would keep a NaN.
+        // A NaN fails this test too.
         let place = if place > 0.0 { place } else { 0.0 };
-        let place = if place < self.last_cell { place } else { self.last_cell };
-        (place + ROUNDER).to_bits() - ROUNDER.to_bits()
+        ((place + ROUNDER).to_bits() - ROUNDER.to_bits()).min(self.last_cell)
     }
 }
 

@@ -11,8 +11,8 @@ pub(super) const BLOCK_ROWS: usize = LANES * u32::BITS as usize;
 
 /// Parts are numbered in groups of this many.
 pub(super) const PART_GROUP: usize = 8;
-/// A part's number is at most two bytes.
-pub(super) const MAX_PARTS: usize = 1 << 16;
+/// Twice a part's number fits in two bytes.
+pub(super) const MAX_PARTS: usize = 1 << 15;
 
 /// One cache line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,15 +73,17 @@ impl Not for Mask {
     }
 }
 
-/// Writes the position of the part that each row is in. `parts` are whole groups, and are spoiled.
+/// Writes twice the position of the part that each row is in, plus one for the `odd` rows. `parts`
+/// are whole groups, and are spoiled.
 #[inline(always)]
-pub(super) fn number_rows(parts: &mut [Mask], numbers: &mut [u32; BLOCK_ROWS]) {
+pub(super) fn number_rows(parts: &mut [Mask], odd: Mask, numbers: &mut [u32; BLOCK_ROWS]) {
     // The rows whose number has each bit set. A pass finds three bits, and merges each group of
     // parts into one for the next.
-    let mut planes = [Mask::NONE; 18];
+    let mut planes = [Mask::NONE; 16];
+    planes[0] = odd;
     let mut n_parts = parts.len();
-    let has_high_byte = n_parts > 256;
-    for planes in planes.as_chunks_mut::<3>().0 {
+    let has_high_byte = n_parts > 128;
+    for planes in planes[1..].as_chunks_mut::<3>().0 {
         let n_groups = n_parts.div_ceil(PART_GROUP);
         parts[n_parts..n_groups * PART_GROUP].fill(Mask::NONE);
         let [mut ones, mut twos, mut fours] = [Mask::NONE; 3];

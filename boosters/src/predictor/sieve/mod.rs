@@ -12,25 +12,28 @@
 //! A cut takes a few vector instructions for all the rows, whatever the tree's shape. Gaps are one
 //! more mask, and a set of categories is the exclusive or of the masks at the edges of its runs.
 //! Last, the parts become each row's leaf number, and the leaves' values are added.
+//!
+//! The walker is its plain twin.
 
+mod cuts;
 mod grid;
 mod mask;
 mod thresholds;
 
 use std::ops::Range;
 
-use hedgerow_core::simd;
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut2, Axis};
 
 use super::nodes::{Node, Test};
 use super::walker::{FlatTree, Walker};
 use super::{Job, Value, add_leaves};
-use mask::{BLOCK_ROWS, MAX_PARTS, Mask, PART_GROUP};
+use cuts::{Cut, Cuts, Plan};
+use mask::{BLOCK_ROWS, MAX_PARTS, Mask};
 use thresholds::Thresholds;
 
 /// Rough costs, to be weighed against a walker's.
-const CYCLES_PER_CUT: usize = 8;
+const CYCLES_PER_CUT: usize = 10;
 const CYCLES_PER_EDGE: usize = 2;
 const CYCLES_PER_LEAF_VALUE: usize = 3;
 /// With more masks than this a block outgrows the cache, and a cut waits for memory.
@@ -49,30 +52,12 @@ pub(super) struct Sieve<T> {
 
 #[derive(Debug)]
 struct CutTree<T> {
-    /// For each categorical cut, the masks at its set's edges. The sets' own masks are made afresh
-    /// for each tree, after those of the thresholds.
-    sets: Vec<Vec<u32>>,
+    plan: Plan,
+    n_cuts: usize,
     n_edges: usize,
-    /// The cut at position `i` makes part `i + 1`.
-    cuts: Vec<Cut>,
     outputs: Range<usize>,
-    /// For each output, the value of each part.
+    /// For each output, the value of each leaf number.
     values: Vec<T>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Cut {
-    part: u32,
-    /// The masks of the rows that go right: those with a value, and those without.
-    present: u32,
-    missing: u32,
-}
-
-/// One thread's working memory.
-struct Scratch {
-    masks: Vec<Mask>,
-    parts: Vec<Mask>,
-    has_gaps: bool,
 }
 
 impl<T: Value> Sieve<T> {
@@ -90,12 +75,12 @@ impl<T: Value> Sieve<T> {
             }
         }
         let thresholds = Thresholds::new(by_slot)?;
-        let trees: Vec<_> =
-            walker.trees.iter().map(|tree| CutTree::new(walker, tree, &thresholds)).collect();
+        let trees = walker.trees.iter().map(|tree| CutTree::new(walker, tree, &thresholds));
+        let trees: Vec<_> = trees.collect::<Option<_>>()?;
         Some(Self {
             features: walker.features.clone(),
-            n_masks: thresholds.n_masks() + trees.iter().map(|tree| tree.sets.len()).max()?,
-            n_parts: most_leaves.next_multiple_of(PART_GROUP),
+            n_masks: trees.iter().map(|tree| tree.plan.n_masks()).max()?,
+            n_parts: trees.iter().map(|tree| tree.plan.n_parts()).max()?,
             thresholds,
             trees,
         })
@@ -106,7 +91,7 @@ impl<T: Value> Sieve<T> {
         let is_cached = self.n_masks + self.n_parts <= CACHED_MASKS;
         let per_cut = if is_cached { CYCLES_PER_CUT } else { CYCLES_PER_UNCACHED_CUT };
         let of_tree = |tree: &CutTree<T>| {
-            tree.cuts.len() * per_cut
+            tree.n_cuts * per_cut
                 + tree.n_edges * CYCLES_PER_EDGE
                 + BLOCK_ROWS * CYCLES_PER_LEAF_VALUE
         };
@@ -117,25 +102,18 @@ impl<T: Value> Sieve<T> {
 
     pub(super) fn add_margins(&self, job: &Job<'_>, mut margins: ArrayViewMut2<'_, T>) {
         let selection = job.features.select(&self.features);
-        let scratch = || Scratch {
-            masks: vec![Mask::NONE; self.n_masks],
-            parts: vec![Mask::NONE; self.n_parts],
-            has_gaps: false,
-        };
+        let scratch = || (vec![Mask::NONE; self.n_masks], vec![Mask::NONE; self.n_parts]);
         let blocks = margins.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
-        blocks.for_each_init(scratch, |scratch, (block_idx, mut margins)| {
+        blocks.for_each_init(scratch, |(masks, parts), (block_idx, mut margins)| {
             let first_row = block_idx * BLOCK_ROWS;
             let rows = first_row..first_row + margins.nrows();
-            self.thresholds.fill(&selection, rows, &mut scratch.masks);
-            scratch.has_gaps = self.thresholds.has_gaps(&scratch.masks);
+            self.thresholds.fill(&selection, rows, masks);
+            let has_gaps = self.thresholds.has_gaps(masks);
             // A byte cannot index past this table, so its lookups need no check.
             let (mut leaves, mut table) = ([0; BLOCK_ROWS], [T::default(); 256]);
             for tree in &self.trees[job.trees.clone()] {
-                simd::vectorized(
-                    #[inline(always)]
-                    || tree.find_leaves(scratch, self.thresholds.n_masks(), &mut leaves),
-                );
-                let by_output = tree.values.chunks_exact(tree.cuts.len() + 1);
+                tree.plan.find_leaves(masks, has_gaps, parts, &mut leaves);
+                let by_output = tree.values.chunks_exact(tree.values.len() / tree.outputs.len());
                 for (output_idx, values) in tree.outputs.clone().zip(by_output) {
                     let margins = margins.column_mut(output_idx - job.first_output);
                     if let Some(entries) = table.get_mut(..values.len()) {
@@ -151,10 +129,11 @@ impl<T: Value> Sieve<T> {
 }
 
 impl<T: Value> CutTree<T> {
-    fn new(walker: &Walker<T>, tree: &FlatTree, thresholds: &Thresholds) -> Self {
-        let (mut sets, mut cuts) = (Vec::<Vec<u32>>::new(), Vec::new());
-        // Each node's part, and the node that each part has got down to.
-        let (mut parts, mut positions) = (vec![0; tree.nodes.len()], vec![tree.nodes.start]);
+    fn new(walker: &Walker<T>, tree: &FlatTree, thresholds: &Thresholds) -> Option<Self> {
+        let (mut sets, mut inner, mut last) =
+            (Vec::<Vec<u32>>::new(), Cuts::default(), Cuts::default());
+        // Each node's part, and the node that each leaf number has got down to.
+        let (mut parts, mut positions) = (vec![0; tree.nodes.len()], vec![[tree.nodes.start; 2]]);
         for (position, node) in splits(walker, tree) {
             let slot = node.slot();
             let present = match node.test(&walker.sets) {
@@ -169,49 +148,27 @@ impl<T: Value> CutTree<T> {
                 false => Thresholds::NO_ROWS,
             };
             let (part, left) = (parts[position - tree.nodes.start], node.left() as usize);
-            cuts.push(Cut { part, present, missing });
-            parts[left - tree.nodes.start..][..2].copy_from_slice(&[part, cuts.len() as u32]);
-            positions[part as usize] = left;
-            positions.push(left + 1);
-        }
-        let of_output = |offset| positions.iter().map(move |&at| walker.value(tree, at, offset));
-        let values = (0..tree.outputs.len()).flat_map(of_output).collect();
-        let n_edges = sets.iter().map(Vec::len).sum();
-        Self { sets, n_edges, cuts, outputs: tree.outputs.clone(), values }
-    }
-
-    /// Writes each row's part to `leaves`. The masks from `first_set` on are free to use.
-    #[inline(always)]
-    fn find_leaves(&self, scratch: &mut Scratch, first_set: usize, leaves: &mut [u32; BLOCK_ROWS]) {
-        let (masks, parts) = (scratch.masks.as_mut_slice(), scratch.parts.as_mut_slice());
-        for (set_idx, edges) in (first_set..).zip(&self.sets) {
-            let mut members = Mask::NONE;
-            for &edge in edges {
-                members = members ^ masks[edge as usize];
+            let children = [left, left + 1];
+            if children.iter().all(|&child| walker.nodes[child].is_leaf_at(child)) {
+                last.extend([(Cut { part, present }, missing)]);
+                positions[part as usize] = children;
+            } else {
+                inner.extend([(Cut { part, present }, missing)]);
+                parts[left - tree.nodes.start..][..2]
+                    .copy_from_slice(&[part, positions.len() as u32]);
+                positions[part as usize] = [left; 2];
+                positions.push([left + 1; 2]);
             }
-            masks[set_idx] = members;
         }
-        let n_parts = self.cuts.len() + 1;
-        let parts = &mut parts[..n_parts.next_multiple_of(PART_GROUP)];
-        parts[0] = Mask::ALL;
-        match scratch.has_gaps {
-            true => self.cut::<true>(masks, parts),
-            false => self.cut::<false>(masks, parts),
-        }
-        parts[n_parts..].fill(Mask::NONE);
-        mask::number_rows(parts, leaves);
-    }
-
-    #[inline(always)]
-    fn cut<const HAS_GAPS: bool>(&self, masks: &[Mask], parts: &mut [Mask]) {
-        let parts = &mut parts[..self.cuts.len() + 1];
-        for (cut_idx, cut) in self.cuts.iter().enumerate() {
-            let missing = if HAS_GAPS { masks[cut.missing as usize] } else { Mask::NONE };
-            let part = &mut parts[cut.part as usize];
-            let going_right = *part & (masks[cut.present as usize] | missing);
-            *part = *part ^ going_right;
-            parts[cut_idx + 1] = going_right;
-        }
+        let positions = positions.as_flattened();
+        let of_output = |offset| positions.iter().map(move |&at| walker.value(tree, at, offset));
+        Some(Self {
+            n_cuts: tree.nodes.len() / 2,
+            n_edges: sets.iter().map(Vec::len).sum(),
+            plan: Plan::new(thresholds.n_masks(), sets, inner, last)?,
+            outputs: tree.outputs.clone(),
+            values: (0..tree.outputs.len()).flat_map(of_output).collect(),
+        })
     }
 }
 

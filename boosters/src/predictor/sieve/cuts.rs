@@ -1,0 +1,116 @@
+//! One tree as cuts of a block's rows into parts, and the kernel that makes them.
+
+#![allow(unsafe_code)]
+
+use hedgerow_core::simd;
+
+use super::mask::{self, BLOCK_ROWS, Mask, PART_GROUP};
+
+/// Parts the rows of `part` by whether they go right.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cut {
+    pub(super) part: u32,
+    /// The mask of the rows that have a value and go right.
+    pub(super) present: u32,
+}
+
+/// Cuts in order, each with the mask of the rows that go right for want of a value. Those are apart
+/// since a block with no gaps need not read them.
+pub(super) type Cuts = (Vec<Cut>, Vec<u32>);
+
+/// Invariant: every mask that is named is below `n_masks`, and every part below `n_parts`.
+#[derive(Debug)]
+pub(super) struct Plan {
+    /// For each categorical node, the masks at its set's edges. The sets' own masks are the last of
+    /// the `n_masks`, and are made afresh for each tree.
+    sets: Vec<Vec<u32>>,
+    /// The cut at position `i` moves rows into part `i + 1`.
+    inner: Cuts,
+    /// Cuts into two leaves, which move nothing: they set the lowest bit of their rows' numbers.
+    last: Cuts,
+    n_masks: usize,
+}
+
+impl Plan {
+    /// A plan whose sets' masks follow `n_shared` others, unless it names what is not there.
+    pub(super) fn new(
+        n_shared: usize,
+        sets: Vec<Vec<u32>>,
+        inner: Cuts,
+        last: Cuts,
+    ) -> Option<Self> {
+        let (n_masks, n_parts) = (n_shared + sets.len(), inner.0.len() + 1);
+        let cuts = || inner.0.iter().chain(&last.0);
+        let others = || sets.iter().chain([&inner.1, &last.1]).flatten().copied();
+        let is_sound = cuts().all(|cut| (cut.part as usize) < n_parts)
+            && cuts().map(|cut| cut.present).chain(others()).all(|mask| (mask as usize) < n_masks);
+        is_sound.then_some(Self { sets, inner, last, n_masks })
+    }
+
+    pub(super) fn n_masks(&self) -> usize {
+        self.n_masks
+    }
+
+    /// The parts that it needs room for.
+    pub(super) fn n_parts(&self) -> usize {
+        (self.inner.0.len() + 1).next_multiple_of(PART_GROUP)
+    }
+
+    /// Writes each row's leaf number: twice its part, plus one if that part's last cut sends it right.
+    pub(super) fn find_leaves(
+        &self,
+        masks: &mut [Mask],
+        has_gaps: bool,
+        parts: &mut [Mask],
+        leaves: &mut [u32; BLOCK_ROWS],
+    ) {
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                let odd = match has_gaps {
+                    true => self.cut::<true>(masks, parts),
+                    false => self.cut::<false>(masks, parts),
+                };
+                mask::number_rows(&mut parts[..self.n_parts()], odd, leaves);
+            },
+        );
+    }
+
+    /// Fills the `parts`, and returns the rows that a last cut sends right.
+    #[inline(always)]
+    fn cut<const HAS_GAPS: bool>(&self, masks: &mut [Mask], parts: &mut [Mask]) -> Mask {
+        let (masks, parts) = (&mut masks[..self.n_masks], &mut parts[..self.n_parts()]);
+        for (set_idx, edges) in (self.n_masks - self.sets.len()..).zip(&self.sets) {
+            let mut members = Mask::NONE;
+            for &edge in edges {
+                // SAFETY: `new` checked that every mask is below `n_masks`, the length of `masks`.
+                members = members ^ unsafe { *masks.get_unchecked(edge as usize) };
+            }
+            masks[set_idx] = members;
+        }
+        let going_right = |cut: &Cut, missing: &u32| {
+            // SAFETY: as above.
+            let mask = |idx: u32| unsafe { *masks.get_unchecked(idx as usize) };
+            if HAS_GAPS { mask(cut.present) | mask(*missing) } else { mask(cut.present) }
+        };
+        parts[0] = Mask::ALL;
+        for (cut_idx, (cut, missing)) in self.inner.0.iter().zip(&self.inner.1).enumerate() {
+            // SAFETY: `parts` is longer than the list of inner cuts, and `new` checked that no cut
+            // names a part past the one that the last of them makes.
+            unsafe {
+                let part = parts.get_unchecked_mut(cut.part as usize);
+                let moved = *part & going_right(cut, missing);
+                *part = *part ^ moved;
+                *parts.get_unchecked_mut(cut_idx + 1) = moved;
+            }
+        }
+        let mut odd = Mask::NONE;
+        for (cut, missing) in self.last.0.iter().zip(&self.last.1) {
+            // SAFETY: as above.
+            odd = odd
+                | unsafe { *parts.get_unchecked(cut.part as usize) } & going_right(cut, missing);
+        }
+        parts[self.inner.0.len() + 1..].fill(Mask::NONE);
+        odd
+    }
+}
