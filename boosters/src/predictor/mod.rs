@@ -112,7 +112,9 @@ impl<T: Value> Predictor<T> {
         }
         let job = Job { features, trees, first_output };
         let walking = self.walker.cycles(&job);
-        match self.sieve_if_earned(walking).filter(|sieve| sieve.cycles(&job) < walking) {
+        // A sieve gains by sharing its masks among trees.
+        let sieve = if job.trees.len() > 1 { self.sieve_if_earned(walking) } else { None };
+        match sieve.filter(|sieve| sieve.cycles(&job) < walking) {
             Some(sieve) => sieve.add_margins(&job, margins),
             None => self.walker.add_margins(&job, margins),
         }
