@@ -9,6 +9,29 @@ fn inspect_shows_the_model_and_its_features() {
 }
 
 #[test]
+fn inspect_shows_the_five_importances_or_the_coefficients() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "idle,x,y\n0,-1,-3\n0,-1,-3\n0,1,3\n0,1,3\n");
+    let table = |pairs: &str| {
+        scratch.succeed(&format!("train t.csv --label y --rounds 2 -o m eta=0.5 lambda=0 {pairs}"));
+        let text = scratch.succeed("inspect m").stdout;
+        let lines = text.split_once("\n\n").unwrap().1.lines();
+        lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>()
+    };
+    // The first split gains 4 * 3², and the second, with half of each error left, 4 * 1.5².
+    let trees = [
+        "feature share splits total_gain gain total_cover cover type",
+        "x 100.0% 2 45.00 22.50 8.000 4.000 number",
+        "idle 0.0% 0 0 0 0 0 number",
+    ];
+    assert_eq!(table(""), trees);
+    assert_eq!(
+        table("booster=gblinear"),
+        ["feature weight type", "x 2.250 number", "idle 0 number"]
+    );
+}
+
+#[test]
 fn odd_names_survive_and_control_characters_are_escaped() {
     let scratch = Scratch::new();
     scratch.write("t.csv", "a[0],\"width, cm\",größe,\"\"\"q\"\"\",\x1b[2J,y\n1,2,3,4,\x07,5\n");
@@ -33,7 +56,7 @@ fn plugins_lists_the_registry_and_describes_any_entry() {
 #[test]
 fn every_command_has_an_example_in_its_help() {
     let scratch = Scratch::new();
-    for command in ["train", "predict", "evaluate", "inspect", "plugins"] {
+    for command in ["train", "predict", "evaluate", "inspect", "dump", "plugins"] {
         let help = scratch.succeed(&format!("{command} --help")).stdout;
         assert_has(&help, &["Example", &format!("  hedgerow {command}")]);
     }
