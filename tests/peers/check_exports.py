@@ -33,7 +33,8 @@ MODELS = Path(__file__).parents[1] / "models"
 # In place of a label: the case is one of MODELS, which have six features.
 IMPORTED = ""
 NUMERIC = ["a", "b", "c", "d"]
-SOILS = ["clay", "loam", 'say "sand"', "tourbe séchée"]
+# XGBoost 3.2 garbles the categories of a frame unless they are ASCII.
+SOILS = ["clay", "loam", 'say "sand"', "tourbe séchée" if RELEASE >= (3, 4) else "turf"]
 PLOTS = sorted(str(plot) for plot in range(5, 45))
 
 

@@ -4,6 +4,7 @@ use hedgerow::ndarray::Array2;
 use hedgerow::{Categories, Dataset, Model, Output};
 
 use super::{assert_close, bytes_of, load, numbers, replaced, score};
+use crate::support::assert_refused;
 
 /// Where the parts of `0.47/regression.bin` begin.
 const NAMES_AT: usize = 136;
@@ -162,4 +163,16 @@ fn quantiles_from_before_3_4_may_come_in_any_order() {
     let bytes = bytes_of("xgboost/2.1.4/quantile.json");
     let model = Model::from_bytes(&replaced(&bytes, "[4.5E-1,5E-1,5.5E-1]", "[9E-1,5E-1,1E-1]"));
     assert_predicts_as(&model.unwrap(), "2.1.4/quantile", "input.csv");
+}
+
+#[test]
+fn names_that_3_2_cut_inside_a_letter_leave_the_codes() {
+    let cut = |release| {
+        let bytes = bytes_of(&format!("xgboost/{release}/category-encoder.json"));
+        Model::from_bytes(&replaced(&bytes, "[111,97,107,", "[111,97,-61,"))
+    };
+    let model = cut("3.2.0").unwrap();
+    assert_eq!(model.schema().categories(2), Some(&Categories::Codes));
+    assert_predicts_as(&model, "3.2.0/category-encoder", "input-categorical.csv");
+    assert_refused(cut("3.4.1"), &["feature 2", "not text"]);
 }

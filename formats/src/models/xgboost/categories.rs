@@ -4,6 +4,7 @@ use hedgerow_core::data::{Categories, Schema};
 use hedgerow_core::{Error, Result};
 use serde::Deserialize;
 
+use super::learner::Version;
 use crate::models::syntax::{Value, Width};
 
 /// XGBoost's numbers for some types of integer. UBJSON holds the unsigned ones as if signed.
@@ -11,6 +12,9 @@ const U16: u32 = 12;
 const U32: u32 = 14;
 const I64: u32 = 15;
 const U64: u32 = 16;
+/// Earlier releases may measure names in letters and then cut them as bytes. That destroys those
+/// which are not ASCII, but the codes still hold.
+const MEASURES_BYTES: Version = [3, 4, 0];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -32,13 +36,17 @@ struct Column {
 
 impl Encoder {
     /// Each feature that has named categories.
-    pub(super) fn named_features(&self) -> Result<Vec<(usize, Categories)>> {
+    pub(super) fn named_features(&self, version: Version) -> Result<Vec<(usize, Categories)>> {
         let mut features = Vec::new();
         for (feature_idx, column) in self.enc.iter().enumerate() {
-            let problem = || format!("the categories of feature {feature_idx} are not sound text");
-            let names = column.names().ok_or_else(|| Error::model(problem()))?;
-            if !names.is_empty() {
-                features.push((feature_idx, Categories::Named(names)));
+            match column.names() {
+                Some(names) if names.is_empty() => {}
+                Some(names) => features.push((feature_idx, Categories::Named(names))),
+                None if version < MEASURES_BYTES => features.push((feature_idx, Categories::Codes)),
+                None => {
+                    let problem = format!("the categories of feature {feature_idx} are not text");
+                    return Err(Error::model(problem));
+                }
             }
         }
         Ok(features)

@@ -102,14 +102,15 @@ impl Document {
         let (booster, encoder) = saved.gradient_booster.into_booster()?;
         let types = saved.feature_types.iter().enumerate();
         let coded = types.filter(|(_, kind)| *kind == "c").map(|(idx, _)| (idx, Categories::Codes));
+        let version = self.version.filter(|version| version[0] > 0).unwrap_or(LATEST);
         Ok(Learner {
-            version: self.version.filter(|version| version[0] > 0).unwrap_or(LATEST),
+            version,
             objective: saved.objective,
             base_score: Vec::parse(&base_score).ok_or_else(|| Error::model(no_scores()))?,
             n_features: parse_number("num_feature", &num_feature)?,
             n_outputs: count("num_class", num_class)?.max(count("num_target", num_target)?).max(1),
             feature_names: saved.feature_names,
-            categorical: coded.chain(encoder.named_features()?).collect(),
+            categorical: coded.chain(encoder.named_features(version)?).collect(),
             attributes: saved.attributes,
             booster,
         })
