@@ -92,7 +92,8 @@ CASES = [
     Case("grade", "objective=multi:softprob booster=gblinear", has_intercepts=True),
     Case("grade", f"objective=multi:softprob {VECTORS}", (3, 2), refused="bin"),
     Case("tree", "max_depth=6", (3, 1), refused="bin", has_categories=True),
-    Case("tree", VECTORS, (3, 2), refused="bin", has_categories=True),
+    # XGBoost 3.2 reads this one, but loses its categorical splits on saving it again.
+    Case("tree", VECTORS, (3, 4), refused="bin", has_categories=True),
     Case("real", "booster=dart rate_drop=0.5", (3, 1), refused="bin", has_categories=True),
     Case(IMPORTED, "xgboost/1.3.3/aft.binf", (1, 1)),
     Case(IMPORTED, "xgboost/0.47/pruned.bs64"),
