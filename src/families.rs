@@ -22,6 +22,9 @@ family!(
     ["tree method", "tree updater", "linear updater", "histogram backend"]
 );
 
+#[cfg(not(feature = "gpu"))]
+mod no_gpu;
+
 /// A build that only predicts.
 #[cfg(all(test, feature = "objectives", feature = "boosters", not(feature = "updaters")))]
 mod tests {

@@ -61,6 +61,8 @@ pub use hedgerow_core::{
 };
 #[cfg(feature = "formats")]
 pub use hedgerow_formats as formats;
+#[cfg(feature = "gpu")]
+pub use hedgerow_gpu as gpu;
 
 /// Trains a model on `data` for `n_rounds` rounds. [`Training`] has more options.
 pub fn train(params: &Params, data: &Dataset<'_>, n_rounds: usize) -> Result<Model> {

@@ -52,7 +52,6 @@ const TABLE: &[(&str, Meaning)] = &[
     ("tree_method", Item("gpu_hist", "hist", "device=cuda")),
     ("updater", Item("grow_gpu_hist", "grow_quantile_histmaker", "device=cuda")),
     ("updater", Item("grow_gpu_approx", "grow_histmaker", "device=cuda")),
-    ("updater", Item("gpu_coord_descent", "coord_descent", "device=cuda")),
     ("gpu_id", Implies(device_of_ordinal)),
     ("n_gpus", BY_DEVICE),
     ("predictor", BY_DEVICE),

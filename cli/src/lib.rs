@@ -10,6 +10,7 @@
 
 mod console;
 mod convert;
+mod devices;
 mod dump;
 mod evaluate;
 mod failure;
@@ -50,6 +51,7 @@ enum Command {
     Dump(dump::Dump),
     Convert(convert::Convert),
     Plugins(plugins::Plugins),
+    Devices(devices::Devices),
 }
 
 /// Runs the command. The first of `args` is the program's name.
@@ -65,6 +67,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             Command::Dump(dump) => dump.run(),
             Command::Convert(convert) => convert.run(),
             Command::Plugins(plugins) => plugins.run(),
+            Command::Devices(devices) => devices.run(),
         },
         Err(error) => {
             // Asking for help ends up here too. If it cannot be printed, neither can that news.

@@ -11,6 +11,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
+use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Targets, TimeBounds};
@@ -38,12 +39,60 @@ pub struct AftLikelihood {
     scale: f32,
 }
 
+/// The distribution of the error in the log of a survival time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ParamValue)]
 #[serde(rename_all = "lowercase")]
-enum Distribution {
+#[non_exhaustive]
+pub enum Distribution {
+    /// The standard normal.
     Normal,
+    /// The standard logistic.
     Logistic,
+    /// Gumbel's for minima: `F(z) = 1 - exp(-e^z)`.
     Extreme,
+}
+
+/// What a survival metric takes the mean of.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum SurvivalScore {
+    /// A row's negative log-likelihood, up to [`MAX_LOSS`](Self::MAX_LOSS).
+    Loss(AftLikelihood),
+    /// 1 if the predicted time is within the row's bounds, and otherwise 0.
+    IsWithin,
+}
+
+impl SurvivalScore {
+    /// The loss of a likelihood of 1e-12, so that one confident mistake does not swamp the mean.
+    pub const MAX_LOSS: f64 = 27.631_021_115_928_547;
+
+    /// The score of one row.
+    pub fn of(&self, margin: f64, bounds: &TimeBounds) -> f64 {
+        let [low, high] = bounds.logs();
+        match self {
+            Self::Loss(model) => model.loss(margin, bounds).clamp(f64::MIN, Self::MAX_LOSS),
+            Self::IsWithin => f64::from((low..=high).contains(&margin)),
+        }
+    }
+}
+
+/// Some rows to score.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SurvivalJob<'a> {
+    /// The score.
+    pub score: SurvivalScore,
+    /// The predicted log of each row's time.
+    pub margins: ArrayView1<'a, f32>,
+    /// The rows' bounds and weights.
+    pub targets: &'a Targets,
+}
+
+impl<'a> SurvivalJob<'a> {
+    /// A job with one margin for each row of `targets`.
+    pub fn new(score: SurvivalScore, margins: ArrayView1<'a, f32>, targets: &'a Targets) -> Self {
+        Self { score, margins, targets }
+    }
 }
 
 /// A negative log-probability, and its derivatives in `z`.
@@ -55,6 +104,11 @@ struct Surprise {
 }
 
 impl AftLikelihood {
+    /// The distribution of the error.
+    pub fn distribution(&self) -> Distribution {
+        self.distribution
+    }
+
     /// The scale of the error.
     pub fn scale(&self) -> f64 {
         self.scale.into()

@@ -5,11 +5,11 @@
 //! - `aft-nloglik` is the mean of the loss in [`hedgerow_core::survival`], for `p` the log of a time.
 //! - `interval-regression-accuracy = ⟨1 if lower ≤ e^p ≤ upper, else 0⟩`.
 
-use hedgerow_core::data::{Targets, TimeBounds};
+use hedgerow_core::data::Targets;
 use hedgerow_core::ndarray::ArrayView2;
-use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{Direction, Metric};
-use hedgerow_core::survival::AftLikelihood;
+use hedgerow_core::params::{ParamReader, ParamSet};
+use hedgerow_core::plugin::{Device, Direction, Metric};
+use hedgerow_core::survival::{AftLikelihood, SurvivalJob, SurvivalScore};
 use hedgerow_core::{Context, Result, math, register_metric, sum_rows};
 use rayon::prelude::*;
 
@@ -55,6 +55,8 @@ impl Metric for CoxLoss {
 struct AftLoss {
     #[param(flatten)]
     likelihood: AftLikelihood,
+    #[param(flatten)]
+    mean: MeanScore,
 }
 
 impl Metric for AftLoss {
@@ -62,54 +64,82 @@ impl Metric for AftLoss {
         Direction::Minimize
     }
 
+    fn configure(&mut self, params: &ParamReader) -> Result<()> {
+        self.mean.configure(params)
+    }
+
     fn evaluate(
         &self,
         predictions: ArrayView2<'_, f32>,
         targets: &Targets,
         context: &Context,
     ) -> Result<f64> {
-        /// Caps a row's loss, so that one confident mistake does not swamp the mean.
-        const MIN_LIKELIHOOD: f64 = 1e-12;
-        let max_loss = -math::ln(MIN_LIKELIHOOD);
-        mean_over_bounds(predictions, targets, context, |margin, bounds| {
-            self.likelihood.loss(margin, bounds).clamp(f64::MIN, max_loss)
-        })
+        self.mean.of(SurvivalScore::Loss(self.likelihood), predictions, targets, context)
     }
 }
 
 /// The share of rows whose predicted time lies within their bounds.
 #[derive(ParamSet)]
-struct IntervalAccuracy;
+struct IntervalAccuracy {
+    #[param(flatten)]
+    mean: MeanScore,
+}
 
 impl Metric for IntervalAccuracy {
     fn direction(&self) -> Direction {
         Direction::Maximize
     }
 
+    fn configure(&mut self, params: &ParamReader) -> Result<()> {
+        self.mean.configure(params)
+    }
+
     fn evaluate(
         &self,
         predictions: ArrayView2<'_, f32>,
         targets: &Targets,
         context: &Context,
     ) -> Result<f64> {
-        mean_over_bounds(predictions, targets, context, |margin, bounds| {
-            let [low, high] = bounds.logs();
-            f64::from((low..=high).contains(&margin))
-        })
+        self.mean.of(SurvivalScore::IsWithin, predictions, targets, context)
     }
 }
 
-/// The weighted mean of a finite `score(margin, bounds)`.
-fn mean_over_bounds(
-    predictions: ArrayView2<'_, f32>,
-    targets: &Targets,
-    context: &Context,
-    score: impl Fn(f64, &TimeBounds) -> f64 + Sync,
-) -> Result<f64> {
-    let (margins, bounds) = (single_predictions(predictions)?, AftLikelihood::bounds(targets)?);
-    let [total, weight] = sum_rows(bounds.len(), context, |row| {
-        let weight = targets.weight(row);
-        [weight * score(margins[row].into(), &bounds[row]), weight]
-    })?;
-    Ok(total / weight)
+/// The weighted mean of a score over the rows.
+#[derive(ParamSet)]
+struct MeanScore {
+    /// Where the metric is computed, named as for `device`. A GPU works in 32 bits, so its value is
+    /// close to the CPU's and not equal to it.
+    #[param(default = Device::HOST)]
+    metric_device: String,
+    #[param(skip)]
+    device: Device,
+}
+
+impl MeanScore {
+    fn configure(&mut self, params: &ParamReader) -> Result<()> {
+        self.device = Device::named("metric_device", &self.metric_device, params)?;
+        Ok(())
+    }
+
+    fn of(
+        &self,
+        score: SurvivalScore,
+        predictions: ArrayView2<'_, f32>,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<f64> {
+        let (margins, bounds) = (single_predictions(predictions)?, AftLikelihood::bounds(targets)?);
+        let job = SurvivalJob::new(score, margins, targets);
+        let on_device =
+            self.device.attempt(bounds.len(), context, |gpu| gpu.survival_sums(&job))?;
+        // One exchange either way, since only some workers may have a device.
+        let [total, weight] = match on_device {
+            Some(sums) => sum_rows(1, context, |_| sums)?,
+            None => sum_rows(bounds.len(), context, |row| {
+                let weight = targets.weight(row);
+                [weight * score.of(margins[row].into(), &bounds[row]), weight]
+            })?,
+        };
+        Ok(total / weight)
+    }
 }

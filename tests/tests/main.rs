@@ -6,6 +6,7 @@ mod columns;
 mod explaining;
 mod fitting;
 mod foreign;
+mod gpu;
 mod losses;
 mod model_files;
 mod oracle;

@@ -3,6 +3,7 @@
 mod bad_input;
 mod convert;
 mod describe;
+mod devices;
 mod dump;
 mod predict;
 mod train;

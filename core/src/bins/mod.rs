@@ -90,6 +90,14 @@ impl BinMatrix {
         self.n_rows
     }
 
+    /// The number of codes that it stores.
+    pub fn n_values(&self) -> usize {
+        match &self.layout {
+            Layout::Dense(_) => self.n_rows * self.columns.len(),
+            Layout::Sparse(sparse) => sparse.n_values(),
+        }
+    }
+
     /// The columns, in the order of their features.
     pub fn columns(&self) -> &[Column] {
         &self.columns

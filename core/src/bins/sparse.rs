@@ -30,7 +30,17 @@ impl SparseBins {
         self.row_cells.len()
     }
 
-    /// The histogram cell of each value of a row.
+    /// Where each row starts in [`cells`](Self::cells), and then where the last one ends.
+    pub fn row_starts(&self) -> &[usize] {
+        &self.row_starts
+    }
+
+    /// The cells of all the rows, one row after another.
+    pub fn cells(&self) -> &[u32] {
+        &self.row_cells
+    }
+
+    /// The histogram cell of each value of a row, ascending.
     #[inline]
     pub fn row(&self, row: usize) -> &[u32] {
         &self.row_cells[self.row_starts[row]..self.row_starts[row + 1]]

@@ -5,6 +5,7 @@
 
 mod declaration;
 mod reader;
+mod size;
 mod value;
 
 use std::fmt::Display;
@@ -12,6 +13,7 @@ use std::fmt::Display;
 pub use declaration::{Declaration, ParamDoc, ParamSet};
 pub use hedgerow_derive::{ParamSet, ParamValue};
 pub use reader::ParamReader;
+pub use size::ByteSize;
 pub use value::{Names, ParamValue};
 
 /// Parameters by XGBoost's names, as text, not yet checked.

@@ -9,15 +9,46 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::ColumnSums;
 use crate::bins::BinMatrix;
 use crate::gradients::{FixedGradients, Sums};
-use crate::{Context, Result};
+use crate::survival::SurvivalJob;
+use crate::{Context, Dataset, Error, Result};
 
 /// A place to build histograms, chosen by the `device` parameter. Name it with
 /// [`register_histogram_backend!`](crate::register_histogram_backend).
-pub trait HistogramBackend: Send {
+pub trait HistogramBackend: Send + Sync {
     /// Takes on a dataset's bins, for all the trees of a training run.
     fn load(&self, bins: Arc<BinMatrix>, context: &Context) -> Result<Box<dyn LoadedBins>>;
+
+    /// Takes the whole value that chose it, such as `cuda:1`, or says what would work.
+    fn set_device(&mut self, device: &str) -> Result<(), String> {
+        let _ = device;
+        Ok(())
+    }
+
+    /// Whether the CPU takes over with a warning when it fails. If not, the job ends.
+    fn is_optional(&self) -> bool {
+        false
+    }
+
+    /// Whether it wants data of so many values. If not, the CPU gets it without a warning.
+    fn suits(&self, n_values: usize) -> bool {
+        let _ = n_values;
+        true
+    }
+
+    /// Takes on a dataset's features for coordinate descent. Its sums may be inexact.
+    fn column_sums(&self, data: &Dataset<'_>) -> Result<Box<dyn ColumnSums>> {
+        let _ = data;
+        Err(Error::other("this backend cannot fit a linear model"))
+    }
+
+    /// The sums of weight times score and of weight over this worker's rows. They may be inexact.
+    fn survival_sums(&self, job: &SurvivalJob<'_>) -> Result<[f64; 2]> {
+        let _ = job;
+        Err(Error::other("this backend cannot compute survival metrics"))
+    }
 }
 
 /// How a backend wants its work cut up. The tree does not depend on it.
@@ -55,7 +86,7 @@ pub trait LoadedBins: Send {
     /// `gradients` and all with the same weights.
     fn start_tree<'a>(
         &'a mut self,
-        gradients: &[FixedGradients<'_>],
+        gradients: &'a [FixedGradients<'a>],
     ) -> Result<Box<dyn NodeRows + 'a>>;
 }
 
@@ -107,7 +138,7 @@ pub enum Route<'a> {
 }
 
 /// This worker's rows of each node of one growing tree.
-pub trait NodeRows: Sync {
+pub trait NodeRows: Send + Sync {
     /// The sums over all the rows, for each output.
     fn root_sums(&self) -> &[Sums];
 
@@ -128,6 +159,7 @@ pub trait NodeRows: Sync {
     ///
     /// `routes` has an item for each node. It includes splits that were never partitioned, since
     /// their children needed no histogram. `margins` has all the rows for each output in turn.
+    /// An error leaves them as they were.
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()>;
 }
 

@@ -1,8 +1,10 @@
 //! Linear updaters: how a round moves the coefficients of a linear model.
 
+use std::ops::Range;
+
 use super::{Margins, Round};
-use crate::Result;
 use crate::params::ParamReader;
+use crate::{Context, Result};
 
 /// Fits a linear model, a round at a time. Name it with
 /// [`register_linear_updater!`](crate::register_linear_updater).
@@ -10,6 +12,12 @@ use crate::params::ParamReader;
 /// One updater serves one training run, so it may keep what it derives from the data in
 /// `#[param(skip)]` fields.
 pub trait LinearUpdater: Send {
+    /// Called once, after its own parameters are read, for one that has plugins of its own to make.
+    fn configure(&mut self, params: &ParamReader) -> Result<()> {
+        let _ = params;
+        Ok(())
+    }
+
     /// Moves one output's `coefficients`: one for each feature, and then the bias.
     ///
     /// `margins` holds the training rows' starting margins. An updater that can do so cheaply adds
@@ -27,11 +35,41 @@ pub trait LinearUpdater: Send {
     fn reconfigure(&mut self, params: &ParamReader) -> Result<()>;
 }
 
+/// All of coordinate descent that touches rows: the training features by column, with a last column
+/// of ones, and one output's gradients.
+pub trait ColumnSums: Send {
+    /// Takes the weighted gradients of one output of a round. A row whose hessian is negative is
+    /// left out.
+    fn load(&mut self, round: &Round<'_>, output_idx: usize) -> Result<()>;
+
+    /// Writes the sums of `g x` and of `h x^2` over the rows of all workers, for each of `columns`.
+    fn sums(
+        &mut self,
+        columns: Range<usize>,
+        context: &Context,
+        sums: &mut [[f64; 2]],
+    ) -> Result<()>;
+
+    /// Adds `h x step` to each row's gradient. A call of `sums` comes between any two of these.
+    fn shift(&mut self, column: usize, step: f32);
+
+    /// Adds the last column and then the others, each times its coefficient, to `margins`, if it
+    /// can do so with the CPU's very roundings.
+    fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]) -> Margins {
+        let _ = (coefficients, margins);
+        Margins::Untouched
+    }
+}
+
 /// Names a [`LinearUpdater`](crate::plugin::LinearUpdater) that derives `ParamSet`:
 /// `register_linear_updater!("coord_descent", Descent);`.
 #[macro_export]
 macro_rules! register_linear_updater {
     ($name:literal, $type:ty) => {
-        $crate::__register!(LinearUpdater, $name, $type);
+        $crate::__register!(LinearUpdater, $name, $type, |params| {
+            let mut updater = params.read::<$type>()?;
+            $crate::plugin::LinearUpdater::configure(&mut updater, params)?;
+            Ok(Box::new(updater))
+        });
     };
 }

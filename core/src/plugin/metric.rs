@@ -39,6 +39,12 @@ pub trait Metric: Send + Sync {
     /// Which way it improves.
     fn direction(&self) -> Direction;
 
+    /// Called once, after its own parameters are read, for one that has plugins of its own to make.
+    fn configure(&mut self, params: &ParamReader) -> Result<()> {
+        let _ = params;
+        Ok(())
+    }
+
     /// Takes the suffix of the name that the user gave, or says what would work.
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
         suffix.refuse()
@@ -144,6 +150,7 @@ pub fn metric(name: &str, params: &ParamReader) -> Result<Box<dyn Metric>> {
         None => (without_minus.unwrap_or(name), None),
     };
     let mut metric = create::<dyn Metric>(base, params)?;
+    metric.configure(params)?;
     let suffix = MetricSuffix { argument, minus: without_minus.is_some() };
     metric.set_suffix(suffix).map_err(|problem| refusal(&problem))?;
     Ok(metric)

@@ -7,6 +7,7 @@
 
 mod backend;
 mod booster;
+mod device;
 mod explanation;
 mod leaves;
 mod linear;
@@ -21,9 +22,10 @@ mod updater;
 
 pub use backend::{BinRule, BinSplit, HistogramBackend, LoadedBins, NodeRows, Route, Schedule};
 pub use booster::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
+pub use device::Device;
 pub use explanation::{ExplainJob, Explanation};
 pub use leaves::split_features;
-pub use linear::LinearUpdater;
+pub use linear::{ColumnSums, LinearUpdater};
 pub use loss_suite::LossSuite;
 pub use metric::{Direction, Metric, MetricSuffix, RowMetric, metric};
 pub use objective::{GradientJob, Objective, RiskDirection, SavedObjective, Task};

@@ -73,7 +73,8 @@ fn every_plugin_has_a_case() {
         recorded.extend(case.history.into_keys());
     }
     for plugin in hedgerow::all_plugins() {
-        let needs_case = plugin.kind != "histogram backend";
+        // These are compared with their twins on the CPU instead.
+        let needs_case = plugin.kind != "histogram backend" && plugin.name != "gpu_coord_descent";
         let with_argument = format!("{}@", plugin.name);
         let is_it = |name: &String| name == plugin.name || name.starts_with(&with_argument);
         assert!(!needs_case || recorded.iter().any(is_it), "{} has no golden case", plugin.name);

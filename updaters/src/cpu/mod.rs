@@ -111,7 +111,7 @@ impl LoadedBins for CpuBins {
 
     fn start_tree<'a>(
         &'a mut self,
-        gradients: &[FixedGradients<'_>],
+        gradients: &'a [FixedGradients<'a>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
         if gradients.iter().all(|output| output.is_narrow() && !output.has_negative_hessian()) {
             self.start::<Narrow>(gradients)

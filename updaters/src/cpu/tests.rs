@@ -59,7 +59,8 @@ fn check(values: &Array2<f32>, is_sparse: bool, pairs: &[GradientPair], precisio
     let mut rounded = vec![Sums::default(); n_rows];
     gradients.round_into(0, &mut rounded);
     let mut backend = Cpu {}.load(Arc::clone(&bins), &context).unwrap();
-    let rows = backend.start_tree(&[gradients]).unwrap();
+    let gradients = [gradients];
+    let rows = backend.start_tree(&gradients).unwrap();
     assert_eq!(rows.root_sums(), [rounded.iter().copied().sum()]);
 
     let splits = [

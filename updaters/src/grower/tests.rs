@@ -60,7 +60,7 @@ impl LoadedBins for Rescheduled {
 
     fn start_tree<'a>(
         &'a mut self,
-        gradients: &[FixedGradients<'_>],
+        gradients: &'a [FixedGradients<'a>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
         self.0.start_tree(gradients)
     }

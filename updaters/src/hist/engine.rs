@@ -5,11 +5,12 @@ use std::sync::Arc;
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Precision};
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{HistogramBackend, LoadedBins, Margins, TreeJob};
+use hedgerow_core::plugin::{Device, HistogramBackend, LoadedBins, Margins, TreeJob};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Context, Result, limits};
 
-use super::device;
+use super::rescue::{Job, Rescued};
+use crate::cpu::Cpu;
 use crate::grower::{self, CellPool, GrowerParams};
 use crate::sampling::RowSampling;
 
@@ -26,13 +27,14 @@ pub(super) struct Engine {
     /// How finely gradients are rounded before their exact sums: to 64 bits (wide), to 19
     /// (narrow, which is faster), or narrow for each tree where that is safe (auto).
     gradient_precision: Precision,
-    /// Where histograms are built. The model does not depend on it.
-    #[param(default = "cpu")]
-    device: String,
+    /// Where histograms are built: cpu, gpu or cuda, wgpu or auto, and for one of several cards
+    /// its number, as in gpu:1. The model does not depend on it.
+    #[param(name = "device", default = Device::HOST)]
+    device_name: String,
     #[param(skip)]
-    backend: Option<Box<dyn HistogramBackend>>,
+    device: Device,
     #[param(skip)]
-    loaded: Option<(Arc<BinMatrix>, Box<dyn LoadedBins>)>,
+    loaded: Option<Loaded>,
     #[param(skip)]
     pool: Option<CellPool>,
     #[param(skip)]
@@ -41,7 +43,7 @@ pub(super) struct Engine {
 
 impl Engine {
     pub(super) fn configure(&mut self, params: &ParamReader) -> Result<()> {
-        self.backend = Some(device::backend(&self.device, params)?);
+        self.device = Device::named("device", &self.device_name, params)?;
         Ok(())
     }
 
@@ -71,21 +73,38 @@ impl Engine {
 
         let max_bin = self.max_bin.or(round.data.prebinned_max_bin());
         let bins = bins_for(max_bin.unwrap_or(BinMatrix::DEFAULT_MAX_BIN), &gradients)?;
-        self.loaded.take_if(|(loaded, _)| !Arc::ptr_eq(loaded, &bins));
-        let (_, loaded) = match &mut self.loaded {
+        let (device, context) = (&self.device, round.context);
+        self.loaded.take_if(|loaded| {
+            !Arc::ptr_eq(&loaded.bins, &bins) || (loaded.is_on_device && device.backend().is_none())
+        });
+        let loaded = match &mut self.loaded {
             Some(loaded) => loaded,
-            unloaded => {
-                let backend = self
-                    .backend
-                    .as_ref()
-                    .ok_or_else(|| Error::other("the updater was not configured"))?;
-                unloaded
-                    .insert((Arc::clone(&bins), backend.load(Arc::clone(&bins), round.context)?))
-            }
+            unloaded => unloaded.insert(Loaded::new(&bins, device, context)?),
+        };
+        let backend: &mut dyn LoadedBins = match loaded.is_on_device {
+            true => &mut Rescued::new(&mut *loaded.backend, Job { device, bins: &bins, context }),
+            false => &mut *loaded.backend,
         };
         let outcome = if margins.is_some() { Margins::Updated } else { Margins::Untouched };
         let pool = self.pool.get_or_insert_with(CellPool::new);
-        *tree = grower::grow(&self.grower, job, &bins, &mut **loaded, &gradients, pool, margins)?;
+        *tree = grower::grow(&self.grower, job, &bins, backend, &gradients, pool, margins)?;
         Ok(outcome)
+    }
+}
+
+/// Some bins, and the backend that has taken them on.
+struct Loaded {
+    bins: Arc<BinMatrix>,
+    backend: Box<dyn LoadedBins>,
+    is_on_device: bool,
+}
+
+impl Loaded {
+    fn new(bins: &Arc<BinMatrix>, device: &Device, context: &Context) -> Result<Self> {
+        let load = |backend: &dyn HistogramBackend| backend.load(Arc::clone(bins), context);
+        let on_device = device.attempt(bins.n_values(), context, load)?;
+        let is_on_device = on_device.is_some();
+        let backend = on_device.map_or_else(|| load(&Cpu::default()), Ok)?;
+        Ok(Self { bins: Arc::clone(bins), backend, is_on_device })
     }
 }

@@ -1,8 +1,8 @@
 //! The two updaters that grow trees from exact histograms. They differ only in their bins.
 
 mod approx;
-mod device;
 mod engine;
+mod rescue;
 
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};

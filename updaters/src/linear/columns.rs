@@ -10,13 +10,13 @@ use std::ops::Range;
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::math::libm;
-use hedgerow_core::plugin::Round;
+use hedgerow_core::plugin::{ColumnSums, Margins, Round};
 use hedgerow_core::threads::{BLOCK_ROWS, par_blocks};
 use hedgerow_core::{Context, Dataset, Error, Reduce, Result};
 use rayon::prelude::*;
 
+use super::PerColumn;
 use super::shard::{Shard, TERM_BITS};
-use super::{ColumnSums, PerColumn};
 
 /// Many columns get fewer and longer shards, to keep about this many pieces of columns in all.
 const MAX_PIECES: usize = 1 << 16;
@@ -84,7 +84,12 @@ impl ColumnSums for Columns {
         self.survey(round.context)
     }
 
-    fn sums(&mut self, columns: Range<usize>, context: &Context) -> Result<PerColumn<[f64; 2]>> {
+    fn sums(
+        &mut self,
+        columns: Range<usize>,
+        context: &Context,
+        sums: &mut [[f64; 2]],
+    ) -> Result<()> {
         let shift = self.waiting_shift.take();
         let [mut largest_g, largest_h] = self.largest;
         let mut n_values: usize = self.n_values[columns.clone()].iter().sum();
@@ -119,18 +124,20 @@ impl ColumnSums for Columns {
         let mut limbs: PerColumn<_> = totals.into_iter().map(|pair| pair.map(limbs_of)).collect();
         context.collective().allreduce(limbs.as_flattened_mut().as_flattened_mut(), Reduce::Sum)?;
         let value = |[high, low]: [i64; 2]| ((i128::from(high) << 32) + i128::from(low)) as f64;
-        let unscaled =
-            |([g, h], scales): ([_; 2], [f64; 2])| [value(g) / scales[0], value(h) / scales[1]];
-        Ok(limbs.into_iter().zip(scales).map(unscaled).collect())
+        for ((sums, [g, h]), scales) in sums.iter_mut().zip(limbs).zip(scales) {
+            *sums = [value(g) / scales[0], value(h) / scales[1]];
+        }
+        Ok(())
     }
 
     fn shift(&mut self, column: usize, step: f32) {
         self.waiting_shift = Some((column, step));
     }
 
-    fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]) {
+    fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]) -> Margins {
         let pieces = self.shards.par_iter().zip(margins.par_chunks_mut(self.shard_rows));
         pieces.for_each(|(shard, margins)| shard.add_margins(coefficients, margins));
+        Margins::Updated
     }
 }
 

@@ -10,13 +10,14 @@
 //! depend on them. This file only schedules; all that touches rows is behind [`ColumnSums`].
 
 mod columns;
+mod on_device;
 mod selector;
 mod shard;
 
 use std::ops::Range;
 
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{LinearUpdater, Margins, Round};
+use hedgerow_core::plugin::{ColumnSums, LinearUpdater, Margins, Round};
 use hedgerow_core::{Context, Result, register_linear_updater, sum_rows};
 use smallvec::SmallVec;
 
@@ -31,21 +32,6 @@ const MIN_CURVATURE: f64 = 1e-5;
 
 /// An item for each of some columns. Most steps look at one column, and allocate nothing.
 type PerColumn<T> = SmallVec<[T; 1]>;
-
-/// The training features by column, with a last column of ones, and one output's gradients.
-trait ColumnSums: Send {
-    /// Takes the gradients of one output of a round.
-    fn load(&mut self, round: &Round<'_>, output_idx: usize) -> Result<()>;
-
-    /// The sums of `g x` and of `h x^2` over the rows of all workers, for each of some columns.
-    fn sums(&mut self, columns: Range<usize>, context: &Context) -> Result<PerColumn<[f64; 2]>>;
-
-    /// Adds `h x step` to each row's gradient. A call of `sums` comes between any two of these.
-    fn shift(&mut self, column: usize, step: f32);
-
-    /// Adds the last column and then the others, each times its coefficient, to `margins`.
-    fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]);
-}
 
 /// Coordinate descent, one feature at a time and parallel over rows. `shotgun` and `coord_descent`
 /// are the same updater.
@@ -110,11 +96,10 @@ impl Pass<'_> {
 
     /// The step that each of some features would take now, before the learning rate.
     fn steps(&mut self, features: Range<usize>) -> Result<PerColumn<f64>> {
-        let sums = self.columns.sums(features.clone(), self.context)?.into_iter();
-        Ok(sums
-            .zip(&self.coefficients[features])
-            .map(|(s, &beta)| self.net.step(s, beta))
-            .collect())
+        let mut sums = PerColumn::from_elem([0.0; 2], features.len());
+        self.columns.sums(features.clone(), self.context, &mut sums)?;
+        let betas = &self.coefficients[features];
+        Ok(sums.into_iter().zip(betas).map(|(sums, &beta)| self.net.step(sums, beta)).collect())
     }
 
     fn visit(&mut self, feature_idx: usize) -> Result<()> {
@@ -126,7 +111,9 @@ impl Pass<'_> {
     /// The bias has no penalty.
     fn visit_bias(&mut self) -> Result<()> {
         let bias = self.n_features();
-        let [g, h] = self.columns.sums(bias..bias + 1, self.context)?[0];
+        let mut sums = [[0.0; 2]];
+        self.columns.sums(bias..bias + 1, self.context, &mut sums)?;
+        let [[g, h]] = sums;
         self.take(bias, if h > 0.0 { -g / h } else { 0.0 });
         Ok(())
     }
@@ -149,23 +136,22 @@ impl LinearUpdater for Descent {
         margins: &mut [f32],
     ) -> Result<Margins> {
         let Round { data, context, .. } = *round;
+        if self.net.total_weight == 0.0 {
+            if self.top_k > 0 && !self.feature_selector.is_ranked() {
+                context.warn("parameter top_k: unused, except by greedy and thrifty");
+            }
+            [self.net.total_weight] =
+                sum_rows(data.n_rows(), context, |row| [data.targets().weight(row)])?;
+        }
         let columns = match &mut self.columns {
             Some(columns) => columns,
-            None => {
-                if self.top_k > 0 && !self.feature_selector.is_ranked() {
-                    context.warn("parameter top_k: unused, except by greedy and thrifty");
-                }
-                [self.net.total_weight] =
-                    sum_rows(data.n_rows(), context, |row| [data.targets().weight(row)])?;
-                self.columns.insert(Box::new(Columns::new(data, coefficients.len() - 1, context)?))
-            }
+            none => none.insert(Box::new(Columns::new(data, coefficients.len() - 1, context)?)),
         };
         columns.load(round, output_idx)?;
         let mut pass = Pass { net: &self.net, columns: &mut **columns, coefficients, context };
         pass.visit_bias()?;
         self.feature_selector.visit(&mut pass, self.top_k, round.key.named("features"))?;
-        columns.add_margins(coefficients, margins);
-        Ok(Margins::Updated)
+        Ok(columns.add_margins(coefficients, margins))
     }
 
     fn reconfigure(&mut self, params: &ParamReader) -> Result<()> {

@@ -1,0 +1,46 @@
+//! `hedgerow devices`.
+
+use clap::Args;
+
+use crate::console::say_table;
+use crate::failure::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  hedgerow devices
+  hedgerow train big.csv --label y device=wgpu:0";
+
+/// List the CPU and the GPUs that can train, under their values of `device`
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Devices {}
+
+impl Devices {
+    pub(crate) fn run(self) -> Outcome {
+        let n_threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = crate::console::counted(n_threads, "thread");
+        let head = [["DEVICE", "KIND", "API", "NAME", "DRIVER"], ["cpu", "", "", &threads, ""]];
+        let rows: Vec<_> =
+            head.map(|row| row.map(String::from)).into_iter().chain(gpus()).collect();
+        Ok(say_table(0, &rows)?)
+    }
+}
+
+#[cfg(feature = "gpu")]
+fn gpus() -> Vec<[String; 5]> {
+    let adapters = hedgerow::gpu::adapters();
+    if adapters.is_empty() {
+        crate::console::note("no GPU was found with a Vulkan, Metal or DX12 driver");
+    }
+    let row = |adapter: &hedgerow::gpu::Adapter| {
+        let (device, kind) = (format!("wgpu:{}", adapter.ordinal), adapter.kind.to_string());
+        [device, kind, adapter.api.to_owned(), adapter.name.clone(), adapter.driver.clone()]
+    };
+    adapters.iter().map(row).collect()
+}
+
+#[cfg(not(feature = "gpu"))]
+fn gpus() -> Vec<[String; 5]> {
+    crate::console::note("this build has no GPU backend, which needs the Cargo feature `gpu`");
+    Vec::new()
+}

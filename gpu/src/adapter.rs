@@ -1,0 +1,89 @@
+//! The GPUs of this machine, in the order that numbers them.
+
+use std::fmt::{self, Display};
+use std::sync::LazyLock;
+
+use crate::fault::caught;
+
+/// A GPU, or a driver that stands in for one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Adapter {
+    /// Its number, as in `device=wgpu:1`.
+    pub ordinal: usize,
+    /// Its maker's name for it.
+    pub name: String,
+    /// What it is.
+    pub kind: AdapterKind,
+    /// The API that reaches it: `vulkan`, `metal` or `dx12`.
+    pub api: &'static str,
+    /// Its driver's name and version, where known.
+    pub driver: String,
+    pub(crate) handle: wgpu::Adapter,
+}
+
+/// What an adapter is, the most capable first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum AdapterKind {
+    /// A card with memory of its own.
+    Discrete,
+    /// A GPU that shares the CPU's memory.
+    Integrated,
+    /// A GPU behind a virtual machine, or one that does not say.
+    Other,
+    /// A driver that runs on the CPU. It is far slower than `device=cpu`, and serves for tests.
+    Software,
+}
+
+impl Display for AdapterKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Discrete => "discrete",
+            Self::Integrated => "integrated",
+            Self::Other => "other",
+            Self::Software => "software",
+        })
+    }
+}
+
+/// This machine's adapters, the most capable first. There are none if it has no driver.
+pub fn adapters() -> &'static [Adapter] {
+    static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(|| caught(find).unwrap_or_default());
+    &ADAPTERS
+}
+
+fn find() -> Vec<Adapter> {
+    let mut options = wgpu::InstanceDescriptor::new_without_display_handle();
+    // Not the driver's debugging layers, which a debug build would otherwise turn on.
+    options.flags = wgpu::InstanceFlags::empty();
+    let options = options.with_env();
+    let backends = options.backends;
+    let handles = pollster::block_on(wgpu::Instance::new(options).enumerate_adapters(backends));
+    let infos: Vec<wgpu::AdapterInfo> = handles.iter().map(wgpu::Adapter::get_info).collect();
+    // Windows offers each card through two APIs.
+    let is_repeat = |idx: usize| {
+        let own = &infos[idx];
+        infos[..idx].iter().any(|earlier| {
+            (earlier.vendor, earlier.device) == (own.vendor, own.device)
+                && earlier.backend != own.backend
+        })
+    };
+    let describe = |idx: usize| Adapter {
+        ordinal: 0,
+        name: infos[idx].name.clone(),
+        kind: match infos[idx].device_type {
+            wgpu::DeviceType::DiscreteGpu => AdapterKind::Discrete,
+            wgpu::DeviceType::IntegratedGpu => AdapterKind::Integrated,
+            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => AdapterKind::Other,
+            wgpu::DeviceType::Cpu => AdapterKind::Software,
+        },
+        api: infos[idx].backend.to_str(),
+        driver: format!("{} {}", infos[idx].driver, infos[idx].driver_info).trim().to_owned(),
+        handle: handles[idx].clone(),
+    };
+    let mut adapters: Vec<_> =
+        (0..infos.len()).filter(|&idx| !is_repeat(idx)).map(describe).collect();
+    adapters.sort_by_key(|adapter| adapter.kind);
+    adapters.into_iter().zip(0..).map(|(adapter, ordinal)| Adapter { ordinal, ..adapter }).collect()
+}

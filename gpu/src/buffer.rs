@@ -1,0 +1,47 @@
+//! A buffer that is reused, and replaced only when it is too small.
+
+use wgpu::BufferUsages as Usages;
+
+use crate::fault::Result;
+use crate::gpu::Gpu;
+
+/// No binding may be empty.
+const MIN_BYTES: u64 = 256;
+
+/// The default lives on the device, for kernels to use.
+pub(crate) struct Buffer {
+    usage: Usages,
+    raw: Option<wgpu::Buffer>,
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self::new(Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)
+    }
+}
+
+impl Buffer {
+    pub(crate) fn new(usage: Usages) -> Self {
+        Self { usage, raw: None }
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.raw.as_ref().map_or(0, wgpu::Buffer::size)
+    }
+
+    /// The buffer, with room for `n_bytes`. If it has to grow, it loses what it held.
+    pub(crate) fn sized(&mut self, gpu: &Gpu, n_bytes: u64) -> Result<wgpu::Buffer> {
+        // Dropped first, so that the two are never held together.
+        self.raw.take_if(|raw| raw.size() < n_bytes);
+        Ok(match &mut self.raw {
+            Some(raw) => raw.clone(),
+            none => none.insert(gpu.create_buffer(n_bytes.max(MIN_BYTES), self.usage)?).clone(),
+        })
+    }
+
+    /// As [`sized`](Self::sized), for one whose needs creep up.
+    pub(crate) fn with_room(&mut self, gpu: &Gpu, n_bytes: u64) -> Result<wgpu::Buffer> {
+        let ample = n_bytes.next_power_of_two().min(gpu.binding_bytes).max(n_bytes);
+        self.sized(gpu, if self.size() < n_bytes { ample } else { n_bytes })
+    }
+}

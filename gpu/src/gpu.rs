@@ -1,0 +1,179 @@
+//! An open device, which all the jobs of a process share.
+//!
+//! wgpu reports a failure later, on any thread, and panics if nobody listens. So the first failure
+//! is kept, and each wait returns it: nothing is read from a device that has had one.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use crate::activity::record;
+use crate::adapter::Adapter;
+use crate::fault::{Fault, Result, caught};
+use crate::kernel::Kernel;
+
+/// The most that one binding is asked to hold. It keeps every index within 31 bits, and a kernel
+/// well within the time that a desktop allows it.
+const MAX_BINDING_BYTES: u64 = 1 << 30;
+
+/// The open devices, by their adapters' numbers.
+static OPEN: Mutex<BTreeMap<usize, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
+
+pub(crate) struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    /// The largest buffer that a kernel can use.
+    pub(crate) binding_bytes: u64,
+    buffer_bytes: u64,
+    fault: Arc<OnceLock<Fault>>,
+    pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
+}
+
+/// Closes every open GPU and frees its memory. A job that is using one finds it lost, and a later
+/// job opens it again.
+pub fn close_devices() {
+    for gpu in std::mem::take(&mut *lock(&OPEN)).into_values() {
+        // A device that cannot even be destroyed is as closed as it will get.
+        let _ = caught(|| gpu.device.destroy());
+    }
+}
+
+impl Gpu {
+    /// The adapter's device, opened now if it is not open or has failed.
+    pub(crate) fn of(adapter: &Adapter) -> Result<Arc<Self>> {
+        static OWNER: OnceLock<u32> = OnceLock::new();
+        if *OWNER.get_or_init(std::process::id) != std::process::id() {
+            let problem = "a forked process cannot use its parent's GPU driver; spawn it instead";
+            return Err(Fault::Unfit(problem.to_owned()));
+        }
+        let mut open = lock(&OPEN);
+        if let Some(gpu) = open.get(&adapter.ordinal).filter(|gpu| gpu.check().is_ok()) {
+            return Ok(Arc::clone(gpu));
+        }
+        let gpu = Arc::new(caught(|| Self::open(adapter))??);
+        open.insert(adapter.ordinal, Arc::clone(&gpu));
+        Ok(gpu)
+    }
+
+    fn open(adapter: &Adapter) -> Result<Self> {
+        let offered = adapter.handle.limits();
+        let binding_bytes = (offered.max_storage_buffer_binding_size)
+            .min(offered.max_buffer_size)
+            .min(MAX_BINDING_BYTES);
+        let required_limits = wgpu::Limits {
+            max_storage_buffer_binding_size: binding_bytes,
+            max_buffer_size: offered.max_buffer_size,
+            max_storage_buffers_per_shader_stage: 8,
+            max_compute_workgroup_storage_size: 16 << 10,
+            ..wgpu::Limits::downlevel_defaults()
+        };
+        let request = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let (device, queue) =
+            pollster::block_on(adapter.handle.request_device(&request)).map_err(Fault::failed)?;
+
+        let fault = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (Arc::clone(&fault), Arc::clone(&fault));
+        device.on_uncaptured_error(Arc::new(move |error| {
+            on_error.get_or_init(|| Fault::failed(error));
+        }));
+        device.set_device_lost_callback(move |reason, message| {
+            on_loss
+                .get_or_init(|| Fault::Lost(format!("{reason:?} {message}").trim().to_lowercase()));
+        });
+        let buffer_bytes = offered.max_buffer_size;
+        Ok(Self { device, queue, binding_bytes, buffer_bytes, fault, pipelines: Mutex::default() })
+    }
+
+    /// The first failure that the device has had.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
+    }
+
+    /// Runs some calls of wgpu. If they fail, the device is not used again.
+    pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.check()?;
+        let outcome = caught(calls).flatten();
+        if let Err(fault) = &outcome {
+            // A loss is announced only when the device is polled, and is the better explanation.
+            let _ = caught(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
+            self.fault.get_or_init(|| fault.clone());
+        }
+        self.check().and(outcome)
+    }
+
+    pub(crate) fn create_buffer(
+        &self,
+        size: u64,
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
+        if size > self.buffer_bytes {
+            return Err(Fault::OutOfMemory);
+        }
+        let request =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let (buffer, shortage) = self.guarded(|| {
+            let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+            let buffer = self.device.create_buffer(&request);
+            Ok((buffer, pollster::block_on(scope.pop())))
+        })?;
+        shortage.map_or(Ok(buffer), |_| Err(Fault::OutOfMemory))
+    }
+
+    /// Compiles a kernel, the first time.
+    pub(crate) fn pipeline(&self, kernel: Kernel) -> wgpu::ComputePipeline {
+        lock(&self.pipelines).entry(kernel).or_insert_with(|| kernel.compile(&self.device)).clone()
+    }
+
+    /// Maps the first `n_bytes` of a buffer, once the submission that `last_used` it is done.
+    pub(crate) fn map(
+        &self,
+        buffer: &wgpu::Buffer,
+        n_bytes: u64,
+        mode: wgpu::MapMode,
+        last_used: Option<wgpu::SubmissionIndex>,
+    ) -> Result<()> {
+        let start = Instant::now();
+        self.guarded(|| {
+            let (sender, receiver) = mpsc::channel();
+            buffer.map_async(mode, ..n_bytes, move |outcome| drop(sender.send(outcome)));
+            let wait = wgpu::PollType::Wait { submission_index: last_used, timeout: None };
+            loop {
+                self.device.poll(wait.clone()).map_err(Fault::failed)?;
+                // The call back may come from another thread's poll, or from a lost device never.
+                match receiver.recv_timeout(Duration::from_millis(10)) {
+                    Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
+                    outcome => return outcome.map_err(Fault::failed)?.map_err(Fault::failed),
+                }
+            }
+        })?;
+        record(|activity| activity.waiting += start.elapsed());
+        Ok(())
+    }
+
+    /// Waits for all the work submitted, which frees the buffers dropped so far.
+    pub(crate) fn finish(&self) -> Result<()> {
+        let wait = wgpu::PollType::wait_indefinitely();
+        self.guarded(|| self.device.poll(wait).map(drop).map_err(Fault::failed))
+    }
+}
+
+/// No lock here guards state that a panic could leave half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+impl Gpu {
+    pub(crate) fn for_tests() -> Arc<Self> {
+        Self::of(Self::test_adapter()).unwrap()
+    }
+
+    /// A device of its own, which refuses any buffer over this size.
+    pub(crate) fn short_of_memory(buffer_bytes: u64) -> Arc<Self> {
+        Arc::new(Self { buffer_bytes, ..Self::open(Self::test_adapter()).unwrap() })
+    }
+
+    fn test_adapter() -> &'static Adapter {
+        crate::adapters().first().expect("this test needs a GPU, or Mesa's Vulkan driver")
+    }
+}

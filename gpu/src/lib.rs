@@ -1,0 +1,31 @@
+//! hedgerow's GPU backend, for Vulkan, Metal and DX12. Linking this crate registers it under the
+//! names that `device` takes.
+//!
+//! For trees the GPU only partitions rows and sums integers, so the model has the very bytes that
+//! the CPU gives. It needs no optional feature of any API, and no driver until a job asks for it.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `backend` | What each value of `device` means |
+//! | `adapter`, `gpu` | Finding and opening a device, and noticing that it has failed |
+//! | `kernel`, `shaders/` | The WGSL |
+//! | `batch`, `link` | One submission's commands, and the buffers that carry data both ways |
+//! | `trees` | Histograms and partitions, in pages |
+//! | `linear`, `survival` | The two floating-point paths |
+
+mod activity;
+mod adapter;
+mod backend;
+mod batch;
+mod buffer;
+mod fault;
+mod gpu;
+mod kernel;
+mod linear;
+mod link;
+mod survival;
+mod trees;
+
+pub use activity::{Activity, activity};
+pub use adapter::{Adapter, AdapterKind, adapters};
+pub use gpu::close_devices;

@@ -1,0 +1,179 @@
+//! One job's way to a GPU and back.
+//!
+//! An upload goes through two staging buffers in turn, so that the CPU's threads fill one while the
+//! device copies the other. The data is made as it is sent, and is never whole on the host.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use hedgerow_core::threads::blocks;
+use rayon::prelude::*;
+use wgpu::{BufferUsages as Usages, MapMode};
+
+use crate::activity::record;
+use crate::batch::Batch;
+use crate::buffer::Buffer;
+use crate::fault::{Fault, Result};
+use crate::gpu::Gpu;
+
+const STAGING_BYTES: usize = 16 << 20;
+/// What one thread makes at a time, in its own cache.
+const TASK_BYTES: usize = 64 << 10;
+
+pub(crate) struct Link {
+    pub(crate) gpu: Arc<Gpu>,
+    /// Each with the last submission that read it. The first is next.
+    staging: [(Buffer, Option<wgpu::SubmissionIndex>); 2],
+    plan: Buffer,
+    answer: Buffer,
+}
+
+/// Part of a buffer, as so many rows of the same length.
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub(crate) buffer: &'a wgpu::Buffer,
+    pub(crate) first_byte: usize,
+    pub(crate) n_rows: usize,
+    pub(crate) row_len: usize,
+}
+
+impl<'a> Target<'a> {
+    /// The start of a buffer, with one item in each row.
+    pub(crate) fn items(buffer: &'a wgpu::Buffer, n_items: usize) -> Self {
+        Self { buffer, first_byte: 0, n_rows: n_items, row_len: 1 }
+    }
+
+    pub(crate) fn at(self, first_byte: usize) -> Self {
+        Self { first_byte, ..self }
+    }
+}
+
+impl Link {
+    pub(crate) fn new(gpu: Arc<Gpu>) -> Self {
+        Self {
+            gpu,
+            staging: [(); 2].map(|()| (Buffer::new(Usages::MAP_WRITE | Usages::COPY_SRC), None)),
+            plan: Buffer::new(Usages::STORAGE | Usages::UNIFORM | Usages::COPY_DST),
+            answer: Buffer::new(Usages::MAP_READ | Usages::COPY_DST),
+        }
+    }
+
+    /// Sends what `make(rows, items)` writes over zeros, a block of rows at a time.
+    pub(crate) fn upload<T: Pod + Send>(
+        &mut self,
+        target: Target<'_>,
+        make: impl Fn(Range<usize>, &mut [T]) + Sync,
+    ) -> Result<()> {
+        self.upload_and_summarise(target, make).map(drop)
+    }
+
+    /// As [`upload`](Self::upload), and returns what `make` says of each block.
+    pub(crate) fn upload_and_summarise<T: Pod + Send, S: Send>(
+        &mut self,
+        target: Target<'_>,
+        make: impl Fn(Range<usize>, &mut [T]) -> S + Sync,
+    ) -> Result<Vec<S>> {
+        let row_bytes = target.row_len * size_of::<T>();
+        let mut summaries = Vec::new();
+        for rows in blocks(target.n_rows, (STAGING_BYTES / row_bytes).max(1)) {
+            let place = target.first_byte + rows.start * row_bytes;
+            self.stage(target.buffer, place, rows.len() * row_bytes, |mut bytes| {
+                let mut tasks = Vec::new();
+                for block in blocks(rows.len(), TASK_BYTES.div_ceil(row_bytes)) {
+                    let own;
+                    (own, bytes) = bytes.split_at(block.len() * row_bytes);
+                    tasks.push((rows.start + block.start..rows.start + block.end, own));
+                }
+                let fill = |items: &mut Vec<T>, (rows, mut bytes): (Range<usize>, Bytes<'_>)| {
+                    items.clear();
+                    items.resize(rows.len() * target.row_len, T::zeroed());
+                    let summary = make(rows, items);
+                    bytes.copy_from_slice(bytemuck::cast_slice(items));
+                    summary
+                };
+                summaries.par_extend(tasks.into_par_iter().map_init(Vec::new, fill));
+            })?;
+        }
+        Ok(summaries)
+    }
+
+    /// Sends `items` to a buffer, from `first_byte` on.
+    pub(crate) fn upload_slice<T: Pod + Send + Sync>(
+        &mut self,
+        buffer: &wgpu::Buffer,
+        first_byte: usize,
+        items: &[T],
+    ) -> Result<()> {
+        let target = Target::items(buffer, items.len()).at(first_byte);
+        self.upload(target, |range, out| out.copy_from_slice(&items[range]))
+    }
+
+    fn stage(
+        &mut self,
+        target: &wgpu::Buffer,
+        first_byte: usize,
+        n_bytes: usize,
+        fill: impl FnOnce(Bytes<'_>),
+    ) -> Result<()> {
+        self.staging.swap(0, 1);
+        let (gpu, (staging, last_used), n_bytes) =
+            (&self.gpu, &mut self.staging[0], n_bytes as u64);
+        let staging = staging.with_room(gpu, n_bytes)?;
+        gpu.map(&staging, n_bytes, MapMode::Write, last_used.take())?;
+        let mut view =
+            gpu.guarded(|| staging.get_mapped_range_mut(..n_bytes).map_err(Fault::failed))?;
+        fill(view.slice(..));
+        drop(view);
+        *last_used = gpu.guarded(|| {
+            staging.unmap();
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            encoder.copy_buffer_to_buffer(&staging, 0, target, first_byte as u64, n_bytes);
+            Ok(gpu.queue.submit([encoder.finish()]))
+        })?;
+        record(|activity| activity.bytes_uploaded += n_bytes);
+        Ok(())
+    }
+
+    /// Submits a batch, waits for it, and hands `read` all that it fetched.
+    pub(crate) fn run<T>(
+        &mut self,
+        batch: Batch,
+        read: impl FnOnce(&[u8]) -> Result<T>,
+    ) -> Result<T> {
+        let gpu = &self.gpu;
+        let n_bytes = (batch.n_fetched_bytes as u64).max(wgpu::MAP_ALIGNMENT);
+        let plan = self.plan.with_room(gpu, batch.plan.len() as u64)?;
+        let answer = self.answer.with_room(gpu, n_bytes)?;
+        let submission = gpu.guarded(|| {
+            gpu.queue.write_buffer(&plan, 0, &batch.plan);
+            Ok(gpu.queue.submit([batch.encode(gpu, &plan, &answer)]))
+        })?;
+        gpu.map(&answer, n_bytes, MapMode::Read, submission)?;
+        record(|activity| {
+            activity.n_submissions += 1;
+            activity.bytes_read += n_bytes;
+        });
+        let outcome =
+            read(&gpu.guarded(|| answer.get_mapped_range(..n_bytes).map_err(Fault::failed))?);
+        gpu.guarded(|| {
+            answer.unmap();
+            Ok(())
+        })?;
+        outcome
+    }
+
+    /// Submits a batch, and returns the pairs that it leaves at the start of `buffer`.
+    pub(crate) fn read_float_pairs(
+        &mut self,
+        mut batch: Batch,
+        buffer: &wgpu::Buffer,
+        n_pairs: usize,
+    ) -> Result<Vec<[f32; 2]>> {
+        let place = batch.fetch(buffer, n_pairs * size_of::<[f32; 2]>());
+        self.run(batch, |answer| Ok(bytemuck::pod_collect_to_vec(&answer[place])))
+    }
+}
+
+/// Mapped memory, which may be very slow to read.
+type Bytes<'a> = wgpu::WriteOnly<'a, [u8]>;

@@ -1,0 +1,100 @@
+//! What the host knows of a growing tree: its splits, and how many rows each node has in each page.
+//!
+//! That is enough to rebuild any page's order on the device, so a page can leave it at any time.
+
+use std::ops::Range;
+
+use hedgerow_core::plugin::BinSplit;
+
+use crate::fault::{Fault, Result};
+
+pub(super) const ROOT: usize = 0;
+
+pub(super) struct Lineage {
+    pub(super) splits: Vec<BinSplit>,
+    nodes: Vec<Node>,
+    /// For each page, each node's size once the device has told it.
+    sizes: Vec<Vec<Option<u32>>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    parent: usize,
+    depth: usize,
+    is_split: bool,
+}
+
+impl Lineage {
+    pub(super) fn new(pages: &[Range<usize>]) -> Self {
+        let mut lineage =
+            Self { splits: Vec::new(), nodes: vec![Node::default()], sizes: Vec::new() };
+        lineage.repage(pages);
+        lineage
+    }
+
+    /// Forgets all sizes but the root's.
+    pub(super) fn repage(&mut self, pages: &[Range<usize>]) {
+        self.sizes = pages.iter().map(|rows| vec![Some(rows.len() as u32)]).collect();
+    }
+
+    /// One more than the highest node number.
+    pub(super) fn n_nodes(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Notes a split, unless its node has one. A parent's comes before its children's.
+    pub(super) fn push(&mut self, split: &BinSplit) {
+        let [left, right] = split.children;
+        self.nodes.resize(self.n_nodes().max(left.max(right).max(split.node) + 1), Node::default());
+        if !std::mem::replace(&mut self.nodes[split.node].is_split, true) {
+            let depth = self.nodes[split.node].depth + 1;
+            let child = Node { parent: split.node, depth, is_split: false };
+            (self.nodes[left], self.nodes[right]) = (child, child);
+            self.splits.push(split.clone());
+        }
+    }
+
+    /// The splits from `first` on, by their positions, in levels that can each be made at once.
+    pub(super) fn levels(&self, first: usize) -> Vec<Vec<usize>> {
+        let depth = |&split_idx: &usize| self.nodes[self.splits[split_idx].node].depth;
+        let mut positions: Vec<usize> = (first..self.splits.len()).collect();
+        positions.sort_by_key(depth);
+        positions.chunk_by(|a, b| depth(a) == depth(b)).map(<[usize]>::to_vec).collect()
+    }
+
+    /// The nodes that hold rows.
+    pub(super) fn leaves(&self) -> impl Iterator<Item = usize> {
+        let nodes = self.splits.iter().flat_map(|split| split.children).chain([ROOT]);
+        nodes.filter(|&node| !self.nodes[node].is_split)
+    }
+
+    pub(super) fn size(&self, page_idx: usize, node: usize) -> Option<u32> {
+        self.sizes[page_idx].get(node).copied().flatten()
+    }
+
+    /// A node's size in a page, or failing that its nearest ancestor's.
+    pub(super) fn most_rows(&self, page_idx: usize, node: usize) -> usize {
+        let mut ancestors =
+            std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent));
+        ancestors.find_map(|node| self.size(page_idx, node)).unwrap_or(0) as usize
+    }
+
+    /// Takes the sizes of some splits' children from a page's table of anchors and sizes.
+    pub(super) fn measure(
+        &mut self,
+        page_idx: usize,
+        level: &[usize],
+        table: &[[u32; 2]],
+    ) -> Result<()> {
+        let sizes = &mut self.sizes[page_idx];
+        sizes.resize(self.nodes.len(), None);
+        for split in level.iter().map(|&split_idx| &self.splits[split_idx]) {
+            let [left, right] = split.children.map(|child| table[child][1]);
+            if left.checked_add(right) != sizes[split.node] {
+                return Err(Fault::WrongAnswer("a partition lost rows"));
+            }
+            (sizes[split.children[0]], sizes[split.children[1]]) = (Some(left), Some(right));
+        }
+        Ok(())
+    }
+}

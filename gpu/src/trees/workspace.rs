@@ -1,0 +1,65 @@
+//! A job's buffers, which serve all its trees and each new set of bins.
+
+use std::sync::Arc;
+
+use crate::buffer::Buffer;
+use crate::fault::Result;
+use crate::gpu::Gpu;
+use crate::link::Link;
+
+pub(crate) struct Workspace {
+    pub(super) link: Link,
+    pub(super) slots: Vec<Slot>,
+    pub(super) table: Buffer,
+    pub(super) has_table: bool,
+    pub(super) histograms: Buffer,
+    /// One page's leaves, and on the host those of all the rows.
+    pub(super) page_leaves: Buffer,
+    pub(super) leaves: Vec<u32>,
+}
+
+/// Room for one page.
+#[derive(Default)]
+pub(super) struct Slot {
+    pub(super) bins: Buffer,
+    pub(super) gradients: Buffer,
+    pub(super) order: Buffer,
+    pub(super) nodes: Buffer,
+    /// The page whose bins it holds.
+    pub(super) page_idx: Option<usize>,
+    /// Whether it holds that page's gradients for the present tree.
+    pub(super) has_gradients: bool,
+    /// How many of the present tree's splits `order` and `nodes` reflect.
+    pub(super) n_splits: usize,
+}
+
+impl Workspace {
+    pub(crate) fn new(gpu: Arc<Gpu>) -> Self {
+        Self {
+            link: Link::new(gpu),
+            slots: Vec::new(),
+            table: Buffer::default(),
+            has_table: false,
+            histograms: Buffer::default(),
+            page_leaves: Buffer::default(),
+            leaves: Vec::new(),
+        }
+    }
+
+    /// Keeps the buffers of so many slots, and forgets what any holds.
+    pub(super) fn vacate(&mut self, n_slots: usize) {
+        self.slots.resize_with(n_slots, Slot::default);
+        self.slots.iter_mut().for_each(|slot| slot.page_idx = None);
+        self.has_table = false;
+    }
+
+    /// Frees every buffer, and returns the bytes that the pages and histograms had.
+    pub(super) fn free(&mut self) -> Result<usize> {
+        let of_slots =
+            self.slots.iter().flat_map(|slot| [&slot.bins, &slot.gradients, &slot.order]);
+        let n_bytes: u64 = of_slots.chain([&self.histograms]).map(Buffer::size).sum();
+        *self = Self::new(Arc::clone(&self.link.gpu));
+        self.link.gpu.finish()?;
+        Ok(n_bytes as usize)
+    }
+}
