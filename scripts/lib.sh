@@ -43,6 +43,11 @@ has_python() {
     "${PYTHON:-python3}" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))'
 }
 
+# Whether the command that the tests have built finds a GPU, or a driver that stands in for one.
+has_adapter() {
+    [[ $("${CARGO_TARGET_DIR:-target}/debug/hedgerow" devices) == *wgpu:0* ]]
+}
+
 # use_venv FOLDER REQUIREMENTS: activates the venv in FOLDER, first making it if it is absent or
 # broken, and installing the REQUIREMENTS file if it has changed.
 use_venv() {

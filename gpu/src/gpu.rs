@@ -27,14 +27,21 @@ pub(crate) struct Gpu {
     buffer_bytes: u64,
     fault: Arc<OnceLock<Fault>>,
     pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
+    views: Mutex<Views>,
+}
+
+/// A device cannot be destroyed while the host is looking at its memory.
+#[derive(Default)]
+struct Views {
+    n_open: usize,
+    is_closing: bool,
 }
 
 /// Closes every open GPU and frees its memory. A job that is using one finds it lost, and a later
 /// job opens it again.
 pub fn close_devices() {
     for gpu in std::mem::take(&mut *lock(&OPEN)).into_values() {
-        // A device that cannot even be destroyed is as closed as it will get.
-        let _ = caught(|| gpu.device.destroy());
+        gpu.change_views(|views| views.is_closing = true);
     }
 }
 
@@ -81,7 +88,15 @@ impl Gpu {
                 .get_or_init(|| Fault::Lost(format!("{reason:?} {message}").trim().to_lowercase()));
         });
         let buffer_bytes = offered.max_buffer_size;
-        Ok(Self { device, queue, binding_bytes, buffer_bytes, fault, pipelines: Mutex::default() })
+        Ok(Self {
+            device,
+            queue,
+            binding_bytes,
+            buffer_bytes,
+            fault,
+            pipelines: Mutex::default(),
+            views: Mutex::default(),
+        })
     }
 
     /// The first failure that the device has had.
@@ -148,6 +163,23 @@ impl Gpu {
         })?;
         record(|activity| activity.waiting += start.elapsed());
         Ok(())
+    }
+
+    /// Runs `work`, which may hold a view of a mapped buffer.
+    pub(crate) fn viewing<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.change_views(|views| views.n_open += 1);
+        let outcome = work();
+        self.change_views(|views| views.n_open -= 1);
+        outcome
+    }
+
+    fn change_views(&self, change: impl FnOnce(&mut Views)) {
+        let mut views = lock(&self.views);
+        change(&mut views);
+        if views.n_open == 0 && std::mem::take(&mut views.is_closing) {
+            // A device that cannot even be destroyed is as closed as it will get.
+            let _ = caught(|| self.device.destroy());
+        }
     }
 
     /// Waits for all the work submitted, which frees the buffers dropped so far.

@@ -121,10 +121,9 @@ impl Link {
             (&self.gpu, &mut self.staging[0], n_bytes as u64);
         let staging = staging.with_room(gpu, n_bytes)?;
         gpu.map(&staging, n_bytes, MapMode::Write, last_used.take())?;
-        let mut view =
-            gpu.guarded(|| staging.get_mapped_range_mut(..n_bytes).map_err(Fault::failed))?;
-        fill(view.slice(..));
-        drop(view);
+        let view =
+            || gpu.guarded(|| staging.get_mapped_range_mut(..n_bytes).map_err(Fault::failed));
+        gpu.viewing(|| view().map(|mut view| fill(view.slice(..))))?;
         *last_used = gpu.guarded(|| {
             staging.unmap();
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -154,8 +153,8 @@ impl Link {
             activity.n_submissions += 1;
             activity.bytes_read += n_bytes;
         });
-        let outcome =
-            read(&gpu.guarded(|| answer.get_mapped_range(..n_bytes).map_err(Fault::failed))?);
+        let view = || gpu.guarded(|| answer.get_mapped_range(..n_bytes).map_err(Fault::failed));
+        let outcome = gpu.viewing(|| read(&view()?));
         gpu.guarded(|| {
             answer.unmap();
             Ok(())

@@ -109,7 +109,7 @@ impl Metric for IntervalAccuracy {
 struct MeanScore {
     /// Where the metric is computed, named as for `device`. A GPU works in 32 bits, so its value is
     /// close to the CPU's and not equal to it.
-    #[param(default = Device::HOST)]
+    #[param(default = "cpu")]
     metric_device: String,
     #[param(skip)]
     device: Device,

@@ -93,7 +93,8 @@ fn grow(params: Params) -> ((Vec<Tree>, Vec<f32>), Vec<String>) {
     let round = Round::new(&data, &pairs, None, key, &context);
     let (mut trees, mut margins) = (vec![Tree::new(1); 2], vec![0.0; 500]);
     for tree in &mut trees {
-        updater.update(&TreeJob::new(&round, 0, 0), tree, Some(&mut margins)).unwrap();
+        let outcome = updater.update(&TreeJob::new(&round, 0, 0), tree, Some(&mut margins));
+        assert_eq!(outcome.unwrap(), plugin::Margins::Updated);
     }
     ((trees, margins), take())
 }
