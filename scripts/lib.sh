@@ -3,9 +3,9 @@
 
 skipped=()
 
-# step COMMAND...: says what it runs, and runs it.
+# step COMMAND...: says how many seconds have gone and what it runs, and runs it.
 step() {
-    printf '\n== %s\n' "$*"
+    printf '\n== [%d s] %s\n' "$SECONDS" "$*"
     "$@"
 }
 
@@ -43,9 +43,16 @@ has_python() {
     "${PYTHON:-python3}" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))'
 }
 
-# Whether the command that the tests have built finds a GPU, or a driver that stands in for one.
+# has_adapter HEDGEROW: whether that command finds a GPU, or a driver that stands in for one.
 has_adapter() {
-    [[ $("${CARGO_TARGET_DIR:-target}/debug/hedgerow" devices) == *wgpu:0* ]]
+    [[ $("$1" devices) == *wgpu:0* ]]
+}
+
+# install_extension FOLDER: puts the Python extension that Cargo built there into the package.
+install_extension() {
+    local suffix=so
+    [[ $OSTYPE == darwin* ]] && suffix=dylib
+    install "$1/libhedgerow_python.$suffix" python/hedgerow/_native.abi3.so
 }
 
 # use_venv FOLDER REQUIREMENTS: activates the venv in FOLDER, first making it if it is absent or

@@ -35,8 +35,9 @@
 //! # Cargo features
 //!
 //! `objectives`, `metrics`, `updaters` and `boosters` each link that family of built-in plugins,
-//! and `formats` the table readers. All are on by default. Plugins of your own are written
-//! against the `hedgerow-core` crate.
+//! `formats` and `parquet` the table readers, and `model-formats` other libraries' model files.
+//! All are on by default. `gpu`, which is not, links the backend that `device=gpu` trains on.
+//! Plugins of your own are written against the `hedgerow-core` crate.
 
 mod defaults;
 mod families;
