@@ -1,6 +1,7 @@
 """pandas frames and series. pandas is never imported: a user who has one already did."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,16 @@ def as_frame(data: Any) -> Any:
 def read_frame(frame: Any, missing: float | None) -> Rows:
     """The rows of `frame`, with its names. Text and categorical columns become codes."""
     names = [_column_name(key) for key in frame.columns.tolist()]
-    if _is_one_array(frame):
+    arrays = list(_column_arrays(frame))
+    if _have_one_number_type(arrays):
         return Rows(as_floats(frame.to_numpy(), "data", missing), frame.shape, names)
     columns: list[Floats] = []
     categories: dict[int, list[str] | None] = {}
-    for feature_idx, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
-        values, category_names = read_column(column, f'column "{name}"', missing)
+    for feature_idx, (name, array) in enumerate(zip(names, arrays, strict=True)):
+        what = f'column "{name}"'
+        values, category_names = _read_array(array, what, missing) or read_column(
+            frame.iloc[:, feature_idx], what, missing
+        )
         columns.append(values)
         if category_names:
             categories[feature_idx] = category_names
@@ -45,8 +50,7 @@ def read_column(
     """A series as numbers, or as codes and the names that they stand for."""
     dtype, pandas = column.dtype, sys.modules["pandas"]
     if isinstance(dtype, pandas.CategoricalDtype):
-        names = [_category_name(category) for category in dtype.categories.tolist()]
-        return _codes(column.array.codes), names
+        return _read_categorical(column.array)
     if dtype.kind in "biuf":
         return _numbers(column, what, missing), None
     contents = pandas.api.types.infer_dtype(column, skipna=True)
@@ -68,10 +72,36 @@ def read_target(column: Any, what: str) -> tuple[Floats, list[str] | None]:
     return read_column(column, what)
 
 
-def _is_one_array(frame: Any) -> bool:
-    """Whether all columns have one NumPy number type, so that pandas may give a view of them."""
-    dtypes = set(frame.dtypes.tolist())
-    return len(dtypes) <= 1 and all(isinstance(t, np.dtype) and t.kind in "biuf" for t in dtypes)
+def _column_arrays(frame: Any) -> Iterable[Any]:
+    """Each column's array. For a few rows, making a series of each takes longer than predicting."""
+    without_series = getattr(frame, "_iter_column_arrays", None)
+    return without_series() if without_series else (column.values for _, column in frame.items())
+
+
+def _holds_plain_numbers(array: Any) -> bool:
+    return isinstance(array, np.ndarray) and array.dtype.kind in "biuf"
+
+
+def _have_one_number_type(arrays: list[Any]) -> bool:
+    """Whether all have one NumPy number type, so that pandas may give a view of them together."""
+    return all(_holds_plain_numbers(array) and array.dtype == arrays[0].dtype for array in arrays)
+
+
+def _read_array(
+    array: Any, what: str, missing: float | None
+) -> tuple[Floats, list[str] | None] | None:
+    """As `read_column`, for the arrays that need no series around them."""
+    if _holds_plain_numbers(array):
+        return as_floats(array, what, missing), None
+    if isinstance(array, sys.modules["pandas"].Categorical):
+        return _read_categorical(array)
+    return None
+
+
+def _read_categorical(array: Any) -> tuple[Floats, list[str]]:
+    categories = np.asarray(array.categories, object).tolist()
+    names = [name if type(name) is str else _category_name(name) for name in categories]
+    return _codes(array.codes), names
 
 
 def _numbers(column: Any, what: str, missing: float | None) -> Floats:
