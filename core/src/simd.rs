@@ -35,3 +35,20 @@ pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
         None => kernel(),
     }
 }
+
+/// As [`vectorized`], but with AVX-512 on its first processors too. Heavy arithmetic at that width
+/// slows their clocks, so this is for kernels that move and combine bits.
+#[inline]
+#[allow(unsafe_code)]
+pub fn vectorized_bitwise<T>(kernel: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if has_avx2() && is_x86_feature_detected!("avx512f") {
+        #[target_feature(enable = "avx512f")]
+        fn with_avx512<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+        // SAFETY: the processor has just been found to have the feature.
+        return unsafe { with_avx512(kernel) };
+    }
+    vectorized(kernel)
+}

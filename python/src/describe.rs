@@ -30,19 +30,12 @@ pub(crate) fn importance(
     map_path: Option<&Path>,
 ) -> Result<Vec<(String, Vec<f64>)>> {
     let scores: BTreeMap<_, _> = model.importance(parse_word("importance_type", measure)?)?;
-    let mapped = map_path.map(mapped_names).transpose()?.unwrap_or_default();
+    let map = map_path.map(FeatureMap::read).transpose()?;
+    let mapped: Vec<&str> = map.iter().flat_map(FeatureMap::names).collect();
     let own = model.schema().feature_names().unwrap_or_default();
-    let name =
-        |idx| mapped.get(idx).or(own.get(idx)).map_or_else(|| format!("f{idx}"), String::clone);
-    Ok(scores.into_iter().map(|(idx, score)| (name(idx), score)).collect())
-}
-
-/// The names in a feature map: what lies between each line's position and its type.
-fn mapped_names(path: &Path) -> Result<Vec<String>> {
-    FeatureMap::read(path)?;
-    let name = |line: &str| {
-        let (_, rest) = line.trim().split_once(char::is_whitespace)?;
-        Some(rest.rsplit_once(char::is_whitespace)?.0.trim().to_owned())
+    let name = |idx: usize| {
+        let known = mapped.get(idx).copied().or(own.get(idx).map(String::as_str));
+        known.map_or_else(|| format!("f{idx}"), str::to_owned)
     };
-    Ok(std::fs::read_to_string(path)?.lines().filter_map(name).collect())
+    Ok(scores.into_iter().map(|(idx, score)| (name(idx), score)).collect())
 }

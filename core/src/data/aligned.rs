@@ -29,6 +29,8 @@ pub struct AlignedFeatures<'a> {
     sources: Option<Vec<usize>>,
     /// For a feature of the model, its code for each of the data's; NaN if it has none.
     recodings: BTreeMap<usize, Vec<f32>>,
+    /// Whether the data is sparse, and the model takes what it leaves out for zeros.
+    fills_zeros: bool,
 }
 
 impl<'a> AlignedFeatures<'a> {
@@ -49,6 +51,7 @@ impl<'a> AlignedFeatures<'a> {
     ) -> Result<Self> {
         let mut aligned = Self::as_is(data);
         aligned.sources = match_columns(data, model)?;
+        aligned.fills_zeros = model.absent_is_zero() && data.features.is_sparse();
         let own = data.schema();
         let mut features: Vec<usize> = model.categorical.keys().copied().collect();
         if !own.categorical.is_empty() {
@@ -80,7 +83,7 @@ impl<'a> AlignedFeatures<'a> {
     /// The features of the data that a model is being trained on, which need no matching.
     pub fn as_is(data: &Dataset<'a>) -> Self {
         let (features, targets) = (Arc::clone(&data.features), data.targets.clone());
-        Self { features, targets, sources: None, recodings: BTreeMap::new() }
+        Self { features, targets, sources: None, recodings: BTreeMap::new(), fills_zeros: false }
     }
 
     /// The number of rows.
@@ -94,7 +97,8 @@ impl<'a> AlignedFeatures<'a> {
         let sources = features().map(|feature_idx| self.source(feature_idx)).collect();
         let recoded = |(slot, idx)| Some((slot, self.recodings.get(&idx)?.as_slice()));
         let recodings = features().enumerate().filter_map(recoded).collect();
-        Selection::new(&self.features.store, sources, recodings)
+        let absent = if self.fills_zeros { 0.0 } else { f32::NAN };
+        Selection::new(&self.features.store, sources, recodings, absent)
     }
 
     /// Whether the data lists each row's values, so that reading it costs what it stores.
@@ -143,18 +147,27 @@ impl<'a> AlignedFeatures<'a> {
         self.sources.is_none() && self.recodings.values().all(keeps_codes)
     }
 
+    /// Whether the model reads what this data leaves out as zeros.
+    pub(crate) fn fills_zeros(&self) -> bool {
+        self.fills_zeros
+    }
+
     fn source(&self, feature_idx: usize) -> usize {
         self.sources.as_ref().map_or(feature_idx, |sources| sources[feature_idx])
     }
 
     fn needs_no_matching(&self) -> bool {
-        self.sources.is_none() && self.recodings.is_empty()
+        self.sources.is_none() && self.recodings.is_empty() && !self.fills_zeros
     }
 }
 
 impl Schema {
-    /// Whether each of a row's codes for a named category stands for one, or is missing.
-    pub(crate) fn knows_categories_of(&self, row: Row<'_>) -> bool {
+    /// Whether a row can be scored as it is: it leaves out no zeros, and each of its codes for a
+    /// named category stands for one or is missing.
+    pub(crate) fn takes_as_is(&self, row: Row<'_>) -> bool {
+        if self.absent_is_zero() && matches!(row, Row::Sparse { .. }) {
+            return false;
+        }
         self.categorical.iter().all(|(&feature_idx, categories)| {
             let Categories::Named(names) = categories else { return true };
             let code = row.value(feature_idx as u32);

@@ -15,6 +15,8 @@ pub struct Schema {
     pub(super) categorical: BTreeMap<usize, Categories>,
     pub(super) label_name: Option<String>,
     pub(super) classes: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    absent_is_zero: bool,
 }
 
 /// What the values of a categorical feature are. In the data, each is a whole number from 0.
@@ -32,7 +34,14 @@ impl Schema {
     /// of model files; nothing is checked until the schema becomes part of a model.
     pub fn numeric(n_features: usize) -> Self {
         let categorical = BTreeMap::new();
-        Self { n_features, names: None, categorical, label_name: None, classes: None }
+        Self {
+            n_features,
+            names: None,
+            categorical,
+            label_name: None,
+            classes: None,
+            absent_is_zero: false,
+        }
     }
 
     /// The same, with these names for the features, or none.
@@ -51,6 +60,17 @@ impl Schema {
     #[must_use]
     pub fn with_label(self, label_name: Option<String>, classes: Option<Vec<String>>) -> Self {
         Self { label_name, classes, ..self }
+    }
+
+    /// The same, with [`absent_is_zero`](Self::absent_is_zero) set so.
+    #[must_use]
+    pub fn with_absent_as_zero(self, absent_is_zero: bool) -> Self {
+        Self { absent_is_zero, ..self }
+    }
+
+    /// Whether a model reads a value that a sparse row leaves out as zero, and not as missing.
+    pub fn absent_is_zero(&self) -> bool {
+        self.absent_is_zero
     }
 
     /// The number of features.

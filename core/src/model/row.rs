@@ -20,8 +20,9 @@ const FEW_ROWS: usize = 32;
 /// category's position in the [schema](Model::schema) for its name. The results are the bits that
 /// [`Model::predict_with`] gives.
 ///
-/// Two cases take the slower way of a table, and do allocate: a row with a category code that the
-/// model lacks, which draws a warning, and a booster with no
+/// Three cases take the slower way of a table, and do allocate: a row with a category code that the
+/// model lacks, which draws a warning; a sparse row for a model whose
+/// [absent values are zeros](crate::data::Schema::absent_is_zero); and a booster with no
 /// [`row_scorer`](crate::plugin::Booster::row_scorer).
 #[derive(Clone, Debug)]
 pub struct RowPredictor<'a> {
@@ -112,7 +113,7 @@ impl RowPredictor<'_> {
             return Err(Error::data(problem));
         }
         let scorer = self.model.booster.row_scorer();
-        let Some(scorer) = scorer.filter(|_| self.model.schema().knows_categories_of(row)) else {
+        let Some(scorer) = scorer.filter(|_| self.model.schema().takes_as_is(row)) else {
             return self.predict_as_table(row, buffer);
         };
         let margins = &mut buffer[..self.model.n_outputs()];

@@ -304,6 +304,12 @@ fn continued_model(
         context.warn("parameter base_score: unused, since a continued model keeps its own");
     }
     let aligned = AlignedFeatures::new(data, model.schema(), &Warnings::silent())?;
+    if aligned.fills_zeros() {
+        return Err(Error::data(
+            "the model reads what a sparse row leaves out as zero, and training reads it as \
+             missing; to continue it, give the data as a dense table",
+        ));
+    }
     let is_categorical = |schema: &crate::data::Schema, idx| schema.categories(idx).is_some();
     let same_kind = |idx| is_categorical(data.schema(), idx) == is_categorical(model.schema(), idx);
     let n_features = data.n_features();

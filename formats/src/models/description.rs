@@ -20,6 +20,7 @@ pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
         (CATEGORIES, (!named.is_empty()).then(|| Value::list(named))),
         ("label_name", schema.label_name().map(Value::text)),
         ("classes", schema.classes().map(Value::texts)),
+        ("absent", schema.absent_is_zero().then(|| Value::count(0))),
     ];
     parts.into_iter().filter_map(|(key, part)| Some((key, part?))).collect()
 }

@@ -1,9 +1,10 @@
 //! LightGBM's models predict as they did there. `tests/peers/record_lightgbm.py` made the files.
 
-use hedgerow::{Categories, Dataset, Model, Output};
+use hedgerow::ndarray::{Array2, s};
+use hedgerow::{Categories, Dataset, Model, Output, PredictOptions, SparseMatrix, Training};
 
 use super::{assert_close, bytes_of, load, numbers, replaced, score};
-use crate::support::assert_refused;
+use crate::support::{assert_refused, params};
 
 #[track_caller]
 fn assert_predicts_as(model: &Model, name: &str) {
@@ -39,6 +40,52 @@ fn every_file_predicts_as_lightgbm_did_and_survives_saving() {
             assert_predicts_as(&Model::from_bytes(&saved).unwrap(), name);
         }
     }
+}
+
+/// Each value that is not zero, gaps too.
+fn without_zeros(values: &Array2<f32>) -> SparseMatrix<'static> {
+    let (mut starts, mut indices, mut stored) = (vec![0], Vec::new(), Vec::new());
+    for row in values.rows() {
+        for (idx, &value) in (0u32..).zip(row).filter(|&(_, &value)| value != 0.0) {
+            indices.push(idx);
+            stored.push(value);
+        }
+        starts.push(stored.len());
+    }
+    SparseMatrix::new(values.ncols(), starts, indices, stored).unwrap()
+}
+
+#[test]
+fn what_a_sparse_row_leaves_out_is_zero() {
+    let input = numbers("lightgbm/input.csv");
+    let values = Array2::from_shape_fn((20_000, input.ncols()), |(row, idx)| {
+        if (row / 3 + idx) % 3 == 0 { 0.0 } else { input[[row % input.nrows(), idx]] }
+    });
+    for name in ["regression", "categorical", "zero-as-missing"] {
+        let imported = load(&format!("lightgbm/{name}.txt"));
+        for format in ["hedgerow", "json"] {
+            let model = Model::from_bytes(&imported.to_bytes_as(format).unwrap()).unwrap();
+            // Few rows, some and many are each scored in another way.
+            for (n_rows, output) in [
+                (5, Output::Margin),
+                (50, Output::Margin),
+                (50, Output::Contributions),
+                (20_000, Output::Margin),
+            ] {
+                let values = values.slice(s![..n_rows, ..]).to_owned();
+                let [sparse, dense] = [Dataset::new(without_zeros(&values)), Dataset::new(&values)];
+                let scores = [sparse, dense].map(|data| score(&model, &data.unwrap(), output));
+                assert!(scores[0] == scores[1], "{name}, {n_rows} rows");
+            }
+            let (predictor, mut buffers) =
+                (model.row_predictor(&PredictOptions::new()).unwrap(), ([0.0], [0.0]));
+            let of_zeros = predictor.predict(&vec![0.0; input.ncols()], &mut buffers.0).unwrap();
+            assert_eq!(predictor.predict_sparse(&[], &[], &mut buffers.1).unwrap(), of_zeros);
+        }
+    }
+    let data = Dataset::new(without_zeros(&input)).unwrap().with_labels(vec![0; input.nrows()]);
+    let job = Training::new(&params(""), 1).continue_from(load("lightgbm/regression.txt"));
+    assert_refused(job.run(&data.unwrap()), &["zero", "dense"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 
 use hedgerow_core::simd;
 
-use super::mask::{self, BLOCK_ROWS, Mask, PART_GROUP};
+use super::mask::{self, BLOCK_ROWS, Mask, PART_GROUP, one_at_a_time};
 
 /// Parts the rows of `part` by whether they go right.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +64,7 @@ impl Plan {
         parts: &mut [Mask],
         leaves: &mut [u32; BLOCK_ROWS],
     ) {
-        simd::vectorized(
+        simd::vectorized_bitwise(
             #[inline(always)]
             || {
                 let odd = match has_gaps {
@@ -83,6 +83,7 @@ impl Plan {
         for (set_idx, edges) in (self.n_masks - self.sets.len()..).zip(&self.sets) {
             let mut members = Mask::NONE;
             for &edge in edges {
+                one_at_a_time();
                 // SAFETY: `new` checked that every mask is below `n_masks`, the length of `masks`.
                 members = members ^ unsafe { *masks.get_unchecked(edge as usize) };
             }
@@ -95,6 +96,7 @@ impl Plan {
         };
         parts[0] = Mask::ALL;
         for (cut_idx, (cut, missing)) in self.inner.0.iter().zip(&self.inner.1).enumerate() {
+            one_at_a_time();
             // SAFETY: `parts` is longer than the list of inner cuts, and `new` checked that no cut
             // names a part past the one that the last of them makes.
             unsafe {
@@ -106,6 +108,7 @@ impl Plan {
         }
         let mut odd = Mask::NONE;
         for (cut, missing) in self.last.0.iter().zip(&self.last.1) {
+            one_at_a_time();
             // SAFETY: as above.
             odd = odd
                 | unsafe { *parts.get_unchecked(cut.part as usize) } & going_right(cut, missing);

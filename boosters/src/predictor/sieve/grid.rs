@@ -40,17 +40,24 @@ impl Grid {
     }
 
     /// For each of `values`, the position of the last of the `thresholds` that it reaches; 0 for NaN.
+    ///
+    /// Each step is a pass over all the values, so that only its look-ups are not vectorised.
     #[inline(always)]
-    pub(super) fn ranks<const N: usize>(&self, thresholds: &[f32], values: [f32; N]) -> [usize; N] {
-        let mut cells = [0; N];
-        for (cell, value) in cells.iter_mut().zip(values) {
-            *cell = self.cell(value);
+    pub(super) fn ranks<const N: usize>(&self, thresholds: &[f32], values: &[f32; N]) -> [u32; N] {
+        let mut ranks = [0; N];
+        ranks.iter_mut().zip(values).for_each(|(cell, &value)| *cell = self.cell(value));
+        ranks.iter_mut().for_each(|rank| *rank = self.starts[*rank as usize]);
+        let (mut n_candidates, mut probes) = (self.n_candidates, [0.0; N]);
+        while n_candidates > 1 {
+            let half = n_candidates / 2;
+            let ahead = &thresholds[half..];
+            probes.iter_mut().zip(&ranks).for_each(|(probe, &rank)| *probe = ahead[rank as usize]);
+            for ((rank, value), probe) in ranks.iter_mut().zip(values).zip(&probes) {
+                *rank += if value >= probe { half as u32 } else { 0 };
+            }
+            n_candidates -= half;
         }
-        let mut starts = [0; N];
-        for (start, cell) in starts.iter_mut().zip(cells) {
-            *start = self.starts[cell as usize] as usize;
-        }
-        search(thresholds, values, starts, self.n_candidates)
+        ranks
     }
 
     #[inline(always)]
@@ -67,25 +74,13 @@ impl Grid {
 /// As [`Grid::ranks`], for one value and with no grid.
 #[inline(always)]
 pub(super) fn rank(thresholds: &[f32], value: f32) -> usize {
-    search(thresholds, [value], [0], thresholds.len())[0]
-}
-
-/// Binary searches side by side, each of `n_candidates` ranks from its own start.
-#[inline(always)]
-fn search<const N: usize>(
-    thresholds: &[f32],
-    values: [f32; N],
-    mut ranks: [usize; N],
-    mut n_candidates: usize,
-) -> [usize; N] {
+    let (mut rank, mut n_candidates) = (0, thresholds.len());
     while n_candidates > 1 {
         let half = n_candidates / 2;
-        for (rank, value) in ranks.iter_mut().zip(values) {
-            *rank = select_unpredictable(value >= thresholds[*rank + half], *rank + half, *rank);
-        }
+        rank = select_unpredictable(value >= thresholds[rank + half], rank + half, rank);
         n_candidates -= half;
     }
-    ranks
+    rank
 }
 
 #[cfg(test)]
@@ -103,7 +98,8 @@ mod tests {
             let near = own.iter().flat_map(|x| [x.next_down(), *x, x.next_up()]);
             for value in near.chain([f32::NAN, f32::NEG_INFINITY, -0.0, f32::INFINITY]) {
                 let expected = own.iter().filter(|&&threshold| value >= threshold).count();
-                assert_eq!(grid.ranks(&thresholds, [value]), [expected], "{value}");
+                assert_eq!(grid.ranks(&thresholds, &[value]), [expected as u32], "{value}");
+                assert_eq!(rank(&thresholds, value), expected, "{value}");
             }
         }
     }

@@ -28,6 +28,7 @@ impl Mask {
     pub(super) fn of(values: &[f32; BLOCK_ROWS], test: impl Fn(f32) -> bool) -> Self {
         let mut lanes = [0; LANES];
         for values in values.as_chunks::<LANES>().0.iter().rev() {
+            one_at_a_time();
             for (lane, &value) in lanes.iter_mut().zip(values) {
                 *lane = 2 * *lane + u32::from(test(value));
             }
@@ -38,6 +39,17 @@ impl Mask {
     #[inline(always)]
     pub(super) fn insert(&mut self, row: usize) {
         self.0[row % LANES] |= 1 << (row / LANES);
+    }
+
+    /// Inserts each row in the one of `masks` that is at its position.
+    #[inline(always)]
+    pub(super) fn insert_each(masks: &mut [Self], positions: &[u32; BLOCK_ROWS]) {
+        for (bit, positions) in positions.as_chunks::<LANES>().0.iter().enumerate() {
+            one_at_a_time();
+            for (lane, &position) in positions.iter().enumerate() {
+                masks[position as usize].0[lane] |= 1 << bit;
+            }
+        }
     }
 
     #[inline(always)]
@@ -73,6 +85,13 @@ impl Not for Mask {
     }
 }
 
+/// Belongs in every loop over masks. Given AVX-512, the compiler would otherwise put several turns
+/// of the loop in one vector, and gather their lanes one by one, which is ten times slower.
+#[inline(always)]
+pub(super) fn one_at_a_time() {
+    std::hint::black_box(());
+}
+
 /// Writes twice the position of the part that each row is in, plus one for the `odd` rows. `parts`
 /// are whole groups, and are spoiled.
 #[inline(always)]
@@ -88,6 +107,7 @@ pub(super) fn number_rows(parts: &mut [Mask], odd: Mask, numbers: &mut [u32; BLO
         parts[n_parts..n_groups * PART_GROUP].fill(Mask::NONE);
         let [mut ones, mut twos, mut fours] = [Mask::NONE; 3];
         for group_idx in 0..n_groups {
+            one_at_a_time();
             let p = &parts[group_idx * PART_GROUP..][..PART_GROUP];
             let (second_pair, last_pair) = (p[2] | p[3], p[6] | p[7]);
             let second_half = p[4] | p[5] | last_pair;
@@ -122,6 +142,7 @@ fn spread(
     swap_bits::<2>(planes, 0x3333_3333);
     swap_bits::<1>(planes, 0x5555_5555);
     for (bit, numbers) in numbers.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+        one_at_a_time();
         for (number, lane) in numbers.iter_mut().zip(planes[bit % 8].0) {
             *number = merge(*number, lane >> (bit / 8 * 8) & 0xff);
         }

@@ -23,7 +23,7 @@ mod thresholds;
 use std::ops::Range;
 
 use ndarray::parallel::prelude::*;
-use ndarray::{ArrayViewMut2, Axis};
+use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis};
 
 use super::nodes::{Node, Test};
 use super::walker::{FlatTree, Walker};
@@ -31,6 +31,9 @@ use super::{Job, Value, add_leaves};
 use cuts::{Cut, Cuts, Plan};
 use mask::{BLOCK_ROWS, MAX_PARTS, Mask};
 use thresholds::Thresholds;
+
+/// Small trees whose leaves are added in one pass over the margins.
+const TEAM: usize = 4;
 
 /// Rough costs, to be weighed against a walker's.
 const CYCLES_PER_CUT: usize = 10;
@@ -102,6 +105,14 @@ impl<T: Value> Sieve<T> {
 
     pub(super) fn add_margins(&self, job: &Job<'_>, mut margins: ArrayViewMut2<'_, T>) {
         let selection = job.features.select(&self.features);
+        let mut trees: Vec<&CutTree<T>> = self.trees[job.trees.clone()].iter().collect();
+        // Each output's trees keep their order, which is all that its sum depends on.
+        if trees.iter().all(|tree| tree.outputs.len() == 1) {
+            trees.sort_by_key(|tree| tree.outputs.start);
+        }
+        let runs = trees.chunk_by(|a, b| a.outputs == b.outputs && a.is_small() && b.is_small());
+        let teams: Vec<_> = runs.flat_map(|run| run.chunks(TEAM)).collect();
+
         let scratch = || (vec![Mask::NONE; self.n_masks], vec![Mask::NONE; self.n_parts]);
         let blocks = margins.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
         blocks.for_each_init(scratch, |(masks, parts), (block_idx, mut margins)| {
@@ -109,26 +120,59 @@ impl<T: Value> Sieve<T> {
             let rows = first_row..first_row + margins.nrows();
             self.thresholds.fill(&selection, rows, masks);
             let has_gaps = self.thresholds.has_gaps(masks);
-            // A byte cannot index past this table, so its lookups need no check.
-            let (mut leaves, mut table) = ([0; BLOCK_ROWS], [T::default(); 256]);
-            for tree in &self.trees[job.trees.clone()] {
-                tree.plan.find_leaves(masks, has_gaps, parts, &mut leaves);
-                let by_output = tree.values.chunks_exact(tree.values.len() / tree.outputs.len());
-                for (output_idx, values) in tree.outputs.clone().zip(by_output) {
+            let (mut leaves, mut tables) = ([[0; BLOCK_ROWS]; TEAM], [[T::default(); 256]; TEAM]);
+            for &team in &teams {
+                for (tree, leaves) in team.iter().zip(&mut leaves) {
+                    tree.plan.find_leaves(masks, has_gaps, parts, leaves);
+                }
+                for (offset, output_idx) in team[0].outputs.clone().enumerate() {
                     let margins = margins.column_mut(output_idx - job.first_output);
-                    if let Some(entries) = table.get_mut(..values.len()) {
-                        entries.copy_from_slice(values);
-                        add_leaves(margins, &leaves, |leaf| table[usize::from(leaf as u8)]);
-                    } else {
-                        add_leaves(margins, &leaves, |leaf| values[leaf]);
-                    }
+                    add_team(team, offset, &leaves, &mut tables, margins);
                 }
             }
         });
     }
 }
 
+/// Adds to each of `margins` the value at `offset` of its row's leaf in each tree, in order.
+#[inline(always)]
+fn add_team<T: Value>(
+    team: &[&CutTree<T>],
+    offset: usize,
+    leaves: &[[u32; BLOCK_ROWS]; TEAM],
+    // A byte cannot index past one of these, so its look-ups need no check.
+    tables: &mut [[T; 256]; TEAM],
+    mut margins: ArrayViewMut1<'_, T>,
+) {
+    let Some(margins) = margins.as_slice_mut().filter(|_| team.len() == TEAM) else {
+        for (tree, leaves) in team.iter().zip(leaves) {
+            let values = tree.values_at(offset);
+            add_leaves(margins.view_mut(), leaves, |leaf| values[leaf]);
+        }
+        return;
+    };
+    for (table, values) in tables.iter_mut().zip(team.iter().map(|tree| tree.values_at(offset))) {
+        table[..values.len()].copy_from_slice(values);
+    }
+    for (row, margin) in margins.iter_mut().take(BLOCK_ROWS).enumerate() {
+        for (table, leaves) in tables.iter().zip(leaves) {
+            *margin += table[usize::from(leaves[row] as u8)];
+        }
+    }
+}
+
 impl<T: Value> CutTree<T> {
+    /// The value of each leaf number, for one of its outputs.
+    fn values_at(&self, offset: usize) -> &[T] {
+        let n_numbers = self.values.len() / self.outputs.len();
+        &self.values[offset * n_numbers..][..n_numbers]
+    }
+
+    /// Whether its leaf numbers fit in a byte.
+    fn is_small(&self) -> bool {
+        self.values_at(0).len() <= 256
+    }
+
     fn new(walker: &Walker<T>, tree: &FlatTree, thresholds: &Thresholds) -> Option<Self> {
         let (mut sets, mut inner, mut last) =
             (Vec::<Vec<u32>>::new(), Cuts::default(), Cuts::default());

@@ -10,12 +10,10 @@ use hedgerow_core::data::Selection;
 use hedgerow_core::simd;
 
 use super::grid::{self, Grid};
-use super::mask::{BLOCK_ROWS, Mask};
+use super::mask::{BLOCK_ROWS, Mask, one_at_a_time};
 
 /// Up to this many thresholds, comparing a column with each is faster than ranking its values.
 const FEW: usize = 48;
-/// Values that are ranked together, to hide one another's loads.
-const LANES: usize = 8;
 
 /// Rough costs for a block.
 const CYCLES_PER_COLUMN: usize = 4 * BLOCK_ROWS;
@@ -92,7 +90,7 @@ impl Thresholds {
         for (slot, span) in self.spans().enumerate() {
             selection.read_column(slot, rows.start, &mut column[..rows.len()]);
             let (thresholds, masks) = (&self.values[span.clone()], &mut masks[span]);
-            simd::vectorized(
+            simd::vectorized_bitwise(
                 #[inline(always)]
                 || fill_column(&column, thresholds, self.grids[slot].as_deref(), masks),
             );
@@ -101,14 +99,23 @@ impl Thresholds {
 
     fn fill_sparse(&self, selection: &Selection<'_>, rows: Range<usize>, masks: &mut [Mask]) {
         masks[..self.n_masks()].fill(Mask::NONE);
-        selection.for_each_value(rows, |row, slot, value| {
+        let mask_of = |slot: usize, value: f32| {
+            self.span(slot).start + grid::rank(&self.values[self.span(slot)], value)
+        };
+        selection.for_each_value(rows.clone(), |row, slot, value| {
             if !value.is_nan() {
-                let span = self.span(slot);
-                let rank = grid::rank(&self.values[span.clone()], value);
-                masks[span.start + rank].insert(row);
+                masks[mask_of(slot, value)].insert(row);
             }
         });
-        simd::vectorized(
+        if !selection.absent().is_nan() {
+            let mut stored = vec![Mask::NONE; self.grids.len()];
+            selection.for_each_value(rows, |row, slot, _| stored[slot].insert(row));
+            for (slot, stored) in stored.into_iter().enumerate() {
+                let mask = &mut masks[mask_of(slot, selection.absent())];
+                *mask = *mask | !stored;
+            }
+        }
+        simd::vectorized_bitwise(
             #[inline(always)]
             || {
                 for span in self.spans() {
@@ -139,11 +146,7 @@ fn fill_column(
 ) {
     if let Some(grid) = grid {
         masks.fill(Mask::NONE);
-        for (group_idx, &values) in column.as_chunks::<LANES>().0.iter().enumerate() {
-            for (lane, rank) in grid.ranks(thresholds, values).into_iter().enumerate() {
-                masks[rank].insert(group_idx * LANES + lane);
-            }
-        }
+        Mask::insert_each(masks, &grid.ranks(thresholds, column));
         pass_down(masks);
     } else {
         for (mask, &threshold) in masks.iter_mut().zip(thresholds).skip(1) {
@@ -158,6 +161,7 @@ fn fill_column(
 fn pass_down(masks: &mut [Mask]) {
     let mut above = Mask::NONE;
     for mask in masks.iter_mut().rev() {
+        one_at_a_time();
         above = above | *mask;
         *mask = above;
     }

@@ -19,6 +19,7 @@ pub struct Selection<'a> {
     /// For sparse data, one more than each column's slot, and 0 if it is not selected.
     slots: Vec<u32>,
     recodings: BTreeMap<usize, &'a [f32]>,
+    absent: f32,
 }
 
 impl<'a> Selection<'a> {
@@ -26,8 +27,9 @@ impl<'a> Selection<'a> {
         store: &'a Store<'a>,
         sources: Vec<usize>,
         recodings: BTreeMap<usize, &'a [f32]>,
+        absent: f32,
     ) -> Self {
-        let mut selection = Self { store, sources, slots: Vec::new(), recodings };
+        let mut selection = Self { store, sources, slots: Vec::new(), recodings, absent };
         if selection.is_sparse() {
             let Self { sources, slots, .. } = &mut selection;
             // Zeroed pages cost nothing until touched, however high the indices run.
@@ -48,6 +50,11 @@ impl<'a> Selection<'a> {
         is_sparse(self.store)
     }
 
+    /// What a value that sparse data does not store is read as: NaN, or for some models zero.
+    pub fn absent(&self) -> f32 {
+        self.absent
+    }
+
     /// Fills `out` with the feature in `slot` of the selection, for the rows from `first_row` on.
     pub fn read_column(&self, slot: usize, first_row: usize, out: &mut [f32]) {
         let (source, rows) = (self.sources[slot], first_row..first_row + out.len());
@@ -57,15 +64,16 @@ impl<'a> Selection<'a> {
             }
             Store::Binned(bins) if let Layout::Dense(dense) = bins.layout() => {
                 let Some(column_idx) = bins.column_of_feature(source) else {
-                    return out.fill(f32::NAN);
+                    return out.fill(self.absent);
                 };
                 let (column, codes) = (&bins.columns()[column_idx], dense.column(column_idx));
                 for (cell, row) in out.iter_mut().zip(rows) {
-                    *cell = column.lowest_value(codes.get(row));
+                    let value = column.lowest_value(codes.get(row));
+                    *cell = if value.is_nan() { self.absent } else { value };
                 }
             }
             _ => {
-                out.fill(f32::NAN);
+                out.fill(self.absent);
                 return self.for_each_value(rows, |offset, own_slot, value| {
                     if own_slot == slot {
                         out[offset] = value;
@@ -135,13 +143,13 @@ pub struct RowReader<'a> {
 impl RowReader<'_> {
     /// The selected features of each of `rows`, one row after another. NaN is a missing value.
     pub fn read(&mut self, rows: Range<usize>) -> &[f32] {
-        let Selection { store, sources, recodings, .. } = self.selection;
+        let Selection { store, sources, recodings, absent, .. } = self.selection;
         let width = sources.len();
         if width == 0 {
             return &[];
         }
-        self.written.drain(..).for_each(|cell| self.values[cell] = f32::NAN);
-        self.values.resize(rows.len() * width, f32::NAN);
+        self.written.drain(..).for_each(|cell| self.values[cell] = *absent);
+        self.values.resize(rows.len() * width, *absent);
         if let Store::Dense(values) = store
             && let Some(block) = values.slice(s![rows.clone(), ..]).to_slice()
         {
@@ -166,7 +174,8 @@ impl RowReader<'_> {
     }
 
     /// Calls `visit` with each of `rows` and the values that it has, each after its position in the
-    /// selection and in that order. On sparse data the cost follows the stored values.
+    /// selection and in that order. Of sparse data it gives only the stored values, and its cost
+    /// follows them.
     pub fn for_each_row(
         &mut self,
         rows: Range<usize>,

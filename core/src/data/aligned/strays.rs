@@ -36,7 +36,8 @@ impl Strays {
             let name = |code: f32| {
                 names.get(code as usize).map_or(code.to_string(), |name| format!("{name:?}"))
             };
-            let codes = Selection::new(&features.features.store, vec![source], BTreeMap::new());
+            let store = &features.features.store;
+            let codes = Selection::new(store, vec![source], BTreeMap::new(), f32::NAN);
             for rows in blocks(features.n_rows(), BLOCK_ROWS) {
                 codes.for_each_value(rows, |_, _, code| {
                     if !code.is_nan() && recode(code, recoding).is_nan() {

@@ -28,7 +28,8 @@ pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>) -> Result<Schema> {
     if let Some(text) = tail.line("pandas_categorical:") {
         name_categories(&mut categorical, text)?;
     }
-    let schema = Schema::numeric(n_features).with_categorical(categorical);
+    let schema =
+        Schema::numeric(n_features).with_categorical(categorical).with_absent_as_zero(true);
     Ok(schema.with_feature_names(Some(names).filter(|_| !are_made_up)))
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Notes {
     categories: Vec<(usize, Vec<String>)>,
     label_name: Option<String>,
     classes: Option<Vec<String>>,
+    /// What a sparse row's absent values are, if not missing.
+    absent: Option<u32>,
 }
 
 impl Notes {
@@ -46,6 +48,7 @@ impl Notes {
             .with_feature_names(names)
             .with_categorical(categorical)
             .with_label(self.label_name, self.classes)
+            .with_absent_as_zero(self.absent == Some(0))
     }
 }
 
