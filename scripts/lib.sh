@@ -66,7 +66,7 @@ use_venv() {
     export VIRTUAL_ENV PATH=$VIRTUAL_ENV/bin:$PATH
     unset CONDA_PREFIX # maturin refuses to choose between two environments
     if ! cmp -s "$requirements" "$folder/installed.txt"; then
-        step python -m pip install --quiet --disable-pip-version-check -r "$requirements"
+        step python -m pip install --quiet --no-compile --disable-pip-version-check -r "$requirements"
         cp "$requirements" "$folder/installed.txt"
     fi
 }
