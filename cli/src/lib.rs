@@ -20,6 +20,9 @@ mod output;
 mod plugins;
 mod predict;
 mod progress;
+#[cfg(feature = "report")]
+mod report;
+mod run;
 mod train;
 
 use std::ffi::OsString;
@@ -47,9 +50,12 @@ enum Command {
     Train(train::Train),
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
+    #[cfg(feature = "report")]
+    Report(report::Report),
     Inspect(inspect::Inspect),
     Dump(dump::Dump),
     Convert(convert::Convert),
+    Run(run::Run),
     Plugins(plugins::Plugins),
     Devices(devices::Devices),
 }
@@ -63,9 +69,12 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             Command::Train(train) => train.run(),
             Command::Predict(predict) => predict.run(),
             Command::Evaluate(evaluate) => evaluate.run(),
+            #[cfg(feature = "report")]
+            Command::Report(report) => report.run(),
             Command::Inspect(inspect) => inspect.run(),
             Command::Dump(dump) => dump.run(),
             Command::Convert(convert) => convert.run(),
+            Command::Run(config) => config.run(),
             Command::Plugins(plugins) => plugins.run(),
             Command::Devices(devices) => devices.run(),
         },

@@ -1,5 +1,7 @@
 //! The arguments that several commands share.
 
+mod files;
+
 use clap::Args;
 use hedgerow::formats::TableReader;
 use hedgerow::{Params, Warnings, general_params};
@@ -43,11 +45,14 @@ pub(crate) struct TableOptions {
     /// The first line of a CSV file names the columns, even if it looks like data
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
+    #[command(flatten)]
+    files: files::FileOptions,
 }
 
 impl TableOptions {
     pub(crate) fn reader(&self, n_threads: usize, warnings: &Warnings) -> TableReader {
         let reader = TableReader::new().threads(n_threads).warnings(warnings.clone());
+        let reader = self.files.add_to(reader);
         let reader = self.base_margin.iter().fold(reader, TableReader::base_margin);
         let reader = self.ignore.iter().fold(reader, TableReader::ignore);
         if self.header || self.no_header { reader.header(self.header) } else { reader }

@@ -40,6 +40,7 @@ mod detect;
 mod libsvm;
 #[cfg(feature = "models")]
 mod models;
+mod open;
 #[cfg_attr(not(feature = "parquet"), path = "parquet_absent.rs")]
 mod parquet;
 mod piece;

@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use hedgerow_core::data::Schema;
-use hedgerow_core::{Dataset, Error, Result, Warnings, threads};
+use hedgerow_core::{Dataset, Result, Warnings};
 
 use crate::batches::Batches;
-use crate::dense::Source;
-use crate::detect::{Format, detect};
-use crate::{csv, dense, libsvm, parquet};
+use crate::open::FileOptions;
 
 /// Reads table files, each recognised by its content. Several files are one table.
 ///
@@ -23,6 +21,7 @@ pub struct TableReader {
     pub(crate) ignored: Vec<String>,
     pub(crate) categorical: Vec<String>,
     pub(crate) has_header: Option<bool>,
+    pub(crate) files: FileOptions,
     pub(crate) warnings: Warnings,
     pub(crate) n_threads: usize,
 }
@@ -147,49 +146,4 @@ impl Request<'_> {
     pub(crate) fn is_validation(self) -> bool {
         self.purpose == Some(Purpose::Validation)
     }
-
-    fn read(self, paths: &[impl AsRef<Path>]) -> Result<Dataset<'static>> {
-        let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
-        threads::install(self.options.n_threads, || {
-            let (mut tables, mut sparse) = (Vec::new(), Vec::new());
-            for &path in &paths {
-                match self.open(path).map_err(|error| error.in_file(path))? {
-                    Opened::Table(source) => tables.push((path, source)),
-                    Opened::Libsvm(text) => sparse.push((path, text)),
-                }
-            }
-            match (tables.first(), sparse.first()) {
-                (Some(_), None) => dense::read(tables, self),
-                (None, Some(_)) => libsvm::read(sparse, self),
-                (None, None) => Err(Error::data("no file was given to read")),
-                (Some((table, _)), Some((libsvm, _))) => Err(Error::data(format!(
-                    "{} is LIBSVM and {} is not, so they cannot be one table",
-                    libsvm.display(),
-                    table.display()
-                ))),
-            }
-        })
-    }
-
-    fn open(self, path: &Path) -> Result<Opened> {
-        refuse_folder(path)?;
-        let bytes = std::fs::read(path)?;
-        Ok(match detect(&bytes)? {
-            Format::Csv => Opened::Table(csv::open(bytes, self)?),
-            Format::Parquet => Opened::Table(parquet::open(bytes)?),
-            Format::Libsvm => Opened::Libsvm(bytes),
-        })
-    }
-}
-
-pub(crate) fn refuse_folder(path: &Path) -> Result<()> {
-    match path.is_dir() {
-        true => Err(Error::data("it is a folder; name the files in it")),
-        false => Ok(()),
-    }
-}
-
-enum Opened {
-    Table(Box<dyn Source>),
-    Libsvm(Vec<u8>),
 }

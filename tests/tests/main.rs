@@ -7,6 +7,7 @@ mod explaining;
 mod fitting;
 mod foreign;
 mod gpu;
+mod intervals;
 mod losses;
 mod model_files;
 mod oracle;

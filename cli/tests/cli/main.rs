@@ -5,7 +5,13 @@ mod convert;
 mod describe;
 mod devices;
 mod dump;
+mod files;
+mod intervals;
 mod predict;
+mod report;
+mod run;
+mod survival;
+mod tables;
 mod train;
 
 use std::fs;

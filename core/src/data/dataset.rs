@@ -25,7 +25,7 @@ use crate::{Error, Planes, Result, Warnings, limits, threads};
 #[derive(Clone, Debug)]
 pub struct Dataset<'a> {
     pub(super) features: Arc<Features<'a>>,
-    schema: Arc<Schema>,
+    pub(super) schema: Arc<Schema>,
     pub(super) targets: Targets,
     feature_weights: Option<Arc<Vec<f32>>>,
     /// The bins last made, kept for the next model trained on this data.

@@ -10,6 +10,7 @@ mod schema;
 mod sparse;
 mod subset;
 mod targets;
+mod zeros;
 
 pub(crate) use aligned::Strays;
 pub use aligned::{AlignedFeatures, RowReader, Selection};

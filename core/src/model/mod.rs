@@ -1,5 +1,6 @@
 //! A trained model.
 
+mod conclude;
 mod evaluate;
 mod explain;
 mod file;
@@ -113,6 +114,16 @@ impl Model {
 }
 
 impl Head {
+    pub(crate) fn new(
+        schema: Schema,
+        objective: Box<dyn SavedObjective>,
+        n_labels: usize,
+        base_score: Vec<f32>,
+        intercept: Vec<f32>,
+    ) -> Self {
+        Self { schema, objective, n_labels, base_score, intercept, attributes: BTreeMap::new() }
+    }
+
     pub(crate) fn shape(&self) -> Shape {
         Shape { n_features: self.schema.n_features(), n_outputs: self.intercept.len() }
     }

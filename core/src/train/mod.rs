@@ -145,8 +145,10 @@ impl<'a> Training<'a> {
                 }
             }
         }
+        let (n_threads, context) = (session.n_threads(), session.context().clone());
         let (mut model, history) = session.finish(watch.as_ref().is_some_and(Watch::cuts))?;
         let best = watch.map(|watch| watch.conclude(&mut model)).transpose()?.flatten();
+        threads::install(n_threads, || model.conclude(data, &context))?;
         Ok(Trained { model, history, best })
     }
 }

@@ -131,6 +131,10 @@ impl<'a> Session<'a> {
         self.n_threads
     }
 
+    pub(super) fn context(&self) -> &Context {
+        &self.context
+    }
+
     pub(super) fn history(&self) -> &History {
         &self.history
     }
@@ -272,8 +276,7 @@ fn new_model(
         }
     };
     let intercept = objective.link(&base_score)?;
-    let head =
-        Head { schema, objective, n_labels, base_score, intercept, attributes: Default::default() };
+    let head = Head::new(schema, objective, n_labels, base_score, intercept);
     head.check()?;
     Ok(Model { head, booster })
 }

@@ -2,10 +2,12 @@
 
 mod batches;
 mod csv;
+mod files;
 mod for_a_model;
 mod libsvm;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod values;
 
 use std::path::PathBuf;
 

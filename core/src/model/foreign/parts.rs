@@ -1,7 +1,5 @@
 //! A model from the parts that another library saved.
 
-use std::collections::BTreeMap;
-
 use crate::data::Schema;
 use crate::model::Head;
 use crate::plugin::{SavedBooster, SavedObjective};
@@ -30,8 +28,7 @@ pub fn assemble(
     };
     let n_outputs = intercept.len();
     let n_labels = if objective.n_outputs(1) == n_outputs { 1 } else { n_outputs };
-    let attributes = BTreeMap::new();
-    let head = Head { schema, objective, n_labels, base_score, intercept, attributes };
+    let head = Head::new(schema, objective, n_labels, base_score, intercept);
     let model = Model { head, booster };
     model.check()?;
     Ok(model)

@@ -1,0 +1,1 @@
+//! Compressed files, folders, spreadsheets and standard input.

@@ -1,0 +1,1 @@
+//! Data in which a value that a sparse row leaves out is zero, and not missing.

@@ -1,0 +1,1 @@
+//! The containers that a table comes in.
