@@ -14,6 +14,21 @@ pub(crate) struct LabelOptions {
     /// The column to predict; text becomes classes. A LIBSVM line starts with its own
     #[arg(long, value_name = "COL")]
     label: Option<String>,
+    /// For survival, the column of times, in place of --label
+    #[arg(long, value_name = "COL", requires = "event", conflicts_with_all = ["label", "lower", "upper"])]
+    time: Option<String>,
+    /// The column that says whether the event happened at that time: 1 or 0, true or false, yes or no
+    #[arg(long, value_name = "COL", requires = "time", conflicts_with_all = ["label", "lower", "upper"])]
+    event: Option<String>,
+    /// The value of --event which means that it happened, such as dead or 2; repeat it for several
+    #[arg(long, value_name = "VALUE")]
+    event_value: Vec<String>,
+    /// For survival, the column of the earliest that each event may have happened; empty is 0
+    #[arg(long, value_name = "COL", requires = "upper", conflicts_with = "label")]
+    lower: Option<String>,
+    /// The column of the latest that it may have happened; empty is no limit
+    #[arg(long, value_name = "COL", requires = "lower", conflicts_with = "label")]
+    upper: Option<String>,
     /// The column of row weights
     #[arg(long, value_name = "COL")]
     weight: Option<String>,
@@ -25,6 +40,11 @@ pub(crate) struct LabelOptions {
 impl LabelOptions {
     pub(crate) fn add_to(&self, reader: TableReader) -> TableReader {
         let reader = self.label.iter().fold(reader, TableReader::label);
+        let reader = self.time.iter().fold(reader, TableReader::time);
+        let reader = self.event.iter().fold(reader, TableReader::event);
+        let reader = self.event_value.iter().fold(reader, TableReader::event_value);
+        let reader = self.lower.iter().fold(reader, TableReader::lower);
+        let reader = self.upper.iter().fold(reader, TableReader::upper);
         let reader = self.group.iter().fold(reader, TableReader::group);
         self.weight.iter().fold(reader, TableReader::weight)
     }

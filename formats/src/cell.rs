@@ -27,6 +27,13 @@ pub(crate) fn classify(text: &[u8]) -> Cell {
     }
 }
 
+/// What a word for true or false says.
+pub(crate) fn truth(text: &[u8]) -> Option<bool> {
+    let is = |word: &&str| text.eq_ignore_ascii_case(word.as_bytes());
+    let is_true = ["true", "yes", "t", "y"].iter().any(is);
+    (is_true || ["false", "no", "f", "n"].iter().any(is)).then_some(is_true)
+}
+
 pub(crate) fn is_gap(text: &[u8]) -> bool {
     GAPS.iter().any(|gap| gap.as_bytes() == text)
 }

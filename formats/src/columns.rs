@@ -3,6 +3,8 @@
 //! A column of a file with no header is named after its place, as `#2 of 8`. A model trained on
 //! such a file thereby remembers which columns of a file of that width are its features.
 
+mod labels;
+
 use std::fmt;
 
 use hedgerow_core::data::{Categories, Schema};
@@ -12,14 +14,36 @@ use rustc_hash::FxHashMap;
 use crate::cell::quoted;
 use crate::piece::Kind;
 use crate::reader::Request;
+use labels::trained_labels;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Feature,
     Label,
+    Time,
+    Event,
+    Lower,
+    Upper,
     Weight,
     Group,
     BaseMargin,
+}
+
+impl Role {
+    /// The flag that gives a column this role.
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Feature => "a feature",
+            Self::Label => "--label",
+            Self::Time => "--time",
+            Self::Event => "--event",
+            Self::Lower => "--lower",
+            Self::Upper => "--upper",
+            Self::Weight => "--weight",
+            Self::Group => "--group",
+            Self::BaseMargin => "--base-margin",
+        }
+    }
 }
 
 /// A column to read.
@@ -115,11 +139,7 @@ impl Heading {
 
     fn targets<'a>(&self, request: Request<'a>) -> Result<Vec<Column<'a>>> {
         let options = request.options;
-        let mut columns = Vec::new();
-        if request.needs_labels() {
-            let (kind, known) = label_kind(request.schema);
-            columns.push(Column { known, ..self.column(self.label(request)?, Role::Label, kind) });
-        }
+        let mut columns = if request.needs_labels() { self.labels(request)? } else { Vec::new() };
         if let Some(given) = &options.weight {
             if request.is_validation() && self.find(given)?.is_none() {
                 let problem = "so its rows count equally";
@@ -138,20 +158,6 @@ impl Heading {
             columns.push(self.column(position, Role::BaseMargin, Kind::Numbers));
         }
         Ok(columns)
-    }
-
-    fn label(&self, request: Request<'_>) -> Result<usize> {
-        let trained = request.schema.and_then(Schema::label_name);
-        let as_trained = trained.map(|name| self.by_name(name)).transpose()?.flatten();
-        match (request.options.label.as_deref(), as_trained, trained) {
-            (_, Some(position), _) if request.is_validation() => Ok(position),
-            (Some(given), ..) => self.require(given, "for --label"),
-            (None, Some(position), _) => Ok(position),
-            (None, None, Some(name)) if self.has_header && place(name).is_none() => {
-                Err(self.lacks(name, "for the labels (--label names another)"))
-            }
-            _ => Err(Error::param("--label", format!("name the labels' column; {}", self.list()))),
-        }
     }
 
     /// Every column that has no other role.
@@ -218,12 +224,14 @@ impl Heading {
         mut is_taken: Vec<bool>,
         request: Request<'_>,
     ) -> Result<Vec<usize>> {
-        for given in request.options.ignored.iter().chain(&request.options.label) {
+        let labels = request.options.labels().map(|(_, given)| given);
+        for given in request.options.ignored.iter().map(String::as_str).chain(labels) {
             self.take(given, &mut is_taken);
         }
         let is_left = |&position: &usize| {
             let name = self.names[position].as_str();
-            !is_taken[position] && !is_nameless(name) && Some(name) != schema.label_name()
+            let was_label = trained_labels(Some(schema)).any(|(_, label)| label == name);
+            !is_taken[position] && !is_nameless(name) && !was_label
         };
         let positions: Vec<usize> = (0..self.n_columns()).filter(is_left).collect();
         let (n_given, n_needed) = (positions.len(), schema.n_features());
@@ -289,7 +297,7 @@ impl Heading {
 }
 
 fn two_roles(column: &Column<'_>) -> Error {
-    let roles = "a feature, the label, a weight, a group and a margin";
+    let roles = "a feature, the label, a time, an event, a weight, a group and a margin";
     Error::data(format!("{column} can be only one of {roles}"))
 }
 

@@ -13,7 +13,7 @@ use crate::columns::{Column, Heading, Role};
 use crate::piece::Kind;
 use crate::reader::Request;
 use crate::rows::{Block, Rows};
-use crate::targets;
+use crate::targets::{self, Times};
 
 /// An open file whose rows all have the same columns.
 pub(crate) trait Source: Send + Sync {
@@ -56,6 +56,7 @@ pub(crate) fn assemble(
         names.push(is_text.then(|| number_words(&mut rows, slot, column)).transpose()?);
     }
     let n_features = columns.iter().filter(|column| column.role == Role::Feature).count();
+    let times = Times::take(&rows, columns, &names, request)?;
     let targets = targets::take(&rows, columns, &mut names)?;
     let mut data = Dataset::new(feature_matrix(&mut rows, n_features)?)?;
 
@@ -71,7 +72,7 @@ pub(crate) fn assemble(
     if let Some(label) = columns.iter().find(|column| column.role == Role::Label) {
         data = data.with_label_name(&label.name);
     }
-    targets.attach(data, rows.places)
+    times.into_iter().try_fold(targets.attach(data, rows.places)?, |data, times| times.attach(data))
 }
 
 /// A later file's columns, in the order of the first file's.

@@ -6,6 +6,7 @@ use hedgerow_core::data::Schema;
 use hedgerow_core::{Dataset, Result, Warnings};
 
 use crate::batches::Batches;
+use crate::columns::Role;
 use crate::open::FileOptions;
 
 /// Reads table files, each recognised by its content. Several files are one table.
@@ -15,6 +16,11 @@ use crate::open::FileOptions;
 #[must_use]
 pub struct TableReader {
     pub(crate) label: Option<String>,
+    pub(crate) time: Option<String>,
+    pub(crate) event: Option<String>,
+    pub(crate) event_values: Vec<String>,
+    pub(crate) lower: Option<String>,
+    pub(crate) upper: Option<String>,
     pub(crate) weight: Option<String>,
     pub(crate) group: Option<String>,
     pub(crate) base_margins: Vec<String>,
@@ -57,6 +63,39 @@ impl TableReader {
     /// Takes the labels from this column. Text labels become classes.
     pub fn label(mut self, column: impl Into<String>) -> Self {
         self.label = Some(column.into());
+        self
+    }
+
+    /// Takes survival times from this column, in place of labels. It needs [`event`](Self::event).
+    pub fn time(mut self, column: impl Into<String>) -> Self {
+        self.time = Some(column.into());
+        self
+    }
+
+    /// Takes from this column whether each row's event happened at its time, or was censored:
+    /// 1 or 0, true or false, yes or no.
+    pub fn event(mut self, column: impl Into<String>) -> Self {
+        self.event = Some(column.into());
+        self
+    }
+
+    /// Names a value of the event column which means that the event happened, such as `dead` or
+    /// `2`. Every value that is not named then means that the row was censored.
+    pub fn event_value(mut self, value: impl Into<String>) -> Self {
+        self.event_values.push(value.into());
+        self
+    }
+
+    /// Takes the lower bounds of survival times from this column, in place of labels. An empty one
+    /// is 0. It needs [`upper`](Self::upper).
+    pub fn lower(mut self, column: impl Into<String>) -> Self {
+        self.lower = Some(column.into());
+        self
+    }
+
+    /// Takes the upper bounds of survival times from this column. An empty one is infinite.
+    pub fn upper(mut self, column: impl Into<String>) -> Self {
+        self.upper = Some(column.into());
         self
     }
 
@@ -135,6 +174,13 @@ impl TableReader {
     ) -> Result<Batches<'a>> {
         let (schema, purpose) = (Some(schema), Some(Purpose::Prediction));
         Batches::open(path.as_ref(), Request { options: self, schema, purpose }, max_rows)
+    }
+
+    /// The columns that were named to learn from.
+    pub(crate) fn labels(&self) -> impl Iterator<Item = (Role, &str)> {
+        let roles = [Role::Label, Role::Time, Role::Event, Role::Lower, Role::Upper];
+        let names = [&self.label, &self.time, &self.event, &self.lower, &self.upper];
+        roles.into_iter().zip(names).filter_map(|(role, name)| Some((role, name.as_deref()?)))
     }
 }
 

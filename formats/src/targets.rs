@@ -1,10 +1,13 @@
 //! Gives a dataset the columns that are not features: labels, weights, queries and margins.
 
+mod survival;
+
 use hedgerow_core::ndarray::ArrayView2;
 use hedgerow_core::{Dataset, Error, Result};
 
 use crate::columns::{Column, Role};
 use crate::rows::{Places, Rows};
+pub(crate) use survival::Times;
 
 #[derive(Default)]
 pub(crate) struct Targets {
@@ -23,16 +26,9 @@ pub(crate) fn take(
 ) -> Result<Targets> {
     let mut targets = Targets::default();
     for (slot, column) in columns.iter().enumerate() {
-        let complete = |what: &str| {
-            let values = rows.column(slot);
-            let problem = format!("the {what} is missing; fill in {column}, or remove the row");
-            match values.iter().position(|value| value.is_nan()) {
-                Some(row) => Err(rows.error(row, problem)),
-                None => Ok(values),
-            }
-        };
+        let complete = |what| complete(rows, slot, column, what);
         match column.role {
-            Role::Feature => {}
+            Role::Feature | Role::Time | Role::Event | Role::Lower | Role::Upper => {}
             Role::Label => {
                 (targets.labels, targets.classes) = (Some(complete("label")?), names[slot].take());
             }
@@ -45,6 +41,16 @@ pub(crate) fn take(
         }
     }
     Ok(targets)
+}
+
+/// The values of a column in which every row needs one.
+fn complete(rows: &Rows, slot: usize, column: &Column<'_>, what: &str) -> Result<Vec<f32>> {
+    let values = rows.column(slot);
+    let problem = format!("the {what} is missing; fill in {column}, or remove the row");
+    match values.iter().position(|value| value.is_nan()) {
+        Some(row) => Err(rows.error(row, problem)),
+        None => Ok(values),
+    }
 }
 
 impl Targets {

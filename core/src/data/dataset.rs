@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::targets::RowNames;
-use super::{Categories, Features, Schema, Store, Targets};
+use super::{Categories, Features, Reading, Schema, Store, SurvivalColumns, Targets};
 use crate::bins::BinMatrix;
 use crate::{Error, Planes, Result, Warnings, limits, threads};
 
@@ -148,6 +148,22 @@ impl<'a> Dataset<'a> {
     #[must_use]
     pub fn with_label_name(mut self, name: impl Into<String>) -> Self {
         Arc::make_mut(&mut self.schema).label_name = Some(name.into());
+        self
+    }
+
+    /// Records the columns that the survival times came from, for the model to remember.
+    #[must_use]
+    pub fn with_survival_columns(mut self, columns: SurvivalColumns) -> Self {
+        Arc::make_mut(&mut self.schema).survival_columns = Some(columns);
+        self
+    }
+
+    /// Records how the column of this name was read from a file, for the model to remember.
+    #[must_use]
+    pub fn with_reading(mut self, column: impl Into<String>, reading: Reading) -> Self {
+        if reading != Reading::default() {
+            Arc::make_mut(&mut self.schema).readings.insert(column.into(), reading);
+        }
         self
     }
 

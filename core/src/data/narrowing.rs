@@ -42,6 +42,16 @@ impl Narrowing {
         self.changed_a_whole_number |= other.changed_a_whole_number;
     }
 
+    /// The least and the greatest finite value, if there was one.
+    pub fn range(&self) -> Option<[f64; 2]> {
+        (self.min <= self.max).then_some([self.min, self.max])
+    }
+
+    /// Whether some whole number became another.
+    pub fn changed_a_whole_number(&self) -> bool {
+        self.changed_a_whole_number
+    }
+
     /// What was lost and what to do about it, to follow the column's name.
     pub fn loss(&self) -> Option<&'static str> {
         if self.overflowed {

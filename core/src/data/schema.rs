@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Reading, SurvivalColumns};
 use crate::{Error, Result, limits};
 
 /// The names and kinds of a dataset's features, and of its label. A model keeps the schema that
@@ -17,6 +18,11 @@ pub struct Schema {
     pub(super) classes: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     absent_is_zero: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) survival_columns: Option<SurvivalColumns>,
+    /// By name, since the label and the weights have them too.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) readings: BTreeMap<String, Reading>,
 }
 
 /// What the values of a categorical feature are. In the data, each is a whole number from 0.
@@ -41,6 +47,8 @@ impl Schema {
             label_name: None,
             classes: None,
             absent_is_zero: false,
+            survival_columns: None,
+            readings: BTreeMap::new(),
         }
     }
 
@@ -66,6 +74,18 @@ impl Schema {
     #[must_use]
     pub fn with_absent_as_zero(self, absent_is_zero: bool) -> Self {
         Self { absent_is_zero, ..self }
+    }
+
+    /// The same, with survival times from these columns, or from none.
+    #[must_use]
+    pub fn with_survival_columns(self, survival_columns: Option<SurvivalColumns>) -> Self {
+        Self { survival_columns, ..self }
+    }
+
+    /// The same, with the columns of these names read so, and no others.
+    #[must_use]
+    pub fn with_readings(self, readings: BTreeMap<String, Reading>) -> Self {
+        Self { readings, ..self }
     }
 
     /// Whether a model reads a value that a sparse row leaves out as zero, and not as missing.
@@ -96,6 +116,16 @@ impl Schema {
     /// The name of the label column, if it had one.
     pub fn label_name(&self) -> Option<&str> {
         self.label_name.as_deref()
+    }
+
+    /// The columns that survival times came from, if they came from a table.
+    pub fn survival_columns(&self) -> Option<&SurvivalColumns> {
+        self.survival_columns.as_ref()
+    }
+
+    /// How a table's columns were read, by name. Those that were read as written are left out.
+    pub fn readings(&self) -> &BTreeMap<String, Reading> {
+        &self.readings
     }
 
     /// The class that each label value stands for, if the labels were text.

@@ -1,0 +1,77 @@
+//! Finds the columns to learn from: a label, or two that give survival times.
+
+use hedgerow_core::data::{Schema, SurvivalColumns};
+use hedgerow_core::{Error, Result};
+
+use super::{Column, Heading, Role, label_kind, place};
+use crate::piece::Kind;
+use crate::reader::Request;
+
+impl Heading {
+    pub(super) fn labels<'a>(&self, request: Request<'a>) -> Result<Vec<Column<'a>>> {
+        let column = |(role, name): (Role, Option<&str>)| {
+            let (kind, known) = match role {
+                Role::Label => label_kind(request.schema),
+                // As text, since any word may be named as the one that means an event.
+                Role::Event => (Kind::Text, &[][..]),
+                _ => (Kind::Numbers, &[][..]),
+            };
+            let trained = trained_labels(request.schema).find(|&(own, _)| own == role);
+            let position = self.label(role, name, trained.map(|(_, name)| name), request)?;
+            Ok(Column { known, ..self.column(position, role, kind) })
+        };
+        wanted(request)?.into_iter().map(column).collect()
+    }
+
+    fn label(
+        &self,
+        role: Role,
+        given: Option<&str>,
+        trained: Option<&str>,
+        request: Request<'_>,
+    ) -> Result<usize> {
+        let flag = role.flag();
+        let as_trained = trained.map(|name| self.by_name(name)).transpose()?.flatten();
+        match (given, as_trained, trained) {
+            (_, Some(position), _) if request.is_validation() => Ok(position),
+            (Some(given), ..) => self.require(given, &format!("for {flag}")),
+            (None, Some(position), _) => Ok(position),
+            (None, None, Some(name)) if self.has_header && place(name).is_none() => {
+                Err(self.lacks(name, &format!("for the labels ({flag} names another)")))
+            }
+            _ => Err(Error::param(flag, format!("name the labels' column; {}", self.list()))),
+        }
+    }
+}
+
+/// The roles that the labels have, each with the column that the reader names for it, if any.
+fn wanted(request: Request<'_>) -> Result<Vec<(Role, Option<&str>)>> {
+    let given: Vec<_> = request.options.labels().collect();
+    let mut roles: Vec<Role> = given.iter().map(|&(role, _)| role).collect();
+    if roles.is_empty() {
+        roles.extend(trained_labels(request.schema).map(|(role, _)| role));
+    }
+    let forms: [&[Role]; 3] =
+        [&[Role::Label], &[Role::Time, Role::Event], &[Role::Lower, Role::Upper]];
+    let Some(form) = forms.into_iter().find(|form| roles.iter().all(|role| form.contains(role)))
+    else {
+        let problem = "give only one of --label, --time with --event, and --lower with --upper";
+        return Err(Error::param(roles[0].flag(), problem));
+    };
+    if !request.options.event_values.is_empty() && !form.contains(&Role::Event) {
+        return Err(Error::param("--event-value", "it needs --time and --event"));
+    }
+    let name = |role| given.iter().find(|&&(own, _)| own == role).map(|&(_, name)| name);
+    Ok(form.iter().map(|&role| (role, name(role))).collect())
+}
+
+/// The columns that a model learned from.
+pub(super) fn trained_labels(schema: Option<&Schema>) -> impl Iterator<Item = (Role, &str)> {
+    let survival = schema.and_then(Schema::survival_columns).map(|columns| {
+        let is_event = matches!(columns, SurvivalColumns::Event { .. });
+        let roles = if is_event { [Role::Time, Role::Event] } else { [Role::Lower, Role::Upper] };
+        roles.into_iter().zip(columns.names())
+    });
+    let label = schema.and_then(Schema::label_name).map(|name| (Role::Label, name));
+    label.into_iter().chain(survival.into_iter().flatten())
+}
