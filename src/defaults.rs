@@ -2,7 +2,7 @@
 
 use hedgerow_core::plugin::Task;
 use hedgerow_core::train::DefaultParams;
-use hedgerow_core::{Dataset, Params};
+use hedgerow_core::{Dataset, Model, Params, Result, Warnings};
 
 const REGRESSION: &str = "reg:squarederror";
 const BINARY: &str = "binary:logistic";
@@ -50,4 +50,36 @@ pub fn error_rate_metric(task: Task) -> Option<&'static str> {
         Task::Multiclass => Some("merror"),
         _ => None,
     }
+}
+
+/// The metrics to report for a finished model when none is named: its objective's own, and then a
+/// classifier's error rate, a survival model's `c-index` and `integrated-brier`, or the `coverage`
+/// and `interval-width` of its intervals.
+///
+/// One that the model or the censoring of `data` rules out is left out, with a warning.
+pub fn usual_metrics(model: &Model, data: &Dataset<'_>, warnings: &Warnings) -> Vec<String> {
+    let (objective, targets) = (model.objective(), data.targets());
+    let mut metrics: Vec<String> = Vec::new();
+    let mut offer = |name: &str, outcome: Result<()>| match outcome {
+        Ok(()) if metrics.iter().any(|other| other == name) => {}
+        Ok(()) => metrics.push(name.to_owned()),
+        Err(obstacle) => warnings.warn(format!("{name} is left out: {obstacle}")),
+    };
+    let has_bounds = objective.task() == Task::Survival && targets.time_bounds().is_some();
+    let own_loss = if has_bounds { objective.check_labels(targets) } else { Ok(()) };
+    offer(&objective.default_metric(), own_loss);
+    if let Some(name) = error_rate_metric(objective.task()) {
+        offer(name, Ok(()));
+    }
+    if objective.risk_direction().is_some() {
+        offer("c-index", Ok(()));
+    }
+    if objective.survival_law().is_some() {
+        offer("integrated-brier", model.survival_curves().and(targets.signed_times()).map(drop));
+    }
+    if model.interval_coverage().is_some() {
+        offer("coverage", Ok(()));
+        offer("interval-width", Ok(()));
+    }
+    metrics
 }

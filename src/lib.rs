@@ -48,10 +48,12 @@ mod spellings;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+pub use defaults::usual_metrics;
 pub use defaults::{error_rate_metric, infer_objective};
 pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMatrix};
 pub use hedgerow_core::params::{ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
+pub use hedgerow_core::survival;
 pub use hedgerow_core::train::{
     Best, Callback, EarlyStopping, Flow, History, Series, Trained, UnknownParams,
     check_param_names, general_params,

@@ -15,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   hedgerow evaluate penguins.hedgerow test.csv
   hedgerow evaluate clicks.hedgerow test.libsvm --metric auc --metric error@0.7 --json
+  hedgerow evaluate relapse.hedgerow test.csv --times 365,730,1095
 
 The labels come from the column that had them in training, unless --label names another.";
 
@@ -29,10 +30,14 @@ pub(crate) struct Evaluate {
     /// The number of threads; by default, every core
     #[arg(value_name = "nthread=N")]
     n_threads: Option<String>,
-    /// A metric to compute; repeat it for several. By default, the objective's own and a
-    /// classifier's error rate
+    /// A metric to compute; repeat it for several. By default, the objective's own, a
+    /// classifier's error rate, a survival model's c-index and integrated-brier, and the coverage
+    /// and interval-width of a model's intervals
     #[arg(long, value_name = "NAME")]
     metric: Vec<String>,
+    /// The times over which integrated-brier is taken, in place of the middle 80% of the events'
+    #[arg(long, value_name = "T,...", value_delimiter = ',')]
+    times: Vec<f32>,
     /// Print {"metric name": value}, with null for a value that is not finite
     #[arg(long)]
     json: bool,
@@ -49,14 +54,12 @@ impl Evaluate {
         let reader = self.labels.add_to(self.table.reader(n_threads, &warnings));
         let data = reader.read_for(Purpose::Evaluation, model.schema(), &[&self.data])?;
 
-        let own_metric = model.objective().default_metric();
-        let mut metrics: Vec<&str> = self.metric.iter().map(String::as_str).collect();
-        if metrics.is_empty() {
-            let error_rate = hedgerow::error_rate_metric(model.objective().task());
-            metrics.push(&own_metric);
-            metrics.extend(error_rate.filter(|&metric| metric != own_metric));
-        }
-        let options = PredictOptions::new().threads(n_threads).warnings(warnings);
+        let metrics = match self.metric.is_empty() {
+            true => hedgerow::usual_metrics(&model, &data, &warnings),
+            false => self.metric,
+        };
+        let metrics: Vec<&str> = metrics.iter().map(String::as_str).collect();
+        let options = PredictOptions::new().times(self.times).threads(n_threads).warnings(warnings);
         let scores = model.evaluate(&data, &metrics, &options)?.into_iter();
         if self.json {
             console::say(scores.collect::<Value>())?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
+use hedgerow::survival::BaselineHazard;
 use hedgerow::tree::Tree;
 use hedgerow::{Categories, Importance, Model, Schema};
 
@@ -62,8 +63,31 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
             format!("{}, with {n_leaves} leaves in all, at most {depth} deep", trees.len()),
         );
     }
+    if let Some(coverage) = model.interval_coverage() {
+        add("intervals", format!("calibrated to cover {}%", (100.0 * coverage) as f32));
+    }
+    if let Some(baseline) = baseline_hazard(model) {
+        add("baseline hazard", baseline);
+    }
     model.attributes().iter().for_each(|(name, value)| add(name, value.clone()));
     rows
+}
+
+/// What there is to say of the baseline hazard, for a model that has or lacks one.
+fn baseline_hazard(model: &Model) -> Option<String> {
+    match model.baseline_hazard().map(BaselineHazard::times) {
+        Some(times) => Some(match times.first().zip(times.last()) {
+            Some((first, last)) => {
+                format!("{}, at times from {first} to {last}", counted(times.len(), "step"))
+            }
+            None => "0, since the training data had no events".to_owned(),
+        }),
+        None => model
+            .objective()
+            .survival_law()
+            .and(model.survival_curves().err())
+            .map(|why| why.to_string()),
+    }
 }
 
 /// Lists the features by falling share of the loss that their splits removed.

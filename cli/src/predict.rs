@@ -1,6 +1,6 @@
 //! `hedgerow predict`.
 
-mod columns;
+pub(crate) mod columns;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::ops::Range;
@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use hedgerow::formats::Batches;
 use hedgerow::{Model, Output, PredictOptions, Result, files};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::options::{self, TableOptions};
 use crate::{console, output};
 use columns::Columns;
@@ -23,7 +23,9 @@ const EXAMPLES: &str = "\
 Examples:
   hedgerow predict penguins.hedgerow new.csv
   hedgerow predict price.hedgerow 2026.parquet --output margin -o margins.csv
-  hedgerow predict price.hedgerow 2026.csv --output contributions --rounds 50";
+  hedgerow predict price.hedgerow 2026.csv --output contributions --rounds 50
+  hedgerow predict price.hedgerow 2026.csv --output interval
+  hedgerow predict relapse.hedgerow patients.csv --output survival --times 365,730,1825";
 
 /// Write a model's prediction for each row of a table, as CSV
 #[derive(Args)]
@@ -43,6 +45,9 @@ pub(crate) struct Predict {
     /// names, and otherwise the value
     #[arg(long, value_name = "KIND")]
     output: Option<Kind>,
+    /// The times at which to read each row's survival curve
+    #[arg(long, value_name = "T,...", value_delimiter = ',', required_if_eq("output", "survival"))]
+    times: Vec<f32>,
     /// Use only the first N rounds, or those from A up to but not including B, counted from 0
     #[arg(long, value_name = "N|A:B", value_parser = parse_rounds)]
     rounds: Option<Range<usize>>,
@@ -66,11 +71,20 @@ enum Kind {
     ApproximateContributions,
     /// The Shapley interaction value of each pair of features
     Interactions,
+    /// The prediction and the ends of its interval, for a model trained with --intervals
+    Interval,
+    /// The chance of outlasting each of --times
+    Survival,
+    /// The time at which that chance falls to one half; inf if a Cox model's curve ends above that
+    Median,
 }
 
 impl Predict {
     pub(crate) fn run(self) -> Outcome {
         let n_threads = options::only_n_threads(self.n_threads.as_deref())?;
+        if !self.times.is_empty() && !matches!(self.output, None | Some(Kind::Survival)) {
+            return Err(Failure::WrongCall("--times is only for --output survival".to_owned()));
+        }
         if let Some(path) = &self.file {
             output::check_spares(path, [&self.model, &self.data])?;
             output::check_csv_path(path)?;
@@ -78,7 +92,8 @@ impl Predict {
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
         let reader = self.table.reader(n_threads, &warnings);
         let outputs = match self.output {
-            None if model.schema().classes().is_some() => &[Output::Class, Output::Probability][..],
+            None if !self.times.is_empty() => &[Output::Survival][..],
+            None if model.schema().classes().is_some() => &[Output::Class, Output::Probability],
             None | Some(Kind::Value) => &[Output::Value],
             Some(Kind::Margin) => &[Output::Margin],
             Some(Kind::Class) => &[Output::Class],
@@ -86,13 +101,19 @@ impl Predict {
             Some(Kind::Contributions) => &[Output::Contributions],
             Some(Kind::ApproximateContributions) => &[Output::ApproximateContributions],
             Some(Kind::Interactions) => &[Output::Interactions],
+            Some(Kind::Interval) => &[Output::Interval],
+            Some(Kind::Survival) => &[Output::Survival],
+            Some(Kind::Median) => &[Output::MedianTime],
         };
-        let options = PredictOptions::new().threads(n_threads).warnings(warnings);
+        let options =
+            PredictOptions::new().times(&self.times).threads(n_threads).warnings(warnings);
         let options = self.rounds.into_iter().fold(options, PredictOptions::rounds);
-        let max_rows = (BATCH_VALUES / columns::most_values(&model, outputs[0])).min(BATCH_ROWS);
+        let n_values = columns::most_values(&model, outputs[0]).max(self.times.len());
+        let max_rows = (BATCH_VALUES / n_values).min(BATCH_ROWS);
         let batches = reader.batches(model.schema(), &self.data, max_rows)?;
         let write = |out: &mut dyn Write, is_terminal| {
-            write_csv(out, &model, batches, outputs, &options, is_terminal)
+            let of = |&output| Columns::new(&model, output, is_terminal).at_times(&self.times);
+            write_csv(out, &model, batches, &outputs.iter().map(of).collect::<Vec<_>>(), &options)
         };
         match &self.file {
             Some(path) => files::write_atomically(path, |out| write(out, false))?,
@@ -106,19 +127,16 @@ impl Predict {
     }
 }
 
-/// Writes the `outputs` side by side, batch by batch.
+/// Writes the `columns` side by side, batch by batch.
 fn write_csv(
     out: &mut dyn Write,
     model: &Model,
     batches: Batches<'_>,
-    outputs: &[Output],
+    columns: &[Columns<'_>],
     options: &PredictOptions,
-    is_terminal: bool,
 ) -> Result<()> {
-    let options: Vec<_> = outputs.iter().map(|&output| options.clone().output(output)).collect();
+    let options: Vec<_> = columns.iter().map(|own| options.clone().output(own.output)).collect();
     let mut predictors: Vec<_> = options.iter().map(|own| model.batch_predictor(own)).collect();
-    let columns: Vec<_> =
-        outputs.iter().map(|&output| Columns::new(model, output, is_terminal)).collect();
     for (batch_idx, batch) in batches.enumerate() {
         let batch = batch?;
         let values = predictors.iter_mut().map(|predictor| predictor.predict(&batch));

@@ -45,8 +45,10 @@ impl Metric for Concordance {
         context: &Context,
     ) -> Result<f64> {
         let sign = if self.risk_direction == RiskDirection::HigherIsSooner { 1.0 } else { -1.0 };
-        let rows = times(targets)?.into_iter().zip(single_predictions(predictions)?).enumerate();
-        let rows = rows.map(|(row, ([lower, upper], prediction))| {
+        let bounds = targets.survival_bounds()?;
+        let rows = bounds.iter().zip(single_predictions(predictions)?).enumerate();
+        let rows = rows.map(|(row, (bounds, prediction))| {
+            let [lower, upper] = bounds.times();
             [lower, upper, sign * prediction, targets.weight(row) as f32]
         });
         let mut by_lower = context.gather_rows(rows.collect())?;
@@ -71,13 +73,4 @@ impl Metric for Concordance {
         }
         Ok((concordant / comparable).clamp(0.0, 1.0))
     }
-}
-
-/// Each row's bounds: as given, or else from a label that is negative if it is right-censored.
-fn times(targets: &Targets) -> Result<Vec<[f32; 2]>> {
-    if let Some(bounds) = targets.time_bounds() {
-        return Ok(bounds.iter().map(|bounds| bounds.times()).collect());
-    }
-    let bounds = |&label: &f32| [label.abs(), if label > 0.0 { label } else { f32::INFINITY }];
-    Ok(targets.single_labels()?.iter().map(bounds).collect())
 }

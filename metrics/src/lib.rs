@@ -7,9 +7,11 @@
 mod asymmetric;
 mod auc;
 mod binary;
+mod brier;
 mod concordance;
 mod confusion;
 mod curve;
+mod intervals;
 mod labels;
 mod likelihood;
 mod multiclass;

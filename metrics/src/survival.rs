@@ -34,7 +34,8 @@ impl Metric for CoxLoss {
         targets: &Targets,
         context: &Context,
     ) -> Result<f64> {
-        let rows = targets.single_labels()?.iter().zip(single_predictions(predictions)?);
+        let labels = targets.cox_labels()?;
+        let rows = labels.iter().zip(single_predictions(predictions)?);
         let mut rows = context.gather_rows(rows.map(|(&label, &p)| [label, p]).collect())?;
         // Stable, which fixes the order of the sums.
         rows.par_sort_by_key(|&[label, _]| label.abs().to_bits());

@@ -10,7 +10,7 @@ use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::math::{self, libm};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, Link, Objective, RiskDirection, Task};
-use hedgerow_core::survival::AftLikelihood;
+use hedgerow_core::survival::{AftLikelihood, SurvivalLaw};
 use hedgerow_core::{Context, Planes, Reduce, Result, register_objective, sum_rows};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,10 @@ impl Objective for AcceleratedFailureTime {
 
     fn risk_direction(&self) -> Option<RiskDirection> {
         Some(RiskDirection::HigherIsLater)
+    }
+
+    fn survival_law(&self) -> Option<SurvivalLaw> {
+        Some(SurvivalLaw::AcceleratedFailureTime(self.likelihood))
     }
 
     fn n_outputs(&self, _: usize) -> usize {

@@ -1,7 +1,9 @@
 //! Cox's proportional hazards: the margin is the log of a row's hazard, relative to other rows'.
 //!
 //! A label above 0 is the time of an event, and any other is minus the time until which there was
-//! none. An event's loss is `ln Z - m`, where `Z` is the sum of `e^m` over the rows that lasted at
+//! none. Bounds on the times do as well, if each is exact or right-censored.
+//!
+//! An event's loss is `ln Z - m`, where `Z` is the sum of `e^m` over the rows that lasted at
 //! least as long, as in Breslow's rule for ties. With `A` and `B` the sums of `1 / Z` and `1 / Z²`
 //! over the events up to a row, `g = e^m A - [event]` and `h = e^m A - e^2m B`.
 //!
@@ -13,6 +15,7 @@ use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::math::{self, libm};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, Link, Objective, RiskDirection, Task};
+use hedgerow_core::survival::SurvivalLaw;
 use hedgerow_core::threads::BLOCK_ROWS;
 use hedgerow_core::{Context, Planes, Result, register_objective, sum_rows};
 use rayon::prelude::*;
@@ -23,7 +26,8 @@ register_objective!("survival:cox", Cox);
 /// No hazard is further below the highest than `e` to this power, so that `1 / Z²` is finite.
 const MIN_EXPONENT: f64 = -300.0;
 
-/// Survival times, negative where the event had not yet happened: predicts the hazard ratio.
+/// Survival times that are exact or right-censored, which as labels are negative: predicts the
+/// hazard ratio.
 #[derive(Clone, Debug, Serialize, Deserialize, ParamSet)]
 #[serde(default, deny_unknown_fields)]
 struct Cox {
@@ -46,8 +50,16 @@ impl Objective for Cox {
         Some(RiskDirection::HigherIsSooner)
     }
 
+    fn survival_law(&self) -> Option<SurvivalLaw> {
+        Some(SurvivalLaw::ProportionalHazards)
+    }
+
+    fn n_outputs(&self, _: usize) -> usize {
+        1
+    }
+
     fn check_labels(&self, targets: &Targets) -> Result<()> {
-        targets.single_labels().map(drop)
+        targets.cox_labels().map(drop)
     }
 
     /// One Newton step from a hazard of 1, where it stays unless there are weights or ties.
@@ -91,7 +103,8 @@ impl Cox {
         context: &Context,
         out: &mut [GradientPair],
     ) -> Result<()> {
-        let rows = targets.single_labels()?.iter().zip(margins);
+        let labels = targets.cox_labels()?;
+        let rows = labels.iter().zip(margins);
         let rows = rows.map(|(&label, margin)| [label, margin.clamp(f32::MIN, f32::MAX)]);
         let mut subjects = self.subjects(&context.gather_rows(rows.collect())?);
         let mut at_risk = 0.0;

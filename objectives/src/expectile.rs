@@ -14,7 +14,7 @@ use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::math::{self, libm};
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{GradientJob, Objective, Task, mean_labels};
+use hedgerow_core::plugin::{GradientJob, IntervalRule, Objective, Task, mean_labels};
 use hedgerow_core::threads::BLOCK_ROWS;
 use hedgerow_core::{Context, Planes, Result, register_objective, sum_rows};
 use rayon::prelude::*;
@@ -43,6 +43,10 @@ impl Objective for Expectiles {
 
     fn default_metric(&self) -> String {
         "expectile".to_owned()
+    }
+
+    fn interval_rule(&self) -> Option<IntervalRule> {
+        Some(IntervalRule::between_levels(&self.expectile_alpha))
     }
 
     fn prepare(&mut self, _: &Targets, _: Option<usize>, _: &Context) -> Result<()> {

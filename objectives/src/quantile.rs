@@ -11,7 +11,7 @@
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{GradientJob, Objective, Task};
+use hedgerow_core::plugin::{GradientJob, IntervalRule, Objective, Task};
 use hedgerow_core::{Context, Planes, Reduce, Result, math, register_objective};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,10 @@ impl Objective for Quantiles {
 
     fn default_metric(&self) -> String {
         "quantile".to_owned()
+    }
+
+    fn interval_rule(&self) -> Option<IntervalRule> {
+        Some(IntervalRule::between_levels(&self.quantile_alpha))
     }
 
     fn prepare(&mut self, _: &Targets, _: Option<usize>, _: &Context) -> Result<()> {

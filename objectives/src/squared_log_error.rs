@@ -6,7 +6,7 @@
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::math::libm::log1pf;
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::RowLoss;
+use hedgerow_core::plugin::{IntervalRule, RowLoss};
 use hedgerow_core::register_objective;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,10 @@ impl RowLoss for SquaredLogError {
 
     fn default_metric(&self) -> String {
         "rmsle".to_owned()
+    }
+
+    fn interval_rule(&self) -> IntervalRule {
+        IntervalRule::default().within(-1.0, f32::MAX)
     }
 
     fn accepts(&self, label: f32) -> bool {

@@ -14,7 +14,7 @@
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{Link, RowLoss, mean_labels};
+use hedgerow_core::plugin::{IntervalRule, Link, RowLoss, mean_labels};
 use hedgerow_core::{Context, Params, Result, math, register_objective};
 use serde::{Deserialize, Serialize};
 
@@ -57,6 +57,10 @@ impl RowLoss for Poisson {
         mean_labels(targets, context)
     }
 
+    fn interval_rule(&self) -> IntervalRule {
+        IntervalRule::with_variance_power(1.0)
+    }
+
     fn param_defaults(&self) -> Params {
         Params::new().set("max_delta_step", self.max_delta_step)
     }
@@ -85,6 +89,10 @@ impl RowLoss for Tweedie {
 
     fn default_metric(&self) -> String {
         format!("tweedie-nloglik@{}", self.tweedie_variance_power)
+    }
+
+    fn interval_rule(&self) -> IntervalRule {
+        IntervalRule::with_variance_power(self.tweedie_variance_power)
     }
 
     fn accepts(&self, label: f32) -> bool {

@@ -8,7 +8,8 @@ use hedgerow_core::random::RandomKey;
 
 use crate::support::{LEVELS, Table, assert_refused, params, train};
 
-const OBJECTIVES: [&str; 3] = ["reg:squarederror", "binary:logistic", "multi:softmax"];
+const OBJECTIVES: [&str; 4] =
+    ["reg:squarederror", "binary:logistic", "multi:softmax", "survival:cox"];
 const VERSION_AT: usize = b"HEDGEROW".len();
 const BODY_AT: usize = VERSION_AT + 4;
 const CHECKSUM_LEN: usize = 4;
@@ -20,7 +21,12 @@ fn table() -> Table {
 /// A model small enough that damage often lands on its structure.
 fn small_model(objective: &str) -> Model {
     let pairs = format!("objective={objective} max_depth=2 min_child_weight=0 {LEVELS}");
-    train(&pairs, &table().dense(objective), 2)
+    let data = table().dense(objective);
+    let mut model = train(&pairs, &data, 2);
+    if model.objective().interval_rule().is_some() {
+        model.calibrate_intervals(&data, 0.9, &PredictOptions::new()).unwrap();
+    }
+    model
 }
 
 /// The file after `edit`, with its checksum put right so that the edit reaches the decoder.
@@ -38,9 +44,11 @@ fn renamed(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
 
 /// Does all that can be done with a model. Errors are fine, since the model may be nonsense.
 fn exercise(model: &Model, datasets: &[Dataset<'_>]) {
-    let options = PredictOptions::new().warnings(Warnings::silent());
+    let options = PredictOptions::new().times([0.5, 2.0]).warnings(Warnings::silent());
+    let of_any_model = [Output::Value, Output::Margin, Output::Class, Output::Probability];
+    let of_a_fit = [Output::Interval, Output::Survival, Output::MedianTime];
     for data in datasets {
-        for output in [Output::Value, Output::Margin, Output::Class, Output::Probability] {
+        for output in of_any_model.into_iter().chain(of_a_fit) {
             if let Ok(predictions) = model.predict_with(data, &options.clone().output(output)) {
                 assert_eq!(predictions.nrows(), data.n_rows());
             }

@@ -9,9 +9,11 @@ use hedgerow::{Model, Output};
 use crate::console;
 
 /// The adjacent columns of one kind of output.
-pub(super) struct Columns<'a> {
+pub(crate) struct Columns<'a> {
     model: &'a Model,
-    output: Output,
+    pub(super) output: Output,
+    /// For survival curves, the time of each column.
+    times: &'a [f32],
     is_terminal: bool,
     /// What to write for each value, if the values stand for classes.
     class_fields: Vec<String>,
@@ -21,10 +23,14 @@ pub(super) struct Columns<'a> {
 type Part<'a> = (&'a Columns<'a>, Array2<f32>);
 
 impl<'a> Columns<'a> {
-    pub(super) fn new(model: &'a Model, output: Output, is_terminal: bool) -> Self {
+    pub(crate) fn new(model: &'a Model, output: Output, is_terminal: bool) -> Self {
         let classes = model.schema().classes().filter(|_| output == Output::Class);
         let class_fields = classes.into_iter().flatten().map(|name| field(name, is_terminal));
-        Self { model, output, is_terminal, class_fields: class_fields.collect() }
+        Self { model, output, times: &[], is_terminal, class_fields: class_fields.collect() }
+    }
+
+    pub(super) fn at_times(self, times: &'a [f32]) -> Self {
+        Self { times, ..self }
     }
 
     /// The name of the column at `idx` among `n_columns`.
@@ -54,6 +60,11 @@ impl<'a> Columns<'a> {
                 let stem = of_output("interaction", idx / side / side, n_outputs);
                 format!("{stem}_{}:{}", feature(idx / side % side), feature(idx % side))
             }
+            Output::Interval => {
+                of_output(["prediction", "lower", "upper"][idx % 3], idx / 3, n_columns / 3)
+            }
+            Output::Survival => format!("survival_{}", self.times[idx]),
+            Output::MedianTime => "median_time".to_owned(),
             _ => of_output("prediction", idx, n_columns),
         }
     }
@@ -66,11 +77,12 @@ pub(super) fn most_values(model: &Model, output: Output) -> usize {
         Output::Leaf => model.booster().trees().len().max(1),
         Output::Contributions | Output::ApproximateContributions => n_outputs.saturating_mul(side),
         Output::Interactions => n_outputs.saturating_mul(side).saturating_mul(side),
+        Output::Interval => 3 * n_outputs,
         _ => n_outputs,
     }
 }
 
-pub(super) fn write_header(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
+pub(crate) fn write_header(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
     let mut separator = "";
     for (columns, values) in parts {
         for idx in 0..values.ncols() {
@@ -82,7 +94,7 @@ pub(super) fn write_header(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Resul
     writeln!(out)
 }
 
-pub(super) fn write_rows(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
+pub(crate) fn write_rows(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
     for row in 0..parts.first().map_or(0, |(_, values)| values.nrows()) {
         let mut separator = "";
         for (columns, values) in parts {

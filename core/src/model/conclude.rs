@@ -1,12 +1,86 @@
-//! What a model learns once its last round is known.
+//! What a model learns once its last round is known, and which holds for those rounds alone: a
+//! baseline hazard, and [intervals](super::intervals).
 
-use super::Model;
-use crate::{Context, Dataset, Result};
+use std::ops::Range;
+
+use super::{Head, Model};
+use crate::data::AlignedFeatures;
+use crate::survival::{BaselineHazard, SurvivalCurves, SurvivalLaw};
+use crate::{Context, Dataset, Error, Result};
+
+const NO_BASELINE: &str = "the model has no baseline hazard, which survival curves need; `hedgerow \
+    train DATA --from MODEL --rounds 0` estimates one from the training data, and only the \
+    .hedgerow format keeps it";
 
 impl Model {
     /// Lets the objective learn from the finished model's margins on its training `data`.
     pub(crate) fn conclude(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
-        let _ = (data, context);
+        if self.head.needs_baseline() {
+            let (features, targets) = (AlignedFeatures::as_is(data), data.targets());
+            let margins = self.margins(&features, 0..self.n_rounds(), targets)?;
+            self.head.baseline = Some(BaselineHazard::breslow(margins.plane(0), targets, context)?);
+        }
         Ok(())
+    }
+
+    /// Drops the baseline hazard and the intervals, which any change of the rounds makes untrue.
+    pub(crate) fn forget_fit(&mut self) {
+        (self.head.baseline, self.head.intervals) = (None, None);
+    }
+
+    /// The baseline hazard of a Cox model that hedgerow trained.
+    pub fn baseline_hazard(&self) -> Option<&BaselineHazard> {
+        self.head.baseline.as_ref()
+    }
+
+    /// The survival curve of each margin, or an error that says why the model has none.
+    pub fn survival_curves(&self) -> Result<SurvivalCurves> {
+        self.head.survival_curves()
+    }
+
+    /// What to tell whoever saves this model in [another library's
+    /// format](Self::is_foreign_path), if that leaves something out.
+    pub fn export_warning(&self) -> Option<String> {
+        let what = self.head.fit_name()?;
+        Some(format!("the model is saved without its {what}, which only .hedgerow can hold"))
+    }
+
+    /// Refuses to use only some `rounds` with what was fitted to them all.
+    pub(super) fn check_fit_holds_for(&self, rounds: &Range<usize>) -> Result<()> {
+        match self.head.fit_name() {
+            Some(what) if rounds.len() < self.n_rounds() => Err(Error::model(format!(
+                "asked for rounds {rounds:?}, but the model's {what} came from all {}; use them \
+                 all, or train a model of those rounds",
+                self.n_rounds()
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Head {
+    fn needs_baseline(&self) -> bool {
+        matches!(self.objective.survival_law(), Some(SurvivalLaw::ProportionalHazards))
+    }
+
+    fn fit_name(&self) -> Option<&'static str> {
+        let baseline = self.baseline.as_ref().map(|_| "baseline hazard");
+        baseline.or(self.intervals.as_ref().map(|_| "prediction intervals"))
+    }
+
+    pub(super) fn survival_curves(&self) -> Result<SurvivalCurves> {
+        match self.objective.survival_law().filter(|_| self.intercept.len() == 1) {
+            Some(SurvivalLaw::AcceleratedFailureTime(likelihood)) => {
+                Ok(SurvivalCurves::AcceleratedFailureTime(likelihood))
+            }
+            Some(SurvivalLaw::ProportionalHazards) => {
+                let baseline = self.baseline.clone().ok_or_else(|| Error::model(NO_BASELINE))?;
+                Ok(SurvivalCurves::ProportionalHazards(baseline))
+            }
+            None => {
+                let name = self.objective.name();
+                Err(Error::model(format!("a model of {name} has no survival curves")))
+            }
+        }
     }
 }

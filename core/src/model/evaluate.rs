@@ -1,22 +1,27 @@
 //! From margins to metrics.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::finish::copy_rows;
+use super::finish::{Finish, copy_rows};
 use super::{Head, Model, PredictOptions};
 use crate::data::{AlignedFeatures, Targets};
 use crate::params::ParamReader;
-use crate::plugin::{self, Metric, SavedObjective};
+use crate::plugin::{self, Metric, MetricInput, SavedObjective, Task};
+use crate::survival::{SurvivalCurves, SurvivalLaw};
 use crate::threads::{self, BLOCK_ROWS};
 use crate::{Context, Dataset, Error, Params, Planes, Result};
+
+type Named = (String, Box<dyn Metric>);
 
 impl Model {
     /// Each of `metrics` on labelled `data`, or the objective's own metric if none is named.
     ///
-    /// Of the `options`, the output does not apply.
+    /// Of the `options`, the output does not apply. A survival model takes its times as bounds or
+    /// as signed labels, however it was trained.
     pub fn evaluate(
         &self,
         data: &Dataset<'_>,
@@ -25,12 +30,17 @@ impl Model {
     ) -> Result<Vec<(String, f64)>> {
         let mut params = ParamReader::new(Params::new(), options.warnings.clone());
         let names: Vec<String> = metrics.iter().map(|&name| name.to_owned()).collect();
-        let metrics = named_metrics(self.objective(), &names, &mut params)?;
-        let targets = data.targets_for(self.schema())?;
-        self.head.check_labels(&targets)?;
+        let mut metrics = create_metrics(self.objective(), &names, &mut params)?;
+        let rounds = self.rounds_of(options)?;
+        self.share_fit(&mut metrics, &rounds, options)?;
+        let mut targets = data.targets_for(self.schema())?;
+        match self.objective().task() {
+            // Which censoring will do is for each metric to say.
+            Task::Survival => targets = targets.with_survival_bounds()?,
+            _ => self.head.check_labels(&targets)?,
+        }
         let context = Context::solo(options.warnings.clone());
         let values = threads::install(options.n_threads, || {
-            let rounds = self.rounds_of(options)?;
             let features = AlignedFeatures::new(data, self.schema(), &options.warnings)?;
             scores(
                 &self.head,
@@ -43,14 +53,67 @@ impl Model {
         })?;
         Ok(metrics.into_iter().map(|(name, _)| name).zip(values).collect())
     }
+
+    /// Gives each metric what it needs of the finished model, or says what the model lacks.
+    fn share_fit(
+        &self,
+        metrics: &mut [Named],
+        rounds: &Range<usize>,
+        options: &PredictOptions,
+    ) -> Result<()> {
+        options.check_times()?;
+        let reads_curves = |(_, metric): &Named| metric.input() == MetricInput::Curves;
+        if !options.times.is_empty() && !metrics.iter().any(reads_curves) {
+            options.warnings.warn("the times are unused, since no metric reads survival curves");
+        }
+        for (name, metric) in metrics {
+            let shared = match metric.input() {
+                MetricInput::Curves => {
+                    self.survival_curves().map(|curves| metric.set_curves(curves, &options.times))
+                }
+                MetricInput::Intervals => self.head.calibrated().map(drop),
+                _ => continue,
+            };
+            let shared = shared.and_then(|()| self.check_fit_holds_for(rounds));
+            shared.map_err(|problem| Error::model(format!("cannot compute {name}: {problem}")))?;
+        }
+        Ok(())
+    }
 }
 
-/// The metrics of these names, or the objective's own if there are none.
+/// The metrics of these names, or the objective's own if there are none, for a model in training.
 pub(crate) fn named_metrics(
     objective: &dyn SavedObjective,
     names: &[String],
     params: &mut ParamReader,
-) -> Result<Vec<(String, Box<dyn Metric>)>> {
+) -> Result<Vec<Named>> {
+    let mut metrics = create_metrics(objective, names, params)?;
+    for (name, metric) in &mut metrics {
+        let unfinished = |what| {
+            format!(
+                "it needs the {what}, which come when training ends; evaluate the finished model"
+            )
+        };
+        let problem = match (metric.input(), objective.survival_law()) {
+            (MetricInput::Curves, Some(SurvivalLaw::AcceleratedFailureTime(likelihood))) => {
+                metric.set_curves(SurvivalCurves::AcceleratedFailureTime(likelihood), &[]);
+                continue;
+            }
+            (MetricInput::Curves, Some(_)) => unfinished("baseline hazard's survival curves"),
+            (MetricInput::Curves, None) => "it needs a survival objective".to_owned(),
+            (MetricInput::Intervals, _) => unfinished("prediction intervals"),
+            _ => continue,
+        };
+        return Err(Error::param("eval_metric", format!("got {name:?}; {problem}")));
+    }
+    Ok(metrics)
+}
+
+fn create_metrics(
+    objective: &dyn SavedObjective,
+    names: &[String],
+    params: &mut ParamReader,
+) -> Result<Vec<Named>> {
     // A metric that shares a parameter with the objective follows the objective.
     let set = objective.params().into_iter().filter(|param| !param.default.is_empty());
     params.add_fallbacks(&set.map(|param| (param.name, param.default)).collect());
@@ -72,7 +135,7 @@ pub(crate) fn named_metrics(
 /// The value of each of `metrics` for the rows that messages call `set`.
 pub(crate) fn scores(
     head: &Head,
-    metrics: &[(String, Box<dyn Metric>)],
+    metrics: &[Named],
     margins: &Planes<f32>,
     targets: &Targets,
     set: &str,
@@ -83,8 +146,13 @@ pub(crate) fn scores(
         LazyCell::new(|| transformed(margins, |x, n| objective.transform_for_metrics(x, n)));
     let probabilities =
         LazyCell::new(|| transformed(margins, |x, n| objective.transform_to_probabilities(x, n)));
-    let score = |(name, metric): &(String, Box<dyn Metric>)| {
-        let predictions = if metric.needs_probabilities() { &*probabilities } else { &*usual };
+    let score = |(name, metric): &Named| {
+        let predictions = match metric.input() {
+            MetricInput::Predictions => &*usual,
+            MetricInput::Probabilities => &*probabilities,
+            MetricInput::Intervals => &Finish::intervals(head)?.all_rows(margins)?,
+            MetricInput::Curves => &margins.to_rows(),
+        };
         let value =
             metric.evaluate(predictions.view(), targets, context).map_err(|error| match error {
                 Error::Data(problem) => {
@@ -93,8 +161,10 @@ pub(crate) fn scores(
                 other => other,
             })?;
         if value.is_nan() {
-            context
-                .warn(format!("{name} is undefined on {set}: it may lack rows, weight or a class"));
+            let lacking = if objective.task() == Task::Survival { "events" } else { "a class" };
+            context.warn(format!(
+                "{name} is undefined on {set}: it may lack rows, weight or {lacking}"
+            ));
         }
         Ok(value)
     };
@@ -102,7 +172,10 @@ pub(crate) fn scores(
 }
 
 /// The margins as rows, with `transform(rows, n_outputs)` applied in parallel.
-fn transformed(margins: &Planes<f32>, transform: impl Fn(&mut [f32], usize) + Sync) -> Array2<f32> {
+pub(super) fn transformed(
+    margins: &Planes<f32>,
+    transform: impl Fn(&mut [f32], usize) + Sync,
+) -> Array2<f32> {
     let n_outputs = margins.n_outputs();
     let mut values = Array2::zeros((margins.n_rows(), n_outputs));
     let all_rows = values.as_slice_mut().unwrap_or_default();

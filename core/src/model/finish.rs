@@ -1,23 +1,28 @@
-//! The last step of a prediction: from margins to values, classes or probabilities.
+//! The last step of a prediction: from margins to values, classes, probabilities, intervals or
+//! survival curves.
+
+use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Model, Output};
-use crate::plugin::{SavedObjective, Task};
+use super::{Head, Model, Output, PredictOptions};
+use crate::plugin::{IntervalRule, SavedObjective, Task};
+use crate::survival::SurvivalCurves;
 use crate::threads::BLOCK_ROWS;
 use crate::{Error, Planes, Result, memory};
 
 /// Turns margins into one kind of output where they lie, so that a row and a table get the same bits.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Finish<'a> {
     objective: &'a dyn SavedObjective,
-    step: Step,
+    step: Step<'a>,
     n_outputs: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Step {
+#[derive(Clone, Debug)]
+enum Step<'a> {
     Nothing,
     Link,
     Probabilities,
@@ -26,19 +31,41 @@ enum Step {
     YesOrNo,
     /// By margin, since the probabilities of two classes may round to the same.
     LargestMargin,
+    /// With each label's slack.
+    Intervals(IntervalRule, &'a [f64]),
+    /// At these times.
+    Survival(SurvivalCurves, Arc<[f32]>),
+    MedianTime(SurvivalCurves),
 }
 
 impl Output {
     /// Whether a row's margins are all that it takes.
     pub(super) fn follows_from_margins(self) -> bool {
-        matches!(self, Self::Value | Self::Margin | Self::Class | Self::Probability)
+        use Output::{ApproximateContributions, Contributions, Interactions, Leaf};
+        !matches!(self, Leaf | Contributions | ApproximateContributions | Interactions)
     }
 }
 
 impl<'a> Finish<'a> {
-    pub(super) fn new(model: &'a Model, output: Output) -> Result<Self> {
-        let (objective, n_outputs) = (model.objective(), model.n_outputs());
+    pub(super) fn new(
+        model: &'a Model,
+        options: &PredictOptions,
+        rounds: &Range<usize>,
+    ) -> Result<Self> {
+        let (objective, n_outputs, output) = (model.objective(), model.n_outputs(), options.output);
+        if matches!(output, Output::Interval | Output::Survival | Output::MedianTime) {
+            model.check_fit_holds_for(rounds)?;
+        }
         let step = match (output, objective.task()) {
+            (Output::Interval, _) => return Self::intervals(&model.head),
+            (Output::Survival, _) if options.times.is_empty() => {
+                return Err(Error::param("times", "give at least one to read survival curves at"));
+            }
+            (Output::Survival, _) => {
+                options.check_times()?;
+                Step::Survival(model.survival_curves()?, Arc::clone(&options.times))
+            }
+            (Output::MedianTime, _) => Step::MedianTime(model.survival_curves()?),
             (Output::Margin, _) => Step::Nothing,
             (Output::Value, _) if !objective.predicts_class() => Step::Link,
             (Output::Value | Output::Class, Task::Binary) => Step::YesOrNo,
@@ -51,19 +78,27 @@ impl<'a> Finish<'a> {
             }
             _ => {
                 return Err(Error::model(format!(
-                    "asked for {output:?} of a single row, which can have Value, Margin, Class or \
-                     Probability; use predict_with"
+                    "asked for {output:?} of a single row, which can have only what follows from \
+                     its margins, such as Value; use predict_with"
                 )));
             }
         };
         Ok(Self { objective, step, n_outputs })
     }
 
+    pub(super) fn intervals(head: &'a Head) -> Result<Self> {
+        let (rule, slacks) = head.calibrated()?;
+        let step = Step::Intervals(rule, slacks);
+        Ok(Self { objective: &*head.objective, step, n_outputs: head.intercept.len() })
+    }
+
     /// How many values it gives for a row.
     pub(super) fn n_values(&self) -> usize {
-        match self.step {
+        match &self.step {
             Step::BothProbabilities => 2,
             Step::LargestMargin => 1,
+            Step::Intervals(_, slacks) => 3 * slacks.len(),
+            Step::Survival(_, times) => times.len(),
             _ => self.n_outputs,
         }
     }
@@ -77,7 +112,7 @@ impl<'a> Finish<'a> {
     pub(super) fn apply<'b>(&self, buffer: &'b mut [f32], n_rows: usize) -> &'b [f32] {
         let Self { objective, n_outputs, .. } = *self;
         let margins = &mut buffer[..n_rows * n_outputs];
-        match self.step {
+        match &self.step {
             Step::Nothing => {}
             Step::Link => objective.transform(margins, n_outputs),
             Step::Probabilities => objective.transform_to_probabilities(margins, n_outputs),
@@ -96,6 +131,20 @@ impl<'a> Finish<'a> {
                     margins[row] = first_largest(&margins[row * n_outputs..][..n_outputs]) as f32;
                 }
             }
+            Step::Intervals(rule, slacks) => {
+                objective.transform(margins, n_outputs);
+                write_intervals(buffer, [n_rows, n_outputs], rule, slacks);
+            }
+            Step::Survival(curves, times) => {
+                for row in (0..n_rows).rev() {
+                    let margin = buffer[row];
+                    for (chance, &time) in buffer[row * times.len()..].iter_mut().zip(times.iter())
+                    {
+                        *chance = curves.at(time)(margin) as f32;
+                    }
+                }
+            }
+            Step::MedianTime(curves) => margins.iter_mut().for_each(|x| *x = curves.median(*x)),
         }
         &buffer[..n_rows * self.n_values()]
     }
@@ -113,6 +162,26 @@ impl<'a> Finish<'a> {
             values.copy_from_slice(self.apply(buffer, n_rows));
         });
         Array2::from_shape_vec((n_rows, n_values), values).map_err(Error::other)
+    }
+}
+
+/// Replaces the predictions that start `buffer` with their intervals.
+fn write_intervals(
+    buffer: &mut [f32],
+    [n_rows, n_outputs]: [usize; 2],
+    rule: &IntervalRule,
+    slacks: &[f64],
+) {
+    let n_intervals = n_rows * slacks.len();
+    let write = |idx: usize| {
+        let (row, label_idx) = (idx / slacks.len(), idx % slacks.len());
+        let core = rule.core(&buffer[row * n_outputs..][..n_outputs], label_idx);
+        buffer[3 * idx..][..3].copy_from_slice(&rule.widen(core, slacks[label_idx]));
+    };
+    // Whichever way overwrites only predictions that have been read.
+    match 3 * slacks.len() > n_outputs {
+        true => (0..n_intervals).rev().for_each(write),
+        false => (0..n_intervals).for_each(write),
     }
 }
 

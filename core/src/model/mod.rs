@@ -7,6 +7,7 @@ mod file;
 mod finish;
 pub mod foreign;
 mod importance;
+mod intervals;
 mod predict;
 mod row;
 
@@ -22,7 +23,9 @@ pub use row::RowPredictor;
 
 use crate::data::{Schema, Targets};
 use crate::plugin::{SavedBooster, SavedObjective, Shape, Task};
+use crate::survival::BaselineHazard;
 use crate::{Error, Planes, Result, limits};
+use intervals::Intervals;
 
 /// All that prediction needs: the schema, the objective, the intercept and the booster.
 ///
@@ -44,6 +47,10 @@ pub(crate) struct Head {
     /// `base_score` as margins.
     pub(crate) intercept: Vec<f32>,
     pub(crate) attributes: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    baseline: Option<BaselineHazard>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    intervals: Option<Intervals>,
 }
 
 impl Model {
@@ -88,7 +95,7 @@ impl Model {
     }
 
     /// A model of every `step`th of these rounds, with the same intercept. What early stopping noted
-    /// is left out.
+    /// is left out, and so are a baseline hazard and intervals unless every round is kept.
     pub fn slice(&self, rounds: Range<usize>, step: usize) -> Result<Self> {
         let (name, n_rounds) = (self.booster.name(), self.n_rounds());
         if !self.booster.has_separate_rounds() {
@@ -103,6 +110,9 @@ impl Model {
         let mut model = self.clone();
         model.booster.keep_rounds(&rounds.step_by(step).collect::<Vec<_>>())?;
         crate::train::forget_best(&mut model);
+        if model.n_rounds() < n_rounds {
+            model.forget_fit();
+        }
         Ok(model)
     }
 
@@ -121,7 +131,8 @@ impl Head {
         base_score: Vec<f32>,
         intercept: Vec<f32>,
     ) -> Self {
-        Self { schema, objective, n_labels, base_score, intercept, attributes: BTreeMap::new() }
+        let (attributes, baseline, intervals) = (BTreeMap::new(), None, None);
+        Self { schema, objective, n_labels, base_score, intercept, attributes, baseline, intervals }
     }
 
     pub(crate) fn shape(&self) -> Shape {
@@ -173,7 +184,8 @@ impl Head {
                 self.base_score
             )));
         }
-        Ok(())
+        self.baseline.iter().try_for_each(BaselineHazard::check)?;
+        self.intervals.iter().try_for_each(|intervals| intervals.check(self))
     }
 }
 

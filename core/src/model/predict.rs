@@ -1,12 +1,13 @@
 //! From a dataset to any kind of prediction.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ndarray::Array2;
 
 use super::Model;
 use super::finish::Finish;
-use crate::data::{AlignedFeatures, Strays, Targets};
+use crate::data::{AlignedFeatures, Number, Strays, Targets};
 use crate::params::ParamValue;
 use crate::plugin::Explanation;
 use crate::{Dataset, Error, Planes, Result, Warnings, threads};
@@ -34,6 +35,14 @@ pub enum Output {
     /// For each output in turn, a square of Shapley interaction values, row by row. Its last row
     /// and column are the bias's.
     Interactions,
+    /// For each label in turn, its prediction and the lower and upper ends of its interval. The
+    /// model must have been [calibrated](Model::calibrate_intervals).
+    Interval,
+    /// The chance of outlasting each of the [times](PredictOptions::times).
+    Survival,
+    /// The time at which that chance first falls to one half. For Cox's model it is infinite if
+    /// that is after the last event of the training data.
+    MedianTime,
 }
 
 /// How to predict. The default is [`Output::Value`] from every round, on every core.
@@ -42,6 +51,7 @@ pub enum Output {
 pub struct PredictOptions {
     pub(super) output: Output,
     pub(super) rounds: Option<Range<usize>>,
+    pub(super) times: Arc<[f32]>,
     pub(super) n_threads: usize,
     pub(super) warnings: Warnings,
 }
@@ -62,6 +72,12 @@ impl PredictOptions {
         Self { rounds: Some(rounds), ..self }
     }
 
+    /// Sets the times at which survival curves are read, for [`Output::Survival`] and for the
+    /// metrics of curves.
+    pub fn times(self, times: impl IntoIterator<Item = impl Number>) -> Self {
+        Self { times: times.into_iter().map(Number::to_f32).collect(), ..self }
+    }
+
     /// Sets the number of threads. Zero means every core.
     pub fn threads(self, n_threads: usize) -> Self {
         Self { n_threads, ..self }
@@ -70,6 +86,15 @@ impl PredictOptions {
     /// Sets where warnings go, such as the count of unseen categories.
     pub fn warnings(self, warnings: Warnings) -> Self {
         Self { warnings, ..self }
+    }
+
+    pub(super) fn check_times(&self) -> Result<()> {
+        match self.times.iter().find(|time| !(0.0..f32::INFINITY).contains(time)) {
+            Some(time) => {
+                Err(Error::param("times", format!("got {time}; expected a time from 0 on")))
+            }
+            None => Ok(()),
+        }
     }
 }
 
@@ -152,9 +177,7 @@ impl BatchPredictor<'_> {
         let explain = |kind| {
             model.explain(&features, rounds.clone(), &model.head.starting_margins(targets)?, kind)
         };
-        if let Some(values) =
-            model.predict_few(&features, rounds.clone(), targets, options.output)?
-        {
+        if let Some(values) = model.predict_few(&features, rounds.clone(), targets, options)? {
             return Ok(values);
         }
         threads::install(options.n_threads, || match options.output {
@@ -162,8 +185,8 @@ impl BatchPredictor<'_> {
             Output::Contributions => explain(Explanation::Contributions),
             Output::ApproximateContributions => explain(Explanation::ApproximateContributions),
             Output::Interactions => explain(Explanation::Interactions),
-            Output::Value | Output::Margin | Output::Class | Output::Probability => {
-                let finish = Finish::new(model, options.output)?;
+            _ => {
+                let finish = Finish::new(model, options, &rounds)?;
                 finish.all_rows(&model.margins(&features, rounds.clone(), targets)?)
             }
         })

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis};
 
 use super::finish::{Finish, copy_rows};
-use super::{Model, Output, PredictOptions};
+use super::{Model, PredictOptions};
 use crate::data::{AlignedFeatures, SparseMatrix, Targets};
 use crate::plugin::Row;
 use crate::{Dataset, Error, Result};
@@ -33,11 +33,13 @@ pub struct RowPredictor<'a> {
 }
 
 impl Model {
-    /// A predictor of single rows. The output must be a value, margin, class or probability.
+    /// A predictor of single rows. The output cannot be leaves, contributions or interactions.
     ///
-    /// The model is compiled now, if it has not been yet. After that, making one allocates nothing.
+    /// The model is compiled now, if it has not been yet. After that, making one allocates nothing,
+    /// unless it needs the baseline hazard or intervals between quantiles.
     pub fn row_predictor(&self, options: &PredictOptions) -> Result<RowPredictor<'_>> {
-        let (rounds, finish) = (self.rounds_of(options)?, Finish::new(self, options.output)?);
+        let rounds = self.rounds_of(options)?;
+        let finish = Finish::new(self, options, &rounds)?;
         self.booster.row_scorer();
         Ok(RowPredictor { model: self, options: options.clone(), rounds, finish })
     }
@@ -48,14 +50,14 @@ impl Model {
         features: &AlignedFeatures<'_>,
         rounds: Range<usize>,
         targets: &Targets,
-        output: Output,
+        options: &PredictOptions,
     ) -> Result<Option<Array2<f32>>> {
         let (n_rows, n_outputs) = (features.n_rows(), self.n_outputs());
-        let is_suited = n_rows <= FEW_ROWS && output.follows_from_margins();
+        let is_suited = n_rows <= FEW_ROWS && options.output.follows_from_margins();
         let Some(scorer) = is_suited.then(|| self.booster.row_scorer()).flatten() else {
             return Ok(None);
         };
-        let finish = Finish::new(self, output)?;
+        let finish = Finish::new(self, options, &rounds)?;
         let mut buffer = vec![0.0; n_rows * finish.room()];
         let all_margins = &mut buffer[..n_rows * n_outputs];
         copy_rows(&self.head.starting_margins(targets)?, 0, all_margins);

@@ -5,6 +5,7 @@ use ndarray::ArrayView2;
 use super::{Objective, create};
 use crate::data::Targets;
 use crate::params::ParamReader;
+use crate::survival::SurvivalCurves;
 use crate::{Context, Error, Result, sum_rows};
 
 /// Which way a metric improves.
@@ -14,6 +15,20 @@ pub enum Direction {
     Minimize,
     /// Higher is better.
     Maximize,
+}
+
+/// What a metric is given for each row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MetricInput {
+    /// What the objective gives to metrics: for most, its predictions.
+    Predictions,
+    /// A classifier's probabilities, whatever the objective predicts.
+    Probabilities,
+    /// For each label, its prediction and the lower and upper ends of its interval.
+    Intervals,
+    /// The margin, which stands for one of the curves given to [`Metric::set_curves`].
+    Curves,
 }
 
 /// What follows a metric's registered name, as in `error@0.7` or `ndcg@5-`.
@@ -60,6 +75,22 @@ pub trait Metric: Send + Sync {
     /// Whether it is to see a classifier's probabilities, whatever the objective predicts.
     fn needs_probabilities(&self) -> bool {
         false
+    }
+
+    /// What it is to see. By default, that goes by
+    /// [`needs_probabilities`](Self::needs_probabilities).
+    fn input(&self) -> MetricInput {
+        if self.needs_probabilities() {
+            MetricInput::Probabilities
+        } else {
+            MetricInput::Predictions
+        }
+    }
+
+    /// For a metric of [curves](MetricInput::Curves), takes the model's, and any times that the
+    /// user chose to look at them.
+    fn set_curves(&mut self, curves: SurvivalCurves, times: &[f32]) {
+        let _ = (curves, times);
     }
 
     /// Its value over the rows of all workers, or NaN where it has none.

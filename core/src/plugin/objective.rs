@@ -2,10 +2,12 @@
 
 use std::fmt::Debug;
 
+use super::IntervalRule;
 use crate::data::Targets;
 use crate::gradients::GradientPair;
 use crate::params::{ParamDoc, ParamReader};
 use crate::random::RandomKey;
+use crate::survival::SurvivalLaw;
 use crate::{Context, Params, Planes, Result};
 
 /// What kind of question a model answers.
@@ -79,6 +81,17 @@ pub trait Objective: Debug + Send + Sync {
     /// For a survival model, what a higher prediction means.
     fn risk_direction(&self) -> Option<RiskDirection> {
         None
+    }
+
+    /// For a survival model, how a margin decides a row's survival curve.
+    fn survival_law(&self) -> Option<SurvivalLaw> {
+        None
+    }
+
+    /// The form of its prediction intervals, if it can have any. By default, a regression's have
+    /// one width for every row.
+    fn interval_rule(&self) -> Option<IntervalRule> {
+        (self.task() == Task::Regression).then(IntervalRule::default)
     }
 
     /// Values for other plugins' parameters, used where the user gives none.

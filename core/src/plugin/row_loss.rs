@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use rayon::prelude::*;
 
-use super::{GradientJob, Objective, Task};
+use super::{GradientJob, IntervalRule, Objective, Task};
 use crate::data::Targets;
 use crate::gradients::GradientPair;
 use crate::threads::BLOCK_ROWS;
@@ -91,6 +91,16 @@ pub trait RowLoss: Debug + Send + Sync {
         self.prediction(margin)
     }
 
+    /// For a regression, the form of its prediction intervals. By default they stay within what
+    /// the link can predict, and under a log link are in proportion to the prediction.
+    fn interval_rule(&self) -> IntervalRule {
+        match Self::LINK {
+            Link::Identity => IntervalRule::default(),
+            Link::Logit => IntervalRule::default().within(0.0, 1.0),
+            Link::Log => IntervalRule::with_variance_power(2.0),
+        }
+    }
+
     /// Values for other plugins' parameters, used where the user gives none.
     fn param_defaults(&self) -> Params {
         Params::new()
@@ -137,6 +147,10 @@ impl<L: RowLoss> Objective for L {
 
     fn default_metric(&self) -> String {
         RowLoss::default_metric(self)
+    }
+
+    fn interval_rule(&self) -> Option<IntervalRule> {
+        (L::TASK == Task::Regression).then(|| RowLoss::interval_rule(self))
     }
 
     fn param_defaults(&self) -> Params {

@@ -65,6 +65,8 @@ fn every_family_has_a_test() {
 fn every_plugin_has_a_case() {
     // A case that names no booster has the default one.
     let mut recorded = BTreeSet::from(["gbtree".to_owned()]);
+    // These need a finished model, so the tests of survival and of intervals check them.
+    recorded.extend(["integrated-brier", "coverage", "interval-width"].map(String::from));
     for case in FAMILIES.iter().flat_map(|family| golden::cases(family).into_values()) {
         let params = case.job.params();
         let chosen =

@@ -14,6 +14,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
+use super::LN_LN_2;
 use crate::data::{Targets, TimeBounds};
 use crate::math::libm::{erfc, exp, expm1, log, log1p};
 use crate::params::{ParamSet, ParamValue};
@@ -116,7 +117,8 @@ impl AftLikelihood {
 
     /// The bounds of some rows, or an error if they have none.
     pub fn bounds(targets: &Targets) -> Result<&[TimeBounds]> {
-        let problem = "the rows have no survival times; give each a lower and an upper bound";
+        let problem = "the rows have no survival times; give each a lower and an upper bound \
+                       (--lower and --upper), or a time and an event (--time and --event)";
         targets.time_bounds().ok_or_else(|| Error::data(problem))
     }
 
@@ -132,6 +134,19 @@ impl AftLikelihood {
         let Surprise { slope, curvature, .. } = self.surprise::<false>(margin, bounds);
         let per_scale = 1.0 / self.scale();
         [-slope * per_scale, curvature * per_scale * per_scale]
+    }
+
+    /// The chance of outlasting the time whose logarithm is `log_time`.
+    pub(super) fn survival(&self, margin: f64, log_time: f64) -> f64 {
+        exp(-self.distribution.above::<true>((log_time - margin) / self.scale()).value)
+    }
+
+    /// The logarithm of the time that half the rows of this margin outlast.
+    pub(super) fn log_median(&self, margin: f64) -> f64 {
+        match self.distribution {
+            Distribution::Normal | Distribution::Logistic => margin,
+            Distribution::Extreme => margin + self.scale() * LN_LN_2,
+        }
     }
 
     /// Without `VALUE`, the logarithms that only the value needs may be left out.

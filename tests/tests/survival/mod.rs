@@ -1,5 +1,8 @@
 //! Censored times, and the data on which survival models tend to break.
 
+mod curves;
+mod recorded;
+
 use hedgerow::{Dataset, Model, Output, PredictOptions, Training, Warnings};
 use hedgerow_core::random::RandomKey;
 
@@ -15,6 +18,12 @@ fn aft(distribution: &str) -> String {
 fn bounded(bounds: &[[f32; 2]]) -> hedgerow::Result<Dataset<'static>> {
     let data = Dataset::new(column((0..bounds.len()).map(|row| row as f32)))?;
     data.with_time_bounds(bounds.iter().map(|ends| ends[0]), bounds.iter().map(|ends| ends[1]))
+}
+
+/// The rows with XGBoost's signed labels as bounds.
+fn as_bounds<'a>(rows: Dataset<'a>, signed_times: &[f32]) -> Dataset<'a> {
+    let upper = signed_times.iter().map(|&time| if time > 0.0 { time } else { OPEN });
+    rows.with_time_bounds(signed_times.iter().map(|time| time.abs()), upper).unwrap()
 }
 
 /// Times in some unit, as bounds with every kind of censoring.
@@ -58,7 +67,7 @@ fn an_objective_or_metric_for_other_labels_is_refused() {
     let refusal =
         |pairs: &str, data| Training::new(&params(pairs), 1).validate_on("v", data).run(data);
     assert_refused(refusal("objective=survival:aft", &labels), &["lower and an upper bound"]);
-    assert_refused(refusal("objective=survival:cox", &times), &["0 label columns"]);
+    assert_refused(refusal("objective=survival:cox", &times), &["row 0", "AFT"]);
     assert_refused(refusal("objective=reg:squarederror", &times), &["needs labels"]);
     assert_refused(refusal("eval_metric=c-index", &labels), &["survival objective"]);
     assert_refused(refusal("eval_metric=rmse", &times), &["rmse"]);

@@ -1,0 +1,159 @@
+//! Split conformal prediction intervals.
+//!
+//! Each of `n` rows that the model has not seen needs some slack for its interval to hold its
+//! label. A new row from the same source is as likely to take any rank among them, so the slack of
+//! rank `⌈(n + 1) c⌉` covers it with a chance of at least `c`. The objective's
+//! [`IntervalRule`] says what a slack means.
+//!
+//! Weights are scaled to a mean of 1 over the rows that have any, and a rank is then a sum of them.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::evaluate::transformed;
+use super::{Head, Model, PredictOptions};
+use crate::data::{AlignedFeatures, Targets};
+use crate::plugin::IntervalRule;
+use crate::{Context, Dataset, Error, Planes, Result, threads};
+
+/// Keeps a product such as 100 × 0.55 from rounding up past a whole number.
+const SHY_OF_ONE: f64 = 1.0 - 1e-12;
+
+/// What calibration found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Intervals {
+    coverage: f64,
+    /// One for each label.
+    pub(super) slacks: Vec<f64>,
+}
+
+impl Model {
+    /// Gives the model prediction intervals that hold a share `coverage` of the labels, such as
+    /// 0.9, going by `held_out` rows that it was not trained on. They are saved with it, and
+    /// [`Output::Interval`](super::Output::Interval) predicts them.
+    ///
+    /// Of the `options`, the threads and the warnings apply.
+    pub fn calibrate_intervals(
+        &mut self,
+        held_out: &Dataset<'_>,
+        coverage: f64,
+        options: &PredictOptions,
+    ) -> Result<()> {
+        self.head.check_can_calibrate(coverage)?;
+        let (rounds, targets) = (self.rounds_of(options)?, held_out.targets_for(self.schema())?);
+        if rounds.len() < self.n_rounds() {
+            return Err(Error::model("intervals are for all of a model's rounds; slice it first"));
+        }
+        let context = Context::solo(options.warnings.clone());
+        threads::install(options.n_threads, || {
+            let features = AlignedFeatures::new(held_out, self.schema(), &options.warnings)?;
+            let margins = self.margins(&features, rounds, &targets)?;
+            self.calibrate_on_margins(&margins, &targets, coverage, &context)
+        })
+    }
+
+    /// As [`calibrate_intervals`](Self::calibrate_intervals), from the `margins` of all workers'
+    /// rows. Every worker must call this together.
+    pub(crate) fn calibrate_on_margins(
+        &mut self,
+        margins: &Planes<f32>,
+        targets: &Targets,
+        coverage: f64,
+        context: &Context,
+    ) -> Result<()> {
+        self.head.check_can_calibrate(coverage)?;
+        self.head.check_labels(targets)?;
+        let (rule, n_outputs) = (self.head.interval_rule()?, self.n_outputs());
+        let predictions = transformed(margins, |rows, n| self.objective().transform(rows, n));
+        let predictions = predictions.as_slice().unwrap_or_default();
+        let slack_of_label = |label_idx| {
+            let rows = predictions.chunks_exact(n_outputs).zip(targets.labels().plane(label_idx));
+            let rows = rows.enumerate().map(|(row, (predictions, &label))| {
+                let [prediction, low, high] = rule.core(predictions, label_idx);
+                [prediction, low, high, label, targets.weight(row) as f32]
+            });
+            let rows = context.gather_rows(rows.filter(|row| row[4] > 0.0).collect())?;
+            Head::check_calibration_rows(rows.len(), coverage)?;
+            let needs = rows.into_par_iter().map(|[prediction, low, high, label, weight]| {
+                [rule.slack_for([prediction, low, high], label), weight.into()]
+            });
+            Ok(conformal_quantile(needs.collect(), coverage))
+        };
+        let slacks = (0..self.head.n_labels).map(slack_of_label).collect::<Result<_>>()?;
+        let intervals = Intervals { coverage, slacks };
+        intervals.check(&self.head)?;
+        self.head.intervals = Some(intervals);
+        Ok(())
+    }
+
+    /// The share of labels that its prediction intervals are meant to hold, if it has any.
+    pub fn interval_coverage(&self) -> Option<f64> {
+        self.head.intervals.as_ref().map(|intervals| intervals.coverage)
+    }
+}
+
+impl Head {
+    /// Refuses an objective that has no intervals, or a `coverage` that none could have.
+    pub(crate) fn check_can_calibrate(&self, coverage: f64) -> Result<()> {
+        if !(coverage > 0.0 && coverage < 1.0) {
+            let problem = format!("got {coverage}; expected above 0 and below 1, such as 0.9");
+            return Err(Error::param("intervals", problem));
+        }
+        self.interval_rule().map(drop).map_err(|problem| Error::param("intervals", problem))
+    }
+
+    /// Refuses too few held-out rows of weight above 0 for a sound `coverage`.
+    pub(crate) fn check_calibration_rows(n_rows: usize, coverage: f64) -> Result<()> {
+        let share = coverage * SHY_OF_ONE;
+        let n_needed = (share / (1.0 - share)).ceil() as usize;
+        if n_rows < n_needed {
+            return Err(Error::data(format!(
+                "intervals that cover {coverage} need at least {n_needed} held-out rows of weight \
+                 above 0, and there are {n_rows}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn interval_rule(&self) -> Result<IntervalRule> {
+        let fits = |rule: &IntervalRule| rule.n_intervals(self.intercept.len()) == self.n_labels;
+        self.objective.interval_rule().filter(fits).ok_or_else(|| {
+            let name = self.objective.name();
+            Error::model(format!("prediction intervals are for regression, and {name} has none"))
+        })
+    }
+
+    /// The rule of the intervals, and each label's slack.
+    pub(super) fn calibrated(&self) -> Result<(IntervalRule, &[f64])> {
+        let rule = self.interval_rule()?;
+        let problem = "the model has no prediction intervals; train it with --intervals 0.9, or \
+                       calibrate it on held-out rows";
+        Ok((rule, &self.intervals.as_ref().ok_or_else(|| Error::model(problem))?.slacks))
+    }
+}
+
+impl Intervals {
+    pub(super) fn check(&self, head: &Head) -> Result<()> {
+        head.check_can_calibrate(self.coverage)?;
+        if self.slacks.len() != head.n_labels || !self.slacks.iter().all(|x| x.is_finite()) {
+            return Err(Error::model("the intervals need a finite width for each label"));
+        }
+        Ok(())
+    }
+}
+
+/// The slack of rank `⌈(n + 1) coverage⌉`, among enough `rows` of a slack and a weight.
+fn conformal_quantile(mut rows: Vec<[f64; 2]>, coverage: f64) -> f64 {
+    // Stable, which fixes the order of the sums.
+    rows.par_sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let total: f64 = rows.iter().map(|&[_, weight]| weight).sum();
+    let needed = (total + total / rows.len() as f64) * coverage * SHY_OF_ONE;
+    let (mut covered, mut found) = (0.0, f64::NAN);
+    for [slack, weight] in rows {
+        (covered, found) = (covered + weight, slack);
+        if covered >= needed {
+            break;
+        }
+    }
+    found
+}

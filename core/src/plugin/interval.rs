@@ -1,0 +1,99 @@
+//! How an objective's prediction intervals are laid around its predictions.
+//!
+//! An interval is a *core*, widened on each side by a *slack* times the row's *spread*, and cut to
+//! the labels' range. Calibration finds the slack. Any core and spread give the coverage that is
+//! asked for on average; good ones give it for each kind of row.
+
+use crate::math::libm::pow;
+
+/// The form of an objective's prediction intervals. The default is one width for every row, around
+/// each output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct IntervalRule {
+    levels: Option<Levels>,
+    spread_power: f64,
+    range: [f32; 2],
+}
+
+/// Among several outputs for one label, those that its interval is made from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Levels {
+    outer: [usize; 2],
+    /// The first and last of those nearest to one half.
+    middle: [usize; 2],
+}
+
+impl Default for IntervalRule {
+    fn default() -> Self {
+        Self { levels: None, spread_power: 0.0, range: [f32::MIN, f32::MAX] }
+    }
+}
+
+impl IntervalRule {
+    /// For outputs that are quantiles of one label, or the like, at these `levels`: one interval,
+    /// from the lowest to the highest. Its prediction is the output nearest to one half, or the
+    /// mean of two that are as near.
+    pub fn between_levels(levels: &[f32]) -> Self {
+        /// 0.05 and 0.95 are as near to one half but for rounding.
+        const ROUNDING: f32 = 1e-6;
+        let mut order: Vec<usize> = (0..levels.len()).collect();
+        order.sort_by(|&a, &b| levels[a].total_cmp(&levels[b]));
+        let distance = |idx: usize| (levels[idx] - 0.5).abs();
+        let least = order.iter().map(|&idx| distance(idx)).fold(f32::INFINITY, f32::min);
+        let ends = |indices: &[usize]| Some([*indices.first()?, *indices.last()?]);
+        let outer = ends(&order);
+        order.retain(|&idx| distance(idx) <= least + ROUNDING);
+        let levels = outer.zip(ends(&order)).map(|(outer, middle)| Levels { outer, middle });
+        Self { levels, ..Self::default() }
+    }
+
+    /// For labels that are not negative, and whose variance grows as their mean to this `power`: 1
+    /// for Poisson's counts, and 2 for errors in proportion.
+    pub fn with_variance_power(power: f32) -> Self {
+        Self { spread_power: f64::from(power) / 2.0, ..Self::default() }.within(0.0, f32::MAX)
+    }
+
+    /// Keeps the intervals from going past the `least` and the `most` that a label can be.
+    pub fn within(self, least: f32, most: f32) -> Self {
+        Self { range: [least, most], ..self }
+    }
+
+    /// How many intervals a row of `n_outputs` predictions has: one for each label.
+    pub(crate) fn n_intervals(&self, n_outputs: usize) -> usize {
+        if self.levels.is_some() { 1 } else { n_outputs }
+    }
+
+    /// One label's prediction and the ends of its core, from a row's `predictions`.
+    pub(crate) fn core(&self, predictions: &[f32], label_idx: usize) -> [f32; 3] {
+        let of = |output_idx: usize| predictions[output_idx].clamp(f32::MIN, f32::MAX);
+        match self.levels {
+            Some(Levels { outer, middle }) => {
+                [of(middle[0]).midpoint(of(middle[1])), of(outer[0]), of(outer[1])]
+            }
+            None => [of(label_idx); 3],
+        }
+    }
+
+    /// The least slack with which a core's interval holds `label`.
+    pub(crate) fn slack_for(&self, core: [f32; 3], label: f32) -> f64 {
+        let ([prediction, low, high], label) = (core.map(f64::from), f64::from(label));
+        let (excess, spread) = ((low - label).max(label - high), self.spread(prediction));
+        let slack = excess / spread;
+        // Whole counts can put many rows on the very edge, and rounding must not leave them out.
+        if slack * spread < excess { slack.next_up() } else { slack }
+    }
+
+    /// A core's prediction and the ends of its interval, which always holds that prediction.
+    pub(crate) fn widen(&self, core: [f32; 3], slack: f64) -> [f32; 3] {
+        let ([prediction, low, high], [least, most]) = (core, self.range);
+        let reach = slack * self.spread(prediction.into());
+        let lower = ((f64::from(low) - reach) as f32).max(least);
+        let upper = ((f64::from(high) + reach) as f32).min(most);
+        [prediction, lower.min(prediction), upper.max(prediction)]
+    }
+
+    fn spread(&self, prediction: f64) -> f64 {
+        pow(prediction.max(f32::MIN_POSITIVE.into()), self.spread_power)
+    }
+}

@@ -1,0 +1,120 @@
+//! Breslow's estimate of the baseline hazard, which turns Cox's hazard ratios into survival curves.
+//!
+//! At each time with events, the cumulative hazard `H` rises by their weight over the sum of
+//! `w e^m` for the rows that lasted at least as long. A row of margin `m` then outlasts `t` with the
+//! chance `exp(-H(t) e^m)`. Its logarithm is what is kept, since a base margin can put `H` anywhere.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::data::Targets;
+use crate::math::libm::{exp, log};
+use crate::{Context, Error, Result};
+
+/// With more distinct event times than this, only some are kept.
+const MAX_STEPS: usize = 4096;
+/// No hazard is further below the highest than `e` to this power, so that none rounds to 0.
+const MIN_EXPONENT: f64 = -500.0;
+
+/// The cumulative hazard of a row whose margin is 0. It starts at 0 and rises in steps.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BaselineHazard {
+    times: Vec<f32>,
+    log_hazards: Vec<f32>,
+}
+
+/// A time at which there were events.
+struct Step {
+    time: f32,
+    /// Their weight, over the weighted hazards of the rows at risk.
+    rise: f64,
+    /// Their weight, over that of the rows at risk.
+    share: f64,
+}
+
+impl BaselineHazard {
+    /// The estimate from the `margins` of all workers' rows. Every worker must call this together.
+    pub(crate) fn breslow(margins: &[f32], targets: &Targets, context: &Context) -> Result<Self> {
+        let times = targets.cox_labels()?;
+        let rows = times.iter().zip(margins).enumerate().map(|(row, (&time, margin))| {
+            [time, margin.clamp(f32::MIN, f32::MAX), targets.weight(row) as f32]
+        });
+        let mut rows = context.gather_rows(rows.filter(|row| row[2] > 0.0).collect())?;
+        // Stable, which fixes the order of the sums.
+        rows.par_sort_by_key(|&[time, ..]| time.abs().to_bits());
+        let highest = f64::from(rows.iter().map(|row| row[1]).fold(f32::MIN, f32::max));
+        let steps = steps(&rows, highest);
+
+        let mut baseline = Self { times: Vec::new(), log_hazards: Vec::new() };
+        let mut hazard = 0.0;
+        for (step, is_kept) in steps.iter().zip(thinning(&steps)) {
+            hazard += step.rise;
+            if is_kept {
+                baseline.times.push(step.time);
+                baseline.log_hazards.push((log(hazard) - highest) as f32);
+            }
+        }
+        Ok(baseline)
+    }
+
+    /// The times at which it rises, in order.
+    pub fn times(&self) -> &[f32] {
+        &self.times
+    }
+
+    /// Its logarithm at `time`, which is minus infinity before the first event.
+    pub fn log_hazard(&self, time: f32) -> f64 {
+        let n_passed = self.times.partition_point(|&step| step <= time);
+        self.log_hazards[..n_passed].last().map_or(f64::NEG_INFINITY, |&last| last.into())
+    }
+
+    /// The first time at which its logarithm is at least `log_hazard`, if there is one.
+    pub(super) fn time_of(&self, log_hazard: f64) -> Option<f32> {
+        let n_below = self.log_hazards.partition_point(|&step| f64::from(step) < log_hazard);
+        self.times.get(n_below).copied()
+    }
+
+    /// Checks one that was read from a file.
+    pub(crate) fn check(&self) -> Result<()> {
+        let rises = |values: &[f32]| values.is_sorted() && values.iter().all(|x| x.is_finite());
+        let Self { times, log_hazards } = self;
+        if times.len() != log_hazards.len() || !rises(times) || !rises(log_hazards) {
+            return Err(Error::model("the baseline hazard does not rise with time"));
+        }
+        Ok(())
+    }
+}
+
+/// The steps of sorted `rows` of a signed time, a margin and a weight, for a margin of `highest`.
+fn steps(rows: &[[f32; 3]], highest: f64) -> Vec<Step> {
+    let (mut steps, mut hazard_at_risk, mut weight_at_risk) = (Vec::new(), 0.0, 0.0);
+    for tied in rows.chunk_by(|a, b| a[0].abs() == b[0].abs()).rev() {
+        let mut events = 0.0;
+        for [time, margin, weight] in tied.iter().map(|row| row.map(f64::from)) {
+            hazard_at_risk += weight * exp((margin - highest).max(MIN_EXPONENT));
+            weight_at_risk += weight;
+            events += if time > 0.0 { weight } else { 0.0 };
+        }
+        if events > 0.0 {
+            let (rise, share) = (events / hazard_at_risk, events / weight_at_risk);
+            steps.push(Step { time: tied[0][0].abs(), rise, share });
+        }
+    }
+    steps.reverse();
+    steps
+}
+
+/// Whether to keep each step. The first, the last and those that cross a line of an even grid are
+/// kept. Half the way along the grid is the share of the steps passed, which is fine where events
+/// are dense, and half is the fall of the data's own curve, which keeps the large steps of its tail.
+fn thinning(steps: &[Step]) -> impl Iterator<Item = bool> {
+    let (n_steps, mut survival, mut last_cell) = (steps.len(), 1.0, usize::MAX);
+    steps.iter().enumerate().map(move |(idx, step)| {
+        survival *= 1.0 - step.share;
+        let progress = (idx as f64 / n_steps as f64).midpoint(1.0 - survival);
+        let cell = (progress * (MAX_STEPS - 1) as f64) as usize;
+        std::mem::replace(&mut last_cell, cell) != cell
+            || n_steps <= MAX_STEPS
+            || idx + 1 == n_steps
+    })
+}
