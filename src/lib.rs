@@ -41,6 +41,7 @@
 
 mod defaults;
 mod families;
+mod log;
 mod spellings;
 
 /// Runs the README's Rust example as a test.
@@ -55,8 +56,8 @@ pub use hedgerow_core::params::{ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
 pub use hedgerow_core::survival;
 pub use hedgerow_core::train::{
-    Best, Callback, EarlyStopping, Flow, History, Series, Trained, UnknownParams,
-    check_param_names, general_params,
+    Best, Callback, Checkpoints, CrossValidated, EarlyStopping, Flow, Fold, Folds, History, Series,
+    Spread, Trained, UnknownParams, check_param_names, general_params, param_spellings,
 };
 pub use hedgerow_core::{
     BatchPredictor, Dataset, Error, Importance, Model, Output, Params, PredictOptions, Result,
@@ -66,6 +67,7 @@ pub use hedgerow_core::{
 pub use hedgerow_formats as formats;
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;
+pub use log::TrainingLog;
 
 /// Trains a model on `data` for `n_rounds` rounds. [`Training`] has more options.
 pub fn train(params: &Params, data: &Dataset<'_>, n_rounds: usize) -> Result<Model> {

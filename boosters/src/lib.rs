@@ -2,6 +2,7 @@
 //! the means to make one from the parts of another library's model.
 
 mod assemble;
+mod average;
 mod dart;
 mod explain;
 mod gblinear;

@@ -36,16 +36,18 @@ pub(crate) fn warnings() -> Warnings {
 }
 
 /// Writes rows to standard output with their columns lined up, after `indent` spaces.
-pub(crate) fn say_table<const N: usize>(indent: usize, rows: &[[String; N]]) -> io::Result<()> {
+pub(crate) fn say_table(indent: usize, rows: &[impl AsRef<[String]>]) -> io::Result<()> {
     /// One long name should not push every other row's columns out of sight.
     const MAX_WIDTH: usize = 40;
-    let widths: [usize; N] = std::array::from_fn(|idx| {
-        let widths = rows.iter().map(|row| printable(&row[idx]).chars().count());
+    let rows = || rows.iter().map(AsRef::as_ref);
+    let width = |idx: usize| {
+        let widths = rows().filter_map(|row| Some(printable(row.get(idx)?).chars().count()));
         widths.max().unwrap_or(0).min(MAX_WIDTH)
-    });
-    rows.iter().try_for_each(|row| {
-        let pad = |(cell, width): (&String, usize)| format!("{:width$}  ", printable(cell));
-        say(format_args!("{:indent$}{}", "", row.iter().zip(widths).map(pad).collect::<String>()))
+    };
+    let widths: Vec<usize> = (0..rows().next().map_or(0, <[_]>::len)).map(width).collect();
+    rows().try_for_each(|row| {
+        let pad = |(cell, &width): (&String, &usize)| format!("{:width$}  ", printable(cell));
+        say(format_args!("{:indent$}{}", "", row.iter().zip(&widths).map(pad).collect::<String>()))
     })
 }
 

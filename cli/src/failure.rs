@@ -10,6 +10,7 @@ use crate::console;
 /// How a command ended. `as u8` gives its exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
+#[non_exhaustive]
 pub enum Status {
     /// It did its job, or whoever read its output had seen enough.
     Success = 0,
@@ -17,6 +18,10 @@ pub enum Status {
     Failed = 1,
     /// An argument or a parameter was wrong.
     WrongCall = 2,
+    /// SIGINT stopped training, and what had been learned was saved.
+    Interrupted = 130,
+    /// The same for SIGTERM.
+    Terminated = 143,
 }
 
 impl From<Status> for ExitCode {
@@ -30,12 +35,15 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 pub(crate) enum Failure {
     WrongCall(String),
     Job(Error),
+    /// By a signal, of which the user has been told.
+    Stopped(Status),
 }
 
 impl Failure {
     pub(crate) fn report(self) -> Status {
         let (status, message) = match self {
             Self::WrongCall(message) => (Status::WrongCall, message),
+            Self::Stopped(status) => return status,
             Self::Job(error) => (status_of(&error), error.to_string()),
         };
         if status != Status::Success {

@@ -8,13 +8,18 @@
 //! }
 //! ```
 
+mod completions;
+mod config;
 mod console;
 mod convert;
+mod cv;
 mod devices;
 mod dump;
 mod evaluate;
 mod failure;
 mod inspect;
+mod interrupt;
+mod job;
 mod options;
 mod output;
 mod plugins;
@@ -23,11 +28,12 @@ mod progress;
 #[cfg(feature = "report")]
 mod report;
 mod run;
+mod scores;
 mod train;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use failure::Status;
 
@@ -35,9 +41,10 @@ const EXAMPLES: &str = "\
 Examples:
   hedgerow train penguins.csv --label species --holdout 0.2 -o penguins.hedgerow
   hedgerow predict penguins.hedgerow new.csv -o predictions.csv
+  hedgerow report penguins.hedgerow penguins.csv -o report.html
   hedgerow help train";
 
-/// Gradient boosting on CSV, Parquet and LIBSVM files, with XGBoost's parameters
+/// Gradient boosting on tables, with XGBoost's parameters
 #[derive(Parser)]
 #[command(name = "hedgerow", bin_name = "hedgerow", version, after_help = EXAMPLES)]
 struct Cli {
@@ -48,6 +55,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Train(train::Train),
+    Cv(cv::Cv),
     Predict(predict::Predict),
     Evaluate(evaluate::Evaluate),
     #[cfg(feature = "report")]
@@ -58,15 +66,21 @@ enum Command {
     Run(run::Run),
     Plugins(plugins::Plugins),
     Devices(devices::Devices),
+    Completions(completions::Completions),
 }
 
 /// Runs the command. The first of `args` is the program's name.
 ///
 /// Results go to standard output, and progress, warnings and errors to standard error.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
-    let outcome = match Cli::try_parse_from(args.into_iter().map(Into::into)) {
+    let args = match config::expand(Cli::command(), args.into_iter().map(Into::into).collect()) {
+        Ok(args) => args,
+        Err(failure) => return failure.report(),
+    };
+    let outcome = match Cli::try_parse_from(args) {
         Ok(Cli { command }) => match command {
             Command::Train(train) => train.run(),
+            Command::Cv(cv) => cv.run(),
             Command::Predict(predict) => predict.run(),
             Command::Evaluate(evaluate) => evaluate.run(),
             #[cfg(feature = "report")]
@@ -77,6 +91,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             Command::Run(config) => config.run(),
             Command::Plugins(plugins) => plugins.run(),
             Command::Devices(devices) => devices.run(),
+            Command::Completions(completions) => completions.run(Cli::command()),
         },
         Err(error) => {
             // Asking for help ends up here too. If it cannot be printed, neither can that news.

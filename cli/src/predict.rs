@@ -93,8 +93,8 @@ impl Predict {
         let reader = self.table.reader(n_threads, &warnings);
         let outputs = match self.output {
             None if !self.times.is_empty() => &[Output::Survival][..],
-            None if model.schema().classes().is_some() => &[Output::Class, Output::Probability],
-            None | Some(Kind::Value) => &[Output::Value],
+            None => Columns::usual_outputs(&model),
+            Some(Kind::Value) => &[Output::Value],
             Some(Kind::Margin) => &[Output::Margin],
             Some(Kind::Class) => &[Output::Class],
             Some(Kind::Leaf) => &[Output::Leaf],

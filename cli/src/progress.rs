@@ -1,4 +1,6 @@
-//! The progress bar, which is drawn only on a terminal.
+//! Telling the user how training goes, with a bar that is drawn only on a terminal.
+
+use std::fmt::Display;
 
 use hedgerow::{Callback, Flow, History, Result, Warnings};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -8,23 +10,33 @@ use crate::console;
 const TEMPLATE: &str = "{bar:30} {pos}/{len} rounds, {eta} left  {wide_msg}";
 
 #[derive(Clone)]
-pub(crate) struct Progress(ProgressBar);
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    is_quiet: bool,
+}
 
 impl Progress {
-    /// A bar that first appears when a round has been trained.
-    pub(crate) fn new(n_rounds: usize) -> Self {
+    /// A bar that first appears when a round has been trained. A quiet one shows nothing at all.
+    pub(crate) fn new(n_rounds: usize, is_quiet: bool) -> Self {
         let style = ProgressStyle::with_template(TEMPLATE);
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self(ProgressBar::new(n_rounds as u64).with_style(style))
+        let bar = if is_quiet { ProgressBar::hidden() } else { ProgressBar::new(n_rounds as u64) };
+        Self { bar: bar.with_style(style), is_quiet }
     }
 
-    pub(crate) fn hidden() -> Self {
-        Self(ProgressBar::hidden())
+    /// Says what is going on, while there is no bar.
+    pub(crate) fn note(&self, line: impl Display) {
+        if !self.is_quiet {
+            console::note(line);
+        }
     }
 
     /// Warnings that are printed above the bar, and not through it.
     pub(crate) fn warnings(&self) -> Warnings {
-        let bar = self.0.clone();
+        if self.is_quiet {
+            return Warnings::silent();
+        }
+        let bar = self.bar.clone();
         Warnings::new(move |message| match bar.position() {
             0 => console::warn(message),
             _ if bar.is_finished() => console::warn(message),
@@ -33,20 +45,31 @@ impl Progress {
     }
 
     pub(crate) fn finish(&self) {
-        self.0.finish_and_clear();
+        self.bar.finish_and_clear();
     }
 }
 
 impl Callback for Progress {
+    fn after_resuming(&mut self, history: &History) -> Result<()> {
+        let n_rounds = history.rounds().len();
+        self.note(format!(
+            "resuming from the checkpoint of {}",
+            console::counted(n_rounds, "round")
+        ));
+        self.bar.set_position(n_rounds as u64);
+        self.bar.reset_eta();
+        Ok(())
+    }
+
     fn after_round(&mut self, history: &History) -> Result<Flow> {
         // The last series is the one that early stopping watches.
         if let Some(series) = history.series().last()
             && let Some(&value) = series.values.last()
         {
             let message = format!("{} {} on {}", series.metric, console::score(value), series.set);
-            self.0.set_message(console::printable(&message).into_owned());
+            self.bar.set_message(console::printable(&message).into_owned());
         }
-        self.0.set_position(history.rounds().len() as u64);
+        self.bar.set_position(history.rounds().len() as u64);
         Ok(Flow::Continue)
     }
 

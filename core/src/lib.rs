@@ -25,6 +25,7 @@ pub mod train;
 pub mod tree;
 
 mod context;
+mod envelope;
 mod error;
 mod model;
 mod planes;

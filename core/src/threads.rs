@@ -1,7 +1,7 @@
 //! The thread pool, and cutting rows into blocks for it.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -28,7 +28,7 @@ pub fn install<T: Send>(n_threads: usize, work: impl FnOnce() -> Result<T> + Sen
 
 fn pool(n_threads: usize) -> Result<Arc<ThreadPool>> {
     static POOLS: Mutex<Vec<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
-    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut pools = lock(&POOLS);
     let process = std::process::id();
     // A forked child inherits its parent's pools but not their threads: even a drop could hang.
     pools.extract_if(.., |(owner, ..)| *owner != process).for_each(std::mem::forget);
@@ -44,6 +44,11 @@ fn pool(n_threads: usize) -> Result<Arc<ThreadPool>> {
     }
     pools.push((process, n_threads, Arc::clone(&pool)));
     Ok(pool)
+}
+
+/// Locks a mutex whose value stays usable if a thread panics while holding it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `0..len` in consecutive ranges of at most `block_len`.

@@ -19,6 +19,7 @@ struct FieldCode {
 struct FieldOptions {
     skip: bool,
     flatten: bool,
+    incidental: bool,
     name: Option<String>,
     default: Option<Expr>,
     aliases: Vec<LitStr>,
@@ -96,7 +97,9 @@ fn field_code(field: &Field) -> Result<FieldCode> {
     }
     let name = options.name.unwrap_or_else(|| ident.unraw().to_string());
     let (aliases, bounds) = (&options.aliases, &options.bounds);
-    let declaration = quote!(#params::Declaration::new(#name, &[#(#aliases),*], #doc) #(#bounds)*);
+    let incidental = options.incidental.then(|| quote!(.incidental()));
+    let declaration =
+        quote!(#params::Declaration::new(#name, &[#(#aliases),*], #doc) #(#bounds)* #incidental);
     Ok(FieldCode {
         default,
         describe: quote!(docs.push(#declaration.describe(&self.#ident));),
@@ -113,6 +116,7 @@ fn field_options(field: &Field) -> Result<FieldOptions> {
             match key.to_string().as_str() {
                 "skip" => options.skip = true,
                 "flatten" => options.flatten = true,
+                "incidental" => options.incidental = true,
                 "name" => options.name = Some(meta.value()?.parse::<LitStr>()?.value()),
                 "default" => options.default = Some(meta.value()?.parse()?),
                 "alias" => options.aliases.push(meta.value()?.parse()?),
@@ -122,7 +126,8 @@ fn field_options(field: &Field) -> Result<FieldOptions> {
                 }
                 _ => {
                     return Err(meta.error(
-                        "expected default, min, max, above, below, name, alias, flatten or skip",
+                        "expected default, min, max, above, below, name, alias, incidental, \
+                         flatten or skip",
                     ));
                 }
             }

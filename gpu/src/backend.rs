@@ -36,6 +36,7 @@ const AUTO_MIN_VALUES: usize = 1 << 25;
 struct Backend {
     /// The most GPU memory for a tree's data; what does not fit is streamed. By default, all that
     /// the driver gives.
+    #[param(incidental)]
     gpu_memory: Option<ByteSize>,
     /// The largest page of rows on a GPU. The driver may allow less.
     #[param(default = ByteSize(512 << 20))]

@@ -46,8 +46,7 @@ pub(crate) fn train(
 /// For each parameter that this build knows, all the names that it goes by.
 #[pyfunction]
 pub(crate) fn param_spellings() -> Vec<Vec<&'static str>> {
-    let of_plugins = hedgerow::all_plugins().into_iter().flat_map(|plugin| plugin.params);
-    of_plugins.chain(hedgerow::general_params()).map(|doc| doc.spellings().collect()).collect()
+    hedgerow::param_spellings()
 }
 
 fn stopping_rule(patience: usize, maximize: Option<bool>) -> EarlyStopping {

@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod boosters;
+mod checkpoints;
 mod columns;
+mod cross_validation;
 mod explaining;
 mod fitting;
 mod foreign;

@@ -19,7 +19,7 @@ use std::sync::{Arc, OnceLock};
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{
-    Booster, BoosterTrainer, ExplainJob, Row, RowScorer, Shape, Structure,
+    Booster, BoosterTrainer, ExplainJob, Row, RowScorer, SavedBooster, Shape, Structure,
 };
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result, register_booster};
@@ -123,6 +123,10 @@ impl Booster for Dart {
 
     fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
         crate::explain::explain(&self.structure(), job, values)
+    }
+
+    fn average(&self, members: &[Structure<'_>]) -> Result<Box<dyn SavedBooster>> {
+        crate::average::average(members, self.n_rounds())
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

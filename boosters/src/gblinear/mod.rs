@@ -10,7 +10,7 @@ use std::ops::Range;
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{
-    Booster, BoosterTrainer, ExplainJob, Row, RowScorer, Shape, Structure,
+    Booster, BoosterTrainer, ExplainJob, Row, RowScorer, SavedBooster, Shape, Structure,
 };
 use hedgerow_core::{Error, Result, register_booster};
 use ndarray::parallel::prelude::*;
@@ -119,6 +119,10 @@ impl Booster for GbLinear {
 
     fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
         crate::explain::explain(&self.structure(), job, values)
+    }
+
+    fn average(&self, members: &[Structure<'_>]) -> Result<Box<dyn SavedBooster>> {
+        crate::average::average(members, self.n_rounds())
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

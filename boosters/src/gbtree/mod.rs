@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{
-    Booster, BoosterTrainer, ExplainJob, PlacedTree, Row, RowScorer, Shape, Structure,
+    Booster, BoosterTrainer, ExplainJob, PlacedTree, Row, RowScorer, SavedBooster, Shape, Structure,
 };
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result, memory, register_booster};
@@ -165,6 +165,10 @@ impl Booster for GbTree {
 
     fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
         crate::explain::explain(&self.structure(), job, values)
+    }
+
+    fn average(&self, members: &[Structure<'_>]) -> Result<Box<dyn SavedBooster>> {
+        crate::average::average(members, self.n_rounds())
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

@@ -23,6 +23,14 @@ pub(crate) struct Columns<'a> {
 type Part<'a> = (&'a Columns<'a>, Array2<f32>);
 
 impl<'a> Columns<'a> {
+    /// What to write of a model when nothing is asked for by name.
+    pub(crate) fn usual_outputs(model: &Model) -> &'static [Output] {
+        match model.schema().classes() {
+            Some(_) => &[Output::Class, Output::Probability],
+            None => &[Output::Value],
+        }
+    }
+
     pub(crate) fn new(model: &'a Model, output: Output, is_terminal: bool) -> Self {
         let classes = model.schema().classes().filter(|_| output == Output::Class);
         let class_fields = classes.into_iter().flatten().map(|name| field(name, is_terminal));

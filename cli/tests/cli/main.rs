@@ -1,7 +1,10 @@
 //! Runs the real binary in scratch folders.
 
 mod bad_input;
+mod checkpoints;
+mod config;
 mod convert;
+mod cv;
 mod describe;
 mod devices;
 mod dump;

@@ -1,5 +1,6 @@
 //! Some of a dataset's rows, as a dataset of their own.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ndarray::Axis;
@@ -29,16 +30,33 @@ impl Dataset<'_> {
         let key = RandomKey::new(seed).named("holdout");
         let mut draws: Vec<u64> = (0..n_units as u64).map(|unit| key.bits(unit)).collect();
         let cut = *draws.select_nth_unstable(n_held).1;
-        let (held, kept) = (0..n_units).partition(|&unit| key.bits(unit as u64) < cut);
-        Ok([self.select_units(kept)?, self.select_units(held)?])
+        Ok(self.split(|unit| key.bits(unit as u64) < cut)?.1)
     }
 
-    /// A copy of these groups, or of these rows if there are no groups.
-    fn select_units(&self, units: Vec<usize>) -> Result<Dataset<'static>> {
-        let Some(starts) = &self.targets.group_starts else { return self.select_rows(units) };
-        let groups = || units.iter().map(|&group_idx| starts[group_idx]..starts[group_idx + 1]);
-        let part = self.select_rows(groups().flatten().collect())?;
-        part.with_group_sizes(groups().map(|rows| rows.len()))
+    /// Parts the groups, or the rows if there are no groups, by whether each `is_held` out. Gives
+    /// the positions of the rows that are, and copies of those that are not and that are.
+    pub(crate) fn split(
+        &self,
+        is_held: impl Fn(usize) -> bool,
+    ) -> Result<(Vec<usize>, [Dataset<'static>; 2])> {
+        let n_units = self.targets.groups().map_or(self.n_rows(), |groups| groups.len());
+        let (held, kept): (Vec<_>, Vec<_>) = (0..n_units).partition(|&unit| is_held(unit));
+        let parts = [self.select_units(&kept)?, self.select_units(&held)?];
+        Ok((held.into_iter().flat_map(|unit| self.rows_of(unit)).collect(), parts))
+    }
+
+    fn rows_of(&self, unit: usize) -> Range<usize> {
+        let starts = self.targets.group_starts.as_ref();
+        starts.map_or(unit..unit + 1, |starts| starts[unit]..starts[unit + 1])
+    }
+
+    fn select_units(&self, units: &[usize]) -> Result<Dataset<'static>> {
+        let runs = || units.iter().map(|&unit| self.rows_of(unit));
+        let part = self.select_rows(runs().flatten().collect())?;
+        match self.targets.group_starts {
+            Some(_) => part.with_group_sizes(runs().map(|rows| rows.len())),
+            None => Ok(part),
+        }
     }
 
     /// A copy of these rows, all of which exist, with no groups. Errors go on naming a row by its

@@ -1,5 +1,4 @@
-//! Saving and loading, and the native file: magic, version, MessagePack with named fields, and a
-//! checksum. Any other format is left to [`foreign`].
+//! Saving and loading, and the native file. Any other format is left to [`foreign`].
 //!
 //! `docs/model-format.md` describes it. A file saved by any release must open in every later one:
 //! give a new field a default, and raise the version if an older release would misread the file.
@@ -8,18 +7,17 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::foreign::{self, Writer};
 use super::{Head, Model};
+use crate::envelope::{Envelope, Intact};
 use crate::files::write_atomically;
 use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
 use crate::{Error, Result};
 
-const MAGIC: &[u8; 8] = b"HEDGEROW";
-const VERSION: u32 = 1;
-const MAX_NESTING: usize = 64;
+const NATIVE: Envelope = Envelope { noun: "model", magic: b"HEDGEROW", version: 1 };
 const FORMAT_NAME: &str = "hedgerow";
 
 #[derive(Serialize, Deserialize)]
@@ -39,11 +37,7 @@ struct ObjectiveName {
 impl Model {
     /// The model in hedgerow's own format.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat();
-        let body = Body { head: &self.head, booster: &self.booster };
-        rmp_serde::encode::write_named(&mut bytes, &body).map_err(Error::other)?;
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        Ok(bytes)
+        NATIVE.seal(&Body { head: &self.head, booster: &self.booster })
     }
 
     /// The model in the format of this name: `hedgerow`, or with the Cargo feature
@@ -62,14 +56,14 @@ impl Model {
         if bytes.is_empty() {
             return Err(Error::model("not a hedgerow model: it is empty"));
         }
-        if !bytes.starts_with(MAGIC) {
+        if !bytes.starts_with(NATIVE.magic) {
             return foreign::read(bytes);
         }
-        let body = checked_body(bytes)?;
+        let file = NATIVE.verify(bytes)?;
         let Body::<Head, Box<dyn SavedBooster>> { head, booster } =
-            decode(body).map_err(|error| absent_plugin(body).unwrap_or(error))?;
+            NATIVE.decode(&file).map_err(|error| absent_plugin(&file).unwrap_or(error))?;
         let model = Self { head, booster };
-        model.check().map_err(damaged)?;
+        model.check().map_err(|cause| NATIVE.damaged(cause))?;
         Ok(model)
     }
 
@@ -126,35 +120,8 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// The MessagePack part of a native file whose version and checksum are right.
-fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
-    let cut_short = || damaged("it is cut short");
-    let (version, rest) = bytes[MAGIC.len()..].split_first_chunk().ok_or_else(cut_short)?;
-    let (body, checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
-    if crc32fast::hash(&bytes[..bytes.len() - checksum.len()]) != u32::from_le_bytes(*checksum) {
-        return Err(damaged("its checksum is wrong, so it was cut short or changed"));
-    }
-    match u32::from_le_bytes(*version) {
-        VERSION => Ok(body),
-        version => Err(Error::model(format!(
-            "the model has format version {version}, and this release reads up to {VERSION}; \
-             upgrade hedgerow"
-        ))),
-    }
-}
-
-fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    let mut decoder = rmp_serde::Deserializer::from_read_ref(body);
-    decoder.set_max_depth(MAX_NESTING);
-    T::deserialize(&mut decoder).map_err(damaged)
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::model(format!("the model is damaged: {cause}"))
-}
-
 /// An error naming a plugin that the file needs and this build lacks.
-fn absent_plugin(body: &[u8]) -> Option<Error> {
+fn absent_plugin(file: &Intact<'_>) -> Option<Error> {
     fn absent<T: Kind + ?Sized>(names: &BTreeMap<String, IgnoredAny>) -> Option<Error> {
         let name = names.keys().find(|name| plugin::find::<T>(name).is_err())?;
         let advice =
@@ -164,7 +131,7 @@ fn absent_plugin(body: &[u8]) -> Option<Error> {
             T::NAME
         )))
     }
-    let names: PluginNames = decode(body).ok()?;
+    let names: PluginNames = NATIVE.decode(file).ok()?;
     absent::<dyn SavedObjective>(&names.head.objective)
         .or_else(|| absent::<dyn SavedBooster>(&names.booster))
 }

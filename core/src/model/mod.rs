@@ -1,5 +1,6 @@
 //! A trained model.
 
+mod average;
 mod conclude;
 mod evaluate;
 mod explain;

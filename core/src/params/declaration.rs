@@ -13,6 +13,7 @@ use crate::{Error, Result};
 /// | `default = VALUE` | The value when none is given; otherwise the type's own default |
 /// | `min`, `max`, `above`, `below` `= NUMBER` | Its range. NaN and infinities never pass |
 /// | `name = "x"`, `alias = "y"` | Its name if not the field's, and other spellings |
+/// | `incidental` | The model does not depend on it, so a resumed job may give it another value |
 /// | `flatten` | The field is another `ParamSet`, whose parameters join these |
 /// | `skip` | The field is not a parameter |
 ///
@@ -83,6 +84,7 @@ pub struct Declaration {
     aliases: &'static [&'static str],
     doc: &'static str,
     bounds: Vec<Bound>,
+    is_incidental: bool,
 }
 
 struct Bound {
@@ -93,7 +95,11 @@ struct Bound {
 
 impl Declaration {
     pub fn new(name: &'static str, aliases: &'static [&'static str], doc: &'static str) -> Self {
-        Self { name, aliases, doc, bounds: Vec::new() }
+        Self { name, aliases, doc, bounds: Vec::new(), is_incidental: false }
+    }
+
+    pub fn incidental(self) -> Self {
+        Self { is_incidental: true, ..self }
     }
 
     pub fn min(self, limit: f64) -> Self {
@@ -120,7 +126,11 @@ impl Declaration {
     pub fn apply<T: ParamValue>(&self, field: &mut T, reader: &ParamReader) -> Result<()> {
         if let Some((spelling, text)) = reader.take(self.name, self.aliases, T::ACCUMULATES) {
             let value = T::parse(text.trim()).filter(|value| self.allows(value));
-            *field = value.ok_or_else(|| self.refusal::<T>(spelling, &text))?;
+            let value = value.ok_or_else(|| self.refusal::<T>(spelling, &text))?;
+            if !self.is_incidental && value.show() != field.show() {
+                reader.note_setting(self.name, value.show());
+            }
+            *field = value;
         }
         Ok(())
     }

@@ -1,11 +1,15 @@
 //! Offers one flat list of parameters to every plugin, and notes which were taken.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::{ParamSet, Params};
+use crate::threads::lock;
 use crate::{Result, Warnings};
+
+/// The parameters that shape a model and differ from their defaults, in one spelling each.
+pub(crate) type Settings = BTreeMap<String, String>;
 
 /// The parameters of one job, from which each plugin reads its own.
 #[derive(Debug)]
@@ -14,13 +18,15 @@ pub struct ParamReader {
     /// Values that apply where the user gave none, such as an objective's own defaults.
     fallbacks: Params,
     taken: Mutex<BTreeSet<&'static str>>,
+    settings: Mutex<Settings>,
     warnings: Warnings,
 }
 
 impl ParamReader {
     /// A reader of the parameters that a user gave.
     pub fn new(given: Params, warnings: Warnings) -> Self {
-        Self { given, fallbacks: Params::new(), taken: Mutex::default(), warnings }
+        let (taken, settings) = Default::default();
+        Self { given, fallbacks: Params::new(), taken, settings, warnings }
     }
 
     /// Reads and checks one set of parameters.
@@ -50,7 +56,7 @@ impl ParamReader {
 
     /// The names that the user gave and nothing has read.
     pub(crate) fn untaken(&self) -> BTreeSet<&str> {
-        let taken = self.taken();
+        let taken = lock(&self.taken);
         self.given.iter().map(|(name, _)| name).filter(|name| !taken.contains(name)).collect()
     }
 
@@ -62,7 +68,7 @@ impl ParamReader {
         accumulates: bool,
     ) -> Option<(&'static str, String)> {
         let spellings = || std::iter::once(name).chain(aliases.iter().copied());
-        self.taken().extend(spellings());
+        lock(&self.taken).extend(spellings());
         // As in XGBoost, the spelling that sorts last wins, whatever the order given.
         let Some(winner) = spellings().filter(|spelling| self.is_given(spelling)).max() else {
             return self.fallbacks.get(name).map(|text| (name, text.to_owned()));
@@ -78,7 +84,12 @@ impl ParamReader {
         Some((winner, text.to_owned()))
     }
 
-    fn taken(&self) -> MutexGuard<'_, BTreeSet<&'static str>> {
-        self.taken.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn note_setting(&self, name: &str, value: String) {
+        lock(&self.settings).insert(name.to_owned(), value);
+    }
+
+    /// What has been read so far, in a form that two jobs can compare.
+    pub(crate) fn settings(&self) -> Settings {
+        lock(&self.settings).clone()
     }
 }

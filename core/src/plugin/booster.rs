@@ -83,6 +83,13 @@ pub trait Booster: Debug + Send + Sync {
         Err(Error::model("this booster cannot explain its predictions"))
     }
 
+    /// A booster whose margins are the mean of those of `members`, which are of its own kind and
+    /// shape, and the first of which is itself. It makes one model of a cross-validation's.
+    fn average(&self, members: &[Structure<'_>]) -> Result<Box<dyn SavedBooster>> {
+        let _ = members;
+        Err(Error::model("this booster cannot make one model of several; use each fold's own"))
+    }
+
     /// Whether a job that continues it may give this name, which is not its own, as `booster`.
     fn continues_as(&self, name: &str) -> bool {
         let _ = name;

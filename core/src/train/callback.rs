@@ -14,6 +14,12 @@ pub enum Flow {
 
 /// Something to call between rounds. A closure that takes a [`History`] is one.
 pub trait Callback {
+    /// Called once, before any round, if the job carries on from a checkpoint. An error ends it.
+    fn after_resuming(&mut self, history: &History) -> Result<()> {
+        let _ = history;
+        Ok(())
+    }
+
     /// Called before a round, whose number is `history.rounds().end`. Returns the parameters of the
     /// objective and the booster that are to have new values from then on.
     fn before_round(&mut self, history: &History) -> Result<Params> {

@@ -1,6 +1,7 @@
 //! Stopping when a validation metric no longer improves.
 
 use super::History;
+use crate::params::Settings;
 use crate::plugin::Direction;
 use crate::{Error, Model, Result};
 
@@ -59,6 +60,7 @@ pub struct Best {
 pub(super) struct Watch {
     rule: EarlyStopping,
     best: Option<Best>,
+    is_stale: bool,
 }
 
 impl Watch {
@@ -70,15 +72,28 @@ impl Watch {
         } else if rule.min_delta.is_nan() || rule.min_delta < 0.0 {
             "min_delta must be at least 0"
         } else {
-            return Ok(Self { rule, best: None });
+            return Ok(Self { rule, best: None, is_stale: false });
         };
         Err(Error::param("early_stopping_rounds", problem))
     }
 
-    /// Takes in the latest round, and says whether patience has run out.
-    pub(super) fn is_stale(&mut self, history: &History) -> bool {
-        let Some(series) = history.series().last() else { return false };
-        let Some(&score) = series.values.last() else { return false };
+    /// The rule, in a form that two jobs can compare.
+    pub(super) fn settings(&self) -> Settings {
+        let EarlyStopping { patience, min_delta, direction, keeps_later_rounds } = self.rule;
+        let maximizes = direction.map(|direction| direction == Direction::Maximize);
+        let settings = [
+            ("early_stopping_rounds", Some(patience.to_string())),
+            ("min_delta", (min_delta > 0.0).then(|| min_delta.to_string())),
+            ("maximize", maximizes.map(|maximizes| maximizes.to_string())),
+            ("keep_later_rounds", keeps_later_rounds.then(|| true.to_string())),
+        ];
+        settings.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    }
+
+    /// Takes in the latest round.
+    pub(super) fn observe(&mut self, history: &History) {
+        let Some(series) = history.series().last() else { return };
+        let Some(&score) = series.values.last() else { return };
         let round = history.rounds().end - 1;
         let beats = |best: Best| match self.rule.direction.unwrap_or(series.direction) {
             Direction::Minimize => score < best.score - self.rule.min_delta,
@@ -87,7 +102,16 @@ impl Watch {
         if !score.is_nan() && self.best.is_none_or(beats) {
             self.best = Some(Best { round, score });
         }
-        self.best.is_some_and(|best| round - best.round >= self.rule.patience)
+        self.is_stale = self.best.is_some_and(|best| round - best.round >= self.rule.patience);
+    }
+
+    /// Whether patience has run out.
+    pub(super) fn is_stale(&self) -> bool {
+        self.is_stale
+    }
+
+    pub(super) fn best(&self) -> Option<Best> {
+        self.best
     }
 
     /// Whether the model is to be cut at the round just taken in, unless a better one follows.
@@ -101,14 +125,14 @@ impl Watch {
     }
 
     /// Notes the best round in `model`, and cuts it there.
-    pub(super) fn conclude(self, model: &mut Model) -> Result<Option<Best>> {
-        let Some(best) = self.best else { return Ok(None) };
+    pub(super) fn conclude(&self, model: &mut Model) -> Result<()> {
+        let Some(best) = self.best else { return Ok(()) };
         model.attributes_mut().insert(BEST_ROUND.to_owned(), best.round.to_string());
         model.attributes_mut().insert(BEST_SCORE.to_owned(), best.score.to_string());
         if self.cuts() && model.n_rounds() > best.round + 1 {
             model.booster.keep_rounds(&(0..=best.round).collect::<Vec<_>>())?;
         }
-        Ok(Some(best))
+        Ok(())
     }
 }
 

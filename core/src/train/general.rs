@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use crate::params::{Names, ParamDoc, ParamReader, ParamSet};
 use crate::plugin::all_plugins;
-use crate::{Dataset, Error, Params, Result, closest_name};
+use crate::{Dataset, Error, Params, Result, Warnings, closest_name};
 
 /// Parameters of every training job.
 #[derive(ParamSet)]
@@ -26,14 +26,25 @@ pub(super) struct General {
     #[param(alias = "random_state")]
     pub(super) seed: i64,
     /// The number of threads; 0 or less means every core. The model does not depend on it.
-    #[param(alias = "n_jobs")]
+    #[param(alias = "n_jobs", incidental)]
     pub(super) nthread: i32,
     /// 0 silences warnings. Higher values give them.
-    #[param(default = 1, max = 3)]
+    #[param(default = 1, max = 3, incidental)]
     pub(super) verbosity: u32,
     /// Whether to warn of parameters that nothing uses.
-    #[param(default = true)]
+    #[param(default = true, incidental)]
     pub(super) validate_parameters: bool,
+}
+
+impl General {
+    /// Those of `params`, for use before a job is set up. The job gives the warnings.
+    pub(super) fn of(params: &Params) -> Result<Self> {
+        ParamReader::new(Respell::apply(params)?.0, Warnings::silent()).read()
+    }
+
+    pub(super) fn n_threads(&self) -> usize {
+        self.nthread.max(0) as usize
+    }
 }
 
 /// The help for the parameters that belong to no plugin.
@@ -124,6 +135,11 @@ pub(super) fn report_unread<'a>(
 pub(super) fn spellings_of(params: &Params) -> Vec<&'static str> {
     let is_given = |doc: &ParamDoc| doc.spellings().any(|name| params.get(name).is_some());
     known_params().filter(is_given).flat_map(|doc| doc.spellings()).collect()
+}
+
+/// For each parameter that this build knows, all the names that it goes by.
+pub fn param_spellings() -> Vec<Vec<&'static str>> {
+    known_params().map(|doc| doc.spellings().collect()).collect()
 }
 
 fn known_params() -> impl Iterator<Item = ParamDoc> {

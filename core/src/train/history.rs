@@ -5,10 +5,19 @@ use std::ops::Range;
 use crate::plugin::Direction;
 
 /// The rounds run so far, and each metric on each validation set after each of them.
-#[derive(Clone, Debug, PartialEq)]
+///
+/// Two are equal if their rounds and metrics are, however long those took.
+#[derive(Clone, Debug)]
 pub struct History {
     pub(super) rounds: Range<usize>,
     pub(super) series: Vec<Series>,
+    pub(super) seconds: Vec<f64>,
+}
+
+impl PartialEq for History {
+    fn eq(&self, other: &Self) -> bool {
+        self.rounds == other.rounds && self.series == other.series
+    }
 }
 
 /// One metric on one validation set.
@@ -26,7 +35,8 @@ pub struct Series {
 }
 
 impl History {
-    /// The rounds that this job has run. They count from 0, or on from a continued model's.
+    /// The rounds that this job has run, those before it was resumed too. They count from 0, or on
+    /// from a continued model's.
     pub fn rounds(&self) -> Range<usize> {
         self.rounds.clone()
     }
@@ -34,6 +44,11 @@ impl History {
     /// Every series: set by set, and within a set metric by metric, in the order given.
     pub fn series(&self) -> &[Series] {
         &self.series
+    }
+
+    /// How long each round took, its metrics included.
+    pub fn seconds(&self) -> &[f64] {
+        &self.seconds
     }
 
     /// The values of one metric on one set.

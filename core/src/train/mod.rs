@@ -1,42 +1,75 @@
 //! The one training loop, which Rust, the command line and Python all drive.
+//!
+//! A `session` is one model in training. A `job` advances one, or one for each fold, in step under
+//! a stopping rule, and `drive` loops over its rounds with the callbacks and checkpoints.
 
+mod calibration;
 mod callback;
+mod checkpoint;
+mod cross_validation;
+mod drive;
 mod early_stopping;
+mod fingerprint;
+mod folds;
 mod general;
 mod history;
+mod job;
 mod session;
 
-use std::time::{Duration, Instant};
-
 pub use callback::{Callback, Flow};
+pub use checkpoint::Checkpoints;
+pub use cross_validation::{CrossValidated, Fold, Spread};
 pub(crate) use early_stopping::forget_best;
 pub use early_stopping::{Best, EarlyStopping};
-pub use general::{DefaultParams, Respell, UnknownParams, check_param_names, general_params};
+pub use folds::Folds;
+pub use general::{
+    DefaultParams, Respell, UnknownParams, check_param_names, general_params, param_spellings,
+};
 pub use history::{History, Series};
 
-use crate::{Dataset, Model, Params, Result, Warnings, threads};
-use early_stopping::Watch;
+use crate::plugin::SavedObjective;
+use crate::{Dataset, Model, Params, Result, Warnings};
+use calibration::Calibration;
+use drive::Driver;
 use session::Session;
-
-/// Callbacks that need not see every round are still called about this often.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A training job: its parameters, validation sets and stopping rule.
 #[must_use]
 pub struct Training<'a> {
     plan: Plan<'a>,
-    n_rounds: usize,
-    early_stopping: Option<EarlyStopping>,
-    callbacks: Vec<Box<dyn Callback + 'a>>,
+    driver: Driver<'a>,
+    /// That of the prediction intervals, if the model is to have any.
+    coverage: Option<f64>,
 }
 
 /// What a [`Session`] is set up from.
+#[derive(Clone)]
 struct Plan<'a> {
     params: Params,
+    /// The name under which the training rows are scored, if they are.
+    training_rows_name: Option<String>,
     validation: Vec<(String, Dataset<'a>)>,
     start: Option<Model>,
     warnings: Warnings,
     unknown_params: UnknownParams,
+    fold: Option<FoldPlan>,
+}
+
+/// What sets a fold's session apart.
+#[derive(Clone)]
+struct FoldPlan {
+    /// The fold as messages name it.
+    name: String,
+    /// Prepared on all the rows, so that a fold that lacks a class still has its output.
+    objective: Box<dyn SavedObjective>,
+}
+
+impl Plan<'_> {
+    /// A validation set as messages name it.
+    fn describe_set(&self, name: &str) -> String {
+        let of_fold = self.fold.as_ref().map(|fold| format!(" of {}", fold.name));
+        format!("the validation set {name:?}{}", of_fold.unwrap_or_default())
+    }
 }
 
 /// What a training job produced.
@@ -49,6 +82,8 @@ pub struct Trained {
     pub history: History,
     /// With early stopping, the best round and its score.
     pub best: Option<Best>,
+    /// How many rows were kept out of training, to calibrate intervals on.
+    pub n_calibration_rows: usize,
 }
 
 impl<'a> Training<'a> {
@@ -56,12 +91,14 @@ impl<'a> Training<'a> {
     pub fn new(params: &Params, n_rounds: usize) -> Self {
         let plan = Plan {
             params: params.clone(),
+            training_rows_name: None,
             validation: Vec::new(),
             start: None,
             warnings: Warnings::default(),
             unknown_params: UnknownParams::Refuse,
+            fold: None,
         };
-        Self { plan, n_rounds, early_stopping: None, callbacks: Vec::new() }
+        Self { plan, driver: Driver::new(n_rounds), coverage: None }
     }
 
     /// Reports the metrics on `data` after each round. The training data itself is free to score.
@@ -70,10 +107,16 @@ impl<'a> Training<'a> {
         self
     }
 
+    /// Reports the metrics on the rows that are trained on too, as the first validation set.
+    pub fn validate_on_training_rows(mut self, name: impl Into<String>) -> Self {
+        self.plan.training_rows_name = Some(name.into());
+        self
+    }
+
     /// Stops when the last metric on the last validation set stops improving. Takes an
     /// [`EarlyStopping`], or just the number of rounds to wait.
     pub fn early_stopping(mut self, rule: impl Into<EarlyStopping>) -> Self {
-        self.early_stopping = Some(rule.into());
+        self.driver.early_stopping = Some(rule.into());
         self
     }
 
@@ -83,9 +126,40 @@ impl<'a> Training<'a> {
         self
     }
 
+    /// Gives the model prediction intervals that hold a share `coverage` of the labels, such as
+    /// 0.9. A fifth of the rows, and at most 10,000, are kept out of training to calibrate them on.
+    ///
+    /// Cross-validation keeps none out: it calibrates its ensemble on the out-of-fold predictions.
+    pub fn intervals(mut self, coverage: f64) -> Self {
+        self.coverage = Some(coverage);
+        self
+    }
+
+    /// Saves the job as it goes, and first resumes from what it saved before, to the very bytes of
+    /// an unbroken run. Takes [`Checkpoints`], or just their folder.
+    ///
+    /// A damaged checkpoint is skipped for the one before it, with a warning. One of a job with
+    /// other data or parameters is refused, but the number of rounds may rise, and the threads and
+    /// the device may change.
+    pub fn checkpoints(mut self, checkpoints: impl Into<Checkpoints>) -> Self {
+        self.driver.checkpoints = Some(checkpoints.into());
+        self
+    }
+
+    /// After every `n_rounds` rounds, gives `take` the model that the job would produce if it
+    /// ended there, but for intervals; in cross-validation, each fold's in turn.
+    pub fn snapshot_every(
+        mut self,
+        n_rounds: usize,
+        take: impl FnMut(&Model) -> Result<()> + 'a,
+    ) -> Self {
+        self.driver.snapshots = Some((n_rounds.max(1), Box::new(take)));
+        self
+    }
+
     /// Calls `callback` as training goes, on the thread that calls [`run`](Self::run).
     pub fn callback(mut self, callback: impl Callback + 'a) -> Self {
-        self.callbacks.push(Box::new(callback));
+        self.driver.callbacks.push(Box::new(callback));
         self
     }
 
@@ -110,45 +184,16 @@ impl<'a> Training<'a> {
 
     /// Trains on `data`.
     pub fn run(mut self, data: &Dataset<'a>) -> Result<Trained> {
-        let mut session = Session::new(self.plan, data)?;
-        let mut watch =
-            self.early_stopping.map(|rule| Watch::new(rule, session.history())).transpose()?;
-        let every_round = self.callbacks.iter().any(|callback| callback.needs_every_round());
-        let mut n_left = self.n_rounds;
-        while n_left > 0 {
-            let mut changes = Params::new();
-            for callback in &mut self.callbacks {
-                changes.extend(callback.before_round(session.history())?.iter());
-            }
-            // Entering the pool costs as much as a small round, so stay in it when nobody minds.
-            threads::install(session.n_threads(), || {
-                if changes != Params::new() {
-                    session.change_params(&changes)?;
-                }
-                let started = Instant::now();
-                loop {
-                    session.train_round()?;
-                    let is_stale =
-                        watch.as_mut().is_some_and(|watch| watch.is_stale(session.history()));
-                    if watch.as_ref().is_some_and(|watch| watch.would_cut_here(session.history())) {
-                        session.bookmark();
-                    }
-                    n_left = if is_stale { 0 } else { n_left - 1 };
-                    if n_left == 0 || every_round || started.elapsed() >= POLL_INTERVAL {
-                        return Ok(());
-                    }
-                }
-            })?;
-            for callback in &mut self.callbacks {
-                if callback.after_round(session.history())? == Flow::Stop {
-                    n_left = 0;
-                }
-            }
+        let set_aside = |coverage| Calibration::set_aside(coverage, &self.plan, data);
+        let (calibration, rest) = self.coverage.map(set_aside).transpose()?.unzip();
+        let session = Session::new(&self.plan, rest.as_ref().unwrap_or(data))?;
+        calibration.as_ref().map(|one| one.rehearse(&self.plan, &session)).transpose()?;
+        let job = self.driver.drive(vec![session])?;
+        let mut trained = job.results()?.remove(0);
+        if let Some(calibration) = calibration {
+            calibration.calibrate(&mut trained.model, &job.sessions()[0])?;
+            trained.n_calibration_rows = calibration.n_rows();
         }
-        let (n_threads, context) = (session.n_threads(), session.context().clone());
-        let (mut model, history) = session.finish(watch.as_ref().is_some_and(Watch::cuts))?;
-        let best = watch.map(|watch| watch.conclude(&mut model)).transpose()?.flatten();
-        threads::install(n_threads, || model.conclude(data, &context))?;
-        Ok(Trained { model, history, best })
+        Ok(trained)
     }
 }

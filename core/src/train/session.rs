@@ -3,19 +3,24 @@
 //! Margins are cached for the training and validation rows, so a round scores only its own trees.
 
 mod changes;
+mod saved;
+mod start;
+mod validation;
 
-use super::early_stopping::forget_best;
+use std::ops::Range;
+
+pub(super) use saved::{Identity, SavedSession};
+
 use super::general::{DefaultParams, General, Respell, Strictness, report_unread};
-use super::{History, Plan, Series};
+use super::{Plan, Series};
 use crate::data::{AlignedFeatures, Targets};
 use crate::gradients::GradientPair;
-use crate::model::{Head, check_classes, named_metrics, scores};
-use crate::params::ParamReader;
-use crate::plugin::{
-    self, BoosterTrainer, GradientJob, Metric, Round, RowSet, SavedBooster, SavedObjective,
-};
+use crate::model::{Head, named_metrics, scores};
+use crate::params::{ParamReader, Settings};
+use crate::plugin::{BoosterTrainer, GradientJob, Metric, Round, RowSet, SavedBooster};
 use crate::random::RandomKey;
-use crate::{Context, Dataset, Error, Model, Params, Planes, Result, Warnings, sum_rows, threads};
+use crate::{Context, Dataset, Model, Params, Planes, Result, Warnings, threads};
+use validation::Validation;
 
 pub(super) struct Session<'a> {
     head: Head,
@@ -26,60 +31,59 @@ pub(super) struct Session<'a> {
     gradients: Planes<GradientPair>,
     validation: Vec<Validation<'a>>,
     metrics: Vec<(String, Box<dyn Metric>)>,
-    history: History,
+    rounds: Range<usize>,
+    /// Set by set, and within a set metric by metric.
+    series: Vec<Series>,
     key: RandomKey,
     n_threads: usize,
     context: Context,
-    /// The parameters as they stand, in today's spellings.
+    /// The parameters as they were given, in today's spellings.
     given: Params,
+    /// What the plugins made of them.
+    settings: Settings,
+    /// The parameters that have had new values since.
+    changed: Params,
     strictness: Strictness,
+    /// Whether the trainer has set the model's rounds aside, to revise them one by one.
+    revises: bool,
     /// The booster at the bookmark, if the trainer that made that has since been replaced.
     inherited_bookmark: Option<Box<dyn SavedBooster>>,
 }
 
-struct Validation<'a> {
-    /// The set as messages name it.
-    description: String,
-    targets: Targets,
-    /// Nothing for the training rows, whose margins are kept anyway.
-    cache: Option<(AlignedFeatures<'a>, Planes<f32>)>,
-}
-
 impl<'a> Session<'a> {
-    pub(super) fn new(mut plan: Plan<'a>, data: &Dataset<'a>) -> Result<Self> {
-        let notes;
-        (plan.params, notes) = Respell::apply(&plan.params)?;
-        let mut params = ParamReader::new(plan.params.clone(), plan.warnings.clone());
+    pub(super) fn new(plan: &Plan<'a>, data: &Dataset<'a>) -> Result<Self> {
+        let (given, notes) = Respell::apply(&plan.params)?;
+        let mut params = ParamReader::new(given.clone(), plan.warnings.clone());
         if plan.start.is_none() {
-            params.add_fallbacks(&DefaultParams::choose(&plan.params, data));
+            params.add_fallbacks(&DefaultParams::choose(&given, data));
         }
         let general: General = params.read()?;
         let warnings =
             if general.verbosity == 0 { Warnings::silent() } else { plan.warnings.clone() };
         notes.iter().for_each(|note| warnings.warn(note));
         params.set_warnings(warnings.clone());
-        let n_threads = general.nthread.max(0) as usize;
         let context = Context::solo(warnings);
-        threads::install(n_threads, || Self::set_up(plan, data, params, &general, context))
+        let set_up = || Self::set_up(plan, data, given, params, &general, context);
+        threads::install(general.n_threads(), set_up)
     }
 
     fn set_up(
-        plan: Plan<'a>,
+        plan: &Plan<'a>,
         data: &Dataset<'a>,
+        given: Params,
         mut params: ParamReader,
         general: &General,
         context: Context,
     ) -> Result<Self> {
-        check_trainable(data, &context)?;
-        let model = match plan.start {
-            Some(model) => continued_model(model, data, &params, general, &context)?,
-            None => new_model(data, &params, general, &context)?,
-        };
+        let model = start::first_model(plan, data, &params, general, &context)?;
         let targets = data.targets_for(model.schema())?;
         model.head.check_labels(&targets)?;
         params.add_fallbacks(&model.objective().param_defaults());
-        let mut trainer = model.booster.trainer(&params, model.head.shape())?;
-        let wants_default = !general.disable_default_eval_metric && !plan.validation.is_empty();
+        let trainer = model.booster.trainer(&params, model.head.shape())?;
+        let others = plan.validation.iter().map(|(name, set)| (name, set));
+        let own = plan.training_rows_name.iter().map(|name| (name, data));
+        let sets: Vec<_> = own.chain(others).collect();
+        let wants_default = !general.disable_default_eval_metric && !sets.is_empty();
         let metrics = match !general.eval_metric.is_empty() || wants_default {
             true => named_metrics(model.objective(), &general.eval_metric, &mut params)?,
             false => Vec::new(),
@@ -89,42 +93,60 @@ impl<'a> Session<'a> {
         report_unread(params.untaken(), &params, strictness)?;
         data.warn_of_losses(context.warnings());
 
-        // A trainer that revises the model's rounds starts with none.
-        let first_round = trainer.booster().n_rounds();
-        let mut history = History { rounds: first_round..first_round, series: Vec::new() };
-        let mut validation = Vec::new();
-        for (name, set) in plan.validation.iter().filter(|_| !metrics.is_empty()) {
-            let row_set = RowSet::Validation(validation.len());
-            let start = |features: &AlignedFeatures<'_>, margins: &mut _| {
-                trainer.start_margins(row_set, features, margins)
-            };
-            validation.push(Validation::new(name, set, data, &model, &context, start)?);
-            history.series.extend(metrics.iter().map(|(metric_name, metric)| Series {
+        let (mut validation, mut series) = (Vec::new(), Vec::new());
+        for (name, set) in sets.into_iter().filter(|_| !metrics.is_empty()) {
+            let description = plan.describe_set(name);
+            validation.push(Validation::new(description, set, data, &model, &context)?);
+            series.extend(metrics.iter().map(|(metric_name, metric)| Series {
                 set: name.clone(),
                 metric: metric_name.clone(),
                 direction: metric.direction(),
                 values: Vec::new(),
             }));
         }
-        let mut margins = model.head.starting_margins(&targets)?;
-        trainer.start_margins(RowSet::Training, &AlignedFeatures::as_is(data), &mut margins)?;
-        Ok(Self {
-            margins,
+        let first_round = trainer.booster().n_rounds();
+        let mut session = Self {
+            margins: Planes::zeros(0, 0)?,
             gradients: Planes::zeros(data.n_rows(), model.n_outputs())?,
+            revises: first_round < model.n_rounds(),
             head: model.head,
             trainer,
             data: data.clone(),
             targets,
             validation,
             metrics,
-            history,
+            rounds: first_round..first_round,
+            series,
             key: RandomKey::new(general.seed as u64),
-            n_threads: general.nthread.max(0) as usize,
+            n_threads: general.n_threads(),
             context,
-            given: plan.params,
+            given,
+            settings: params.settings(),
+            changed: Params::new(),
             strictness,
             inherited_bookmark: None,
-        })
+        };
+        session.start_margins()?;
+        Ok(session)
+    }
+
+    /// Computes every set's margins afresh, for a trainer that has yet to see them.
+    fn start_margins(&mut self) -> Result<()> {
+        for (set_idx, set) in self.validation.iter_mut().enumerate() {
+            if let Some((features, margins)) = &mut set.cache {
+                *margins = self.head.starting_margins(&set.targets)?;
+                let started =
+                    self.trainer.start_margins(RowSet::Validation(set_idx), features, margins);
+                started.map_err(|error| validation::about(&set.description, error))?;
+            }
+        }
+        self.margins = self.head.starting_margins(&self.targets)?;
+        let features = AlignedFeatures::as_is(&self.data);
+        self.trainer.start_margins(RowSet::Training, &features, &mut self.margins)
+    }
+
+    pub(super) fn head(&self) -> &Head {
+        &self.head
     }
 
     pub(super) fn n_threads(&self) -> usize {
@@ -135,20 +157,24 @@ impl<'a> Session<'a> {
         &self.context
     }
 
-    pub(super) fn history(&self) -> &History {
-        &self.history
+    pub(super) fn rounds(&self) -> Range<usize> {
+        self.rounds.clone()
+    }
+
+    pub(super) fn series(&self) -> &[Series] {
+        &self.series
     }
 
     /// Trains one round and records its metrics.
     pub(super) fn train_round(&mut self) -> Result<()> {
-        let (key, context) = (self.key.child(self.history.rounds.end as u64), &self.context);
+        let (key, context) = (self.key.child(self.rounds.end as u64), &self.context);
         self.trainer.begin_round(&self.data, key, &mut self.margins)?;
         let job = GradientJob::new(&self.margins, &self.targets, key.named("objective"), context);
         self.head.objective.gradients(&job, &mut self.gradients)?;
         let weights = self.targets.weights().filter(|_| !self.head.objective.applies_weights());
         let round = Round::new(&self.data, &self.gradients, weights, key, context);
         self.trainer.boost(&round, &mut self.margins)?;
-        self.history.rounds.end += 1;
+        self.rounds.end += 1;
 
         let mut values = Vec::new();
         for (set_idx, set) in self.validation.iter_mut().enumerate() {
@@ -157,16 +183,10 @@ impl<'a> Session<'a> {
                 self.trainer.advance_margins(RowSet::Validation(set_idx), features, margins)?;
             }
             let margins = cache.as_ref().map_or(&self.margins, |(_, margins)| margins);
-            values.extend(scores(
-                &self.head,
-                &self.metrics,
-                margins,
-                targets,
-                description,
-                context,
-            )?);
+            let (head, metrics) = (&self.head, &self.metrics);
+            values.extend(scores(head, metrics, margins, targets, description, context)?);
         }
-        self.history.series.iter_mut().zip(values).for_each(|(series, x)| series.values.push(x));
+        self.series.iter_mut().zip(values).for_each(|(series, x)| series.values.push(x));
         Ok(())
     }
 
@@ -176,11 +196,11 @@ impl<'a> Session<'a> {
         self.inherited_bookmark = None;
     }
 
-    /// A booster whose rounds up to the bookmark are as they were then. It may have later ones.
-    fn take_bookmarked(&mut self) -> Result<Box<dyn SavedBooster>> {
-        match self.inherited_bookmark.take() {
-            Some(booster) => Ok(booster),
-            None => Ok(self.trainer.bookmarked()?.unwrap_or_else(|| self.latest())),
+    /// The booster as it was at the bookmark, if dropping its later rounds would not give that.
+    fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
+        match &self.inherited_bookmark {
+            Some(booster) => Ok(Some(booster.clone())),
+            None => self.trainer.bookmarked(),
         }
     }
 
@@ -188,144 +208,18 @@ impl<'a> Session<'a> {
         self.trainer.booster().clone_box()
     }
 
-    pub(super) fn finish(mut self, at_bookmark: bool) -> Result<(Model, History)> {
-        let booster = if at_bookmark { self.take_bookmarked()? } else { self.latest() };
-        Ok((Model { head: self.head, booster }, self.history))
+    /// The model so far. If `at_bookmark`, its rounds up to the bookmark are as they were then,
+    /// and it may have later ones.
+    pub(super) fn model(&self, at_bookmark: bool) -> Result<Model> {
+        let bookmarked = if at_bookmark { self.bookmarked()? } else { None };
+        Ok(Model { head: self.head.clone(), booster: bookmarked.unwrap_or_else(|| self.latest()) })
     }
-}
 
-impl<'a> Validation<'a> {
-    fn new(
-        name: &str,
-        set: &Dataset<'a>,
-        training: &Dataset<'a>,
-        model: &Model,
-        context: &Context,
-        start_margins: impl FnOnce(&AlignedFeatures<'_>, &mut Planes<f32>) -> Result<()>,
-    ) -> Result<Self> {
-        let description = format!("the validation set {name:?}");
-        let prepare = || {
-            let targets = set.targets_for(model.schema())?;
-            model.head.check_labels(&targets)?;
-            if set.has_margins_of(training) {
-                return Ok((targets, None));
-            }
-            if set.prebinned_max_bin().is_some() {
-                return Err(Error::data(
-                    "it holds only bins of its own, which would blur its values; give it unbinned",
-                ));
-            }
-            let features = AlignedFeatures::new(set, model.schema(), context.warnings())?;
-            let mut margins = model.head.starting_margins(&targets)?;
-            start_margins(&features, &mut margins)?;
-            Ok((targets, Some((features, margins))))
-        };
-        let (targets, cache) =
-            prepare().map_err(|error| Error::data(format!("{description}: {error}")))?;
-        Ok(Self { description, targets, cache })
+    /// Has a `model` of this session learn what it can only once its last round is known.
+    pub(super) fn conclude(&self, model: &mut Model) -> Result<()> {
+        threads::install(self.n_threads, {
+            let (data, context) = (&self.data, &self.context);
+            || model.conclude(data, context)
+        })
     }
-}
-
-fn check_trainable(data: &Dataset<'_>, context: &Context) -> Result<()> {
-    let targets = data.targets();
-    let [n_rows, weight] = sum_rows(data.n_rows(), context, |row| [1.0, targets.weight(row)])?;
-    let lacking = match () {
-        _ if n_rows == 0.0 => "rows",
-        _ if data.n_features() == 0 => "feature columns",
-        _ if !targets.is_labelled() => "labels",
-        _ if weight == 0.0 => "rows of weight above 0",
-        _ => return Ok(()),
-    };
-    Err(Error::data(format!("the training data has no {lacking}")))
-}
-
-/// A model of no rounds: the chosen plugins and the intercept.
-fn new_model(
-    data: &Dataset<'_>,
-    params: &ParamReader,
-    general: &General,
-    context: &Context,
-) -> Result<Model> {
-    let unnamed = |param| Error::param(param, "name one, since this build has no default");
-    let objective = general.objective.as_deref().ok_or_else(|| unnamed("objective"))?;
-    let booster = general.booster.as_deref().ok_or_else(|| unnamed("booster"))?;
-    let mut objective = plugin::create::<dyn SavedObjective>(objective, params)?;
-    let booster = plugin::create::<dyn SavedBooster>(booster, params)?;
-
-    let (schema, targets) = (data.schema().clone(), data.targets());
-    objective.prepare(targets, schema.classes().map(<[String]>::len), context)?;
-    let n_labels = targets.labels().n_outputs();
-    if n_labels == 0 && objective.task() != plugin::Task::Survival {
-        let problem =
-            format!("{} needs labels, but the data has only time bounds", objective.name());
-        return Err(Error::param("objective", problem));
-    }
-    let n_outputs = objective.n_outputs(n_labels);
-    check_classes(&*objective, n_outputs, &schema)?;
-    objective.check_labels(targets)?;
-    let base_score = match general.base_score.as_deref() {
-        None => objective.base_score(targets, context)?,
-        Some(&[score]) => vec![score; n_outputs],
-        Some(scores) if scores.len() == n_outputs => scores.to_vec(),
-        Some(scores) => {
-            let problem = format!(
-                "got {} numbers; expected 1, or 1 for each of {n_outputs} outputs",
-                scores.len()
-            );
-            return Err(Error::param("base_score", problem));
-        }
-    };
-    let intercept = objective.link(&base_score)?;
-    let head = Head::new(schema, objective, n_labels, base_score, intercept);
-    head.check()?;
-    Ok(Model { head, booster })
-}
-
-/// A trained model, checked against the data and parameters that it is to go on with.
-fn continued_model(
-    mut model: Model,
-    data: &Dataset<'_>,
-    params: &ParamReader,
-    general: &General,
-    context: &Context,
-) -> Result<Model> {
-    let booster = general.booster.clone().filter(|name| !model.booster().continues_as(name));
-    for (param, given, own) in [
-        ("objective", &general.objective, model.objective().name()),
-        ("booster", &booster, model.booster().name()),
-    ] {
-        if let Some(given) = given.as_ref().filter(|&given| given != own) {
-            return Err(Error::param(
-                param,
-                format!("got {given:?}, but the model to continue has {own}"),
-            ));
-        }
-    }
-    let is_own =
-        |scores: &Vec<f32>| scores.iter().cycle().zip(model.base_score()).all(|(a, b)| a == b);
-    if !general.base_score.as_ref().is_none_or(is_own) {
-        context.warn("parameter base_score: unused, since a continued model keeps its own");
-    }
-    let aligned = AlignedFeatures::new(data, model.schema(), &Warnings::silent())?;
-    if aligned.fills_zeros() {
-        return Err(Error::data(
-            "the model reads what a sparse row leaves out as zero, and training reads it as \
-             missing; to continue it, give the data as a dense table",
-        ));
-    }
-    let is_categorical = |schema: &crate::data::Schema, idx| schema.categories(idx).is_some();
-    let same_kind = |idx| is_categorical(data.schema(), idx) == is_categorical(model.schema(), idx);
-    let n_features = data.n_features();
-    if !aligned.is_as_is()
-        || n_features > model.schema().n_features()
-        || !(0..n_features).all(same_kind)
-    {
-        return Err(Error::data(
-            "to continue a model, the data needs the model's columns and categories, in their order",
-        ));
-    }
-    model.head.objective.reconfigure(params)?;
-    model.head.check()?;
-    forget_best(&mut model);
-    Ok(model)
 }

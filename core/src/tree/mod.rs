@@ -141,6 +141,11 @@ impl Tree {
         self.weights[node * self.width..][..self.width].copy_from_slice(weight);
     }
 
+    /// Multiplies every node's value by `factor`.
+    pub fn scale(&mut self, factor: f32) {
+        self.values.iter_mut().for_each(|value| *value *= factor);
+    }
+
     /// Sets the gain of a node's split, if it has one.
     pub fn set_gain(&mut self, node: usize, gain: f32) {
         if let Some(branch) = &mut self.branches[node] {

@@ -29,7 +29,7 @@ pub(super) struct Engine {
     gradient_precision: Precision,
     /// Where histograms are built: cpu, gpu or cuda, wgpu or auto, and for one of several cards
     /// its number, as in gpu:1. The model does not depend on it.
-    #[param(name = "device", default = "cpu")]
+    #[param(name = "device", default = "cpu", incidental)]
     device_name: String,
     #[param(skip)]
     device: Device,

@@ -1,9 +1,8 @@
 //! Parameters that change between rounds.
 
 use super::Session;
-use crate::data::AlignedFeatures;
 use crate::params::ParamReader;
-use crate::plugin::RowSet;
+use crate::plugin::SavedBooster;
 use crate::train::general::{Respell, general_params, report_unread, spellings_of};
 use crate::{Error, Params, Result};
 
@@ -16,34 +15,39 @@ impl Session<'_> {
         if let Some(name) = general.find(|name| changes.get(name).is_some()) {
             return Err(Error::param(name, "it cannot change between rounds"));
         }
-        // A value left under another spelling could outrank the new one.
-        let replaced = spellings_of(&changes);
-        let is_kept = |&(name, _): &(&str, &str)| !replaced.contains(&name);
-        self.given = self.given.iter().filter(is_kept).chain(changes.iter()).collect();
-
-        let mut params = ParamReader::new(self.given.clone(), self.context.warnings().clone());
-        self.head.objective.reconfigure(&params)?;
-        self.head.check()?;
-        params.add_fallbacks(&self.head.objective.param_defaults());
+        self.changed = overridden(&self.changed, &changes);
+        let params = self.reconfigure_objective()?;
         if !self.trainer.reconfigure(&params)? {
-            self.replace_trainer(&params)?;
+            self.inherited_bookmark = Some(self.model(true)?.booster);
+            self.replace_trainer(&*self.latest(), &params)?;
         }
         let unread = params.untaken().into_iter().filter(|name| changes.get(name).is_some());
         report_unread(unread, &params, self.strictness)
     }
 
-    fn replace_trainer(&mut self, params: &ParamReader) -> Result<()> {
-        self.inherited_bookmark = Some(self.take_bookmarked()?);
-        self.trainer = self.trainer.booster().trainer(params, self.head.shape())?;
-        self.margins = self.head.starting_margins(&self.targets)?;
-        let features = AlignedFeatures::as_is(&self.data);
-        self.trainer.start_margins(RowSet::Training, &features, &mut self.margins)?;
-        for (set_idx, set) in self.validation.iter_mut().enumerate() {
-            if let Some((features, margins)) = &mut set.cache {
-                *margins = self.head.starting_margins(&set.targets)?;
-                self.trainer.start_margins(RowSet::Validation(set_idx), features, margins)?;
-            }
-        }
-        Ok(())
+    /// Gives the objective the parameters as they stand, and returns them for the booster.
+    pub(super) fn reconfigure_objective(&mut self) -> Result<ParamReader> {
+        let present = overridden(&self.given, &self.changed);
+        let mut params = ParamReader::new(present, self.context.warnings().clone());
+        self.head.objective.reconfigure(&params)?;
+        self.head.check()?;
+        params.add_fallbacks(&self.head.objective.param_defaults());
+        Ok(params)
     }
+
+    /// Has a new trainer carry on from `booster`.
+    pub(super) fn replace_trainer(
+        &mut self,
+        booster: &dyn SavedBooster,
+        params: &ParamReader,
+    ) -> Result<()> {
+        self.trainer = booster.trainer(params, self.head.shape())?;
+        self.start_margins()
+    }
+}
+
+/// `params` with the values of `changes`. One left under another spelling could outrank its change.
+fn overridden(params: &Params, changes: &Params) -> Params {
+    let replaced = spellings_of(changes);
+    params.iter().filter(|(name, _)| !replaced.contains(name)).chain(changes.iter()).collect()
 }

@@ -1,0 +1,31 @@
+//! `hedgerow completions`.
+
+use std::io::{self, Write};
+
+use clap::Args;
+use clap_complete::Shell;
+
+use crate::failure::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  hedgerow completions bash > ~/.local/share/bash-completion/completions/hedgerow
+  hedgerow completions zsh > ~/.zfunc/_hedgerow
+  hedgerow completions fish > ~/.config/fish/completions/hedgerow.fish";
+
+/// Print the script that has a shell complete hedgerow's commands and options
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+impl Completions {
+    pub(crate) fn run(self, mut command: clap::Command) -> Outcome {
+        // Not straight to standard output, since `generate` panics if that is closed.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut command, "hedgerow", &mut script);
+        Ok(io::stdout().write_all(&script)?)
+    }
+}

@@ -1,0 +1,152 @@
+//! `--config FILE`: a TOML file that stands for arguments.
+//!
+//! Its keys are the command's own long options, so there is no second list of them to keep true.
+//! They are turned into arguments ahead of the user's, and all are then parsed together.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::parser::ValueSource;
+use clap::{Arg, ArgMatches, Command};
+use hedgerow::{Error, Params};
+use toml::{Table, Value};
+
+use crate::failure::Outcome;
+use crate::{console, job};
+
+const DATA: &str = "data";
+const PARAMS: &str = "params";
+
+/// `args`, with those that their `--config` file stands for, if they name one.
+pub(crate) fn expand(program: Command, mut args: Vec<OsString>) -> Outcome<Vec<OsString>> {
+    // What is wrong with the arguments is for the real parse to say.
+    let mut lenient = program.ignore_errors(true);
+    let Ok(matches) = lenient.try_get_matches_from_mut(&args) else { return Ok(args) };
+    let Some((name, given)) = matches.subcommand() else { return Ok(args) };
+    let takes_config =
+        |command: &&Command| command.get_arguments().any(|arg| arg.get_long() == Some("config"));
+    let commands: Vec<&Command> = lenient.get_subcommands().filter(takes_config).collect();
+    let Some(command) = commands.iter().find(|command| command.get_name() == name) else {
+        return Ok(args);
+    };
+    let Some(path) = given.get_one::<PathBuf>("config") else { return Ok(args) };
+    let arguments: Vec<PathBuf> =
+        given.get_many("arguments").into_iter().flatten().cloned().collect();
+    let (paths, params) = job::paths_and_params(&arguments);
+    let call = Call { command, commands: &commands, given, has_data: !paths.is_empty(), params };
+    let added = std::fs::read_to_string(path)
+        .map_err(Error::from)
+        .and_then(|text| call.arguments(&parse(&text)?))
+        .map_err(|error| error.in_file(path))?;
+    // The program has no options of its own, so its command comes right after its name.
+    args.splice(2..2, added.into_iter().map(OsString::from));
+    Ok(args)
+}
+
+fn parse(text: &str) -> hedgerow::Result<Table> {
+    text.parse().map_err(|error: toml::de::Error| {
+        let before = text.as_bytes().iter().take(error.span().map_or(0, |span| span.start));
+        let line = 1 + before.filter(|&&byte| byte == b'\n').count();
+        Error::data(format!(
+            "line {line}: {}. The file must be TOML; `hedgerow run` takes XGBoost's old config files",
+            error.message()
+        ))
+    })
+}
+
+/// A command, and what the user gave it on the command line.
+struct Call<'a> {
+    command: &'a Command,
+    /// Every command that takes such a file.
+    commands: &'a [&'a Command],
+    given: &'a ArgMatches,
+    has_data: bool,
+    params: Params,
+}
+
+impl Call<'_> {
+    fn arguments(&self, table: &Table) -> hedgerow::Result<Vec<String>> {
+        let mut arguments = Vec::new();
+        for (key, value) in table {
+            match (key.as_str(), value, option_of(self.command, key)) {
+                (DATA, ..) if self.has_data => {}
+                (DATA, ..) => arguments.extend(items(key, value)?),
+                (PARAMS, Value::Table(params), _) => {
+                    for (name, value) in params {
+                        arguments.extend(self.param(name, value)?);
+                    }
+                }
+                (_, _, Some(option)) if self.overrides(option) => {}
+                (_, _, Some(option)) => arguments.extend(option_arguments(option, key, value)?),
+                _ if self.commands.iter().any(|other| option_of(other, key).is_some()) => {
+                    let command = self.command.get_name();
+                    console::warn(&format!("the config file's {key} is unused by {command}"));
+                }
+                _ => arguments.extend(self.param(key, value)?),
+            }
+        }
+        Ok(arguments)
+    }
+
+    /// Whether the command line gives this option, or one that rules it out.
+    fn overrides(&self, option: &Arg) -> bool {
+        let rules_out = |a: &Arg, b: &Arg| self.command.get_arg_conflicts_with(a).contains(&b);
+        self.command.get_arguments().any(|other| {
+            self.given.value_source(other.get_id().as_str()) == Some(ValueSource::CommandLine)
+                && (other == option || rules_out(other, option) || rules_out(option, other))
+        })
+    }
+
+    /// `name=value`, unless the command line gives that parameter under any spelling.
+    fn param(&self, name: &str, value: &Value) -> hedgerow::Result<Option<String>> {
+        let value = text_of(name, value)?;
+        if let Err(unknown) = hedgerow::check_param_names(&Params::new().set(name, &value)) {
+            let options = self.command.get_arguments().filter_map(Arg::get_long).chain([DATA]);
+            let spellings = hedgerow::param_spellings().into_iter().flatten();
+            let closest = hedgerow::closest_name(name, options.chain(spellings));
+            let advise =
+                |closest| Error::param(name, format!("not known; the closest is {closest}"));
+            return Err(closest.filter(|&closest| closest != name).map_or(unknown, advise));
+        }
+        let mut spellings =
+            hedgerow::param_spellings().into_iter().filter(|all| all.contains(&name)).flatten();
+        let is_given = |spelling| self.params.get(spelling).is_some();
+        Ok((!is_given(name) && !spellings.any(is_given)).then(|| format!("{name}={value}")))
+    }
+}
+
+fn option_of<'a>(command: &'a Command, key: &str) -> Option<&'a Arg> {
+    let long = key.replace('_', "-");
+    let is_setting = !matches!(key, "config" | "help");
+    command.get_arguments().find(|arg| is_setting && arg.get_long() == Some(&long))
+}
+
+fn option_arguments(option: &Arg, key: &str, value: &Value) -> hedgerow::Result<Vec<String>> {
+    let flag = format!("--{}", option.get_long().unwrap_or_default());
+    match (option.get_action().takes_values(), value) {
+        (true, _) => Ok(items(key, value)?.iter().map(|item| format!("{flag}={item}")).collect()),
+        (false, Value::Boolean(is_on)) => Ok(is_on.then_some(flag).into_iter().collect()),
+        (false, _) => Err(Error::param(key, "expected true or false")),
+    }
+}
+
+/// A list's items, or else the one value.
+fn items(key: &str, value: &Value) -> hedgerow::Result<Vec<String>> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().map(|item| text_of(key, item)).collect()
+}
+
+/// A value as it would be typed.
+fn text_of(key: &str, value: &Value) -> hedgerow::Result<String> {
+    Ok(match value {
+        Value::String(text) => text.clone(),
+        Value::Integer(number) => number.to_string(),
+        Value::Float(number) => number.to_string(),
+        Value::Boolean(is_on) => is_on.to_string(),
+        Value::Datetime(date) => date.to_string(),
+        Value::Array(_) => format!("[{}]", items(key, value)?.join(",")),
+        Value::Table(_) => {
+            return Err(Error::param(key, format!("got a table; only [{PARAMS}] can be one")));
+        }
+    })
+}

@@ -1,0 +1,162 @@
+//! `hedgerow cv`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use hedgerow::{CrossValidated, Error, Fold, Folds, Result, Spread, files};
+use serde_json::{Value, json};
+
+use crate::console::{self, counted};
+use crate::failure::Outcome;
+use crate::job::{self, Job, JobOptions};
+use crate::predict::columns::{self, Columns};
+use crate::{output, scores};
+
+const EXAMPLES: &str = "\
+Examples:
+  hedgerow cv penguins.csv --label species --folds 5
+  hedgerow cv prices.parquet --label price --folds 5 --repeats 3 --rounds 2000 --early-stopping 20 \\
+      --predictions out-of-fold.csv -o ensemble.hedgerow eta=0.05
+  hedgerow cv visits.csv --label readmitted --group patient --json objective=binary:logistic
+
+Each fold gets its share of each class, and groups stay whole. Early stopping watches the folds'
+mean score. -o saves one model that predicts the mean of the folds' margins, and it is that model
+which --valid and --holdout score.";
+
+/// Cross-validate: train a model on all but each fold of a table, and score it on that fold
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+#[command(override_usage = "hedgerow cv DATA... --label COL [--folds K] [OPTIONS] [name=value]...")]
+pub(crate) struct Cv {
+    /// The number of folds
+    #[arg(long, value_name = "K", default_value_t = 5)]
+    #[arg(value_parser = clap::value_parser!(u32).range(2..))]
+    folds: u32,
+    /// Split the rows this many times, each time differently
+    #[arg(long, value_name = "R", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    repeats: u32,
+    /// Write each row's prediction by the models that were not trained on it, as CSV
+    #[arg(long, value_name = "FILE", conflicts_with = "holdout")]
+    predictions: Option<PathBuf>,
+    /// Save each fold's own model in this folder
+    #[arg(long, value_name = "DIR")]
+    fold_models: Option<PathBuf>,
+    /// Print the scores as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    job: JobOptions,
+}
+
+/// One metric's score on each fold.
+type Column = (String, Vec<f64>);
+
+impl Cv {
+    pub(crate) fn run(self) -> Outcome {
+        let (n_folds, n_repeats) = (self.folds as usize, self.repeats as usize);
+        self.predictions.as_deref().map(output::check_csv_path).transpose()?;
+        let job = Job::read(self.job, self.predictions.as_deref().as_slice())?;
+        if let Some(folder) = &self.fold_models {
+            fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
+        }
+        let folds = Folds::new(n_folds).repeats(n_repeats);
+        let (result, seconds) = job.run(|training| training.cross_validate(&job.data, folds))?;
+        job.progress.note(summarise(&result, seconds));
+
+        let name_of = |idx: usize| match n_repeats {
+            1 => (idx + 1).to_string(),
+            _ => format!("{}.{}", idx / n_folds + 1, idx % n_folds + 1),
+        };
+        let names: Vec<String> = (0..result.folds.len()).map(name_of).collect();
+        if let Some(folder) = &self.fold_models {
+            for (fold, name) in result.folds.iter().zip(&names) {
+                fold.trained.model.save(folder.join(format!("fold-{name}.hedgerow")))?;
+            }
+        }
+        self.predictions.map(|path| write_predictions(&result, &path, &job)).transpose()?;
+        if job.has_model_path() {
+            job.save(result.ensemble()?, "the folds' ensemble")?;
+        }
+        let columns = score_folds(&result, &job)?;
+        let score_ensemble =
+            |(_, set): &job::Set| scores::with_usual(Vec::new(), result.ensemble()?, set, &job);
+        let of_sets = job.sets.iter().map(score_ensemble).collect::<Result<Vec<_>>>()?;
+        if self.json {
+            console::say(as_json(&result, &columns, job.sets.iter().zip(of_sets)))?;
+        } else {
+            print_table(&result, &names, &columns)?;
+            for ((name, set), scores) in job.sets.iter().zip(of_sets) {
+                scores::print(&scores, result.ensemble()?, name, set)?;
+            }
+        }
+        job.end()
+    }
+}
+
+fn summarise(result: &CrossValidated, seconds: f64) -> String {
+    let (rounds, folds) = (result.history.rounds().len(), result.folds.len());
+    let (rounds, folds) = (counted(rounds, "round"), counted(folds, "fold"));
+    let best = job::describe_best(result.best, &result.history, Some("the held-out rows"));
+    format!("trained {rounds} for each of {folds} in {seconds:.2} s{best}")
+}
+
+fn write_predictions(result: &CrossValidated, path: &Path, job: &Job) -> Result<()> {
+    let model = &result.folds[0].trained.model;
+    let outputs = Columns::usual_outputs(model);
+    let columns: Vec<_> =
+        outputs.iter().map(|&output| Columns::new(model, output, false)).collect();
+    let values =
+        outputs.iter().map(|&output| result.out_of_fold(&job.predict_options().output(output)));
+    let parts: Vec<_> = columns.iter().zip(values.collect::<Result<Vec<_>>>()?).collect();
+    files::write_atomically(path, |out| {
+        columns::write_header(out, &parts)?;
+        Ok(columns::write_rows(out, &parts)?)
+    })
+}
+
+fn score_folds(result: &CrossValidated, job: &Job) -> Result<Vec<Column>> {
+    let mut columns: Vec<Column> = Vec::new();
+    for (fold_idx, Fold { trained, held_out, .. }) in result.folds.iter().enumerate() {
+        for (metric, score) in scores::of_trained(trained, CrossValidated::HELD_OUT, held_out, job)?
+        {
+            let idx = columns.iter().position(|(known, _)| *known == metric).unwrap_or_else(|| {
+                columns.push((metric, vec![f64::NAN; result.folds.len()]));
+                columns.len() - 1
+            });
+            columns[idx].1[fold_idx] = score;
+        }
+    }
+    Ok(columns)
+}
+
+fn print_table(result: &CrossValidated, names: &[String], columns: &[Column]) -> Outcome {
+    let row = |name: &str, n_rows: &str, cell: &dyn Fn(&Column) -> String| {
+        [name, n_rows].map(str::to_owned).into_iter().chain(columns.iter().map(cell)).collect()
+    };
+    let mut rows: Vec<Vec<String>> = vec![row("fold", "rows", &|(metric, _)| metric.clone())];
+    for (idx, (fold, name)) in result.folds.iter().zip(names).enumerate() {
+        rows.push(row(name, &fold.rows.len().to_string(), &|(_, all)| console::score(all[idx])));
+    }
+    rows.push(row("mean", "", &|(_, all)| console::score(Spread::of(all).mean)));
+    rows.push(row("std", "", &|(_, all)| console::score(Spread::of(all).deviation)));
+    Ok(console::say_table(0, &rows)?)
+}
+
+fn as_json<'a>(
+    result: &CrossValidated,
+    columns: &[Column],
+    sets: impl Iterator<Item = (&'a job::Set, scores::Scores)>,
+) -> Value {
+    let of_metric = |(metric, scores): &Column| {
+        let Spread { mean, deviation, .. } = Spread::of(scores);
+        (metric.clone(), json!({"mean": mean, "std": deviation, "folds": scores}))
+    };
+    let of_set = |((name, _), scores): (&job::Set, _)| (name.clone(), Value::from_iter(scores));
+    json!({
+        "rounds": result.folds[0].trained.model.n_rounds(),
+        "metrics": columns.iter().map(of_metric).collect::<Value>(),
+        "ensemble": sets.map(of_set).collect::<Value>(),
+    })
+}

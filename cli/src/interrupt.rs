@@ -1,0 +1,56 @@
+//! Ctrl-C and SIGTERM, which end training after the round in hand.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+use std::{io, thread};
+
+use hedgerow::{Callback, Flow, History, Result};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::Status;
+
+/// Programs such as `timeout` send one signal twice, so only a later one counts as a second.
+const ECHO_TIME: Duration = Duration::from_millis(500);
+
+/// The status that a signal has asked for, or 0.
+#[derive(Clone)]
+pub(crate) struct Interrupt(Arc<AtomicUsize>);
+
+impl Interrupt {
+    /// From now on, a first signal is noted, and a second ends the process at once.
+    pub(crate) fn listen() -> io::Result<Self> {
+        let (status, is_fatal) = (Arc::default(), Arc::<AtomicBool>::default());
+        for (signal, asked) in [(SIGINT, Status::Interrupted), (SIGTERM, Status::Terminated)] {
+            flag::register_conditional_default(signal, Arc::clone(&is_fatal))?;
+            flag::register_usize(signal, Arc::clone(&status), asked as usize)?;
+        }
+        let interrupt = Self(status);
+        let watched = interrupt.clone();
+        thread::Builder::new().spawn(move || {
+            while watched.status().is_none() {
+                thread::sleep(ECHO_TIME / 5);
+            }
+            thread::sleep(ECHO_TIME);
+            is_fatal.store(true, Ordering::SeqCst);
+        })?;
+        Ok(interrupt)
+    }
+
+    /// How the command is to end, if a signal has come.
+    pub(crate) fn status(&self) -> Option<Status> {
+        let asked = self.0.load(Ordering::SeqCst);
+        [Status::Interrupted, Status::Terminated].into_iter().find(|&one| one as usize == asked)
+    }
+}
+
+impl Callback for Interrupt {
+    fn after_round(&mut self, _: &History) -> Result<Flow> {
+        Ok(if self.status().is_some() { Flow::Stop } else { Flow::Continue })
+    }
+
+    fn needs_every_round(&self) -> bool {
+        false
+    }
+}

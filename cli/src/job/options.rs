@@ -1,0 +1,106 @@
+//! The arguments that `train` and `cv` share.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use hedgerow::{Model, Params};
+
+use crate::failure::{Failure, Outcome};
+use crate::options::{self, LabelOptions, TableOptions};
+use crate::output;
+
+#[derive(Args)]
+pub(crate) struct JobOptions {
+    /// Files or folders, which together are one table, or - for standard input; and parameters as
+    /// name=value
+    #[arg(value_name = "DATA")]
+    arguments: Vec<PathBuf>,
+    /// Where to save the model. The extension picks the format, as for `hedgerow convert`
+    #[arg(short = 'o', long, value_name = "MODEL")]
+    pub(super) model: Option<PathBuf>,
+    /// Take options, parameters and DATA from this TOML file. The command line overrides it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// A table to score the model on; repeat it for several
+    #[arg(long, value_name = "FILE")]
+    pub(super) valid: Vec<PathBuf>,
+    /// Keep this share of the rows, chosen by the seed, out of training and score the model on them
+    #[arg(long, value_name = "FRACTION", value_parser = fraction)]
+    pub(crate) holdout: Option<f64>,
+    /// The number of rounds to train
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    pub(super) rounds: usize,
+    /// Stop after N rounds with no better score, and keep the model as it was at its best
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(super) early_stopping: Option<u32>,
+    /// Add the rounds to this model, which may be XGBoost's or LightGBM's
+    #[arg(long, value_name = "MODEL")]
+    pub(super) from: Option<PathBuf>,
+    /// Give the model prediction intervals that hold this share of the labels, such as 0.9
+    #[arg(long, value_name = "COVERAGE", value_parser = fraction)]
+    pub(super) intervals: Option<f64>,
+    /// Save the job in this folder as it goes. The same command run again resumes from there
+    #[arg(long, value_name = "DIR")]
+    pub(super) checkpoint: Option<PathBuf>,
+    /// Save a checkpoint every N rounds, in place of about once a second
+    #[arg(long, value_name = "N", requires = "checkpoint")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub(super) checkpoint_every: Option<u32>,
+    /// Write each round's metrics and timing to this file, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    pub(super) log: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) labels: LabelOptions,
+    /// A column to read as categories, or a label as classes, though it holds numbers; repeatable
+    #[arg(long, value_name = "COL")]
+    pub(super) categorical: Vec<String>,
+    #[command(flatten)]
+    pub(super) table: TableOptions,
+}
+
+impl JobOptions {
+    /// Whether early stopping is asked for with no rows named for it to watch.
+    pub(crate) fn stops_early_unwatched(&self) -> bool {
+        self.early_stopping.is_some() && self.valid.is_empty() && self.holdout.is_none()
+    }
+
+    pub(super) fn paths_and_params(&self) -> (Vec<PathBuf>, Params) {
+        paths_and_params(&self.arguments)
+    }
+
+    /// Refuses what can be refused before any data is read.
+    pub(super) fn check(&self, paths: &[PathBuf], more_outputs: &[&Path]) -> Outcome {
+        if paths.is_empty() {
+            return Err(Failure::WrongCall("name a file to train on".into()));
+        }
+        let inputs = || paths.iter().chain(&self.valid).chain(&self.from).chain(&self.config);
+        let own = [&self.model, &self.log].into_iter().flatten().map(PathBuf::as_path);
+        let outputs: Vec<&Path> = own.chain(more_outputs.iter().copied()).collect();
+        for (idx, path) in outputs.iter().enumerate() {
+            output::check_spares(path, inputs())?;
+            let absolute = |path: &Path| std::path::absolute(path).ok();
+            if outputs[..idx].iter().any(|earlier| absolute(earlier) == absolute(path)) {
+                let problem = format!("{} is named for two outputs; rename one", path.display());
+                return Err(Failure::WrongCall(problem));
+            }
+        }
+        Ok(self.model.as_deref().map_or(Ok(()), Model::check_save_path)?)
+    }
+}
+
+/// Tells `name=value` from a file, which may have such a name too if it exists.
+pub(crate) fn paths_and_params(arguments: &[PathBuf]) -> (Vec<PathBuf>, Params) {
+    let (mut paths, mut params) = (Vec::new(), Params::new());
+    for argument in arguments {
+        match argument.to_str().and_then(options::as_param) {
+            Some((name, value)) if !argument.exists() => params.push(name, value),
+            _ => paths.push(argument.clone()),
+        }
+    }
+    (paths, params)
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let fraction = text.parse().ok().filter(|&fraction| fraction > 0.0 && fraction < 1.0);
+    fraction.ok_or("expected a number above 0 and below 1, such as 0.2")
+}

@@ -1,0 +1,55 @@
+//! A trained model's scores on some rows, as `train` and `cv` give them.
+
+use hedgerow::{Dataset, Model, Result, Trained};
+
+use crate::console::{self, counted};
+use crate::failure::Outcome;
+use crate::job::Job;
+
+pub(crate) type Scores = Vec<(String, f64)>;
+
+/// The metrics on the set `name` as of the model's last round, and then the rest of its usual ones.
+pub(crate) fn of_trained(
+    trained: &Trained,
+    name: &str,
+    set: &Dataset<'_>,
+    job: &Job,
+) -> Result<Scores> {
+    let Trained { model, history, .. } = trained;
+    let last_kept = model.n_rounds().checked_sub(history.rounds().start + 1);
+    let series = history.series().iter().filter(|series| series.set == name);
+    let scores = series.filter_map(|one| Some((one.metric.clone(), *one.values.get(last_kept?)?)));
+    with_usual(scores.collect(), model, set, job)
+}
+
+/// `scores`, or else the objective's own metric, and then the rest of the model's usual ones.
+pub(crate) fn with_usual(
+    mut scores: Scores,
+    model: &Model,
+    set: &Dataset<'_>,
+    job: &Job,
+) -> Result<Scores> {
+    let options = &job.predict_options();
+    if scores.is_empty() {
+        scores = model.evaluate(set, &[], options)?;
+    }
+    let usual = hedgerow::usual_metrics(model, set, &job.warnings);
+    let own = model.objective().default_metric();
+    let is_new = |&metric: &&str| metric != own && scores.iter().all(|(known, _)| known != metric);
+    let others: Vec<&str> = usual.iter().map(String::as_str).filter(is_new).collect();
+    if !others.is_empty() {
+        scores.extend(model.evaluate(set, &others, options)?);
+    }
+    Ok(scores)
+}
+
+/// Prints the `scores` of a `model` on one set as a line.
+pub(crate) fn print(scores: &Scores, model: &Model, name: &str, set: &Dataset<'_>) -> Outcome {
+    let error_rate = hedgerow::error_rate_metric(model.objective().task());
+    let part = |(metric, value): &(String, f64)| match Some(metric.as_str()) == error_rate {
+        true => format!("error rate {:.2}%", 100.0 * value),
+        false => format!("{metric} {}", console::score(*value)),
+    };
+    let (rows, parts) = (counted(set.n_rows(), "row"), scores.iter().map(part).collect::<Vec<_>>());
+    Ok(console::say(format_args!("{name} ({rows}): {}", parts.join(", ")))?)
+}

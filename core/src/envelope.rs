@@ -1,0 +1,61 @@
+//! What hedgerow's own files have in common: magic, version, MessagePack with named fields, and a
+//! checksum.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+const MAX_NESTING: usize = 64;
+
+/// One kind of file.
+pub(crate) struct Envelope {
+    /// What messages call it.
+    pub(crate) noun: &'static str,
+    pub(crate) magic: &'static [u8; 8],
+    /// The version that this release writes.
+    pub(crate) version: u32,
+}
+
+/// A file whose checksum is right.
+pub(crate) struct Intact<'a> {
+    version: u32,
+    body: &'a [u8],
+}
+
+impl Envelope {
+    pub(crate) fn seal(&self, body: &impl Serialize) -> Result<Vec<u8>> {
+        let mut bytes = [self.magic.as_slice(), &self.version.to_le_bytes()].concat();
+        rmp_serde::encode::write_named(&mut bytes, body).map_err(Error::other)?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Refuses a file that is not as it was written.
+    pub(crate) fn verify<'a>(&self, bytes: &'a [u8]) -> Result<Intact<'a>> {
+        let cut_short = || self.damaged("it is cut short");
+        let (sealed, checksum) = bytes.split_last_chunk().ok_or_else(cut_short)?;
+        let (magic, rest) = sealed.split_first_chunk().ok_or_else(cut_short)?;
+        let (version, body) = rest.split_first_chunk().ok_or_else(cut_short)?;
+        if magic != self.magic || crc32fast::hash(sealed) != u32::from_le_bytes(*checksum) {
+            return Err(self.damaged("its checksum is wrong, so it was cut short or changed"));
+        }
+        Ok(Intact { version: u32::from_le_bytes(*version), body })
+    }
+
+    pub(crate) fn decode<T: DeserializeOwned>(&self, file: &Intact<'_>) -> Result<T> {
+        if file.version != self.version {
+            return Err(Error::model(format!(
+                "the {} has format version {}, and this release reads up to {}; upgrade hedgerow",
+                self.noun, file.version, self.version
+            )));
+        }
+        let mut decoder = rmp_serde::Deserializer::from_read_ref(file.body);
+        decoder.set_max_depth(MAX_NESTING);
+        T::deserialize(&mut decoder).map_err(|cause| self.damaged(cause))
+    }
+
+    pub(crate) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        Error::model(format!("the {} is damaged: {cause}", self.noun))
+    }
+}

@@ -1,0 +1,43 @@
+//! What cross-validation needs of models: their mean, and predictions from pooled margins.
+
+use ndarray::Array2;
+
+use super::finish::Finish;
+use super::foreign::{self, Start};
+use super::{Model, PredictOptions};
+use crate::data::AlignedFeatures;
+use crate::{Dataset, Planes, Result, Warnings, threads};
+
+impl Model {
+    /// A model whose margins are the mean of those of `models`, of which there is at least one.
+    /// They share their schema and objective.
+    pub(crate) fn average(models: &[&Self]) -> Result<Self> {
+        let Self { head, booster } = models[0];
+        let members: Vec<_> = models.iter().map(|model| model.booster.structure()).collect();
+        let mean = |output_idx: usize| {
+            let intercepts = models.iter().map(|model| f64::from(model.head.intercept[output_idx]));
+            (intercepts.sum::<f64>() / models.len() as f64) as f32
+        };
+        let start = Start::Intercept((0..head.intercept.len()).map(mean).collect());
+        let (schema, objective) = (head.schema.clone(), head.objective.clone());
+        let mut model = foreign::assemble(schema, objective, start, booster.average(&members)?)?;
+        (model.head.n_labels, model.head.attributes) = (head.n_labels, head.attributes.clone());
+        Ok(model)
+    }
+
+    /// The margins of some of the rows that its training data was taken from.
+    pub(crate) fn own_margins(&self, data: &Dataset<'_>) -> Result<Planes<f32>> {
+        let features = AlignedFeatures::new(data, self.schema(), &Warnings::silent())?;
+        self.margins(&features, 0..self.n_rounds(), data.targets())
+    }
+
+    /// The predictions that `margins` stand for.
+    pub(crate) fn finish_margins(
+        &self,
+        margins: &Planes<f32>,
+        options: &PredictOptions,
+    ) -> Result<Array2<f32>> {
+        let finish = || Finish::new(self, options, &self.rounds_of(options)?)?.all_rows(margins);
+        threads::install(options.n_threads, finish)
+    }
+}

@@ -1,0 +1,75 @@
+//! The files of a checkpoint folder: the newest checkpoint, the one before it, and a lock.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+const PREFIX: &str = "round-";
+const SUFFIX: &str = ".checkpoint";
+const LOCK: &str = ".hedgerow-lock";
+/// One name for every write, so that killed jobs leave at most one such file between them.
+const PARTIAL: &str = ".hedgerow-partial";
+
+pub(super) struct Folder {
+    path: PathBuf,
+    /// The system releases it however the process ends.
+    _lock: File,
+}
+
+impl Folder {
+    /// Makes the folder if need be, and keeps other jobs out of it.
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            fs::create_dir_all(path)?;
+            let lock = File::create(path.join(LOCK))?;
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => Err(Error::other(
+                    "another job is keeping its checkpoints here; wait for it, or choose another \
+                     folder",
+                )),
+                // Some network file systems have no locks.
+                Ok(()) | Err(TryLockError::Error(_)) => Ok(lock),
+            }
+        };
+        Ok(Self { path: path.to_owned(), _lock: open().map_err(|error| error.in_file(path))? })
+    }
+
+    /// The file of the checkpoint after so many rounds.
+    pub(super) fn file(&self, n_rounds: usize) -> PathBuf {
+        self.path.join(format!("{PREFIX}{n_rounds:06}{SUFFIX}"))
+    }
+
+    /// The rounds of the checkpoints here, newest first.
+    pub(super) fn list(&self) -> Result<Vec<usize>> {
+        let mut rounds = Vec::new();
+        for entry in fs::read_dir(&self.path).map_err(|error| self.about(error))? {
+            let path = entry.map_err(|error| self.about(error))?.path();
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let number = || name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.parse().ok();
+            rounds.extend(number().filter(|&n_rounds| self.file(n_rounds) == path));
+        }
+        rounds.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(rounds)
+    }
+
+    /// Adds a checkpoint, and then removes every other but that of the round `previous`.
+    pub(super) fn add(&self, n_rounds: usize, bytes: &[u8], previous: Option<usize>) -> Result<()> {
+        let partial = self.path.join(PARTIAL);
+        let write = || {
+            let mut file = File::create(&partial)?;
+            file.write_all(bytes)?;
+            file.sync_all()?;
+            fs::rename(&partial, self.file(n_rounds))
+        };
+        write().map_err(|error| self.about(error))?;
+        let is_spare = |&other: &usize| other != n_rounds && Some(other) != previous;
+        let mut spare = self.list()?.into_iter().filter(is_spare);
+        spare.try_for_each(|other| fs::remove_file(self.file(other))).map_err(|e| self.about(e))
+    }
+
+    fn about(&self, error: std::io::Error) -> Error {
+        Error::from(error).in_file(&self.path)
+    }
+}

@@ -1,0 +1,182 @@
+//! Repeated k-fold cross-validation. The folds' models advance in step, so that early stopping
+//! can watch their mean score and choose one number of rounds for all.
+
+use ndarray::Array2;
+
+use super::general::General;
+use super::job::defined_mean;
+use super::session::Session;
+use super::{Best, FoldPlan, Folds, History, Plan, Trained, Training};
+use crate::model::Head;
+use crate::{Context, Dataset, Error, Model, Planes, PredictOptions, Result, threads};
+
+/// What cross-validation produced.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct CrossValidated {
+    /// Every fold, repeat by repeat.
+    pub folds: Vec<Fold>,
+    /// After each round, each metric's mean over the folds in which it is defined.
+    pub history: History,
+    /// With early stopping, the round at which that mean was best.
+    pub best: Option<Best>,
+    /// For each row, its mean margins under the models that were not trained on it.
+    margins: Planes<f32>,
+    /// Or why there is none, which only matters to those who ask for it.
+    ensemble: Result<Model, String>,
+}
+
+/// One model of a cross-validation, and the rows that it was not trained on.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Fold {
+    /// The model and its own metrics. Its `best` is that of all the folds.
+    pub trained: Trained,
+    /// The held-out rows' positions in the data, ascending.
+    pub rows: Vec<usize>,
+    /// Those rows.
+    pub held_out: Dataset<'static>,
+}
+
+/// The mean and the spread of the folds' scores, less any that are undefined.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Spread {
+    /// The mean.
+    pub mean: f64,
+    /// The standard deviation, with the number of folds as its divisor, as in XGBoost.
+    pub deviation: f64,
+}
+
+impl Spread {
+    /// That of these `scores`.
+    pub fn of(scores: &[f64]) -> Self {
+        let mean = defined_mean(scores.iter().copied());
+        let squares = scores.iter().map(|score| (score - mean) * (score - mean));
+        Self { mean, deviation: defined_mean(squares).sqrt() }
+    }
+}
+
+impl CrossValidated {
+    /// The name of each fold's held-out rows in a [`History`], where they are the last set.
+    pub const HELD_OUT: &str = "test";
+
+    /// One model whose margins are the mean of the folds'. It has all their trees.
+    pub fn ensemble(&self) -> Result<&Model> {
+        self.ensemble.as_ref().map_err(Error::model)
+    }
+
+    /// For each row of the data, the prediction of the model that was not trained on it; with
+    /// repeats, that of those models' mean margin.
+    ///
+    /// The output must be one that follows from margins, as leaves and contributions do not.
+    pub fn out_of_fold(&self, options: &PredictOptions) -> Result<Array2<f32>> {
+        let model = self.ensemble.as_ref().unwrap_or(&self.folds[0].trained.model);
+        model.finish_margins(&self.margins, options)
+    }
+}
+
+impl<'a> Training<'a> {
+    /// Trains a model on all but each fold of `data`, and scores it on that fold.
+    ///
+    /// Callbacks and early stopping see the folds' mean scores. Each fold has its own copy of the
+    /// rows, so memory grows with the number of folds.
+    ///
+    /// ```
+    /// # use hedgerow_core::{Dataset, Params, Training, train::Folds};
+    /// # fn example(data: &Dataset<'_>) -> hedgerow_core::Result<()> {
+    /// let training = Training::new(&Params::new(), 1000).early_stopping(10);
+    /// let result = training.cross_validate(data, Folds::new(5).repeats(2))?;
+    /// println!("{:?}", result.best);
+    /// result.ensemble()?.save("ensemble.hedgerow")
+    /// # }
+    /// ```
+    pub fn cross_validate(mut self, data: &Dataset<'a>, folds: Folds) -> Result<CrossValidated> {
+        if self.plan.validation.iter().any(|(name, _)| name == CrossValidated::HELD_OUT) {
+            let name = CrossValidated::HELD_OUT;
+            return Err(Error::data(format!("{name:?} names the held-out rows; rename that set")));
+        }
+        let (sessions, held_out): (Vec<_>, Vec<_>) =
+            set_up(&self.plan, data, folds, self.coverage)?;
+        let job = self.driver.drive(sessions)?;
+        let results = job.results()?.into_iter().zip(held_out);
+        let fold = |(trained, (rows, held_out))| Fold { trained, rows, held_out };
+        let all: Vec<Fold> = results.map(fold).collect();
+        let (history, context) = (job.history().clone(), job.context().clone());
+        let (n_threads, coverage) = (job.n_threads(), self.coverage);
+        drop(job);
+        threads::install(n_threads, || {
+            let margins = out_of_fold_margins(&all, data.n_rows(), folds.n_repeats)?;
+            let ensemble = ensemble(&all, data, &margins, coverage, &context);
+            let ensemble = ensemble.map_err(|error| error.to_string());
+            let best = all[0].trained.best;
+            Ok(CrossValidated { folds: all, history, best, margins, ensemble })
+        })
+    }
+}
+
+type HeldOut = (Vec<usize>, Dataset<'static>);
+
+/// Each fold's session, and the rows that it holds out.
+fn set_up<'a>(
+    plan: &Plan<'a>,
+    data: &Dataset<'a>,
+    folds: Folds,
+    coverage: Option<f64>,
+) -> Result<(Vec<Session<'a>>, Vec<HeldOut>)> {
+    // It never trains: it checks all the rows and parameters once, and prepares the objective.
+    let head = Session::new(plan, data)?.head().clone();
+    if let Some(coverage) = coverage {
+        head.check_can_calibrate(coverage)?;
+        Head::check_calibration_rows(data.n_rows(), coverage)?;
+    }
+    let objective = head.objective;
+    let general = General::of(&plan.params)?;
+    let deal = || folds.deal(data.targets(), objective.task(), general.seed as u64);
+    let (mut sessions, mut held_out) = (Vec::new(), Vec::new());
+    for (repeat, fold_of) in threads::install(general.n_threads(), deal)?.iter().enumerate() {
+        for fold_idx in 0..folds.n_folds {
+            let (rows, [kept, held]) = data.split(|unit| fold_of[unit] == fold_idx)?;
+            let name = match folds.n_repeats {
+                1 => format!("fold {}", fold_idx + 1),
+                _ => format!("fold {} of repeat {}", fold_idx + 1, repeat + 1),
+            };
+            let fold = Some(FoldPlan { name, objective: objective.clone() });
+            let mut plan = Plan { fold, ..plan.clone() };
+            plan.validation.push((CrossValidated::HELD_OUT.to_owned(), held.clone()));
+            sessions.push(Session::new(&plan, &kept)?);
+            held_out.push((rows, held));
+        }
+    }
+    Ok((sessions, held_out))
+}
+
+fn out_of_fold_margins(folds: &[Fold], n_rows: usize, n_repeats: usize) -> Result<Planes<f32>> {
+    let mut sums = Planes::<f64>::zeros(n_rows, folds[0].trained.model.n_outputs())?;
+    for Fold { trained, rows, held_out } in folds {
+        let margins = trained.model.own_margins(held_out)?;
+        for output_idx in 0..margins.n_outputs() {
+            let sums = sums.plane_mut(output_idx);
+            for (&row, &margin) in rows.iter().zip(margins.plane(output_idx)) {
+                sums[row] += f64::from(margin);
+            }
+        }
+    }
+    Ok(Planes::from_array(sums.view().mapv(|sum| (sum / n_repeats as f64) as f32).view()))
+}
+
+fn ensemble(
+    folds: &[Fold],
+    data: &Dataset<'_>,
+    out_of_fold: &Planes<f32>,
+    coverage: Option<f64>,
+    context: &Context,
+) -> Result<Model> {
+    let models: Vec<&Model> = folds.iter().map(|fold| &fold.trained.model).collect();
+    let mut model = Model::average(&models)?;
+    model.conclude(data, context)?;
+    if let Some(coverage) = coverage {
+        model.calibrate_on_margins(out_of_fold, data.targets(), coverage, context)?;
+    }
+    Ok(model)
+}

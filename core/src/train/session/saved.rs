@@ -1,0 +1,143 @@
+//! A session as a checkpoint holds it.
+//!
+//! Margins are a function of the model and draws of the round's number, so neither is saved.
+
+use serde::{Deserialize, Serialize};
+
+use super::Session;
+use crate::data::AlignedFeatures;
+use crate::model::Head;
+use crate::params::Settings;
+use crate::plugin::SavedBooster;
+use crate::train::fingerprint::{self, Fingerprint};
+use crate::{Error, Result};
+
+/// All that a session's model is a function of, but for the number of rounds.
+#[derive(Clone, Serialize, Deserialize)]
+pub(in crate::train) struct Identity {
+    settings: Settings,
+    rows: Fingerprint,
+    /// These two stand for the model that it continues.
+    first_round: usize,
+    first_margins: Fingerprint,
+    /// Nothing for the training rows.
+    validation: Vec<Option<Fingerprint>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::train) struct SavedSession {
+    identity: Identity,
+    head: Head,
+    booster: Box<dyn SavedBooster>,
+    bookmarked: Option<Box<dyn SavedBooster>>,
+    changed: Vec<(String, String)>,
+    /// For each validation set and each metric, the value after each round.
+    scores: Vec<Vec<Vec<f64>>>,
+}
+
+impl Session<'_> {
+    /// Whether a trainer made from the model so far would carry on where this one is.
+    pub(in crate::train) fn can_resume(&self) -> bool {
+        !self.revises
+    }
+
+    /// Who it is, if called before any round. `more_settings` are those of its job.
+    pub(in crate::train) fn identify(&self, more_settings: &Settings) -> Result<Identity> {
+        let (context, n_features) = (&self.context, self.data.n_features());
+        let of_rows = |features: &AlignedFeatures<'_>, targets: &_| {
+            fingerprint::of_rows(features, n_features, targets, context)
+        };
+        let of_set = |set: &super::Validation<'_>| {
+            set.cache.as_ref().map(|(features, _)| of_rows(features, &set.targets)).transpose()
+        };
+        let rows = of_rows(&AlignedFeatures::as_is(&self.data), &self.targets);
+        Ok(Identity {
+            settings: self.settings.clone().into_iter().chain(more_settings.clone()).collect(),
+            rows: rows?.with(self.data.feature_weights().unwrap_or_default()),
+            first_round: self.rounds.start,
+            first_margins: fingerprint::of_margins(&self.margins, context)?,
+            validation: self.validation.iter().map(of_set).collect::<Result<_>>()?,
+        })
+    }
+
+    pub(in crate::train) fn save(&self, identity: &Identity) -> Result<SavedSession> {
+        let sets = self.series.chunks(self.metrics.len().max(1));
+        Ok(SavedSession {
+            identity: identity.clone(),
+            head: self.head.clone(),
+            booster: self.latest(),
+            bookmarked: self.bookmarked()?,
+            changed: self.changed.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+            scores: sets.map(|set| set.iter().map(|one| one.values.clone()).collect()).collect(),
+        })
+    }
+
+    /// How the job that saved a session differs from this one, if it does.
+    pub(in crate::train) fn difference(
+        &self,
+        own: &Identity,
+        saved: &SavedSession,
+    ) -> Option<String> {
+        let other = &saved.identity;
+        let mut names = own.settings.keys().chain(other.settings.keys());
+        let differs = |name: &&String| own.settings.get(*name) != other.settings.get(*name);
+        let held_out =
+            |identity: &Identity| identity.validation.iter().flatten().copied().collect();
+        let held_out: [Vec<Fingerprint>; 2] = [own, other].map(held_out);
+        if own.rows != other.rows || self.head.schema != saved.head.schema {
+            return Some("other training data".to_owned());
+        }
+        let other_start = Some("another model to start from".to_owned());
+        if own.first_round != other.first_round {
+            return other_start;
+        }
+        if let Some(name) = names.find(differs) {
+            let [theirs, ours] = [other, own].map(|identity| match identity.settings.get(name) {
+                Some(value) => format!("{name}={value}"),
+                None => format!("{name} at its default"),
+            });
+            return Some(format!("{theirs}, where this one has {ours}"));
+        }
+        let is_watched = own.settings.contains_key("early_stopping_rounds");
+        if held_out[0] != held_out[1]
+            || (is_watched && own.validation.last() != other.validation.last())
+        {
+            return Some("other validation data".to_owned());
+        }
+        other_start.filter(|_| own.first_margins != other.first_margins)
+    }
+
+    /// Becomes a `saved` session with the same identity, which had run `n_rounds`.
+    pub(in crate::train) fn restore(
+        &mut self,
+        own: &Identity,
+        saved: SavedSession,
+        n_rounds: usize,
+    ) -> Result<()> {
+        saved.head.check()?;
+        let shape = self.head.shape();
+        saved.booster.check(shape)?;
+        saved.bookmarked.as_ref().map(|booster| booster.check(shape)).transpose()?;
+        self.rounds.end += n_rounds;
+        let is_whole = |values: &Vec<f64>| values.len() == n_rounds;
+        if saved.head.shape() != shape
+            || saved.booster.n_rounds() != self.rounds.end
+            || !saved.scores.iter().flatten().all(is_whole)
+        {
+            return Err(Error::model("its parts disagree on the number of rounds or outputs"));
+        }
+        let n_metrics = self.metrics.len().max(1);
+        for (set, series) in own.validation.iter().zip(self.series.chunks_mut(n_metrics)) {
+            // Only the training rows can be new to the job, and their past scores are unknown.
+            let set_idx = saved.identity.validation.iter().position(|other| other == set);
+            for (metric_idx, series) in series.iter_mut().enumerate() {
+                let values = set_idx.and_then(|idx| saved.scores.get(idx)?.get(metric_idx));
+                series.values = values.cloned().unwrap_or_else(|| vec![f64::NAN; n_rounds]);
+            }
+        }
+        (self.head, self.inherited_bookmark) = (saved.head, saved.bookmarked);
+        self.changed = saved.changed.into_iter().collect();
+        let params = self.reconfigure_objective()?;
+        self.replace_trainer(&*saved.booster, &params)
+    }
+}

@@ -1,0 +1,133 @@
+//! The model that a session starts from: a new one, or one to continue.
+
+use crate::data::AlignedFeatures;
+use crate::model::{Head, check_classes};
+use crate::params::ParamReader;
+use crate::plugin::{self, SavedBooster, SavedObjective};
+use crate::train::Plan;
+use crate::train::early_stopping::forget_best;
+use crate::train::general::General;
+use crate::{Context, Dataset, Error, Model, Result, Warnings, sum_rows};
+
+pub(super) fn first_model(
+    plan: &Plan<'_>,
+    data: &Dataset<'_>,
+    params: &ParamReader,
+    general: &General,
+    context: &Context,
+) -> Result<Model> {
+    check_trainable(data, context)?;
+    match &plan.start {
+        Some(model) => continued_model(model.clone(), data, params, general, context),
+        None => new_model(plan, data, params, general, context),
+    }
+}
+
+fn check_trainable(data: &Dataset<'_>, context: &Context) -> Result<()> {
+    let targets = data.targets();
+    let [n_rows, weight] = sum_rows(data.n_rows(), context, |row| [1.0, targets.weight(row)])?;
+    let lacking = match () {
+        _ if n_rows == 0.0 => "rows",
+        _ if data.n_features() == 0 => "feature columns",
+        _ if !targets.is_labelled() => "labels",
+        _ if weight == 0.0 => "rows of weight above 0",
+        _ => return Ok(()),
+    };
+    Err(Error::data(format!("the training data has no {lacking}")))
+}
+
+/// A model of no rounds: the chosen plugins and the intercept.
+fn new_model(
+    plan: &Plan<'_>,
+    data: &Dataset<'_>,
+    params: &ParamReader,
+    general: &General,
+    context: &Context,
+) -> Result<Model> {
+    let unnamed = |param| Error::param(param, "name one, since this build has no default");
+    let objective = general.objective.as_deref().ok_or_else(|| unnamed("objective"))?;
+    let booster = general.booster.as_deref().ok_or_else(|| unnamed("booster"))?;
+    let mut objective = plugin::create::<dyn SavedObjective>(objective, params)?;
+    let booster = plugin::create::<dyn SavedBooster>(booster, params)?;
+
+    let (schema, targets) = (data.schema().clone(), data.targets());
+    match &plan.fold {
+        Some(fold) => objective.clone_from(&fold.objective),
+        None => objective.prepare(targets, schema.classes().map(<[String]>::len), context)?,
+    }
+    let n_labels = targets.labels().n_outputs();
+    if n_labels == 0 && objective.task() != plugin::Task::Survival {
+        let problem =
+            format!("{} needs labels, but the data has only time bounds", objective.name());
+        return Err(Error::param("objective", problem));
+    }
+    let n_outputs = objective.n_outputs(n_labels);
+    check_classes(&*objective, n_outputs, &schema)?;
+    objective.check_labels(targets)?;
+    let base_score = match general.base_score.as_deref() {
+        None => objective.base_score(targets, context)?,
+        Some(&[score]) => vec![score; n_outputs],
+        Some(scores) if scores.len() == n_outputs => scores.to_vec(),
+        Some(scores) => {
+            let problem = format!(
+                "got {} numbers; expected 1, or 1 for each of {n_outputs} outputs",
+                scores.len()
+            );
+            return Err(Error::param("base_score", problem));
+        }
+    };
+    let intercept = objective.link(&base_score)?;
+    let head = Head::new(schema, objective, n_labels, base_score, intercept);
+    head.check()?;
+    Ok(Model { head, booster })
+}
+
+/// A trained model, checked against the data and parameters that it is to go on with.
+fn continued_model(
+    mut model: Model,
+    data: &Dataset<'_>,
+    params: &ParamReader,
+    general: &General,
+    context: &Context,
+) -> Result<Model> {
+    let booster = general.booster.clone().filter(|name| !model.booster().continues_as(name));
+    for (param, given, own) in [
+        ("objective", &general.objective, model.objective().name()),
+        ("booster", &booster, model.booster().name()),
+    ] {
+        if let Some(given) = given.as_ref().filter(|&given| given != own) {
+            return Err(Error::param(
+                param,
+                format!("got {given:?}, but the model to continue has {own}"),
+            ));
+        }
+    }
+    let is_own =
+        |scores: &Vec<f32>| scores.iter().cycle().zip(model.base_score()).all(|(a, b)| a == b);
+    if !general.base_score.as_ref().is_none_or(is_own) {
+        context.warn("parameter base_score: unused, since a continued model keeps its own");
+    }
+    let aligned = AlignedFeatures::new(data, model.schema(), &Warnings::silent())?;
+    if aligned.fills_zeros() {
+        return Err(Error::data(
+            "the model reads what a sparse row leaves out as zero, and training reads it as \
+             missing; to continue it, give the data as a dense table",
+        ));
+    }
+    let is_categorical = |schema: &crate::data::Schema, idx| schema.categories(idx).is_some();
+    let same_kind = |idx| is_categorical(data.schema(), idx) == is_categorical(model.schema(), idx);
+    let n_features = data.n_features();
+    if !aligned.is_as_is()
+        || n_features > model.schema().n_features()
+        || !(0..n_features).all(same_kind)
+    {
+        return Err(Error::data(
+            "to continue a model, the data needs the model's columns and categories, in their order",
+        ));
+    }
+    model.head.objective.reconfigure(params)?;
+    model.head.check()?;
+    forget_best(&mut model);
+    model.forget_fit();
+    Ok(model)
+}
