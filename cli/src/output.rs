@@ -4,24 +4,31 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use hedgerow::Error;
+use hedgerow::formats::files_read;
+use same_file::Handle;
 
 use crate::failure::{Failure, Outcome};
 
 /// Extensions that promise something other than CSV.
-const NOT_CSV: [&str; 6] = ["parquet", "json", "xlsx", "gz", "zst", "hedgerow"];
+const NOT_CSV: [&str; 8] = ["parquet", "arrow", "feather", "json", "xlsx", "gz", "zst", "hedgerow"];
 
-/// Refuses an output that is one of the inputs, under whatever name.
+/// Refuses an output that is one of the inputs, under whatever name, or a part or side file of one.
 pub(crate) fn check_spares<'a>(
     output: &Path,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Outcome {
-    // Comparing opens both, which would disturb a pipe.
-    let is_output = |input: &&PathBuf| {
-        input.is_file()
-            && output.is_file()
-            && same_file::is_same_file(input, output).unwrap_or(false)
+    // Comparing opens a file, which would disturb a pipe.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let Some(written) = handle(output) else { return Ok(()) };
+    let overwritten = |input: &PathBuf| {
+        if input.as_os_str() == "-" {
+            return Handle::stdin().is_ok_and(|stdin| stdin == written).then(|| input.clone());
+        }
+        // If the files cannot be listed, reading will fail too and say why.
+        let mut files = files_read(input).unwrap_or_default().into_iter();
+        files.find(|file| handle(file).is_some_and(|read| read == written))
     };
-    match inputs.into_iter().find(is_output) {
+    match inputs.into_iter().find_map(overwritten) {
         Some(input) => Err(Failure::WrongCall(format!(
             "-o {} would overwrite the input {}; choose another name",
             output.display(),

@@ -1,7 +1,7 @@
-//! One file as a run of small datasets, so that memory does not grow with the file.
+//! A file or a folder as a run of small datasets, so that memory does not grow with it.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use hedgerow_core::data::Narrowing;
@@ -9,22 +9,41 @@ use hedgerow_core::{Dataset, Result, Warnings, threads};
 
 use crate::column_type::judge;
 use crate::columns::{Column, Heading};
-use crate::detect::{Format, detect};
-use crate::open::refuse_folder;
+use crate::container::Part;
+use crate::open::{Opened, mixed_formats};
 use crate::reader::Request;
 use crate::rows::{Block, Rows};
-use crate::text_stream::TextStream;
-use crate::{csv, dense, libsvm, parquet};
+use crate::{dense, libsvm};
+
+/// About the most values in a batch of a format that is stored by column.
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+pub(crate) const BATCH_CELLS: usize = 1 << 21;
 
 /// An open file that gives up its rows a batch at a time.
 pub(crate) trait BatchSource: Send {
     /// The next rows, at most `max_rows` and perhaps none.
-    fn next_batch(&mut self, max_rows: usize) -> Result<Dataset<'static>>;
+    fn next_batch(&mut self, max_rows: usize, losses: &mut Losses) -> Result<Dataset<'static>>;
 
     fn is_at_end(&self) -> bool;
+}
 
-    /// Warns of what only all the rows together can show.
-    fn warn_of_losses(&self);
+/// How columns' numbers have fared in `f32`, which only all the rows together can show.
+#[derive(Default)]
+pub(crate) struct Losses(BTreeMap<usize, (String, Narrowing)>);
+
+impl Losses {
+    /// The summary of the column that is at `idx` in every file.
+    pub(crate) fn of(&mut self, idx: usize, column: impl fmt::Display) -> &mut Narrowing {
+        &mut self.0.entry(idx).or_insert_with(|| (column.to_string(), Narrowing::default())).1
+    }
+
+    pub(crate) fn warn(&self, warnings: &Warnings) {
+        for (column, narrowing) in self.0.values() {
+            if let Some(loss) = narrowing.loss() {
+                warnings.warn(format!("{column} {loss}"));
+            }
+        }
+    }
 }
 
 /// What a format with named columns implements to be read in batches.
@@ -40,37 +59,70 @@ pub(crate) trait Feed: Send {
     fn is_at_end(&self) -> bool;
 }
 
-/// The rows of a file in order, from [`TableReader::batches`](crate::TableReader::batches).
+/// The rows of a table in order, from [`TableReader::batches`](crate::TableReader::batches).
 ///
-/// Only a file with no rows gives an empty batch, and nothing follows an error.
+/// Only a table with no rows gives an empty batch, and nothing follows an error.
 #[must_use]
 pub struct Batches<'a> {
-    /// Nothing, once the file has ended or failed.
+    request: Request<'a>,
+    /// Nothing, once the table has ended or failed.
     source: Option<Box<dyn BatchSource + 'a>>,
+    unopened: VecDeque<Part>,
+    /// The last file of each kind so far, since the two cannot be one table.
+    libsvm: Option<PathBuf>,
+    table: Option<PathBuf>,
+    losses: Losses,
     max_rows: usize,
-    n_threads: usize,
     has_begun: bool,
 }
 
 impl<'a> Batches<'a> {
     pub(crate) fn open(path: &Path, request: Request<'a>, max_rows: usize) -> Result<Self> {
-        let source = open(path, request).map_err(|error| error.in_file(path))?;
-        let (max_rows, n_threads) = (max_rows.max(1), request.options.n_threads);
-        Ok(Self { source: Some(source), max_rows, n_threads, has_begun: false })
+        let mut batches = Self {
+            request,
+            source: None,
+            unopened: Part::list(path, &request.options.warnings)?.into(),
+            libsvm: None,
+            table: None,
+            losses: Losses::default(),
+            max_rows: max_rows.max(1),
+            has_begun: false,
+        };
+        batches.source = threads::install(request.options.n_threads, || batches.open_next())?;
+        Ok(batches)
     }
-}
 
-fn open<'a>(path: &Path, request: Request<'a>) -> Result<Box<dyn BatchSource + 'a>> {
-    refuse_folder(path)?;
-    let stream = TextStream::new(File::open(path)?)?;
-    let feed = match detect(stream.unread())? {
-        Format::Libsvm => return libsvm::in_batches(path, stream, request),
-        Format::Csv => csv::feed(stream, request)?,
-        Format::Parquet => parquet::feed(stream)?,
-    };
-    let columns = feed.heading().choose(request)?;
-    let narrowings = vec![Narrowing::default(); columns.len()];
-    Ok(Box::new(ColumnBatches { path: path.to_owned(), feed, request, columns, narrowings }))
+    fn open_next(&mut self) -> Result<Option<Box<dyn BatchSource + 'a>>> {
+        let Some(part) = self.unopened.pop_front() else { return Ok(None) };
+        let (request, path) = (self.request, part.name.clone());
+        let opened = request.open_feed(&part).map_err(|error| error.in_file(&path))?;
+        match opened {
+            Opened::Table(_) => self.table = Some(path.clone()),
+            Opened::Libsvm(_) => self.libsvm = Some(path.clone()),
+        }
+        if let (Some(libsvm), Some(table)) = (&self.libsvm, &self.table) {
+            return Err(mixed_formats(libsvm, table));
+        }
+        Ok(Some(match opened {
+            Opened::Libsvm(stream) => libsvm::in_batches(&part, stream, request)?,
+            Opened::Table(feed) => {
+                let columns = feed.heading().choose(request).map_err(|e| e.in_file(&path))?;
+                Box::new(ColumnBatches { path, feed, request, columns })
+            }
+        }))
+    }
+
+    /// The next rows, perhaps none, or nothing after the last file's last.
+    fn step(&mut self) -> Result<Option<Dataset<'static>>> {
+        let Some(mut source) = self.source.take() else { return Ok(None) };
+        let batch = source.next_batch(self.max_rows, &mut self.losses)?;
+        let batch = self.request.fill_zeros(batch)?;
+        self.source = if source.is_at_end() { self.open_next()? } else { Some(source) };
+        if self.source.is_none() {
+            self.losses.warn(&self.request.options.warnings);
+        }
+        Ok(Some(batch))
+    }
 }
 
 impl Iterator for Batches<'_> {
@@ -78,16 +130,14 @@ impl Iterator for Batches<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let mut source = self.source.take()?;
-            let batch = match threads::install(self.n_threads, || source.next_batch(self.max_rows))
-            {
-                Ok(batch) => batch,
-                Err(error) => return Some(Err(error)),
+            let n_threads = self.request.options.n_threads;
+            let batch = match threads::install(n_threads, || self.step()) {
+                Ok(batch) => batch?,
+                Err(error) => {
+                    self.source = None;
+                    return Some(Err(error));
+                }
             };
-            match source.is_at_end() {
-                true => source.warn_of_losses(),
-                false => self.source = Some(source),
-            }
             if batch.n_rows() > 0 || (self.source.is_none() && !self.has_begun) {
                 self.has_begun = true;
                 return Some(Ok(batch));
@@ -108,12 +158,10 @@ struct ColumnBatches<'a> {
     feed: Box<dyn Feed>,
     request: Request<'a>,
     columns: Vec<Column<'a>>,
-    /// How each column's numbers have fared so far.
-    narrowings: Vec<Narrowing>,
 }
 
 impl BatchSource for ColumnBatches<'_> {
-    fn next_batch(&mut self, max_rows: usize) -> Result<Dataset<'static>> {
+    fn next_batch(&mut self, max_rows: usize, losses: &mut Losses) -> Result<Dataset<'static>> {
         let blocks = self.feed.next_blocks(&self.columns, max_rows);
         let blocks = blocks.map_err(|error| error.in_file(&self.path))?;
         let mut rows = Rows::default();
@@ -121,20 +169,13 @@ impl BatchSource for ColumnBatches<'_> {
         let (mut verdicts, until_the_end) = (Vec::new(), Warnings::silent());
         for (slot, column) in self.columns.iter().enumerate() {
             verdicts.push(judge(&rows, slot, column, &until_the_end)?);
-            rows.pieces(slot).for_each(|piece| self.narrowings[slot].merge(&piece.narrowing));
+            let narrowing = losses.of(slot, column);
+            rows.pieces(slot).for_each(|piece| narrowing.merge(&piece.narrowing));
         }
         dense::assemble(rows, &self.columns, &verdicts, self.request)
     }
 
     fn is_at_end(&self) -> bool {
         self.feed.is_at_end()
-    }
-
-    fn warn_of_losses(&self) {
-        for (column, narrowing) in self.columns.iter().zip(&self.narrowings) {
-            if let Some(loss) = narrowing.loss() {
-                self.request.options.warnings.warn(format!("{column} {loss}"));
-            }
-        }
     }
 }

@@ -1,4 +1,5 @@
-//! Reads CSV, Parquet and LIBSVM files as datasets, with no preparation of text columns or labels.
+//! Reads CSV, Parquet, Arrow, `.xlsx` and LIBSVM files as datasets, with no preparation of text
+//! columns or labels.
 //!
 //! ```
 //! use hedgerow_formats::{Purpose, TableReader};
@@ -19,29 +20,36 @@
 //!
 //! # The way through
 //!
-//! 1. `detect` tells a file's format from its first bytes.
+//! 1. `container` finds the files, decompresses them and decodes their text, and `detect` tells each
+//!    one's format from its first bytes.
 //! 2. `columns` chooses the columns to read, and the role of each.
 //! 3. The format's module parses blocks of rows in parallel, into a `piece` for each column.
 //! 4. `column_type` settles what each column holds from all its pieces together, so that neither
 //!    the number of threads nor the way the rows are spread over files changes the result.
 //! 5. `dense` or `libsvm` lays out the features, and `targets` adds labels and weights.
 //!
-//! A new format with named columns implements `dense::Source` and is added to `detect`.
+//! A new format with named columns implements `dense::Source` and `batches::Feed`, and is added to
+//! `detect` and `open`.
 
 pub mod dump;
 
+#[cfg_attr(not(feature = "arrow"), path = "absent/arrow.rs")]
+mod arrow;
 mod batches;
 mod cell;
 mod column_type;
 mod columns;
+mod container;
 mod csv;
 mod dense;
 mod detect;
+#[cfg(any(feature = "arrow", feature = "parquet", feature = "xlsx"))]
+mod guard;
 mod libsvm;
 #[cfg(feature = "models")]
 mod models;
 mod open;
-#[cfg_attr(not(feature = "parquet"), path = "parquet_absent.rs")]
+#[cfg_attr(not(feature = "parquet"), path = "absent/parquet.rs")]
 mod parquet;
 mod piece;
 mod reader;
@@ -49,6 +57,11 @@ mod rows;
 mod targets;
 mod text;
 mod text_stream;
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+mod typed;
+#[cfg_attr(not(feature = "xlsx"), path = "absent/xlsx.rs")]
+mod xlsx;
 
 pub use batches::Batches;
+pub use container::files_read;
 pub use reader::{Purpose, TableReader};

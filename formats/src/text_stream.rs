@@ -1,16 +1,16 @@
 //! A window on a file of text, which moves on by whole rows.
 
-use std::fs::File;
 use std::io::Read;
 
 use hedgerow_core::Result;
 
+use crate::container::{Reader, encoding};
 use crate::text::{self, Fault};
 
 /// How much is read ahead: enough for several threads to share.
 const WINDOW_LEN: usize = 8 * text::CHUNK_LEN;
 
-pub(crate) struct TextStream<R = File> {
+pub(crate) struct TextStream<R = Reader> {
     source: R,
     window: Vec<u8>,
     window_len: usize,
@@ -74,19 +74,15 @@ impl<R: Read> TextStream<R> {
         }
     }
 
-    /// The source, and all that has been read from it, if none of that has been passed.
-    #[cfg(feature = "parquet")]
-    pub(crate) fn into_parts(self) -> (R, Vec<u8>) {
-        (self.source, self.window)
-    }
-
     /// Reads until there are `len` unread bytes, or no more.
     fn fill(&mut self, len: usize) -> Result<()> {
         if !self.is_exhausted {
             self.window.drain(..std::mem::take(&mut self.at));
             let n_wanted = len - self.window.len();
             self.window.reserve_exact(n_wanted);
-            let n_read = (&mut self.source).take(n_wanted as u64).read_to_end(&mut self.window)?;
+            let n_read = (&mut self.source).take(n_wanted as u64).read_to_end(&mut self.window);
+            let n_read =
+                n_read.map_err(|error| encoding::locate(error, &self.window, self.line))?;
             self.is_exhausted = n_read < n_wanted;
         }
         Ok(())

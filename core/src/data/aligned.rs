@@ -29,8 +29,17 @@ pub struct AlignedFeatures<'a> {
     sources: Option<Vec<usize>>,
     /// For a feature of the model, its code for each of the data's; NaN if it has none.
     recodings: BTreeMap<usize, Vec<f32>>,
-    /// Whether the data is sparse, and the model takes what it leaves out for zeros.
-    fills_zeros: bool,
+    absent: Absent,
+}
+
+/// What the values are that sparse data leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Absent {
+    Missing,
+    /// Zeros, because the model takes them for that.
+    Zeros,
+    /// Zeros, and the data stores all but whole columns of them.
+    ZeroColumns,
 }
 
 impl<'a> AlignedFeatures<'a> {
@@ -51,7 +60,10 @@ impl<'a> AlignedFeatures<'a> {
     ) -> Result<Self> {
         let mut aligned = Self::as_is(data);
         aligned.sources = match_columns(data, model)?;
-        aligned.fills_zeros = model.absent_is_zero() && data.features.is_sparse();
+        if model.absent_is_zero() && data.features.is_sparse() && aligned.absent == Absent::Missing
+        {
+            aligned.absent = Absent::Zeros;
+        }
         let own = data.schema();
         let mut features: Vec<usize> = model.categorical.keys().copied().collect();
         if !own.categorical.is_empty() {
@@ -83,7 +95,9 @@ impl<'a> AlignedFeatures<'a> {
     /// The features of the data that a model is being trained on, which need no matching.
     pub fn as_is(data: &Dataset<'a>) -> Self {
         let (features, targets) = (Arc::clone(&data.features), data.targets.clone());
-        Self { features, targets, sources: None, recodings: BTreeMap::new(), fills_zeros: false }
+        let has_zeros = data.schema().absent_is_zero() && features.is_sparse();
+        let absent = if has_zeros { Absent::ZeroColumns } else { Absent::Missing };
+        Self { features, targets, sources: None, recodings: BTreeMap::new(), absent }
     }
 
     /// The number of rows.
@@ -97,7 +111,7 @@ impl<'a> AlignedFeatures<'a> {
         let sources = features().map(|feature_idx| self.source(feature_idx)).collect();
         let recoded = |(slot, idx)| Some((slot, self.recodings.get(&idx)?.as_slice()));
         let recodings = features().enumerate().filter_map(recoded).collect();
-        let absent = if self.fills_zeros { 0.0 } else { f32::NAN };
+        let absent = if self.absent == Absent::Missing { f32::NAN } else { 0.0 };
         Selection::new(&self.features.store, sources, recodings, absent)
     }
 
@@ -147,9 +161,9 @@ impl<'a> AlignedFeatures<'a> {
         self.sources.is_none() && self.recodings.values().all(keeps_codes)
     }
 
-    /// Whether the model reads what this data leaves out as zeros.
+    /// Whether the model reads what this data leaves out as zeros, which training would not.
     pub(crate) fn fills_zeros(&self) -> bool {
-        self.fills_zeros
+        self.absent == Absent::Zeros
     }
 
     fn source(&self, feature_idx: usize) -> usize {
@@ -157,7 +171,7 @@ impl<'a> AlignedFeatures<'a> {
     }
 
     fn needs_no_matching(&self) -> bool {
-        self.sources.is_none() && self.recodings.is_empty() && !self.fills_zeros
+        self.sources.is_none() && self.recodings.is_empty() && self.absent == Absent::Missing
     }
 }
 
@@ -186,6 +200,10 @@ fn match_columns(data: &Dataset<'_>, model: &Schema) -> Result<Option<Vec<usize>
             needed.iter().map(position).collect::<Result<_>>().map(Some)
         }
         _ if n_given == n_needed || data.features.is_sparse() => Ok(None),
+        // It was sparse until its zeros were stored.
+        _ if n_given > n_needed && data.schema().absent_is_zero() => {
+            Ok(Some((0..n_needed).collect()))
+        }
         _ => {
             Err(Error::data(format!("the data has {n_given} columns; the model needs {n_needed}")))
         }

@@ -1,29 +1,27 @@
-//! LIBSVM text: a line is `label index:value index:value …`, and `#` starts a comment. For ranking,
-//! `qid:number` follows the label.
+//! LIBSVM text: a line is `label[:weight] [qid:number] index:value …`, and `#` starts a comment.
 //!
 //! As in XGBoost, indices are used as written and an absent entry is missing. Memory follows the
 //! stored values, however high the indices run.
 
+mod batches;
 mod parser;
+mod side_files;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use hedgerow_core::data::{Categories, SparseMatrix};
+use hedgerow_core::{Dataset, Error, Result};
 
-use hedgerow_core::data::{Categories, Narrowing, SparseMatrix};
-use hedgerow_core::{Dataset, Error, Result, Warnings};
+pub(crate) use batches::in_batches;
 
-use crate::batches::BatchSource;
+use crate::batches::Losses;
 use crate::column_type::{Verdict, judge, number_words};
 use crate::columns::{Column, Role, label_kind};
+use crate::container::Part;
 use crate::piece::Kind;
 use crate::reader::Request;
 use crate::rows::Rows;
-use crate::text_stream::TextStream;
 use crate::{targets, text};
 use parser::{Entries, Parser, Text, index, split_entry, tokens};
-
-/// Files that XGBoost once loaded along with the one that they are named after.
-const SIDE_FILES: [&str; 3] = ["weight", "base_margin", "group"];
+use side_files::SideFiles;
 
 /// Whether text starts with lines of a number alone, if any, and then one of a number and an entry.
 pub(crate) fn recognises(sample: &[u8]) -> bool {
@@ -43,63 +41,30 @@ pub(crate) fn recognises(sample: &[u8]) -> bool {
 }
 
 /// Reads one or more files as one table.
-pub(crate) fn read(files: Vec<(&Path, Vec<u8>)>, request: Request<'_>) -> Result<Dataset<'static>> {
-    let paths: Vec<&Path> = files.iter().map(|&(path, _)| path).collect();
-    let mut table = Table::new(&paths, request).map_err(|error| error.in_file(paths[0]))?;
+pub(crate) fn read(files: Vec<(&Part, Vec<u8>)>, request: Request<'_>) -> Result<Dataset<'static>> {
+    let parts: Vec<&Part> = files.iter().map(|&(part, _)| part).collect();
+    let mut table = Table::new(request).map_err(|error| error.in_file(&parts[0].name))?;
     let texts: Vec<_> = files
         .iter()
-        .map(|(path, bytes)| Text { path, bytes: &bytes[text::start(bytes)..], first_line: 1 })
+        .map(|(part, bytes)| Text {
+            path: &part.name,
+            bytes: &bytes[text::start(bytes)..],
+            first_line: 1,
+        })
         .collect();
     let (rows, entries) = table.parser.parse(&texts)?;
-    warn_of_losses(&entries.extremes, &request.options.warnings);
+    let mut losses = Losses::default();
+    add_losses(&entries, &mut losses);
+    losses.warn(&request.options.warnings);
     drop(files);
-    table.assemble(rows, entries)
+    let sizes = entries.text_sizes.clone();
+    let data = table.assemble(rows, entries)?;
+    SideFiles { parts: &parts, sizes: &sizes, request }.attach(data)
 }
 
-pub(crate) fn in_batches<'a>(
-    path: &Path,
-    mut stream: TextStream,
-    request: Request<'a>,
-) -> Result<Box<dyn BatchSource + 'a>> {
-    stream.pass(text::start(stream.unread()));
-    let (table, extremes) = (Table::new(&[path], request)?, BTreeMap::new());
-    Ok(Box::new(LibsvmBatches { path: path.to_owned(), stream, table, extremes }))
-}
-
-struct LibsvmBatches<'a> {
-    path: PathBuf,
-    stream: TextStream,
-    table: Table<'a>,
-    /// How each watched column has fared, from the batch of its first extreme value on.
-    extremes: BTreeMap<u32, Narrowing>,
-}
-
-impl BatchSource for LibsvmBatches<'_> {
-    fn next_batch(&mut self, max_rows: usize) -> Result<Dataset<'static>> {
-        let len = self.stream.measure_rows([1, max_rows], None);
-        let (bytes, first_line) = self.stream.pass(len.map_err(|error| error.in_file(&self.path))?);
-        let (rows, entries) =
-            self.table.parser.parse(&[Text { path: &self.path, bytes, first_line }])?;
-        for (&index, narrowing) in &entries.extremes {
-            self.extremes.entry(index).or_default().merge(narrowing);
-        }
-        self.table.assemble(rows, entries)
-    }
-
-    fn is_at_end(&self) -> bool {
-        self.stream.is_at_end()
-    }
-
-    fn warn_of_losses(&self) {
-        warn_of_losses(&self.extremes, &self.table.request.options.warnings);
-    }
-}
-
-fn warn_of_losses(extremes: &BTreeMap<u32, Narrowing>, warnings: &Warnings) {
-    for (index, narrowing) in extremes {
-        if let Some(loss) = narrowing.loss() {
-            warnings.warn(format!("column {index} {loss}"));
-        }
+fn add_losses(entries: &Entries, losses: &mut Losses) {
+    for (&index, narrowing) in &entries.extremes {
+        losses.of(index as usize, format_args!("column {index}")).merge(narrowing);
     }
 }
 
@@ -112,29 +77,30 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn new(paths: &[&Path], request: Request<'a>) -> Result<Self> {
-        check_options(paths, request)?;
+    fn new(request: Request<'a>) -> Result<Self> {
+        check_options(request)?;
         let mut categorical = indices(&request.options.categorical, "--categorical")?;
         if let Some(schema) = request.schema {
-            let is_categorical = |&index: &u32| schema.categories(index as usize).is_some();
-            categorical = (0..schema.n_features() as u32).filter(is_categorical).collect();
+            categorical = schema.categorical_features().map(|(idx, _)| idx as u32).collect();
         }
         let (kind, known) = label_kind(request.schema);
         let kind = if kind == Kind::Unknown { Kind::Numbers } else { kind };
         let label =
             Column { position: 0, name: "label".to_owned(), role: Role::Label, kind, known };
-        let parser = Parser::new(kind, indices(&request.options.ignored, "--ignore")?);
+        let ignored = indices(&request.options.ignored, "--ignore")?;
+        let parser = Parser::new(kind, ignored, request.absent_is_zero());
         Ok(Self { request, parser, label, categorical })
     }
 
     fn assemble(&self, mut rows: Rows, entries: Entries) -> Result<Dataset<'static>> {
         let Self { request, label, .. } = self;
-        let mut targets = targets::Targets::default();
+        let (mut targets, mut weights) = (targets::Targets::default(), None);
         if request.needs_labels() {
             let is_text = judge(&rows, 0, label, &request.options.warnings)? == Verdict::Text;
             let classes = is_text.then(|| number_words(&mut rows, 0, label)).transpose()?;
             targets = targets::take(&rows, std::slice::from_ref(label), &mut [classes])?;
-            targets.query_ids = query_ids(&entries, &rows)?;
+            targets.query_ids = of_every_row(&entries.query_ids, "qid", &rows)?;
+            weights = of_every_row(&entries.weights, "weight", &rows)?;
         }
         let n_features = entries.n_features.max(request.schema.map_or(0, |s| s.n_features()));
         let row_starts: Vec<usize> = std::iter::once(0).chain(entries.row_ends).collect();
@@ -147,39 +113,36 @@ impl<'a> Table<'a> {
         for &index in &self.categorical {
             data = data.with_categories(index as usize, Categories::Codes)?;
         }
-        targets.attach(data, rows.places)
+        weights.into_iter().try_fold(targets.attach(data, rows.places)?, Dataset::with_weights)
     }
 }
 
-/// Each row's query, unless no row has one.
-fn query_ids(entries: &Entries, rows: &Rows) -> Result<Option<Vec<u64>>> {
-    if entries.query_ids.is_empty() {
+/// Each row's value, from those `given` with their rows, unless no row has one.
+fn of_every_row<T: Copy>(given: &[(usize, T)], what: &str, rows: &Rows) -> Result<Option<Vec<T>>> {
+    if given.is_empty() {
         return Ok(None);
     }
-    let id = |row| match entries.query_ids.get(row) {
-        Some(&(own_row, id)) if own_row == row => Ok(id),
-        _ => Err(rows.error(row, "it has no qid, though other lines do; give every line one")),
+    let value = |row| match given.get(row) {
+        Some(&(own_row, value)) if own_row == row => Ok(value),
+        _ => Err(rows
+            .error(row, format!("it has no {what}, though other lines do; give every line one"))),
     };
-    (0..entries.row_ends.len()).map(id).collect::<Result<_>>().map(Some)
+    (0..rows.n_rows).map(value).collect::<Result<_>>().map(Some)
 }
 
-fn check_options(paths: &[&Path], request: Request<'_>) -> Result<()> {
+fn check_options(request: Request<'_>) -> Result<()> {
     let options = request.options;
-    if options.weight.is_some() || !options.base_margins.is_empty() {
-        return Err(Error::data("LIBSVM has no column for --weight or --base-margin; use CSV"));
-    }
-    if options.group.is_some() {
-        return Err(Error::data("LIBSVM has no column for --group; put qid:N after each label"));
+    for (is_given, flag, advice) in [
+        (options.weight.is_some(), "--weight", "write label:weight, or add a .weight file"),
+        (options.group.is_some(), "--group", "put qid:N after each label, or add a .group file"),
+        (!options.base_margins.is_empty(), "--base-margin", "add a .base_margin file"),
+    ] {
+        if is_given {
+            return Err(Error::data(format!("LIBSVM has no column for {flag}; {advice}")));
+        }
     }
     if options.label.as_ref().is_some_and(|label| label != "0") {
         options.warnings.warn("--label is unused, since a LIBSVM line starts with its label");
-    }
-    for path in paths {
-        for side in SIDE_FILES.map(|suffix| path.with_added_extension(suffix)) {
-            if side.exists() {
-                options.warnings.warn(format!("{} is not read", side.display()));
-            }
-        }
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ use crate::rows::{Block, Rows};
 use crate::text::{self, Fault, Parsed};
 
 const QID: &[u8] = b"qid:";
+const LABEL: &str = "a label, or label:weight (any number will do for prediction)";
 
 /// Whole lines of a file.
 pub(super) struct Text<'a> {
@@ -23,6 +24,8 @@ pub(super) struct Text<'a> {
 
 pub(super) struct Parser {
     label_kind: Kind,
+    /// Whether `3:nan` must be stored, because to leave it out would make it zero.
+    keeps_gaps: bool,
     /// Both in ascending order.
     ignored: Vec<u32>,
     watched: Vec<u32>,
@@ -36,6 +39,10 @@ pub(super) struct Entries {
     pub(super) n_features: usize,
     /// The rows that name their query, and its id.
     pub(super) query_ids: Vec<(usize, u64)>,
+    /// The rows that have a weight after their label, and that weight.
+    pub(super) weights: Vec<(usize, f32)>,
+    /// The rows in each text.
+    pub(super) text_sizes: Vec<usize>,
     /// The columns that are watched, or that hold a value which `f32` may not do justice to.
     pub(super) extremes: BTreeMap<u32, Narrowing>,
 }
@@ -44,6 +51,7 @@ impl Entries {
     fn append(&mut self, other: Self) {
         let n_rows = self.row_ends.len();
         self.query_ids.extend(other.query_ids.iter().map(|&(row, id)| (n_rows + row, id)));
+        self.weights.extend(other.weights.iter().map(|&(row, weight)| (n_rows + row, weight)));
         self.row_ends.extend(other.row_ends.iter().map(|end| self.values.len() + end));
         self.indices.extend(other.indices);
         self.values.extend(other.values);
@@ -55,8 +63,8 @@ impl Entries {
 }
 
 impl Parser {
-    pub(super) fn new(label_kind: Kind, ignored: Vec<u32>) -> Self {
-        Self { label_kind, ignored, watched: Vec::new() }
+    pub(super) fn new(label_kind: Kind, ignored: Vec<u32>, keeps_gaps: bool) -> Self {
+        Self { label_kind, keeps_gaps, ignored, watched: Vec::new() }
     }
 
     /// Parses `texts`, and again if that shows more columns to need watching: a summary of every
@@ -84,6 +92,7 @@ impl Parser {
                 blocks.push(block.starting_at(first_line));
                 entries.append(more);
             }
+            entries.text_sizes.push(blocks.iter().map(|block| block.n_rows).sum());
             rows.push_file(path, "line", blocks)?;
         }
         Ok((rows, entries))
@@ -118,13 +127,15 @@ impl Parser {
     ) -> Result<Option<&'t [u8]>, String> {
         let mut tokens = tokens(line).peekable();
         let Some(label) = tokens.next() else { return Ok(None) };
-        if label.contains(&b':') {
-            return Err(format!(
-                "it starts with {}; expected a label alone, with no weight (any number will do \
-                 for prediction)",
-                quoted(label)
-            ));
-        }
+        let label = match split_entry(label) {
+            Some((own, weight)) => {
+                let weight = fast_float2::parse::<f64, _>(weight).ok().filter(|_| own != b"qid");
+                let problem = || format!("it starts with {}; expected {LABEL}", quoted(label));
+                entries.weights.push((entries.row_ends.len(), weight.ok_or_else(problem)? as f32));
+                own
+            }
+            None => label,
+        };
         if let Some(token) = tokens.next_if(|token| token.starts_with(QID)) {
             let id = str::from_utf8(&token[QID.len()..]).ok().and_then(|id| id.parse().ok());
             let problem =
@@ -135,10 +146,11 @@ impl Parser {
         for token in tokens {
             let (index, value) = parse_entry(token)?;
             entries.n_features = entries.n_features.max(index as usize + 1);
-            if value.is_nan() || self.ignored.binary_search(&index).is_ok() {
+            if (value.is_nan() && !self.keeps_gaps) || self.ignored.binary_search(&index).is_ok() {
                 continue;
             }
-            if is_extreme(value) || self.watched.binary_search(&index).is_ok() {
+            if !value.is_nan() && (is_extreme(value) || self.watched.binary_search(&index).is_ok())
+            {
                 entries.extremes.entry(index).or_default().narrow(value);
             }
             entries.indices.push(index);

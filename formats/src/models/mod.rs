@@ -18,6 +18,9 @@ use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, SavedObjective};
 use hedgerow_core::{Error, Params, Result, Warnings, register_model_format};
 
+/// The attribute that says a model was converted from LightGBM's.
+const SOURCE: &str = "hedgerow_source";
+
 register_model_format!(Reader::new("XGBoost", xgboost::read));
 register_model_format!(Reader::new("LightGBM", lightgbm::read));
 register_model_format!(Reader::refusing(lookalikes::refuse));

@@ -1,44 +1,54 @@
-//! Parquet, read a column chunk at a time and in parallel, without Arrow.
-//!
-//! Strings are text and every other flat type is a number: a date in days, and a time or a
-//! timestamp in seconds, whatever unit the file keeps it in.
+//! Parquet, read a column chunk at a time and in parallel, without Arrow's arrays.
 
 mod column;
+mod durations;
 mod feed;
+mod pages;
 
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hedgerow_core::{Error, Result, limits};
-use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
+use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 pub(crate) use feed::feed;
 
 use crate::columns::{Column, Heading};
+use crate::container::{Key, Seekable, Stream};
 use crate::dense::Source;
+use crate::guard::Guard;
 use crate::piece::Piece;
 use crate::rows::Block;
+use crate::typed::Keys;
+use durations::Durations;
+
+const GUARD: Guard = Guard("Parquet file");
 
 struct ParquetFile {
-    file: Box<dyn FileReader>,
+    file: SerializedFileReader<Seekable>,
     heading: Heading,
+    keys: Keys,
+    durations: Durations,
 }
 
-pub(crate) fn open(bytes: Vec<u8>) -> Result<Box<dyn Source>> {
-    Ok(Box::new(ParquetFile::new(bytes::Bytes::from(bytes))?))
+pub(crate) fn open(stream: Stream, keys: &[Key]) -> Result<Box<dyn Source>> {
+    Ok(Box::new(ParquetFile::new(Seekable::in_memory(stream)?, keys)?))
 }
 
 impl ParquetFile {
-    fn new(source: impl ChunkReader + 'static) -> Result<Self> {
-        let file = guarded(|| SerializedFileReader::new(source).map_err(damaged))?;
+    fn new(source: Seekable, keys: &[Key]) -> Result<Self> {
+        let file = GUARD.run(|| SerializedFileReader::new(source).map_err(damaged))?;
         let metadata = file.metadata().file_metadata();
         let columns = metadata.schema_descr().columns();
-        limits::check("columns", columns.len(), limits::MAX_FEATURES)?;
         limits::check("rows", metadata.num_rows().try_into().map_err(damaged)?, limits::MAX_ROWS)?;
-        let heading = Heading::named(columns.iter().map(|column| name(column)).collect());
-        Ok(Self { file: Box::new(file), heading })
+        let n_grouped = file.metadata().row_groups().iter().map(|g| i128::from(g.num_rows()));
+        if n_grouped.sum::<i128>() != metadata.num_rows().into() {
+            return Err(damaged("its row groups do not add up to its rows"));
+        }
+        let (heading, keys) = Keys::after(columns.iter().map(|c| name(c)).collect(), keys)?;
+        let durations = GUARD.run(|| Ok(Durations::of(metadata)))?;
+        Ok(Self { file, heading, keys, durations })
     }
 
     fn n_rows(&self, group_idx: usize) -> Result<usize> {
@@ -66,7 +76,7 @@ impl Source for ParquetFile {
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>> {
         let read_group = |group_idx| {
             let read =
-                |column| guarded(|| self.cursor(group_idx, column)?(self.n_rows(group_idx)?));
+                |column| GUARD.run(|| self.cursor(group_idx, column)?(self.n_rows(group_idx)?));
             columns.par_iter().map(read).collect::<Vec<_>>()
         };
         let groups: Vec<_> =
@@ -83,10 +93,5 @@ impl Source for ParquetFile {
 }
 
 fn damaged(cause: impl Display) -> Error {
-    Error::data(format!("the Parquet file is damaged or cut short: {cause}"))
-}
-
-/// Runs a step of the `parquet` crate, which panics on some damaged files.
-fn guarded<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| Err(damaged("it cannot be decoded")))
+    GUARD.damaged(cause)
 }

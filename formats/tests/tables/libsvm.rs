@@ -39,7 +39,7 @@ fn a_bad_line_is_named() {
         ("1 2:x", "\"2:x\""),
         ("1 qid:x 2:1", "whole number as its qid"),
         ("1 2:1 qid:4", "right after the label"),
-        ("1:0.5 2:1", "weight"),
+        ("1:heavy 2:1", "label:weight"),
         ("yes 2:1", "\"yes\""),
     ] {
         assert_refused(read(&TableReader::new(), format!("0 1:1\n\n{line}\n")), &["line 3", part]);

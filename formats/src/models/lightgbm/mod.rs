@@ -13,7 +13,7 @@ use hedgerow_boosters::from_trees;
 use hedgerow_core::foreign::{self, Start};
 use hedgerow_core::{Error, Model, Result, limits};
 
-use super::{parse_number, unreadable};
+use super::{SOURCE, parse_number, unreadable};
 use tree::SourceTree;
 
 /// The nodes that trees may come to, beyond two for each byte of the file. See [`rule`].
@@ -49,7 +49,10 @@ fn read_text(text: &str) -> Result<Model> {
         sources.chunks(n_outputs).map(|round| round.iter().enumerate().map(place).collect());
     let booster = from_trees(rounds.collect::<Result<_>>()?, None);
     // LightGBM has no intercept apart from its first trees' leaves.
-    foreign::assemble(schema, objective, Start::Intercept(vec![0.0; n_outputs]), booster)
+    let start = Start::Intercept(vec![0.0; n_outputs]);
+    let mut model = foreign::assemble(schema, objective, start, booster)?;
+    model.attributes_mut().insert(SOURCE.to_owned(), "LightGBM".to_owned());
+    Ok(model)
 }
 
 fn check_sizes(sources: &[SourceTree], n_outputs: usize, n_bytes: usize) -> Result<()> {

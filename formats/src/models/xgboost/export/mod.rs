@@ -12,8 +12,8 @@ use hedgerow_core::plugin::{PlacedTree, Structure, Task};
 use hedgerow_core::{Model, Result, foreign};
 
 use super::objective;
-use crate::models::cannot_hold;
 use crate::models::syntax::Value;
+use crate::models::{SOURCE, cannot_hold};
 pub(in crate::models) use binary::{write_base64, write_binary};
 pub(in crate::models) use document::{write_json, write_ubjson};
 use tree::NumberedTree;
@@ -36,6 +36,11 @@ impl<'a> Learned<'a> {
         };
         let shifts: Vec<f32> = foreign::intercept(model).iter().zip(start).map(shift).collect();
         let learned = match model.booster().structure() {
+            Structure::Trees(_) if was_trained_on_absent_zeros(model) => {
+                let what =
+                    "a model that reads absent values as zero, where XGBoost reads them as missing";
+                return Err(cannot_hold(format, what, ".hedgerow"));
+            }
             Structure::Trees(trees) => shifted_trees(&trees, shifts).map(Self::Trees),
             Structure::Linear(coefficients) => {
                 shifted_weights(coefficients, &shifts).map(Self::Linear)
@@ -48,6 +53,12 @@ impl<'a> Learned<'a> {
         let what = "this intercept, and the model has no tree or bias to take the difference";
         learned.ok_or_else(|| cannot_hold(format, what, ".hedgerow"))
     }
+}
+
+/// Every model of LightGBM's has the setting too, though most were trained on dense tables, which
+/// XGBoost scores alike. One of ours has it only if it was asked for.
+fn was_trained_on_absent_zeros(model: &Model) -> bool {
+    model.schema().absent_is_zero() && !model.attributes().contains_key(SOURCE)
 }
 
 fn shifted_trees<'a>(

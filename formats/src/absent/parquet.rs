@@ -3,15 +3,15 @@
 use hedgerow_core::{Error, Result};
 
 use crate::batches::Feed;
+use crate::container::{Key, Stream};
 use crate::dense::Source;
-use crate::text_stream::TextStream;
 
 const ABSENT: &str = "it is Parquet, which needs a build with the Cargo feature `parquet`";
 
-pub(crate) fn open(_: Vec<u8>) -> Result<Box<dyn Source>> {
+pub(crate) fn open(_: Stream, _: &[Key]) -> Result<Box<dyn Source>> {
     Err(Error::data(ABSENT))
 }
 
-pub(crate) fn feed(_: TextStream) -> Result<Box<dyn Feed>> {
+pub(crate) fn feed(_: Stream, _: &[Key]) -> Result<Box<dyn Feed>> {
     Err(Error::data(ABSENT))
 }

@@ -1,0 +1,103 @@
+//! A file's bytes in order, decompressed, with the first of them on show.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+use hedgerow_core::Result;
+
+use super::Reader;
+
+/// How much of a file is looked at to tell what it is.
+const HEAD_LEN: usize = 1 << 16;
+
+pub(crate) struct Stream {
+    head: Vec<u8>,
+    rest: Reader,
+    /// The file itself, if it holds just these bytes and can be read at any place.
+    pub(super) file: Option<File>,
+}
+
+impl Stream {
+    pub(super) fn of_file(path: &Path) -> Result<Self> {
+        let file = File::open(path)?;
+        let regular = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
+        Self { file: regular, ..Self::peek(Box::new(file))? }.decompressed()
+    }
+
+    pub(super) fn new(source: Reader) -> Result<Self> {
+        Self::peek(source)?.decompressed()
+    }
+
+    fn peek(mut rest: Reader) -> Result<Self> {
+        let mut head = Vec::new();
+        rest.by_ref().take(HEAD_LEN as u64).read_to_end(&mut head)?;
+        // A terminal would wait for a second end of input.
+        let rest = if head.len() < HEAD_LEN { Box::new(io::empty()) } else { rest };
+        Ok(Self { head, rest, file: None })
+    }
+
+    fn decompressed(self) -> Result<Self> {
+        let (codec, decoder): (_, Reader) = match self.head[..] {
+            [0x1f, 0x8b, ..] => ("gzip", Box::new(MultiGzDecoder::new(self.into_reader()))),
+            // The second is a frame to be skipped, with which pzstd starts.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                ("zstd", Box::new(zstd::Decoder::new(self.into_reader())?))
+            }
+            _ => return Ok(self),
+        };
+        Self::peek(Box::new(Decompressor { codec, decoder }))
+    }
+
+    /// The first bytes: all of a small file.
+    pub(crate) fn head(&self) -> &[u8] {
+        &self.head
+    }
+
+    pub(crate) fn into_reader(self) -> Reader {
+        Box::new(Cursor::new(self.head).chain(self.rest))
+    }
+
+    pub(crate) fn into_bytes(mut self) -> Result<Vec<u8>> {
+        #[cfg(unix)]
+        if let Some(file) = self.file.as_ref().filter(|_| self.head.len() == HEAD_LEN) {
+            return read_in_parallel(file);
+        }
+        self.rest.read_to_end(&mut self.head)?;
+        Ok(self.head)
+    }
+}
+
+/// Most of the time goes on touching new pages, so they are huge ones and all threads share them.
+#[cfg(unix)]
+fn read_in_parallel(file: &File) -> Result<Vec<u8>> {
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+
+    const SHARE_LEN: usize = 8 << 20;
+    let len = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    let mut bytes = hedgerow_core::memory::try_zeroed(len)?;
+    let shares = bytes.par_chunks_mut(SHARE_LEN).enumerate();
+    shares.try_for_each(|(idx, share)| file.read_exact_at(share, (idx * SHARE_LEN) as u64))?;
+    Ok(bytes)
+}
+
+/// Says which codec failed, in a way that no reader above it can take for the end of the data.
+struct Decompressor {
+    codec: &'static str,
+    decoder: Reader,
+}
+
+impl Read for Decompressor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.decoder.read(buffer).map_err(|cause| match cause.kind() {
+            ErrorKind::Interrupted => cause,
+            _ => io::Error::other(format!(
+                "the {} stream is damaged or cut short: {cause}",
+                self.codec
+            )),
+        })
+    }
+}
