@@ -34,9 +34,14 @@ pub fn infer_objective(data: &Dataset<'_>) -> &'static str {
         Some(_) => BINARY,
         None if has_only_time_bounds(data) => AFT,
         None if data.targets().groups().is_some() => RANKING,
-        None if labels.iter().all(|&label| label == 0.0 || label == 1.0) => BINARY,
+        None if holds_everywhere(labels.iter().all(|&x| x == 0.0 || x == 1.0), data) => BINARY,
         None => REGRESSION,
     }
+}
+
+/// Whether something `holds` for every worker. If they cannot be asked, the next exchange says so.
+fn holds_everywhere(holds: bool, data: &Dataset<'_>) -> bool {
+    data.context().any(!holds).is_ok_and(|fails| !fails)
 }
 
 fn has_only_time_bounds(data: &Dataset<'_>) -> bool {
@@ -60,10 +65,13 @@ pub fn error_rate_metric(task: Task) -> Option<&'static str> {
 pub fn usual_metrics(model: &Model, data: &Dataset<'_>, warnings: &Warnings) -> Vec<String> {
     let (objective, targets) = (model.objective(), data.targets());
     let mut metrics: Vec<String> = Vec::new();
-    let mut offer = |name: &str, outcome: Result<()>| match outcome {
-        Ok(()) if metrics.iter().any(|other| other == name) => {}
-        Ok(()) => metrics.push(name.to_owned()),
-        Err(obstacle) => warnings.warn(format!("{name} is left out: {obstacle}")),
+    let mut offer = |name: &str, outcome: Result<()>| match (
+        holds_everywhere(outcome.is_ok(), data),
+        outcome,
+    ) {
+        (true, _) if !metrics.iter().any(|other| other == name) => metrics.push(name.to_owned()),
+        (_, Ok(())) => {}
+        (_, Err(obstacle)) => warnings.warn(format!("{name} is left out: {obstacle}")),
     };
     let has_bounds = objective.task() == Task::Survival && targets.time_bounds().is_some();
     let own_loss = if has_bounds { objective.check_labels(targets) } else { Ok(()) };

@@ -51,6 +51,8 @@ struct Readme;
 
 pub use defaults::usual_metrics;
 pub use defaults::{error_rate_metric, infer_objective};
+#[cfg(feature = "cluster")]
+pub use hedgerow_cluster as cluster;
 pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMatrix};
 pub use hedgerow_core::params::{ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
@@ -60,8 +62,8 @@ pub use hedgerow_core::train::{
     Spread, Trained, UnknownParams, check_param_names, general_params, param_spellings,
 };
 pub use hedgerow_core::{
-    BatchPredictor, Dataset, Error, Importance, Model, Output, Params, PredictOptions, Result,
-    RowPredictor, Training, Warnings, closest_name, files, limits, ndarray, threads, tree,
+    BatchPredictor, Collective, Dataset, Error, Importance, Model, Output, Params, PredictOptions,
+    Result, RowPredictor, Training, Warnings, closest_name, files, limits, ndarray, threads, tree,
 };
 #[cfg(feature = "formats")]
 pub use hedgerow_formats as formats;

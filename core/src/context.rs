@@ -1,57 +1,13 @@
 //! What a plugin knows of the job that it runs in: the other workers, and where warnings go.
 
-use std::fmt::{Debug, Display};
+use std::fmt::Display;
 use std::sync::Arc;
 
-use crate::{Result, Warnings};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-/// How [`Collective::allreduce`] combines the workers' values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reduce {
-    /// Their sum.
-    Sum,
-    /// The largest.
-    Max,
-}
-
-/// Operations that all the workers of a job call together, in the same order.
-///
-/// Only integers are reduced, so no result depends on how the rows are shared out.
-pub trait Collective: Debug + Send + Sync {
-    /// This worker's position, from 0.
-    fn rank(&self) -> usize;
-
-    /// How many workers there are.
-    fn n_workers(&self) -> usize;
-
-    /// Replaces each of `values` with its reduction over all workers.
-    fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()>;
-
-    /// Every worker's `bytes`, in rank order.
-    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>>;
-}
-
-/// The collective of a job with one worker.
-#[derive(Debug)]
-struct Solo;
-
-impl Collective for Solo {
-    fn rank(&self) -> usize {
-        0
-    }
-
-    fn n_workers(&self) -> usize {
-        1
-    }
-
-    fn allreduce(&self, _: &mut [i64], _: Reduce) -> Result<()> {
-        Ok(())
-    }
-
-    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        Ok(vec![bytes])
-    }
-}
+use crate::collective::Solo;
+use crate::{Collective, Error, Reduce, Result, Warnings};
 
 /// This worker's place in the job, for one dataset. The default is a job with one worker.
 #[derive(Clone, Debug)]
@@ -87,6 +43,54 @@ impl Context {
         &*self.collective
     }
 
+    /// Whether the job has no other worker.
+    pub fn is_solo(&self) -> bool {
+        self.collective.n_workers() == 1
+    }
+
+    /// The same place, with warnings that go elsewhere.
+    pub(crate) fn with_warnings(&self, warnings: Warnings) -> Self {
+        Self { warnings, ..self.clone() }
+    }
+
+    /// The context of `n_rows` other rows in the same job. Every worker must call this together.
+    pub(crate) fn for_rows(&self, n_rows: usize) -> Result<Self> {
+        Self::join(Arc::clone(&self.collective), n_rows, self.warnings.clone())
+    }
+
+    pub(crate) fn shared_collective(&self) -> Arc<dyn Collective> {
+        Arc::clone(&self.collective)
+    }
+
+    /// The sum of every worker's `count`. Every worker must call this together.
+    pub fn total(&self, count: usize) -> Result<u64> {
+        let mut sum = [count as i64];
+        self.collective.allreduce(&mut sum, Reduce::Sum)?;
+        Ok(sum[0] as u64)
+    }
+
+    /// Whether something `holds` for any worker. Every worker must call this together.
+    pub fn any(&self, holds: bool) -> Result<bool> {
+        Ok(self.total(holds.into())? > 0)
+    }
+
+    /// Every worker's `value`, in rank order. Every worker must call this together.
+    pub fn exchange<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
+        if self.is_solo() {
+            return Ok(vec![value]);
+        }
+        let shares =
+            self.collective.allgather(rmp_serde::to_vec_named(&value).map_err(Error::other)?)?;
+        let decode = |(rank, bytes): (usize, &Vec<u8>)| {
+            rmp_serde::from_slice(bytes).map_err(|cause| {
+                Error::other(format!(
+                    "worker {rank} is out of step, or of another release: {cause}"
+                ))
+            })
+        };
+        shares.iter().enumerate().map(decode).collect()
+    }
+
     /// The position of this worker's first row among the rows of all workers.
     pub fn first_row(&self) -> u64 {
         self.first_row
@@ -94,7 +98,7 @@ impl Context {
 
     /// Every worker's `rows`, in their global order. Every worker must call this together.
     pub fn gather_rows<const N: usize>(&self, rows: Vec<[f32; N]>) -> Result<Vec<[f32; N]>> {
-        if self.collective.n_workers() == 1 {
+        if self.is_solo() {
             return Ok(rows);
         }
         let bytes = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();

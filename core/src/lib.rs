@@ -24,6 +24,7 @@ pub mod threads;
 pub mod train;
 pub mod tree;
 
+mod collective;
 mod context;
 mod envelope;
 mod error;
@@ -34,7 +35,8 @@ mod warnings;
 
 pub use ndarray;
 
-pub use context::{Collective, Context, Reduce};
+pub use collective::{Collective, Reduce, on_threads};
+pub use context::Context;
 pub use data::Dataset;
 pub use error::{Error, Result, closest_name};
 pub use model::{BatchPredictor, Importance, Model, Output, PredictOptions, RowPredictor, foreign};

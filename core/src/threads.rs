@@ -1,5 +1,6 @@
 //! The thread pool, and cutting rows into blocks for it.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -16,14 +17,35 @@ const MAX_THREADS: usize = 1024;
 /// Pools are kept between calls, since starting one costs more than a small prediction.
 const KEPT_POOLS: usize = 4;
 
+thread_local! {
+    /// Whether this thread is in a pool that [`install_apart`] made.
+    static IS_APART: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Runs `work` with `n_threads` threads for its parallel parts.
 ///
 /// Zero means every core, or the caller's own rayon pool if it is running in one.
 pub fn install<T: Send>(n_threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    if n_threads == 0 && rayon::current_thread_index().is_some() {
+    if IS_APART.get() || (n_threads == 0 && rayon::current_thread_index().is_some()) {
         return work();
     }
     pool(n_threads.min(MAX_THREADS))?.install(work)
+}
+
+/// Runs `work` on threads that no other call shares, and that serve every [`install`] within it.
+///
+/// Each of several workers in one process needs that. In a shared pool, a thread that waits for
+/// one worker's tasks could take up another's, and then wait there for the first for ever.
+pub fn install_apart<T: Send>(
+    n_threads: usize,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    let builder = builder(n_threads.min(MAX_THREADS)).start_handler(|_| IS_APART.set(true));
+    builder.build().map_err(Error::other)?.install(work)
+}
+
+fn builder(n_threads: usize) -> ThreadPoolBuilder {
+    ThreadPoolBuilder::new().num_threads(n_threads).thread_name(|idx| format!("hedgerow-{idx}"))
 }
 
 fn pool(n_threads: usize) -> Result<Arc<ThreadPool>> {
@@ -35,10 +57,7 @@ fn pool(n_threads: usize) -> Result<Arc<ThreadPool>> {
     if let Some((.., pool)) = pools.iter().find(|(_, size, _)| *size == n_threads) {
         return Ok(Arc::clone(pool));
     }
-    let builder = ThreadPoolBuilder::new().num_threads(n_threads);
-    let pool =
-        builder.thread_name(|idx| format!("hedgerow-{idx}")).build().map_err(Error::other)?;
-    let pool = Arc::new(pool);
+    let pool = Arc::new(builder(n_threads).build().map_err(Error::other)?);
     if pools.len() == KEPT_POOLS {
         pools.remove(0);
     }

@@ -2,14 +2,10 @@
 
 mod edges;
 
-use std::sync::{Arc, Barrier, Mutex};
-
 use hedgerow_core::ndarray::{Array2, ArrayView2, array, s};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::random::RandomKey;
-use hedgerow_core::{
-    Collective, Context, Dataset, Params, Reduce, Result, Warnings, plugin, threads,
-};
+use hedgerow_core::{Context, Dataset, Params, Result, Warnings, on_threads, plugin, threads};
 
 fn evaluate_in(
     context: &Context,
@@ -126,41 +122,6 @@ fn wrong_shapes_labels_and_suffixes_are_errors() {
     }
 }
 
-/// One of several workers that are threads of this process.
-#[derive(Debug)]
-struct ThreadWorker {
-    rank: usize,
-    table: Arc<(Mutex<Vec<Vec<u8>>>, Barrier)>,
-}
-
-impl Collective for ThreadWorker {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn n_workers(&self) -> usize {
-        self.table.0.lock().unwrap().len()
-    }
-
-    fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
-        assert_eq!(reduce, Reduce::Sum);
-        let shares = self.allgather(values.iter().flat_map(|x| x.to_le_bytes()).collect())?;
-        for (idx, value) in values.iter_mut().enumerate() {
-            *value = shares.iter().map(|bytes| i64::from_le_bytes(bytes.as_chunks().0[idx])).sum();
-        }
-        Ok(())
-    }
-
-    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let (shares, barrier) = &*self.table;
-        shares.lock().unwrap()[self.rank] = bytes;
-        barrier.wait();
-        let all = shares.lock().unwrap().clone();
-        barrier.wait();
-        Ok(all)
-    }
-}
-
 #[test]
 fn workers_give_the_same_bits_for_queries_and_survival_times() {
     let (scores, _, weights) = random_rows(3_000, 1);
@@ -181,16 +142,11 @@ fn workers_give_the_same_bits_for_queries_and_survival_times() {
             metric?.evaluate(hazards, data.targets(), context)
         };
         let expected = score(&Context::default(), 0..3_000).unwrap();
-        let table = Arc::new((Mutex::new(vec![Vec::new(); 3]), Barrier::new(3)));
-        std::thread::scope(|scope| {
-            for (rank, rows) in [0..120, 120..120, 120..3_000].into_iter().enumerate() {
-                let worker = Arc::new(ThreadWorker { rank, table: Arc::clone(&table) });
-                scope.spawn(move || {
-                    let context = Context::join(worker, rows.len(), Warnings::silent()).unwrap();
-                    assert_eq!(score(&context, rows).unwrap(), expected, "{name}");
-                });
-            }
+        let shares = on_threads(3, |worker| {
+            let rows = [0..120, 120..120, 120..3_000][worker.rank()].clone();
+            score(&Context::join(worker, rows.len(), Warnings::silent())?, rows)
         });
+        assert!(shares.into_iter().all(|share| share.unwrap() == expected), "{name}");
     }
 }
 
@@ -211,16 +167,10 @@ fn threads_and_workers_do_not_change_a_bit() {
         let expected = alone(1).unwrap();
         assert_eq!(alone(7).unwrap(), expected, "{name}");
 
-        let table = Arc::new((Mutex::new(vec![Vec::new(); 3]), Barrier::new(3)));
-        let shares = [(0, 123), (123, 123), (123, 40_000)];
-        std::thread::scope(|scope| {
-            for (rank, (start, end)) in shares.into_iter().enumerate() {
-                let worker = Arc::new(ThreadWorker { rank, table: Arc::clone(&table) });
-                scope.spawn(move || {
-                    let context = Context::join(worker, end - start, Warnings::silent()).unwrap();
-                    assert_eq!(score(&context, start, end).unwrap(), expected, "{name}");
-                });
-            }
+        let shares = on_threads(3, |worker| {
+            let (start, end) = [(0, 123), (123, 123), (123, 40_000)][worker.rank()];
+            score(&Context::join(worker, end - start, Warnings::silent())?, start, end)
         });
+        assert!(shares.into_iter().all(|share| share.unwrap() == expected), "{name}");
     }
 }

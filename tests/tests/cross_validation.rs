@@ -1,6 +1,6 @@
 //! Folds, their scores, out-of-fold predictions and the ensemble.
 
-use hedgerow::ndarray::{Array2, Axis};
+use hedgerow::ndarray::Array2;
 use hedgerow::{
     CrossValidated, Dataset, Folds, Output, PredictOptions, Spread, Training, Warnings,
 };
@@ -25,12 +25,7 @@ fn assert_close(a: &Array2<f32>, b: &Array2<f32>) {
 #[test]
 fn each_fold_is_a_plain_job_on_the_other_rows_scored_on_its_own() {
     let table = Table::mixed(103, 1);
-    let part = |rows: &[usize]| {
-        let mut part = table.clone();
-        part.features = table.features.select(Axis(0), rows);
-        part.signal = rows.iter().map(|&row| table.signal[row]).collect();
-        part.dense("reg:squarederror")
-    };
+    let part = |rows: &[usize]| table.select(rows.iter().copied()).dense("reg:squarederror");
     let result = cv("subsample=0.8", &table.dense("reg:squarederror"), 4, Folds::new(3).repeats(2));
     let mut sums = Array2::<f32>::zeros((103, 1));
     for fold in &result.folds {

@@ -1,14 +1,12 @@
 //! What holds for every objective whose rows are independent, and the hard cases of each.
 
-use std::sync::{Arc, Barrier, Mutex};
-
 use hedgerow::ndarray::Array2;
 use hedgerow::{Dataset, Output, Params, PredictOptions, Result, Task, Training, Warnings};
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, GradientJob, SavedObjective};
 use hedgerow_core::random::RandomKey;
-use hedgerow_core::{Collective, Context, Planes, Reduce};
+use hedgerow_core::{Context, Planes, on_threads};
 
 use crate::support::{
     LEVELS, Table, assert_refused, assert_warned_once, column, params, predict, train,
@@ -76,41 +74,6 @@ fn threads_do_not_change_a_byte() {
     }
 }
 
-/// One of several workers that are threads of this process.
-#[derive(Debug)]
-struct ThreadWorker {
-    rank: usize,
-    table: Arc<(Mutex<Vec<Vec<u8>>>, Barrier)>,
-}
-
-impl Collective for ThreadWorker {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn n_workers(&self) -> usize {
-        self.table.0.lock().unwrap().len()
-    }
-
-    fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
-        let shares = self.allgather(values.iter().flat_map(|x| x.to_le_bytes()).collect())?;
-        for (idx, value) in values.iter_mut().enumerate() {
-            let all = shares.iter().map(|bytes| i64::from_le_bytes(bytes.as_chunks().0[idx]));
-            *value = if reduce == Reduce::Sum { all.sum() } else { all.max().unwrap() };
-        }
-        Ok(())
-    }
-
-    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let (shares, barrier) = &*self.table;
-        shares.lock().unwrap()[self.rank] = bytes;
-        barrier.wait();
-        let all = shares.lock().unwrap().clone();
-        barrier.wait();
-        Ok(all)
-    }
-}
-
 /// The start over all workers, and the gradients there of this worker's rows.
 fn first_round(name: &str, labels: &[f32], context: &Context) -> (Vec<f32>, Vec<GradientPair>) {
     let data = Dataset::new(Array2::<f32>::zeros((labels.len(), 1))).unwrap();
@@ -132,18 +95,11 @@ fn workers_do_not_change_a_bit() {
     for name in row_wise_objectives() {
         let labels = labels(name, &signal);
         let (start, gradients) = first_round(name, &labels, &Context::default());
-        let table = Arc::new((Mutex::new(vec![Vec::new(); 3]), Barrier::new(3)));
-        let shares = std::thread::scope(|scope| {
-            let workers = [(0, 0..7), (1, 7..7), (2, 7..500)].map(|(rank, rows)| {
-                let worker = Arc::new(ThreadWorker { rank, table: Arc::clone(&table) });
-                let labels = &labels[rows];
-                scope.spawn(move || {
-                    let context = Context::join(worker, labels.len(), Warnings::silent()).unwrap();
-                    first_round(name, labels, &context)
-                })
-            });
-            workers.map(|worker| worker.join().unwrap())
+        let shares = on_threads(3, |worker| {
+            let labels = &labels[[0..7, 7..7, 7..500][worker.rank()].clone()];
+            Ok(first_round(name, labels, &Context::join(worker, labels.len(), Warnings::silent())?))
         });
+        let shares: Vec<_> = shares.into_iter().map(Result::unwrap).collect();
         assert!(shares.iter().all(|share| share.0 == start), "{name}");
         assert!(shares.into_iter().flat_map(|share| share.1).eq(gradients), "{name}");
     }

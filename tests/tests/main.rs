@@ -23,3 +23,4 @@ mod support;
 mod survival;
 mod updaters;
 mod validation;
+mod workers;

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use hedgerow::ndarray::{Array2, ArrayView1};
+use hedgerow::ndarray::{Array2, ArrayView1, Axis};
 use hedgerow::{Categories, Dataset, Model, Output, Params, PredictOptions, Result, SparseMatrix};
 use hedgerow_core::random::RandomKey;
 
@@ -63,6 +63,16 @@ impl Table {
         let mean = signal.iter().sum::<f32>() / signal.len() as f32;
         signal.iter_mut().for_each(|value| *value -= mean);
         Self { features, categorical, signal }
+    }
+
+    /// Some of its rows.
+    pub(crate) fn select(&self, rows: impl IntoIterator<Item = usize>) -> Self {
+        let rows: Vec<usize> = rows.into_iter().collect();
+        Self {
+            features: self.features.select(Axis(0), &rows),
+            categorical: self.categorical.clone(),
+            signal: rows.iter().map(|&row| self.signal[row]).collect(),
+        }
     }
 
     /// The table as an array, with labels that suit `objective`.

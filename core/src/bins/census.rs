@@ -5,27 +5,37 @@
 //! by a hash of the row number. Rows of zero weight count in neither.
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::{Column, quantiles};
 use crate::data::{Categories, Schema, Targets};
 use crate::random::RandomKey;
-use crate::{Result, limits};
+use crate::{Dataset, Result, limits};
 
 const SAMPLE_KEY: RandomKey = RandomKey::new(0x6375_7473);
 const SAMPLES_PER_BIN: usize = 128;
 const MIN_SAMPLES: usize = 32_768;
+
+/// The value and the weight of each sampled row, in the order of the rows.
+pub(super) type Sample = Vec<(f32, f32)>;
 
 /// What is the same for every column of a dataset that is being binned.
 pub(super) struct Binning<'a> {
     schema: &'a Schema,
     targets: &'a Targets,
     max_bin: usize,
+    /// Whether every one of this worker's rows counts.
+    are_all_weighted: bool,
+    /// These three go by the rows of all workers.
+    first_row: u64,
+    n_rows: usize,
     n_weighted_rows: usize,
 }
 
 /// What some rows hold in one column.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Census {
-    feature_idx: usize,
+    pub(super) feature_idx: usize,
     /// If the column is categorical, the number of valid codes.
     n_categories: Option<usize>,
     /// The first row whose value is not a valid code, and that value.
@@ -40,10 +50,19 @@ pub(super) struct Census {
 }
 
 impl<'a> Binning<'a> {
-    pub(super) fn new(schema: &'a Schema, targets: &'a Targets, max_bin: usize) -> Self {
+    pub(super) fn new(data: &'a Dataset<'_>, max_bin: usize) -> Result<Self> {
+        let (schema, targets, context) = (data.schema(), data.targets(), data.context());
         let count = |weights: &[f32]| weights.iter().filter(|&&weight| weight > 0.0).count();
         let n_weighted_rows = targets.weights().map_or(targets.n_rows(), count);
-        Self { schema, targets, max_bin, n_weighted_rows }
+        Ok(Self {
+            schema,
+            targets,
+            max_bin,
+            are_all_weighted: n_weighted_rows == targets.n_rows(),
+            first_row: context.first_row(),
+            n_rows: context.total(targets.n_rows())? as usize,
+            n_weighted_rows: context.total(n_weighted_rows)? as usize,
+        })
     }
 
     pub(super) fn empty_census(&self, feature_idx: usize) -> Census {
@@ -80,7 +99,7 @@ impl<'a> Binning<'a> {
         let (n_present, range) = extent(values);
         census.n_stored += n_present;
         census.largest_stored = census.largest_stored.max(range[1]);
-        if self.n_weighted_rows == self.targets.n_rows() {
+        if self.are_all_weighted {
             return census.include(values, n_present, range, self.max_bin);
         }
         let is_weighted = |&idx: &usize| self.targets.weight(row_of(idx)) > 0.0;
@@ -111,7 +130,7 @@ impl<'a> Binning<'a> {
     /// A row is in every sample whose rate is above this.
     #[inline]
     pub(super) fn sampling_rank(&self, row: usize) -> f64 {
-        SAMPLE_KEY.uniform(row as u64)
+        SAMPLE_KEY.uniform(self.first_row + row as u64)
     }
 
     /// A sampled row's entry in its column's sample, if it counts.
@@ -121,8 +140,8 @@ impl<'a> Binning<'a> {
         (weight > 0.0 && !value.is_nan()).then_some((without_negative_zero(value), weight))
     }
 
-    /// The column's bins, unless it has no values.
-    pub(super) fn column(&self, census: Census, sample: Vec<(f32, f32)>) -> Result<Option<Column>> {
+    /// Refuses a census of this worker's rows that met a value which is no category.
+    pub(super) fn check(&self, census: &Census) -> Result<()> {
         if let (Some((row, value)), Some(n_categories)) = (census.invalid, census.n_categories) {
             let column = self.schema.describe_feature(census.feature_idx);
             let problem = format!(
@@ -131,12 +150,18 @@ impl<'a> Binning<'a> {
             );
             return Err(self.targets.row_error(row, problem));
         }
+        Ok(())
+    }
+
+    /// The column's bins, unless it has no values.
+    pub(super) fn column(&self, census: Census, sample: Sample) -> Result<Option<Column>> {
+        self.check(&census)?;
         if census.n_counted == 0 {
             return Ok(None);
         }
         let feature_idx = census.feature_idx as u32;
         let range = census.range.map(without_negative_zero);
-        let has_gaps = census.n_stored < self.targets.n_rows();
+        let has_gaps = census.n_stored < self.n_rows;
         if census.n_categories.is_some() {
             let has_gaps = has_gaps || census.largest_stored > range[1];
             return Ok(Some(Column::categorical(feature_idx, range, has_gaps)));
@@ -154,6 +179,11 @@ impl<'a> Binning<'a> {
 }
 
 impl Census {
+    /// About how many rows a sample at this `rate` has.
+    pub(super) fn sample_len(&self, rate: f64) -> usize {
+        (rate.min(1.0) * self.n_counted as f64) as usize
+    }
+
     #[inline(always)]
     fn include(&mut self, values: &[f32], n_present: usize, range: [f32; 2], max_bin: usize) {
         self.n_counted += n_present;

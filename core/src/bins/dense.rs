@@ -8,7 +8,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::census::{Binning, Census};
+use super::census::{Binning, Census, Sample};
 use super::encoder::Encoder;
 use super::{Column, Layout, runs_mut, starts};
 use crate::threads::{blocks, par_blocks};
@@ -122,8 +122,31 @@ pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec
     for strip in strips {
         columns.extend(strip?.into_iter().flatten());
     }
+    let layout = encode(values, &columns)?;
+    Ok((columns, layout))
+}
 
-    let mut bins = DenseBins::zeroed(&columns, values.nrows())?;
+/// The census of every feature.
+pub(super) fn censuses(values: ArrayView2<'_, f32>, binning: &Binning) -> Vec<Census> {
+    let of_strip = |strip: Range<usize>| count_strip(values, &strip.collect::<Vec<_>>(), binning);
+    par_blocks(values.ncols(), STRIP_COLUMNS).flat_map_iter(of_strip).collect()
+}
+
+/// The sample of each of some `features`, at its own of `rates`.
+pub(super) fn samples(
+    values: ArrayView2<'_, f32>,
+    features: &[usize],
+    rates: &[f64],
+    binning: &Binning,
+) -> Vec<Sample> {
+    let strips = features.par_chunks(STRIP_COLUMNS).zip(rates.par_chunks(STRIP_COLUMNS));
+    strips
+        .flat_map_iter(|(features, rates)| sample_strip(values, features, rates, binning))
+        .collect()
+}
+
+pub(super) fn encode(values: ArrayView2<'_, f32>, columns: &[Column]) -> Result<Layout> {
+    let mut bins = DenseBins::zeroed(columns, values.nrows())?;
     let mut tasks = Vec::new();
     for (strip, writers) in
         columns.chunks(STRIP_COLUMNS).zip(bins.writers().chunks_mut(STRIP_COLUMNS))
@@ -150,7 +173,7 @@ pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec
             },
         );
     });
-    Ok((columns, Layout::Dense(bins)))
+    Ok(Layout::Dense(bins))
 }
 
 fn choose_bins(
@@ -158,8 +181,18 @@ fn choose_bins(
     features: &[usize],
     binning: &Binning,
 ) -> Result<Vec<Option<Column>>> {
+    let censuses = count_strip(values, features, binning);
+    let rates: Vec<f64> = censuses.iter().map(|census| binning.sampling_rate(census)).collect();
+    let samples = sample_strip(values, features, &rates, binning);
+    let columns = (censuses, samples).into_par_iter();
+    let columns: Vec<_> = columns.map(|(census, sample)| binning.column(census, sample)).collect();
+    // Collected in order first, so that the error is that of the first bad column.
+    columns.into_iter().collect()
+}
+
+fn count_strip(values: ArrayView2<'_, f32>, features: &[usize], binning: &Binning) -> Vec<Census> {
     let empty = || features.iter().map(|&idx| binning.empty_census(idx)).collect::<Vec<Census>>();
-    let censuses = par_blocks(values.nrows(), TASK_ROWS)
+    par_blocks(values.nrows(), TASK_ROWS)
         .map(|rows| {
             let mut censuses = empty();
             visit_columns(
@@ -176,9 +209,15 @@ fn choose_bins(
         .reduce(empty, |mut censuses, later| {
             censuses.iter_mut().zip(later).for_each(|(census, later)| binning.merge(census, later));
             censuses
-        });
+        })
+}
 
-    let rates: Vec<f64> = censuses.iter().map(|census| binning.sampling_rate(census)).collect();
+fn sample_strip(
+    values: ArrayView2<'_, f32>,
+    features: &[usize],
+    rates: &[f64],
+    binning: &Binning,
+) -> Vec<Sample> {
     let highest_rate = rates.iter().copied().fold(0.0, f64::max);
     let n_rows_to_sample = if highest_rate > 0.0 { values.nrows() } else { 0 };
     let samples: Vec<Vec<Vec<_>>> = par_blocks(n_rows_to_sample, TASK_ROWS)
@@ -204,11 +243,7 @@ fn choose_bins(
 
     let sample =
         |slot: usize| samples.iter().map(|part| &part[slot][..]).collect::<Vec<_>>().concat();
-    let columns = censuses.into_par_iter().enumerate();
-    let columns: Vec<_> =
-        columns.map(|(slot, census)| binning.column(census, sample(slot))).collect();
-    // Collected in order first, so that the error is that of the first bad column.
-    columns.into_iter().collect()
+    (0..features.len()).into_par_iter().map(sample).collect()
 }
 
 /// Copies the `features` of each of `rows`.

@@ -4,12 +4,14 @@
 //! feature that has at least one value, so memory follows the stored values however many features
 //! are declared. A *cell* is one bin of one column, numbered across all columns as in a histogram.
 //!
-//! The bins depend on the rows and their order alone, not on the form of the input.
+//! The bins depend on the rows and their order alone, not on the form of the input, nor on
+//! which worker holds which rows.
 
 mod census;
 mod column;
 mod dense;
 mod encoder;
+mod joined;
 mod merge;
 mod quantiles;
 mod sorted;
@@ -26,8 +28,8 @@ pub use merge::Merging;
 pub use sorted::SortedColumn;
 pub use sparse::SparseBins;
 
-use crate::data::{Schema, Store, Targets};
-use crate::{Error, Result, limits};
+use crate::data::Store;
+use crate::{Dataset, Error, Result, limits};
 use census::Binning;
 
 /// The bins of every value of a dataset.
@@ -55,28 +57,25 @@ impl BinMatrix {
     /// XGBoost's default `max_bin`.
     pub const DEFAULT_MAX_BIN: usize = 256;
 
-    pub(crate) fn of(
-        store: &Store<'_>,
-        schema: &Schema,
-        targets: &Targets,
-        max_bin: usize,
-    ) -> Result<Arc<Self>> {
+    pub(crate) fn of(data: &Dataset<'_>, max_bin: usize) -> Result<Arc<Self>> {
         let refusal = |expected| Error::param("max_bin", format!("got {max_bin}; {expected}"));
         if !(2..=limits::MAX_BINS).contains(&max_bin) {
             return Err(refusal(format!("expected 2 to {}", limits::MAX_BINS)));
         }
-        let binning = Binning::new(schema, targets, max_bin);
+        let (store, context, binning) =
+            (data.store(), data.context(), || Binning::new(data, max_bin));
         let (columns, layout) = match store {
-            Store::Dense(values) => dense::bin(values.view(), &binning)?,
-            Store::Sparse(matrix) => sparse::bin(matrix, &binning)?,
             Store::Binned(bins) if bins.max_bin == max_bin => return Ok(Arc::clone(bins)),
             Store::Binned(bins) => {
                 return Err(refusal(format!("the data was binned with {}", bins.max_bin)));
             }
+            _ if !context.is_solo() => joined::bin(store, &binning()?, context)?,
+            Store::Dense(values) => dense::bin(values.view(), &binning()?)?,
+            Store::Sparse(matrix) => sparse::bin(matrix, &binning()?)?,
         };
         Ok(Arc::new(Self {
-            n_rows: targets.n_rows(),
-            n_features: schema.n_features(),
+            n_rows: data.n_rows(),
+            n_features: data.n_features(),
             max_bin,
             came_from_sparse: matches!(store, Store::Sparse(_)),
             cell_starts: starts(columns.iter().map(Column::n_bins)),
@@ -144,7 +143,7 @@ impl BinMatrix {
 }
 
 /// Where each of some consecutive runs starts, and then where the last one ends.
-fn starts(lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
+pub fn starts(lengths: impl IntoIterator<Item = usize>) -> Vec<usize> {
     let ends = lengths.into_iter().scan(0, |end, length| {
         *end += length;
         Some(*end)

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::census::Binning;
+use super::census::{Binning, Census, Sample};
 use super::encoder::Encoder;
 use super::{Column, DenseBins, Layout, runs_mut, starts};
 use crate::data::SparseMatrix;
@@ -82,13 +82,58 @@ impl SparseBins {
 }
 
 pub(super) fn bin(matrix: &SparseMatrix<'_>, binning: &Binning) -> Result<(Vec<Column>, Layout)> {
-    let stored = StoredFeatures::of(matrix);
-    let (entry_starts, column_rows, mut column_codes) = transpose(matrix, &stored);
+    let choose = |feature_idx, rows: &[u32], values: &[f32]| {
+        let census = count(feature_idx, rows, values, binning);
+        let sample = sample(rows, values, binning.sampling_rate(&census), binning);
+        binning.column(census, sample)
+    };
+    lay_out(matrix, &StoredFeatures::of(matrix, &[]), choose)
+}
+
+/// The census of every feature that some row stores.
+pub(super) fn censuses(matrix: &SparseMatrix<'_>, binning: &Binning) -> Vec<Census> {
+    map_columns(matrix, |feature_idx, rows, values| count(feature_idx, rows, values, binning))
+}
+
+/// The sample of each of some `features`, which ascend, at its own of `rates`.
+pub(super) fn samples(
+    matrix: &SparseMatrix<'_>,
+    features: &[usize],
+    rates: &[f64],
+    binning: &Binning,
+) -> Vec<Sample> {
+    let taken = map_columns(matrix, |feature_idx, rows, values| {
+        let position = features.binary_search(&feature_idx).ok()?;
+        Some((position, sample(rows, values, rates[position], binning)))
+    });
+    let mut samples = vec![Sample::new(); features.len()];
+    taken.into_iter().flatten().for_each(|(position, sample)| samples[position] = sample);
+    samples
+}
+
+/// The rows in `columns` that were chosen elsewhere, and of which they may store only some.
+pub(super) fn encode(matrix: &SparseMatrix<'_>, columns: &[Column]) -> Result<Layout> {
+    let find = |feature_idx: usize, _: &[u32], _: &[f32]| {
+        let position = columns.binary_search_by_key(&(feature_idx as u32), Column::feature_idx);
+        Ok(position.ok().map(|position| columns[position].clone()))
+    };
+    Ok(lay_out(matrix, &StoredFeatures::of(matrix, columns), find)?.1)
+}
+
+/// `choose(feature_idx, rows, values)` gives each stored feature's bins.
+fn lay_out(
+    matrix: &SparseMatrix<'_>,
+    stored: &StoredFeatures,
+    choose: impl Fn(usize, &[u32], &[f32]) -> Result<Option<Column>> + Sync,
+) -> Result<(Vec<Column>, Layout)> {
+    let (entry_starts, column_rows, mut column_codes) = transpose(matrix, stored);
     let columns: Vec<_> = (runs_mut(&mut column_codes, &entry_starts), stored.features())
         .into_par_iter()
         .zip(entry_starts.par_windows(2))
         .map(|((values, feature_idx), ends)| {
-            bin_column(feature_idx, &column_rows[ends[0]..ends[1]], values, binning)
+            let rows = &column_rows[ends[0]..ends[1]];
+            let column = choose(feature_idx, rows, bytemuck::cast_slice(values))?;
+            Ok(column.inspect(|column| encode_in_place(column, values)))
         })
         .collect();
     let columns = columns.into_iter().collect::<Result<Vec<Option<Column>>>>()?;
@@ -106,7 +151,7 @@ pub(super) fn bin(matrix: &SparseMatrix<'_>, binning: &Binning) -> Result<(Vec<C
         let dense = densify(&bins, &columns, matrix.n_rows())?;
         return Ok((columns, Layout::Dense(dense)));
     }
-    (bins.row_starts, bins.row_cells) = cells_by_row(matrix, &stored, &columns)?;
+    (bins.row_starts, bins.row_cells) = cells_by_row(matrix, stored, &columns)?;
     Ok((columns.into_iter().flatten().collect(), Layout::Sparse(bins)))
 }
 
@@ -115,7 +160,7 @@ pub(super) fn map_columns<T: Send>(
     matrix: &SparseMatrix<'_>,
     each: impl Fn(usize, &[u32], &[f32]) -> T + Sync,
 ) -> Vec<T> {
-    let stored = StoredFeatures::of(matrix);
+    let stored = StoredFeatures::of(matrix, &[]);
     let (entry_starts, rows, bits) = transpose(matrix, &stored);
     let columns = stored.features().into_par_iter().zip(entry_starts.par_windows(2));
     let visit = |(feature_idx, ends): (usize, &[usize])| {
@@ -131,7 +176,8 @@ struct StoredFeatures {
 }
 
 impl StoredFeatures {
-    fn of(matrix: &SparseMatrix<'_>) -> Self {
+    /// Those of `matrix`, and those of some more `columns`.
+    fn of(matrix: &SparseMatrix<'_>, columns: &[Column]) -> Self {
         let words: Vec<AtomicU64> =
             (0..matrix.n_features().div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
         matrix.indices().par_chunks(BLOCK_ROWS).for_each(|indices| {
@@ -142,7 +188,10 @@ impl StoredFeatures {
                 }
             }
         });
-        let words: Vec<u64> = words.into_iter().map(AtomicU64::into_inner).collect();
+        let mut words: Vec<u64> = words.into_iter().map(AtomicU64::into_inner).collect();
+        for feature_idx in columns.iter().map(Column::feature_idx) {
+            words[feature_idx as usize / 64] |= 1 << (feature_idx % 64);
+        }
         Self { n_before: starts(words.iter().map(|word| word.count_ones() as usize)), words }
     }
 
@@ -211,23 +260,22 @@ fn transpose(
     (entry_starts, plain(column_rows), plain(column_values))
 }
 
-/// Chooses one column's bins, and replaces the bits of each of its values with a code.
-fn bin_column(
-    feature_idx: usize,
-    rows: &[u32],
-    entries: &mut [u32],
-    binning: &Binning,
-) -> Result<Option<Column>> {
-    let values: &[f32] = bytemuck::cast_slice(entries);
+fn count(feature_idx: usize, rows: &[u32], values: &[f32], binning: &Binning) -> Census {
     let mut census = binning.empty_census(feature_idx);
     binning.count(&mut census, values, |idx| rows[idx] as usize);
-    let rate = binning.sampling_rate(&census);
-    let sample = (rows.iter().map(|&row| row as usize).zip(values))
+    census
+}
+
+fn sample(rows: &[u32], values: &[f32], rate: f64, binning: &Binning) -> Sample {
+    (rows.iter().map(|&row| row as usize).zip(values))
         .filter(|&(row, _)| rate > 0.0 && binning.sampling_rank(row) < rate)
         .filter_map(|(row, &value)| binning.sample_entry(row, value))
-        .collect();
-    let Some(column) = binning.column(census, sample)? else { return Ok(None) };
-    let (encoder, mut values) = (Encoder::new(&column), [0.0; 256]);
+        .collect()
+}
+
+/// Replaces the bits of each of a column's values with its code.
+fn encode_in_place(column: &Column, entries: &mut [u32]) {
+    let (encoder, mut values) = (Encoder::new(column), [0.0; 256]);
     for codes in entries.chunks_mut(values.len()) {
         let values = &mut values[..codes.len()];
         values.copy_from_slice(bytemuck::cast_slice(codes));
@@ -236,7 +284,6 @@ fn bin_column(
             || encoder.encode(values, codes),
         );
     }
-    Ok(Some(column))
 }
 
 fn densify(sparse: &SparseBins, columns: &[Column], n_rows: usize) -> Result<DenseBins> {

@@ -8,7 +8,7 @@ use ndarray::{ArrayView1, ArrayView2, Axis};
 use super::targets::RowNames;
 use super::{Categories, Features, Reading, Schema, Store, SurvivalColumns, Targets};
 use crate::bins::BinMatrix;
-use crate::{Error, Planes, Result, Warnings, limits, threads};
+use crate::{Context, Error, Planes, Result, Warnings, limits, threads};
 
 /// Rows to train on or to score. Cloning it is cheap.
 ///
@@ -27,9 +27,11 @@ pub struct Dataset<'a> {
     pub(super) features: Arc<Features<'a>>,
     pub(super) schema: Arc<Schema>,
     pub(super) targets: Targets,
-    feature_weights: Option<Arc<Vec<f32>>>,
+    pub(super) feature_weights: Option<Arc<Vec<f32>>>,
+    /// Where these rows are among those of a job's workers.
+    pub(super) context: Context,
     /// The bins last made, kept for the next model trained on this data.
-    bins: Arc<Mutex<Option<Arc<BinMatrix>>>>,
+    pub(super) bins: Arc<Mutex<Option<Arc<BinMatrix>>>>,
 }
 
 impl<'a> Dataset<'a> {
@@ -44,6 +46,7 @@ impl<'a> Dataset<'a> {
             schema: Arc::new(Schema::numeric(n_features)),
             targets: Targets::unlabelled(n_rows)?,
             feature_weights: None,
+            context: Context::default(),
             bins: Arc::default(),
         })
     }
@@ -187,8 +190,8 @@ impl<'a> Dataset<'a> {
     /// The same data, with borrowed features copied.
     pub fn into_owned(self) -> Dataset<'static> {
         let features = Arc::new(Arc::unwrap_or_clone(self.features).into_owned());
-        let Self { schema, targets, feature_weights, bins, .. } = self;
-        Dataset { features, schema, targets, feature_weights, bins }
+        let Self { schema, targets, feature_weights, context, bins, .. } = self;
+        Dataset { features, schema, targets, feature_weights, context, bins }
     }
 
     /// The same data with its features reduced to bins: a quarter of the memory, and no borrow.
@@ -235,14 +238,15 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    /// The features in at most `max_bin` bins each, made on first use.
+    /// The features in at most `max_bin` bins each, made on first use. The workers of
+    /// [joined](Self::join) data must call this together, and get the same cuts.
     pub fn bins(&self, max_bin: usize) -> Result<Arc<BinMatrix>> {
         let cache = || self.bins.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(bins) = cache().as_ref().filter(|bins| bins.max_bin() == max_bin) {
             return Ok(Arc::clone(bins));
         }
         // Not under the lock: while it waits for its tasks, this thread may take up another job.
-        let bins = BinMatrix::of(&self.features.store, &self.schema, &self.targets, max_bin)?;
+        let bins = BinMatrix::of(self, max_bin)?;
         *cache() = Some(Arc::clone(&bins));
         Ok(bins)
     }
@@ -250,8 +254,8 @@ impl<'a> Dataset<'a> {
     /// Other rows with the same schema.
     pub(super) fn with_rows<'b>(&self, features: Features<'b>, targets: Targets) -> Dataset<'b> {
         let (features, schema) = (Arc::new(features), Arc::clone(&self.schema));
-        let feature_weights = self.feature_weights.clone();
-        Dataset { features, schema, targets, feature_weights, bins: Arc::default() }
+        let (feature_weights, context) = (self.feature_weights.clone(), self.context.clone());
+        Dataset { features, schema, targets, feature_weights, context, bins: Arc::default() }
     }
 
     /// Whether a model gives `other` the same margins as this, because they share their rows.

@@ -5,6 +5,7 @@ mod bounds;
 mod dataset;
 mod features;
 mod groups;
+mod join;
 mod narrowing;
 mod reading;
 mod schema;

@@ -8,7 +8,7 @@ use ndarray::Axis;
 use super::targets::RowNames;
 use super::{Dataset, Features, SparseMatrix, Store, Targets};
 use crate::random::RandomKey;
-use crate::{Error, Planes, Result};
+use crate::{Context, Error, Planes, Reduce, Result};
 
 impl Dataset<'_> {
     /// Splits the rows at random into those to train on and a `fraction` that is held out.
@@ -16,11 +16,10 @@ impl Dataset<'_> {
     /// Query groups stay whole, and the fraction is then of the groups. The split depends on the
     /// seed and the number of rows or groups alone. Each part keeps the rows' order.
     pub fn hold_out(&self, fraction: f64, seed: u64) -> Result<[Dataset<'static>; 2]> {
-        let (n_units, units) = match self.targets.groups() {
-            Some(groups) => (groups.len(), "groups"),
-            None => (self.n_rows(), "rows"),
-        };
-        let n_held = (fraction * n_units as f64).round() as usize;
+        let units = if self.targets.groups().is_some() { "groups" } else { "rows" };
+        let (n_own, context) = (self.n_units(), self.context.for_rows(self.n_units())?);
+        let n_units = context.total(n_own)?;
+        let n_held = (fraction * n_units as f64).round() as u64;
         if n_held == 0 || n_held >= n_units {
             return Err(Error::data(format!(
                 "cannot hold out {fraction} of {n_units} {units}; each part needs at least one"
@@ -28,9 +27,13 @@ impl Dataset<'_> {
         }
         // A stream never repeats a draw, so exactly `n_held` are below the cut.
         let key = RandomKey::new(seed).named("holdout");
-        let mut draws: Vec<u64> = (0..n_units as u64).map(|unit| key.bits(unit)).collect();
-        let cut = *draws.select_nth_unstable(n_held).1;
-        Ok(self.split(|unit| key.bits(unit as u64) < cut)?.1)
+        let draw = |unit: usize| key.bits(context.first_row() + unit as u64);
+        let cut = select_nth((0..n_own).map(draw).collect(), n_held, &context)?;
+        Ok(self.split(|unit| draw(unit) < cut)?.1)
+    }
+
+    fn n_units(&self) -> usize {
+        self.targets.groups().map_or(self.n_rows(), |groups| groups.len())
     }
 
     /// Parts the groups, or the rows if there are no groups, by whether each `is_held` out. Gives
@@ -39,8 +42,7 @@ impl Dataset<'_> {
         &self,
         is_held: impl Fn(usize) -> bool,
     ) -> Result<(Vec<usize>, [Dataset<'static>; 2])> {
-        let n_units = self.targets.groups().map_or(self.n_rows(), |groups| groups.len());
-        let (held, kept): (Vec<_>, Vec<_>) = (0..n_units).partition(|&unit| is_held(unit));
+        let (held, kept): (Vec<_>, Vec<_>) = (0..self.n_units()).partition(|&unit| is_held(unit));
         let parts = [self.select_units(&kept)?, self.select_units(&held)?];
         Ok((held.into_iter().flat_map(|unit| self.rows_of(unit)).collect(), parts))
     }
@@ -52,7 +54,8 @@ impl Dataset<'_> {
 
     fn select_units(&self, units: &[usize]) -> Result<Dataset<'static>> {
         let runs = || units.iter().map(|&unit| self.rows_of(unit));
-        let part = self.select_rows(runs().flatten().collect())?;
+        let mut part = self.select_rows(runs().flatten().collect())?;
+        part.context = self.context.for_rows(part.n_rows())?;
         match self.targets.group_starts {
             Some(_) => part.with_group_sizes(runs().map(|rows| rows.len())),
             None => Ok(part),
@@ -84,6 +87,24 @@ impl Dataset<'_> {
         };
         Ok(self.with_rows(Features { store, losses: self.features.losses.clone() }, targets))
     }
+}
+
+/// The one of all workers' `draws` that has `n_below` below it, found a byte at a time.
+fn select_nth(mut draws: Vec<u64>, mut n_below: u64, context: &Context) -> Result<u64> {
+    let mut found = [0; 8];
+    for (position, found) in found.iter_mut().enumerate() {
+        let byte_of = |draw: &u64| draw.to_be_bytes()[position];
+        let mut counts = [0; 256];
+        draws.iter().for_each(|draw| counts[usize::from(byte_of(draw))] += 1);
+        context.collective().allreduce(&mut counts, Reduce::Sum)?;
+        for (byte, count) in (0..=u8::MAX).zip(counts) {
+            *found = byte;
+            let Some(rest) = n_below.checked_sub(count as u64) else { break };
+            n_below = rest;
+        }
+        draws.retain(|draw| byte_of(draw) == *found);
+    }
+    Ok(u64::from_be_bytes(found))
 }
 
 fn picked<T: Copy>(values: &[T], rows: &[usize]) -> Arc<Vec<T>> {

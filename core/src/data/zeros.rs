@@ -35,7 +35,7 @@ impl Dataset<'_> {
         let mut data = match self.store() {
             _ if self.schema.absent_is_zero() => return Ok(self),
             Store::Sparse(matrix) => {
-                let store = threads::install(0, || store_zeros(matrix)).map_err(|cause| {
+                let store = threads::install(0, || store_zeros(matrix, self.context.is_solo())).map_err(|cause| {
                     let (n_rows, n_features) = self.features.dim();
                     Error::data(format!(
                         "cannot store the zeros of {n_rows} rows and {n_features} columns: {cause}; \
@@ -55,9 +55,10 @@ impl Dataset<'_> {
     }
 }
 
-fn store_zeros(matrix: &SparseMatrix<'_>) -> Result<Store<'static>> {
+/// A worker that is not alone cannot tell that a column stores nothing anywhere.
+fn store_zeros(matrix: &SparseMatrix<'_>, is_solo: bool) -> Result<Store<'static>> {
     let (n_rows, n_features) = (matrix.n_rows(), matrix.n_features());
-    if n_rows.saturating_mul(n_features) > DENSE_CELLS {
+    if is_solo && n_rows.saturating_mul(n_features) > DENSE_CELLS {
         let mut stored = matrix.indices().to_vec();
         stored.par_sort_unstable();
         stored.dedup();

@@ -20,6 +20,7 @@ type Named = (String, Box<dyn Metric>);
 impl Model {
     /// Each of `metrics` on labelled `data`, or the objective's own metric if none is named.
     ///
+    /// The workers of [joined](Dataset::join) data call this together, and get the whole table's.
     /// Of the `options`, the output does not apply. A survival model takes its times as bounds or
     /// as signed labels, however it was trained.
     pub fn evaluate(
@@ -39,7 +40,7 @@ impl Model {
             Task::Survival => targets = targets.with_survival_bounds()?,
             _ => self.head.check_labels(&targets)?,
         }
-        let context = Context::solo(options.warnings.clone());
+        let context = data.context().with_warnings(options.warnings.clone());
         let values = threads::install(options.n_threads, || {
             let features = AlignedFeatures::new(data, self.schema(), &options.warnings)?;
             scores(

@@ -44,7 +44,7 @@ impl Model {
         if rounds.len() < self.n_rounds() {
             return Err(Error::model("intervals are for all of a model's rounds; slice it first"));
         }
-        let context = Context::solo(options.warnings.clone());
+        let context = held_out.context().with_warnings(options.warnings.clone());
         threads::install(options.n_threads, || {
             let features = AlignedFeatures::new(held_out, self.schema(), &options.warnings)?;
             let margins = self.margins(&features, rounds, &targets)?;

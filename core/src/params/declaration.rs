@@ -68,6 +68,8 @@ pub struct ParamDoc {
     pub expected: String,
     /// Its default, or nothing if it is unset by default.
     pub default: String,
+    /// Whether models do not depend on it, as they do not on `nthread`.
+    pub is_incidental: bool,
 }
 
 impl ParamDoc {
@@ -119,8 +121,9 @@ impl Declaration {
     }
 
     pub fn describe<T: ParamValue>(&self, default: &T) -> ParamDoc {
-        let Self { name, aliases, doc, .. } = *self;
-        ParamDoc { name, aliases, doc, expected: self.expected::<T>(), default: default.show() }
+        let Self { name, aliases, doc, is_incidental, .. } = *self;
+        let (expected, default) = (self.expected::<T>(), default.show());
+        ParamDoc { name, aliases, doc, expected, default, is_incidental }
     }
 
     pub fn apply<T: ParamValue>(&self, field: &mut T, reader: &ParamReader) -> Result<()> {

@@ -14,6 +14,8 @@ const MAX_ROWS: f64 = 10_000.0;
 pub(super) struct Calibration {
     coverage: f64,
     rows: Dataset<'static>,
+    /// Those of all workers.
+    pub(super) n_rows: usize,
 }
 
 impl Calibration {
@@ -25,12 +27,10 @@ impl Calibration {
     ) -> Result<(Self, Dataset<'static>)> {
         let seed =
             RandomKey::new(General::of(&plan.params)?.seed as u64).named("intervals").bits(0);
-        let [kept, rows] = data.hold_out(SHARE.min(MAX_ROWS / data.n_rows() as f64), seed)?;
-        Ok((Self { coverage, rows }, kept))
-    }
-
-    pub(super) fn n_rows(&self) -> usize {
-        self.rows.n_rows()
+        let share = SHARE.min(MAX_ROWS / data.context().total(data.n_rows())? as f64);
+        let [kept, rows] = data.hold_out(share, seed)?;
+        let n_rows = rows.context().total(rows.n_rows())? as usize;
+        Ok((Self { coverage, rows, n_rows }, kept))
     }
 
     /// Refuses now whatever would be refused once the `session` had trained.

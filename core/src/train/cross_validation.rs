@@ -91,7 +91,12 @@ impl<'a> Training<'a> {
     /// result.ensemble()?.save("ensemble.hedgerow")
     /// # }
     /// ```
-    pub fn cross_validate(mut self, data: &Dataset<'a>, folds: Folds) -> Result<CrossValidated> {
+    pub fn cross_validate(self, data: &Dataset<'a>, folds: Folds) -> Result<CrossValidated> {
+        let product = format!("{} in each of {} repeats", folds.n_folds, folds.n_repeats);
+        self.together(data, &product, |training| training.train_folds(data, folds))
+    }
+
+    fn train_folds(mut self, data: &Dataset<'a>, folds: Folds) -> Result<CrossValidated> {
         if self.plan.validation.iter().any(|(name, _)| name == CrossValidated::HELD_OUT) {
             let name = CrossValidated::HELD_OUT;
             return Err(Error::data(format!("{name:?} names the held-out rows; rename that set")));
@@ -102,7 +107,8 @@ impl<'a> Training<'a> {
         let results = job.results()?.into_iter().zip(held_out);
         let fold = |(trained, (rows, held_out))| Fold { trained, rows, held_out };
         let all: Vec<Fold> = results.map(fold).collect();
-        let (history, context) = (job.history().clone(), job.context().clone());
+        let (history, context) =
+            (job.history().clone(), data.context().with_warnings(job.context().warnings().clone()));
         let (n_threads, coverage) = (job.n_threads(), self.coverage);
         drop(job);
         threads::install(n_threads, || {
@@ -128,11 +134,11 @@ fn set_up<'a>(
     let head = Session::new(plan, data)?.head().clone();
     if let Some(coverage) = coverage {
         head.check_can_calibrate(coverage)?;
-        Head::check_calibration_rows(data.n_rows(), coverage)?;
+        Head::check_calibration_rows(data.context().total(data.n_rows())? as usize, coverage)?;
     }
     let objective = head.objective;
     let general = General::of(&plan.params)?;
-    let deal = || folds.deal(data.targets(), objective.task(), general.seed as u64);
+    let deal = || folds.deal(data, objective.task(), general.seed as u64);
     let (mut sessions, mut held_out) = (Vec::new(), Vec::new());
     for (repeat, fold_of) in threads::install(general.n_threads(), deal)?.iter().enumerate() {
         for fold_idx in 0..folds.n_folds {

@@ -33,9 +33,13 @@ impl<'a> Driver<'a> {
         let mut job = Job::new(sessions, self.early_stopping)?;
         let mut keeper = self.resume(&mut job)?;
         let mut flow = Ok(Flow::Continue);
-        while matches!(flow, Ok(Flow::Continue)) && !is_over(&job, self.n_rounds) {
+        while !is_over(&job, self.n_rounds) {
             self.train_some_rounds(&mut job, keeper.as_mut())?;
             flow = self.report(&job);
+            // A worker that has failed leaves the others waiting here, until it tells them why.
+            if flow.is_err() || job.context().any(matches!(flow, Ok(Flow::Stop)))? {
+                break;
+            }
         }
         // A callback that fails, as Python's does on Ctrl-C, leaves the job sound.
         keeper.map(|mut keeper| keeper.save(&job)).transpose()?;
@@ -43,8 +47,10 @@ impl<'a> Driver<'a> {
     }
 
     fn resume(&mut self, job: &mut Job<'_>) -> Result<Option<Keeper>> {
-        let Some(checkpoints) = &self.checkpoints else { return Ok(None) };
-        let n_rounds = self.n_rounds;
+        let (checkpoints, n_rounds) = (self.checkpoints.as_ref(), self.n_rounds);
+        if !job.context().any(checkpoints.is_some())? {
+            return Ok(None);
+        }
         let keeper =
             threads::install(job.n_threads(), || Keeper::resume(checkpoints, job, n_rounds))?;
         if job.n_rounds() > 0 {
@@ -63,7 +69,9 @@ impl<'a> Driver<'a> {
         for callback in &mut self.callbacks {
             changes.extend(callback.before_round(job.history())?.iter());
         }
-        let period = match self.callbacks.iter().any(|callback| callback.needs_every_round()) {
+        let is_watched = self.callbacks.iter().any(|callback| callback.needs_every_round());
+        // Workers must come out together, so they cannot go by the clock.
+        let period = match is_watched || !job.context().is_solo() {
             true => 1,
             false => self.snapshots.as_ref().map_or(usize::MAX, |&(period, _)| period),
         };

@@ -38,6 +38,19 @@ impl EarlyStopping {
     pub fn keep_later_rounds(self) -> Self {
         Self { keeps_later_rounds: true, ..self }
     }
+
+    /// The rule, in a form that two jobs can compare.
+    pub(super) fn settings(&self) -> Settings {
+        let EarlyStopping { patience, min_delta, direction, keeps_later_rounds } = *self;
+        let maximizes = direction.map(|direction| direction == Direction::Maximize);
+        let settings = [
+            ("early_stopping_rounds", Some(patience.to_string())),
+            ("min_delta", (min_delta > 0.0).then(|| min_delta.to_string())),
+            ("maximize", maximizes.map(|maximizes| maximizes.to_string())),
+            ("keep_later_rounds", keeps_later_rounds.then(|| true.to_string())),
+        ];
+        settings.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    }
 }
 
 impl From<usize> for EarlyStopping {
@@ -77,17 +90,8 @@ impl Watch {
         Err(Error::param("early_stopping_rounds", problem))
     }
 
-    /// The rule, in a form that two jobs can compare.
     pub(super) fn settings(&self) -> Settings {
-        let EarlyStopping { patience, min_delta, direction, keeps_later_rounds } = self.rule;
-        let maximizes = direction.map(|direction| direction == Direction::Maximize);
-        let settings = [
-            ("early_stopping_rounds", Some(patience.to_string())),
-            ("min_delta", (min_delta > 0.0).then(|| min_delta.to_string())),
-            ("maximize", maximizes.map(|maximizes| maximizes.to_string())),
-            ("keep_later_rounds", keeps_later_rounds.then(|| true.to_string())),
-        ];
-        settings.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+        self.rule.settings()
     }
 
     /// Takes in the latest round.

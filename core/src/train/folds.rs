@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use crate::data::Targets;
 use crate::plugin::Task;
 use crate::random::RandomKey;
-use crate::{Error, Result};
+use crate::{Dataset, Error, Result};
 
 /// How rows are split for cross-validation. The parameter `seed` chooses them.
 ///
@@ -41,30 +41,40 @@ impl Folds {
         Self { n_repeats, ..self }
     }
 
-    /// For each repeat, the fold that holds out each unit.
-    pub(super) fn deal(&self, targets: &Targets, task: Task, seed: u64) -> Result<Vec<Vec<usize>>> {
-        let (units, noun): (Vec<Range<usize>>, _) = match targets.groups() {
+    /// For each repeat, the fold that holds out each of this worker's units.
+    pub(super) fn deal(
+        &self,
+        data: &Dataset<'_>,
+        task: Task,
+        seed: u64,
+    ) -> Result<Vec<Vec<usize>>> {
+        let targets = data.targets();
+        let (own, noun): (Vec<Range<usize>>, _) = match targets.groups() {
             Some(groups) => (groups.collect(), "groups"),
             None => ((0..targets.n_rows()).map(|row| row..row + 1).collect(), "rows"),
         };
-        self.check(units.len(), noun)?;
-        let of_unit =
-            |rows: &Range<usize>| rows.clone().map(|row| stratum(targets, task, row)).max();
-        let strata: Vec<_> = units.iter().map(of_unit).collect();
+        let first_unit = data.context().for_rows(own.len())?.first_row() as usize;
+        let describe = |rows: &Range<usize>| {
+            (rows.clone().map(|row| stratum(targets, task, row)).max(), rows.len())
+        };
+        let described: Vec<_> = own.iter().map(describe).collect();
+        let (strata, sizes): (Vec<_>, Vec<_>) =
+            data.context().exchange(described)?.into_iter().flatten().unzip();
+        self.check(sizes.len(), noun)?;
         let deal_once = |repeat: usize| {
             let key = RandomKey::new(seed).named("folds").child(repeat as u64);
-            let mut order: Vec<usize> = (0..units.len()).collect();
+            let mut order: Vec<usize> = (0..sizes.len()).collect();
             // A stream never repeats a draw, so there are no ties.
             order.par_sort_unstable_by_key(|&unit| (strata[unit], key.bits(unit as u64)));
             let mut by_size: BinaryHeap<_> = (0..self.n_folds).map(|x| Reverse((0, x))).collect();
-            let mut folds = vec![0; units.len()];
+            let mut folds = vec![0; sizes.len()];
             for unit in order {
                 let Some(mut smallest) = by_size.peek_mut() else { break };
                 let Reverse((n_rows, fold_idx)) = &mut *smallest;
-                *n_rows += units[unit].len();
+                *n_rows += sizes[unit];
                 folds[unit] = *fold_idx;
             }
-            folds
+            folds[first_unit..][..own.len()].to_vec()
         };
         Ok((0..self.n_repeats).map(deal_once).collect())
     }

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use crate::params::{Names, ParamDoc, ParamReader, ParamSet};
+use crate::params::{Names, ParamDoc, ParamReader, ParamSet, Settings};
 use crate::plugin::all_plugins;
 use crate::{Dataset, Error, Params, Result, Warnings, closest_name};
 
@@ -140,6 +140,24 @@ pub(super) fn spellings_of(params: &Params) -> Vec<&'static str> {
 /// For each parameter that this build knows, all the names that it goes by.
 pub fn param_spellings() -> Vec<Vec<&'static str>> {
     known_params().map(|doc| doc.spellings().collect()).collect()
+}
+
+/// The parameters that shape a model, each under one name and with numbers written one way.
+pub(super) fn comparable(params: &Params) -> Settings {
+    let (known, mut settings) = (known_params().collect::<Vec<_>>(), Settings::new());
+    for (spelling, text) in params.iter().map(|(spelling, text)| (spelling, text.trim())) {
+        let doc = known.iter().find(|doc| doc.spellings().any(|other| other == spelling));
+        // One that nothing knows is reported later, and shapes nothing.
+        let Some(doc) = doc.filter(|doc| !doc.is_incidental) else { continue };
+        let is_whole = text.parse::<i64>().is_ok();
+        let number = text.parse::<f64>().ok().filter(|_| !is_whole).map(|x| x.to_string());
+        let value = number.unwrap_or_else(|| text.replace(' ', ""));
+        match settings.get_mut(doc.name).filter(|_| doc.name == "eval_metric") {
+            Some(earlier) => *earlier += &format!(",{value}"),
+            None => drop(settings.insert(doc.name.to_owned(), value)),
+        }
+    }
+    settings
 }
 
 fn known_params() -> impl Iterator<Item = ParamDoc> {

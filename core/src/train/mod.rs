@@ -3,6 +3,7 @@
 //! A `session` is one model in training. A `job` advances one, or one for each fold, in step under
 //! a stopping rule, and `drive` loops over its rounds with the callbacks and checkpoints.
 
+mod agreement;
 mod calibration;
 mod callback;
 mod checkpoint;
@@ -183,7 +184,15 @@ impl<'a> Training<'a> {
     }
 
     /// Trains on `data`.
-    pub fn run(mut self, data: &Dataset<'a>) -> Result<Trained> {
+    ///
+    /// If that is [joined](Dataset::join), every worker must run the same job, and all get the same
+    /// model. A validation set is then each worker's share of one table, and a callback that stops
+    /// one worker stops them all.
+    pub fn run(self, data: &Dataset<'a>) -> Result<Trained> {
+        self.together(data, "one model", |training| training.train(data))
+    }
+
+    fn train(mut self, data: &Dataset<'a>) -> Result<Trained> {
         let set_aside = |coverage| Calibration::set_aside(coverage, &self.plan, data);
         let (calibration, rest) = self.coverage.map(set_aside).transpose()?.unzip();
         let session = Session::new(&self.plan, rest.as_ref().unwrap_or(data))?;
@@ -192,7 +201,7 @@ impl<'a> Training<'a> {
         let mut trained = job.results()?.remove(0);
         if let Some(calibration) = calibration {
             calibration.calibrate(&mut trained.model, &job.sessions()[0])?;
-            trained.n_calibration_rows = calibration.n_rows();
+            trained.n_calibration_rows = calibration.n_rows;
         }
         Ok(trained)
     }

@@ -62,7 +62,7 @@ impl<'a> Session<'a> {
             if general.verbosity == 0 { Warnings::silent() } else { plan.warnings.clone() };
         notes.iter().for_each(|note| warnings.warn(note));
         params.set_warnings(warnings.clone());
-        let context = Context::solo(warnings);
+        let context = data.context().with_warnings(warnings);
         let set_up = || Self::set_up(plan, data, given, params, &general, context);
         threads::install(general.n_threads(), set_up)
     }
@@ -178,7 +178,7 @@ impl<'a> Session<'a> {
 
         let mut values = Vec::new();
         for (set_idx, set) in self.validation.iter_mut().enumerate() {
-            let Validation { description, targets, cache } = set;
+            let Validation { description, targets, cache, context } = set;
             if let Some((features, margins)) = cache {
                 self.trainer.advance_margins(RowSet::Validation(set_idx), features, margins)?;
             }

@@ -1,54 +1,17 @@
 //! No schedule changes a tree: not a device's batches, nor several workers, nor a small cache.
 
 use std::ops::Range;
-use std::sync::{Arc, Barrier};
+use std::sync::Arc;
 
 use hedgerow_core::gradients::{GradientPair, Precision};
 use hedgerow_core::ndarray::{Array2, s};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{HistogramBackend, Round};
-use hedgerow_core::{Collective, Dataset, Planes, Warnings, threads};
+use hedgerow_core::{Dataset, Planes, Warnings, on_threads, threads};
 
 use super::*;
 
 const N_ROWS: usize = 6000;
-
-/// One of several workers that are threads of this process.
-#[derive(Debug)]
-struct Worker {
-    rank: usize,
-    meeting: Arc<(Barrier, Mutex<Vec<Vec<u8>>>)>,
-}
-
-impl Collective for Worker {
-    fn rank(&self) -> usize {
-        self.rank
-    }
-
-    fn n_workers(&self) -> usize {
-        lock(&self.meeting.1).len()
-    }
-
-    fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
-        let all = self.allgather(bytemuck::cast_slice(values).to_vec())?;
-        let all: Vec<Vec<i64>> =
-            all.iter().map(|bytes| bytemuck::pod_collect_to_vec(bytes)).collect();
-        for (idx, value) in values.iter_mut().enumerate() {
-            let each = all.iter().map(|values| values[idx]);
-            *value = if reduce == Reduce::Sum { each.sum() } else { each.max().unwrap() };
-        }
-        Ok(())
-    }
-
-    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let (barrier, slots) = &*self.meeting;
-        lock(slots)[self.rank] = bytes;
-        barrier.wait();
-        let all = lock(slots).clone();
-        barrier.wait();
-        Ok(all)
-    }
-}
 
 /// The CPU backend, asking for its work as a device would.
 struct Rescheduled(Box<dyn LoadedBins>, Schedule);
@@ -152,22 +115,12 @@ fn batches_threads_and_cache_size_do_not_change_the_tree() {
 fn workers_with_uneven_shares_grow_the_tree_of_one() {
     for settings in SHAPES {
         let (expected, _) = grow_on(0..N_ROWS, settings, None, &Context::default());
-        let meeting = Arc::new((Barrier::new(3), Mutex::new(vec![Vec::new(); 3])));
-        std::thread::scope(|scope| {
-            for (rank, rows) in [0..500, 500..4700, 4700..N_ROWS].into_iter().enumerate() {
-                let (worker, expected) =
-                    (Worker { rank, meeting: Arc::clone(&meeting) }, &expected);
-                scope.spawn(move || {
-                    let context =
-                        Context::join(Arc::new(worker), rows.len(), Warnings::silent()).unwrap();
-                    // A pool each, as separate processes would have, since they block on each other.
-                    let pool =
-                        rayon::ThreadPoolBuilder::new().num_threads(rank + 1).build().unwrap();
-                    assert!(
-                        pool.install(|| grow_on(rows, settings, None, &context)).0 == *expected
-                    );
-                });
-            }
+        let trees = on_threads(3, |worker| {
+            let rank = worker.rank();
+            let rows = [0..500, 500..4700, 4700..N_ROWS][rank].clone();
+            let context = Context::join(worker, rows.len(), Warnings::silent())?;
+            threads::install_apart(rank + 1, || Ok(grow_on(rows, settings, None, &context).0))
         });
+        assert!(trees.into_iter().all(|tree| tree.unwrap() == expected));
     }
 }

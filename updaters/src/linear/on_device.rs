@@ -46,7 +46,8 @@ impl LinearUpdater for DeviceDescent {
         if self.is_on_device {
             let before = coefficients.to_vec();
             match self.descent.update(round, output_idx, coefficients, margins) {
-                Err(failure) => self.device.give_up(failure, context)?,
+                // The other workers are part way through the round, and would not redo it.
+                Err(failure) if context.is_solo() => self.device.give_up(failure, context)?,
                 done => return done,
             }
             coefficients.copy_from_slice(&before);

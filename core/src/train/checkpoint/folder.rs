@@ -9,31 +9,28 @@ use crate::{Error, Result};
 const PREFIX: &str = "round-";
 const SUFFIX: &str = ".checkpoint";
 const LOCK: &str = ".hedgerow-lock";
-/// One name for every write, so that killed jobs leave at most one such file between them.
-const PARTIAL: &str = ".hedgerow-partial";
+/// With a rank, one name for all its writes, so that killed jobs do not leave files to pile up.
+const PARTIAL: &str = ".hedgerow-partial-";
 
 pub(super) struct Folder {
     path: PathBuf,
+    rank: usize,
     /// The system releases it however the process ends.
     _lock: File,
 }
 
 impl Folder {
-    /// Makes the folder if need be, and keeps other jobs out of it.
-    pub(super) fn open(path: &Path) -> Result<Self> {
-        let open = || {
-            fs::create_dir_all(path)?;
-            let lock = File::create(path.join(LOCK))?;
-            match lock.try_lock() {
-                Err(TryLockError::WouldBlock) => Err(Error::other(
-                    "another job is keeping its checkpoints here; wait for it, or choose another \
-                     folder",
-                )),
-                // Some network file systems have no locks.
-                Ok(()) | Err(TryLockError::Error(_)) => Ok(lock),
+    /// Makes the folder if need be, and keeps others out of it, unless another has it already.
+    pub(super) fn open(path: &Path, rank: usize) -> Result<Option<Self>> {
+        let lock = fs::create_dir_all(path).and_then(|()| File::create(path.join(LOCK)));
+        let lock = lock.map_err(|error| Error::from(error).in_file(path))?;
+        Ok(match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => None,
+            // Some network file systems have no locks.
+            Ok(()) | Err(TryLockError::Error(_)) => {
+                Some(Self { path: path.to_owned(), rank, _lock: lock })
             }
-        };
-        Ok(Self { path: path.to_owned(), _lock: open().map_err(|error| error.in_file(path))? })
+        })
     }
 
     /// The file of the checkpoint after so many rounds.
@@ -56,7 +53,7 @@ impl Folder {
 
     /// Adds a checkpoint, and then removes every other but that of the round `previous`.
     pub(super) fn add(&self, n_rounds: usize, bytes: &[u8], previous: Option<usize>) -> Result<()> {
-        let partial = self.path.join(PARTIAL);
+        let partial = self.path.join(format!("{PARTIAL}{}", self.rank));
         let write = || {
             let mut file = File::create(&partial)?;
             file.write_all(bytes)?;
@@ -65,8 +62,11 @@ impl Folder {
         };
         write().map_err(|error| self.about(error))?;
         let is_spare = |&other: &usize| other != n_rounds && Some(other) != previous;
-        let mut spare = self.list()?.into_iter().filter(is_spare);
-        spare.try_for_each(|other| fs::remove_file(self.file(other))).map_err(|e| self.about(e))
+        for other in self.list()?.into_iter().filter(is_spare) {
+            // One left behind does no harm, and without locks another worker may have been first.
+            let _ = fs::remove_file(self.file(other));
+        }
+        Ok(())
     }
 
     fn about(&self, error: std::io::Error) -> Error {

@@ -1,5 +1,8 @@
 //! Saving a job as it goes, so that the same job started again ends with the same bytes.
 //!
+//! Every worker with a folder of its own keeps whole checkpoints there, so any one of them is enough
+//! to resume from, with any number of workers.
+//!
 //! `docs/checkpoints.md` describes the file. One saved by any release must open in every later one.
 
 mod folder;
@@ -12,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::job::Job;
 use super::session::{Identity, SavedSession};
 use crate::envelope::Envelope;
-use crate::{Error, Result};
+use crate::{Context, Error, Result};
 use folder::Folder;
 
 const CHECKPOINT: Envelope = Envelope { noun: "checkpoint", magic: b"HEDGECKP", version: 1 };
@@ -67,64 +70,31 @@ pub(super) struct Keeper {
 }
 
 impl Keeper {
-    /// Takes charge of the folder, and brings a `job` that has run no round up to the newest sound
-    /// checkpoint there, which may have at most `n_rounds`.
+    /// Brings a `job` that has run no round up to the newest sound checkpoint that any worker has,
+    /// which may have at most `n_rounds`. Gives a keeper if this worker is to save more.
     pub(super) fn resume(
-        checkpoints: &Checkpoints,
+        checkpoints: Option<&Checkpoints>,
         job: &mut Job<'_>,
         n_rounds: usize,
     ) -> Result<Option<Self>> {
+        let context = job.context().clone();
         if !job.sessions().iter().all(|session| session.can_resume()) {
-            job.context().warn("no checkpoints are kept, since the job revises a model's rounds");
+            context.warn("no checkpoints are kept, since the job revises a model's rounds");
             return Ok(None);
         }
         let settings = job.settings();
         let identities = job.sessions().iter().map(|session| session.identify(&settings));
-        let mut keeper = Self {
-            folder: Folder::open(&checkpoints.folder)?,
-            period: checkpoints.period,
-            identities: identities.collect::<Result<_>>()?,
-            n_saved: None,
-            next_time: Instant::now(),
-        };
-        for path in keeper.folder.list()?.into_iter().map(|count| keeper.folder.file(count)) {
-            let bytes = std::fs::read(&path).map_err(|error| Error::from(error).in_file(&path))?;
-            match CHECKPOINT.verify(&bytes) {
-                Err(damage) => job.context().warn(format!("skipping {}", damage.in_file(path))),
-                Ok(file) => {
-                    let restore = |saved| keeper.restore(job, saved, n_rounds);
-                    CHECKPOINT.decode(&file).and_then(restore).map_err(|e| e.in_file(path))?;
-                    break;
-                }
-            }
+        let identities = identities.collect::<Result<Vec<_>>>()?;
+        let folder = take_folder(checkpoints, &context)?;
+        let own = folder.as_ref().map(|folder| newest(folder, &context)).transpose()?.flatten();
+        let n_saved = own.as_ref().map(|found| found.n_rounds);
+        if let Some((path, bytes)) = newest_of_all(own, &context)? {
+            let saved = CHECKPOINT.verify(&bytes).and_then(|file| CHECKPOINT.decode(&file));
+            let restored = saved.and_then(|saved| restore(job, &identities, saved, n_rounds));
+            restored.map_err(|error| error.in_file(path))?;
         }
-        keeper.n_saved = Some(job.n_rounds()).filter(|&n_rounds| n_rounds > 0);
-        Ok(Some(keeper))
-    }
-
-    fn restore(&self, job: &mut Job<'_>, saved: SavedJob, max_rounds: usize) -> Result<()> {
-        let n_rounds = saved.seconds.len();
-        let mut pairs = job.sessions().iter().zip(&self.identities).zip(&saved.sessions);
-        let difference = if saved.sessions.len() != self.identities.len() {
-            Some("another number of folds".to_owned())
-        } else {
-            pairs.find_map(|((session, identity), saved)| session.difference(identity, saved))
-        };
-        let excess = || format!("{n_rounds} rounds done, where this one asks for {max_rounds}");
-        if let Some(difference) = difference.or_else(|| (n_rounds > max_rounds).then(excess)) {
-            return Err(Error::model(format!(
-                "the checkpoint is of a job with {difference}; to start afresh, empty its folder \
-                 or choose another"
-            )));
-        }
-        let sessions = job.sessions_mut().iter_mut().zip(&self.identities);
-        for ((session, identity), saved) in sessions.zip(saved.sessions) {
-            session
-                .restore(identity, saved, n_rounds)
-                .map_err(|cause| CHECKPOINT.damaged(cause))?;
-        }
-        saved.seconds.into_iter().for_each(|seconds| job.record_round(seconds));
-        Ok(())
+        let (period, next_time) = (checkpoints.and_then(|one| one.period), Instant::now());
+        Ok(folder.map(|folder| Self { folder, period, identities, n_saved, next_time }))
     }
 
     pub(super) fn is_due(&self, job: &Job<'_>) -> bool {
@@ -150,4 +120,81 @@ impl Keeper {
         self.next_time = Instant::now() + MIN_INTERVAL.max(started.elapsed() * TRAINING_PER_SAVING);
         Ok(())
     }
+}
+
+/// This worker's folder, unless it has none or another worker has taken the same one.
+fn take_folder(checkpoints: Option<&Checkpoints>, context: &Context) -> Result<Option<Folder>> {
+    let rank = context.collective().rank();
+    let open = |is_turn: bool| {
+        let path = checkpoints.filter(|_| is_turn).map(|checkpoints| &checkpoints.folder);
+        path.map_or(Ok(None), |path| Folder::open(path, rank))
+    };
+    // Worker 0 goes first, so that it is the one to keep a folder that all can see.
+    let first = open(rank == 0)?;
+    context.any(false)?;
+    let folder = first.or(open(rank > 0)?);
+    if !context.any(folder.is_some())? {
+        let problem =
+            "another job is keeping its checkpoints here; wait for it, or choose another folder";
+        let path = checkpoints.map_or(Path::new("the checkpoints' folder"), |one| &one.folder);
+        return Err(Error::other(problem).in_file(path));
+    }
+    Ok(folder)
+}
+
+/// A checkpoint whose checksum is right.
+struct Found {
+    n_rounds: usize,
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+fn newest(folder: &Folder, context: &Context) -> Result<Option<Found>> {
+    for n_rounds in folder.list()? {
+        let path = folder.file(n_rounds);
+        let bytes = std::fs::read(&path).map_err(|error| Error::from(error).in_file(&path))?;
+        match CHECKPOINT.verify(&bytes) {
+            Ok(_) => return Ok(Some(Found { n_rounds, path, bytes })),
+            Err(damage) => context.warn(format!("skipping {}", damage.in_file(path))),
+        }
+    }
+    Ok(None)
+}
+
+/// The name and the bytes of the newest of the workers' `own` checkpoints.
+fn newest_of_all(own: Option<Found>, context: &Context) -> Result<Option<(String, Vec<u8>)>> {
+    let offer = own.as_ref().map(|found| (found.n_rounds, found.path.display().to_string()));
+    let offers = context.exchange(offer)?.into_iter().enumerate();
+    let newest = offers.filter_map(|(rank, offer)| Some((offer?, rank))).max();
+    let Some(((_, path), rank)) = newest else { return Ok(None) };
+    let bytes = own.map(|found| found.bytes).unwrap_or_default();
+    Ok(Some((path, context.collective().broadcast(bytes, rank)?)))
+}
+
+fn restore(
+    job: &mut Job<'_>,
+    identities: &[Identity],
+    saved: SavedJob,
+    max_rounds: usize,
+) -> Result<()> {
+    let n_rounds = saved.seconds.len();
+    let mut pairs = job.sessions().iter().zip(identities).zip(&saved.sessions);
+    let difference = if saved.sessions.len() != identities.len() {
+        Some("another number of folds".to_owned())
+    } else {
+        pairs.find_map(|((session, identity), saved)| session.difference(identity, saved))
+    };
+    let excess = || format!("{n_rounds} rounds done, where this one asks for {max_rounds}");
+    if let Some(difference) = difference.or_else(|| (n_rounds > max_rounds).then(excess)) {
+        return Err(Error::model(format!(
+            "the checkpoint is of a job with {difference}; to start afresh, empty its folder \
+                 or choose another"
+        )));
+    }
+    let sessions = job.sessions_mut().iter_mut().zip(identities);
+    for ((session, identity), saved) in sessions.zip(saved.sessions) {
+        session.restore(identity, saved, n_rounds).map_err(|cause| CHECKPOINT.damaged(cause))?;
+    }
+    saved.seconds.into_iter().for_each(|seconds| job.record_round(seconds));
+    Ok(())
 }

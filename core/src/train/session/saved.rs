@@ -9,6 +9,7 @@ use crate::data::AlignedFeatures;
 use crate::model::Head;
 use crate::params::Settings;
 use crate::plugin::SavedBooster;
+use crate::train::agreement::first_difference;
 use crate::train::fingerprint::{self, Fingerprint};
 use crate::{Error, Result};
 
@@ -44,13 +45,16 @@ impl Session<'_> {
     /// Who it is, if called before any round. `more_settings` are those of its job.
     pub(in crate::train) fn identify(&self, more_settings: &Settings) -> Result<Identity> {
         let (context, n_features) = (&self.context, self.data.n_features());
-        let of_rows = |features: &AlignedFeatures<'_>, targets: &_| {
+        let of_rows = |features: &AlignedFeatures<'_>, targets: &_, context: &_| {
             fingerprint::of_rows(features, n_features, targets, context)
         };
         let of_set = |set: &super::Validation<'_>| {
-            set.cache.as_ref().map(|(features, _)| of_rows(features, &set.targets)).transpose()
+            set.cache
+                .as_ref()
+                .map(|(features, _)| of_rows(features, &set.targets, &set.context))
+                .transpose()
         };
-        let rows = of_rows(&AlignedFeatures::as_is(&self.data), &self.targets);
+        let rows = of_rows(&AlignedFeatures::as_is(&self.data), &self.targets, context);
         Ok(Identity {
             settings: self.settings.clone().into_iter().chain(more_settings.clone()).collect(),
             rows: rows?.with(self.data.feature_weights().unwrap_or_default()),
@@ -79,8 +83,6 @@ impl Session<'_> {
         saved: &SavedSession,
     ) -> Option<String> {
         let other = &saved.identity;
-        let mut names = own.settings.keys().chain(other.settings.keys());
-        let differs = |name: &&String| own.settings.get(*name) != other.settings.get(*name);
         let held_out =
             |identity: &Identity| identity.validation.iter().flatten().copied().collect();
         let held_out: [Vec<Fingerprint>; 2] = [own, other].map(held_out);
@@ -91,8 +93,8 @@ impl Session<'_> {
         if own.first_round != other.first_round {
             return other_start;
         }
-        if let Some(name) = names.find(differs) {
-            let [theirs, ours] = [other, own].map(|identity| match identity.settings.get(name) {
+        if let Some((name, values)) = first_difference(&other.settings, &own.settings) {
+            let [theirs, ours] = values.map(|value| match value {
                 Some(value) => format!("{name}={value}"),
                 None => format!("{name} at its default"),
             });

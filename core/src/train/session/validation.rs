@@ -7,6 +7,7 @@ pub(super) struct Validation<'a> {
     /// The set as messages name it.
     pub(super) description: String,
     pub(super) targets: Targets,
+    pub(super) context: Context,
     /// Nothing for the training rows, whose margins are kept anyway.
     pub(super) cache: Option<(AlignedFeatures<'a>, Planes<f32>)>,
 }
@@ -23,7 +24,7 @@ impl<'a> Validation<'a> {
         let prepare = || {
             let targets = set.targets_for(model.schema())?;
             model.head.check_labels(&targets)?;
-            if set.has_margins_of(training) {
+            if !context.any(!set.has_margins_of(training))? {
                 return Ok((targets, None));
             }
             if set.prebinned_max_bin().is_some() {
@@ -36,7 +37,8 @@ impl<'a> Validation<'a> {
             Ok((targets, Some((features, margins))))
         };
         let (targets, cache) = prepare().map_err(|error| about(&description, error))?;
-        Ok(Self { description, targets, cache })
+        let context = set.context().with_warnings(context.warnings().clone());
+        Ok(Self { description, targets, context, cache })
     }
 }
 

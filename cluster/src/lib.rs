@@ -1,0 +1,1 @@
+//! Collective operations over TCP and MPI.

@@ -1,0 +1,122 @@
+//! Workers that are threads of one process.
+
+use std::fmt::Display;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use super::{Collective, Reduce};
+use crate::threads::{self, lock};
+use crate::{Error, Result};
+
+/// Calls `work` as each of `n_workers` workers at once, on a thread of its own, and returns the
+/// results in rank order. It is for testing that a plugin does not depend on who holds which rows.
+///
+/// ```
+/// use hedgerow_core::{Reduce, on_threads};
+///
+/// let sums = on_threads(3, |worker| {
+///     let mut values = [worker.rank() as i64];
+///     worker.allreduce(&mut values, Reduce::Sum).map(|()| values[0])
+/// });
+/// assert!(sums.into_iter().all(|sum| sum.unwrap() == 3));
+/// ```
+pub fn on_threads<T: Send>(
+    n_workers: usize,
+    work: impl Fn(Arc<dyn Collective>) -> Result<T> + Sync,
+) -> Vec<Result<T>> {
+    let meeting = Arc::new(Meeting { n_workers, state: Mutex::default(), changed: Condvar::new() });
+    let run = |rank| {
+        let worker = Arc::new(Worker { rank, meeting: Arc::clone(&meeting) });
+        let _leaving = Leaving(&worker);
+        threads::install_apart(1, || work(worker.clone())).inspect_err(|error| worker.abort(error))
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..n_workers).map(|rank| scope.spawn(move || run(rank))).collect();
+        let results = threads.into_iter().map(|thread| thread.join());
+        results
+            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+#[derive(Debug)]
+struct Meeting {
+    n_workers: usize,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    /// What has been brought to the exchange in progress, each after its worker's rank.
+    brought: Vec<(usize, Vec<u8>)>,
+    /// The number of exchanges done, and the outcome of the last.
+    n_done: u64,
+    last: Vec<Vec<u8>>,
+    /// Why no further exchange can be done.
+    end: Option<String>,
+}
+
+#[derive(Debug)]
+struct Worker {
+    rank: usize,
+    meeting: Arc<Meeting>,
+}
+
+/// Ends the job when its worker does, even by a panic.
+struct Leaving<'a>(&'a Worker);
+
+impl Drop for Leaving<'_> {
+    fn drop(&mut self) {
+        self.0.abort(&"it has left the job");
+    }
+}
+
+impl Collective for Worker {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn n_workers(&self) -> usize {
+        self.meeting.n_workers
+    }
+
+    fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
+        let shares = self.allgather(bytemuck::cast_slice(values).to_vec())?;
+        if shares.iter().any(|bytes| bytes.len() != size_of_val(values)) {
+            return Err(Error::other("the workers are out of step"));
+        }
+        for (idx, value) in values.iter_mut().enumerate() {
+            let each = shares.iter().map(|bytes| i64::from_ne_bytes(bytes.as_chunks().0[idx]));
+            *value = match reduce {
+                Reduce::Sum => each.fold(0, i64::wrapping_add),
+                Reduce::Max => each.fold(i64::MIN, i64::max),
+            };
+        }
+        Ok(())
+    }
+
+    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        let Meeting { n_workers, state, changed } = &*self.meeting;
+        let mut state = lock(state);
+        let exchange = state.n_done;
+        state.brought.push((self.rank, bytes));
+        if state.brought.len() == *n_workers {
+            state.brought.sort_unstable_by_key(|&(rank, _)| rank);
+            state.last = state.brought.drain(..).map(|(_, bytes)| bytes).collect();
+            state.n_done += 1;
+            changed.notify_all();
+        }
+        let is_open = |state: &mut State| state.n_done == exchange && state.end.is_none();
+        let state = changed.wait_while(state, is_open).unwrap_or_else(PoisonError::into_inner);
+        match &state.end {
+            Some(end) if state.n_done == exchange => Err(Error::other(end.as_str())),
+            _ => Ok(state.last.clone()),
+        }
+    }
+
+    fn abort(&self, reason: &dyn Display) {
+        let end = || format!("worker {} failed: {reason}", self.rank);
+        lock(&self.meeting.state).end.get_or_insert_with(end);
+        self.meeting.changed.notify_all();
+    }
+}

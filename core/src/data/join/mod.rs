@@ -1,0 +1,159 @@
+//! One worker's rows as a share of a table that several hold between them.
+
+mod outline;
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use super::dataset::codes_by_name;
+use super::{Categories, Dataset, Features, Schema, SparseMatrix, Store, Targets};
+use crate::{Collective, Context, Error, Planes, Result, Warnings};
+use outline::Outline;
+
+impl Dataset<'_> {
+    /// Makes these rows this worker's share of one table: worker 0's rows, then worker 1's, and so
+    /// on. Training on it gives every worker the model of that whole table, byte for byte.
+    ///
+    /// Every worker must call this together, and then go on together: binning, splitting, training
+    /// on and evaluating the result are all collective. Prediction is not.
+    ///
+    /// The workers settle on one schema. Categories and classes keep their order if all list the
+    /// same ones, and are otherwise merged in the order of their bytes. A worker with no rows need
+    /// know nothing of the columns. A query's rows must all be with one worker.
+    ///
+    /// ```
+    /// use hedgerow_core::{Dataset, ndarray::array, on_threads};
+    ///
+    /// let shares = on_threads(2, |worker| {
+    ///     let own = Dataset::new(array![[1.0f32]])?.with_text_labels([["yew", "ash"][worker.rank()]])?;
+    ///     Ok(own.join(worker)?.schema().clone())
+    /// });
+    /// assert!(shares.iter().flatten().all(|schema| schema.classes().unwrap() == ["ash", "yew"]));
+    /// ```
+    pub fn join(self, collective: Arc<dyn Collective>) -> Result<Self> {
+        if collective.n_workers() == 1 {
+            return Ok(self);
+        }
+        let join = || {
+            let context =
+                Context::join(Arc::clone(&collective), self.n_rows(), Warnings::silent())?;
+            if self.prebinned_max_bin().is_some() {
+                return Err(Error::data("workers must join their data before binning it"));
+            }
+            let agreed = Outline::agree(context.exchange(Outline::of(&self))?)?;
+            let mut data = match self.n_rows() {
+                0 => no_rows(&agreed)?,
+                _ => self.recoded(&agreed.schema)?,
+            };
+            data.schema = Arc::new(agreed.schema);
+            (data.feature_weights, data.context) = (agreed.feature_weights.map(Arc::new), context);
+            Ok(data)
+        };
+        join().inspect_err(|error| collective.abort(error))
+    }
+
+    /// The workers that hold the table, and this one's place among them.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The same rows, with the codes that their categories and classes have in `schema`.
+    fn recoded(&self, schema: &Schema) -> Result<Self> {
+        let mut recodings = Vec::new();
+        for (feature_idx, agreed) in schema.categorical_features() {
+            match (self.schema.categories(feature_idx), agreed) {
+                (Some(own), _) if own == agreed => {}
+                (Some(Categories::Named(own)), Categories::Named(agreed)) => {
+                    let codes = codes_by_name(agreed.iter().map(String::as_str));
+                    recodings
+                        .push((feature_idx, own.iter().map(|name| codes[name.as_str()]).collect()));
+                }
+                // That will do only if every value is missing, and so says nothing of its type.
+                _ => recodings.push((feature_idx, Vec::new())),
+            }
+        }
+        let mut data = self.clone();
+        data.bins = Arc::default();
+        if self.targets.is_labelled() {
+            data.targets = self.targets_for(schema)?;
+        }
+        if !recodings.is_empty() || self.n_features() < schema.n_features() {
+            let store = self.recoded_store(schema, &recodings)?;
+            data.features = Arc::new(Features { store, losses: self.features.losses.clone() });
+        }
+        Ok(data)
+    }
+
+    /// `recodings` has some features, ascending, each with the new code of each of its codes.
+    fn recoded_store(
+        &self,
+        schema: &Schema,
+        recodings: &[(usize, Vec<f32>)],
+    ) -> Result<Store<'static>> {
+        let recode = |row: usize, feature_idx: usize, value: &mut f32| {
+            let found = recodings.binary_search_by_key(&feature_idx, |&(idx, _)| idx);
+            let (Ok(position), false) = (found, value.is_nan()) else { return Ok(()) };
+            let code = recodings[position]
+                .1
+                .get(*value as usize)
+                .filter(|_| *value as usize as f32 == *value);
+            let problem = || {
+                let column = schema.describe_feature(feature_idx);
+                format!(
+                    "{column} holds {value}, which is none of the categories that the workers have for it"
+                )
+            };
+            *value = *code.ok_or_else(|| self.targets.row_error(row, problem()))?;
+            Ok::<_, Error>(())
+        };
+        match self.store() {
+            Store::Sparse(matrix) => {
+                let mut values = Vec::with_capacity(matrix.indices().len());
+                for row in 0..matrix.n_rows() {
+                    let (indices, own) = matrix.row(row);
+                    for (&feature_idx, mut value) in indices.iter().zip(own.iter().copied()) {
+                        recode(row, feature_idx as usize, &mut value)?;
+                        values.push(value);
+                    }
+                }
+                let (row_starts, indices) =
+                    (matrix.row_starts().to_vec(), matrix.indices().to_vec());
+                Ok(Store::Sparse(SparseMatrix::new(
+                    schema.n_features(),
+                    row_starts,
+                    indices,
+                    values,
+                )?))
+            }
+            Store::Dense(values) => {
+                let mut values = values.to_owned();
+                for (row, mut cells) in values.rows_mut().into_iter().enumerate() {
+                    recodings.iter().try_for_each(|&(idx, _)| recode(row, idx, &mut cells[idx]))?;
+                }
+                Ok(Store::Dense(values.into()))
+            }
+            Store::Binned(_) => Err(Error::data("bins cannot be given other codes")),
+        }
+    }
+}
+
+/// No rows, but with all the kinds of target that the other workers' have.
+fn no_rows(outline: &Outline) -> Result<Dataset<'static>> {
+    let n_features = outline.schema.n_features();
+    let mut data = match outline.is_sparse {
+        true => Dataset::new(SparseMatrix::new(n_features, vec![0], vec![], vec![])?)?,
+        false => Dataset::new(Array2::<f32>::zeros((0, n_features)))?,
+    };
+    let planes = |n_outputs| Planes::zeros(0, n_outputs).map(Arc::new);
+    let kinds = &outline.targets;
+    data.targets = Targets {
+        labels: planes(kinds.n_labels)?,
+        weights: kinds.has_weights.then(Arc::default),
+        base_margin: kinds.n_base_margins.map(planes).transpose()?,
+        group_starts: kinds.has_groups.then(|| Arc::new(vec![0])),
+        time_bounds: kinds.has_time_bounds.then(Arc::default),
+        row_names: None,
+    };
+    Ok(data)
+}

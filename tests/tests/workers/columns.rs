@@ -1,0 +1,1 @@
+//! Workers that each hold some columns of all the rows.
