@@ -1,6 +1,7 @@
 //! The arguments that several commands share.
 
 mod files;
+mod text;
 
 use clap::Args;
 use hedgerow::formats::TableReader;
@@ -59,12 +60,8 @@ pub(crate) struct TableOptions {
     /// A column to leave out; repeat it for several
     #[arg(long, value_name = "COL")]
     ignore: Vec<String>,
-    /// The first line of a CSV file is data
-    #[arg(long)]
-    no_header: bool,
-    /// The first line of a CSV file names the columns, even if it looks like data
-    #[arg(long, conflicts_with = "no_header")]
-    header: bool,
+    #[command(flatten)]
+    text: text::TextOptions,
     #[command(flatten)]
     files: files::FileOptions,
 }
@@ -74,8 +71,7 @@ impl TableOptions {
         let reader = TableReader::new().threads(n_threads).warnings(warnings.clone());
         let reader = self.files.add_to(reader);
         let reader = self.base_margin.iter().fold(reader, TableReader::base_margin);
-        let reader = self.ignore.iter().fold(reader, TableReader::ignore);
-        if self.header || self.no_header { reader.header(self.header) } else { reader }
+        self.text.add_to(self.ignore.iter().fold(reader, TableReader::ignore))
     }
 }
 

@@ -1,10 +1,40 @@
 //! What the text of one cell means.
+//!
+//! Most cells mean one thing. A few, such as `1,234` and `01/02/2024`, depend on their column's
+//! [`Notation`]. Every cell leaves [`Clue`]s, from which `column_type` settles that notation.
+
+mod clues;
+mod moment;
+mod notation;
+mod number;
+mod plain;
+
+pub(crate) use clues::{Clue, Clues, Example, Orders};
+pub(crate) use notation::Notation;
+pub(crate) use number::Shape;
+pub(crate) use plain::Plain;
 
 /// A value that is missing in any column.
-const GAPS: [&str; 11] =
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"];
+const GAPS: [&str; 14] = [
+    "", "NA", "N/A", "n/a", "N/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "Null", "null",
+    "\\N",
+];
 /// A value that is missing among numbers, in either case, but is a category among text.
-const GAPS_AMONG_NUMBERS: [&str; 9] = ["na", "n/a", "nan", "-nan", "null", "none", "?", "-", "."];
+const GAPS_AMONG_NUMBERS: [&str; 18] = [
+    "na", "n/a", "n.a.", "#n/a", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing",
+    "?", "-", "--", "–", "—", ".",
+];
+/// False and true, as programs and spreadsheets write them, and then as people answer.
+const TRUTHS: [([&str; 2], Clue); 8] = [
+    (["false", "true"], Clue::Boolean),
+    (["falsch", "wahr"], Clue::Boolean),
+    (["faux", "vrai"], Clue::Boolean),
+    (["falso", "verdadero"], Clue::Boolean),
+    (["falso", "vero"], Clue::Boolean),
+    (["no", "yes"], Clue::YesOrNo),
+    (["n", "y"], Clue::YesOrNo),
+    (["f", "t"], Clue::TOrF),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cell {
@@ -14,68 +44,83 @@ pub(crate) enum Cell {
     Word,
 }
 
-/// The meaning of a trimmed cell.
+/// The meaning of a trimmed cell that a program wrote.
 pub(crate) fn classify(text: &[u8]) -> Cell {
-    let is = |word: &&str| text.eq_ignore_ascii_case(word.as_bytes());
-    match fast_float2::parse::<f64, _>(text) {
-        Ok(number) if !number.is_nan() => Cell::Number(number),
-        _ if is_gap(text) => Cell::Gap,
-        _ if GAPS_AMONG_NUMBERS.iter().any(is) => Cell::GapAmongNumbers,
-        _ if is(&"true") => Cell::Number(1.0),
-        _ if is(&"false") => Cell::Number(0.0),
-        _ => Cell::Word,
+    match (fast_float2::parse::<f64, _>(text), truth_and_clue(text)) {
+        (Ok(number), _) if !number.is_nan() => Cell::Number(number),
+        (_, Some((truth, Clue::Boolean))) => Cell::Number(truth.into()),
+        _ => gap_or_word(text),
     }
 }
 
-/// What a word for true or false says.
-pub(crate) fn truth(text: &[u8]) -> Option<bool> {
-    let is = |word: &&str| text.eq_ignore_ascii_case(word.as_bytes());
-    let is_true = ["true", "yes", "t", "y"].iter().any(is);
-    (is_true || ["false", "no", "f", "n"].iter().any(is)).then_some(is_true)
+/// The meaning of a trimmed cell that is no number.
+pub(crate) fn gap_or_word(text: &[u8]) -> Cell {
+    match text {
+        _ if is_gap(text) => Cell::Gap,
+        _ if is_one_of(text, &GAPS_AMONG_NUMBERS) => Cell::GapAmongNumbers,
+        _ => Cell::Word,
+    }
 }
 
 pub(crate) fn is_gap(text: &[u8]) -> bool {
     GAPS.iter().any(|gap| gap.as_bytes() == text)
 }
 
+/// Whether `text` is one of `words`, in any case.
+pub(crate) fn is_one_of(text: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// What a word for true or false says.
+pub(crate) fn truth(text: &[u8]) -> Option<bool> {
+    truth_and_clue(text).map(|(truth, _)| truth)
+}
+
+fn truth_and_clue(text: &[u8]) -> Option<(bool, Clue)> {
+    let (words, clue) = TRUTHS.iter().find(|(words, _)| is_one_of(text, words))?;
+    Some((is_one_of(text, &words[1..]), *clue))
+}
+
+/// Whether a trimmed cell is a number, a date or a time in some notation, and so is no name.
+pub(crate) fn is_value(text: &[u8]) -> bool {
+    let mut is_answer = false;
+    let value = Notation::default().read(text, |clue| is_answer |= clue.is_answer());
+    value.is_some() && !is_answer
+}
+
+/// What follows the number in a word such as `12.5 kg`.
+pub(crate) fn unit_of_measure(word: &str) -> Option<&str> {
+    let (number, unit) = word.split_at(word.find(|c: char| c.is_alphabetic() || c == '°')?);
+    number::parse(number.trim_end(), None, |_| {}).map(|_| unit)
+}
+
+/// Whether a word starts as a date in numbers does, with a year of four digits.
+pub(crate) fn starts_like_a_date(word: &str) -> bool {
+    let date = word.split([' ', 'T']).next().unwrap_or_default();
+    let lens = |separator| date.split(separator).map(|part| is_digits(part).then_some(part.len()));
+    ['-', '/', '.'].into_iter().any(|separator| {
+        let lens: Option<Vec<usize>> = lens(separator).collect();
+        matches!(lens.as_deref(), Some([4, 1..=2, 1..=2] | [1..=2, 1..=2, 4]))
+    })
+}
+
+/// A cell without the spaces round it, those that do not break or have no width included.
+pub(crate) fn trimmed(text: &[u8]) -> &[u8] {
+    let text = text.trim_ascii();
+    if [text.first(), text.last()].into_iter().flatten().all(u8::is_ascii) {
+        return text;
+    }
+    str::from_utf8(text).map_or(text, |text| text.trim_matches(is_space).as_bytes())
+}
+
+pub(crate) fn is_space(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+}
+
 /// A category's name without the `.0` that data frames add to whole numbers beside gaps.
 pub(crate) fn without_zero_fraction(name: &str) -> &str {
     let is_whole = |text: &&str| is_digits(text.strip_prefix('-').unwrap_or(text));
     name.strip_suffix(".0").filter(is_whole).unwrap_or(name)
-}
-
-/// What a word is, if it is a quantity in a notation that is not read, and so no category.
-pub(crate) fn unread_quantity(word: &str) -> Option<&'static str> {
-    if is_date_or_time(word) {
-        return Some("a date or a time");
-    }
-    let is_sign = |c: char| "$€£¥₹%()-−".contains(c) || c.is_whitespace();
-    let digits = word.trim_start_matches('+').trim_matches(is_sign);
-    let digits = digits.split_once(['e', 'E']).map_or(digits, |(mantissa, exponent)| {
-        if is_digits(exponent.trim_start_matches(['+', '-'])) { mantissa } else { digits }
-    });
-    let mut groups = digits.split(|c: char| ",.'’".contains(c) || c.is_whitespace());
-    groups.all(is_digits).then_some("a number with a decimal comma, separators or a symbol")
-}
-
-fn is_date_or_time(word: &str) -> bool {
-    const MONTHS: [&str; 12] =
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-    let is_short_number = |part: &str| is_digits(part) && part.len() <= 4;
-    let first = word.split([' ', 'T']).next().unwrap_or_default();
-    let has_parts = |separator: char, counts: &[usize]| {
-        first.split(separator).all(is_short_number)
-            && counts.contains(&first.split(separator).count())
-    };
-    let parts = || word.split([' ', '-', '/', ',', '.']).filter(|part| !part.is_empty()).take(3);
-    let is_month = |part: &str| {
-        part.get(..3).is_some_and(|start| MONTHS.iter().any(|m| m.eq_ignore_ascii_case(start)))
-    };
-    has_parts('-', &[3])
-        || has_parts('/', &[3])
-        || has_parts(':', &[2, 3])
-        || has_parts('.', &[3]) && first.rsplit('.').next().is_some_and(|year| year.len() == 4)
-        || parts().any(is_month) && parts().filter(|part| is_short_number(part)).count() == 2
 }
 
 fn is_digits(text: &str) -> bool {
@@ -105,16 +150,38 @@ mod tests {
     }
 
     #[test]
-    fn quantities_in_other_notations_are_not_taken_for_categories() {
-        for number in ["1,5", "1,234.50", "1 234", "$12", "12 €", "45%", "(7)", "−3", "1,5E-03"]
-        {
-            assert!(unread_quantity(number).unwrap().contains("number"), "{number}");
-        }
-        for date in ["2024-01-05", "2024-01-05T10:00", "5/1/24", "05.01.2024", "9:30", "5 Jan 24"] {
-            assert!(unread_quantity(date).unwrap().contains("date"), "{date}");
-        }
-        for category in ["18-24", "65+", "A1", "(0, 10]", "36 months", "May", "-"] {
-            assert_eq!(unread_quantity(category), None, "{category}");
+    fn words_with_digits_are_not_taken_for_values() {
+        let words = [
+            "18-24",
+            "65+",
+            "A1",
+            "(0, 10]",
+            "36 months",
+            "May",
+            "-",
+            "1.2.3",
+            "10.0.0.1",
+            "1,2,3",
+            "12,34,5",
+            "--5",
+            "(5",
+            "5%%",
+            "$5%",
+            "EUR1",
+            "1 2",
+            "16:9",
+            "May 2024",
+            "2024-13-01",
+            "30 Feb 2024",
+            "1/2-2024",
+            "13:00 PM",
+            "1e",
+            "y",
+            "1,234,",
+            "0,123,456",
+        ];
+        for word in words {
+            assert!(!is_value(word.as_bytes()), "{word}");
         }
     }
 }

@@ -3,18 +3,22 @@
 //! A column of a file with no header is named after its place, as `#2 of 8`. A model trained on
 //! such a file thereby remembers which columns of a file of that width are its features.
 
+mod features;
 mod labels;
+mod names;
 
 use std::fmt;
+use std::sync::OnceLock;
 
-use hedgerow_core::data::{Categories, Schema};
+use hedgerow_core::data::Schema;
 use hedgerow_core::{Error, Result, closest_name};
 use rustc_hash::FxHashMap;
 
 use crate::cell::quoted;
 use crate::piece::Kind;
 use crate::reader::Request;
-use labels::trained_labels;
+use names::folded;
+pub(crate) use names::is_same_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -88,16 +92,31 @@ pub(crate) struct Heading {
     names: Vec<String>,
     has_header: bool,
     /// Each name's position, or nothing if several columns have that name.
-    positions: FxHashMap<String, Option<usize>>,
+    positions: Positions,
+    /// The same, whatever their case.
+    folded_positions: OnceLock<Positions>,
+    /// Nothing, unless the file is delimited text.
+    pub(crate) delimiter: Option<u8>,
+}
+
+type Positions = FxHashMap<String, Option<usize>>;
+
+fn positions(names: impl Iterator<Item = String>) -> Positions {
+    let mut positions = Positions::default();
+    for (position, name) in names.enumerate() {
+        positions.entry(name).and_modify(|one| *one = None).or_insert(Some(position));
+    }
+    positions
 }
 
 impl Heading {
     pub(crate) fn named(names: Vec<String>) -> Self {
-        let mut positions = FxHashMap::default();
-        for (position, name) in names.iter().enumerate() {
-            positions.entry(name.clone()).and_modify(|one| *one = None).or_insert(Some(position));
-        }
-        Self { names, has_header: true, positions }
+        let (positions, folded_positions) = (positions(names.iter().cloned()), OnceLock::new());
+        Self { names, has_header: true, positions, folded_positions, delimiter: None }
+    }
+
+    pub(crate) fn delimited_by(self, delimiter: u8) -> Self {
+        Self { delimiter: Some(delimiter), ..self }
     }
 
     pub(crate) fn unnamed(n_columns: usize) -> Self {
@@ -109,8 +128,16 @@ impl Heading {
         self.names.len()
     }
 
+    /// The number of columns up to the last that has a name.
+    pub(crate) fn n_to_last_name(&self) -> usize {
+        self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |position| position + 1)
+    }
+
     /// The columns that `request` needs: the features first, in the model's order if there is one.
     pub(crate) fn choose<'a>(&self, request: Request<'a>) -> Result<Vec<Column<'a>>> {
+        if self.delimiter.is_none() {
+            request.options.cells.warn_if_given(&request.options.warnings);
+        }
         let targets = self.targets(request)?;
         let mut is_taken = vec![false; self.n_columns()];
         for column in &targets {
@@ -160,99 +187,15 @@ impl Heading {
         Ok(columns)
     }
 
-    /// Every column that has no other role.
-    fn new_features<'a>(
-        &self,
-        mut is_taken: Vec<bool>,
-        request: Request<'a>,
-    ) -> Result<Vec<Column<'a>>> {
-        for given in &request.options.ignored {
-            if !self.take(given, &mut is_taken) {
-                return Err(self.lacks(given, "for --ignore"));
-            }
-        }
-        let mut columns = Vec::new();
-        for position in (0..self.n_columns()).filter(|&position| !is_taken[position]) {
-            if is_nameless(&self.names[position]) {
-                let problem = "so it is left out; name it to make it a feature";
-                request.options.warnings.warn(format!("column {position} has no name, {problem}"));
-            } else {
-                self.by_name(&self.names[position])?;
-                columns.push(self.column(position, Role::Feature, Kind::Unknown));
-            }
-        }
-        Ok(columns)
-    }
-
-    fn model_features<'a>(
-        &self,
-        schema: &'a Schema,
-        is_taken: Vec<bool>,
-        request: Request<'a>,
-    ) -> Result<Vec<Column<'a>>> {
-        let names = schema.feature_names();
-        let has_same_places =
-            |names: &[String]| names.iter().all(|n| self.positions.contains_key(n));
-        let positions = match names {
-            Some(names)
-                if has_same_places(names) || (self.has_header && !is_positional(schema)) =>
-            {
-                let position = |name: &String| {
-                    self.by_name(name)?.ok_or_else(|| self.lacks(name, "for the model"))
-                };
-                names.iter().map(position).collect::<Result<_>>()?
-            }
-            _ => self.features_in_order(schema, is_taken, request)?,
-        };
-        let column = |(feature_idx, position)| {
-            let mut column = self.column(position, Role::Feature, Kind::Numbers);
-            if let Some(names) = names {
-                column.name.clone_from(&names[feature_idx]);
-            }
-            if let Some(Categories::Named(known)) = schema.categories(feature_idx) {
-                (column.kind, column.known) = (Kind::Text, known);
-            }
-            column
-        };
-        Ok(positions.into_iter().enumerate().map(column).collect())
-    }
-
-    /// Where names are no help, the columns that are left must be exactly the features.
-    fn features_in_order(
-        &self,
-        schema: &Schema,
-        mut is_taken: Vec<bool>,
-        request: Request<'_>,
-    ) -> Result<Vec<usize>> {
-        let labels = request.options.labels().map(|(_, given)| given);
-        for given in request.options.ignored.iter().map(String::as_str).chain(labels) {
-            self.take(given, &mut is_taken);
-        }
-        let is_left = |&position: &usize| {
-            let name = self.names[position].as_str();
-            let was_label = trained_labels(Some(schema)).any(|(_, label)| label == name);
-            !is_taken[position] && !is_nameless(name) && !was_label
-        };
-        let positions: Vec<usize> = (0..self.n_columns()).filter(is_left).collect();
-        let (n_given, n_needed) = (positions.len(), schema.n_features());
-        if n_given != n_needed {
-            let advice = if n_given > n_needed { "; name the others with --ignore" } else { "" };
-            return Err(Error::data(format!(
-                "it has {n_given} columns that could be features, with no names to match them by, \
-                 and the model has {n_needed}{advice}"
-            )));
-        }
-        Ok(positions)
-    }
-
     /// Marks every column that `given` stands for, and says whether there is one.
     fn take(&self, given: &str, is_taken: &mut [bool]) -> bool {
         match self.find(given) {
             Ok(None) => return false,
             Ok(Some(position)) => is_taken[position] = true,
-            Err(_) => {
-                is_taken.iter_mut().zip(&self.names).for_each(|(x, name)| *x |= name == given)
-            }
+            Err(_) => is_taken
+                .iter_mut()
+                .zip(&self.names)
+                .for_each(|(x, name)| *x |= is_same_name(name, given)),
         }
         true
     }
@@ -261,9 +204,15 @@ impl Heading {
         Column { position, name: self.names[position].clone(), role, kind, known: &[] }
     }
 
-    fn by_name(&self, name: &str) -> Result<Option<usize>> {
+    /// The column of exactly this name, or else of this name in another case.
+    pub(crate) fn by_name(&self, name: &str) -> Result<Option<usize>> {
         let twice = || Error::data(format!("two columns are named {}; rename one", quoted(name)));
-        self.positions.get(name).map(|position| position.ok_or_else(twice)).transpose()
+        let in_any_case = || {
+            let all = || positions(self.names.iter().map(|name| folded(name).collect()));
+            self.folded_positions.get_or_init(all).get(&folded(name).collect::<String>())
+        };
+        let position = self.positions.get(name).or_else(in_any_case);
+        position.map(|position| position.ok_or_else(twice)).transpose()
     }
 
     fn find(&self, given: &str) -> Result<Option<usize>> {
@@ -308,9 +257,4 @@ pub(crate) fn label_kind(schema: Option<&Schema>) -> (Kind, &[String]) {
         Some(None) => (Kind::Numbers, &[]),
         None => (Kind::Unknown, &[]),
     }
-}
-
-/// Whether this is how pandas or R heads the row numbers that it adds to a file.
-fn is_nameless(name: &str) -> bool {
-    name.is_empty() || name == "__index_level_0__"
 }

@@ -1,16 +1,17 @@
 //! The path that every format with columns shares, from open files to a dataset.
 
+mod passes;
+
 use std::path::Path;
 
 use hedgerow_core::data::Categories;
 use hedgerow_core::ndarray::Array2;
 use hedgerow_core::{Dataset, Error, Result, memory};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use crate::column_type::{Verdict, judge, number_words};
+use crate::cell::Notation;
+use crate::column_type::{Verdict, number_words};
 use crate::columns::{Column, Heading, Role};
-use crate::piece::Kind;
 use crate::reader::Request;
 use crate::rows::{Block, Rows};
 use crate::targets::{self, Times};
@@ -24,6 +25,11 @@ pub(crate) trait Source: Send + Sync {
 
     /// Every row, in order, with a piece for each of `columns`.
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>>;
+
+    /// As `read`, with a notation for each column, in a format whose values are written as text.
+    fn read_in(&self, columns: &[Column<'_>], _: &[Notation]) -> Result<Vec<Block>> {
+        self.read(columns)
+    }
 }
 
 type File<'a> = (&'a Path, Box<dyn Source>);
@@ -38,9 +44,10 @@ pub(crate) fn read(files: Vec<File<'_>>, request: Request<'_>) -> Result<Dataset
         });
         choices.push(columns.map_err(|error| error.in_file(path))?);
     }
-    let (rows, verdicts) = read_rows(&files, &mut choices, request)?;
+    let (rows, verdicts, readings) = passes::read(&files, &mut choices, request)?;
     drop(files);
-    assemble(rows, &choices[0], &verdicts, request)
+    let data = assemble(rows, &choices[0], &verdicts, request)?;
+    Ok(readings.into_iter().fold(data, |data, (name, reading)| data.with_reading(name, reading)))
 }
 
 /// The dataset of some rows, given what each of their columns holds.
@@ -84,55 +91,26 @@ fn in_order_of<'a>(
     let differs = |problem| Error::data(format!("{problem}; all files need the same columns"));
     // A model puts the features of every file in its own order.
     if request.schema.is_none() {
-        let slots: FxHashMap<&str, usize> =
-            first.iter().map(|c| c.name.as_str()).zip(0..).collect();
+        let names = Heading::named(first.iter().map(|column| column.name.clone()).collect());
         let slot = |column: &Column| {
-            slots.get(column.name.as_str()).copied().filter(|&slot| first[slot].role == column.role)
+            names.by_name(&column.name).ok()?.filter(|&slot| first[slot].role == column.role)
         };
         if let Some(extra) = columns.iter().find(|column| slot(column).is_none()) {
             return Err(differs(format!("its {extra} has no match in the first file")));
         }
         columns.sort_by_cached_key(slot);
-        let is_absent = |(slot, column): &(usize, &Column)| {
-            columns.get(*slot).is_none_or(|own| own.name != column.name)
-        };
+        let is_absent = |&(idx, _): &(usize, &Column)| columns.get(idx).and_then(slot) != Some(idx);
         if let Some((_, absent)) = first.iter().enumerate().find(is_absent) {
             return Err(differs(format!("it lacks the first file's {absent}")));
+        }
+        if let Some(extra) = columns.get(first.len()) {
+            return Err(differs(format!("its {extra} has no match in the first file")));
         }
     }
     if columns.len() != first.len() {
         return Err(differs("only some of the files have weights".to_owned()));
     }
     Ok(columns)
-}
-
-/// Parses every file, and again if some text was taken for numbers.
-fn read_rows(
-    files: &[File<'_>],
-    choices: &mut [Vec<Column<'_>>],
-    request: Request<'_>,
-) -> Result<(Rows, Vec<Verdict>)> {
-    loop {
-        let parsed: Vec<_> = files
-            .par_iter()
-            .zip(&*choices)
-            .map(|((_, file), columns)| file.read(columns))
-            .collect();
-        let mut rows = Rows::default();
-        for ((path, source), blocks) in files.iter().zip(parsed) {
-            rows.push_file(path, source.unit(), blocks.map_err(|error| error.in_file(path))?)?;
-        }
-        let judge = |(slot, column)| judge(&rows, slot, column, &request.options.warnings);
-        let verdicts = choices[0].iter().enumerate().map(judge).collect::<Result<Vec<_>>>()?;
-        if !verdicts.contains(&Verdict::MisreadText) {
-            return Ok((rows, verdicts));
-        }
-        for (column, verdict) in choices.iter_mut().flat_map(|c| c.iter_mut().zip(&verdicts)) {
-            if *verdict != Verdict::Numbers {
-                column.kind = Kind::Text;
-            }
-        }
-    }
 }
 
 /// Moves the first `n_features` columns into one row-major array, freeing each block as it goes.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hedgerow_core::data::Schema;
+use hedgerow_core::data::{DateOrder, DecimalMark, Schema};
 use hedgerow_core::{Dataset, Result, Warnings};
 
 use crate::batches::Batches;
@@ -11,7 +11,7 @@ use crate::open::FileOptions;
 
 /// Reads table files, each recognised by its content. Several files are one table.
 ///
-/// A column is given by its name or, failing that, by its position from 0.
+/// A column is given by its name, in any case, or, failing that, by its position from 0.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct TableReader {
@@ -27,9 +27,36 @@ pub struct TableReader {
     pub(crate) ignored: Vec<String>,
     pub(crate) categorical: Vec<String>,
     pub(crate) has_header: Option<bool>,
+    pub(crate) cells: CellOptions,
     pub(crate) files: FileOptions,
     pub(crate) warnings: Warnings,
     pub(crate) n_threads: usize,
+}
+
+/// What a reader has been told of how delimited text is written.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CellOptions {
+    pub(crate) delimiter: Option<char>,
+    pub(crate) n_skipped_rows: Option<usize>,
+    pub(crate) decimal_mark: Option<DecimalMark>,
+    pub(crate) date_order: Option<DateOrder>,
+    pub(crate) missing: Vec<String>,
+}
+
+impl CellOptions {
+    /// Warns of each option that was given, for a file that is not delimited text.
+    pub(crate) fn warn_if_given(&self, warnings: &Warnings) {
+        let flags = [
+            ("--delimiter", self.delimiter.is_some()),
+            ("--skip-rows", self.n_skipped_rows.is_some()),
+            ("--decimal", self.decimal_mark.is_some()),
+            ("--date-order", self.date_order.is_some()),
+            ("--missing", !self.missing.is_empty()),
+        ];
+        for (flag, _) in flags.into_iter().filter(|&(_, is_given)| is_given) {
+            warnings.warn(format!("{flag} is unused for a file that is not delimited text"));
+        }
+    }
 }
 
 /// Why a table is read for an existing model, which decides the columns that it must have.
@@ -133,6 +160,38 @@ impl TableReader {
     /// expects it to, and refuses a first line that looks like data.
     pub fn header(mut self, has_header: bool) -> Self {
         self.has_header = Some(has_header);
+        self
+    }
+
+    /// Names the mark between a CSV file's fields. A space stands for any run of spaces. Unless
+    /// told, the reader chooses among comma, tab, semicolon and pipe.
+    pub fn delimiter(mut self, delimiter: char) -> Self {
+        self.cells.delimiter = Some(delimiter);
+        self
+    }
+
+    /// Skips so many lines at the top of each CSV file, and no more. Unless told, the reader skips
+    /// what looks like a title above the header, with a warning.
+    pub fn skip_rows(mut self, n_lines: usize) -> Self {
+        self.cells.n_skipped_rows = Some(n_lines);
+        self
+    }
+
+    /// Names the mark that starts a fraction, which settles what `1,234` and `1.234` are.
+    pub fn decimal_mark(mut self, mark: DecimalMark) -> Self {
+        self.cells.decimal_mark = Some(mark);
+        self
+    }
+
+    /// Names the order of dates such as `01/02/2024`.
+    pub fn date_order(mut self, order: DateOrder) -> Self {
+        self.cells.date_order = Some(order);
+        self
+    }
+
+    /// Reads this word or number as a missing value, in every column of a CSV file.
+    pub fn missing(mut self, word: impl Into<String>) -> Self {
+        self.cells.missing.push(word.into());
         self
     }
 

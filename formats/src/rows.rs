@@ -63,12 +63,16 @@ impl Rows {
         self.blocks.iter().map(move |block| &block.pieces[slot])
     }
 
+    /// The pieces of one column, each with its first row.
+    pub(crate) fn placed_pieces(&self, slot: usize) -> impl Iterator<Item = (usize, &Piece)> {
+        self.pieces(slot).scan(0, |n_rows, piece| {
+            Some((std::mem::replace(n_rows, *n_rows + piece.values.len()), piece))
+        })
+    }
+
     /// Each piece's distinct words, in no order, with the row in which the piece first has them.
     pub(crate) fn words(&self, slot: usize) -> impl Iterator<Item = (usize, &[u8])> {
-        let mut n_rows = 0;
-        self.pieces(slot).flat_map(move |piece| {
-            let start = n_rows;
-            n_rows += piece.values.len();
+        self.placed_pieces(slot).flat_map(|(start, piece)| {
             piece.words.iter().map(move |(text, word)| (start + word.first_row, &**text))
         })
     }

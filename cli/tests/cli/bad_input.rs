@@ -50,9 +50,13 @@ fn bad_tables_and_paths() {
     let scratch = Scratch::with_model();
     scratch.write("out.csv", "earlier results");
     scratch.write("stray.csv", "x,y\n1,0\n2,1\noops,1\n");
+    scratch.write("weights.csv", "x,nan,low,y\n1,1,1,0\n2,NaN,-1,1\n");
     scratch.write("header.csv", "x,y\n");
     let cases: &[(&str, &[&str])] = &[
         ("train stray.csv --label y -o m.hedgerow", &["stray.csv: line 4", "--categorical"]),
+        ("train weights.csv --label y --weight nan", &["line 3", "weight is missing"]),
+        ("train weights.csv --label y --weight low", &["line 3", "weight is -1"]),
+        ("train weights.csv --label nan", &["line 3", "label is missing"]),
         ("train header.csv --label y -o m.hedgerow", &["no rows"]),
         ("train absent.csv --label y -o m.hedgerow", &["absent.csv"]),
         ("train absent.csv --label y -o nowhere/m", &["nowhere/m", "folder"]),

@@ -1,8 +1,11 @@
 //! How the columns of a table file were read, which a model keeps so as to read later files alike.
 
 use std::fmt;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
 
 /// What it took to read one column. Only what a later file could leave in doubt is recorded, so a
 /// column of plain numbers, of booleans or of text has the default, which no schema stores.
@@ -139,6 +142,33 @@ impl fmt::Display for DateOrder {
             Self::MonthDayYear => "month/day/year",
             Self::YearMonthDay => "year/month/day",
         })
+    }
+}
+
+impl FromStr for DecimalMark {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "point" | "." => Ok(Self::Point),
+            "comma" | "," => Ok(Self::Comma),
+            _ => Err(Error::param("--decimal", format!("got {text:?}; expected point or comma"))),
+        }
+    }
+}
+
+impl FromStr for DateOrder {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "dmy" => Ok(Self::DayMonthYear),
+            "mdy" => Ok(Self::MonthDayYear),
+            "ymd" => Ok(Self::YearMonthDay),
+            _ => {
+                Err(Error::param("--date-order", format!("got {text:?}; expected dmy, mdy or ymd")))
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use hedgerow_core::data::{Schema, SurvivalColumns};
 use hedgerow_core::{Error, Result};
 
-use super::{Column, Heading, Role, label_kind, place};
+use super::{Column, Heading, Role, is_same_name, label_kind, place};
 use crate::piece::Kind;
 use crate::reader::Request;
 
@@ -17,8 +17,12 @@ impl Heading {
                 _ => (Kind::Numbers, &[][..]),
             };
             let trained = trained_labels(request.schema).find(|&(own, _)| own == role);
-            let position = self.label(role, name, trained.map(|(_, name)| name), request)?;
-            Ok(Column { known, ..self.column(position, role, kind) })
+            let trained = trained.map(|(_, name)| name);
+            let mut column = self.column(self.label(role, name, trained, request)?, role, kind);
+            if let Some(trained) = trained.filter(|name| is_same_name(name, &column.name)) {
+                column.name = trained.to_owned();
+            }
+            Ok(Column { known, ..column })
         };
         wanted(request)?.into_iter().map(column).collect()
     }

@@ -1,80 +1,73 @@
 //! Delimited text: CSV as in RFC 4180, and the same with tabs, semicolons or pipes.
 
 mod head;
+mod oddities;
+mod rows;
+mod sample;
 mod scanner;
 
-use std::ops::Range;
-
-use hedgerow_core::Result;
+use hedgerow_core::{Result, Warnings};
 
 use crate::batches::Feed;
+use crate::cell::Notation;
+use crate::column_type::{Summary, settle, warn_of_other_units};
 use crate::columns::{Column, Heading};
 use crate::dense::Source;
-use crate::piece::{Kind, Piece};
 use crate::reader::Request;
 use crate::rows::Block;
-use crate::text::{self, Fault, Parsed};
+use crate::text;
 use crate::text_stream::TextStream;
 use head::Head;
-use scanner::Scanner;
+use oddities::Blanks;
+use rows::RowParser;
 
 /// A chunk has at least this many bytes for each column, so that a wide table's pieces hold enough
 /// rows to be worth their upkeep.
 const CHUNK_LEN_PER_COLUMN: usize = 2048;
 
-struct CsvFile {
-    text: Vec<u8>,
+/// How to read the rows of one file.
+struct Layout {
     head: Head,
     chunk_len: usize,
-    /// A spreadsheet writes a blank row as `,,,`. It has no label, but it can have a prediction,
-    /// and must, for the output to line up with the input.
-    skips_empty_rows: bool,
+    /// Only for prediction.
+    notations: Option<Vec<Notation>>,
+    warnings: Warnings,
 }
 
-pub(crate) fn open(text: Vec<u8>, request: Request<'_>) -> Result<Box<dyn Source>> {
-    Ok(Box::new(CsvFile::new(text, request)?))
+struct CsvFile {
+    text: Vec<u8>,
+    layout: Layout,
 }
 
 /// A file whose text is one batch after another.
 struct CsvFeed {
-    file: CsvFile,
     stream: TextStream,
+    layout: Layout,
+    blanks: Blanks,
+}
+
+pub(crate) fn open(text: Vec<u8>, request: Request<'_>) -> Result<Box<dyn Source>> {
+    let layout = Layout::new(&text, request)?;
+    if request.needs_labels() {
+        let Head { delimiter, rows_start, .. } = layout.head;
+        oddities::warn_of_totals(&text[rows_start.0..], delimiter, &layout.warnings);
+    }
+    Ok(Box::new(CsvFile { text, layout }))
 }
 
 pub(crate) fn feed(mut stream: TextStream, request: Request<'_>) -> Result<Box<dyn Feed>> {
-    // Whether the first row is a header may depend on the second.
-    let delimiter = head::delimiter(stream.unread())?;
-    let len = stream.measure_rows([2, usize::MAX], Some(delimiter))?;
-    let file = CsvFile::new(stream.unread()[..len].to_vec(), request)?;
-    stream.pass(file.head.rows_start.0);
-    Ok(Box::new(CsvFeed { file, stream }))
-}
-
-impl Feed for CsvFeed {
-    fn heading(&self) -> &Heading {
-        self.file.heading()
-    }
-
-    fn unit(&self) -> &'static str {
-        self.file.unit()
-    }
-
-    fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>> {
-        let len = self.stream.measure_rows([1, max_rows], Some(self.file.head.delimiter))?;
-        let (text, first_line) = self.stream.pass(len);
-        text.clone_into(&mut self.file.text);
-        self.file.head.rows_start = (0, first_line);
-        self.file.read(columns)
-    }
-
-    fn is_at_end(&self) -> bool {
-        self.stream.is_at_end()
-    }
+    // Enough for the header and the rows under it, however long they are.
+    let n_skipped = request.options.cells.n_skipped_rows.unwrap_or(0);
+    let n_lines = n_skipped.saturating_add(2 * head::TOP_LINES);
+    let len = stream.measure_rows([n_lines, usize::MAX], None)?;
+    let layout = Layout::new(&stream.unread()[..len], request)?;
+    stream.pass(layout.head.rows_start.0);
+    Ok(Box::new(CsvFeed { stream, layout, blanks: Blanks::default() }))
 }
 
 impl Source for CsvFile {
     fn heading(&self) -> &Heading {
-        &self.head.heading
+        &self.layout.head.heading
     }
 
     fn unit(&self) -> &'static str {
@@ -82,90 +75,103 @@ impl Source for CsvFile {
     }
 
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>> {
-        let mut slots = vec![None; self.heading().n_columns()];
-        columns.iter().enumerate().for_each(|(slot, column)| slots[column.position] = Some(slot));
-        let parse = |chunk| self.parse(chunk, columns, &slots);
-        let chunks = text::parse_chunks(&self.text, self.head.rows_start, self.chunk_len, parse)?;
-        Ok(chunks.into_iter().map(|(block, first_line)| block.starting_at(first_line)).collect())
+        self.read_in(columns, &[])
+    }
+
+    fn read_in(&self, columns: &[Column<'_>], notations: &[Notation]) -> Result<Vec<Block>> {
+        let Self { text, layout } = self;
+        let mut blanks = Blanks::default();
+        let blocks = layout.parse(text, layout.head.rows_start, columns, notations, &mut blanks)?;
+        if layout.notations.is_some() {
+            blanks.warn(&layout.warnings);
+        }
+        Ok(blocks)
     }
 }
 
-impl CsvFile {
-    fn new(text: Vec<u8>, request: Request<'_>) -> Result<Self> {
-        let head = Head::read(&text, request)?;
-        let chunk_len = text::CHUNK_LEN.max(head.heading.n_columns() * CHUNK_LEN_PER_COLUMN);
-        Ok(Self { text, head, chunk_len, skips_empty_rows: request.needs_labels() })
+impl Feed for CsvFeed {
+    fn heading(&self) -> &Heading {
+        &self.layout.head.heading
     }
 
-    /// Parses the rows that start in `chunk`. `slots` has the piece for each of the file's columns.
+    fn unit(&self) -> &'static str {
+        "line"
+    }
+
+    fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>> {
+        let len = self.stream.measure_rows([1, max_rows], Some(self.layout.head.delimiter))?;
+        let (text, first_line) = self.stream.pass(len);
+        let blocks = self.layout.parse(text, (0, first_line), columns, &[], &mut self.blanks)?;
+        if self.is_at_end() {
+            self.blanks.warn(&self.layout.warnings);
+        }
+        Ok(blocks)
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.stream.is_at_end()
+    }
+}
+
+impl Layout {
+    fn new(text: &[u8], request: Request<'_>) -> Result<Self> {
+        let head = Head::read(text, request)?;
+        let chunk_len = text::CHUNK_LEN.max(head.heading.n_columns() * CHUNK_LEN_PER_COLUMN);
+        let for_prediction = (!request.needs_labels()).then(|| settle_by_top(text, &head, request));
+        let (notations, warnings) = (for_prediction.transpose()?, request.options.warnings.clone());
+        Ok(Self { head, chunk_len, notations, warnings })
+    }
+
+    /// The rows of `text` from `start`, in the layout's own notations if it has any.
     fn parse(
         &self,
-        chunk: Range<usize>,
+        text: &[u8],
+        start: (usize, usize),
         columns: &[Column<'_>],
-        slots: &[Option<usize>],
-    ) -> Result<Parsed<Block>, Fault> {
-        let n_lines = memchr::memchr_iter(b'\n', &self.text[chunk.clone()]).count() + 1;
-        let n_rows = n_lines.min(chunk.len() / slots.len() + 1);
-        let mut block = Block::new(columns.iter().map(|c| Piece::new(c.kind, n_rows)).collect());
-        let mut scanner = Scanner::new(&self.text, chunk.start, self.head.delimiter);
-        while scanner.at < chunk.end {
-            if !scanner.skip_blank_line(self.skips_empty_rows) {
-                let line = scanner.line;
-                parse_row(&mut scanner, slots, &mut block.pieces)
-                    .map_err(|problem| Fault { line, problem })?;
-                block.add_rows(1, line);
-            }
-        }
-        Ok(Parsed { rows: block, end: scanner.at, n_lines: scanner.line })
+        notations: &[Notation],
+        blanks: &mut Blanks,
+    ) -> Result<Vec<Block>> {
+        let file = (&self.head.heading, self.head.delimiter);
+        let notations = self.notations.as_deref().unwrap_or(notations);
+        let parser = RowParser::new(file, columns, notations, self.notations.is_some());
+        let chunks =
+            text::parse_chunks(text, start, self.chunk_len, |its| parser.parse(text, its))?;
+        let place = |((block, more), first_line): ((Block, Blanks), usize)| {
+            blanks.append(more, first_line);
+            block.starting_at(first_line)
+        };
+        Ok(chunks.into_iter().map(place).collect())
     }
 }
 
-#[inline]
-fn parse_row(
-    scanner: &mut Scanner<'_>,
-    slots: &[Option<usize>],
-    pieces: &mut [Piece],
-) -> Result<(), String> {
-    let (start, mut n_fields) = (scanner.at, 0);
-    loop {
-        if let Some(&Some(slot)) = slots.get(n_fields) {
-            let piece = &mut pieces[slot];
-            let number = if piece.kind == Kind::Text { None } else { scanner.number() };
-            match number {
-                Some(number) => piece.push_number(number),
-                None => piece.push_text(scanner.field()?),
-            }
-        } else {
-            scanner.field()?;
-        }
-        n_fields += 1;
-        if !scanner.next_field() {
-            break;
-        }
-    }
-    let n_columns = slots.len();
-    if n_fields != n_columns {
-        let advice = match n_fields > n_columns {
-            true => "put quotes round text that holds the delimiter, and remove any title",
-            false => "complete the row, or remove it if it is a note or was cut short",
-        };
-        return Err(format!(
-            "it has {n_fields} fields, but the first line has {n_columns}; {advice}"
-        ));
-    }
-    text::check_line_len(scanner.at - start)
+/// The notations for prediction. A batch cannot wait for the file's last row, so they come from the
+/// model and the first rows, whether or not the file is read in batches.
+fn settle_by_top(text: &[u8], head: &Head, request: Request<'_>) -> Result<Vec<Notation>> {
+    let columns = head.heading.choose(request)?;
+    let settle = |summaries: &[Summary]| settle(&columns, summaries, &[head.delimiter], request);
+    let as_trained = settle(&vec![Summary::default(); columns.len()]);
+    let parser = RowParser::new((&head.heading, head.delimiter), &columns, &as_trained, true);
+    let (at, line) = head.rows_start;
+    let top =
+        parser.parse(text, at..head::top_end(text, at)).map_err(|its| its.into_error(line))?;
+    let summaries: Vec<_> = top.rows.0.pieces.iter().map(|its| Summary::of([its])).collect();
+    let notations = settle(&summaries);
+    warn_of_other_units(&columns, &notations, request);
+    Ok(notations)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::columns::Role;
+    use crate::piece::Kind;
     use crate::rows::Rows;
 
     /// Each row's place and word, when the text is cut about every `chunk_len` bytes.
     fn rows_of(text: &str, chunk_len: usize) -> Vec<(String, Vec<u8>)> {
         let head = Head { delimiter: b',', heading: Heading::unnamed(2), rows_start: (0, 1) };
-        let file = CsvFile { text: text.into(), head, chunk_len, skips_empty_rows: true };
+        let layout = Layout { head, chunk_len, notations: None, warnings: Warnings::silent() };
+        let file = CsvFile { text: text.into(), layout };
         let name = String::new();
         let column =
             Column { position: 1, name, role: Role::Feature, kind: Kind::Text, known: &[] };

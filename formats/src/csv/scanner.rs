@@ -5,7 +5,16 @@
 
 use csv_core::ReadFieldResult;
 
+use crate::cell::Plain;
 use crate::text;
+
+/// A row with nothing in it.
+pub(super) enum Blank {
+    /// Spaces at most.
+    Line,
+    /// Empty fields, such as `,,,`.
+    Fields,
+}
 
 pub(super) struct Scanner<'a> {
     text: &'a [u8],
@@ -23,28 +32,34 @@ impl<'a> Scanner<'a> {
         Self { text, at, line: 0, delimiter, unquoter: None, unquoted: Vec::new() }
     }
 
-    /// Passes the line that starts here if it holds only spaces or, given `or_empty_fields`, spaces
-    /// and delimiters.
+    /// Passes the row that starts here if it holds nothing, and says how it did that.
     #[inline]
-    pub(super) fn skip_blank_line(&mut self, or_empty_fields: bool) -> bool {
-        let is_blank = |&&byte: &&u8| byte == b' ' || (or_empty_fields && byte == self.delimiter);
-        let end = self.at + self.text[self.at..].iter().take_while(is_blank).count();
-        let is_line_end = matches!(self.text.get(end), None | Some(b'\n' | b'\r'));
-        if is_line_end {
-            (self.at, self.line) = (text::next_line(self.text, end), self.line + 1);
+    pub(super) fn skip_blank_row(&mut self) -> Option<Blank> {
+        let (mut end, mut blank) = (self.at, Blank::Line);
+        loop {
+            match self.text[end..] {
+                [] | [b'\n' | b'\r', ..] => break,
+                [byte, ..] if byte == self.delimiter && byte != b' ' => {
+                    (end, blank) = (end + 1, Blank::Fields);
+                }
+                [b'"', b'"', b'"', ..] => return None,
+                [b'"', b'"', ..] => (end, blank) = (end + 2, Blank::Fields),
+                [b' ' | b'\t', ..] => end += 1,
+                // A no-break space.
+                [0xc2, 0xa0, ..] => end += 2,
+                _ => return None,
+            }
         }
-        is_line_end
+        (self.at, self.line) = (text::next_line(self.text, end), self.line + 1);
+        Some(blank)
     }
 
-    /// Reads the field that starts here if it is a number and nothing else.
+    /// Reads the field that starts here if it is a plain number and nothing else.
     #[inline]
-    pub(super) fn number(&mut self) -> Option<f64> {
-        let (number, len) = fast_float2::parse_partial::<f64, _>(&self.text[self.at..]).ok()?;
-        let is_whole_field = self.text.get(self.at + len).is_none_or(|&byte| self.ends_field(byte));
-        (is_whole_field && !number.is_nan()).then(|| {
-            self.at += len;
-            number
-        })
+    pub(super) fn number(&mut self) -> Option<Plain<'a>> {
+        let number = Plain::at_start_of(&self.text[self.at..], |byte| self.ends_field(byte))?;
+        self.at += number.text.len();
+        Some(number)
     }
 
     /// Reads the field that starts here, without its quotes.

@@ -12,7 +12,7 @@ type Outcome = (Result<Vec<String>, String>, Vec<String>);
 
 /// Checks that batches of several sizes come to the same as one reading, and returns that.
 #[track_caller]
-fn read_both_ways(schema: &Schema, content: impl AsRef<[u8]>) -> Outcome {
+pub(crate) fn read_both_ways(schema: &Schema, content: impl AsRef<[u8]>) -> Outcome {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, content).unwrap();
     let (warnings, take) = Warnings::collected();
@@ -46,7 +46,12 @@ fn csv_keeps_its_quotes_blank_lines_and_line_numbers() {
     let text =
         "\u{feff}soil,note,height\r\nclay,\"a\nb\",1\n\n\n\"pe\"\"at\",5\" pot,2\r,,\nchalk,,3";
     let expected = ["1 'clay'", "2 'pe\"at'", "_ _", "3 'chalk'"];
-    assert_eq!(read_both_ways(&schema, text).0.unwrap(), expected);
+    let (rows, warnings) = read_both_ways(&schema, text);
+    assert_eq!(rows.unwrap(), expected);
+    assert!(
+        warnings[0].starts_with("line 4 is blank") && warnings[1].starts_with("line 7 has only")
+    );
+    assert!(read_both_ways(&schema, "height,soil\n1,clay\n\n\n").1.is_empty());
     for (ending, problem) in
         [("\nclay,,tall", "line 9: column"), ("\nclay,\"\n1", "line 9: a field")]
     {

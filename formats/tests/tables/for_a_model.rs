@@ -18,7 +18,8 @@ fn read_like(
 fn columns_are_found_by_name_and_keep_their_types() {
     let reader = TableReader::new().label("y").ignore("id").categorical("zip");
     let training = read(&reader, "id,x,zip,y\n1,0.5,20,no\n2,1.5,10,yes\n").unwrap();
-    let like = |purpose, text| read_like(&training, purpose, &TableReader::new(), text);
+    let plain = TableReader::new().warnings(hedgerow_core::Warnings::silent());
+    let like = |purpose, text| read_like(&training, purpose, &plain, text);
 
     let data = like(Purpose::Prediction, "note,zip,x\n1 of 2,20.0,3\n,,\n?,05,4\n").unwrap();
     assert_eq!(rows(&data), ["3 '20'", "_ _", "4 '05'"]);
@@ -26,7 +27,7 @@ fn columns_are_found_by_name_and_keep_their_types() {
     assert_eq!(data.schema(), training.schema());
     assert_eq!(rows(&data), ["3 '20' -> 'yes'"]);
 
-    assert_refused(like(Purpose::Prediction, "x,Zip\n1,10\n"), &["no column \"zip\""]);
+    assert_refused(like(Purpose::Prediction, "x,zap\n1,10\n"), &["no column \"zip\""]);
     assert_refused(like(Purpose::Prediction, "x,zip\nlow,10\n"), &["line 2", "\"low\""]);
     assert_refused(like(Purpose::Evaluation, "x,zip\n1,10\n"), &["no column \"y\""]);
     assert_refused(like(Purpose::Prediction, "1,10\n"), &["--no-header"]);

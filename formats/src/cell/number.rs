@@ -1,0 +1,185 @@
+//! Numbers as people write them: `1.234,5`, `($1,200)`, `12 %`, `−3`.
+//!
+//! A number is spelled again as a program would have, and parsed as that, so that it has the very
+//! value that it has in a clean file.
+
+use hedgerow_core::data::{DecimalMark, Unit};
+
+use super::{Clue, Plain, is_digits, is_space};
+
+/// Those with letters alone need a space between them and the number, since `EUR1` is a code.
+const CURRENCIES: [&str; 35] = [
+    "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱",
+    "฿", "USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "CAD", "AUD", "SEK", "NOK", "DKK", "PLN",
+    "kr", "zł", "Kč",
+];
+
+/// The value of `text`, in which a lone mark starts a fraction unless it is not `decimal_mark`.
+pub(super) fn parse(
+    text: &str,
+    decimal_mark: Option<DecimalMark>,
+    mut note: impl FnMut(Clue),
+) -> Option<f64> {
+    let is_numeral = |c: char| c.is_ascii_digit() || c == '.' || c == ',';
+    let (start, end) = (text.find(is_numeral)?, text.rfind(is_numeral)? + 1);
+    let affixes = Affixes::of(&text[..start], &text[end..])?;
+    let (mantissa, exponent) = match text[start..end].split_once(['e', 'E']) {
+        Some((mantissa, exponent)) => (mantissa, Some(exponent.parse::<i32>().ok()?)),
+        None => (&text[start..end], None),
+    };
+    let Digits { whole, mark, fraction, separator } = Digits::of(mantissa)?;
+    let is_lone = exponent.is_none() && separator.is_none() && is_lone(whole, fraction);
+    let is_thousands = is_lone && decimal_mark.is_some() && mark != decimal_mark;
+
+    let mut plain = String::with_capacity(mantissa.len() + 8);
+    plain.extend(whole.chars().filter(char::is_ascii_digit));
+    plain.extend([if is_thousands { "" } else { "." }, fraction]);
+    let exponent = exponent.unwrap_or(0).saturating_sub(if affixes.is_percent { 2 } else { 0 });
+    if exponent != 0 {
+        plain += &format!("e{exponent}");
+    }
+    let size: f64 = fast_float2::parse(plain).ok()?;
+    let value = if affixes.is_negative { -size } else { size };
+
+    match value {
+        _ if affixes.is_percent => note(Clue::Unit(Unit::Percent)),
+        0.0 => {}
+        1.0 if !is_lone => note(Clue::One),
+        _ => note(Clue::Number),
+    }
+    affixes.currency.map(Clue::Currency).into_iter().for_each(&mut note);
+    mark.map(if is_lone { Clue::Lone } else { Clue::Needs }).into_iter().for_each(&mut note);
+    if let Some(separator @ ('.' | ',')) = separator {
+        note(Clue::Needs(if separator == '.' { DecimalMark::Comma } else { DecimalMark::Point }));
+        note(Clue::Thousands);
+    }
+    Some(value)
+}
+
+/// Whether the one mark between these digits may as well set off thousands.
+fn is_lone(whole: impl AsRef<[u8]>, fraction: impl AsRef<[u8]>) -> bool {
+    matches!(fraction.as_ref(), [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'])
+        && matches!(whole.as_ref(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
+}
+
+/// What stands before and after the digits.
+#[derive(Default)]
+struct Affixes {
+    is_negative: bool,
+    is_percent: bool,
+    currency: Option<&'static str>,
+}
+
+impl Affixes {
+    fn of(before: &str, after: &str) -> Option<Self> {
+        let mut affixes = Self::default();
+        let (mut n_signs, mut n_units, mut n_open) = (0, 0, 0);
+        for (mut rest, is_before) in [(before, true), (after, false)] {
+            let has_space = rest.contains(is_space);
+            while let Some(c) = rest.chars().next() {
+                let mut len = c.len_utf8();
+                match (c, is_before) {
+                    ('+', true) => n_signs += 1,
+                    ('-' | '−' | '–' | '－', _) | ('(', true) => {
+                        (affixes.is_negative, n_signs) = (true, n_signs + 1);
+                        n_open += i32::from(c == '(');
+                    }
+                    (')', false) => n_open -= 1,
+                    ('%', _) => (affixes.is_percent, n_units) = (true, n_units + 1),
+                    _ if is_space(c) => {}
+                    _ => {
+                        let currency = CURRENCIES.into_iter().find(|&its| rest.starts_with(its))?;
+                        if !has_space && currency.chars().all(char::is_alphabetic) {
+                            return None;
+                        }
+                        (affixes.currency, n_units) = (Some(currency), n_units + 1);
+                        len = currency.len();
+                    }
+                }
+                if n_signs > 1 || n_units > 1 || n_open < 0 {
+                    return None;
+                }
+                rest = &rest[len..];
+            }
+        }
+        (n_open == 0).then_some(affixes)
+    }
+}
+
+/// A mantissa, taken apart.
+struct Digits<'a> {
+    /// With its separators.
+    whole: &'a str,
+    separator: Option<char>,
+    mark: Option<DecimalMark>,
+    fraction: &'a str,
+}
+
+impl<'a> Digits<'a> {
+    fn of(text: &'a str) -> Option<Self> {
+        // A mark that comes twice sets off thousands.
+        let is_single = |&at: &usize| !text.as_bytes()[..at].contains(&text.as_bytes()[at]);
+        let (whole, mark, fraction) = match text.rfind(['.', ',']).filter(is_single) {
+            Some(at) if text[at..].starts_with('.') => {
+                (&text[..at], Some(DecimalMark::Point), &text[at + 1..])
+            }
+            Some(at) if at + 1 == text.len() => return None,
+            Some(at) => (&text[..at], Some(DecimalMark::Comma), &text[at + 1..]),
+            None => (text, None, ""),
+        };
+        let separator = whole.chars().find(|c| !c.is_ascii_digit());
+        let is_sound = (fraction.is_empty() || is_digits(fraction))
+            && separator.is_none_or(|separator| is_grouped(whole, separator));
+        is_sound.then_some(Self { whole, separator, mark, fraction })
+    }
+}
+
+/// Whether `separator` parts the digits in threes or, as commas do in India, in twos and a three.
+fn is_grouped(whole: &str, separator: char) -> bool {
+    let Some((first, rest)) = whole.split_once(separator) else { return false };
+    let are_of = |len| {
+        let mut groups = rest.rsplit(separator).enumerate();
+        groups.all(|(idx, group)| is_digits(group) && group.len() == if idx == 0 { 3 } else { len })
+    };
+    (matches!(separator, '.' | ',' | '\'' | '’') || separator.is_whitespace())
+        && is_digits(first)
+        && !first.starts_with('0')
+        && (first.len() <= 3 && are_of(3) || separator == ',' && first.len() <= 2 && are_of(2))
+}
+
+/// A set of classes of plain numbers. The numbers of a class all leave the same clues, so only a
+/// column's first need be looked at closely.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Shape(u8);
+
+impl Shape {
+    const LONE_POINT: Self = Self(1 << 6);
+    /// An ordinary number with a point. No other plain number can add to what that tells.
+    const FRACTION: Self = Self(1 << 5);
+
+    /// The class of a plain number.
+    #[inline]
+    pub(crate) fn of(Plain { text, value, is_whole }: Plain<'_>) -> Self {
+        let point = if is_whole { None } else { text.iter().position(|&byte| byte == b'.') };
+        let n_signs = usize::from(matches!(text, [b'+' | b'-', ..]));
+        if point.is_some_and(|at| is_lone(&text[n_signs..at], &text[at + 1..])) {
+            return Self::LONE_POINT;
+        }
+        let size = 2 - 2 * u8::from(value == 0.0) - u8::from(value == 1.0);
+        Self(1 << (size + 3 * u8::from(point.is_some())))
+    }
+
+    pub(crate) fn is_lone_point(self) -> bool {
+        self == Self::LONE_POINT
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    /// Whether a plain number would tell nothing new.
+    #[inline]
+    pub(crate) fn covers(self, number: Plain<'_>) -> bool {
+        self.0 & Self::FRACTION.0 != 0 || self.0 & Self::of(number).0 != 0
+    }
+}

@@ -1,0 +1,116 @@
+//! Numbers as programs write them, which are most of a large table.
+//!
+//! A general parser branches on each sign and digit, and real numbers make those branches hard to
+//! predict. So a short decimal is read eight bytes at a time, with no branch on its length:
+//!
+//!   -12.345,7     whole "12", fraction "345"  ->  -(12 * 1000 + 345) / 1000
+//!
+//! Both sides of that division are exact, so it rounds as any correct parser does.
+
+/// A plain number that is not NaN.
+#[derive(Clone, Copy)]
+pub(crate) struct Plain<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) value: f64,
+    /// Whether it is known to have no point.
+    pub(super) is_whole: bool,
+}
+
+/// A sign, three words of digits, a point and what ends them all fit in so many bytes.
+const WINDOW_LEN: usize = 32;
+/// Any whole number of so many digits is an exact `f64`.
+const MAX_DIGITS: usize = 15;
+const POWERS_OF_TEN: [i64; MAX_DIGITS + 1] = {
+    let (mut powers, mut idx) = ([1; MAX_DIGITS + 1], 1);
+    while idx <= MAX_DIGITS {
+        powers[idx] = 10 * powers[idx - 1];
+        idx += 1;
+    }
+    powers
+};
+
+impl<'a> Plain<'a> {
+    /// The number with which `text` starts, if the text ends after it or has a byte that `ends` it.
+    #[inline]
+    pub(crate) fn at_start_of(text: &'a [u8], ends: impl Fn(u8) -> bool) -> Option<Self> {
+        let is_ended = |its: &Self| text.get(its.text.len()).is_none_or(|&byte| ends(byte));
+        text.first_chunk()
+            .and_then(Self::short)
+            .filter(is_ended)
+            .or_else(|| Self::any(text).filter(is_ended))
+    }
+
+    #[inline(never)]
+    fn any(text: &'a [u8]) -> Option<Self> {
+        let (value, len) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+        (!value.is_nan()).then(|| Self { text: &text[..len], value, is_whole: false })
+    }
+
+    /// Up to eight digits and then a fraction, whatever follows them.
+    #[inline]
+    fn short(window: &'a [u8; WINDOW_LEN]) -> Option<Self> {
+        let is_negative = window[0] == b'-';
+        let mut len = usize::from(is_negative);
+        let (mut digits, n_whole) = leading_digits(&window[len..]);
+        len += n_whole;
+        let (is_whole, mut n_fraction) = (window[len] != b'.', 0);
+        if !is_whole {
+            len += 1;
+            for _ in 0..2 {
+                let (more, n_more) = leading_digits(&window[len..]);
+                digits = digits.wrapping_mul(POWERS_OF_TEN[n_more]).wrapping_add(more);
+                (len, n_fraction) = (len + n_more, n_fraction + n_more);
+                if !window[len].is_ascii_digit() {
+                    break;
+                }
+            }
+        }
+        (1..=MAX_DIGITS).contains(&(n_whole + n_fraction)).then(|| {
+            let size = digits as f64 / POWERS_OF_TEN[n_fraction] as f64;
+            let value = f64::from_bits(size.to_bits() | u64::from(is_negative) << 63);
+            Self { text: &window[..len], value, is_whole }
+        })
+    }
+}
+
+/// The value and the number of the digits with which the first eight bytes of `text` start.
+#[inline]
+fn leading_digits(text: &[u8]) -> (i64, usize) {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    let word = text.first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+    // A digit becomes 0 to 9, and adding 118 to any other byte, or the byte itself, sets its top bit.
+    let values = word ^ (EACH_BYTE * u64::from(b'0'));
+    let others = (values.wrapping_add(EACH_BYTE * 118) | values) & (EACH_BYTE * 128);
+    let n_digits = others.trailing_zeros() / 8;
+    // The shift puts zeros before the digits. Neighbours then join into twos, fours and one eight.
+    let ones = values.unbounded_shl(64 - 8 * n_digits);
+    let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    ((fours.wrapping_mul(10_000 << 32 | 1) >> 32).cast_signed(), n_digits as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_length_of_number_reads_as_the_standard_library_reads_it() {
+        let runs = ["98765432109876543210", "00000000000000000001", "99999999999999999999"];
+        let mut cells = ["", "-", ".", "1e-3", "+4", "1.2.3", "1:", "1/", "1é", "-inf", "--1"]
+            .map(String::from)
+            .to_vec();
+        for (whole, fraction) in runs.iter().flat_map(|whole| runs.map(|its| (whole, its))) {
+            for (n_whole, n_fraction) in (0..20).flat_map(|a| (0..20).map(move |b| (a, b))) {
+                let (whole, fraction) = (&whole[..n_whole], &fraction[..n_fraction]);
+                cells.extend([format!("{whole}.{fraction}"), format!("-{whole}.{fraction}")]);
+                cells.push(format!("-{whole}"));
+            }
+        }
+        for cell in cells {
+            let text = format!("{cell},{}", "7".repeat(WINDOW_LEN));
+            let read = Plain::at_start_of(text.as_bytes(), |byte| byte == b',');
+            let expected = cell.parse().ok().map(|value: f64| (cell.as_bytes(), value.to_bits()));
+            assert_eq!(read.map(|its| (its.text, its.value.to_bits())), expected, "{cell}");
+        }
+    }
+}
