@@ -1,26 +1,27 @@
 //! What a plugin knows of the job that it runs in: the other workers, and where warnings go.
 
 use std::fmt::Display;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::collective::Solo;
+use crate::collective::{RowOrder, Solo};
 use crate::{Collective, Error, Reduce, Result, Warnings};
 
 /// This worker's place in the job, for one dataset. The default is a job with one worker.
 #[derive(Clone, Debug)]
 pub struct Context {
     collective: Arc<dyn Collective>,
-    first_row: u64,
+    order: Arc<RowOrder>,
     warnings: Warnings,
 }
 
 impl Context {
     /// The context of a job with one worker.
     pub fn solo(warnings: Warnings) -> Self {
-        Self { collective: Arc::new(Solo), first_row: 0, warnings }
+        Self { collective: Arc::new(Solo), order: Arc::default(), warnings }
     }
 
     /// The context of a worker that holds `n_rows` rows. Every worker must call this together.
@@ -29,13 +30,31 @@ impl Context {
         n_rows: usize,
         warnings: Warnings,
     ) -> Result<Self> {
-        let rank = collective.rank();
-        let mut counts: Vec<i64> = (0..collective.n_workers())
-            .map(|worker| if worker == rank { n_rows as i64 } else { 0 })
-            .collect();
-        collective.allreduce(&mut counts, Reduce::Sum)?;
-        let first_row = counts.iter().take(rank).sum::<i64>() as u64;
-        Ok(Self { collective, first_row, warnings })
+        let part = (collective.rank() as u64, n_rows);
+        Self::join_parts(collective, &[part], warnings)
+    }
+
+    /// The context of a worker whose rows are these `parts` of the table, one after another. Each is
+    /// a position among the parts of all workers, and a number of rows.
+    pub(crate) fn join_parts(
+        collective: Arc<dyn Collective>,
+        parts: &[(u64, usize)],
+        warnings: Warnings,
+    ) -> Result<Self> {
+        let unplaced = Self { collective, order: Arc::default(), warnings };
+        if unplaced.is_solo() {
+            return Ok(unplaced);
+        }
+        let mut all = Vec::new();
+        for (rank, parts) in unplaced.exchange(parts.to_vec())?.into_iter().enumerate() {
+            all.extend(parts.into_iter().map(|(position, n_rows)| (position, rank, n_rows)));
+        }
+        all.sort_unstable();
+        if let Some([(position, a, _), (_, b, _)]) = all.array_windows().find(|[a, b]| a.0 == b.0) {
+            return Err(Error::data(format!("workers {a} and {b} both have part {position}")));
+        }
+        let parts = all.into_iter().map(|(_, rank, n_rows)| (rank, n_rows)).collect();
+        Ok(Self { order: Arc::new(RowOrder::new(parts, unplaced.collective.rank())), ..unplaced })
     }
 
     /// The link to the other workers.
@@ -53,9 +72,11 @@ impl Context {
         Self { warnings, ..self.clone() }
     }
 
-    /// The context of `n_rows` other rows in the same job. Every worker must call this together.
-    pub(crate) fn for_rows(&self, n_rows: usize) -> Result<Self> {
-        Self::join(Arc::clone(&self.collective), n_rows, self.warnings.clone())
+    /// The context of other items, such as the rows' groups or some of the rows. `count` says how
+    /// many go with a run of this worker's rows. Every worker must call this together.
+    pub(crate) fn for_items(&self, count: impl Fn(Range<usize>) -> usize) -> Result<Self> {
+        let order = Arc::new(self.order.of_items(count, self.collective())?);
+        Ok(Self { order, ..self.clone() })
     }
 
     pub(crate) fn shared_collective(&self) -> Arc<dyn Collective> {
@@ -91,20 +112,36 @@ impl Context {
         shares.iter().enumerate().map(decode).collect()
     }
 
-    /// The position of this worker's first row among the rows of all workers.
-    pub fn first_row(&self) -> u64 {
-        self.first_row
+    /// The position of one of this worker's rows among the rows of all workers.
+    #[inline]
+    pub fn global_row(&self, row: usize) -> u64 {
+        self.order.global_row(row)
     }
 
-    /// Every worker's `rows`, in their global order. Every worker must call this together.
+    /// Which of this worker's rows is at that position, if it has that one.
+    #[inline]
+    pub fn own_row(&self, global_row: u64) -> Option<usize> {
+        self.order.own_row(global_row)
+    }
+
+    /// As [`gather_rows`](Self::gather_rows), for items of any kind.
+    pub(crate) fn gather<T: Serialize + DeserializeOwned>(&self, rows: Vec<T>) -> Result<Vec<T>> {
+        if self.is_solo() { Ok(rows) } else { self.order.interleave(self.exchange(rows)?) }
+    }
+
+    /// An item for every row of every worker, in their global order, given one for each of this
+    /// worker's `rows`. Every worker must call this together.
     pub fn gather_rows<const N: usize>(&self, rows: Vec<[f32; N]>) -> Result<Vec<[f32; N]>> {
         if self.is_solo() {
             return Ok(rows);
         }
         let bytes = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();
         let shares = self.collective.allgather(bytes)?;
-        let words = shares.iter().flat_map(|bytes| bytes.as_chunks().0.as_chunks::<N>().0);
-        Ok(words.map(|words| words.map(f32::from_le_bytes)).collect())
+        let decode = |bytes: Vec<u8>| {
+            let words = bytes.as_chunks().0.as_chunks::<N>().0.iter();
+            words.map(|words| words.map(f32::from_le_bytes)).collect()
+        };
+        self.order.interleave(shares.into_iter().map(decode).collect())
     }
 
     /// Gives a warning, once.

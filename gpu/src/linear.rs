@@ -168,7 +168,8 @@ impl ColumnSums for DeviceColumns {
         }
         if context.collective().n_workers() > 1 {
             let shares = context
-                .gather_rows(sums.iter().map(|pair| pair.map(|sum| sum as f32)).collect())?;
+                .exchange(sums.iter().map(|pair| pair.map(|sum| sum as f32)).collect::<Vec<_>>())?
+                .concat();
             let n_columns = sums.len();
             for (idx, sums) in sums.iter_mut().enumerate() {
                 let shares = || shares.iter().skip(idx).step_by(n_columns);

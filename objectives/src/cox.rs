@@ -120,8 +120,7 @@ impl Cox {
                 let event = f64::from(label > 0.0);
                 a += event * per_risk;
                 b += event * per_risk * per_risk;
-                let own_row = row.checked_sub(context.first_row() as usize);
-                if let Some(out) = own_row.and_then(|row| out.get_mut(row)) {
+                if let Some(out) = context.own_row(*row as u64).and_then(|row| out.get_mut(row)) {
                     out.g = (hazard * a - event) as f32;
                     out.h = (hazard * (a - hazard * b)).max(0.0) as f32;
                 }

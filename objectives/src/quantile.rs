@@ -142,7 +142,8 @@ fn tanh_and_ratio(x: f32) -> (f32, f32) {
 fn sorted_rows(targets: &Targets, context: &Context) -> Result<Vec<[f32; 2]>> {
     let labels = targets.single_labels()?.iter().enumerate();
     let own = labels.map(|(row, &label)| [label, targets.weight(row) as f32]);
-    let mut rows = context.gather_rows(own.filter(|&[_, weight]| weight > 0.0).collect())?;
+    let mut rows = context.gather_rows(own.collect())?;
+    rows.retain(|&[_, weight]| weight > 0.0);
     rows.par_sort_unstable_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
     Ok(rows)
 }

@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::{Column, quantiles};
 use crate::data::{Categories, Schema, Targets};
 use crate::random::RandomKey;
-use crate::{Dataset, Result, limits};
+use crate::{Context, Dataset, Result, limits};
 
 const SAMPLE_KEY: RandomKey = RandomKey::new(0x6375_7473);
 const SAMPLES_PER_BIN: usize = 128;
 const MIN_SAMPLES: usize = 32_768;
 
-/// The value and the weight of each sampled row, in the order of the rows.
+/// The value and the weight of each sampled row, in any order.
 pub(super) type Sample = Vec<(f32, f32)>;
 
 /// What is the same for every column of a dataset that is being binned.
@@ -26,8 +26,8 @@ pub(super) struct Binning<'a> {
     max_bin: usize,
     /// Whether every one of this worker's rows counts.
     are_all_weighted: bool,
-    /// These three go by the rows of all workers.
-    first_row: u64,
+    context: &'a Context,
+    /// These two count the rows of all workers.
     n_rows: usize,
     n_weighted_rows: usize,
 }
@@ -59,7 +59,7 @@ impl<'a> Binning<'a> {
             targets,
             max_bin,
             are_all_weighted: n_weighted_rows == targets.n_rows(),
-            first_row: context.first_row(),
+            context,
             n_rows: context.total(targets.n_rows())? as usize,
             n_weighted_rows: context.total(n_weighted_rows)? as usize,
         })
@@ -130,7 +130,7 @@ impl<'a> Binning<'a> {
     /// A row is in every sample whose rate is above this.
     #[inline]
     pub(super) fn sampling_rank(&self, row: usize) -> f64 {
-        SAMPLE_KEY.uniform(self.first_row + row as u64)
+        SAMPLE_KEY.uniform(self.context.global_row(row))
     }
 
     /// A sampled row's entry in its column's sample, if it counts.

@@ -1,6 +1,6 @@
 //! Bins rows that several workers hold, with the cuts that one worker would choose for them all.
 //!
-//! The censuses are merged, and the samples, which go by global row numbers, are put end to end.
+//! The censuses are merged, and the samples, which go by global row numbers, are pooled.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;

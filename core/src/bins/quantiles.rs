@@ -10,13 +10,16 @@ pub(super) fn bins_to_fill(max_bin: usize, has_gaps: bool) -> usize {
 }
 
 /// The lowest value of every bin but the first, for at most `n_bins` bins over a sample of
-/// `(value, weight)` in row order.
+/// `(value, weight)` in any order.
 pub(super) fn cuts(mut sample: Vec<(f32, f32)>, n_bins: usize) -> Vec<f32> {
-    // Stable, so that equal values' weights are summed in row order.
     radsort::sort_by_key(&mut sample, |&(value, _)| value);
-    let total = |run: &[(f32, f32)]| run.iter().map(|&(_, weight)| f64::from(weight)).sum();
+    let total = |run: &mut [(f32, f32)]| {
+        // So that the sum does not depend on the order that they came in.
+        run.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
+        run.iter().map(|&(_, weight)| f64::from(weight)).sum()
+    };
     let distinct: Vec<(f32, f64)> =
-        sample.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, total(run))).collect();
+        sample.chunk_by_mut(|a, b| a.0 == b.0).map(|run| (run[0].0, total(run))).collect();
     cuts_between(&distinct, n_bins)
 }
 

@@ -1,9 +1,11 @@
 //! The operations that the workers of a job call together. Transports are in `hedgerow-cluster`.
 
+mod order;
 mod threads;
 
 use std::fmt::{Debug, Display};
 
+pub(crate) use order::RowOrder;
 pub use threads::on_threads;
 
 use crate::{Error, Result};

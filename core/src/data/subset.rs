@@ -17,7 +17,7 @@ impl Dataset<'_> {
     /// seed and the number of rows or groups alone. Each part keeps the rows' order.
     pub fn hold_out(&self, fraction: f64, seed: u64) -> Result<[Dataset<'static>; 2]> {
         let units = if self.targets.groups().is_some() { "groups" } else { "rows" };
-        let (n_own, context) = (self.n_units(), self.context.for_rows(self.n_units())?);
+        let (n_own, context) = (self.n_units(), self.context_of_units()?);
         let n_units = context.total(n_own)?;
         let n_held = (fraction * n_units as f64).round() as u64;
         if n_held == 0 || n_held >= n_units {
@@ -27,9 +27,17 @@ impl Dataset<'_> {
         }
         // A stream never repeats a draw, so exactly `n_held` are below the cut.
         let key = RandomKey::new(seed).named("holdout");
-        let draw = |unit: usize| key.bits(context.first_row() + unit as u64);
+        let draw = |unit: usize| key.bits(context.global_row(unit));
         let cut = select_nth((0..n_own).map(draw).collect(), n_held, &context)?;
         Ok(self.split(|unit| draw(unit) < cut)?.1)
+    }
+
+    /// The context of the groups, or of the rows if there are no groups.
+    pub(crate) fn context_of_units(&self) -> Result<Context> {
+        match &self.targets.group_starts {
+            Some(starts) => self.context.for_items(|rows| count_within(starts, rows)),
+            None => Ok(self.context.clone()),
+        }
     }
 
     fn n_units(&self) -> usize {
@@ -54,8 +62,9 @@ impl Dataset<'_> {
 
     fn select_units(&self, units: &[usize]) -> Result<Dataset<'static>> {
         let runs = || units.iter().map(|&unit| self.rows_of(unit));
-        let mut part = self.select_rows(runs().flatten().collect())?;
-        part.context = self.context.for_rows(part.n_rows())?;
+        let rows: Vec<usize> = runs().flatten().collect();
+        let context = self.context.for_items(|run| count_within(&rows, run))?;
+        let part = Dataset { context, ..self.select_rows(rows)? };
         match self.targets.group_starts {
             Some(_) => part.with_group_sizes(runs().map(|rows| rows.len())),
             None => Ok(part),
@@ -87,6 +96,12 @@ impl Dataset<'_> {
         };
         Ok(self.with_rows(Features { store, losses: self.features.losses.clone() }, targets))
     }
+}
+
+/// How many of some `ascending` rows are in a `run`.
+fn count_within(ascending: &[usize], run: Range<usize>) -> usize {
+    let n_below = |end| ascending.partition_point(|&row| row < end);
+    n_below(run.end) - n_below(run.start)
 }
 
 /// The one of all workers' `draws` that has `n_below` below it, found a byte at a time.

@@ -72,7 +72,8 @@ impl Model {
                 let [prediction, low, high] = rule.core(predictions, label_idx);
                 [prediction, low, high, label, targets.weight(row) as f32]
             });
-            let rows = context.gather_rows(rows.filter(|row| row[4] > 0.0).collect())?;
+            let mut rows = context.gather_rows(rows.collect())?;
+            rows.retain(|row| row[4] > 0.0);
             Head::check_calibration_rows(rows.len(), coverage)?;
             let needs = rows.into_par_iter().map(|[prediction, low, high, label, weight]| {
                 [rule.slack_for([prediction, low, high], label), weight.into()]

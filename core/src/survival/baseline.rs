@@ -39,7 +39,8 @@ impl BaselineHazard {
         let rows = times.iter().zip(margins).enumerate().map(|(row, (&time, margin))| {
             [time, margin.clamp(f32::MIN, f32::MAX), targets.weight(row) as f32]
         });
-        let mut rows = context.gather_rows(rows.filter(|row| row[2] > 0.0).collect())?;
+        let mut rows = context.gather_rows(rows.collect())?;
+        rows.retain(|row| row[2] > 0.0);
         // Stable, which fixes the order of the sums.
         rows.par_sort_by_key(|&[time, ..]| time.abs().to_bits());
         let highest = f64::from(rows.iter().map(|row| row[1]).fold(f32::MIN, f32::max));

@@ -62,7 +62,7 @@ fn row_of(planes: &Planes<f32>, row: usize) -> impl Iterator<Item = f32> {
 }
 
 fn row_key(row: usize, context: &Context) -> RandomKey {
-    RandomKey::new(1).child(context.first_row() + row as u64)
+    RandomKey::new(1).child(context.global_row(row))
 }
 
 fn hash(key: RandomKey, entries: impl Iterator<Item = (usize, f32)>) -> u64 {

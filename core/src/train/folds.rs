@@ -53,13 +53,12 @@ impl Folds {
             Some(groups) => (groups.collect(), "groups"),
             None => ((0..targets.n_rows()).map(|row| row..row + 1).collect(), "rows"),
         };
-        let first_unit = data.context().for_rows(own.len())?.first_row() as usize;
+        let context = data.context_of_units()?;
         let describe = |rows: &Range<usize>| {
             (rows.clone().map(|row| stratum(targets, task, row)).max(), rows.len())
         };
         let described: Vec<_> = own.iter().map(describe).collect();
-        let (strata, sizes): (Vec<_>, Vec<_>) =
-            data.context().exchange(described)?.into_iter().flatten().unzip();
+        let (strata, sizes): (Vec<_>, Vec<_>) = context.gather(described)?.into_iter().unzip();
         self.check(sizes.len(), noun)?;
         let deal_once = |repeat: usize| {
             let key = RandomKey::new(seed).named("folds").child(repeat as u64);
@@ -74,7 +73,7 @@ impl Folds {
                 *n_rows += sizes[unit];
                 folds[unit] = *fold_idx;
             }
-            folds[first_unit..][..own.len()].to_vec()
+            (0..own.len()).map(|unit| folds[context.global_row(unit) as usize]).collect()
         };
         Ok((0..self.n_repeats).map(deal_once).collect())
     }

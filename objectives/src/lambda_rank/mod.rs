@@ -221,7 +221,7 @@ impl LambdaRank {
                             out.fill(GradientPair::default());
                             continue;
                         }
-                        let key = job.key.child(job.context.first_row() + rows.start as u64);
+                        let key = job.key.child(job.context.global_row(rows.start));
                         let (margins, labels) = (&margins[rows.clone()], &labels[rows.clone()]);
                         workspace.write_gradients(margins, labels, key, per_weight, out);
                     }

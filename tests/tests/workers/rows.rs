@@ -147,3 +147,40 @@ fn folds_intervals_and_evaluation_are_those_of_one_process() {
     let parts: Vec<_> = results.iter().map(|(_, part)| part.view()).collect();
     assert_eq!(concatenate(Axis(0), &parts).unwrap(), out_of_fold);
 }
+
+#[test]
+fn parts_may_be_dealt_out_in_any_way() {
+    let table = Table::mixed(300, 7);
+    for pairs in [
+        "objective=survival:cox eval_metric=c-index,cox-nloglik",
+        "objective=rank:pairwise lambdarank_pair_method=mean",
+        "objective=reg:absoluteerror sampling_method=gradient_based",
+    ] {
+        let data = |rows: Vec<usize>| {
+            let data = table.select(rows.clone()).dense("reg:squarederror");
+            let data = data.with_weights(rows.iter().map(|row| (row / 10 % 4) as f32 / 3.0))?;
+            if pairs.contains("rank") {
+                data.with_query_ids(rows.iter().map(|row| row / 10))
+            } else {
+                Ok(data)
+            }
+        };
+        let job = |data: Dataset<'static>| {
+            let given = params(&format!("{pairs} subsample=0.7 max_depth=2 max_bin=8"));
+            let [kept, _] = data.hold_out(0.2, 1)?;
+            let folds = Training::new(&given, 2).cross_validate(&kept, Folds::new(2))?;
+            Ok((folds.ensemble()?.to_bytes()?, folds.history))
+        };
+        let expected: hedgerow::Result<_> = job(data((0..300).collect()).unwrap());
+        let results = hedgerow_core::on_threads(3, |worker| {
+            let own = (0..10).filter(|&part| [2, 0, 0, 2, 1][part % 5] == worker.rank());
+            let parts: Vec<_> = own.clone().map(|part| (7 * part as u64, 30)).collect();
+            job(data(own.flat_map(|part| 30 * part..30 * part + 30).collect())?
+                .join_parts(worker, &parts)?)
+        });
+        assert!(
+            results.iter().all(|one| one.as_ref().unwrap() == expected.as_ref().unwrap()),
+            "{pairs}"
+        );
+    }
+}

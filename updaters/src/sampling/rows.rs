@@ -42,13 +42,13 @@ impl RowSampling {
         if self.subsample == 1.0 {
             return Ok(round.weights);
         }
-        let (key, first_row) = (job.key.named("rows"), round.context.first_row());
+        let (key, context) = (job.key.named("rows"), round.context);
         let own_weight = |row: usize| round.weights.map_or(1.0, |weights| weights[row]);
         buffer.resize(round.data.n_rows(), 0.0);
         if self.sampling_method == Method::Uniform {
             let limit = (f64::from(self.subsample) * 2f64.powi(64)) as u64;
             update(buffer, |row, _| {
-                f32::from(key.bits(first_row + row as u64) < limit) * own_weight(row)
+                f32::from(key.bits(context.global_row(row)) < limit) * own_weight(row)
             });
             return Ok(Some(buffer));
         }
@@ -64,7 +64,7 @@ impl RowSampling {
         let certain_size = self.certain_size(buffer, round.context)?.max(MIN_CERTAIN_SIZE);
         update(buffer, |row, size| {
             let chance = (f64::from(size) / certain_size).min(1.0);
-            if key.uniform(first_row + row as u64) < chance {
+            if key.uniform(context.global_row(row)) < chance {
                 (f64::from(own_weight(row)) / chance) as f32
             } else {
                 0.0

@@ -32,12 +32,25 @@ impl Dataset<'_> {
     /// assert!(shares.iter().flatten().all(|schema| schema.classes().unwrap() == ["ash", "yew"]));
     /// ```
     pub fn join(self, collective: Arc<dyn Collective>) -> Result<Self> {
+        let part = (collective.rank() as u64, self.n_rows());
+        self.join_parts(collective, &[part])
+    }
+
+    /// As [`join`](Self::join), for a table whose parts have been dealt out in any way.
+    ///
+    /// These rows are the `parts`, one after another. Each is its position among the parts of all
+    /// workers, which must ascend, and its number of rows. A query must lie within one part.
+    pub fn join_parts(
+        self,
+        collective: Arc<dyn Collective>,
+        parts: &[(u64, usize)],
+    ) -> Result<Self> {
         if collective.n_workers() == 1 {
             return Ok(self);
         }
         let join = || {
-            let context =
-                Context::join(Arc::clone(&collective), self.n_rows(), Warnings::silent())?;
+            self.check_parts(parts)?;
+            let context = Context::join_parts(Arc::clone(&collective), parts, Warnings::silent())?;
             if self.prebinned_max_bin().is_some() {
                 return Err(Error::data("workers must join their data before binning it"));
             }
@@ -56,6 +69,25 @@ impl Dataset<'_> {
     /// The workers that hold the table, and this one's place among them.
     pub fn context(&self) -> &Context {
         &self.context
+    }
+
+    fn check_parts(&self, parts: &[(u64, usize)]) -> Result<()> {
+        let mut end = 0usize;
+        for &(position, n_rows) in parts {
+            end = end.saturating_add(n_rows);
+            if self
+                .targets
+                .group_starts
+                .as_ref()
+                .is_some_and(|all| all.binary_search(&end).is_err())
+            {
+                return Err(Error::data(format!("part {position} ends in the middle of a query")));
+            }
+        }
+        if end != self.n_rows() || !parts.is_sorted_by(|a, b| a.0 < b.0) {
+            return Err(Error::data("a worker's parts must ascend, and hold all its rows"));
+        }
+        Ok(())
     }
 
     /// The same rows, with the codes that their categories and classes have in `schema`.
