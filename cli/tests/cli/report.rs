@@ -1,1 +1,76 @@
 //! `hedgerow report`.
+
+use crate::{Scratch, assert_has};
+
+fn page(scratch: &Scratch) -> String {
+    String::from_utf8(scratch.read("r.html")).unwrap()
+}
+
+#[test]
+fn the_page_grows_with_what_is_given_and_names_no_file() {
+    let scratch = Scratch::with_model();
+    scratch.succeed("report m.hedgerow nthread=1 -o r.html --title <b>&");
+    assert_has(&page(&scratch), &["<h1>&lt;b&gt;&amp;</h1>", "Total gain", "from the model alone"]);
+
+    scratch.succeed("report m.hedgerow penguins.csv nthread=1 -o r.html");
+    let full = page(&scratch);
+    assert_has(&full, &["A model of species", "mlogloss by round", "Gentoo: area", "Dependence"]);
+    assert!(!full.contains("penguins.csv") && !full.contains("://") && !full.contains("<script"));
+
+    scratch.rewrite_penguins("new.csv", |fields| fields[1..].join(","));
+    let finished = scratch.succeed("report m.hedgerow new.csv -o r.html");
+    assert_has(&finished.stderr, &["no scores", "\"species\""]);
+    let unlabelled = page(&scratch);
+    assert_has(&unlabelled, &["has no labels", "Dependence"]);
+    scratch.succeed("report m.hedgerow penguins.csv --no-labels -o r.html");
+    assert!(page(&scratch) == unlabelled);
+}
+
+#[test]
+fn a_training_log_and_another_librarys_file_are_read() {
+    let scratch = Scratch::new();
+    scratch.succeed(
+        "train penguins.csv --label year --rounds 3 --valid penguins.csv --log log -o m.json",
+    );
+    scratch.succeed("report m.json penguins.csv --label year --log log -o r.html");
+    assert_has(&page(&scratch), &["penguins.csv: ", "this data: ", "Residuals", "The first tree"]);
+}
+
+#[test]
+fn a_log_may_have_gaps_and_be_cut_short() {
+    let scratch = Scratch::with_model();
+    let line = |round: usize, value: &str| {
+        format!(r#"{{"round":{round},"seconds":0.1,"metrics":{{"v<1>":{{"mlogloss":{value}}}}}}}"#)
+            + "\n"
+    };
+    let whole = [line(0, "0.5"), line(1, "null"), line(2, "0.25")].concat();
+    let last = line(3, "0.125");
+    for n_bytes in [0, 4, 20, last.len() - 7] {
+        scratch.write("log", whole.clone() + &last[..n_bytes]);
+        scratch.succeed("report m.hedgerow --log log -o r.html");
+        assert_has(&page(&scratch), &["v&lt;1&gt;: 0.2500 at round 2"]);
+    }
+}
+
+#[test]
+fn a_wrong_call_or_file_is_refused_and_spoils_nothing() {
+    let scratch = Scratch::with_model();
+    scratch.write("r.html", "old");
+    scratch.write("other.csv", "species,x\nAdelie,1\n");
+    let cases = [
+        ("penguins.csv -o ./penguins.csv", 2, "would overwrite the input"),
+        ("--log r.html -o r.html", 2, "would overwrite the input"),
+        ("--ignore sex -o r.html", 2, "<DATA>"),
+        ("-o other.csv", 2, "use .html"),
+        ("--log penguins.csv -o r.html", 1, "penguins.csv: line 1: expected what train --log"),
+        ("penguins.csv --label kind -o r.html", 1, "no column \"kind\""),
+        ("other.csv -o r.html", 1, "no column \"island\""),
+        ("-o absent/r.html", 1, "absent/r.html"),
+    ];
+    for (arguments, status, message) in cases {
+        let finished = scratch.run(&format!("report m.hedgerow {arguments}"));
+        assert_eq!(finished.status, Some(status), "{arguments}: {}", finished.stderr);
+        assert_has(&finished.stderr, &[message]);
+    }
+    assert_eq!(page(&scratch), "old");
+}

@@ -1,0 +1,96 @@
+//! What the model is, and its headline scores.
+
+use hedgerow::tree::Tree;
+use hedgerow::{Dataset, Model, ParamDoc, Result, Task};
+use hedgerow_core::plugin::{self, SavedObjective};
+
+use super::{Job, curves, no_params};
+use crate::text;
+
+const MAX_LISTED: usize = 8;
+
+pub(crate) struct Summary {
+    pub(crate) label: Option<String>,
+    pub(crate) facts: Vec<(&'static str, String)>,
+    /// Each metric's name and value. There are none without labels.
+    pub(crate) scores: Vec<(String, f64)>,
+    /// The number of rows, if there is data.
+    pub(crate) n_rows: Option<usize>,
+    pub(crate) is_weighted: bool,
+}
+
+impl Summary {
+    pub(super) fn of(
+        model: &Model,
+        data: Option<&Dataset<'_>>,
+        labelled: Option<Job<'_>>,
+    ) -> Result<Self> {
+        let time = model.schema().survival_columns().map(|columns| columns.names()[0]);
+        Ok(Self {
+            label: model.schema().label_name().or(time).map(text::name),
+            facts: facts(model),
+            scores: labelled.map(scores).transpose()?.unwrap_or_default(),
+            n_rows: data.map(Dataset::n_rows),
+            is_weighted: data.is_some_and(|data| data.targets().weights().is_some()),
+        })
+    }
+}
+
+fn facts(model: &Model) -> Vec<(&'static str, String)> {
+    let (schema, objective, trees) = (model.schema(), model.objective(), model.booster().trees());
+    let mut facts = vec![("Objective", objective.name().to_owned())];
+    let usual = plugin::create::<dyn SavedObjective>(objective.name(), &no_params());
+    let usual = usual.map(|objective| objective.params()).unwrap_or_default();
+    let is_usual = |param: &ParamDoc| {
+        usual.iter().any(|other| (other.name, &other.default) == (param.name, &param.default))
+    };
+    let set = objective.params().into_iter().filter(|param| !is_usual(param));
+    facts.extend(set.map(|param| (param.name, text::name(&param.default))));
+    facts.push(("Booster", model.booster().name().to_owned()));
+    facts.push(("Rounds", text::count(model.n_rounds())));
+    facts.extend(curves::best_round(model).map(|round| ("Best round", format!("{round}, from 0"))));
+    if let Some(depth) = trees.iter().map(Tree::depth).max() {
+        facts.push(("Trees", format!("{}, at most {depth} deep", text::count(trees.len()))));
+        facts.push(("Leaves", text::count(trees.iter().map(Tree::n_leaves).sum())));
+    }
+    let n_features = text::count(schema.n_features());
+    facts.push(match schema.categorical_features().count() {
+        0 => ("Features", n_features),
+        n => ("Features", format!("{n_features}, of which {} categorical", text::count(n))),
+    });
+    match (schema.classes(), objective.task(), model.n_outputs()) {
+        (Some(classes), ..) => {
+            facts.push((
+                "Classes",
+                text::listed(classes.iter().map(|name| text::name(name)), MAX_LISTED),
+            ));
+        }
+        (None, Task::Multiclass, n_classes) => facts.push(("Classes", text::count(n_classes))),
+        (None, _, n_outputs @ 2..) => facts.push(("Outputs", text::count(n_outputs))),
+        _ => {}
+    }
+    facts.extend(
+        model.interval_coverage().map(|share| ("Intervals aim to cover", text::percent(share))),
+    );
+    facts
+}
+
+fn scores(job: Job<'_>) -> Result<Vec<(String, f64)>> {
+    let Job { model, data, options, warnings } = job;
+    let usual = hedgerow::usual_metrics(model, data, warnings);
+    let mut scores =
+        model.evaluate(data, &usual.iter().map(String::as_str).collect::<Vec<_>>(), options)?;
+    let extras: &[&str] = match model.objective().task() {
+        Task::Binary | Task::Multiclass => &["auc"],
+        Task::Regression => &["rmse", "mae", "r2"],
+        Task::Ranking => &["ndcg@1", "ndcg@5", "ndcg@10"],
+        _ => &[],
+    };
+    for extra in extras {
+        if scores.iter().all(|(name, _)| name != extra) {
+            // Nobody asked for these, so one that does not apply is left out.
+            scores.extend(model.evaluate(data, &[extra], &job.quiet_options()).unwrap_or_default());
+        }
+    }
+    Ok(scores)
+}

@@ -1,0 +1,128 @@
+//! The top of the first tree.
+
+use hedgerow::tree::{Rule, Tree};
+use hedgerow::{Model, Schema, Structure};
+
+use super::names;
+use crate::calendar::Calendar;
+use crate::text;
+
+/// How many splits are followed from the root.
+const MAX_DEPTH: usize = 4;
+const MAX_CATEGORIES: usize = 12;
+
+pub(crate) struct DrawnTree {
+    pub(crate) root: Node,
+    /// The output that it adds to, if that is one of several.
+    pub(crate) output: Option<String>,
+    pub(crate) depth: usize,
+    pub(crate) n_leaves: usize,
+    pub(crate) has_vector_leaves: bool,
+}
+
+pub(crate) struct Node {
+    /// Its share of the root's cover, if the tree has covers.
+    pub(crate) cover: Option<f64>,
+    pub(crate) kind: Kind,
+}
+
+pub(crate) enum Kind {
+    Split {
+        feature: String,
+        test: Test,
+        /// Those for yes and for no.
+        children: Box<[Node; 2]>,
+        missing_is_yes: bool,
+    },
+    /// What it adds to each of the tree's outputs.
+    Leaf(Vec<f64>),
+    /// A branch that is too deep to draw, and the least and the most that it adds.
+    Cut { n_leaves: usize, range: [f64; 2] },
+}
+
+/// What a value must be for the answer to be yes.
+pub(crate) enum Test {
+    Below(String),
+    OneOf { count: usize, names: String },
+}
+
+impl DrawnTree {
+    pub(super) fn first_of(model: &Model) -> Option<Self> {
+        let Structure::Trees(trees) = model.booster().structure() else { return None };
+        let placed = trees.first()?;
+        let (tree, weight) = (placed.tree, placed.weight.into());
+        Some(Self {
+            root: Source { tree, weight, schema: model.schema() }.node(Tree::ROOT, 0),
+            output: (tree.width() < model.n_outputs())
+                .then(|| names::output(model, placed.output_idx)),
+            depth: tree.depth(),
+            n_leaves: tree.n_leaves(),
+            has_vector_leaves: tree.width() > 1,
+        })
+    }
+}
+
+struct Source<'a> {
+    tree: &'a Tree,
+    /// What dropout multiplies its leaves by.
+    weight: f64,
+    schema: &'a Schema,
+}
+
+impl Source<'_> {
+    fn node(&self, node: usize, depth: usize) -> Node {
+        let cover = f64::from(self.tree.cover(node)) / f64::from(self.tree.cover(Tree::ROOT));
+        Node {
+            cover: cover.is_finite().then(|| cover.clamp(0.0, 1.0)),
+            kind: self.kind(node, depth),
+        }
+    }
+
+    fn kind(&self, node: usize, depth: usize) -> Kind {
+        let Some(branch) = self.tree.branch(node) else {
+            return Kind::Leaf(self.values(node).collect());
+        };
+        if depth == MAX_DEPTH {
+            return self.cut(node);
+        }
+        let (split, [left, right]) = (&branch.split, branch.children);
+        let feature_idx = split.feature_idx as usize;
+        let (test, children, missing_is_yes) = match &split.rule {
+            Rule::Below(threshold) => (
+                Test::Below(Calendar::of(self.schema, feature_idx).show(*threshold)),
+                [left, right],
+                split.missing_left,
+            ),
+            Rule::RightCategories(codes) => {
+                let names =
+                    codes.iter().map(|&code| names::category(self.schema, feature_idx, code));
+                let test =
+                    Test::OneOf { count: codes.len(), names: text::listed(names, MAX_CATEGORIES) };
+                (test, [right, left], !split.missing_left)
+            }
+        };
+        let children = Box::new(children.map(|child| self.node(child, depth + 1)));
+        Kind::Split {
+            feature: names::feature(self.schema, feature_idx),
+            test,
+            children,
+            missing_is_yes,
+        }
+    }
+
+    fn cut(&self, top: usize) -> Kind {
+        let (mut waiting, mut leaves) = (vec![top], Vec::new());
+        while let Some(node) = waiting.pop() {
+            match self.tree.branch(node) {
+                Some(branch) => waiting.extend(branch.children),
+                None => leaves.push(node),
+            }
+        }
+        let range = crate::chart::extent(leaves.iter().flat_map(|&leaf| self.values(leaf)));
+        Kind::Cut { n_leaves: leaves.len(), range: range.unwrap_or_default() }
+    }
+
+    fn values(&self, leaf: usize) -> impl Iterator<Item = f64> {
+        self.tree.value(leaf).iter().map(|&value| self.weight * f64::from(value))
+    }
+}
