@@ -1,32 +1,4 @@
-//! What every fuzzer does with its input: load it, score some rows, and save it again.
+//! What the fuzzers do with their input.
 
-use hedgerow::ndarray::Array2;
-use hedgerow::tree::Tree;
-use hedgerow::{Dataset, Model, PredictOptions, Warnings, threads};
-
-/// A sound model may be so large that using it would pass the fuzzer's limits on time and memory.
-const MAX_SIZE: usize = 1 << 12;
-const FORMATS: [&str; 6] = ["hedgerow", "json", "ubj", "bin", "bs64", "onnx"];
-const VALUES: [f32; 5] = [0.0, 1.0, f32::NAN, -2.5, 300.0];
-
-/// Panics if hedgerow does, or if it cannot read back what it wrote.
-pub fn exercise(bytes: &[u8]) {
-    let Ok(model) = Model::from_bytes(bytes) else { return };
-    let n_features = model.schema().n_features();
-    let n_nodes: usize = model.booster().trees().iter().map(Tree::n_nodes).sum();
-    if n_features.max(model.n_outputs()).max(n_nodes) > MAX_SIZE {
-        return;
-    }
-    let cell = |(row, column)| VALUES[(row + column) % VALUES.len()];
-    let rows = Array2::from_shape_fn((3, n_features), cell);
-    let options = PredictOptions::new().warnings(Warnings::silent());
-    drop(threads::install(1, || model.predict_with(&Dataset::new(&rows)?, &options)));
-
-    // One format an input keeps the runs quick.
-    let format = FORMATS[crc32fast::hash(bytes) as usize % FORMATS.len()];
-    if let Ok(saved) = model.to_bytes_as(format)
-        && format != "onnx"
-    {
-        assert_eq!(Model::from_bytes(&saved).unwrap().schema().n_features(), n_features);
-    }
-}
+pub mod models;
+pub mod tables;

@@ -4,6 +4,6 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if bytes.starts_with(b"tree") {
-        hedgerow_fuzz::exercise(bytes);
+        hedgerow_fuzz::models::exercise(bytes);
     }
 });
