@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use hedgerow_core::data::Narrowing;
 use hedgerow_core::{Dataset, Result, Warnings, threads};
 
-use crate::column_type::judge;
+use crate::cell::Notation;
+use crate::column_type::{Summary, judge, settle};
 use crate::columns::{Column, Heading};
 use crate::container::Part;
 use crate::open::{Opened, mixed_formats};
@@ -52,6 +53,9 @@ pub(crate) trait Feed: Send {
 
     /// What messages count the file in: "line" or "row".
     fn unit(&self) -> &'static str;
+
+    /// Offers the notation that each column had in training, to a format that settles none itself.
+    fn use_notations(&mut self, _: Vec<Notation>) {}
 
     /// The next rows, at most `max_rows`, with a piece for each of `columns`, which never change.
     fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>>;
@@ -105,8 +109,10 @@ impl<'a> Batches<'a> {
         }
         Ok(Some(match opened {
             Opened::Libsvm(stream) => libsvm::in_batches(&part, stream, request)?,
-            Opened::Table(feed) => {
+            Opened::Table(mut feed) => {
                 let columns = feed.heading().choose(request).map_err(|e| e.in_file(&path))?;
+                let unseen = vec![Summary::default(); columns.len()];
+                feed.use_notations(settle(&columns, &unseen, &[], request));
                 Box::new(ColumnBatches { path, feed, request, columns })
             }
         }))

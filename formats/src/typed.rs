@@ -1,13 +1,15 @@
 //! What Parquet and Arrow share, so that a value is read alike from either.
 //!
-//! Strings are text and every other flat type is a number: a date in days, and a time, a duration
-//! or a timestamp in seconds, whatever unit the file keeps it in.
+//! Every flat type but strings is a number, as it would be in CSV: a date in days, and a time, a
+//! duration or a timestamp in seconds, whatever unit the file keeps it in.
 
 use std::fmt::Display;
 
 use arrow_schema::TimeUnit;
+use hedgerow_core::data::Unit;
 use hedgerow_core::{Error, Result, limits};
 
+use crate::cell::{self, Clue, Notation};
 use crate::columns::{Column, Heading};
 use crate::container::Key;
 use crate::piece::{Kind, Piece};
@@ -16,6 +18,7 @@ use crate::piece::{Kind, Piece};
 pub(crate) const MILLIS: f64 = 1e3;
 pub(crate) const MICROS: f64 = 1e6;
 pub(crate) const NANOS: f64 = 1e9;
+pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
 
 pub(crate) fn per_second(unit: TimeUnit) -> f64 {
     match unit {
@@ -60,27 +63,69 @@ impl Scale {
 
     #[inline]
     fn push_count(self, piece: &mut Piece, count: f64) {
-        let number = match self {
-            Self::Whole => count,
-            Self::Decimal(n) | Self::Date(n) | Self::Timestamp(n) | Self::Time(n) => count / n,
-        };
-        push(piece, number, number);
+        match self {
+            Self::Whole => push(piece, count, count),
+            Self::Decimal(per_one) => push(piece, count / per_one, count / per_one),
+            Self::Date(per_day) => push_moment(piece, count / per_day, Unit::Date),
+            Self::Timestamp(per_second) => push_moment(piece, count / per_second, Unit::Timestamp),
+            Self::Time(per_second) => push_moment(piece, count / per_second, Unit::Time),
+        }
     }
+}
+
+/// An empty piece for `column`, which is at `slot` among those that are read.
+pub(crate) fn piece(column: &Column<'_>, slot: usize, notations: &[Notation]) -> Piece {
+    Piece::in_notation(column.kind, notations.get(slot).cloned().unwrap_or_default(), 0)
 }
 
 /// Adds a number, or its `spelling` to a column of categories.
 #[inline]
 pub(crate) fn push(piece: &mut Piece, number: f64, spelling: impl Display) {
+    // A 32-bit column holds -99.9 only roughly.
+    let is_it = |own: f64| own == number || (own.fract() != 0.0 && f64::from(own as f32) == number);
+    let is_missing = || piece.notation.missing.iter().any(|(_, own)| own.is_some_and(is_it));
     match piece.kind {
-        _ if number.is_nan() => piece.push_gap(),
+        _ if number.is_nan() || is_missing() => piece.push_gap(),
         Kind::Text => piece.push_text(spelling.to_string().as_bytes()),
         Kind::Unknown | Kind::Numbers => piece.push_number(number),
     }
 }
 
-/// How to read strings, in a column that was to be read as `kind`.
-pub(crate) fn of_strings(kind: Kind) -> Kind {
-    if kind == Kind::Unknown { Kind::Text } else { kind }
+/// Adds days or seconds, and leaves the clue that the same cell would in CSV.
+fn push_moment(piece: &mut Piece, number: f64, unit: Unit) {
+    let clue = Clue::Unit(unit);
+    if piece.kind != Kind::Text && !piece.clues.has(clue) {
+        piece.clues.note(clue, piece.values.len(), number.to_string().as_bytes());
+        // The file's type leaves no doubt, even if a model knows nothing of it.
+        if !piece.notation.fits(clue) {
+            piece.notation.unit = Some(unit);
+        }
+    }
+    let number = match (unit, piece.notation.unit) {
+        (Unit::Date, Some(Unit::Timestamp)) => number * SECONDS_PER_DAY,
+        (Unit::Timestamp, Some(Unit::Date)) => number / SECONDS_PER_DAY,
+        _ => number,
+    };
+    push(piece, number, number);
+}
+
+/// Adds a string as a cell of CSV, so that dates and answers are understood. But a number that was
+/// stored as a string is a code, such as `007`, and stays text.
+pub(crate) fn push_string(piece: &mut Piece, text: &[u8]) {
+    let kind = piece.kind;
+    if kind == Kind::Unknown && !piece.words.contains_key(text) && is_number(text) {
+        piece.kind = Kind::Text;
+    }
+    piece.push_text(text);
+    piece.kind = kind;
+}
+
+fn is_number(text: &[u8]) -> bool {
+    let (text, mut is_moment) = (cell::trimmed(text), false);
+    let value = Notation::default().read(text, |clue| {
+        is_moment |= matches!(clue, Clue::Unit(Unit::Date | Unit::Timestamp | Unit::Time));
+    });
+    value.is_some() && !is_moment && cell::truth(text).is_none()
 }
 
 pub(crate) fn unread(column: &Column<'_>, what: &str) -> Error {
@@ -117,9 +162,8 @@ impl Keys {
     }
 }
 
-/// A key's column. Its type follows from its text, as in CSV.
-pub(crate) fn repeated(value: &str, kind: Kind, n_rows: usize) -> Piece {
-    let mut piece = Piece::new(kind, 0);
+/// Fills a key's column. Its type follows from its text, as in CSV.
+pub(crate) fn repeat(mut piece: Piece, value: &str, n_rows: usize) -> Piece {
     (0..n_rows).for_each(|_| piece.push_text(value.as_bytes()));
     piece
 }

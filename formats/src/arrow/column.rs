@@ -8,29 +8,29 @@ use hedgerow_core::Result;
 
 use crate::columns::Column;
 use crate::piece::Piece;
-use crate::typed::{self, MILLIS, Scale, per_second, push};
+use crate::typed::{self, MILLIS, SECONDS_PER_DAY, Scale, per_second, push};
 
 /// Adds the value at a position in an array, which is not null there.
 type Push<'a> = Box<dyn Fn(&mut Piece, usize) + 'a>;
 
-/// `path` leads through any structs to the column.
-pub(super) fn read(batch: &RecordBatch, path: &[usize], column: &Column<'_>) -> Result<Piece> {
+/// Fills an empty piece. `path` leads through any structs to the column.
+pub(super) fn read(
+    mut piece: Piece,
+    batch: &RecordBatch,
+    path: &[usize],
+    column: &Column<'_>,
+) -> Result<Piece> {
     let mut array = batch.column(path[0]);
     let mut nulls = Vec::new();
     for &idx in &path[1..] {
         nulls.extend(array.nulls().cloned());
         array = array.as_struct().column(idx);
     }
-    let mut piece = Piece::new(column.kind, 0);
-    if *array.data_type() == DataType::Null {
-        (0..array.len()).for_each(|_| piece.push_gap());
-        return Ok(piece);
-    }
-    if holds_strings(array.data_type()) {
-        piece = Piece::new(typed::of_strings(column.kind), 0);
-    }
     let push = pusher(array).map_err(|what| typed::unread(column, what))?;
-    nulls.extend(array.logical_nulls());
+    // Nulls alone take no room, so their number is not to be trusted with a bitmap.
+    if *array.data_type() != DataType::Null {
+        nulls.extend(array.logical_nulls());
+    }
     for row in 0..array.len() {
         match nulls.iter().any(|nulls| nulls.is_null(row)) {
             true => piece.push_gap(),
@@ -38,14 +38,6 @@ pub(super) fn read(batch: &RecordBatch, path: &[usize], column: &Column<'_>) -> 
         }
     }
     Ok(piece)
-}
-
-fn holds_strings(data_type: &DataType) -> bool {
-    use DataType::*;
-    match data_type {
-        Dictionary(_, values) => holds_strings(values),
-        _ => matches!(data_type, Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView),
-    }
 }
 
 /// How to read `array`, or else what it holds.
@@ -74,7 +66,7 @@ fn pusher(array: &dyn Array) -> Result<Push<'_>, &'static str> {
             })
         }
         Date32 => counts::<Date32Type>(array, Scale::Date(1.0)),
-        Date64 => counts::<Date64Type>(array, Scale::Date(86_400.0 * MILLIS)),
+        Date64 => counts::<Date64Type>(array, Scale::Date(SECONDS_PER_DAY * MILLIS)),
         Timestamp(unit @ Second, _) => counts::<TimestampSecondType>(array, moment(unit)),
         Timestamp(unit @ Millisecond, _) => counts::<TimestampMillisecondType>(array, moment(unit)),
         Timestamp(unit @ Microsecond, _) => counts::<TimestampMicrosecondType>(array, moment(unit)),
@@ -124,5 +116,5 @@ fn counts<T: ArrowPrimitiveType<Native: Into<i128>>>(array: &dyn Array, scale: S
 }
 
 fn texts<'a>(text: impl Fn(usize) -> &'a [u8] + 'a) -> Push<'a> {
-    Box::new(move |piece, row| piece.push_text(text(row)))
+    Box::new(move |piece, row| typed::push_string(piece, text(row)))
 }

@@ -9,6 +9,7 @@ use hedgerow_core::{Result, limits};
 use rayon::prelude::*;
 
 use crate::batches::{BATCH_CELLS, Feed};
+use crate::cell::Notation;
 use crate::columns::{Column, Heading};
 use crate::container::{Key, Seekable, Stream};
 use crate::dense::Source;
@@ -35,12 +36,22 @@ impl Layout {
     }
 
     /// Reads `batch`, which has `n_before` rows before it.
-    fn read(&self, batch: &RecordBatch, n_before: usize, columns: &[Column<'_>]) -> Result<Block> {
-        let read = |column: &Column<'_>| match self.keys.value(column) {
-            Some(value) => Ok(typed::repeated(value, column.kind, batch.num_rows())),
-            None => GUARD.run(|| column::read(batch, &self.paths[column.position], column)),
+    fn read(
+        &self,
+        (batch, n_before): (&RecordBatch, usize),
+        columns: &[Column<'_>],
+        notations: &[Notation],
+    ) -> Result<Block> {
+        let read = |(slot, column)| {
+            let piece = typed::piece(column, slot, notations);
+            match self.keys.value(column) {
+                Some(value) => Ok(typed::repeat(piece, value, batch.num_rows())),
+                None => {
+                    GUARD.run(|| column::read(piece, batch, &self.paths[column.position], column))
+                }
+            }
         };
-        let pieces: Vec<_> = columns.par_iter().map(read).collect();
+        let pieces: Vec<_> = columns.par_iter().enumerate().map(read).collect();
         let mut block = Block::new(pieces.into_iter().collect::<Result<_>>()?);
         block.add_rows(batch.num_rows(), n_before + 1);
         Ok(block)
@@ -90,7 +101,12 @@ impl Source for ArrowFile {
     }
 
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>> {
-        let read = |(batch, n_before): &(_, _)| self.layout.read(batch, *n_before, columns);
+        self.read_in(columns, &[])
+    }
+
+    fn read_in(&self, columns: &[Column<'_>], notations: &[Notation]) -> Result<Vec<Block>> {
+        let read =
+            |(batch, n_before): &(_, _)| self.layout.read((batch, *n_before), columns, notations);
         self.batches.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
     }
 }
@@ -98,6 +114,7 @@ impl Source for ArrowFile {
 /// A file of which one record batch is in memory at a time.
 struct ArrowFeed {
     layout: Layout,
+    notations: Vec<Notation>,
     records: Records,
     /// What is left of the present batch, or nothing at the end.
     unread: Option<RecordBatch>,
@@ -107,7 +124,13 @@ struct ArrowFeed {
 pub(crate) fn feed(stream: Stream, keys: &[Key]) -> Result<Box<dyn Feed>> {
     let mut records = Records::open(stream, Seekable::in_place)?;
     let layout = Layout::new(records.schema().fields(), keys)?;
-    Ok(Box::new(ArrowFeed { layout, unread: records.next()?, records, n_read: 0 }))
+    Ok(Box::new(ArrowFeed {
+        layout,
+        notations: Vec::new(),
+        unread: records.next()?,
+        records,
+        n_read: 0,
+    }))
 }
 
 impl Feed for ArrowFeed {
@@ -119,6 +142,10 @@ impl Feed for ArrowFeed {
         "row"
     }
 
+    fn use_notations(&mut self, notations: Vec<Notation>) {
+        self.notations = notations;
+    }
+
     fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>> {
         let Some(batch) = self.unread.take() else { return Ok(Vec::new()) };
         limits::check("rows", batch.num_rows(), limits::MAX_ROWS)?;
@@ -126,7 +153,7 @@ impl Feed for ArrowFeed {
         let n_left = batch.num_rows() - n_rows;
         let (now, later) =
             GUARD.run(|| Ok((batch.slice(0, n_rows), batch.slice(n_rows, n_left))))?;
-        let block = self.layout.read(&now, self.n_read, columns)?;
+        let block = self.layout.read((&now, self.n_read), columns, &self.notations)?;
         self.n_read += n_rows;
         self.unread = if n_left > 0 { Some(later) } else { self.records.next()? };
         Ok(vec![block])

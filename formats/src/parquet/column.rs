@@ -10,20 +10,19 @@ use parquet::schema::types::ColumnDescriptor;
 use super::pages::CheckedPages;
 use super::{ParquetFile, damaged};
 use crate::columns::Column;
-use crate::piece::{Kind, Piece};
+use crate::piece::Piece;
 use crate::typed::{self, MICROS, MILLIS, NANOS, Scale, push};
 
 /// Rows decoded at a time. The file's own counts are never trusted with an allocation.
 const BATCH_ROWS: usize = 8192;
 
-/// Reads so many more rows of a column each time that it is called.
-pub(super) type ColumnCursor = Box<dyn FnMut(usize) -> Result<Piece> + Send>;
+/// Fills an empty piece with so many more rows of a column each time that it is called.
+pub(super) type ColumnCursor = Box<dyn FnMut(Piece, usize) -> Result<Piece> + Send>;
 
 impl ParquetFile {
     pub(super) fn cursor(&self, group_idx: usize, column: &Column<'_>) -> Result<ColumnCursor> {
-        let kind = column.kind;
         if let Some(value) = self.keys.value(column).map(str::to_owned) {
-            return Ok(Box::new(move |n_rows| Ok(typed::repeated(&value, kind, n_rows))));
+            return Ok(Box::new(move |piece, n_rows| Ok(typed::repeat(piece, &value, n_rows))));
         }
         let group = self.file.get_row_group(group_idx).map_err(damaged)?;
         let chunk = group.metadata().column(column.position);
@@ -38,7 +37,7 @@ impl ParquetFile {
             Compression::LZO => return Err(unread("LZO")),
             _ => {}
         }
-        let chunk = Chunk { kind, present_level: declared.max_def_level() };
+        let chunk = Chunk { present_level: declared.max_def_level() };
         let scale = self.durations.scale(&declared).unwrap_or_else(|| scale(&declared));
         let is_unsigned = is_unsigned(&declared);
         let is_decimal = declared.converted_type() == ConvertedType::DECIMAL;
@@ -65,8 +64,7 @@ impl ParquetFile {
                 chunk.cursor(reader, move |piece, x| scale.push_big_endian(piece, x.data()))
             }
             ByteArrayColumnReader(reader) => {
-                let chunk = Chunk { kind: typed::of_strings(kind), ..chunk };
-                chunk.cursor(reader, move |piece, x| piece.push_text(x.data()))
+                chunk.cursor(reader, move |piece, x| typed::push_string(piece, x.data()))
             }
             FixedLenByteArrayColumnReader(reader) if is_decimal => {
                 chunk.cursor(reader, move |piece, x| scale.push_big_endian(piece, x.data()))
@@ -84,7 +82,6 @@ impl ParquetFile {
 
 /// One column of one row group.
 struct Chunk {
-    kind: Kind,
     /// The definition level of a value that is not null.
     present_level: i16,
 }
@@ -95,16 +92,16 @@ impl Chunk {
         mut reader: ColumnReaderImpl<T>,
         push: impl Fn(&mut Piece, &T::T) + Send + 'static,
     ) -> ColumnCursor {
-        Box::new(move |n_rows| self.read(&mut reader, n_rows, &push))
+        Box::new(move |piece, n_rows| self.read(&mut reader, piece, n_rows, &push))
     }
 
     fn read<T: DataType>(
         &self,
         reader: &mut ColumnReaderImpl<T>,
+        mut piece: Piece,
         n_rows: usize,
         push: impl Fn(&mut Piece, &T::T),
     ) -> Result<Piece> {
-        let mut piece = Piece::new(self.kind, 0);
         let (mut levels, mut values) = (Vec::new(), Vec::new());
         while piece.values.len() < n_rows {
             levels.clear();

@@ -14,13 +14,14 @@ use rayon::prelude::*;
 
 pub(crate) use feed::feed;
 
+use crate::cell::Notation;
 use crate::columns::{Column, Heading};
 use crate::container::{Key, Seekable, Stream};
 use crate::dense::Source;
 use crate::guard::Guard;
 use crate::piece::Piece;
 use crate::rows::Block;
-use crate::typed::Keys;
+use crate::typed::{self, Keys};
 use durations::Durations;
 
 const GUARD: Guard = Guard("Parquet file");
@@ -74,10 +75,16 @@ impl Source for ParquetFile {
     }
 
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>> {
+        self.read_in(columns, &[])
+    }
+
+    fn read_in(&self, columns: &[Column<'_>], notations: &[Notation]) -> Result<Vec<Block>> {
         let read_group = |group_idx| {
-            let read =
-                |column| GUARD.run(|| self.cursor(group_idx, column)?(self.n_rows(group_idx)?));
-            columns.par_iter().map(read).collect::<Vec<_>>()
+            let read = |(slot, column)| {
+                let piece = typed::piece(column, slot, notations);
+                GUARD.run(|| self.cursor(group_idx, column)?(piece, self.n_rows(group_idx)?))
+            };
+            columns.par_iter().enumerate().map(read).collect::<Vec<_>>()
         };
         let groups: Vec<_> =
             (0..self.file.num_row_groups()).into_par_iter().map(read_group).collect();

@@ -9,7 +9,7 @@ use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 use hedgerow_core::{Error, Result};
 
 use crate::batches::Feed;
-use crate::cell::quoted;
+use crate::cell::{Notation, quoted};
 use crate::columns::{Column, Heading, is_positional};
 use crate::csv;
 use crate::dense::Source;
@@ -104,6 +104,10 @@ impl Source for AsCsv<Box<dyn Source>> {
 
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>> {
         self.csv.read(columns)
+    }
+
+    fn read_in(&self, columns: &[Column<'_>], notations: &[Notation]) -> Result<Vec<Block>> {
+        self.csv.read_in(columns, notations)
     }
 }
 

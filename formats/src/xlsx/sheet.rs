@@ -125,8 +125,7 @@ fn write_field(out: &mut Vec<u8>, value: &DataRef<'_>) -> std::io::Result<()> {
     let text = match value {
         DataRef::Empty => return Ok(()),
         DataRef::Int(number) => return write!(out, "{number}"),
-        // The shortest digits that give the same number back.
-        DataRef::Float(number) => return write!(out, "{number}"),
+        DataRef::Float(number) => return write_number(out, *number),
         DataRef::Bool(truth) => return write!(out, "{truth}"),
         DataRef::Error(_) => return write!(out, "#N/A"),
         DataRef::DateTime(moment) => return write_moment(out, moment),
@@ -139,6 +138,16 @@ fn write_field(out: &mut Vec<u8>, value: &DataRef<'_>) -> std::io::Result<()> {
     // One string may be shared by any number of cells, so a small file can come to a vast text.
     out.try_reserve(2 * text.len() + 2)?;
     write!(out, "\"{}\"", text.replace('"', "\"\""))
+}
+
+/// The shortest digits that give the number back, unless like `1.234` they could pass for thousands.
+fn write_number(out: &mut Vec<u8>, number: f64) -> std::io::Result<()> {
+    let start = out.len();
+    write!(out, "{number}")?;
+    if (1.0..1000.0).contains(&number.abs()) && matches!(out[start..], [.., b'.', _, _, _]) {
+        out.push(b'0');
+    }
+    Ok(())
 }
 
 /// Excel counts days, from 0 for a time alone. That becomes ISO 8601.

@@ -81,6 +81,9 @@ frame = polars.from_arrow(trees)
 frame.write_parquet(HERE / "trees-polars.parquet", statistics=False)
 frame.write_ipc(HERE / "trees-polars.arrow", compression="zstd")
 
+strings = {"y": [0, 1], "day": ["1970-01-03", "?"], "sound": ["yes", "no"], "code": ["007", "1,5"]}
+pq.write_table(pa.table(strings), HERE / "strings.parquet", store_schema=False, **lean)
+
 book = openpyxl.Workbook()
 book.epoch = CALENDAR_MAC_1904
 book.active.title = "Notes"
@@ -96,6 +99,9 @@ sheet["XFD1048576"].number_format = "0.0"
 stray = book.create_sheet("Stray")
 for values in [["y", "x"], [0, 0.1234567890123], [], [1, 2], [1, "oops"]]:
     stray.append(values)
+commas = book.create_sheet("Commas")
+for values in [["y", "number", "text"], [0, 1.234, "1,5"], [1, 5.678, "1.234,5"]]:
+    commas.append(values)
 strewn = book.create_sheet("Strewn")
 strewn.sheet_state = "hidden"
 for row in range(1, 101):
