@@ -1,6 +1,5 @@
 //! Predictions as the columns of a CSV file.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use hedgerow::ndarray::Array2;
@@ -124,20 +123,26 @@ pub(crate) fn write_rows(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<
 
 fn field(text: &str, is_terminal: bool) -> String {
     match is_terminal {
-        true => text_field(&console::printable(text)).into_owned(),
-        false => text_field(text).into_owned(),
+        true => text_field(&console::printable(text)),
+        false => text_field(text),
     }
 }
 
 /// `text` as a CSV field that a spreadsheet shows, and does not run as a formula.
-fn text_field(text: &str) -> Cow<'_, str> {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
-        && text.len() > 1
-        && !text.parse().is_ok_and(f64::is_finite);
-    let text: Cow<str> = if is_formula { format!("'{text}").into() } else { text.into() };
-    // Spreadsheets in some countries split at semicolons or tabs.
-    if text.is_empty() || text.contains([',', ';', '\t', '"', '\n', '\r']) {
-        return format!("\"{}\"", text.replace('"', "\"\"")).into();
+fn text_field(text: &str) -> String {
+    /// Spreadsheets in some countries split at semicolons or tabs, and then see a quote that
+    /// follows a comma as plain text. So a cell may start after any of these.
+    const BREAKS: [char; 4] = [';', '\t', '\n', '\r'];
+    let disarmed = |cell: &str| {
+        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        let is_formula = start.starts_with(['=', '+', '-', '@'])
+            && text.len() > 1
+            && !text.parse().is_ok_and(f64::is_finite);
+        if is_formula { format!("'{cell}") } else { cell.to_owned() }
+    };
+    let text: String = text.split_inclusive(BREAKS).map(disarmed).collect();
+    if text.is_empty() || text.contains([',', '"']) || text.contains(BREAKS) {
+        return format!("\"{}\"", text.replace('"', "\"\""));
     }
     text
 }

@@ -54,6 +54,21 @@ fn class_names_stay_text_in_a_spreadsheet() {
 }
 
 #[test]
+fn no_name_in_a_header_starts_a_formula_wherever_a_spreadsheet_splits_it() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "=x,\"a;=1+1\",\"b\n@c\",y\n1,2,3,=no\n4,5,6,\"yes;+2*3\"\n");
+    scratch.succeed("train t.csv --label y -o m --rounds 1");
+    for option in ["", "--output contributions", "--output interactions"] {
+        let csv = scratch.succeed(&format!("predict m t.csv {option}")).stdout;
+        let mut cells = csv.split([',', ';', '\n']).map(|cell| cell.trim_start_matches('"'));
+        assert!(
+            csv.contains(";'") && !cells.any(|cell| cell.starts_with(['=', '+', '@'])),
+            "{csv}"
+        );
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_success() {
     let scratch = Scratch::with_model();
     for arguments in ["predict m.hedgerow penguins.csv", "inspect m.hedgerow"] {

@@ -7,6 +7,7 @@ mod features;
 mod groups;
 mod join;
 mod narrowing;
+mod one_based;
 mod reading;
 mod schema;
 mod sparse;

@@ -1,0 +1,134 @@
+//! What a config file asks for. Any name that is not the old program's own is a parameter.
+
+use std::path::{Path, PathBuf};
+
+use hedgerow::Params;
+use hedgerow::formats::dump::Format;
+
+use super::config::Setting;
+use super::source::Source;
+use crate::failure::{Failure, Outcome};
+use crate::{console, options, output};
+
+/// Stands for no path.
+const NULL: &str = "NULL";
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Task {
+    #[default]
+    Train,
+    Predict,
+    Dump,
+}
+
+/// The fields have the names of the settings.
+#[derive(Default)]
+pub(super) struct Job {
+    config: PathBuf,
+    pub(super) task: Task,
+    pub(super) params: Params,
+    pub(super) n_threads: usize,
+    pub(super) model_in: Option<PathBuf>,
+
+    pub(super) data: Option<Source>,
+    pub(super) evals: Vec<(String, Source)>,
+    pub(super) eval_train: bool,
+    pub(super) num_round: usize,
+    pub(super) model_out: Option<PathBuf>,
+    pub(super) model_dir: PathBuf,
+    pub(super) save_period: usize,
+
+    pub(super) test_data: Option<Source>,
+    pub(super) name_pred: PathBuf,
+    pub(super) pred_margin: bool,
+    pub(super) iteration_begin: usize,
+    pub(super) iteration_end: usize,
+    pub(super) ntree_limit: usize,
+
+    pub(super) fmap: Option<PathBuf>,
+    pub(super) name_dump: PathBuf,
+    pub(super) dump_format: Format,
+    pub(super) dump_stats: bool,
+}
+
+impl Job {
+    pub(super) fn new(config: &Path, settings: Vec<Setting>) -> Outcome<Self> {
+        let mut job = Self {
+            config: config.to_owned(),
+            num_round: 10,
+            name_pred: "pred.txt".into(),
+            name_dump: "dump.txt".into(),
+            ..Self::default()
+        };
+        settings.iter().try_for_each(|setting| job.take(setting))?;
+        job.n_threads = options::n_threads(&job.params)?;
+        Ok(job)
+    }
+
+    fn take(&mut self, setting: &Setting) -> Outcome {
+        let Setting { name, value, .. } = setting;
+        let path = || (value != NULL).then(|| PathBuf::from(value));
+        let source = || (value != NULL).then(|| Source::new(setting)).transpose();
+        match (name.as_str(), value.as_str()) {
+            ("task", "train") => self.task = Task::Train,
+            ("task", "pred") => self.task = Task::Predict,
+            ("task", "dump") => self.task = Task::Dump,
+            ("task", _) => return Err(setting.unexpected("train, pred or dump")),
+            ("model_in", _) => self.model_in = path(),
+            ("data" | "train_path", _) => self.data = source()?,
+            ("eval_train", _) => self.eval_train = setting.parse()?,
+            ("num_round", _) => {
+                self.num_round = setting.parse()?;
+                if self.num_round == 0 {
+                    return Err(setting.unexpected("at least 1"));
+                }
+            }
+            ("model_out", _) => self.model_out = path(),
+            ("model_dir", _) => self.model_dir = path().unwrap_or_default(),
+            ("save_period", _) => self.save_period = setting.parse()?,
+            ("test:data" | "test_path", _) => self.test_data = source()?,
+            ("name_pred", _) => self.name_pred = value.into(),
+            ("pred_margin", _) => self.pred_margin = setting.parse()?,
+            ("iteration_begin", _) => self.iteration_begin = setting.parse()?,
+            ("iteration_end", _) => self.iteration_end = setting.parse()?,
+            ("ntree_limit", _) => self.ntree_limit = setting.parse()?,
+            ("fmap" | "name_fmap", _) => self.fmap = path(),
+            ("name_dump", _) => self.name_dump = value.into(),
+            ("dump_format", _) => self.dump_format = setting.parse()?,
+            ("dump_stats", _) => self.dump_stats = setting.parse()?,
+            ("dsplit", "row" | "col" | "auto") => {
+                console::warn("parameter dsplit: unused, since one process has all the data");
+            }
+            ("dsplit", _) => return Err(setting.unexpected("row or col")),
+            _ => match name.strip_prefix("eval[").and_then(|rest| rest.strip_suffix(']')) {
+                Some(set) => {
+                    self.evals.retain(|(other, _)| other != set);
+                    self.evals.extend(source()?.map(|source| (set.to_owned(), source)));
+                }
+                None => {
+                    let alone = Params::new().set(name, value);
+                    hedgerow::check_param_names(&alone).map_err(|error| setting.refusal(error))?;
+                    self.params.push(name, value);
+                }
+            },
+        }
+        Ok(())
+    }
+
+    /// Refuses to write over the config file, anything that it reads data from, or a `model`.
+    pub(super) fn check_spares(&self, path: &Path, model: Option<&PathBuf>) -> Outcome {
+        let evals = self.evals.iter().map(|(_, source)| source);
+        let tables = evals.chain(&self.data).chain(&self.test_data).map(|source| &source.path);
+        let inputs = tables.chain([&self.config]).chain(&self.fmap).chain(model);
+        output::check_spares(path, inputs).map_err(|_| {
+            let path = path.display();
+            Failure::WrongCall(format!(
+                "writing {path} would overwrite an input; choose another name"
+            ))
+        })
+    }
+}
+
+pub(super) fn needed<T>(setting: Option<T>, problem: &str) -> Outcome<T> {
+    setting.ok_or_else(|| Failure::WrongCall(problem.to_owned()))
+}
