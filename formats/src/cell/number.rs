@@ -24,7 +24,7 @@ pub(super) fn parse(
     let (start, end) = (text.find(is_numeral)?, text.rfind(is_numeral)? + 1);
     let affixes = Affixes::of(&text[..start], &text[end..])?;
     let (mantissa, exponent) = match text[start..end].split_once(['e', 'E']) {
-        Some((mantissa, exponent)) => (mantissa, Some(exponent.parse::<i32>().ok()?)),
+        Some((mantissa, exponent)) => (mantissa, Some(exponent.parse::<i128>().ok()?)),
         None => (&text[start..end], None),
     };
     let Digits { whole, mark, fraction, separator } = Digits::of(mantissa)?;

@@ -129,8 +129,12 @@ pub(crate) fn warn_of_other_units(
     for (column, notation) in columns.iter().zip(notations) {
         let trained = trained(column, request).and_then(|reading| reading.unit);
         if request.schema.is_some() && notation.unit != trained {
+            let advice = match notation.unit.xor(trained) {
+                Some(Unit::Date | Unit::Timestamp) => "a spreadsheet's serial numbers will not do",
+                _ => "check that they are on one scale",
+            };
             request.options.warnings.warn(format!(
-                "{column} holds {}, but in training it held {}; check that they are on one scale",
+                "{column} holds {}, but in training it held {}; {advice}",
                 name(notation.unit),
                 name(trained)
             ));

@@ -52,6 +52,10 @@ pub(super) fn read(
         column_type::warn_of_lost_seconds(column, &summary, warnings);
         if column.role == Role::Feature {
             column_type::warn_of_row_ids(&rows, slot, column, &summary, warnings);
+            if summary.n_rows > 0 && summary.n_numbers + summary.n_answers == 0 {
+                let argument = column.argument();
+                warnings.warn(format!("{column} has no values; --ignore {argument} leaves it out"));
+            }
         }
     }
     let names = columns.iter().map(|column| column.name.clone());

@@ -83,3 +83,22 @@ fn another_kind_of_value_than_in_training_draws_a_warning() {
     assert_eq!(rows.unwrap(), ["45", "50"]);
     assert!(matches!(&warnings[..], [only] if only.contains("in training it held percentages")));
 }
+
+#[test]
+fn jumbled_cells_read_alike_in_batches() {
+    let parts = [
+        "1", "0", "12", "234", "2024", ".", ",", "/", "-", ":", " ", "e", "%", "€", "(", ")", "T",
+        "Jan", "\u{a0}", "+",
+    ];
+    let schemas = ["2.5", "1.234,5", "13/01/2024"].map(|cell| schema(&reader(), &table(&[cell])));
+    let mut state = 1_usize;
+    let mut draw = |n_choices: usize| {
+        state = (state * 25_173 + 13_849) % 65_536;
+        state / 16 % n_choices
+    };
+    for case in 0..150 {
+        let cell: String = (0..=draw(5)).map(|_| parts[draw(parts.len())]).collect();
+        let (rows, _) = read_both_ways(&schemas[case % 3], table(&["0", &cell]));
+        assert!(rows.map_or_else(|message| message.contains("line 3"), |rows| rows.len() == 2));
+    }
+}

@@ -49,7 +49,8 @@ fn timestamps_that_floats_cannot_tell_apart() {
 }
 
 #[test]
-fn units_and_totals() {
+fn units_totals_and_empty_columns() {
+    assert_warned(&table(&["", "NA"]), "has no values");
     assert_warned(&table(&["36 months", "60 months"]), "unit \"months\"");
     assert_refused(read(&reader(), table_of(|row| format!("{row}.5 kg"))), &["line 2", "unit"]);
     assert_refused(read(&reader(), table(&["kg", "1.5", "2.5"])), &["line 2", "holds units"]);
