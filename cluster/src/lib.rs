@@ -1,1 +1,45 @@
-//! Collective operations over TCP and MPI.
+//! Collective operations between processes, over [`tcp`] or, with the `mpi` feature, over MPI.
+//!
+//! Both transports send heartbeats from a thread of their own. So a worker may compute for as long
+//! as it likes, and one that dies or freezes is named by all the rest.
+//! `docs/cluster-transports.md` describes the protocol.
+
+mod fault;
+mod ledger;
+mod operation;
+pub mod tcp;
+mod watch;
+
+use std::time::Duration;
+
+use hedgerow_core::Collective;
+
+pub use fault::lost_worker;
+
+/// How long a worker may be silent, unless a job sets its own limit.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// A [`Collective`] whose workers are processes, and so can be lost.
+pub trait Cluster: Collective {
+    /// What this worker has exchanged so far.
+    fn traffic(&self) -> Traffic;
+
+    /// The worker whose death or silence has ended the job, if that is how it ended.
+    fn lost_worker(&self) -> Option<usize>;
+
+    /// Leaves the job, once the others have all that this worker sent. No operation may follow.
+    /// Dropping the cluster does the same.
+    fn close(&self);
+}
+
+/// What one worker has exchanged with all the others, heartbeats aside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// The bytes that it has sent.
+    pub bytes_sent: u64,
+    /// The bytes that it has received.
+    pub bytes_received: u64,
+    /// The collective operations that it has finished.
+    pub n_exchanges: u64,
+}

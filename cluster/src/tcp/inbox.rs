@@ -1,0 +1,69 @@
+//! Where the messages of one step go as they arrive.
+
+use std::io::{self, Read};
+
+use bytemuck::cast_slice_mut;
+use hedgerow_core::Reduce;
+
+/// Values are folded in this many at a time, while they are still in cache.
+const CHUNK_VALUES: usize = 16_384;
+const CHUNK_BYTES: usize = CHUNK_VALUES * size_of::<i64>();
+
+/// The lists have an item for each rank.
+pub(super) enum Inbox<'a> {
+    /// Messages of any length. They grow with the bytes that come, not with those promised.
+    Gather(&'a mut [Vec<u8>]),
+    /// Each message is read straight into its place.
+    Place(Vec<&'a mut [i64]>),
+    /// Each message is combined with `totals`. Integers let that happen in any order.
+    Fold { totals: &'a mut [i64], reduce: Reduce },
+}
+
+impl Inbox<'_> {
+    /// Whether a message of `n_bytes` from the worker `rank` fits.
+    pub(super) fn takes(&self, rank: usize, n_bytes: usize) -> bool {
+        match self {
+            Self::Gather(_) => true,
+            Self::Place(places) => size_of_val(places[rank]) == n_bytes,
+            Self::Fold { totals, .. } => size_of_val(*totals) == n_bytes,
+        }
+    }
+
+    /// Reads on from byte `n_read` of a message of `n_bytes`, and gives how many more came. `chunk`
+    /// belongs to the sender, and holds what cannot be folded in yet.
+    pub(super) fn read(
+        &mut self,
+        rank: usize,
+        stream: &mut impl Read,
+        chunk: &mut Vec<i64>,
+        [n_read, n_bytes]: [usize; 2],
+    ) -> io::Result<usize> {
+        match self {
+            Self::Gather(messages) => {
+                let message = &mut messages[rank];
+                message.resize(n_bytes.min(n_read + CHUNK_BYTES), 0);
+                stream.read(&mut message[n_read..])
+            }
+            Self::Place(places) => stream.read(&mut cast_slice_mut(places[rank])[n_read..]),
+            Self::Fold { totals, reduce } => {
+                let (chunk_idx, offset) = (n_read / CHUNK_BYTES, n_read % CHUNK_BYTES);
+                let totals = &mut totals[chunk_idx * CHUNK_VALUES..];
+                chunk.resize(CHUNK_VALUES, 0);
+                let values = &mut chunk[..totals.len().min(CHUNK_VALUES)];
+                let n_more = stream.read(&mut cast_slice_mut(values)[offset..])?;
+                if offset + n_more == size_of_val(values) {
+                    fold(totals, values, *reduce);
+                }
+                Ok(n_more)
+            }
+        }
+    }
+}
+
+fn fold(totals: &mut [i64], values: &[i64], reduce: Reduce) {
+    let pairs = totals.iter_mut().zip(values);
+    match reduce {
+        Reduce::Sum => pairs.for_each(|(total, &value)| *total = total.wrapping_add(value)),
+        Reduce::Max => pairs.for_each(|(total, &value)| *total = value.max(*total)),
+    }
+}

@@ -1,0 +1,183 @@
+//! One step of an exchange: a message to every other worker, and one from each.
+//!
+//! The calling thread does it all, with no hand-off. It goes round the sockets and moves what each
+//! will take or give without waiting, so large messages that cross cannot deadlock. When none will,
+//! it sleeps on one that has more to give.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, IoSlice, Read, Write};
+use std::net::TcpStream;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use bytemuck::{Zeroable, bytes_of, bytes_of_mut};
+use hedgerow_core::{Error, Result};
+
+use super::inbox::Inbox;
+use super::monitor::Status;
+use crate::fault::Cause;
+use crate::operation::{Header, Operation};
+
+/// Writing no more at once lets the peer start reading, and keeps both sides in cache.
+const MAX_WRITE_BYTES: usize = 256 << 10;
+/// An answer that comes this soon is not worth falling asleep for.
+const SPIN: Duration = Duration::from_micros(100);
+/// The longest sleep on one socket, while others may have become ready.
+const NAP: Duration = Duration::from_millis(2);
+
+const HEADER_BYTES: usize = size_of::<Header>();
+
+/// The data connection to one worker.
+#[derive(Debug)]
+pub(super) struct Link {
+    pub(super) rank: usize,
+    /// The buffer gets a small message and its header in one call. Large reads pass it by.
+    stream: BufReader<TcpStream>,
+    chunk: Vec<i64>,
+}
+
+impl Link {
+    pub(super) fn new(rank: usize, stream: TcpStream) -> io::Result<Self> {
+        stream.set_nodelay(true)?;
+        stream.set_read_timeout(Some(NAP))?;
+        stream.set_nonblocking(true)?;
+        Ok(Self { rank, stream: BufReader::new(stream), chunk: Vec::new() })
+    }
+
+    /// Returns when there is something to read, or after a nap.
+    fn wait(&mut self) -> io::Result<()> {
+        self.stream.get_ref().set_nonblocking(false)?;
+        let filled = self.stream.fill_buf().map(drop);
+        self.stream.get_ref().set_nonblocking(true).and(filled)
+    }
+}
+
+/// This step's two messages on one link. The counts include the headers.
+struct Transfer<'a> {
+    link: &'a mut Link,
+    body: &'a [u8],
+    n_sent: usize,
+    received: Header,
+    n_received: usize,
+    /// Why it broke is for the monitor to find out: the worker may have left because of another.
+    is_broken: bool,
+}
+
+impl Transfer<'_> {
+    fn is_sending(&self) -> bool {
+        self.n_sent < HEADER_BYTES + self.body.len()
+    }
+
+    fn is_receiving(&self) -> bool {
+        let n_read = self.n_received.checked_sub(HEADER_BYTES);
+        n_read.is_none_or(|n_read| (n_read as u64) < self.received.n_bytes)
+    }
+
+    fn is_open(&self) -> bool {
+        self.is_sending() || self.is_receiving()
+    }
+
+    /// The bytes that a read or a write moved.
+    fn moved(&mut self, outcome: io::Result<usize>) -> usize {
+        let outcome =
+            outcome.and_then(|n| if n > 0 { Ok(n) } else { Err(ErrorKind::Other.into()) });
+        self.is_broken |= outcome.as_ref().is_err_and(|error| !super::is_not_ready(error));
+        outcome.unwrap_or(0)
+    }
+
+    fn send(&mut self, operation: Operation) {
+        let header = Header { operation, n_bytes: self.body.len() as u64 };
+        let header = &bytes_of(&header)[self.n_sent.min(HEADER_BYTES)..];
+        let body = &self.body[self.n_sent.saturating_sub(HEADER_BYTES)..];
+        let parts = [header, &body[..body.len().min(MAX_WRITE_BYTES)]].map(IoSlice::new);
+        let outcome = self.link.stream.get_mut().write_vectored(&parts);
+        self.n_sent += self.moved(outcome);
+    }
+
+    fn receive(&mut self, operation: Operation, own_rank: usize, inbox: &mut Inbox) -> Result<()> {
+        let rank = self.link.rank;
+        if self.n_received < HEADER_BYTES {
+            let unread = &mut bytes_of_mut(&mut self.received)[self.n_received..];
+            let outcome = self.link.stream.read(unread);
+            self.n_received += self.moved(outcome);
+            if self.n_received < HEADER_BYTES {
+                return Ok(());
+            }
+            operation.check(own_rank, self.received.operation, rank)?;
+            let n_bytes = self.received.n_bytes;
+            if !usize::try_from(n_bytes).is_ok_and(|n_bytes| inbox.takes(rank, n_bytes)) {
+                return Err(Error::other(format!(
+                    "worker {rank} sent {n_bytes} bytes, which is wrong when it {operation}"
+                )));
+            }
+        }
+        if self.is_receiving() {
+            let position = [self.n_received - HEADER_BYTES, self.received.n_bytes as usize];
+            let outcome = inbox.read(rank, &mut self.link.stream, &mut self.link.chunk, position);
+            self.n_received += self.moved(outcome);
+        }
+        Ok(())
+    }
+}
+
+/// Sends each worker `body_for` its rank, and takes theirs into `inbox`. `describe` is given the
+/// step's number. Returns the bytes sent and received.
+pub(super) fn run<'a>(
+    links: &'a mut [Link],
+    status: &Status,
+    describe: impl FnOnce(u64) -> Operation,
+    body_for: impl Fn(usize) -> &'a [u8],
+    mut inbox: Inbox,
+) -> Result<[usize; 2]> {
+    let ledger = &status.ledger;
+    let step = ledger.begin_step()?;
+    let operation = describe(step);
+    let start = |link: &'a mut Link| {
+        let (body, received) = (body_for(link.rank), Header::zeroed());
+        Transfer { link, body, n_sent: 0, received, n_received: 0, is_broken: false }
+    };
+    let mut transfers: Vec<Transfer> = links.iter_mut().map(start).collect();
+    let (mut moved, mut last_moved, mut stuck_since) = ([0, 0], Instant::now(), None);
+    while transfers.iter().any(Transfer::is_open) {
+        for transfer in transfers.iter_mut().filter(|one| one.is_sending() && !one.is_broken) {
+            transfer.send(operation);
+        }
+        for transfer in transfers.iter_mut().filter(|one| one.is_receiving() && !one.is_broken) {
+            let received = transfer.receive(operation, ledger.rank, &mut inbox);
+            received.inspect_err(|error| ledger.leave(Cause::failed(error)))?;
+        }
+        let add =
+            |[sent, got]: [usize; 2], one: &Transfer| [sent + one.n_sent, got + one.n_received];
+        let total = transfers.iter().fold([0, 0], add);
+        if total != moved {
+            (moved, last_moved, stuck_since) = (total, Instant::now(), None);
+        } else if last_moved.elapsed() > SPIN {
+            check_links(&transfers, status, step, &mut stuck_since);
+            ledger.check(step)?;
+            wait(&mut transfers, last_moved.elapsed());
+        }
+    }
+    ledger.finish_step();
+    Ok(moved)
+}
+
+/// Gives up a worker that has come to this step and still moves no data, as when a firewall has
+/// forgotten an idle connection.
+fn check_links(transfers: &[Transfer], status: &Status, step: u64, since: &mut Option<Duration>) {
+    let is_stuck = |one: &&Transfer| one.is_broken || status.has_begun(one.link.rank, step);
+    let Some(stuck) = transfers.iter().filter(|one| one.is_open()).find(is_stuck) else { return };
+    let now = status.now();
+    // A little later than the monitor, which knows better if the worker is frozen.
+    if now - *since.get_or_insert(now) > status.timeout + status.timeout / 4 {
+        status.ledger.lose(stuck.link.rank, Cause::CutOff { from: status.ledger.rank });
+    }
+}
+
+fn wait(transfers: &mut [Transfer], idle: Duration) {
+    match transfers.iter_mut().find(|one| one.is_receiving() && !one.is_broken) {
+        Some(awaited) => {
+            awaited.is_broken =
+                awaited.link.wait().is_err_and(|error| !super::is_not_ready(&error));
+        }
+        None => thread::sleep(NAP.min(idle / 4)),
+    }
+}
