@@ -136,7 +136,10 @@ impl Heading {
     /// The columns that `request` needs: the features first, in the model's order if there is one.
     pub(crate) fn choose<'a>(&self, request: Request<'a>) -> Result<Vec<Column<'a>>> {
         if self.delimiter.is_none() {
-            request.options.cells.warn_if_given(&request.options.warnings);
+            request
+                .options
+                .cells
+                .warn_if_given(request.schema.is_some(), &request.options.warnings);
         }
         let targets = self.targets(request)?;
         let mut is_taken = vec![false; self.n_columns()];

@@ -44,14 +44,14 @@ pub(crate) struct CellOptions {
 }
 
 impl CellOptions {
-    /// Warns of each option that was given, for a file that is not delimited text.
-    pub(crate) fn warn_if_given(&self, warnings: &Warnings) {
+    /// Warns of each option that a file with typed columns has no use for. Its strings are read as
+    /// numbers only for a model.
+    pub(crate) fn warn_if_given(&self, has_model: bool, warnings: &Warnings) {
         let flags = [
             ("--delimiter", self.delimiter.is_some()),
             ("--skip-rows", self.n_skipped_rows.is_some()),
-            ("--decimal", self.decimal_mark.is_some()),
-            ("--date-order", self.date_order.is_some()),
-            ("--missing", !self.missing.is_empty()),
+            ("--decimal", self.decimal_mark.is_some() && !has_model),
+            ("--date-order", self.date_order.is_some() && !has_model),
         ];
         for (flag, _) in flags.into_iter().filter(|&(_, is_given)| is_given) {
             warnings.warn(format!("{flag} is unused for a file that is not delimited text"));
@@ -189,7 +189,7 @@ impl TableReader {
         self
     }
 
-    /// Reads this word or number as a missing value, in every column of a CSV file.
+    /// Reads this word or number as a missing value, in every column.
     pub fn missing(mut self, word: impl Into<String>) -> Self {
         self.cells.missing.push(word.into());
         self
