@@ -60,6 +60,7 @@ pub use hedgerow_core::survival;
 pub use hedgerow_core::train::{
     Best, Callback, Checkpoints, CrossValidated, EarlyStopping, Flow, Fold, Folds, History, Series,
     Spread, Trained, UnknownParams, check_param_names, general_params, param_spellings,
+    splits_columns,
 };
 pub use hedgerow_core::{
     BatchPredictor, Collective, Dataset, Error, Importance, Model, Output, Params, PredictOptions,

@@ -6,7 +6,7 @@
 use hedgerow_core::train::Respell;
 use hedgerow_core::{Error, Params, Result};
 
-use Meaning::{Implies, Item, Renamed, Unused};
+use Meaning::{Implies, Item, Renamed, Unused, UnusedItem};
 
 hedgerow_core::__private::inventory::submit!(Respell(respell));
 
@@ -22,6 +22,8 @@ enum Meaning {
     Implies(fn(f64) -> Option<String>),
     /// One item of its value, the item that takes its place if any, and the pairs that it implies.
     Item(&'static str, &'static str, &'static str),
+    /// One item of its value that stands for nothing, and the reason.
+    UnusedItem(&'static str, &'static str),
 }
 
 const BY_ROUND: Meaning = Unused("every round has random numbers of its own");
@@ -58,6 +60,9 @@ const TABLE: &[(&str, Meaning)] = &[
     ("fail_on_invalid_gpu_id", BY_DEVICE),
     ("use_rmm", FOR_SPEED),
     ("use_cuda_async_pool", FOR_SPEED),
+    // Workers
+    ("updater", Item("distcol", "grow_quantile_histmaker", "dsplit=col")),
+    ("updater", UnusedItem("sync", "every worker already has the same trees")),
     // Trees
     ("updater", Item("grow_local_histmaker", "grow_histmaker", "")),
     ("updater", Item("grow_skmaker", "grow_histmaker", "")),
@@ -156,22 +161,33 @@ impl Meaning {
                 });
             }
             Item(old, new, pairs) => {
-                let items = || value.split(|letter: char| !is_in_name(letter));
-                if !items().any(|item| item == old) {
-                    return Ok(Some(value.to_owned()));
-                }
+                let Some(rest) = replace_item(value, old, new) else {
+                    return Ok(Some(value.into()));
+                };
                 imply(pairs);
                 let today = if new.is_empty() { "the default" } else { new };
                 let with = if pairs.is_empty() { String::new() } else { format!(" with {pairs}") };
                 note(format!("{old} is an old spelling, taken as {today}{with}"));
-                let items = items().map(|item| if item == old { new } else { item });
-                return Ok(Some(
-                    items.filter(|item| !item.is_empty()).collect::<Vec<_>>().join(","),
-                ));
+                return Ok(Some(rest));
+            }
+            UnusedItem(old, reason) => {
+                let Some(rest) = replace_item(value, old, "") else {
+                    return Ok(Some(value.into()));
+                };
+                note(format!("{old} is unused, since {reason}"));
+                return Ok(Some(rest));
             }
         }
         Ok(None)
     }
+}
+
+/// A `list` with `new` in place of its item `old`, or nothing if it has no such item.
+fn replace_item(list: &str, old: &str, new: &str) -> Option<String> {
+    let items = || list.split(|letter: char| !is_in_name(letter));
+    let replaced = items().map(|item| if item == old { new } else { item });
+    let kept: Vec<&str> = replaced.filter(|item| !item.is_empty()).collect();
+    items().any(|item| item == old).then(|| kept.join(","))
 }
 
 fn is_in_name(letter: char) -> bool {
@@ -209,6 +225,8 @@ mod tests {
             ("eval_metric=[auto,error@0.7]", "eval_metric=error@0.7"),
             ("device=cpu tree_method=gpu_hist", "device=cuda device=cpu tree_method=hist"),
             ("updater=grow_skmaker,prune", "updater=grow_histmaker,prune"),
+            ("updater=distcol", "dsplit=col updater=grow_quantile_histmaker"),
+            ("updater=grow_histmaker,sync", "updater=grow_histmaker"),
             ("gpu_id=-1", "device=cpu"),
             ("gpu_id=2", "device=cuda:2"),
             ("sketch_eps=0.03", "max_bin=33"),

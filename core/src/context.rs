@@ -8,20 +8,30 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::collective::{RowOrder, Solo};
+use crate::data::ColumnShare;
 use crate::{Collective, Error, Reduce, Result, Warnings};
 
 /// This worker's place in the job, for one dataset. The default is a job with one worker.
+///
+/// Its collective joins those who hold other rows. Under a column split each worker has them all,
+/// so it is that of one worker, and whatever goes by rows alone need know nothing of the others.
 #[derive(Clone, Debug)]
 pub struct Context {
     collective: Arc<dyn Collective>,
     order: Arc<RowOrder>,
+    columns: Option<ColumnShare>,
     warnings: Warnings,
 }
 
 impl Context {
     /// The context of a job with one worker.
     pub fn solo(warnings: Warnings) -> Self {
-        Self { collective: Arc::new(Solo), order: Arc::default(), warnings }
+        Self { collective: Arc::new(Solo), order: Arc::default(), columns: None, warnings }
+    }
+
+    /// The context of a worker that holds some columns of all the rows.
+    pub(crate) fn of_columns(share: ColumnShare) -> Self {
+        Self { columns: Some(share), ..Self::solo(Warnings::silent()) }
     }
 
     /// The context of a worker that holds `n_rows` rows. Every worker must call this together.
@@ -41,7 +51,7 @@ impl Context {
         parts: &[(u64, usize)],
         warnings: Warnings,
     ) -> Result<Self> {
-        let unplaced = Self { collective, order: Arc::default(), warnings };
+        let unplaced = Self { collective, ..Self::solo(warnings) };
         if unplaced.is_solo() {
             return Ok(unplaced);
         }
@@ -57,12 +67,23 @@ impl Context {
         Ok(Self { order: Arc::new(RowOrder::new(parts, unplaced.collective.rank())), ..unplaced })
     }
 
-    /// The link to the other workers.
+    /// The link to the workers that hold the other rows.
     pub fn collective(&self) -> &dyn Collective {
         &*self.collective
     }
 
-    /// Whether the job has no other worker.
+    /// This worker's columns, if other workers hold the rest.
+    pub fn column_share(&self) -> Option<&ColumnShare> {
+        self.columns.as_ref()
+    }
+
+    /// A context for exchanges among all the job's workers, whether they share rows or columns.
+    pub fn everyone(&self) -> Self {
+        let collective = self.columns.as_ref().map_or(&self.collective, |share| &share.collective);
+        Self { collective: Arc::clone(collective), columns: None, ..self.clone() }
+    }
+
+    /// Whether no other worker holds rows that this one lacks.
     pub fn is_solo(&self) -> bool {
         self.collective.n_workers() == 1
     }

@@ -1,6 +1,7 @@
 //! Seeded tables, and the few lines that most tests would otherwise repeat.
 
 use std::fmt::Debug;
+use std::ops::Range;
 
 use hedgerow::ndarray::{Array2, ArrayView1, Axis};
 use hedgerow::{Categories, Dataset, Model, Output, Params, PredictOptions, Result, SparseMatrix};
@@ -72,6 +73,16 @@ impl Table {
             features: self.features.select(Axis(0), &rows),
             categorical: self.categorical.clone(),
             signal: rows.iter().map(|&row| self.signal[row]).collect(),
+        }
+    }
+
+    /// Some of its columns, with the same signal.
+    pub(crate) fn strip(&self, columns: Range<usize>) -> Self {
+        let categorical = self.categorical.iter().filter(|column| columns.contains(column));
+        Self {
+            categorical: categorical.map(|column| column - columns.start).collect(),
+            features: self.features.select(Axis(1), &columns.collect::<Vec<_>>()),
+            signal: self.signal.clone(),
         }
     }
 

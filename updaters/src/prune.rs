@@ -25,6 +25,10 @@ impl TreeUpdater for Prune {
         false
     }
 
+    fn takes_column_split(&self) -> bool {
+        true
+    }
+
     fn update(
         &mut self,
         job: &TreeJob<'_>,

@@ -58,7 +58,7 @@ impl Ledger {
         reach: Reach,
         features: &AlignedFeatures<'_>,
         margins: &mut Planes<f32>,
-    ) {
+    ) -> Result<()> {
         let step = reach.step();
         if step != self.step {
             self.sums.view_mut().fill(0);
@@ -73,10 +73,11 @@ impl Ledger {
             steps(weights[changed[position]], value) - steps(self.weights[changed[position]], value)
         };
         Predictor::mapped(changed.iter().map(|&idx| model.tree(idx)), difference)
-            .add_all(features, self.sums.view_mut());
+            .add_all(features, self.sums.view_mut())?;
         self.weights.copy_from_slice(weights);
         Zip::from(margins.view_mut()).and(self.start.view()).and(self.sums.view()).par_for_each(
             |margin, &start, &sum| *margin = (f64::from(start) + sum as f64 * step) as f32,
         );
+        Ok(())
     }
 }

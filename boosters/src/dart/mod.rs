@@ -81,8 +81,7 @@ impl Booster for Dart {
         rounds: Range<usize>,
         margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()> {
-        self.predictor().add_margins(features, self.gbtree.span(rounds), 0, margins);
-        Ok(())
+        self.predictor().add_margins(features, self.gbtree.span(rounds), 0, margins)
     }
 
     fn row_scorer(&self) -> Option<&dyn RowScorer> {
@@ -92,6 +91,10 @@ impl Booster for Dart {
 
     fn leaves(&self, features: &AlignedFeatures<'_>, rounds: Range<usize>) -> Result<Array2<f32>> {
         self.gbtree.leaves(features, rounds)
+    }
+
+    fn takes_column_split(&self) -> bool {
+        true
     }
 
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {

@@ -85,8 +85,7 @@ impl DartTrainer {
         let ledger = self.ledgers.get_mut(&set).ok_or_else(|| crate::never_started(set))?;
         let mut weights = self.model.weights.clone();
         self.dropped.iter().for_each(|&idx| weights[idx] = 0.0);
-        ledger.settle(&self.model.gbtree, &weights, self.reach, features, margins);
-        Ok(())
+        ledger.settle(&self.model.gbtree, &weights, self.reach, features, margins)
     }
 }
 

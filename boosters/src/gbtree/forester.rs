@@ -137,6 +137,7 @@ impl Forester {
         tree: &mut Tree,
         mut margins: Option<&mut Planes<f32>>,
     ) -> Result<()> {
+        self.check_split(job.round)?;
         job.n_outputs = tree.width();
         let outputs = job.output_idx..job.output_idx + job.n_outputs;
         let mut outcome = Margins::Untouched;
@@ -151,7 +152,7 @@ impl Forester {
         if let (Some(margins), Margins::Untouched) = (margins, outcome) {
             let features = AlignedFeatures::as_is(job.round.data);
             Predictor::new([(&*tree, job.output_idx)].into_iter())
-                .add_all(&features, margins.view_mut());
+                .add_all(&features, margins.view_mut())?;
         }
         Ok(())
     }
@@ -169,6 +170,19 @@ impl Forester {
             _ => return self.check_width(self.tree_width),
         };
         Err(Error::param("updater", problem))
+    }
+
+    fn check_split(&self, round: &Round<'_>) -> Result<()> {
+        match self.updaters.iter().find(|(_, updater)| !updater.takes_column_split()) {
+            Some((name, _)) if round.context.column_share().is_some() => Err(Error::param(
+                "updater",
+                format!(
+                    "{name} cannot work under a column split; use tree_method=hist or approx, or \
+                     split the rows instead"
+                ),
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn check_width(&self, width: usize) -> Result<()> {

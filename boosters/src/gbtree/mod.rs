@@ -107,8 +107,7 @@ impl Booster for GbTree {
         rounds: Range<usize>,
         margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()> {
-        self.predictor().add_margins(features, self.span(rounds), 0, margins);
-        Ok(())
+        self.predictor().add_margins(features, self.span(rounds), 0, margins)
     }
 
     fn row_scorer(&self) -> Option<&dyn RowScorer> {
@@ -122,8 +121,12 @@ impl Booster for GbTree {
         let mut leaves =
             Array2::from_shape_vec((n_rows, trees.len()), zeros).map_err(Error::other)?;
         let finder = self.leaf_finder.get_or_init(|| Arc::new(Predictor::of_leaves(&self.trees)));
-        finder.add_margins(features, trees.clone(), trees.start, leaves.view_mut());
+        finder.add_margins(features, trees.clone(), trees.start, leaves.view_mut())?;
         Ok(leaves)
+    }
+
+    fn takes_column_split(&self) -> bool {
+        true
     }
 
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {

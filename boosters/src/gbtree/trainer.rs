@@ -71,8 +71,7 @@ impl BoosterTrainer for GbTreeTrainer {
         margins: &mut Planes<f32>,
     ) -> Result<()> {
         let new_trees = self.model.trees_of(self.model.last_round());
-        Predictor::new(new_trees).add_all(features, margins.view_mut());
-        Ok(())
+        Predictor::new(new_trees).add_all(features, margins.view_mut())
     }
 
     fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {

@@ -9,11 +9,13 @@
 //! All add each row's leaves to its margins in the order of the trees, so all give the bits of
 //! `Tree::leaf` and a running sum, and the choice among them is one of speed alone. Each can score
 //! any run of its trees, so a range of rounds needs no compiling of its own. The walker has no
-//! `unsafe`, and is all that runs under `HEDGEROW_SIMD=scalar`.
+//! `unsafe`, and is all that runs under `HEDGEROW_SIMD=scalar`. Under a column split, the workers
+//! take its steps together (`shared`).
 
 mod categories;
 mod nodes;
 mod packed;
+mod shared;
 mod sieve;
 #[cfg(test)]
 mod tests;
@@ -25,8 +27,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::plugin::Row;
-use hedgerow_core::simd;
 use hedgerow_core::tree::Tree;
+use hedgerow_core::{Result, simd};
 use ndarray::{ArrayViewMut1, ArrayViewMut2};
 
 use packed::Packed;
@@ -95,8 +97,12 @@ impl<T: Value> Predictor<T> {
     }
 
     /// Adds every tree's output to a rows × outputs array.
-    pub(crate) fn add_all(&self, features: &AlignedFeatures<'_>, margins: ArrayViewMut2<'_, T>) {
-        self.add_margins(features, 0..self.walker.trees.len(), 0, margins);
+    pub(crate) fn add_all(
+        &self,
+        features: &AlignedFeatures<'_>,
+        margins: ArrayViewMut2<'_, T>,
+    ) -> Result<()> {
+        self.add_margins(features, 0..self.walker.trees.len(), 0, margins)
     }
 
     /// Adds the output of some `trees` to an array of rows × the outputs from `first_output` on.
@@ -106,11 +112,14 @@ impl<T: Value> Predictor<T> {
         trees: Range<usize>,
         first_output: usize,
         margins: ArrayViewMut2<'_, T>,
-    ) {
+    ) -> Result<()> {
         if trees.is_empty() || margins.is_empty() {
-            return;
+            return Ok(());
         }
         let job = Job { features, trees, first_output };
+        if let Some(share) = features.column_share() {
+            return self.walker.add_shared_margins(&job, share, margins);
+        }
         let walking = self.walker.cycles(&job);
         // A sieve gains by sharing its masks among trees.
         let sieve = if job.trees.len() > 1 { self.sieve_if_earned(walking) } else { None };
@@ -118,6 +127,7 @@ impl<T: Value> Predictor<T> {
             Some(sieve) => sieve.add_margins(&job, margins),
             None => self.walker.add_margins(&job, margins),
         }
+        Ok(())
     }
 
     /// Adds the output of some `trees` for one row.

@@ -72,6 +72,10 @@ impl Node {
         self.missing_child & !1
     }
 
+    pub(super) fn missing_child(&self) -> u32 {
+        self.missing_child
+    }
+
     pub(super) fn is_leaf_at(&self, position: usize) -> bool {
         self.missing_child as usize == position
     }

@@ -176,7 +176,7 @@ fn a_very_deep_chain_on_the_last_possible_feature_is_compiled_and_scored() {
     let matrix = SparseMatrix::new(n_features, vec![0, 1, 2], vec![last; 2], vec![4.5, 99_000.5]);
     let features = AlignedFeatures::as_is(&Dataset::new(matrix.unwrap()).unwrap());
     let mut margins = Array2::zeros((2, 1));
-    predictor.add_all(&features, margins.view_mut());
+    predictor.add_all(&features, margins.view_mut()).unwrap();
     assert_eq!(margins.as_slice().unwrap(), [5.0, 99_001.0]);
     assert!(Sieve::new(&predictor.walker).is_none() && Packed::new(&predictor.walker).is_none());
 }
@@ -205,7 +205,7 @@ fn a_sieve_is_made_only_once_it_would_have_paid_for_itself() {
     let trees: Vec<_> = (0..20).map(|idx| (random_tree(key.child(idx), 30, 1, false), 0)).collect();
     let (predictor, rows) = (compile(&trees), random_rows(key, 10));
     let features = AlignedFeatures::as_is(&Dataset::new(&rows).unwrap());
-    let score = || predictor.add_all(&features, Array2::zeros((10, 1)).view_mut());
+    let score = || predictor.add_all(&features, Array2::zeros((10, 1)).view_mut()).unwrap();
     score();
     assert!(predictor.sieve.get().is_none());
     (0..100).for_each(|_| score());

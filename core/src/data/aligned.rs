@@ -15,7 +15,7 @@ pub use selection::{RowReader, Selection};
 pub(crate) use strays::Strays;
 
 use super::dataset::codes_by_name;
-use super::{Categories, Dataset, Features, Schema, Store, Targets};
+use super::{Categories, ColumnShare, Dataset, Features, Schema, Store, Targets};
 use crate::plugin::Row;
 use crate::{Error, Result, Warnings};
 
@@ -30,6 +30,7 @@ pub struct AlignedFeatures<'a> {
     /// For a feature of the model, its code for each of the data's; NaN if it has none.
     recodings: BTreeMap<usize, Vec<f32>>,
     absent: Absent,
+    share: Option<ColumnShare>,
 }
 
 /// What the values are that sparse data leaves out.
@@ -97,7 +98,8 @@ impl<'a> AlignedFeatures<'a> {
         let (features, targets) = (Arc::clone(&data.features), data.targets.clone());
         let has_zeros = data.schema().absent_is_zero() && features.is_sparse();
         let absent = if has_zeros { Absent::ZeroColumns } else { Absent::Missing };
-        Self { features, targets, sources: None, recodings: BTreeMap::new(), absent }
+        let share = data.context.column_share().cloned();
+        Self { features, targets, sources: None, recodings: BTreeMap::new(), absent, share }
     }
 
     /// The number of rows.
@@ -105,10 +107,22 @@ impl<'a> AlignedFeatures<'a> {
         self.features.dim().0
     }
 
-    /// Prepares to read these features of the model, which must be distinct.
+    /// This worker's columns, if other workers hold the rest.
+    pub fn column_share(&self) -> Option<&ColumnShare> {
+        self.share.as_ref()
+    }
+
+    /// Whether a feature of the model is here, and not with another worker.
+    pub fn holds(&self, feature_idx: u32) -> bool {
+        let source = self.source(feature_idx as usize);
+        self.share.as_ref().is_none_or(|share| share.features().contains(&source))
+    }
+
+    /// Prepares to read these features of the model, which must be distinct and
+    /// [here](Self::holds).
     pub fn select(&self, features: &[u32]) -> Selection<'_> {
         let features = || features.iter().map(|&feature_idx| feature_idx as usize);
-        let sources = features().map(|feature_idx| self.source(feature_idx)).collect();
+        let sources = features().map(|feature_idx| self.stored(feature_idx)).collect();
         let recoded = |(slot, idx)| Some((slot, self.recodings.get(&idx)?.as_slice()));
         let recodings = features().enumerate().filter_map(recoded).collect();
         let absent = if self.absent == Absent::Missing { f32::NAN } else { 0.0 };
@@ -136,6 +150,7 @@ impl<'a> AlignedFeatures<'a> {
     /// Calls `visit` with a whole row, unless it is of a form that only a selection can read.
     pub(crate) fn with_row<T>(&self, row: usize, visit: impl FnOnce(Row<'_>) -> T) -> Option<T> {
         match &self.features.store {
+            _ if self.share.is_some() => None,
             Store::Dense(values) => {
                 let given = values.row(row);
                 let mut values: Cow<[f32]> = match &self.sources {
@@ -170,8 +185,16 @@ impl<'a> AlignedFeatures<'a> {
         self.sources.as_ref().map_or(feature_idx, |sources| sources[feature_idx])
     }
 
+    /// Where the store has a feature of the model that is here.
+    fn stored(&self, feature_idx: usize) -> usize {
+        self.source(feature_idx) - self.share.as_ref().map_or(0, |share| share.features().start)
+    }
+
     fn needs_no_matching(&self) -> bool {
-        self.sources.is_none() && self.recodings.is_empty() && self.absent == Absent::Missing
+        self.share.is_none()
+            && self.sources.is_none()
+            && self.recodings.is_empty()
+            && self.absent == Absent::Missing
     }
 }
 
@@ -199,6 +222,10 @@ fn match_columns(data: &Dataset<'_>, model: &Schema) -> Result<Option<Vec<usize>
                 |name: &String| positions.get(name).copied().ok_or_else(|| lacks(name, given));
             needed.iter().map(position).collect::<Result<_>>().map(Some)
         }
+        // A worker's share that is too short or too long would shift those after it.
+        _ if n_given != n_needed && data.context.column_share().is_some() => Err(Error::data(
+            format!("the workers have {n_given} columns in all; the model needs {n_needed}"),
+        )),
         _ if n_given == n_needed || data.features.is_sparse() => Ok(None),
         // It was sparse until its zeros were stored.
         _ if n_given > n_needed && data.schema().absent_is_zero() => {

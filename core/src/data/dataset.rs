@@ -246,7 +246,7 @@ impl<'a> Dataset<'a> {
             return Ok(Arc::clone(bins));
         }
         // Not under the lock: while it waits for its tasks, this thread may take up another job.
-        let bins = BinMatrix::of(self, max_bin)?;
+        let bins = BinMatrix::of(&self.own_columns(), max_bin)?;
         *cache() = Some(Arc::clone(&bins));
         Ok(bins)
     }

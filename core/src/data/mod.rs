@@ -21,6 +21,7 @@ pub use bounds::TimeBounds;
 pub use dataset::{Dataset, Number};
 pub use features::Features;
 pub(crate) use features::Store;
+pub use join::ColumnShare;
 pub use narrowing::Narrowing;
 pub use reading::{DateOrder, DecimalMark, Reading, SurvivalColumns, Unit};
 pub use schema::{Categories, Schema};

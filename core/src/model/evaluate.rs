@@ -20,7 +20,8 @@ type Named = (String, Box<dyn Metric>);
 impl Model {
     /// Each of `metrics` on labelled `data`, or the objective's own metric if none is named.
     ///
-    /// The workers of [joined](Dataset::join) data call this together, and get the whole table's.
+    /// The workers of data joined by [rows](Dataset::join) or [columns](Dataset::join_columns)
+    /// call this together, and get the whole table's.
     /// Of the `options`, the output does not apply. A survival model takes its times as bounds or
     /// as signed labels, however it was trained.
     pub fn evaluate(

@@ -21,6 +21,12 @@ impl Model {
         starting: &Planes<f32>,
         kind: Explanation,
     ) -> Result<Array2<f32>> {
+        if features.column_share().is_some() {
+            return Err(Error::data(
+                "contributions and interactions need all of a row's features in one place, and \
+                 other workers hold some of these",
+            ));
+        }
         let (shape, n_rows) = (self.head.shape(), features.n_rows());
         let mut values = blank_answer(n_rows, shape, kind)?;
         self.booster.explain(&ExplainJob { features, rounds, kind, shape }, values.view_mut())?;

@@ -102,7 +102,8 @@ impl Model {
     /// The predictions for `data`, a row for each of its rows.
     ///
     /// Named columns are matched by name and named categories by their text; a category that was
-    /// not in the training data is scored as missing.
+    /// not in the training data is scored as missing. Workers that have
+    /// [joined their columns](Dataset::join_columns) call this together.
     pub fn predict(&self, data: &Dataset<'_>) -> Result<Array2<f32>> {
         self.predict_with(data, &PredictOptions::new())
     }
@@ -146,12 +147,24 @@ impl Model {
         Ok(rounds)
     }
 
+    /// Refuses features that other workers hold some of, unless the booster knows of that.
+    pub(crate) fn check_can_read(&self, features: &AlignedFeatures<'_>) -> Result<()> {
+        if features.column_share().is_some() && !self.booster.takes_column_split() {
+            let name = self.booster.name();
+            let problem =
+                format!("{name} cannot work under a column split; split the rows instead");
+            return Err(Error::param("booster", problem));
+        }
+        Ok(())
+    }
+
     pub(super) fn margins(
         &self,
         features: &AlignedFeatures<'_>,
         rounds: Range<usize>,
         targets: &Targets,
     ) -> Result<Planes<f32>> {
+        self.check_can_read(features)?;
         let mut margins = self.head.starting_margins(targets)?;
         self.booster.add_margins(features, rounds, margins.view_mut())?;
         Ok(margins)
@@ -174,6 +187,7 @@ impl BatchPredictor<'_> {
         let (rounds, targets) = (model.rounds_of(options)?, data.targets());
         let features =
             AlignedFeatures::counting(data, model.schema(), &options.warnings, &mut self.strays)?;
+        model.check_can_read(&features)?;
         let explain = |kind| {
             model.explain(&features, rounds.clone(), &model.head.starting_margins(targets)?, kind)
         };

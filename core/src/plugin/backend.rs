@@ -9,6 +9,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::ColumnSums;
 use crate::bins::BinMatrix;
 use crate::gradients::{FixedGradients, Sums};
@@ -91,7 +93,7 @@ pub trait LoadedBins: Send {
 }
 
 /// Which bins of a column go left.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinRule {
     /// This many of the lowest.
     Below(u32),
@@ -126,6 +128,27 @@ impl BinSplit {
     ) -> Self {
         Self { node, children, column_idx, rule, missing_left }
     }
+
+    /// Whether a row of each code *moves*: goes the other way from a missing value. The last code
+    /// is that of a missing value, after the column's `n_bins`.
+    pub fn moves(&self, n_bins: usize) -> Vec<bool> {
+        let (left_moves, right_moves) = (!self.missing_left, self.missing_left);
+        let mut moves = vec![left_moves; n_bins + 1];
+        match &self.rule {
+            BinRule::Below(n_left) => moves[*n_left as usize..].fill(right_moves),
+            BinRule::Right(codes) => {
+                codes.iter().for_each(|&code| moves[code as usize] = right_moves)
+            }
+        }
+        moves[n_bins] = false;
+        moves
+    }
+
+    /// The child of the rows that do not [move](Self::moves), and then of those that do.
+    pub fn children_by_move(&self) -> [usize; 2] {
+        let [left, right] = self.children;
+        if self.missing_left { [left, right] } else { [right, left] }
+    }
 }
 
 /// What becomes of the rows that reach one node of a finished tree.
@@ -150,6 +173,13 @@ pub trait NodeRows: Send + Sync {
 
     /// Moves the rows of each split's node to its children.
     fn partition(&self, splits: &[&BinSplit]) -> Result<()>;
+
+    /// As [`partition`](Self::partition), under a column split, where the splits' columns may be
+    /// other workers'. Row `r` [moves](BinSplit::moves) if bit `r % 64` of `moves[r / 64]` is set.
+    fn partition_as_told(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
+        let _ = (splits, moves);
+        Err(Error::other("this backend cannot work under a column split (dsplit=col)"))
+    }
 
     /// Overwrites each node's slice with its histogram: the cells of `columns`, which are one or
     /// more whole groups of the [`Schedule`], for each output in turn.

@@ -59,6 +59,12 @@ pub trait Booster: Debug + Send + Sync {
         true
     }
 
+    /// Whether it can be trained and scored when each worker holds only some of the columns. If so,
+    /// it heeds [`AlignedFeatures::column_share`] wherever it reads features.
+    fn takes_column_split(&self) -> bool {
+        false
+    }
+
     /// Keeps these rounds, which exist and ascend, and forgets the others.
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()>;
 

@@ -63,6 +63,12 @@ pub trait TreeUpdater: Send {
         false
     }
 
+    /// Whether it gives every worker the same tree when each holds only a
+    /// [share of the columns](crate::Context::column_share).
+    fn takes_column_split(&self) -> bool {
+        false
+    }
+
     /// Updates `tree`: a single leaf, or whatever the updater before this one left.
     ///
     /// The last updater of a chain is offered the training rows' `margins` for the tree's outputs.

@@ -1,9 +1,11 @@
 //! The first thing that workers do: see that they have been asked for the same job.
 
+use std::fmt::Display;
+
 use super::Training;
-use super::general::{Respell, comparable};
+use super::general::{DataSplit, General, Respell, comparable};
 use crate::params::Settings;
-use crate::{Context, Dataset, Error, Result};
+use crate::{Dataset, Error, Result};
 
 impl<'a> Training<'a> {
     /// Has `work` do the job once all the workers of `data` are known to want the same `product`,
@@ -14,14 +16,15 @@ impl<'a> Training<'a> {
         product: &str,
         work: impl FnOnce(Self) -> Result<T>,
     ) -> Result<T> {
-        let context = data.context();
-        let outcome = self.agree(product, context).and_then(|()| work(self));
-        outcome.inspect_err(|error| context.collective().abort(error))
+        let outcome = self.agree(product, data).and_then(|()| work(self));
+        outcome.inspect_err(|error| data.context().everyone().collective().abort(error))
     }
 
-    fn agree(&mut self, product: &str, context: &Context) -> Result<()> {
+    fn agree(&mut self, product: &str, data: &Dataset<'_>) -> Result<()> {
+        let context = data.context().everyone();
+        let is_joined = |set: &Dataset<'_>| !set.context().everyone().is_solo();
         if context.is_solo() {
-            return match self.plan.validation.iter().find(|(_, set)| !set.context().is_solo()) {
+            return match self.plan.validation.iter().find(|(_, set)| is_joined(set)) {
                 Some((name, _)) => Err(Error::data(format!(
                     "the validation set {name:?} is joined with other workers', and the training \
                      data is not"
@@ -38,12 +41,21 @@ impl<'a> Training<'a> {
                 return Err(Error::param(name, problem));
             }
         }
+        let by_columns = data.context().column_share().is_some();
+        check_split(General::of(&self.plan.params)?.dsplit, by_columns)?;
         for (name, set) in &mut self.plan.validation {
-            if context.any(set.context().is_solo())? {
-                let joined = set.clone().join(context.shared_collective());
-                *set = joined.map_err(|error| {
-                    Error::data(format!("the validation set {name:?}: {error}"))
-                })?;
+            let about = |problem: &dyn Display| {
+                Error::data(format!("the validation set {name:?}: {problem}"))
+            };
+            if is_joined(set) && set.context().column_share().is_some() != by_columns {
+                return Err(about(&"join it as the training data is, by rows or by columns"));
+            }
+            if context.any(!is_joined(set))? {
+                let joined = match by_columns {
+                    true => set.clone().join_columns_like(data),
+                    false => set.clone().join(context.shared_collective()),
+                };
+                *set = joined.map_err(|error| about(&error))?;
             }
         }
         Ok(())
@@ -70,6 +82,16 @@ impl<'a> Training<'a> {
         terms.extend(driver.early_stopping.iter().flat_map(|rule| rule.settings()));
         Ok(terms)
     }
+}
+
+/// Refuses to train on data that was joined one way when the other was `asked` for.
+fn check_split(asked: DataSplit, by_columns: bool) -> Result<()> {
+    let problem = match (asked, by_columns) {
+        (DataSplit::Row, true) => "got row, but the workers have joined their columns",
+        (DataSplit::Col, false) => "got col, but the workers have joined their rows",
+        _ => return Ok(()),
+    };
+    Err(Error::param("dsplit", problem))
 }
 
 /// The first name for which `a` and `b` differ, and the value that each has for it.

@@ -1,8 +1,8 @@
 //! A number that tells one table from another, so that a checkpoint is resumed on its own data only.
 //!
 //! It is the wrapping sum of a hash of each value with its column and its row's global number. So
-//! it depends neither on who holds which rows, nor on whether they are dense or sparse. It guards
-//! against mistakes, not against forgery.
+//! it depends neither on who holds which rows or columns, nor on whether they are dense or sparse.
+//! It guards against mistakes, not against forgery.
 
 use std::ops::Range;
 
@@ -30,7 +30,10 @@ pub(super) fn of_rows(
     targets: &Targets,
     context: &Context,
 ) -> Result<Fingerprint> {
-    let selection = features.select(&(0..n_features as u32).collect::<Vec<_>>());
+    let held: Vec<u32> = (0..n_features as u32).filter(|&idx| features.holds(idx)).collect();
+    let (selection, everyone) = (features.select(&held), context.everyone());
+    // Under a column split, every worker has the same targets.
+    let counts_targets = context.column_share().is_none() || everyone.collective().rank() == 0;
     let mut group_sizes = vec![0.0; targets.groups().map_or(0, |_| targets.n_rows())];
     targets.groups().into_iter().flatten().for_each(|rows| {
         group_sizes[rows.start] = rows.len() as f32;
@@ -41,12 +44,15 @@ pub(super) fn of_rows(
         let planes = [Some(targets.labels()), targets.base_margin()].into_iter().flatten();
         own.into_iter().chain(times).chain(planes.flat_map(move |planes| row_of(planes, row)))
     };
-    sum_blocks(targets.n_rows(), context, |rows| {
+    sum_blocks(targets.n_rows(), &everyone, |rows| {
         let mut sum = 0u64;
         selection.reader().for_each_row(rows, |row, entries| {
             let key = row_key(row, context);
-            sum = sum.wrapping_add(hash(key.child(0), entries.iter().copied()));
-            sum = sum.wrapping_add(hash(key.child(1), of_targets(row).enumerate()));
+            let values = entries.iter().map(|&(slot, value)| (held[slot] as usize, value));
+            sum = sum.wrapping_add(hash(key.child(0), values));
+            if counts_targets {
+                sum = sum.wrapping_add(hash(key.child(1), of_targets(row).enumerate()));
+            }
         });
         sum
     })

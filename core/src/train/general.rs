@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use crate::params::{Names, ParamDoc, ParamReader, ParamSet, Settings};
+use crate::params::{Names, ParamDoc, ParamReader, ParamSet, ParamValue, Settings};
 use crate::plugin::all_plugins;
 use crate::{Dataset, Error, Params, Result, Warnings, closest_name};
 
@@ -28,12 +28,31 @@ pub(super) struct General {
     /// The number of threads; 0 or less means every core. The model does not depend on it.
     #[param(alias = "n_jobs", incidental)]
     pub(super) nthread: i32,
+    /// What each of several workers holds: some rows (row), or some columns of all the rows (col).
+    /// By default, rows, or whichever the data was joined by. The model does not depend on it.
+    #[param(incidental)]
+    pub(super) dsplit: DataSplit,
     /// 0 silences warnings. Higher values give them.
     #[param(default = 1, max = 3, incidental)]
     pub(super) verbosity: u32,
     /// Whether to warn of parameters that nothing uses.
     #[param(default = true, incidental)]
     pub(super) validate_parameters: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
+pub(super) enum DataSplit {
+    #[default]
+    Auto,
+    Row,
+    Col,
+}
+
+/// Whether `params` ask for a column split, so that workers are to [join their
+/// columns](Dataset::join_columns) and not [their rows](Dataset::join). Training reports any that
+/// cannot be read.
+pub fn splits_columns(params: &Params) -> bool {
+    General::of(params).is_ok_and(|general| general.dsplit == DataSplit::Col)
 }
 
 impl General {

@@ -36,8 +36,9 @@ impl<'a> Job<'a> {
         self.sessions[0].n_threads()
     }
 
-    pub(super) fn context(&self) -> &Context {
-        self.sessions[0].context()
+    /// Joins all its workers, whether they share rows or columns.
+    pub(super) fn context(&self) -> Context {
+        self.sessions[0].context().everyone()
     }
 
     pub(super) fn history(&self) -> &History {

@@ -25,6 +25,7 @@ pub use early_stopping::{Best, EarlyStopping};
 pub use folds::Folds;
 pub use general::{
     DefaultParams, Respell, UnknownParams, check_param_names, general_params, param_spellings,
+    splits_columns,
 };
 pub use history::{History, Series};
 
@@ -185,9 +186,9 @@ impl<'a> Training<'a> {
 
     /// Trains on `data`.
     ///
-    /// If that is [joined](Dataset::join), every worker must run the same job, and all get the same
-    /// model. A validation set is then each worker's share of one table, and a callback that stops
-    /// one worker stops them all.
+    /// If that is joined, by [rows](Dataset::join) or by [columns](Dataset::join_columns), every
+    /// worker must run the same job, and all get the same model. A validation set is then each
+    /// worker's share of one table, and a callback that stops one worker stops them all.
     pub fn run(self, data: &Dataset<'a>) -> Result<Trained> {
         self.together(data, "one model", |training| training.train(data))
     }

@@ -76,6 +76,7 @@ impl<'a> Session<'a> {
         context: Context,
     ) -> Result<Self> {
         let model = start::first_model(plan, data, &params, general, &context)?;
+        model.check_can_read(&AlignedFeatures::as_is(data))?;
         let targets = data.targets_for(model.schema())?;
         model.head.check_labels(&targets)?;
         params.add_fallbacks(&model.objective().param_defaults());
@@ -91,7 +92,7 @@ impl<'a> Session<'a> {
         let strictness =
             Strictness { unknown: plan.unknown_params, warns: general.validate_parameters };
         report_unread(params.untaken(), &params, strictness)?;
-        data.warn_of_losses(context.warnings());
+        data.own_columns().warn_of_losses(context.warnings());
 
         let (mut validation, mut series) = (Vec::new(), Vec::new());
         for (name, set) in sets.into_iter().filter(|_| !metrics.is_empty()) {

@@ -3,7 +3,7 @@
 //! A table of one flag for each code covers thresholds, categories and gaps alike.
 
 use hedgerow_core::bins::{BinMatrix, Codes, Layout};
-use hedgerow_core::plugin::{BinRule, BinSplit};
+use hedgerow_core::plugin::BinSplit;
 
 use super::entry::{Entry, Piece};
 use super::prefetch::prefetch;
@@ -19,21 +19,18 @@ pub(super) struct Router<'a> {
 
 enum Column<'a> {
     Dense(Codes<'a>),
-    Sparse { rows: &'a [u32], codes: &'a [u32] },
+    Sparse {
+        rows: &'a [u32],
+        codes: &'a [u32],
+    },
+    /// A bit for each row, from the worker that has the column.
+    Told(&'a [u64]),
 }
 
 impl<'a> Router<'a> {
     pub(super) fn new(bins: &'a BinMatrix, split: &BinSplit) -> Self {
-        let n_bins = bins.columns()[split.column_idx].n_bins();
-        let mut moves = vec![false; (n_bins + 1).max(256)];
-        let (left_moves, right_moves) = (!split.missing_left, split.missing_left);
-        moves[..n_bins].fill(left_moves);
-        match &split.rule {
-            BinRule::Below(n_left) => moves[*n_left as usize..n_bins].fill(right_moves),
-            BinRule::Right(codes) => {
-                codes.iter().for_each(|&code| moves[code as usize] = right_moves)
-            }
-        }
+        let mut moves = split.moves(bins.columns()[split.column_idx].n_bins());
+        moves.resize(moves.len().max(256), false);
         let column = match bins.layout() {
             Layout::Dense(dense) => Column::Dense(dense.column(split.column_idx)),
             Layout::Sparse(sparse) => {
@@ -41,12 +38,12 @@ impl<'a> Router<'a> {
                 Column::Sparse { rows, codes }
             }
         };
-        let [left, right] = split.children;
-        Self {
-            column,
-            moves,
-            children: if split.missing_left { [left, right] } else { [right, left] },
-        }
+        Self { column, moves, children: split.children_by_move() }
+    }
+
+    /// The router of a split that moves the rows whose `bits` are set.
+    pub(super) fn told(split: &BinSplit, bits: &'a [u64]) -> Self {
+        Self { column: Column::Told(bits), moves: Vec::new(), children: split.children_by_move() }
     }
 
     /// Writes whether each row of `piece` moves.
@@ -56,6 +53,11 @@ impl<'a> Router<'a> {
             Column::Dense(Codes::U16(codes)) => look_up(piece, codes, &self.moves, flags),
             Column::Dense(Codes::U32(codes)) => look_up(piece, codes, &self.moves, flags),
             Column::Sparse { rows, codes } => self.intersect(piece, rows, codes, flags),
+            Column::Told(bits) => {
+                let rows = piece.entries.iter().map(|entry| piece.first_row + entry.offset());
+                let moves = rows.map(|row| bits[row / 64] >> (row % 64) & 1 == 1);
+                flags.iter_mut().zip(moves).for_each(|(flag, moves)| *flag = moves);
+            }
         }
     }
 

@@ -84,10 +84,9 @@ impl<'a, E: Entry> TreeRows<'a, E> {
         lock(&self.nodes).get(node).cloned().flatten().ok_or_else(|| no_rows(node))
     }
 
-    fn partition_one(&self, split: &BinSplit) -> Result<()> {
+    fn partition_one(&self, split: &BinSplit, router: Router<'_>) -> Result<()> {
         let taken = lock(&self.nodes).get_mut(split.node).and_then(Option::take);
         let segments = taken.and_then(Arc::into_inner).ok_or_else(|| no_rows(split.node))?;
-        let router = Router::new(&self.source.bins, split);
         let n_tasks = (n_rows(&segments) / TASK_ROWS).max(1);
         let task_segments = segments.len().div_ceil(n_tasks);
         let halves = segments.into_par_iter().with_min_len(task_segments);
@@ -156,7 +155,15 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
     }
 
     fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
-        splits.par_iter().try_for_each(|split| self.partition_one(split))
+        splits
+            .par_iter()
+            .try_for_each(|split| self.partition_one(split, Router::new(&self.source.bins, split)))
+    }
+
+    fn partition_as_told(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
+        splits
+            .par_iter()
+            .try_for_each(|split| self.partition_one(split, Router::told(split, moves)))
     }
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {

@@ -87,7 +87,7 @@ impl Grower<'_> {
                 n_guessed += self.expand_with_guesses(open, most_guesses, &mut waiting)?;
                 self.trim_cache(&mut waiting, n_splits_left);
             }
-            let places = tree.split(place, self.in_feature_terms(&decision.split)?, decision.gain);
+            let places = tree.split(place, self.in_feature_terms(&decision)?, decision.gain);
             for ((place, child), fit) in
                 places.into_iter().zip(decision.split.children).zip(&decision.children)
             {
@@ -144,25 +144,23 @@ impl Grower<'_> {
     /// Drops the histograms that are least likely to be needed, or that memory does not allow.
     fn trim_cache(&self, waiting: &mut Waiting, n_splits_left: usize) {
         let histogram_bytes = self.scorers.len() * self.bins.n_cells() * size_of::<Sums>();
-        let n_kept =
-            n_splits_left.min(self.params.max_cached_hist_node).min(CACHE_BYTES / histogram_bytes);
+        let n_kept = n_splits_left
+            .min(self.params.max_cached_hist_node)
+            .min(CACHE_BYTES / histogram_bytes.max(1));
         let n_dropped = waiting.len().saturating_sub(n_kept);
         for open in waiting.values_mut().rev().take(n_dropped) {
             open.parts.iter_mut().for_each(|part| self.pool.put(part.cells.take()));
         }
     }
 
-    fn in_feature_terms(&self, split: &BinSplit) -> Result<Split> {
-        let column = &self.bins.columns()[split.column_idx];
+    fn in_feature_terms(&self, Decision { split, threshold, .. }: &Decision) -> Result<Split> {
         let rule = match &split.rule {
-            BinRule::Below(n_left) => Rule::Below(
-                column
-                    .threshold(*n_left as usize)
-                    .ok_or_else(|| Error::other("a split has no threshold"))?,
-            ),
+            BinRule::Below(_) => {
+                Rule::Below(threshold.ok_or_else(|| Error::other("a split has no threshold"))?)
+            }
             BinRule::Right(codes) => Rule::RightCategories(codes.clone()),
         };
-        Ok(Split::new(column.feature_idx(), rule, split.missing_left))
+        Ok(Split::new(self.all_columns.features[split.column_idx], rule, split.missing_left))
     }
 
     /// `made` holds the tree's splits and their children's places, parents first.

@@ -4,15 +4,13 @@
 //! steps are done for one group of columns before the next, while its cells are in cache.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering;
 
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::plugin::{BinRule, BinSplit};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Reduce, Result, simd};
 use rayon::prelude::*;
 
-use super::{Decision, Grower, Open, lock};
+use super::{Decision, Grower, Open};
 use crate::split::{Candidate, Fits};
 
 /// One node's histogram for one group of columns.
@@ -25,12 +23,13 @@ pub(super) struct Part {
 
 /// A node whose best split is to be found.
 pub(super) struct Child {
-    node: usize,
+    pub(super) node: usize,
     pub(super) fits: Fits,
-    depth: usize,
-    key: RandomKey,
-    path: Vec<u32>,
+    pub(super) depth: usize,
+    pub(super) key: RandomKey,
+    pub(super) path: Vec<u32>,
     can_split: bool,
+    /// Whether it may use each of this worker's columns, unless it may use all of the tree's.
     pub(super) allowed_columns: Option<Vec<bool>>,
 }
 
@@ -38,16 +37,17 @@ pub(super) struct Child {
 type Family = Vec<Child>;
 
 /// What one group of columns holds for one child.
-type Finding = (Option<Candidate>, Part);
+pub(super) type Finding = (Option<Candidate>, Part);
 
 impl Grower<'_> {
     /// The root, if it has a split.
     pub(super) fn open_root(&self, fits: Fits, key: RandomKey) -> Result<Vec<Open>> {
         let root = self.child(0, fits, 0, key, Vec::new());
         let part = |group: &Range<usize>| {
-            let columns = self.columns.of_tree();
-            let position = |end: usize| columns.partition_point(|&idx| (idx as usize) < end);
-            Part { live: columns[position(group.start)..position(group.end)].to_vec(), cells: None }
+            let (columns, first) = (self.columns.of_tree(), self.all_columns.own.start as u32);
+            let position = |end: usize| columns.partition_point(|&idx| idx < first + end as u32);
+            let columns = &columns[position(group.start)..position(group.end)];
+            Part { live: columns.iter().map(|idx| idx - first).collect(), cells: None }
         };
         self.examine(vec![vec![root]], vec![self.schedule.column_groups.iter().map(part).collect()])
     }
@@ -105,7 +105,8 @@ impl Grower<'_> {
         // With several outputs, one that is heavy enough may make up for the others.
         let is_heavy = self.scorers.len() > 1 || self.scorers[0].can_split(&fits[0]);
         let can_split = self.params.depth.allows_split_at(depth) && is_heavy;
-        let allowed_columns = can_split.then(|| self.columns.of_node(depth, key, &path)).flatten();
+        let allowed = can_split.then(|| self.columns.of_node(depth, key, &path)).flatten();
+        let allowed_columns = allowed.map(|all| all[self.all_columns.own.clone()].to_vec());
         Child { node, fits, depth, key, path, can_split, allowed_columns }
     }
 
@@ -121,11 +122,7 @@ impl Grower<'_> {
         };
         let children: Vec<Child> = families.into_iter().flatten().collect();
         let findings = transposed(findings?, children.len());
-        Ok(children
-            .into_iter()
-            .zip(findings)
-            .filter_map(|(child, found)| self.decide(child, found))
-            .collect())
+        self.decide(children.into_iter().zip(findings).collect())
     }
 
     /// What one group of columns holds for each child of each family, in order.
@@ -230,32 +227,6 @@ impl Grower<'_> {
         let (all, own) = (self.bins.cells(group.clone()), self.bins.cells(columns));
         let start = output * all.len() + own.start - all.start;
         start..start + own.len()
-    }
-
-    /// Records a child's best split over all groups, and opens the child if it has one.
-    fn decide(&self, child: Child, findings: Vec<Finding>) -> Option<Open> {
-        let (candidates, parts): (Vec<_>, Vec<_>) = findings.into_iter().unzip();
-        let Some(mut best) = candidates.into_iter().fold(None, Candidate::best_of) else {
-            self.release(parts);
-            return None;
-        };
-        let column_idx = best.column_idx as usize;
-        if let BinRule::Below(n_left) = best.rule
-            && self.bins.columns()[column_idx].threshold(n_left as usize).is_none()
-        {
-            // No threshold is above infinity, so part present from missing the other way round.
-            (best.rule, best.missing_left) = (BinRule::Below(0), true);
-            best.children.reverse();
-        }
-        let left = self.n_nodes.fetch_add(2, Ordering::Relaxed);
-        let split =
-            BinSplit::new(child.node, [left, left + 1], column_idx, best.rule, best.missing_left);
-        let decision = Decision { split, gain: best.gain, children: best.children };
-        let mut decisions = lock(&self.decisions);
-        let n_nodes = decisions.len().max(left + 2);
-        decisions.resize(n_nodes, None);
-        decisions[child.node] = Some(decision.clone());
-        Some(Open { decision, depth: child.depth, key: child.key, path: child.path, parts })
     }
 }
 

@@ -4,18 +4,24 @@
 //! the node alone, so nodes are expanded in whatever order and batches the backend likes. The tree
 //! is then *assembled* from the splits found, in XGBoost's order, which gives the nodes XGBoost's
 //! numbers and decides which of them fit under `max_leaves`.
+//!
+//! Workers expand the same nodes together, a level at a time. Those that share rows sum their
+//! histograms. Those that share columns each search their own, and exchange their best splits
+//! (`decide`) and then where the rows go (`shared_rows`).
 
 mod assemble;
+mod decide;
 mod expand;
 mod pool;
 mod search;
+mod shared_rows;
 #[cfg(test)]
 mod tests;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hedgerow_core::bins::{BinMatrix, Column};
+use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Schedule, TreeJob};
@@ -27,8 +33,10 @@ use crate::constraints::Constraints;
 use crate::penalty::{Depth, Penalty};
 use crate::sampling::{ColumnChoice, ColumnSampling};
 use crate::split::{CategoryParams, Fits, Scorer};
+use decide::AllColumns;
 use expand::Part;
 pub(crate) use pool::CellPool;
+use shared_rows::SharedRows;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 enum GrowPolicy {
@@ -64,7 +72,10 @@ pub(crate) struct GrowerParams {
 /// The best split of a node, whether or not it ends up in the tree.
 #[derive(Clone)]
 struct Decision {
+    /// Its column is one of [`AllColumns`].
     split: BinSplit,
+    /// The value that parts the bins, unless they are categories.
+    threshold: Option<f32>,
     gain: f32,
     children: [Fits; 2],
 }
@@ -88,6 +99,7 @@ struct Grower<'a> {
     schedule: Schedule,
     /// One for each of the tree's outputs.
     scorers: Vec<Scorer<'a>>,
+    all_columns: &'a AllColumns,
     columns: ColumnChoice<'a>,
     rate: f32,
     pool: &'a CellPool,
@@ -108,19 +120,23 @@ pub(crate) fn grow(
     margins: Option<&mut [f32]>,
 ) -> Result<Tree> {
     let context = job.round.context;
-    let schedule = match context.collective().n_workers() {
+    let schedule = match context.everyone().collective().n_workers() {
         1 => backend.schedule(),
         _ => Schedule::by_level(bins.columns().len()),
     };
     params.constraints.check(job.round.data.n_features())?;
-    let rows = backend.start_tree(gradients)?;
+    let all_columns = AllColumns::new(bins, context)?;
+    let mut rows = backend.start_tree(gradients)?;
+    if let Some(share) = context.column_share() {
+        rows = Box::new(SharedRows::new(rows, bins, all_columns.own.clone(), share)?);
+    }
     let mut totals = bytemuck::cast_slice::<Sums, i64>(rows.root_sums()).to_vec();
     totals.push(bins.n_rows() as i64);
     context.collective().allreduce(&mut totals, Reduce::Sum)?;
     let n_rows = totals.pop().unwrap_or_default();
 
-    let features: Vec<u32> = bins.columns().iter().map(Column::feature_idx).collect();
-    let signs = params.constraints.signs(&features);
+    let features = &all_columns.features;
+    let signs = params.constraints.signs(&features[all_columns.own.clone()]);
     let scorer =
         |gradients| Scorer::new(&params.penalty, &params.categories, &signs, gradients, n_rows);
     let grower = Grower {
@@ -129,7 +145,8 @@ pub(crate) fn grow(
         rows: &*rows,
         schedule,
         scorers: gradients.iter().map(scorer).collect(),
-        columns: ColumnChoice::new(&params.sampling, &params.constraints, &features, job),
+        all_columns: &all_columns,
+        columns: ColumnChoice::new(&params.sampling, &params.constraints, features, job),
         rate: params.penalty.rate(job),
         pool,
         context,

@@ -38,6 +38,10 @@ impl TreeUpdater for Approx {
         self.engine.configure(params)
     }
 
+    fn takes_column_split(&self) -> bool {
+        true
+    }
+
     fn update(
         &mut self,
         job: &TreeJob<'_>,

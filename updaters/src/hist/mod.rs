@@ -31,6 +31,10 @@ impl TreeUpdater for Hist {
         true
     }
 
+    fn takes_column_split(&self) -> bool {
+        true
+    }
+
     fn update(
         &mut self,
         job: &TreeJob<'_>,

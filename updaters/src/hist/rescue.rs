@@ -111,6 +111,11 @@ impl NodeRows for RescuedRows<'_> {
         Ok(())
     }
 
+    /// A device that cannot do this gives way at the first call, so none needs repeating.
+    fn partition_as_told(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
+        self.persist(|rows| rows.partition_as_told(splits, moves))
+    }
+
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
         self.persist(|rows| rows.histograms(columns.clone(), nodes))
     }

@@ -20,6 +20,7 @@ use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::BinRule;
 use hedgerow_core::{Context, simd};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::penalty::Penalty;
@@ -39,13 +40,21 @@ pub(crate) struct CategoryParams {
 }
 
 /// A node's sums, and its weight and score as a leaf.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fit {
+    #[serde(with = "SentSums")]
     pub(crate) sums: Sums,
     pub(crate) weight: f32,
     pub(crate) score: f32,
     /// The least and most weight that monotone constraints allow it and the nodes below it.
     bounds: [f32; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Sums")]
+struct SentSums {
+    g: i64,
+    h: i64,
 }
 
 /// A node's fit for each of its tree's outputs.

@@ -24,7 +24,8 @@ impl Strays {
         if features.sources.is_none() {
             self.n_columns = self.n_columns.max(own.n_features());
         }
-        for (&feature_idx, recoding) in &features.recodings {
+        let is_held = |&(&feature_idx, _): &(&usize, _)| features.holds(feature_idx as u32);
+        for (&feature_idx, recoding) in features.recodings.iter().filter(is_held) {
             let source = features.source(feature_idx);
             let names = match own.categories(source) {
                 Some(Categories::Named(_)) if !recoding.iter().any(|code| code.is_nan()) => {
@@ -36,8 +37,8 @@ impl Strays {
             let name = |code: f32| {
                 names.get(code as usize).map_or(code.to_string(), |name| format!("{name:?}"))
             };
-            let store = &features.features.store;
-            let codes = Selection::new(store, vec![source], BTreeMap::new(), f32::NAN);
+            let (store, stored) = (&features.features.store, features.stored(feature_idx));
+            let codes = Selection::new(store, vec![stored], BTreeMap::new(), f32::NAN);
             for rows in blocks(features.n_rows(), BLOCK_ROWS) {
                 codes.for_each_value(rows, |_, _, code| {
                     if !code.is_nan() && recode(code, recoding).is_nan() {

@@ -1,6 +1,10 @@
-//! One worker's rows as a share of a table that several hold between them.
+//! One worker's rows as a share of a table that several hold between them. `columns` is
+//! the other way to share one.
 
+mod columns;
 mod outline;
+mod share;
+mod targets;
 
 use std::sync::Arc;
 
@@ -10,6 +14,7 @@ use super::dataset::codes_by_name;
 use super::{Categories, Dataset, Features, Schema, SparseMatrix, Store, Targets};
 use crate::{Collective, Context, Error, Planes, Result, Warnings};
 use outline::Outline;
+pub use share::ColumnShare;
 
 impl Dataset<'_> {
     /// Makes these rows this worker's share of one table: worker 0's rows, then worker 1's, and so
@@ -51,6 +56,9 @@ impl Dataset<'_> {
         let join = || {
             self.check_parts(parts)?;
             let context = Context::join_parts(Arc::clone(&collective), parts, Warnings::silent())?;
+            if self.context.column_share().is_some() {
+                return Err(Error::data("the data is already joined by its columns"));
+            }
             if self.prebinned_max_bin().is_some() {
                 return Err(Error::data("workers must join their data before binning it"));
             }

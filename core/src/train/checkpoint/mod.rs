@@ -77,7 +77,7 @@ impl Keeper {
         job: &mut Job<'_>,
         n_rounds: usize,
     ) -> Result<Option<Self>> {
-        let context = job.context().clone();
+        let context = job.context();
         if !job.sessions().iter().all(|session| session.can_resume()) {
             context.warn("no checkpoints are kept, since the job revises a model's rounds");
             return Ok(None);

@@ -24,7 +24,7 @@ impl<'a> Validation<'a> {
         let prepare = || {
             let targets = set.targets_for(model.schema())?;
             model.head.check_labels(&targets)?;
-            if !context.any(!set.has_margins_of(training))? {
+            if !context.everyone().any(!set.has_margins_of(training))? {
                 return Ok((targets, None));
             }
             if set.prebinned_max_bin().is_some() {

@@ -1,0 +1,114 @@
+//! Walks trees over features that several workers hold between them.
+//!
+//! All go down a level together. Each works out where the rows go as if the others' features were
+//! missing, so only a split's owner can find that a row goes the other way from a missing value. It
+//! says so in one bit, and the bits of many rows and trees are merged in one exchange.
+
+use std::ops::Range;
+
+use hedgerow_core::Result;
+use hedgerow_core::data::{ColumnShare, Selection};
+use hedgerow_core::threads::blocks;
+use ndarray::{ArrayViewMut2, s};
+use rayon::prelude::*;
+
+use super::nodes::BY_SLOT;
+use super::walker::{FlatTree, Walker};
+use super::{Job, Value, add_leaves};
+
+/// The rows whose bits make a word.
+const WORD_ROWS: usize = u64::BITS as usize;
+/// The most trees that go down together, and the most walks: rows times trees.
+const BATCH_TREES: usize = 64;
+const BATCH_WALKS: usize = 1 << 22;
+
+/// Where each row of a word is in one tree.
+type Positions = [u32; WORD_ROWS];
+
+/// The features that this worker holds, of those that the trees use.
+struct Held<'a> {
+    selection: Selection<'a>,
+    n_features: usize,
+    /// For each of the walker's slots, its place in the selection.
+    places: Vec<Option<usize>>,
+}
+
+impl<T: Value> Walker<T> {
+    /// As `add_margins`. Every worker must call this together.
+    pub(super) fn add_shared_margins(
+        &self,
+        job: &Job<'_>,
+        share: &ColumnShare,
+        mut margins: ArrayViewMut2<'_, T>,
+    ) -> Result<()> {
+        let own: Vec<u32> =
+            self.features.iter().copied().filter(|&idx| job.features.holds(idx)).collect();
+        let places = self.features.iter().map(|idx| own.binary_search(idx).ok()).collect();
+        let held = Held { selection: job.features.select(&own), n_features: own.len(), places };
+        for trees in self.trees[job.trees.clone()].chunks(BATCH_TREES) {
+            for rows in blocks(margins.nrows(), BATCH_WALKS / trees.len()) {
+                let leaves = self.shared_leaves(trees, rows.clone(), &held, share)?;
+                for (word_idx, leaves) in leaves.chunks(trees.len()).enumerate() {
+                    let rows = rows_of_word(word_idx, &rows);
+                    for (tree, leaves) in trees.iter().zip(leaves) {
+                        for (offset, output_idx) in tree.outputs.clone().enumerate() {
+                            let cells = s![rows.clone(), output_idx - job.first_output];
+                            let value_of = |leaf| self.value(tree, leaf, offset);
+                            add_leaves(margins.slice_mut(cells), leaves, value_of);
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For each word of `rows`, where they end in each of `trees`.
+    fn shared_leaves(
+        &self,
+        trees: &[FlatTree],
+        rows: Range<usize>,
+        held: &Held<'_>,
+        share: &ColumnShare,
+    ) -> Result<Vec<Positions>> {
+        let roots: Vec<_> = trees.iter().map(|tree| [tree.nodes.start as u32; WORD_ROWS]).collect();
+        let mut positions = roots.repeat(rows.len().div_ceil(WORD_ROWS));
+        let mut moves = vec![0; positions.len()];
+        for _ in 0..trees.iter().map(|tree| tree.depth).max().unwrap_or(0) {
+            let words = moves.par_chunks_mut(trees.len()).zip(positions.par_chunks(trees.len()));
+            words.enumerate().for_each_init(
+                || held.selection.reader(),
+                |reader, (word_idx, (moves, positions))| {
+                    let values = reader.read(rows_of_word(word_idx, &rows));
+                    for (moves, positions) in moves.iter_mut().zip(positions) {
+                        *moves = self.own_moves(positions, values, held);
+                    }
+                },
+            );
+            share.merge_bits(&mut moves)?;
+            positions.par_iter_mut().zip(&moves).for_each(|(positions, moves)| {
+                for (bit, position) in positions.iter_mut().enumerate() {
+                    let missing_child = self.nodes[*position as usize].missing_child();
+                    *position = missing_child ^ (moves >> bit & 1) as u32;
+                }
+            });
+        }
+        Ok(positions)
+    }
+
+    /// The rows that this worker's `values` send the other way from a missing value, as bits.
+    fn own_moves(&self, positions: &Positions, values: &[f32], held: &Held<'_>) -> u64 {
+        let rows = values.chunks_exact(held.n_features.max(1)).zip(positions);
+        let moves = rows.map(|(row, &position)| {
+            let node = &self.nodes[position as usize];
+            let value_of = |slot| held.places[slot as usize].map_or(f32::NAN, |place| row[place]);
+            node.step::<BY_SLOT, true>(&self.sets, value_of) != node.missing_child()
+        });
+        moves.enumerate().fold(0, |word, (bit, moves)| word | u64::from(moves) << bit)
+    }
+}
+
+fn rows_of_word(word_idx: usize, rows: &Range<usize>) -> Range<usize> {
+    let start = rows.start + word_idx * WORD_ROWS;
+    start..rows.end.min(start + WORD_ROWS)
+}

@@ -1,0 +1,160 @@
+//! One worker's columns as a share of a table that several hold between them.
+//!
+//! The dataset takes the schema of the whole table, and goes on storing only its own features.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::ColumnShare;
+use crate::data::{Dataset, Schema};
+use crate::{Collective, Context, Error, Result};
+
+/// What each worker says of its columns.
+#[derive(Serialize, Deserialize)]
+struct Strip {
+    n_rows: usize,
+    schema: Schema,
+    feature_weights: Option<Vec<f32>>,
+}
+
+impl Dataset<'_> {
+    /// Makes these columns this worker's share of one table: worker 0's columns, then worker 1's,
+    /// and so on. Training on it gives every worker the model of that whole table, byte for byte.
+    ///
+    /// Every worker must call this together, with the same rows in the same order, and then go on
+    /// together: training on the result, evaluating it and predicting from it are all collective.
+    /// No feature's values leave their worker.
+    ///
+    /// The workers that have labels must have the same ones, and the others are sent a copy. So it
+    /// is with weights, groups, base margins and survival times. A worker may have no columns, and
+    /// then needs no rows either.
+    ///
+    /// ```
+    /// use hedgerow_core::{Dataset, ndarray::array, on_threads};
+    ///
+    /// let shares = on_threads(2, |worker| {
+    ///     let own = Dataset::new(array![[1.0f32]])?.with_feature_names([["age", "size"][worker.rank()]])?;
+    ///     Ok(own.join_columns(worker)?.schema().clone())
+    /// });
+    /// assert!(shares.iter().flatten().all(|schema| schema.feature_names().unwrap() == ["age", "size"]));
+    /// ```
+    pub fn join_columns(self, collective: Arc<dyn Collective>) -> Result<Self> {
+        if collective.n_workers() == 1 {
+            return Ok(self);
+        }
+        self.side_by_side(&collective).inspect_err(|error| collective.abort(error))
+    }
+
+    /// As [`join_columns`](Self::join_columns), for other rows of the columns that this worker holds
+    /// of the joined `training` data. Sparse rows need it, since they may end before its last one.
+    pub fn join_columns_like(mut self, training: &Dataset<'_>) -> Result<Self> {
+        let Some(share) = training.context.column_share() else { return Ok(self) };
+        if self.features.is_sparse() && self.schema.names.is_none() {
+            self.schema = Arc::new(self.schema.of_features(0..share.features.len()));
+            self.feature_weights = None;
+        }
+        self.join_columns(Arc::clone(&share.collective))
+    }
+
+    fn side_by_side(mut self, collective: &Arc<dyn Collective>) -> Result<Self> {
+        if !self.context.everyone().is_solo() {
+            return Err(Error::data("the data is already joined with other workers'"));
+        }
+        if self.prebinned_max_bin().is_some() {
+            return Err(Error::data("workers must join their data before binning it"));
+        }
+        let mut share = ColumnShare { collective: Arc::clone(collective), features: 0..0 };
+        let everyone = Context::of_columns(share.clone()).everyone();
+        let strips = everyone.exchange(Strip {
+            n_rows: self.n_rows(),
+            schema: self.schema().clone(),
+            feature_weights: self.feature_weights().map(<[f32]>::to_vec),
+        })?;
+        let n_rows = common_rows(&strips)?;
+        check_alike(&strips)?;
+        let mut schema = whole_schema(&strips)?;
+        if self.n_rows() != n_rows {
+            self = Dataset::new(Array2::<f32>::zeros((n_rows, 0)))?;
+        }
+        let first = strips.iter().take(collective.rank()).map(Strip::n_features).sum();
+        share.features = first..first + self.n_features();
+        let weights: Vec<f32> =
+            strips.into_iter().filter_map(|strip| strip.feature_weights).flatten().collect();
+
+        let mut data = self.with_common_targets(&everyone)?;
+        schema.classes.clone_from(&data.schema.classes);
+        data.schema = Arc::new(schema);
+        data.feature_weights = (!weights.is_empty()).then(|| Arc::new(weights));
+        (data.context, data.bins) = (Context::of_columns(share), Arc::default());
+        Ok(data)
+    }
+}
+
+impl Strip {
+    fn n_features(&self) -> usize {
+        self.schema.n_features
+    }
+}
+
+fn common_rows(strips: &[Strip]) -> Result<usize> {
+    let has_table = |(_, strip): &(usize, &Strip)| strip.n_rows > 0 || strip.n_features() > 0;
+    let mut tables = strips.iter().enumerate().filter(has_table);
+    let Some((first_rank, first)) = tables.next() else { return Ok(0) };
+    match tables.find(|(_, strip)| strip.n_rows != first.n_rows) {
+        Some((rank, strip)) => Err(Error::data(format!(
+            "worker {first_rank} has {} rows, and worker {rank} has {}; under a column split all \
+             need the same rows, in the same order",
+            first.n_rows, strip.n_rows
+        ))),
+        None => Ok(first.n_rows),
+    }
+}
+
+/// Checks what a table has for all of its columns or for none.
+fn check_alike(strips: &[Strip]) -> Result<()> {
+    let traits = |strip: &Strip| {
+        [
+            (strip.schema.names.is_some(), "whether the features have names"),
+            (strip.schema.absent_is_zero(), "whether absent values are zero"),
+            (strip.feature_weights.is_some(), "whether the features have weights"),
+        ]
+    };
+    let mut holders = strips.iter().enumerate().filter(|(_, strip)| strip.n_features() > 0);
+    let Some((first_rank, first)) = holders.next() else { return Ok(()) };
+    for (rank, strip) in holders {
+        if let Some(((_, what), _)) = traits(first).iter().zip(traits(strip)).find(|(a, b)| *a != b)
+        {
+            return Err(Error::data(format!("workers {first_rank} and {rank} differ in {what}")));
+        }
+    }
+    Ok(())
+}
+
+/// The schema of the `strips` side by side, but for its classes.
+fn whole_schema(strips: &[Strip]) -> Result<Schema> {
+    let (mut whole, mut holders) = (Schema::numeric(0), HashMap::new());
+    for (rank, Strip { schema, .. }) in strips.iter().enumerate() {
+        for name in schema.names.iter().flatten() {
+            if let Some(first_rank) = holders.insert(name, rank) {
+                return Err(Error::data(format!(
+                    "workers {first_rank} and {rank} both have a column {name:?}; under a column \
+                     split each feature is with one worker, so ignore or rename one"
+                )));
+            }
+            whole.names.get_or_insert_default().push(name.clone());
+        }
+        let first = whole.n_features;
+        let categorical = schema.categorical.iter();
+        whole.categorical.extend(categorical.map(|(idx, kinds)| (first + idx, kinds.clone())));
+        whole.n_features += schema.n_features;
+        whole.readings.extend(schema.readings.clone());
+        whole.label_name = whole.label_name.or_else(|| schema.label_name.clone());
+        whole.survival_columns = whole.survival_columns.or_else(|| schema.survival_columns.clone());
+    }
+    whole.check()?;
+    let has_zeros = |strip: &Strip| strip.n_features() > 0 && strip.schema.absent_is_zero();
+    Ok(whole.with_absent_as_zero(strips.iter().any(has_zeros)))
+}

@@ -1,0 +1,112 @@
+//! Settles each node's split: the best over all groups of columns, and over all who hold columns.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+
+use hedgerow_core::bins::{BinMatrix, starts};
+use hedgerow_core::plugin::{BinRule, BinSplit};
+use hedgerow_core::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::expand::{Child, Finding};
+use super::{Decision, Grower, Open, lock};
+use crate::split::{Candidate, Fit, Fits};
+
+/// The columns that a tree may split on. Under a column split, they are those of all workers.
+pub(super) struct AllColumns {
+    /// Each one's feature, ascending.
+    pub(super) features: Vec<u32>,
+    /// Those that this worker's bins hold.
+    pub(super) own: Range<usize>,
+}
+
+impl AllColumns {
+    /// Every worker must call this together.
+    pub(super) fn new(bins: &BinMatrix, context: &Context) -> Result<Self> {
+        let own = bins.columns().iter().map(|column| column.feature_idx());
+        let Some(share) = context.column_share() else {
+            return Ok(Self { own: 0..own.len(), features: own.collect() });
+        };
+        let (everyone, first_feature) = (context.everyone(), share.features().start as u32);
+        let shares = everyone.exchange(own.map(|idx| first_feature + idx).collect::<Vec<_>>())?;
+        let (starts, rank) = (starts(shares.iter().map(Vec::len)), everyone.collective().rank());
+        Ok(Self { features: shares.concat(), own: starts[rank]..starts[rank + 1] })
+    }
+}
+
+/// A worker's best split of a node, in terms that need none of its bins.
+#[derive(Serialize, Deserialize)]
+struct Offer {
+    gain: f32,
+    /// Among [`AllColumns`].
+    column_idx: usize,
+    rule: BinRule,
+    threshold: Option<f32>,
+    missing_left: bool,
+    children: [Vec<Fit>; 2],
+}
+
+impl Grower<'_> {
+    /// Records the best split of each child, and opens those that have one.
+    pub(super) fn decide(&self, mut examined: Vec<(Child, Vec<Finding>)>) -> Result<Vec<Open>> {
+        // Workers number the nodes alike, whichever sibling each took for the smaller.
+        examined.sort_by_key(|(child, _)| child.node);
+        let offer = |(_, findings): &mut (Child, Vec<Finding>)| {
+            let candidates = findings.iter_mut().map(|(candidate, _)| candidate.take());
+            candidates.fold(None, Candidate::best_of).map(|best| self.offer(best))
+        };
+        let offers = self.best_of_workers(examined.iter_mut().map(offer).collect())?;
+        let open = |((child, findings), offer): ((Child, Vec<Finding>), Option<Offer>)| {
+            let parts = findings.into_iter().map(|(_, part)| part).collect();
+            let Some(offer) = offer else {
+                self.release(parts);
+                return None;
+            };
+            let Child { node, depth, key, path, .. } = child;
+            Some(Open { decision: self.record(node, offer), depth, key, path, parts })
+        };
+        Ok(examined.into_iter().zip(offers).filter_map(open).collect())
+    }
+
+    fn offer(&self, best: Candidate) -> Offer {
+        let Candidate { gain, column_idx, mut rule, mut missing_left, mut children, .. } = best;
+        let column = &self.bins.columns()[column_idx as usize];
+        let threshold = |rule: &BinRule| match *rule {
+            BinRule::Below(n_left) => column.threshold(n_left as usize),
+            BinRule::Right(_) => None,
+        };
+        if matches!(rule, BinRule::Below(_)) && threshold(&rule).is_none() {
+            // No threshold is above infinity, so part present from missing the other way round.
+            (rule, missing_left) = (BinRule::Below(0), true);
+            children.reverse();
+        }
+        let column_idx = self.all_columns.own.start + column_idx as usize;
+        let (threshold, children) = (threshold(&rule), children.map(Fits::into_vec));
+        Offer { gain, column_idx, rule, threshold, missing_left, children }
+    }
+
+    /// For each node, the best of the offers of all who hold columns.
+    fn best_of_workers(&self, own: Vec<Option<Offer>>) -> Result<Vec<Option<Offer>>> {
+        if self.context.column_share().is_none() {
+            return Ok(own);
+        }
+        let gain = |offer: &Option<Offer>| offer.as_ref().map(|offer| offer.gain);
+        // Columns ascend with the rank, so the first of equals is on the lowest.
+        let better = |(best, next)| if gain(&next) > gain(&best) { next } else { best };
+        let all = self.context.everyone().exchange(own)?.into_iter();
+        let best = all.reduce(|best, next| best.into_iter().zip(next).map(better).collect());
+        Ok(best.unwrap_or_default())
+    }
+
+    fn record(&self, node: usize, offer: Offer) -> Decision {
+        let Offer { gain, column_idx, rule, threshold, missing_left, children } = offer;
+        let left = self.n_nodes.fetch_add(2, Ordering::Relaxed);
+        let split = BinSplit::new(node, [left, left + 1], column_idx, rule, missing_left);
+        let decision = Decision { split, threshold, gain, children: children.map(Fits::from_vec) };
+        let mut decisions = lock(&self.decisions);
+        let n_nodes = decisions.len().max(left + 2);
+        decisions.resize(n_nodes, None);
+        decisions[node] = Some(decision.clone());
+        decision
+    }
+}
