@@ -4,9 +4,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use hedgerow::data::{AlignedFeatures, Categories, Schema};
 use hedgerow::formats::{Purpose, TableReader};
-use hedgerow::{Dataset, Result, Warnings, threads};
+use hedgerow::{Categories, Dataset, Result, Schema, Warnings, threads};
+use hedgerow_core::data::AlignedFeatures;
 
 /// LIBSVM may be sound and yet have so many columns that listing them would take too long.
 const MAX_FEATURES: usize = 1 << 10;
