@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 
 use hedgerow_core::data::Narrowing;
 use hedgerow_core::{Dataset, Result, Warnings, threads};
+use serde::{Deserialize, Serialize};
 
 use crate::cell::Notation;
-use crate::column_type::{Summary, judge, settle};
+use crate::column_type::{Plan, check_pieces};
 use crate::columns::{Column, Heading};
 use crate::container::Part;
 use crate::open::{Opened, mixed_formats};
 use crate::reader::Request;
 use crate::rows::{Block, Rows};
+use crate::targets::Queries;
 use crate::{dense, libsvm};
 
 /// About the most values in a batch of a format that is stored by column.
@@ -29,13 +31,17 @@ pub(crate) trait BatchSource: Send {
 }
 
 /// How columns' numbers have fared in `f32`, which only all the rows together can show.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Losses(BTreeMap<usize, (String, Narrowing)>);
 
 impl Losses {
     /// The summary of the column that is at `idx` in every file.
     pub(crate) fn of(&mut self, idx: usize, column: impl fmt::Display) -> &mut Narrowing {
         &mut self.0.entry(idx).or_insert_with(|| (column.to_string(), Narrowing::default())).1
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(idx, (column, its))| self.of(idx, column).merge(&its));
     }
 
     pub(crate) fn warn(&self, warnings: &Warnings) {
@@ -111,8 +117,8 @@ impl<'a> Batches<'a> {
             Opened::Libsvm(stream) => libsvm::in_batches(&part, stream, request)?,
             Opened::Table(mut feed) => {
                 let columns = feed.heading().choose(request).map_err(|e| e.in_file(&path))?;
-                let unseen = vec![Summary::default(); columns.len()];
-                feed.use_notations(settle(&columns, &unseen, &[], request));
+                let Plan { columns, notations, .. } = Plan::new(columns, request);
+                feed.use_notations(notations);
                 Box::new(ColumnBatches { path, feed, request, columns })
             }
         }))
@@ -172,13 +178,13 @@ impl BatchSource for ColumnBatches<'_> {
         let blocks = blocks.map_err(|error| error.in_file(&self.path))?;
         let mut rows = Rows::default();
         rows.push_file(&self.path, self.feed.unit(), blocks)?;
-        let (mut verdicts, until_the_end) = (Vec::new(), Warnings::silent());
+        check_pieces(&rows, &self.columns)?;
         for (slot, column) in self.columns.iter().enumerate() {
-            verdicts.push(judge(&rows, slot, column, &until_the_end)?);
             let narrowing = losses.of(slot, column);
             rows.pieces(slot).for_each(|piece| narrowing.merge(&piece.narrowing));
         }
-        dense::assemble(rows, &self.columns, &verdicts, self.request)
+        // A prediction does not depend on its query.
+        dense::assemble(rows, &self.columns, &mut Queries::default(), self.request)
     }
 
     fn is_at_end(&self) -> bool {

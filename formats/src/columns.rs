@@ -7,12 +7,14 @@ mod features;
 mod labels;
 mod names;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
 use hedgerow_core::data::Schema;
 use hedgerow_core::{Error, Result, closest_name};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::cell::quoted;
 use crate::piece::Kind;
@@ -20,7 +22,7 @@ use crate::reader::Request;
 use names::folded;
 pub(crate) use names::is_same_name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Role {
     Feature,
     Label,
@@ -51,15 +53,16 @@ impl Role {
 }
 
 /// A column to read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Column<'a> {
     /// Its position in the file.
     pub(crate) position: usize,
     pub(crate) name: String,
     pub(crate) role: Role,
     pub(crate) kind: Kind,
-    /// The categories or classes that the model has for it.
-    pub(crate) known: &'a [String],
+    /// The categories or classes that the model has for it, and then any others, once all rows
+    /// have been seen.
+    pub(crate) known: Cow<'a, [String]>,
 }
 
 impl Column<'_> {
@@ -204,7 +207,7 @@ impl Heading {
     }
 
     fn column<'a>(&self, position: usize, role: Role, kind: Kind) -> Column<'a> {
-        Column { position, name: self.names[position].clone(), role, kind, known: &[] }
+        Column { position, name: self.names[position].clone(), role, kind, known: Cow::default() }
     }
 
     /// The column of exactly this name, or else of this name in another case.

@@ -1,8 +1,8 @@
 //! The path that every format with columns shares, from open files to a dataset.
 
-mod passes;
+mod whole;
 
-use std::path::Path;
+use std::borrow::Cow;
 
 use hedgerow_core::data::Categories;
 use hedgerow_core::ndarray::Array2;
@@ -10,11 +10,14 @@ use hedgerow_core::{Dataset, Error, Result, memory};
 use rayon::prelude::*;
 
 use crate::cell::Notation;
-use crate::column_type::{Verdict, number_words};
+use crate::column_type::{Plan, number_words};
 use crate::columns::{Column, Heading, Role};
+use crate::container::Part;
+use crate::piece::Kind;
 use crate::reader::Request;
 use crate::rows::{Block, Rows};
-use crate::targets::{self, Times};
+use crate::targets::{self, Queries, Times};
+pub(crate) use whole::read;
 
 /// An open file whose rows all have the same columns.
 pub(crate) trait Source: Send + Sync {
@@ -32,39 +35,44 @@ pub(crate) trait Source: Send + Sync {
     }
 }
 
-type File<'a> = (&'a Path, Box<dyn Source>);
-
-/// Reads one or more files as one table.
-pub(crate) fn read(files: Vec<File<'_>>, request: Request<'_>) -> Result<Dataset<'static>> {
-    let mut choices: Vec<Vec<Column>> = Vec::new();
-    for (path, source) in &files {
-        let columns = source.heading().choose(request).and_then(|columns| match choices.first() {
-            Some(first) => in_order_of(first, columns, request),
-            None => Ok(columns),
-        });
-        choices.push(columns.map_err(|error| error.in_file(path))?);
+impl Plan<'_> {
+    /// Where each of the columns is in a file.
+    fn positions_in(&self, heading: &Heading, part: &Part) -> Result<Vec<usize>> {
+        let columns = heading.choose(self.request);
+        let columns = columns.and_then(|own| in_order_of(&self.columns, own, self.request));
+        let columns = columns.map_err(|error| error.in_file(&part.name))?;
+        Ok(columns.iter().map(|column| column.position).collect())
     }
-    let (rows, verdicts, readings) = passes::read(&files, &mut choices, request)?;
-    drop(files);
-    let data = assemble(rows, &choices[0], &verdicts, request)?;
-    Ok(readings.into_iter().fold(data, |data, (name, reading)| data.with_reading(name, reading)))
 }
 
-/// The dataset of some rows, given what each of their columns holds.
+/// A plan's column, as a file that has it at `position` is to read it.
+fn located<'a>(column: &'a Column<'_>, position: usize) -> Column<'a> {
+    let Column { role, kind, .. } = *column;
+    Column { position, name: column.name.clone(), role, kind, known: Cow::Borrowed(&column.known) }
+}
+
+/// Completes the dataset of all of this worker's rows.
+fn finish(data: Dataset<'static>, queries: Queries, plan: Plan<'_>) -> Result<Dataset<'static>> {
+    let request = plan.request;
+    request.join(queries.attach(plan.record(data), request)?)
+}
+
+/// The dataset of some rows, whose columns hold numbers unless their kind is text. Their queries are
+/// added to `queries`.
 pub(crate) fn assemble(
     mut rows: Rows,
     columns: &[Column<'_>],
-    verdicts: &[Verdict],
+    queries: &mut Queries,
     request: Request<'_>,
 ) -> Result<Dataset<'static>> {
     let mut names = Vec::new();
     for (slot, column) in columns.iter().enumerate() {
-        let is_text = verdicts[slot] == Verdict::Text;
+        let is_text = column.kind == Kind::Text;
         names.push(is_text.then(|| number_words(&mut rows, slot, column)).transpose()?);
     }
     let n_features = columns.iter().filter(|column| column.role == Role::Feature).count();
     let times = Times::take(&rows, columns, &names, request)?;
-    let targets = targets::take(&rows, columns, &mut names)?;
+    let targets = targets::take(&rows, columns, &mut names, queries)?;
     let mut data = Dataset::new(feature_matrix(&mut rows, n_features)?)?;
 
     if request.schema.is_none_or(|schema| schema.feature_names().is_some()) {
@@ -82,7 +90,7 @@ pub(crate) fn assemble(
     times.into_iter().try_fold(targets.attach(data, rows.places)?, |data, times| times.attach(data))
 }
 
-/// A later file's columns, in the order of the first file's.
+/// A file's columns, in the order of the first file's.
 fn in_order_of<'a>(
     first: &[Column<'a>],
     mut columns: Vec<Column<'a>>,

@@ -25,7 +25,8 @@
 //! 2. `columns` chooses the columns to read, and the role of each.
 //! 3. The format's module parses blocks of rows in parallel, into a `piece` for each column.
 //! 4. `column_type` settles what each column holds from all its pieces together, so that neither
-//!    the number of threads nor the way the rows are spread over files changes the result.
+//!    the number of threads nor the way the rows are spread over files, batches or workers changes
+//!    the result.
 //! 5. `dense` or `libsvm` lays out the features, and `targets` adds labels and weights.
 //!
 //! A new format with named columns implements `dense::Source` and `batches::Feed`, and is added to
@@ -37,6 +38,7 @@ pub mod dump;
 mod arrow;
 mod batches;
 mod cell;
+mod cluster;
 mod column_type;
 mod columns;
 mod container;

@@ -6,6 +6,8 @@ use hedgerow_core::{Dataset, Error, Result, threads};
 use rayon::prelude::*;
 
 use crate::batches::Feed;
+use crate::cluster::Opening;
+use crate::column_type::Plan;
 use crate::container::encoding::{self, Encoded};
 use crate::container::{Part, Stream};
 use crate::dense::Source;
@@ -53,27 +55,32 @@ pub(crate) enum Opened<Table, Text> {
 
 impl<'a> Request<'a> {
     pub(crate) fn read(self, paths: &[impl AsRef<Path>]) -> Result<Dataset<'static>> {
-        let mut parts = Vec::new();
-        for path in paths {
-            parts.extend(Part::list(path.as_ref(), &self.options.warnings)?);
-        }
-        threads::install(self.options.n_threads, || {
-            let opened: Vec<_> = parts.par_iter().map(|part| self.open(part)).collect();
-            let (mut tables, mut sparse) = (Vec::new(), Vec::new());
-            for (part, opened) in parts.iter().zip(opened) {
-                match opened.map_err(|error| error.in_file(&part.name))? {
-                    Opened::Table(source) => tables.push((part.name.as_path(), source)),
-                    Opened::Libsvm(text) => sparse.push((part, text)),
-                }
+        let list = if self.is_solo() { Part::list } else { Part::list_share };
+        let read = || {
+            let mut parts = Vec::new();
+            for path in paths {
+                parts.extend(list(path.as_ref(), &self.options.warnings)?);
             }
-            let data = match (tables.first(), sparse.first()) {
-                (Some(_), None) => dense::read(tables, self),
-                (None, Some(_)) => libsvm::read(sparse, self),
-                (None, None) => Err(Error::data("no file was given to read")),
-                (Some((table, _)), Some((libsvm, _))) => Err(mixed_formats(&libsvm.name, table)),
-            };
-            self.fill_zeros(data?)
-        })
+            threads::install(self.options.n_threads, || self.fill_zeros(self.read_whole(&parts)?))
+        };
+        read().inspect_err(|error| self.abort(error))
+    }
+
+    fn read_whole(self, parts: &[Part]) -> Result<Dataset<'static>> {
+        let opened: Vec<_> = parts.par_iter().map(|part| self.open(part)).collect();
+        let (mut tables, mut sparse, mut opening) = (Vec::new(), Vec::new(), Opening::default());
+        for (part, opened) in parts.iter().zip(opened) {
+            match opened.map_err(|error| error.in_file(&part.name))? {
+                Opened::Table(source) => tables.push((part, source)),
+                Opened::Libsvm(text) => sparse.push((part, text)),
+            }
+        }
+        sparse.iter().for_each(|(part, _)| opening.add_libsvm(part));
+        tables.iter().try_for_each(|(part, its)| opening.add_table(part, its.heading(), self))?;
+        match opening.agree(self)? {
+            Some(columns) => dense::read(tables, Plan::new(columns, self)),
+            None => libsvm::read(sparse, self),
+        }
     }
 
     /// Opens a file to be read whole.

@@ -2,11 +2,12 @@
 
 use hedgerow_core::data::{DecimalMark, Narrowing};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::cell::{self, Cell, Clues, Notation, Plain, Shape};
 
 /// How to read a column's cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
     /// As whatever they turn out to be.
     Unknown,

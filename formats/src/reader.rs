@@ -1,9 +1,10 @@
 //! The public face of the crate: what to read, and for what.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Schema};
-use hedgerow_core::{Dataset, Result, Warnings};
+use hedgerow_core::{Collective, Dataset, Result, Warnings};
 
 use crate::batches::Batches;
 use crate::columns::Role;
@@ -29,6 +30,7 @@ pub struct TableReader {
     pub(crate) has_header: Option<bool>,
     pub(crate) cells: CellOptions,
     pub(crate) files: FileOptions,
+    pub(crate) collective: Option<Arc<dyn Collective>>,
     pub(crate) warnings: Warnings,
     pub(crate) n_threads: usize,
 }

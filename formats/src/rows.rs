@@ -1,10 +1,12 @@
 //! The rows of all files in blocks, and where in its file each came from.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
 use hedgerow_core::{Error, Result, limits};
+use serde::{Deserialize, Serialize};
 
 use crate::piece::Piece;
 
@@ -88,7 +90,7 @@ impl Rows {
 }
 
 /// Names a row by its file and line.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Places {
     /// The first row of a run of consecutive lines, what names its file, and its line.
     runs: Vec<(usize, Arc<str>, usize)>,
@@ -96,9 +98,25 @@ pub(crate) struct Places {
 
 impl Places {
     pub(crate) fn name(&self, row: usize) -> String {
-        match self.runs[..self.runs.partition_point(|run| run.0 <= row)].last() {
+        match self.run_of(row).map(|idx| &self.runs[idx]) {
             Some((first_row, prefix, line)) => format!("{prefix} {}", line + (row - first_row)),
             None => format!("row {row}"),
         }
+    }
+
+    /// As much as it takes to name these rows.
+    pub(crate) fn only(&self, rows: impl Iterator<Item = usize>) -> Self {
+        let kept: BTreeSet<usize> = rows.filter_map(|row| self.run_of(row)).collect();
+        Self { runs: kept.into_iter().map(|idx| self.runs[idx].clone()).collect() }
+    }
+
+    /// Takes in the places of later rows, the first of which is `first_row`.
+    pub(crate) fn append(&mut self, later: Self, first_row: usize) {
+        self.runs
+            .extend(later.runs.into_iter().map(|(row, its, line)| (first_row + row, its, line)));
+    }
+
+    fn run_of(&self, row: usize) -> Option<usize> {
+        self.runs.partition_point(|run| run.0 <= row).checked_sub(1)
     }
 }

@@ -1,5 +1,6 @@
 //! Gives a dataset the columns that are not features: labels, weights, queries and margins.
 
+mod queries;
 mod survival;
 
 use hedgerow_core::ndarray::ArrayView2;
@@ -7,14 +8,14 @@ use hedgerow_core::{Dataset, Error, Result};
 
 use crate::columns::{Column, Role};
 use crate::rows::{Places, Rows};
-pub(crate) use survival::Times;
+pub(crate) use queries::Queries;
+pub(crate) use survival::{Times, check_event_values};
 
 #[derive(Default)]
 pub(crate) struct Targets {
     labels: Option<Vec<f32>>,
     classes: Option<Vec<String>>,
     weights: Option<Vec<f32>>,
-    pub(crate) query_ids: Option<Vec<u64>>,
     base_margins: Vec<Vec<f32>>,
 }
 
@@ -23,6 +24,7 @@ pub(crate) fn take(
     rows: &Rows,
     columns: &[Column<'_>],
     names: &mut [Option<Vec<String>>],
+    queries: &mut Queries,
 ) -> Result<Targets> {
     let mut targets = Targets::default();
     for (slot, column) in columns.iter().enumerate() {
@@ -34,8 +36,8 @@ pub(crate) fn take(
             }
             Role::Weight => targets.weights = Some(complete("weight")?),
             Role::Group => {
-                let codes = complete("group")?.into_iter();
-                targets.query_ids = Some(codes.map(|code| code as u64).collect());
+                let names = names[slot].take().unwrap_or_default();
+                queries.extend(&complete("group")?, |&code| names[code as usize].clone());
             }
             Role::BaseMargin => targets.base_margins.push(complete("base margin")?),
         }
@@ -61,9 +63,6 @@ impl Targets {
         }
         if let Some(classes) = self.classes {
             data = data.with_classes(classes)?;
-        }
-        if let Some(ids) = self.query_ids {
-            data = data.with_query_ids(ids)?;
         }
         if let Some(weights) = self.weights {
             data = data.with_weights(weights)?;

@@ -1,8 +1,10 @@
 //! Notices when a column of `f64`s does not survive being stored as `f32`.
 
+use serde::{Deserialize, Serialize};
+
 /// Converts one column's values to `f32`, and says afterwards whether that lost what tells its
 /// rows apart. Rounding alone is no loss: nearly every decimal is rounded.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Narrowing {
     min: f64,
     max: f64,

@@ -1,14 +1,18 @@
 //! What cells give away about how their column is written.
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Unit};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::number::CURRENCIES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Clue {
     /// A number with no unit that is neither 0 nor 1. Zero fits any column and leaves no clue.
     Number,
     One,
     Unit(Unit),
-    Currency(&'static str),
+    Currency(#[serde(deserialize_with = "currency")] Currency),
     Boolean,
     YesOrNo,
     TOrF,
@@ -24,6 +28,13 @@ pub(crate) enum Clue {
     DottedDate,
 }
 
+type Currency = &'static str;
+
+fn currency<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Currency, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    CURRENCIES.into_iter().find(|&own| own == name).ok_or_else(|| D::Error::custom("no currency"))
+}
+
 impl Clue {
     /// Whether it comes from a word that is a boolean only if its whole column is.
     pub(crate) fn is_answer(self) -> bool {
@@ -32,7 +43,7 @@ impl Clue {
 }
 
 /// A set of date orders.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Orders(u8);
 
 impl Orders {
@@ -57,7 +68,7 @@ impl Orders {
 }
 
 /// The first cell that gave a clue.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Example {
     pub(crate) clue: Clue,
     pub(crate) row: usize,
@@ -65,7 +76,7 @@ pub(crate) struct Example {
 }
 
 /// The clues in consecutive rows of a column, in the order in which they first came.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Clues(Vec<Example>);
 
 impl Clues {

@@ -8,7 +8,7 @@ use hedgerow_core::data::{DecimalMark, Unit};
 use super::{Clue, Plain, is_digits, is_space};
 
 /// Those with letters alone need a space between them and the number, since `EUR1` is a code.
-const CURRENCIES: [&str; 35] = [
+pub(super) const CURRENCIES: [&str; 35] = [
     "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱",
     "฿", "USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "CAD", "AUD", "SEK", "NOK", "DKK", "PLN",
     "kr", "zł", "Kč",

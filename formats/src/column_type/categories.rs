@@ -21,17 +21,8 @@ pub(crate) fn number_words(
         let word = quoted(word);
         return Err(rows.error(row, format!("{column} holds {word}; save the file as UTF-8")));
     }
+    let names = names(column, rows.words(slot).map(|(_, word)| word))?;
     let known: FxHashSet<&str> = column.known.iter().map(String::as_str).collect();
-    let unseen: BTreeSet<&str> = rows
-        .words(slot)
-        .map(|(_, word)| name_of(word, &known))
-        .filter(|name| !known.contains(name))
-        .collect();
-    let what = format!("different values in {column}");
-    limits::check(&what, known.len() + unseen.len(), limits::MAX_CATEGORIES)?;
-    let names: Vec<String> =
-        column.known.iter().cloned().chain(unseen.into_iter().map(str::to_owned)).collect();
-
     let codes: FxHashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
     rows.blocks.par_iter_mut().for_each(|block| {
         let piece = &mut block.pieces[slot];
@@ -44,6 +35,19 @@ pub(crate) fn number_words(
         }
     });
     Ok(names)
+}
+
+/// The column's known names, and then those of its other `words`.
+pub(super) fn names<'a>(
+    column: &Column<'_>,
+    words: impl Iterator<Item = &'a [u8]>,
+) -> Result<Vec<String>> {
+    let known: FxHashSet<&str> = column.known.iter().map(String::as_str).collect();
+    let unseen: BTreeSet<&str> =
+        words.map(|word| name_of(word, &known)).filter(|name| !known.contains(name)).collect();
+    let what = format!("different values in {column}");
+    limits::check(&what, known.len() + unseen.len(), limits::MAX_CATEGORIES)?;
+    Ok(column.known.iter().cloned().chain(unseen.into_iter().map(str::to_owned)).collect())
 }
 
 /// The category that a word of valid UTF-8 stands for.

@@ -9,30 +9,42 @@ use crate::columns::{Column, Role};
 use crate::piece::Kind;
 use crate::rows::Rows;
 
-pub(super) fn check(rows: &Rows, slot: usize, column: &Column<'_>) -> Result<()> {
-    let misfit = rows.placed_pieces(slot).find_map(|(first_row, piece)| {
-        let example = piece.clues.iter().find(|example| !piece.notation.fits(example.clue))?;
-        Some((first_row + example.row, example, &piece.notation))
-    });
-    match (rows.words(slot).min(), misfit) {
-        (Some(word), _) if misfit.is_none_or(|(row, ..)| word.0 < row) => {
-            Err(refusal(rows, column, word, &stray_word(word, column)))
+/// Names a row by its file and line.
+pub(super) type Place<'a> = &'a dyn Fn(usize) -> String;
+
+/// Checks each piece in the notation that it was read in, for rows that get no survey.
+pub(crate) fn check_pieces(rows: &Rows, columns: &[Column<'_>]) -> Result<()> {
+    for (slot, column) in columns.iter().enumerate().filter(|(_, its)| its.kind != Kind::Text) {
+        for (first_row, piece) in rows.placed_pieces(slot) {
+            let place = |row| rows.places.name(first_row + row);
+            check(column, &Summary::of([piece]), &piece.notation, &place)?;
         }
-        (_, Some((row, example, notation))) => {
-            let problem = problem(example, notation, rival(rows, slot, column, example, notation));
-            Err(refusal(rows, column, (row, &example.text), &problem))
+    }
+    Ok(())
+}
+
+pub(super) fn check(
+    column: &Column<'_>,
+    summary: &Summary,
+    notation: &Notation,
+    place: Place<'_>,
+) -> Result<()> {
+    let misfit = summary.clues.iter().find(|example| !notation.fits(example.clue));
+    match (&summary.first_word, misfit) {
+        (Some((row, word)), _) if misfit.is_none_or(|example| *row < example.row) => {
+            Err(refusal(column, (&place(*row), word), &stray_word((*row, word), column)))
+        }
+        (_, Some(example)) => {
+            let problem =
+                problem(example, notation, rival(column, summary, example, notation, place));
+            Err(refusal(column, (&place(example.row), &example.text), &problem))
         }
         _ => Ok(()),
     }
 }
 
 /// An error about a cell, with the ways out that its column allows.
-pub(super) fn refusal(
-    rows: &Rows,
-    column: &Column<'_>,
-    (row, text): (usize, &[u8]),
-    problem: &str,
-) -> Error {
+pub(super) fn refusal(column: &Column<'_>, (place, text): (&str, &[u8]), problem: &str) -> Error {
     let argument = column.argument();
     let alternatives = match (column.kind, column.role) {
         (Kind::Unknown, Role::Feature) => format!(
@@ -44,7 +56,7 @@ pub(super) fn refusal(
         }
         _ => String::new(),
     };
-    rows.error(row, format!("{column} holds {}, {problem}{alternatives}", quoted(text)))
+    Error::data(format!("{place}: {column} holds {}, {problem}{alternatives}", quoted(text)))
 }
 
 fn stray_word((row, word): (usize, &[u8]), column: &Column<'_>) -> String {
@@ -61,11 +73,11 @@ fn stray_word((row, word): (usize, &[u8]), column: &Column<'_>) -> String {
 /// The cell that led to the notation which `misfit` goes against, as a message's clause. There is
 /// none when reading for a model, since it may lie in another batch.
 fn rival(
-    rows: &Rows,
-    slot: usize,
     column: &Column<'_>,
+    summary: &Summary,
     misfit: &Example,
     notation: &Notation,
+    place: Place<'_>,
 ) -> Option<String> {
     let is_rival = |clue| match (misfit.clue, clue) {
         (Clue::Needs(_), Clue::Needs(_)) | (Clue::Currency(_), Clue::Currency(_)) => true,
@@ -73,9 +85,8 @@ fn rival(
         (Clue::Needs(_) | Clue::Currency(_) | Clue::Orders(_) | Clue::Lone(_), _) => false,
         _ => matches!(clue, Clue::Number | Clue::Unit(_)),
     };
-    let clues = Summary::of(rows.pieces(slot)).clues;
-    let rival = clues.iter().find(|its| is_rival(its.clue) && notation.fits(its.clue))?;
-    let clause = format!("{} holds {}", rows.places.name(rival.row), quoted(&rival.text));
+    let rival = summary.clues.iter().find(|its| is_rival(its.clue) && notation.fits(its.clue))?;
+    let clause = format!("{} holds {}", place(rival.row), quoted(&rival.text));
     (column.kind == Kind::Unknown).then_some(clause)
 }
 

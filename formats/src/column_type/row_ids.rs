@@ -2,6 +2,7 @@
 //! the order of its file.
 
 use hedgerow_core::Warnings;
+use serde::{Deserialize, Serialize};
 
 use super::Summary;
 use crate::cell::is_one_of;
@@ -13,31 +14,69 @@ const MIN_ROWS: usize = 20;
 const NAMES: [&str; 10] =
     ["id", "idx", "index", "row", "rowid", "rownum", "rownames", "key", "no", "Unnamed: 0"];
 
-pub(crate) fn warn_of_row_ids(
-    rows: &Rows,
-    slot: usize,
-    column: &Column<'_>,
-    summary: &Summary,
-    warnings: &Warnings,
-) {
-    let Some([min, max]) = summary.narrowing.range() else { return };
-    let values = || rows.pieces(slot).flat_map(|piece| &piece.values);
-    let n_steps = (summary.n_rows - 1) as f64;
-    if summary.unit().is_some() || max - min < n_steps || values().any(|x| x.fract() != 0.0) {
-        return;
+/// Repeats are looked for among so many of the lowest values.
+const N_KEPT: usize = 4096;
+
+/// Consecutive rows of a column that may be ids: each has a whole number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Ids {
+    first: f32,
+    last: f32,
+    rises: bool,
+    falls: bool,
+    /// In ascending order.
+    lowest: Vec<f32>,
+}
+
+impl Ids {
+    pub(super) fn of(rows: &Rows, slot: usize, summary: &Summary) -> Option<Self> {
+        let [min, max] = summary.narrowing.range()?;
+        let mut values = rows.pieces(slot).flat_map(|piece| &piece.values);
+        if max - min < (summary.n_rows - 1) as f64 || values.any(|x| x.fract() != 0.0) {
+            return None;
+        }
+        let values = rows.column(slot);
+        Some(Self {
+            first: *values.first()?,
+            last: *values.last()?,
+            rises: values.is_sorted_by(|a, b| a < b),
+            falls: values.is_sorted_by(|a, b| a > b),
+            lowest: lowest(values),
+        })
     }
-    let all_differ = || {
-        let mut sorted = rows.column(slot);
-        sorted.sort_unstable_by(f32::total_cmp);
-        // Long ids may differ in digits that a float has lost.
-        sorted.is_sorted_by(|a, b| a < b) || summary.narrowing.changed_a_whole_number()
-    };
+
+    pub(super) fn followed_by(self, later: Self) -> Self {
+        Self {
+            first: self.first,
+            last: later.last,
+            rises: self.rises && self.last < later.first && later.rises,
+            falls: self.falls && self.last > later.first && later.falls,
+            lowest: lowest([self.lowest, later.lowest].concat()),
+        }
+    }
+}
+
+fn lowest(mut values: Vec<f32>) -> Vec<f32> {
+    if values.len() > N_KEPT {
+        values = values.select_nth_unstable_by(N_KEPT, f32::total_cmp).0.to_vec();
+    }
+    values.sort_unstable_by(f32::total_cmp);
+    values
+}
+
+pub(super) fn warn_of_row_ids(column: &Column<'_>, summary: &Summary, warnings: &Warnings) {
+    let (Some(ids), Some([min, max])) = (&summary.ids, summary.narrowing.range()) else { return };
+    let n_steps = (summary.n_rows - 1) as f64;
+    // Long ids may differ in digits that a float has lost.
+    let all_differ =
+        ids.lowest.is_sorted_by(|a, b| a < b) || summary.narrowing.changed_a_whole_number();
     let sign = match summary.n_rows {
-        2.. if is_named_like_an_id(&column.name) && all_differ() => "is named like one",
+        _ if summary.unit().is_some() || max - min < n_steps => return,
+        2.. if is_named_like_an_id(&column.name) && all_differ => "is named like one",
         ..MIN_ROWS => return,
-        _ if values().is_sorted_by(|a, b| a < b) => "rises with every row",
-        _ if values().is_sorted_by(|a, b| a > b) => "falls with every row",
-        _ if max - min == n_steps && all_differ() => "numbers the rows",
+        _ if ids.rises => "rises with every row",
+        _ if ids.falls => "falls with every row",
+        _ if max - min == n_steps && all_differ => "numbers the rows",
         _ => return,
     };
     warnings.warn(format!(

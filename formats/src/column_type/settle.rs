@@ -18,7 +18,7 @@ use crate::columns::Column;
 use crate::reader::Request;
 
 /// The notation of each column, given its summary and the delimiters of its files. A column of text
-/// has an empty summary. What stays in doubt is left open, for `judge` to refuse.
+/// has an empty summary. What stays in doubt is left open, for the plan to refuse.
 pub(crate) fn settle(
     columns: &[Column<'_>],
     summaries: &[Summary],
@@ -143,7 +143,7 @@ pub(crate) fn warn_of_other_units(
 }
 
 /// What a model must remember of each column, to read a file that has too few rows to show it.
-pub(crate) fn readings(summaries: &[Summary], notations: &[Notation]) -> Vec<Reading> {
+pub(super) fn readings(summaries: &[Summary], notations: &[Notation]) -> Vec<Reading> {
     let columns = || summaries.iter().zip(notations);
     let has_thousands = |summary: &Summary, notation: &Notation| {
         let is_separator = |clue| matches!(clue, Clue::Lone(mark) if notation.groups_by(mark));

@@ -1,12 +1,20 @@
 //! What consecutive rows of one column held, whatever notation they were read in.
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Narrowing, Unit};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
-use crate::cell::{Clue, Clues, Orders};
+use super::row_ids::Ids;
+use crate::cell::{Clue, Clues, Orders, starts_like_a_date};
+use crate::columns::{Column, Role};
 use crate::piece::{Kind, Piece};
+use crate::rows::Rows;
+
+/// A word and its row.
+pub(super) type Quote = (usize, Box<[u8]>);
 
 /// Summaries are merged in the order of their rows, and how the rows were cut makes no difference.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Summary {
     pub(crate) n_rows: usize,
     pub(crate) n_numbers: usize,
@@ -17,6 +25,11 @@ pub(crate) struct Summary {
     pub(crate) is_undeclared: bool,
     pub(crate) narrowing: Narrowing,
     pub(crate) clues: Clues,
+    pub(super) first_word: Option<Quote>,
+    /// These three are only from [`Summary::of_column`], and only where something depends on them.
+    pub(super) words: FxHashSet<Box<[u8]>>,
+    pub(super) first_like_a_date: Option<Quote>,
+    pub(super) ids: Option<Ids>,
 }
 
 impl Summary {
@@ -30,11 +43,40 @@ impl Summary {
             is_undeclared: piece.kind != Kind::Text,
             narrowing: piece.narrowing,
             clues: piece.clues.clone(),
+            first_word: earliest(piece.words.iter().map(|(text, word)| (word.first_row, &**text))),
+            ..Self::default()
         };
         pieces.into_iter().map(of_piece).fold(Self::default(), Self::followed_by)
     }
 
+    /// With all that a plan needs to know of the column in `slot`.
+    pub(super) fn of_column(rows: &Rows, slot: usize, column: &Column<'_>) -> Self {
+        let mut summary = Self::of(rows.pieces(slot));
+        let is_open = column.kind == Kind::Unknown;
+        if is_open || column.role == Role::Event || !column.known.is_empty() {
+            let words: FxHashSet<&[u8]> = rows.words(slot).map(|(_, word)| word).collect();
+            summary.words = words.into_iter().map(Box::from).collect();
+        }
+        if is_open && summary.words.iter().any(|word| is_like_a_date(word)) {
+            summary.first_like_a_date = earliest(rows.words(slot).filter(|w| is_like_a_date(w.1)));
+        }
+        if is_open && column.role == Role::Feature {
+            summary.ids = Ids::of(rows, slot, &summary);
+        }
+        summary
+    }
+
     pub(crate) fn followed_by(mut self, later: Self) -> Self {
+        if self.n_rows == 0 {
+            return Self { is_undeclared: self.is_undeclared || later.is_undeclared, ..later };
+        }
+        let moved = |(row, word): Quote| (self.n_rows + row, word);
+        self.first_word = self.first_word.or(later.first_word.map(moved));
+        self.first_like_a_date = self.first_like_a_date.or(later.first_like_a_date.map(moved));
+        self.words.extend(later.words);
+        if later.n_rows > 0 {
+            self.ids = self.ids.zip(later.ids).map(|(own, later)| own.followed_by(later));
+        }
         self.clues.append(&later.clues, self.n_rows);
         self.n_rows += later.n_rows;
         self.n_numbers += later.n_numbers;
@@ -44,6 +86,17 @@ impl Summary {
         self.is_undeclared |= later.is_undeclared;
         self.narrowing.merge(&later.narrowing);
         self
+    }
+
+    /// The rows that a message may name.
+    pub(super) fn quoted_rows(&self) -> impl Iterator<Item = usize> {
+        let words = self.first_word.iter().chain(&self.first_like_a_date).map(|&(row, _)| row);
+        self.clues.iter().map(|example| example.row).chain(words)
+    }
+
+    /// Whether, if the column is text, some of it was taken for numbers or gaps.
+    pub(crate) fn misreads_text(&self) -> bool {
+        self.n_numbers + self.n_answers > 0 || self.has_doubtful_gaps
     }
 
     /// Whether some cell is more than a gap, a word or a zero.
@@ -97,4 +150,12 @@ impl Summary {
             _ => left,
         })
     }
+}
+
+pub(super) fn is_like_a_date(word: &[u8]) -> bool {
+    str::from_utf8(word).is_ok_and(starts_like_a_date)
+}
+
+fn earliest<'a>(words: impl Iterator<Item = (usize, &'a [u8])>) -> Option<Quote> {
+    words.min().map(|(row, word)| (row, word.into()))
 }

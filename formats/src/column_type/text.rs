@@ -1,21 +1,20 @@
 //! Tells a column of text from one of numbers with mistakes in it.
 
 use hedgerow_core::{Result, Warnings};
-use rustc_hash::FxHashSet;
 
 use super::Summary;
 use super::misfit::refusal;
-use crate::cell::{Clue, starts_like_a_date, unit_of_measure};
+use super::summary::is_like_a_date;
+use crate::cell::{Clue, unit_of_measure};
 use crate::columns::{Column, Role};
 use crate::piece::Kind;
-use crate::rows::Rows;
+use crate::rows::Places;
 
-/// Whether the column in `slot` is categories or classes. If not, any word in it is a mistake.
-pub(crate) fn is_text(
-    rows: &Rows,
-    slot: usize,
+/// Whether a column is categories or classes. If not, any word in it is a mistake.
+pub(super) fn is_text(
     column: &Column<'_>,
     summary: &Summary,
+    places: &Places,
     warnings: &Warnings,
 ) -> Result<bool> {
     if column.kind != Kind::Unknown {
@@ -25,14 +24,13 @@ pub(crate) fn is_text(
     if n_words == 0 || are_booleans(column, summary) {
         return Ok(false);
     }
-    let distinct: FxHashSet<&[u8]> = rows.words(slot).map(|(_, word)| word).collect();
-    let n_distinct = distinct.len() + usize::from(summary.n_answers > 0);
+    let n_distinct = summary.words.len() + usize::from(summary.n_answers > 0);
     // One word, however common, beside numbers is someone's way to write a gap.
     if n_numbers >= n_words || (n_numbers > 0 && n_distinct == 1) {
         return Ok(false);
     }
     if summary.is_undeclared {
-        check_for_quantities(rows, slot, column, &distinct, warnings)?;
+        check_for_quantities(column, summary, places, warnings)?;
     }
     if n_numbers > 0 {
         warnings.warn(format!(
@@ -70,30 +68,29 @@ fn are_booleans(column: &Column<'_>, summary: &Summary) -> bool {
 
 /// Refuses words that are dates or measurements which cannot be read, and so are no categories.
 fn check_for_quantities(
-    rows: &Rows,
-    slot: usize,
     column: &Column<'_>,
-    distinct: &FxHashSet<&[u8]>,
+    summary: &Summary,
+    places: &Places,
     warnings: &Warnings,
 ) -> Result<()> {
     /// So few measurements may well be meant as categories, as `36 months` and `60 months` are.
     const FEW: usize = 12;
-    let is_date = |word: &[u8]| str::from_utf8(word).is_ok_and(starts_like_a_date);
-    if 2 * distinct.iter().filter(|word| is_date(word)).count() > distinct.len()
-        && let Some((row, word)) = rows.words(slot).filter(|(_, word)| is_date(word)).min()
+    let distinct = &summary.words;
+    if 2 * distinct.iter().filter(|word| is_like_a_date(word)).count() > distinct.len()
+        && let Some((row, word)) = &summary.first_like_a_date
     {
         let problem = "which looks like a date but cannot be read as one; write it as 2024-01-31 \
                        or 2024-01-31T09:30:00+01:00";
-        return Err(refusal(rows, column, (row, word), problem));
+        return Err(refusal(column, (&places.name(*row), word), problem));
     }
     let unit = |word| str::from_utf8(word).ok().and_then(unit_of_measure);
-    if let Some((row, word)) = rows.words(slot).min()
+    if let Some((row, word)) = &summary.first_word
         && let Some(first_unit) = unit(word)
         && distinct.iter().all(|word| unit(word) == Some(first_unit))
     {
         if distinct.len() > FEW {
             let problem = "which is a number with a unit; move the unit into the column's name";
-            return Err(refusal(rows, column, (row, word), problem));
+            return Err(refusal(column, (&places.name(*row), word), problem));
         }
         warnings.warn(format!(
             "{column} has numbers with the unit {first_unit:?}, so it is read as text; remove the \

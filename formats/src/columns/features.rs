@@ -58,7 +58,7 @@ impl Heading {
                 column.name.clone_from(&names[feature_idx]);
             }
             if let Some(Categories::Named(known)) = schema.categories(feature_idx) {
-                (column.kind, column.known) = (Kind::Text, known);
+                (column.kind, column.known) = (Kind::Text, known.into());
             }
             column
         };

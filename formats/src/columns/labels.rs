@@ -22,7 +22,7 @@ impl Heading {
             if let Some(trained) = trained.filter(|name| is_same_name(name, &column.name)) {
                 column.name = trained.to_owned();
             }
-            Ok(Column { known, ..column })
+            Ok(Column { known: known.into(), ..column })
         };
         wanted(request)?.into_iter().map(column).collect()
     }

@@ -45,7 +45,7 @@ const SIDES: [(&str, Side); 4] = [
 /// folder's parts, and their side files. Standard input has none.
 pub fn files_read(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for part in Part::list(path.as_ref(), &Warnings::silent())? {
+    for part in Part::list_any(path.as_ref(), &Warnings::silent())? {
         files.extend(part.side_files().into_iter().map(|(_, file)| file.name));
         files.extend((!part.is_stdin).then_some(part.name));
     }
@@ -55,6 +55,22 @@ pub fn files_read(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
 impl Part {
     /// At least one part, in the order of their rows.
     pub(crate) fn list(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
+        let parts = Self::list_any(path, warnings)?;
+        if parts.is_empty() {
+            let problem = "the folder has no file to read, hidden and empty ones aside";
+            return Err(Error::data(problem).in_file(path));
+        }
+        Ok(parts)
+    }
+
+    /// The parts of one worker among several, which may have none.
+    pub(crate) fn list_share(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
+        let mut parts = Self::list_any(path, warnings)?;
+        parts.retain(|part| !part.is_empty());
+        Ok(parts)
+    }
+
+    fn list_any(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
         if path.as_os_str() == STDIN {
             return Ok(vec![Self { is_stdin: true, ..Self::new("standard input".into()) }]);
         }
@@ -90,7 +106,7 @@ impl Part {
     fn is_empty(&self) -> bool {
         // No empty stream is longer than this, compressed.
         const SMALL: u64 = 512;
-        self.name.metadata().is_ok_and(|metadata| metadata.len() < SMALL)
+        self.name.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() < SMALL)
             && self.open().is_ok_and(|stream| stream.head().trim_ascii().is_empty())
     }
 
@@ -125,9 +141,6 @@ fn in_folder(folder: &Path) -> Result<Vec<Part>> {
     let sides = parts.iter().flat_map(Part::side_files).map(|(_, file)| file.name);
     let sides: HashSet<PathBuf> = sides.collect();
     parts.retain(|part| !sides.contains(&part.name) && !part.is_empty());
-    if parts.is_empty() {
-        return Err(Error::data("the folder has no file to read, hidden and empty ones aside"));
-    }
     Ok(parts)
 }
 

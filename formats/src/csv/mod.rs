@@ -173,8 +173,13 @@ mod tests {
         let layout = Layout { head, chunk_len, notations: None, warnings: Warnings::silent() };
         let file = CsvFile { text: text.into(), layout };
         let name = String::new();
-        let column =
-            Column { position: 1, name, role: Role::Feature, kind: Kind::Text, known: &[] };
+        let column = Column {
+            position: 1,
+            name,
+            role: Role::Feature,
+            kind: Kind::Text,
+            known: [][..].into(),
+        };
         let mut rows = Rows::default();
         rows.push_file("t".as_ref(), "line", file.read(&[column]).unwrap()).unwrap();
         let mut words: Vec<_> = rows.words(0).collect();

@@ -6,7 +6,7 @@ use hedgerow_core::ndarray::{Array2, s};
 use hedgerow_core::{Dataset, Error, Result};
 
 use super::parser::{Text, tokens};
-use super::{Table, add_losses, side_files};
+use super::{Table, side_files};
 use crate::batches::{BatchSource, Losses};
 use crate::container::{Part, Side};
 use crate::reader::Request;
@@ -28,7 +28,7 @@ pub(crate) fn in_batches<'a>(
     request: Request<'a>,
 ) -> Result<Box<dyn BatchSource + 'a>> {
     let in_file = |error: Error| error.in_file(&part.name);
-    let table = Table::new(request).map_err(in_file)?;
+    let table = Table::new(Some(part), request)?;
     let mut base_margins = None;
     if let Some(file) = side_files::find(part, Side::BaseMargins)? {
         // Only the number of rows tells how many margins each has.
@@ -57,10 +57,11 @@ impl BatchSource for LibsvmBatches<'_> {
         let (bytes, first_line) = self.stream.pass(len.map_err(|error| error.in_file(&self.path))?);
         let (rows, entries) =
             self.table.parser.parse(&[Text { path: &self.path, bytes, first_line }])?;
-        add_losses(&entries, losses);
         let own = self.n_read..self.n_read + rows.n_rows;
         self.n_read = own.end;
         let data = self.table.assemble(rows, entries)?;
+        let data = self.table.with_categories(data)?;
+        losses.merge(std::mem::take(&mut self.table.losses));
         match &self.base_margins {
             None => Ok(data),
             Some(all) if own.end <= all.nrows() => data.with_base_margin(all.slice(s![own, ..])),

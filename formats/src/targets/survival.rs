@@ -42,11 +42,6 @@ impl Times {
         let event_values = event_values(request).to_vec();
         let words = names[event].as_deref().unwrap_or_default();
         let events = events(rows, event, &columns[event], words, &event_values)?;
-        if request.schema.is_none() && !event_values.is_empty() && !events.contains(&true) {
-            let words: Vec<_> = words.iter().take(8).map(quoted).collect();
-            let problem = format!("no row has it; {} holds {}", columns[event], words.join(", "));
-            return Err(Error::param("--event-value", problem));
-        }
         let lower = complete(rows, time, &columns[time], "time")?;
         let upper = |(row, (&time, has_happened)): (usize, (&f32, bool))| match has_happened {
             true if time > 0.0 && time.is_finite() => Ok(time),
@@ -63,6 +58,25 @@ impl Times {
     pub(crate) fn attach(self, data: Dataset<'static>) -> Result<Dataset<'static>> {
         Ok(data.with_time_bounds(self.lower, self.upper)?.with_survival_columns(self.columns))
     }
+}
+
+/// Refuses values for the event that are none of the `words` in all the rows of its column.
+pub(crate) fn check_event_values(
+    column: &Column<'_>,
+    words: &[String],
+    request: Request<'_>,
+) -> Result<()> {
+    let values = event_values(request);
+    if request.schema.is_some() || values.is_empty() || words.iter().any(|w| is_event(w, values)) {
+        return Ok(());
+    }
+    let words: Vec<_> = words.iter().take(8).map(quoted).collect();
+    let problem = format!("no row has it; {column} holds {}", words.join(", "));
+    Err(Error::param("--event-value", problem))
+}
+
+fn is_event(word: &str, event_values: &[String]) -> bool {
+    event_values.iter().any(|value| without_zero_fraction(value).eq_ignore_ascii_case(word))
 }
 
 /// The values that mean an event: the reader's, or else the model's.
@@ -86,10 +100,7 @@ fn events(
     event_values: &[String],
 ) -> Result<Vec<bool>> {
     let meaning = |word: &String| match word.as_str() {
-        _ if !event_values.is_empty() => {
-            let is_word = |value: &String| without_zero_fraction(value).eq_ignore_ascii_case(word);
-            Some(event_values.iter().any(is_word))
-        }
+        _ if !event_values.is_empty() => Some(is_event(word, event_values)),
         "0" => Some(false),
         "1" => Some(true),
         _ => truth(word.as_bytes()),

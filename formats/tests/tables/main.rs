@@ -2,6 +2,7 @@
 
 mod batches;
 mod csv;
+mod divided;
 mod files;
 mod for_a_model;
 mod libsvm;
