@@ -53,7 +53,9 @@ pub use defaults::usual_metrics;
 pub use defaults::{error_rate_metric, infer_objective};
 #[cfg(feature = "cluster")]
 pub use hedgerow_cluster as cluster;
-pub use hedgerow_core::data::{Categories, Features, Narrowing, Schema, SparseMatrix};
+pub use hedgerow_core::data::{
+    Categories, Features, Narrowing, Pager, Paging, Schema, SparseMatrix,
+};
 pub use hedgerow_core::params::{ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
 pub use hedgerow_core::survival;

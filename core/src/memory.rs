@@ -1,6 +1,14 @@
-//! Large zeroed arrays.
+//! Large zeroed arrays, in memory or under a [`Budget`].
+
+mod budget;
+mod buffer;
+mod mapping;
+mod trimmer;
 
 use bytemuck::Zeroable;
+
+pub use budget::Budget;
+pub use buffer::{Buffer, Held};
 
 use crate::{Error, Result};
 

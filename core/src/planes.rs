@@ -5,29 +5,45 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
 
-use crate::{Result, memory};
+use crate::Result;
+use crate::memory::{Budget, Buffer};
 
 /// A rows × outputs table in which each output's values are one slice, its *plane*.
 ///
 /// Labels, margins and gradients are kept so, since a tree reads and writes a single output.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Planes<T> {
-    values: Vec<T>,
+    values: Buffer<T>,
     n_rows: usize,
     n_outputs: usize,
+}
+
+impl<T: Copy + Zeroable> Clone for Planes<T> {
+    fn clone(&self) -> Self {
+        Self { values: self.values.clone(), ..*self }
+    }
 }
 
 impl<T: Copy + Zeroable> Planes<T> {
     /// All zeros, or an error if that much memory cannot be had.
     pub fn zeros(n_rows: usize, n_outputs: usize) -> Result<Self> {
-        let values = memory::try_zeroed(n_rows.saturating_mul(n_outputs))?;
-        Ok(Self { values, n_rows, n_outputs })
+        Self::zeros_within(n_rows, n_outputs, &Budget::default())
+    }
+
+    /// All zeros, in a file if they do not fit in the `budget`.
+    pub fn zeros_within(n_rows: usize, n_outputs: usize, budget: &Budget) -> Result<Self> {
+        Ok(Self { values: budget.zeroed(n_rows.saturating_mul(n_outputs))?, n_rows, n_outputs })
+    }
+
+    /// The budget that the values came from.
+    pub fn budget(&self) -> &Budget {
+        self.values.budget()
     }
 
     /// A copy of a rows × outputs array.
     pub fn from_array(array: ArrayView2<'_, T>) -> Self {
         let (n_rows, n_outputs) = array.dim();
-        Self { values: array.t().iter().copied().collect(), n_rows, n_outputs }
+        Self { values: array.t().iter().copied().collect::<Vec<_>>().into(), n_rows, n_outputs }
     }
 
     /// The number of rows.
@@ -71,13 +87,13 @@ impl<T: Copy + Zeroable> Planes<T> {
 
     /// The values as a rows × outputs array.
     pub fn view(&self) -> ArrayView2<'_, T> {
-        ArrayView2::from_shape((self.n_rows, self.n_outputs).f(), &self.values)
+        ArrayView2::from_shape((self.n_rows, self.n_outputs).f(), &self.values[..])
             .expect("the length is rows times outputs")
     }
 
     /// The values as a rows × outputs array, to change.
     pub fn view_mut(&mut self) -> ArrayViewMut2<'_, T> {
-        ArrayViewMut2::from_shape((self.n_rows, self.n_outputs).f(), &mut self.values)
+        ArrayViewMut2::from_shape((self.n_rows, self.n_outputs).f(), &mut self.values[..])
             .expect("the length is rows times outputs")
     }
 

@@ -13,6 +13,7 @@ mod intervals;
 mod losses;
 mod model_files;
 mod oracle;
+mod paged;
 mod prediction;
 mod ranking;
 mod reference;

@@ -46,7 +46,7 @@ pub(super) struct Ledger {
 impl Ledger {
     /// A ledger of no trees.
     pub(super) fn new(start: Planes<f32>) -> Result<Self> {
-        let sums = Planes::zeros(start.n_rows(), start.n_outputs())?;
+        let sums = Planes::zeros_within(start.n_rows(), start.n_outputs(), start.budget())?;
         Ok(Self { start, sums, step: Reach::default().step(), weights: Vec::new() })
     }
 

@@ -130,6 +130,11 @@ impl BoosterTrainer for GbLinearTrainer {
 }
 
 fn check_numeric(data: &Dataset<'_>) -> Result<()> {
+    if data.is_paged() {
+        let problem =
+            "gblinear needs the whole table in memory; drop the memory limit, or use gbtree";
+        return Err(Error::param("booster", problem));
+    }
     if data.prebinned_max_bin().is_some() {
         return Err(Error::data("a linear model needs the features' values; give them unbinned"));
     }

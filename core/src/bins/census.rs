@@ -20,10 +20,13 @@ const MIN_SAMPLES: usize = 32_768;
 pub(super) type Sample = Vec<(f32, f32)>;
 
 /// What is the same for every column of a dataset that is being binned.
+#[derive(Clone, Copy)]
 pub(super) struct Binning<'a> {
     schema: &'a Schema,
     targets: &'a Targets,
     max_bin: usize,
+    /// The row of this worker's from which those of the values at hand are counted.
+    first_row: usize,
     /// Whether every one of this worker's rows counts.
     are_all_weighted: bool,
     context: &'a Context,
@@ -58,11 +61,17 @@ impl<'a> Binning<'a> {
             schema,
             targets,
             max_bin,
+            first_row: 0,
             are_all_weighted: n_weighted_rows == targets.n_rows(),
             context,
             n_rows: context.total(targets.n_rows())? as usize,
             n_weighted_rows: context.total(n_weighted_rows)? as usize,
         })
+    }
+
+    /// The same, for a page that starts at `first_row`.
+    pub(super) fn starting_at(&self, first_row: usize) -> Self {
+        Self { first_row, ..*self }
     }
 
     pub(super) fn empty_census(&self, feature_idx: usize) -> Census {
@@ -90,6 +99,7 @@ impl<'a> Binning<'a> {
         values: &[f32],
         row_of: impl Fn(usize) -> usize,
     ) {
+        let row_of = |idx| self.first_row + row_of(idx);
         if let (Some(n_categories), None) = (census.n_categories, census.invalid) {
             let is_valid =
                 |x: f32| x.is_nan() || (x as usize) < n_categories && x as usize as f32 == x;
@@ -130,13 +140,13 @@ impl<'a> Binning<'a> {
     /// A row is in every sample whose rate is above this.
     #[inline]
     pub(super) fn sampling_rank(&self, row: usize) -> f64 {
-        SAMPLE_KEY.uniform(self.context.global_row(row))
+        SAMPLE_KEY.uniform(self.context.global_row(self.first_row + row))
     }
 
     /// A sampled row's entry in its column's sample, if it counts.
     #[inline]
     pub(super) fn sample_entry(&self, row: usize, value: f32) -> Option<(f32, f32)> {
-        let weight = self.targets.weight(row) as f32;
+        let weight = self.targets.weight(self.first_row + row) as f32;
         (weight > 0.0 && !value.is_nan()).then_some((without_negative_zero(value), weight))
     }
 

@@ -91,6 +91,13 @@ impl Column {
         }
     }
 
+    /// One value's cell, if it has a bin, given that of the first bin.
+    #[inline]
+    pub(super) fn cell(&self, value: f32, first_cell: usize) -> Option<u32> {
+        let code = self.code(value);
+        (code < self.n_bins).then(|| first_cell as u32 + code)
+    }
+
     /// The cuts between bins, or nothing for categories.
     pub(super) fn inner_cuts(&self) -> Option<&[f32]> {
         self.cuts.split_last().map(|(_, cuts)| cuts)

@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use super::census::{Binning, Census, Sample};
 use super::encoder::Encoder;
 use super::{Column, Layout, runs_mut, starts};
+use crate::memory::{Budget, Buffer, Held};
 use crate::threads::{blocks, par_blocks};
-use crate::{Result, memory, simd};
+use crate::{Result, simd};
 
 const STRIP_COLUMNS: usize = 16;
 const TASK_ROWS: usize = 32_768;
@@ -23,7 +24,7 @@ const BLOCK_ROWS: usize = 256;
 #[derive(Debug)]
 pub struct DenseBins {
     n_rows: usize,
-    words: Vec<u32>,
+    words: Buffer<u32>,
     word_starts: Vec<usize>,
     code_bytes: Vec<usize>,
 }
@@ -62,7 +63,23 @@ impl DenseBins {
         }
     }
 
-    pub(super) fn zeroed(columns: &[Column], n_rows: usize) -> Result<Self> {
+    /// The size of one row's codes.
+    pub(super) fn row_bytes(&self) -> usize {
+        self.code_bytes.iter().sum()
+    }
+
+    pub(super) fn hold(
+        &self,
+        column_idx: usize,
+        rows: Range<usize>,
+        held: &mut Held,
+    ) -> Result<()> {
+        let (start, bytes) = (self.word_starts[column_idx], self.code_bytes[column_idx]);
+        self.words
+            .hold(start + rows.start * bytes / 4..start + (rows.end * bytes).div_ceil(4), held)
+    }
+
+    pub(super) fn zeroed(columns: &[Column], n_rows: usize, budget: &Budget) -> Result<Self> {
         let bytes_for = |column: &Column| match column.n_codes() {
             ..=0x100 => 1,
             0x101..=0x1_0000 => 2,
@@ -70,7 +87,7 @@ impl DenseBins {
         };
         let code_bytes: Vec<usize> = columns.iter().map(bytes_for).collect();
         let word_starts = starts(code_bytes.iter().map(|bytes| (bytes * n_rows).div_ceil(4)));
-        let words = memory::try_zeroed(word_starts[columns.len()])?;
+        let words = budget.zeroed_to_keep(word_starts[columns.len()], columns.len())?;
         Ok(Self { n_rows, words, word_starts, code_bytes })
     }
 
@@ -107,8 +124,18 @@ impl<'a> CodeWriter<'a> {
         }
     }
 
+    /// Writes the code of one of the rows ahead.
+    #[inline]
+    pub(super) fn set(&mut self, row: usize, code: u32) {
+        match self.code_bytes {
+            1 => self.bytes[row] = code as u8,
+            2 => bytemuck::cast_slice_mut(self.bytes)[row] = code as u16,
+            _ => bytemuck::cast_slice_mut(self.bytes)[row] = code,
+        }
+    }
+
     /// A writer of the next `n_rows` codes, which this one then skips.
-    fn take(&mut self, n_rows: usize) -> CodeWriter<'a> {
+    pub(super) fn take(&mut self, n_rows: usize) -> CodeWriter<'a> {
         let bytes = self.bytes.split_off_mut(..n_rows * self.code_bytes).unwrap_or_default();
         CodeWriter { bytes, code_bytes: self.code_bytes }
     }
@@ -146,11 +173,18 @@ pub(super) fn samples(
 }
 
 pub(super) fn encode(values: ArrayView2<'_, f32>, columns: &[Column]) -> Result<Layout> {
-    let mut bins = DenseBins::zeroed(columns, values.nrows())?;
+    let mut bins = DenseBins::zeroed(columns, values.nrows(), &Budget::default())?;
+    encode_into(values, columns, &mut bins.writers());
+    Ok(Layout::Dense(bins))
+}
+
+pub(super) fn encode_into(
+    values: ArrayView2<'_, f32>,
+    columns: &[Column],
+    writers: &mut [CodeWriter<'_>],
+) {
     let mut tasks = Vec::new();
-    for (strip, writers) in
-        columns.chunks(STRIP_COLUMNS).zip(bins.writers().chunks_mut(STRIP_COLUMNS))
-    {
+    for (strip, writers) in columns.chunks(STRIP_COLUMNS).zip(writers.chunks_mut(STRIP_COLUMNS)) {
         for rows in blocks(values.nrows(), TASK_ROWS) {
             let writers: Vec<_> =
                 writers.iter_mut().map(|writer| writer.take(rows.len())).collect();
@@ -173,7 +207,6 @@ pub(super) fn encode(values: ArrayView2<'_, f32>, columns: &[Column]) -> Result<
             },
         );
     });
-    Ok(Layout::Dense(bins))
 }
 
 fn choose_bins(

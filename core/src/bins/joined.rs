@@ -1,45 +1,64 @@
-//! Bins rows that several workers hold, with the cuts that one worker would choose for them all.
+//! Bins rows that are not in one piece, because several workers hold them or they are in pages,
+//! with the cuts that the whole table would get.
 //!
 //! The censuses are merged, and the samples, which go by global row numbers, are pooled.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use serde_bytes::ByteBuf;
 
 use super::census::{Binning, Census, Sample};
+use super::paged::{self, not_values};
 use super::{Column, Layout, dense, sparse};
 use crate::data::Store;
-use crate::{Context, Error, Result};
+use crate::memory::Budget;
+use crate::{Context, Result};
 
 /// The most sampled values in one exchange, but for a single column's.
 const EXCHANGE_VALUES: usize = 1 << 21;
+/// However low the memory limit, one pass over the pages takes samples of this many values.
+const MIN_PASS_VALUES: usize = 1 << 16;
 
 pub(super) fn bin(
     store: &Store<'_>,
     binning: &Binning,
     context: &Context,
+    budget: &Budget,
 ) -> Result<(Vec<Column>, Layout)> {
-    let unbinned = || Error::data("the data holds only bins");
-    let own = match store {
-        Store::Dense(values) => dense::censuses(values.view(), binning),
-        Store::Sparse(matrix) => sparse::censuses(matrix, binning),
-        Store::Binned(_) => return Err(unbinned()),
+    let mut own = Censuses::new();
+    let count = |page: &Store<'_>, binning: &Binning| match page {
+        Store::Dense(values) => Ok(dense::censuses(values.view(), binning)),
+        Store::Sparse(matrix) => Ok(sparse::censuses(matrix, binning)),
+        _ => Err(not_values()),
     };
-    own.iter().try_for_each(|census| binning.check(census))?;
-    let censuses = merged(context.exchange(own)?.into_iter().flatten(), binning);
+    for_each_page(store, binning, count, |censuses| merge(&mut own, censuses, binning))?;
+    own.values().try_for_each(|census| binning.check(census))?;
+    let mut all = Censuses::new();
+    for share in context.exchange(own.into_values().collect::<Vec<_>>())? {
+        merge(&mut all, share, binning);
+    }
 
     let (to_sample, settled): (Vec<_>, Vec<_>) =
-        censuses.partition(|census| binning.sampling_rate(census) > 0.0);
-    let features: Vec<usize> = to_sample.iter().map(|census| census.feature_idx).collect();
-    let rates: Vec<f64> = to_sample.iter().map(|census| binning.sampling_rate(census)).collect();
-    let own_samples = match store {
-        Store::Dense(values) => dense::samples(values.view(), &features, &rates, binning),
-        Store::Sparse(matrix) => sparse::samples(matrix, &features, &rates, binning),
-        Store::Binned(_) => return Err(unbinned()),
+        all.into_values().partition(|census| binning.sampling_rate(census) > 0.0);
+    let pass_values = (budget.window_bytes() / size_of::<(f32, f32)>()).max(MIN_PASS_VALUES);
+    let (mut to_sample, mut sampled) = (to_sample.into_iter(), Vec::new().into_iter());
+    let next = || {
+        if sampled.len() == 0 && to_sample.len() > 0 {
+            let mut n_values = 0;
+            let censuses: Vec<Census> = std::iter::from_fn(|| {
+                let census = (n_values < pass_values).then(|| to_sample.next())??;
+                n_values += census.sample_len(binning.sampling_rate(&census));
+                Some(census)
+            })
+            .collect();
+            sampled = sample(store, censuses, binning)?.into_iter();
+        }
+        Ok(sampled.next())
     };
-    let mut columns = cut(to_sample.into_iter().zip(own_samples), binning, context)?;
+    let mut columns = cut(next, binning, context)?;
     for census in settled {
         columns.extend(binning.column(census, Sample::new())?);
     }
@@ -47,39 +66,82 @@ pub(super) fn bin(
     let layout = match store {
         Store::Dense(values) => dense::encode(values.view(), &columns)?,
         Store::Sparse(matrix) => sparse::encode(matrix, &columns)?,
-        Store::Binned(_) => return Err(unbinned()),
+        Store::Paged(pages) => paged::encode(pages, &columns, budget)?,
+        Store::Binned(_) => return Err(not_values()),
     };
     Ok((columns, layout))
 }
 
-/// One census for each feature, ascending, from those of runs of rows in their order.
-fn merged(
-    censuses: impl Iterator<Item = Census>,
+/// Has `work` done on each page, and `collect`s the results in order. A store in memory is one.
+fn for_each_page<T: Send>(
+    store: &Store<'_>,
     binning: &Binning,
-) -> impl Iterator<Item = Census> {
-    let mut merged = BTreeMap::new();
-    for census in censuses {
-        match merged.entry(census.feature_idx) {
+    work: impl Fn(&Store<'_>, &Binning) -> Result<T> + Sync,
+    mut collect: impl FnMut(T),
+) -> Result<()> {
+    let Store::Paged(pages) = store else { return work(store, binning).map(collect) };
+    let work = |(), rows: &Range<usize>, page| work(&page, &binning.starting_at(rows.start));
+    pages.for_each(
+        &pages.spans(0)?,
+        |_| (),
+        work,
+        |result| {
+            collect(result);
+            Ok(())
+        },
+    )
+}
+
+/// By feature.
+type Censuses = BTreeMap<usize, Census>;
+
+fn merge(censuses: &mut Censuses, later: Vec<Census>, binning: &Binning) {
+    for census in later {
+        match censuses.entry(census.feature_idx) {
             Entry::Vacant(first) => drop(first.insert(census)),
             Entry::Occupied(earlier) => binning.merge(earlier.into_mut(), census),
         }
     }
-    merged.into_values()
 }
 
-/// The columns of some merged censuses, each of which comes with this worker's part of its sample.
+/// Each of some merged censuses, with this worker's part of its sample.
+fn sample(
+    store: &Store<'_>,
+    censuses: Vec<Census>,
+    binning: &Binning,
+) -> Result<Vec<(Census, Sample)>> {
+    let features: Vec<usize> = censuses.iter().map(|census| census.feature_idx).collect();
+    let rates: Vec<f64> = censuses.iter().map(|census| binning.sampling_rate(census)).collect();
+    let draw = |page: &Store<'_>, binning: &Binning| match page {
+        Store::Dense(values) => Ok(dense::samples(values.view(), &features, &rates, binning)),
+        Store::Sparse(matrix) => Ok(sparse::samples(matrix, &features, &rates, binning)),
+        _ => Err(not_values()),
+    };
+    let mut samples = vec![Sample::new(); censuses.len()];
+    for_each_page(store, binning, draw, |parts| {
+        samples.iter_mut().zip(parts).for_each(|(sample, part)| sample.extend(part));
+    })?;
+    Ok(censuses.into_iter().zip(samples).collect())
+}
+
+/// The columns of the censuses that `next` gives, each with this worker's part of its sample.
 fn cut(
-    sampled: impl Iterator<Item = (Census, Sample)>,
+    mut next: impl FnMut() -> Result<Option<(Census, Sample)>>,
     binning: &Binning,
     context: &Context,
 ) -> Result<Vec<Column>> {
-    let (mut sampled, mut columns) = (sampled.peekable(), Vec::new());
-    while sampled.peek().is_some() {
+    let mut columns = Vec::new();
+    loop {
         let (mut censuses, mut own, mut n_values) = (Vec::new(), Vec::new(), 0);
-        while let Some((census, sample)) = sampled.next_if(|_| n_values < EXCHANGE_VALUES) {
+        while n_values < EXCHANGE_VALUES
+            && let Some((census, sample)) = next()?
+        {
             n_values += census.sample_len(binning.sampling_rate(&census));
             censuses.push(census);
             own.push(to_bytes(&sample));
+        }
+        if censuses.is_empty() {
+            return Ok(columns);
         }
         let shares = context.exchange(own)?;
         let column = |(idx, census): (usize, Census)| {
@@ -89,7 +151,6 @@ fn cut(
         let batch: Result<Vec<_>> = censuses.into_par_iter().enumerate().map(column).collect();
         columns.extend(batch?.into_iter().flatten());
     }
-    Ok(columns)
 }
 
 fn to_bytes(sample: &Sample) -> ByteBuf {

@@ -2,6 +2,8 @@
 //!
 //! This gives new cuts for new weights at the cost of a sum and a table look-up, with no sorting.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::{BinMatrix, Codes, Column, DenseBins, Layout, quantiles, runs_mut, starts};
@@ -36,18 +38,11 @@ impl BinMatrix {
     ) -> Result<Merging> {
         let needs_merging = |column: &Column| !column.is_categorical() && column.n_bins() > max_bin;
         let mut weights = vec![0; self.n_cells()];
-        let of_columns = runs_mut(&mut weights, &self.cell_starts).into_par_iter().enumerate();
-        of_columns.filter(|(idx, _)| needs_merging(&self.columns[*idx])).for_each(
-            |(column_idx, weights)| match &self.layout {
-                Layout::Dense(dense) => with_codes!(dense.column(column_idx), |codes| {
-                    weigh(codes, row_weights.iter().copied(), weights);
-                }),
-                Layout::Sparse(sparse) => {
-                    let (rows, codes) = sparse.column(column_idx);
-                    weigh(codes, rows.iter().map(|&row| row_weights[row as usize]), weights);
-                }
-            },
-        );
+        let columns = || (0..self.columns.len()).filter(|&idx| needs_merging(&self.columns[idx]));
+        for rows in self.windows()? {
+            let _held = self.hold(rows.clone(), columns())?;
+            self.weigh_rows(rows, row_weights, needs_merging, &mut weights);
+        }
         context.collective().allreduce(&mut weights, Reduce::Sum)?;
 
         let choose = |(idx, column): (usize, &Column)| {
@@ -81,12 +76,69 @@ impl BinMatrix {
             self.columns.par_iter().zip(&merging.first_bins).map(merge).unzip();
         let cell_starts = starts(columns.iter().map(Column::n_bins));
         let layout = match &self.layout {
-            Layout::Dense(dense) => {
-                Layout::Dense(recode(dense, &columns, &recodings, self.n_rows)?)
+            Layout::Dense(dense) => Layout::Dense(self.recode(dense, &columns, &recodings)?),
+            Layout::Sparse(sparse) => {
+                Layout::Sparse(sparse.recoded(self, &recodings, &cell_starts)?)
             }
-            Layout::Sparse(sparse) => Layout::Sparse(sparse.recoded(&recodings, &cell_starts)),
         };
-        Ok(Self { max_bin: merging.max_bin, columns, cell_starts, layout, ..*self })
+        let budget = self.budget.clone();
+        Ok(Self { max_bin: merging.max_bin, columns, cell_starts, layout, budget, ..*self })
+    }
+
+    /// Adds a window's rows to the `weights` of their cells, at least in the columns wanted.
+    fn weigh_rows(
+        &self,
+        rows: Range<usize>,
+        row_weights: &[i64],
+        is_wanted: impl Fn(&Column) -> bool + Sync,
+        weights: &mut [i64],
+    ) {
+        if let (Layout::Sparse(sparse), true) = (&self.layout, self.budget.is_limited()) {
+            for row in rows {
+                sparse.row(row).iter().for_each(|&cell| weights[cell as usize] += row_weights[row]);
+            }
+            return;
+        }
+        let of_columns = runs_mut(weights, &self.cell_starts).into_par_iter().enumerate();
+        of_columns.filter(|(idx, _)| is_wanted(&self.columns[*idx])).for_each(
+            |(column_idx, weights)| match &self.layout {
+                Layout::Dense(dense) => with_codes!(dense.column(column_idx), |codes| {
+                    weigh(&codes[rows.clone()], row_weights[rows.clone()].iter().copied(), weights);
+                }),
+                Layout::Sparse(sparse) => {
+                    let (rows, codes) = sparse.column(column_idx);
+                    weigh(codes, rows.iter().map(|&row| row_weights[row as usize]), weights);
+                }
+            },
+        );
+    }
+
+    fn recode(
+        &self,
+        old: &DenseBins,
+        columns: &[Column],
+        recodings: &[Vec<u32>],
+    ) -> Result<DenseBins> {
+        let mut new = DenseBins::zeroed(columns, self.n_rows, &self.budget)?;
+        let mut writers = new.writers();
+        for rows in self.windows()? {
+            let _held = self.hold(rows.clone(), 0..columns.len())?;
+            writers.par_iter_mut().zip(recodings).enumerate().for_each(
+                |(idx, (writer, recoding))| {
+                    let mut block = [0; 1024];
+                    with_codes!(old.column(idx), |codes| {
+                        for codes in codes[rows.clone()].chunks(block.len()) {
+                            block
+                                .iter_mut()
+                                .zip(codes)
+                                .for_each(|(new, &old)| *new = recoding[old as usize]);
+                            writer.write(&block[..codes.len()]);
+                        }
+                    });
+                },
+            );
+        }
+        Ok(new)
     }
 }
 
@@ -100,28 +152,4 @@ fn weigh<C: Copy + Into<u32>>(
             *weight += row_weight;
         }
     }
-}
-
-fn recode(
-    old: &DenseBins,
-    columns: &[Column],
-    recodings: &[Vec<u32>],
-    n_rows: usize,
-) -> Result<DenseBins> {
-    let mut new = DenseBins::zeroed(columns, n_rows)?;
-    new.writers().into_par_iter().zip(recodings).enumerate().for_each(
-        |(idx, (mut writer, recoding))| {
-            let mut block = [0; 1024];
-            with_codes!(old.column(idx), |codes| {
-                for codes in codes.chunks(block.len()) {
-                    block
-                        .iter_mut()
-                        .zip(codes)
-                        .for_each(|(new, &old)| *new = recoding[old as usize]);
-                    writer.write(&block[..codes.len()]);
-                }
-            });
-        },
-    );
-    Ok(new)
 }

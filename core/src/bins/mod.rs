@@ -13,6 +13,7 @@ mod dense;
 mod encoder;
 mod joined;
 mod merge;
+mod paged;
 mod quantiles;
 mod sorted;
 mod sparse;
@@ -29,6 +30,7 @@ pub use sorted::SortedColumn;
 pub use sparse::SparseBins;
 
 use crate::data::Store;
+use crate::memory::Budget;
 use crate::{Dataset, Error, Result, limits};
 use census::Binning;
 
@@ -42,6 +44,7 @@ pub struct BinMatrix {
     columns: Vec<Column>,
     cell_starts: Vec<usize>,
     layout: Layout,
+    budget: Budget,
 }
 
 /// How a [`BinMatrix`] holds its bins.
@@ -69,18 +72,19 @@ impl BinMatrix {
             Store::Binned(bins) => {
                 return Err(refusal(format!("the data was binned with {}", bins.max_bin)));
             }
-            _ if !context.is_solo() => joined::bin(store, &binning()?, context)?,
-            Store::Dense(values) => dense::bin(values.view(), &binning()?)?,
-            Store::Sparse(matrix) => sparse::bin(matrix, &binning()?)?,
+            Store::Dense(values) if context.is_solo() => dense::bin(values.view(), &binning()?)?,
+            Store::Sparse(matrix) if context.is_solo() => sparse::bin(matrix, &binning()?)?,
+            _ => joined::bin(store, &binning()?, context, data.targets().budget())?,
         };
         Ok(Arc::new(Self {
             n_rows: data.n_rows(),
             n_features: data.n_features(),
             max_bin,
-            came_from_sparse: matches!(store, Store::Sparse(_)),
+            came_from_sparse: data.is_sparse(),
             cell_starts: starts(columns.iter().map(Column::n_bins)),
             columns,
             layout,
+            budget: data.targets().budget().clone(),
         }))
     }
 

@@ -27,6 +27,9 @@ impl SortedColumn {
             Store::Sparse(matrix) => sparse::map_columns(matrix, |idx, rows, values| {
                 Self::new(idx, values.iter().copied().zip(rows.iter().copied()))
             }),
+            Store::Paged(_) => {
+                return Err(Error::data("this needs the whole table in memory, but it is paged"));
+            }
             Store::Binned(_) => {
                 return Err(Error::data(
                     "this needs the features' values, but the data holds only bins",

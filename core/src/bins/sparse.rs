@@ -1,33 +1,54 @@
 //! The sparse layout, and the binning of sparse input. Time and memory follow the stored values.
 
+use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::census::{Binning, Census, Sample};
 use super::encoder::Encoder;
-use super::{Column, DenseBins, Layout, runs_mut, starts};
+use super::{BinMatrix, Column, DenseBins, Layout, runs_mut, starts};
 use crate::data::SparseMatrix;
+use crate::memory::{Budget, Buffer, Held};
 use crate::threads::{BLOCK_ROWS, blocks};
 use crate::{Result, limits, memory, simd};
 
 /// Input with at least this share of its cells stored trains faster in the dense layout.
-const DENSE_ENOUGH: f64 = 0.2;
+pub(super) const DENSE_ENOUGH: f64 = 0.2;
 
 /// The bins of the stored values, kept both by row, for histograms, and by column, for splits.
+/// Those of paged data are kept by row alone.
 #[derive(Debug)]
 pub struct SparseBins {
-    row_starts: Vec<usize>,
-    row_cells: Vec<u32>,
-    column_entries: Vec<std::ops::Range<usize>>,
+    row_starts: Arc<Buffer<usize>>,
+    row_cells: Buffer<u32>,
+    column_entries: Vec<Range<usize>>,
     column_rows: Vec<u32>,
     column_codes: Vec<u32>,
 }
 
 impl SparseBins {
+    /// `row_cells` may have room to spare.
+    pub(super) fn by_row(row_starts: Buffer<usize>, row_cells: Buffer<u32>) -> Self {
+        let (column_entries, column_rows, column_codes) = Default::default();
+        Self {
+            row_starts: Arc::new(row_starts),
+            row_cells,
+            column_entries,
+            column_rows,
+            column_codes,
+        }
+    }
+
+    pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
+        self.row_starts.hold(rows.start..rows.end + 1, held)?;
+        self.row_cells.hold(self.row_starts[rows.start]..self.row_starts[rows.end], held)
+    }
+
     /// The number of values in all rows.
     pub fn n_values(&self) -> usize {
-        self.row_cells.len()
+        self.row_starts.last().copied().unwrap_or(0)
     }
 
     /// Where each row starts in [`cells`](Self::cells), and then where the last one ends.
@@ -37,10 +58,10 @@ impl SparseBins {
 
     /// The cells of all the rows, one row after another.
     pub fn cells(&self) -> &[u32] {
-        &self.row_cells
+        &self.row_cells[..self.n_values()]
     }
 
-    /// The histogram cell of each value of a row, ascending.
+    /// The histogram cell of each value of a row.
     #[inline]
     pub fn row(&self, row: usize) -> &[u32] {
         &self.row_cells[self.row_starts[row]..self.row_starts[row + 1]]
@@ -48,16 +69,29 @@ impl SparseBins {
 
     /// The same values with each column's codes changed. `recodings` end with that of a missing
     /// value, and `cell_starts` are the new ones.
-    pub(super) fn recoded(&self, recodings: &[Vec<u32>], cell_starts: &[usize]) -> Self {
+    pub(super) fn recoded(
+        &self,
+        old: &BinMatrix,
+        recodings: &[Vec<u32>],
+        cell_starts: &[usize],
+    ) -> Result<Self> {
         let mut new_cells = Vec::new();
+        for (recoding, &first_cell) in recodings.iter().zip(cell_starts) {
+            new_cells
+                .extend(recoding[..recoding.len() - 1].iter().map(|code| first_cell as u32 + code));
+        }
+        let mut row_cells = old.budget.zeroed_to_keep(self.n_values(), 2)?;
+        for rows in old.windows()? {
+            let _held = old.hold(rows.clone(), [])?;
+            let entries = self.row_starts[rows.start]..self.row_starts[rows.end];
+            let cells = row_cells[entries.clone()].par_iter_mut().zip(&self.row_cells[entries]);
+            cells.for_each(|(new, &old)| *new = new_cells[old as usize]);
+        }
+
         let mut column_codes = self.column_codes.clone();
         let mut rest = column_codes.as_mut_slice();
         let (mut tasks, mut n_passed) = (Vec::new(), 0);
-        for ((recoding, entries), &first_cell) in
-            recodings.iter().zip(&self.column_entries).zip(cell_starts)
-        {
-            new_cells
-                .extend(recoding[..recoding.len() - 1].iter().map(|code| first_cell as u32 + code));
+        for (recoding, entries) in recodings.iter().zip(&self.column_entries) {
             let codes = rest.split_off_mut(..entries.end - n_passed).unwrap_or_default();
             tasks.push((&mut codes[entries.start - n_passed..], recoding));
             n_passed = entries.end;
@@ -65,16 +99,17 @@ impl SparseBins {
         tasks.into_par_iter().for_each(|(codes, recoding)| {
             codes.iter_mut().for_each(|code| *code = recoding[*code as usize]);
         });
-        Self {
-            row_starts: self.row_starts.clone(),
-            row_cells: self.row_cells.par_iter().map(|&cell| new_cells[cell as usize]).collect(),
+        Ok(Self {
+            row_starts: Arc::clone(&self.row_starts),
+            row_cells,
             column_entries: self.column_entries.clone(),
             column_rows: self.column_rows.clone(),
             column_codes,
-        }
+        })
     }
 
-    /// The rows that hold a value in a column, ascending, and each one's code.
+    /// The rows that hold a value in a column, ascending, and each one's code. Panics if the data
+    /// is paged.
     pub fn column(&self, column_idx: usize) -> (&[u32], &[u32]) {
         let entries = &self.column_entries[column_idx];
         (&self.column_rows[entries.clone()], &self.column_codes[entries.clone()])
@@ -142,7 +177,7 @@ fn lay_out(
         .zip(&columns)
         .filter_map(|(entries, column)| column.as_ref().map(|_| entries))
         .collect();
-    let (row_starts, row_cells) = (Vec::new(), Vec::new());
+    let (row_starts, row_cells) = Default::default();
     let mut bins = SparseBins { row_starts, row_cells, column_entries, column_rows, column_codes };
 
     let n_dense_cells = matrix.n_rows() as f64 * bins.column_entries.len() as f64;
@@ -151,7 +186,8 @@ fn lay_out(
         let dense = densify(&bins, &columns, matrix.n_rows())?;
         return Ok((columns, Layout::Dense(dense)));
     }
-    (bins.row_starts, bins.row_cells) = cells_by_row(matrix, stored, &columns)?;
+    let (row_starts, row_cells) = cells_by_row(matrix, stored, &columns)?;
+    (bins.row_starts, bins.row_cells) = (Arc::new(row_starts.into()), row_cells.into());
     Ok((columns.into_iter().flatten().collect(), Layout::Sparse(bins)))
 }
 
@@ -225,7 +261,7 @@ fn transpose(
     // Each part has a cursor for every column, so many columns allow only a few parts.
     let n_parts = (n_entries / (4 * stored.len() + 1)).clamp(1, 2 * rayon::current_num_threads());
     let parts: Vec<_> = blocks(matrix.n_rows(), matrix.n_rows().div_ceil(n_parts).max(1)).collect();
-    let count = |rows: &std::ops::Range<usize>| {
+    let count = |rows: &Range<usize>| {
         let entries = matrix.row_starts()[rows.start]..matrix.row_starts()[rows.end];
         let mut counts = vec![0; stored.len()];
         matrix.indices()[entries].iter().for_each(|&idx| counts[stored.rank(idx)] += 1);
@@ -287,7 +323,7 @@ fn encode_in_place(column: &Column, entries: &mut [u32]) {
 }
 
 fn densify(sparse: &SparseBins, columns: &[Column], n_rows: usize) -> Result<DenseBins> {
-    let mut dense = DenseBins::zeroed(columns, n_rows)?;
+    let mut dense = DenseBins::zeroed(columns, n_rows, &Budget::default())?;
     dense.writers().into_par_iter().enumerate().for_each(|(column_idx, mut writer)| {
         let mut all_codes = vec![columns[column_idx].n_bins() as u32; n_rows];
         let (rows, codes) = sparse.column(column_idx);
@@ -304,16 +340,21 @@ fn cells_by_row(
     stored: &StoredFeatures,
     columns: &[Option<Column>],
 ) -> Result<(Vec<usize>, Vec<u32>)> {
-    const NO_CELL: u32 = u32::MAX;
     let cell_starts =
         starts(columns.iter().map(|column| column.as_ref().map_or(0, Column::n_bins)));
-    limits::check("bins", cell_starts[columns.len()], NO_CELL as usize)?;
-    let cell = |feature_idx: u32, value: f32| {
+    limits::check("bins", cell_starts[columns.len()], u32::MAX as usize)?;
+    Ok(cells_of_rows(matrix, |feature_idx, value| {
         let rank = stored.rank(feature_idx);
-        let cell = cell_starts[rank] + columns[rank].as_ref()?.code(value) as usize;
-        (cell < cell_starts[rank + 1]).then_some(cell as u32)
-    };
+        columns[rank].as_ref()?.cell(value, cell_starts[rank])
+    }))
+}
 
+/// Each row's first entry, and the `cell(feature_idx, value)` of each entry that has one.
+pub(super) fn cells_of_rows(
+    matrix: &SparseMatrix<'_>,
+    cell: impl Fn(u32, f32) -> Option<u32> + Sync,
+) -> (Vec<usize>, Vec<u32>) {
+    const NO_CELL: u32 = u32::MAX;
     let mut cells = memory::zeroed(matrix.indices().len());
     let lengths: Vec<usize> =
         (runs_mut(&mut cells, matrix.row_starts()).into_par_iter().enumerate())
@@ -329,5 +370,5 @@ fn cells_by_row(
     if row_starts[matrix.n_rows()] < cells.len() {
         cells.retain(|&cell| cell != NO_CELL);
     }
-    Ok((row_starts, cells))
+    (row_starts, cells)
 }

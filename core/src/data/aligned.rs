@@ -129,6 +129,12 @@ impl<'a> AlignedFeatures<'a> {
         Selection::new(&self.features.store, sources, recodings, absent)
     }
 
+    /// Fails if a page of the data could not be read from disk. A [`Selection`] gives missing
+    /// values for such a page, so whatever was worked out from them is to be dropped.
+    pub fn check_reads(&self) -> Result<()> {
+        self.features.check_reads()
+    }
+
     /// Whether the data lists each row's values, so that reading it costs what it stores.
     pub fn is_sparse(&self) -> bool {
         selection::is_sparse(&self.features.store)

@@ -14,7 +14,7 @@ use crate::{Result, math};
 /// | `[t, ∞]` | Right-censored: it had not happened by `t` |
 /// | `[0, t]` | Left-censored: it had happened by `t` |
 /// | `[s, t]` | Interval-censored: it happened after `s` and by `t` |
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]
 pub struct TimeBounds {
     times: [f32; 2],
     /// Kept, since every round of training needs them.
@@ -77,7 +77,7 @@ impl Dataset<'_> {
             return Err(targets.row_error(row, problem));
         }
         let bounds = lower.into_iter().zip(upper).map(|(from, to)| TimeBounds::new(from, to));
-        self.targets.time_bounds = Some(Arc::new(bounds.collect()));
+        self.targets.time_bounds = Some(Arc::new(bounds.collect::<Vec<_>>().into()));
         Ok(self)
     }
 }
@@ -85,7 +85,7 @@ impl Dataset<'_> {
 impl Targets {
     /// The bounds of each row's survival time, if they were given.
     pub fn time_bounds(&self) -> Option<&[TimeBounds]> {
-        self.time_bounds.as_ref().map(|bounds| bounds.as_slice())
+        self.time_bounds.as_ref().map(|bounds| &bounds[..])
     }
 
     /// The bounds of each row's survival time: as given, or else from labels that are
@@ -126,7 +126,7 @@ impl Targets {
     /// The same, with bounds made from the labels if it has none.
     pub(crate) fn with_survival_bounds(mut self) -> Result<Self> {
         if let Cow::Owned(bounds) = self.survival_bounds()? {
-            self.time_bounds = Some(Arc::new(bounds));
+            self.time_bounds = Some(Arc::new(bounds.into()));
         }
         Ok(self)
     }

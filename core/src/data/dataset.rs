@@ -175,7 +175,7 @@ impl<'a> Dataset<'a> {
     pub fn with_weights(mut self, weights: impl IntoIterator<Item = impl Number>) -> Result<Self> {
         let weights = floats(weights);
         self.targets.check_values("weight", &weights, WEIGHT, is_weight)?;
-        self.targets.weights = Some(Arc::new(weights));
+        self.targets.weights = Some(Arc::new(weights.into()));
         self.targets.check_group_weights()?;
         self.bins = Arc::default();
         Ok(self)
@@ -238,6 +238,11 @@ impl<'a> Dataset<'a> {
         }
     }
 
+    /// Whether it came from a [`Pager`](super::Pager), and so is under a memory limit.
+    pub fn is_paged(&self) -> bool {
+        self.targets.budget().is_limited()
+    }
+
     /// The features in at most `max_bin` bins each, made on first use. The workers of
     /// [joined](Self::join) data must call this together, and get the same cuts.
     pub fn bins(&self, max_bin: usize) -> Result<Arc<BinMatrix>> {
@@ -268,8 +273,17 @@ impl<'a> Dataset<'a> {
             && self.targets.weights == other.targets.weights
     }
 
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.features.is_sparse()
+    }
+
     pub(crate) fn store(&self) -> &Store<'a> {
         &self.features.store
+    }
+
+    /// As [`AlignedFeatures::check_reads`](super::AlignedFeatures::check_reads).
+    pub(crate) fn check_reads(&self) -> Result<()> {
+        self.features.check_reads()
     }
 
     pub(crate) fn warn_of_losses(&self, warnings: &Warnings) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayBase, ArrayView2, CowRepr, Ix2};
 
-use super::{Narrowing, SparseMatrix};
+use super::{Narrowing, Pages, SparseMatrix};
 use crate::bins::BinMatrix;
 
 /// A rows × features table of `f32`, in which NaN is a missing value.
@@ -25,6 +25,7 @@ pub(crate) enum Store<'a> {
     Dense(ArrayBase<CowRepr<'a, f32>, Ix2, f32>),
     Sparse(SparseMatrix<'a>),
     Binned(Arc<BinMatrix>),
+    Paged(Pages),
 }
 
 impl<'a> Features<'a> {
@@ -46,6 +47,7 @@ impl<'a> Features<'a> {
             Store::Dense(values) => values.dim(),
             Store::Sparse(matrix) => (matrix.n_rows(), matrix.n_features()),
             Store::Binned(bins) => (bins.n_rows(), bins.n_features()),
+            Store::Paged(pages) => pages.dim(),
         }
     }
 
@@ -55,6 +57,14 @@ impl<'a> Features<'a> {
             Store::Dense(_) => false,
             Store::Sparse(_) => true,
             Store::Binned(bins) => bins.came_from_sparse(),
+            Store::Paged(pages) => pages.is_sparse(),
+        }
+    }
+
+    pub(crate) fn check_reads(&self) -> crate::Result<()> {
+        match &self.store {
+            Store::Paged(pages) => pages.check_reads(),
+            _ => Ok(()),
         }
     }
 
@@ -67,6 +77,7 @@ impl<'a> Features<'a> {
             Store::Dense(values) => Store::Dense(values.into_owned().into()),
             Store::Sparse(matrix) => Store::Sparse(matrix.into_owned()),
             Store::Binned(bins) => Store::Binned(bins),
+            Store::Paged(pages) => Store::Paged(pages),
         };
         Features { store, losses: self.losses }
     }

@@ -1,6 +1,7 @@
 //! A checked matrix in compressed sparse row form.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -74,6 +75,21 @@ impl<'a> SparseMatrix<'a> {
 
     pub(crate) fn indices(&self) -> &[u32] {
         &self.indices
+    }
+
+    pub(crate) fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    pub(crate) fn slice(&self, rows: Range<usize>) -> SparseMatrix<'_> {
+        let entries = self.row_starts[rows.start]..self.row_starts[rows.end];
+        let row_starts = self.row_starts[rows.start..=rows.end].iter();
+        SparseMatrix {
+            n_features: self.n_features,
+            row_starts: row_starts.map(|start| start - entries.start).collect(),
+            indices: self.indices[entries.clone()].into(),
+            values: self.values[entries].into(),
+        }
     }
 
     pub(crate) fn into_owned(self) -> SparseMatrix<'static> {

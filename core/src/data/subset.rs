@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Zeroable;
 use ndarray::Axis;
 
 use super::targets::RowNames;
 use super::{Dataset, Features, SparseMatrix, Store, Targets};
+use crate::memory::Buffer;
 use crate::random::RandomKey;
 use crate::{Context, Error, Planes, Reduce, Result};
 
@@ -28,8 +30,11 @@ impl Dataset<'_> {
         // A stream never repeats a draw, so exactly `n_held` are below the cut.
         let key = RandomKey::new(seed).named("holdout");
         let draw = |unit: usize| key.bits(context.global_row(unit));
-        let cut = select_nth((0..n_own).map(draw).collect(), n_held, &context)?;
-        Ok(self.split(|unit| draw(unit) < cut)?.1)
+        let mut draws = self.targets.budget().zeroed(n_own)?;
+        draws.iter_mut().enumerate().for_each(|(unit, to)| *to = draw(unit));
+        let cut = select_nth(&mut draws, n_held, &context)?;
+        drop(draws);
+        self.parts(|unit| draw(unit) < cut)
     }
 
     /// The context of the groups, or of the rows if there are no groups.
@@ -50,9 +55,12 @@ impl Dataset<'_> {
         &self,
         is_held: impl Fn(usize) -> bool,
     ) -> Result<(Vec<usize>, [Dataset<'static>; 2])> {
-        let (held, kept): (Vec<_>, Vec<_>) = (0..self.n_units()).partition(|&unit| is_held(unit));
-        let parts = [self.select_units(&kept)?, self.select_units(&held)?];
-        Ok((held.into_iter().flat_map(|unit| self.rows_of(unit)).collect(), parts))
+        let held = (0..self.n_units()).filter(|&unit| is_held(unit));
+        Ok((held.flat_map(|unit| self.rows_of(unit)).collect(), self.parts(&is_held)?))
+    }
+
+    fn parts(&self, is_held: impl Fn(usize) -> bool) -> Result<[Dataset<'static>; 2]> {
+        Ok([self.select_units(|unit| !is_held(unit))?, self.select_units(&is_held)?])
     }
 
     fn rows_of(&self, unit: usize) -> Range<usize> {
@@ -60,9 +68,12 @@ impl Dataset<'_> {
         starts.map_or(unit..unit + 1, |starts| starts[unit]..starts[unit + 1])
     }
 
-    fn select_units(&self, units: &[usize]) -> Result<Dataset<'static>> {
-        let runs = || units.iter().map(|&unit| self.rows_of(unit));
-        let rows: Vec<usize> = runs().flatten().collect();
+    fn select_units(&self, is_in: impl Fn(usize) -> bool) -> Result<Dataset<'static>> {
+        let runs =
+            || (0..self.n_units()).filter(|&unit| is_in(unit)).map(|unit| self.rows_of(unit));
+        let mut rows =
+            self.targets.budget().zeroed_to_keep(runs().map(|run| run.len()).sum(), 1)?;
+        rows.iter_mut().zip(runs().flatten()).for_each(|(to, row)| *to = row);
         let context = self.context.for_items(|run| count_within(&rows, run))?;
         let part = Dataset { context, ..self.select_rows(rows)? };
         match self.targets.group_starts {
@@ -73,22 +84,21 @@ impl Dataset<'_> {
 
     /// A copy of these rows, all of which exist, with no groups. Errors go on naming a row by its
     /// first place.
-    fn select_rows(&self, rows: Vec<usize>) -> Result<Dataset<'static>> {
-        let store = match &self.features.store {
-            Store::Dense(values) => Store::Dense(values.select(Axis(0), &rows).into()),
-            Store::Sparse(matrix) => Store::Sparse(sparse_rows(matrix, &rows)?),
-            Store::Binned(_) => return Err(Error::data("split the data before binning it")),
-        };
+    fn select_rows(&self, rows: Buffer<usize>) -> Result<Dataset<'static>> {
+        let (store, all) = (rows_of_store(self.store(), &rows)?, self.targets());
         let planes = |planes: &Arc<Planes<f32>>| {
-            Arc::new(Planes::from_array(planes.view().select(Axis(0), &rows).view()))
+            let mut part = Planes::zeros_within(rows.len(), planes.n_outputs(), all.budget())?;
+            (0..part.n_outputs())
+                .for_each(|idx| pick(planes.plane(idx), &rows, part.plane_mut(idx)));
+            Ok::<_, Error>(Arc::new(part))
         };
-        let all = self.targets();
         let targets = Targets {
-            labels: planes(&all.labels),
-            weights: all.weights().map(|weights| picked(weights, &rows)),
+            labels: planes(&all.labels)?,
+            weights: all.weights().map(|weights| all.picked(weights, &rows)).transpose()?,
             group_starts: None,
-            time_bounds: all.time_bounds().map(|bounds| picked(bounds, &rows)),
-            base_margin: all.base_margin.as_ref().map(planes),
+            time_bounds: all.time_bounds().map(|bounds| all.picked(bounds, &rows)).transpose()?,
+            base_margin: all.base_margin.as_ref().map(planes).transpose()?,
+            budget: all.budget.clone(),
             row_names: Some(match all.row_names.clone() {
                 Some(RowNames(name)) => RowNames(Arc::new(move |row| name(rows[row]))),
                 None => RowNames(Arc::new(move |row| format!("row {}", rows[row]))),
@@ -105,7 +115,7 @@ fn count_within(ascending: &[usize], run: Range<usize>) -> usize {
 }
 
 /// The one of all workers' `draws` that has `n_below` below it, found a byte at a time.
-fn select_nth(mut draws: Vec<u64>, mut n_below: u64, context: &Context) -> Result<u64> {
+fn select_nth(mut draws: &mut [u64], mut n_below: u64, context: &Context) -> Result<u64> {
     let mut found = [0; 8];
     for (position, found) in found.iter_mut().enumerate() {
         let byte_of = |draw: &u64| draw.to_be_bytes()[position];
@@ -117,13 +127,42 @@ fn select_nth(mut draws: Vec<u64>, mut n_below: u64, context: &Context) -> Resul
             let Some(rest) = n_below.checked_sub(count as u64) else { break };
             n_below = rest;
         }
-        draws.retain(|draw| byte_of(draw) == *found);
+        let mut n_kept = 0;
+        for idx in 0..draws.len() {
+            if byte_of(&draws[idx]) == *found {
+                draws[n_kept] = draws[idx];
+                n_kept += 1;
+            }
+        }
+        draws = &mut draws[..n_kept];
     }
     Ok(u64::from_be_bytes(found))
 }
 
-fn picked<T: Copy>(values: &[T], rows: &[usize]) -> Arc<Vec<T>> {
-    Arc::new(rows.iter().map(|&row| values[row]).collect())
+impl Targets {
+    fn picked<T: Copy + Zeroable>(&self, values: &[T], rows: &[usize]) -> Result<Arc<Buffer<T>>> {
+        let mut part = self.budget.zeroed(rows.len())?;
+        pick(values, rows, &mut part);
+        Ok(Arc::new(part))
+    }
+}
+
+fn pick<T: Copy>(values: &[T], rows: &[usize], out: &mut [T]) {
+    out.iter_mut().zip(rows).for_each(|(to, &row)| *to = values[row]);
+}
+
+/// `rows` ascend.
+fn rows_of_store(store: &Store<'_>, rows: &[usize]) -> Result<Store<'static>> {
+    match store {
+        Store::Dense(values) => Ok(Store::Dense(values.select(Axis(0), rows).into())),
+        Store::Sparse(matrix) => sparse_rows(matrix, rows).map(Store::Sparse),
+        Store::Paged(pages) => pages.rewritten(0, |span, page| {
+            let own =
+                rows[count_within(rows, 0..span.start)..count_within(rows, 0..span.end)].iter();
+            rows_of_store(&page, &own.map(|row| row - span.start).collect::<Vec<_>>())
+        }),
+        Store::Binned(_) => Err(Error::data("split the data before binning it")),
+    }
 }
 
 fn sparse_rows(matrix: &SparseMatrix<'_>, rows: &[usize]) -> Result<SparseMatrix<'static>> {

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::TimeBounds;
+use crate::memory::{Budget, Buffer};
 use crate::{Error, Planes, Result};
 
 /// The labels, weights, groups, survival times and starting margins of a dataset's rows: all that
@@ -13,16 +14,26 @@ use crate::{Error, Planes, Result};
 #[derive(Clone, Debug)]
 pub struct Targets {
     pub(super) labels: Arc<Planes<f32>>,
-    pub(super) weights: Option<Arc<Vec<f32>>>,
+    pub(super) weights: Option<Arc<Buffer<f32>>>,
     pub(super) base_margin: Option<Arc<Planes<f32>>>,
     /// Each query group's first row, and then the number of rows.
     pub(super) group_starts: Option<Arc<Vec<usize>>>,
-    pub(super) time_bounds: Option<Arc<Vec<TimeBounds>>>,
+    pub(super) time_bounds: Option<Arc<Buffer<TimeBounds>>>,
     pub(super) row_names: Option<RowNames>,
+    pub(super) budget: Budget,
 }
 
 #[derive(Clone)]
 pub(super) struct RowNames(pub(super) Arc<dyn Fn(usize) -> String + Send + Sync>);
+
+impl RowNames {
+    pub(super) fn error(names: &Option<Self>, row: usize, problem: impl Display) -> Error {
+        match names {
+            Some(Self(name)) => Error::data(format!("{}: {problem}", name(row))),
+            None => Error::data(format!("row {row}: {problem}")),
+        }
+    }
+}
 
 impl fmt::Debug for RowNames {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -40,6 +51,7 @@ impl Targets {
             group_starts: None,
             time_bounds: None,
             row_names: None,
+            budget: Budget::default(),
         })
     }
 
@@ -68,7 +80,7 @@ impl Targets {
 
     /// Each row's weight, unless all are 1.
     pub fn weights(&self) -> Option<&[f32]> {
-        self.weights.as_ref().map(|weights| weights.as_slice())
+        self.weights.as_ref().map(|weights| &weights[..])
     }
 
     /// One row's weight.
@@ -84,10 +96,13 @@ impl Targets {
 
     /// An error about one row, which names its file and line where those are known.
     pub fn row_error(&self, row: usize, problem: impl Display) -> Error {
-        match &self.row_names {
-            Some(RowNames(name)) => Error::data(format!("{}: {problem}", name(row))),
-            None => Error::data(format!("row {row}: {problem}")),
-        }
+        RowNames::error(&self.row_names, row, problem)
+    }
+
+    /// Where an array with an item for each row should come from, to keep within the memory limit
+    /// of [paged](super::Pager) data.
+    pub fn budget(&self) -> &Budget {
+        &self.budget
     }
 
     /// Refuses the first label that is not `allowed`, saying that `expected` would do.

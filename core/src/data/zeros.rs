@@ -34,8 +34,8 @@ impl Dataset<'_> {
     pub fn with_absent_as_zero(self) -> Result<Self> {
         let mut data = match self.store() {
             _ if self.schema.absent_is_zero() => return Ok(self),
-            Store::Sparse(matrix) => {
-                let store = threads::install(0, || store_zeros(matrix, self.context.is_solo())).map_err(|cause| {
+            Store::Sparse(_) | Store::Paged(_) if self.features.is_sparse() => {
+                let store = threads::install(0, || self.store_zeros()).map_err(|cause| {
                     let (n_rows, n_features) = self.features.dim();
                     Error::data(format!(
                         "cannot store the zeros of {n_rows} rows and {n_features} columns: {cause}; \
@@ -53,24 +53,46 @@ impl Dataset<'_> {
         data.schema = Arc::new(Arc::unwrap_or_clone(data.schema).with_absent_as_zero(true));
         Ok(data)
     }
-}
 
-/// A worker that is not alone cannot tell that a column stores nothing anywhere.
-fn store_zeros(matrix: &SparseMatrix<'_>, is_solo: bool) -> Result<Store<'static>> {
-    let (n_rows, n_features) = (matrix.n_rows(), matrix.n_features());
-    if is_solo && n_rows.saturating_mul(n_features) > DENSE_CELLS {
-        let mut stored = matrix.indices().to_vec();
-        stored.par_sort_unstable();
-        stored.dedup();
-        let has_gaps = (0..n_rows).any(|row| matrix.row(row).1.iter().any(|value| value.is_nan()));
-        if 2 * stored.len() < n_features && !has_gaps {
-            return of_columns(matrix, &stored).map(Store::Sparse);
+    fn store_zeros(&self) -> Result<Store<'static>> {
+        let columns = self.only_columns()?;
+        let with_zeros = |store: &Store<'_>| match (store, &columns) {
+            (Store::Sparse(matrix), Some(columns)) => {
+                of_columns(matrix, columns).map(Store::Sparse)
+            }
+            (Store::Sparse(matrix), None) => {
+                let dim = (matrix.n_rows(), matrix.n_features());
+                let values = spread(matrix, dim.1, |index| index as usize)?;
+                Ok(Store::Dense(Array2::from_shape_vec(dim, values).map_err(Error::other)?.into()))
+            }
+            _ => Err(Error::data("the rows are not sparse")),
+        };
+        let width = columns.as_ref().map_or(self.features.dim().1, Vec::len);
+        match self.store() {
+            Store::Paged(pages) => pages.rewritten(width, |_, page| with_zeros(&page)),
+            store => with_zeros(store),
         }
     }
-    let values = spread(matrix, n_features, |index| index as usize)?;
-    Ok(Store::Dense(
-        Array2::from_shape_vec((n_rows, n_features), values).map_err(Error::other)?.into(),
-    ))
+
+    /// The columns that store something, if only those are to have their zeros. A worker that is
+    /// not alone cannot tell that a column stores nothing anywhere.
+    fn only_columns(&self) -> Result<Option<Vec<u32>>> {
+        let (n_rows, n_features) = self.features.dim();
+        if !self.context.is_solo() || n_rows.saturating_mul(n_features) <= DENSE_CELLS {
+            return Ok(None);
+        }
+        let (mut is_stored, mut has_gaps) = (vec![false; n_features], false);
+        self.store().for_each_page(self.targets.budget(), |_, page| {
+            if let Store::Sparse(matrix) = page {
+                matrix.indices().iter().for_each(|&index| is_stored[index as usize] = true);
+                has_gaps |= matrix.values().iter().any(|value| value.is_nan());
+            }
+            Ok(())
+        })?;
+        let stored: Vec<u32> =
+            (0..n_features as u32).filter(|&idx| is_stored[idx as usize]).collect();
+        Ok((2 * stored.len() < n_features && !has_gaps).then_some(stored))
+    }
 }
 
 /// The matrix with every one of `columns`, which are all that it stores, in each row.

@@ -1,14 +1,14 @@
 //! From margins to metrics.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{ArrayView2, CowArray};
 use rayon::prelude::*;
 
 use super::finish::{Finish, copy_rows};
 use super::{Head, Model, PredictOptions};
 use crate::data::{AlignedFeatures, Targets};
+use crate::memory::Buffer;
 use crate::params::ParamReader;
 use crate::plugin::{self, Metric, MetricInput, SavedObjective, Task};
 use crate::survival::{SurvivalCurves, SurvivalLaw};
@@ -144,16 +144,22 @@ pub(crate) fn scores(
     context: &Context,
 ) -> Result<Vec<f64>> {
     let objective = &head.objective;
-    let usual =
-        LazyCell::new(|| transformed(margins, |x, n| objective.transform_for_metrics(x, n)));
-    let probabilities =
-        LazyCell::new(|| transformed(margins, |x, n| objective.transform_to_probabilities(x, n)));
+    let (mut usual, mut probabilities) = (None, None);
     let score = |(name, metric): &Named| {
+        let rows =
+            |values| ArrayView2::from_shape(margins.view().dim(), values).map_err(Error::other);
         let predictions = match metric.input() {
-            MetricInput::Predictions => &*usual,
-            MetricInput::Probabilities => &*probabilities,
-            MetricInput::Intervals => &Finish::intervals(head)?.all_rows(margins)?,
-            MetricInput::Curves => &margins.to_rows(),
+            MetricInput::Predictions => {
+                let make = || transformed(margins, |x, n| objective.transform_for_metrics(x, n));
+                CowArray::from(rows(made(&mut usual, make)?)?)
+            }
+            MetricInput::Probabilities => {
+                let make =
+                    || transformed(margins, |x, n| objective.transform_to_probabilities(x, n));
+                rows(made(&mut probabilities, make)?)?.into()
+            }
+            MetricInput::Intervals => Finish::intervals(head)?.all_rows(margins)?.into(),
+            MetricInput::Curves => margins.to_rows().into(),
         };
         let value =
             metric.evaluate(predictions.view(), targets, context).map_err(|error| match error {
@@ -173,17 +179,25 @@ pub(crate) fn scores(
     metrics.iter().map(score).collect()
 }
 
+/// The values in `kept`, which are made if there are none.
+fn made(
+    kept: &mut Option<Buffer<f32>>,
+    make: impl FnOnce() -> Result<Buffer<f32>>,
+) -> Result<&[f32]> {
+    let values = kept.take().map_or_else(make, Ok)?;
+    Ok(kept.insert(values))
+}
+
 /// The margins as rows, with `transform(rows, n_outputs)` applied in parallel.
 pub(super) fn transformed(
     margins: &Planes<f32>,
     transform: impl Fn(&mut [f32], usize) + Sync,
-) -> Array2<f32> {
+) -> Result<Buffer<f32>> {
     let n_outputs = margins.n_outputs();
-    let mut values = Array2::zeros((margins.n_rows(), n_outputs));
-    let all_rows = values.as_slice_mut().unwrap_or_default();
-    all_rows.par_chunks_mut(BLOCK_ROWS * n_outputs).enumerate().for_each(|(block_idx, rows)| {
+    let mut values = margins.budget().zeroed(margins.n_rows() * n_outputs)?;
+    values.par_chunks_mut(BLOCK_ROWS * n_outputs).enumerate().for_each(|(block_idx, rows)| {
         copy_rows(margins, block_idx * BLOCK_ROWS, rows);
         transform(rows, n_outputs);
     });
-    values
+    Ok(values)
 }

@@ -64,8 +64,7 @@ impl Model {
         self.head.check_can_calibrate(coverage)?;
         self.head.check_labels(targets)?;
         let (rule, n_outputs) = (self.head.interval_rule()?, self.n_outputs());
-        let predictions = transformed(margins, |rows, n| self.objective().transform(rows, n));
-        let predictions = predictions.as_slice().unwrap_or_default();
+        let predictions = transformed(margins, |rows, n| self.objective().transform(rows, n))?;
         let slack_of_label = |label_idx| {
             let rows = predictions.chunks_exact(n_outputs).zip(targets.labels().plane(label_idx));
             let rows = rows.enumerate().map(|(row, (predictions, &label))| {

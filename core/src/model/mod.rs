@@ -150,7 +150,8 @@ impl Head {
                 margins.n_outputs()
             ))),
             None => {
-                let mut margins = Planes::zeros(targets.n_rows(), n_outputs)?;
+                let mut margins =
+                    Planes::zeros_within(targets.n_rows(), n_outputs, targets.budget())?;
                 for (output_idx, &intercept) in self.intercept.iter().enumerate() {
                     margins.plane_mut(output_idx).fill(intercept);
                 }

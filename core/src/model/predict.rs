@@ -167,6 +167,7 @@ impl Model {
         self.check_can_read(features)?;
         let mut margins = self.head.starting_margins(targets)?;
         self.booster.add_margins(features, rounds, margins.view_mut())?;
+        features.check_reads()?;
         Ok(margins)
     }
 }
@@ -194,7 +195,7 @@ impl BatchPredictor<'_> {
         if let Some(values) = model.predict_few(&features, rounds.clone(), targets, options)? {
             return Ok(values);
         }
-        threads::install(options.n_threads, || match options.output {
+        let values = threads::install(options.n_threads, || match options.output {
             Output::Leaf => model.booster.leaves(&features, rounds.clone()),
             Output::Contributions => explain(Explanation::Contributions),
             Output::ApproximateContributions => explain(Explanation::ApproximateContributions),
@@ -203,7 +204,8 @@ impl BatchPredictor<'_> {
                 let finish = Finish::new(model, options, &rounds)?;
                 finish.all_rows(&model.margins(&features, rounds.clone(), targets)?)
             }
-        })
+        })?;
+        features.check_reads().map(|()| values)
     }
 
     /// Gives the warnings that count over all the batches, such as that of unseen categories.

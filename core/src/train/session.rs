@@ -108,7 +108,7 @@ impl<'a> Session<'a> {
         let first_round = trainer.booster().n_rounds();
         let mut session = Self {
             margins: Planes::zeros(0, 0)?,
-            gradients: Planes::zeros(data.n_rows(), model.n_outputs())?,
+            gradients: Planes::zeros_within(data.n_rows(), model.n_outputs(), targets.budget())?,
             revises: first_round < model.n_rounds(),
             head: model.head,
             trainer,
@@ -175,6 +175,7 @@ impl<'a> Session<'a> {
         let weights = self.targets.weights().filter(|_| !self.head.objective.applies_weights());
         let round = Round::new(&self.data, &self.gradients, weights, key, context);
         self.trainer.boost(&round, &mut self.margins)?;
+        self.data.check_reads()?;
         self.rounds.end += 1;
 
         let mut values = Vec::new();
@@ -182,6 +183,7 @@ impl<'a> Session<'a> {
             let Validation { description, targets, cache, context } = set;
             if let Some((features, margins)) = cache {
                 self.trainer.advance_margins(RowSet::Validation(set_idx), features, margins)?;
+                features.check_reads()?;
             }
             let margins = cache.as_ref().map_or(&self.margins, |(_, margins)| margins);
             let (head, metrics) = (&self.head, &self.metrics);

@@ -2,32 +2,35 @@
 //!
 //! Each node owns its rows' numbers with their gradients beside them (`entry`, `rows`), so building
 //! its histogram reads gradients in order and only the bins at random. `dense` and `sparse` are the
-//! two ways of reading those, and `router` tells which way a split sends each row.
+//! two ways of reading those, and `router` tells which way a split sends each row. Under a
+//! memory limit, `paged` feeds the same kernels in another way.
 
 mod dense;
 mod distribute;
 mod entry;
+mod paged;
 mod prefetch;
 mod router;
 mod rows;
 mod segment;
+mod source;
 mod sparse;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use hedgerow_core::bins::{BinMatrix, Layout};
-use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::bins::BinMatrix;
+use hedgerow_core::gradients::FixedGradients;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{HistogramBackend, LoadedBins, NodeRows, Schedule};
 use hedgerow_core::{Context, Result, memory, register_histogram_backend};
 
-use dense::Tile;
-use entry::{Entry, Narrow, Piece, Wide};
+use entry::{Entry, Narrow, Wide};
+pub(crate) use paged::PagedBins;
 pub(crate) use prefetch::prefetch;
 use rows::TreeRows;
+use source::Source;
 
 register_histogram_backend!("cpu", Cpu);
 
@@ -37,11 +40,10 @@ pub(crate) struct Cpu {}
 
 impl HistogramBackend for Cpu {
     fn load(&self, bins: Arc<BinMatrix>, _: &Context) -> Result<Box<dyn LoadedBins>> {
-        let tiles = match bins.layout() {
-            Layout::Dense(dense) => dense::tiles(&bins, dense),
-            Layout::Sparse(_) => Vec::new(),
-        };
-        Ok(Box::new(CpuBins { source: Source { bins, tiles }, words: Vec::new() }))
+        if bins.budget().is_limited() {
+            return Ok(Box::new(PagedBins::new(bins, 1)?));
+        }
+        Ok(Box::new(CpuBins { source: Source::new(bins)?, words: Vec::new() }))
     }
 }
 
@@ -49,43 +51,6 @@ struct CpuBins {
     source: Source,
     /// The memory of the rows' entries, of whichever width the present tree needs.
     words: Vec<u64>,
-}
-
-/// The bins, in the forms that the kernels read.
-struct Source {
-    bins: Arc<BinMatrix>,
-    /// For the dense layout, the same bins by row.
-    tiles: Vec<Tile>,
-}
-
-impl Source {
-    /// The runs of columns that [`histogram`](Self::histogram) takes.
-    fn groups(&self) -> impl Iterator<Item = Range<usize>> {
-        let all = self.tiles.is_empty().then(|| 0..self.bins.columns().len());
-        self.tiles.iter().map(Tile::columns).chain(all)
-    }
-
-    /// Overwrites `out` with the histogram of some rows over one group of columns.
-    fn histogram<E: Entry>(&self, group_idx: usize, pieces: &[Piece<'_, E>], out: &mut [Sums]) {
-        match self.bins.layout() {
-            Layout::Dense(dense) => {
-                if let Some(tile) = self.tiles.get(group_idx) {
-                    tile.histogram(&self.bins, dense, pieces, out);
-                }
-            }
-            Layout::Sparse(sparse) => {
-                sparse::histogram(sparse, pieces, self.adds_per_row(group_idx), out)
-            }
-        }
-    }
-
-    /// About how many additions a row costs in one group's histogram.
-    fn adds_per_row(&self, group_idx: usize) -> usize {
-        match self.bins.layout() {
-            Layout::Dense(_) => self.tiles.get(group_idx).map_or(0, Tile::n_lanes),
-            Layout::Sparse(sparse) => sparse.n_values().div_ceil(self.bins.n_rows().max(1)),
-        }
-    }
 }
 
 impl CpuBins {
@@ -113,10 +78,15 @@ impl LoadedBins for CpuBins {
         &'a mut self,
         gradients: &'a [FixedGradients<'a>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
-        if gradients.iter().all(|output| output.is_narrow() && !output.has_negative_hessian()) {
+        if are_narrow(gradients) {
             self.start::<Narrow>(gradients)
         } else {
             self.start::<Wide>(gradients)
         }
     }
+}
+
+/// Whether [`Narrow`] entries can hold them.
+fn are_narrow(gradients: &[FixedGradients<'_>]) -> bool {
+    gradients.iter().all(|output| output.is_narrow() && !output.has_negative_hessian())
 }

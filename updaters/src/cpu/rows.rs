@@ -21,7 +21,6 @@ use crate::grower::lock;
 const MIN_SHARD_ROWS: usize = 2048;
 /// The least work worth handing to another thread.
 const TASK_ROWS: usize = 8192;
-const TASK_ADDS: usize = 100_000;
 
 /// A node's segment of each shard. It is shared while histograms are built from it.
 type Node<'a, E> = Arc<Vec<Segment<'a, E>>>;
@@ -46,14 +45,12 @@ impl<'a, E: Entry> TreeRows<'a, E> {
     ) -> Result<Self> {
         let (gradients, others) =
             outputs.split_first().ok_or_else(|| Error::other("a tree needs an output"))?;
-        let (n_rows, n_threads) = (gradients.n_rows(), rayon::current_num_threads());
-        let n_shards = n_rows.div_ceil(MAX_SHARD_ROWS).max(1).next_multiple_of(n_threads);
-        let shard_rows = n_rows.div_ceil(n_shards).max(MIN_SHARD_ROWS);
+        let (n_rows, shard_rows) = (gradients.n_rows(), shard_rows(gradients.n_rows()));
         let shards =
             storage.par_chunks_mut(2 * shard_rows).enumerate().map(|(shard_idx, storage)| {
                 let (entries, spare) = storage.split_at_mut(storage.len() / 2);
                 let first_row = shard_idx * shard_rows;
-                let sums = fill(gradients, first_row, entries);
+                let sums = fill(gradients, first_row, 0, entries);
                 let all = Segment { first_row, entries, spare };
                 let Some(weights) = gradients.weights() else { return (sums, (all, None)) };
                 let [active, idle] = all.split(|piece, flags| {
@@ -73,7 +70,7 @@ impl<'a, E: Entry> TreeRows<'a, E> {
             let mut entries = memory::try_zeroed(n_rows)?;
             let shards = entries.par_chunks_mut(shard_rows).enumerate();
             root_sums.push(
-                shards.map(|(idx, entries)| fill(gradients, idx * shard_rows, entries)).sum(),
+                shards.map(|(idx, entries)| fill(gradients, idx * shard_rows, 0, entries)).sum(),
             );
             other_outputs.push(entries);
         }
@@ -101,47 +98,6 @@ impl<'a, E: Entry> TreeRows<'a, E> {
             nodes[child] = Some(Arc::new(segments));
         }
         Ok(())
-    }
-
-    fn histogram_of_groups(
-        &self,
-        columns: &Range<usize>,
-        pieces: &[Piece<'_, E>],
-        mut out: &mut [Sums],
-    ) {
-        let n_threads = rayon::current_num_threads();
-        let n_tasks =
-            (2 * n_threads - 1).div_ceil(self.source.tiles.len().max(1)).next_power_of_two();
-        let groups =
-            self.source.groups().enumerate().filter(|(_, group)| columns.contains(&group.start));
-        let groups: Vec<_> = groups
-            .filter_map(|(idx, group)| {
-                Some((idx, out.split_off_mut(..self.source.bins.cells(group).len())?))
-            })
-            .collect();
-        groups.into_par_iter().for_each(|(idx, out)| self.histogram(idx, pieces, n_tasks, out));
-    }
-
-    /// Builds one group's histogram, in up to `n_tasks` parts that are then added up.
-    fn histogram(
-        &self,
-        group_idx: usize,
-        pieces: &[Piece<'_, E>],
-        n_tasks: usize,
-        out: &mut [Sums],
-    ) {
-        let n_adds = pieces.iter().map(|piece| piece.entries.len()).sum::<usize>()
-            * self.source.adds_per_row(group_idx);
-        if n_tasks < 2 || pieces.len() < 2 || n_adds < 2 * TASK_ADDS.max(8 * out.len()) {
-            return self.source.histogram(group_idx, pieces, out);
-        }
-        let (first, second) = pieces.split_at(pieces.len() / 2);
-        let mut other = bytemuck::zeroed_vec(out.len());
-        rayon::join(
-            || self.histogram(group_idx, first, n_tasks / 2, out),
-            || self.histogram(group_idx, second, n_tasks - n_tasks / 2, &mut other),
-        );
-        out.iter_mut().zip(other).for_each(|(cell, more)| *cell += more);
     }
 }
 
@@ -172,8 +128,9 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
             let segments = self.shared(*node)?;
             let pieces: Vec<_> =
                 segments.iter().map(|segment| segment.piece(0..segment.entries.len())).collect();
+            out.fill(Sums::default());
             let Some((first, others)) = out.split_at_mut_checked(n_cells) else { return Ok(()) };
-            self.histogram_of_groups(&columns, &pieces, first);
+            self.source.add_rows(&columns, &pieces, first);
             others.par_chunks_mut(n_cells).zip(&self.other_outputs).for_each(|(out, all)| {
                 let gather = |piece: &Piece<'_, E>| {
                     piece
@@ -188,7 +145,7 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
                     .zip(&gathered)
                     .map(|(piece, entries)| Piece { entries, ..*piece })
                     .collect();
-                self.histogram_of_groups(&columns, &pieces, out);
+                self.source.add_rows(&columns, &pieces, out);
             });
             Ok(())
         })
@@ -250,6 +207,12 @@ fn n_rows<E>(segments: &[Segment<'_, E>]) -> usize {
     segments.iter().map(|segment| segment.entries.len()).sum()
 }
 
-fn no_rows(node: usize) -> Error {
+/// The rows in each shard of `n_rows`, such that the threads get equal work.
+pub(super) fn shard_rows(n_rows: usize) -> usize {
+    let n_shards = n_rows.div_ceil(MAX_SHARD_ROWS).max(1);
+    n_rows.div_ceil(n_shards.next_multiple_of(rayon::current_num_threads())).max(MIN_SHARD_ROWS)
+}
+
+pub(super) fn no_rows(node: usize) -> Error {
     Error::other(format!("the grower asked for node {node}, which holds no rows"))
 }

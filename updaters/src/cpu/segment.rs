@@ -69,16 +69,19 @@ impl<'a, E: Entry> Segment<'a, E> {
     }
 }
 
-/// Writes the entries of the shard that starts at `first_row`, and returns their sums.
+/// Writes the entries from offset `start` on of the shard that starts at `first_row`, and returns
+/// their sums.
 pub(super) fn fill<E: Entry>(
     gradients: &FixedGradients<'_>,
     first_row: usize,
+    start: usize,
     entries: &mut [E],
 ) -> Sums {
     const BLOCK_ROWS: usize = 512;
     let mut rounded = [Sums::default(); BLOCK_ROWS];
     let mut total = Sums::default();
-    for (first_offset, entries) in (0..).step_by(BLOCK_ROWS).zip(entries.chunks_mut(BLOCK_ROWS)) {
+    for (first_offset, entries) in (start..).step_by(BLOCK_ROWS).zip(entries.chunks_mut(BLOCK_ROWS))
+    {
         let rounded = &mut rounded[..entries.len()];
         gradients.round_into(first_row + first_offset, rounded);
         total += simd::vectorized(

@@ -15,14 +15,13 @@ const CELLS_PER_CACHE_LINE: usize = 16;
 /// Narrow cells must be widened after each block, which pays only if each takes this many additions.
 const MIN_ADDS_PER_CELL: usize = 3;
 
-/// Overwrites `out` with the histogram of some rows, of about `row_len` values each.
-pub(super) fn histogram<E: Entry>(
+/// Adds to `out` some rows, of about `row_len` values each.
+pub(super) fn add_to_histogram<E: Entry>(
     bins: &SparseBins,
     pieces: &[Piece<'_, E>],
     row_len: usize,
     out: &mut [Sums],
 ) {
-    out.fill(Sums::default());
     let block_rows =
         pieces.iter().map(|piece| piece.entries.len()).sum::<usize>().min(ROWS_PER_CELL);
     let is_narrow = size_of::<E::Cell>() < size_of::<Sums>() && !simd::is_plain();

@@ -10,6 +10,7 @@ mod scan;
 
 use hedgerow_core::bins::SortedColumn;
 use hedgerow_core::gradients::{FixedGradients, Precision};
+use hedgerow_core::memory::Buffer;
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::{Margins, Round, TreeJob, TreeUpdater};
 use hedgerow_core::random::RandomKey;
@@ -65,7 +66,7 @@ struct Exact {
     #[param(skip)]
     sorted: Option<Sorted>,
     #[param(skip)]
-    row_weights: Vec<f32>,
+    row_weights: Buffer<f32>,
 }
 
 /// The training data's columns, holding only the rows that splits are chosen from.
@@ -92,6 +93,9 @@ impl Exact {
             |problem| Err(Error::param("tree_method", format!("exact {problem}; use hist")));
         if round.context.collective().n_workers() > 1 {
             return refusal("runs on one worker only");
+        }
+        if data.is_paged() {
+            return refusal("needs the whole table in memory, and so takes no memory limit");
         }
         if data.prebinned_max_bin().is_some() {
             return refusal("needs the features' values, but the data holds only bins");

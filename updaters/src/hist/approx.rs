@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use hedgerow_core::bins::{BinMatrix, Merging};
 use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::memory::{Budget, Buffer};
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
 use hedgerow_core::threads::BLOCK_ROWS;
@@ -57,7 +58,8 @@ impl TreeUpdater for Approx {
         }
         self.engine.grow(job, tree, margins, |max_bin, gradients| {
             let fine = data.bins((max_bin * REFINEMENT).min(limits::MAX_BINS))?;
-            let merging = fine.merging(&hessians(&gradients[0]), max_bin, job.round.context)?;
+            let merging =
+                fine.merging(&hessians(&gradients[0], fine.budget())?, max_bin, job.round.context)?;
             let bins = match last.take().filter(|(used, _)| *used == merging) {
                 Some((_, bins)) => bins,
                 None => Arc::new(fine.merged(&merging)?),
@@ -69,12 +71,12 @@ impl TreeUpdater for Approx {
 }
 
 /// Each row's hessian in fixed point, weighted and sampled, and not below zero.
-fn hessians(gradients: &FixedGradients<'_>) -> Vec<i64> {
-    let mut hessians = vec![0; gradients.n_rows()];
+fn hessians(gradients: &FixedGradients<'_>, budget: &Budget) -> Result<Buffer<i64>> {
+    let mut hessians = budget.zeroed(gradients.n_rows())?;
     hessians.par_chunks_mut(BLOCK_ROWS).enumerate().for_each(|(block_idx, hessians)| {
         let mut rounded = vec![Sums::default(); hessians.len()];
         gradients.round_into(block_idx * BLOCK_ROWS, &mut rounded);
         hessians.iter_mut().zip(rounded).for_each(|(hessian, sums)| *hessian = sums.h.max(0));
     });
-    hessians
+    Ok(hessians)
 }

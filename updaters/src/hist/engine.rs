@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Precision};
+use hedgerow_core::memory::Buffer;
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Device, HistogramBackend, LoadedBins, Margins, TreeJob};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Context, Result, limits};
+use hedgerow_core::{Context, Error, Result, limits};
 
 use super::rescue::{Job, Rescued};
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, PagedBins};
 use crate::grower::{self, CellPool, GrowerParams};
 use crate::sampling::RowSampling;
 
@@ -38,7 +39,7 @@ pub(super) struct Engine {
     #[param(skip)]
     pool: Option<CellPool>,
     #[param(skip)]
-    row_weights: Vec<f32>,
+    row_weights: Buffer<f32>,
 }
 
 impl Engine {
@@ -79,7 +80,7 @@ impl Engine {
         });
         let loaded = match &mut self.loaded {
             Some(loaded) => loaded,
-            unloaded => unloaded.insert(Loaded::new(&bins, device, context)?),
+            unloaded => unloaded.insert(Loaded::new(&bins, job.n_outputs, device, context)?),
         };
         let backend: &mut dyn LoadedBins = match loaded.is_on_device {
             true => &mut Rescued::new(&mut *loaded.backend, Job { device, bins: &bins, context }),
@@ -100,7 +101,20 @@ struct Loaded {
 }
 
 impl Loaded {
-    fn new(bins: &Arc<BinMatrix>, device: &Device, context: &Context) -> Result<Self> {
+    fn new(
+        bins: &Arc<BinMatrix>,
+        n_outputs: usize,
+        device: &Device,
+        context: &Context,
+    ) -> Result<Self> {
+        if bins.budget().is_limited() {
+            let refuse = |_: &dyn HistogramBackend| {
+                Err(Error::other("it cannot train under a memory limit"))
+            };
+            device.attempt::<()>(bins.n_values(), context, refuse)?;
+            let backend = Box::new(PagedBins::new(Arc::clone(bins), n_outputs)?);
+            return Ok(Self { bins: Arc::clone(bins), backend, is_on_device: false });
+        }
         let load = |backend: &dyn HistogramBackend| backend.load(Arc::clone(bins), context);
         let on_device = device.attempt(bins.n_values(), context, load)?;
         let is_on_device = on_device.is_some();

@@ -3,6 +3,7 @@
 //! Sampling by gradient (Ibragimov and Gusev, 2019) keeps a row with a chance in proportion to
 //! `sqrt(g^2 + 0.1 h^2)`, at most 1, and divides its weight by that chance, so sums stay unbiased.
 
+use hedgerow_core::memory::Buffer;
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::TreeJob;
 use hedgerow_core::threads::BLOCK_ROWS;
@@ -36,7 +37,7 @@ impl RowSampling {
     pub(crate) fn weights<'a>(
         &self,
         job: &TreeJob<'a>,
-        buffer: &'a mut Vec<f32>,
+        buffer: &'a mut Buffer<f32>,
     ) -> Result<Option<&'a [f32]>> {
         let round = job.round;
         if self.subsample == 1.0 {
@@ -44,7 +45,9 @@ impl RowSampling {
         }
         let (key, context) = (job.key.named("rows"), round.context);
         let own_weight = |row: usize| round.weights.map_or(1.0, |weights| weights[row]);
-        buffer.resize(round.data.n_rows(), 0.0);
+        if buffer.len() != round.data.n_rows() {
+            *buffer = round.data.targets().budget().zeroed(round.data.n_rows())?;
+        }
         if self.sampling_method == Method::Uniform {
             let limit = (f64::from(self.subsample) * 2f64.powi(64)) as u64;
             update(buffer, |row, _| {

@@ -8,12 +8,15 @@ use ndarray::{ArrayViewMut1, s};
 use super::recode;
 use crate::bins::Layout;
 use crate::data::Store;
+use crate::data::paged::PageReader;
 use crate::threads::blocks;
 
 /// Some features of some data, ready to be read by any number of threads.
 #[derive(Debug)]
 pub struct Selection<'a> {
     store: &'a Store<'a>,
+    /// For a store on disk.
+    pages: Option<PageReader<'a>>,
     /// The data's column for each slot of a row.
     sources: Vec<usize>,
     /// For sparse data, one more than each column's slot, and 0 if it is not selected.
@@ -29,7 +32,9 @@ impl<'a> Selection<'a> {
         recodings: BTreeMap<usize, &'a [f32]>,
         absent: f32,
     ) -> Self {
-        let mut selection = Self { store, sources, slots: Vec::new(), recodings, absent };
+        let pages =
+            if let Store::Paged(pages) = store { Some(PageReader::new(pages)) } else { None };
+        let mut selection = Self { store, pages, sources, slots: Vec::new(), recodings, absent };
         if selection.is_sparse() {
             let Self { sources, slots, .. } = &mut selection;
             // Zeroed pages cost nothing until touched, however high the indices run.
@@ -57,8 +62,25 @@ impl<'a> Selection<'a> {
 
     /// Fills `out` with the feature in `slot` of the selection, for the rows from `first_row` on.
     pub fn read_column(&self, slot: usize, first_row: usize, out: &mut [f32]) {
-        let (source, rows) = (self.sources[slot], first_row..first_row + out.len());
-        match self.store {
+        if self.pages.is_some() {
+            out.fill(self.absent);
+        }
+        let rows = first_row..first_row + out.len();
+        self.in_memory(rows, |store, rows| self.read_column_of(store, slot, rows, out));
+    }
+
+    /// Calls `visit` with a store that is in memory, and the place of `rows` in it.
+    #[inline]
+    fn in_memory(&self, rows: Range<usize>, visit: impl FnOnce(&Store<'_>, Range<usize>)) {
+        match &self.pages {
+            Some(pages) => pages.visit(rows, visit),
+            None => visit(self.store, rows),
+        }
+    }
+
+    fn read_column_of(&self, store: &Store<'_>, slot: usize, rows: Range<usize>, out: &mut [f32]) {
+        let source = self.sources[slot];
+        match store {
             Store::Dense(values) => {
                 ArrayViewMut1::from(&mut *out).assign(&values.slice(s![rows, source]));
             }
@@ -74,7 +96,7 @@ impl<'a> Selection<'a> {
             }
             _ => {
                 out.fill(self.absent);
-                return self.for_each_value(rows, |offset, own_slot, value| {
+                return self.for_each_value_of(store, rows, |offset, own_slot, value| {
                     if own_slot == slot {
                         out[offset] = value;
                     }
@@ -89,7 +111,17 @@ impl<'a> Selection<'a> {
     /// Calls `visit` with each selected value that `rows` store, which may be NaN, after its row's
     /// offset among them and its slot.
     #[inline]
-    pub fn for_each_value(&self, rows: Range<usize>, mut visit: impl FnMut(usize, usize, f32)) {
+    pub fn for_each_value(&self, rows: Range<usize>, visit: impl FnMut(usize, usize, f32)) {
+        self.in_memory(rows, |store, rows| self.for_each_value_of(store, rows, visit));
+    }
+
+    #[inline]
+    fn for_each_value_of(
+        &self,
+        store: &Store<'_>,
+        rows: Range<usize>,
+        mut visit: impl FnMut(usize, usize, f32),
+    ) {
         let mut if_selected = |offset, source: u32, value| {
             if let Some(&slot @ 1..) = self.slots.get(source as usize) {
                 let slot = slot as usize - 1;
@@ -97,7 +129,7 @@ impl<'a> Selection<'a> {
                 visit(offset, slot, recoding.map_or(value, |recoding| recode(value, recoding)));
             }
         };
-        match self.store {
+        match store {
             Store::Sparse(matrix) => {
                 for (offset, row) in rows.enumerate() {
                     let (indices, values) = matrix.row(row);
@@ -115,7 +147,7 @@ impl<'a> Selection<'a> {
             _ => {
                 let mut column = vec![0.0; rows.len()];
                 for slot in 0..self.sources.len() {
-                    self.read_column(slot, rows.start, &mut column);
+                    self.read_column_of(store, slot, rows.clone(), &mut column);
                     column.iter().enumerate().for_each(|(offset, &x)| visit(offset, slot, x));
                 }
             }
@@ -128,6 +160,7 @@ pub(super) fn is_sparse(store: &Store<'_>) -> bool {
         Store::Dense(_) => false,
         Store::Sparse(_) => true,
         Store::Binned(bins) => matches!(bins.layout(), Layout::Sparse(_)),
+        Store::Paged(pages) => pages.is_sparse(),
     }
 }
 
@@ -143,13 +176,20 @@ pub struct RowReader<'a> {
 impl RowReader<'_> {
     /// The selected features of each of `rows`, one row after another. NaN is a missing value.
     pub fn read(&mut self, rows: Range<usize>) -> &[f32] {
-        let Selection { store, sources, recodings, absent, .. } = self.selection;
+        let selection @ Selection { sources, absent, .. } = self.selection;
         let width = sources.len();
         if width == 0 {
             return &[];
         }
         self.written.drain(..).for_each(|cell| self.values[cell] = *absent);
         self.values.resize(rows.len() * width, *absent);
+        selection.in_memory(rows, |store, rows| self.copy(store, rows));
+        &self.values
+    }
+
+    fn copy(&mut self, store: &Store<'_>, rows: Range<usize>) {
+        let Selection { sources, recodings, .. } = self.selection;
+        let width = sources.len();
         if let Store::Dense(values) = store
             && let Some(block) = values.slice(s![rows.clone(), ..]).to_slice()
         {
@@ -162,15 +202,15 @@ impl RowReader<'_> {
                 cells.for_each(|cell| *cell = recode(*cell, recoding));
             }
         } else if self.selection.is_sparse() {
-            self.selection.for_each_value(rows, |offset, slot, value| {
+            self.selection.for_each_value_of(store, rows, |offset, slot, value| {
                 self.values[offset * width + slot] = value;
                 self.written.push(offset * width + slot);
             });
         } else {
             let cells = self.values.as_mut_slice();
-            self.selection.for_each_value(rows, |offset, slot, x| cells[offset * width + slot] = x);
+            self.selection
+                .for_each_value_of(store, rows, |offset, slot, x| cells[offset * width + slot] = x);
         }
-        &self.values
     }
 
     /// Calls `visit` with each of `rows` and the values that it has, each after its position in the

@@ -63,6 +63,12 @@ impl Dataset<'_> {
         if !self.context.everyone().is_solo() {
             return Err(Error::data("the data is already joined with other workers'"));
         }
+        if self.is_paged() {
+            return Err(Error::data(
+                "a column split needs each worker's columns in memory; drop the memory limit, or \
+                 split by rows",
+            ));
+        }
         if self.prebinned_max_bin().is_some() {
             return Err(Error::data("workers must join their data before binning it"));
         }

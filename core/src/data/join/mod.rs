@@ -13,8 +13,11 @@ use ndarray::Array2;
 use super::dataset::codes_by_name;
 use super::{Categories, Dataset, Features, Schema, SparseMatrix, Store, Targets};
 use crate::{Collective, Context, Error, Planes, Result, Warnings};
-use outline::Outline;
+pub(super) use outline::{Outline, TargetKinds};
 pub use share::ColumnShare;
+
+/// Some features, ascending, each with the new code of each of its codes.
+pub(super) type Recodings = Vec<(usize, Vec<f32>)>;
 
 impl Dataset<'_> {
     /// Makes these rows this worker's share of one table: worker 0's rows, then worker 1's, and so
@@ -119,62 +122,62 @@ impl Dataset<'_> {
             data.targets = self.targets_for(schema)?;
         }
         if !recodings.is_empty() || self.n_features() < schema.n_features() {
-            let store = self.recoded_store(schema, &recodings)?;
+            let store = match self.store() {
+                Store::Paged(pages) => {
+                    Store::Paged(pages.recoded(schema, recodings, &self.targets))
+                }
+                store => recoded_store(store, schema, &recodings, |row, problem| {
+                    self.targets.row_error(row, problem)
+                })?,
+            };
             data.features = Arc::new(Features { store, losses: self.features.losses.clone() });
         }
         Ok(data)
     }
+}
 
-    /// `recodings` has some features, ascending, each with the new code of each of its codes.
-    fn recoded_store(
-        &self,
-        schema: &Schema,
-        recodings: &[(usize, Vec<f32>)],
-    ) -> Result<Store<'static>> {
-        let recode = |row: usize, feature_idx: usize, value: &mut f32| {
-            let found = recodings.binary_search_by_key(&feature_idx, |&(idx, _)| idx);
-            let (Ok(position), false) = (found, value.is_nan()) else { return Ok(()) };
-            let code = recodings[position]
-                .1
-                .get(*value as usize)
-                .filter(|_| *value as usize as f32 == *value);
-            let problem = || {
-                let column = schema.describe_feature(feature_idx);
-                format!(
-                    "{column} holds {value}, which is none of the categories that the workers have for it"
-                )
-            };
-            *value = *code.ok_or_else(|| self.targets.row_error(row, problem()))?;
-            Ok::<_, Error>(())
+/// The same rows with other codes, and if they are sparse, as wide as `schema`.
+pub(super) fn recoded_store(
+    store: &Store<'_>,
+    schema: &Schema,
+    recodings: &Recodings,
+    row_error: impl Fn(usize, String) -> Error,
+) -> Result<Store<'static>> {
+    let recode = |row: usize, feature_idx: usize, value: &mut f32| {
+        let found = recodings.binary_search_by_key(&feature_idx, |&(idx, _)| idx);
+        let (Ok(position), false) = (found, value.is_nan()) else { return Ok(()) };
+        let code =
+            recodings[position].1.get(*value as usize).filter(|_| *value as usize as f32 == *value);
+        let problem = || {
+            let column = schema.describe_feature(feature_idx);
+            format!(
+                "{column} holds {value}, which is none of the categories that it has in the whole table"
+            )
         };
-        match self.store() {
-            Store::Sparse(matrix) => {
-                let mut values = Vec::with_capacity(matrix.indices().len());
-                for row in 0..matrix.n_rows() {
-                    let (indices, own) = matrix.row(row);
-                    for (&feature_idx, mut value) in indices.iter().zip(own.iter().copied()) {
-                        recode(row, feature_idx as usize, &mut value)?;
-                        values.push(value);
-                    }
+        *value = *code.ok_or_else(|| row_error(row, problem()))?;
+        Ok::<_, Error>(())
+    };
+    match store {
+        Store::Sparse(matrix) => {
+            let mut values = Vec::with_capacity(matrix.indices().len());
+            for row in 0..matrix.n_rows() {
+                let (indices, own) = matrix.row(row);
+                for (&feature_idx, mut value) in indices.iter().zip(own.iter().copied()) {
+                    recode(row, feature_idx as usize, &mut value)?;
+                    values.push(value);
                 }
-                let (row_starts, indices) =
-                    (matrix.row_starts().to_vec(), matrix.indices().to_vec());
-                Ok(Store::Sparse(SparseMatrix::new(
-                    schema.n_features(),
-                    row_starts,
-                    indices,
-                    values,
-                )?))
             }
-            Store::Dense(values) => {
-                let mut values = values.to_owned();
-                for (row, mut cells) in values.rows_mut().into_iter().enumerate() {
-                    recodings.iter().try_for_each(|&(idx, _)| recode(row, idx, &mut cells[idx]))?;
-                }
-                Ok(Store::Dense(values.into()))
-            }
-            Store::Binned(_) => Err(Error::data("bins cannot be given other codes")),
+            let (row_starts, indices) = (matrix.row_starts().to_vec(), matrix.indices().to_vec());
+            Ok(Store::Sparse(SparseMatrix::new(schema.n_features(), row_starts, indices, values)?))
         }
+        Store::Dense(values) => {
+            let mut values = values.to_owned();
+            for (row, mut cells) in values.rows_mut().into_iter().enumerate() {
+                recodings.iter().try_for_each(|&(idx, _)| recode(row, idx, &mut cells[idx]))?;
+            }
+            Ok(Store::Dense(values.into()))
+        }
+        _ => Err(Error::data("bins cannot be given other codes")),
     }
 }
 
@@ -193,7 +196,7 @@ fn no_rows(outline: &Outline) -> Result<Dataset<'static>> {
         base_margin: kinds.n_base_margins.map(planes).transpose()?,
         group_starts: kinds.has_groups.then(|| Arc::new(vec![0])),
         time_bounds: kinds.has_time_bounds.then(Arc::default),
-        row_names: None,
+        ..Targets::unlabelled(0)?
     };
     Ok(data)
 }

@@ -8,25 +8,25 @@ use crate::data::{Categories, Dataset, Schema};
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Outline {
+pub(in crate::data) struct Outline {
     has_rows: bool,
-    pub(super) schema: Schema,
-    pub(super) is_sparse: bool,
-    pub(super) targets: TargetKinds,
-    pub(super) feature_weights: Option<Vec<f32>>,
+    pub(in crate::data) schema: Schema,
+    pub(in crate::data) is_sparse: bool,
+    pub(in crate::data) targets: TargetKinds,
+    pub(in crate::data) feature_weights: Option<Vec<f32>>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct TargetKinds {
-    pub(super) n_labels: usize,
-    pub(super) n_base_margins: Option<usize>,
-    pub(super) has_weights: bool,
-    pub(super) has_groups: bool,
-    pub(super) has_time_bounds: bool,
+pub(in crate::data) struct TargetKinds {
+    pub(in crate::data) n_labels: usize,
+    pub(in crate::data) n_base_margins: Option<usize>,
+    pub(in crate::data) has_weights: bool,
+    pub(in crate::data) has_groups: bool,
+    pub(in crate::data) has_time_bounds: bool,
 }
 
 impl Outline {
-    pub(super) fn of(data: &Dataset<'_>) -> Self {
+    pub(in crate::data) fn of(data: &Dataset<'_>) -> Self {
         let targets = data.targets();
         Self {
             has_rows: data.n_rows() > 0,
@@ -44,7 +44,7 @@ impl Outline {
     }
 
     /// The outline of the whole table, from those of its `shares` in rank order.
-    pub(super) fn agree(shares: Vec<Self>) -> Result<Self> {
+    pub(in crate::data) fn agree(shares: Vec<Self>) -> Result<Self> {
         let any_has_rows = shares.iter().any(|share| share.has_rows);
         let mut shares =
             shares.into_iter().enumerate().filter(|(_, one)| one.has_rows == any_has_rows);
@@ -62,7 +62,7 @@ impl Outline {
         Ok(agreed)
     }
 
-    fn difference(&self, other: &Self) -> Option<String> {
+    pub(in crate::data) fn difference(&self, other: &Self) -> Option<String> {
         let (own, theirs) = (&self.schema, &other.schema);
         let narrower = if own.n_features < theirs.n_features { self } else { other };
         let mut names = own.names.iter().flatten().zip(theirs.names.iter().flatten());
@@ -91,7 +91,7 @@ impl Outline {
         differences.into_iter().find(|&(differs, _)| differs).map(|(_, what)| what.to_owned())
     }
 
-    fn include(&mut self, other: Self) {
+    pub(in crate::data) fn include(&mut self, other: Self) {
         let schema = &mut self.schema;
         if other.schema.n_features > schema.n_features {
             (schema.n_features, self.is_sparse) = (other.schema.n_features, other.is_sparse);

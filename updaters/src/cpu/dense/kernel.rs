@@ -5,10 +5,12 @@
 //! a block of rows, the table is unpacked into the histogram and cleared.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use bytemuck::Zeroable;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::{memory, simd};
+use hedgerow_core::memory::{Budget, Buffer, Held};
+use hedgerow_core::{Result, simd};
 
 use super::lanes::{LANE_CODES, Lane};
 use crate::cpu::entry::{Entry, Piece, for_each_block};
@@ -28,17 +30,28 @@ thread_local! {
 
 /// A byte for each row and lane, by row, placed so that no row straddles two cache lines.
 pub(super) struct ByteRows {
-    bytes: Vec<u8>,
+    bytes: Buffer<u8>,
     start: usize,
     n_rows: usize,
     stride: usize,
 }
 
 impl ByteRows {
-    pub(super) fn zeroed(n_rows: usize, n_lanes: usize) -> Self {
+    pub(super) fn zeroed(
+        n_rows: usize,
+        n_lanes: usize,
+        n_tiles: usize,
+        budget: &Budget,
+    ) -> Result<Self> {
         let stride = if n_lanes == 0 { 0 } else { n_lanes.next_power_of_two() };
-        let bytes: Vec<u8> = memory::zeroed(CACHE_LINE + n_rows * stride + PASS_BYTES);
-        Self { start: bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE, bytes, n_rows, stride }
+        let bytes =
+            budget.zeroed_to_keep::<u8>(CACHE_LINE + n_rows * stride + PASS_BYTES, n_tiles)?;
+        Ok(Self { start: bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE, bytes, n_rows, stride })
+    }
+
+    pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
+        let end = self.start + rows.end * self.stride + PASS_BYTES;
+        self.bytes.hold(self.start + rows.start * self.stride..end, held)
     }
 
     pub(super) fn stride(&self) -> usize {

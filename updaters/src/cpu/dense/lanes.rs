@@ -4,10 +4,11 @@
 //! eight independent flags share a byte, and so do the two hundred columns of a one-hot encoding.
 //! Each column's histogram is then a sum over the lane's, which is exact.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
+use hedgerow_core::Result;
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::memory::{Budget, Buffer};
 use hedgerow_core::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
@@ -68,42 +69,55 @@ impl Lane {
 pub(super) struct LaneBuilder<'a> {
     max_lanes: usize,
     drafts: Vec<Draft<'a>>,
+    budget: &'a Budget,
 }
 
 struct Draft<'a> {
-    codes: Cow<'a, [u8]>,
+    /// The first column's codes, and the lane's own once it has others.
+    first_codes: &'a [u8],
+    packed_codes: Option<Buffer<u8>>,
     n_codes: usize,
     /// Each column's cells, and its own code for each of the lane's.
     members: Vec<(Range<usize>, Vec<u8>)>,
 }
 
 impl<'a> LaneBuilder<'a> {
-    pub(super) fn new(max_lanes: usize) -> Self {
-        Self { max_lanes, drafts: Vec::new() }
+    pub(super) fn new(max_lanes: usize, budget: &'a Budget) -> Self {
+        Self { max_lanes, drafts: Vec::new(), budget }
+    }
+
+    pub(super) fn may_pack(n_rows: usize, n_codes: usize) -> bool {
+        n_rows >= MIN_ROWS_TO_PACK && n_codes <= MAX_CODES_TO_PACK
     }
 
     /// Finds a column a lane, and says whether there was room.
-    pub(super) fn add(&mut self, codes: &'a [u8], n_codes: usize, cells: Range<usize>) -> bool {
-        if codes.len() >= MIN_ROWS_TO_PACK && n_codes <= MAX_CODES_TO_PACK {
+    pub(super) fn add(
+        &mut self,
+        codes: &'a [u8],
+        n_codes: usize,
+        cells: Range<usize>,
+    ) -> Result<bool> {
+        if Self::may_pack(codes.len(), n_codes) {
             let has_room = |draft: &&mut Draft<'_>| {
                 draft.members.len() > 1 || draft.n_codes <= MAX_CODES_TO_PACK
             };
-            let mut drafts = self.drafts.iter_mut().rev().filter(has_room).take(LANES_TO_TRY);
-            if drafts.any(|draft| draft.absorb(codes, n_codes, &cells)) {
-                return true;
+            for draft in self.drafts.iter_mut().rev().filter(has_room).take(LANES_TO_TRY) {
+                if draft.absorb(codes, n_codes, &cells, self.budget)? {
+                    return Ok(true);
+                }
             }
         }
         let has_room = self.drafts.len() < self.max_lanes;
         if has_room {
             let members = vec![(cells, (0..n_codes).map(|code| code as u8).collect())];
-            self.drafts.push(Draft { codes: codes.into(), n_codes, members });
+            self.drafts.push(Draft { first_codes: codes, packed_codes: None, n_codes, members });
         }
-        has_room
+        Ok(has_room)
     }
 
     /// Each lane's code for each row.
     pub(super) fn codes(&self) -> Vec<&[u8]> {
-        self.drafts.iter().map(|draft| &*draft.codes).collect()
+        self.drafts.iter().map(Draft::codes).collect()
     }
 
     pub(super) fn finish(self) -> Vec<Lane> {
@@ -112,8 +126,18 @@ impl<'a> LaneBuilder<'a> {
 }
 
 impl Draft<'_> {
+    fn codes(&self) -> &[u8] {
+        self.packed_codes.as_deref().unwrap_or(self.first_codes)
+    }
+
     /// Takes in a column, unless that would make too many combinations.
-    fn absorb(&mut self, codes: &[u8], n_codes: usize, cells: &Range<usize>) -> bool {
+    fn absorb(
+        &mut self,
+        codes: &[u8],
+        n_codes: usize,
+        cells: &Range<usize>,
+        budget: &Budget,
+    ) -> Result<bool> {
         let n_pairs = self.n_codes * n_codes;
         let pair = move |own: u8, new: u8| usize::from(own) * n_codes + usize::from(new);
         let pairs_in = |(own, new): (&[u8], &[u8])| {
@@ -123,18 +147,27 @@ impl Draft<'_> {
         };
         let either =
             |a: Vec<bool>, b: Vec<bool>| Some(a.iter().zip(b).map(|(a, b)| a | b).collect());
-        let blocks = self.codes.par_chunks(BLOCK_ROWS).zip(codes.par_chunks(BLOCK_ROWS));
+        let blocks = self.codes().par_chunks(BLOCK_ROWS).zip(codes.par_chunks(BLOCK_ROWS));
         let Some(occurs) = blocks.map(pairs_in).try_reduce(|| vec![false; n_pairs], either) else {
-            return false;
+            return Ok(false);
         };
         let pairs: Vec<usize> = (0..n_pairs).filter(|&pair| occurs[pair]).collect();
         if pairs.len() > LANE_CODES {
-            return false;
+            return Ok(false);
         }
 
         let mut new_codes = vec![0; n_pairs];
         pairs.iter().enumerate().for_each(|(code, &pair)| new_codes[pair] = code as u8);
-        self.codes.to_mut().par_chunks_mut(BLOCK_ROWS).zip(codes.par_chunks(BLOCK_ROWS)).for_each(
+        let packed = match &mut self.packed_codes {
+            Some(packed) => packed,
+            unpacked => {
+                let packed =
+                    unpacked.insert(budget.zeroed_to_keep(codes.len(), super::TILE_LANES)?);
+                packed.copy_from_slice(self.first_codes);
+                packed
+            }
+        };
+        packed.par_chunks_mut(BLOCK_ROWS).zip(codes.par_chunks(BLOCK_ROWS)).for_each(
             |(own, new)| {
                 own.iter_mut().zip(new).for_each(|(own, &new)| *own = new_codes[pair(*own, new)]);
             },
@@ -145,7 +178,7 @@ impl Draft<'_> {
         self.members
             .push((cells.clone(), pairs.iter().map(|pair| (pair % n_codes) as u8).collect()));
         self.n_codes = pairs.len();
-        true
+        Ok(true)
     }
 
     fn finish(self) -> Lane {

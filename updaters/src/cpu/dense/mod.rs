@@ -11,7 +11,8 @@ use std::ops::Range;
 
 use hedgerow_core::bins::{BinMatrix, Codes, DenseBins};
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::{memory, simd};
+use hedgerow_core::memory::{Buffer, Held};
+use hedgerow_core::{Result, simd};
 use rayon::prelude::*;
 
 use super::entry::{Entry, Piece};
@@ -33,12 +34,12 @@ pub(super) struct Tile {
     bytes: ByteRows,
     /// The cells of each two-byte column, counted from the tile's first, and their codes by row.
     broad_cells: Vec<Range<usize>>,
-    broad_codes: Vec<u16>,
+    broad_codes: Buffer<u16>,
     /// Columns of yet more codes, which are rare enough to be read where they lie.
     other_columns: Vec<usize>,
 }
 
-pub(super) fn tiles(bins: &BinMatrix, dense: &DenseBins) -> Vec<Tile> {
+pub(super) fn tiles(bins: &BinMatrix, dense: &DenseBins) -> Result<Vec<Tile>> {
     let n_columns = bins.columns().len();
     let max_lanes = match bins.n_rows() {
         ..=FEW_ROWS => n_columns.div_ceil(n_columns.div_ceil(TILE_LANES / 2).max(1)),
@@ -47,11 +48,11 @@ pub(super) fn tiles(bins: &BinMatrix, dense: &DenseBins) -> Vec<Tile> {
     let mut tiles = Vec::new();
     let mut next_column = 0;
     while next_column < n_columns {
-        let tile = Tile::starting_at(next_column, max_lanes, bins, dense);
+        let tile = Tile::starting_at(next_column, max_lanes, bins, dense)?;
         next_column = tile.columns.end;
         tiles.push(tile);
     }
-    tiles
+    Ok(tiles)
 }
 
 impl Tile {
@@ -61,16 +62,23 @@ impl Tile {
         max_lanes: usize,
         bins: &BinMatrix,
         dense: &DenseBins,
-    ) -> Self {
-        let mut lanes = LaneBuilder::new(max_lanes);
+    ) -> Result<Self> {
+        let (n_rows, budget, windows) = (bins.n_rows(), bins.budget(), bins.windows()?);
+        let mut lanes = LaneBuilder::new(max_lanes, budget);
         let (mut broad_cells, mut broad_columns, mut other_columns) =
             (Vec::new(), Vec::new(), Vec::new());
         let mut columns = first_column..first_column;
         while let Some(column) = bins.columns().get(columns.end) {
             let first_cell = bins.cells(columns.clone()).len();
             let cells = first_cell..first_cell + column.n_bins();
+            if LaneBuilder::may_pack(n_rows, column.n_codes()) {
+                // Packing reads it whole, and could not report a page that is lost.
+                windows
+                    .iter()
+                    .try_for_each(|rows| bins.hold(rows.clone(), [columns.end]).map(drop))?;
+            }
             match dense.column(columns.end) {
-                Codes::U8(codes) if lanes.add(codes, column.n_codes(), cells.clone()) => {}
+                Codes::U8(codes) if lanes.add(codes, column.n_codes(), cells.clone())? => {}
                 Codes::U16(codes) if broad_columns.len() < TILE_BROAD_COLUMNS => {
                     broad_cells.push(cells);
                     broad_columns.push(codes);
@@ -80,12 +88,29 @@ impl Tile {
             }
             columns.end += 1;
         }
-        let mut bytes = ByteRows::zeroed(bins.n_rows(), lanes.codes().len());
+        let n_tiles = bins.columns().len().div_ceil(TILE_LANES);
+        let mut bytes = ByteRows::zeroed(n_rows, lanes.codes().len(), n_tiles, budget)?;
+        let mut broad_codes = budget.zeroed_to_keep(n_rows * broad_columns.len(), 2 * n_tiles)?;
         let stride = bytes.stride();
-        transpose(&lanes.codes(), bytes.rows_mut(), stride);
-        let mut broad_codes = memory::zeroed(bins.n_rows() * broad_columns.len());
-        transpose(&broad_columns, &mut broad_codes, broad_columns.len());
-        Self { columns, lanes: lanes.finish(), bytes, broad_cells, broad_codes, other_columns }
+        for rows in windows {
+            let _held = bins.hold(rows.clone(), columns.clone())?;
+            transpose(&lanes.codes(), rows.clone(), bytes.rows_mut(), stride);
+            transpose(&broad_columns, rows, &mut broad_codes, broad_columns.len());
+        }
+        Ok(Self { columns, lanes: lanes.finish(), bytes, broad_cells, broad_codes, other_columns })
+    }
+
+    /// Reads some rows from any file that they are in, but for the [other](Self::other_columns)
+    /// columns.
+    pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
+        let stride = self.broad_cells.len();
+        self.broad_codes.hold(rows.start * stride..rows.end * stride, held)?;
+        self.bytes.hold(rows, held)
+    }
+
+    /// Those that it keeps no copy of.
+    pub(super) fn other_columns(&self) -> impl Iterator<Item = usize> {
+        self.other_columns.iter().copied()
     }
 
     pub(super) fn columns(&self) -> Range<usize> {
@@ -96,15 +121,14 @@ impl Tile {
         self.lanes.len() + self.broad_cells.len() + self.other_columns.len()
     }
 
-    /// Overwrites `out` with the histogram of some rows over this tile's columns.
-    pub(super) fn histogram<E: Entry>(
+    /// Adds some rows to `out`, the histogram of this tile's columns.
+    pub(super) fn add_rows<E: Entry>(
         &self,
         bins: &BinMatrix,
         dense: &DenseBins,
         pieces: &[Piece<'_, E>],
         out: &mut [Sums],
     ) {
-        out.fill(Sums::default());
         let mut add_plainly = |column_idx: usize| {
             let first_cell = bins.cells(self.columns.start..column_idx).len();
             let cells = &mut out[first_cell..][..bins.columns()[column_idx].n_bins()];
@@ -113,7 +137,7 @@ impl Tile {
         if simd::is_plain() {
             return self.columns().for_each(add_plainly);
         }
-        self.other_columns.iter().copied().for_each(&mut add_plainly);
+        self.other_columns().for_each(&mut add_plainly);
         kernel::add_lanes(&self.bytes, &self.lanes, pieces, out);
         if !self.broad_cells.is_empty() {
             pieces.iter().for_each(|&piece| self.add_broad(piece, out));
@@ -152,13 +176,20 @@ pub(super) fn add_column<E: Entry>(codes: Codes<'_>, pieces: &[Piece<'_, E>], ce
     }
 }
 
-fn transpose<T: Copy + Send + Sync>(columns: &[&[T]], rows: &mut [T], stride: usize) {
+/// Copies a `window` of the rows.
+fn transpose<T: Copy + Send + Sync>(
+    columns: &[&[T]],
+    window: Range<usize>,
+    rows: &mut [T],
+    stride: usize,
+) {
     if columns.is_empty() {
         return;
     }
+    let rows = &mut rows[window.start * stride..window.end * stride];
     rows.par_chunks_mut(TRANSPOSE_ROWS * stride).enumerate().for_each(|(block_idx, rows)| {
         for (slot, column) in columns.iter().enumerate() {
-            let codes = &column[block_idx * TRANSPOSE_ROWS..];
+            let codes = &column[window.start + block_idx * TRANSPOSE_ROWS..];
             rows.chunks_exact_mut(stride).zip(codes).for_each(|(row, &code)| row[slot] = code);
         }
     });
