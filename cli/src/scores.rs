@@ -15,11 +15,9 @@ pub(crate) fn of_trained(
     set: &Dataset<'_>,
     job: &Job,
 ) -> Result<Scores> {
-    let Trained { model, history, .. } = trained;
-    let last_kept = model.n_rounds().checked_sub(history.rounds().start + 1);
-    let series = history.series().iter().filter(|series| series.set == name);
-    let scores = series.filter_map(|one| Some((one.metric.clone(), *one.values.get(last_kept?)?)));
-    with_usual(scores.collect(), model, set, job)
+    let series = trained.history.series().iter().filter(|series| series.set == name);
+    let score = |metric: &String| Some((metric.clone(), trained.final_score(name, metric)?));
+    with_usual(series.filter_map(|one| score(&one.metric)).collect(), &trained.model, set, job)
 }
 
 /// `scores`, or else the objective's own metric, and then the rest of the model's usual ones.

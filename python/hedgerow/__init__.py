@@ -9,12 +9,26 @@
 """
 
 from ._booster import Booster
+from ._cross_validation import CrossValidation, cross_validate
 from ._dmatrix import DMatrix, QuantileDMatrix
 from ._native import XGBoostError, __version__
+from ._report import Report
+from ._tables import read_table
 from ._training import train
 
-__all__ = ["Booster", "DMatrix", "QuantileDMatrix", "XGBoostError", "__version__", "train"]
+__all__ = [
+    "Booster",
+    "CrossValidation",
+    "DMatrix",
+    "QuantileDMatrix",
+    "Report",
+    "XGBoostError",
+    "__version__",
+    "cross_validate",
+    "read_table",
+    "train",
+]
 
 # Pickles name a class by its module, so give each the one that will not move.
-for _class in (Booster, DMatrix, QuantileDMatrix):
+for _class in (Booster, CrossValidation, DMatrix, QuantileDMatrix, Report):
     _class.__module__ = __name__

@@ -1,7 +1,6 @@
 """A trained model."""
 
-from collections.abc import Iterator, Sequence
-from os import PathLike
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,12 +10,12 @@ from . import _native, _outputs
 from ._dmatrix import DMatrix, dataset_of
 from ._features import read_features
 from ._native import XGBoostError
-from ._params import Params, as_count, as_pairs, threads_of
+from ._params import Pairs, Params, Path, as_count, as_pairs, threads_of
+from ._report import Report
 from ._rows import Rows
 from ._targets import read_base_margin
 from ._warnings import warn
 
-Path: TypeAlias = str | PathLike[str]
 ModelSource: TypeAlias = Path | bytes | bytearray | memoryview
 
 
@@ -109,6 +108,66 @@ class Booster:
         if base_margin is not None:
             rows.base_margin = read_base_margin(base_margin, rows.shape[0])
         return self._predict(rows, predict_type, iteration_range, strict_shape)
+
+    def predict_interval(self, data: Any) -> NDArray[np.float32]:
+        """Rows by 3: the prediction, and the lower and upper end of its interval.
+
+        With several labels it is rows by labels by 3. The model needs `train(intervals=...)` or
+        `calibrate_intervals`. `data` is a `DMatrix`, or whatever one can be made from.
+        """
+        values = self._predict_whole(data, "interval")
+        n_rows, n_columns = values.shape
+        return values if n_columns == 3 else values.reshape(n_rows, n_columns // 3, 3)
+
+    def predict_survival(self, data: Any, times: Iterable[float]) -> NDArray[np.float32]:
+        """Rows by `times`: the chance that a survival model gives each row of outlasting each."""
+        return self._predict_whole(data, "survival", times)
+
+    def predict_median_time(self, data: Any) -> NDArray[np.float32]:
+        """When each row's survival curve falls to one half, or infinity if a Cox model's doesn't."""
+        return self._predict_whole(data, "median_time").reshape(-1)
+
+    def calibrate_intervals(self, data: DMatrix, coverage: float = 0.9) -> None:
+        """Gives the model intervals that hold this share of the labels, going by held-out rows.
+
+        Neither training nor early stopping may have seen those rows.
+        """
+        self._loaded = self._model.calibrated(dataset_of(data, "data"), coverage, self._n_threads)
+
+    def evaluate(
+        self, data: DMatrix, metrics: str | Iterable[str] = (), *, times: Iterable[float] = ()
+    ) -> dict[str, float]:
+        """Some metrics on labelled rows.
+
+        Args:
+            data: The rows to score.
+            metrics: Their names. By default, the objective's own and those that suit the model:
+                an error rate, the C-index and integrated Brier score, or its intervals' coverage.
+            times: The times over which the Brier score is integrated.
+        """
+        names = [metrics] if isinstance(metrics, str) else list(metrics)
+        rows = dataset_of(data, "data")
+        return dict(self._model.evaluate(rows, names, list(times), self._n_threads))
+
+    def report(
+        self,
+        data: DMatrix | None = None,
+        *,
+        evals_result: Mapping[str, Mapping[str, Sequence[float]]] | None = None,
+        title: str | None = None,
+    ) -> Report:
+        """An HTML page that explains the model.
+
+        Args:
+            data: Rows for the SHAP plots and, if they have labels, for the scores and the plots
+                that suit the task. Use rows that the model was not trained on.
+            evals_result: What `train` filled in, for the learning curves.
+            title: The page's title.
+        """
+        sets = (evals_result or {}).items()
+        curves = [(name, key, list(x)) for name, scores in sets for key, x in scores.items()]
+        rows = None if data is None else dataset_of(data, "data")
+        return Report(_native.report(self._model, rows, curves, title, self._n_threads))
 
     def get_score(
         self, fmap: Path = "", importance_type: str = "weight"
@@ -208,9 +267,7 @@ class Booster:
             stop, step = start + 1, 1
         if stop > n_rounds:
             raise IndexError(f"asked for round {stop - 1}, but the model has {n_rounds}")
-        part = Booster(self._params)
-        part._loaded = self._model.slice(start, stop, step)
-        return part
+        return Booster._of(self._model.slice(start, stop, step), self._params)
 
     def __iter__(self) -> Iterator["Booster"]:
         """A model of each round."""
@@ -222,6 +279,12 @@ class Booster:
     def __setstate__(self, state: dict[str, Any]) -> None:
         raw = state["_loaded"]
         vars(self).update(state, _loaded=raw and _native.Model.from_bytes(raw))
+
+    @staticmethod
+    def _of(model: _native.Model, params: Pairs) -> "Booster":
+        booster = Booster(params)
+        booster._loaded = model
+        return booster
 
     @property
     def _model(self) -> _native.Model:
@@ -242,8 +305,16 @@ class Booster:
             as_count("the start of iteration_range", first),
             as_count("the end of iteration_range", end) or model.n_rounds,
         )
-        values = model.predict(data, output, rounds, self._n_threads)
+        values = model.predict(data, output, rounds, [], self._n_threads)
         return _outputs.shaped(values, output, model, rounds[1] - rounds[0], strict_shape)
+
+    def _predict_whole(
+        self, data: Any, output: str, times: Iterable[float] = ()
+    ) -> NDArray[np.float32]:
+        """An output that only all the rounds together can give."""
+        rows = data._dataset if isinstance(data, DMatrix) else read_features(data, None)
+        model = self._model
+        return model.predict(rows, output, (0, model.n_rounds), list(times), self._n_threads)
 
     def _noted_by_early_stopping(self, name: str) -> str:
         if self._loaded is None or name not in self._loaded.attributes:

@@ -98,6 +98,12 @@ class DMatrix:
     def __repr__(self) -> str:
         return f"<hedgerow.{type(self).__name__}: {self.num_row()} rows, {self.num_col()} columns>"
 
+    @staticmethod
+    def _of(dataset: _native.Dataset) -> "DMatrix":
+        matrix = DMatrix.__new__(DMatrix)
+        matrix._dataset = dataset
+        return matrix
+
     def _keep(self, rows: Rows, n_threads: int) -> _native.Dataset:
         return _native.Dataset(rows, None, n_threads)
 

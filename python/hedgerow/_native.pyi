@@ -1,13 +1,25 @@
-from collections.abc import Callable
 from os import PathLike
 from typing import TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._job import Job
 from ._rows import Rows
 
-__all__ = ["Dataset", "Model", "XGBoostError", "__version__", "param_spellings", "train"]
+__all__ = [
+    "CrossValidated",
+    "Dataset",
+    "Model",
+    "XGBoostError",
+    "__version__",
+    "cross_validate",
+    "param_spellings",
+    "read_table",
+    "report",
+    "train",
+    "write_text",
+]
 
 __version__: str
 
@@ -39,8 +51,17 @@ class Model:
     def to_bytes_as(self, format: str) -> bytes: ...
     def slice(self, start: int, stop: int, step: int) -> Model: ...
     def predict(
-        self, data: Dataset | Rows, output: str, rounds: tuple[int, int], n_threads: int
+        self,
+        data: Dataset | Rows,
+        output: str,
+        rounds: tuple[int, int],
+        times: list[float],
+        n_threads: int,
     ) -> NDArray[np.float32]: ...
+    def evaluate(
+        self, data: Dataset, metrics: list[str], times: list[float], n_threads: int
+    ) -> list[tuple[str, float]]: ...
+    def calibrated(self, data: Dataset, coverage: float, n_threads: int) -> Model: ...
     def predict_row(
         self, data: object, is_margin: bool, rounds: object, strict_shape: object
     ) -> NDArray[np.float32] | None: ...
@@ -64,13 +85,28 @@ class Model:
     @property
     def attributes(self) -> dict[str, str]: ...
 
-def train(
-    data: Dataset,
-    params: list[tuple[str, str]],
-    n_rounds: int,
-    validation: list[tuple[str, Dataset]],
-    early_stopping: tuple[int, bool | None] | None,
-    start: Model | None,
-    record_scores: Callable[[list[tuple[str, str, float]]], None],
-) -> Model: ...
+@final
+class CrossValidated:
+    def folds(self) -> list[tuple[Model, NDArray[np.intp]]]: ...
+    def scores(self) -> list[tuple[str, list[float], float, float]]: ...
+    def ensemble(self) -> Model: ...
+    def out_of_fold(self, output: str) -> NDArray[np.float32]: ...
+
+def train(data: Dataset, job: Job) -> Model: ...
+def cross_validate(data: Dataset, job: Job, n_folds: int, n_repeats: int) -> CrossValidated: ...
 def param_spellings() -> list[list[str]]: ...
+def read_table(
+    paths: list[_Path],
+    options: list[tuple[str, str]],
+    like: Model | Dataset | None,
+    is_labelled: bool,
+    n_threads: int,
+) -> Dataset: ...
+def report(
+    model: Model,
+    data: Dataset | None,
+    curves: list[tuple[str, str, list[float]]],
+    title: str | None,
+    n_threads: int,
+) -> str: ...
+def write_text(path: _Path, text: str) -> None: ...

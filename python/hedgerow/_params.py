@@ -3,6 +3,7 @@
 import operator
 import sys
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from ._native import XGBoostError
 
 Params: TypeAlias = Mapping[str, Any] | Iterable[tuple[str, Any]]
 Pairs: TypeAlias = list[tuple[str, str]]
+Path: TypeAlias = str | PathLike[str]
 
 
 def as_pairs(params: Params | None) -> Pairs:

@@ -6,10 +6,10 @@ from typing import Any
 from . import _native
 from ._booster import Booster, ModelSource
 from ._dmatrix import DMatrix, dataset_of
+from ._job import Job, stopping_rule
 from ._native import XGBoostError
-from ._params import Params, as_count, as_pairs, inherit
+from ._params import Params, Path, as_count, as_pairs, inherit
 from ._scores import ScoreLog
-from ._warnings import warn
 
 
 def train(
@@ -23,6 +23,9 @@ def train(
     evals_result: dict[str, Any] | None = None,
     verbose_eval: bool | int | None = True,
     xgb_model: Booster | ModelSource | None = None,
+    checkpoint: Path | None = None,
+    log: Path | None = None,
+    intervals: float | None = None,
 ) -> Booster:
     """Trains a model. Other Python threads run meanwhile, and Ctrl-C stops it.
 
@@ -39,28 +42,33 @@ def train(
         verbose_eval: Whether to print the scores, or every how many rounds.
         xgb_model: A model to add the rounds to, which is not changed. A `Booster` also supplies
             the parameters that `params` leaves out.
+        checkpoint: A folder in which to save the job as it goes. The same call made again resumes
+            from there, and gives the model that an unbroken run would have.
+        log: A file to write each round's time and scores to, as JSON Lines.
+        intervals: The share of labels, such as 0.9, for `Booster.predict_interval` to hold. A fifth
+            of the rows, and at most 10,000, are kept out of training to calibrate that on, so
+            `dtrain` cannot be a `QuantileDMatrix`.
     """
     data, pairs, start = dataset_of(dtrain, "dtrain"), as_pairs(params), None
     if xgb_model is not None:
         earlier = xgb_model if isinstance(xgb_model, Booster) else Booster(model_file=xgb_model)
         pairs, start = inherit(earlier._params, pairs), earlier._loaded
-    early_stopping = None
-    if early_stopping_rounds:
-        patience = as_count("early_stopping_rounds", early_stopping_rounds)
-        early_stopping = (patience, None if maximize is None else bool(maximize))
-    elif maximize:
-        warn("maximize is unused without early_stopping_rounds")
-    n_rounds = as_count("num_boost_round", num_boost_round)
-    validation = _validation_sets(evals or (), data)
-    log = ScoreLog(period=as_count("verbose_eval", verbose_eval or 0))
-
-    booster = Booster(pairs)
-    booster._loaded = _native.train(
-        data, pairs, n_rounds, validation, early_stopping, start, log.record
+    scores = ScoreLog(period=as_count("verbose_eval", verbose_eval or 0))
+    job = Job(
+        pairs,
+        as_count("num_boost_round", num_boost_round),
+        scores.record,
+        stopping_rule(early_stopping_rounds, maximize),
+        checkpoint,
+        log,
+        intervals,
+        _validation_sets(evals or (), data),
+        start,
     )
-    log.print_latest()
+    booster = Booster._of(_native.train(data, job), pairs)
+    scores.print_latest()
     if evals_result is not None:
-        evals_result.update(log.history)
+        evals_result.update(scores.history)
     return booster
 
 

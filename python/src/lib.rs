@@ -4,12 +4,15 @@
 //! owns every public name, default and docstring; `_native.pyi` gives the types of what is here.
 //! Anything slow runs with the GIL released.
 
+mod cross_validation;
 mod dataset;
 mod describe;
 mod errors;
 mod features;
 mod model;
 mod predict;
+mod report;
+mod tables;
 mod training;
 mod warnings;
 
@@ -21,6 +24,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("XGBoostError", module.py().get_type::<errors::XGBoostError>())?;
     module.add_class::<dataset::Dataset>()?;
     module.add_class::<model::Model>()?;
+    module.add_class::<cross_validation::CrossValidated>()?;
+    module.add_function(wrap_pyfunction!(cross_validation::cross_validate, module)?)?;
+    module.add_function(wrap_pyfunction!(report::report, module)?)?;
+    module.add_function(wrap_pyfunction!(report::write_text, module)?)?;
+    module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
     module.add_function(wrap_pyfunction!(training::param_spellings, module)?)
 }

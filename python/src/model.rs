@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hedgerow::{Output, PlacedTree, PredictOptions, Structure, files};
+use hedgerow::{Output, PlacedTree, PredictOptions, Structure, Warnings, files};
 use numpy::PyArray2;
 use pyo3::prelude::*;
 
+use crate::dataset::Dataset;
 use crate::describe::{self, DumpStyle};
 use crate::errors::{OrRaise, parse_word};
 use crate::predict;
+use crate::warnings::detached;
 
 /// A model never changes, so any number of threads may predict with it at once.
 #[pyclass(frozen, module = "hedgerow._native")]
@@ -27,6 +29,14 @@ impl From<hedgerow::Model> for Model {
     }
 }
 
+impl Model {
+    fn warn_of_export(&self, is_foreign: bool, warnings: &Warnings) {
+        if let Some(loss) = self.model.export_warning().filter(|_| is_foreign) {
+            warnings.warn(loss);
+        }
+    }
+}
+
 #[pymethods]
 impl Model {
     #[staticmethod]
@@ -40,7 +50,11 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.model.save(path)).or_raise()
+        detached(py, |warnings| {
+            self.model.save(&path)?;
+            self.warn_of_export(hedgerow::Model::is_foreign_path(&path), &warnings);
+            Ok(())
+        })
     }
 
     fn to_bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
@@ -48,7 +62,11 @@ impl Model {
     }
 
     fn to_bytes_as(&self, py: Python<'_>, format: &str) -> PyResult<Vec<u8>> {
-        py.detach(|| self.model.to_bytes_as(format)).or_raise()
+        detached(py, |warnings| {
+            let bytes = self.model.to_bytes_as(format)?;
+            self.warn_of_export(format != "hedgerow", &warnings);
+            Ok(bytes)
+        })
     }
 
     fn slice(&self, py: Python<'_>, start: usize, stop: usize, step: usize) -> PyResult<Self> {
@@ -60,10 +78,53 @@ impl Model {
         data: &Bound<'py, PyAny>,
         output: &str,
         rounds: (usize, usize),
+        times: Vec<f32>,
         n_threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
         let options = PredictOptions::new().output(parse_word("output", output).or_raise()?);
-        predict::table(&self.model, data, options.rounds(rounds.0..rounds.1), n_threads)
+        predict::table(
+            &self.model,
+            data,
+            options.rounds(rounds.0..rounds.1).times(times),
+            n_threads,
+        )
+    }
+
+    /// These metrics, or if there are none, the model's usual ones.
+    fn evaluate(
+        &self,
+        data: &Bound<'_, Dataset>,
+        mut metrics: Vec<String>,
+        times: Vec<f32>,
+        n_threads: usize,
+    ) -> PyResult<Vec<(String, f64)>> {
+        let (py, data) = (data.py(), &data.get().0);
+        detached(py, |warnings| {
+            if metrics.is_empty() {
+                metrics = hedgerow::usual_metrics(&self.model, data, &warnings);
+            }
+            let options = PredictOptions::new().times(times).threads(n_threads).warnings(warnings);
+            self.model.evaluate(
+                data,
+                &metrics.iter().map(String::as_str).collect::<Vec<_>>(),
+                &options,
+            )
+        })
+    }
+
+    /// The same model with prediction intervals.
+    fn calibrated(
+        &self,
+        data: &Bound<'_, Dataset>,
+        coverage: f64,
+        n_threads: usize,
+    ) -> PyResult<Self> {
+        let (py, data) = (data.py(), &data.get().0);
+        detached(py, |warnings| {
+            let mut model = self.model.clone();
+            let options = PredictOptions::new().threads(n_threads).warnings(warnings);
+            model.calibrate_intervals(data, coverage, &options).map(|()| model.into())
+        })
     }
 
     fn predict_row<'py>(

@@ -8,8 +8,7 @@ use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonly
 use pyo3::prelude::*;
 
 use crate::dataset::{Dataset, Rows};
-use crate::errors::OrRaise;
-use crate::warnings::HeldWarnings;
+use crate::warnings::detached;
 
 /// Made once, since making options allocates.
 static DEFAULT_OPTIONS: LazyLock<PredictOptions> = LazyLock::new(PredictOptions::new);
@@ -30,11 +29,10 @@ pub(crate) fn table<'py>(
             rows.as_dataset(py, n_threads)?
         }
     };
-    let warnings = HeldWarnings::new();
-    let options = options.threads(n_threads).warnings(warnings.destination());
-    let predictions = py.detach(|| model.predict_with(&data, &options));
-    warnings.issue(py)?;
-    Ok(predictions.or_raise()?.into_pyarray(py))
+    let options = options.threads(n_threads);
+    let predictions =
+        detached(py, |warnings| model.predict_with(&data, &options.warnings(warnings)));
+    Ok(predictions?.into_pyarray(py))
 }
 
 /// The prediction for an array of one contiguous row of floats, in the shape that Python gives it.

@@ -1,7 +1,9 @@
 //! Runs the library's training loop, and keeps Python informed as it goes.
 
+use std::path::PathBuf;
+
 use hedgerow::{
-    Callback, Direction, EarlyStopping, Error, Flow, History, Params, Training, UnknownParams,
+    Callback, Direction, EarlyStopping, Error, Flow, History, Training, TrainingLog, UnknownParams,
 };
 use pyo3::prelude::*;
 
@@ -10,37 +12,61 @@ use crate::errors::OrRaise;
 use crate::model::Model;
 use crate::warnings::HeldWarnings;
 
-/// Trains a model. `early_stopping` is the patience, and whether to maximize if that was said.
-#[pyfunction]
-pub(crate) fn train(
-    data: &Bound<'_, Dataset>,
+/// The fields of `Job` in `_job.py`.
+#[derive(FromPyObject)]
+pub(crate) struct Job {
     params: Vec<(String, String)>,
     n_rounds: usize,
     validation: Vec<(String, Py<Dataset>)>,
-    early_stopping: Option<(usize, Option<bool>)>,
     start: Option<Py<Model>>,
+    /// The patience, and whether to maximize if that was said.
+    early_stopping: Option<(usize, Option<bool>)>,
+    checkpoint: Option<PathBuf>,
+    log: Option<PathBuf>,
+    coverage: Option<f64>,
     record_scores: Py<PyAny>,
-) -> PyResult<Model> {
-    let (py, data) = (data.py(), data.get());
-    let warnings = HeldWarnings::new();
-    let trained = py.detach(|| {
-        let mut training = Training::new(&Params::from_iter(params), n_rounds)
-            .unknown_params(UnknownParams::Warn)
-            .warnings(warnings.destination())
-            .callback(Liaison { warnings: &warnings, record_scores: &record_scores, n_told: 0 });
-        for (name, set) in &validation {
-            training = training.validate_on(name, &set.get().0);
-        }
-        if let Some((patience, maximize)) = early_stopping {
-            training = training.early_stopping(stopping_rule(patience, maximize));
-        }
-        if let Some(model) = &start {
-            training = training.continue_from(model.get().model.clone());
-        }
-        training.run(&data.0)
-    });
-    warnings.issue(py)?;
-    Ok(trained.or_raise()?.model.into())
+}
+
+impl Job {
+    /// Has `train` run the job with the GIL released. `amend` sees its stopping rule first.
+    pub(crate) fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        amend: fn(EarlyStopping) -> EarlyStopping,
+        train: impl for<'a> FnOnce(Training<'a>) -> hedgerow::Result<T> + Send,
+    ) -> PyResult<T> {
+        let warnings = HeldWarnings::new();
+        let result = py.detach(|| {
+            let record_scores = &self.record_scores;
+            let mut training = Training::new(&self.params.iter().cloned().collect(), self.n_rounds)
+                .unknown_params(UnknownParams::Warn)
+                .warnings(warnings.destination());
+            // Before the liaison, so that Ctrl-C leaves no round out of the log.
+            training = self.log.iter().map(TrainingLog::new).fold(training, Training::callback);
+            training = training.callback(Liaison { warnings: &warnings, record_scores, n_told: 0 });
+            for (name, set) in &self.validation {
+                training = training.validate_on(name, &set.get().0);
+            }
+            if let Some((patience, maximize)) = self.early_stopping {
+                training = training.early_stopping(amend(stopping_rule(patience, maximize)));
+            }
+            if let Some(model) = &self.start {
+                training = training.continue_from(model.get().model.clone());
+            }
+            training = self.checkpoint.iter().fold(training, Training::checkpoints);
+            train(self.coverage.into_iter().fold(training, Training::intervals))
+        });
+        warnings.issue(py)?;
+        result.or_raise()
+    }
+}
+
+/// Trains a model, which keeps the rounds after its best.
+#[pyfunction]
+pub(crate) fn train(data: &Bound<'_, Dataset>, job: Job) -> PyResult<Model> {
+    let (py, data) = (data.py(), &data.get().0);
+    let trained = job.run(py, EarlyStopping::keep_later_rounds, |training| training.run(data))?;
+    Ok(trained.model.into())
 }
 
 /// For each parameter that this build knows, all the names that it goes by.
@@ -50,7 +76,7 @@ pub(crate) fn param_spellings() -> Vec<Vec<&'static str>> {
 }
 
 fn stopping_rule(patience: usize, maximize: Option<bool>) -> EarlyStopping {
-    let rule = EarlyStopping::after(patience).keep_later_rounds();
+    let rule = EarlyStopping::after(patience);
     match maximize {
         Some(true) => rule.direction(Direction::Maximize),
         Some(false) => rule.direction(Direction::Minimize),
@@ -83,6 +109,10 @@ impl Liaison<'_> {
 }
 
 impl Callback for Liaison<'_> {
+    fn after_resuming(&mut self, history: &History) -> hedgerow::Result<()> {
+        self.after_round(history).map(drop)
+    }
+
     fn after_round(&mut self, history: &History) -> hedgerow::Result<Flow> {
         Python::attach(|py| self.tell(py, history)).map_err(Error::other)?;
         Ok(Flow::Continue)

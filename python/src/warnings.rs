@@ -3,6 +3,19 @@
 use hedgerow::Warnings;
 use pyo3::prelude::*;
 
+use crate::errors::OrRaise;
+
+/// Runs `work` with the GIL released, and then issues its warnings and raises its error.
+pub(crate) fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(Warnings) -> hedgerow::Result<T> + Send,
+) -> PyResult<T> {
+    let warnings = HeldWarnings::new();
+    let result = py.detach(|| work(warnings.destination()));
+    warnings.issue(py)?;
+    result.or_raise()
+}
+
 /// Holds the warnings that any thread gives, until the calling thread can issue them. That is
 /// where Python's filters, and the line to blame, are to be found.
 pub(crate) struct HeldWarnings {

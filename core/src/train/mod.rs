@@ -88,6 +88,14 @@ pub struct Trained {
     pub n_calibration_rows: usize,
 }
 
+impl Trained {
+    /// One metric on one validation set as of the model's last round, if the job trained that.
+    pub fn final_score(&self, set: &str, metric: &str) -> Option<f64> {
+        let round_idx = self.model.n_rounds().checked_sub(self.history.rounds.start + 1)?;
+        self.history.values(set, metric)?.get(round_idx).copied()
+    }
+}
+
 impl<'a> Training<'a> {
     /// A job of `n_rounds` rounds, or fewer if it is stopped early.
     pub fn new(params: &Params, n_rounds: usize) -> Self {

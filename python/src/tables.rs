@@ -1,0 +1,84 @@
+//! Table files, read as the command line reads them.
+
+use std::path::PathBuf;
+
+use hedgerow::data::{DateOrder, DecimalMark};
+use hedgerow::formats::{Purpose, TableReader};
+use hedgerow::{Error, Result, Schema};
+use pyo3::prelude::*;
+
+use crate::dataset::Dataset;
+use crate::errors::parse_word;
+use crate::model::Model;
+use crate::warnings::detached;
+
+/// What a table's columns are to be read like.
+#[derive(FromPyObject)]
+pub(crate) enum Like {
+    Model(Py<Model>),
+    Dataset(Py<Dataset>),
+}
+
+impl Like {
+    fn schema(&self) -> &Schema {
+        match self {
+            Self::Model(model) => model.get().model.schema(),
+            Self::Dataset(data) => data.get().0.schema(),
+        }
+    }
+}
+
+/// `options` are `read_table`'s keyword arguments as text, with a pair for each item of a list.
+#[pyfunction]
+pub(crate) fn read_table(
+    py: Python<'_>,
+    paths: Vec<PathBuf>,
+    options: Vec<(String, String)>,
+    like: Option<Like>,
+    is_labelled: bool,
+    n_threads: usize,
+) -> PyResult<Dataset> {
+    let read = |warnings| {
+        let reader = TableReader::new().threads(n_threads).warnings(warnings);
+        let reader =
+            options.iter().try_fold(reader, |reader, (name, text)| set(reader, name, text))?;
+        let purpose = if is_labelled { Purpose::Evaluation } else { Purpose::Prediction };
+        match &like {
+            Some(like) => reader.read_for(purpose, like.schema(), &paths),
+            None => reader.read(&paths),
+        }
+    };
+    detached(py, read).map(Dataset)
+}
+
+fn set(reader: TableReader, name: &str, text: &str) -> Result<TableReader> {
+    let refusal = |expected| Error::data(format!("{name} is {text:?}; expected {expected}"));
+    Ok(match (name, text) {
+        ("label", _) => reader.label(text),
+        ("time", _) => reader.time(text),
+        ("event", _) => reader.event(text),
+        ("event_value", _) => reader.event_value(text),
+        ("lower", _) => reader.lower(text),
+        ("upper", _) => reader.upper(text),
+        ("weight", _) => reader.weight(text),
+        ("group", _) => reader.group(text),
+        ("base_margin", _) => reader.base_margin(text),
+        ("ignore", _) => reader.ignore(text),
+        ("categorical", _) => reader.categorical(text),
+        ("missing", _) => reader.missing(text),
+        ("encoding", _) => reader.encoding(text),
+        ("sheet", _) => reader.sheet(text),
+        ("header", _) => reader.header(parse_word(name, text)?),
+        ("absent_as_zero", _) => reader.absent_as_zero(parse_word(name, text)?),
+        ("skip_rows", _) => reader.skip_rows(parse_word(name, text)?),
+        ("delimiter", _) => reader.delimiter(text.parse().map_err(|_| refusal("one character"))?),
+        ("decimal", ".") => reader.decimal_mark(DecimalMark::Point),
+        ("decimal", ",") => reader.decimal_mark(DecimalMark::Comma),
+        ("decimal", _) => return Err(refusal(r#""." or ",""#)),
+        ("date_order", "dmy") => reader.date_order(DateOrder::DayMonthYear),
+        ("date_order", "mdy") => reader.date_order(DateOrder::MonthDayYear),
+        ("date_order", "ymd") => reader.date_order(DateOrder::YearMonthDay),
+        ("date_order", _) => return Err(refusal("dmy, mdy or ymd")),
+        _ => return Err(Error::data(format!("{name} is not an option for tables"))),
+    })
+}
