@@ -124,7 +124,7 @@ class Booster:
         return self._predict_whole(data, "survival", times)
 
     def predict_median_time(self, data: Any) -> NDArray[np.float32]:
-        """When each row's survival curve falls to one half, or infinity if a Cox model's doesn't."""
+        """When each row's survival curve falls to one half, or infinity if it never does."""
         return self._predict_whole(data, "median_time").reshape(-1)
 
     def calibrate_intervals(self, data: DMatrix, coverage: float = 0.9) -> None:

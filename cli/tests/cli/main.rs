@@ -9,6 +9,7 @@ mod describe;
 mod devices;
 mod dump;
 mod files;
+mod guide;
 mod intervals;
 mod predict;
 mod report;
