@@ -157,7 +157,9 @@ fn parts_may_be_dealt_out_in_any_way() {
         "objective=reg:absoluteerror sampling_method=gradient_based",
     ] {
         let data = |rows: Vec<usize>| {
-            let data = table.select(rows.clone()).dense("reg:squarederror");
+            let labels =
+                if pairs.contains("rank") { "binary:logistic" } else { "reg:squarederror" };
+            let data = table.select(rows.clone()).dense(labels);
             let data = data.with_weights(rows.iter().map(|row| (row / 10 % 4) as f32 / 3.0))?;
             if pairs.contains("rank") {
                 data.with_query_ids(rows.iter().map(|row| row / 10))
