@@ -35,8 +35,9 @@
 //! # Cargo features
 //!
 //! `objectives`, `metrics`, `updaters` and `boosters` each link that family of built-in plugins,
-//! `formats` and `parquet` the table readers, and `model-formats` other libraries' model files.
-//! All are on by default. `gpu`, which is not, links the backend that `device=gpu` trains on.
+//! `formats`, `parquet`, `arrow` and `xlsx` the table readers, `model-formats` other libraries'
+//! model files, and `cluster` the TCP transport. All are on by default. `gpu` and `mpi`, which are
+//! not, link the backend that `device=gpu` trains on and the MPI transport.
 //! Plugins of your own are written against the `hedgerow-core` crate.
 
 mod defaults;
@@ -49,12 +50,12 @@ mod spellings;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-pub use defaults::usual_metrics;
-pub use defaults::{error_rate_metric, infer_objective};
+pub use defaults::{error_rate_metric, infer_objective, usual_metrics};
 #[cfg(feature = "cluster")]
 pub use hedgerow_cluster as cluster;
 pub use hedgerow_core::data::{
-    Categories, Features, Narrowing, Pager, Paging, Schema, SparseMatrix,
+    Categories, DateOrder, DecimalMark, Features, Narrowing, Pager, Paging, Reading, Schema,
+    SparseMatrix, SurvivalColumns, Unit,
 };
 pub use hedgerow_core::params::{ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};

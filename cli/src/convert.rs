@@ -6,7 +6,7 @@ use clap::Args;
 use hedgerow::Model;
 
 use crate::failure::{Failure, Outcome};
-use crate::output;
+use crate::{console, output};
 
 const EXAMPLES: &str = "\
 Formats, by the extension of OUT:
@@ -41,6 +41,6 @@ impl Convert {
             return Err(Failure::WrongCall(problem));
         }
         Model::check_save_path(&self.output)?;
-        Ok(Model::load(&self.input)?.save(&self.output)?)
+        Ok(Model::load(&self.input)?.save_with(&self.output, &console::warnings())?)
     }
 }

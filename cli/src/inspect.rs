@@ -50,6 +50,9 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
     if let Some(label) = schema.label_name() {
         add("label", label.to_owned());
     }
+    if let Some(columns) = schema.survival_columns() {
+        add("survival", columns.to_string());
+    }
     if let Some(classes) = schema.classes() {
         add("classes", listed(classes));
     }
@@ -153,7 +156,10 @@ fn name(schema: &Schema, feature_idx: usize) -> String {
 
 fn kind(schema: &Schema, feature_idx: usize) -> String {
     match schema.categories(feature_idx) {
-        None => "number".to_owned(),
+        None => match schema.readings().get(&name(schema, feature_idx)) {
+            Some(reading) => format!("number: {reading}"),
+            None => "number".to_owned(),
+        },
         Some(Categories::Named(names)) => format!("category: {}", listed(names)),
         Some(_) => "category code".to_owned(),
     }

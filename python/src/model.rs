@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use hedgerow::{Output, PlacedTree, PredictOptions, Structure, Warnings, files};
+use hedgerow::{Output, PlacedTree, PredictOptions, Structure, files};
 use numpy::PyArray2;
 use pyo3::prelude::*;
 
@@ -29,14 +29,6 @@ impl From<hedgerow::Model> for Model {
     }
 }
 
-impl Model {
-    fn warn_of_export(&self, is_foreign: bool, warnings: &Warnings) {
-        if let Some(loss) = self.model.export_warning().filter(|_| is_foreign) {
-            warnings.warn(loss);
-        }
-    }
-}
-
 #[pymethods]
 impl Model {
     #[staticmethod]
@@ -50,11 +42,7 @@ impl Model {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        detached(py, |warnings| {
-            self.model.save(&path)?;
-            self.warn_of_export(hedgerow::Model::is_foreign_path(&path), &warnings);
-            Ok(())
-        })
+        detached(py, |warnings| self.model.save_with(&path, &warnings))
     }
 
     fn to_bytes(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
@@ -64,7 +52,9 @@ impl Model {
     fn to_bytes_as(&self, py: Python<'_>, format: &str) -> PyResult<Vec<u8>> {
         detached(py, |warnings| {
             let bytes = self.model.to_bytes_as(format)?;
-            self.warn_of_export(format != "hedgerow", &warnings);
+            if let Some(loss) = self.model.export_warning().filter(|_| format != "hedgerow") {
+                warnings.warn(loss);
+            }
             Ok(bytes)
         })
     }

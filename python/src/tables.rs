@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use hedgerow::data::{DateOrder, DecimalMark};
 use hedgerow::formats::{Purpose, TableReader};
 use hedgerow::{Error, Result, Schema};
 use pyo3::prelude::*;
@@ -53,32 +52,27 @@ pub(crate) fn read_table(
 
 fn set(reader: TableReader, name: &str, text: &str) -> Result<TableReader> {
     let refusal = |expected| Error::data(format!("{name} is {text:?}; expected {expected}"));
-    Ok(match (name, text) {
-        ("label", _) => reader.label(text),
-        ("time", _) => reader.time(text),
-        ("event", _) => reader.event(text),
-        ("event_value", _) => reader.event_value(text),
-        ("lower", _) => reader.lower(text),
-        ("upper", _) => reader.upper(text),
-        ("weight", _) => reader.weight(text),
-        ("group", _) => reader.group(text),
-        ("base_margin", _) => reader.base_margin(text),
-        ("ignore", _) => reader.ignore(text),
-        ("categorical", _) => reader.categorical(text),
-        ("missing", _) => reader.missing(text),
-        ("encoding", _) => reader.encoding(text),
-        ("sheet", _) => reader.sheet(text),
-        ("header", _) => reader.header(parse_word(name, text)?),
-        ("absent_as_zero", _) => reader.absent_as_zero(parse_word(name, text)?),
-        ("skip_rows", _) => reader.skip_rows(parse_word(name, text)?),
-        ("delimiter", _) => reader.delimiter(text.parse().map_err(|_| refusal("one character"))?),
-        ("decimal", ".") => reader.decimal_mark(DecimalMark::Point),
-        ("decimal", ",") => reader.decimal_mark(DecimalMark::Comma),
-        ("decimal", _) => return Err(refusal(r#""." or ",""#)),
-        ("date_order", "dmy") => reader.date_order(DateOrder::DayMonthYear),
-        ("date_order", "mdy") => reader.date_order(DateOrder::MonthDayYear),
-        ("date_order", "ymd") => reader.date_order(DateOrder::YearMonthDay),
-        ("date_order", _) => return Err(refusal("dmy, mdy or ymd")),
+    Ok(match name {
+        "label" => reader.label(text),
+        "time" => reader.time(text),
+        "event" => reader.event(text),
+        "event_value" => reader.event_value(text),
+        "lower" => reader.lower(text),
+        "upper" => reader.upper(text),
+        "weight" => reader.weight(text),
+        "group" => reader.group(text),
+        "base_margin" => reader.base_margin(text),
+        "ignore" => reader.ignore(text),
+        "categorical" => reader.categorical(text),
+        "missing" => reader.missing(text),
+        "encoding" => reader.encoding(text),
+        "sheet" => reader.sheet(text),
+        "header" => reader.header(parse_word(name, text)?),
+        "absent_as_zero" => reader.absent_as_zero(parse_word(name, text)?),
+        "skip_rows" => reader.skip_rows(parse_word(name, text)?),
+        "delimiter" => reader.delimiter(text.parse().map_err(|_| refusal("one character"))?),
+        "decimal" => reader.decimal_mark(text.parse()?),
+        "date_order" => reader.date_order(text.parse()?),
         _ => return Err(Error::data(format!("{name} is not an option for tables"))),
     })
 }

@@ -25,10 +25,7 @@ pub(super) fn run(job: &Job) -> Outcome {
     let purpose = start.as_ref().map(|model| (Purpose::Evaluation, model.schema()));
     let data = source.read(job.n_threads, purpose)?;
     let warnings = console::warnings();
-    let save = |model: &Model, path: &Path| {
-        let loss = model.export_warning().filter(|_| Model::is_foreign_path(path));
-        model.save(path).map(|()| loss.iter().for_each(|loss| warnings.warn(loss)))
-    };
+    let save = |model: &Model, path: &Path| model.save_with(path, &warnings);
 
     let mut training = Training::new(&job.params, job.num_round).warnings(warnings.clone());
     for (name, source) in &job.evals {

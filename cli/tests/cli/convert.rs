@@ -41,3 +41,20 @@ fn a_format_that_will_not_hold_the_model_is_refused_before_training() {
     }
     scratch.succeed(&format!("train penguins.csv --label species --rounds 2 -o m.bin {numeric}"));
 }
+
+#[test]
+fn an_export_remembers_how_columns_were_read_and_says_what_it_loses() {
+    let scratch = Scratch::new();
+    let row = |day| format!("{day:02}/02/2024;{day},5;{}\n", ["dead", "alive"][day % 2]);
+    scratch.write("t.csv", format!("seen;days;state\n{}", (1..28).map(row).collect::<String>()));
+    let labels = "--time days --event state --event-value dead";
+    scratch.succeed(&format!("train t.csv {labels} -o m --rounds 3 objective=survival:cox"));
+    assert_has(&scratch.succeed("convert m m.json").stderr, &["without its baseline hazard"]);
+    scratch.write("new.csv", "seen\n01/02/2024\n12/02/2024\n");
+    for command in ["predict {} new.csv", "evaluate {} t.csv --metric c-index"] {
+        let [own, exported] = ["m", "m.json"].map(|x| scratch.succeed(&command.replace("{}", x)));
+        assert_eq!(own.stdout, exported.stdout);
+    }
+    let description = scratch.succeed("inspect m.json").stdout;
+    assert_has(&description, &["time \"days\"", "written as day/month/year"]);
+}

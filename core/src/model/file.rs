@@ -15,7 +15,7 @@ use super::{Head, Model};
 use crate::envelope::{Envelope, Intact};
 use crate::files::write_atomically;
 use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
-use crate::{Error, Result};
+use crate::{Error, Result, Warnings};
 
 const NATIVE: Envelope = Envelope { noun: "model", magic: b"HEDGEROW", version: 1 };
 const FORMAT_NAME: &str = "hedgerow";
@@ -72,9 +72,19 @@ impl Model {
     ///
     /// If that fails, a file already at `path` is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_with(path, &Warnings::default())
+    }
+
+    /// As [`save`](Self::save), with any [`export_warning`](Self::export_warning) sent to
+    /// `warnings`, in place of standard error.
+    pub fn save_with(&self, path: impl AsRef<Path>, warnings: &Warnings) -> Result<()> {
         let path = path.as_ref();
         let bytes = self.to_bytes_for(path)?;
-        write_atomically(path, |out| Ok(out.write_all(&bytes)?))
+        write_atomically(path, |out| Ok(out.write_all(&bytes)?))?;
+        if let Some(loss) = self.export_warning().filter(|_| Self::is_foreign_path(path)) {
+            warnings.warn(loss);
+        }
+        Ok(())
     }
 
     /// What [`save`](Self::save) would write to `path`, or the error that it would give.

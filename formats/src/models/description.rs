@@ -20,7 +20,14 @@ pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
         (CATEGORIES, (!named.is_empty()).then(|| Value::list(named))),
         ("label_name", schema.label_name().map(Value::text)),
         ("classes", schema.classes().map(Value::texts)),
+        ("survival_columns", schema.survival_columns().and_then(as_text)),
+        ("readings", Some(schema.readings()).filter(|all| !all.is_empty()).and_then(as_text)),
         ("absent", schema.absent_is_zero().then(|| Value::count(0))),
     ];
     parts.into_iter().filter_map(|(key, part)| Some((key, part?))).collect()
+}
+
+/// A part that only hedgerow's table reader has a use for, as a string of JSON.
+fn as_text(part: &impl serde::Serialize) -> Option<Value<'static>> {
+    serde_json::to_string(part).ok().map(Value::text)
 }

@@ -111,7 +111,7 @@ fn continued_model(
     if aligned.fills_zeros() {
         return Err(Error::data(
             "the model reads what a sparse row leaves out as zero, and training reads it as \
-             missing; to continue it, give the data as a dense table",
+             missing; to continue it, give the data as a dense table, or with absent as zero",
         ));
     }
     let is_categorical = |schema: &crate::data::Schema, idx| schema.categories(idx).is_some();

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use hedgerow_core::data::{Categories, Schema};
+use hedgerow_core::data::{Categories, Reading, Schema, SurvivalColumns};
 use hedgerow_core::{Error, Model, Result};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 
 use crate::models::description::describe;
 use crate::models::syntax::{Value, json};
@@ -21,6 +22,14 @@ pub(super) struct Notes {
     classes: Option<Vec<String>>,
     /// What a sparse row's absent values are, if not missing.
     absent: Option<u32>,
+    #[serde(deserialize_with = "from_text")]
+    survival_columns: Option<SurvivalColumns>,
+    #[serde(deserialize_with = "from_text")]
+    readings: BTreeMap<String, Reading>,
+}
+
+fn from_text<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<T, D::Error> {
+    serde_json::from_str(&String::deserialize(from)?).map_err(serde::de::Error::custom)
 }
 
 impl Notes {
@@ -48,6 +57,8 @@ impl Notes {
             .with_feature_names(names)
             .with_categorical(categorical)
             .with_label(self.label_name, self.classes)
+            .with_survival_columns(self.survival_columns)
+            .with_readings(self.readings)
             .with_absent_as_zero(self.absent == Some(0))
     }
 }
