@@ -8,10 +8,11 @@
 [0.0, 1.0]
 """
 
+from ._batches import DataIter, ExtMemQuantileDMatrix
 from ._booster import Booster
 from ._cross_validation import CrossValidation, cross_validate
 from ._dmatrix import DMatrix, QuantileDMatrix
-from ._native import XGBoostError, __version__
+from ._native import WorkerLost, XGBoostError, __version__
 from ._report import Report
 from ._tables import read_table
 from ._training import train
@@ -20,8 +21,11 @@ __all__ = [
     "Booster",
     "CrossValidation",
     "DMatrix",
+    "DataIter",
+    "ExtMemQuantileDMatrix",
     "QuantileDMatrix",
     "Report",
+    "WorkerLost",
     "XGBoostError",
     "__version__",
     "cross_validate",
@@ -30,5 +34,13 @@ __all__ = [
 ]
 
 # Pickles name a class by its module, so give each the one that will not move.
-for _class in (Booster, CrossValidation, DMatrix, QuantileDMatrix, Report):
+for _class in (
+    Booster,
+    CrossValidation,
+    DataIter,
+    DMatrix,
+    ExtMemQuantileDMatrix,
+    QuantileDMatrix,
+    Report,
+):
     _class.__module__ = __name__

@@ -9,7 +9,7 @@ from . import _native
 from ._booster import Booster
 from ._dmatrix import DMatrix, dataset_of
 from ._job import Job, stopping_rule
-from ._params import Pairs, Params, Path, as_count, as_pairs
+from ._params import Pairs, Params, Path, as_count, as_pairs, inherit
 from ._scores import EvalsResult, ScoreLog
 
 
@@ -81,11 +81,12 @@ def cross_validate(
             metric has not improved.
         intervals: As for `train`, but the ensemble gets them, from the out-of-fold predictions.
     """
-    pairs, scores = as_pairs(params), ScoreLog(period=as_count("verbose_eval", verbose_eval or 0))
+    data, pairs = dataset_of(dtrain, "dtrain"), inherit(dtrain._default_params, as_pairs(params))
+    scores = ScoreLog(period=as_count("verbose_eval", verbose_eval or 0))
     n_rounds = as_count("num_boost_round", num_boost_round)
     rule = stopping_rule(early_stopping_rounds, maximize)
     job = Job(pairs, n_rounds, scores.record, rule, checkpoint, log, intervals)
     n_folds, n_repeats = as_count("nfold", nfold), as_count("repeats", repeats)
-    result = _native.cross_validate(dataset_of(dtrain, "dtrain"), job, n_folds, n_repeats)
+    result = _native.cross_validate(data, job, n_folds, n_repeats)
     scores.print_latest()
     return CrossValidation(result, pairs, scores.history)

@@ -39,6 +39,9 @@ class DMatrix:
         enable_categorical: Whether to accept a frame's text and categorical columns.
     """
 
+    # What training on it takes where the parameters are silent.
+    _default_params: Sequence[tuple[str, str]] = ()
+
     def __init__(
         self,
         data: Any,

@@ -19,6 +19,9 @@ class Job:
     coverage: float | None
     validation: list[tuple[str, _native.Dataset]] = field(default_factory=list)
     start: _native.Model | None = None
+    warn: Callable[[str], None] = warn
+    # For a worker of a cluster, which must share no threads with another in its process.
+    n_own_threads: int | None = None
 
 
 def stopping_rule(n_rounds: int | None, maximize: bool | None) -> tuple[int, bool | None] | None:

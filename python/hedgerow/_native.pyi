@@ -10,7 +10,11 @@ from ._rows import Rows
 __all__ = [
     "CrossValidated",
     "Dataset",
+    "Link",
+    "Listener",
     "Model",
+    "Pager",
+    "WorkerLost",
     "XGBoostError",
     "__version__",
     "cross_validate",
@@ -27,6 +31,26 @@ _Path: TypeAlias = str | PathLike[str]
 _DumpStyle: TypeAlias = tuple[_Path | None, bool, str]
 
 class XGBoostError(ValueError): ...
+class WorkerLost(XGBoostError): ...
+
+@final
+class Listener:
+    def __new__(cls, address: str) -> Listener: ...
+    @property
+    def address(self) -> str: ...
+    def connect(self, rank: int, peers: list[str], token: str, timeout: float) -> Link: ...
+
+@final
+class Link:
+    def join(self, data: Dataset, parts: list[tuple[int, int]]) -> Dataset: ...
+    def abort(self, reason: str) -> None: ...
+    def close(self) -> None: ...
+
+@final
+class Pager:
+    def __new__(cls, memory_limit: str, folder: _Path | None, n_threads: int) -> Pager: ...
+    def push(self, batch: Dataset) -> None: ...
+    def finish(self) -> Dataset: ...
 
 @final
 class Dataset:

@@ -25,7 +25,7 @@ def as_pairs(params: Params | None) -> Pairs:
         raise TypeError("params must be a dict or a list of (name, value) pairs") from None
 
 
-def inherit(earlier: Pairs, later: Pairs) -> Pairs:
+def inherit(earlier: Iterable[tuple[str, str]], later: Pairs) -> Pairs:
     """`later`, after the known parameters of `earlier` that it does not set under any name."""
     given = {name for name, _ in later}
     kept = {

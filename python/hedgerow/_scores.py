@@ -1,6 +1,7 @@
 """The validation scores of a training job: kept, and printed as they come."""
 
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import TypeAlias
 
 EvalsResult: TypeAlias = dict[str, dict[str, list[float]]]
@@ -9,9 +10,10 @@ EvalsResult: TypeAlias = dict[str, dict[str, list[float]]]
 class ScoreLog:
     """Prints every `period`th round and the last, or nothing if `period` is 0."""
 
-    def __init__(self, period: int) -> None:
+    def __init__(self, period: int, show: Callable[..., None] = print) -> None:
         self.history: EvalsResult = {}
         self._period = period
+        self._show = show
         self._n_rounds = 0
         self._unprinted: list[tuple[str, str, float]] = []
 
@@ -29,5 +31,5 @@ class ScoreLog:
         """Prints the latest round, unless that is done."""
         if self._unprinted:
             cells = (f"{name}-{metric}:{value:.5f}" for name, metric, value in self._unprinted)
-            print(f"[{self._n_rounds - 1}]", *cells, sep="\t", flush=True)
+            self._show(f"[{self._n_rounds - 1}]", *cells, sep="\t", flush=True)
             self._unprinted = []

@@ -38,6 +38,7 @@ def read_table(
     encoding: str | None = None,
     sheet: str | int | None = None,
     absent_as_zero: bool = False,
+    memory_limit: int | str | None = None,
     nthread: int | None = None,
 ) -> DMatrix:
     """Reads CSV, Parquet, Arrow, Excel or LIBSVM files, or folders of them, as one table.
@@ -71,6 +72,7 @@ def read_table(
         encoding: The encoding of text files, unless it is UTF-8, UTF-16 or Windows-1252.
         sheet: The sheet of a workbook.
         absent_as_zero: Whether what a LIBSVM line leaves out is zero, and not missing.
+        memory_limit: Bytes, or such as "500MB". The table is then streamed into pages on disk.
         nthread: The most threads to read with. By default, one for every core.
     """
     options = {
@@ -94,6 +96,7 @@ def read_table(
         "encoding": encoding,
         "sheet": sheet,
         "absent_as_zero": absent_as_zero,
+        "memory_limit": memory_limit,
     }
     pairs = [(name, str(item)) for name, value in options.items() for item in _items(value)]
     if labelled is None:

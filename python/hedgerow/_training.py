@@ -49,7 +49,8 @@ def train(
             of the rows, and at most 10,000, are kept out of training to calibrate that on, so
             `dtrain` cannot be a `QuantileDMatrix`.
     """
-    data, pairs, start = dataset_of(dtrain, "dtrain"), as_pairs(params), None
+    data, start = dataset_of(dtrain, "dtrain"), None
+    pairs = inherit(dtrain._default_params, as_pairs(params))
     if xgb_model is not None:
         earlier = xgb_model if isinstance(xgb_model, Booster) else Booster(model_file=xgb_model)
         pairs, start = inherit(earlier._params, pairs), earlier._loaded

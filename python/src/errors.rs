@@ -14,6 +14,13 @@ create_exception!(
     "A parameter, some data or a model will not do."
 );
 
+create_exception!(
+    hedgerow,
+    WorkerLost,
+    XGBoostError,
+    "A worker has died or fallen silent. Its `args` are the message and that worker's rank."
+);
+
 /// Converts the library's results to Python's.
 pub(crate) trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
@@ -33,6 +40,9 @@ pub(crate) fn parse_word<T: ParamValue>(argument: &str, word: &str) -> hedgerow:
 
 fn exception(error: Error) -> PyErr {
     let message = error.to_string();
+    if let Some(rank) = hedgerow::cluster::lost_worker(&error) {
+        return WorkerLost::new_err((message, rank));
+    }
     match error {
         Error::Io(cause) => cause.into(),
         Error::File { path, cause, .. } => match *cause {

@@ -4,12 +4,14 @@
 //! owns every public name, default and docstring; `_native.pyi` gives the types of what is here.
 //! Anything slow runs with the GIL released.
 
+mod cluster;
 mod cross_validation;
 mod dataset;
 mod describe;
 mod errors;
 mod features;
 mod model;
+mod pager;
 mod predict;
 mod report;
 mod tables;
@@ -22,6 +24,10 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("XGBoostError", module.py().get_type::<errors::XGBoostError>())?;
+    module.add("WorkerLost", module.py().get_type::<errors::WorkerLost>())?;
+    module.add_class::<cluster::Link>()?;
+    module.add_class::<cluster::Listener>()?;
+    module.add_class::<pager::Pager>()?;
     module.add_class::<dataset::Dataset>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<cross_validation::CrossValidated>()?;

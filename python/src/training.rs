@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use hedgerow::{
     Callback, Direction, EarlyStopping, Error, Flow, History, Training, TrainingLog, UnknownParams,
+    threads,
 };
 use pyo3::prelude::*;
 
@@ -25,6 +26,8 @@ pub(crate) struct Job {
     log: Option<PathBuf>,
     coverage: Option<f64>,
     record_scores: Py<PyAny>,
+    warn: Py<PyAny>,
+    n_own_threads: Option<usize>,
 }
 
 impl Job {
@@ -36,14 +39,13 @@ impl Job {
         train: impl for<'a> FnOnce(Training<'a>) -> hedgerow::Result<T> + Send,
     ) -> PyResult<T> {
         let warnings = HeldWarnings::new();
-        let result = py.detach(|| {
-            let record_scores = &self.record_scores;
+        let work = || {
             let mut training = Training::new(&self.params.iter().cloned().collect(), self.n_rounds)
                 .unknown_params(UnknownParams::Warn)
                 .warnings(warnings.destination());
             // Before the liaison, so that Ctrl-C leaves no round out of the log.
             training = self.log.iter().map(TrainingLog::new).fold(training, Training::callback);
-            training = training.callback(Liaison { warnings: &warnings, record_scores, n_told: 0 });
+            training = training.callback(Liaison { warnings: &warnings, job: self, n_told: 0 });
             for (name, set) in &self.validation {
                 training = training.validate_on(name, &set.get().0);
             }
@@ -55,8 +57,12 @@ impl Job {
             }
             training = self.checkpoint.iter().fold(training, Training::checkpoints);
             train(self.coverage.into_iter().fold(training, Training::intervals))
+        };
+        let result = py.detach(|| match self.n_own_threads {
+            Some(n_threads) => threads::install_apart(n_threads, work),
+            None => work(),
         });
-        warnings.issue(py)?;
+        warnings.issue_through(self.warn.bind(py))?;
         result.or_raise()
     }
 }
@@ -87,21 +93,21 @@ fn stopping_rule(patience: usize, maximize: Option<bool>) -> EarlyStopping {
 /// Takes the GIL now and then, to hand over scores and warnings and to let Ctrl-C through.
 struct Liaison<'a> {
     warnings: &'a HeldWarnings,
-    record_scores: &'a Py<PyAny>,
+    job: &'a Job,
     /// The rounds whose scores Python has.
     n_told: usize,
 }
 
 impl Liaison<'_> {
     fn tell(&mut self, py: Python<'_>, history: &History) -> PyResult<()> {
-        self.warnings.issue(py)?;
+        self.warnings.issue_through(self.job.warn.bind(py))?;
         if !history.series().is_empty() {
             let rounds = self.n_told..history.rounds().len();
             self.n_told = rounds.end;
             for round in rounds {
                 let series = history.series().iter();
                 let scores: Vec<_> = series.map(|s| (&s.set, &s.metric, s.values[round])).collect();
-                self.record_scores.call1(py, (scores,))?;
+                self.job.record_scores.call1(py, (scores,))?;
             }
         }
         py.check_signals()

@@ -35,10 +35,15 @@ impl HeldWarnings {
     }
 
     /// Issues those held so far. It fails if a filter turns one into an exception.
-    pub(crate) fn issue(&self, py: Python<'_>) -> PyResult<()> {
+    fn issue(&self, py: Python<'_>) -> PyResult<()> {
         for message in (self.take)() {
             py.import("hedgerow._warnings")?.call_method1("warn", (message,))?;
         }
         Ok(())
+    }
+
+    /// Calls `warn` with each of those held so far.
+    pub(crate) fn issue_through(&self, warn: &Bound<'_, PyAny>) -> PyResult<()> {
+        (self.take)().into_iter().try_for_each(|message| warn.call1((message,)).map(drop))
     }
 }

@@ -1,0 +1,133 @@
+"""Data that is spread over a Dask cluster."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import dask
+from distributed import Client, futures_of, get_client, wait
+
+from .._native import XGBoostError
+from .._params import Pairs, as_pairs
+from ._parts import Part
+from ._queries import regroup
+
+
+class DaskDMatrix:
+    """Dask arrays or frames, computed now and kept on the workers where their partitions fall.
+
+    The arguments are those of `DMatrix`. Each that has an entry for every row is a Dask collection
+    with the partitions of `data`; an array is rechunked to match.
+
+    Args:
+        client: The cluster's client, or None for the current one.
+        data: A 2-D array, whose blocks may be SciPy sparse matrices, or a frame.
+        weight: A weight for each row, which with `qid` is the same throughout a query.
+        qid: Each row's query. Its rows must be together, but may run on into the next partition.
+    """
+
+    def __init__(
+        self,
+        client: Client | None,
+        data: Any,
+        label: Any = None,
+        *,
+        weight: Any = None,
+        base_margin: Any = None,
+        missing: float | None = None,
+        feature_names: Sequence[str] | None = None,
+        feature_types: Sequence[str] | None = None,
+        qid: Any = None,
+        label_lower_bound: Any = None,
+        label_upper_bound: Any = None,
+        feature_weights: Any = None,
+        enable_categorical: bool = True,
+    ) -> None:
+        client = client or get_client()
+        by_row = {
+            "data": data,
+            "label": label,
+            "weight": weight,
+            "base_margin": base_margin,
+            "qid": qid,
+            "label_lower_bound": label_lower_bound,
+            "label_upper_bound": label_upper_bound,
+        }
+        collections = align(by_row)
+        persisted = client.persist(list(collections.values()))
+        self._collections = dict(zip(collections, persisted, strict=True))
+        self._options = {
+            "missing": missing,
+            "feature_names": feature_names,
+            "feature_types": feature_types,
+            "feature_weights": dask.compute(feature_weights)[0],
+            "enable_categorical": enable_categorical,
+        }
+        self._default_params: Pairs = []
+        futures = [sorted(futures_of(one), key=lambda future: future.key[1:]) for one in persisted]
+        parts = [dict(zip(collections, part, strict=True)) for part in zip(*futures, strict=True)]
+        raise_any_failure(parts)
+        self._parts: list[Part] = parts if qid is None else regroup(client, parts)
+
+    def num_col(self) -> int:
+        """The number of features."""
+        return int(self._collections["data"].shape[1])
+
+
+class DaskQuantileDMatrix(DaskDMatrix):
+    """A `DaskDMatrix` that carries `max_bin`. The workers agree on the bins when they train.
+
+    Args:
+        max_bin: The most bins that a feature gets, unless the parameters say.
+        ref: The training data, if this is for validation. It is not needed, since validation data
+            keeps its values.
+    """
+
+    def __init__(
+        self,
+        client: Client | None,
+        data: Any,
+        label: Any = None,
+        *,
+        max_bin: int | None = None,
+        ref: DaskDMatrix | None = None,
+        **arguments: Any,
+    ) -> None:
+        super().__init__(client, data, label, **arguments)
+        self._default_params = as_pairs({"max_bin": max_bin})
+
+
+def is_frame(collection: Any) -> bool:
+    return hasattr(collection, "divisions")
+
+
+def align(by_row: dict[str, Any]) -> dict[str, Any]:
+    """Those of some arguments that were given, each with whole rows in the partitions of "data"."""
+    aligned: dict[str, Any] = {}
+    for name, values in by_row.items():
+        if values is None and name != "data":
+            continue
+        if not dask.is_dask_collection(values):
+            raise TypeError(f"{name} is a {type(values).__name__}; expected a Dask array or frame")
+        if name == "data" and values.ndim != 2:
+            raise XGBoostError(f"data has {values.ndim} axes; expected rows by columns")
+        if not is_frame(values):
+            values = values.rechunk(dict.fromkeys(range(1, values.ndim), -1))
+            data = aligned.get("data")
+            if data is not None and not is_frame(data) and data.shape[0] == values.shape[0]:
+                values = values.rechunk({0: data.chunks[0]})
+        aligned[name] = values
+        if values.npartitions != aligned["data"].npartitions:
+            raise XGBoostError(
+                f"{name} has {values.npartitions} partitions, and data has "
+                f"{aligned['data'].npartitions}; partition them alike"
+            )
+    return aligned
+
+
+def raise_any_failure(parts: Sequence[Part]) -> None:
+    """Waits until every part has been computed, and raises what any of that raised."""
+    futures = [future for part in parts for future in part.values()]
+    wait(futures)
+    for future in futures:
+        if future.status == "error":
+            future.result()

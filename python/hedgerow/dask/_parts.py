@@ -1,0 +1,61 @@
+"""A partition's arrays, as the worker that has them sees them."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _pandas, _scipy
+from .._dmatrix import DMatrix
+
+Part: TypeAlias = dict[str, Any]
+"""For some rows, the value of each argument of `DMatrix` that has an entry for every row."""
+
+
+def as_matrix(parts: Sequence[Part], options: dict[str, Any]) -> DMatrix:
+    """The rows of the `parts`, one after another. With none, its columns are left to others."""
+    # An empty partition may have the wrong types, since there is nothing to tell them by.
+    parts = [part for part in parts if n_rows(part)]
+    return DMatrix(**concatenate(parts), **options) if parts else DMatrix(np.empty((0, 0)))
+
+
+def n_rows(part: Part) -> int:
+    return int(part["data"].shape[0])
+
+
+def concatenate(parts: Sequence[Part]) -> Part:
+    return {name: _stack([part[name] for part in parts]) for name in parts[0]}
+
+
+def cut(part: Part, start: int, stop: int | None) -> Part:
+    def rows(values: Any) -> Any:
+        if _scipy.is_sparse(values):
+            return values.tocsr()[start:stop]
+        return values.iloc[start:stop] if _pandas.is_pandas(values) else values[start:stop]
+
+    return {name: rows(values) for name, values in part.items()}
+
+
+def _stack(blocks: list[Any]) -> Any:
+    if len(blocks) == 1:
+        return blocks[0]
+    if _pandas.is_pandas(blocks[0]):
+        return _stack_frames([_pandas.as_frame(block) for block in blocks])
+    if _scipy.is_sparse(blocks[0]):
+        import scipy.sparse
+
+        return scipy.sparse.vstack(blocks, format="csr")
+    return np.concatenate(blocks)
+
+
+def _stack_frames(frames: list[Any]) -> Any:
+    import pandas as pd
+
+    stacked = pd.concat(frames, ignore_index=True)
+    for idx, (before, after) in enumerate(zip(frames[0].dtypes, stacked.dtypes, strict=True)):
+        # pandas gives up on categories that differ. They are merged as workers merge theirs.
+        if before.name == "category" != after.name:
+            columns = [frame.iloc[:, idx].cat for frame in frames]
+            names = sorted({name for column in columns for name in column.categories}, key=str)
+            stacked.isetitem(idx, pd.Categorical(stacked.iloc[:, idx], names))
+    return stacked

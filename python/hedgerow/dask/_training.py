@@ -1,0 +1,174 @@
+"""Training on a Dask cluster, and going on when a worker is lost."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypedDict
+
+from distributed import Client, Future, KilledWorker, MultiLock, get_client, wait
+
+from .. import _native
+from .._booster import Booster, ModelSource
+from .._job import Job, stopping_rule
+from .._native import WorkerLost, XGBoostError
+from .._params import Params, Path, as_count, as_pairs, inherit
+from .._scores import EvalsResult
+from .._warnings import warn
+from . import _worker
+from ._data import DaskDMatrix
+from ._parts import Part
+from ._placement import POLL_SECONDS, evict, locate
+from ._worker import Outcome, Plan
+
+# A job that runs a worker out of memory would otherwise go on to kill each of its replacements.
+_MAX_LOSSES = 8
+
+
+class TrainResult(TypedDict):
+    """The model, and the scores as `{name: {metric: [one for each round]}}`."""
+
+    booster: Booster
+    history: EvalsResult
+
+
+def train(
+    client: Client | None,
+    params: Params,
+    dtrain: DaskDMatrix,
+    num_boost_round: int = 10,
+    *,
+    evals: Iterable[tuple[DaskDMatrix, str]] | None = None,
+    maximize: bool | None = None,
+    early_stopping_rounds: int | None = None,
+    xgb_model: Booster | ModelSource | None = None,
+    verbose_eval: bool | int | None = True,
+    checkpoint: Path | None = None,
+    log: Path | None = None,
+    intervals: float | None = None,
+    timeout: float = 60,
+) -> TrainResult:
+    """Trains on the workers that have the partitions, each with its own threads and its own GPU.
+
+    If a worker is lost, Dask computes its partitions again, and the job resumes from its last
+    checkpoint on the workers that then have them. The model is the same. The arguments that are
+    not listed are those of `hedgerow.train`.
+
+    Args:
+        client: The cluster's client, or None for the current one.
+        checkpoint: A folder on the workers that outlasts this call, from which another can resume.
+            By default each worker keeps checkpoints in its own scratch space until the job ends.
+        log: A file for the first worker to write.
+        timeout: After so many seconds of silence, a worker counts as lost, and is removed from the
+            cluster. One that is only busy is not silent.
+    """
+    client = client or get_client()
+    matrices, validation = _tables(dtrain, evals or ())
+    pairs, start = inherit(dtrain._default_params, as_pairs(params)), None
+    if xgb_model is not None:
+        earlier = xgb_model if isinstance(xgb_model, Booster) else Booster(model_file=xgb_model)
+        pairs, start = inherit(earlier._params, pairs), earlier._model.to_bytes()
+    n_rounds = as_count("num_boost_round", num_boost_round)
+    rule = stopping_rule(early_stopping_rounds, maximize)
+    plan = Plan(
+        job_id=secrets.token_hex(8),
+        job=Job(pairs, n_rounds, print, rule, checkpoint, log, intervals),
+        start=start,
+        options=[matrix._options for matrix in matrices],
+        validation=validation,
+        print_period=as_count("verbose_eval", verbose_eval or 0),
+        token="",
+        timeout=timeout,
+        peers=[],
+    )
+    outcomes = _persevere(client, plan, [matrix._parts for matrix in matrices])
+    for message in dict.fromkeys(one for outcome in outcomes for one in outcome.warnings):
+        warn(message)
+    booster = Booster._of(_native.Model.from_bytes(outcomes[0].model or b""), pairs)
+    return {"booster": booster, "history": outcomes[0].history}
+
+
+def _tables(
+    dtrain: DaskDMatrix, evals: Iterable[tuple[DaskDMatrix, str]]
+) -> tuple[list[DaskDMatrix], list[tuple[str, int]]]:
+    """Each matrix once, the training data first; and each set's name and position among them."""
+    if not isinstance(dtrain, DaskDMatrix):
+        raise TypeError(f"dtrain is a {type(dtrain).__name__}; expected a DaskDMatrix")
+    matrices, validation = [dtrain], {}
+    for matrix, name in evals:
+        if not isinstance(matrix, DaskDMatrix) or not isinstance(name, str):
+            raise TypeError("evals must be a list of (DaskDMatrix, name) pairs")
+        if name in validation:
+            raise XGBoostError(f'two of evals are named "{name}"; rename one')
+        if matrix not in matrices:
+            matrices.append(matrix)
+        validation[name] = matrices.index(matrix)
+    return matrices, list(validation.items())
+
+
+class _Lost(Exception):
+    """An attempt has ended for want of this worker."""
+
+    def __init__(self, worker: str) -> None:
+        self.worker = worker
+
+
+def _persevere(client: Client, plan: Plan, tables: Sequence[Sequence[Part]]) -> list[Outcome]:
+    used: set[str] = set()
+    try:
+        for _ in range(_MAX_LOSSES + 1):
+            shares = locate(client, tables)
+            if not shares:
+                raise XGBoostError("the training data has no rows")
+            used.update(shares)
+            try:
+                # Two jobs that each had some of the other's workers would wait for ever.
+                with MultiLock(list(shares), client):
+                    return _attempt(client, plan, shares)
+            except _Lost as lost:
+                warn(f"lost the worker {lost.worker}; resuming without it")
+                evict(client, lost.worker)
+        raise XGBoostError(f"gave up after losing {_MAX_LOSSES + 1} workers")
+    finally:
+        if left := list(used.intersection(client.nthreads())):
+            client.run(_worker.clear_up, plan.job_id, workers=left, on_error="ignore")
+
+
+def _attempt(client: Client, plan: Plan, shares: dict[str, Any]) -> list[Outcome]:
+    workers = list(shares)
+    addresses = client.run(_worker.listen, plan.job_id, workers=workers, on_error="return")
+    for worker in workers:
+        if isinstance(failure := addresses[worker], BaseException):
+            raise _Lost(worker) if isinstance(failure, OSError) else failure
+    plan = replace(plan, peers=[addresses[worker] for worker in workers], token=secrets.token_hex())
+    futures = [
+        client.submit(_worker.train, plan, rank, shares[worker], workers=[worker], pure=False)
+        for rank, worker in enumerate(workers)
+    ]
+    try:
+        _await(client, futures, workers)
+        return list(client.gather(futures))
+    finally:
+        client.cancel(futures)
+
+
+def _await(client: Client, futures: list[Future], workers: list[str]) -> None:
+    """Waits until every worker has finished, or has failed or been lost."""
+    lost: list[str] = []
+    while pending := [
+        future
+        for future, worker in zip(futures, workers, strict=True)
+        if not future.done() and worker not in lost
+    ]:
+        with suppress(TimeoutError):
+            wait(pending, timeout=POLL_SECONDS)
+        errors = [future.exception() for future in futures if future.status == "error"]
+        silent = [error.args[1] for error in errors if isinstance(error, WorkerLost)]
+        present = client.nthreads()
+        lost = [one for rank, one in enumerate(workers) if rank in silent or one not in present]
+    if lost:
+        raise _Lost(lost[0])
+    errors = [future.exception() for future in futures if future.status == "error"]
+    # The one that failed first tells it best; the others only repeat it.
+    for error in sorted(errors, key=lambda error: str(error).startswith("worker ")):
+        raise _Lost(error.last_worker.address) if isinstance(error, KilledWorker) else error

@@ -1,0 +1,112 @@
+"""What runs on a Dask worker: listening for the others, training with them, and clearing up."""
+
+import os
+import shutil
+from dataclasses import dataclass, replace
+from typing import Any
+
+from distributed import get_worker
+from distributed import print as print_at_client
+from distributed.comm import get_address_host
+
+from .. import _native
+from .._dmatrix import DMatrix
+from .._job import Job
+from .._params import Pairs, threads_of
+from .._scores import EvalsResult, ScoreLog
+from ._parts import Part, as_matrix, n_rows
+
+# By job and worker, since several workers may be one process.
+_listeners: dict[tuple[str, str], _native.Listener] = {}
+
+
+@dataclass
+class Plan:
+    """One attempt at a job, as all of its workers see it."""
+
+    job_id: str
+    job: Job
+    """Lacks what cannot be pickled: the validation sets, the model to continue and callbacks."""
+    start: bytes | None
+    options: list[dict[str, Any]]
+    """For each table, the arguments of `DMatrix` that are the same for all of its parts."""
+    validation: list[tuple[str, int]]
+    """Each set's name, and the position of its table. The training data's is 0."""
+    print_period: int
+    token: str
+    timeout: float
+    peers: list[str]
+
+
+@dataclass
+class Outcome:
+    """What a worker has to tell. Only worker 0 brings the model."""
+
+    model: bytes | None
+    history: EvalsResult
+    warnings: list[str]
+
+
+def listen(job_id: str, dask_worker: Any) -> str:
+    """Takes a port at the worker's own address, and returns that."""
+    address = dask_worker.address
+    host = "127.0.0.1" if address.startswith("inproc") else get_address_host(address)
+    listener = _native.Listener(f"[{host}]:0" if ":" in host else f"{host}:0")
+    _listeners[job_id, address] = listener
+    return listener.address
+
+
+def clear_up(job_id: str, dask_worker: Any) -> None:
+    _listeners.pop((job_id, dask_worker.address), None)
+    shutil.rmtree(_checkpoint_folder(job_id, dask_worker), ignore_errors=True)
+
+
+def train(plan: Plan, rank: int, tables: list[list[tuple[int, Part]]]) -> Outcome:
+    """Trains with the others. Each of `tables` has this worker's parts, after their positions."""
+    dask_worker = get_worker()
+    listener = _listeners.pop((plan.job_id, dask_worker.address))
+    link = listener.connect(rank, plan.peers, plan.token, plan.timeout)
+    try:
+        joined = [_join(link, *pair) for pair in zip(tables, plan.options, strict=True)]
+        scores = ScoreLog(plan.print_period if rank == 0 else 0, print_at_client)
+        warnings: list[str] = []
+        params = _with_own_device(plan.job.params, plan.peers, rank)
+        job = replace(
+            plan.job,
+            params=params,
+            validation=[(name, joined[idx]) for name, idx in plan.validation],
+            start=None if plan.start is None else _native.Model.from_bytes(plan.start),
+            checkpoint=plan.job.checkpoint or _checkpoint_folder(plan.job_id, dask_worker),
+            log=plan.job.log if rank == 0 else None,
+            record_scores=scores.record,
+            warn=warnings.append,
+            n_own_threads=threads_of(params) or dask_worker.state.nthreads,
+        )
+        model = _native.train(joined[0], job)
+    except BaseException as error:
+        link.abort(str(error))
+        raise
+    finally:
+        link.close()
+    scores.print_latest()
+    return Outcome(model.to_bytes() if rank == 0 else None, scores.history, warnings)
+
+
+def _join(
+    link: _native.Link, parts: list[tuple[int, Part]], options: dict[str, Any]
+) -> _native.Dataset:
+    matrix: DMatrix = as_matrix([part for _, part in parts], options)
+    return link.join(matrix._dataset, [(position, n_rows(part)) for position, part in parts])
+
+
+def _checkpoint_folder(job_id: str, dask_worker: Any) -> str:
+    return os.path.join(dask_worker.local_directory, f"hedgerow-{job_id}")
+
+
+def _with_own_device(params: Pairs, peers: list[str], rank: int) -> Pairs:
+    """Gives each worker of a host a GPU of its own, unless the parameters name one."""
+    device = dict(params).get("device")
+    if device not in ("cuda", "gpu"):
+        return params
+    hosts = [peer.rpartition(":")[0] for peer in peers]
+    return [*params, ("device", f"{device}:{hosts[:rank].count(hosts[rank])}")]

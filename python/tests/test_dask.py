@@ -1,0 +1,189 @@
+"""`hedgerow.dask`, on real worker processes."""
+
+import os
+import signal
+import threading
+import time
+from itertools import pairwise
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster, futures_of
+
+import hedgerow
+from hedgerow import DMatrix, XGBoostError
+from hedgerow import dask as hd
+
+# What Dask leaves for the collector, when its workers are killed, is not under test.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+
+PARAMS = {"subsample": 0.7, "colsample_bynode": 0.7, "max_depth": 4, "max_bin": 32}
+ENDS = [0, 13, 13, 400, 450, 900, 1000, 1490, 1500]
+
+
+def local_cluster(n_workers, processes=True):
+    return LocalCluster(
+        n_workers=n_workers,
+        threads_per_worker=1,
+        processes=processes,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=50,
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(5) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Sorted by its text column, so that partitions hold different categories."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1500, 4)).astype(np.float32), columns=list("abcd"))
+    frame["kind"] = np.sort(rng.choice(["oak", "ash", "yew", "elm"], 1500))[::-1]
+    frame["y"] = (frame["a"] * frame["b"] + (frame["kind"] == "elm") > 0.3).astype(int)
+    return frame
+
+
+def dealt(client, frame, n_workers):
+    """The frame in uneven partitions, one of them empty, dealt out in turn to so many workers."""
+    workers = sorted(client.nthreads())[:n_workers]
+    parts = [
+        client.submit(pd.DataFrame, frame[a:b], workers=[workers[idx % n_workers]], pure=False)
+        for idx, (a, b) in enumerate(pairwise(ENDS))
+    ]
+    return client.persist(dd.from_delayed(parts, meta=frame[:0]))
+
+
+def raw(booster):
+    return booster.save_raw("hedgerow")
+
+
+@pytest.mark.parametrize("n_workers", [1, 2, 3, 5])
+def test_any_number_of_workers_give_the_bytes_and_scores_of_one_process(client, table, n_workers):
+    params = PARAMS | {"objective": "binary:logistic", "eval_metric": ["auc", "logloss"]}
+    options = {"early_stopping_rounds": 3, "verbose_eval": False}
+    other = table.assign(y=table["y"].to_numpy()[::-1])
+    whole, valid = (DMatrix(one.drop(columns="y"), one["y"]) for one in (table, other))
+    evals = [(whole, "train"), (valid, "valid")]
+    expected = hedgerow.train(params, whole, 40, evals, evals_result=(history := {}), **options)
+
+    frames = [dealt(client, one, n_workers) for one in (table, other)]
+    dtrain, dvalid = (hd.DaskDMatrix(client, one.drop(columns="y"), one["y"]) for one in frames)
+    features = [part["data"] for part in dtrain._parts]
+    places = client.who_has(features)
+    assert len({holders[0] for holders in places.values()}) == n_workers
+    evals = [(dtrain, "train"), (dvalid, "valid")]
+    result = hd.train(client, params, dtrain, 40, evals=evals, **options)
+    assert raw(result["booster"]) == raw(expected)
+    assert result["history"] == history
+    assert client.who_has(features) == places
+
+
+def test_arrays_train_continue_and_predict_as_in_one_process(client, x, y):
+    classes = (y // 20).astype(int)
+    data, margin = da.from_array(x, chunks=(70, 3)), np.tile(np.float32([0.5, 0, 1, 0]), (300, 1))
+    dtrain = hd.DaskQuantileDMatrix(client, data, da.from_array(classes, chunks=100), max_bin=5)
+    params = {"objective": "multi:softprob"}
+    first = hd.train(client, params, dtrain, 2)
+    result = hd.train(client, {}, dtrain, 1, xgb_model=first["booster"])
+    booster = hedgerow.train(params | {"max_bin": 5}, DMatrix(x, classes), 3)
+    assert raw(result["booster"]) == raw(booster)
+
+    for flags in [{}, {"pred_contribs": True}, {"pred_leaf": True}, {"output_margin": True}]:
+        expected = booster.predict(DMatrix(x), **flags)
+        for source in (data, dtrain):
+            lazy = hd.predict(client, result, source, **flags)
+            assert lazy.shape == expected.shape
+            np.testing.assert_array_equal(client.compute(lazy).result(), expected)
+    lazy = hd.inplace_predict(
+        client, client.scatter([booster])[0], data, base_margin=da.from_array(margin)
+    )
+    np.testing.assert_array_equal(
+        client.compute(lazy).result(), booster.inplace_predict(x, base_margin=margin)
+    )
+
+
+def test_a_frames_predictions_keep_its_index(client, table):
+    frame = table.drop(columns="y").set_index(table.index * 2)
+    booster = hedgerow.train({}, DMatrix(frame, table["y"]), 2)
+    for predict in (hd.predict, hd.inplace_predict):
+        series = client.compute(predict(client, booster, dd.from_pandas(frame, 3))).result()
+        pd.testing.assert_series_equal(
+            series, pd.Series(booster.inplace_predict(frame), frame.index)
+        )
+
+
+def test_a_query_that_runs_over_partitions_is_regrouped(client, table):
+    ranked = table.assign(qid=np.arange(1500) // 70)
+    params = PARAMS | {"objective": "rank:ndcg"}
+
+    def matrix(frame):
+        return hd.DaskDMatrix(client, frame[list("abcd")], frame["y"], qid=frame["qid"])
+
+    expected = hedgerow.train(
+        params, DMatrix(ranked[list("abcd")], ranked["y"], qid=ranked["qid"]), 3
+    )
+    assert raw(hd.train(client, params, matrix(dealt(client, ranked, 3)), 3)["booster"]) == raw(
+        expected
+    )
+    with pytest.raises(XGBoostError, match="sort the rows by query"):
+        matrix(dealt(client, ranked.assign(qid=ranked["qid"] % 10), 3))
+
+
+def test_one_workers_error_and_every_workers_warning_reach_the_caller(client, table):
+    frame = dealt(client, table.assign(y=np.where(table.index == 1495, 7, table["y"])), 3)
+    dtrain = hd.DaskDMatrix(client, frame[["a"]], frame["y"])
+    with pytest.raises(XGBoostError, match=r"^row \d+: the label is 7"):
+        hd.train(client, {"objective": "binary:logistic"}, dtrain)
+    with pytest.warns(UserWarning, match="max_dpeth") as caught:
+        hd.train(client, {"max_dpeth": 2}, dtrain, 1)
+    assert len(caught) == 1
+    with pytest.raises(XGBoostError, match="partition them alike"):
+        hd.DaskDMatrix(client, frame[["a"]], dd.from_pandas(table["y"], 2))
+    with pytest.raises(TypeError, match="expected a Dask array or frame"):
+        hd.DaskDMatrix(client, table)
+
+
+def test_workers_that_share_a_process_do_not_wait_on_each_other(table):
+    with local_cluster(3, processes=False) as cluster, Client(cluster, set_as_default=False) as own:
+        frame = dealt(own, table, 3)
+        result = hd.train(own, PARAMS, hd.DaskDMatrix(own, frame.drop(columns="y"), frame["y"]), 3)
+    expected = hedgerow.train(PARAMS, DMatrix(table.drop(columns="y"), table["y"]), 3)
+    assert raw(result["booster"]) == raw(expected)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("harm", ["SIGKILL", "SIGSTOP"])
+def test_after_losing_a_worker_in_mid_training_it_resumes_by_itself(client, tmp_path, x, y, harm):
+    data = client.persist(da.from_array(x, chunks=(20, -1)) + 0)
+    dtrain = hd.DaskDMatrix(client, data, da.from_array(y))
+    holders = {one for all_ in client.who_has(futures_of(data)).values() for one in all_}
+    assert len(holders) > 1
+    pid = client.run(os.getpid)[victim := max(holders)]
+    log, struck_after = tmp_path / "log", []
+
+    def strike():
+        while not (log.exists() and log.read_text().count("\n") >= 5):
+            time.sleep(0.001)
+        os.kill(pid, getattr(signal, harm))
+        struck_after.append(log.read_text().count("\n"))
+
+    threading.Thread(target=strike, daemon=True).start()
+    try:
+        with pytest.warns(UserWarning, match=f"lost the worker {victim}"):
+            result = hd.train(client, PARAMS, dtrain, 400, log=log, timeout=5)
+    finally:
+        if harm == "SIGSTOP":
+            os.kill(pid, signal.SIGKILL)
+    assert 5 <= struck_after[0] < 400
+    assert raw(result["booster"]) == raw(hedgerow.train(PARAMS, DMatrix(x, y), 400))
