@@ -60,8 +60,8 @@ pub(crate) trait Feed: Send {
     /// What messages count the file in: "line" or "row".
     fn unit(&self) -> &'static str;
 
-    /// Offers the notation that each column had in training, to a format that settles none itself.
-    fn use_notations(&mut self, _: Vec<Notation>) {}
+    /// Offers each column's notation. For prediction, delimited text settles its own.
+    fn use_notations(&mut self, notations: Vec<Notation>);
 
     /// The next rows, at most `max_rows`, with a piece for each of `columns`, which never change.
     fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>>;
@@ -88,6 +88,10 @@ pub struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     pub(crate) fn open(path: &Path, request: Request<'a>, max_rows: usize) -> Result<Self> {
+        if request.options.pages.memory_limit.is_some() {
+            let warning = "--memory-limit is unused, since these rows are read in batches anyway";
+            request.options.warnings.warn(warning);
+        }
         let mut batches = Self {
             request,
             source: None,

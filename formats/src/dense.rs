@@ -1,5 +1,6 @@
 //! The path that every format with columns shares, from open files to a dataset.
 
+mod paged;
 mod whole;
 
 use std::borrow::Cow;
@@ -17,6 +18,7 @@ use crate::piece::Kind;
 use crate::reader::Request;
 use crate::rows::{Block, Rows};
 use crate::targets::{self, Queries, Times};
+pub(crate) use paged::read_paged;
 pub(crate) use whole::read;
 
 /// An open file whose rows all have the same columns.

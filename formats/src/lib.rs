@@ -29,6 +29,9 @@
 //!    the result.
 //! 5. `dense` or `libsvm` lays out the features, and `targets` adds labels and weights.
 //!
+//! Under a memory limit, `paged` takes these steps a batch at a time. `cluster` is what the workers
+//! of a job tell each other on the way.
+//!
 //! A new format with named columns implements `dense::Source` and `batches::Feed`, and is added to
 //! `detect` and `open`.
 
@@ -51,6 +54,7 @@ mod libsvm;
 #[cfg(feature = "models")]
 mod models;
 mod open;
+mod paged;
 #[cfg_attr(not(feature = "parquet"), path = "absent/parquet.rs")]
 mod parquet;
 mod piece;

@@ -11,9 +11,9 @@ use crate::column_type::Plan;
 use crate::container::encoding::{self, Encoded};
 use crate::container::{Part, Stream};
 use crate::dense::Source;
-use crate::detect::{Format, TextFormat, check_workbook, detect, detect_text};
+use crate::detect::{ARROW_FILE, Format, TextFormat, check_workbook, detect, detect_text};
 use crate::reader::{Request, TableReader};
-use crate::text_stream::TextStream;
+use crate::text_stream::{TextStream, WINDOW_LEN};
 use crate::{arrow, csv, dense, libsvm, parquet, xlsx};
 
 /// What a reader has been told of its files, as against their columns.
@@ -61,12 +61,18 @@ impl<'a> Request<'a> {
             for path in paths {
                 parts.extend(list(path.as_ref(), &self.options.warnings)?);
             }
-            threads::install(self.options.n_threads, || self.fill_zeros(self.read_whole(&parts)?))
+            threads::install(self.options.n_threads, || match self.options.pages.memory_limit {
+                Some(_) => self.fill_zeros(self.read_paged(parts)?),
+                None => self.fill_zeros(self.read_whole(&parts)?),
+            })
         };
         read().inspect_err(|error| self.abort(error))
     }
 
     fn read_whole(self, parts: &[Part]) -> Result<Dataset<'static>> {
+        if self.options.pages.folder.is_some() {
+            self.options.warnings.warn("--page-folder is unused without --memory-limit");
+        }
         let opened: Vec<_> = parts.par_iter().map(|part| self.open(part)).collect();
         let (mut tables, mut sparse, mut opening) = (Vec::new(), Vec::new(), Opening::default());
         for (part, opened) in parts.iter().zip(opened) {
@@ -104,13 +110,21 @@ impl<'a> Request<'a> {
 
     /// Opens a file to be read in batches.
     pub(crate) fn open_feed(self, part: &Part) -> Result<Opened<Box<dyn Feed>, TextStream>> {
-        let (stream, format) = self.identify(part)?;
+        let ((mut stream, format), pages) = (self.identify(part)?, &self.options.pages);
+        // These have their index at the end, and would otherwise be decompressed into memory.
+        if pages.memory_limit.is_some()
+            && (format == Format::Parquet || stream.head().starts_with(ARROW_FILE))
+        {
+            stream = stream.on_disk(&pages.folder())?;
+        }
         let feed = match format {
             Format::Parquet => parquet::feed(stream, &part.keys)?,
             Format::Arrow => arrow::feed(stream, &part.keys)?,
             Format::Zip => xlsx::feed(workbook(stream)?, &part.name, self)?,
             Format::Text => {
-                let text = TextStream::new(self.encoded(stream, part)?.into_reader())?;
+                let reader = self.encoded(stream, part)?.into_reader();
+                let text =
+                    TextStream::with_window(reader, pages.window_len().unwrap_or(WINDOW_LEN))?;
                 match detect_text(text.unread())? {
                     TextFormat::Libsvm => return Ok(Opened::Libsvm(text)),
                     TextFormat::Csv => csv::feed(text, self)?,

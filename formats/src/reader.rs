@@ -9,6 +9,7 @@ use hedgerow_core::{Collective, Dataset, Result, Warnings};
 use crate::batches::Batches;
 use crate::columns::Role;
 use crate::open::FileOptions;
+use crate::paged::PageOptions;
 
 /// Reads table files, each recognised by its content. Several files are one table.
 ///
@@ -30,6 +31,7 @@ pub struct TableReader {
     pub(crate) has_header: Option<bool>,
     pub(crate) cells: CellOptions,
     pub(crate) files: FileOptions,
+    pub(crate) pages: PageOptions,
     pub(crate) collective: Option<Arc<dyn Collective>>,
     pub(crate) warnings: Warnings,
     pub(crate) n_threads: usize,

@@ -8,7 +8,7 @@ use crate::container::{Reader, encoding};
 use crate::text::{self, Fault};
 
 /// How much is read ahead: enough for several threads to share.
-const WINDOW_LEN: usize = 8 * text::CHUNK_LEN;
+pub(crate) const WINDOW_LEN: usize = 8 * text::CHUNK_LEN;
 
 pub(crate) struct TextStream<R = Reader> {
     source: R,
@@ -25,7 +25,7 @@ impl<R: Read> TextStream<R> {
         Self::with_window(source, WINDOW_LEN)
     }
 
-    fn with_window(source: R, window_len: usize) -> Result<Self> {
+    pub(crate) fn with_window(source: R, window_len: usize) -> Result<Self> {
         let window = Vec::new();
         let mut stream = Self { source, window, window_len, is_exhausted: false, at: 0, line: 1 };
         stream.fill(window_len)?;

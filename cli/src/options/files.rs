@@ -1,7 +1,10 @@
 //! The arguments that say how files are opened.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use hedgerow::formats::TableReader;
+use hedgerow::{ByteSize, ParamValue};
 
 #[derive(Args)]
 #[command(next_help_heading = "Files (a folder is read as its parts, and - is standard input)")]
@@ -15,11 +18,24 @@ pub(super) struct FileOptions {
     /// What a LIBSVM line leaves out is zero, and not missing. The model keeps this
     #[arg(long)]
     absent_as_zero: bool,
+    /// Keep the rows on disk, so as to take about this much memory, such as 500MB. The model is the same
+    #[arg(long, value_name = "SIZE", value_parser = n_bytes)]
+    memory_limit: Option<u64>,
+    /// Where --memory-limit keeps the rows. By default the system's temporary folder
+    #[arg(long, value_name = "DIR", requires = "memory_limit")]
+    page_folder: Option<PathBuf>,
 }
 
 impl FileOptions {
     pub(super) fn add_to(&self, reader: TableReader) -> TableReader {
         let reader = self.encoding.iter().fold(reader, TableReader::encoding);
+        let reader = self.memory_limit.into_iter().fold(reader, TableReader::memory_limit);
+        let reader = self.page_folder.iter().fold(reader, TableReader::page_folder);
         self.sheet.iter().fold(reader, TableReader::sheet).absent_as_zero(self.absent_as_zero)
     }
+}
+
+fn n_bytes(text: &str) -> Result<u64, String> {
+    let size = ByteSize::parse(text).ok_or_else(|| format!("expected {}", ByteSize::expected()))?;
+    Ok(size.0)
 }

@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::io;
+use std::fs::File;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hedgerow_core::{Error, Result, Warnings};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Stream;
+use super::stream::spool;
+use super::{Reader, Stream};
 
 const STDIN: &str = "-";
 
@@ -23,6 +25,8 @@ pub(crate) struct Part {
     pub(crate) name: PathBuf,
     pub(crate) keys: Vec<Key>,
     is_stdin: bool,
+    /// What came through a pipe, which is read in its place.
+    copy: Option<File>,
 }
 
 /// What a file named after a LIBSVM file can add to it.
@@ -87,19 +91,26 @@ impl Part {
     }
 
     fn new(name: PathBuf) -> Self {
-        Self { name, keys: Vec::new(), is_stdin: false }
+        Self { name, keys: Vec::new(), is_stdin: false, copy: None }
     }
 
     /// Its bytes, decompressed.
     pub(crate) fn open(&self) -> Result<Stream> {
-        static IS_STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
-        if !self.is_stdin {
-            return Stream::of_file(&self.name);
+        match self.copy.as_ref() {
+            Some(mut copy) => Stream::of_file(copy.rewind().and_then(|()| copy.try_clone())?),
+            None if self.is_stdin => Stream::new(stdin()?),
+            None => Stream::of_file(File::open(&self.name)?),
         }
-        if IS_STDIN_TAKEN.swap(true, Ordering::Relaxed) {
-            return Err(Error::data("it is named twice, but can be read only once; use a file"));
-        }
-        Stream::new(Box::new(io::stdin()))
+    }
+
+    /// The same part, such that it can be read twice. A pipe is copied into `folder` for that.
+    pub(crate) fn spooled(self, folder: &Path) -> Result<Self> {
+        let copy = || match self.is_stdin {
+            true => spool(stdin()?, folder).map(Some),
+            false if self.name.is_file() => Ok(None),
+            false => spool(Box::new(File::open(&self.name)?), folder).map(Some),
+        };
+        Ok(Self { copy: copy().map_err(|error| error.in_file(&self.name))?, ..self })
     }
 
     /// Whether it holds nothing, as a job's part does if its worker had no rows.
@@ -124,6 +135,14 @@ impl Part {
         };
         SIDES.into_iter().filter_map(find).collect()
     }
+}
+
+fn stdin() -> Result<Reader> {
+    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    if IS_TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(Error::data("it is named twice, but can be read only once; use a file"));
+    }
+    Ok(Box::new(io::stdin()))
 }
 
 fn in_folder(folder: &Path) -> Result<Vec<Part>> {

@@ -1,11 +1,11 @@
 //! A file's bytes in order, decompressed, with the first of them on show.
 
 use std::fs::File;
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read, Seek};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
-use hedgerow_core::Result;
+use hedgerow_core::{Error, Result};
 
 use super::Reader;
 
@@ -20,10 +20,13 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub(super) fn of_file(path: &Path) -> Result<Self> {
-        let file = File::open(path)?;
+    pub(super) fn of_file(file: File) -> Result<Self> {
+        Self::peek_at_file(file)?.decompressed()
+    }
+
+    fn peek_at_file(file: File) -> Result<Self> {
         let regular = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
-        Self { file: regular, ..Self::peek(Box::new(file))? }.decompressed()
+        Ok(Self { file: regular, ..Self::peek(Box::new(file))? })
     }
 
     pub(super) fn new(source: Reader) -> Result<Self> {
@@ -50,6 +53,14 @@ impl Stream {
         Self::peek(Box::new(Decompressor { codec, decoder }))
     }
 
+    /// The same bytes in a file of their own, which is made in `folder` if there is none.
+    pub(crate) fn on_disk(self, folder: &Path) -> Result<Self> {
+        match self.file {
+            Some(_) => Ok(self),
+            None => Self::peek_at_file(spool(self.into_reader(), folder)?),
+        }
+    }
+
     /// The first bytes: all of a small file.
     pub(crate) fn head(&self) -> &[u8] {
         &self.head
@@ -67,6 +78,18 @@ impl Stream {
         self.rest.read_to_end(&mut self.head)?;
         Ok(self.head)
     }
+}
+
+/// A copy of `source` in a file with no name, ready to be read.
+pub(super) fn spool(mut source: Reader, folder: &Path) -> Result<File> {
+    let mut copy = || {
+        let mut file = tempfile::tempfile_in(folder)?;
+        io::copy(&mut source, &mut file)?;
+        file.rewind().map(|()| file)
+    };
+    let folder = folder.display();
+    copy()
+        .map_err(|cause| Error::data(format!("cannot copy it to --page-folder {folder}: {cause}")))
 }
 
 /// Most of the time goes on touching new pages, so they are huge ones and all threads share them.

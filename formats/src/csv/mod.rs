@@ -18,7 +18,7 @@ use crate::rows::Block;
 use crate::text;
 use crate::text_stream::TextStream;
 use head::Head;
-use oddities::Blanks;
+use oddities::{Blanks, Tail};
 use rows::RowParser;
 
 /// A chunk has at least this many bytes for each column, so that a wide table's pieces hold enough
@@ -43,7 +43,9 @@ struct CsvFile {
 struct CsvFeed {
     stream: TextStream,
     layout: Layout,
+    notations: Vec<Notation>,
     blanks: Blanks,
+    tail: Tail,
 }
 
 pub(crate) fn open(text: Vec<u8>, request: Request<'_>) -> Result<Box<dyn Source>> {
@@ -62,7 +64,8 @@ pub(crate) fn feed(mut stream: TextStream, request: Request<'_>) -> Result<Box<d
     let len = stream.measure_rows([n_lines, usize::MAX], None)?;
     let layout = Layout::new(&stream.unread()[..len], request)?;
     stream.pass(layout.head.rows_start.0);
-    Ok(Box::new(CsvFeed { stream, layout, blanks: Blanks::default() }))
+    let (notations, blanks, tail) = Default::default();
+    Ok(Box::new(CsvFeed { stream, layout, notations, blanks, tail }))
 }
 
 impl Source for CsvFile {
@@ -98,12 +101,23 @@ impl Feed for CsvFeed {
         "line"
     }
 
+    fn use_notations(&mut self, notations: Vec<Notation>) {
+        self.notations = notations;
+    }
+
     fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>> {
-        let len = self.stream.measure_rows([1, max_rows], Some(self.layout.head.delimiter))?;
-        let (text, first_line) = self.stream.pass(len);
-        let blocks = self.layout.parse(text, (0, first_line), columns, &[], &mut self.blanks)?;
-        if self.is_at_end() {
-            self.blanks.warn(&self.layout.warnings);
+        let Self { stream, layout, notations, blanks, tail } = self;
+        let len = stream.measure_rows([1, max_rows], Some(layout.head.delimiter))?;
+        let (text, first_line) = stream.pass(len);
+        let blocks = layout.parse(text, (0, first_line), columns, notations, blanks)?;
+        let is_labelled = layout.notations.is_none();
+        if is_labelled {
+            tail.push(text);
+        }
+        match stream.is_at_end() {
+            true if is_labelled => tail.warn(layout.head.delimiter, &layout.warnings),
+            true => blanks.warn(&layout.warnings),
+            false => {}
         }
         Ok(blocks)
     }

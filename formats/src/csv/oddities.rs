@@ -37,6 +37,22 @@ impl Blanks {
     }
 }
 
+/// The last of a file's text so far, which stands for all of it in the search for totals.
+#[derive(Default)]
+pub(super) struct Tail(Vec<u8>);
+
+impl Tail {
+    pub(super) fn push(&mut self, text: &[u8]) {
+        const LEN: usize = 1 << 18;
+        self.0.extend(&text[text.len().saturating_sub(LEN)..]);
+        self.0.drain(..self.0.len().saturating_sub(LEN));
+    }
+
+    pub(super) fn warn(&self, delimiter: u8, warnings: &Warnings) {
+        warn_of_totals(&self.0, delimiter, warnings);
+    }
+}
+
 /// Warns if the last of these rows starts with a word such as `Total`.
 pub(super) fn warn_of_totals(rows: &[u8], delimiter: u8, warnings: &Warnings) {
     const WORDS: [&str; 8] =

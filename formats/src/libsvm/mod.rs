@@ -4,6 +4,7 @@
 //! stored values, however high the indices run.
 
 mod batches;
+mod paged;
 mod parser;
 mod side_files;
 mod table;
@@ -11,6 +12,7 @@ mod table;
 use hedgerow_core::{Dataset, Result};
 
 pub(crate) use batches::in_batches;
+pub(crate) use paged::read_paged;
 
 use crate::container::Part;
 use crate::reader::Request;

@@ -120,6 +120,10 @@ impl Feed for AsCsv<Box<dyn Feed>> {
         self.unit
     }
 
+    fn use_notations(&mut self, notations: Vec<Notation>) {
+        self.csv.use_notations(notations);
+    }
+
     fn next_blocks(&mut self, columns: &[Column<'_>], max_rows: usize) -> Result<Vec<Block>> {
         self.csv.next_blocks(columns, max_rows)
     }

@@ -1,4 +1,4 @@
-//! However a table's rows are divided among workers, the result is that of reading them all.
+//! However a table's rows are divided among workers or batches, the result is that of reading them all.
 
 use std::path::PathBuf;
 
@@ -131,6 +131,10 @@ impl Files {
     fn check(&self, reader: &TableReader, schema: Option<&Schema>) -> Result<Outcome, String> {
         let expected = self.in_one_process(reader.clone(), schema);
         assert_eq!(self.on_workers(reader, schema), expected);
+        // So small a limit makes a batch of each row.
+        let limited = reader.clone().memory_limit(1);
+        assert_eq!(self.on_workers(&limited, schema), expected);
+        assert_eq!(self.in_one_process(limited, schema), expected);
         expected
     }
 }
@@ -222,4 +226,39 @@ fn side_files_go_with_their_own_worker() {
         std::fs::write(files.paths[idx].with_extension(side), numbers).unwrap();
     }
     assert_eq!(files.check(&TableReader::new(), None).unwrap().groups, [2, 1]);
+}
+
+#[test]
+fn a_query_may_run_through_batches_and_files() {
+    let reader = TableReader::new().label("y").group("q").memory_limit(1);
+    let read = |later| {
+        Files::new(["y,q,x\n1,a,1\n0,b,2\n0,b,3", later]).in_one_process(reader.clone(), None)
+    };
+    assert_eq!(read("y,q,x\n1,b,4\n0,c,5").unwrap().groups, [1, 3, 1]);
+    assert!(read("y,q,x\n1,b,4\n0,a,5").unwrap_err().contains("1: line 3: its query is apart"));
+}
+
+#[test]
+fn a_last_row_of_totals_is_noticed_in_batches() {
+    for (first, n_warnings) in [("oak", 1), ("Total", 0)] {
+        let files = Files::new([format!("kind,y\n{first},1\nash,2\nTotal,3\n")]);
+        let outcome = files.check(&TableReader::new().label("y"), None).unwrap();
+        assert_eq!(outcome.warnings.len(), n_warnings);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_pipe_is_read_twice_from_its_copy() {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+
+    let (pipe, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(b"y;x\n0;1.234\n1;0,5\n").unwrap();
+    drop(writer);
+    let (path, folder) = (format!("/dev/fd/{}", pipe.as_raw_fd()), tempfile::tempdir().unwrap());
+    let reader = TableReader::new().label("y").memory_limit(1).page_folder(folder.path());
+    let data = reader.read(&[path]).unwrap();
+    assert_eq!(rows(&data), ["1234 -> 0", "0.5 -> 1"]);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }

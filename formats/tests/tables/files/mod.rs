@@ -35,22 +35,26 @@ fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> tempfile::TempDir {
     folder
 }
 
-/// The rows for prediction or the error, once it is checked that batches give the same.
+/// The rows for prediction or the error, once it is checked that pages and batches give the same.
 #[track_caller]
 fn both_ways(reader: &TableReader, schema: &Schema, path: &Path) -> Result<Vec<String>, String> {
     let whole = reader.read_for(Purpose::Prediction, schema, &[path]);
     let whole = whole.map(|data| rows(&data)).map_err(|error| error.to_string());
+    let paged = reader.clone().memory_limit(1).read_for(Purpose::Prediction, schema, &[path]);
+    assert_eq!(paged.map(|data| rows(&data)).map_err(|error| error.to_string()), whole);
     let batches = reader.batches(schema, path, 1).and_then(Iterator::collect);
     let batched = batches.map(|all: Vec<Dataset>| all.iter().flat_map(rows).collect());
     assert_eq!(batched.map_err(|error| error.to_string()), whole);
     whole
 }
 
-/// Checks that `path` is the table `clean`, for training, for prediction and in batches.
+/// Checks that `path` is the table `clean`, for training, in pages, for prediction and in batches.
 #[track_caller]
 fn assert_path_reads_as(reader: &TableReader, path: &Path, clean: &Dataset<'_>) {
-    let data = reader.read(&[path]).unwrap();
-    assert_eq!((rows(&data), data.schema()), (rows(clean), clean.schema()));
+    for reader in [reader, &reader.clone().memory_limit(1)] {
+        let data = reader.read(&[path]).unwrap();
+        assert_eq!((rows(&data), data.schema()), (rows(clean), clean.schema()));
+    }
     let unlabelled = |row: String| row.split(" -> ").next().unwrap().to_owned();
     let features: Vec<_> = rows(clean).into_iter().map(unlabelled).collect();
     assert_eq!(both_ways(reader, clean.schema(), path).unwrap(), features);
