@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::console::{self, counted};
 use crate::failure::Outcome;
-use crate::job::{self, Job, JobOptions};
+use crate::job::{self, Job, JobOptions, Team, TeamOptions};
 use crate::predict::columns::{self, Columns};
 use crate::{output, scores};
 
@@ -29,6 +29,14 @@ which --valid and --holdout score.";
 #[command(after_help = EXAMPLES)]
 #[command(override_usage = "hedgerow cv DATA... --label COL [--folds K] [OPTIONS] [name=value]...")]
 pub(crate) struct Cv {
+    #[command(flatten)]
+    options: CvOptions,
+    #[command(flatten)]
+    team: TeamOptions,
+}
+
+#[derive(Args)]
+struct CvOptions {
     /// The number of folds
     #[arg(long, value_name = "K", default_value_t = 5)]
     #[arg(value_parser = clap::value_parser!(u32).range(2..))]
@@ -55,15 +63,23 @@ type Column = (String, Vec<f64>);
 
 impl Cv {
     pub(crate) fn run(self) -> Outcome {
+        Team::run(&self.team, |team| self.options.run(team))
+    }
+}
+
+impl CvOptions {
+    fn run(mut self, team: Team) -> Outcome {
+        self.predictions = self.predictions.map(|path| team.own_path(&path));
+        self.fold_models = self.fold_models.filter(|_| team.is_leader());
         let (n_folds, n_repeats) = (self.folds as usize, self.repeats as usize);
         self.predictions.as_deref().map(output::check_csv_path).transpose()?;
-        let job = Job::read(self.job, self.predictions.as_deref().as_slice())?;
+        let job = Job::read(self.job, team, self.predictions.as_deref().as_slice())?;
         if let Some(folder) = &self.fold_models {
             fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
         }
         let folds = Folds::new(n_folds).repeats(n_repeats);
         let (result, seconds) = job.run(|training| training.cross_validate(&job.data, folds))?;
-        job.progress.note(summarise(&result, seconds));
+        job.summarise(&summarise(&result, seconds));
 
         let name_of = |idx: usize| match n_repeats {
             1 => (idx + 1).to_string(),
@@ -83,15 +99,17 @@ impl Cv {
         let score_ensemble =
             |(_, set): &job::Set| scores::with_usual(Vec::new(), result.ensemble()?, set, &job);
         let of_sets = job.sets.iter().map(score_ensemble).collect::<Result<Vec<_>>>()?;
-        if self.json {
-            console::say(as_json(&result, &columns, job.sets.iter().zip(of_sets)))?;
-        } else {
-            print_table(&result, &names, &columns)?;
-            for ((name, set), scores) in job.sets.iter().zip(of_sets) {
-                scores::print(&scores, result.ensemble()?, name, set)?;
+        let line = |(set, scores)| scores::line(scores, result.ensemble()?, set);
+        let lines = job.sets.iter().zip(&of_sets).map(line).collect::<Result<Vec<_>>>()?;
+        let sizes = result.folds.iter().map(|fold| job::all_rows(&fold.held_out));
+        let sizes = sizes.collect::<Result<Vec<_>>>()?;
+        job.end(|| {
+            if self.json {
+                return Ok(console::say(as_json(&result, &columns, job.sets.iter().zip(of_sets)))?);
             }
-        }
-        job.end()
+            print_table(&names, &sizes, &columns)?;
+            Ok(lines.iter().try_for_each(console::say)?)
+        })
     }
 }
 
@@ -131,13 +149,13 @@ fn score_folds(result: &CrossValidated, job: &Job) -> Result<Vec<Column>> {
     Ok(columns)
 }
 
-fn print_table(result: &CrossValidated, names: &[String], columns: &[Column]) -> Outcome {
+fn print_table(names: &[String], sizes: &[usize], columns: &[Column]) -> Outcome {
     let row = |name: &str, n_rows: &str, cell: &dyn Fn(&Column) -> String| {
         [name, n_rows].map(str::to_owned).into_iter().chain(columns.iter().map(cell)).collect()
     };
     let mut rows: Vec<Vec<String>> = vec![row("fold", "rows", &|(metric, _)| metric.clone())];
-    for (idx, (fold, name)) in result.folds.iter().zip(names).enumerate() {
-        rows.push(row(name, &fold.rows.len().to_string(), &|(_, all)| console::score(all[idx])));
+    for (idx, (name, size)) in names.iter().zip(sizes).enumerate() {
+        rows.push(row(name, &size.to_string(), &|(_, all)| console::score(all[idx])));
     }
     rows.push(row("mean", "", &|(_, all)| console::score(Spread::of(all).mean)));
     rows.push(row("std", "", &|(_, all)| console::score(Spread::of(all).deviation)));

@@ -35,21 +35,29 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 pub(crate) enum Failure {
     WrongCall(String),
     Job(Error),
-    /// By a signal, of which the user has been told.
-    Stopped(Status),
+    /// One of which the user has been told.
+    Reported(Status),
 }
 
 impl Failure {
-    pub(crate) fn report(self) -> Status {
-        let (status, message) = match self {
-            Self::WrongCall(message) => (Status::WrongCall, message),
-            Self::Stopped(status) => return status,
-            Self::Job(error) => (status_of(&error), error.to_string()),
-        };
-        if status != Status::Success {
-            console::note(format_args!("error: {message}"));
+    /// What went wrong, if there is anything to say.
+    pub(crate) fn problem(&self) -> Option<String> {
+        match self {
+            Self::WrongCall(message) => Some(message.clone()),
+            Self::Job(error) if status_of(error) != Status::Success => Some(error.to_string()),
+            Self::Job(_) | Self::Reported(_) => None,
         }
-        status
+    }
+
+    pub(crate) fn report(self) -> Status {
+        if let Some(problem) = self.problem() {
+            console::note(format_args!("error: {problem}"));
+        }
+        match self {
+            Self::WrongCall(_) => Status::WrongCall,
+            Self::Job(error) => status_of(&error),
+            Self::Reported(status) => status,
+        }
     }
 }
 

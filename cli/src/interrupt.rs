@@ -29,7 +29,7 @@ impl Interrupt {
         let interrupt = Self(status);
         let watched = interrupt.clone();
         thread::Builder::new().spawn(move || {
-            while watched.status().is_none() {
+            while watched.asked() == 0 {
                 thread::sleep(ECHO_TIME / 5);
             }
             thread::sleep(ECHO_TIME);
@@ -38,16 +38,20 @@ impl Interrupt {
         Ok(interrupt)
     }
 
-    /// How the command is to end, if a signal has come.
-    pub(crate) fn status(&self) -> Option<Status> {
-        let asked = self.0.load(Ordering::SeqCst);
-        [Status::Interrupted, Status::Terminated].into_iter().find(|&one| one as usize == asked)
+    /// The number of the status that a signal has asked for, or 0.
+    pub(crate) fn asked(&self) -> usize {
+        self.0.load(Ordering::SeqCst)
     }
+}
+
+/// How the command is to end, if a signal has `asked` for that.
+pub(crate) fn status(asked: usize) -> Option<Status> {
+    [Status::Interrupted, Status::Terminated].into_iter().find(|&one| one as usize == asked)
 }
 
 impl Callback for Interrupt {
     fn after_round(&mut self, _: &History) -> Result<Flow> {
-        Ok(if self.status().is_some() { Flow::Stop } else { Flow::Continue })
+        Ok(if self.asked() == 0 { Flow::Continue } else { Flow::Stop })
     }
 
     fn needs_every_round(&self) -> bool {

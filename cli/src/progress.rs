@@ -16,7 +16,7 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    /// A bar that first appears when a round has been trained. A quiet one shows nothing at all.
+    /// A bar that first appears when a round has been trained. A quiet one shows only warnings.
     pub(crate) fn new(n_rounds: usize, is_quiet: bool) -> Self {
         let style = ProgressStyle::with_template(TEMPLATE);
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -33,9 +33,6 @@ impl Progress {
 
     /// Warnings that are printed above the bar, and not through it.
     pub(crate) fn warnings(&self) -> Warnings {
-        if self.is_quiet {
-            return Warnings::silent();
-        }
         let bar = self.bar.clone();
         Warnings::new(move |message| match bar.position() {
             0 => console::warn(message),

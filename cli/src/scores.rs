@@ -3,8 +3,7 @@
 use hedgerow::{Dataset, Model, Result, Trained};
 
 use crate::console::{self, counted};
-use crate::failure::Outcome;
-use crate::job::Job;
+use crate::job::{Job, Set, all_rows};
 
 pub(crate) type Scores = Vec<(String, f64)>;
 
@@ -41,13 +40,14 @@ pub(crate) fn with_usual(
     Ok(scores)
 }
 
-/// Prints the `scores` of a `model` on one set as a line.
-pub(crate) fn print(scores: &Scores, model: &Model, name: &str, set: &Dataset<'_>) -> Outcome {
+/// The `scores` of a `model` on one set, as a line. Every worker must call this together.
+pub(crate) fn line(scores: &Scores, model: &Model, (name, set): &Set) -> Result<String> {
     let error_rate = hedgerow::error_rate_metric(model.objective().task());
     let part = |(metric, value): &(String, f64)| match Some(metric.as_str()) == error_rate {
         true => format!("error rate {:.2}%", 100.0 * value),
         false => format!("{metric} {}", console::score(*value)),
     };
-    let (rows, parts) = (counted(set.n_rows(), "row"), scores.iter().map(part).collect::<Vec<_>>());
-    Ok(console::say(format_args!("{name} ({rows}): {}", parts.join(", ")))?)
+    let (rows, parts) =
+        (counted(all_rows(set)?, "row"), scores.iter().map(part).collect::<Vec<_>>());
+    Ok(format!("{name} ({rows}): {}", parts.join(", ")))
 }

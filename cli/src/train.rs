@@ -1,11 +1,11 @@
 //! `hedgerow train`.
 
 use clap::Args;
-use hedgerow::{Trained, Training};
+use hedgerow::{Result, Trained, Training};
 
-use crate::console::counted;
+use crate::console::{self, counted};
 use crate::failure::{Failure, Outcome};
-use crate::job::{self, Job, JobOptions};
+use crate::job::{self, Job, JobOptions, Team, TeamOptions};
 use crate::scores;
 
 const EXAMPLES: &str = "\
@@ -17,6 +17,7 @@ Examples:
   hedgerow train parts/ --label y --rounds 50000 --checkpoint saved/ --log log.jsonl -o y.hedgerow
   hedgerow train trial.xlsx --time days --event died -o trial.hedgerow objective=survival:cox
   hedgerow train --config job.toml seed=2
+  hedgerow train 'part-{rank}.csv' --label y -o y.hedgerow --peers a:9099,b:9099 --rank 0
 
 Early stopping watches the last metric on the last --valid, or else on the holdout.
 `hedgerow plugins` lists the objectives, the metrics and their parameters.";
@@ -28,27 +29,32 @@ Early stopping watches the last metric on the last --valid, or else on the holdo
 pub(crate) struct Train {
     #[command(flatten)]
     job: JobOptions,
+    #[command(flatten)]
+    team: TeamOptions,
 }
 
 impl Train {
     pub(crate) fn run(self) -> Outcome {
-        if self.job.stops_early_unwatched() {
-            return Err(Failure::WrongCall("--early-stopping needs --valid or --holdout".into()));
-        }
-        let job = Job::read(self.job, &[])?;
-        let (trained, seconds) = job.run(|training| {
-            let add =
-                |training: Training<'static>, (name, set): &_| training.validate_on(name, set);
-            job.sets.iter().fold(training, add).run(&job.data)
-        })?;
-        job.progress.note(summarise(&trained, job.data.n_rows(), seconds));
-        job.save(&trained.model, "the model")?;
-        for (name, set) in &job.sets {
-            let scores = scores::of_trained(&trained, name, set, &job)?;
-            scores::print(&scores, &trained.model, name, set)?;
-        }
-        job.end()
+        Team::run(&self.team, |team| train(self.job, team))
     }
+}
+
+fn train(options: JobOptions, team: Team) -> Outcome {
+    if options.stops_early_unwatched() {
+        return Err(Failure::WrongCall("--early-stopping needs --valid or --holdout".into()));
+    }
+    let job = Job::read(options, team, &[])?;
+    let (trained, seconds) = job.run(|training| {
+        let add = |training: Training<'static>, (name, set): &_| training.validate_on(name, set);
+        job.sets.iter().fold(training, add).run(&job.data)
+    })?;
+    job.summarise(&summarise(&trained, job::all_rows(&job.data)?, seconds));
+    job.save(&trained.model, "the model")?;
+    let score = |set @ (name, rows): &job::Set| {
+        scores::line(&scores::of_trained(&trained, name, rows, &job)?, &trained.model, set)
+    };
+    let lines = job.sets.iter().map(score).collect::<Result<Vec<_>>>()?;
+    job.end(|| Ok(lines.iter().try_for_each(console::say)?))
 }
 
 fn summarise(trained: &Trained, n_rows: usize, seconds: f64) -> String {

@@ -6,6 +6,8 @@
 
 mod fault;
 mod ledger;
+#[cfg(feature = "mpi")]
+pub mod mpi;
 mod operation;
 pub mod tcp;
 mod watch;

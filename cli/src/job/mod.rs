@@ -1,23 +1,31 @@
 //! What `train` and `cv` both do: read the tables, set up the job, and save and score its model.
 
 mod options;
+mod tables;
+mod team;
+mod terms;
 
 use std::path::Path;
 use std::time::Instant;
 
-use hedgerow::formats::{Purpose, TableReader};
+use hedgerow::formats::TableReader;
 use hedgerow::{
     Best, Checkpoints, Dataset, History, Model, Params, PredictOptions, Result, Training,
     TrainingLog, Warnings,
 };
 
 pub(crate) use options::{JobOptions, paths_and_params};
+pub(crate) use tables::all_rows;
+pub(crate) use team::{Team, TeamOptions};
 
 use crate::console::counted;
 use crate::failure::{Failure, Outcome};
-use crate::interrupt::Interrupt;
+use crate::interrupt::{self, Interrupt};
 use crate::options::{n_threads, whole_number};
 use crate::progress::Progress;
+use tables::Tables;
+use team::Meter;
+use terms::Terms;
 
 /// Rows that the model is scored on, and their name.
 pub(crate) type Set = (String, Dataset<'static>);
@@ -31,32 +39,35 @@ pub(crate) struct Job {
     /// The holdout is first, so that early stopping, which watches the last, leaves it untouched
     /// if it can.
     pub(crate) sets: Vec<Set>,
-    pub(crate) progress: Progress,
+    progress: Progress,
     n_threads: usize,
     pub(crate) warnings: Warnings,
     interrupt: Interrupt,
+    team: Team,
+    terms: Terms,
+    meter: Meter,
 }
 
 impl Job {
-    /// `more_outputs` are the files that the command writes besides those in `options`.
-    pub(crate) fn read(options: JobOptions, more_outputs: &[&Path]) -> Outcome<Self> {
+    /// `more_outputs` are the files that each worker writes besides those in `options`.
+    pub(crate) fn read(options: JobOptions, team: Team, more_outputs: &[&Path]) -> Outcome<Self> {
+        let options = options.for_worker(&team);
         let (paths, mut params) = options.paths_and_params();
-        options.check(&paths, more_outputs)?;
+        options.check(&paths, &team, more_outputs)?;
         hedgerow::check_param_names(&params)?;
         let n_threads = n_threads(&params)?;
         let seed = whole_number(&params, "seed")?.unwrap_or(0);
         let is_quiet = whole_number(&params, "verbosity")? == Some(0);
-        let progress = Progress::new(options.rounds, is_quiet);
-        let warnings = progress.warnings();
+        let progress = Progress::new(options.rounds, is_quiet || !team.is_leader());
+        let warnings = if is_quiet { Warnings::silent() } else { progress.warnings() };
+        let terms = Terms::settle(&team, &options, (&paths, &params), more_outputs, &warnings)?;
 
         let start = options.from.as_ref().map(Model::load).transpose()?;
         let reader = options.labels.add_to(options.table.reader(n_threads, &warnings));
         let reader = options.categorical.iter().fold(reader, TableReader::categorical);
-        let data = match &start {
-            Some(model) => reader.read_for(Purpose::Evaluation, model.schema(), &paths)?,
-            None => reader.read(&paths)?,
-        };
-        progress.note(describe(&data));
+        let (tables, data) =
+            Tables::read_training(reader, &team, (&paths, &params), start.as_ref())?;
+        progress.note(tables::describe(&data)?);
         if start.is_none() && params.get("objective").is_none() {
             let objective = hedgerow::infer_objective(&data);
             progress.note(format!(
@@ -64,12 +75,25 @@ impl Job {
             ));
             params.push("objective", objective);
         }
-        let (data, sets) = read_sets(&options, data, &reader, seed.cast_unsigned())?;
-        if let Some(path) = options.model.as_deref().filter(|path| Model::is_foreign_path(path)) {
-            rehearse_saving(path, &params, &data, start.as_ref())?;
+        let (data, sets) = read_sets(&options, &terms, data, &tables, seed.cast_unsigned())?;
+        if terms.exports {
+            rehearse_saving(options.model.as_deref(), &params, &data, start.as_ref(), &team)?;
         }
-        let interrupt = Interrupt::listen()?;
-        Ok(Self { options, params, start, data, sets, progress, n_threads, warnings, interrupt })
+        let (interrupt, meter) = (Interrupt::listen()?, Meter::new(&team));
+        Ok(Self {
+            options,
+            params,
+            start,
+            data,
+            sets,
+            progress,
+            n_threads,
+            warnings,
+            interrupt,
+            team,
+            terms,
+            meter,
+        })
     }
 
     /// Has `train` run the job, and gives what it produced and how many seconds that took.
@@ -81,6 +105,7 @@ impl Job {
         let mut training = Training::new(&self.params, options.rounds)
             .warnings(self.warnings.clone())
             .callback(self.progress.clone())
+            .callback(self.meter.clone())
             .callback(self.interrupt.clone());
         training = self.start.iter().cloned().fold(training, Training::continue_from);
         training = options.intervals.into_iter().fold(training, Training::intervals);
@@ -92,15 +117,21 @@ impl Job {
             training =
                 training.checkpoints(period.into_iter().fold(checkpoints, Checkpoints::every));
         }
-        if let Some(path) = &options.log {
+        if self.terms.is_logged {
             let is_taken = self.sets.iter().any(|(name, _)| name == "train");
             let name = if is_taken { "training rows" } else { "train" };
-            training = training.validate_on_training_rows(name).callback(TrainingLog::new(path));
+            training = training.validate_on_training_rows(name);
         }
+        training = options.log.iter().map(TrainingLog::new).fold(training, Training::callback);
         let started = Instant::now();
         let result = train(training);
         self.progress.finish();
         Ok((result?, started.elapsed().as_secs_f64()))
+    }
+
+    /// Says what has been trained, and by how many workers.
+    pub(crate) fn summarise(&self, what: &str) {
+        self.progress.note(format_args!("{what}{}", self.meter.describe()));
     }
 
     pub(crate) fn has_model_path(&self) -> bool {
@@ -125,22 +156,26 @@ impl Job {
         PredictOptions::new().threads(self.n_threads).warnings(self.warnings.clone())
     }
 
-    /// Ends the command as a signal asked, if one has come.
-    pub(crate) fn end(self) -> Outcome {
-        let Some(status) = self.interrupt.status() else { return Ok(()) };
+    /// Has worker 0 `print` the results, and ends the command as a signal asked, if one has come to
+    /// any worker. No worker gets past this until all have written their files.
+    pub(crate) fn end(&self, print: impl FnOnce() -> Outcome) -> Outcome {
+        let asked = self.team.exchange(self.interrupt.asked())?;
+        self.team.is_leader().then(print).transpose()?;
+        let Some(status) = asked.into_iter().find_map(interrupt::status) else { return Ok(()) };
         self.progress.note(match self.options.checkpoint {
             Some(_) => "a signal stopped the job; the same command resumes it",
             None => "a signal stopped the job; with --checkpoint DIR it could be resumed",
         });
-        Err(Failure::Stopped(status))
+        Err(Failure::Reported(status))
     }
 }
 
 /// The rows to train on, and the sets to score.
 fn read_sets(
     options: &JobOptions,
+    terms: &Terms,
     mut data: Dataset<'static>,
-    reader: &TableReader,
+    tables: &Tables,
     seed: u64,
 ) -> Outcome<(Dataset<'static>, Vec<Set>)> {
     let mut sets = Vec::new();
@@ -149,43 +184,34 @@ fn read_sets(
         data = kept;
         sets.push(("held out".to_owned(), held));
     }
-    for path in &options.valid {
-        let name = path.display().to_string();
-        if sets.iter().any(|(other, _)| *other == name) {
+    for (path, name) in options.valid.iter().zip(&terms.valid_names) {
+        if sets.iter().any(|(other, _)| other == name) {
             return Err(Failure::WrongCall(format!("--valid {name} is given twice")));
         }
-        sets.push((name, reader.read_for(Purpose::Validation, data.schema(), &[path])?));
+        sets.push((name.clone(), tables.read_validation(path, &data)?));
     }
     Ok((data, sets))
 }
 
 /// Refuses a format that will not hold the model, going by one round of stumps. The bins that it
-/// makes stay with the data.
+/// makes stay with the data. Every worker trains, and the one with a `path` tries the format.
 fn rehearse_saving(
-    path: &Path,
+    path: Option<&Path>,
     params: &Params,
     data: &Dataset<'static>,
     start: Option<&Model>,
+    team: &Team,
 ) -> Outcome {
     let params = params.clone().set("max_depth", 1).set("num_parallel_tree", 1);
     let training = Training::new(&params, 1).warnings(Warnings::silent());
     let training = start.cloned().into_iter().fold(training, Training::continue_from);
-    // If training fails, that is for the real job to report.
-    if let Ok(trained) = training.run(data) {
-        trained.model.to_bytes_for(path)?;
+    match training.run(data) {
+        Ok(trained) => drop(path.map(|path| trained.model.to_bytes_for(path)).transpose()?),
+        // The other workers have been told, so there will be no real job to report it.
+        Err(error) if team.collective().is_some() => return Err(error.into()),
+        Err(_) => {}
     }
     Ok(())
-}
-
-fn describe(data: &Dataset<'_>) -> String {
-    let schema = data.schema();
-    let n_categorical = (0..data.n_features()).filter_map(|idx| schema.categories(idx)).count();
-    let (rows, features) = (counted(data.n_rows(), "row"), counted(data.n_features(), "feature"));
-    let mut line = format!("read {rows} and {features}");
-    if n_categorical > 0 {
-        line += &format!(", {n_categorical} of them categorical");
-    }
-    line
 }
 
 /// What early stopping chose, to follow what was trained; or nothing, without it.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use hedgerow::{Model, Params};
 
+use super::Team;
 use crate::failure::{Failure, Outcome};
 use crate::options::{self, LabelOptions, TableOptions};
 use crate::output;
@@ -64,16 +65,26 @@ impl JobOptions {
         self.early_stopping.is_some() && self.valid.is_empty() && self.holdout.is_none()
     }
 
+    /// With this worker's own DATA, and without the outputs that are another's to write.
+    pub(super) fn for_worker(mut self, team: &Team) -> Self {
+        self.arguments = self.arguments.iter().map(|path| team.own_path(path)).collect();
+        if !team.is_leader() {
+            (self.model, self.log) = (None, None);
+        }
+        self
+    }
+
     pub(super) fn paths_and_params(&self) -> (Vec<PathBuf>, Params) {
         paths_and_params(&self.arguments)
     }
 
     /// Refuses what can be refused before any data is read.
-    pub(super) fn check(&self, paths: &[PathBuf], more_outputs: &[&Path]) -> Outcome {
+    pub(super) fn check(&self, paths: &[PathBuf], team: &Team, more_outputs: &[&Path]) -> Outcome {
         if paths.is_empty() {
             return Err(Failure::WrongCall("name a file to train on".into()));
         }
-        let inputs = || paths.iter().chain(&self.valid).chain(&self.from).chain(&self.config);
+        let valid: Vec<PathBuf> = self.valid.iter().map(|path| team.own_path(path)).collect();
+        let inputs = || paths.iter().chain(&valid).chain(&self.from).chain(&self.config);
         let own = [&self.model, &self.log].into_iter().flatten().map(PathBuf::as_path);
         let outputs: Vec<&Path> = own.chain(more_outputs.iter().copied()).collect();
         for (idx, path) in outputs.iter().enumerate() {

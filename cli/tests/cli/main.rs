@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod checkpoints;
+mod cluster;
 mod config;
 mod convert;
 mod cv;

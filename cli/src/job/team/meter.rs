@@ -1,0 +1,52 @@
+//! How much a worker sends in a round.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use hedgerow::{Callback, Flow, History, Result};
+use indicatif::DecimalBytes;
+
+use super::Team;
+
+/// It counts from the end of the first round, so as to leave out reading and binning.
+#[derive(Clone)]
+pub(crate) struct Meter {
+    team: Team,
+    /// The first reading and the latest.
+    readings: Rc<Cell<Option<[Reading; 2]>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Reading {
+    n_rounds: u64,
+    bytes_sent: u64,
+}
+
+impl Meter {
+    pub(crate) fn new(team: &Team) -> Self {
+        Self { team: team.clone(), readings: Rc::default() }
+    }
+
+    /// The workers and their traffic, to follow what was trained; or nothing, with only one.
+    pub(crate) fn describe(&self) -> String {
+        let Some(collective) = self.team.collective() else { return String::new() };
+        let rate = self.readings.get().and_then(|[first, last]| {
+            (last.bytes_sent - first.bytes_sent).checked_div(last.n_rounds - first.n_rounds)
+        });
+        let sent = rate.map(|rate| format!(", this one sending {} a round", DecimalBytes(rate)));
+        format!("; {} workers{}", collective.n_workers(), sent.unwrap_or_default())
+    }
+}
+
+impl Callback for Meter {
+    fn after_round(&mut self, history: &History) -> Result<Flow> {
+        let bytes_sent = self.team.0.as_ref().map_or(0, |link| (link.bytes_sent)());
+        let now = Reading { n_rounds: history.rounds().len() as u64, bytes_sent };
+        self.readings.set(Some([self.readings.get().map_or(now, |[first, _]| first), now]));
+        Ok(Flow::Continue)
+    }
+
+    fn needs_every_round(&self) -> bool {
+        false
+    }
+}

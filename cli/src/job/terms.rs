@@ -1,0 +1,111 @@
+//! What workers settle before they read: the options that decide which exchanges they make.
+//! Training compares the rest.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use hedgerow::{Model, Params, Warnings};
+use serde::{Deserialize, Serialize};
+
+use super::{JobOptions, Team};
+use crate::failure::{Failure, Outcome};
+
+/// The same for every worker.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Terms {
+    /// Worker 0's.
+    pub(super) valid_names: Vec<String>,
+    /// Whether worker 0 writes a log, which scores the training rows.
+    pub(super) is_logged: bool,
+    /// Whether worker 0 saves in another library's format.
+    pub(super) exports: bool,
+}
+
+/// What one worker has been asked for.
+#[derive(Serialize, Deserialize)]
+struct Request {
+    terms: Terms,
+    /// Each thing that all must have alike, by name.
+    settings: Vec<(String, String)>,
+    /// Its files, with the times that tell them from other machines' of the same names.
+    data: Vec<(String, Option<SystemTime>)>,
+    outputs: Vec<String>,
+}
+
+impl Terms {
+    /// `own_outputs` are the files that every worker writes for itself.
+    pub(super) fn settle(
+        team: &Team,
+        options: &JobOptions,
+        (paths, params): (&[PathBuf], &Params),
+        own_outputs: &[&Path],
+        warnings: &Warnings,
+    ) -> Outcome<Self> {
+        let terms = Self {
+            valid_names: options.valid.iter().map(|path| path.display().to_string()).collect(),
+            is_logged: options.log.is_some(),
+            exports: options.model.as_deref().is_some_and(Model::is_foreign_path),
+        };
+        if team.collective().is_none() {
+            return Ok(terms);
+        }
+        let modified = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
+        let mut all = team.exchange(Request {
+            terms,
+            settings: settings(options, params),
+            data: paths.iter().map(|path| (absolute(path), modified(path))).collect(),
+            outputs: own_outputs.iter().copied().map(absolute).collect(),
+        })?;
+        for (rank, request) in all.iter().enumerate() {
+            request.check_against(rank, &all[..rank])?;
+        }
+        let is_shared = |one: &Request| one.data == all[0].data && one.data[0].1.is_some();
+        // Under a column split, each may be ignoring the others' columns.
+        let would_mind = team.is_leader() && !hedgerow::splits_columns(params);
+        if let Some(idx) = all[1..].iter().position(is_shared).filter(|_| would_mind) {
+            warnings.warn(format!(
+                "workers 0 and {} name the same DATA, and each reads all of it; give each its own \
+                 share, as by part-{{rank}}.csv",
+                idx + 1
+            ));
+        }
+        Ok(all.swap_remove(0).terms)
+    }
+}
+
+impl Request {
+    /// Compares the request of the worker `rank` with those of the workers before it.
+    fn check_against(&self, rank: usize, earlier: &[Self]) -> Outcome {
+        let mut pairs = earlier.iter().take(1).flat_map(|one| &one.settings).zip(&self.settings);
+        if let Some(((name, first), (_, own))) = pairs.find(|(first, own)| first != own) {
+            return Err(Failure::WrongCall(format!(
+                "{name}: worker 0 has {first}, and worker {rank} has {own}; all need the same"
+            )));
+        }
+        for (other, request) in earlier.iter().enumerate() {
+            if let Some(path) = request.outputs.iter().find(|path| self.outputs.contains(path)) {
+                return Err(Failure::WrongCall(format!(
+                    "workers {other} and {rank} would each write their own rows to {path}; put \
+                     {{rank}} in its name"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn settings(options: &JobOptions, params: &Params) -> Vec<(String, String)> {
+    let settings = [
+        ("dsplit", Some(if hedgerow::splits_columns(params) { "col" } else { "row" }.to_owned())),
+        ("--holdout", options.holdout.map(|fraction| fraction.to_string())),
+        ("--valid", Some(options.valid.len().to_string())),
+        ("--from", options.from.as_ref().map(|_| "a model".to_owned())),
+        ("objective", params.get("objective").map(|_| "one".to_owned())),
+    ];
+    let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".to_owned());
+    settings.into_iter().map(|(name, value)| (name.to_owned(), or_none(value))).collect()
+}
+
+fn absolute(path: &Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
+}

@@ -1,0 +1,159 @@
+//! The thread that makes every MPI call.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{Receiver, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use bytemuck::{Zeroable, bytes_of, cast_slice_mut};
+use hedgerow_core::{Error, Reduce, Result};
+use mpi::collective::SystemOperation;
+use mpi::datatype::PartitionMut;
+use mpi::request::{Request, Scope, scope};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, CommunicatorCollectives};
+use mpi::{Count, Threading};
+
+use super::Shared;
+use super::signals::{Signals, Stage};
+use crate::ledger::Ledger;
+use crate::operation::{Header, Operation};
+use crate::watch::TICK;
+
+/// The most that one call moves. MPI counts in 32 bits, and copies what it reduces.
+const MAX_CALL_BYTES: usize = 16 << 20;
+/// An operation that takes longer than this is waiting for a worker, and needs less attention.
+const EAGER_TIME: Duration = Duration::from_millis(20);
+const NAP: Duration = Duration::from_micros(100);
+/// After a fault, the others have this long to report it before `MPI_Abort` ends them.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub(super) type Task = Box<dyn FnOnce(&mut Driver) + Send>;
+
+pub(super) struct Driver {
+    shared: Arc<Shared>,
+    signals: Signals,
+}
+
+/// Starts MPI, does the `tasks` until the cluster is closed, and ends MPI.
+pub(super) fn run(
+    timeout: Duration,
+    started: &Sender<Result<Arc<Shared>>>,
+    tasks: &Receiver<Task>,
+) {
+    let Some((universe, _)) = mpi::initialize_with_threading(Threading::Funneled) else {
+        let _ = started.send(Err(Error::other("this process has already started MPI")));
+        return;
+    };
+    let world = universe.world();
+    let (ledger, n_workers) = (Ledger::new(world.rank() as usize), world.size() as usize);
+    let (is_closing, is_reported) = Default::default();
+    let shared = Arc::new(Shared { ledger, n_workers, is_closing, is_reported });
+    let signals = Signals::new(Arc::clone(&shared), timeout);
+    let _ = started.send(Ok(Arc::clone(&shared)));
+    let mut driver = Driver { shared, signals };
+    while !driver.shared.is_closing.load(Ordering::SeqCst) {
+        tasks.recv_timeout(TICK).into_iter().for_each(|task| task(&mut driver));
+        driver.signals.attend();
+    }
+    // `MPI_Finalize` waits for every rank, and would wait for a frozen one for ever.
+    for stage in [Stage::Closing, Stage::Closed] {
+        driver.signals.announce(stage);
+        while driver.shared.ledger.failure().is_none() && !driver.signals.all_have_reached(stage) {
+            driver.wait_for_signals();
+        }
+        if driver.shared.ledger.failure().is_some() {
+            driver.abort();
+        }
+    }
+}
+
+impl Driver {
+    pub(super) fn allreduce(&mut self, step: u64, own: &[i64], reduce: Reduce) -> Result<Vec<i64>> {
+        self.agree(Operation::reduce(step, reduce, own.len()), size_of_val(own))?;
+        let operation = match reduce {
+            Reduce::Sum => SystemOperation::sum(),
+            Reduce::Max => SystemOperation::max(),
+        };
+        let (world, mut totals) = (SimpleCommunicator::world(), vec![0; own.len()]);
+        let n_per_call = MAX_CALL_BYTES / size_of::<i64>();
+        for (own, totals) in own.chunks(n_per_call).zip(totals.chunks_mut(n_per_call)) {
+            scope(|scope| {
+                self.complete(world.immediate_all_reduce_into(scope, own, totals, operation))
+            });
+        }
+        Ok(totals)
+    }
+
+    pub(super) fn allgather(&mut self, step: u64, own: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let lengths = self.agree(Operation::gather(step), own.len())?;
+        let (world, mut all) = (SimpleCommunicator::world(), vec![Vec::new(); lengths.len()]);
+        let n_per_call = MAX_CALL_BYTES.div_ceil(lengths.len());
+        for start in (0..lengths.iter().copied().max().unwrap_or(0)).step_by(n_per_call) {
+            let part = |length: usize| start.min(length)..length.min(start + n_per_call);
+            let counts: Vec<Count> = lengths.iter().map(|&all| part(all).len() as Count).collect();
+            let advance =
+                |next: &mut Count, count: &Count| Some(std::mem::replace(next, *next + count));
+            let starts: Vec<Count> = counts.iter().scan(0, advance).collect();
+            let mut parts = vec![0u8; counts.iter().sum::<Count>() as usize];
+            let mut places = PartitionMut::new(&mut parts[..], &counts[..], &starts[..]);
+            let own = &own[part(own.len())];
+            scope(|scope| {
+                self.complete(world.immediate_all_gather_varcount_into(scope, own, &mut places))
+            });
+            for ((bytes, &start), &count) in all.iter_mut().zip(&starts).zip(&counts) {
+                bytes.extend_from_slice(&parts[start as usize..][..count as usize]);
+            }
+        }
+        Ok(all)
+    }
+
+    /// The bytes that each worker brings, if all are doing this `operation`. MPI does not check.
+    fn agree(&mut self, operation: Operation, n_bytes: usize) -> Result<Vec<usize>> {
+        let (world, own) =
+            (SimpleCommunicator::world(), Header { operation, n_bytes: n_bytes as u64 });
+        let mut all = vec![Header::zeroed(); self.shared.n_workers];
+        let places: &mut [u8] = cast_slice_mut(&mut all);
+        scope(|scope| {
+            self.complete(world.immediate_all_gather_into(scope, bytes_of(&own), places))
+        });
+        let check = |(rank, theirs): (usize, &Header)| {
+            operation.check(self.shared.ledger.rank, theirs.operation, rank)?;
+            Ok(theirs.n_bytes as usize)
+        };
+        all.iter().enumerate().map(check).collect()
+    }
+
+    /// Returns when the `request` is done. If the cluster is closed first, it ends the process.
+    fn complete<'a, D: ?Sized, S: Scope<'a>>(&mut self, mut request: Request<'a, D, S>) {
+        let started = Instant::now();
+        while let Err(pending) = request.test() {
+            request = pending;
+            self.signals.attend();
+            if self.shared.is_closing.load(Ordering::SeqCst) {
+                self.abort();
+            }
+            if started.elapsed() < EAGER_TIME { thread::yield_now() } else { thread::sleep(NAP) }
+        }
+    }
+
+    fn wait_for_signals(&mut self) {
+        thread::sleep(TICK / 2);
+        self.signals.attend();
+    }
+
+    fn abort(&mut self) -> ! {
+        let is_reported = self.shared.is_reported.load(Ordering::SeqCst);
+        if let Some(fault) = self.shared.ledger.failure().filter(|_| !is_reported) {
+            let _ = writeln!(io::stderr(), "error: {fault}");
+        }
+        let deadline = Instant::now() + GRACE;
+        self.signals.announce(Stage::Closing);
+        while !self.signals.all_have_reached(Stage::Closing) && Instant::now() < deadline {
+            self.wait_for_signals();
+        }
+        SimpleCommunicator::world().abort(1)
+    }
+}

@@ -1,0 +1,139 @@
+//! Workers that `mpirun` has started.
+//!
+//! One thread makes every MPI call, so the library need not be thread-safe, and none of those calls
+//! blocks, so that thread can also keep up the heartbeats.
+
+mod driver;
+mod signals;
+
+use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use hedgerow_core::threads::lock;
+use hedgerow_core::{Collective, Error, Reduce, Result};
+
+use crate::fault::Cause;
+use crate::ledger::Ledger;
+use crate::watch::{TICK, checked_timeout};
+use crate::{Cluster, Traffic};
+use driver::{Driver, Task};
+
+/// This process as one of the ranks of `MPI_COMM_WORLD`.
+///
+/// MPI cannot go on without a rank, or take back an operation. So after a fault, closing or dropping
+/// this ends every process of the job with `MPI_Abort`. Report the error, and then
+/// [`close`](Cluster::close).
+#[derive(Debug)]
+pub struct MpiCluster {
+    shared: Arc<Shared>,
+    tasks: Sender<Task>,
+    driver: Mutex<Option<JoinHandle<()>>>,
+}
+
+#[derive(Debug)]
+struct Shared {
+    ledger: Ledger,
+    n_workers: usize,
+    is_closing: AtomicBool,
+    /// Whether the program has had its chance to say why the job failed.
+    is_reported: AtomicBool,
+}
+
+impl MpiCluster {
+    /// Starts MPI, which a process can do once. A worker that is silent for `timeout` is taken for
+    /// lost; one that is only slow is never silent.
+    pub fn start(timeout: Duration) -> Result<Arc<Self>> {
+        let timeout = checked_timeout(timeout)?;
+        let ((tasks, to_do), (report, started)) = (mpsc::channel(), mpsc::channel());
+        let builder = thread::Builder::new().name("hedgerow-mpi".to_owned());
+        let driver = builder.spawn(move || driver::run(timeout, &report, &to_do))?;
+        let shared = started.recv().map_err(Error::other)??;
+        Ok(Arc::new(Self { shared, tasks, driver: Mutex::new(Some(driver)) }))
+    }
+
+    /// Has the driver do `work`, given the step's number. That owns its buffers, since after a fault
+    /// it never returns and MPI may still write to them.
+    fn step<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Driver, u64) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let ledger = &self.shared.ledger;
+        let step = ledger.begin_step()?;
+        let (reply, replies) = mpsc::channel();
+        let _ = self.tasks.send(Box::new(move |driver| drop(reply.send(work(driver, step)))));
+        loop {
+            match replies.recv_timeout(TICK) {
+                Ok(result) => {
+                    let result = result.inspect(|_| ledger.finish_step());
+                    return result.inspect_err(|error| self.abort(error));
+                }
+                Err(RecvTimeoutError::Timeout) => ledger.check(step)?,
+                Err(RecvTimeoutError::Disconnected) => return Err(Error::other("MPI has stopped")),
+            }
+        }
+    }
+
+    fn leave(&self) {
+        self.shared.ledger.leave(Cause::of_leaving());
+        self.shared.is_closing.store(true, Ordering::SeqCst);
+        if let Some(driver) = lock(&self.driver).take() {
+            let _ = driver.join();
+        }
+    }
+}
+
+impl Collective for MpiCluster {
+    fn rank(&self) -> usize {
+        self.shared.ledger.rank
+    }
+
+    fn n_workers(&self) -> usize {
+        self.shared.n_workers
+    }
+
+    fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
+        let own = values.to_vec();
+        values.copy_from_slice(&self.step(move |mpi, step| mpi.allreduce(step, &own, reduce))?);
+        // How MPI moves them is its own affair, so this is what a bandwidth-optimal one would send.
+        let n_bytes = 2 * size_of_val(values) * (self.n_workers() - 1) / self.n_workers();
+        self.shared.ledger.count_exchange(n_bytes, n_bytes);
+        Ok(())
+    }
+
+    fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        let n_own = bytes.len();
+        let all = self.step(move |mpi, step| mpi.allgather(step, &bytes))?;
+        let n_others = all.iter().map(Vec::len).sum::<usize>() - n_own;
+        self.shared.ledger.count_exchange(n_own * (self.n_workers() - 1), n_others);
+        Ok(all)
+    }
+
+    fn abort(&self, reason: &dyn Display) {
+        self.shared.ledger.leave(Cause::failed(reason));
+    }
+}
+
+impl Cluster for MpiCluster {
+    fn traffic(&self) -> Traffic {
+        self.shared.ledger.traffic()
+    }
+
+    fn lost_worker(&self) -> Option<usize> {
+        self.shared.ledger.lost_worker()
+    }
+
+    fn close(&self) {
+        self.shared.is_reported.store(self.shared.ledger.last_word().is_some(), Ordering::SeqCst);
+        self.leave();
+    }
+}
+
+impl Drop for MpiCluster {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}

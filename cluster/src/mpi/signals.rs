@@ -1,0 +1,110 @@
+//! Heartbeats and last words, as small messages from each rank to each other.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use mpi::request::{Request, StaticScope};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, Destination, MatchedReceiveVec, Source};
+use mpi::{Rank, Tag};
+
+use super::Shared;
+use crate::fault::Cause;
+use crate::watch::{TICK, Watch};
+
+/// How near a worker is to its end. A message's tag is its sender's stage, and any that is not
+/// empty is its last word.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Stage {
+    Working,
+    /// It has nothing more to save or to print.
+    Closing,
+    /// It knows that all are closing, and sends nothing more.
+    Closed,
+}
+
+struct Peer {
+    rank: usize,
+    /// The tag of its latest message. One that is lost counts as closed.
+    stage: Tag,
+    deadline: Duration,
+    /// Messages on their way to it.
+    sending: Vec<Request<'static, [u8]>>,
+}
+
+pub(super) struct Signals {
+    shared: Arc<Shared>,
+    watch: Watch,
+    next_tick: Instant,
+    stage: Stage,
+    has_said_last_word: bool,
+    peers: Vec<Peer>,
+}
+
+impl Signals {
+    pub(super) fn new(shared: Arc<Shared>, timeout: Duration) -> Self {
+        let watch = Watch::new(timeout);
+        let peer = |rank| Peer { rank, stage: 0, deadline: watch.deadline(), sending: Vec::new() };
+        let others = (0..shared.n_workers).filter(|&rank| rank != shared.ledger.rank);
+        let (peers, next_tick) = (others.map(peer).collect(), Instant::now());
+        Self { shared, watch, next_tick, stage: Stage::Working, has_said_last_word: false, peers }
+    }
+
+    /// Sends what is due and takes in what has come, unless that was done a moment ago.
+    pub(super) fn attend(&mut self) {
+        if Instant::now() < self.next_tick {
+            return;
+        }
+        self.next_tick = Instant::now() + TICK / 2;
+        self.watch.tick();
+        self.say_last_word();
+        if self.stage < Stage::Closed && self.watch.take_beat() {
+            self.send(&[]);
+        }
+        let (world, ledger) = (SimpleCommunicator::world(), &self.shared.ledger);
+        for peer in &mut self.peers {
+            let sending = peer.sending.drain(..).filter_map(|request| request.test().err());
+            peer.sending = sending.collect();
+            let process = world.process_at_rank(peer.rank as Rank);
+            while let Some(message) = process.immediate_matched_probe() {
+                let (word, status) = message.matched_receive_vec::<u8>();
+                rmp_serde::from_slice(&word).into_iter().for_each(|ending| ledger.record(ending));
+                (peer.stage, peer.deadline) = (peer.stage.max(status.tag()), self.watch.deadline());
+            }
+            if peer.stage < Stage::Closed as Tag && self.watch.now >= peer.deadline {
+                ledger.lose(peer.rank, Cause::Silent(self.watch.timeout));
+                peer.stage = Tag::MAX;
+            }
+        }
+    }
+
+    pub(super) fn announce(&mut self, stage: Stage) {
+        self.say_last_word();
+        if stage > self.stage {
+            self.stage = stage;
+            self.send(&[]);
+        }
+    }
+
+    /// Whether every other worker is lost, or is at `stage` and has been sent all that it is owed.
+    pub(super) fn all_have_reached(&self, stage: Stage) -> bool {
+        let has_reached = |peer: &Peer| peer.stage >= stage as Tag && peer.sending.is_empty();
+        self.peers.iter().all(|peer| peer.stage == Tag::MAX || has_reached(peer))
+    }
+
+    fn say_last_word(&mut self) {
+        if let Some(word) = self.shared.ledger.last_word().filter(|_| !self.has_said_last_word) {
+            // Once in the life of a process, and MPI may read it until that ends.
+            self.send(rmp_serde::to_vec(word).unwrap_or_default().leak());
+            self.has_said_last_word = true;
+        }
+    }
+
+    fn send(&mut self, bytes: &'static [u8]) {
+        let (world, tag) = (SimpleCommunicator::world(), self.stage as Tag);
+        for peer in &mut self.peers {
+            let process = world.process_at_rank(peer.rank as Rank);
+            peer.sending.push(process.immediate_send_with_tag(StaticScope, bytes, tag));
+        }
+    }
+}
