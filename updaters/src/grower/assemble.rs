@@ -121,7 +121,7 @@ impl Grower<'_> {
         waiting: &mut Waiting,
     ) -> Result<usize> {
         let n_tasks = match rayon::current_num_threads() {
-            n_threads @ 2.. if self.schedule.concurrent => 2 * n_threads,
+            n_threads @ 2.. if self.expands_concurrently() => 2 * n_threads,
             _ => 1,
         };
         let capacity = self.batch_nodes().saturating_mul(n_tasks);

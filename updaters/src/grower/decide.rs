@@ -62,8 +62,8 @@ impl Grower<'_> {
                 self.release(parts);
                 return None;
             };
-            let Child { node, depth, key, path, .. } = child;
-            Some(Open { decision: self.record(node, offer), depth, key, path, parts })
+            let Child { node, depth, key, path, most_rows, .. } = child;
+            Some(Open { decision: self.record(node, offer), depth, key, path, most_rows, parts })
         };
         Ok(examined.into_iter().zip(offers).filter_map(open).collect())
     }

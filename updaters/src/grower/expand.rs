@@ -6,8 +6,9 @@
 use std::ops::Range;
 
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::plugin::BinSplit;
 use hedgerow_core::random::RandomKey;
-use hedgerow_core::{Reduce, Result, simd};
+use hedgerow_core::{Result, simd};
 use rayon::prelude::*;
 
 use super::{Decision, Grower, Open};
@@ -16,9 +17,21 @@ use crate::split::{Candidate, Fits};
 /// One node's histogram for one group of columns.
 pub(super) struct Part {
     /// The columns that could still split the node or one below it. Others' cells are stale.
-    live: Vec<u32>,
-    /// The group's cells for each output in turn. Nothing if they are not kept, in which case both children are built from their rows.
+    pub(super) live: Vec<u32>,
+    /// The group's cells for each output in turn. Nothing if they are not kept, in which case both
+    /// children are built from their rows.
     pub(super) cells: Option<Vec<Sums>>,
+}
+
+impl Part {
+    /// Whether this part of a child's histogram comes from its rows, given its place in its family.
+    pub(super) fn must_build(&self, sibling: usize, child: &Child) -> bool {
+        match self.cells {
+            _ if self.live.is_empty() => false,
+            Some(_) => sibling == 0,
+            None => child.can_split,
+        }
+    }
 }
 
 /// A node whose best split is to be found.
@@ -28,44 +41,42 @@ pub(super) struct Child {
     pub(super) depth: usize,
     pub(super) key: RandomKey,
     pub(super) path: Vec<u32>,
+    /// A bound on its rows over all workers.
+    pub(super) most_rows: i64,
     can_split: bool,
     /// Whether it may use each of this worker's columns, unless it may use all of the tree's.
     pub(super) allowed_columns: Option<Vec<bool>>,
 }
 
 /// The root alone, or two siblings with the smaller first.
-type Family = Vec<Child>;
+pub(super) type Family = Vec<Child>;
 
 /// What one group of columns holds for one child.
 pub(super) type Finding = (Option<Candidate>, Part);
 
 impl Grower<'_> {
     /// The root, if it has a split.
-    pub(super) fn open_root(&self, fits: Fits, key: RandomKey) -> Result<Vec<Open>> {
-        let root = self.child(0, fits, 0, key, Vec::new());
+    pub(super) fn open_root(&self, fits: Fits, key: RandomKey, n_rows: i64) -> Result<Vec<Open>> {
+        let root = self.child(0, fits, 0, key, Vec::new(), n_rows);
         let part = |group: &Range<usize>| {
             let (columns, first) = (self.columns.of_tree(), self.all_columns.own.start as u32);
             let position = |end: usize| columns.partition_point(|&idx| idx < first + end as u32);
             let columns = &columns[position(group.start)..position(group.end)];
             Part { live: columns.iter().map(|idx| idx - first).collect(), cells: None }
         };
-        self.examine(vec![vec![root]], vec![self.schedule.column_groups.iter().map(part).collect()])
+        let parts = self.schedule.column_groups.iter().map(part).collect();
+        self.examine(&[], vec![vec![root]], vec![parts])
     }
 
     /// Splits each of `nodes`, and returns those of their children that have a split in turn.
     pub(super) fn expand(&self, nodes: Vec<Open>) -> Result<Vec<Open>> {
         let (mut splits, mut families, mut parents) = (Vec::new(), Vec::new(), Vec::new());
-        for Open { decision, depth, key, path, parts } in nodes {
+        for Open { decision, depth, key, path, most_rows, parts } in nodes {
             let Decision { split, children, .. } = decision;
             let path = self.columns.path_below(&path, split.column_idx);
             let child = |(side, fits): (usize, Fits)| {
-                self.child(
-                    split.children[side],
-                    fits,
-                    depth + 1,
-                    key.child(side as u64),
-                    path.clone(),
-                )
+                let (node, key) = (split.children[side], key.child(side as u64));
+                self.child(node, fits, depth + 1, key, path.clone(), most_rows)
             };
             let family: Family = children.into_iter().enumerate().map(child).collect();
             if family.iter().any(|child| child.can_split) {
@@ -79,15 +90,7 @@ impl Grower<'_> {
         if families.is_empty() {
             return Ok(Vec::new());
         }
-        self.rows.partition(&splits.iter().collect::<Vec<_>>())?;
-        // Workers must agree on which is smaller, and know only the hessians of each other's rows.
-        let is_solo = self.context.collective().n_workers() == 1;
-        for family in &mut families {
-            family.sort_by_key(|child| {
-                (is_solo.then(|| self.rows.n_rows(child.node)), child.fits[0].sums.h)
-            });
-        }
-        self.examine(families, parents)
+        self.examine(&splits.iter().collect::<Vec<_>>(), families, parents)
     }
 
     pub(super) fn release(&self, parts: Vec<Part>) {
@@ -101,17 +104,35 @@ impl Grower<'_> {
         depth: usize,
         key: RandomKey,
         path: Vec<u32>,
+        most_rows: i64,
     ) -> Child {
         // With several outputs, one that is heavy enough may make up for the others.
         let is_heavy = self.scorers.len() > 1 || self.scorers[0].can_split(&fits[0]);
         let can_split = self.params.depth.allows_split_at(depth) && is_heavy;
         let allowed = can_split.then(|| self.columns.of_node(depth, key, &path)).flatten();
         let allowed_columns = allowed.map(|all| all[self.all_columns.own.clone()].to_vec());
-        Child { node, fits, depth, key, path, can_split, allowed_columns }
+        Child { node, fits, depth, key, path, most_rows, can_split, allowed_columns }
     }
 
-    /// Finds the best split of each child, given each family's parent's histogram.
-    fn examine(&self, families: Vec<Family>, parents: Vec<Vec<Part>>) -> Result<Vec<Open>> {
+    /// Makes the `splits`, one for each family but the root, and finds the best split of each child,
+    /// given each family's parent's histogram.
+    fn examine(
+        &self,
+        splits: &[&BinSplit],
+        mut families: Vec<Family>,
+        parents: Vec<Vec<Part>>,
+    ) -> Result<Vec<Open>> {
+        // Workers must agree on which is smaller, and know only the hessians of each other's rows.
+        families.iter_mut().for_each(|family| family.sort_by_key(|child| child.fits[0].sums.h));
+        if !self.context.is_solo() {
+            return self.examine_summed(splits, families, parents);
+        }
+        if !splits.is_empty() {
+            self.rows.partition(splits)?;
+        }
+        for family in &mut families {
+            family.sort_by_key(|child| self.rows.n_rows(child.node));
+        }
         let groups = &self.schedule.column_groups;
         let parents = transposed(parents, groups.len());
         let examine =
@@ -132,15 +153,11 @@ impl Grower<'_> {
         families: &[Family],
         parents: Vec<Part>,
     ) -> Result<Vec<Finding>> {
-        let n_cells = self.scorers.len() * self.bins.cells(group.clone()).len();
+        let n_cells = self.n_cells(&group);
         let mut built: Vec<Vec<Option<Vec<Sums>>>> = Vec::new();
         for (family, parent) in families.iter().zip(&parents) {
-            let is_built = |(idx, child): (usize, &Child)| match parent.cells {
-                _ if parent.live.is_empty() => false,
-                Some(_) => idx == 0,
-                None => child.can_split,
-            };
-            let buffer = |child| is_built(child).then(|| self.pool.take(n_cells));
+            let buffer =
+                |(idx, child)| parent.must_build(idx, child).then(|| self.pool.take(n_cells));
             built.push(family.iter().enumerate().map(buffer).collect());
         }
         let buffers = families.iter().flatten().zip(built.iter_mut().flatten());
@@ -149,7 +166,6 @@ impl Grower<'_> {
             .collect();
         if !requests.is_empty() {
             self.rows.histograms(group.clone(), &mut requests)?;
-            self.sum_over_workers(&mut requests)?;
         }
         let findings: Vec<Vec<Finding>> = (families, parents, built)
             .into_par_iter()
@@ -158,20 +174,7 @@ impl Grower<'_> {
         Ok(findings.into_iter().flatten().collect())
     }
 
-    /// One exchange for the whole batch.
-    fn sum_over_workers(&self, histograms: &mut [(usize, &mut [Sums])]) -> Result<()> {
-        let collective = self.context.collective();
-        if collective.n_workers() > 1 {
-            let mut all: Vec<Sums> =
-                histograms.iter().flat_map(|(_, cells)| cells.iter().copied()).collect();
-            collective.allreduce(bytemuck::cast_slice_mut(&mut all), Reduce::Sum)?;
-            let cells = histograms.iter_mut().flat_map(|(_, cells)| cells.iter_mut());
-            cells.zip(all).for_each(|(cell, total)| *cell = total);
-        }
-        Ok(())
-    }
-
-    fn search_family(
+    pub(super) fn search_family(
         &self,
         group: &Range<usize>,
         family: &Family,
@@ -216,6 +219,11 @@ impl Grower<'_> {
         );
     }
 
+    /// The size of one group's part of a histogram.
+    pub(super) fn n_cells(&self, group: &Range<usize>) -> usize {
+        self.scorers.len() * self.bins.cells(group.clone()).len()
+    }
+
     /// Where some columns' cells for one output lie in their group's part of a histogram.
     #[inline(always)]
     pub(super) fn cells_in(
@@ -231,7 +239,7 @@ impl Grower<'_> {
 }
 
 /// The columns of a table given as rows.
-fn transposed<T>(rows: Vec<Vec<T>>, n_columns: usize) -> Vec<Vec<T>> {
+pub(super) fn transposed<T>(rows: Vec<Vec<T>>, n_columns: usize) -> Vec<Vec<T>> {
     let mut columns: Vec<Vec<T>> = (0..n_columns).map(|_| Vec::with_capacity(rows.len())).collect();
     for row in rows {
         columns.iter_mut().zip(row).for_each(|(column, item)| column.push(item));

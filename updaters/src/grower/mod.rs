@@ -6,15 +6,17 @@
 //! numbers and decides which of them fit under `max_leaves`.
 //!
 //! Workers expand the same nodes together, a level at a time. Those that share rows sum their
-//! histograms. Those that share columns each search their own, and exchange their best splits
-//! (`decide`) and then where the rows go (`shared_rows`).
+//! histograms (`summed`). Those that share columns each search their own, and exchange their best
+//! splits (`decide`) and then where the rows go (`shared_rows`).
 
 mod assemble;
 mod decide;
 mod expand;
+mod packing;
 mod pool;
 mod search;
 mod shared_rows;
+mod summed;
 #[cfg(test)]
 mod tests;
 
@@ -88,6 +90,8 @@ struct Open {
     key: RandomKey,
     /// The features on that path, where interactions are constrained.
     path: Vec<u32>,
+    /// A bound on its rows over all workers.
+    most_rows: i64,
     /// Its histogram, a part for each group of columns.
     parts: Vec<Part>,
 }
@@ -97,7 +101,10 @@ struct Grower<'a> {
     bins: &'a BinMatrix,
     rows: &'a dyn NodeRows,
     schedule: Schedule,
-    /// One for each of the tree's outputs.
+    /// Whether other workers expand the same batches, which must then come one after another.
+    is_in_step: bool,
+    /// These two have an item for each of the tree's outputs.
+    gradients: &'a [FixedGradients<'a>],
     scorers: Vec<Scorer<'a>>,
     all_columns: &'a AllColumns,
     columns: ColumnChoice<'a>,
@@ -120,10 +127,7 @@ pub(crate) fn grow(
     margins: Option<&mut [f32]>,
 ) -> Result<Tree> {
     let context = job.round.context;
-    let schedule = match context.everyone().collective().n_workers() {
-        1 => backend.schedule(),
-        _ => Schedule::by_level(bins.columns().len()),
-    };
+    let (schedule, is_in_step) = (backend.schedule(), !context.everyone().is_solo());
     params.constraints.check(job.round.data.n_features())?;
     let all_columns = AllColumns::new(bins, context)?;
     let mut rows = backend.start_tree(gradients)?;
@@ -144,6 +148,8 @@ pub(crate) fn grow(
         bins,
         rows: &*rows,
         schedule,
+        is_in_step,
+        gradients,
         scorers: gradients.iter().map(scorer).collect(),
         all_columns: &all_columns,
         columns: ColumnChoice::new(&params.sampling, &params.constraints, features, job),
@@ -155,7 +161,7 @@ pub(crate) fn grow(
     };
     let root_sums = grower.scorers.iter().zip(bytemuck::cast_slice(&totals));
     let root: Fits = root_sums.map(|(scorer, &sums)| scorer.fit(sums)).collect();
-    let mut open = grower.open_root(root.clone(), job.key.named("nodes"))?;
+    let mut open = grower.open_root(root.clone(), job.key.named("nodes"), n_rows)?;
     if params.max_leaves == 0 {
         grower.expand_all(std::mem::take(&mut open))?;
     }
@@ -170,7 +176,7 @@ pub(crate) fn grow(
 impl Grower<'_> {
     /// Expands `nodes` and everything below them.
     fn expand_all(&self, mut nodes: Vec<Open>) -> Result<()> {
-        if self.schedule.concurrent {
+        if self.expands_concurrently() {
             let failure = Mutex::new(None);
             rayon::scope(|scope| self.descend(nodes, scope, &failure));
             return lock(&failure).take().map_or(Ok(()), Err);
@@ -206,7 +212,11 @@ impl Grower<'_> {
     }
 
     fn batch_nodes(&self) -> usize {
-        self.schedule.batch_nodes.max(1)
+        if self.is_in_step { usize::MAX } else { self.schedule.batch_nodes.max(1) }
+    }
+
+    fn expands_concurrently(&self) -> bool {
+        self.schedule.concurrent && !self.is_in_step
     }
 }
 

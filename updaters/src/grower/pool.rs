@@ -9,11 +9,14 @@ use super::lock;
 /// A stack of spare buffers for each thread, so that each gets back the one that it touched last.
 pub(crate) struct CellPool {
     stacks: Vec<Mutex<Vec<Vec<Sums>>>>,
+    /// For exchanges with other workers.
+    message: Mutex<Vec<i64>>,
 }
 
 impl CellPool {
     pub(crate) fn new() -> Self {
-        Self { stacks: (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect() }
+        let stacks = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { stacks, message: Mutex::default() }
     }
 
     /// A buffer of at least `n_cells`, holding anything.
@@ -27,6 +30,16 @@ impl CellPool {
 
     pub(super) fn put(&self, cells: Option<Vec<Sums>>) {
         lock(&self.stacks[self.own_idx()]).extend(cells);
+    }
+
+    /// A buffer of at least `n_words`, holding anything.
+    pub(super) fn take_message(&self, n_words: usize) -> Vec<i64> {
+        let spare = Some(std::mem::take(&mut *lock(&self.message)));
+        spare.filter(|words| words.len() >= n_words).unwrap_or_else(|| vec![0; n_words])
+    }
+
+    pub(super) fn put_message(&self, words: Vec<i64>) {
+        *lock(&self.message) = words;
     }
 
     fn own_idx(&self) -> usize {

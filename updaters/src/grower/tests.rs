@@ -35,6 +35,7 @@ fn grow_on(
     rows: Range<usize>,
     settings: &[(&str, &str)],
     batch_nodes: Option<usize>,
+    precision: Precision,
     context: &Context,
 ) -> (Tree, Vec<f32>) {
     let key = RandomKey::new(9);
@@ -67,8 +68,7 @@ fn grow_on(
     let mut buffer = Vec::new();
     let weights =
         reader.read::<crate::sampling::RowSampling>().unwrap().weights(&job, &mut buffer).unwrap();
-    let gradients =
-        FixedGradients::new(pairs.plane(0), weights, Precision::Wide, 1.0, context).unwrap();
+    let gradients = FixedGradients::new(pairs.plane(0), weights, precision, 1.0, context).unwrap();
     let mut margins = vec![0.0; rows.len()];
     let tree = grow(
         &params,
@@ -98,7 +98,7 @@ fn batches_threads_and_cache_size_do_not_change_the_tree() {
     for settings in SHAPES {
         let grow = |n_threads, settings: &[_], batch_nodes| {
             threads::install(n_threads, || {
-                Ok(grow_on(0..N_ROWS, settings, batch_nodes, &Context::default()))
+                Ok(grow_on(0..N_ROWS, settings, batch_nodes, Precision::Wide, &Context::default()))
             })
             .unwrap()
         };
@@ -113,13 +113,19 @@ fn batches_threads_and_cache_size_do_not_change_the_tree() {
 
 #[test]
 fn workers_with_uneven_shares_grow_the_tree_of_one() {
-    for settings in SHAPES {
-        let (expected, _) = grow_on(0..N_ROWS, settings, None, &Context::default());
+    for (settings, precision) in
+        SHAPES.into_iter().zip([Precision::Narrow, Precision::Wide].repeat(2))
+    {
+        let (expected, _) = grow_on(0..N_ROWS, settings, None, precision, &Context::default());
         let trees = on_threads(3, |worker| {
             let rank = worker.rank();
             let rows = [0..500, 500..4700, 4700..N_ROWS][rank].clone();
             let context = Context::join(worker, rows.len(), Warnings::silent())?;
-            threads::install_apart(rank + 1, || Ok(grow_on(rows, settings, None, &context).0))
+            // One has a device's schedule, and so groups the columns in another way.
+            let batch_nodes = (rank == 1).then_some(3);
+            threads::install_apart(rank + 1, || {
+                Ok(grow_on(rows, settings, batch_nodes, precision, &context).0)
+            })
         });
         assert!(trees.into_iter().all(|tree| tree.unwrap() == expected));
     }
