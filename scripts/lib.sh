@@ -43,6 +43,11 @@ has_python() {
     "${PYTHON:-python3}" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))'
 }
 
+# Whether the `mpi` feature can be built and run. Its bindings are generated with libclang.
+has_mpi() {
+    command -v mpirun && command -v mpicc && ldconfig -p | grep libclang
+}
+
 # has_adapter HEDGEROW: whether that command finds a GPU, or a driver that stands in for one.
 has_adapter() {
     [[ $("$1" devices) == *wgpu:0* ]]

@@ -39,6 +39,7 @@ def read_table(
     sheet: str | int | None = None,
     absent_as_zero: bool = False,
     memory_limit: int | str | None = None,
+    page_folder: Path | None = None,
     nthread: int | None = None,
 ) -> DMatrix:
     """Reads CSV, Parquet, Arrow, Excel or LIBSVM files, or folders of them, as one table.
@@ -73,6 +74,7 @@ def read_table(
         sheet: The sheet of a workbook.
         absent_as_zero: Whether what a LIBSVM line leaves out is zero, and not missing.
         memory_limit: Bytes, or such as "500MB". The table is then streamed into pages on disk.
+        page_folder: Where those go. By default, the system's temporary folder.
         nthread: The most threads to read with. By default, one for every core.
     """
     options = {
@@ -97,6 +99,7 @@ def read_table(
         "sheet": sheet,
         "absent_as_zero": absent_as_zero,
         "memory_limit": memory_limit,
+        "page_folder": page_folder,
     }
     pairs = [(name, str(item)) for name, value in options.items() for item in _items(value)]
     if labelled is None:

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hedgerow::formats::{Purpose, TableReader};
-use hedgerow::{Error, Result, Schema};
+use hedgerow::{ByteSize, Error, Result, Schema};
 use pyo3::prelude::*;
 
 use crate::dataset::Dataset;
@@ -70,6 +70,8 @@ fn set(reader: TableReader, name: &str, text: &str) -> Result<TableReader> {
         "header" => reader.header(parse_word(name, text)?),
         "absent_as_zero" => reader.absent_as_zero(parse_word(name, text)?),
         "skip_rows" => reader.skip_rows(parse_word(name, text)?),
+        "memory_limit" => reader.memory_limit(parse_word::<ByteSize>(name, text)?.0),
+        "page_folder" => reader.page_folder(text),
         "delimiter" => reader.delimiter(text.parse().map_err(|_| refusal("one character"))?),
         "decimal" => reader.decimal_mark(text.parse()?),
         "date_order" => reader.date_order(text.parse()?),

@@ -142,9 +142,7 @@ impl Job {
     pub(crate) fn save(&self, model: &Model, what: &str) -> Outcome {
         match &self.options.model {
             Some(path) => {
-                model.save(path)?;
-                let loss = model.export_warning().filter(|_| Model::is_foreign_path(path));
-                loss.into_iter().for_each(|loss| self.warnings.warn(loss));
+                model.save_with(path, &self.warnings)?;
                 self.progress.note(format!("saved {what} to {}", path.display()));
             }
             None => self.progress.note(format!("{what} is not saved; -o FILE would save it")),

@@ -45,7 +45,7 @@ fn a_format_that_will_not_hold_the_model_is_refused_before_training() {
 #[test]
 fn an_export_remembers_how_columns_were_read_and_says_what_it_loses() {
     let scratch = Scratch::new();
-    let row = |day| format!("{day:02}/02/2024;{day},5;{}\n", ["dead", "alive"][day % 2]);
+    let row = |day: usize| format!("{day:02}/02/2024;{day},5;{}\n", ["dead", "alive"][day % 2]);
     scratch.write("t.csv", format!("seen;days;state\n{}", (1..28).map(row).collect::<String>()));
     let labels = "--time days --event state --event-value dead";
     scratch.succeed(&format!("train t.csv {labels} -o m --rounds 3 objective=survival:cox"));

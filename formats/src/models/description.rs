@@ -28,6 +28,6 @@ pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
 }
 
 /// A part that only hedgerow's table reader has a use for, as a string of JSON.
-fn as_text(part: &impl serde::Serialize) -> Option<Value<'static>> {
+fn as_text<'a>(part: &impl serde::Serialize) -> Option<Value<'a>> {
     serde_json::to_string(part).ok().map(Value::text)
 }

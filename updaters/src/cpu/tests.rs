@@ -1,8 +1,9 @@
 //! The backend against plain loops over the raw values.
 
 use hedgerow_core::Dataset;
+use hedgerow_core::bins::Layout;
 use hedgerow_core::data::{Categories, SparseMatrix};
-use hedgerow_core::gradients::{GradientPair, Precision};
+use hedgerow_core::gradients::{GradientPair, Precision, Sums};
 use hedgerow_core::ndarray::Array2;
 use hedgerow_core::plugin::{BinRule, BinSplit, Route};
 use hedgerow_core::random::RandomKey;

@@ -65,7 +65,7 @@ fn grow_on(
     let params: GrowerParams = reader.read().unwrap();
     let round = Round::new(&data, &pairs, None, key, context);
     let job = TreeJob::new(&round, 0, 0);
-    let mut buffer = Vec::new();
+    let mut buffer = Default::default();
     let weights =
         reader.read::<crate::sampling::RowSampling>().unwrap().weights(&job, &mut buffer).unwrap();
     let gradients = FixedGradients::new(pairs.plane(0), weights, precision, 1.0, context).unwrap();
