@@ -129,15 +129,17 @@ fn with_odd_worker(
     timeout: Duration,
     act: impl Fn(&mut Vec<Peer>) + Sync,
 ) -> impl Iterator<Item = Result<i64>> {
-    let done = Barrier::new(3);
+    let (joined, done) = (Barrier::new(3), Barrier::new(3));
     let results = each(bind(3), |listener, options| {
+        let peers = join::join(&listener.socket, &options, LONG);
+        // One that goes while the others are still joining is waited for, since it may come again.
+        joined.wait();
+        let mut peers = peers.unwrap();
         if options.rank == 1 {
-            let mut peers = join::join(&listener.socket, &options, LONG).unwrap();
             act(&mut peers);
             done.wait();
             return None;
         }
-        let peers = join::join(&listener.socket, &options, LONG).unwrap();
         let cluster = TcpCluster::start(options.rank, peers, timeout, timeout).unwrap();
         let result = count(&cluster);
         done.wait();
