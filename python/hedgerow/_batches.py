@@ -69,7 +69,11 @@ class ExtMemQuantileDMatrix(DMatrix):
         prefix = getattr(data, "cache_prefix", None)
         folder = None if prefix is None else os.path.dirname(prefix) or os.curdir
         pager = _native.Pager(str(memory_limit), folder, as_threads(nthread))
-        shared = {"missing": missing, "nthread": nthread, "enable_categorical": enable_categorical}
+        shared: dict[str, Any] = {
+            "missing": missing,
+            "nthread": nthread,
+            "enable_categorical": enable_categorical,
+        }
 
         def input_data(**batch: Any) -> None:
             pager.push(DMatrix(**(shared | batch))._dataset)

@@ -31,6 +31,7 @@ def local_cluster(n_workers, processes=True):
         n_workers=n_workers,
         threads_per_worker=1,
         processes=processes,
+        protocol="tcp",
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
@@ -61,7 +62,7 @@ def dealt(client, frame, n_workers):
         client.submit(pd.DataFrame, frame[a:b], workers=[workers[idx % n_workers]], pure=False)
         for idx, (a, b) in enumerate(pairwise(ENDS))
     ]
-    return client.persist(dd.from_delayed(parts, meta=frame[:0]))
+    return client.persist(dd.from_delayed(parts, meta=frame[:0]), workers=workers)
 
 
 def raw(booster):
@@ -77,8 +78,11 @@ def test_any_number_of_workers_give_the_bytes_and_scores_of_one_process(client, 
     evals = [(whole, "train"), (valid, "valid")]
     expected = hedgerow.train(params, whole, 40, evals, evals_result=(history := {}), **options)
 
-    frames = [dealt(client, one, n_workers) for one in (table, other)]
-    dtrain, dvalid = (hd.DaskDMatrix(client, one.drop(columns="y"), one["y"]) for one in frames)
+    def matrix(frame):
+        parts = (frame.drop(columns="y"), frame[["y"]])
+        return hd.DaskDMatrix(client, *(dealt(client, part, n_workers) for part in parts))
+
+    dtrain, dvalid = matrix(table), matrix(other)
     features = [part["data"] for part in dtrain._parts]
     places = client.who_has(features)
     assert len({holders[0] for holders in places.values()}) == n_workers

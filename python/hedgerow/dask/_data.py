@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import dask
-from distributed import Client, futures_of, get_client, wait
+from distributed import Client, futures_of, get_client
 
 from .._native import XGBoostError
 from .._params import Pairs, as_pairs
@@ -126,8 +126,7 @@ def align(by_row: dict[str, Any]) -> dict[str, Any]:
 
 def raise_any_failure(parts: Sequence[Part]) -> None:
     """Waits until every part has been computed, and raises what any of that raised."""
-    futures = [future for part in parts for future in part.values()]
-    wait(futures)
-    for future in futures:
-        if future.status == "error":
+    # Not `distributed.wait`, which works only with the default client.
+    for future in (future for part in parts for future in part.values()):
+        if future.status != "finished" and future.exception() is not None:
             future.result()

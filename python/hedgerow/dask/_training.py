@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from distributed import Client, Future, KilledWorker, MultiLock, get_client, wait
+from distributed import Client, Future, KilledWorker, MultiLock, get_client
 
 from .. import _native
 from .._booster import Booster, ModelSource
@@ -161,7 +161,7 @@ def _await(client: Client, futures: list[Future], workers: list[str]) -> None:
         if not future.done() and worker not in lost
     ]:
         with suppress(TimeoutError):
-            wait(pending, timeout=POLL_SECONDS)
+            pending[0].exception(timeout=POLL_SECONDS)
         errors = [future.exception() for future in futures if future.status == "error"]
         silent = [error.args[1] for error in errors if isinstance(error, WorkerLost)]
         present = client.nthreads()
