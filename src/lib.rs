@@ -61,9 +61,9 @@ pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
 pub use hedgerow_core::survival;
 pub use hedgerow_core::train::{
-    Best, Callback, Checkpoints, CrossValidated, EarlyStopping, Flow, Fold, Folds, History, Series,
-    Spread, Trained, UnknownParams, check_param_names, general_params, param_spellings,
-    splits_columns,
+    Best, Callback, Checkpoints, CrossValidated, EarlyStopping, Flow, Fold, FoldRows, Folds,
+    History, Series, Spread, Stepper, Trained, UnknownParams, check_param_names, check_params,
+    general_params, param_spellings, splits_columns,
 };
 pub use hedgerow_core::{
     BatchPredictor, Collective, Dataset, Error, Importance, Model, Output, Params, PredictOptions,

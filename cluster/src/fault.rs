@@ -14,9 +14,18 @@ const MAX_REASON_BYTES: usize = 2000;
 /// Such a job is worth starting again without that worker. One that a worker ended with an error of
 /// its own is not, and gives `None`.
 pub fn lost_worker(error: &Error) -> Option<usize> {
+    fault_in(error)?.lost_worker()
+}
+
+/// The worker whose loss or failure caused `error`, if that is what did.
+pub fn faulty_worker(error: &Error) -> Option<usize> {
+    fault_in(error).map(|fault| fault.rank)
+}
+
+fn fault_in(error: &Error) -> Option<&Fault> {
     match error {
-        Error::File { cause, .. } => lost_worker(cause),
-        Error::Other(cause) => cause.downcast_ref::<Fault>()?.lost_worker(),
+        Error::File { cause, .. } => fault_in(cause),
+        Error::Other(cause) => cause.downcast_ref(),
         _ => None,
     }
 }

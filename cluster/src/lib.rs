@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use hedgerow_core::Collective;
 
-pub use fault::lost_worker;
+pub use fault::{faulty_worker, lost_worker};
 
 /// How long a worker may be silent, unless a job sets its own limit.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);

@@ -127,6 +127,10 @@ impl Heading {
         Self { has_header: false, ..Self::named(names.collect()) }
     }
 
+    pub(crate) fn names(&self) -> &[String] {
+        &self.names
+    }
+
     pub(crate) fn n_columns(&self) -> usize {
         self.names.len()
     }
@@ -206,7 +210,7 @@ impl Heading {
         true
     }
 
-    fn column<'a>(&self, position: usize, role: Role, kind: Kind) -> Column<'a> {
+    pub(crate) fn column<'a>(&self, position: usize, role: Role, kind: Kind) -> Column<'a> {
         Column { position, name: self.names[position].clone(), role, kind, known: Cow::default() }
     }
 

@@ -28,6 +28,11 @@ pub(crate) trait Source: Send + Sync {
     /// What messages count the file in: "line" or "row".
     fn unit(&self) -> &'static str;
 
+    /// The columns in which pandas has kept a frame's index.
+    fn index_columns(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Every row, in order, with a piece for each of `columns`.
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>>;
 

@@ -35,6 +35,7 @@
 //! A new format with named columns implements `dense::Source` and `batches::Feed`, and is added to
 //! `detect` and `open`.
 
+pub mod bare;
 pub mod dump;
 
 #[cfg_attr(not(feature = "arrow"), path = "absent/arrow.rs")]

@@ -85,8 +85,16 @@ impl<'a> Request<'a> {
         tables.iter().try_for_each(|(part, its)| opening.add_table(part, its.heading(), self))?;
         match opening.agree(self)? {
             Some(columns) => dense::read(tables, Plan::new(columns, self)),
-            None => libsvm::read(sparse, self),
+            None => libsvm::read(sparse, &parts.iter().collect::<Vec<_>>(), self),
         }
+    }
+
+    pub(crate) fn read_text(self, name: &str, text: Vec<u8>) -> Result<Dataset<'static>> {
+        let (part, mut opening) = (Part::new(name.into()), Opening::default());
+        let source = csv::open(text, self).map_err(|error| error.in_file(name))?;
+        opening.add_table(&part, source.heading(), self)?;
+        let columns = opening.agree(self)?.unwrap_or_default();
+        dense::read(vec![(&part, source)], Plan::new(columns, self))
     }
 
     /// Opens a file to be read whole.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Schema};
-use hedgerow_core::{Collective, Dataset, Result, Warnings};
+use hedgerow_core::{Collective, Dataset, Result, Warnings, threads};
 
 use crate::batches::Batches;
 use crate::columns::Role;
@@ -213,7 +213,11 @@ impl TableReader {
 
     /// Reads labelled rows to train a new model on. Each column's type follows from its values.
     pub fn read(&self, paths: &[impl AsRef<Path>]) -> Result<Dataset<'static>> {
-        Request { options: self, schema: None, purpose: None }.read(paths)
+        self.for_training().read(paths)
+    }
+
+    pub(crate) fn for_training(&self) -> Request<'_> {
+        Request { options: self, schema: None, purpose: None }
     }
 
     /// Reads rows for a model that has this `schema`. Columns are read as they were in training,
@@ -225,6 +229,18 @@ impl TableReader {
         paths: &[impl AsRef<Path>],
     ) -> Result<Dataset<'static>> {
         Request { options: self, schema: Some(schema), purpose: Some(purpose) }.read(paths)
+    }
+
+    /// Reads CSV in UTF-8 for prediction, as [`read_for`](Self::read_for) would a file called `name`.
+    pub fn read_csv_for(
+        &self,
+        schema: &Schema,
+        name: &str,
+        text: Vec<u8>,
+    ) -> Result<Dataset<'static>> {
+        let request =
+            Request { options: self, schema: Some(schema), purpose: Some(Purpose::Prediction) };
+        threads::install(self.n_threads, || request.read_text(name, text))
     }
 
     /// Reads one file for prediction, as [`read_for`](Self::read_for) does, but in batches of at

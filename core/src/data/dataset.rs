@@ -71,6 +71,14 @@ impl<'a> Dataset<'a> {
         Ok(self)
     }
 
+    /// The same data with no names for its columns, so that it is matched by position.
+    #[must_use]
+    pub fn without_names(mut self) -> Self {
+        let schema = Arc::make_mut(&mut self.schema);
+        (schema.names, schema.label_name) = (None, None);
+        self
+    }
+
     /// Makes one feature categorical. Its values are then codes: whole numbers from 0.
     pub fn with_categories(mut self, feature_idx: usize, categories: Categories) -> Result<Self> {
         if self.prebinned_max_bin().is_some() {

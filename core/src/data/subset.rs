@@ -37,6 +37,33 @@ impl Dataset<'_> {
         self.parts(|unit| draw(unit) < cut)
     }
 
+    /// A copy of the share at `idx` of `n_shares` that are nearly equal and follow one another.
+    /// Query groups stay whole. So workers that each have the whole table can each keep their own.
+    pub fn share(&self, idx: usize, n_shares: usize) -> Result<Dataset<'static>> {
+        if idx >= n_shares {
+            return Err(Error::data(format!("there is no share {idx} of {n_shares}")));
+        }
+        let start = |idx: usize| (self.n_units() as u128 * idx as u128 / n_shares as u128) as usize;
+        let own = start(idx)..start(idx + 1);
+        self.select_units(|unit| own.contains(&unit))
+    }
+
+    /// A copy of these rows, with no groups. They may come in any order, and more than once, unless
+    /// the data is paged.
+    pub fn select(&self, rows: &[usize]) -> Result<Dataset<'static>> {
+        let problem = match rows.iter().find(|&&row| row >= self.n_rows()) {
+            Some(row) => format!("there is no row {row} among {}", self.n_rows()),
+            None if self.is_paged() && !rows.is_sorted() => {
+                "paged rows must be chosen in order".into()
+            }
+            None if !self.context.everyone().is_solo() => {
+                "choose rows before joining the data".into()
+            }
+            None => return self.select_rows(rows.to_vec().into()),
+        };
+        Err(Error::data(problem))
+    }
+
     /// The context of the groups, or of the rows if there are no groups.
     pub(crate) fn context_of_units(&self) -> Result<Context> {
         match &self.targets.group_starts {
@@ -151,7 +178,7 @@ fn pick<T: Copy>(values: &[T], rows: &[usize], out: &mut [T]) {
     out.iter_mut().zip(rows).for_each(|(to, &row)| *to = values[row]);
 }
 
-/// `rows` ascend.
+/// Paged `rows` ascend.
 fn rows_of_store(store: &Store<'_>, rows: &[usize]) -> Result<Store<'static>> {
     match store {
         Store::Dense(values) => Ok(Store::Dense(values.select(Axis(0), rows).into())),

@@ -46,6 +46,16 @@ impl Output {
     }
 }
 
+impl Head {
+    pub(crate) fn predict_from_margins(
+        &self,
+        margins: &Planes<f32>,
+        output: Output,
+    ) -> Result<Array2<f32>> {
+        Finish::of_objective(self, output)?.all_rows(margins)
+    }
+}
+
 impl<'a> Finish<'a> {
     pub(super) fn new(
         model: &'a Model,
@@ -56,16 +66,25 @@ impl<'a> Finish<'a> {
         if matches!(output, Output::Interval | Output::Survival | Output::MedianTime) {
             model.check_fit_holds_for(rounds)?;
         }
-        let step = match (output, objective.task()) {
-            (Output::Interval, _) => return Self::intervals(&model.head),
-            (Output::Survival, _) if options.times.is_empty() => {
+        let step = match output {
+            Output::Interval => return Self::intervals(&model.head),
+            Output::Survival if options.times.is_empty() => {
                 return Err(Error::param("times", "give at least one to read survival curves at"));
             }
-            (Output::Survival, _) => {
+            Output::Survival => {
                 options.check_times()?;
                 Step::Survival(model.survival_curves()?, Arc::clone(&options.times))
             }
-            (Output::MedianTime, _) => Step::MedianTime(model.survival_curves()?),
+            Output::MedianTime => Step::MedianTime(model.survival_curves()?),
+            _ => return Self::of_objective(&model.head, output),
+        };
+        Ok(Self { objective, step, n_outputs })
+    }
+
+    /// For the outputs that need nothing of a finished model.
+    fn of_objective(head: &'a Head, output: Output) -> Result<Self> {
+        let (objective, n_outputs) = (&*head.objective, head.intercept.len());
+        let step = match (output, objective.task()) {
             (Output::Margin, _) => Step::Nothing,
             (Output::Value, _) if !objective.predicts_class() => Step::Link,
             (Output::Value | Output::Class, Task::Binary) => Step::YesOrNo,

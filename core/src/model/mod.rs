@@ -95,6 +95,12 @@ impl Model {
         &mut self.head.attributes
     }
 
+    /// Gives the features these names, or none.
+    pub fn rename_features(&mut self, names: Option<Vec<String>>) -> Result<()> {
+        let schema = self.head.schema.clone().with_feature_names(names);
+        schema.check().map(|()| self.head.schema = schema)
+    }
+
     /// A model of every `step`th of these rounds, with the same intercept. What early stopping noted
     /// is left out, and so are a baseline hazard and intervals unless every round is kept.
     pub fn slice(&self, rounds: Range<usize>, step: usize) -> Result<Self> {

@@ -125,6 +125,21 @@ impl Model {
         BatchPredictor { model: self, options, strays: Strays::default() }
     }
 
+    /// About the most values that `output` has for a row, and at least 1, for sizing batches.
+    /// Survival curves have one for each time instead.
+    pub fn most_values(&self, output: Output) -> usize {
+        let (side, n_outputs) = (self.schema().n_features() + 1, self.n_outputs());
+        match output {
+            Output::Leaf => self.booster.trees().len().max(1),
+            Output::Contributions | Output::ApproximateContributions => {
+                n_outputs.saturating_mul(side)
+            }
+            Output::Interactions => n_outputs.saturating_mul(side).saturating_mul(side),
+            Output::Interval => 3 * n_outputs,
+            _ => n_outputs,
+        }
+    }
+
     /// The rounds to predict with, all of which exist.
     pub(super) fn rounds_of(&self, options: &PredictOptions) -> Result<Range<usize>> {
         let n_rounds = self.n_rounds();

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use super::general::General;
 use super::job::defined_mean;
 use super::session::Session;
-use super::{Best, FoldPlan, Folds, History, Plan, Trained, Training};
+use super::{Best, FoldPlan, FoldRows, Folds, History, Plan, Trained, Training};
 use crate::model::Head;
 use crate::{Context, Dataset, Error, Model, Planes, PredictOptions, Result, threads};
 
@@ -138,23 +138,21 @@ fn set_up<'a>(
     }
     let objective = head.objective;
     let general = General::of(&plan.params)?;
-    let deal = || folds.deal(data, objective.task(), general.seed as u64);
-    let (mut sessions, mut held_out) = (Vec::new(), Vec::new());
-    for (repeat, fold_of) in threads::install(general.n_threads(), deal)?.iter().enumerate() {
-        for fold_idx in 0..folds.n_folds {
-            let (rows, [kept, held]) = data.split(|unit| fold_of[unit] == fold_idx)?;
-            let name = match folds.n_repeats {
-                1 => format!("fold {}", fold_idx + 1),
-                _ => format!("fold {} of repeat {}", fold_idx + 1, repeat + 1),
-            };
-            let fold = Some(FoldPlan { name, objective: objective.clone() });
-            let mut plan = Plan { fold, ..plan.clone() };
-            plan.validation.push((CrossValidated::HELD_OUT.to_owned(), held.clone()));
-            sessions.push(Session::new(&plan, &kept)?);
-            held_out.push((rows, held));
-        }
+    let split = || folds.split(data, objective.task(), general.seed as u64);
+    let (mut sessions, mut all_held_out) = (Vec::new(), Vec::new());
+    for (idx, fold) in threads::install(general.n_threads(), split)?.enumerate() {
+        let FoldRows { kept, held_out, rows } = fold?;
+        let name = match folds.n_repeats {
+            1 => format!("fold {}", idx + 1),
+            _ => format!("fold {} of repeat {}", idx % folds.n_folds + 1, idx / folds.n_folds + 1),
+        };
+        let fold = Some(FoldPlan { name, objective: objective.clone() });
+        let mut plan = Plan { fold, ..plan.clone() };
+        plan.validation.push((CrossValidated::HELD_OUT.to_owned(), held_out.clone()));
+        sessions.push(Session::new(&plan, &kept)?);
+        all_held_out.push((rows, held_out));
     }
-    Ok((sessions, held_out))
+    Ok((sessions, all_held_out))
 }
 
 fn out_of_fold_margins(folds: &[Fold], n_rows: usize, n_repeats: usize) -> Result<Planes<f32>> {

@@ -20,12 +20,13 @@ pub(super) struct Driver<'a> {
     pub(super) callbacks: Vec<Box<dyn Callback + 'a>>,
     /// The rounds between snapshots, and their taker.
     pub(super) snapshots: Option<(usize, TakeSnapshot<'a>)>,
+    pub(super) progress: Option<TakeSnapshot<'a>>,
 }
 
 impl<'a> Driver<'a> {
     pub(super) fn new(n_rounds: usize) -> Self {
-        let (early_stopping, checkpoints, callbacks, snapshots) = Default::default();
-        Self { n_rounds, early_stopping, checkpoints, callbacks, snapshots }
+        let (early_stopping, checkpoints, callbacks, snapshots, progress) = Default::default();
+        Self { n_rounds, early_stopping, checkpoints, callbacks, snapshots, progress }
     }
 
     /// Trains the `sessions` in step, to the end.
@@ -69,7 +70,8 @@ impl<'a> Driver<'a> {
         for callback in &mut self.callbacks {
             changes.extend(callback.before_round(job.history())?.iter());
         }
-        let is_watched = self.callbacks.iter().any(|callback| callback.needs_every_round());
+        let is_watched = self.progress.is_some()
+            || self.callbacks.iter().any(|callback| callback.needs_every_round());
         // Workers must come out together, so they cannot go by the clock.
         let period = match is_watched || !job.context().is_solo() {
             true => 1,
@@ -108,6 +110,9 @@ impl<'a> Driver<'a> {
             && job.n_rounds().is_multiple_of(*period)
         {
             job.results()?.iter().try_for_each(|trained| take(&trained.model))?;
+        }
+        if let Some(save) = &mut self.progress {
+            job.progress()?.iter().try_for_each(save)?;
         }
         Ok(flow)
     }

@@ -1,6 +1,7 @@
 //! Stopping when a validation metric no longer improves.
 
 use super::History;
+use super::resume::BEST_MODEL;
 use crate::params::Settings;
 use crate::plugin::Direction;
 use crate::{Error, Model, Result};
@@ -69,6 +70,17 @@ pub struct Best {
     pub score: f64,
 }
 
+impl Best {
+    pub(super) fn noted_in(model: &Model) -> Option<Self> {
+        let (round, score) =
+            (model.attributes().get(BEST_ROUND)?, model.attributes().get(BEST_SCORE)?);
+        Some(Self {
+            round: round.parse().ok()?,
+            score: score.parse().ok().filter(|x: &f64| !x.is_nan())?,
+        })
+    }
+}
+
 /// An [`EarlyStopping`] rule at work.
 pub(super) struct Watch {
     rule: EarlyStopping,
@@ -77,7 +89,8 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub(super) fn new(rule: EarlyStopping, history: &History) -> Result<Self> {
+    /// `best` is that of the rounds before the `history`.
+    pub(super) fn new(rule: EarlyStopping, history: &History, best: Option<Best>) -> Result<Self> {
         let problem = if history.series().is_empty() {
             "it needs a validation set and a metric"
         } else if rule.patience == 0 {
@@ -85,7 +98,10 @@ impl Watch {
         } else if rule.min_delta.is_nan() || rule.min_delta < 0.0 {
             "min_delta must be at least 0"
         } else {
-            return Ok(Self { rule, best: None, is_stale: false });
+            let is_stale = best.is_some_and(|best| {
+                history.rounds().end.saturating_sub(best.round) > rule.patience
+            });
+            return Ok(Self { rule, best, is_stale });
         };
         Err(Error::param("early_stopping_rounds", problem))
     }
@@ -128,11 +144,16 @@ impl Watch {
         self.best.is_some() && !self.rule.keeps_later_rounds
     }
 
+    pub(super) fn note_best(&self, model: &mut Model) {
+        let Some(best) = self.best else { return };
+        model.attributes_mut().insert(BEST_ROUND.to_owned(), best.round.to_string());
+        model.attributes_mut().insert(BEST_SCORE.to_owned(), best.score.to_string());
+    }
+
     /// Notes the best round in `model`, and cuts it there.
     pub(super) fn conclude(&self, model: &mut Model) -> Result<()> {
         let Some(best) = self.best else { return Ok(()) };
-        model.attributes_mut().insert(BEST_ROUND.to_owned(), best.round.to_string());
-        model.attributes_mut().insert(BEST_SCORE.to_owned(), best.score.to_string());
+        self.note_best(model);
         if self.cuts() && model.n_rounds() > best.round + 1 {
             model.booster.keep_rounds(&(0..=best.round).collect::<Vec<_>>())?;
         }
@@ -142,5 +163,7 @@ impl Watch {
 
 /// Drops what an earlier job's early stopping noted, which further rounds make untrue.
 pub(crate) fn forget_best(model: &mut Model) {
-    model.attributes_mut().retain(|name, _| name != BEST_ROUND && name != BEST_SCORE);
+    model
+        .attributes_mut()
+        .retain(|name, _| ![BEST_ROUND, BEST_SCORE, BEST_MODEL].contains(&name.as_str()));
 }

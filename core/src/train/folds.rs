@@ -30,6 +30,18 @@ pub struct Folds {
     pub(super) n_repeats: usize,
 }
 
+/// The rows of one fold.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FoldRows {
+    /// Those to train on.
+    pub kept: Dataset<'static>,
+    /// The others.
+    pub held_out: Dataset<'static>,
+    /// The positions of those in the data, ascending.
+    pub rows: Vec<usize>,
+}
+
 impl Folds {
     /// So many folds, each of which is held out once.
     pub fn new(n_folds: usize) -> Self {
@@ -41,13 +53,24 @@ impl Folds {
         Self { n_repeats, ..self }
     }
 
-    /// For each repeat, the fold that holds out each of this worker's units.
-    pub(super) fn deal(
-        &self,
-        data: &Dataset<'_>,
+    /// Each fold of `data` in turn, repeat by repeat, copied only when it is reached. They are the
+    /// folds that cross-validation makes for a model of this `task`, with this `seed`.
+    pub fn split<'a>(
+        self,
+        data: &'a Dataset<'a>,
         task: Task,
         seed: u64,
-    ) -> Result<Vec<Vec<usize>>> {
+    ) -> Result<impl Iterator<Item = Result<FoldRows>>> {
+        let (dealt, n_folds) = (self.deal(data, task, seed)?, self.n_folds);
+        Ok((0..dealt.len() * n_folds).map(move |idx| {
+            let (rows, [kept, held_out]) =
+                data.split(|unit| dealt[idx / n_folds][unit] == idx % n_folds)?;
+            Ok(FoldRows { kept, held_out, rows })
+        }))
+    }
+
+    /// For each repeat, the fold that holds out each of this worker's units.
+    fn deal(&self, data: &Dataset<'_>, task: Task, seed: u64) -> Result<Vec<Vec<usize>>> {
         let targets = data.targets();
         let (own, noun): (Vec<Range<usize>>, _) = match targets.groups() {
             Some(groups) => (groups.collect(), "groups"),

@@ -61,6 +61,13 @@ impl General {
         ParamReader::new(Respell::apply(params)?.0, Warnings::silent()).read()
     }
 
+    /// Those of the objective and the booster.
+    pub(super) fn plugin_names(&self) -> Result<(&str, &str)> {
+        let unnamed = |param| Error::param(param, "name one, since this build has no default");
+        let objective = self.objective.as_deref().ok_or_else(|| unnamed("objective"))?;
+        Ok((objective, self.booster.as_deref().ok_or_else(|| unnamed("booster"))?))
+    }
+
     pub(super) fn n_threads(&self) -> usize {
         self.nthread.max(0) as usize
     }

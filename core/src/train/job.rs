@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use super::early_stopping::Watch;
 use super::session::Session;
-use super::{EarlyStopping, History, Series, Trained};
+use super::{EarlyStopping, History, Series, Trained, resume};
 use crate::params::Settings;
-use crate::{Context, Params, Result};
+use crate::{Context, Model, Params, Result};
 
 pub(super) struct Job<'a> {
     /// At least one, and all with the same parameters, sets and metrics.
@@ -20,7 +20,8 @@ impl<'a> Job<'a> {
     pub(super) fn new(sessions: Vec<Session<'a>>, rule: Option<EarlyStopping>) -> Result<Self> {
         let (rounds, series) = (sessions[0].rounds(), sessions[0].series().to_vec());
         let history = History { rounds, series, seconds: Vec::new() };
-        let watch = rule.map(|rule| Watch::new(rule, &history)).transpose()?;
+        let best = sessions[0].inherited_best();
+        let watch = rule.map(|rule| Watch::new(rule, &history, best)).transpose()?;
         Ok(Self { sessions, history, watch })
     }
 
@@ -85,6 +86,21 @@ impl<'a> Job<'a> {
         if let Some(watch) = &mut self.watch {
             watch.observe(&self.history);
         }
+    }
+
+    /// Each session's model with all its rounds, and with what early stopping needs to go on.
+    pub(super) fn progress(&self) -> Result<Vec<Model>> {
+        let progress = |session: &Session<'_>| {
+            let mut model = session.model(false)?;
+            let Some(watch) = &self.watch else { return Ok(model) };
+            watch.note_best(&mut model);
+            if let Some(booster) = session.bookmarked()? {
+                let best = Model { head: session.head().clone(), booster };
+                resume::note_best_model(&mut model, &best)?;
+            }
+            Ok(model)
+        };
+        self.sessions.iter().map(progress).collect()
     }
 
     /// What each session would produce if the job ended now.

@@ -15,19 +15,24 @@ mod folds;
 mod general;
 mod history;
 mod job;
+mod rehearsal;
+mod resume;
 mod session;
+mod stepper;
 
 pub use callback::{Callback, Flow};
 pub use checkpoint::Checkpoints;
 pub use cross_validation::{CrossValidated, Fold, Spread};
 pub(crate) use early_stopping::forget_best;
 pub use early_stopping::{Best, EarlyStopping};
-pub use folds::Folds;
+pub use folds::{FoldRows, Folds};
 pub use general::{
     DefaultParams, Respell, UnknownParams, check_param_names, general_params, param_spellings,
     splits_columns,
 };
 pub use history::{History, Series};
+pub use rehearsal::check_params;
+pub use stepper::Stepper;
 
 use crate::plugin::SavedObjective;
 use crate::{Dataset, Model, Params, Result, Warnings};
@@ -52,6 +57,8 @@ struct Plan<'a> {
     training_rows_name: Option<String>,
     validation: Vec<(String, Dataset<'a>)>,
     start: Option<Model>,
+    /// Whether early stopping goes on from what `start` notes.
+    resumes: bool,
     warnings: Warnings,
     unknown_params: UnknownParams,
     fold: Option<FoldPlan>,
@@ -104,6 +111,7 @@ impl<'a> Training<'a> {
             training_rows_name: None,
             validation: Vec::new(),
             start: None,
+            resumes: false,
             warnings: Warnings::default(),
             unknown_params: UnknownParams::Refuse,
             fold: None,
@@ -133,6 +141,23 @@ impl<'a> Training<'a> {
     /// Adds the rounds to `model`, which keeps its objective and intercept.
     pub fn continue_from(mut self, model: Model) -> Self {
         self.plan.start = Some(model);
+        self
+    }
+
+    /// As [`continue_from`](Self::continue_from), for a model that [`save_progress`] was given.
+    /// Early stopping goes on from the best round that it notes. Nothing checks that the data and
+    /// the parameters are the same, as [`checkpoints`](Self::checkpoints) does.
+    ///
+    /// [`save_progress`]: Self::save_progress
+    pub fn resume_from(mut self, model: Model) -> Self {
+        self.plan.resumes = true;
+        self.continue_from(model)
+    }
+
+    /// After each round, gives `save` a model with every round so far, and with early stopping's
+    /// state among its attributes. It is for platforms whose checkpoints must be models.
+    pub fn save_progress(mut self, save: impl FnMut(&Model) -> Result<()> + 'a) -> Self {
+        self.driver.progress = Some(Box::new(save));
         self
     }
 

@@ -3,6 +3,7 @@
 //! Margins are cached for the training and validation rows, so a round scores only its own trees.
 
 mod changes;
+mod round;
 mod saved;
 mod start;
 mod validation;
@@ -12,12 +13,12 @@ use std::ops::Range;
 pub(super) use saved::{Identity, SavedSession};
 
 use super::general::{DefaultParams, General, Respell, Strictness, report_unread};
-use super::{Plan, Series};
+use super::{Best, Plan, Series, resume};
 use crate::data::{AlignedFeatures, Targets};
 use crate::gradients::GradientPair;
-use crate::model::{Head, named_metrics, scores};
+use crate::model::{Head, named_metrics};
 use crate::params::{ParamReader, Settings};
-use crate::plugin::{BoosterTrainer, GradientJob, Metric, Round, RowSet, SavedBooster};
+use crate::plugin::{BoosterTrainer, Metric, RowSet, SavedBooster};
 use crate::random::RandomKey;
 use crate::{Context, Dataset, Model, Params, Planes, Result, Warnings, threads};
 use validation::Validation;
@@ -32,6 +33,8 @@ pub(super) struct Session<'a> {
     validation: Vec<Validation<'a>>,
     metrics: Vec<(String, Box<dyn Metric>)>,
     rounds: Range<usize>,
+    /// Whether the trainer has begun the next round.
+    is_in_round: bool,
     /// Set by set, and within a set metric by metric.
     series: Vec<Series>,
     key: RandomKey,
@@ -48,6 +51,8 @@ pub(super) struct Session<'a> {
     revises: bool,
     /// The booster at the bookmark, if the trainer that made that has since been replaced.
     inherited_bookmark: Option<Box<dyn SavedBooster>>,
+    /// The best round of the job that this one resumes.
+    inherited_best: Option<Best>,
 }
 
 impl<'a> Session<'a> {
@@ -97,7 +102,7 @@ impl<'a> Session<'a> {
         let (mut validation, mut series) = (Vec::new(), Vec::new());
         for (name, set) in sets.into_iter().filter(|_| !metrics.is_empty()) {
             let description = plan.describe_set(name);
-            validation.push(Validation::new(description, set, data, &model, &context)?);
+            validation.push(Validation::new(description, set, data, &model.head, &context)?);
             series.extend(metrics.iter().map(|(metric_name, metric)| Series {
                 set: name.clone(),
                 metric: metric_name.clone(),
@@ -106,6 +111,9 @@ impl<'a> Session<'a> {
             }));
         }
         let first_round = trainer.booster().n_rounds();
+        let resumed = plan.start.as_ref().filter(|_| plan.resumes);
+        let noted = resumed.map(resume::noted_best).transpose()?.flatten();
+        let (inherited_best, inherited_bookmark) = noted.unzip();
         let mut session = Self {
             margins: Planes::zeros(0, 0)?,
             gradients: Planes::zeros_within(data.n_rows(), model.n_outputs(), targets.budget())?,
@@ -117,6 +125,7 @@ impl<'a> Session<'a> {
             validation,
             metrics,
             rounds: first_round..first_round,
+            is_in_round: false,
             series,
             key: RandomKey::new(general.seed as u64),
             n_threads: general.n_threads(),
@@ -125,7 +134,8 @@ impl<'a> Session<'a> {
             settings: params.settings(),
             changed: Params::new(),
             strictness,
-            inherited_bookmark: None,
+            inherited_bookmark: inherited_bookmark.flatten(),
+            inherited_best,
         };
         session.start_margins()?;
         Ok(session)
@@ -134,13 +144,9 @@ impl<'a> Session<'a> {
     /// Computes every set's margins afresh, for a trainer that has yet to see them.
     fn start_margins(&mut self) -> Result<()> {
         for (set_idx, set) in self.validation.iter_mut().enumerate() {
-            if let Some((features, margins)) = &mut set.cache {
-                *margins = self.head.starting_margins(&set.targets)?;
-                let started =
-                    self.trainer.start_margins(RowSet::Validation(set_idx), features, margins);
-                started.map_err(|error| validation::about(&set.description, error))?;
-            }
+            set.start_margins(set_idx, &self.head, &mut *self.trainer)?;
         }
+        self.is_in_round = false;
         self.margins = self.head.starting_margins(&self.targets)?;
         let features = AlignedFeatures::as_is(&self.data);
         self.trainer.start_margins(RowSet::Training, &features, &mut self.margins)
@@ -166,31 +172,8 @@ impl<'a> Session<'a> {
         &self.series
     }
 
-    /// Trains one round and records its metrics.
-    pub(super) fn train_round(&mut self) -> Result<()> {
-        let (key, context) = (self.key.child(self.rounds.end as u64), &self.context);
-        self.trainer.begin_round(&self.data, key, &mut self.margins)?;
-        let job = GradientJob::new(&self.margins, &self.targets, key.named("objective"), context);
-        self.head.objective.gradients(&job, &mut self.gradients)?;
-        let weights = self.targets.weights().filter(|_| !self.head.objective.applies_weights());
-        let round = Round::new(&self.data, &self.gradients, weights, key, context);
-        self.trainer.boost(&round, &mut self.margins)?;
-        self.data.check_reads()?;
-        self.rounds.end += 1;
-
-        let mut values = Vec::new();
-        for (set_idx, set) in self.validation.iter_mut().enumerate() {
-            let Validation { description, targets, cache, context } = set;
-            if let Some((features, margins)) = cache {
-                self.trainer.advance_margins(RowSet::Validation(set_idx), features, margins)?;
-                features.check_reads()?;
-            }
-            let margins = cache.as_ref().map_or(&self.margins, |(_, margins)| margins);
-            let (head, metrics) = (&self.head, &self.metrics);
-            values.extend(scores(head, metrics, margins, targets, description, context)?);
-        }
-        self.series.iter_mut().zip(values).for_each(|(series, x)| series.values.push(x));
-        Ok(())
+    pub(super) fn inherited_best(&self) -> Option<Best> {
+        self.inherited_best
     }
 
     /// Notes that the round just trained is the best so far.
@@ -200,7 +183,7 @@ impl<'a> Session<'a> {
     }
 
     /// The booster as it was at the bookmark, if dropping its later rounds would not give that.
-    fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
+    pub(super) fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
         match &self.inherited_bookmark {
             Some(booster) => Ok(Some(booster.clone())),
             None => self.trainer.bookmarked(),

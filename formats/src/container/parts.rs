@@ -90,7 +90,7 @@ impl Part {
         in_folder(path).map_err(|error| error.in_file(path))
     }
 
-    fn new(name: PathBuf) -> Self {
+    pub(crate) fn new(name: PathBuf) -> Self {
         Self { name, keys: Vec::new(), is_stdin: false, copy: None }
     }
 

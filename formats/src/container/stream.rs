@@ -33,6 +33,11 @@ impl Stream {
         Self::peek(source)?.decompressed()
     }
 
+    /// Bytes that are not compressed.
+    pub(crate) fn of_bytes(bytes: Vec<u8>) -> Self {
+        Self { head: bytes, rest: Box::new(io::empty()), file: None }
+    }
+
     fn peek(mut rest: Reader) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD_LEN as u64).read_to_end(&mut head)?;

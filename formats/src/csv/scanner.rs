@@ -79,7 +79,10 @@ impl<'a> Scanner<'a> {
         const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
         let first_below = |word: u64, limit| word.wrapping_sub(EACH_BYTE * limit) & !word;
         let ends = |at: usize| {
-            let word = text.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u64::from_le_bytes(bytes));
+            let word = text
+                .get(at..)
+                .and_then(<[u8]>::first_chunk)
+                .map_or(0, |&bytes| u64::from_le_bytes(bytes));
             let delimiters = first_below(word ^ (EACH_BYTE * u64::from(self.delimiter)), 1);
             u128::from((delimiters | first_below(word, 32)) & (EACH_BYTE * 128))
         };

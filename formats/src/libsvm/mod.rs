@@ -17,7 +17,8 @@ pub(crate) use paged::read_paged;
 use crate::container::Part;
 use crate::reader::Request;
 use crate::text;
-use parser::{Text, index, split_entry, tokens};
+use parser::{Text, index};
+pub(crate) use parser::{parse_entry, repeated, split_entry, tokens};
 use side_files::SideFiles;
 use table::Table;
 
@@ -38,10 +39,13 @@ pub(crate) fn recognises(sample: &[u8]) -> bool {
     false
 }
 
-/// Reads files that are in memory as one table.
-pub(crate) fn read(files: Vec<(&Part, Vec<u8>)>, request: Request<'_>) -> Result<Dataset<'static>> {
-    let parts: Vec<&Part> = files.iter().map(|&(part, _)| part).collect();
-    let mut table = Table::new(parts.first().copied(), request)?;
+/// Reads files that are in memory as one table, with the side files of `parts`: all of them or none.
+pub(crate) fn read(
+    files: Vec<(&Part, Vec<u8>)>,
+    parts: &[&Part],
+    request: Request<'_>,
+) -> Result<Dataset<'static>> {
+    let mut table = Table::new(files.first().map(|&(part, _)| part), request)?;
     let texts: Vec<_> = files
         .iter()
         .map(|(part, bytes)| Text {
@@ -54,5 +58,5 @@ pub(crate) fn read(files: Vec<(&Part, Vec<u8>)>, request: Request<'_>) -> Result
     drop(files);
     let sizes = entries.text_sizes.clone();
     let data = table.assemble(rows, entries)?;
-    table.finish(data, &SideFiles { parts: &parts, sizes: &sizes, request })
+    table.finish(data, &SideFiles { parts, sizes: &sizes, request })
 }

@@ -164,12 +164,12 @@ impl Parser {
     }
 }
 
-pub(super) fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let content = &line[..memchr::memchr(b'#', line).unwrap_or(line.len())];
     content.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty())
 }
 
-pub(super) fn split_entry(token: &[u8]) -> Option<(&[u8], &[u8])> {
+pub(crate) fn split_entry(token: &[u8]) -> Option<(&[u8], &[u8])> {
     let colon = token.iter().position(|&byte| byte == b':')?;
     Some((&token[..colon], &token[colon + 1..]))
 }
@@ -183,7 +183,7 @@ pub(super) fn index(digits: &[u8]) -> Option<usize> {
 }
 
 /// An entry's index and value, which is NaN if it is missing.
-fn parse_entry(token: &[u8]) -> Result<(u32, f64), String> {
+pub(crate) fn parse_entry(token: &[u8]) -> Result<(u32, f64), String> {
     let refusal = |expected: &str| format!("it holds {}; {expected}", quoted(token));
     let malformed = || refusal("expected index:value, such as 3:0.5");
     let (key, value) = split_entry(token).ok_or_else(malformed)?;
@@ -206,7 +206,7 @@ fn is_extreme(value: f64) -> bool {
     value != 0.0 && !ordinary.contains(&value.abs())
 }
 
-fn repeated(indices: &[u32]) -> Option<u32> {
+pub(crate) fn repeated(indices: &[u32]) -> Option<u32> {
     if indices.is_sorted_by(|a, b| a < b) {
         return None;
     }

@@ -74,6 +74,15 @@ impl Source for ParquetFile {
         "row"
     }
 
+    fn index_columns(&self) -> Vec<String> {
+        let notes = self.file.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+        let text = notes.filter(|note| note.key == "pandas").find_map(|note| note.value.as_deref());
+        let note: serde_json::Value = serde_json::from_str(text.unwrap_or("")).unwrap_or_default();
+        // An index that is only a range is described there too, and has no column.
+        let names = note["index_columns"].as_array().into_iter().flatten();
+        names.filter_map(|name| name.as_str().map(str::to_owned)).collect()
+    }
+
     fn read(&self, columns: &[Column<'_>]) -> Result<Vec<Block>> {
         self.read_in(columns, &[])
     }

@@ -4,6 +4,7 @@
 mod columns;
 mod outline;
 mod share;
+mod stack;
 mod targets;
 
 use std::sync::Arc;

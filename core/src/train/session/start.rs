@@ -44,9 +44,7 @@ fn new_model(
     general: &General,
     context: &Context,
 ) -> Result<Model> {
-    let unnamed = |param| Error::param(param, "name one, since this build has no default");
-    let objective = general.objective.as_deref().ok_or_else(|| unnamed("objective"))?;
-    let booster = general.booster.as_deref().ok_or_else(|| unnamed("booster"))?;
+    let (objective, booster) = general.plugin_names()?;
     let mut objective = plugin::create::<dyn SavedObjective>(objective, params)?;
     let booster = plugin::create::<dyn SavedBooster>(booster, params)?;
 

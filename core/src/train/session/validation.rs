@@ -1,7 +1,9 @@
 //! Rows that a session scores after each round.
 
 use crate::data::{AlignedFeatures, Targets};
-use crate::{Context, Dataset, Error, Model, Planes, Result};
+use crate::model::Head;
+use crate::plugin::{BoosterTrainer, RowSet};
+use crate::{Context, Dataset, Error, Planes, Result};
 
 pub(super) struct Validation<'a> {
     /// The set as messages name it.
@@ -18,12 +20,12 @@ impl<'a> Validation<'a> {
         description: String,
         set: &Dataset<'a>,
         training: &Dataset<'a>,
-        model: &Model,
+        head: &Head,
         context: &Context,
     ) -> Result<Self> {
         let prepare = || {
-            let targets = set.targets_for(model.schema())?;
-            model.head.check_labels(&targets)?;
+            let targets = set.targets_for(&head.schema)?;
+            head.check_labels(&targets)?;
             if !context.everyone().any(!set.has_margins_of(training))? {
                 return Ok((targets, None));
             }
@@ -32,17 +34,30 @@ impl<'a> Validation<'a> {
                     "it holds only bins of its own, which would blur its values; give it unbinned",
                 ));
             }
-            let features = AlignedFeatures::new(set, model.schema(), context.warnings())?;
-            let margins = model.head.starting_margins(&targets)?;
+            let features = AlignedFeatures::new(set, &head.schema, context.warnings())?;
+            let margins = head.starting_margins(&targets)?;
             Ok((targets, Some((features, margins))))
         };
         let (targets, cache) = prepare().map_err(|error| about(&description, error))?;
         let context = set.context().with_warnings(context.warnings().clone());
         Ok(Self { description, targets, context, cache })
     }
+
+    /// Computes its margins afresh, for a `trainer` that has yet to see them.
+    pub(super) fn start_margins(
+        &mut self,
+        set_idx: usize,
+        head: &Head,
+        trainer: &mut dyn BoosterTrainer,
+    ) -> Result<()> {
+        let Some((features, margins)) = &mut self.cache else { return Ok(()) };
+        *margins = head.starting_margins(&self.targets)?;
+        let started = trainer.start_margins(RowSet::Validation(set_idx), features, margins);
+        started.map_err(|error| about(&self.description, error))
+    }
 }
 
 /// An error that names the set.
-pub(super) fn about(description: &str, error: Error) -> Error {
+fn about(description: &str, error: Error) -> Error {
     Error::data(format!("{description}: {error}"))
 }
