@@ -28,7 +28,11 @@ mod progress;
 #[cfg(feature = "report")]
 mod report;
 mod run;
+#[cfg(feature = "sagemaker")]
+mod sagemaker;
 mod scores;
+#[cfg(feature = "serve")]
+mod serve;
 mod train;
 
 use std::ffi::OsString;
@@ -63,6 +67,10 @@ enum Command {
     Inspect(inspect::Inspect),
     Dump(dump::Dump),
     Convert(convert::Convert),
+    #[cfg(feature = "serve")]
+    Serve(serve::Serve),
+    #[cfg(feature = "sagemaker")]
+    Sagemaker(sagemaker::Sagemaker),
     Run(run::Run),
     Plugins(plugins::Plugins),
     Devices(devices::Devices),
@@ -88,6 +96,10 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             Command::Inspect(inspect) => inspect.run(),
             Command::Dump(dump) => dump.run(),
             Command::Convert(convert) => convert.run(),
+            #[cfg(feature = "serve")]
+            Command::Serve(serve) => serve.run(),
+            #[cfg(feature = "sagemaker")]
+            Command::Sagemaker(sagemaker) => sagemaker.run(),
             Command::Run(config) => config.run(),
             Command::Plugins(plugins) => plugins.run(),
             Command::Devices(devices) => devices.run(),

@@ -3,9 +3,11 @@
 mod files;
 mod text;
 
+use std::time::Duration;
+
 use clap::Args;
 use hedgerow::formats::TableReader;
-use hedgerow::{Params, Warnings, general_params};
+use hedgerow::{ByteSize, ParamValue, Params, Warnings, general_params};
 
 use crate::failure::{Failure, Outcome};
 
@@ -73,6 +75,16 @@ impl TableOptions {
         let reader = self.base_margin.iter().fold(reader, TableReader::base_margin);
         self.text.add_to(self.ignore.iter().fold(reader, TableReader::ignore))
     }
+}
+
+pub(crate) fn n_bytes(text: &str) -> Result<u64, String> {
+    let size = ByteSize::parse(text).ok_or_else(|| format!("expected {}", ByteSize::expected()))?;
+    Ok(size.0)
+}
+
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.ok_or("expected a number of seconds, such as 30")
 }
 
 /// The name and value in an argument of the form `name=value`.

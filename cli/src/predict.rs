@@ -108,7 +108,7 @@ impl Predict {
         let options =
             PredictOptions::new().times(&self.times).threads(n_threads).warnings(warnings);
         let options = self.rounds.into_iter().fold(options, PredictOptions::rounds);
-        let n_values = columns::most_values(&model, outputs[0]).max(self.times.len());
+        let n_values = model.most_values(outputs[0]).max(self.times.len());
         let max_rows = (BATCH_VALUES / n_values).min(BATCH_ROWS);
         let batches = reader.batches(model.schema(), &self.data, max_rows)?;
         let write = |out: &mut dyn Write, is_terminal| {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use hedgerow::formats::TableReader;
-use hedgerow::{ByteSize, ParamValue};
+
+use super::n_bytes;
 
 #[derive(Args)]
 #[command(next_help_heading = "Files (a folder is read as its parts, and - is standard input)")]
@@ -33,9 +34,4 @@ impl FileOptions {
         let reader = self.page_folder.iter().fold(reader, TableReader::page_folder);
         self.sheet.iter().fold(reader, TableReader::sheet).absent_as_zero(self.absent_as_zero)
     }
-}
-
-fn n_bytes(text: &str) -> Result<u64, String> {
-    let size = ByteSize::parse(text).ok_or_else(|| format!("expected {}", ByteSize::expected()))?;
-    Ok(size.0)
 }

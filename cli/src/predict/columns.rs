@@ -77,18 +77,6 @@ impl<'a> Columns<'a> {
     }
 }
 
-/// The most values that `output` can have for a row, and at least 1.
-pub(super) fn most_values(model: &Model, output: Output) -> usize {
-    let (side, n_outputs) = (model.schema().n_features() + 1, model.n_outputs());
-    match output {
-        Output::Leaf => model.booster().trees().len().max(1),
-        Output::Contributions | Output::ApproximateContributions => n_outputs.saturating_mul(side),
-        Output::Interactions => n_outputs.saturating_mul(side).saturating_mul(side),
-        Output::Interval => 3 * n_outputs,
-        _ => n_outputs,
-    }
-}
-
 pub(crate) fn write_header(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
     let mut separator = "";
     for (columns, values) in parts {

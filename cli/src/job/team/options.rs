@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 
+use crate::options::seconds;
+
 #[derive(Args)]
 #[command(next_help_heading = "Several workers (each runs the command on its own DATA)")]
 #[command(group = ArgGroup::new("transport").args(["peers", "mpi"]))]
@@ -28,9 +30,4 @@ pub(crate) struct TeamOptions {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     #[arg(requires = "peers", conflicts_with = "mpi")]
     pub(super) join_timeout: Option<Duration>,
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.ok_or("expected a number of seconds, such as 30")
 }

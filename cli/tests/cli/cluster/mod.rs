@@ -7,17 +7,14 @@ mod joining;
 mod mpi;
 mod same_bytes;
 
-use std::io::{self, Read};
+use std::fs;
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::process::Command;
 
+use crate::process::{Worker, signal, wait_for};
 use crate::{Finished, Scratch};
 
 const TOKEN: &str = "HEDGEROW_CLUSTER_TOKEN";
-/// Whatever takes this long has hung. It is less than the default `--timeout`.
-const HANG: Duration = Duration::from_secs(90);
 /// Text categories and classes, gaps and sampling. The rows are sorted by species.
 const JOB: &str = "--label species subsample=0.7 colsample_bynode=0.6 max_depth=3 nthread=1";
 
@@ -55,55 +52,6 @@ impl Peers {
 
     fn start(&self, scratch: &Scratch, rank: usize, job: &str) -> Worker {
         Worker::start(&mut self.command(scratch, rank, job))
-    }
-}
-
-/// A process that does not outlive its test.
-struct Worker(Child);
-
-impl Worker {
-    fn start(command: &mut Command) -> Self {
-        let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Self(command.spawn().unwrap())
-    }
-
-    fn finish(mut self) -> Finished {
-        fn text(pipe: Option<impl Read>) -> String {
-            io::read_to_string(pipe.unwrap()).unwrap()
-        }
-        drop(self.0.stdin.take());
-        let status = wait_for(|| self.0.try_wait().unwrap()).code();
-        Finished { status, stdout: text(self.0.stdout.take()), stderr: text(self.0.stderr.take()) }
-    }
-
-    #[track_caller]
-    fn expect(self, status: i32) -> Finished {
-        let finished = self.finish();
-        assert_eq!(finished.status, Some(status), "{}", finished.stderr);
-        finished
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
-    }
-}
-
-fn signal(name: &str, process: impl std::fmt::Display) {
-    let kill = format!("kill -{name} {process}");
-    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-}
-
-#[track_caller]
-fn wait_for<T>(mut look: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        match look() {
-            Some(found) => return found,
-            None => assert!(started.elapsed() < HANG, "it has hung"),
-        }
-        thread::sleep(Duration::from_millis(2));
     }
 }
 

@@ -1,0 +1,183 @@
+//! The formats, the walk of a channel's folder, and pipes. `tests/peers` has Parquet and RecordIO as
+//! other libraries write them.
+
+use std::path::Path;
+use std::process::Command;
+use std::{fs, thread};
+
+use super::{BINARY, Job, MODEL, as_libsvm, last_line, score, two_classes};
+use crate::assert_has;
+
+fn of_csv(content: impl AsRef<[u8]>) -> Job {
+    Job::of_file(&format!("num_round=3 {BINARY}"), "text/csv", content)
+}
+
+#[test]
+fn the_model_is_that_of_the_train_command_in_xgboosts_format() {
+    let job = of_csv(two_classes(0..300));
+    job.train();
+    assert_eq!(job.names_in("model"), ["xgboost-model"]);
+    assert_eq!(job.model().schema().feature_names(), None);
+    job.write("rows.svm", as_libsvm(&two_classes(0..300)));
+    job.succeed(&format!("train rows.svm --rounds 3 -o m.ubj {BINARY}"));
+    assert!(job.read(MODEL) == job.read("m.ubj"));
+}
+
+#[test]
+fn f15_only_what_is_too_deep_or_not_data_is_skipped() {
+    let whole = of_csv(two_classes(0..300)).bytes();
+    let job = of_csv(two_classes(200..300));
+    job.put("input/data/train/a/b/c/deep.csv", "too,deep");
+    job.put("input/data/train/a/b/first.txt", two_classes(0..100));
+    job.put("input/data/train/b/second", two_classes(100..200));
+    for (name, content) in
+        [("_SUCCESS", ""), ("b/_notes", "text"), ("dtrain.cache.row", "text"), ("empty", "")]
+    {
+        job.put(&format!("input/data/train/{name}"), content);
+    }
+    assert_has(&job.train().stderr, &["left out: 1", "deep.csv"]);
+    assert!(job.read(MODEL) == whole);
+    job.remove("model");
+    job.put("input/data/train/a/.DS_Store", "x");
+    job.assert_fails("User", &[".DS_Store is a hidden file"]);
+}
+
+#[test]
+fn f16_delimiters_are_of_a_fixed_few_and_text_is_an_error() {
+    let rows = two_classes(0..100);
+    let plain = of_csv(&rows).bytes();
+    for delimiter in ["\t", ";", " ", ":", "|", ", "] {
+        let text =
+            format!("\n{}", rows.replace(',', delimiter).replace('\n', "\r\n\r\n").trim_end());
+        assert!(of_csv(text).bytes() == plain, "{delimiter:?}");
+    }
+    for (text, problem) in [
+        ("label,x\n1,2\n", "rows: line 1: column 0 holds \"label\""),
+        ("1,2\n\n0,\"3\"\n", "rows: line 3: column 1 holds"),
+        ("1,2\n,3\n", "line 2: it has no label"),
+        ("1,2\n0,inf\n", "a finite number"),
+    ] {
+        of_csv(text).assert_fails("User", &[problem]);
+    }
+}
+
+#[test]
+fn gaps_and_short_rows_are_missing_values() {
+    let full = of_csv("1,5,nan\n0,,2\n".repeat(20)).bytes();
+    let short = of_csv("1,5\n0,NaN,2\n".repeat(20));
+    assert_has(&short.train().stderr, &["line 2: it has 2 features, and the first row has 1"]);
+    assert!(short.read(MODEL) == full);
+}
+
+#[test]
+fn csv_weights_are_as_libsvms() {
+    let weigh = |text: String, mark: &str| -> String {
+        let line = |(row, line): (usize, &str)| {
+            format!("{}{mark}{}{}\n", &line[..1], row % 3 + 1, &line[1..])
+        };
+        text.lines().enumerate().map(line).collect()
+    };
+    let (rows, given) = (two_classes(0..100), format!("num_round=3 {BINARY}"));
+    let csv =
+        Job::of_file(&format!("{given} csv_weights=1"), "csv", weigh(rows.clone(), ",")).bytes();
+    assert!(csv == Job::of_file(&given, "", weigh(as_libsvm(&rows), ":")).bytes());
+    assert!(csv != of_csv(rows).bytes());
+}
+
+#[test]
+fn f17_each_channel_has_its_own_type_however_spelt() {
+    let job = Job::new(&format!("num_round=3 {BINARY}"));
+    let log = job.train().stdout;
+    job.set_channel("train", "ContentType", " Text/CSV; charset=utf-8; label_size=1");
+    job.set_channel("train", "TrainingInputMode", "FastFile");
+    job.set_channel("validation", "ContentType", "");
+    job.set_channel("code", "ContentType", "text/python");
+    assert_eq!(job.train().stdout, log);
+    job.set_channel("validation", "ContentType", "text/x-libsvm");
+    job.remove("model");
+    job.assert_fails("User", &["channel validation", "more.csv: line 1", "is not LIBSVM"]);
+    job.put("input/data/validation/more.csv", as_libsvm(&two_classes(300..400)));
+    assert_eq!(job.train().stdout, log);
+}
+
+#[test]
+fn a_channel_with_no_rows_is_a_user_error() {
+    for channel in ["train", "validation"] {
+        let job = Job::new("num_round=1");
+        job.remove(&format!("input/data/{channel}"));
+        job.assert_fails("User", &[&format!("channel {channel} has no data")]);
+    }
+}
+
+#[test]
+fn a_file_in_both_channels_draws_a_warning() {
+    let job = Job::new("num_round=1");
+    assert_eq!(job.train().stderr, "");
+    job.put("input/data/validation/rows.csv", two_classes(0..300));
+    let size = format!("{} bytes", two_classes(0..300).len());
+    assert_has(&job.train().stderr, &["train/rows.csv", "validation/rows.csv", &size]);
+}
+
+#[test]
+fn pipes_that_appear_late_give_the_same_model() {
+    let job = Job::new(&format!("num_round=3 {BINARY}"));
+    let (log, bytes) = (job.train().stdout, job.read(MODEL));
+    for channel in ["train", "validation"] {
+        job.set_channel(channel, "TrainingInputMode", "Pipe");
+    }
+    job.remove("model");
+    let training = job.start();
+    crate::process::wait_for(|| job.path().join("model").exists().then_some(()));
+    for (channel, rows) in [("train", 0..300), ("validation", 300..400)] {
+        let pipe = job.path().join(format!("input/data/{channel}_0"));
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        thread::spawn(move || fs::write(pipe, two_classes(rows)).unwrap());
+    }
+    assert_eq!(training.expect(0).stdout, log);
+    assert!(job.read(MODEL) == bytes);
+}
+
+/// The test resources of aws/sagemaker-xgboost-container, which are not part of this repository.
+#[test]
+fn awss_samples_train_where_they_exist() {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/sagemaker");
+    if !samples.exists() {
+        return;
+    }
+    let edge_cases = fs::read_dir(samples.join("recordio/sparse_edge_cases")).unwrap();
+    let edge_cases =
+        edge_cases.map(|entry| (entry.unwrap().path(), "recordio-protobuf", "", 3, 1.0));
+    let files = [
+        ("csv/train.csv", "csv", "", 5, 0.2),
+        ("csv/train.csv.weights", "csv", "csv_weights=1", 5, 0.2),
+        ("libsvm/train.libsvm", "libsvm", "", 5, 0.8),
+        ("libsvm/train.libsvm.weights", "libsvm", "", 5, 0.8),
+        ("parquet/train.parquet", "parquet", "", 5, 0.2),
+        ("parquet/dask_index.parquet", "parquet", "", 5, 2.0),
+        ("recordio/dense.pb", "recordio-protobuf", "", 5, 0.2),
+        ("recordio/sparse.pb", "recordio-protobuf", "", 5, 0.2),
+        ("recordio/single_feature_label.pb", "recordio-protobuf", "", 1, 0.0),
+    ];
+    let files =
+        files.map(|(name, kind, more, width, mean)| (samples.join(name), kind, more, width, mean));
+    for (path, kind, more, width, mean) in files.into_iter().chain(edge_cases) {
+        let job = Job::of_file(&format!("num_round=1 {more}"), kind, fs::read(&path).unwrap());
+        job.train();
+        let model = job.model();
+        assert_eq!(
+            (model.schema().n_features(), model.base_score()),
+            (width, &[mean][..]),
+            "{path:?}"
+        );
+    }
+    for (name, given, metric, most) in [
+        ("abalone", "", "rmse", 2.6),
+        ("abalone-binary", BINARY, "logloss", 0.25),
+        ("abalone-multiclass", "objective=multi:softmax num_class=4", "mlogloss", 0.7),
+    ] {
+        let job = Job::of_channels(&format!("num_round=10 {given}"), "", &["train", "validation"]);
+        std::os::unix::fs::symlink(samples.join(name), job.path().join("input/data")).unwrap();
+        assert!(score(last_line(&job.train()), &format!("validation-{metric}")) < most, "{name}");
+        assert_eq!(job.model().schema().n_features(), 9);
+    }
+}

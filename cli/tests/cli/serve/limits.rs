@@ -1,0 +1,91 @@
+//! Requests that are malformed, too large, too slow or too many, and the end of the server.
+
+use std::io::Write;
+use std::net::TcpStream;
+
+use super::{Answer, CSV, Server, head};
+use crate::Scratch;
+use crate::process::{signal, wait_for};
+
+const ROW: &str = "Dream,40,18,190,3700,male,2008\n";
+
+fn post(path: &str, body_len: usize) -> String {
+    head(&format!("POST {path}"), &[("Content-Type", CSV)], body_len)
+}
+
+#[track_caller]
+fn assert_serves(server: &Server) {
+    assert_eq!(
+        [server.call("GET /ping", &[], ""), server.invoke(CSV, "", ROW)].map(|its| its.status),
+        [200; 2]
+    );
+}
+
+#[test]
+fn malformed_oversized_and_slow_requests_get_their_status_while_others_are_served() {
+    let server = Scratch::with_model().serve("m.hedgerow --max-body 1000 --timeout 3");
+    let chunked = "POST /invocations HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+    let requests = [
+        ("not HTTP\r\n\r\n".to_owned(), 400),
+        (format!("{chunked}not a length\r\n"), 400),
+        (format!("GET /ping HTTP/1.1\r\nLong: {}\r\n\r\n", "x".repeat(100_000)), 431),
+        (post("/invocations", 1 << 40), 413),
+        (format!("{chunked}{}", format!("100\r\n{}\r\n", "1".repeat(256)).repeat(5)), 413),
+        ("GET /ping HTTP/1.1\r\nHo".to_owned(), 408),
+        (post("/invocations", ROW.len()) + "Dream,", 408),
+    ];
+    let streams = requests.each_ref().map(|(request, _)| server.send(request));
+    assert_serves(&server);
+    assert_eq!(
+        streams.map(|stream| Answer::from(stream).status),
+        requests.map(|(_, status)| status)
+    );
+    assert_serves(&server);
+}
+
+#[test]
+fn a_large_request_stalls_neither_ping_nor_single_rows_and_the_queue_is_bounded() {
+    let scratch = Scratch::new();
+    let line = |row: usize| {
+        (1..=21).map(|idx| (row * idx * idx % 101).to_string()).collect::<Vec<_>>().join(",") + "\n"
+    };
+    scratch.write("rows.csv", (0..500).map(line).collect::<String>());
+    scratch
+        .succeed("train rows.csv --no-header --label 20 --rounds 2000 -o m eta=0.001 max_depth=7");
+    let row = format!("{}\n", ["1"; 20].join(","));
+    let (server, many) = (scratch.serve("m --workers 1 --queue 0"), row.repeat(70_000));
+    // It would take minutes, and ends with the server.
+    let _large = server.send(post("/invocations?output=interactions", many.len()) + &many);
+    wait_for(|| {
+        server.call("GET /metrics", &[], "").ok().contains("hedgerow_jobs 1\n").then_some(())
+    });
+    assert_eq!(
+        [server.call("GET /ping", &[], ""), server.invoke(CSV, "", &row)].map(|its| its.status),
+        [200; 2]
+    );
+    let refused = server.invoke(CSV, "", row.repeat(100));
+    assert!(refused.status == 503 && refused.head.contains("retry-after: 1"), "{}", refused.head);
+}
+
+#[test]
+fn an_answer_cannot_be_vastly_larger_than_its_request() {
+    let (server, many) =
+        (Scratch::with_model().serve("m.hedgerow"), "Dream,,,,,,\n".repeat(200_000));
+    assert_eq!(
+        Answer::from(server.send(post("/invocations?output=interactions", many.len()) + &many))
+            .status,
+        413
+    );
+}
+
+#[test]
+fn sigterm_lets_the_requests_in_hand_finish() {
+    let server = Scratch::with_model().serve("m.hedgerow");
+    let (_idle, mut unfinished) = (server.send(""), server.send(post("/invocations", ROW.len())));
+    let expected = server.invoke(CSV, "", ROW).ok();
+    signal("TERM", server.process.0.id());
+    wait_for(|| TcpStream::connect(&server.address).err());
+    unfinished.write_all(ROW.as_bytes()).unwrap();
+    assert_eq!(Answer::from(unfinished).ok(), expected);
+    server.process.expect(0);
+}

@@ -1,0 +1,109 @@
+//! `hedgerow serve`, through real sockets.
+#![cfg(all(unix, feature = "serve"))]
+
+mod answers;
+mod limits;
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::Scratch;
+use crate::process::{HANG, Worker};
+
+pub(crate) const CSV: &str = "text/csv";
+pub(crate) const JSON: &str = "application/json";
+
+pub(crate) struct Server {
+    process: Worker,
+    address: String,
+}
+
+pub(crate) struct Answer {
+    pub(crate) status: u16,
+    pub(crate) head: String,
+    pub(crate) body: String,
+}
+
+impl Scratch {
+    fn serve(&self, arguments: &str) -> Server {
+        Server::start(&mut self.command(&format!("serve {arguments} --port 0")))
+    }
+}
+
+impl Server {
+    pub(crate) fn start(command: &mut Command) -> Self {
+        let mut process = Worker::start(command);
+        let mut lines =
+            BufReader::new(process.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+        let address = lines
+            .find_map(|line| Some(line.strip_prefix("listening at http://")?.to_owned()))
+            .unwrap();
+        assert!(address.starts_with("127.0.0.1:"), "{address}");
+        Self { process, address }
+    }
+
+    /// A connection on which `bytes` have been sent.
+    fn send(&self, bytes: impl AsRef<[u8]>) -> TcpStream {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(HANG)).unwrap();
+        stream.write_all(bytes.as_ref()).unwrap();
+        stream
+    }
+
+    /// `line` is a method and a path. A header with no value is left out.
+    pub(crate) fn call(
+        &self,
+        line: &str,
+        headers: &[(&str, &str)],
+        body: impl AsRef<str>,
+    ) -> Answer {
+        Answer::from(self.send(head(line, headers, body.as_ref().len()) + body.as_ref()))
+    }
+
+    pub(crate) fn invoke(&self, content_type: &str, accept: &str, body: impl AsRef<str>) -> Answer {
+        self.call("POST /invocations", &[("Content-Type", content_type), ("Accept", accept)], body)
+    }
+}
+
+fn head(line: &str, headers: &[(&str, &str)], body_len: usize) -> String {
+    let given = headers.iter().filter(|(_, value)| !value.is_empty());
+    let headers: String = given.map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    format!(
+        "{line} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n{headers}Content-Length: {body_len}\r\n\r\n"
+    )
+}
+
+impl From<TcpStream> for Answer {
+    fn from(mut stream: TcpStream) -> Self {
+        let mut text = String::new();
+        stream.read_to_string(&mut text).unwrap();
+        let (head, body) = text.split_once("\r\n\r\n").unwrap();
+        Self {
+            status: head[9..12].parse().unwrap(),
+            head: format!("{head}\r\n"),
+            body: body.to_owned(),
+        }
+    }
+}
+
+impl Answer {
+    #[track_caller]
+    pub(crate) fn ok(self) -> String {
+        assert_eq!(self.status, 200, "{}", self.body);
+        self.body
+    }
+
+    #[track_caller]
+    pub(crate) fn json(self) -> Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+}
+
+/// Lines of 32-bit numbers, widened.
+pub(crate) fn numbers(csv: &str) -> Vec<Vec<f64>> {
+    let number = |text: &str| text.parse::<f32>().unwrap().into();
+    csv.lines().map(|line| line.split(',').map(number).collect()).collect()
+}

@@ -1,0 +1,37 @@
+//! SIGTERM, which a container's first process would ignore if it had no handler.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::SIGTERM;
+use signal_hook::flag;
+
+use crate::failure::{Failure, Outcome};
+
+/// As a shell reports a process that SIGTERM has ended.
+const TERMINATED: i32 = 143;
+
+pub(crate) struct Stop {
+    is_fatal: Arc<AtomicBool>,
+    is_asked: Arc<AtomicBool>,
+}
+
+impl Stop {
+    /// From now on, the signal ends the process at once.
+    pub(crate) fn listen() -> Outcome<Self> {
+        let (is_fatal, is_asked) = (Arc::new(AtomicBool::new(true)), Arc::default());
+        flag::register_conditional_shutdown(SIGTERM, TERMINATED, Arc::clone(&is_fatal))
+            .and_then(|_| flag::register(SIGTERM, Arc::clone(&is_asked)))
+            .map_err(Failure::platform)?;
+        Ok(Self { is_fatal, is_asked })
+    }
+
+    /// From now on, it is only noted.
+    pub(crate) fn defer(&self) {
+        self.is_fatal.store(false, Ordering::SeqCst);
+    }
+
+    pub(crate) fn is_asked(&self) -> bool {
+        self.is_asked.load(Ordering::SeqCst)
+    }
+}

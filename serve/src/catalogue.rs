@@ -1,0 +1,164 @@
+//! The models of a server that has many, all of which come from within one folder.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Bound::{Included, Unbounded};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use hedgerow::threads::lock;
+use serde_json::{Value, json};
+
+use crate::Options;
+use crate::ensemble::{Ensemble, model_files};
+use crate::refusal::{Outcome, Refusal};
+
+const PAGE_LEN: usize = 100;
+/// A loaded and compiled model is counted as this many times its files.
+const BYTES_PER_FILE_BYTE: u64 = 4;
+
+pub(crate) struct Catalogue {
+    folder: PathBuf,
+    max_bytes: u64,
+    entries: Mutex<BTreeMap<String, Entry>>,
+}
+
+struct Entry {
+    url: String,
+    ensemble: Arc<Ensemble>,
+    n_bytes: u64,
+}
+
+impl Catalogue {
+    pub(crate) fn new(folder: PathBuf, options: &Options) -> Self {
+        let max_bytes = options.memory_for_models.unwrap_or_else(|| memory() / 2);
+        Self { folder, max_bytes, entries: Mutex::default() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        lock(&self.entries).len()
+    }
+
+    pub(crate) fn ensemble(&self, name: &str) -> Outcome<Arc<Ensemble>> {
+        lock(&self.entries)
+            .get(name)
+            .map(|entry| Arc::clone(&entry.ensemble))
+            .ok_or_else(|| absent(name))
+    }
+
+    pub(crate) fn describe(&self, name: &str) -> Outcome<Value> {
+        lock(&self.entries).get(name).map(|entry| entry.describe(name)).ok_or_else(|| absent(name))
+    }
+
+    /// The models from the name `first` on.
+    pub(crate) fn page(&self, first: &str) -> Value {
+        let entries = lock(&self.entries);
+        let mut rest = entries.range::<str, _>((Included(first), Unbounded));
+        let models: Value =
+            rest.by_ref().take(PAGE_LEN).map(|(name, entry)| entry.describe(name)).collect();
+        match rest.next() {
+            Some((next, _)) => json!({"models": models, "nextPageToken": next}),
+            None => json!({"models": models}),
+        }
+    }
+
+    pub(crate) fn load(&self, name: &str, url: &str, options: &Options) -> Outcome<Value> {
+        if name.is_empty() {
+            return Err(Refusal::new(StatusCode::BAD_REQUEST, "model_name is empty"));
+        }
+        self.check_room(&lock(&self.entries), name, 0)?;
+        let files =
+            model_files(&self.resolve(url.as_ref())?, options).map_err(Refusal::unloadable)?;
+        let files = files.iter().map(|file| self.follow(file)).collect::<Outcome<Vec<_>>>()?;
+        let sizes = files.iter().filter_map(|file| file.metadata().ok()).map(|about| about.len());
+        let n_bytes = sizes.fold(0, u64::saturating_add).saturating_mul(BYTES_PER_FILE_BYTE);
+        self.check_room(&lock(&self.entries), name, n_bytes)?;
+        let ensemble = Ensemble::load(&files).map_err(Refusal::unloadable)?.into();
+        let mut entries = lock(&self.entries);
+        // Another request may have been quicker.
+        self.check_room(&entries, name, n_bytes)?;
+        let entry = Entry { url: url.to_owned(), ensemble, n_bytes };
+        Ok(entries.entry(name.to_owned()).or_insert(entry).describe(name))
+    }
+
+    /// Returns when the requests that were using the model have let go of it.
+    pub(crate) async fn unload(&self, name: &str) -> Outcome<Value> {
+        let entry = lock(&self.entries).remove(name).ok_or_else(|| absent(name))?;
+        while Arc::strong_count(&entry.ensemble) > 1 {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        Ok(entry.describe(name))
+    }
+
+    fn check_room(
+        &self,
+        entries: &BTreeMap<String, Entry>,
+        name: &str,
+        n_bytes: u64,
+    ) -> Outcome<()> {
+        if entries.contains_key(name) {
+            return Err(Refusal::new(StatusCode::CONFLICT, format!("{name:?} is already loaded")));
+        }
+        if entries.values().map(|entry| entry.n_bytes).fold(n_bytes, u64::saturating_add)
+            > self.max_bytes
+        {
+            let problem = format!("there is no memory for {name:?}; unload another model");
+            return Err(Refusal::new(StatusCode::INSUFFICIENT_STORAGE, problem));
+        }
+        Ok(())
+    }
+
+    /// A path that is plainly elsewhere is refused unseen, so that no answer tells what exists there.
+    fn resolve(&self, path: &Path) -> Outcome<PathBuf> {
+        if !path.starts_with(&self.folder)
+            || path.components().any(|part| part == Component::ParentDir)
+        {
+            return Err(self.outside());
+        }
+        self.follow(path)
+    }
+
+    /// Where the links in `path` lead, if that is a file or a folder within the models' own.
+    fn follow(&self, path: &Path) -> Outcome<PathBuf> {
+        let lacking =
+            || Refusal::new(StatusCode::NOT_FOUND, format!("there is no model at {path:?}"));
+        let real = path.canonicalize().map_err(|_| lacking())?;
+        match self.folder.canonicalize().is_ok_and(|folder| real.starts_with(folder)) {
+            true if real.is_file() || real.is_dir() => Ok(real),
+            true => Err(lacking()),
+            false => Err(self.outside()),
+        }
+    }
+
+    fn outside(&self) -> Refusal {
+        Refusal::new(
+            StatusCode::FORBIDDEN,
+            format!("models are loaded only from within {:?}", self.folder),
+        )
+    }
+}
+
+impl Entry {
+    fn describe(&self, name: &str) -> Value {
+        json!({"modelName": name, "modelUrl": self.url})
+    }
+}
+
+fn absent(name: &str) -> Refusal {
+    Refusal::new(StatusCode::NOT_FOUND, format!("{name:?} is not loaded"))
+}
+
+/// The bytes that the machine has, or its container if that is less. Only Linux says.
+fn memory() -> u64 {
+    let number = |path, word_idx| {
+        fs::read_to_string(path).ok()?.split_whitespace().nth(word_idx)?.parse::<u64>().ok()
+    };
+    let limits = [
+        number("/proc/meminfo", 1).map(|kibibytes| kibibytes << 10),
+        number("/sys/fs/cgroup/memory.max", 0),
+        number("/sys/fs/cgroup/memory/memory.limit_in_bytes", 0),
+    ];
+    limits.into_iter().flatten().min().unwrap_or(u64::MAX)
+}

@@ -1,0 +1,80 @@
+//! Reading bodies, within limits on each one's size and time and on the memory of them all.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::http::StatusCode;
+use http_body_util::BodyExt;
+
+use crate::Options;
+use crate::refusal::{Outcome, Refusal};
+
+/// A body of up to this size is always taken, and may be answered where it arrives.
+pub(crate) const SMALL_BYTES: usize = 16 << 10;
+
+pub(crate) struct Intake {
+    max_body_bytes: usize,
+    timeout: Duration,
+    max_held: usize,
+    /// Bytes are counted as they come, so a slow sender holds only what it has sent.
+    n_held: Arc<AtomicUsize>,
+}
+
+/// A body, which counts as held until this is dropped.
+pub(crate) struct Received {
+    bytes: Vec<u8>,
+    n_held: Arc<AtomicUsize>,
+}
+
+impl Received {
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Drop for Received {
+    fn drop(&mut self) {
+        self.n_held.fetch_sub(self.bytes.len(), Ordering::Relaxed);
+    }
+}
+
+impl Intake {
+    pub(crate) fn new(options: &Options) -> Self {
+        let &Options { max_body_bytes, timeout, .. } = options;
+        let max_held = max_body_bytes.saturating_mul(options.n_places());
+        Self { max_body_bytes, timeout, max_held, n_held: Arc::default() }
+    }
+
+    pub(crate) async fn receive(&self, body: Body) -> Outcome<Received> {
+        tokio::time::timeout(self.timeout, self.read(body)).await.unwrap_or_else(|_| {
+            let problem = format!("the body took over {} s to arrive", self.timeout.as_secs_f64());
+            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, problem))
+        })
+    }
+
+    async fn read(&self, mut body: Body) -> Outcome<Received> {
+        self.check_len(body.size_hint().lower())?;
+        let mut received = Received { bytes: Vec::new(), n_held: Arc::clone(&self.n_held) };
+        while let Some(frame) = body.frame().await {
+            let broken = |cause| Refusal::new(StatusCode::BAD_REQUEST, cause);
+            let Ok(chunk) = frame.map_err(broken)?.into_data() else { continue };
+            self.check_len((received.bytes.len() + chunk.len()) as u64)?;
+            received.bytes.extend_from_slice(&chunk);
+            let n_held = self.n_held.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len();
+            if n_held > self.max_held && received.bytes.len() > SMALL_BYTES {
+                return Err(Refusal::busy());
+            }
+        }
+        Ok(received)
+    }
+
+    fn check_len(&self, len: u64) -> Outcome<()> {
+        if len > self.max_body_bytes as u64 {
+            let problem = format!("the body is over the limit of {} bytes", self.max_body_bytes);
+            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
+        }
+        Ok(())
+    }
+}

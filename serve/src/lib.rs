@@ -1,0 +1,81 @@
+//! An HTTP server for hedgerow models, with SageMaker's routes. `docs/serving.md` describes them.
+//!
+//! ```no_run
+//! use hedgerow_serve::{Options, Server};
+//!
+//! let model = hedgerow::Model::load("price.hedgerow")?;
+//! Server::of_model(model, Options::default()).run("127.0.0.1", 8080)?;
+//! # Ok::<(), hedgerow::Error>(())
+//! ```
+//!
+//! A request goes `listen` -> `routes` -> `intake` (its body) -> `invoke`, which calls `request`,
+//! `ensemble` and `response`. A few rows are answered where they arrive. Anything more is left to
+//! the `workers`, so that the threads which serve connections never wait for it.
+
+mod catalogue;
+mod ensemble;
+mod intake;
+mod invoke;
+mod listen;
+mod metrics;
+mod options;
+mod records;
+mod refusal;
+mod request;
+mod response;
+mod routes;
+mod selection;
+mod workers;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use hedgerow::{Error, Model, Result};
+
+pub use options::Options;
+
+use catalogue::Catalogue;
+use ensemble::Ensemble;
+use routes::Served;
+
+/// Some models, and how to serve them.
+#[must_use]
+pub struct Server {
+    served: Served,
+    options: Options,
+}
+
+impl Server {
+    /// Serves one model.
+    pub fn of_model(model: Model, options: Options) -> Self {
+        Self { served: Served::One(Ok(Ensemble::of(model).into())), options }
+    }
+
+    /// Serves the model in a file, or those in a folder as an ensemble.
+    pub fn of_path(path: &Path, options: Options) -> Result<Self> {
+        let ensemble = Ensemble::load(&ensemble::model_files(path, &options)?)?;
+        Ok(Self { served: Served::One(Ok(ensemble.into())), options })
+    }
+
+    /// Has no model, and tells each request why, as SageMaker's container does.
+    pub fn of_failure(cause: &Error, options: Options) -> Self {
+        Self { served: Served::One(Err(cause.to_string())), options }
+    }
+
+    /// Starts with no model, and loads those that it is asked to from within `folder`.
+    pub fn of_many(folder: impl Into<PathBuf>, options: Options) -> Self {
+        Self { served: Served::Many(Catalogue::new(folder.into(), &options)), options }
+    }
+
+    /// Listens at `host` and `port`, and says so on standard error. On SIGTERM or
+    /// Ctrl-C it answers the requests in hand, and returns.
+    pub fn run(self, host: &str, port: u16) -> Result<()> {
+        if !(Duration::from_millis(100)..=Duration::from_secs(86_400))
+            .contains(&self.options.timeout)
+        {
+            return Err(Error::param("timeout", "expected at least 0.1 s, and at most a day"));
+        }
+        let timeout = self.options.timeout;
+        listen::run((host, port), routes::router(self.served, self.options)?, timeout)
+    }
+}

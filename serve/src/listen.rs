@@ -1,0 +1,123 @@
+//! Connections: accepting them, bounding how long they may stall, and draining them at the end.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hedgerow::{Error, Result};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncWriteExt, copy, sink};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Semaphore, watch};
+use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutStream;
+
+/// Further ones wait to be accepted.
+const MAX_CONNECTIONS: usize = 10_000;
+const MAX_HEAD_BYTES: usize = 64 << 10;
+/// SageMaker and Kubernetes both kill a process 30 s after asking it to stop.
+const DRAIN_TIME: Duration = Duration::from_secs(25);
+/// Closing a socket with unread bytes resets it, which could destroy the answer to them.
+const LINGER_TIME: Duration = Duration::from_secs(2);
+const SLOW_HEAD: &[u8] =
+    b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
+
+pub(crate) fn run((host, port): (&str, u16), router: Router, patience: Duration) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        let stop = stop_signal()?;
+        let listener = TcpListener::bind((host, port)).await;
+        let listener = listener
+            .map_err(|cause| Error::other(format!("cannot listen at {host}:{port}: {cause}")))?;
+        let _ = writeln!(io::stderr(), "listening at http://{}", listener.local_addr()?);
+        let (drain, draining) = watch::channel(());
+        tokio::select! {
+            () = accept(listener, router, patience, draining) => {}
+            () = stop => {}
+        }
+        drain.send_replace(());
+        let _ = timeout(DRAIN_TIME, drain.closed()).await;
+        Ok(())
+    });
+    runtime.shutdown_background();
+    served
+}
+
+async fn accept(
+    listener: TcpListener,
+    router: Router,
+    patience: Duration,
+    draining: watch::Receiver<()>,
+) {
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            // Most likely there are no file descriptors left, until some connection ends.
+            sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        let (router, draining) = (router.clone(), draining.clone());
+        tokio::spawn(async move {
+            converse(stream, router, patience, draining).await;
+            drop(place);
+        });
+    }
+}
+
+async fn converse(
+    stream: TcpStream,
+    router: Router,
+    patience: Duration,
+    mut draining: watch::Receiver<()>,
+) {
+    let _ = stream.set_nodelay(true);
+    let mut stream = TimeoutStream::new(stream);
+    stream.set_write_timeout(Some(patience));
+    let mut connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(patience)
+        .max_header_size(MAX_HEAD_BYTES)
+        .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router));
+    let (ended, is_draining) = tokio::select! {
+        ended = &mut connection => (ended, false),
+        _ = draining.changed() => {
+            std::pin::Pin::new(&mut connection).graceful_shutdown();
+            ((&mut connection).await, true)
+        }
+    };
+    let parts = connection.into_parts();
+    let mut stream = parts.io.into_inner();
+    // One that has sent nothing since its last request is only idle.
+    if ended.is_err_and(|error| error.is_timeout()) && !parts.read_buf.is_empty() {
+        let _ = stream.write_all(SLOW_HEAD).await;
+    }
+    let _ = stream.shutdown().await;
+    if !is_draining {
+        let _ = timeout(LINGER_TIME, copy(&mut stream, &mut sink())).await;
+    }
+}
+
+/// The handlers are in place when this returns, as a container's first process needs.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut term, mut int) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = term.recv() => {}
+            _ = int.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}

@@ -1,0 +1,55 @@
+//! An answer that is not the one asked for.
+
+use std::fmt::Display;
+
+use axum::http::header::{CONNECTION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+
+pub(crate) type Outcome<T> = Result<T, Refusal>;
+
+pub(crate) struct Refusal {
+    status: StatusCode,
+    message: String,
+}
+
+impl Refusal {
+    pub(crate) fn new(status: StatusCode, message: impl Display) -> Self {
+        Self { status, message: format!("{message}\n") }
+    }
+
+    pub(crate) fn unreadable(cause: impl Display) -> Self {
+        Self::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause)
+    }
+
+    pub(crate) fn unscorable(cause: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, format!("Unable to evaluate payload provided: {cause}"))
+    }
+
+    pub(crate) fn unloadable(cause: impl Display) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, format!("Unable to load model: {cause}"))
+    }
+
+    pub(crate) fn busy() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the queue is full; try again shortly")
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        // It is plain text that may quote the request, which no browser is to take for a page.
+        let mut response =
+            (self.status, [(X_CONTENT_TYPE_OPTIONS, "nosniff")], self.message).into_response();
+        let advice = match self.status {
+            StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, "1")),
+            StatusCode::REQUEST_TIMEOUT | StatusCode::PAYLOAD_TOO_LARGE => {
+                Some((CONNECTION, "close"))
+            }
+            _ => None,
+        };
+        response
+            .headers_mut()
+            .extend(advice.map(|(name, text)| (name, HeaderValue::from_static(text))));
+        response
+    }
+}

@@ -1,0 +1,110 @@
+//! The fields of an answer: the plain score, or SageMaker's selectable output.
+//!
+//! That protocol defines its keys by XGBoost's names for objectives, so this file goes by them too.
+
+use axum::http::StatusCode;
+use hedgerow::{Model, Output, Task, Warnings};
+
+use crate::refusal::{Outcome, Refusal};
+use crate::request::Question;
+
+/// One field of one row's answer.
+pub(crate) enum Cell<'a> {
+    Number(f64),
+    Numbers(&'a [f32]),
+    /// The chances of no and of yes.
+    Pair([f64; 2]),
+    Label(usize),
+    /// Those from 0, of so many classes.
+    Labels(usize),
+    Text(&'a str),
+}
+
+/// From the model and a row's prediction.
+type Make = for<'a> fn(&'a Model, &'a [f32]) -> Cell<'a>;
+
+pub(crate) type Field = (String, Make);
+
+const REGRESSIONS: [&str; 5] =
+    ["reg:squarederror", "reg:logistic", "reg:gamma", "reg:absoluteerror", "reg:tweedie"];
+const CLASSIFIERS: [&str; 5] =
+    ["binary:logistic", "binary:logitraw", "binary:hinge", "multi:softmax", "multi:softprob"];
+
+/// What was asked for, and after it the name of the class, if that tells one.
+pub(crate) fn plain(model: &Model, question: &Question) -> Vec<Field> {
+    let mut fields: Vec<Field> =
+        vec![(question.name.clone().unwrap_or_else(|| "score".into()), whole)];
+    match question.output {
+        _ if model.schema().classes().is_none() => {}
+        Output::Value => {
+            fields.push(("class".into(), |model, row| class_name(model, label(model, row))))
+        }
+        Output::Class => {
+            fields.push(("name".into(), |model, row| class_name(model, row[0] as usize)))
+        }
+        _ => {}
+    }
+    fields
+}
+
+pub(crate) fn selected(model: &Model, keys: &[String], warnings: &Warnings) -> Outcome<Vec<Field>> {
+    let objective = model.objective().name();
+    if !REGRESSIONS.contains(&objective) && !CLASSIFIERS.contains(&objective) {
+        let problem = format!("selectable output is not defined for {objective}");
+        return Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, problem));
+    }
+    let field = |key: &String| {
+        let make = maker(key, objective).unwrap_or_else(|| {
+            warnings
+                .warn(format!("the output {key:?} is not defined for {objective}, so it is NaN"));
+            |_, _| Cell::Number(f64::NAN)
+        });
+        (key.clone(), make)
+    };
+    Ok(keys.iter().map(field).collect())
+}
+
+fn maker(key: &str, objective: &str) -> Option<Make> {
+    let make: Make = match (key, objective) {
+        ("predicted_score", _) if REGRESSIONS.contains(&objective) => whole,
+        _ if REGRESSIONS.contains(&objective) => return None,
+        ("predicted_label", "binary:hinge" | "multi:softmax") => whole,
+        ("predicted_label", _) => |model, row| Cell::Label(label(model, row)),
+        ("labels", _) => |model, _| Cell::Labels(model.n_outputs().max(2)),
+        ("probability", "binary:logistic" | "multi:softprob") | ("raw_score", _) => {
+            |_, row| Cell::Number(row[first_largest(row)].into())
+        }
+        ("probabilities" | "raw_scores", "multi:softprob") => whole,
+        ("probabilities", "binary:logistic") | ("raw_scores", _) => {
+            |_, row| Cell::Pair([1.0 - f64::from(row[0]), row[0].into()])
+        }
+        _ => return None,
+    };
+    Some(make)
+}
+
+fn whole<'a>(_: &'a Model, row: &'a [f32]) -> Cell<'a> {
+    match *row {
+        [value] => Cell::Number(value.into()),
+        _ => Cell::Numbers(row),
+    }
+}
+
+/// The class that a classifier's prediction stands for.
+fn label(model: &Model, row: &[f32]) -> usize {
+    let objective = model.objective();
+    match objective.task() {
+        _ if objective.predicts_class() => row[0] as usize,
+        Task::Multiclass => first_largest(row),
+        _ if objective.name() == "binary:logitraw" => usize::from(row[0] > 0.0),
+        _ => usize::from(row[0] > 0.5),
+    }
+}
+
+fn class_name(model: &Model, label: usize) -> Cell<'_> {
+    Cell::Text(model.schema().classes().and_then(|all| all.get(label)).map_or("", String::as_str))
+}
+
+fn first_largest(row: &[f32]) -> usize {
+    (1..row.len()).fold(0, |best, idx| if row[idx] > row[best] { idx } else { best })
+}
