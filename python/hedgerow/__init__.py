@@ -8,30 +8,76 @@
 [0.0, 1.0]
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from . import callback
 from ._batches import DataIter, ExtMemQuantileDMatrix
 from ._booster import Booster
+from ._config import config_context, get_config, set_config
 from ._cross_validation import CrossValidation, cross_validate
-from ._dmatrix import DMatrix, QuantileDMatrix
+from ._cv import cv
+from ._dmatrix import DMatrix
+from ._explanation import Explanation
 from ._native import WorkerLost, XGBoostError, __version__
+from ._quantile import QuantileDMatrix
 from ._report import Report
 from ._tables import read_table
 from ._training import train
+from .plotting import plot_importance, plot_tree, to_graphviz
 
+# The estimators are not listed, so that `import *` works without scikit-learn.
 __all__ = [
     "Booster",
     "CrossValidation",
     "DMatrix",
     "DataIter",
+    "Explanation",
     "ExtMemQuantileDMatrix",
     "QuantileDMatrix",
     "Report",
     "WorkerLost",
     "XGBoostError",
     "__version__",
+    "callback",
+    "config_context",
     "cross_validate",
+    "cv",
+    "get_config",
+    "plot_importance",
+    "plot_tree",
     "read_table",
+    "set_config",
+    "to_graphviz",
     "train",
 ]
+
+if TYPE_CHECKING:
+    from .sklearn import Classifier as Classifier
+    from .sklearn import Ranker as Ranker
+    from .sklearn import Regressor as Regressor
+    from .sklearn import SurvivalRegressor as SurvivalRegressor
+    from .sklearn import XGBClassifier as XGBClassifier
+    from .sklearn import XGBModel as XGBModel
+    from .sklearn import XGBRanker as XGBRanker
+    from .sklearn import XGBRegressor as XGBRegressor
+    from .sklearn import XGBRFClassifier as XGBRFClassifier
+    from .sklearn import XGBRFRegressor as XGBRFRegressor
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Imports what needs scikit-learn or Dask only when it is asked for."""
+        if name in ("core", "dask", "sklearn"):
+            return import_module(f".{name}", __name__)
+        if name.startswith("XGB") or name in (
+            "Classifier",
+            "Ranker",
+            "Regressor",
+            "SurvivalRegressor",
+        ):
+            return getattr(import_module(".sklearn", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 # Pickles name a class by its module, so give each the one that will not move.
 for _class in (
@@ -39,6 +85,7 @@ for _class in (
     CrossValidation,
     DataIter,
     DMatrix,
+    Explanation,
     ExtMemQuantileDMatrix,
     QuantileDMatrix,
     Report,

@@ -9,6 +9,8 @@ from . import _native
 from ._dmatrix import DMatrix, dataset_of
 from ._params import Path, as_pairs, as_threads
 
+_DEFAULT_LIMIT = "1GB"
+
 
 class DataIter(ABC):
     """A source of batches. Subclass it, and give it to `ExtMemQuantileDMatrix`.
@@ -60,27 +62,37 @@ class ExtMemQuantileDMatrix(DMatrix):
         max_bin: int | None = None,
         ref: DMatrix | None = None,
         enable_categorical: bool = True,
-        memory_limit: int | str = "1GB",
+        memory_limit: int | str = _DEFAULT_LIMIT,
     ) -> None:
         if not isinstance(data, DataIter):
             raise TypeError(f"data is a {type(data).__name__}; expected a DataIter")
         if ref is not None:
             dataset_of(ref, "ref")
-        prefix = getattr(data, "cache_prefix", None)
-        folder = None if prefix is None else os.path.dirname(prefix) or os.curdir
-        pager = _native.Pager(str(memory_limit), folder, as_threads(nthread))
-        shared: dict[str, Any] = {
-            "missing": missing,
-            "nthread": nthread,
-            "enable_categorical": enable_categorical,
-        }
-
-        def input_data(**batch: Any) -> None:
-            pager.push(DMatrix(**(shared | batch))._dataset)
-
-        data.reset()
-        while data.next(input_data):
-            pass
-        data.reset()
-        self._dataset = pager.finish()
+        self._dataset = read_batches(data, missing, nthread, enable_categorical, memory_limit)
         self._default_params = as_pairs({"max_bin": max_bin})
+
+
+def read_batches(
+    data: DataIter,
+    missing: float | None = None,
+    nthread: int | None = None,
+    enable_categorical: bool = True,
+    memory_limit: int | str = _DEFAULT_LIMIT,
+) -> _native.Dataset:
+    prefix = getattr(data, "cache_prefix", None)
+    folder = None if prefix is None else os.path.dirname(prefix) or os.curdir
+    pager = _native.Pager(str(memory_limit), folder, as_threads(nthread))
+    shared: dict[str, Any] = {
+        "missing": missing,
+        "nthread": nthread,
+        "enable_categorical": enable_categorical,
+    }
+
+    def input_data(**batch: Any) -> None:
+        pager.push(DMatrix(**(shared | batch))._dataset)
+
+    data.reset()
+    while data.next(input_data):
+        pass
+    data.reset()
+    return pager.finish()

@@ -9,7 +9,13 @@ from . import _native
 from ._native import XGBoostError
 
 Output: TypeAlias = Literal[
-    "value", "margin", "leaf", "contributions", "approximate_contributions", "interactions"
+    "value",
+    "margin",
+    "probability",
+    "leaf",
+    "contributions",
+    "approximate_contributions",
+    "interactions",
 ]
 Values: TypeAlias = NDArray[np.float32]
 
@@ -36,7 +42,7 @@ def shaped(
     n_rows, n_columns = values.shape
     if output in ("value", "margin", "leaf") and not strict_shape:
         return values.reshape(-1) if n_columns == 1 else values
-    if output in ("value", "margin"):
+    if output in ("value", "margin", "probability"):
         return values
     if output == "leaf":
         return values.reshape(n_rows, n_rounds, *_forest_shape(model, n_rounds, n_columns))

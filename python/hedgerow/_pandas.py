@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import as_floats
+from ._arrays import as_floats, category_names
 from ._native import XGBoostError
-from ._rows import Floats, Rows
+from ._rows import Column, Floats, Rows
 
 # What pandas calls the contents of an object column that holds numbers, or only gaps.
 _NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
@@ -30,23 +30,22 @@ def read_frame(frame: Any, missing: float | None) -> Rows:
     names = [_column_name(key) for key in frame.columns.tolist()]
     arrays = list(_column_arrays(frame))
     if _have_one_number_type(arrays):
-        return Rows(as_floats(frame.to_numpy(), "data", missing), frame.shape, names)
-    columns: list[Floats] = []
-    categories: dict[int, list[str] | None] = {}
-    for feature_idx, (name, array) in enumerate(zip(names, arrays, strict=True)):
-        what = f'column "{name}"'
-        values, category_names = _read_array(array, what, missing) or read_column(
-            frame.iloc[:, feature_idx], what, missing
-        )
-        columns.append(values)
-        if category_names:
-            categories[feature_idx] = category_names
-    return Rows(columns, frame.shape, names, categories)
+        return Rows(as_floats(frame.to_numpy(), "data", missing), frame.shape, feature_names=names)
+
+    def read(feature_idx: int, array: Any) -> Column:
+        what = f'column "{names[feature_idx]}"'
+        plain = _read_array(array, what, missing)
+        return plain or read_column(frame.iloc[:, feature_idx], what, missing)
+
+    return Rows.of_columns([read(*pair) for pair in enumerate(arrays)], names, len(frame))
 
 
-def read_column(
-    column: Any, what: str, missing: float | None = None
-) -> tuple[Floats, list[str] | None]:
+def feature_types(frame: Any) -> list[str]:
+    """XGBoost's word for the type of each column, if it is not categorical."""
+    return [{"b": "i", "i": "int", "u": "int"}.get(dtype.kind, "float") for dtype in frame.dtypes]
+
+
+def read_column(column: Any, what: str, missing: float | None = None) -> Column:
     """A series as numbers, or as codes and the names that they stand for."""
     dtype, pandas = column.dtype, sys.modules["pandas"]
     if isinstance(dtype, pandas.CategoricalDtype):
@@ -65,7 +64,7 @@ def read_column(
     )
 
 
-def read_target(column: Any, what: str) -> tuple[Floats, list[str] | None]:
+def read_target(column: Any, what: str) -> Column:
     """As `read_column`, except that categories which are numbers stand for themselves."""
     if column.dtype.name == "category" and column.dtype.categories.dtype.kind in "biuf":
         column = column.astype(np.float64)
@@ -87,9 +86,7 @@ def _have_one_number_type(arrays: list[Any]) -> bool:
     return all(_holds_plain_numbers(array) and array.dtype == arrays[0].dtype for array in arrays)
 
 
-def _read_array(
-    array: Any, what: str, missing: float | None
-) -> tuple[Floats, list[str] | None] | None:
+def _read_array(array: Any, what: str, missing: float | None) -> Column | None:
     """As `read_column`, for the arrays that need no series around them."""
     if _holds_plain_numbers(array):
         return as_floats(array, what, missing), None
@@ -99,9 +96,7 @@ def _read_array(
 
 
 def _read_categorical(array: Any) -> tuple[Floats, list[str]]:
-    categories = np.asarray(array.categories, object).tolist()
-    names = [name if type(name) is str else _category_name(name) for name in categories]
-    return _codes(array.codes), names
+    return _codes(array.codes), category_names(np.asarray(array.categories, object).tolist())
 
 
 def _numbers(column: Any, what: str, missing: float | None) -> Floats:
@@ -123,10 +118,3 @@ def _codes(codes: Any) -> Floats:
 
 def _column_name(key: Any) -> str:
     return " ".join(map(str, key)) if isinstance(key, tuple) else str(key)
-
-
-def _category_name(category: Any) -> str:
-    # One gap turns a column of 1s and 2s into 1.0s and 2.0s, which are the same categories.
-    if isinstance(category, float) and category.is_integer():
-        return str(int(category))
-    return str(category)

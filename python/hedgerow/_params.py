@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _native
+from ._config import get_config
 from ._native import XGBoostError
 
 Params: TypeAlias = Mapping[str, Any] | Iterable[tuple[str, Any]]
@@ -17,10 +18,15 @@ Path: TypeAlias = str | PathLike[str]
 
 
 def as_pairs(params: Params | None) -> Pairs:
+    """Each parameter that has a value, in order, as text."""
+    return [(name, _spell(value)) for name, value in as_items(params)]
+
+
+def as_items(params: Params | None) -> list[tuple[str, Any]]:
     """Each parameter that has a value, in order."""
     given = params.items() if isinstance(params, Mapping) else params or ()
     try:
-        return [(str(name), _spell(value)) for name, value in given if value is not None]
+        return [(str(name), value) for name, value in given if value is not None]
     except (TypeError, ValueError):
         raise TypeError("params must be a dict or a list of (name, value) pairs") from None
 
@@ -32,6 +38,32 @@ def inherit(earlier: Iterable[tuple[str, str]], later: Pairs) -> Pairs:
         name for names in _native.param_spellings() if given.isdisjoint(names) for name in names
     }
     return [(name, value) for name, value in earlier if name in kept] + later
+
+
+def with_defaults(pairs: Pairs) -> Pairs:
+    """With the number of threads that `set_config` has chosen, if they name none."""
+    n_threads = get_config()["nthread"]
+    return inherit([("nthread", str(n_threads))], pairs) if n_threads else pairs
+
+
+def with_positions(params: Params | None, feature_names: list[str] | None) -> Pairs:
+    """As `as_pairs`, with any features that constraints name turned into their positions."""
+    names = feature_names or []
+
+    def position(feature: int | str) -> int:
+        if isinstance(feature, str) and feature not in names:
+            raise XGBoostError(f'a constraint names "{feature}", which is not a feature')
+        return names.index(feature) if isinstance(feature, str) else feature
+
+    def placed(name: str, value: Any) -> Any:
+        if name == "monotone_constraints" and isinstance(value, Mapping):
+            signs = {position(feature): sign for feature, sign in value.items()}
+            return [signs.get(idx, 0) for idx in range(max(signs, default=0) + 1)]
+        if name == "interaction_constraints" and isinstance(value, list | tuple):
+            return [list(map(position, group)) for group in value]
+        return value
+
+    return as_pairs([(name, placed(name, value)) for name, value in as_items(params)])
 
 
 def threads_of(pairs: Pairs) -> int:
@@ -46,7 +78,7 @@ def threads_of(pairs: Pairs) -> int:
 
 def as_threads(nthread: int | None) -> int:
     """A number of threads, in which 0 stands for every core."""
-    return 0 if nthread is None else as_count("nthread", max(nthread, 0))
+    return as_count("nthread", max(nthread or get_config()["nthread"], 0))
 
 
 def as_count(name: str, value: Any) -> int:

@@ -15,7 +15,7 @@ class Report:
 
     def save(self, path: Path) -> None:
         """Writes the page. A failure leaves an old file as it was."""
-        _native.write_text(path, self.html)
+        _native.write_bytes(path, self.html.encode())
 
     def _repr_html_(self) -> str:
         # In a frame, so that its styles and the notebook's leave each other alone.

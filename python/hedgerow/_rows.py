@@ -1,4 +1,4 @@
-"""The one form in which data reaches the native module. `src/dataset.rs` reads these fields."""
+"""The one form in which data reaches the native module. `src/rows.rs` reads these fields."""
 
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -23,15 +23,19 @@ Values: TypeAlias = Floats | Csr | list[Floats]
 """Features, with NaN for a missing one: a 2-D array, a sparse matrix or a list of columns."""
 
 
-@dataclass(slots=True)
-class Rows:
-    """Features and what is known of each row. The arrays may be the user's: never write to them."""
+Categories: TypeAlias = dict[int, list[str] | None]
+"""For each categorical feature, the names that its codes stand for, or None for bare codes."""
 
-    values: Values
-    shape: tuple[int, int]
+Column: TypeAlias = tuple[Floats, list[str] | None]
+"""A feature's numbers, or its codes and the names that they stand for."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Notes:
+    """What is known of some rows but their features' values."""
+
     feature_names: list[str] | None = None
-    # For each categorical feature, the names that its codes stand for, or None for bare codes.
-    categories: dict[int, list[str] | None] = field(default_factory=dict)
+    categories: Categories = field(default_factory=dict)
     labels: NDArray[np.float32] | None = None
     classes: list[str] | None = None
     weights: NDArray[np.float32] | None = None
@@ -41,3 +45,17 @@ class Rows:
     query_ids: NDArray[np.uintp] | None = None
     time_bounds: tuple[NDArray[np.float32], NDArray[np.float32]] | None = None
     feature_weights: NDArray[np.float32] | None = None
+
+
+@dataclass(slots=True)
+class Rows(Notes):
+    """Features and their notes. The arrays may be the user's: never write to them."""
+
+    values: Values
+    shape: tuple[int, int]
+
+    @staticmethod
+    def of_columns(columns: list[Column], names: list[str] | None, n_rows: int) -> "Rows":
+        categories: Categories = {idx: own for idx, (_, own) in enumerate(columns) if own}
+        shape = (n_rows, len(columns))
+        return Rows([one for one, _ in columns], shape, feature_names=names, categories=categories)

@@ -1,18 +1,27 @@
 """What is known of rows besides their features. The native module checks the values."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _pandas
-from ._arrays import as_floats
+from ._arrays import as_floats, has_text, read_cells
 from ._native import XGBoostError
 from ._rows import Floats
 
 
+class Classified(NamedTuple):
+    """Labels that are already the positions of their classes."""
+
+    codes: Any
+    classes: list[str]
+
+
 def read_labels(label: Any) -> tuple[NDArray[np.float32], list[str] | None]:
     """A rows by labels array; and if the labels were text, the class of each number in it."""
+    if isinstance(label, Classified):
+        return _read_numbers(label.codes, "label"), label.classes
     return _read(label, "label")
 
 
@@ -21,12 +30,6 @@ def read_column(data: Any, what: str) -> NDArray[np.float32]:
     if values.shape[1] != 1:
         raise XGBoostError(f"{what} has the shape {values.shape}; expected one number a row")
     return values[:, 0]
-
-
-def read_time_bounds(lower: Any, upper: Any) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    if lower is None or upper is None:
-        raise XGBoostError("give both label_lower_bound and label_upper_bound, or neither")
-    return read_column(lower, "label_lower_bound"), read_column(upper, "label_upper_bound")
 
 
 def read_group_sizes(group: Any) -> NDArray[np.uintp]:
@@ -99,14 +102,10 @@ def _read_frame(frame: Any, what: str) -> tuple[Floats, list[str] | None]:
 def _read_array(data: Any, what: str) -> tuple[Floats, list[str] | None]:
     # As objects, or NumPy would spell a NaN among a list's strings "nan".
     cells = np.asarray(data, object) if isinstance(data, list | tuple) else np.asarray(data)
-    if cells.dtype.kind not in "OUT" or not any(isinstance(cell, str) for cell in cells.flat):
+    if not has_text(cells):
         return as_floats(data, what), None
-    texts = cells.ravel().tolist()
-    names = sorted({text for text in texts if isinstance(text, str)})
-    code_of = {name: code for code, name in enumerate(names)}
-    codes = np.empty(len(texts), np.float32)
-    for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise XGBoostError(f"row {row}: the {what} is {text!r}; expected text, as in the rest")
-        codes[row] = code_of[text]
+    codes, names = read_cells(cells.ravel(), f"the {what}", None)
+    if (is_missing := np.isnan(codes)).any():
+        row = is_missing.argmax()
+        raise XGBoostError(f"row {row}: the {what} is {cells.flat[row]!r}; expected text")
     return codes.reshape(cells.shape), names

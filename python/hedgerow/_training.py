@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import _native
-from ._booster import Booster, ModelSource
+from ._booster import Booster, Metric, ModelSource, Objective
+from ._booster.job import validation_data
 from ._dmatrix import DMatrix, dataset_of
 from ._job import Job, stopping_rule
 from ._native import XGBoostError
-from ._params import Params, Path, as_count, as_pairs, inherit
+from ._params import Params, Path, as_count, inherit, with_defaults
 from ._scores import ScoreLog
+from ._watching import watchers
+from .callback import CallbackContainer, TrainingCallback
 
 
 def train(
@@ -17,12 +20,15 @@ def train(
     dtrain: DMatrix,
     num_boost_round: int = 10,
     evals: Iterable[tuple[DMatrix, str]] | None = None,
+    obj: Objective | None = None,
     *,
     maximize: bool | None = None,
     early_stopping_rounds: int | None = None,
     evals_result: dict[str, Any] | None = None,
     verbose_eval: bool | int | None = True,
     xgb_model: Booster | ModelSource | None = None,
+    callbacks: Iterable[TrainingCallback] | None = None,
+    custom_metric: Metric | None = None,
     checkpoint: Path | None = None,
     log: Path | None = None,
     intervals: float | None = None,
@@ -35,6 +41,8 @@ def train(
         dtrain: The training data.
         num_boost_round: The number of rounds to add.
         evals: Pairs of validation data and a name, to score after each round.
+        obj: An objective in Python. Given the margins and `dtrain`, it returns the gradients and
+            the hessians. As in XGBoost, `base_score` is then 0.5 unless it is given.
         maximize: Whether early stopping takes higher to be better. By default, the metric says.
         early_stopping_rounds: Stop after this many rounds in which the last metric on the last of
             `evals` has not improved. The model keeps those rounds: see `Booster.best_iteration`.
@@ -42,6 +50,9 @@ def train(
         verbose_eval: Whether to print the scores, or every how many rounds.
         xgb_model: A model to add the rounds to, which is not changed. A `Booster` also supplies
             the parameters that `params` leaves out.
+        callbacks: What to call around each round; see `hedgerow.callback`.
+        custom_metric: A metric in Python. Given the predictions, or with `obj` the margins, and a
+            set, it returns a name and a score.
         checkpoint: A folder in which to save the job as it goes. The same call made again resumes
             from there, and gives the model that an unbroken run would have.
         log: A file to write each round's time and scores to, as JSON Lines.
@@ -49,46 +60,65 @@ def train(
             of the rows, and at most 10,000, are kept out of training to calibrate that on, so
             `dtrain` cannot be a `QuantileDMatrix`.
     """
-    data, start = dataset_of(dtrain, "dtrain"), None
-    pairs = inherit(dtrain._default_params, as_pairs(params))
-    if xgb_model is not None:
-        earlier = xgb_model if isinstance(xgb_model, Booster) else Booster(model_file=xgb_model)
-        pairs, start = inherit(earlier._params, pairs), earlier._loaded
-    scores = ScoreLog(period=as_count("verbose_eval", verbose_eval or 0))
-    job = Job(
-        pairs,
-        as_count("num_boost_round", num_boost_round),
-        scores.record,
-        stopping_rule(early_stopping_rounds, maximize),
-        checkpoint,
-        log,
-        intervals,
-        _validation_sets(evals or (), data),
-        start,
-    )
-    booster = Booster._of(_native.train(data, job), pairs)
-    scores.print_latest()
+    data, sets = dataset_of(dtrain, "dtrain"), _validation_sets(evals or ())
+    booster = Booster(params, [dtrain], xgb_model)
+    booster.set_attr(best_iteration=None, best_score=None)
+    booster._feature_types = booster._feature_types or dtrain.feature_types
+    n_rounds = as_count("num_boost_round", num_boost_round)
+    period = as_count("verbose_eval", verbose_eval or 0)
+    stopping = stopping_rule(early_stopping_rounds, maximize)
+    if obj is None and custom_metric is None and not callbacks:
+        scores = ScoreLog(period)
+        pairs = with_defaults(inherit(dtrain._default_params, booster._params))
+        job = Job(pairs, n_rounds, scores.record, stopping, checkpoint, log, intervals)
+        job.validation = [(name, validation_data(matrix, name, data)) for matrix, name in sets]
+        job.start = booster._loaded and booster._noted_model()
+        booster._take(_native.train(data, job))
+        scores.print_latest()
+        history = scores.history
+    elif (checkpoint, log, intervals) != (None, None, None):
+        raise XGBoostError(
+            "checkpoint, log and intervals cannot be used with obj, custom_metric or callbacks, "
+            "whose state is Python's"
+        )
+    else:
+        watching = watchers(callbacks, period, stopping, obj, custom_metric)
+        booster = _train_watched(booster, dtrain, n_rounds, sets, obj, watching)
+        history = watching.history
+    booster._params = inherit(dtrain._default_params, booster._params)
     if evals_result is not None:
-        evals_result.update(scores.history)
+        evals_result.update(history)
     return booster
 
 
-def _validation_sets(
-    evals: Iterable[tuple[DMatrix, str]], training: _native.Dataset
-) -> list[tuple[str, _native.Dataset]]:
-    sets: dict[str, _native.Dataset] = {}
+def _train_watched(
+    booster: Booster,
+    dtrain: DMatrix,
+    n_rounds: int,
+    sets: list[tuple[DMatrix, str]],
+    obj: Objective | None,
+    watching: CallbackContainer,
+) -> Booster:
+    booster = watching.before_training(booster)
+    booster._job_on(dtrain, fits_intercept=obj is None)
+    for epoch in range(n_rounds):
+        if watching.before_iteration(booster, epoch, dtrain, sets):
+            break
+        booster.update(dtrain, epoch, obj)
+        if watching.after_iteration(booster, epoch, dtrain, sets):
+            break
+    kept: Booster = watching.after_training(booster)
+    return kept.reset()
+
+
+def _validation_sets(evals: Iterable[tuple[DMatrix, str]]) -> list[tuple[DMatrix, str]]:
+    sets: dict[str, DMatrix] = {}
     for pair in evals:
         match pair:
+            case (DMatrix(), str() as name) if name in sets:
+                raise XGBoostError(f'two of evals are named "{name}"; rename one')
             case (DMatrix() as matrix, str() as name):
-                data = dataset_of(matrix, name)
+                sets[name] = matrix
             case _:
                 raise TypeError("evals must be a list of (DMatrix, name) pairs")
-        if name in sets:
-            raise XGBoostError(f'two of evals are named "{name}"; rename one')
-        if data.is_binned and data is not training:
-            raise XGBoostError(
-                f'the validation set "{name}" is a QuantileDMatrix with bins of its own; '
-                "make it with ref=dtrain, or as a DMatrix"
-            )
-        sets[name] = data
-    return list(sets.items())
+    return [(matrix, name) for name, matrix in sets.items()]

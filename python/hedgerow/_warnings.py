@@ -3,9 +3,13 @@
 import inspect
 import warnings
 
+from ._config import get_config
+
 
 def warn(message: str) -> None:
+    if get_config()["verbosity"] == 0:
+        return
     level, frame = 1, inspect.currentframe()
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
+    while frame and (frame.f_globals.get("__package__") or "").split(".")[0] == __package__:
         level, frame = level + 1, frame.f_back
     warnings.warn(message, UserWarning, stacklevel=level)

@@ -1,80 +1,19 @@
-//! Python's rows as the library's datasets.
+//! The library's datasets, as Python holds, changes and reads them.
 
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use hedgerow::{Categories, Features};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use hedgerow::formats::bare::{BareRows, Format};
+use hedgerow::ndarray::Array2;
+use hedgerow::{Error, Schema};
+use hedgerow_core::data::AlignedFeatures;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
+use crate::describe::{CategoryNames, category_names};
 use crate::errors::OrRaise;
-use crate::features::Values;
+use crate::rows::{Notes, Rows};
 
-/// The fields of `Rows` in `_rows.py`, whose arrays stay Python's.
-#[derive(FromPyObject)]
-pub(crate) struct Rows<'py> {
-    values: Values<'py>,
-    feature_names: Option<Vec<String>>,
-    categories: BTreeMap<usize, Option<Vec<String>>>,
-    labels: Option<PyReadonlyArray2<'py, f32>>,
-    classes: Option<Vec<String>>,
-    weights: Option<PyReadonlyArray1<'py, f32>>,
-    base_margin: Option<PyReadonlyArray2<'py, f32>>,
-    group_sizes: Option<PyReadonlyArray1<'py, usize>>,
-    query_ids: Option<PyReadonlyArray1<'py, usize>>,
-    time_bounds: Option<(PyReadonlyArray1<'py, f32>, PyReadonlyArray1<'py, f32>)>,
-    feature_weights: Option<PyReadonlyArray1<'py, f32>>,
-}
-
-impl Rows<'_> {
-    /// A dataset that borrows whatever features it can.
-    pub(crate) fn as_dataset(
-        &self,
-        py: Python<'_>,
-        n_threads: usize,
-    ) -> PyResult<hedgerow::Dataset<'_>> {
-        self.describe(self.values.features(py, n_threads)?).or_raise()
-    }
-
-    fn describe<'a>(&self, features: Features<'a>) -> hedgerow::Result<hedgerow::Dataset<'a>> {
-        let mut data = hedgerow::Dataset::new(features)?;
-        if let Some(names) = &self.feature_names {
-            data = data.with_feature_names(names)?;
-        }
-        for (&feature_idx, names) in &self.categories {
-            let categories = names.clone().map_or(Categories::Codes, Categories::Named);
-            data = data.with_categories(feature_idx, categories)?;
-        }
-        if let Some(labels) = &self.labels {
-            data = data.with_label_columns(labels.as_array())?;
-        }
-        if let Some(classes) = &self.classes {
-            data = data.with_classes(classes)?;
-        }
-        if let Some(sizes) = &self.group_sizes {
-            data = data.with_group_sizes(sizes.as_array().iter().copied())?;
-        }
-        if let Some(ids) = &self.query_ids {
-            data = data.with_query_ids(ids.as_array())?;
-        }
-        if let Some(weights) = self.weights.as_ref().map(|weights| weights.as_array()) {
-            let is_by_group = data.targets().groups().is_some() && weights.len() != data.n_rows();
-            data = match is_by_group {
-                true => data.with_group_weights(weights)?,
-                false => data.with_weights(weights)?,
-            };
-        }
-        if let Some((lower, upper)) = &self.time_bounds {
-            data = data.with_time_bounds(lower.as_array(), upper.as_array())?;
-        }
-        if let Some(weights) = &self.feature_weights {
-            data = data.with_feature_weights(weights.as_array())?;
-        }
-        if let Some(margins) = &self.base_margin {
-            data = data.with_base_margin(margins.as_array())?;
-        }
-        Ok(data)
-    }
-}
+type Column<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// Rows that no longer depend on Python's arrays. Every job on them shares their bins.
 #[pyclass(frozen, module = "hedgerow._native")]
@@ -98,6 +37,88 @@ impl Dataset {
         kept.map(Self).or_raise()
     }
 
+    /// A file of numbers with no header, all of them features.
+    #[staticmethod]
+    fn of_bare_csv(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        let read = || {
+            let bytes = std::fs::read(&path).map_err(|cause| Error::from(cause).in_file(&path))?;
+            let rows = BareRows::parse(Format::Csv, &path.display().to_string(), &bytes)?;
+            let n_features = rows.n_features();
+            rows.for_features(n_features)
+        };
+        py.detach(|| hedgerow::threads::install(0, read)).map(Self).or_raise()
+    }
+
+    /// The same features, with whatever the `notes` have in place of its own.
+    fn amended(&self, notes: Notes<'_>) -> PyResult<Self> {
+        notes.add_to(self.0.clone()).map(Self).or_raise()
+    }
+
+    fn without_names(&self) -> Self {
+        Self(self.0.clone().without_names())
+    }
+
+    fn select(&self, py: Python<'_>, rows: PyReadonlyArray1<'_, usize>) -> PyResult<Self> {
+        let rows = rows.as_slice()?;
+        py.detach(|| self.0.select(rows)).map(Self).or_raise()
+    }
+
+    /// The row, the column and the value of each cell that is not missing.
+    fn cells<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Column<'py, usize>, Column<'py, usize>, Column<'py, f32>) {
+        let (mut rows, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        py.detach(|| {
+            for_each_cell(
+                &AlignedFeatures::as_is(&self.0),
+                self.0.schema(),
+                |row, column, value| {
+                    rows.push(row);
+                    columns.push(column);
+                    values.push(value);
+                },
+            );
+        });
+        (rows.into_pyarray(py), columns.into_pyarray(py), values.into_pyarray(py))
+    }
+
+    fn n_present(&self, py: Python<'_>) -> usize {
+        let (features, mut count) = (AlignedFeatures::as_is(&self.0), 0);
+        py.detach(|| for_each_cell(&features, self.0.schema(), |_, _, _| count += 1));
+        count
+    }
+
+    fn labels<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f32>> {
+        self.0.targets().labels().to_rows().into_pyarray(py)
+    }
+
+    fn weights<'py>(&self, py: Python<'py>) -> Column<'py, f32> {
+        self.0.targets().weights().unwrap_or_default().to_pyarray(py)
+    }
+
+    fn base_margin<'py>(&self, py: Python<'py>) -> Column<'py, f32> {
+        let margins = self.0.targets().base_margin().map(|margins| margins.to_rows());
+        PyArray1::from_iter(py, margins.into_iter().flatten())
+    }
+
+    /// Each row's lower and upper bound.
+    fn time_bounds<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f32>> {
+        let bounds = self.0.targets().time_bounds().unwrap_or_default();
+        Array2::from(bounds.iter().map(|its| its.times()).collect::<Vec<_>>()).into_pyarray(py)
+    }
+
+    fn group_sizes<'py>(&self, py: Python<'py>) -> Column<'py, usize> {
+        PyArray1::from_iter(
+            py,
+            self.0.targets().groups().into_iter().flatten().map(|rows| rows.len()),
+        )
+    }
+
+    fn feature_weights<'py>(&self, py: Python<'py>) -> Column<'py, f32> {
+        self.0.feature_weights().unwrap_or_default().to_pyarray(py)
+    }
+
     #[getter]
     fn n_rows(&self) -> usize {
         self.0.n_rows()
@@ -114,7 +135,26 @@ impl Dataset {
     }
 
     #[getter]
+    fn categories(&self) -> CategoryNames {
+        category_names(self.0.schema())
+    }
+
+    #[getter]
     fn is_binned(&self) -> bool {
         self.0.prebinned_max_bin().is_some()
     }
+}
+
+/// Visits the row, the column and the value of each cell that is not missing.
+pub(crate) fn for_each_cell(
+    features: &AlignedFeatures<'_>,
+    schema: &Schema,
+    mut visit: impl FnMut(usize, usize, f32),
+) {
+    let all: Vec<u32> = (0..schema.n_features() as u32).collect();
+    features.select(&all).for_each_value(0..features.n_rows(), |row, column, value| {
+        if !value.is_nan() {
+            visit(row, column, value);
+        }
+    });
 }

@@ -4,13 +4,24 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hedgerow::formats::dump::{Dump, FeatureMap};
-use hedgerow::{Model, Result};
+use hedgerow::{Categories, Model, Result, Schema};
 
 use crate::errors::parse_word;
 
 /// The arguments that `get_dump` and `dump_model` share: a feature map's file, whether to show
 /// statistics, and the format.
 pub(crate) type DumpStyle = (Option<PathBuf>, bool, String);
+
+/// For each categorical feature, the names that its codes stand for, or nothing for bare codes.
+pub(crate) type CategoryNames = BTreeMap<usize, Option<Vec<String>>>;
+
+pub(crate) fn category_names(schema: &Schema) -> CategoryNames {
+    let names = |categories: &Categories| match categories {
+        Categories::Named(names) => Some(names.clone()),
+        _ => None,
+    };
+    schema.categorical_features().map(|(idx, categories)| (idx, names(categories))).collect()
+}
 
 /// Passes the dump of `model` in this style to `take`.
 pub(crate) fn dump<T>(

@@ -4,6 +4,7 @@
 //! owns every public name, default and docstring; `_native.pyi` gives the types of what is here.
 //! Anything slow runs with the GIL released.
 
+mod catalogue;
 mod cluster;
 mod cross_validation;
 mod dataset;
@@ -14,6 +15,8 @@ mod model;
 mod pager;
 mod predict;
 mod report;
+mod rows;
+mod stepper;
 mod tables;
 mod training;
 mod warnings;
@@ -30,11 +33,14 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<pager::Pager>()?;
     module.add_class::<dataset::Dataset>()?;
     module.add_class::<model::Model>()?;
+    module.add_class::<stepper::Stepper>()?;
     module.add_class::<cross_validation::CrossValidated>()?;
     module.add_function(wrap_pyfunction!(cross_validation::cross_validate, module)?)?;
     module.add_function(wrap_pyfunction!(report::report, module)?)?;
-    module.add_function(wrap_pyfunction!(report::write_text, module)?)?;
+    module.add_function(wrap_pyfunction!(report::write_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
-    module.add_function(wrap_pyfunction!(training::param_spellings, module)?)
+    module.add_function(wrap_pyfunction!(catalogue::param_defaults, module)?)?;
+    module.add_function(wrap_pyfunction!(catalogue::param_spellings, module)?)?;
+    module.add_function(wrap_pyfunction!(catalogue::run_command, module)?)
 }

@@ -7,8 +7,9 @@ use hedgerow::{Output, PlacedTree, PredictOptions, Structure, files};
 use numpy::PyArray2;
 use pyo3::prelude::*;
 
+use crate::catalogue::{Settings, settings};
 use crate::dataset::Dataset;
-use crate::describe::{self, DumpStyle};
+use crate::describe::{self, CategoryNames, DumpStyle};
 use crate::errors::{OrRaise, parse_word};
 use crate::predict;
 use crate::warnings::detached;
@@ -61,6 +62,21 @@ impl Model {
 
     fn slice(&self, py: Python<'_>, start: usize, stop: usize, step: usize) -> PyResult<Self> {
         py.detach(|| self.model.slice(start..stop, step)).map(Self::from).or_raise()
+    }
+
+    /// A copy with these attributes and these names for its features.
+    fn relabelled(
+        &self,
+        attributes: BTreeMap<String, String>,
+        names: Option<Vec<String>>,
+    ) -> PyResult<Self> {
+        let mut model = self.model.clone();
+        *model.attributes_mut() = attributes;
+        model.rename_features(names).map(|()| model.into()).or_raise()
+    }
+
+    fn features<'py>(&self, data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        predict::features(&self.model, data)
     }
 
     fn predict<'py>(
@@ -150,6 +166,21 @@ impl Model {
         py.detach(|| describe::dump(&self.model, &style, |dump| dump.to_strings())).or_raise()
     }
 
+    /// One tree for Graphviz, with categories by name.
+    fn dot(
+        &self,
+        tree_idx: usize,
+        feature_map: Option<PathBuf>,
+        has_statistics: bool,
+    ) -> PyResult<String> {
+        let (style, own) =
+            ((feature_map, has_statistics, "dot".to_owned()), tree_idx..tree_idx.saturating_add(1));
+        let dumped = describe::dump(&self.model, &style, |dump| {
+            dump.category_names(true).trees(own).to_strings()
+        });
+        Ok(dumped.or_raise()?.concat())
+    }
+
     fn dump_to(&self, py: Python<'_>, path: PathBuf, style: DumpStyle) -> PyResult<()> {
         let write = || {
             describe::dump(&self.model, &style, |dump| {
@@ -157,6 +188,46 @@ impl Model {
             })
         };
         py.detach(write).or_raise()
+    }
+
+    /// Its name and its parameters.
+    #[getter]
+    fn objective(&self) -> (&'static str, Settings) {
+        (self.model.objective().name(), settings(self.model.objective().params()))
+    }
+
+    #[getter]
+    fn default_metric(&self) -> String {
+        self.model.objective().default_metric()
+    }
+
+    /// The output that each tree adds to, unless its leaves are vectors.
+    #[getter]
+    fn tree_outputs(&self) -> Vec<Option<usize>> {
+        let Structure::Trees(trees) = self.model.booster().structure() else { return Vec::new() };
+        trees.iter().map(|placed| (placed.tree.width() == 1).then_some(placed.output_idx)).collect()
+    }
+
+    #[getter]
+    fn booster(&self) -> &'static str {
+        self.model.booster().name()
+    }
+
+    #[getter]
+    fn base_score(&self) -> Vec<f32> {
+        self.model.base_score().to_vec()
+    }
+
+    /// For a linear model, each output's coefficients and then its bias.
+    #[getter]
+    fn coefficients(&self) -> Option<Vec<Vec<f32>>> {
+        let Structure::Linear(weights) = self.model.booster().structure() else { return None };
+        Some(weights.to_vec())
+    }
+
+    #[getter]
+    fn categories(&self) -> CategoryNames {
+        describe::category_names(self.model.schema())
     }
 
     #[getter]

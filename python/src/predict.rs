@@ -2,12 +2,15 @@
 
 use std::sync::LazyLock;
 
-use hedgerow::{Output, PredictOptions};
+use hedgerow::ndarray::Array2;
+use hedgerow::{Output, PredictOptions, Warnings};
+use hedgerow_core::data::AlignedFeatures;
 use numpy::PyUntypedArrayMethods;
 use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::dataset::{Dataset, Rows};
+use crate::dataset::{Dataset, for_each_cell};
+use crate::rows::Rows;
 use crate::warnings::detached;
 
 /// Made once, since making options allocates.
@@ -20,6 +23,32 @@ pub(crate) fn table<'py>(
     options: PredictOptions,
     n_threads: usize,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+    let options = options.threads(n_threads);
+    with_rows(data, n_threads, |rows, warnings| {
+        model.predict_with(rows, &options.warnings(warnings))
+    })
+}
+
+/// The values that a model sees of a `Dataset` or `Rows`: in its order, and with its category codes.
+pub(crate) fn features<'py>(
+    model: &hedgerow::Model,
+    data: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyArray2<f32>>> {
+    with_rows(data, 0, |rows, _| {
+        let features = AlignedFeatures::new(rows, model.schema(), &Warnings::silent())?;
+        let mut values = Array2::from_elem((rows.n_rows(), model.schema().n_features()), f32::NAN);
+        for_each_cell(&features, model.schema(), |row, column, value| {
+            values[[row, column]] = value
+        });
+        Ok(values)
+    })
+}
+
+fn with_rows<'py>(
+    data: &Bound<'py, PyAny>,
+    n_threads: usize,
+    work: impl FnOnce(&hedgerow::Dataset<'_>, Warnings) -> hedgerow::Result<Array2<f32>> + Send,
+) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let py = data.py();
     let rows: Rows<'py>;
     let data = match data.cast::<Dataset>() {
@@ -29,10 +58,7 @@ pub(crate) fn table<'py>(
             rows.as_dataset(py, n_threads)?
         }
     };
-    let options = options.threads(n_threads);
-    let predictions =
-        detached(py, |warnings| model.predict_with(&data, &options.warnings(warnings)));
-    Ok(predictions?.into_pyarray(py))
+    Ok(detached(py, |warnings| work(&data, warnings))?.into_pyarray(py))
 }
 
 /// The prediction for an array of one contiguous row of floats, in the shape that Python gives it.

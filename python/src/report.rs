@@ -35,7 +35,6 @@ pub(crate) fn report(
 
 /// Replaces a file, or leaves it as it was.
 #[pyfunction]
-pub(crate) fn write_text(py: Python<'_>, path: PathBuf, text: &str) -> PyResult<()> {
-    py.detach(|| files::write_atomically(&path, |out| Ok(out.write_all(text.as_bytes())?)))
-        .or_raise()
+pub(crate) fn write_bytes(py: Python<'_>, path: PathBuf, content: &[u8]) -> PyResult<()> {
+    py.detach(|| files::write_atomically(&path, |out| Ok(out.write_all(content)?))).or_raise()
 }

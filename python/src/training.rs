@@ -75,12 +75,6 @@ pub(crate) fn train(data: &Bound<'_, Dataset>, job: Job) -> PyResult<Model> {
     Ok(trained.model.into())
 }
 
-/// For each parameter that this build knows, all the names that it goes by.
-#[pyfunction]
-pub(crate) fn param_spellings() -> Vec<Vec<&'static str>> {
-    hedgerow::param_spellings()
-}
-
 fn stopping_rule(patience: usize, maximize: Option<bool>) -> EarlyStopping {
     let rule = EarlyStopping::after(patience);
     match maximize {

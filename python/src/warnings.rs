@@ -35,7 +35,7 @@ impl HeldWarnings {
     }
 
     /// Issues those held so far. It fails if a filter turns one into an exception.
-    fn issue(&self, py: Python<'_>) -> PyResult<()> {
+    pub(crate) fn issue(&self, py: Python<'_>) -> PyResult<()> {
         for message in (self.take)() {
             py.import("hedgerow._warnings")?.call_method1("warn", (message,))?;
         }

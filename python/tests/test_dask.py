@@ -191,3 +191,31 @@ def test_after_losing_a_worker_in_mid_training_it_resumes_by_itself(client, tmp_
             os.kill(pid, signal.SIGKILL)
     assert 5 <= struck_after[0] < 400
     assert raw(result["booster"]) == raw(hedgerow.train(PARAMS, DMatrix(x, y), 400))
+
+
+@pytest.mark.parametrize("classes", [[3, 8, 20], ["yew", "ash", "oak"]])
+def test_the_classifier_is_that_of_one_process(client, table, classes):
+    x, y = table.drop(columns="y"), pd.Series(np.array(classes)[np.digitize(table["a"], [-1, 1])])
+    expected = hedgerow.Classifier(n_estimators=2).fit(x, y, eval_set=[(x, y)], verbose=False)
+    model, (dx, dy) = (
+        hd.DaskXGBClassifier(n_estimators=2),
+        (dd.from_pandas(one, 3) for one in (x, y)),
+    )
+    model.client = client
+    model.fit(dx, dy, eval_set=[(dx, dy)], verbose=False)
+    assert raw(model.get_booster()) == raw(expected.get_booster())
+    assert model.evals_result() == expected.evals_result()
+    labels, chances = client.compute([model.predict(dx), model.predict_proba(dx)], sync=True)
+    assert labels.tolist() == model.predict(x).tolist() == expected.predict(x).tolist()
+    np.testing.assert_array_equal(chances, expected.predict_proba(x))
+
+
+@pytest.mark.parametrize("name", ["XGBRegressor", "XGBRFRegressor", "XGBRFClassifier", "XGBRanker"])
+def test_the_other_estimators_are_those_of_one_process(client, x, y, name):
+    arrays = {"X": x, "y": y // 40} | ({"qid": np.arange(300) // 7} if "Rank" in name else {})
+    expected = getattr(hedgerow, name)(n_estimators=2).fit(**arrays)
+    (model := getattr(hd, f"Dask{name}")(n_estimators=2)).client = client
+    model.fit(**{key: da.from_array(values, 100) for key, values in arrays.items()})
+    assert raw(model.get_booster()) == raw(expected.get_booster())
+    predictions = client.compute(model.predict(da.from_array(x, 100)), sync=True)
+    np.testing.assert_array_equal(predictions, expected.predict(x), strict=True)

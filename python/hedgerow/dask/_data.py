@@ -53,7 +53,7 @@ class DaskDMatrix:
             "label_upper_bound": label_upper_bound,
         }
         collections = align(by_row)
-        persisted = client.persist(list(collections.values()))
+        persisted = [client.persist(one) for one in collections.values()]
         self._collections = dict(zip(collections, persisted, strict=True))
         self._options = {
             "missing": missing,

@@ -16,7 +16,7 @@ from ._parts import Part
 from ._training import TrainResult
 
 ModelLike: TypeAlias = Booster | TrainResult | Future
-Score: TypeAlias = Callable[[Booster, Part], Any]
+Score: TypeAlias = Callable[[Any, Part], Any]
 
 
 def predict(
@@ -54,9 +54,11 @@ def predict(
     }
     if isinstance(data, DaskDMatrix):
         given = {name: data._collections.get(name) for name in ("data", "base_margin")}
-        return _map(model, align(given), partial(_predict, data._options, flags), keeps_index=False)
+        return map_parts(
+            model, align(given), partial(_predict, data._options, flags), keeps_index=False
+        )
     score = partial(_predict, {"missing": missing}, flags)
-    return _map(model, align({"data": data}), score, keeps_index=is_frame(data))
+    return map_parts(model, align({"data": data}), score, keeps_index=is_frame(data))
 
 
 def inplace_predict(
@@ -78,7 +80,9 @@ def inplace_predict(
         "strict_shape": strict_shape,
     }
     collections = align({"data": data, "base_margin": base_margin})
-    return _map(model, collections, partial(_predict_in_place, flags), keeps_index=is_frame(data))
+    return map_parts(
+        model, collections, partial(_predict_in_place, flags), keeps_index=is_frame(data)
+    )
 
 
 def _predict(options: dict[str, Any], flags: dict[str, Any], booster: Booster, part: Part) -> Any:
@@ -89,7 +93,8 @@ def _predict_in_place(flags: dict[str, Any], booster: Booster, part: Part) -> An
     return booster.inplace_predict(**part, **flags)
 
 
-def _map(model: ModelLike, collections: dict[str, Any], score: Score, keeps_index: bool) -> Any:
+def map_parts(model: Any, collections: dict[str, Any], score: Score, keeps_index: bool) -> Any:
+    """Has `score` answer for each partition, given the model, which may be an estimator."""
     booster = model["booster"] if isinstance(model, dict) else model
     known = booster.result() if isinstance(booster, Future) else booster
     data = collections["data"]
@@ -108,7 +113,7 @@ def _map(model: ModelLike, collections: dict[str, Any], score: Score, keeps_inde
     lengths = [np.nan] * len(parts) if is_frame(data) else data.chunks[0]
     arrays = [
         dask.array.from_delayed(
-            dask.delayed(score)(shared, part), (length, *sample.shape[1:]), np.float32
+            dask.delayed(score)(shared, part), (length, *sample.shape[1:]), sample.dtype
         )
         for part, length in zip(parts, lengths, strict=True)
     ]
@@ -119,4 +124,6 @@ def _with_index(score: Score, booster: Booster, part: Part) -> Any:
     import pandas as pd
 
     values, index = score(booster, part), part["data"].index
-    return pd.Series(values, index) if values.ndim == 1 else pd.DataFrame(values, index)
+    # pandas infers a type for text, and would infer another for a partition with no rows.
+    kind = object if values.dtype.kind in "OU" else None
+    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index, dtype=kind)

@@ -67,7 +67,7 @@ def train(
     pairs, start = inherit(dtrain._default_params, as_pairs(params)), None
     if xgb_model is not None:
         earlier = xgb_model if isinstance(xgb_model, Booster) else Booster(model_file=xgb_model)
-        pairs, start = inherit(earlier._params, pairs), earlier._model.to_bytes()
+        pairs, start = inherit(earlier._params, pairs), earlier._noted_model().to_bytes()
     n_rounds = as_count("num_boost_round", num_boost_round)
     rule = stopping_rule(early_stopping_rounds, maximize)
     plan = Plan(

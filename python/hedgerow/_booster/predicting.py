@@ -1,0 +1,180 @@
+"""What a `Booster` says of some rows."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native, _outputs
+from .._dmatrix import DMatrix, dataset_of
+from .._features import read_features
+from .._native import XGBoostError
+from .._params import as_count
+from .._rows import Rows
+from .._targets import read_base_margin
+from .state import State
+
+
+class Predicting(State):
+    def predict(
+        self,
+        data: DMatrix,
+        output_margin: bool = False,
+        pred_leaf: bool = False,
+        pred_contribs: bool = False,
+        approx_contribs: bool = False,
+        pred_interactions: bool = False,
+        *,
+        validate_features: bool = True,
+        training: bool = False,
+        iteration_range: tuple[int, int] = (0, 0),
+        strict_shape: bool = False,
+    ) -> NDArray[np.float32]:
+        """The predictions for a `DMatrix`: one for each row, or rows by outputs if there are more.
+
+        Named columns are matched by name and categories by their text. A category that training
+        did not see is scored as missing, with a warning.
+
+        Args:
+            data: The rows to score. `inplace_predict` takes arrays and frames.
+            output_margin: Whether to give margins, which have not been through the link function.
+            pred_leaf: Whether to give, for each tree, the number of the node that the row ends at.
+            pred_contribs: Whether to give each feature's SHAP value and then the bias, which add
+                up to the margin: rows by features + 1, or rows by outputs by features + 1.
+            approx_contribs: With `pred_contribs`, whether to credit each split on the row's own
+                path instead. With `pred_interactions`, those credits fill the diagonal.
+            pred_interactions: Whether to give SHAP interaction values: as `pred_contribs`, but
+                with a square in place of each list.
+            validate_features: Whether to match named columns by name, and not by position.
+            training: Whether to give the margins at which the next round's gradients are taken,
+                which under dropout leave some trees out.
+            iteration_range: The first round to use and the one to stop before, where 0 is the end.
+                After early stopping, `(0, best_iteration + 1)` gives the best model.
+            strict_shape: Whether to keep the axis of outputs even if there is one. Leaves are then
+                rows by rounds by outputs by `num_parallel_tree`.
+        """
+        output = _outputs.choose(
+            output_margin, pred_leaf, pred_contribs, approx_contribs, pred_interactions
+        )
+        rows = dataset_of(data, "data")
+        if output in ("value", "margin") and tuple(iteration_range) == (0, 0):
+            kept = self._kept_predictions(rows, output == "margin", training)
+            if kept is not None:
+                return kept if strict_shape or kept.shape[1] > 1 else kept.reshape(-1)
+        rows = rows if validate_features else rows.without_names()
+        values = self._predict(rows, output, iteration_range, strict_shape)
+        return _outputs.on_diagonals(values) if pred_interactions and approx_contribs else values
+
+    def inplace_predict(
+        self,
+        data: Any,
+        iteration_range: tuple[int, int] = (0, 0),
+        predict_type: Literal["value", "margin"] = "value",
+        missing: float | None = np.nan,
+        *,
+        validate_features: bool = True,
+        base_margin: Any = None,
+        strict_shape: bool = False,
+    ) -> NDArray[np.float32]:
+        """As `predict`, for an array, a table, a sparse matrix, or a dict of one row.
+
+        Float32 arrays and CSR matrices are read where they lie. `missing` and `base_margin` are
+        as for `DMatrix`.
+        """
+        if predict_type not in ("value", "margin"):
+            raise XGBoostError(f'predict_type is {predict_type!r}; expected "value" or "margin"')
+        # One row takes less time to score than to read in the general way.
+        if type(data) is np.ndarray and missing is np.nan and base_margin is None and self._loaded:
+            is_margin = predict_type == "margin"
+            values = self._loaded.predict_row(data, is_margin, iteration_range, strict_shape)
+            if values is not None:
+                return values
+        rows = read_features(data, missing)
+        if not validate_features:
+            rows.feature_names = None
+        if base_margin is not None:
+            rows.base_margin = read_base_margin(base_margin, rows.shape[0])
+        return self._predict(rows, predict_type, iteration_range, strict_shape)
+
+    def predict_interval(self, data: Any) -> NDArray[np.float32]:
+        """Rows by 3: the prediction, and the lower and upper end of its interval.
+
+        With several labels it is rows by labels by 3. The model needs `train(intervals=...)` or
+        `calibrate_intervals`. `data` is a `DMatrix`, or whatever one can be made from.
+        """
+        values = self._predict_whole(data, "interval")
+        n_rows, n_columns = values.shape
+        return values if n_columns == 3 else values.reshape(n_rows, n_columns // 3, 3)
+
+    def predict_survival(self, data: Any, times: Iterable[float]) -> NDArray[np.float32]:
+        """Rows by `times`: the chance that a survival model gives each row of outlasting each."""
+        return self._predict_whole(data, "survival", times)
+
+    def predict_median_time(self, data: Any) -> NDArray[np.float32]:
+        """When each row's survival curve falls to one half, or infinity if it never does."""
+        return self._predict_whole(data, "median_time").reshape(-1)
+
+    def calibrate_intervals(self, data: DMatrix, coverage: float = 0.9) -> None:
+        """Gives the model intervals that hold this share of the labels, going by held-out rows.
+
+        Neither training nor early stopping may have seen those rows.
+        """
+        self._end_job()
+        self._loaded = self._model.calibrated(dataset_of(data, "data"), coverage, self._n_threads)
+
+    def evaluate(
+        self, data: DMatrix, metrics: str | Iterable[str] = (), *, times: Iterable[float] = ()
+    ) -> dict[str, float]:
+        """Some metrics on labelled rows.
+
+        Args:
+            data: The rows to score.
+            metrics: Their names. By default, the objective's own and those that suit the model:
+                an error rate, the C-index and integrated Brier score, or its intervals' coverage.
+            times: The times over which the Brier score is integrated.
+        """
+        names = [metrics] if isinstance(metrics, str) else list(metrics)
+        rows = dataset_of(data, "data")
+        return dict(self._model.evaluate(rows, names, list(times), self._n_threads))
+
+    def _kept_predictions(
+        self, data: _native.Dataset, is_margin: bool, training: bool
+    ) -> NDArray[np.float32] | None:
+        """Those from the margins that an open job keeps, so that no tree need be walked."""
+        if self._job is None:
+            return None
+        if data is self._job.data:
+            # Under dropout, a round that has begun has left trees out of these margins.
+            return self._job.stepper.begin_round() if training and is_margin else None
+        set_idx = self._job.watched.get(data)
+        return None if set_idx is None else self._job.stepper.predict(set_idx, is_margin)
+
+    def _predict(
+        self,
+        data: _native.Dataset | Rows,
+        output: _outputs.Output,
+        iteration_range: tuple[int, int],
+        strict_shape: bool,
+    ) -> NDArray[np.float32]:
+        model = self._model
+        first, end = iteration_range
+        rounds = (
+            as_count("the start of iteration_range", first),
+            as_count("the end of iteration_range", end) or model.n_rounds,
+        )
+        values = model.predict(data, output, rounds, [], self._n_threads)
+        return _outputs.shaped(values, output, model, rounds[1] - rounds[0], strict_shape)
+
+    def _predict_whole(
+        self, data: Any, output: str, times: Iterable[float] = ()
+    ) -> NDArray[np.float32]:
+        """An output that only all the rounds together can give."""
+        model = self._model
+        return model.predict(
+            rows_of(data), output, (0, model.n_rounds), list(times), self._n_threads
+        )
+
+
+def rows_of(data: Any, missing: float | None = None) -> _native.Dataset | Rows:
+    return data._dataset if isinstance(data, DMatrix) else read_features(data, missing)

@@ -1,0 +1,210 @@
+"""What a `Booster` holds: its parameters, its notes, and its model or a job that grows one."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from .. import _features, _native
+from .._dmatrix import DMatrix, dataset_of
+from .._native import XGBoostError
+from .._params import (
+    Pairs,
+    Params,
+    Path,
+    as_items,
+    inherit,
+    threads_of,
+    with_defaults,
+    with_positions,
+)
+from . import config
+from .job import OpenJob
+
+ModelSource: TypeAlias = Path | bytes | bytearray | memoryview
+
+# Where XGBoost starts every row if it has no objective of its own to fit the intercept to.
+UNFITTED_START = [("base_score", "0.5")]
+
+
+class State:
+    def __init__(
+        self,
+        params: Params | None = None,
+        cache: Sequence[DMatrix] | None = None,
+        model_file: "ModelSource | State | None" = None,
+    ) -> None:
+        # Kept only until there is a model, since they may name features.
+        self._cache = [matrix for matrix in cache or () if dataset_of(matrix, "cache")][:1]
+        self._job: OpenJob | None = None
+        # While there is a job, its model as of the latest round, once that has been asked for.
+        self._loaded: _native.Model | None = None
+        self._attributes: dict[str, str] = {}
+        self._feature_types: list[str] | None = None
+        self._params: Pairs = []
+        if isinstance(model_file, State):
+            self.__setstate__(model_file._snapshot())
+        elif model_file is not None:
+            self.load_model(model_file)
+        self.set_param(params or ())
+
+    def set_param(self, params: Params | str, value: Any = None) -> None:
+        """Sets parameters for the rounds to come: a dict, pairs, or one name and its `value`."""
+        items = as_items({params: value} if isinstance(params, str) else params)
+        changes = with_positions(items, self.feature_names if items else None)
+        threads_of(changes)
+        if self._job is not None and not self._job.change(changes):
+            self._end_job()
+        self._params = inherit(self._params, changes)
+
+    def save_config(self) -> str:
+        """The parameters, given and default, as JSON in XGBoost's layout."""
+        has_model = self._loaded or self._job or self._cache
+        return json.dumps(config.describe(self._params, self._model if has_model else None))
+
+    def load_config(self, config_text: str) -> None:
+        """Sets the parameters from what `save_config` gave, here or in XGBoost."""
+        self._end_job()
+        self._params = config.read(config_text)
+
+    def attr(self, key: str) -> str | None:
+        """One of the `attributes`, or None."""
+        return self._attributes.get(key)
+
+    def attributes(self) -> dict[str, str]:
+        """The notes that are saved with the model."""
+        return dict(self._attributes)
+
+    def set_attr(self, **kwargs: Any) -> None:
+        """Sets each attribute to its value as text, or removes it if that is None."""
+        merged = self._attributes | kwargs
+        self._attributes = {key: str(value) for key, value in merged.items() if value is not None}
+
+    @property
+    def best_iteration(self) -> int:
+        """The round, counted from 0, that early stopping found best."""
+        return int(self._noted_by_early_stopping("best_iteration"))
+
+    @best_iteration.setter
+    def best_iteration(self, iteration: int) -> None:
+        self.set_attr(best_iteration=iteration)
+
+    @property
+    def best_score(self) -> float:
+        """The validation score of `best_iteration`."""
+        return float(self._noted_by_early_stopping("best_score"))
+
+    @best_score.setter
+    def best_score(self, score: float) -> None:
+        self.set_attr(best_score=score)
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        """The names of the features, if they have any."""
+        if self._job is not None:
+            return self._job.data.feature_names
+        named = self._loaded or (self._cache[0] if self._cache else None)
+        return None if named is None else named.feature_names
+
+    @feature_names.setter
+    def feature_names(self, names: Sequence[str] | None) -> None:
+        self._end_job()
+        self._loaded = self._model.relabelled(
+            {}, None if names is None else _features.as_names(names)
+        )
+
+    @property
+    def feature_types(self) -> list[str] | None:
+        """The types of the features, if they are known. Only "c" affects the model."""
+        model = self._model
+        return _features.shown_types(self._feature_types, model.n_features, model.categories)
+
+    @feature_types.setter
+    def feature_types(self, types: Sequence[str] | None) -> None:
+        n_features, categories = self._model.n_features, self._model.categories
+        self._feature_types = (
+            None if types is None else _features.as_types(types, n_features, categories)
+        )
+
+    @property
+    def class_names(self) -> list[str] | None:
+        """If the labels were text, the class that each of 0, 1, 2 and so on stands for."""
+        return self._model.classes
+
+    def num_boosted_rounds(self) -> int:
+        """The number of rounds trained, including any after the best."""
+        if self._job is not None:
+            return self._job.stepper.n_rounds()
+        return self._loaded.n_rounds if self._loaded else 0
+
+    def num_features(self) -> int:
+        """The number of features that it was trained on."""
+        return self._model.n_features
+
+    def save_model(self, fname: Path) -> None:
+        """Saves the model in the format of the extension. A failure leaves an old file as it was.
+
+        `.json` and `.ubj` are XGBoost's, `.bin` and `.bs64` its old binary, and `.onnx` is ONNX.
+        Any other, by convention `.hedgerow`, is hedgerow's own, which can hold every model.
+        """
+        self._noted_model().save(fname)
+
+    def save_raw(self, raw_format: str = "ubj") -> bytearray:
+        """The model as bytes: XGBoost's "ubj", "json" or "deprecated" binary, or "hedgerow"."""
+        return bytearray(self._noted_model().to_bytes_as(raw_format))
+
+    def load_model(self, fname: ModelSource) -> None:
+        """Replaces the model with that in a file or in bytes, whose format their content tells."""
+        if isinstance(fname, bytes | bytearray | memoryview):
+            self._take(_native.Model.from_bytes(bytes(fname)))
+        else:
+            self._take(_native.Model.load(fname))
+        self._feature_types = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = self._snapshot()
+        return state | {"_loaded": state["_loaded"] and self._noted_model().to_bytes()}
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        model = state["_loaded"]
+        model = _native.Model.from_bytes(model) if isinstance(model, bytes) else model
+        notes = model.attributes if model else {}
+        vars(self).update({"_attributes": notes, "_feature_types": None, "_cache": [], **state})
+        self._loaded, self._job = model, None
+
+    def _snapshot(self) -> dict[str, Any]:
+        """The state but for the data. A native model never changes, so copies may share it."""
+        own = {name: value for name, value in vars(self).items() if name not in ("_job", "_cache")}
+        return own | {"_loaded": self._model if self._job else self._loaded}
+
+    def _take(self, model: _native.Model) -> None:
+        self._loaded, self._attributes, self._job, self._cache = model, model.attributes, None, []
+
+    def _end_job(self) -> None:
+        if self._job is not None:
+            self._loaded, self._job = self._model, None
+
+    @property
+    def _n_threads(self) -> int:
+        return threads_of(self._params)
+
+    @property
+    def _model(self) -> _native.Model:
+        if self._loaded is None and self._job is not None:
+            self._loaded = self._job.stepper.model()
+        if self._loaded is not None:
+            return self._loaded
+        if not self._cache:
+            raise XGBoostError("this Booster has no model; call load_model, or get one from train")
+        params = with_defaults(inherit(UNFITTED_START, self._params))
+        return _native.Stepper(self._cache[0]._dataset, params, None).model()
+
+    def _noted_model(self) -> _native.Model:
+        model = self._model
+        if model.attributes == self._attributes:
+            return model
+        return model.relabelled(self._attributes, model.feature_names)
+
+    def _noted_by_early_stopping(self, name: str) -> str:
+        if name not in self._attributes:
+            raise AttributeError(f"{name} exists only after training with early_stopping_rounds")
+        return self._attributes[name]

@@ -1,0 +1,55 @@
+"""Training data that keeps only its bins."""
+
+from typing import Any
+
+from . import _native
+from ._batches import DataIter, read_batches
+from ._dmatrix import DMatrix, dataset_of
+from ._native import XGBoostError
+from ._params import as_count
+from ._rows import Rows
+
+_DEFAULT_MAX_BIN = 256
+
+
+class QuantileDMatrix(DMatrix):
+    """Training data that is binned at once, and keeps only the bins.
+
+    Float32 arrays and CSR matrices are read where they lie, so this takes the least memory. The
+    data may also be a `DataIter`, which is kept as `ExtMemQuantileDMatrix` keeps it. The arguments
+    are those of `DMatrix`, and:
+
+    Args:
+        max_bin: The most bins that a feature gets, by default 256. Training cannot change it.
+        ref: The training data, if this is for validation. Such a matrix keeps its values, as a
+            `DMatrix` does, so that its scores are exact.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        label: Any = None,
+        *arguments: Any,
+        max_bin: int | None = None,
+        ref: DMatrix | None = None,
+        **keywords: Any,
+    ) -> None:
+        self._max_bin: int = _DEFAULT_MAX_BIN if max_bin is None else as_count("max_bin", max_bin)
+        self._has_ref = ref is not None
+        if ref is not None:
+            dataset_of(ref, "ref")
+        if isinstance(ref, QuantileDMatrix):
+            if max_bin not in (None, ref._max_bin):
+                raise XGBoostError(f"max_bin is {max_bin}, but that of ref is {ref._max_bin}")
+            self._max_bin = ref._max_bin
+        if max_bin is not None:
+            self._default_params = [("max_bin", str(max_bin))]
+        if not isinstance(data, DataIter):
+            super().__init__(data, label, *arguments, **keywords)
+        elif label is not None or arguments:
+            raise XGBoostError("a DataIter gives the labels with each batch; leave them out here")
+        else:
+            self._dataset = read_batches(data, **keywords)
+
+    def _keep(self, rows: Rows, n_threads: int) -> _native.Dataset:
+        return _native.Dataset(rows, None if self._has_ref else self._max_bin, n_threads)

@@ -1,0 +1,171 @@
+"""The scikit-learn estimators, on Dask arrays and frames."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+from distributed import Client, get_client
+
+from .._native import XGBoostError
+from ..sklearn import (
+    XGBClassifier,
+    XGBModel,
+    XGBRanker,
+    XGBRegressor,
+    XGBRFClassifier,
+    XGBRFRegressor,
+)
+from ..sklearn._functions import split_metrics
+from ..sklearn._model import Rounds, Table
+from ._data import DaskDMatrix, align, is_frame
+from ._prediction import map_parts
+from ._training import train
+
+
+class OnDask(XGBModel):
+    """Fits on the cluster, and predicts lazily. Data that is not Dask's is predicted at once."""
+
+    _client: Client | None = None
+
+    @property
+    def client(self) -> Client:
+        """The cluster's client, by default the current one. It is not pickled."""
+        return self._client or get_client()
+
+    @client.setter
+    def client(self, client: Client | None) -> None:
+        self._client = client
+
+    def predict(
+        self,
+        X: Any,
+        output_margin: bool = False,
+        validate_features: bool = True,
+        base_margin: Any = None,
+        iteration_range: Rounds = None,
+    ) -> Any:
+        """As for one process, but a Dask collection for a Dask collection."""
+        options = {"output_margin": output_margin, "validate_features": validate_features}
+        return self._lazily(
+            super().predict, X, base_margin, iteration_range=iteration_range, **options
+        )
+
+    def apply(self, X: Any, iteration_range: Rounds = None) -> Any:
+        """As for one process, but a Dask collection for a Dask collection."""
+        return self._lazily(super().apply, X, None, iteration_range=iteration_range)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_client"}
+
+    def _lazily(self, method: Callable[..., Any], X: Any, base_margin: Any, **options: Any) -> Any:
+        collections = {"data": X, "base_margin": base_margin}
+        score = partial(_score, getattr(method, "__func__", method), options)
+        if not hasattr(X, "npartitions"):
+            return score(self, {name: own for name, own in collections.items() if own is not None})
+        return map_parts(self, align(collections), score, is_frame(X))
+
+    def _fit(self, tables: list[Table], verbose: Any, start: Any, feature_weights: Any) -> Any:
+        params = self.get_xgb_params()
+        params["eval_metric"], metric = split_metrics(self.eval_metric)
+        if callable(self.objective) or metric or self.callbacks:
+            raise XGBoostError("objectives, metrics and callbacks in Python do not run on Dask")
+        params |= self._learn_spread_labels(tables[0][1])
+
+        def matrix(table: Table, **more: Any) -> DaskDMatrix:
+            X, y, own = table
+            if own.get("group") is not None:
+                raise XGBoostError("group cannot follow partitions; give qid")
+            more |= {name: value for name, value in own.items() if name != "group"}
+            return DaskDMatrix(
+                self.client,
+                X.drop(columns="qid") if "qid" in own and "qid" in getattr(X, "columns", ()) else X,
+                self._spread_labels(y),
+                missing=self.missing,
+                feature_types=self.feature_types,
+                enable_categorical=self.enable_categorical,
+                **more,
+            )
+
+        weights = self.feature_weights if feature_weights is None else feature_weights
+        result = train(
+            self.client,
+            params,
+            matrix(tables[0], feature_weights=weights),
+            self.get_num_boosting_rounds(),
+            evals=[(matrix(table), f"validation_{idx}") for idx, table in enumerate(tables[1:])],
+            early_stopping_rounds=self.early_stopping_rounds,
+            xgb_model=start.get_booster() if isinstance(start, XGBModel) else start,
+            verbose_eval=verbose,
+        )
+        XGBModel._adopt(self, result["booster"], {})
+        self.evals_result_ = result["history"]
+        return self
+
+    def _learn_spread_labels(self, y: Any) -> dict[str, Any]:
+        return {}
+
+    def _spread_labels(self, y: Any) -> Any:
+        return y
+
+
+class ClassifiesOnDask(OnDask, XGBClassifier):
+    def predict_proba(
+        self,
+        X: Any,
+        validate_features: bool = True,
+        base_margin: Any = None,
+        iteration_range: Rounds = None,
+    ) -> Any:
+        """As for one process, but a Dask collection for a Dask collection."""
+        options = {"validate_features": validate_features, "iteration_range": iteration_range}
+        return self._lazily(super().predict_proba, X, base_margin, **options)
+
+    def _learn_spread_labels(self, y: Any) -> dict[str, Any]:
+        each = [
+            dask.delayed(np.unique)(block) for block in np.ravel(np.array(y.to_delayed(), object))
+        ]
+        return self._learn_classes(np.unique(np.concatenate(self.client.compute(each, sync=True))))
+
+    def _spread_labels(self, y: Any) -> Any:
+        """Text is left to the workers, who number it in the order of `classes_` too."""
+        classes = self.classes_
+        if isinstance(classes[0], str) or np.array_equal(classes, np.arange(len(classes))):
+            return y
+        values = y.to_dask_array() if is_frame(y) else y
+        return values.map_blocks(partial(_codes, classes), dtype=np.float32)
+
+
+class DaskXGBRegressor(OnDask, XGBRegressor):
+    """`XGBRegressor` on Dask."""
+
+
+class DaskXGBClassifier(ClassifiesOnDask):
+    """`XGBClassifier` on Dask."""
+
+
+class DaskXGBRanker(OnDask, XGBRanker):
+    """`XGBRanker` on Dask. It takes `qid`, and not `group`."""
+
+
+class DaskXGBRFRegressor(OnDask, XGBRFRegressor):
+    """`XGBRFRegressor` on Dask."""
+
+
+class DaskXGBRFClassifier(ClassifiesOnDask, XGBRFClassifier):
+    """`XGBRFClassifier` on Dask."""
+
+
+def _score(function: Callable[..., Any], options: dict[str, Any], model: Any, part: Any) -> Any:
+    """scikit-learn refuses no rows, so a partition that has none takes the shape of one row's."""
+    more = {name: values for name, values in part.items() if name != "data"}
+    if part["data"].shape[0]:
+        return function(model, part["data"], **more, **options)
+    names = getattr(model, "feature_names_in_", [f"f{idx}" for idx in range(model.n_features_in_)])
+    return function(model, dict.fromkeys(names, np.nan), **options)[:0]
+
+
+def _codes(classes: Any, labels: Any) -> Any:
+    """NaN, which training refuses, for a label that is not among the classes."""
+    return np.where(np.isin(labels, classes), np.searchsorted(classes, labels), np.nan)

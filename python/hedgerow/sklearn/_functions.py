@@ -1,0 +1,49 @@
+"""Objectives and metrics that are written as scikit-learn's are, in the form that `train` takes."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from .._booster import Metric, Objective
+from .._dmatrix import DMatrix
+
+
+def as_objective(function: Callable[..., Any]) -> Objective:
+    """`function` takes the labels and the margins, and `sample_weight` if there are weights."""
+    return lambda margins, data: _call(function, margins, data)
+
+
+def split_metrics(eval_metric: Any) -> tuple[list[str] | None, Metric | None]:
+    """The names among some metrics, and one metric for all the functions."""
+    every = list(eval_metric) if isinstance(eval_metric, list | tuple) else [eval_metric]
+    functions = [one for one in every if callable(one)]
+
+    def metric(predictions: Any, data: DMatrix) -> list[tuple[str, float]]:
+        return [
+            (getattr(one, "__name__", "custom"), _score(one, predictions, data))
+            for one in functions
+        ]
+
+    names = [one for one in every if one is not None and not callable(one)]
+    return names or None, metric if functions else None
+
+
+def _call(function: Callable[..., Any], predictions: Any, data: DMatrix) -> Any:
+    weights = data._dataset.weights()
+    return function(
+        data.get_label(), predictions, **{"sample_weight": weights} if len(weights) else {}
+    )
+
+
+def _score(function: Callable[..., float], predictions: Any, data: DMatrix) -> float:
+    """With queries, the mean of their scores. Each is one sample, as for `ndcg_score`."""
+    if not len(starts := data.get_uint_info("group_ptr")):
+        return float(_call(function, predictions, data))
+    labels, weights = data.get_label(), data.get_weight()
+    scores = [
+        function(labels[None, start:end], predictions[None, start:end]) if end - start > 1 else 1.0
+        for start, end in pairwise(starts)
+    ]
+    return float(np.average(scores, weights=weights if len(weights) else None))

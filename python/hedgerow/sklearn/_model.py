@@ -1,0 +1,325 @@
+"""What every estimator does, and the regressor, which does no more."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import RegressorMixin, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_array, validate_data
+
+from .._arrays import has_text
+from .._booster import Booster, ModelSource
+from .._dmatrix import DMatrix
+from .._features import read_features
+from .._native import XGBoostError
+from .._outputs import Output
+from .._params import Path
+from .._quantile import QuantileDMatrix
+from .._scores import EvalsResult
+from .._targets import read_base_margin
+from .._training import train
+from ._functions import as_objective, split_metrics
+from ._settings import Settings
+
+if TYPE_CHECKING:
+    from typing import Self
+
+Rounds = tuple[int, int] | None
+# The attribute in which a saved model says what made it, under XGBoost's name.
+_NOTE = "scikit_learn"
+
+
+class XGBModel(Settings):
+    """The base of the estimators. A parameter that is None keeps hedgerow's default.
+
+    `hedgerow plugins` and docs/parameters.md describe the parameters of training, any of which may
+    be given as a further keyword. These are the estimator's own:
+
+    Args:
+        n_estimators: The number of rounds, by default 100.
+        objective: Its name, or a function of the labels and the margins that returns the gradients
+            and the hessians.
+        eval_metric: Names, or functions of the labels and the predictions, to score `eval_set` by.
+        early_stopping_rounds: Stop after so many rounds with no better score on the last of
+            `eval_set`. Predictions then use the rounds up to the best.
+        callbacks: What to call around each round; see `hedgerow.callback`.
+        importance_type: The measure of `feature_importances_`, by default "gain".
+        missing, enable_categorical, feature_types, feature_weights: As for `DMatrix`.
+    """
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        base_margin: Any = None,
+        eval_set: Sequence[tuple[Any, Any]] | None = None,
+        verbose: bool | int | None = True,
+        xgb_model: "Booster | ModelSource | XGBModel | None" = None,
+        sample_weight_eval_set: Sequence[Any] | None = None,
+        base_margin_eval_set: Sequence[Any] | None = None,
+        feature_weights: Any = None,
+    ) -> "Self":
+        """Trains a model.
+
+        Args:
+            X: The features: an array, a sparse matrix or a frame, whose text columns need no care.
+            y: The labels.
+            sample_weight: How much each row counts.
+            base_margin: The margins from which the rows start.
+            eval_set: Pairs of features and labels to score after each round.
+            verbose: Whether to print those scores, or every how many rounds.
+            xgb_model: A model to add the rounds to.
+            sample_weight_eval_set: The weights of each of `eval_set`.
+            base_margin_eval_set: The same for margins.
+            feature_weights: In place of the parameter of that name.
+        """
+        own = {"weight": sample_weight, "base_margin": base_margin}
+        others = {"weight": sample_weight_eval_set, "base_margin": base_margin_eval_set}
+        tables = by_set((X, y, own), eval_set, others)
+        return self._fit(tables, verbose, xgb_model, feature_weights)
+
+    def predict(
+        self,
+        X: Any,
+        output_margin: bool = False,
+        validate_features: bool = True,
+        base_margin: Any = None,
+        iteration_range: Rounds = None,
+    ) -> Any:
+        """A prediction for each row. The arguments are those of `Booster.inplace_predict`."""
+        output: Output = "margin" if output_margin else "value"
+        values = self._predict(X, output, validate_features, base_margin, iteration_range)
+        # scikit-learn asks this of a regressor with several outputs.
+        return values.astype(np.float64) if values.ndim > 1 and is_regressor(self) else values
+
+    def apply(self, X: Any, iteration_range: Rounds = None) -> Any:
+        """For each row and tree, the number of the node that the row ends at."""
+        return self._predict(X, "leaf", True, None, iteration_range)
+
+    def explain(self, X: Any) -> Any:
+        """As `Booster.explain`, of the rounds that `predict` uses."""
+        booster, rows = self.get_booster(), self._checked(X, is_new=False)
+        return booster.explain(rows, missing=self.missing, iteration_range=self._rounds(None))
+
+    def get_booster(self) -> Booster:
+        """The fitted model."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} has no model; call fit or load_model")
+        return self._Booster
+
+    def evals_result(self) -> EvalsResult:
+        """The scores of `eval_set`, as `{"validation_0": {metric: [one for each round]}}`."""
+        if not getattr(self, "evals_result_", None):
+            raise XGBoostError("there are no scores, since fit was not given an eval_set")
+        return self.evals_result_
+
+    def save_model(self, fname: Path) -> None:
+        """As `Booster.save_model`. The file has the classes, but not the parameters."""
+        booster = self.get_booster().copy()
+        booster.set_attr(**{_NOTE: json.dumps(self._note())})
+        booster.save_model(fname)
+
+    def load_model(self, fname: ModelSource) -> None:
+        """Takes the model in a file or in bytes, as if it had been fitted."""
+        booster = Booster({"n_jobs": self.n_jobs}, model_file=fname)
+        note, own_kind = (
+            json.loads(booster.attr(_NOTE) or "{}"),
+            self.__sklearn_tags__().estimator_type,
+        )
+        if own_kind and note.get("_estimator_type", own_kind) != own_kind:
+            raise TypeError(f"the model is a {note['_estimator_type']}'s, and this is a {own_kind}")
+        booster.set_attr(**{_NOTE: None})
+        self._adopt(booster, note)
+
+    @property
+    def best_iteration(self) -> int:
+        """The round, counted from 0, that early stopping found best."""
+        return self.get_booster().best_iteration
+
+    @property
+    def best_score(self) -> float:
+        """The validation score of `best_iteration`."""
+        return self.get_booster().best_score
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float32]:
+        """Each feature's share of the importance. For a linear model, of the coefficients' sum."""
+        booster = self.get_booster()
+        if booster._model.coefficients is None:
+            scores = booster.get_score(importance_type=self.importance_type or "gain")
+            names = booster.feature_names or [f"f{idx}" for idx in range(booster.num_features())]
+            values = np.array([scores.get(name, 0.0) for name in names], np.float32)
+        else:
+            values = self.coef_.T.astype(np.float32)
+        return values / values.sum() if values.sum() else values
+
+    @property
+    def coef_(self) -> NDArray[np.float64]:
+        """A linear model's coefficients: outputs by features, if there are several outputs."""
+        if (weights := self.get_booster()._model.coefficients) is None:
+            raise AttributeError("coef_ exists only for booster='gblinear'")
+        coefficients: NDArray[np.float64] = np.array(weights)[0 if len(weights) == 1 else ..., :-1]
+        return coefficients
+
+    @property
+    def intercept_(self) -> NDArray[np.float32]:
+        """For each output, a linear model's bias, or else the `base_score`."""
+        model = self.get_booster()._model
+        biases = [own[-1] for own in model.coefficients or ()]
+        return np.array(biases or model.base_score, np.float32)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_Booster")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
+
+    def _fit(
+        self,
+        tables: list["Table"],
+        verbose: bool | int | None,
+        start: "Booster | ModelSource | XGBModel | None",
+        feature_weights: Any,
+    ) -> "Self":
+        (X, y, more), *others = tables
+        features = self._checked(X, is_new=True)
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        if more["weight"] is not None and not np.any(np.asarray(more["weight"])):
+            raise ValueError("every sample weight is zero")
+        params = self.get_xgb_params()
+        obj = as_objective(params.pop("objective")) if callable(self.objective) else None
+        params["eval_metric"], metric = split_metrics(self.eval_metric)
+        params |= self._learn_labels(y)
+        shared: dict[str, Any] = {
+            "missing": self.missing,
+            "nthread": self.n_jobs,
+            "feature_types": self.feature_types,
+            "enable_categorical": self.enable_categorical,
+        }
+        weights = self.feature_weights if feature_weights is None else feature_weights
+        own = {"feature_weights": weights, **self._targets(y), **more, **shared}
+        if start is None and _needs_only_bins(params):
+            dtrain: DMatrix = QuantileDMatrix(features, max_bin=self.max_bin, **own)
+        else:
+            dtrain = DMatrix(features, **own)
+
+        def matrix(table: Table) -> DMatrix:
+            if table[0] is X and table[1] is y and all(table[2][k] is v for k, v in more.items()):
+                return dtrain
+            rows = self._checked(table[0], is_new=False)
+            return DMatrix(rows, **self._targets(table[1]), **table[2], **shared)
+
+        history: EvalsResult = {}
+        self._Booster = train(
+            params,
+            dtrain,
+            self.get_num_boosting_rounds(),
+            [(matrix(table), f"validation_{idx}") for idx, table in enumerate(others)],
+            obj,
+            early_stopping_rounds=self.early_stopping_rounds,
+            evals_result=history,
+            verbose_eval=verbose,
+            xgb_model=start.get_booster() if isinstance(start, XGBModel) else start,
+            callbacks=self.callbacks,
+            custom_metric=metric,
+        )
+        self.evals_result_ = history
+        return self
+
+    def _learn_labels(self, y: Any) -> dict[str, Any]:
+        """Notes what must be known of the training labels, and gives the parameters that follow."""
+        return {}
+
+    def _targets(self, y: Any) -> dict[str, Any]:
+        """The arguments of `DMatrix` that stand for some labels."""
+        return {"label": check_array(y, ensure_2d=False, input_name="y")}
+
+    def _note(self) -> dict[str, Any]:
+        return {"_estimator_type": self.__sklearn_tags__().estimator_type}
+
+    def _adopt(self, booster: Booster, note: Mapping[str, Any]) -> None:
+        self._Booster, self.n_features_in_ = booster, booster.num_features()
+        if booster.feature_names:
+            self.feature_names_in_ = np.array(booster.feature_names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def _checked(self, X: Any, is_new: bool) -> Any:
+        """`X`, held to scikit-learn's rules. Frames and text stay as they are."""
+        if isinstance(X, Mapping) and not is_new:
+            return X
+        is_whole = hasattr(X, "columns") or (
+            isinstance(X, np.ndarray) and X.dtype == object and has_text(X)
+        )
+        rules = {"accept_sparse": True, "ensure_all_finite": False}
+        return validate_data(self, X, reset=is_new, skip_check_array=is_whole, **rules)
+
+    def _rounds(self, asked: Rounds) -> tuple[int, int]:
+        booster = self.get_booster()
+        if asked and asked[1]:
+            return asked
+        stops_early = booster.attr("best_iteration") and booster._model.booster != "gblinear"
+        return asked[0] if asked else 0, booster.best_iteration + 1 if stops_early else 0
+
+    def _predict(
+        self, X: Any, output: Output, validate_features: bool, base_margin: Any, rounds: Rounds
+    ) -> Any:
+        booster = self.get_booster()
+        rows = read_features(
+            self._checked(X, is_new=False) if validate_features else X, self.missing
+        )
+        if not validate_features:
+            rows.feature_names = None
+        if base_margin is not None:
+            rows.base_margin = read_base_margin(base_margin, rows.shape[0])
+        return booster._predict(rows, output, self._rounds(rounds), strict_shape=False)
+
+
+class XGBRegressor(RegressorMixin, XGBModel):
+    """Predicts a number, or several. The parameters are those of `XGBModel`."""
+
+    def __init__(self, *, objective: Any = "reg:squarederror", **kwargs: Any) -> None:
+        super().__init__(objective=objective, **kwargs)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+Table = tuple[Any, Any, dict[str, Any]]
+"""Features, labels, and further arguments of `DMatrix`."""
+
+
+def by_set(
+    training: Table,
+    eval_set: Sequence[tuple[Any, Any]] | None,
+    lists: dict[str, Sequence[Any] | None],
+) -> list[Table]:
+    """The training table, and then each of `eval_set` with its item of each of `lists`."""
+    pairs = list(eval_set or ())
+    for name, items in lists.items():
+        if items is not None and len(items) != len(pairs):
+            raise XGBoostError(
+                f"there is a {name} for {len(items)} sets, but eval_set has {len(pairs)}"
+            )
+
+    def own(idx: int) -> dict[str, Any]:
+        return {name: None if items is None else items[idx] for name, items in lists.items()}
+
+    return [training, *((X, y, own(idx)) for idx, (X, y) in enumerate(pairs))]
+
+
+def _needs_only_bins(params: dict[str, Any]) -> bool:
+    is_hist = params["tree_method"] in (None, "auto", "hist") and "updater" not in params
+    return is_hist and params["booster"] != "gblinear"

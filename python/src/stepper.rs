@@ -1,0 +1,105 @@
+//! A model that Python trains a round at a time.
+
+use std::sync::Mutex;
+
+use hedgerow::{Direction, Output, Training, UnknownParams, threads};
+use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::dataset::Dataset;
+use crate::errors::OrRaise;
+use crate::model::Model;
+use crate::warnings::HeldWarnings;
+
+#[pyclass(frozen, module = "hedgerow._native")]
+pub(crate) struct Stepper {
+    stepper: Mutex<hedgerow::Stepper<'static>>,
+    warnings: HeldWarnings,
+}
+
+#[pymethods]
+impl Stepper {
+    #[new]
+    fn new(
+        data: &Bound<'_, Dataset>,
+        params: Vec<(String, String)>,
+        start: Option<Py<Model>>,
+    ) -> PyResult<Self> {
+        let (py, data, warnings) = (data.py(), &data.get().0, HeldWarnings::new());
+        let stepper = py.detach(|| {
+            let training = Training::new(&params.into_iter().collect(), 0)
+                .unknown_params(UnknownParams::Warn)
+                .warnings(warnings.destination());
+            let start = start.iter().map(|model| model.get().model.clone());
+            start.fold(training, Training::continue_from).step_by_step(data)
+        });
+        warnings.issue(py)?;
+        Ok(Self { stepper: stepper.or_raise()?.into(), warnings })
+    }
+
+    fn step(&self, py: Python<'_>) -> PyResult<()> {
+        self.with(py, hedgerow::Stepper::step)
+    }
+
+    fn begin_round<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        Ok(self.with(py, hedgerow::Stepper::begin_round)?.into_pyarray(py))
+    }
+
+    fn step_with(
+        &self,
+        py: Python<'_>,
+        gradients: PyReadonlyArray2<'_, f32>,
+        hessians: PyReadonlyArray2<'_, f32>,
+    ) -> PyResult<()> {
+        let (gradients, hessians) = (gradients.as_array(), hessians.as_array());
+        self.with(py, |stepper| stepper.step_with(gradients, hessians))
+    }
+
+    fn change_params(&self, py: Python<'_>, changes: Vec<(String, String)>) -> PyResult<()> {
+        self.with(py, |stepper| stepper.change_params(&changes.into_iter().collect()))
+    }
+
+    fn watch(&self, name: &str, data: &Bound<'_, Dataset>) -> PyResult<usize> {
+        let (py, data) = (data.py(), &data.get().0);
+        self.with(py, |stepper| stepper.watch(name, data))
+    }
+
+    /// Each metric's name, its value, and whether higher is better.
+    fn scores(&self, py: Python<'_>, set_idx: usize) -> PyResult<Vec<(String, f64, bool)>> {
+        let all = self.with(py, |stepper| stepper.scores(set_idx))?.into_iter();
+        Ok(all
+            .map(|one| (one.metric, one.values[0], one.direction == Direction::Maximize))
+            .collect())
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        set_idx: usize,
+        is_margin: bool,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let output = if is_margin { Output::Margin } else { Output::Value };
+        Ok(self.with(py, |stepper| stepper.predict(set_idx, output))?.into_pyarray(py))
+    }
+
+    fn model(&self, py: Python<'_>) -> PyResult<Model> {
+        self.with(py, |stepper| stepper.model()).map(Model::from)
+    }
+
+    fn n_rounds(&self, py: Python<'_>) -> PyResult<usize> {
+        self.with(py, |stepper| Ok(stepper.n_rounds()))
+    }
+}
+
+impl Stepper {
+    /// Runs `work` with the GIL released, and then issues its warnings and raises its error.
+    fn with<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut hedgerow::Stepper<'static>) -> hedgerow::Result<T> + Send,
+    ) -> PyResult<T> {
+        let result = py.detach(|| work(&mut threads::lock(&self.stepper)));
+        self.warnings.issue(py)?;
+        result.or_raise()
+    }
+}
