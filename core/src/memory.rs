@@ -3,12 +3,14 @@
 mod budget;
 mod buffer;
 mod mapping;
+mod prefetch;
 mod trimmer;
 
 use bytemuck::Zeroable;
 
 pub use budget::Budget;
 pub use buffer::{Buffer, Held};
+pub use prefetch::{prefetch, prefetch_far};
 
 use crate::{Error, Result};
 

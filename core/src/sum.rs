@@ -64,6 +64,29 @@ impl ExactSum {
         if negative { -magnitude } else { magnitude }
     }
 
+    /// The values of `n_sums` sums over the rows of all workers, taken in parallel. `add(row, sums)`
+    /// adds one row's terms.
+    pub fn over_rows(
+        n_sums: usize,
+        n_rows: usize,
+        context: &Context,
+        add: impl Fn(usize, &mut [Self]) + Sync,
+    ) -> Result<Vec<f64>> {
+        let zeros = || vec![Self::default(); n_sums];
+        // Merging a block's sums must cost less than making them.
+        let sums = par_blocks(n_rows, BLOCK_ROWS.max(n_sums * N_DIGITS))
+            .map(|rows| {
+                let mut sums = zeros();
+                rows.for_each(|row| add(row, &mut sums));
+                sums
+            })
+            .reduce_with(|mut sums, more| {
+                sums.iter_mut().zip(&more).for_each(|(sum, more)| sum.merge(more));
+                sums
+            });
+        Self::totals(&sums.unwrap_or_else(zeros), context)
+    }
+
     /// The value of each of `sums` over all workers, in one exchange.
     pub fn totals(sums: &[Self], context: &Context) -> Result<Vec<f64>> {
         let words_of = |sum: &Self| carried(sum.digits).into_iter().chain(sum.non_finite);
@@ -93,20 +116,9 @@ pub fn sum_rows<const N: usize>(
     context: &Context,
     terms: impl Fn(usize) -> [f64; N] + Sync,
 ) -> Result<[f64; N]> {
-    let zeros = || vec![ExactSum::default(); N];
-    let sums = par_blocks(n_rows, BLOCK_ROWS)
-        .map(|rows| {
-            let mut sums = zeros();
-            for row in rows {
-                sums.iter_mut().zip(terms(row)).for_each(|(sum, term)| sum.add(term));
-            }
-            sums
-        })
-        .reduce(zeros, |mut sums, more| {
-            sums.iter_mut().zip(&more).for_each(|(sum, more)| sum.merge(more));
-            sums
-        });
-    let totals = ExactSum::totals(&sums, context)?;
+    let totals = ExactSum::over_rows(N, n_rows, context, |row, sums| {
+        sums.iter_mut().zip(terms(row)).for_each(|(sum, term)| sum.add(term));
+    })?;
     Ok(std::array::from_fn(|idx| totals[idx]))
 }
 

@@ -82,3 +82,11 @@ pub fn par_blocks(
 ) -> impl IndexedParallelIterator<Item = Range<usize>> {
     (0..len).into_par_iter().step_by(block_len).map(move |start| start..len.min(start + block_len))
 }
+
+/// Fills `values`, in parallel if this is a thread of a pool.
+pub(crate) fn fill<T: Copy + Send + Sync>(values: &mut [T], value: T) {
+    match rayon::current_thread_index() {
+        Some(_) => values.par_chunks_mut(BLOCK_ROWS).for_each(|block| block.fill(value)),
+        None => values.fill(value),
+    }
+}

@@ -12,10 +12,11 @@ use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::params::{ByteSize, ParamSet};
 use hedgerow_core::plugin::{ColumnSums, HistogramBackend, LoadedBins};
 use hedgerow_core::survival::SurvivalJob;
+use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Dataset, Error, Result, register_histogram_backend};
 
 use crate::adapter::{Adapter, AdapterKind, adapters};
-use crate::gpu::{Gpu, lock};
+use crate::gpu::Gpu;
 use crate::linear::DeviceColumns;
 use crate::survival::Scorer;
 use crate::trees::{DeviceBins, Limits, Workspace};

@@ -4,8 +4,10 @@
 //! is kept, and each wait returns it: nothing is read from a device that has had one.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
+
+use hedgerow_core::threads::lock;
 
 use crate::activity::record;
 use crate::adapter::Adapter;
@@ -187,11 +189,6 @@ impl Gpu {
         let wait = wgpu::PollType::wait_indefinitely();
         self.guarded(|| self.device.poll(wait).map(drop).map_err(Fault::failed))
     }
-}
-
-/// No lock here guards state that a panic could leave half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

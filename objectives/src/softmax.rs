@@ -149,11 +149,10 @@ impl Classes {
     /// The best constant margins. Any shift of them predicts the same, so they are centred on 0.
     fn centred_log_shares(self, targets: &Targets, context: &Context) -> Result<Vec<f32>> {
         self.check_labels(targets)?;
-        let mut sums = vec![ExactSum::default(); self.count];
-        for (row, &label) in targets.labels().plane(0).iter().enumerate() {
-            sums[label as usize].add(targets.weight(row));
-        }
-        let weights = ExactSum::totals(&sums, context)?;
+        let labels = targets.labels().plane(0);
+        let weights = ExactSum::over_rows(self.count, labels.len(), context, |row, sums| {
+            sums[labels[row] as usize].add(targets.weight(row));
+        })?;
         let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let logs: Vec<f64> = weights.iter().map(|w| math::ln(w / total + MIN_SHARE)).collect();
         let mean = logs.iter().sum::<f64>() / logs.len() as f64;
@@ -184,15 +183,18 @@ fn write_block(
     let mut largest = [f32::NEG_INFINITY; BLOCK_ROWS];
     for class in 0..out.len() {
         for (largest, &margin) in largest.iter_mut().zip(&margins.plane(class)[rows.clone()]) {
-            *largest = if margin > *largest { margin } else { *largest };
+            *largest = largest.max(margin);
         }
     }
     // Each power waits in its own cell of `out` until the row's total is known.
-    let mut totals = [0f64; BLOCK_ROWS];
+    let (mut powers, mut totals) = ([0f32; BLOCK_ROWS], [0f64; BLOCK_ROWS]);
     for (class, pairs) in out.iter_mut().enumerate() {
+        // In a loop of their own, since beside wider numbers they would fill half a register.
         let margins = margins.plane(class)[rows.clone()].iter().zip(&largest);
-        for ((pair, total), (&margin, &largest)) in pairs.iter_mut().zip(&mut totals).zip(margins) {
-            let power = math::exp(below(margin, largest));
+        for (power, (&margin, &largest)) in powers.iter_mut().zip(margins) {
+            *power = math::exp(below(margin, largest));
+        }
+        for ((pair, total), &power) in pairs.iter_mut().zip(&mut totals).zip(&powers) {
             *pair = GradientPair { g: power, h: 0.0 };
             *total += f64::from(power);
         }

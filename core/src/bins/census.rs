@@ -4,12 +4,14 @@
 //! values, which gets XGBoost's cuts exactly. Any other is cut at the quantiles of a sample, chosen
 //! by a hash of the row number. Rows of zero weight count in neither.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Column, quantiles};
 use crate::data::{Categories, Schema, Targets};
 use crate::random::RandomKey;
+use crate::threads::BLOCK_ROWS;
 use crate::{Context, Dataset, Result, limits};
 
 const SAMPLE_KEY: RandomKey = RandomKey::new(0x6375_7473);
@@ -55,7 +57,9 @@ pub(super) struct Census {
 impl<'a> Binning<'a> {
     pub(super) fn new(data: &'a Dataset<'_>, max_bin: usize) -> Result<Self> {
         let (schema, targets, context) = (data.schema(), data.targets(), data.context());
-        let count = |weights: &[f32]| weights.iter().filter(|&&weight| weight > 0.0).count();
+        let count = |weights: &[f32]| {
+            weights.par_iter().with_min_len(BLOCK_ROWS).filter(|&&weight| weight > 0.0).count()
+        };
         let n_weighted_rows = targets.weights().map_or(targets.n_rows(), count);
         Ok(Self {
             schema,

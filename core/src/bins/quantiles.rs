@@ -18,8 +18,13 @@ pub(super) fn cuts(mut sample: Vec<(f32, f32)>, n_bins: usize) -> Vec<f32> {
         run.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
         run.iter().map(|&(_, weight)| f64::from(weight)).sum()
     };
-    let distinct: Vec<(f32, f64)> =
-        sample.chunk_by_mut(|a, b| a.0 == b.0).map(|run| (run[0].0, total(run))).collect();
+    let mut distinct: Vec<(f32, f64)> = Vec::with_capacity(sample.len());
+    for run in sample.chunk_by_mut(|a, b| a.0 == b.0) {
+        distinct.push(match *run {
+            [(value, weight)] => (value, weight.into()),
+            _ => (run[0].0, total(run)),
+        });
+    }
     cuts_between(&distinct, n_bins)
 }
 

@@ -10,7 +10,7 @@ use super::census::{Binning, Census, Sample};
 use super::encoder::Encoder;
 use super::{BinMatrix, Column, DenseBins, Layout, runs_mut, starts};
 use crate::data::SparseMatrix;
-use crate::memory::{Budget, Buffer, Held};
+use crate::memory::{Budget, Buffer, Held, prefetch};
 use crate::threads::{BLOCK_ROWS, blocks};
 use crate::{Result, limits, memory, simd};
 
@@ -209,6 +209,8 @@ pub(super) fn map_columns<T: Send>(
 struct StoredFeatures {
     words: Vec<u64>,
     n_before: Vec<usize>,
+    /// Whether every feature is stored.
+    are_all: bool,
 }
 
 impl StoredFeatures {
@@ -228,7 +230,8 @@ impl StoredFeatures {
         for feature_idx in columns.iter().map(Column::feature_idx) {
             words[feature_idx as usize / 64] |= 1 << (feature_idx % 64);
         }
-        Self { n_before: starts(words.iter().map(|word| word.count_ones() as usize)), words }
+        let n_before = starts(words.iter().map(|word| word.count_ones() as usize));
+        Self { are_all: n_before[words.len()] == matrix.n_features(), n_before, words }
     }
 
     fn len(&self) -> usize {
@@ -246,6 +249,9 @@ impl StoredFeatures {
     /// How many stored features come before this one.
     #[inline(always)]
     fn rank(&self, feature_idx: u32) -> usize {
+        if self.are_all {
+            return feature_idx as usize;
+        }
         let word_idx = feature_idx as usize / 64;
         let below = self.words[word_idx] & ((1 << (feature_idx % 64)) - 1);
         self.n_before[word_idx] + below.count_ones() as usize
@@ -257,6 +263,8 @@ fn transpose(
     matrix: &SparseMatrix<'_>,
     stored: &StoredFeatures,
 ) -> (Vec<usize>, Vec<u32>, Vec<u32>) {
+    /// Entries by which the prefetches run ahead. Stores that miss the cache would wait in turn.
+    const AHEAD: usize = 24;
     let n_entries = matrix.indices().len();
     // Each part has a cursor for every column, so many columns allow only a few parts.
     let n_parts = (n_entries / (4 * stored.len() + 1)).clamp(1, 2 * rayon::current_num_threads());
@@ -282,9 +290,14 @@ fn transpose(
         || memory::zeroed::<u32>(n_entries).into_iter().map(AtomicU32::new).collect::<Vec<_>>();
     let (column_rows, column_values) = rayon::join(slots, slots);
     parts.into_par_iter().zip(cursors).for_each(|(rows, mut cursors)| {
+        let mut ahead = matrix.indices().iter().skip(matrix.row_starts()[rows.start] + AHEAD);
         for row in rows {
             let (indices, values) = matrix.row(row);
             for (&feature_idx, value) in indices.iter().zip(values) {
+                if let Some(cursor) = ahead.next().map(|&idx| cursors[stored.rank(idx)]) {
+                    prefetch(&column_rows, cursor);
+                    prefetch(&column_values, cursor);
+                }
                 let cursor = &mut cursors[stored.rank(feature_idx)];
                 column_rows[*cursor].store(row as u32, Relaxed);
                 column_values[*cursor].store(value.to_bits(), Relaxed);
@@ -343,9 +356,19 @@ fn cells_by_row(
     let cell_starts =
         starts(columns.iter().map(|column| column.as_ref().map_or(0, Column::n_bins)));
     limits::check("bins", cell_starts[columns.len()], u32::MAX as usize)?;
+    // Flags and counts are mostly in their first bin, which this small table settles.
+    let first_bins: Vec<(f32, u32)> = (columns.iter().zip(&cell_starts))
+        .map(|(column, &first_cell)| {
+            let cut = column.as_ref().and_then(|column| column.threshold(1));
+            (cut.unwrap_or(f32::NAN), first_cell as u32)
+        })
+        .collect();
     Ok(cells_of_rows(matrix, |feature_idx, value| {
         let rank = stored.rank(feature_idx);
-        columns[rank].as_ref()?.cell(value, cell_starts[rank])
+        match first_bins[rank] {
+            (cut, first_cell) if value < cut => Some(first_cell),
+            (_, first_cell) => columns[rank].as_ref()?.cell(value, first_cell as usize),
+        }
     }))
 }
 
@@ -354,21 +377,35 @@ pub(super) fn cells_of_rows(
     matrix: &SparseMatrix<'_>,
     cell: impl Fn(u32, f32) -> Option<u32> + Sync,
 ) -> (Vec<usize>, Vec<u32>) {
-    const NO_CELL: u32 = u32::MAX;
+    const TASK_ROWS: usize = 1024;
+    let entry_starts = matrix.row_starts();
+    let first_entries = entry_starts[..matrix.n_rows()].iter().step_by(TASK_ROWS);
+    let task_starts: Vec<usize> = first_entries.chain(entry_starts.last()).copied().collect();
+    let mut row_starts = vec![0; entry_starts.len()];
     let mut cells = memory::zeroed(matrix.indices().len());
-    let lengths: Vec<usize> =
-        (runs_mut(&mut cells, matrix.row_starts()).into_par_iter().enumerate())
-            .map(|(row, cells)| {
+    let tasks = (runs_mut(&mut cells, &task_starts), row_starts[1..].par_chunks_mut(TASK_ROWS));
+    let kept: Vec<&[u32]> = (tasks.into_par_iter().enumerate())
+        .map(|(task_idx, (cells, row_ends))| {
+            let mut n_kept = 0;
+            for (row, end) in (task_idx * TASK_ROWS..).zip(row_ends) {
                 let (indices, values) = matrix.row(row);
-                for ((to, &feature_idx), &value) in cells.iter_mut().zip(indices).zip(values) {
-                    *to = cell(feature_idx, value).unwrap_or(NO_CELL);
+                for found in indices.iter().zip(values).filter_map(|(&idx, &x)| cell(idx, x)) {
+                    cells[n_kept] = found;
+                    n_kept += 1;
                 }
-                cells.iter().filter(|&&cell| cell != NO_CELL).count()
-            })
-            .collect();
-    let row_starts = starts(lengths);
-    if row_starts[matrix.n_rows()] < cells.len() {
-        cells.retain(|&cell| cell != NO_CELL);
+                *end = n_kept;
+            }
+            &cells[..n_kept]
+        })
+        .collect();
+    let kept_starts = starts(kept.iter().map(|cells| cells.len()));
+    let row_ends = row_starts[1..].par_chunks_mut(TASK_ROWS).zip(&kept_starts);
+    row_ends.for_each(|(ends, start)| ends.iter_mut().for_each(|end| *end += start));
+    if kept_starts == task_starts {
+        return (row_starts, cells);
     }
-    (row_starts, cells)
+    let mut closed_up = memory::zeroed(kept_starts[kept.len()]);
+    let runs = (runs_mut(&mut closed_up, &kept_starts), kept).into_par_iter();
+    runs.for_each(|(to, from)| to.copy_from_slice(from));
+    (row_starts, closed_up)
 }

@@ -25,7 +25,7 @@ pub use row::RowPredictor;
 use crate::data::{Schema, Targets};
 use crate::plugin::{SavedBooster, SavedObjective, Shape, Task};
 use crate::survival::BaselineHazard;
-use crate::{Error, Planes, Result, limits};
+use crate::{Error, Planes, Result, limits, threads};
 use intervals::Intervals;
 
 /// All that prediction needs: the schema, the objective, the intercept and the booster.
@@ -159,7 +159,7 @@ impl Head {
                 let mut margins =
                     Planes::zeros_within(targets.n_rows(), n_outputs, targets.budget())?;
                 for (output_idx, &intercept) in self.intercept.iter().enumerate() {
-                    margins.plane_mut(output_idx).fill(intercept);
+                    threads::fill(margins.plane_mut(output_idx), intercept);
                 }
                 Ok(margins)
             }

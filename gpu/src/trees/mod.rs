@@ -20,11 +20,11 @@ use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Route, Schedule};
 use hedgerow_core::threads::BLOCK_ROWS;
+use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Result};
 use rayon::prelude::*;
 
 use crate::fault::{self, Fault};
-use crate::gpu::lock;
 use gradients::Gradients;
 use lineage::{Lineage, ROOT};
 use packing::Packing;

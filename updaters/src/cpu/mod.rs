@@ -9,7 +9,6 @@ mod dense;
 mod distribute;
 mod entry;
 mod paged;
-mod prefetch;
 mod router;
 mod rows;
 mod segment;
@@ -28,7 +27,6 @@ use hedgerow_core::{Context, Result, memory, register_histogram_backend};
 
 use entry::{Entry, Narrow, Wide};
 pub(crate) use paged::PagedBins;
-pub(crate) use prefetch::prefetch;
 use rows::TreeRows;
 use source::Source;
 

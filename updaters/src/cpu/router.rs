@@ -3,10 +3,10 @@
 //! A table of one flag for each code covers thresholds, categories and gaps alike.
 
 use hedgerow_core::bins::{BinMatrix, Codes, Layout};
+use hedgerow_core::memory::prefetch;
 use hedgerow_core::plugin::BinSplit;
 
 use super::entry::{Entry, Piece};
-use super::prefetch::prefetch;
 
 pub(super) struct Router<'a> {
     column: Column<'a>,
@@ -61,7 +61,8 @@ impl<'a> Router<'a> {
         }
     }
 
-    /// Takes each of the shorter of two ascending lists of rows, and looks for it in the other.
+    /// Matches two ascending lists of rows: through a table, unless one is so much the shorter that
+    /// its rows are better looked for in the other.
     fn intersect<E: Entry>(
         &self,
         piece: Piece<'_, E>,
@@ -69,6 +70,7 @@ impl<'a> Router<'a> {
         codes: &[u32],
         flags: &mut [bool],
     ) {
+        const LOPSIDED: usize = 16;
         flags.fill(false);
         let row_of = |entry: &E| (piece.first_row + entry.offset()) as u32;
         let (Some(first), Some(last)) = (piece.entries.first(), piece.entries.last()) else {
@@ -77,11 +79,19 @@ impl<'a> Router<'a> {
         let span = rows.partition_point(|&row| row < row_of(first))
             ..rows.partition_point(|&row| row <= row_of(last));
         let (rows, codes) = (&rows[span.clone()], &codes[span]);
-        if rows.len() < piece.entries.len() {
+        if LOPSIDED * rows.len() < piece.entries.len() {
             for (row, _) in rows.iter().zip(codes).filter(|&(_, &code)| self.moves[code as usize]) {
                 if let Ok(idx) = piece.entries.binary_search_by_key(row, row_of) {
                     flags[idx] = true;
                 }
+            }
+        } else if rows.len() < LOPSIDED * piece.entries.len() {
+            let mut moves = vec![false; last.offset() - first.offset() + 1];
+            for (&row, &code) in rows.iter().zip(codes) {
+                moves[(row - row_of(first)) as usize] = self.moves[code as usize];
+            }
+            for (flag, entry) in flags.iter_mut().zip(piece.entries) {
+                *flag = moves[entry.offset() - first.offset()];
             }
         } else {
             for (flag, entry) in flags.iter_mut().zip(piece.entries) {

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
+use hedgerow_core::threads::lock;
 use hedgerow_core::{Error, Result, memory};
 use rayon::prelude::*;
 
@@ -15,7 +16,6 @@ use super::Source;
 use super::entry::{Entry, MAX_SHARD_ROWS, Piece};
 use super::router::Router;
 use super::segment::{Segment, fill};
-use crate::grower::lock;
 
 /// A smaller shard would not be worth a task.
 const MIN_SHARD_ROWS: usize = 2048;

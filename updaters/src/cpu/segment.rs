@@ -11,6 +11,7 @@
 //!
 //! So a split is one pass that keeps rows in order, and shards need nothing from one another.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
@@ -60,7 +61,9 @@ impl<'a, E: Entry> Segment<'a, E> {
             let (flags, piece) = (&mut flags[..span.len()], self.piece(span));
             router.flag(piece, flags);
             for (output, margins) in margins.iter_mut().enumerate() {
+                // Out of the compiler's sight, which would turn the lookup into a branch.
                 let values = values.map(|values| values[output]);
+                let (values, margins) = (black_box(&values), &mut **margins);
                 for (entry, &moves) in piece.entries.iter().zip(&*flags) {
                     margins[entry.offset()] += values[usize::from(moves)];
                 }

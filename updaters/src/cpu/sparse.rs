@@ -5,10 +5,10 @@ use std::ops::AddAssign;
 use bytemuck::Zeroable;
 use hedgerow_core::bins::SparseBins;
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::memory::prefetch;
 use hedgerow_core::simd;
 
 use super::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
-use super::prefetch::prefetch;
 
 const ROWS_AHEAD: usize = 4;
 const CELLS_PER_CACHE_LINE: usize = 16;
@@ -51,8 +51,12 @@ fn add_rows<E: Entry, C: Copy + AddAssign>(
     for piece in pieces {
         let cells_of = |entry: &E| bins.row(piece.first_row + entry.offset());
         for (idx, entry) in piece.entries.iter().enumerate() {
+            if let Some(ahead) = piece.entries.get(idx + 3 * ROWS_AHEAD) {
+                prefetch(bins.row_starts(), piece.first_row + ahead.offset());
+            }
             if let Some(ahead) = piece.entries.get(idx + ROWS_AHEAD).map(cells_of) {
                 (0..ahead.len()).step_by(CELLS_PER_CACHE_LINE).for_each(|idx| prefetch(ahead, idx));
+                prefetch(ahead, ahead.len().saturating_sub(1));
             }
             let gradient = gradient(*entry);
             let (groups, rest) = cells_of(entry).as_chunks::<4>();

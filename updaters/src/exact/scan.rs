@@ -6,12 +6,12 @@
 
 use hedgerow_core::Context;
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::memory::prefetch;
 use hedgerow_core::plugin::BinRule;
 use rayon::prelude::*;
 
 use super::Sorted;
 use super::rows::Rows;
-use crate::cpu::prefetch;
 use crate::split::{Candidate, Fit, Place, Scorer, Search};
 
 const ROWS_AHEAD: usize = 24;

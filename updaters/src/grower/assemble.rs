@@ -1,19 +1,20 @@
 //! Puts the splits found into a tree, in the order of the growth policy.
 //!
-//! Under `max_leaves`, only that order says which nodes are needed, so they are expanded here as
-//! they come up. One at a time would leave threads or a device idle, so others that are likely to
-//! be needed go with each. A guess that never makes it into the tree costs time and changes nothing.
+//! Under `max_leaves`, only that order says which nodes are needed, so they are handed out for
+//! expanding as they come up. One at a time would leave threads or a device idle, so others that
+//! are likely to be needed go too. A guess that never makes it into the tree costs time and changes
+//! nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinRule, BinSplit, Route};
+use hedgerow_core::threads::lock;
 use hedgerow_core::tree::{Rule, Split, Tree};
 use hedgerow_core::{Error, Result};
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::{Decision, GrowPolicy, Grower, Open, lock};
+use super::{Decision, GrowPolicy, Grower, Open};
 use crate::split::Fit;
 
 /// The most memory for the histograms of waiting nodes.
@@ -21,7 +22,7 @@ const CACHE_BYTES: usize = 1 << 30;
 /// A node that gains this share of what the next one to split does is likely to follow it.
 const NEAR_GAIN: f32 = 0.7;
 /// Guesses run ahead by at most one in this many of the splits still to make, so few are wasted.
-const GUESS_DIVISOR: usize = 4;
+const GUESS_DIVISOR: usize = 2;
 
 /// A finished tree, and how the grower's nodes relate to it.
 pub(super) struct Assembled {
@@ -42,114 +43,142 @@ impl Assembled {
     }
 }
 
-/// Nodes yet to be expanded, the most urgent first.
-type Waiting = BTreeMap<(u64, usize), Open>;
+/// A leaf of the tree so far that could split. The first in order is the next to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Leaf {
+    urgency: u64,
+    /// Its number in the tree, so that ties go to the one that joined first.
+    place: usize,
+    /// Its number in the grower.
+    node: usize,
+    depth: usize,
+}
 
-impl Grower<'_> {
+/// A tree that is being put together.
+pub(super) struct Assembly<'a> {
+    grower: &'a Grower<'a>,
+    tree: Tree,
+    leaves: BTreeSet<Leaf>,
+    /// The tree's splits and their children's places, parents first.
+    made: Vec<(BinSplit, [usize; 2])>,
+    n_splits_left: usize,
+    /// Nodes yet to be handed out, by urgency and number.
+    waiting: BTreeMap<(u64, usize), Open>,
+    /// Nodes that have been handed out and have not come back.
+    expanding: BTreeSet<usize>,
+    /// How many nodes have been handed out and are not split in the tree so far.
+    n_ahead: usize,
+}
+
+impl<'a> Assembly<'a> {
     /// `open` holds the root if nothing has been expanded yet.
-    pub(super) fn assemble(&self, root: &[Fit], open: Vec<Open>) -> Result<Assembled> {
-        let mut waiting = Waiting::new();
-        self.enqueue(open, &mut waiting);
-        let mut tree = Tree::new(root.len());
-        // Urgency, node of the tree, node of the grower, and depth, of each leaf that could split.
-        let mut leaves = BTreeSet::new();
-        let add_leaf = |tree: &mut Tree,
-                        leaves: &mut BTreeSet<_>,
-                        place,
-                        node: usize,
-                        fits: &[Fit],
-                        depth| {
-            let cover: f64 =
-                self.scorers.iter().zip(fits).map(|(scorer, fit)| scorer.real(fit.sums)[1]).sum();
-            let weights: SmallVec<[f32; 1]> = fits.iter().map(|fit| fit.weight).collect();
-            tree.set_fit(place, cover as f32, &weights, self.rate);
-            if let Some(Some(decision)) = lock(&self.decisions).get(node) {
-                leaves.insert((self.urgency(decision.gain, depth), place, node, depth));
-            }
+    pub(super) fn new(grower: &'a Grower<'a>, root: &[Fit], open: Vec<Open>) -> Result<Self> {
+        let mut assembly = Self {
+            grower,
+            tree: Tree::new(root.len()),
+            leaves: BTreeSet::new(),
+            made: Vec::new(),
+            n_splits_left: grower.params.max_leaves.wrapping_sub(1),
+            waiting: BTreeMap::new(),
+            expanding: BTreeSet::new(),
+            n_ahead: 0,
         };
-        add_leaf(&mut tree, &mut leaves, Tree::ROOT, 0, root, 0);
-
-        let mut made = Vec::new();
-        // Nodes that were expanded on a guess and are not in the tree so far.
-        let mut n_guessed: usize = 0;
-        let mut n_splits_left = self.params.max_leaves.wrapping_sub(1);
-        while n_splits_left > 0
-            && let Some((urgency, place, node, depth)) = leaves.pop_first()
-        {
-            let Some(decision) = lock(&self.decisions)[node].take() else { continue };
-            n_splits_left -= 1;
-            if !waiting.contains_key(&(urgency, node)) {
-                n_guessed = n_guessed.saturating_sub(1);
-            } else if n_splits_left > 0
-                && let Some(open) = waiting.remove(&(urgency, node))
-            {
-                let most_guesses = (n_splits_left / GUESS_DIVISOR).saturating_sub(n_guessed);
-                n_guessed += self.expand_with_guesses(open, most_guesses, &mut waiting)?;
-                self.trim_cache(&mut waiting, n_splits_left);
-            }
-            let places = tree.split(place, self.in_feature_terms(&decision)?, decision.gain);
-            for ((place, child), fit) in
-                places.into_iter().zip(decision.split.children).zip(&decision.children)
-            {
-                add_leaf(&mut tree, &mut leaves, place, child, fit, depth + 1);
-            }
-            made.push((decision.split, places));
-        }
-        Ok(self.relate(tree, made, waiting))
+        assembly.add_leaf(Tree::ROOT, 0, root, 0);
+        assembly.take_back(&[], open)?;
+        Ok(assembly)
     }
 
-    /// Lower is sooner. Ties go to the node that joined the tree first.
+    pub(super) fn n_expanding(&self) -> usize {
+        self.expanding.len()
+    }
+
+    /// Up to `most` nodes to expand together. There are none if the tree is done, or must wait for
+    /// those that are out.
+    pub(super) fn hand_out(&mut self, most: usize) -> Vec<Open> {
+        let Some(next) = self.leaves.first().filter(|_| self.n_splits_left > 0) else {
+            return Vec::new();
+        };
+        let mut batch = Vec::from_iter(self.waiting.remove(&(next.urgency, next.node)));
+        // Guesses that go with the needed node delay it, so they must be better ones.
+        let least_urgency = batch.first().map_or(u64::MAX, |needed| {
+            self.urgency(NEAR_GAIN * needed.decision.gain, needed.depth)
+        });
+        let most_ahead = 1 + self.n_splits_left / GUESS_DIVISOR;
+        let n_guesses =
+            most.min(most_ahead.saturating_sub(self.n_ahead)).saturating_sub(batch.len());
+        let guesses = self.waiting.extract_if(..=(least_urgency, usize::MAX), |_, _| true);
+        batch.extend(guesses.take(n_guesses).map(|(_, open)| open));
+        self.expanding.extend(batch.iter().map(Open::node));
+        self.n_ahead += batch.len();
+        batch
+    }
+
+    /// Takes the `children` of some `expanded` nodes, and makes the splits that waited for them.
+    pub(super) fn take_back(&mut self, expanded: &[usize], children: Vec<Open>) -> Result<()> {
+        self.expanding.retain(|node| !expanded.contains(node));
+        for open in children {
+            self.waiting.insert((self.urgency(open.decision.gain, open.depth), open.node()), open);
+        }
+        while self.n_splits_left > 0
+            && let Some(&leaf) = self.leaves.first()
+        {
+            let is_expanded = !self.waiting.contains_key(&(leaf.urgency, leaf.node))
+                && !self.expanding.contains(&leaf.node);
+            // The last split's children stay leaves, whatever they hold.
+            if !is_expanded && self.n_splits_left > 1 {
+                break;
+            }
+            self.split(leaf)?;
+        }
+        self.trim_cache();
+        Ok(())
+    }
+
+    fn split(&mut self, leaf: Leaf) -> Result<()> {
+        self.leaves.remove(&leaf);
+        let Some(decision) = lock(&self.grower.decisions)[leaf.node].take() else { return Ok(()) };
+        self.n_splits_left -= 1;
+        self.n_ahead = self.n_ahead.saturating_sub(1);
+        let places = self.tree.split(leaf.place, self.in_feature_terms(&decision)?, decision.gain);
+        for side in 0..2 {
+            let (node, fits) = (decision.split.children[side], &decision.children[side]);
+            self.add_leaf(places[side], node, fits, leaf.depth + 1);
+        }
+        self.made.push((decision.split, places));
+        Ok(())
+    }
+
+    fn add_leaf(&mut self, place: usize, node: usize, fits: &[Fit], depth: usize) {
+        let Grower { scorers, decisions, rate, .. } = self.grower;
+        let cover: f64 =
+            scorers.iter().zip(fits).map(|(scorer, fit)| scorer.real(fit.sums)[1]).sum();
+        let weights: SmallVec<[f32; 1]> = fits.iter().map(|fit| fit.weight).collect();
+        self.tree.set_fit(place, cover as f32, &weights, *rate);
+        if let Some(Some(decision)) = lock(decisions).get(node) {
+            let urgency = self.urgency(decision.gain, depth);
+            self.leaves.insert(Leaf { urgency, place, node, depth });
+        }
+    }
+
+    /// Lower is sooner.
     fn urgency(&self, gain: f32, depth: usize) -> u64 {
-        match self.params.grow_policy {
+        match self.grower.params.grow_policy {
             GrowPolicy::Depthwise => depth as u64,
             // Gains are positive, and so order as their bits.
             GrowPolicy::Lossguide => (!gain.to_bits()).into(),
         }
     }
 
-    fn enqueue(&self, nodes: Vec<Open>, waiting: &mut Waiting) {
-        let key =
-            |open: &Open| (self.urgency(open.decision.gain, open.depth), open.decision.split.node);
-        waiting.extend(nodes.into_iter().map(|open| (key(&open), open)));
-    }
-
-    /// Expands `needed` and up to `most_guesses` others, and returns how many others.
-    fn expand_with_guesses(
-        &self,
-        needed: Open,
-        most_guesses: usize,
-        waiting: &mut Waiting,
-    ) -> Result<usize> {
-        let n_tasks = match rayon::current_num_threads() {
-            n_threads @ 2.. if self.expands_concurrently() => 2 * n_threads,
-            _ => 1,
-        };
-        let capacity = self.batch_nodes().saturating_mul(n_tasks);
-
-        let least_gain = NEAR_GAIN * needed.decision.gain;
-        let last_guess = (self.urgency(least_gain, needed.depth), usize::MAX);
-        let guesses =
-            waiting.extract_if(..=last_guess, |_, _| true).take(most_guesses.min(capacity - 1));
-        let nodes: Vec<Open> =
-            std::iter::once(needed).chain(guesses.map(|(_, open)| open)).collect();
-        let n_guesses = nodes.len() - 1;
-        let batches =
-            nodes.into_par_iter().chunks(self.batch_nodes().min(n_guesses + 1)).with_max_len(1);
-        let children: Result<Vec<_>> = batches.map(|batch| self.expand(batch)).collect();
-        children?.into_iter().for_each(|children| self.enqueue(children, waiting));
-
-        Ok(n_guesses)
-    }
-
     /// Drops the histograms that are least likely to be needed, or that memory does not allow.
-    fn trim_cache(&self, waiting: &mut Waiting, n_splits_left: usize) {
-        let histogram_bytes = self.scorers.len() * self.bins.n_cells() * size_of::<Sums>();
-        let n_kept = n_splits_left
-            .min(self.params.max_cached_hist_node)
+    fn trim_cache(&mut self) {
+        let Grower { scorers, bins, params, pool, .. } = self.grower;
+        let histogram_bytes = scorers.len() * bins.n_cells() * size_of::<Sums>();
+        let n_kept = (self.n_splits_left)
+            .min(params.max_cached_hist_node)
             .min(CACHE_BYTES / histogram_bytes.max(1));
-        let n_dropped = waiting.len().saturating_sub(n_kept);
-        for open in waiting.values_mut().rev().take(n_dropped) {
-            open.parts.iter_mut().for_each(|part| self.pool.put(part.cells.take()));
+        let n_dropped = self.waiting.len().saturating_sub(n_kept);
+        for open in self.waiting.values_mut().rev().take(n_dropped) {
+            open.parts.iter_mut().for_each(|part| pool.put(part.cells.take()));
         }
     }
 
@@ -160,15 +189,17 @@ impl Grower<'_> {
             }
             BinRule::Right(codes) => Rule::RightCategories(codes.clone()),
         };
-        Ok(Split::new(self.all_columns.features[split.column_idx], rule, split.missing_left))
+        let feature_idx = self.grower.all_columns.features[split.column_idx];
+        Ok(Split::new(feature_idx, rule, split.missing_left))
     }
 
-    /// `made` holds the tree's splits and their children's places, parents first.
-    fn relate(&self, tree: Tree, made: Vec<(BinSplit, [usize; 2])>, waiting: Waiting) -> Assembled {
-        let mut unmade = std::mem::take(&mut *lock(&self.decisions));
+    /// The tree, once no node is out.
+    pub(super) fn finish(self) -> Assembled {
+        let Self { grower, tree, made, waiting, .. } = self;
+        let mut unmade = std::mem::take(&mut *lock(&grower.decisions));
         for open in waiting.into_values() {
-            unmade[open.decision.split.node] = None;
-            self.release(open.parts);
+            unmade[open.node()] = None;
+            grower.release(open.parts);
         }
         let n_nodes = unmade.len().max(1);
         let (mut places, mut splits) = (vec![Tree::ROOT; n_nodes], vec![None; n_nodes]);

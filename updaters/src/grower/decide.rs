@@ -5,11 +5,12 @@ use std::sync::atomic::Ordering;
 
 use hedgerow_core::bins::{BinMatrix, starts};
 use hedgerow_core::plugin::{BinRule, BinSplit};
+use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::expand::{Child, Finding};
-use super::{Decision, Grower, Open, lock};
+use super::{Decision, Grower, Open};
 use crate::split::{Candidate, Fit, Fits};
 
 /// The columns that a tree may split on. Under a column split, they are those of all workers.

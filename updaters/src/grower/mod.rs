@@ -11,6 +11,7 @@
 
 mod assemble;
 mod decide;
+mod dispatch;
 mod expand;
 mod packing;
 mod pool;
@@ -20,8 +21,8 @@ mod summed;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
@@ -29,12 +30,13 @@ use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Schedule, TreeJob};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Context, Error, Reduce, Result};
+use hedgerow_core::{Context, Reduce, Result};
 
 use crate::constraints::Constraints;
 use crate::penalty::{Depth, Penalty};
 use crate::sampling::{ColumnChoice, ColumnSampling};
 use crate::split::{CategoryParams, Fits, Scorer};
+use assemble::Assembly;
 use decide::AllColumns;
 use expand::Part;
 pub(crate) use pool::CellPool;
@@ -94,6 +96,12 @@ struct Open {
     most_rows: i64,
     /// Its histogram, a part for each group of columns.
     parts: Vec<Part>,
+}
+
+impl Open {
+    fn node(&self) -> usize {
+        self.decision.split.node
+    }
 }
 
 struct Grower<'a> {
@@ -165,62 +173,10 @@ pub(crate) fn grow(
     if params.max_leaves == 0 {
         grower.expand_all(std::mem::take(&mut open))?;
     }
-    let assembled = grower.assemble(&root, open)?;
+    let assembled = grower.expand_as_needed(Assembly::new(&grower, &root, open)?)?.finish();
     drop(grower);
     if let Some(margins) = margins {
         rows.add_leaves(&assembled.routes(), margins)?;
     }
     Ok(assembled.tree)
-}
-
-impl Grower<'_> {
-    /// Expands `nodes` and everything below them.
-    fn expand_all(&self, mut nodes: Vec<Open>) -> Result<()> {
-        if self.expands_concurrently() {
-            let failure = Mutex::new(None);
-            rayon::scope(|scope| self.descend(nodes, scope, &failure));
-            return lock(&failure).take().map_or(Ok(()), Err);
-        }
-        while !nodes.is_empty() {
-            let batch = nodes.split_off(nodes.len().saturating_sub(self.batch_nodes()));
-            nodes.extend(self.expand(batch)?);
-        }
-        Ok(())
-    }
-
-    /// Goes down depth first, and leaves what does not fit in a batch to other threads.
-    fn descend<'s>(
-        &'s self,
-        mut nodes: Vec<Open>,
-        scope: &rayon::Scope<'s>,
-        failure: &'s Mutex<Option<Error>>,
-    ) {
-        while !nodes.is_empty() {
-            if nodes.len() > self.batch_nodes() {
-                // The lighter nodes first: then few are ever waiting with a histogram.
-                nodes.sort_by_key(|node| {
-                    node.decision.children.iter().map(|fits| fits[0].sums.h).sum::<i64>()
-                });
-                let heavier = nodes.split_off(self.batch_nodes());
-                scope.spawn(move |scope| self.descend(heavier, scope, failure));
-            }
-            nodes = self.expand(nodes).unwrap_or_else(|error| {
-                lock(failure).get_or_insert(error);
-                Vec::new()
-            });
-        }
-    }
-
-    fn batch_nodes(&self) -> usize {
-        if self.is_in_step { usize::MAX } else { self.schedule.batch_nodes.max(1) }
-    }
-
-    fn expands_concurrently(&self) -> bool {
-        self.schedule.concurrent && !self.is_in_step
-    }
-}
-
-/// No lock here guards state that a panic could leave half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

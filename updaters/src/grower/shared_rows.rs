@@ -10,10 +10,9 @@ use hedgerow_core::bins::{BinMatrix, Layout};
 use hedgerow_core::data::ColumnShare;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
+use hedgerow_core::threads::lock;
 use hedgerow_core::{Result, memory};
 use rayon::prelude::*;
-
-use super::lock;
 
 /// The rows whose bits make a word.
 const WORD_ROWS: usize = u64::BITS as usize;

@@ -14,10 +14,10 @@ use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{
     BinSplit, Device, HistogramBackend, LoadedBins, NodeRows, Route, Schedule,
 };
+use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Error, Result};
 
 use crate::cpu::Cpu;
-use crate::grower::lock;
 
 /// A device's bins for the length of one tree, with the CPU standing by.
 pub(super) struct Rescued<'a> {

@@ -257,7 +257,7 @@ impl Search<'_> {
     /// Screens one candidate, and works out its gain if it passes. Says whether it is now the best.
     #[inline(always)]
     pub(crate) fn offer(&mut self, left: Sums, place: Place, rule: BinRule) -> bool {
-        let passes = |screen: &Screen| screen.bound(left, self.node.sums) >= self.bar;
+        let passes = |screen: &Screen| screen.passes(left, self.node.sums, self.bar);
         self.scorer.screen.as_ref().is_none_or(passes) && self.evaluate(left, place, rule)
     }
 

@@ -75,21 +75,29 @@ impl Screen {
         [(sums.g as u64 >> self.shift) as i32, (sums.h as u64 >> self.shift) as i32]
     }
 
-    /// The bound for splitting `node` into `left` and the rest.
+    /// Whether the bound for splitting `node` into `left` and the rest reaches `bar`.
     #[inline(always)]
-    pub(super) fn bound(&self, left: Sums, node: Sums) -> f32 {
-        self.bound_of_cut(self.cut(left), self.cut(node))
+    pub(super) fn passes(&self, left: Sums, node: Sums, bar: f32) -> bool {
+        let (top, bottom, is_heavy) = self.terms(self.cut(left), self.cut(node));
+        is_heavy & (top >= bar * bottom)
     }
 
-    /// As [`bound`](Self::bound). It is 0 if a side is surely too light, and never NaN.
+    /// The bound itself. It is 0 if a side is surely too light, and never NaN.
     #[inline(always)]
     pub(super) fn bound_of_cut(&self, left: Cut, node: Cut) -> f32 {
+        let (top, bottom, is_heavy) = self.terms(left, node);
+        let bound = top / bottom;
+        if is_heavy { bound } else { 0.0 }
+    }
+
+    /// The bound's numerator and denominator, and whether both sides may be heavy enough.
+    #[inline(always)]
+    fn terms(&self, left: Cut, node: Cut) -> (f32, f32, bool) {
         let right = [node[0].wrapping_sub(left[0]), node[1].wrapping_sub(left[1])];
         let ((left_top, left_bottom), (right_top, right_bottom)) =
             (self.fraction(left), self.fraction(right));
-        let bound =
-            (left_top * right_bottom + right_top * left_bottom) / (left_bottom * right_bottom);
-        if left[1].min(right[1]) >= self.min_child_h { bound } else { 0.0 }
+        let top = left_top * right_bottom + right_top * left_bottom;
+        (top, left_bottom * right_bottom, left[1].min(right[1]) >= self.min_child_h)
     }
 
     /// The numerator and denominator of one side's score.

@@ -5,22 +5,26 @@
 //! a block of rows, the table is unpacked into the histogram and cleared.
 
 use std::cell::RefCell;
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 use bytemuck::Zeroable;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::{Budget, Buffer, Held};
+use hedgerow_core::memory::{Budget, Buffer, Held, prefetch, prefetch_far};
 use hedgerow_core::{Result, simd};
 
 use super::lanes::{LANE_CODES, Lane};
-use crate::cpu::entry::{Entry, Piece, for_each_block};
-use crate::cpu::prefetch::prefetch;
+use crate::cpu::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
 
 /// A pass reads this many bytes of a row, whatever number of lanes it uses.
 const PASS_BYTES: usize = 16;
 /// Cells from one lane to the next. The padding keeps lanes of few codes in different cache sets.
 const LANE_PITCH: usize = LANE_CODES + 8;
-const ROWS_AHEAD: usize = 24;
+/// Rows ahead that are fetched into the L2 cache, and from there into the L1, where the table leaves
+/// them little room.
+const FAR_AHEAD: usize = 40;
+const NEAR_AHEAD: usize = 12;
+/// With fewer rows, unpacking and clearing the table would cost more than it saves.
+const FEW_ROWS: usize = 256;
 const CACHE_LINE: usize = 64;
 
 thread_local! {
@@ -70,17 +74,68 @@ pub(super) fn add_lanes<E: Entry>(
     pieces: &[Piece<'_, E>],
     out: &mut [Sums],
 ) {
-    let pass_lanes = lanes.len().div_ceil(lanes.len().div_ceil(E::PASS_LANES).max(1)).max(1);
-    SCRATCH.with_borrow_mut(|scratch| {
-        let table =
-            bytemuck::cast_slice_mut::<Sums, E::Cell>(scratch).as_chunks_mut::<LANE_PITCH>().0;
-        for_each_block(pieces, |block| {
-            for (first_lane, lanes) in (0..).step_by(pass_lanes).zip(lanes.chunks(pass_lanes)) {
-                for piece in block {
-                    let bytes =
-                        &rows.bytes[rows.start + piece.first_row * rows.stride + first_lane..];
-                    add_pass(&mut table[..lanes.len()], bytes, rows.stride, piece.entries);
+    let (bytes, stride) = (&rows.bytes[rows.start..], rows.stride);
+    let n_rows: usize = pieces.iter().map(|piece| piece.entries.len()).sum();
+    let mut row_list = Vec::with_capacity(n_rows.min(ROWS_PER_CELL) + FAR_AHEAD);
+    for_each_block(pieces, |pieces| {
+        list_rows(pieces, &mut row_list);
+        let block = Block { bytes, stride, pieces, rows: &row_list };
+        if n_rows < FEW_ROWS && lanes.iter().all(|lane| matches!(lane, Lane::Single(_))) {
+            block.add_directly(lanes, out);
+        } else {
+            block.add_in_passes(lanes, out);
+        }
+    });
+}
+
+/// Lists the rows of `pieces`, and then [`FAR_AHEAD`] more for the last prefetches to name.
+fn list_rows<E: Entry>(pieces: &[Piece<'_, E>], rows: &mut Vec<u32>) {
+    rows.clear();
+    simd::vectorized(
+        #[inline(always)]
+        || {
+            for &Piece { first_row, entries } in pieces {
+                rows.extend(entries.iter().map(|entry| (first_row + entry.offset()) as u32));
+            }
+        },
+    );
+    rows.extend([rows.last().copied().unwrap_or(0); FAR_AHEAD]);
+}
+
+/// Rows few enough that no cell can overflow.
+struct Block<'a, E> {
+    bytes: &'a [u8],
+    stride: usize,
+    pieces: &'a [Piece<'a, E>],
+    /// In one list, so that prefetching runs on from one piece into the next: a deep node has only
+    /// a few rows in each.
+    rows: &'a [u32],
+}
+
+impl<E: Entry> Block<'_, E> {
+    /// Adds straight to the histogram of `lanes` that have one column each.
+    fn add_directly(&self, lanes: &[Lane], out: &mut [Sums]) {
+        self.rows.iter().for_each(|&row| prefetch(self.bytes, row as usize * self.stride));
+        let entries = self.pieces.iter().flat_map(|piece| piece.entries);
+        let gradients: Vec<Sums> = entries.map(|entry| entry.sums()).collect();
+        for (lane_idx, lane) in lanes.iter().enumerate() {
+            let Lane::Single(cells) = lane else { continue };
+            let (cells, codes) = (&mut out[cells.clone()], &self.bytes[lane_idx..]);
+            for (&row, &sums) in self.rows.iter().zip(&gradients) {
+                if let Some(cell) = cells.get_mut(usize::from(codes[row as usize * self.stride])) {
+                    *cell += sums;
                 }
+            }
+        }
+    }
+
+    fn add_in_passes(&self, lanes: &[Lane], out: &mut [Sums]) {
+        let pass_lanes = lanes.len().div_ceil(lanes.len().div_ceil(E::PASS_LANES).max(1)).max(1);
+        SCRATCH.with_borrow_mut(|scratch| {
+            let table =
+                bytemuck::cast_slice_mut::<Sums, E::Cell>(scratch).as_chunks_mut::<LANE_PITCH>().0;
+            for (first_lane, lanes) in (0..).step_by(pass_lanes).zip(lanes.chunks(pass_lanes)) {
+                self.add_pass(first_lane, &mut table[..lanes.len()]);
                 simd::vectorized(
                     #[inline(always)]
                     || {
@@ -93,60 +148,59 @@ pub(super) fn add_lanes<E: Entry>(
                 );
             }
         });
-    });
-}
+    }
 
-/// Picks the loop unrolled for the number of lanes in `table`.
-fn add_pass<E: Entry>(
-    table: &mut [[E::Cell; LANE_PITCH]],
-    bytes: &[u8],
-    stride: usize,
-    entries: &[E],
-) {
-    macro_rules! unrolled {
-        ($($n_lanes:literal)*) => {$(
-            if $n_lanes <= E::PASS_LANES && let Ok(table) = table.try_into() {
-                return add_rows::<E, $n_lanes>(table, bytes, stride, entries);
+    /// Picks the loop unrolled for the number of lanes in `table`.
+    fn add_pass(&self, first_lane: usize, table: &mut [[E::Cell; LANE_PITCH]]) {
+        macro_rules! unrolled {
+            ($($n_lanes:literal)*) => {$(
+                if $n_lanes <= E::PASS_LANES && let Ok(table) = table.try_into() {
+                    return self.add_rows::<$n_lanes>(first_lane, table);
+                }
+            )*};
+        }
+        unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+    }
+
+    #[inline(never)]
+    fn add_rows<const N: usize>(&self, first_lane: usize, table: &mut [[E::Cell; LANE_PITCH]; N]) {
+        let (bytes, stride) = (&self.bytes[first_lane..], self.stride);
+        let Some(last_start) = bytes.len().checked_sub(PASS_BYTES) else { return };
+        let start_of = |row: u32| row as usize * stride;
+        // Later passes find the block in cache.
+        let is_cold = first_lane == 0;
+        self.rows[..FAR_AHEAD].iter().for_each(|&row| prefetch(bytes, start_of(row)));
+        let mut rows = self.rows;
+        for piece in self.pieces {
+            for (&entry, ahead) in
+                piece.entries.iter().zip(rows.array_windows::<{ FAR_AHEAD + 1 }>())
+            {
+                if is_cold {
+                    prefetch_far(bytes, start_of(ahead[FAR_AHEAD]));
+                }
+                prefetch(bytes, start_of(ahead[NEAR_AHEAD]));
+                let start = start_of(ahead[0]);
+                // One comparison here spares the two that slicing would make.
+                assert!(start <= last_start);
+                add_row(table, &bytes[start..start + PASS_BYTES], entry.cell());
             }
-        )*};
-    }
-    unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
-}
-
-#[inline(never)]
-fn add_rows<E: Entry, const N: usize>(
-    table: &mut [[E::Cell; LANE_PITCH]; N],
-    bytes: &[u8],
-    stride: usize,
-    entries: &[E],
-) {
-    let Some(last_start) = bytes.len().checked_sub(PASS_BYTES) else { return };
-    let codes = |entry: E| {
-        let start = entry.offset() * stride;
-        // One comparison here spares the two that slicing would make.
-        assert!(start <= last_start);
-        &bytes[start..start + PASS_BYTES]
-    };
-    let fetch = |entry: &E| prefetch(bytes, entry.offset() * stride);
-    let (first_fetched, fetched_later) = entries.split_at(ROWS_AHEAD.min(entries.len()));
-    first_fetched.iter().for_each(fetch);
-    let (early, last) = entries.split_at(fetched_later.len());
-    for (&entry, ahead) in early.iter().zip(fetched_later) {
-        fetch(ahead);
-        add_row(table, codes(entry), entry.cell());
-    }
-    for &entry in last {
-        add_row(table, codes(entry), entry.cell());
+            rows = &rows[piece.entries.len()..];
+        }
     }
 }
 
 #[inline(always)]
-fn add_row<C: Copy + std::ops::AddAssign, const N: usize>(
+fn add_row<C: Copy + AddAssign, const N: usize>(
     table: &mut [[C; LANE_PITCH]; N],
     codes: &[u8],
     cell: C,
 ) {
-    for lane in 0..N {
-        table[lane][usize::from(codes[lane])] += cell;
+    // Memory operations are the limit here, so the codes are loaded four at a time.
+    for (lanes, &four) in table.chunks_mut(4).zip(codes.as_chunks().0) {
+        let mut word = u32::from_le_bytes(four);
+        for cells in lanes {
+            cells[usize::from(word as u8)] += cell;
+            word >>= 8;
+        }
     }
 }

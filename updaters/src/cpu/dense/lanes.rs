@@ -163,7 +163,9 @@ impl Draft<'_> {
             unpacked => {
                 let packed =
                     unpacked.insert(budget.zeroed_to_keep(codes.len(), super::TILE_LANES)?);
-                packed.copy_from_slice(self.first_codes);
+                let blocks =
+                    packed.par_chunks_mut(BLOCK_ROWS).zip(self.first_codes.par_chunks(BLOCK_ROWS));
+                blocks.for_each(|(to, from)| to.copy_from_slice(from));
                 packed
             }
         };

@@ -11,12 +11,11 @@ use std::ops::Range;
 
 use hedgerow_core::bins::{BinMatrix, Codes, DenseBins};
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::{Buffer, Held};
+use hedgerow_core::memory::{Buffer, Held, prefetch};
 use hedgerow_core::{Result, simd};
 use rayon::prelude::*;
 
 use super::entry::{Entry, Piece};
-use super::prefetch::prefetch;
 use kernel::ByteRows;
 use lanes::{Lane, LaneBuilder};
 

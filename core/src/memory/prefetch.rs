@@ -1,0 +1,29 @@
+//! Hints that memory will soon be read.
+
+/// Starts loading `values[idx]` into the L1 cache. An index out of range is harmless.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], idx: usize) {
+    hint::<true, T>(values.as_ptr().wrapping_add(idx));
+}
+
+/// The same into the L2 cache, which can wait for several times as many lines at once.
+#[inline(always)]
+pub fn prefetch_far<T>(values: &[T], idx: usize) {
+    hint::<false, T>(values.as_ptr().wrapping_add(idx));
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+fn hint<const IS_NEAR: bool, T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults and changes no value, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match IS_NEAR {
+            true => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

@@ -1,0 +1,104 @@
+//! Decides when, and on which thread, each node is expanded.
+//!
+//! Where the backend allows it, no thread waits for a level or a batch to end: each takes another
+//! node as soon as it is done with one.
+
+use std::sync::{Mutex, PoisonError};
+
+use hedgerow_core::threads::lock;
+use hedgerow_core::{Error, Result};
+use rayon::Scope;
+
+use super::assemble::Assembly;
+use super::{Grower, Open};
+
+/// The first error of any task.
+type Failure = Mutex<Option<Error>>;
+
+impl<'a> Grower<'a> {
+    /// Expands `nodes` and everything below them.
+    pub(super) fn expand_all(&self, mut nodes: Vec<Open>) -> Result<()> {
+        if self.expands_concurrently() {
+            let failure = Failure::default();
+            rayon::scope(|scope| self.descend(nodes, scope, &failure));
+            return lock(&failure).take().map_or(Ok(()), Err);
+        }
+        while !nodes.is_empty() {
+            let batch = nodes.split_off(nodes.len().saturating_sub(self.batch_nodes()));
+            nodes.extend(self.expand(batch)?);
+        }
+        Ok(())
+    }
+
+    /// Goes down depth first, and leaves what does not fit in a batch to other threads.
+    fn descend<'s>(&'s self, mut nodes: Vec<Open>, scope: &Scope<'s>, failure: &'s Failure) {
+        while !nodes.is_empty() {
+            if nodes.len() > self.batch_nodes() {
+                // The lighter nodes first: then few are ever waiting with a histogram.
+                nodes.sort_by_key(|node| {
+                    node.decision.children.iter().map(|fits| fits[0].sums.h).sum::<i64>()
+                });
+                let heavier = nodes.split_off(self.batch_nodes());
+                scope.spawn(move |scope| self.descend(heavier, scope, failure));
+            }
+            nodes = self.expand(nodes).unwrap_or_else(|error| {
+                lock(failure).get_or_insert(error);
+                Vec::new()
+            });
+        }
+    }
+
+    /// Expands the nodes that `assembly` hands out, until it has its tree.
+    pub(super) fn expand_as_needed(&self, assembly: Assembly<'a>) -> Result<Assembly<'a>> {
+        let (assembly, failure) = (Mutex::new(assembly), Failure::default());
+        if self.expands_concurrently() {
+            rayon::scope(|scope| {
+                self.keep_expanding(Vec::new(), &assembly, Some(scope), &failure);
+            });
+        } else {
+            self.keep_expanding(Vec::new(), &assembly, None, &failure);
+        }
+        let assembly = assembly.into_inner().unwrap_or_else(PoisonError::into_inner);
+        lock(&failure).take().map_or(Ok(assembly), Err)
+    }
+
+    /// Expands `batch`, and then whatever is next. Given a `scope`, it finds idle threads work too.
+    fn keep_expanding<'s>(
+        &'s self,
+        mut batch: Vec<Open>,
+        assembly: &'s Mutex<Assembly<'a>>,
+        scope: Option<&Scope<'s>>,
+        failure: &'s Failure,
+    ) {
+        let capacity = self.batch_nodes().saturating_mul(rayon::current_num_threads());
+        loop {
+            let expanded: Vec<usize> = batch.iter().map(Open::node).collect();
+            let children = self.expand(batch);
+            let mut locked = lock(assembly);
+            if let Err(error) = children.and_then(|children| locked.take_back(&expanded, children))
+            {
+                lock(failure).get_or_insert(error);
+            }
+            batch = locked.hand_out(self.batch_nodes());
+            if batch.is_empty() || lock(failure).is_some() {
+                return;
+            }
+            while let Some(scope) = scope.filter(|_| locked.n_expanding() < capacity) {
+                let other = locked.hand_out(self.batch_nodes());
+                if other.is_empty() {
+                    break;
+                }
+                scope
+                    .spawn(move |scope| self.keep_expanding(other, assembly, Some(scope), failure));
+            }
+        }
+    }
+
+    fn batch_nodes(&self) -> usize {
+        if self.is_in_step { usize::MAX } else { self.schedule.batch_nodes.max(1) }
+    }
+
+    fn expands_concurrently(&self) -> bool {
+        self.schedule.concurrent && !self.is_in_step
+    }
+}
