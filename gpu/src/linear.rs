@@ -11,7 +11,7 @@ use hedgerow_core::data::{AlignedFeatures, Selection};
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::plugin::{ColumnSums, Round};
 use hedgerow_core::threads::{BLOCK_ROWS, blocks, par_blocks};
-use hedgerow_core::{Context, Dataset, Error, Result};
+use hedgerow_core::{Context, Dataset, Error, Result, bins};
 use rayon::prelude::*;
 
 use crate::batch::Batch;
@@ -196,7 +196,7 @@ fn row_starts(features: &Selection<'_>, n_rows: usize) -> Vec<usize> {
         });
         lengths
     };
-    running_totals(par_blocks(n_rows, BLOCK_ROWS).flat_map_iter(lengths_in).collect())
+    bins::starts(par_blocks(n_rows, BLOCK_ROWS).flat_map_iter(lengths_in).collect::<Vec<_>>())
 }
 
 /// Where each column of some rows starts, and their values. The last column is the bias's.
@@ -217,18 +217,11 @@ fn by_column(
     };
     let mut counts = vec![0; n_features + 1];
     for_each_value(&mut |column, _| counts[column] += 1);
-    let starts = running_totals(counts);
+    let starts = bins::starts(counts);
     let (mut values, mut next) = (vec![Value::zeroed(); starts[n_features + 1]], starts.clone());
     for_each_value(&mut |column, value| {
         values[next[column]] = value;
         next[column] += 1;
     });
     (starts, values)
-}
-
-/// The sum of the counts before each, and then of them all.
-fn running_totals(mut counts: Vec<usize>) -> Vec<usize> {
-    let total = counts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
-    counts.push(total);
-    counts
 }

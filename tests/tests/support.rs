@@ -115,15 +115,7 @@ impl Table {
 
 /// The values that are not NaN.
 pub(crate) fn to_csr(features: &Array2<f32>) -> SparseMatrix<'static> {
-    let (mut row_starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
-    for row in features.rows() {
-        for (column, &value) in (0u32..).zip(row).filter(|(_, value)| !value.is_nan()) {
-            indices.push(column);
-            values.push(value);
-        }
-        row_starts.push(values.len());
-    }
-    SparseMatrix::new(features.ncols(), row_starts, indices, values).unwrap()
+    SparseMatrix::from_dense(features.view(), |_, value| !value.is_nan()).unwrap()
 }
 
 /// A table of one column.

@@ -79,15 +79,7 @@ fn random_rows(key: RandomKey, n_rows: usize) -> Array2<f32> {
 
 /// The rows without their gaps, but for those of one column, which are stored.
 fn sparse(rows: &Array2<f32>) -> SparseMatrix<'static> {
-    let (mut row_starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
-    for row in rows.rows() {
-        for (idx, &value) in (0..).zip(row).filter(|&(idx, value)| idx == 2 || !value.is_nan()) {
-            indices.push(idx);
-            values.push(value);
-        }
-        row_starts.push(values.len());
-    }
-    SparseMatrix::new(rows.ncols(), row_starts, indices, values).unwrap()
+    SparseMatrix::from_dense(rows.view(), |idx, value| idx == 2 || !value.is_nan()).unwrap()
 }
 
 fn plain_margins(trees: &[(Tree, usize)], rows: &Array2<f32>) -> Array2<u32> {

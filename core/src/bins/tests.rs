@@ -32,14 +32,7 @@ fn codes(bins: &BinMatrix) -> Array2<u32> {
 
 fn to_sparse(values: &Array2<f32>) -> SparseMatrix<'static> {
     // The first column keeps its NaNs as stored entries.
-    let is_stored =
-        |&((_, feature_idx), value): &((usize, usize), &f32)| feature_idx == 0 || !value.is_nan();
-    let entries: Vec<_> = values.indexed_iter().filter(is_stored).collect();
-    let row_start = |row| entries.partition_point(|((entry_row, _), _)| *entry_row < row);
-    let row_starts: Vec<usize> = (0..=values.nrows()).map(row_start).collect();
-    let indices: Vec<u32> = entries.iter().map(|((_, idx), _)| *idx as u32).collect();
-    let stored: Vec<f32> = entries.iter().map(|(_, value)| **value).collect();
-    SparseMatrix::new(values.ncols(), row_starts, indices, stored).unwrap()
+    SparseMatrix::from_dense(values.view(), |idx, value| idx == 0 || !value.is_nan()).unwrap()
 }
 
 #[test]

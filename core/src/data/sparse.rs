@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use crate::{Error, Result, limits};
@@ -50,6 +51,22 @@ impl<'a> SparseMatrix<'a> {
             })?,
         };
         fault.map_or(Ok(matrix), Err)
+    }
+
+    /// The values of a table for which `is_stored(feature_idx, value)` holds.
+    pub fn from_dense(
+        table: ArrayView2<'_, f32>,
+        is_stored: impl Fn(u32, f32) -> bool,
+    ) -> Result<Self> {
+        let (mut row_starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        for row in table.rows() {
+            for (idx, &value) in (0..).zip(row).filter(|&(idx, &value)| is_stored(idx, value)) {
+                indices.push(idx);
+                values.push(value);
+            }
+            row_starts.push(values.len());
+        }
+        Self::new(table.ncols(), row_starts, indices, values)
     }
 
     /// The number of rows.

@@ -33,15 +33,8 @@ impl Case {
                 false => f32::NAN,
             }
         });
-        let (mut starts, mut indices, mut stored) = (vec![0], Vec::new(), Vec::new());
-        for row in values.rows() {
-            for (idx, &value) in (0..).zip(row).filter(|(_, value)| !value.is_nan()) {
-                indices.push(idx);
-                stored.push(value);
-            }
-            starts.push(stored.len());
-        }
-        let data = Dataset::new(SparseMatrix::new(sizes.len(), starts, indices, stored).unwrap());
+        let sparse = SparseMatrix::from_dense(values.view(), |_, value| !value.is_nan());
+        let data = Dataset::new(sparse.unwrap());
         let declare = |data: Dataset<'static>, idx| data.with_categories(idx, Categories::Codes);
         let bins = (0..sizes.len()).try_fold(data.unwrap(), declare).unwrap().bins(256).unwrap();
         let pairs_of = |output| {

@@ -44,15 +44,7 @@ fn every_file_predicts_as_lightgbm_did_and_survives_saving() {
 
 /// Each value that is not zero, gaps too.
 fn without_zeros(values: &Array2<f32>) -> SparseMatrix<'static> {
-    let (mut starts, mut indices, mut stored) = (vec![0], Vec::new(), Vec::new());
-    for row in values.rows() {
-        for (idx, &value) in (0u32..).zip(row).filter(|&(_, &value)| value != 0.0) {
-            indices.push(idx);
-            stored.push(value);
-        }
-        starts.push(stored.len());
-    }
-    SparseMatrix::new(values.ncols(), starts, indices, stored).unwrap()
+    SparseMatrix::from_dense(values.view(), |_, value| value != 0.0).unwrap()
 }
 
 #[test]

@@ -26,15 +26,7 @@ fn table(n_rows: usize, sizes: &[usize], density: f64, key: RandomKey) -> Array2
 }
 
 fn bins_of(values: &Array2<f32>, is_sparse: bool) -> Arc<BinMatrix> {
-    let (mut starts, mut indices, mut stored) = (vec![0], Vec::new(), Vec::new());
-    for row in values.rows() {
-        for (idx, &value) in (0..).zip(row).filter(|(_, value)| !value.is_nan()) {
-            indices.push(idx);
-            stored.push(value);
-        }
-        starts.push(stored.len());
-    }
-    let sparse = SparseMatrix::new(values.ncols(), starts, indices, stored).unwrap();
+    let sparse = SparseMatrix::from_dense(values.view(), |_, value| !value.is_nan()).unwrap();
     let data = if is_sparse { Dataset::new(sparse) } else { Dataset::new(values) }.unwrap();
     let declare =
         |data: Dataset<'_>, idx| data.into_owned().with_categories(idx, Categories::Codes).unwrap();
@@ -110,14 +102,11 @@ fn every_number_of_lanes_matches_the_plain_loop() {
     for n_columns in 2..=34 {
         let key = RandomKey::new(n_columns as u64);
         let sizes: Vec<usize> = (0..n_columns).map(|idx| if idx < 6 { 2 } else { 255 }).collect();
-        let n_rows = 10 + 3 * n_columns;
-        for precision in [Precision::Wide, Precision::Narrow] {
-            check(
-                &table(n_rows, &sizes, 1.0, key),
-                false,
-                &random_pairs(n_rows, 0.0, key),
-                precision,
-            );
+        // Few rows are added directly, and more through the table.
+        for n_rows in [10 + 3 * n_columns, 600 + n_columns] {
+            let (values, pairs) = (table(n_rows, &sizes, 1.0, key), random_pairs(n_rows, 0.0, key));
+            check(&values, false, &pairs, Precision::Wide);
+            check(&values, false, &pairs, Precision::Narrow);
         }
     }
 }
@@ -127,7 +116,7 @@ fn packed_broad_and_sparse_columns_match_the_plain_loop() {
     let key = RandomKey::new(1);
     let mut sizes = vec![2, 2, 2, 2, 2, 2, 3, 7, 256, 256, 40, 5, 2, 300, 70_000, 1000];
     sizes.extend([200; 30]);
-    for (density, is_sparse) in [(1.0, false), (0.1, true)] {
+    for (density, is_sparse) in [(1.0, false), (0.1, true), (0.02, true)] {
         let values = table(20_011, &sizes, density, key);
         for (precision, lowest_h) in
             [(Precision::Wide, 0.0), (Precision::Narrow, 0.0), (Precision::Narrow, -0.3)]

@@ -140,8 +140,8 @@ impl<'a> Assembly<'a> {
         self.n_splits_left -= 1;
         self.n_ahead = self.n_ahead.saturating_sub(1);
         let places = self.tree.split(leaf.place, self.in_feature_terms(&decision)?, decision.gain);
-        for side in 0..2 {
-            let (node, fits) = (decision.split.children[side], &decision.children[side]);
+        for (side, fits) in decision.children.iter().enumerate() {
+            let node = decision.split.children[side];
             self.add_leaf(places[side], node, fits, leaf.depth + 1);
         }
         self.made.push((decision.split, places));

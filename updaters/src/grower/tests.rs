@@ -112,6 +112,18 @@ fn batches_threads_and_cache_size_do_not_change_the_tree() {
 }
 
 #[test]
+fn every_limit_on_leaves_is_met_whichever_nodes_threads_guess() {
+    for n_leaves in 1..20 {
+        let limit = n_leaves.to_string();
+        let settings = [("grow_policy", "lossguide"), ("max_leaves", limit.as_str())];
+        let grow = || Ok(grow_on(0..900, &settings, None, Precision::Wide, &Context::default()));
+        let expected = threads::install(1, grow).unwrap();
+        assert_eq!(expected.0.n_leaves(), n_leaves);
+        assert!(threads::install(5, grow).unwrap() == expected);
+    }
+}
+
+#[test]
 fn workers_with_uneven_shares_grow_the_tree_of_one() {
     for (settings, precision) in
         SHAPES.into_iter().zip([Precision::Narrow, Precision::Wide].repeat(2))

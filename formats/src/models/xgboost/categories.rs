@@ -121,7 +121,5 @@ fn codes_by_value(names: &[String]) -> Vec<u32> {
 
 /// Zero, and then the total after each of `lengths`.
 fn running_totals(lengths: impl Iterator<Item = usize>) -> Vec<i64> {
-    let mut totals = vec![0];
-    lengths.for_each(|len| totals.push(totals[totals.len() - 1] + len as i64));
-    totals
+    hedgerow_core::bins::starts(lengths).into_iter().map(|total| total as i64).collect()
 }
