@@ -4,12 +4,14 @@
 //! [`Notation`]. Every cell leaves [`Clue`]s, from which `column_type` settles that notation.
 
 mod clues;
+mod decimals;
 mod moment;
 mod notation;
 mod number;
 mod plain;
 
 pub(crate) use clues::{Clue, Clues, Example, Orders};
+pub(crate) use decimals::Decimals;
 pub(crate) use notation::Notation;
 pub(crate) use number::Shape;
 pub(crate) use plain::Plain;

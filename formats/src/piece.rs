@@ -4,7 +4,7 @@ use hedgerow_core::data::{DecimalMark, Narrowing};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::cell::{self, Cell, Clues, Notation, Plain, Shape};
+use crate::cell::{self, Cell, Clues, Decimals, Notation, Plain, Shape};
 
 /// How to read a column's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,6 +81,14 @@ impl Piece {
         } else {
             self.push_unfamiliar(number);
         }
+    }
+
+    /// Adds all of `decimals` to a piece that is not text, unless any needs a closer look. Says
+    /// whether it did.
+    #[inline]
+    pub(crate) fn push_at_once(&mut self, decimals: &Decimals) -> bool {
+        let values = decimals.all().filter(|_| self.familiar.covers_all(decimals));
+        values.inspect(|values| self.narrowing.narrow_all(values, &mut self.values)).is_some()
     }
 
     #[cold]

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+const ALL_WHOLE_NUMBERS_FIT: f64 = (1 << 24) as f64;
+
 /// Converts one column's values to `f32`, and says afterwards whether that lost what tells its
 /// rows apart. Rounding alone is no loss: nearly every decimal is rounded.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -23,7 +25,6 @@ impl Narrowing {
     /// The nearest `f32` to `value`.
     #[inline]
     pub fn narrow(&mut self, value: f64) -> f32 {
-        const ALL_WHOLE_NUMBERS_FIT: f64 = (1 << 24) as f64;
         let narrow = value as f32;
         if value.is_finite() {
             self.min = if value < self.min { value } else { self.min };
@@ -34,6 +35,19 @@ impl Narrowing {
             }
         }
         narrow
+    }
+
+    /// As [`narrow`](Self::narrow) for each of `values`, which go to the end of `out`.
+    #[inline]
+    pub fn narrow_all(&mut self, values: &[f64], out: &mut Vec<f32>) {
+        // After its first rows, few of a column's values have anything to add.
+        let (low, high) =
+            (self.min.max(-ALL_WHOLE_NUMBERS_FIT), self.max.min(ALL_WHOLE_NUMBERS_FIT));
+        if values.iter().fold(true, |all, &value| all & (low <= value) & (value <= high)) {
+            out.extend(values.iter().map(|&value| value as f32));
+        } else {
+            out.extend(values.iter().map(|&value| self.narrow(value)));
+        }
     }
 
     /// Takes in what `other` saw of the same column.

@@ -5,7 +5,7 @@
 
 use hedgerow_core::data::{DecimalMark, Unit};
 
-use super::{Clue, Plain, is_digits, is_space};
+use super::{Clue, Decimals, Plain, is_digits, is_space};
 
 /// Those with letters alone need a space between them and the number, since `EUR1` is a code.
 pub(super) const CURRENCIES: [&str; 35] = [
@@ -181,5 +181,14 @@ impl Shape {
     #[inline]
     pub(crate) fn covers(self, number: Plain<'_>) -> bool {
         self.0 & Self::FRACTION.0 != 0 || self.0 & Self::of(number).0 != 0
+    }
+
+    /// Whether it is sure that none of some `decimals` would.
+    #[inline]
+    pub(crate) fn covers_all(self, decimals: &Decimals) -> bool {
+        let covers = |&value: &f64| self.covers(Plain { text: &[], value, is_whole: true });
+        let are_covered = |values: &[f64]| values.iter().all(covers);
+        self.0 & Self::FRACTION.0 != 0
+            || decimals.are_whole() && decimals.all().is_some_and(are_covered)
     }
 }

@@ -1,5 +1,6 @@
 //! Delimited text: CSV as in RFC 4180, and the same with tabs, semicolons or pipes.
 
+mod grid;
 mod head;
 mod oddities;
 mod rows;
@@ -209,5 +210,24 @@ mod tests {
         for chunk_len in 1..=text.len() {
             assert_eq!(rows_of(text, chunk_len), expected, "chunks of {chunk_len}");
         }
+    }
+
+    #[test]
+    fn ordinary_rows_keep_their_order_among_the_others() {
+        let key = hedgerow_core::random::RandomKey::new(3);
+        let (mut text, mut expected, mut line) = (String::new(), Vec::new(), 1);
+        for row in 0..3000 {
+            let (first, word) = ("9".repeat(key.child(0).below(row, 140)), format!("w{row}"));
+            let (written, n_lines) = match key.below(row, 1 + row as usize / 10) {
+                0 => (format!("{first},\"{word}\"\n"), 1),
+                1 => (format!("{first},{word},\n"), 1),
+                2 => (format!("{first}, {word} \r\n,\n"), 2),
+                _ => (format!("{first},{word}\n"), 1),
+            };
+            text += &written;
+            expected.push((format!("t: line {line}"), word.into_bytes()));
+            line += n_lines;
+        }
+        assert!(rows_of(&text, text.len()) == expected && rows_of(&text, 1000) == expected);
     }
 }

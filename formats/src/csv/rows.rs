@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::grid::Grid;
 use super::oddities::Blanks;
 use super::scanner::{Blank, Scanner};
 use crate::cell::{Notation, trimmed};
@@ -51,13 +52,22 @@ impl<'a> RowParser<'a> {
         let mut block = Block::new(self.columns.iter().enumerate().map(piece).collect());
         let mut blanks = Blanks::default();
         let mut scanner = Scanner::new(text, chunk.start, self.delimiter);
+        let mut grid = Grid::new(text, self.delimiter, &self.slots);
         while scanner.at < chunk.end {
             let line = scanner.line;
             match scanner.skip_blank_row() {
-                None => self
-                    .parse_row(&mut scanner, &mut block.pieces)
-                    .map_err(|problem| Fault { line, problem })?,
+                None if grid.take_row(&mut scanner) => {
+                    if grid.is_full() {
+                        grid.empty_into(&mut block.pieces);
+                    }
+                }
+                None => {
+                    grid.empty_into(&mut block.pieces);
+                    let parsed = self.parse_row(&mut scanner, &mut block.pieces);
+                    parsed.map_err(|problem| Fault { line, problem })?;
+                }
                 Some(Blank::Fields) if self.keeps_empty_rows => {
+                    grid.empty_into(&mut block.pieces);
                     blanks.first_empty_row.get_or_insert(line);
                     block.pieces.iter_mut().for_each(Piece::push_gap);
                 }
@@ -69,6 +79,7 @@ impl<'a> RowParser<'a> {
             block.add_rows(1, line);
             blanks.last_row = Some(line);
         }
+        grid.empty_into(&mut block.pieces);
         Ok(Parsed { rows: (block, blanks), end: scanner.at, n_lines: scanner.line })
     }
 

@@ -1,9 +1,7 @@
 //! A cursor over the fields of delimited text.
 //!
-//! Plain numbers, which are most of a large table, are parsed where they lie, with no search for
-//! their end first. Quoted fields go to `csv_core`.
-
-use std::hint::{black_box, cold_path};
+//! Plain numbers are parsed where they lie, with no search for their end first. Quoted fields go
+//! to `csv_core`.
 
 use csv_core::ReadFieldResult;
 
@@ -61,32 +59,8 @@ impl<'a> Scanner<'a> {
     pub(super) fn number(&mut self) -> Option<Plain<'a>> {
         let rest = &self.text[self.at..];
         let number = Plain::at_start_of(rest, |byte| self.ends_field(byte))?;
-        // The next field can start on this guess while the number is still being worked out. The
-        // black box stops the compiler from putting the slower of two equal lengths in its place.
-        let guess = self.short_field_len(rest);
-        if black_box(guess) == number.text.len() {
-            self.at += guess;
-        } else {
-            cold_path();
-            self.at += black_box(number.text.len());
-        }
+        self.at += number.text.len();
         Some(number)
-    }
-
-    /// Where the first delimiter or control character is among the first 16 bytes of `text`.
-    #[inline]
-    fn short_field_len(&self, text: &[u8]) -> usize {
-        const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
-        let first_below = |word: u64, limit| word.wrapping_sub(EACH_BYTE * limit) & !word;
-        let ends = |at: usize| {
-            let word = text
-                .get(at..)
-                .and_then(<[u8]>::first_chunk)
-                .map_or(0, |&bytes| u64::from_le_bytes(bytes));
-            let delimiters = first_below(word ^ (EACH_BYTE * u64::from(self.delimiter)), 1);
-            u128::from((delimiters | first_below(word, 32)) & (EACH_BYTE * 128))
-        };
-        (ends(8) << 64 | ends(0)).trailing_zeros() as usize / 8
     }
 
     /// Reads the field that starts here, without its quotes.
