@@ -116,7 +116,9 @@ def compare(job: str, usual: Setting, repeats: int) -> str:
     figures = np.median(turns, axis=0)
     line = "; ".join(f"{seconds:6.2f} s, {megabytes:4.0f} MB" for seconds, megabytes in figures)
     ratios = figures[1:] / figures[0]
-    return line + "".join(f"; {slower:.2f}x the time, {more:.2f}x the memory" for slower, more in ratios)
+    return line + "".join(
+        f"; {slower:.2f}x the time, {more:.2f}x the memory" for slower, more in ratios
+    )
 
 
 def main() -> None:
