@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draw the README's chart: `bench/run train --json | bench/chart.py docs/images/training.svg`."""
+"""Draw the README's chart: `chart.py FILE.svg`, with the lines of `race.py train --json` as input."""
 
 import json
 import sys
