@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draw the README's chart: `chart.py FILE.svg`, with the lines of `race.py train --json` as input."""
+"""Draw the README's chart: `chart.py FILE.svg`, reading the output of `race.py train --json`."""
 
 import json
 import sys
