@@ -9,7 +9,6 @@ Both models' test losses come from one function here, since a speed counts only 
 """
 
 import argparse
-import os
 import statistics
 import time
 from collections.abc import Callable
@@ -130,10 +129,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of rows")
-    parser.add_argument("--seed", type=int, default=0)
+    workloads.add_options(parser)
     args = parser.parse_args()
     for name in args.jobs:
         race(name, args)

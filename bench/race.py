@@ -12,7 +12,6 @@ import argparse
 import importlib
 import importlib.util
 import json
-import os
 import statistics
 import time
 from collections.abc import Callable
@@ -180,10 +179,7 @@ def main() -> None:
     parser.add_argument("job", choices=["train", "predict", "row", "shap"])
     parser.add_argument("workloads", nargs="*", default=list(workloads.WORKLOADS))
     parser.add_argument("--libraries", nargs="+", choices=list(RUNNERS), default=list(RUNNERS)[:-1])
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of rows")
-    parser.add_argument("--seed", type=int, default=0)
+    workloads.add_options(parser)
     parser.add_argument("--json", action="store_true", help="one JSON line a workload")
     args = parser.parse_args()
     for name in args.workloads:

@@ -34,7 +34,7 @@ from race import RUNNERS
 PERF_HERTZ = 5000
 # Where a thread is while it looks for work.
 IDLING = re.compile(
-    r"rayon_core::(registry|sleep|yield_now)|crossbeam|help_while|sched_yield|schedule|futex"
+    r"rayon_core::(registry|sleep)|crossbeam|sched_yield|schedule|futex"
     r"|clock_gettime|vdso|do_syscall_64|pick_next|update_curr|yield_task"
 )
 
@@ -128,10 +128,7 @@ def main() -> None:
     parser.add_argument("job", choices=["memory", "rows", "threads", "busy", "serial"])
     parser.add_argument("workloads", nargs="+", choices=list(workloads.WORKLOADS))
     parser.add_argument("--libraries", nargs="+", choices=list(RUNNERS), default=["hedgerow"])
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of rows")
-    parser.add_argument("--seed", type=int, default=0)
+    workloads.add_options(parser)
     args = parser.parse_args()
     for workload in args.workloads:
         for library in args.libraries:

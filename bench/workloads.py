@@ -1,5 +1,7 @@
 """The benchmark workloads: seeded data and the XGBoost-style parameters to train it with."""
 
+import argparse
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import distribution
@@ -124,3 +126,11 @@ def load(name: str, seed: int = 0, scale: float = 1.0) -> Workload:
     workload = WORKLOADS[name](np.random.default_rng(seed), scale)
     workload.params |= {"eta": 0.1, "max_bin": 256, "tree_method": "hist"}
     return workload
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """The options that size a benchmark and seed its data."""
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of rows")
+    parser.add_argument("--seed", type=int, default=0)
