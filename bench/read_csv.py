@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Race hedgerow's CSV reader against pandas and pyarrow on one numeric file, taking turns.
 
-    cargo build --release -p hedgerow-formats --example read_table
+    cargo build --release -p hedgerow-tables --example read_table
     read_csv.py target/release/examples/read_table
 
 hedgerow is timed as a whole process, which ends with a dataset ready to train on. Its peers are

@@ -54,8 +54,8 @@ pub use defaults::{error_rate_metric, infer_objective, usual_metrics};
 #[cfg(feature = "cluster")]
 pub use hedgerow_cluster as cluster;
 pub use hedgerow_core::data::{
-    Categories, DateOrder, DecimalMark, Features, Narrowing, Pager, Paging, Reading, Schema,
-    SparseMatrix, SurvivalColumns, Unit,
+    Categories, DateOrder, DecimalMark, Features, LevelType, Narrowing, Pager, Paging, Reading,
+    Schema, SparseMatrix, SurvivalColumns, Unit,
 };
 pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
@@ -69,11 +69,16 @@ pub use hedgerow_core::{
     BatchPredictor, Collective, Dataset, Error, Importance, Model, Output, Params, PredictOptions,
     Result, RowPredictor, Training, Warnings, closest_name, files, limits, ndarray, threads, tree,
 };
-#[cfg(feature = "formats")]
-pub use hedgerow_formats as formats;
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;
 pub use log::TrainingLog;
+
+/// Reading tables, and writing a model's trees as text.
+#[cfg(feature = "formats")]
+pub mod formats {
+    pub use hedgerow_interop::dump;
+    pub use hedgerow_tables::*;
+}
 
 /// Trains a model on `data` for `n_rounds` rounds. [`Training`] has more options.
 pub fn train(params: &Params, data: &Dataset<'_>, n_rounds: usize) -> Result<Model> {

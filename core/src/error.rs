@@ -84,6 +84,14 @@ pub fn closest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -
     (best.0 >= NEAR).then_some(best.1)
 }
 
+/// A user's text as a message shows it: quoted, escaped and cut short.
+pub fn quoted(text: impl AsRef<[u8]>) -> String {
+    const MAX_LEN: usize = 60;
+    let text = text.as_ref();
+    let shown = String::from_utf8_lossy(&text[..text.len().min(MAX_LEN)]);
+    format!("{shown:?}{}", if text.len() > MAX_LEN { "…" } else { "" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -38,7 +38,7 @@ pub use ndarray;
 pub use collective::{Collective, Reduce, on_threads};
 pub use context::Context;
 pub use data::Dataset;
-pub use error::{Error, Result, closest_name};
+pub use error::{Error, Result, closest_name, quoted};
 pub use model::{BatchPredictor, Importance, Model, Output, PredictOptions, RowPredictor, foreign};
 pub use params::Params;
 pub use planes::Planes;

@@ -20,7 +20,7 @@ fn piped(scratch: &Scratch, name: &str, arguments: &str) -> Output {
 #[test]
 fn standard_input_serves_every_command_once() {
     let scratch = Scratch::with_model();
-    scratch.write("p", include_bytes!("../../../formats/tests/data/penguins.parquet"));
+    scratch.write("p", include_bytes!("../../../tables/tests/data/penguins.parquet"));
     for name in ["penguins.csv", "p"] {
         assert!(piped(&scratch, name, &format!("train - {TRAIN}")).status.success());
         assert!(scratch.read("other.hedgerow") == scratch.read("m.hedgerow"));

@@ -25,7 +25,7 @@ fn the_model_depends_on_the_seed_and_not_on_the_threads() {
 #[test]
 fn csv_parquet_and_libsvm_give_the_same_predictions() {
     let scratch = Scratch::new();
-    scratch.write("p.parquet", include_bytes!("../../../formats/tests/data/penguins.parquet"));
+    scratch.write("p.parquet", include_bytes!("../../../tables/tests/data/penguins.parquet"));
     scratch.rewrite_penguins("p.libsvm", |fields| {
         if fields[0] == "species" {
             return String::new();

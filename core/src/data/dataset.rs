@@ -61,12 +61,26 @@ impl<'a> Dataset<'a> {
         self
     }
 
+    /// Says all at once what the columns are called and what they hold. It is for readers of tables,
+    /// which must see to it that names and levels are distinct, and that labels are classes' codes.
+    pub fn with_schema(mut self, schema: Schema) -> Result<Self> {
+        let (n_described, n_features) = (schema.n_features(), self.n_features());
+        if n_described != n_features || self.prebinned_max_bin().is_some() {
+            let problem =
+                format!("a schema of {n_described} features needs as many, not yet binned");
+            return Err(Error::data(problem));
+        }
+        (self.schema, self.bins) = (Arc::new(schema), Arc::default());
+        Ok(self)
+    }
+
     /// Names the features, so that other data is matched to them by name.
     pub fn with_feature_names(
         mut self,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
-        Arc::make_mut(&mut self.schema).names = Some(names.into_iter().map(Into::into).collect());
+        let names = names.into_iter().map(Into::into).collect();
+        Arc::make_mut(&mut self.schema).names = Some(Arc::new(names));
         self.schema.check_names()?;
         Ok(self)
     }

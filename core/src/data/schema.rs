@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Reading, SurvivalColumns};
+use super::{LevelType, Reading, SurvivalColumns, levels};
 use crate::{Error, Result, limits};
 
 /// The names and kinds of a dataset's features, and of its label. A model keeps the schema that
@@ -12,7 +14,7 @@ use crate::{Error, Result, limits};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schema {
     pub(super) n_features: usize,
-    pub(super) names: Option<Vec<String>>,
+    pub(super) names: Option<Arc<Vec<String>>>,
     pub(super) categorical: BTreeMap<usize, Categories>,
     pub(super) label_name: Option<String>,
     pub(super) classes: Option<Vec<String>>,
@@ -23,6 +25,19 @@ pub struct Schema {
     /// By name, since the label and the weights have them too.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) readings: BTreeMap<String, Reading>,
+    /// Only of the features whose categories are not text.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) level_types: BTreeMap<usize, LevelType>,
+    #[serde(default, skip_serializing_if = "LevelType::is_text")]
+    pub(super) class_type: LevelType,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) missing: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) offset_columns: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) left_out: BTreeMap<usize, String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_one_based: bool,
 }
 
 /// What the values of a categorical feature are. In the data, each is a whole number from 0.
@@ -49,13 +64,25 @@ impl Schema {
             absent_is_zero: false,
             survival_columns: None,
             readings: BTreeMap::new(),
+            level_types: BTreeMap::new(),
+            class_type: LevelType::Text,
+            missing: Vec::new(),
+            offset_columns: Vec::new(),
+            left_out: BTreeMap::new(),
+            is_one_based: false,
         }
     }
 
     /// The same, with these names for the features, or none.
     #[must_use]
     pub fn with_feature_names(self, names: Option<Vec<String>>) -> Self {
-        Self { names, ..self }
+        Self { names: names.map(Arc::new), ..self }
+    }
+
+    /// The same, with the names that `other` has for its features. Nothing is copied.
+    #[must_use]
+    pub fn with_feature_names_of(self, other: &Self) -> Self {
+        Self { names: other.names.clone(), ..self }
     }
 
     /// The same, with these features categorical and no others.
@@ -88,6 +115,91 @@ impl Schema {
         Self { readings, ..self }
     }
 
+    /// The same, with categories of these types. Those of any other feature are text.
+    #[must_use]
+    pub fn with_level_types(self, mut level_types: BTreeMap<usize, LevelType>) -> Self {
+        level_types.retain(|_, level_type| !level_type.is_text());
+        Self { level_types, ..self }
+    }
+
+    /// The same, with classes of this type.
+    #[must_use]
+    pub fn with_class_type(self, class_type: LevelType) -> Self {
+        Self { class_type, ..self }
+    }
+
+    /// The same, with these [markers of a missing value](Self::missing).
+    #[must_use]
+    pub fn with_missing(self, missing: Vec<String>) -> Self {
+        Self { missing, ..self }
+    }
+
+    /// The same, with these [offset columns](Self::offset_columns).
+    #[must_use]
+    pub fn with_offset_columns(self, offset_columns: Vec<String>) -> Self {
+        Self { offset_columns, ..self }
+    }
+
+    /// The same, with these columns [left out](Self::left_out).
+    #[must_use]
+    pub fn with_left_out(self, left_out: BTreeMap<usize, String>) -> Self {
+        Self { left_out, ..self }
+    }
+
+    /// The type of a feature's categories.
+    pub fn level_type(&self, feature_idx: usize) -> LevelType {
+        self.level_types.get(&feature_idx).copied().unwrap_or_default()
+    }
+
+    /// The type of the classes.
+    pub fn class_type(&self) -> LevelType {
+        self.class_type
+    }
+
+    /// The words and numbers that the user named as markers of a missing value, in any column.
+    pub fn missing(&self) -> &[String] {
+        &self.missing
+    }
+
+    /// The names of the columns that base margins came from, one for each output.
+    pub fn offset_columns(&self) -> &[String] {
+        &self.offset_columns
+    }
+
+    /// The columns that were left out as identifiers: each one's name, by the position that it
+    /// would have had among the features.
+    pub fn left_out(&self) -> &BTreeMap<usize, String> {
+        &self.left_out
+    }
+
+    /// Whether the features came from LIBSVM indices that start at 1, so that feature 0 is empty and
+    /// a dense row may leave it out.
+    pub fn is_one_based(&self) -> bool {
+        self.is_one_based
+    }
+
+    /// Whether the features came from a file with no header, and so are named after their places in
+    /// it, as `#2 of 8`.
+    pub fn is_positional(&self) -> bool {
+        let is_place = |name: &String| {
+            let place = name.strip_prefix('#').and_then(|rest| rest.split_once(" of "));
+            place.is_some_and(|(position, _)| position.parse::<usize>().is_ok())
+        };
+        self.feature_names().is_some_and(|names| names.iter().all(is_place))
+    }
+
+    /// The code of the category of a feature that `text` stands for: the exact match, or else the
+    /// only one that differs in nothing but Unicode form, case, spacing or a number's spelling.
+    pub fn find_level(&self, feature_idx: usize, text: &str) -> Option<usize> {
+        let Categories::Named(names) = self.categories(feature_idx)? else { return None };
+        levels::find(names, text)
+    }
+
+    /// As [`find_level`](Self::find_level), among the classes.
+    pub fn find_class(&self, text: &str) -> Option<usize> {
+        levels::find(self.classes()?, text)
+    }
+
     /// Whether a model reads a value that a sparse row leaves out as zero, and not as missing.
     pub fn absent_is_zero(&self) -> bool {
         self.absent_is_zero
@@ -100,7 +212,7 @@ impl Schema {
 
     /// The features' names, if they have any.
     pub fn feature_names(&self) -> Option<&[String]> {
-        self.names.as_deref()
+        self.names.as_deref().map(Vec::as_slice)
     }
 
     /// A feature's categories, or nothing if it is numeric.

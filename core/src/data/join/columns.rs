@@ -143,14 +143,14 @@ fn check_alike(strips: &[Strip]) -> Result<()> {
 fn whole_schema(strips: &[Strip]) -> Result<Schema> {
     let (mut whole, mut holders) = (Schema::numeric(0), HashMap::new());
     for (rank, Strip { schema, .. }) in strips.iter().enumerate() {
-        for name in schema.names.iter().flatten() {
+        for name in schema.feature_names().into_iter().flatten() {
             if let Some(first_rank) = holders.insert(name, rank) {
                 return Err(Error::data(format!(
                     "workers {first_rank} and {rank} both have a column {name:?}; under a column \
                      split each feature is with one worker, so ignore or rename one"
                 )));
             }
-            whole.names.get_or_insert_default().push(name.clone());
+            Arc::make_mut(whole.names.get_or_insert_default()).push(name.clone());
         }
         let first = whole.n_features;
         let categorical = schema.categorical.iter();

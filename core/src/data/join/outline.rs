@@ -65,7 +65,11 @@ impl Outline {
     pub(in crate::data) fn difference(&self, other: &Self) -> Option<String> {
         let (own, theirs) = (&self.schema, &other.schema);
         let narrower = if own.n_features < theirs.n_features { self } else { other };
-        let mut names = own.names.iter().flatten().zip(theirs.names.iter().flatten());
+        let mut names = own
+            .feature_names()
+            .into_iter()
+            .flatten()
+            .zip(theirs.feature_names().into_iter().flatten());
         if let Some((a, b)) = names.find(|(a, b)| a != b) {
             return Some(format!("a column's name, {a:?} or {b:?}"));
         }

@@ -1,0 +1,104 @@
+//! A schema remembers how its columns were read, as far as a later file could leave that in doubt.
+
+use hedgerow_core::data::{DateOrder, DecimalMark, Schema};
+use hedgerow_tables::{Purpose, TableReader};
+
+use super::{reader, table};
+use crate::batches::read_both_ways;
+use crate::{read, rows, with_files};
+
+fn schema(reader: &TableReader, text: &str) -> Schema {
+    read(reader, text).unwrap().schema().clone()
+}
+
+/// The rows of `text`, or the error, for a model that was trained on these cells.
+#[track_caller]
+fn predicted(training: &[&str], text: &str) -> String {
+    let (rows, _) = read_both_ways(&schema(&reader(), &table(training)), text);
+    rows.map_or_else(|message| message, |rows| rows.join("|"))
+}
+
+#[test]
+fn forms_that_leave_no_doubt_give_the_schema_of_the_clean_file() {
+    let clean = schema(&reader(), &table(&["1", "0"]));
+    for cells in [["yes", "no"], ["$1.50", "(7)"], ["1 234", "−3"], ["n/a", "1.234"]] {
+        assert_eq!(schema(&reader(), &table(&cells)), clean, "{cells:?}");
+    }
+    let text = "a;b;c;d;y\n1.234,5;5%;13/01/2024;7;0,5\n";
+    let shown = |(name, reading)| format!("{name}: {reading}");
+    let expected = [
+        "a: written as 1.234,5",
+        "b: percentages, as fractions",
+        "c: dates, as days since 1970; written as day/month/year",
+        "y: written as 1234,5",
+    ];
+    assert_eq!(schema(&reader(), text).readings().iter().map(shown).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn one_row_is_read_as_in_training() {
+    assert_eq!(predicted(&["1.234,5"], "x\n1.234\n"), "1234");
+    assert_eq!(predicted(&["2,5"], "x\n1,234\n"), "1.234");
+    assert_eq!(predicted(&["1,234.5"], "x,t\n\"1,234\",a\n"), "1234");
+    assert_eq!(predicted(&["2.5"], "x;t\n1.234;a\n"), "1.234");
+    assert_eq!(predicted(&["13/01/2024"], "x\n01/02/1970\n"), "31");
+    assert_eq!(predicted(&["01/13/2024"], "x\n01/02/1970\n"), "1");
+    assert_eq!(predicted(&["2024-01-13 10:00"], "x\n1970-01-02\n"), "86400");
+    assert_eq!(predicted(&["2024-01-13"], "x\n1970-01-02 12:00\n"), "1.5");
+    assert_eq!(predicted(&["Y", "N"], "x\nN\n"), "0");
+
+    let told = reader().missing("-9").date_order(DateOrder::MonthDayYear);
+    let schema = schema(&told, "a,b,y\n1,01/02/1970,0\n");
+    assert_eq!(read_both_ways(&schema, "a,b\n-9,02/01/1970\n").0.unwrap(), ["_ 31"]);
+}
+
+#[test]
+fn a_file_that_leaves_no_doubt_is_read_as_it_is_written() {
+    assert_eq!(predicted(&["1.234,5"], "x\n1.234\n0.5\n"), "1.234|0.5");
+    assert_eq!(predicted(&["2,5"], "x,t\n1.234,a\n"), "1.234");
+    assert_eq!(predicted(&["2.5"], "Title\nx;t\n1.234;a\n0,5;b\n"), "1234|0.5");
+    assert_eq!(predicted(&["13/01/2024"], "x\n01/02/1970\n01/14/1970\n"), "1|13");
+    let schema = schema(&reader(), "a;b;y\n1.234,5;0,5;0\n");
+    assert_eq!(read_both_ways(&schema, "a,b\n1.234,0.5\n").0.unwrap(), ["1.234 0.5"]);
+    let reader = TableReader::new().decimal_mark(DecimalMark::Point);
+    let data = with_files(&["a,b,y\n1.234,1,0\n"], |paths| {
+        reader.read_for(Purpose::Evaluation, &schema, paths)
+    });
+    assert_eq!(rows(&data.unwrap()), ["1.234 1 -> 0"]);
+}
+
+#[test]
+fn what_neither_the_model_nor_the_first_rows_settle_is_refused() {
+    assert!(predicted(&["2.5"], "x\n7\n1,234\n").contains("line 3: column \"x\" holds \"1,234\""));
+    assert!(predicted(&["2024-01-13"], "x\n01/02/2024\n").contains("--date-order"));
+    let early = format!("1.234\t{}\n", "a".repeat(70_000)).repeat(5);
+    let message = predicted(&["1.234,5"], &format!("x\tt\n{early}0.5\ta\n"));
+    assert!(message.contains("line 7") && message.contains("--decimal point"), "{message}");
+}
+
+#[test]
+fn another_kind_of_value_than_in_training_draws_a_warning() {
+    let schema = schema(&reader(), &table(&["45%"]));
+    let (rows, warnings) = read_both_ways(&schema, "x\n45\n50\n");
+    assert_eq!(rows.unwrap(), ["45", "50"]);
+    assert!(matches!(&warnings[..], [only] if only.contains("in training it held percentages")));
+}
+
+#[test]
+fn jumbled_cells_read_alike_in_batches() {
+    let parts = [
+        "1", "0", "12", "234", "2024", ".", ",", "/", "-", ":", " ", "e", "%", "€", "(", ")", "T",
+        "Jan", "\u{a0}", "+",
+    ];
+    let schemas = ["2.5", "1.234,5", "13/01/2024"].map(|cell| schema(&reader(), &table(&[cell])));
+    let mut state = 1_usize;
+    let mut draw = |n_choices: usize| {
+        state = (state * 25_173 + 13_849) % 65_536;
+        state / 16 % n_choices
+    };
+    for case in 0..150 {
+        let cell: String = (0..=draw(5)).map(|_| parts[draw(parts.len())]).collect();
+        let (rows, _) = read_both_ways(&schemas[case % 3], table(&["0", &cell]));
+        assert!(rows.map_or_else(|message| message.contains("line 3"), |rows| rows.len() == 2));
+    }
+}
