@@ -60,6 +60,11 @@ install_extension() {
     install "$1/libhedgerow_python.$suffix" python/hedgerow/_native.abi3.so
 }
 
+# pip_install ARGUMENTS...: installs into the active venv, and prints only errors.
+pip_install() {
+    python -m pip install --quiet --no-compile --disable-pip-version-check "$@"
+}
+
 # use_venv FOLDER REQUIREMENTS: activates the venv in FOLDER, first making it if it is absent or
 # broken, and installing the REQUIREMENTS file if it has changed.
 use_venv() {
@@ -71,7 +76,7 @@ use_venv() {
     export VIRTUAL_ENV PATH=$VIRTUAL_ENV/bin:$PATH
     unset CONDA_PREFIX # maturin refuses to choose between two environments
     if ! cmp -s "$requirements" "$folder/installed.txt"; then
-        step python -m pip install --quiet --no-compile --disable-pip-version-check -r "$requirements"
+        step pip_install -r "$requirements"
         cp "$requirements" "$folder/installed.txt"
     fi
 }

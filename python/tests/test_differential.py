@@ -1,6 +1,7 @@
 """The same programs under `xgboost` and `hedgerow`, which must agree in values, shapes and types.
 
-Features have few distinct values and nothing is sampled, so both grow the same trees.
+Features have few distinct values and nothing is sampled, so both grow the same trees. The release
+of XGBoost is the one in scripts/requirements-xgboost.txt; earlier ones give other results.
 """
 
 import contextlib
@@ -38,13 +39,8 @@ SETTINGS = PARAMS | {"n_estimators": 4}
 PROGRAMS = []
 
 
-def program(function=None, *, since="0"):
-    """`since` is the release of XGBoost from which it behaves as it does now."""
-    if function is None:
-        return lambda function: program(function, since=since)
-    is_old = xgboost.__version__.split(".") < since.split(".")
-    skip = pytest.mark.skipif(is_old, reason=f"needs XGBoost {since}")
-    PROGRAMS.append(pytest.param(function, id=function.__name__, marks=skip))
+def program(function):
+    PROGRAMS.append(pytest.param(function, id=function.__name__))
 
 
 def assert_same(ours, theirs, where):
@@ -224,7 +220,7 @@ def descriptions(xgb):
     )
 
 
-@program(since="3.4")
+@program
 def trees_as_a_frame(xgb):
     vectors = {"multi_strategy": "multi_output_tree"}
     for params, y in [
