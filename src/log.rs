@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde::{Serialize, Serializer};
 
 use crate::{Callback, Error, Flow, History, Result, Series};
 
@@ -33,10 +33,19 @@ impl TrainingLog {
     fn catch_up(&mut self, history: &History) -> Result<()> {
         let unwritten = self.n_written..history.rounds().len();
         self.n_written = unwritten.end;
-        let lines: String = unwritten.map(|round_idx| line(history, round_idx)).collect();
+        let mut lines = Vec::new();
+        for round_idx in unwritten {
+            let line = Line {
+                round: history.rounds().start + round_idx,
+                seconds: history.seconds()[round_idx],
+                metrics: Sets(history.series(), round_idx),
+            };
+            serde_json::to_writer(&mut lines, &line).map_err(Error::other)?;
+            lines.push(b'\n');
+        }
         let write = |file: &mut Option<File>| match file {
-            Some(file) => file.write_all(lines.as_bytes()),
-            None => file.insert(File::create(&self.path)?).write_all(lines.as_bytes()),
+            Some(file) => file.write_all(&lines),
+            None => file.insert(File::create(&self.path)?).write_all(&lines),
         };
         write(&mut self.file).map_err(|error| Error::from(error).in_file(&self.path))
     }
@@ -56,24 +65,28 @@ impl Callback for TrainingLog {
     }
 }
 
-/// Not through a [`Value`], whose maps would lose the order of the sets and the metrics.
-fn line(history: &History, round_idx: usize) -> String {
-    let of_set = |series: &[Series]| {
-        let score = |one: &Series| entry(&one.metric, Value::from(one.values[round_idx]));
-        entry(&series[0].set, object(series.iter().map(score)))
-    };
-    let members = [
-        entry("round", history.rounds().start + round_idx),
-        entry("seconds", Value::from(history.seconds()[round_idx])),
-        entry("metrics", object(history.series().chunk_by(|a, b| a.set == b.set).map(of_set))),
-    ];
-    object(members.into_iter()) + "\n"
+#[derive(Serialize)]
+struct Line<'a> {
+    round: usize,
+    seconds: f64,
+    metrics: Sets<'a>,
 }
 
-fn entry(name: &str, json: impl std::fmt::Display) -> String {
-    format!("{}:{json}", Value::from(name))
+/// The scores of one round by set, in the order of the history.
+struct Sets<'a>(&'a [Series], usize);
+
+/// The scores of one round on one set, by metric.
+struct Scores<'a>(&'a [Series], usize);
+
+impl Serialize for Sets<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let sets = self.0.chunk_by(|a, b| a.set == b.set);
+        serializer.collect_map(sets.map(|series| (&series[0].set, Scores(series, self.1))))
+    }
 }
 
-fn object(entries: impl Iterator<Item = String>) -> String {
-    format!("{{{}}}", entries.collect::<Vec<_>>().join(","))
+impl Serialize for Scores<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|one| (&one.metric, one.values[self.1])))
+    }
 }

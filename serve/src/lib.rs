@@ -13,6 +13,7 @@
 //! the `workers`, so that the threads which serve connections never wait for it.
 
 mod catalogue;
+mod content_type;
 mod ensemble;
 mod intake;
 mod invoke;

@@ -2,16 +2,17 @@
 //!
 //! A number is the 32-bit result widened to 64 bits, in the fewest digits that read back as that.
 
-use std::fmt::{self, Write};
+use std::io::{self, Write};
 
 use axum::http::StatusCode;
 use hedgerow::Model;
 use hedgerow::formats::bare::recordio;
 use hedgerow::ndarray::Array2;
-use serde_json::Value;
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
 
+use crate::content_type::media_type;
 use crate::refusal::{Outcome, Refusal};
-use crate::request::essence;
 use crate::selection::{Cell, Field};
 
 /// Which of SageMaker's conventions an answer follows.
@@ -31,9 +32,8 @@ pub(crate) enum Media {
     RecordIo,
 }
 
-const MEDIA: [(&str, Media); 5] = [
+const MEDIA: [(&str, Media); 4] = [
     ("text/csv", Media::Csv),
-    ("csv", Media::Csv),
     ("application/json", Media::Json),
     ("application/jsonlines", Media::JsonLines),
     (recordio::CONTENT_TYPE, Media::RecordIo),
@@ -46,19 +46,18 @@ pub(crate) fn negotiate(
     style: Style,
 ) -> Outcome<(&'static str, Media)> {
     let (offered, own_default, status) = match style {
-        Style::Terse => (&MEDIA[..3], "application/json", StatusCode::UNSUPPORTED_MEDIA_TYPE),
+        Style::Terse => (&MEDIA[..2], "application/json", StatusCode::UNSUPPORTED_MEDIA_TYPE),
         _ => (&MEDIA[..], "text/csv", StatusCode::NOT_ACCEPTABLE),
     };
     let find = |item: &str| {
-        let wanted = match essence(item) {
-            any if any.is_empty() || any == "*/*" => essence(default.unwrap_or(own_default)),
-            wanted => wanted,
-        };
-        offered.iter().copied().find(|(name, _)| *name == wanted)
+        let mut wanted = media_type(if item.trim().is_empty() { "*/*" } else { item })?;
+        if wanted.type_() == mime::STAR {
+            wanted = media_type(default.unwrap_or(own_default))?;
+        }
+        offered.iter().copied().find(|(name, _)| *name == wanted.essence_str())
     };
     accept.split(',').find_map(find).ok_or_else(|| {
-        let names: Vec<&str> =
-            offered.iter().map(|(name, _)| *name).filter(|name| name.contains('/')).collect();
+        let names: Vec<&str> = offered.iter().map(|(name, _)| *name).collect();
         Refusal::new(status, format!("Accept is {accept:?}; expected one of {}", names.join(", ")))
     })
 }
@@ -76,22 +75,30 @@ impl Answer<'_> {
     pub(crate) fn write(&self, media: Media) -> hedgerow::Result<Vec<u8>> {
         let values = self.values.as_standard_layout();
         let rows = values.as_slice().unwrap_or_default().chunks(values.ncols().max(1));
-        let mut text = String::new();
-        let written = match (media, self.style) {
-            (Media::RecordIo, _) => return self.records(rows),
-            (Media::Csv, _) => self.csv(&mut text, rows),
+        let mut out = Vec::new();
+        match (media, self.style) {
+            (Media::Csv, _) => self.csv(&mut out, rows)?,
             (Media::Json, Style::Terse) => {
-                list(&mut text, rows, |out, row| self.first(row).json(out))
+                json(&mut out, &rows.map(|row| self.first(row)).collect::<Vec<_>>())?;
             }
             (Media::Json, _) => {
-                text += "{\"predictions\": ";
-                list(&mut text, rows, |out, row| self.object(out, row)).map(|()| text.push('}'))
+                let predictions = rows.map(|row| Object(self, row)).collect();
+                json(&mut out, &Predictions { predictions })?;
             }
-            (Media::JsonLines, _) => rows
-                .into_iter()
-                .try_for_each(|row| self.object(&mut text, row).map(|()| text.push('\n'))),
-        };
-        written.map_err(hedgerow::Error::other).map(|()| text.into_bytes())
+            (Media::JsonLines, _) => {
+                for row in rows {
+                    json(&mut out, &Object(self, row))?;
+                    out.push(b'\n');
+                }
+            }
+            (Media::RecordIo, _) => {
+                for row in rows {
+                    let numbers = |(key, cell): (_, Cell<'_>)| Some((key, cell.numbers()?));
+                    recordio::write_record(self.cells(row).filter_map(numbers), &mut out)?;
+                }
+            }
+        }
+        Ok(out)
     }
 
     fn first<'a>(&'a self, row: &'a [f32]) -> Cell<'a> {
@@ -102,7 +109,7 @@ impl Answer<'_> {
         self.fields.iter().map(|(key, make)| (key.as_str(), make(self.model, row)))
     }
 
-    fn csv<'a>(&self, out: &mut String, rows: impl Iterator<Item = &'a [f32]>) -> fmt::Result {
+    fn csv<'a>(&self, out: &mut Vec<u8>, rows: impl Iterator<Item = &'a [f32]>) -> io::Result<()> {
         let (between, last) = match self.style {
             Style::Terse if !self.is_batch => (",", ""),
             Style::Selected if !self.is_batch => ("\n", ""),
@@ -110,89 +117,89 @@ impl Answer<'_> {
         };
         joined(out, rows, between, |out, row| match self.style {
             Style::Selected => joined(out, self.cells(row), ",", |out, (_, cell)| {
-                let quote =
-                    if matches!(cell, Cell::Number(_) | Cell::Label(_)) { "" } else { "\"" };
-                out.push_str(quote);
-                cell.text(out, "nan").map(|()| out.push_str(quote))
+                let quote: &[u8] =
+                    if matches!(cell, Cell::Number(_) | Cell::Label(_)) { b"" } else { b"\"" };
+                out.extend(quote);
+                in_csv(out, &cell).map(|()| out.extend(quote))
             }),
             Style::Plain if !self.is_batch => {
                 joined(out, row, ",", |out, &x| write!(out, "{:?}", f64::from(x)))
             }
-            _ => self.first(row).text(out, "nan"),
+            _ => in_csv(out, &self.first(row)),
         })?;
-        out.write_str(if out.is_empty() { "" } else { last })
-    }
-
-    fn object(&self, out: &mut String, row: &[f32]) -> fmt::Result {
-        out.push('{');
-        joined(out, self.cells(row), ", ", |out, (key, cell)| {
-            write!(out, "{}: ", Value::from(key))?;
-            cell.json(out)
-        })?;
-        out.write_char('}')
-    }
-
-    fn records<'a>(&self, rows: impl Iterator<Item = &'a [f32]>) -> hedgerow::Result<Vec<u8>> {
-        let mut out = Vec::new();
-        for row in rows {
-            let fields = self.cells(row).filter_map(|(key, cell)| Some((key, cell.numbers()?)));
-            recordio::write_record(fields, &mut out)?;
-        }
-        Ok(out)
+        out.write_all(if out.is_empty() { "" } else { last }.as_bytes())
     }
 }
 
-impl Cell<'_> {
-    fn json(&self, out: &mut String) -> fmt::Result {
-        self.text(out, "null")
-    }
+#[derive(Serialize)]
+struct Predictions<'a> {
+    predictions: Vec<Object<'a>>,
+}
 
-    /// As JSON, with `undefined` for a number that it cannot hold.
-    fn text(&self, out: &mut String, undefined: &str) -> fmt::Result {
-        let number = |out: &mut String, number: f64| match number.is_finite() {
-            true => write!(out, "{number:?}"),
-            false => out.write_str(undefined),
-        };
-        match *self {
-            Self::Number(value) => number(out, value),
-            Self::Numbers(values) => list(out, values.iter().map(|&value| value.into()), number),
-            Self::Pair(values) => list(out, values, number),
-            Self::Label(label) => write!(out, "{label}"),
-            Self::Labels(n_classes) => list(out, 0..n_classes, |out, label| write!(out, "{label}")),
-            Self::Text(text) => write!(out, "{}", Value::from(text)),
-        }
-    }
+/// The fields of one row, in their order.
+struct Object<'a>(&'a Answer<'a>, &'a [f32]);
 
-    fn numbers(&self) -> Option<Vec<f32>> {
-        Some(match *self {
-            Self::Number(value) => vec![value as f32],
-            Self::Numbers(values) => values.to_vec(),
-            Self::Pair(values) => values.map(|value| value as f32).to_vec(),
-            Self::Label(label) => vec![label as f32],
-            Self::Labels(n_classes) => (0..n_classes).map(|label| label as f32).collect(),
-            Self::Text(_) => return None,
-        })
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.cells(self.1))
     }
 }
 
-fn list<T>(
-    out: &mut String,
-    items: impl IntoIterator<Item = T>,
-    write: impl Fn(&mut String, T) -> fmt::Result,
-) -> fmt::Result {
-    out.push('[');
-    joined(out, items, ", ", write)?;
-    out.write_char(']')
+fn json(out: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
+    let mut serializer = serde_json::Serializer::with_formatter(out, Spaced { null: "null" });
+    Ok(value.serialize(&mut serializer)?)
+}
+
+/// SageMaker's CSV has a list as Python prints it.
+fn in_csv(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
+    let mut serializer = serde_json::Serializer::with_formatter(out, Spaced { null: "nan" });
+    Ok(cell.serialize(&mut serializer)?)
+}
+
+/// JSON with a space after each comma and colon, as SageMaker's container writes it.
+struct Spaced {
+    /// What stands for a number that is not finite.
+    null: &'static str,
+}
+
+impl Formatter for Spaced {
+    fn begin_array_value<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        is_first: bool,
+    ) -> io::Result<()> {
+        out.write_all(if is_first { b"" } else { b", " })
+    }
+
+    fn begin_object_key<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        is_first: bool,
+    ) -> io::Result<()> {
+        self.begin_array_value(out, is_first)
+    }
+
+    fn begin_object_value<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
+
+    fn write_f32<W: Write + ?Sized>(&mut self, out: &mut W, value: f32) -> io::Result<()> {
+        self.write_f64(out, value.into())
+    }
+
+    fn write_null<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(self.null.as_bytes())
+    }
 }
 
 fn joined<T>(
-    out: &mut String,
+    out: &mut Vec<u8>,
     items: impl IntoIterator<Item = T>,
     between: &str,
-    write: impl Fn(&mut String, T) -> fmt::Result,
-) -> fmt::Result {
+    write: impl Fn(&mut Vec<u8>, T) -> io::Result<()>,
+) -> io::Result<()> {
     items.into_iter().enumerate().try_for_each(|(idx, item)| {
-        out.push_str(if idx == 0 { "" } else { between });
+        out.extend(if idx == 0 { "" } else { between }.as_bytes());
         write(out, item)
     })
 }

@@ -4,20 +4,36 @@
 
 use axum::http::StatusCode;
 use hedgerow::{Model, Output, Task, Warnings};
+use serde::Serialize;
 
 use crate::refusal::{Outcome, Refusal};
 use crate::request::Question;
 
 /// One field of one row's answer.
+#[derive(Serialize)]
+#[serde(untagged)]
 pub(crate) enum Cell<'a> {
     Number(f64),
     Numbers(&'a [f32]),
     /// The chances of no and of yes.
     Pair([f64; 2]),
     Label(usize),
-    /// Those from 0, of so many classes.
-    Labels(usize),
+    Labels(Vec<usize>),
     Text(&'a str),
+}
+
+impl Cell<'_> {
+    /// What RecordIO, which has no text, holds of it.
+    pub(crate) fn numbers(&self) -> Option<Vec<f32>> {
+        Some(match self {
+            &Self::Number(value) => vec![value as f32],
+            Self::Numbers(values) => values.to_vec(),
+            Self::Pair(values) => values.map(|value| value as f32).to_vec(),
+            &Self::Label(label) => vec![label as f32],
+            Self::Labels(labels) => labels.iter().map(|&label| label as f32).collect(),
+            Self::Text(_) => return None,
+        })
+    }
 }
 
 /// From the model and a row's prediction.
@@ -70,7 +86,7 @@ fn maker(key: &str, objective: &str) -> Option<Make> {
         _ if REGRESSIONS.contains(&objective) => return None,
         ("predicted_label", "binary:hinge" | "multi:softmax") => whole,
         ("predicted_label", _) => |model, row| Cell::Label(label(model, row)),
-        ("labels", _) => |model, _| Cell::Labels(model.n_outputs().max(2)),
+        ("labels", _) => |model, _| Cell::Labels((0..model.n_outputs().max(2)).collect()),
         ("probability", "binary:logistic" | "multi:softprob") | ("raw_score", _) => {
             |_, row| Cell::Number(row[first_largest(row)].into())
         }

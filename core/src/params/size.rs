@@ -9,18 +9,9 @@ pub struct ByteSize(pub u64);
 
 impl ParamValue for ByteSize {
     fn parse(text: &str) -> Option<Self> {
-        let text = text.to_ascii_lowercase();
-        let number = text.trim_end_matches(char::is_alphabetic);
-        let unit = &text[number.len()..];
-        let power = ["k", "m", "g", "t"].iter().position(|prefix| unit.starts_with(prefix));
-        let unit_bytes = match (power, unit.get(1..)) {
-            (None, _) if matches!(unit, "" | "b") => 1,
-            (Some(power), Some("" | "ib")) => 1024u64.pow(power as u32 + 1),
-            (Some(power), Some("b")) => 1000u64.pow(power as u32 + 1),
-            _ => return None,
-        };
-        let bytes = number.trim().parse::<f64>().ok()? * unit_bytes as f64;
-        (bytes >= 1.0).then_some(Self(bytes as u64))
+        let is_bare_prefix = text.to_ascii_lowercase().ends_with(['k', 'm', 'g', 't']);
+        let text = if is_bare_prefix { &format!("{text}i") } else { text };
+        parse_size::parse_size(text).ok().filter(|&bytes| bytes > 0).map(Self)
     }
 
     fn expected() -> String {

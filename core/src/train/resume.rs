@@ -10,9 +10,7 @@ use crate::{Error, Model, Result};
 pub(super) const BEST_MODEL: &str = "hedgerow_best_model";
 
 pub(super) fn note_best_model(model: &mut Model, best: &Model) -> Result<()> {
-    let digits = best.to_bytes()?.into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    let text = digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect();
-    model.attributes_mut().insert(BEST_MODEL.to_owned(), text);
+    model.attributes_mut().insert(BEST_MODEL.to_owned(), hex::encode(best.to_bytes()?));
     Ok(())
 }
 
@@ -27,9 +25,8 @@ pub(super) fn noted_best(model: &Model) -> Result<Option<Bookmark>> {
     let Some(text) = model.attributes().get(BEST_MODEL) else {
         return Ok(model.booster().has_separate_rounds().then_some((best, None)));
     };
-    let byte = |digits| u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
-    let bytes: Option<Vec<u8>> = text.as_bytes().chunks(2).map(byte).collect();
-    let booster = Model::from_bytes(&bytes.unwrap_or_default()).and_then(|own| {
+    let booster = hex::decode(text).map_err(Error::other).and_then(|bytes| {
+        let own = Model::from_bytes(&bytes)?;
         own.booster.check(model.head.shape())?;
         Ok(own.booster)
     });
