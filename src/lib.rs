@@ -66,8 +66,9 @@ pub use hedgerow_core::train::{
     general_params, param_spellings, splits_columns,
 };
 pub use hedgerow_core::{
-    BatchPredictor, Collective, Dataset, Error, Importance, Model, Output, Params, PredictOptions,
-    Result, RowPredictor, Training, Warnings, closest_name, files, limits, ndarray, threads, tree,
+    BatchPredictor, Collective, Constraints, Dataset, Error, Importance, Model, Output, Params,
+    PredictOptions, Result, RowPredictor, Training, Warnings, closest_name, files, limits, ndarray,
+    threads, tree,
 };
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;

@@ -13,13 +13,13 @@ pub(crate) struct Envelope {
     /// What messages call it.
     pub(crate) noun: &'static str,
     pub(crate) magic: &'static [u8; 8],
-    /// The version that this release writes.
+    /// The version that this release writes. It reads the earlier ones too.
     pub(crate) version: u32,
 }
 
 /// A file whose checksum is right.
 pub(crate) struct Intact<'a> {
-    version: u32,
+    pub(crate) version: u32,
     body: &'a [u8],
 }
 
@@ -44,7 +44,7 @@ impl Envelope {
     }
 
     pub(crate) fn decode<T: DeserializeOwned>(&self, file: &Intact<'_>) -> Result<T> {
-        if file.version != self.version {
+        if !(1..=self.version).contains(&file.version) {
             return Err(Error::model(format!(
                 "the {} has format version {}, and this release reads up to {}; upgrade hedgerow",
                 self.noun, file.version, self.version

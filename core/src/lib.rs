@@ -39,7 +39,9 @@ pub use collective::{Collective, Reduce, on_threads};
 pub use context::Context;
 pub use data::Dataset;
 pub use error::{Error, Result, closest_name, quoted};
-pub use model::{BatchPredictor, Importance, Model, Output, PredictOptions, RowPredictor, foreign};
+pub use model::{
+    BatchPredictor, Constraints, Importance, Model, Output, PredictOptions, RowPredictor, foreign,
+};
 pub use params::Params;
 pub use planes::Planes;
 pub use sum::{ExactSum, sum_rows};

@@ -3,21 +3,25 @@
 //! Columns are matched by name and categories by their text, once. A predictor then reads blocks
 //! of rows holding only the features that it uses, whatever form the data has.
 
+mod columns;
+mod copy;
+mod recoding;
 mod selection;
 mod strays;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
+pub(super) use columns::{find_columns, match_columns};
 pub use selection::{RowReader, Selection};
 pub(crate) use strays::Strays;
 
-use super::dataset::codes_by_name;
 use super::{Categories, ColumnShare, Dataset, Features, Schema, Store, Targets};
 use crate::plugin::Row;
 use crate::{Error, Result, Warnings};
+use recoding::{Recoding, position, unless_marker};
 
 /// A dataset's features in a model's order and with the model's category codes.
 #[derive(Clone, Debug)]
@@ -27,8 +31,10 @@ pub struct AlignedFeatures<'a> {
     targets: Targets,
     /// The data's column for each of the model's features, unless they are in the same order.
     sources: Option<Vec<usize>>,
-    /// For a feature of the model, its code for each of the data's; NaN if it has none.
-    recodings: BTreeMap<usize, Vec<f32>>,
+    /// For each feature whose categories have names, how the data's values become codes.
+    recodings: BTreeMap<usize, Recoding>,
+    /// The values that are missing, besides NaN, in every other feature.
+    markers: Vec<f32>,
     absent: Absent,
     share: Option<ColumnShare>,
 }
@@ -47,7 +53,7 @@ impl<'a> AlignedFeatures<'a> {
     /// Matches `data` to the schema of a model, and warns of categories that the model lacks.
     pub fn new(data: &Dataset<'a>, model: &Schema, warnings: &Warnings) -> Result<Self> {
         let mut strays = Strays::default();
-        let aligned = Self::counting(data, model, warnings, &mut strays)?;
+        let aligned = Self::counting(data, model, &mut strays)?;
         strays.warn(model, warnings);
         Ok(aligned)
     }
@@ -56,7 +62,6 @@ impl<'a> AlignedFeatures<'a> {
     pub(crate) fn counting(
         data: &Dataset<'a>,
         model: &Schema,
-        warnings: &Warnings,
         strays: &mut Strays,
     ) -> Result<Self> {
         let mut aligned = Self::as_is(data);
@@ -65,6 +70,7 @@ impl<'a> AlignedFeatures<'a> {
         {
             aligned.absent = Absent::Zeros;
         }
+        aligned.markers = model.markers(data.is_sparse());
         let own = data.schema();
         let mut features: Vec<usize> = model.categorical.keys().copied().collect();
         if !own.categorical.is_empty() {
@@ -74,22 +80,11 @@ impl<'a> AlignedFeatures<'a> {
             features.dedup();
         }
         for feature_idx in features {
-            let given = own.categories(aligned.source(feature_idx));
-            if given.is_none()
-                && model.categories(feature_idx).is_some_and(could_be_mistaken_for_codes)
-            {
-                warnings.warn(format!(
-                    "{} is numeric here, so its values are read as category codes 0, 1, 2 and so on, not as the \
-                     categories of those names; make it categorical, as in training",
-                    model.describe_feature(feature_idx)
-                ));
-            }
-            let recoding = recoding(given, model.categories(feature_idx)).map_err(|problem| {
-                Error::data(format!("{} {problem}", model.describe_feature(feature_idx)))
-            })?;
+            let recoding =
+                Recoding::between((own, aligned.source(feature_idx)), (model, feature_idx))?;
             aligned.recodings.extend(recoding.map(|recoding| (feature_idx, recoding)));
         }
-        strays.count(&aligned, own);
+        strays.count(&aligned, own, model);
         Ok(aligned)
     }
 
@@ -99,7 +94,23 @@ impl<'a> AlignedFeatures<'a> {
         let has_zeros = data.schema().absent_is_zero() && features.is_sparse();
         let absent = if has_zeros { Absent::ZeroColumns } else { Absent::Missing };
         let share = data.context.column_share().cloned();
-        Self { features, targets, sources: None, recodings: BTreeMap::new(), absent, share }
+        Self {
+            features,
+            targets,
+            sources: None,
+            recodings: BTreeMap::new(),
+            markers: Vec::new(),
+            absent,
+            share,
+        }
+    }
+
+    /// The data's own features, with `markers` as missing values.
+    pub(super) fn with_markers(data: &Dataset<'a>, markers: Vec<f32>) -> Self {
+        let own = data.schema();
+        let codes = |(idx, _)| Some((idx, Recoding::Codes(own.levels(idx)?.names.len())));
+        let recodings = own.categorical_features().filter_map(codes).collect();
+        Self { recodings, markers, ..Self::as_is(data) }
     }
 
     /// The number of rows.
@@ -121,12 +132,17 @@ impl<'a> AlignedFeatures<'a> {
     /// Prepares to read these features of the model, which must be distinct and
     /// [here](Self::holds).
     pub fn select(&self, features: &[u32]) -> Selection<'_> {
+        self.select_in(&self.features.store, features)
+    }
+
+    /// As `select`, from a `store` that holds the data's rows or a page of them.
+    fn select_in<'s>(&'s self, store: &'s Store<'s>, features: &[u32]) -> Selection<'s> {
         let features = || features.iter().map(|&feature_idx| feature_idx as usize);
         let sources = features().map(|feature_idx| self.stored(feature_idx)).collect();
-        let recoded = |(slot, idx)| Some((slot, self.recodings.get(&idx)?.as_slice()));
+        let recoded = |(slot, idx)| Some((slot, self.recodings.get(&idx)?));
         let recodings = features().enumerate().filter_map(recoded).collect();
         let absent = if self.absent == Absent::Missing { f32::NAN } else { 0.0 };
-        Selection::new(&self.features.store, sources, recodings, absent)
+        Selection::new(store, sources, recodings, &self.markers, absent)
     }
 
     /// Fails if a page of the data could not be read from disk. A [`Selection`] gives missing
@@ -163,8 +179,12 @@ impl<'a> AlignedFeatures<'a> {
                     Some(sources) => sources.iter().map(|&source| given[source]).collect(),
                     None => given.to_slice().map_or_else(|| given.to_vec().into(), Cow::from),
                 };
+                if values.iter().any(|value| self.markers.contains(value)) {
+                    let unmark = |value: &mut f32| *value = unless_marker(*value, &self.markers);
+                    values.to_mut().iter_mut().for_each(unmark);
+                }
                 for (&feature_idx, recoding) in &self.recodings {
-                    values.to_mut()[feature_idx] = recode(values[feature_idx], recoding);
+                    values.to_mut()[feature_idx] = recoding.apply(given[self.source(feature_idx)]);
                 }
                 Some(visit(Row::Dense(&values)))
             }
@@ -178,8 +198,7 @@ impl<'a> AlignedFeatures<'a> {
 
     /// Whether matching changed nothing: the data's columns and codes are the model's own.
     pub(crate) fn is_as_is(&self) -> bool {
-        let keeps_codes = |codes: &Vec<f32>| (0..).zip(codes).all(|(own, &new)| own as f32 == new);
-        self.sources.is_none() && self.recodings.values().all(keeps_codes)
+        self.sources.is_none() && self.recodings.values().all(Recoding::keeps_codes)
     }
 
     /// Whether the model reads what this data leaves out as zeros, which training would not.
@@ -200,15 +219,22 @@ impl<'a> AlignedFeatures<'a> {
         self.share.is_none()
             && self.sources.is_none()
             && self.recodings.is_empty()
+            && self.markers.is_empty()
             && self.absent == Absent::Missing
     }
 }
 
 impl Schema {
-    /// Whether a row can be scored as it is: it leaves out no zeros, and each of its codes for a
-    /// named category stands for one or is missing.
-    pub(crate) fn takes_as_is(&self, row: Row<'_>) -> bool {
-        if self.absent_is_zero() && matches!(row, Row::Sparse { .. }) {
+    /// Whether a row can be scored as it is: it leaves out no zeros, it has no value that is
+    /// missing but NaN, and each of its codes for a named category stands for one or is missing.
+    /// `markers` are the schema's [`missing_numbers`](Self::missing_numbers).
+    pub(crate) fn takes_as_is(&self, row: Row<'_>, markers: &[f32]) -> bool {
+        let (Row::Dense(values) | Row::Sparse { values, .. }) = row;
+        let differs_in_zeros = match row {
+            Row::Dense(_) => self.zero_is_absent && values.contains(&0.0),
+            Row::Sparse { .. } => self.absent_is_zero(),
+        };
+        if differs_in_zeros || markers.iter().any(|marker| values.contains(marker)) {
             return false;
         }
         self.categorical.iter().all(|(&feature_idx, categories)| {
@@ -217,73 +243,4 @@ impl Schema {
             code.is_nan() || position(code).is_some_and(|position| position < names.len())
         })
     }
-}
-
-fn match_columns(data: &Dataset<'_>, model: &Schema) -> Result<Option<Vec<usize>>> {
-    let (n_given, n_needed) = (data.n_features(), model.n_features());
-    match (data.schema().feature_names(), model.feature_names()) {
-        (Some(given), Some(needed)) if given != needed => {
-            let positions: HashMap<&String, usize> = given.iter().zip(0..).collect();
-            let position =
-                |name: &String| positions.get(name).copied().ok_or_else(|| lacks(name, given));
-            needed.iter().map(position).collect::<Result<_>>().map(Some)
-        }
-        // A worker's share that is too short or too long would shift those after it.
-        _ if n_given != n_needed && data.context.column_share().is_some() => Err(Error::data(
-            format!("the workers have {n_given} columns in all; the model needs {n_needed}"),
-        )),
-        _ if n_given == n_needed || data.features.is_sparse() => Ok(None),
-        // It was sparse until its zeros were stored.
-        _ if n_given > n_needed && data.schema().absent_is_zero() => {
-            Ok(Some((0..n_needed).collect()))
-        }
-        _ => {
-            Err(Error::data(format!("the data has {n_given} columns; the model needs {n_needed}")))
-        }
-    }
-}
-
-fn lacks(name: &str, given: &[String]) -> Error {
-    let closest = crate::closest_name(name, given.iter().map(String::as_str));
-    let hint = closest.map(|closest| format!("; the closest is {closest:?}")).unwrap_or_default();
-    Error::data(format!("the model needs the column {name:?}, which the data lacks{hint}"))
-}
-
-/// The model's code for each of the data's, where one feature's codes need translating or checking.
-fn recoding(
-    given: Option<&Categories>,
-    model: Option<&Categories>,
-) -> Result<Option<Vec<f32>>, &'static str> {
-    match (given, model) {
-        (Some(_), None) => Err("is categorical here, but was numeric in training"),
-        (Some(Categories::Named(given)), Some(Categories::Named(known))) if given != known => {
-            let codes = codes_by_name(known.iter().map(String::as_str));
-            let code = |name: &String| codes.get(name.as_str()).copied().unwrap_or(f32::NAN);
-            Ok(Some(given.iter().map(code).collect()))
-        }
-        (_, Some(Categories::Named(known))) => {
-            Ok(Some((0..known.len()).map(|code| code as f32).collect()))
-        }
-        _ => Ok(None),
-    }
-}
-
-/// Whether the categories are named by numbers that are not their own codes.
-fn could_be_mistaken_for_codes(categories: &Categories) -> bool {
-    let Categories::Named(names) = categories else { return false };
-    (0..)
-        .zip(names)
-        .any(|(code, name)| name.parse::<f64>().is_ok_and(|number| number != f64::from(code)))
-}
-
-#[inline]
-fn recode(code: f32, recoding: &[f32]) -> f32 {
-    position(code).and_then(|position| recoding.get(position)).copied().unwrap_or(f32::NAN)
-}
-
-/// The place in a list of categories that a code stands for, if it is a whole number from 0.
-#[inline]
-fn position(code: f32) -> Option<usize> {
-    let whole = code as u32;
-    (whole as f32 == code).then_some(whole as usize)
 }

@@ -1,12 +1,13 @@
 //! Features, targets and schema together.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
+use super::sparsity::Sparsity;
 use super::targets::RowNames;
-use super::{Categories, Features, Reading, Schema, Store, SurvivalColumns, Targets};
+use super::{Categories, Features, LevelType, Reading, Schema, Store, SurvivalColumns, Targets};
 use crate::bins::BinMatrix;
 use crate::{Context, Error, Planes, Result, Warnings, limits, threads};
 
@@ -32,6 +33,8 @@ pub struct Dataset<'a> {
     pub(super) context: Context,
     /// The bins last made, kept for the next model trained on this data.
     pub(super) bins: Arc<Mutex<Option<Arc<BinMatrix>>>>,
+    /// For data that holds only bins, that of the values that they replaced.
+    pub(super) binned_sparsity: Option<Sparsity>,
 }
 
 impl<'a> Dataset<'a> {
@@ -48,6 +51,7 @@ impl<'a> Dataset<'a> {
             feature_weights: None,
             context: Context::default(),
             bins: Arc::default(),
+            binned_sparsity: None,
         })
     }
 
@@ -71,7 +75,7 @@ impl<'a> Dataset<'a> {
             return Err(Error::data(problem));
         }
         (self.schema, self.bins) = (Arc::new(schema), Arc::default());
-        Ok(self)
+        self.with_markers_as_nan()
     }
 
     /// Names the features, so that other data is matched to them by name.
@@ -104,12 +108,23 @@ impl<'a> Dataset<'a> {
         Ok(self)
     }
 
-    /// Makes column sampling draw each feature in proportion to its weight.
+    /// Records the type that a feature's named categories had, for the model to give them back so.
+    #[must_use]
+    pub fn with_level_type(mut self, feature_idx: usize, level_type: LevelType) -> Self {
+        Arc::make_mut(&mut self.schema).set_level_type(feature_idx, level_type);
+        self
+    }
+
+    /// Makes column sampling draw each feature in proportion to its weight. The columns that were
+    /// [left out](Schema::left_out) may have weights too, which are dropped.
     pub fn with_feature_weights(
         mut self,
         weights: impl IntoIterator<Item = impl Number>,
     ) -> Result<Self> {
-        let weights = floats(weights);
+        let mut weights = floats(weights);
+        if weights.len() == self.schema.n_counted() {
+            weights = self.schema.without_left_out(weights);
+        }
         let (n_weights, n_features) = (weights.len(), self.n_features());
         if n_weights != n_features {
             return Err(Error::data(format!(
@@ -138,34 +153,7 @@ impl<'a> Dataset<'a> {
     /// Gives each row several labels: a rows × labels array.
     pub fn with_label_columns(mut self, labels: ArrayView2<'_, f32>) -> Result<Self> {
         self.targets.labels = self.finite_planes("label", labels)?;
-        Arc::make_mut(&mut self.schema).classes = None;
-        Ok(self)
-    }
-
-    /// Gives each row a class by name. The classes are numbered in the order of their bytes.
-    pub fn with_text_labels(
-        self,
-        labels: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> Result<Self> {
-        let labels: Vec<_> = labels.into_iter().collect();
-        let classes: BTreeSet<&str> = labels.iter().map(AsRef::as_ref).collect();
-        let codes = codes_by_name(classes.iter().copied());
-        self.with_labels(labels.iter().map(|label| codes[label.as_ref()]))?.with_classes(classes)
-    }
-
-    /// Names the classes that the labels 0, 1, 2 and so on stand for.
-    pub fn with_classes(
-        mut self,
-        classes: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Result<Self> {
-        let classes: Vec<String> = classes.into_iter().map(Into::into).collect();
-        let n_classes = classes.len();
-        Arc::make_mut(&mut self.schema).classes = Some(classes);
-        self.schema.check_classes()?;
-        self.targets
-            .check_labels(&format!("the position of one of {n_classes} classes"), |label| {
-                label.fract() == 0.0 && (0.0..n_classes as f32).contains(&label)
-            })?;
+        Arc::make_mut(&mut self.schema).forget_classes();
         Ok(self)
     }
 
@@ -212,8 +200,8 @@ impl<'a> Dataset<'a> {
     /// The same data, with borrowed features copied.
     pub fn into_owned(self) -> Dataset<'static> {
         let features = Arc::new(Arc::unwrap_or_clone(self.features).into_owned());
-        let Self { schema, targets, feature_weights, context, bins, .. } = self;
-        Dataset { features, schema, targets, feature_weights, context, bins }
+        let Self { schema, targets, feature_weights, context, bins, binned_sparsity, .. } = self;
+        Dataset { features, schema, targets, feature_weights, context, bins, binned_sparsity }
     }
 
     /// The same data with its features reduced to bins: a quarter of the memory, and no borrow.
@@ -224,7 +212,8 @@ impl<'a> Dataset<'a> {
     pub fn to_binned(&self, max_bin: usize, n_threads: usize) -> Result<Dataset<'static>> {
         let store = Store::Binned(threads::install(n_threads, || self.bins(max_bin))?);
         let features = Features { store, losses: self.features.losses.clone() };
-        Ok(self.with_rows(features, self.targets.clone()))
+        let binned_sparsity = self.sparsity()?;
+        Ok(Dataset { binned_sparsity, ..self.with_rows(features, self.targets.clone()) })
     }
 
     /// The number of rows.
@@ -282,7 +271,8 @@ impl<'a> Dataset<'a> {
     pub(super) fn with_rows<'b>(&self, features: Features<'b>, targets: Targets) -> Dataset<'b> {
         let (features, schema) = (Arc::new(features), Arc::clone(&self.schema));
         let (feature_weights, context) = (self.feature_weights.clone(), self.context.clone());
-        Dataset { features, schema, targets, feature_weights, context, bins: Arc::default() }
+        let (bins, binned_sparsity) = Default::default();
+        Dataset { features, schema, targets, feature_weights, context, bins, binned_sparsity }
     }
 
     /// Whether a model gives `other` the same margins as this, because they share their rows.
@@ -312,30 +302,6 @@ impl<'a> Dataset<'a> {
         for (feature_idx, loss) in &self.features.losses {
             warnings.warn(format!("{} {loss}", self.schema.describe_feature(*feature_idx)));
         }
-    }
-
-    /// The targets, with text labels numbered as in a model's schema.
-    pub(crate) fn targets_for(&self, model: &Schema) -> Result<Targets> {
-        let mut targets = self.targets.clone();
-        if !targets.is_labelled() {
-            return Err(Error::data("the data has no labels"));
-        }
-        let Some(own) = self.schema.classes().filter(|&own| Some(own) != model.classes()) else {
-            return Ok(targets);
-        };
-        let Some(known) = model.classes() else {
-            return Err(Error::data("the labels are text, but the model was trained on numbers"));
-        };
-        let codes = codes_by_name(known.iter().map(String::as_str));
-        let recoded: Vec<_> = own.iter().map(|class| codes.get(class.as_str())).collect();
-        let labels = Arc::make_mut(&mut targets.labels).plane_mut(0);
-        for (row, label) in labels.iter_mut().enumerate() {
-            let class = &own[*label as usize];
-            let problem = || format!("the class {class:?} was not in the training data");
-            *label =
-                *recoded[*label as usize].ok_or_else(|| self.targets.row_error(row, problem()))?;
-        }
-        Ok(targets)
     }
 
     fn finite_planes(&self, what: &str, values: ArrayView2<'_, f32>) -> Result<Arc<Planes<f32>>> {

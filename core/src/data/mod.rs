@@ -2,17 +2,23 @@
 
 mod aligned;
 mod bounds;
+mod classes;
+mod continued;
 mod dataset;
 mod features;
 mod groups;
+mod indexed;
 mod join;
 mod levels;
+mod missing;
 mod narrowing;
+mod offsets;
 mod one_based;
 mod paged;
 mod reading;
 mod schema;
 mod sparse;
+mod sparsity;
 mod subset;
 mod targets;
 mod zeros;

@@ -1,13 +1,16 @@
 //! What a dataset's columns are called and what their values stand for.
 
-use std::collections::{BTreeMap, HashSet};
+mod check;
+mod lookup;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LevelType, Reading, SurvivalColumns, levels};
-use crate::{Error, Result, limits};
+use super::indexed::Indexed;
+use super::levels::LevelIndex;
+use super::{LevelType, Reading, SurvivalColumns};
 
 /// The names and kinds of a dataset's features, and of its label. A model keeps the schema that
 /// it was trained with, and matches other data to it by name.
@@ -15,9 +18,9 @@ use crate::{Error, Result, limits};
 pub struct Schema {
     pub(super) n_features: usize,
     pub(super) names: Option<Arc<Vec<String>>>,
-    pub(super) categorical: BTreeMap<usize, Categories>,
+    pub(super) categorical: Indexed<BTreeMap<usize, Categories>, BTreeMap<usize, LevelIndex>>,
     pub(super) label_name: Option<String>,
-    pub(super) classes: Option<Vec<String>>,
+    pub(super) classes: Indexed<Option<Vec<String>>, LevelIndex>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     absent_is_zero: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -38,6 +41,12 @@ pub struct Schema {
     pub(super) left_out: BTreeMap<usize, String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_one_based: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) zero_is_absent: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) positive_class: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_format_1: bool,
 }
 
 /// What the values of a categorical feature are. In the data, each is a whole number from 0.
@@ -54,13 +63,12 @@ impl Schema {
     /// Features that are all numeric and unnamed. This and the `with_…` methods are for readers
     /// of model files; nothing is checked until the schema becomes part of a model.
     pub fn numeric(n_features: usize) -> Self {
-        let categorical = BTreeMap::new();
         Self {
             n_features,
             names: None,
-            categorical,
+            categorical: BTreeMap::new().into(),
             label_name: None,
-            classes: None,
+            classes: None.into(),
             absent_is_zero: false,
             survival_columns: None,
             readings: BTreeMap::new(),
@@ -70,6 +78,9 @@ impl Schema {
             offset_columns: Vec::new(),
             left_out: BTreeMap::new(),
             is_one_based: false,
+            zero_is_absent: false,
+            positive_class: None,
+            is_format_1: false,
         }
     }
 
@@ -88,13 +99,13 @@ impl Schema {
     /// The same, with these features categorical and no others.
     #[must_use]
     pub fn with_categorical(self, categorical: BTreeMap<usize, Categories>) -> Self {
-        Self { categorical, ..self }
+        Self { categorical: categorical.into(), ..self }
     }
 
     /// The same, with this name for the label and these for its classes.
     #[must_use]
     pub fn with_label(self, label_name: Option<String>, classes: Option<Vec<String>>) -> Self {
-        Self { label_name, classes, ..self }
+        Self { label_name, classes: classes.into(), ..self }
     }
 
     /// The same, with [`absent_is_zero`](Self::absent_is_zero) set so.
@@ -117,14 +128,16 @@ impl Schema {
 
     /// The same, with categories of these types. Those of any other feature are text.
     #[must_use]
-    pub fn with_level_types(self, mut level_types: BTreeMap<usize, LevelType>) -> Self {
+    pub fn with_level_types(mut self, mut level_types: BTreeMap<usize, LevelType>) -> Self {
         level_types.retain(|_, level_type| !level_type.is_text());
+        self.categorical.drop_index();
         Self { level_types, ..self }
     }
 
     /// The same, with classes of this type.
     #[must_use]
-    pub fn with_class_type(self, class_type: LevelType) -> Self {
+    pub fn with_class_type(mut self, class_type: LevelType) -> Self {
+        self.classes.drop_index();
         Self { class_type, ..self }
     }
 
@@ -144,6 +157,39 @@ impl Schema {
     #[must_use]
     pub fn with_left_out(self, left_out: BTreeMap<usize, String>) -> Self {
         Self { left_out, ..self }
+    }
+
+    /// The same, with [`is_one_based`](Self::is_one_based) set so.
+    #[must_use]
+    pub fn with_one_based(self, is_one_based: bool) -> Self {
+        Self { is_one_based, ..self }
+    }
+
+    /// The same, with [`zero_is_absent`](Self::zero_is_absent) set so.
+    #[must_use]
+    pub fn with_zero_as_absent(self, zero_is_absent: bool) -> Self {
+        Self { zero_is_absent, ..self }
+    }
+
+    /// The same, with this as the [positive class](Self::named_positive_class) that the user named.
+    #[must_use]
+    pub fn with_positive_class(self, positive_class: Option<String>) -> Self {
+        Self { positive_class, ..self }
+    }
+
+    /// The schema of these features alone, in this order. One past the last is numeric, if they
+    /// have no names.
+    pub fn select(&self, features: &[usize]) -> Self {
+        let positions = || features.iter().copied().enumerate();
+        let categories = |(own_idx, idx)| Some((own_idx, self.categories(idx)?.clone()));
+        let level_type = |(own_idx, idx)| Some((own_idx, *self.level_types.get(&idx)?));
+        let names = |all: &[String]| features.iter().filter_map(|&i| all.get(i).cloned()).collect();
+        Self { n_features: features.len(), ..self.clone() }
+            .with_feature_names(self.feature_names().map(names))
+            .with_categorical(positions().filter_map(categories).collect())
+            .with_level_types(positions().filter_map(level_type).collect())
+            .with_left_out(BTreeMap::new())
+            .with_one_based(false)
     }
 
     /// The type of a feature's categories.
@@ -178,6 +224,22 @@ impl Schema {
         self.is_one_based
     }
 
+    /// Whether a model reads a 0 in a dense row as absent, since it was trained on sparse rows that
+    /// stored none.
+    pub fn zero_is_absent(&self) -> bool {
+        self.zero_is_absent
+    }
+
+    /// The class that the user named as the positive one. A model has it as the second of its two.
+    pub fn named_positive_class(&self) -> Option<&str> {
+        self.positive_class.as_deref()
+    }
+
+    /// Whether it comes from a model or a checkpoint of format 1, whose levels have no types.
+    pub fn is_format_1(&self) -> bool {
+        self.is_format_1
+    }
+
     /// Whether the features came from a file with no header, and so are named after their places in
     /// it, as `#2 of 8`.
     pub fn is_positional(&self) -> bool {
@@ -186,18 +248,6 @@ impl Schema {
             place.is_some_and(|(position, _)| position.parse::<usize>().is_ok())
         };
         self.feature_names().is_some_and(|names| names.iter().all(is_place))
-    }
-
-    /// The code of the category of a feature that `text` stands for: the exact match, or else the
-    /// only one that differs in nothing but Unicode form, case, spacing or a number's spelling.
-    pub fn find_level(&self, feature_idx: usize, text: &str) -> Option<usize> {
-        let Categories::Named(names) = self.categories(feature_idx)? else { return None };
-        levels::find(names, text)
-    }
-
-    /// As [`find_level`](Self::find_level), among the classes.
-    pub fn find_class(&self, text: &str) -> Option<usize> {
-        levels::find(self.classes()?, text)
     }
 
     /// Whether a model reads a value that a sparse row leaves out as zero, and not as missing.
@@ -240,7 +290,7 @@ impl Schema {
         &self.readings
     }
 
-    /// The class that each label value stands for, if the labels were text.
+    /// The class that each label value stands for, if the labels were classes.
     pub fn classes(&self) -> Option<&[String]> {
         self.classes.as_deref()
     }
@@ -251,54 +301,5 @@ impl Schema {
             Some(name) => format!("column {name:?}"),
             None => format!("column {feature_idx}"),
         }
-    }
-
-    /// Checks everything, for a schema that was read from a file.
-    pub(crate) fn check(&self) -> Result<()> {
-        limits::check("columns", self.n_features, limits::MAX_FEATURES)?;
-        self.check_names()?;
-        self.check_classes()?;
-        self.categorical.keys().try_for_each(|&feature_idx| self.check_categories(feature_idx))
-    }
-
-    pub(super) fn check_names(&self) -> Result<()> {
-        match &self.names {
-            Some(names) if names.len() != self.n_features => Err(Error::data(format!(
-                "got {} feature names for {} columns",
-                names.len(),
-                self.n_features
-            ))),
-            Some(names) => check_distinct(names, "columns"),
-            None => Ok(()),
-        }
-    }
-
-    pub(super) fn check_classes(&self) -> Result<()> {
-        let classes = self.classes().unwrap_or_default();
-        limits::check("classes", classes.len(), limits::MAX_OUTPUTS)?;
-        check_distinct(classes, "classes")
-    }
-
-    pub(super) fn check_categories(&self, feature_idx: usize) -> Result<()> {
-        if feature_idx >= self.n_features {
-            return Err(Error::data(format!(
-                "column {feature_idx} cannot be categorical: there are {} columns",
-                self.n_features
-            )));
-        }
-        if let Some(Categories::Named(names)) = self.categories(feature_idx) {
-            let what = format!("categories of {}", self.describe_feature(feature_idx));
-            limits::check(&what, names.len(), limits::MAX_CATEGORIES)?;
-            check_distinct(names, &what)?;
-        }
-        Ok(())
-    }
-}
-
-fn check_distinct(names: &[String], what: &str) -> Result<()> {
-    let mut seen = HashSet::new();
-    match names.iter().find(|name| !seen.insert(*name)) {
-        Some(name) => Err(Error::data(format!("two {what} are named {name:?}; rename one"))),
-        None => Ok(()),
     }
 }

@@ -183,7 +183,7 @@ fn rows_of_store(store: &Store<'_>, rows: &[usize]) -> Result<Store<'static>> {
     match store {
         Store::Dense(values) => Ok(Store::Dense(values.select(Axis(0), rows).into())),
         Store::Sparse(matrix) => sparse_rows(matrix, rows).map(Store::Sparse),
-        Store::Paged(pages) => pages.rewritten(0, |span, page| {
+        Store::Paged(pages) => pages.rewritten(0, pages.dim().1, |span, page| {
             let own =
                 rows[count_within(rows, 0..span.start)..count_within(rows, 0..span.end)].iter();
             rows_of_store(&page, &own.map(|row| row - span.start).collect::<Vec<_>>())

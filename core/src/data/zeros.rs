@@ -69,7 +69,9 @@ impl Dataset<'_> {
         };
         let width = columns.as_ref().map_or(self.features.dim().1, Vec::len);
         match self.store() {
-            Store::Paged(pages) => pages.rewritten(width, |_, page| with_zeros(&page)),
+            Store::Paged(pages) => {
+                pages.rewritten(width, pages.dim().1, |_, page| with_zeros(&page))
+            }
             store => with_zeros(store),
         }
     }

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::finish::Finish;
 use super::foreign::{self, Start};
-use super::{Model, PredictOptions};
+use super::{Head, Model, PredictOptions};
 use crate::data::AlignedFeatures;
 use crate::{Dataset, Planes, Result, Warnings, threads};
 
@@ -21,14 +21,17 @@ impl Model {
         let start = Start::Intercept((0..head.intercept.len()).map(mean).collect());
         let (schema, objective) = (head.schema.clone(), head.objective.clone());
         let mut model = foreign::assemble(schema, objective, start, booster.average(&members)?)?;
-        (model.head.n_labels, model.head.attributes) = (head.n_labels, head.attributes.clone());
+        let Head { base_score, intercept, .. } = model.head;
+        model.head = Head { base_score, intercept, ..head.clone() };
+        model.forget_fit();
         Ok(model)
     }
 
     /// The margins of some of the rows that its training data was taken from.
     pub(crate) fn own_margins(&self, data: &Dataset<'_>) -> Result<Planes<f32>> {
         let features = AlignedFeatures::new(data, self.schema(), &Warnings::silent())?;
-        self.margins(&features, 0..self.n_rounds(), data.targets())
+        let data = data.with_offsets_of(self.schema(), &Warnings::silent())?;
+        self.margins(&features, self.default_rounds(), data.targets())
     }
 
     /// The predictions that `margins` stand for.

@@ -4,7 +4,6 @@
 use std::ops::Range;
 
 use super::{Head, Model};
-use crate::data::AlignedFeatures;
 use crate::survival::{BaselineHazard, SurvivalCurves, SurvivalLaw};
 use crate::{Context, Dataset, Error, Result};
 
@@ -16,16 +15,25 @@ impl Model {
     /// Lets the objective learn from the finished model's margins on its training `data`.
     pub(crate) fn conclude(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
         if self.head.needs_baseline() {
-            let (features, targets) = (AlignedFeatures::as_is(data), data.targets());
-            let margins = self.margins(&features, 0..self.n_rounds(), targets)?;
+            let (margins, targets) = (self.own_margins(data)?, data.targets());
             self.head.baseline = Some(BaselineHazard::breslow(margins.plane(0), targets, context)?);
+            self.note_fitted_rounds(self.default_rounds());
         }
         Ok(())
     }
 
     /// Drops the baseline hazard and the intervals, which any change of the rounds makes untrue.
     pub(crate) fn forget_fit(&mut self) {
-        (self.head.baseline, self.head.intervals) = (None, None);
+        (self.head.baseline, self.head.intervals, self.head.n_fitted_rounds) = (None, None, None);
+    }
+
+    pub(super) fn note_fitted_rounds(&mut self, rounds: Range<usize>) {
+        self.head.n_fitted_rounds = (rounds.end < self.n_rounds()).then_some(rounds.end);
+    }
+
+    /// The rounds that its baseline hazard or intervals hold for, if it has either.
+    pub(super) fn fitted_rounds(&self) -> Option<Range<usize>> {
+        self.head.fit_name().map(|_| 0..self.head.n_fitted_rounds.unwrap_or(self.n_rounds()))
     }
 
     /// The baseline hazard of a Cox model that hedgerow trained.
@@ -45,14 +53,17 @@ impl Model {
         Some(format!("the model is saved without its {what}, which only .hedgerow can hold"))
     }
 
-    /// Refuses to use only some `rounds` with what was fitted to them all.
+    /// Refuses to use other `rounds` than those that the baseline hazard or the intervals hold for.
     pub(super) fn check_fit_holds_for(&self, rounds: &Range<usize>) -> Result<()> {
-        match self.head.fit_name() {
-            Some(what) if rounds.len() < self.n_rounds() => Err(Error::model(format!(
-                "asked for rounds {rounds:?}, but the model's {what} came from all {}; use them \
-                 all, or train a model of those rounds",
-                self.n_rounds()
-            ))),
+        match self.head.fit_name().zip(self.fitted_rounds()) {
+            Some((what, fitted)) if *rounds != fitted => {
+                let which = if fitted.end == self.n_rounds() { "all" } else { "the first" };
+                Err(Error::model(format!(
+                    "asked for rounds {rounds:?}, but the model's {what} came from {which} {}; use \
+                     them all, or train a model of those rounds",
+                    fitted.end
+                )))
+            }
             _ => Ok(()),
         }
     }

@@ -33,7 +33,11 @@ impl Model {
         let mut params = ParamReader::new(Params::new(), options.warnings.clone());
         let names: Vec<String> = metrics.iter().map(|&name| name.to_owned()).collect();
         let mut metrics = create_metrics(self.objective(), &names, &mut params)?;
-        let rounds = self.rounds_of(options)?;
+        let needs_fit = |(_, metric): &Named| {
+            matches!(metric.input(), MetricInput::Curves | MetricInput::Intervals)
+        };
+        let rounds = self.rounds_for(options, metrics.iter().any(needs_fit))?;
+        let data = &*data.with_offsets_of(self.schema(), &options.warnings)?;
         self.share_fit(&mut metrics, &rounds, options)?;
         let mut targets = data.targets_for(self.schema())?;
         match self.objective().task() {

@@ -17,7 +17,7 @@ use crate::files::write_atomically;
 use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
 use crate::{Error, Result, Warnings};
 
-const NATIVE: Envelope = Envelope { noun: "model", magic: b"HEDGEROW", version: 1 };
+const NATIVE: Envelope = Envelope { noun: "model", magic: b"HEDGEROW", version: 2 };
 const FORMAT_NAME: &str = "hedgerow";
 
 #[derive(Serialize, Deserialize)]
@@ -57,13 +57,19 @@ impl Model {
             return Err(Error::model("not a hedgerow model: it is empty"));
         }
         if !bytes.starts_with(NATIVE.magic) {
-            return foreign::read(bytes);
+            let mut model = foreign::read(bytes)?;
+            model.adopt_noted_best_round();
+            return Ok(model);
         }
         let file = NATIVE.verify(bytes)?;
         let Body::<Head, Box<dyn SavedBooster>> { head, booster } =
             NATIVE.decode(&file).map_err(|error| absent_plugin(&file).unwrap_or(error))?;
-        let model = Self { head, booster };
+        let mut model = Self { head, booster };
         model.check().map_err(|cause| NATIVE.damaged(cause))?;
+        if file.version == 1 {
+            model.head.schema.is_format_1 = true;
+            model.infer_one_based();
+        }
         Ok(model)
     }
 

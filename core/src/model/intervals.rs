@@ -7,6 +7,8 @@
 //!
 //! Weights are scaled to a mean of 1 over the rows that have any, and a rank is then a sum of them.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -40,23 +42,26 @@ impl Model {
         options: &PredictOptions,
     ) -> Result<()> {
         self.head.check_can_calibrate(coverage)?;
-        let (rounds, targets) = (self.rounds_of(options)?, held_out.targets_for(self.schema())?);
-        if rounds.len() < self.n_rounds() {
+        let held_out = &*held_out.with_offsets_of(self.schema(), &options.warnings)?;
+        let (rounds, targets) =
+            (self.rounds_for(options, false)?, held_out.targets_for(self.schema())?);
+        if rounds.len() < self.n_rounds() && rounds != self.default_rounds() {
             return Err(Error::model("intervals are for all of a model's rounds; slice it first"));
         }
         let context = held_out.context().with_warnings(options.warnings.clone());
         threads::install(options.n_threads, || {
             let features = AlignedFeatures::new(held_out, self.schema(), &options.warnings)?;
-            let margins = self.margins(&features, rounds, &targets)?;
-            self.calibrate_on_margins(&margins, &targets, coverage, &context)
+            let margins = self.margins(&features, rounds.clone(), &targets)?;
+            self.calibrate_on_margins(&margins, rounds, &targets, coverage, &context)
         })
     }
 
-    /// As [`calibrate_intervals`](Self::calibrate_intervals), from the `margins` of all workers'
-    /// rows. Every worker must call this together.
+    /// As [`calibrate_intervals`](Self::calibrate_intervals), from the `margins` that `rounds`
+    /// give all workers' rows. Every worker must call this together.
     pub(crate) fn calibrate_on_margins(
         &mut self,
         margins: &Planes<f32>,
+        rounds: Range<usize>,
         targets: &Targets,
         coverage: f64,
         context: &Context,
@@ -83,6 +88,7 @@ impl Model {
         let intervals = Intervals { coverage, slacks };
         intervals.check(&self.head)?;
         self.head.intervals = Some(intervals);
+        self.note_fitted_rounds(rounds);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod average;
 mod conclude;
+mod constraints;
 mod evaluate;
 mod explain;
 mod file;
@@ -10,6 +11,7 @@ pub mod foreign;
 mod importance;
 mod intervals;
 mod predict;
+mod rounds;
 mod row;
 
 use std::collections::BTreeMap;
@@ -17,12 +19,14 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use constraints::Constraints;
 pub(crate) use evaluate::{named_metrics, scores};
 pub use importance::Importance;
 pub use predict::{BatchPredictor, Output, PredictOptions};
+pub(crate) use rounds::BEST_ROUND;
 pub use row::RowPredictor;
 
-use crate::data::{Schema, Targets};
+use crate::data::{LevelType, Schema, Targets};
 use crate::plugin::{SavedBooster, SavedObjective, Shape, Task};
 use crate::survival::BaselineHazard;
 use crate::{Error, Planes, Result, limits, threads};
@@ -45,13 +49,22 @@ pub(crate) struct Head {
     pub(crate) objective: Box<dyn SavedObjective>,
     pub(crate) n_labels: usize,
     pub(crate) base_score: Vec<f32>,
-    /// `base_score` as margins.
+    /// `base_score` as margins, or zeros if the model has an offset.
     pub(crate) intercept: Vec<f32>,
     pub(crate) attributes: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     baseline: Option<BaselineHazard>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     intervals: Option<Intervals>,
+    /// The rounds that the baseline hazard or the intervals were fitted to, unless that is all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    n_fitted_rounds: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    best_round: Option<usize>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_offset: bool,
+    #[serde(default, skip_serializing_if = "Constraints::is_empty")]
+    pub(crate) constraints: Constraints,
 }
 
 impl Model {
@@ -80,9 +93,22 @@ impl Model {
         self.head.intercept.len()
     }
 
-    /// The prediction from which every row starts, for each output.
+    /// The prediction from which every row starts, for each output, unless the model
+    /// [has an offset](Self::has_offset).
     pub fn base_score(&self) -> &[f32] {
         &self.head.base_score
+    }
+
+    /// Whether it was trained with base margins. A row that is given none then starts from 0.
+    pub fn has_offset(&self) -> bool {
+        self.head.has_offset
+    }
+
+    /// The class whose probability a binary model predicts, if its classes have names.
+    pub fn positive_class(&self) -> Option<&str> {
+        let classes =
+            self.schema().classes().filter(|_| self.objective().task() == Task::Binary)?;
+        classes.last().map(String::as_str)
     }
 
     /// Notes that are saved with the model, such as `best_iteration`.
@@ -90,15 +116,34 @@ impl Model {
         &self.head.attributes
     }
 
-    /// The notes, to change.
+    /// The notes, to change. This leaves the [best round](Self::best_round) as it is.
     pub fn attributes_mut(&mut self) -> &mut BTreeMap<String, String> {
         &mut self.head.attributes
     }
 
     /// Gives the features these names, or none.
     pub fn rename_features(&mut self, names: Option<Vec<String>>) -> Result<()> {
-        let schema = self.head.schema.clone().with_feature_names(names);
-        schema.check().map(|()| self.head.schema = schema)
+        self.set_schema(self.head.schema.clone().with_feature_names(names))
+    }
+
+    /// Gives it another schema, which must suit its features and its objective.
+    pub fn set_schema(&mut self, schema: Schema) -> Result<()> {
+        let head = Head { schema, ..self.head.clone() };
+        head.check()?;
+        self.booster.check(head.shape())?;
+        self.head = head;
+        Ok(())
+    }
+
+    /// For a file that does not record it: a model of unnamed numbers that makes no use of the
+    /// first is taken to come from LIBSVM indices that start at 1.
+    fn infer_one_based(&mut self) {
+        let is_used =
+            |(idx, scores): (usize, Vec<f64>)| scores.iter().any(|&x| x != 0.0).then_some(idx);
+        let first_used = || self.importance(Importance::Weight).ok()?.into_iter().find_map(is_used);
+        if self.schema().could_be_one_based() && first_used().is_some_and(|idx| idx > 0) {
+            self.head.schema = self.head.schema.clone().with_one_based(true);
+        }
     }
 
     /// A model of every `step`th of these rounds, with the same intercept. What early stopping noted
@@ -126,6 +171,10 @@ impl Model {
     /// Checks a model that was read from a file, so that nothing later need fail on it.
     fn check(&self) -> Result<()> {
         self.head.check()?;
+        let n_rounds = self.n_rounds();
+        if self.head.best_round >= Some(n_rounds) || self.head.n_fitted_rounds > Some(n_rounds) {
+            return Err(Error::model(format!("it refers to a round past its {n_rounds}")));
+        }
         self.booster.check(self.head.shape())
     }
 }
@@ -138,8 +187,26 @@ impl Head {
         base_score: Vec<f32>,
         intercept: Vec<f32>,
     ) -> Self {
-        let (attributes, baseline, intervals) = (BTreeMap::new(), None, None);
-        Self { schema, objective, n_labels, base_score, intercept, attributes, baseline, intervals }
+        Self {
+            schema,
+            objective,
+            n_labels,
+            base_score,
+            intercept,
+            attributes: BTreeMap::new(),
+            baseline: None,
+            intervals: None,
+            n_fitted_rounds: None,
+            best_round: None,
+            has_offset: false,
+            constraints: Constraints::default(),
+        }
+    }
+
+    /// Notes that training starts from base margins. Its trees then owe nothing to the intercept.
+    pub(crate) fn note_offset(&mut self) {
+        self.has_offset = true;
+        self.intercept.fill(0.0);
     }
 
     pub(crate) fn shape(&self) -> Shape {
@@ -212,7 +279,10 @@ pub(crate) fn check_classes(
         Task::Multiclass => {
             format!("is set for {n_outputs} classes, but the labels have {n_classes}")
         }
-        _ => "needs numeric labels, but these are text".to_owned(),
+        _ if schema.class_type() == LevelType::Text => {
+            "needs numeric labels, but these are text".to_owned()
+        }
+        _ => "needs numeric labels, but these are classes".to_owned(),
     };
     Err(Error::param("objective", format!("{} {problem}", objective.name())))
 }

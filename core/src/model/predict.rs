@@ -7,6 +7,7 @@ use ndarray::Array2;
 
 use super::Model;
 use super::finish::Finish;
+use super::rounds::Rounds;
 use crate::data::{AlignedFeatures, Number, Strays, Targets};
 use crate::params::ParamValue;
 use crate::plugin::Explanation;
@@ -45,12 +46,13 @@ pub enum Output {
     MedianTime,
 }
 
-/// How to predict. The default is [`Output::Value`] from every round, on every core.
+/// How to predict. The default is [`Output::Value`] from the rounds up to the
+/// [best](Model::best_round), on every core.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct PredictOptions {
     pub(super) output: Output,
-    pub(super) rounds: Option<Range<usize>>,
+    pub(super) rounds: Rounds,
     pub(super) times: Arc<[f32]>,
     pub(super) n_threads: usize,
     pub(super) warnings: Warnings,
@@ -69,7 +71,13 @@ impl PredictOptions {
 
     /// Uses only these rounds, and the intercept.
     pub fn rounds(self, rounds: Range<usize>) -> Self {
-        Self { rounds: Some(rounds), ..self }
+        Self { rounds: Rounds::Range(rounds), ..self }
+    }
+
+    /// Uses the rounds after the best one too, as XGBoost's `Booster.predict` does. Intervals and
+    /// Cox's curves still come from the rounds that they were fitted to.
+    pub fn all_rounds(self) -> Self {
+        Self { rounds: Rounds::All, ..self }
     }
 
     /// Sets the times at which survival curves are read, for [`Output::Survival`] and for the
@@ -140,28 +148,6 @@ impl Model {
         }
     }
 
-    /// The rounds to predict with, all of which exist.
-    pub(super) fn rounds_of(&self, options: &PredictOptions) -> Result<Range<usize>> {
-        let n_rounds = self.n_rounds();
-        let mut rounds = options.rounds.clone().unwrap_or(0..n_rounds);
-        if rounds.start > rounds.end || rounds.end > n_rounds {
-            return Err(Error::model(format!(
-                "asked for rounds {rounds:?}, but the model has {n_rounds}"
-            )));
-        }
-        if rounds.len() < n_rounds && !self.booster.has_separate_rounds() {
-            let problem = format!("a {} model's rounds cannot be used apart", self.booster.name());
-            if rounds.start > 0 {
-                return Err(Error::model(format!("asked for rounds {rounds:?}, but {problem}")));
-            }
-            options
-                .warnings
-                .warn(format!("predicting with all {n_rounds} rounds, since {problem}"));
-            rounds = 0..n_rounds;
-        }
-        Ok(rounds)
-    }
-
     /// Refuses features that other workers hold some of, unless the booster knows of that.
     pub(crate) fn check_can_read(&self, features: &AlignedFeatures<'_>) -> Result<()> {
         if features.column_share().is_some() && !self.booster.takes_column_split() {
@@ -200,9 +186,9 @@ impl BatchPredictor<'_> {
     /// The predictions for the next batch, as from [`Model::predict_with`].
     pub fn predict(&mut self, data: &Dataset<'_>) -> Result<Array2<f32>> {
         let Self { model, options, .. } = *self;
+        let features = AlignedFeatures::counting(data, model.schema(), &mut self.strays)?;
+        let data = data.with_offsets_of(model.schema(), &options.warnings)?;
         let (rounds, targets) = (model.rounds_of(options)?, data.targets());
-        let features =
-            AlignedFeatures::counting(data, model.schema(), &options.warnings, &mut self.strays)?;
         model.check_can_read(&features)?;
         let explain = |kind| {
             model.explain(&features, rounds.clone(), &model.head.starting_margins(targets)?, kind)

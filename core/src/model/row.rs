@@ -20,28 +20,32 @@ const FEW_ROWS: usize = 32;
 /// category's position in the [schema](Model::schema) for its name. The results are the bits that
 /// [`Model::predict_with`] gives.
 ///
-/// Three cases take the slower way of a table, and do allocate: a row with a category code that the
-/// model lacks, which draws a warning; a sparse row for a model whose
-/// [absent values are zeros](crate::data::Schema::absent_is_zero); and a booster with no
-/// [`row_scorer`](crate::plugin::Booster::row_scorer).
+/// Some rows take the slower way of a table, and do allocate: one with a category code that the
+/// model lacks, which draws a warning; one with a [marker](crate::data::Schema::missing) or a
+/// [zero](crate::data::Schema::zero_is_absent) that the model reads as missing; a sparse one for a
+/// model whose [absent values are zeros](crate::data::Schema::absent_is_zero); and any for a
+/// booster with no [`row_scorer`](crate::plugin::Booster::row_scorer).
 #[derive(Clone, Debug)]
 pub struct RowPredictor<'a> {
     model: &'a Model,
     options: PredictOptions,
     rounds: Range<usize>,
     finish: Finish<'a>,
+    markers: Vec<f32>,
 }
 
 impl Model {
     /// A predictor of single rows. The output cannot be leaves, contributions or interactions.
     ///
     /// The model is compiled now, if it has not been yet. After that, making one allocates nothing,
-    /// unless it needs the baseline hazard or intervals between quantiles.
+    /// unless it needs missing markers, the baseline hazard or intervals between quantiles.
     pub fn row_predictor(&self, options: &PredictOptions) -> Result<RowPredictor<'_>> {
         let rounds = self.rounds_of(options)?;
         let finish = Finish::new(self, options, &rounds)?;
         self.booster.row_scorer();
-        Ok(RowPredictor { model: self, options: options.clone(), rounds, finish })
+        self.schema().warn_of_no_offset(&options.warnings);
+        let markers = self.schema().missing_numbers();
+        Ok(RowPredictor { model: self, options: options.clone(), rounds, finish, markers })
     }
 
     /// The predictions for a table, if it is small enough to score row by row and can be.
@@ -81,6 +85,9 @@ impl RowPredictor<'_> {
     /// The prediction for a value of each feature. It is written to the start of `buffer`.
     pub fn predict<'b>(&self, features: &[f32], buffer: &'b mut [f32]) -> Result<&'b [f32]> {
         let (n_given, n_needed) = (features.len(), self.model.schema().n_features());
+        if n_given + 1 == n_needed && self.model.schema().is_one_based() {
+            return self.predict_row(Row::Dense(&[&[f32::NAN], features].concat()), buffer);
+        }
         if n_given != n_needed {
             let problem = format!("the row has {n_given} values; the model needs {n_needed}");
             return Err(Error::data(problem));
@@ -115,7 +122,8 @@ impl RowPredictor<'_> {
             return Err(Error::data(problem));
         }
         let scorer = self.model.booster.row_scorer();
-        let Some(scorer) = scorer.filter(|_| self.model.schema().takes_as_is(row)) else {
+        let Some(scorer) = scorer.filter(|_| self.model.schema().takes_as_is(row, &self.markers))
+        else {
             return self.predict_as_table(row, buffer);
         };
         let margins = &mut buffer[..self.model.n_outputs()];

@@ -136,7 +136,7 @@ fn set_up<'a>(
         head.check_can_calibrate(coverage)?;
         Head::check_calibration_rows(data.context().total(data.n_rows())? as usize, coverage)?;
     }
-    let objective = head.objective;
+    let Head { objective, schema, .. } = head;
     let general = General::of(&plan.params)?;
     let split = || folds.split(data, objective.task(), general.seed as u64);
     let (mut sessions, mut all_held_out) = (Vec::new(), Vec::new());
@@ -146,7 +146,7 @@ fn set_up<'a>(
             1 => format!("fold {}", idx + 1),
             _ => format!("fold {} of repeat {}", idx % folds.n_folds + 1, idx / folds.n_folds + 1),
         };
-        let fold = Some(FoldPlan { name, objective: objective.clone() });
+        let fold = Some(FoldPlan { name, objective: objective.clone(), schema: schema.clone() });
         let mut plan = Plan { fold, ..plan.clone() };
         plan.validation.push((CrossValidated::HELD_OUT.to_owned(), held_out.clone()));
         sessions.push(Session::new(&plan, &kept)?);
@@ -180,7 +180,8 @@ fn ensemble(
     let mut model = Model::average(&models)?;
     model.conclude(data, context)?;
     if let Some(coverage) = coverage {
-        model.calibrate_on_margins(out_of_fold, data.targets(), coverage, context)?;
+        let (rounds, targets) = (model.default_rounds(), data.targets_for(model.schema())?);
+        model.calibrate_on_margins(out_of_fold, rounds, &targets, coverage, context)?;
     }
     Ok(model)
 }

@@ -2,11 +2,11 @@
 
 use super::History;
 use super::resume::BEST_MODEL;
+use crate::model::BEST_ROUND;
 use crate::params::Settings;
 use crate::plugin::Direction;
 use crate::{Error, Model, Result};
 
-const BEST_ROUND: &str = "best_iteration";
 const BEST_SCORE: &str = "best_score";
 
 /// When to stop early, and what to keep.
@@ -35,7 +35,8 @@ impl EarlyStopping {
         Self { direction: Some(direction), ..self }
     }
 
-    /// Leaves the rounds after the best one in the model, as XGBoost does.
+    /// Leaves the rounds after the best one in the model, as XGBoost does. They are used only
+    /// when asked for.
     pub fn keep_later_rounds(self) -> Self {
         Self { keeps_later_rounds: true, ..self }
     }
@@ -146,7 +147,7 @@ impl Watch {
 
     pub(super) fn note_best(&self, model: &mut Model) {
         let Some(best) = self.best else { return };
-        model.attributes_mut().insert(BEST_ROUND.to_owned(), best.round.to_string());
+        model.set_attribute(BEST_ROUND, Some(&best.round.to_string()));
         model.attributes_mut().insert(BEST_SCORE.to_owned(), best.score.to_string());
     }
 
@@ -163,7 +164,7 @@ impl Watch {
 
 /// Drops what an earlier job's early stopping noted, which further rounds make untrue.
 pub(crate) fn forget_best(model: &mut Model) {
-    model
-        .attributes_mut()
-        .retain(|name, _| ![BEST_ROUND, BEST_SCORE, BEST_MODEL].contains(&name.as_str()));
+    for name in [BEST_ROUND, BEST_SCORE, BEST_MODEL] {
+        model.set_attribute(name, None);
+    }
 }

@@ -34,6 +34,7 @@ pub use history::{History, Series};
 pub use rehearsal::check_params;
 pub use stepper::Stepper;
 
+use crate::data::Schema;
 use crate::plugin::SavedObjective;
 use crate::{Dataset, Model, Params, Result, Warnings};
 use calibration::Calibration;
@@ -71,6 +72,8 @@ struct FoldPlan {
     name: String,
     /// Prepared on all the rows, so that a fold that lacks a class still has its output.
     objective: Box<dyn SavedObjective>,
+    /// That of a model of all the rows, so that the folds read other data alike.
+    schema: Schema,
 }
 
 impl Plan<'_> {
@@ -138,7 +141,9 @@ impl<'a> Training<'a> {
         self
     }
 
-    /// Adds the rounds to `model`, which keeps its objective and intercept.
+    /// Adds the rounds to `model`, which keeps its objective, its intercept and the codes of its
+    /// classes and categories. New categories are appended, and a new class is an error. Its
+    /// constraints hold unless the parameters give others.
     pub fn continue_from(mut self, model: Model) -> Self {
         self.plan.start = Some(model);
         self

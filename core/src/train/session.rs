@@ -16,7 +16,7 @@ use super::general::{DefaultParams, General, Respell, Strictness, report_unread}
 use super::{Best, Plan, Series, resume};
 use crate::data::{AlignedFeatures, Targets};
 use crate::gradients::GradientPair;
-use crate::model::{Head, named_metrics};
+use crate::model::{Constraints, Head, named_metrics};
 use crate::params::{ParamReader, Settings};
 use crate::plugin::{BoosterTrainer, Metric, RowSet, SavedBooster};
 use crate::random::RandomKey;
@@ -26,7 +26,10 @@ use validation::Validation;
 pub(super) struct Session<'a> {
     head: Head,
     trainer: Box<dyn BoosterTrainer>,
+    /// In the model's columns and codes.
     data: Dataset<'a>,
+    /// As the caller has it, by which a set to score is known to be the training rows.
+    given_data: Dataset<'a>,
     targets: Targets,
     margins: Planes<f32>,
     gradients: Planes<GradientPair>,
@@ -58,6 +61,8 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(super) fn new(plan: &Plan<'a>, data: &Dataset<'a>) -> Result<Self> {
         let (given, notes) = Respell::apply(&plan.params)?;
+        let given =
+            Constraints::renumber(given, plan.start.as_ref().map_or(data.schema(), Model::schema));
         let mut params = ParamReader::new(given.clone(), plan.warnings.clone());
         if plan.start.is_none() {
             params.add_fallbacks(&DefaultParams::choose(&given, data));
@@ -80,12 +85,16 @@ impl<'a> Session<'a> {
         general: &General,
         context: Context,
     ) -> Result<Self> {
-        let model = start::first_model(plan, data, &params, general, &context)?;
-        model.check_can_read(&AlignedFeatures::as_is(data))?;
-        let targets = data.targets_for(model.schema())?;
+        let (mut model, recoded) = start::first_model(plan, data, &params, general, &context)?;
+        model.check_can_read(&AlignedFeatures::as_is(&recoded))?;
+        let targets = recoded.targets_for(model.schema())?;
         model.head.check_labels(&targets)?;
         params.add_fallbacks(&model.objective().param_defaults());
+        params.add_fallbacks(&model.constraints().to_params());
         let trainer = model.booster.trainer(&params, model.head.shape())?;
+        let untaken = params.untaken();
+        let taken = given.iter().filter(|(name, _)| !untaken.contains(name));
+        model.head.constraints.update(&taken.collect());
         let others = plan.validation.iter().map(|(name, set)| (name, set));
         let own = plan.training_rows_name.iter().map(|name| (name, data));
         let sets: Vec<_> = own.chain(others).collect();
@@ -120,7 +129,8 @@ impl<'a> Session<'a> {
             revises: first_round < model.n_rounds(),
             head: model.head,
             trainer,
-            data: data.clone(),
+            data: recoded,
+            given_data: data.clone(),
             targets,
             validation,
             metrics,

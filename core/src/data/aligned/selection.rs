@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayViewMut1, s};
 
-use super::recode;
+use super::recoding::{Recoding, unless_marker};
 use crate::bins::Layout;
 use crate::data::Store;
 use crate::data::paged::PageReader;
@@ -21,7 +21,9 @@ pub struct Selection<'a> {
     sources: Vec<usize>,
     /// For sparse data, one more than each column's slot, and 0 if it is not selected.
     slots: Vec<u32>,
-    recodings: BTreeMap<usize, &'a [f32]>,
+    recodings: BTreeMap<usize, &'a Recoding>,
+    /// The values that are missing in the slots that have no recoding.
+    markers: &'a [f32],
     absent: f32,
 }
 
@@ -29,12 +31,14 @@ impl<'a> Selection<'a> {
     pub(super) fn new(
         store: &'a Store<'a>,
         sources: Vec<usize>,
-        recodings: BTreeMap<usize, &'a [f32]>,
+        recodings: BTreeMap<usize, &'a Recoding>,
+        markers: &'a [f32],
         absent: f32,
     ) -> Self {
         let pages =
             if let Store::Paged(pages) = store { Some(PageReader::new(pages)) } else { None };
-        let mut selection = Self { store, pages, sources, slots: Vec::new(), recodings, absent };
+        let mut selection =
+            Self { store, pages, sources, slots: Vec::new(), recodings, markers, absent };
         if selection.is_sparse() {
             let Self { sources, slots, .. } = &mut selection;
             // Zeroed pages cost nothing until touched, however high the indices run.
@@ -104,7 +108,17 @@ impl<'a> Selection<'a> {
             }
         }
         if let Some(recoding) = self.recodings.get(&slot) {
-            out.iter_mut().for_each(|cell| *cell = recode(*cell, recoding));
+            out.iter_mut().for_each(|cell| *cell = recoding.apply(*cell));
+        } else {
+            self.clear_markers(out);
+        }
+    }
+
+    fn clear_markers(&self, cells: &mut [f32]) {
+        for &marker in self.markers {
+            cells
+                .iter_mut()
+                .for_each(|cell| *cell = if *cell == marker { f32::NAN } else { *cell });
         }
     }
 
@@ -125,8 +139,11 @@ impl<'a> Selection<'a> {
         let mut if_selected = |offset, source: u32, value| {
             if let Some(&slot @ 1..) = self.slots.get(source as usize) {
                 let slot = slot as usize - 1;
-                let recoding = self.recodings.get(&slot);
-                visit(offset, slot, recoding.map_or(value, |recoding| recode(value, recoding)));
+                let value = match self.recodings.get(&slot) {
+                    Some(recoding) => recoding.apply(value),
+                    None => unless_marker(value, self.markers),
+                };
+                visit(offset, slot, value);
             }
         };
         match store {
@@ -197,9 +214,11 @@ impl RowReader<'_> {
             for (cells, row) in rows {
                 cells.iter_mut().zip(sources).for_each(|(cell, &source)| *cell = row[source]);
             }
+            self.selection.clear_markers(&mut self.values);
             for (&slot, recoding) in recodings {
                 let cells = self.values.iter_mut().skip(slot).step_by(width);
-                cells.for_each(|cell| *cell = recode(*cell, recoding));
+                let given = block.iter().skip(sources[slot]).step_by(values.ncols());
+                cells.zip(given).for_each(|(cell, &value)| *cell = recoding.apply(value));
             }
         } else if self.selection.is_sparse() {
             self.selection.for_each_value_of(store, rows, |offset, slot, value| {

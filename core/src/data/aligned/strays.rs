@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{AlignedFeatures, Selection, recode};
+use super::{AlignedFeatures, Recoding, Selection};
 use crate::Warnings;
-use crate::data::{Categories, Schema};
+use crate::data::Schema;
 use crate::threads::blocks;
 
 const BLOCK_ROWS: usize = 4096;
@@ -20,29 +20,31 @@ pub(crate) struct Strays {
 
 impl Strays {
     /// Adds those of `features`, whose `own` schema is the data's.
-    pub(super) fn count(&mut self, features: &AlignedFeatures<'_>, own: &Schema) {
+    pub(super) fn count(&mut self, features: &AlignedFeatures<'_>, own: &Schema, model: &Schema) {
         if features.sources.is_none() {
             self.n_columns = self.n_columns.max(own.n_features());
         }
         let is_held = |&(&feature_idx, _): &(&usize, _)| features.holds(feature_idx as u32);
         for (&feature_idx, recoding) in features.recodings.iter().filter(is_held) {
-            let source = features.source(feature_idx);
-            let names = match own.categories(source) {
-                Some(Categories::Named(_)) if !recoding.iter().any(|code| code.is_nan()) => {
-                    continue;
-                }
-                Some(Categories::Named(names)) => names.as_slice(),
-                _ => &[],
+            let names = own.levels(features.source(feature_idx)).map(|levels| levels.names);
+            match (names, recoding) {
+                (Some(_), Recoding::Codes(_)) => continue,
+                (_, Recoding::Table(codes)) if !codes.iter().any(|code| code.is_nan()) => continue,
+                _ => {}
+            }
+            let name = |value: f32| names?.get(value as usize);
+            let is_marker = |value: f32| match name(value) {
+                Some(name) => model.is_marker(name),
+                None => features.markers.contains(&value),
             };
-            let name = |code: f32| {
-                names.get(code as usize).map_or(code.to_string(), |name| format!("{name:?}"))
-            };
+            let show =
+                |value: f32| name(value).map_or(value.to_string(), |name| format!("{name:?}"));
             let (store, stored) = (&features.features.store, features.stored(feature_idx));
-            let codes = Selection::new(store, vec![stored], BTreeMap::new(), f32::NAN);
+            let codes = Selection::new(store, vec![stored], BTreeMap::new(), &[], f32::NAN);
             for rows in blocks(features.n_rows(), BLOCK_ROWS) {
                 codes.for_each_value(rows, |_, _, code| {
-                    if !code.is_nan() && recode(code, recoding).is_nan() {
-                        self.unseen.entry(feature_idx).or_insert_with(|| (0, name(code))).0 += 1;
+                    if !code.is_nan() && recoding.apply(code).is_nan() && !is_marker(code) {
+                        self.unseen.entry(feature_idx).or_insert_with(|| (0, show(code))).0 += 1;
                     }
                 });
             }
@@ -57,13 +59,18 @@ impl Strays {
                  the rest"
             ));
         }
-        let finding = |(&feature_idx, (count, example)): (&usize, &(usize, String))| {
-            format!("{count} in {} (such as {example})", model.describe_feature(feature_idx))
-        };
-        if !self.unseen.is_empty() {
-            let findings = self.unseen.iter().map(finding).collect::<Vec<_>>().join(", ");
+        if let Some(findings) = self.describe_unseen(model) {
             warnings
                 .warn(format!("categories unseen in training are scored as missing: {findings}"));
         }
+    }
+
+    /// How many values of each feature were unseen in training, if any were.
+    pub(crate) fn describe_unseen(&self, model: &Schema) -> Option<String> {
+        let finding = |(&feature_idx, (count, example)): (&usize, &(usize, String))| {
+            format!("{count} in {} (such as {example})", model.describe_feature(feature_idx))
+        };
+        let findings: Vec<String> = self.unseen.iter().map(finding).collect();
+        (!findings.is_empty()).then(|| findings.join(", "))
     }
 }

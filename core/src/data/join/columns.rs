@@ -53,7 +53,7 @@ impl Dataset<'_> {
     pub fn join_columns_like(mut self, training: &Dataset<'_>) -> Result<Self> {
         let Some(share) = training.context.column_share() else { return Ok(self) };
         if self.features.is_sparse() && self.schema.names.is_none() {
-            self.schema = Arc::new(self.schema.of_features(0..share.features.len()));
+            self.schema = Arc::new(self.schema.select(&Vec::from_iter(0..share.features.len())));
             self.feature_weights = None;
         }
         self.join_columns(Arc::clone(&share.collective))
@@ -91,11 +91,12 @@ impl Dataset<'_> {
             strips.into_iter().filter_map(|strip| strip.feature_weights).flatten().collect();
 
         let mut data = self.with_common_targets(&everyone)?;
-        schema.classes.clone_from(&data.schema.classes);
+        (schema.classes, schema.class_type) = (data.schema.classes.clone(), data.schema.class_type);
         data.schema = Arc::new(schema);
         data.feature_weights = (!weights.is_empty()).then(|| Arc::new(weights));
         (data.context, data.bins) = (Context::of_columns(share), Arc::default());
-        Ok(data)
+        // Another worker's markers hold for these columns too.
+        data.with_markers_as_nan()
     }
 }
 
@@ -155,7 +156,17 @@ fn whole_schema(strips: &[Strip]) -> Result<Schema> {
         let first = whole.n_features;
         let categorical = schema.categorical.iter();
         whole.categorical.extend(categorical.map(|(idx, kinds)| (first + idx, kinds.clone())));
+        whole.level_types.extend(schema.level_types.iter().map(|(idx, &its)| (first + idx, its)));
+        let first_counted = whole.n_counted();
+        let left_out = schema.left_out.iter();
+        whole.left_out.extend(left_out.map(|(idx, name)| (first_counted + idx, name.clone())));
         whole.n_features += schema.n_features;
+        whole.add_missing(schema.missing.iter().cloned());
+        whole.is_format_1 |= schema.is_format_1;
+        if whole.offset_columns.is_empty() {
+            whole.offset_columns.clone_from(&schema.offset_columns);
+        }
+        whole.positive_class = whole.positive_class.or_else(|| schema.positive_class.clone());
         whole.readings.extend(schema.readings.clone());
         whole.label_name = whole.label_name.or_else(|| schema.label_name.clone());
         whole.survival_columns = whole.survival_columns.or_else(|| schema.survival_columns.clone());

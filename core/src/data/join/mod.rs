@@ -28,7 +28,7 @@ impl Dataset<'_> {
     /// on and evaluating the result are all collective. Prediction is not.
     ///
     /// The workers settle on one schema. Categories and classes keep their order if all list the
-    /// same ones, and are otherwise merged in the order of their bytes. A worker with no rows need
+    /// same ones, and are otherwise [sorted](super::LevelType::sort). A worker with no rows need
     /// know nothing of the columns. A query's rows must all be with one worker.
     ///
     /// ```

@@ -1,10 +1,9 @@
 //! What each worker says of its share of a table, and the one outline that all then take.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Categories, Dataset, Schema};
+use crate::data::levels::Levels;
+use crate::data::{Categories, Dataset, LevelType, Schema};
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -85,6 +84,11 @@ impl Outline {
             (own.names.is_some() != theirs.names.is_some(), "whether the features have names"),
             (own.absent_is_zero() != theirs.absent_is_zero(), "whether absent values are zero"),
             (own.classes.is_some() != theirs.classes.is_some(), "whether the labels are text"),
+            (
+                own.positive_class != theirs.positive_class && self.names_other_class(other),
+                "their positive class",
+            ),
+            (own.missing != theirs.missing, "their markers of a missing value"),
             (a.n_labels != b.n_labels, "the number of labels"),
             (a.n_base_margins != b.n_base_margins, "their base margins"),
             (a.has_weights != b.has_weights, "whether the rows have weights"),
@@ -95,29 +99,54 @@ impl Outline {
         differences.into_iter().find(|&(differs, _)| differs).map(|(_, what)| what.to_owned())
     }
 
+    /// A share that has both classes spells the positive one as they do, and any other as it was named.
+    fn names_other_class(&self, other: &Self) -> bool {
+        let agrees = |own: &Schema, theirs: &Schema| {
+            let code = |schema: &Schema| own.find_class(schema.named_positive_class()?);
+            code(own).is_some() && code(own) == code(theirs)
+        };
+        !agrees(&self.schema, &other.schema) && !agrees(&other.schema, &self.schema)
+    }
+
     pub(in crate::data) fn include(&mut self, other: Self) {
         let schema = &mut self.schema;
         if other.schema.n_features > schema.n_features {
             (schema.n_features, self.is_sparse) = (other.schema.n_features, other.is_sparse);
         }
-        if let (Some(classes), Some(more)) = (&mut schema.classes, other.schema.classes) {
-            merge_names(classes, more);
+        if let (Some(classes), Some(more)) = (&mut *schema.classes, other.schema.class_levels()) {
+            schema.class_type = merge(classes, schema.class_type, more);
         }
-        for (feature_idx, more) in other.schema.categorical {
-            match (schema.categorical.entry(feature_idx).or_insert(Categories::Codes), more) {
-                (Categories::Named(names), Categories::Named(more)) => merge_names(names, more),
-                (codes @ Categories::Codes, more) => *codes = more,
-                (Categories::Named(_), Categories::Codes) => {}
-            }
+        for (feature_idx, categories) in other.schema.categorical_features() {
+            let own_type = schema.level_type(feature_idx);
+            let own = schema.categorical.entry(feature_idx).or_insert(Categories::Codes);
+            let Some(more) = other.schema.levels(feature_idx) else { continue };
+            let level_type = match own {
+                Categories::Named(names) => merge(names, own_type, more),
+                Categories::Codes => {
+                    own.clone_from(categories);
+                    more.level_type
+                }
+            };
+            schema.set_level_type(feature_idx, level_type);
         }
     }
 }
 
-/// An order is kept only while every list that has any names is the same.
-fn merge_names(names: &mut Vec<String>, more: Vec<String>) {
-    if names.is_empty() {
-        *names = more;
-    } else if !more.is_empty() && *names != more {
-        *names = names.drain(..).chain(more).collect::<BTreeSet<_>>().into_iter().collect();
+/// Adds `more` to `names`, and gives the type of them all. An order is kept only while every list
+/// that has any names is the same.
+fn merge(names: &mut Vec<String>, own_type: LevelType, more: Levels<'_>) -> LevelType {
+    if more.names.is_empty() {
+        return own_type;
     }
+    if names.is_empty() {
+        *names = more.names.to_vec();
+        return more.level_type;
+    }
+    let level_type = own_type.join(more.level_type);
+    if names != more.names {
+        names.extend_from_slice(more.names);
+        level_type.sort(names);
+        names.dedup();
+    }
+    level_type
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::data::{Dataset, Schema};
+use crate::data::Dataset;
 use crate::{Collective, Context, Reduce, Result};
 
 /// One worker's part of a table whose [columns are joined](Dataset::join_columns).
@@ -34,24 +34,11 @@ impl Dataset<'_> {
     pub(crate) fn own_columns(&self) -> Cow<'_, Self> {
         let Some(share) = self.context.column_share() else { return Cow::Borrowed(self) };
         Cow::Owned(Self {
-            schema: Arc::new(self.schema.of_features(share.features())),
+            schema: Arc::new(self.schema.select(&share.features().collect::<Vec<_>>())),
             feature_weights: None,
             context: Context::solo(self.context.warnings().clone()),
             bins: Arc::default(),
             ..self.clone()
         })
-    }
-}
-
-impl Schema {
-    /// That of a run of the features. It may pass the last one if they have no names.
-    pub(super) fn of_features(&self, features: Range<usize>) -> Self {
-        let categorical = self.categorical.range(features.clone());
-        let categorical = categorical.map(|(idx, kinds)| (idx - features.start, kinds.clone()));
-        Self::numeric(features.len())
-            .with_categorical(categorical.collect())
-            .with_feature_names(self.names.as_ref().map(|names| names[features].to_vec()))
-            .with_label(self.label_name.clone(), self.classes.clone())
-            .with_absent_as_zero(self.absent_is_zero())
     }
 }

@@ -24,10 +24,13 @@ impl Dataset<'_> {
         };
 
         let labels = Some(own.labels()).filter(|labels| labels.n_outputs() > 0);
-        let labels = labels.map(|labels| (table(labels), self.schema.classes.clone()));
-        if let Some((labels, classes)) = lacking("labels", labels, everyone)? {
+        let (classes, class_type) =
+            (self.schema.classes().map(<[_]>::to_vec), self.schema.class_type);
+        let labels = labels.map(|labels| (table(labels), classes, class_type));
+        if let Some((labels, classes, class_type)) = lacking("labels", labels, everyone)? {
             self = self.with_label_columns(array(labels)?.view())?;
-            self = classes.into_iter().try_fold(self, Self::with_classes)?;
+            self =
+                classes.into_iter().try_fold(self, Self::with_classes)?.with_class_type(class_type);
         }
         if let Some(weights) = lacking("weights", own.weights().map(<[f32]>::to_vec), everyone)? {
             self = self.with_weights(weights)?;

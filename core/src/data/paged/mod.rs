@@ -123,10 +123,11 @@ impl Pages {
         Ok(())
     }
 
-    /// New pages, of what `change(rows, page)` makes of each of these.
+    /// New pages with `n_features`, of what `change(rows, page)` makes of each of these.
     pub(super) fn rewritten(
         &self,
         min_width: usize,
+        n_features: usize,
         change: impl Fn(&Range<usize>, Store<'static>) -> Result<Store<'static>> + Sync,
     ) -> Result<Store<'static>> {
         let mut raw = RawRows::new(&self.budget);
@@ -134,7 +135,7 @@ impl Pages {
             let change = |(), rows: &Range<usize>, page| change(rows, page);
             self.for_each(&self.spans(min_width)?, |_| (), change, |page| raw.append(&page))
         })?;
-        Ok(Store::Paged(Self::new(raw, self.n_features, self.budget.clone())))
+        Ok(Store::Paged(Self::new(raw, n_features, self.budget.clone())))
     }
 }
 

@@ -6,6 +6,6 @@
 mod parts;
 mod registry;
 
-pub use parts::{Start, assemble, intercept};
+pub use parts::{Start, assemble, base_score, intercept};
 pub(super) use registry::read;
 pub use registry::{Reader, Writer};

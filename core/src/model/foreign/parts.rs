@@ -29,14 +29,23 @@ pub fn assemble(
     let n_outputs = intercept.len();
     let n_labels = if objective.n_outputs(1) == n_outputs { 1 } else { n_outputs };
     let head = Head::new(schema, objective, n_labels, base_score, intercept);
-    let model = Model { head, booster };
+    let mut model = Model { head, booster };
     model.check()?;
+    model.infer_one_based();
     Ok(model)
 }
 
 /// The margins from which every row starts.
 pub fn intercept(model: &Model) -> &[f32] {
     &model.head.intercept
+}
+
+/// The `base_score` with which another library starts every row where this model does.
+pub fn base_score(model: &Model) -> Vec<f32> {
+    match model.has_offset() {
+        true => unlinked(model.objective(), intercept(model).to_vec()),
+        false => model.base_score().to_vec(),
+    }
 }
 
 /// The `base_score` of some margins: themselves if the link leaves them alone, and otherwise what

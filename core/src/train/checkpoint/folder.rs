@@ -35,20 +35,12 @@ impl Folder {
 
     /// The file of the checkpoint after so many rounds.
     pub(super) fn file(&self, n_rounds: usize) -> PathBuf {
-        self.path.join(format!("{PREFIX}{n_rounds:06}{SUFFIX}"))
+        file(&self.path, n_rounds)
     }
 
     /// The rounds of the checkpoints here, newest first.
     pub(super) fn list(&self) -> Result<Vec<usize>> {
-        let mut rounds = Vec::new();
-        for entry in fs::read_dir(&self.path).map_err(|error| self.about(error))? {
-            let path = entry.map_err(|error| self.about(error))?.path();
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let number = || name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.parse().ok();
-            rounds.extend(number().filter(|&n_rounds| self.file(n_rounds) == path));
-        }
-        rounds.sort_unstable_by(|a, b| b.cmp(a));
-        Ok(rounds)
+        list(&self.path).map_err(|error| self.about(error))
     }
 
     /// Adds a checkpoint, and then removes every other but that of the round `previous`.
@@ -72,4 +64,21 @@ impl Folder {
     fn about(&self, error: std::io::Error) -> Error {
         Error::from(error).in_file(&self.path)
     }
+}
+
+pub(super) fn file(folder: &Path, n_rounds: usize) -> PathBuf {
+    folder.join(format!("{PREFIX}{n_rounds:06}{SUFFIX}"))
+}
+
+/// As [`Folder::list`], without taking the folder.
+pub(super) fn list(folder: &Path) -> std::io::Result<Vec<usize>> {
+    let mut rounds = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let number = || name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.parse().ok();
+        rounds.extend(number().filter(|&n_rounds| file(folder, n_rounds) == path));
+    }
+    rounds.sort_unstable_by(|a, b| b.cmp(a));
+    Ok(rounds)
 }

@@ -14,11 +14,12 @@ use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use super::session::{Identity, SavedSession};
+use crate::data::Schema;
 use crate::envelope::Envelope;
 use crate::{Context, Error, Result};
 use folder::Folder;
 
-const CHECKPOINT: Envelope = Envelope { noun: "checkpoint", magic: b"HEDGECKP", version: 1 };
+const CHECKPOINT: Envelope = Envelope { noun: "checkpoint", magic: b"HEDGECKP", version: 2 };
 
 /// Unless told otherwise, a job trains this long between checkpoints, and at least
 /// `TRAINING_PER_SAVING` times as long as the last one took to save.
@@ -44,6 +45,15 @@ impl Checkpoints {
     pub fn every(self, n_rounds: usize) -> Self {
         Self { period: Some(n_rounds.max(1)), ..self }
     }
+
+    /// The schema of the job that the newest sound checkpoint is of, if there is one. A job of
+    /// [format 1](Schema::is_format_1) resumes only on tables that are read with it.
+    pub fn schema(&self) -> Option<Schema> {
+        let read = |n_rounds| std::fs::read(folder::file(&self.folder, n_rounds)).ok();
+        let mut files = folder::list(&self.folder).ok()?.into_iter().filter_map(read);
+        let job = files.find_map(|bytes| SavedJob::from_bytes(&bytes).ok())?;
+        Some(job.sessions.into_iter().next()?.head.schema)
+    }
 }
 
 impl<P: AsRef<Path>> From<P> for Checkpoints {
@@ -57,6 +67,15 @@ struct SavedJob {
     /// How long each round took. Early stopping's state follows from the sessions' scores.
     seconds: Vec<f64>,
     sessions: Vec<SavedSession>,
+}
+
+impl SavedJob {
+    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let file = CHECKPOINT.verify(bytes)?;
+        let mut job: Self = CHECKPOINT.decode(&file)?;
+        job.sessions.iter_mut().for_each(|one| one.head.schema.is_format_1 |= file.version == 1);
+        Ok(job)
+    }
 }
 
 /// [`Checkpoints`] at work.
@@ -89,7 +108,7 @@ impl Keeper {
         let own = folder.as_ref().map(|folder| newest(folder, &context)).transpose()?.flatten();
         let n_saved = own.as_ref().map(|found| found.n_rounds);
         if let Some((path, bytes)) = newest_of_all(own, &context)? {
-            let saved = CHECKPOINT.verify(&bytes).and_then(|file| CHECKPOINT.decode(&file));
+            let saved = SavedJob::from_bytes(&bytes);
             let restored = saved.and_then(|saved| restore(job, &identities, saved, n_rounds));
             restored.map_err(|error| error.in_file(path))?;
         }

@@ -4,12 +4,13 @@ use super::Session;
 use crate::params::ParamReader;
 use crate::plugin::SavedBooster;
 use crate::train::general::{Respell, general_params, report_unread, spellings_of};
-use crate::{Error, Params, Result};
+use crate::{Constraints, Error, Params, Result};
 
 impl Session<'_> {
     /// Gives the objective and the booster new values for some parameters, from the next round on.
     pub(in crate::train) fn change_params(&mut self, changes: &Params) -> Result<()> {
         let (changes, notes) = Respell::apply(changes)?;
+        let changes = Constraints::renumber(changes, &self.head.schema);
         notes.iter().for_each(|note| self.context.warn(note));
         let mut general = general_params().into_iter().flat_map(|doc| doc.spellings());
         if let Some(name) = general.find(|name| changes.get(name).is_some()) {
@@ -32,6 +33,8 @@ impl Session<'_> {
         self.head.objective.reconfigure(&params)?;
         self.head.check()?;
         params.add_fallbacks(&self.head.objective.param_defaults());
+        self.head.constraints.update(&self.changed);
+        params.add_fallbacks(&self.head.constraints.to_params());
         Ok(params)
     }
 

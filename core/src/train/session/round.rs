@@ -85,7 +85,8 @@ impl<'a> Session<'a> {
     pub(in crate::train) fn watch(&mut self, name: &str, data: &Dataset<'a>) -> Result<usize> {
         let (description, set_idx) =
             (format!("the validation set {name:?}"), self.validation.len());
-        let mut set = Validation::new(description, data, &self.data, &self.head, &self.context)?;
+        let mut set =
+            Validation::new(description, data, &self.given_data, &self.head, &self.context)?;
         set.start_margins(set_idx, &self.head, &mut *self.trainer)?;
         self.validation.push(set);
         Ok(set_idx)

@@ -28,7 +28,7 @@ pub(in crate::train) struct Identity {
 #[derive(Serialize, Deserialize)]
 pub(in crate::train) struct SavedSession {
     identity: Identity,
-    head: Head,
+    pub(in crate::train) head: Head,
     booster: Box<dyn SavedBooster>,
     bookmarked: Option<Box<dyn SavedBooster>>,
     changed: Vec<(String, String)>,
@@ -86,7 +86,7 @@ impl Session<'_> {
         let held_out =
             |identity: &Identity| identity.validation.iter().flatten().copied().collect();
         let held_out: [Vec<Fingerprint>; 2] = [own, other].map(held_out);
-        if own.rows != other.rows || self.head.schema != saved.head.schema {
+        if own.rows != other.rows || !self.head.schema.has_codes_of(&saved.head.schema) {
             return Some("other training data".to_owned());
         }
         let other_start = Some("another model to start from".to_owned());
@@ -137,7 +137,13 @@ impl Session<'_> {
                 series.values = values.cloned().unwrap_or_else(|| vec![f64::NAN; n_rounds]);
             }
         }
-        (self.head, self.inherited_bookmark) = (saved.head, saved.bookmarked);
+        // Only the objective changes in training. A job that has been read as its checkpoint of
+        // format 1 was also goes on to predict as that release's model would have.
+        match self.head.schema.is_format_1() && saved.head.schema.is_format_1() {
+            true => self.head = saved.head,
+            false => self.head.objective = saved.head.objective,
+        }
+        self.inherited_bookmark = saved.bookmarked;
         self.changed = saved.changed.into_iter().collect();
         let params = self.reconfigure_objective()?;
         self.replace_trainer(&*saved.booster, &params)

@@ -1,26 +1,37 @@
 //! The model that a session starts from: a new one, or one to continue.
 
-use crate::data::AlignedFeatures;
+use crate::data::Schema;
 use crate::model::{Head, check_classes};
 use crate::params::ParamReader;
-use crate::plugin::{self, SavedBooster, SavedObjective};
+use crate::plugin::{self, SavedBooster, SavedObjective, Task};
 use crate::train::Plan;
 use crate::train::early_stopping::forget_best;
 use crate::train::general::General;
-use crate::{Context, Dataset, Error, Model, Result, Warnings, sum_rows};
+use crate::{Context, Dataset, Error, Model, Result, sum_rows};
 
-pub(super) fn first_model(
+/// The model, and the data in its columns and codes.
+pub(super) fn first_model<'a>(
     plan: &Plan<'_>,
-    data: &Dataset<'_>,
+    data: &Dataset<'a>,
     params: &ParamReader,
     general: &General,
     context: &Context,
-) -> Result<Model> {
+) -> Result<(Model, Dataset<'a>)> {
     check_trainable(data, context)?;
-    match &plan.start {
-        Some(model) => continued_model(model.clone(), data, params, general, context),
-        None => new_model(plan, data, params, general, context),
+    let (mut model, data) = match &plan.start {
+        Some(model) => {
+            let mut model = continued_model(model.clone(), params, general, context)?;
+            let data = data.with_offsets_of(model.schema(), context.warnings())?;
+            let (data, schema) = data.to_continue(model.schema())?;
+            model.head.schema = schema;
+            (model, data)
+        }
+        None => (new_model(plan, data, params, general, context)?, data.clone()),
+    };
+    if data.targets().base_margin().is_some() {
+        model.head.note_offset();
     }
+    Ok((model, data))
 }
 
 fn check_trainable(data: &Dataset<'_>, context: &Context) -> Result<()> {
@@ -48,13 +59,17 @@ fn new_model(
     let mut objective = plugin::create::<dyn SavedObjective>(objective, params)?;
     let booster = plugin::create::<dyn SavedBooster>(booster, params)?;
 
-    let (schema, targets) = (data.schema().clone(), data.targets());
+    let schema = match &plan.fold {
+        Some(fold) => fold.schema.clone(),
+        None => new_schema(data, objective.task())?,
+    };
+    let targets = &data.targets_for(&schema)?;
     match &plan.fold {
         Some(fold) => objective.clone_from(&fold.objective),
         None => objective.prepare(targets, schema.classes().map(<[String]>::len), context)?,
     }
     let n_labels = targets.labels().n_outputs();
-    if n_labels == 0 && objective.task() != plugin::Task::Survival {
+    if n_labels == 0 && objective.task() != Task::Survival {
         let problem =
             format!("{} needs labels, but the data has only time bounds", objective.name());
         return Err(Error::param("objective", problem));
@@ -74,16 +89,28 @@ fn new_model(
             return Err(Error::param("base_score", problem));
         }
     };
+    if general.base_score.is_some() && targets.base_margin().is_some() {
+        context.warn("parameter base_score: unused, since the rows start from their base margins");
+    }
     let intercept = objective.link(&base_score)?;
     let head = Head::new(schema, objective, n_labels, base_score, intercept);
     head.check()?;
     Ok(Model { head, booster })
 }
 
-/// A trained model, checked against the data and parameters that it is to go on with.
+/// What a new model for a `task` remembers of its training `data`.
+fn new_schema(data: &Dataset<'_>, task: Task) -> Result<Schema> {
+    let mut schema = data.schema_with_sparsity()?;
+    schema.settle_classes(matches!(task, Task::Binary | Task::Multiclass))?;
+    match data.targets().base_margin() {
+        Some(_) => Ok(schema),
+        None => Ok(schema.with_offset_columns(Vec::new())),
+    }
+}
+
+/// A trained model, checked against the parameters that it is to go on with.
 fn continued_model(
     mut model: Model,
-    data: &Dataset<'_>,
     params: &ParamReader,
     general: &General,
     context: &Context,
@@ -104,24 +131,6 @@ fn continued_model(
         |scores: &Vec<f32>| scores.iter().cycle().zip(model.base_score()).all(|(a, b)| a == b);
     if !general.base_score.as_ref().is_none_or(is_own) {
         context.warn("parameter base_score: unused, since a continued model keeps its own");
-    }
-    let aligned = AlignedFeatures::new(data, model.schema(), &Warnings::silent())?;
-    if aligned.fills_zeros() {
-        return Err(Error::data(
-            "the model reads what a sparse row leaves out as zero, and training reads it as \
-             missing; to continue it, give the data as a dense table, or with absent as zero",
-        ));
-    }
-    let is_categorical = |schema: &crate::data::Schema, idx| schema.categories(idx).is_some();
-    let same_kind = |idx| is_categorical(data.schema(), idx) == is_categorical(model.schema(), idx);
-    let n_features = data.n_features();
-    if !aligned.is_as_is()
-        || n_features > model.schema().n_features()
-        || !(0..n_features).all(same_kind)
-    {
-        return Err(Error::data(
-            "to continue a model, the data needs the model's columns and categories, in their order",
-        ));
     }
     model.head.objective.reconfigure(params)?;
     model.head.check()?;

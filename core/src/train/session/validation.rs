@@ -24,7 +24,8 @@ impl<'a> Validation<'a> {
         context: &Context,
     ) -> Result<Self> {
         let prepare = || {
-            let targets = set.targets_for(&head.schema)?;
+            let with_offsets = set.with_offsets_of(&head.schema, context.warnings())?;
+            let targets = with_offsets.targets_for(&head.schema)?;
             head.check_labels(&targets)?;
             if !context.everyone().any(!set.has_margins_of(training))? {
                 return Ok((targets, None));

@@ -1,0 +1,63 @@
+//! Base margins that a model knows by the names of their columns.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::aligned::find_columns;
+use super::{AlignedFeatures, Dataset, Schema};
+use crate::threads::{BLOCK_ROWS, blocks};
+use crate::{Error, Planes, Result, Warnings};
+
+impl Dataset<'_> {
+    /// The same rows, with base margins from the columns that a `model` had its
+    /// [offsets](Schema::offset_columns) in, unless they have some already. If the columns are
+    /// lacking too, it warns that the offset is 0.
+    pub fn with_offsets_of(&self, model: &Schema, warnings: &Warnings) -> Result<Cow<'_, Self>> {
+        let names = model.offset_columns();
+        if names.is_empty() || self.targets.base_margin.is_some() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let given = self.schema.feature_names().unwrap_or_default();
+        let found = find_columns(given, names);
+        if found.iter().all(Option::is_none) {
+            model.warn_of_no_offset(warnings);
+            return Ok(Cow::Borrowed(self));
+        }
+        let features = AlignedFeatures::with_markers(self, model.missing_numbers());
+        let mut margins = Planes::zeros_within(self.n_rows(), names.len(), self.targets.budget())?;
+        for (output_idx, (name, column)) in names.iter().zip(found).enumerate() {
+            let has_values =
+                self.prebinned_max_bin().is_none() && features.column_share().is_none();
+            let is_usable =
+                |&column: &usize| has_values && self.schema.categories(column).is_none();
+            let column = column.filter(is_usable).ok_or_else(|| {
+                Error::data(format!(
+                    "the model needs the offsets of column {name:?} as plain numbers; give them as \
+                     the base margin"
+                ))
+            })?;
+            let (selection, plane) =
+                (features.select(&[column as u32]), margins.plane_mut(output_idx));
+            for rows in blocks(plane.len(), BLOCK_ROWS) {
+                selection.read_column(0, rows.start, &mut plane[rows]);
+            }
+            let what = format!("offset in column {name:?}");
+            self.targets.check_values(&what, plane, "a finite number", f32::is_finite)?;
+        }
+        let mut data = self.clone();
+        data.targets.base_margin = Some(Arc::new(margins));
+        Ok(Cow::Owned(data))
+    }
+}
+
+impl Schema {
+    /// Says that rows have no offset, if the model had its own from a column.
+    pub(crate) fn warn_of_no_offset(&self, warnings: &Warnings) {
+        if let Some(name) = self.offset_columns.first() {
+            warnings.warn(format!(
+                "the model was trained with the offset column {name:?}, which the data lacks; the \
+                 offset is taken as 0"
+            ));
+        }
+    }
+}

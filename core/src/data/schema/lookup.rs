@@ -1,0 +1,78 @@
+//! Finding a level, a class or a column in a schema.
+
+use super::{Categories, Schema};
+use crate::data::levels::{LevelIndex, LevelType, Levels};
+
+impl Schema {
+    /// The code of the category of a feature that `text` stands for: the exact match, or else the
+    /// only one that differs in nothing but Unicode form, case, spacing or a number's spelling.
+    ///
+    /// The first call builds an index, which the schema's clones share.
+    pub fn find_level(&self, feature_idx: usize, text: &str) -> Option<usize> {
+        self.levels(feature_idx)?.find(text)
+    }
+
+    /// As [`find_level`](Self::find_level), for the exact match alone.
+    pub fn find_exact_level(&self, feature_idx: usize, text: &str) -> Option<usize> {
+        self.levels(feature_idx)?.find_exact(text)
+    }
+
+    /// As [`find_level`](Self::find_level), among the classes.
+    pub fn find_class(&self, text: &str) -> Option<usize> {
+        self.class_levels()?.find(text)
+    }
+
+    /// The features' names, with the columns that were [left out](Self::left_out) in their places.
+    /// The positions in constraints count these.
+    pub fn counted_names(&self) -> Option<Vec<&str>> {
+        let mut features = self.feature_names()?.iter();
+        let name = |position| self.left_out.get(&position).or_else(|| features.next());
+        Some((0..self.n_counted()).filter_map(name).map(String::as_str).collect())
+    }
+
+    /// The number of features and left-out columns.
+    pub(crate) fn n_counted(&self) -> usize {
+        self.n_features + self.left_out.len()
+    }
+
+    /// The feature at a `position` that counts the left-out columns, unless it is one of them.
+    pub(crate) fn feature_at(&self, position: usize) -> Option<usize> {
+        let is_kept = !self.left_out.contains_key(&position);
+        is_kept.then(|| position - self.left_out.range(..position).count())
+    }
+
+    /// The features' own among `items` whose positions count the left-out columns.
+    pub(crate) fn without_left_out<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
+        let kept = (0..).zip(items).filter(|(position, _)| !self.left_out.contains_key(position));
+        kept.map(|(_, item)| item).collect()
+    }
+
+    /// Whether both number their columns, categories and classes alike.
+    pub(crate) fn has_codes_of(&self, other: &Self) -> bool {
+        (self.n_features, &self.names) == (other.n_features, &other.names)
+            && self.categorical == other.categorical
+            && self.absent_is_zero == other.absent_is_zero
+            && self.classes().zip(other.classes()).is_none_or(|(own, theirs)| own == theirs)
+    }
+
+    pub(in crate::data) fn levels(&self, feature_idx: usize) -> Option<Levels<'_>> {
+        let Categories::Named(names) = self.categories(feature_idx)? else { return None };
+        let indices = (self.categorical)
+            .index(|all| all.keys().map(|&idx| (idx, LevelIndex::default())).collect());
+        let (level_type, index) = (self.level_type(feature_idx), indices.get(&feature_idx)?);
+        Some(Levels { names, level_type, index })
+    }
+
+    pub(in crate::data) fn class_levels(&self) -> Option<Levels<'_>> {
+        let index = self.classes.index(|_| LevelIndex::default());
+        Some(Levels { names: self.classes()?, level_type: self.class_type, index })
+    }
+
+    pub(in crate::data) fn set_level_type(&mut self, feature_idx: usize, new: LevelType) {
+        self.categorical.drop_index();
+        match new.is_text() {
+            true => self.level_types.remove(&feature_idx),
+            false => self.level_types.insert(feature_idx, new),
+        };
+    }
+}

@@ -1,0 +1,60 @@
+//! What sparse training rows say of the dense rows that their model will be given.
+
+use super::{Dataset, Schema, Store};
+use crate::Result;
+
+/// What a table stores, if any of its rows are sparse. A dense row stores every cell, so this does
+/// not depend on how the rows are shared out or paged.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sparsity {
+    pub(super) has_zero: bool,
+    pub(super) has_first_column: bool,
+}
+
+impl Dataset<'_> {
+    /// Its schema, with what a new model should know of its sparse rows. Every worker must call
+    /// this together.
+    pub(crate) fn schema_with_sparsity(&self) -> Result<Schema> {
+        let sparsity = self.sparsity()?;
+        let lacks_first = sparsity.is_some_and(|stored| !stored.has_first_column);
+        let schema = self.schema().clone();
+        let schema = schema.with_zero_as_absent(sparsity.is_some_and(|stored| !stored.has_zero));
+        Ok(schema.with_one_based(lacks_first && self.schema.could_be_one_based()))
+    }
+
+    pub(super) fn sparsity(&self) -> Result<Option<Sparsity>> {
+        if self.prebinned_max_bin().is_some() {
+            return Ok(self.binned_sparsity);
+        }
+        let everyone = self.context.everyone();
+        if self.schema.absent_is_zero() || !everyone.any(self.is_sparse())? {
+            return Ok(None);
+        }
+        let (mut has_zero, mut has_first) = (false, false);
+        self.store().for_each_page(self.targets.budget(), |_, page| {
+            match page {
+                Store::Dense(values) if values.ncols() > 0 => {
+                    has_zero = has_zero || values.iter().any(|&value| value == 0.0);
+                    has_first = has_first || values.column(0).iter().any(|value| !value.is_nan());
+                }
+                Store::Sparse(matrix) => {
+                    let mut entries = matrix.indices().iter().zip(matrix.values());
+                    has_zero = has_zero || matrix.values().contains(&0.0);
+                    has_first = has_first || entries.any(|(&idx, x)| idx == 0 && !x.is_nan());
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        let holds_first = self.context.column_share().is_none_or(|own| own.features().start == 0);
+        let has_first_column = everyone.any(has_first && holds_first)?;
+        Ok(Some(Sparsity { has_zero: everyone.any(has_zero)?, has_first_column }))
+    }
+}
+
+impl Schema {
+    /// Whether its features could be those of LIBSVM rows: unnamed numbers.
+    pub(crate) fn could_be_one_based(&self) -> bool {
+        self.n_features > 1 && self.names.is_none() && self.categorical.is_empty()
+    }
+}

@@ -1,0 +1,94 @@
+//! The constraints that a model was trained under, which hold when it is trained further.
+
+use serde::{Deserialize, Serialize};
+
+use super::Model;
+use crate::data::Schema;
+use crate::params::ParamValue;
+use crate::{Error, Params, Result};
+
+const MONOTONE: &str = "monotone_constraints";
+const INTERACTION: &str = "interaction_constraints";
+
+/// Limits on the shape of a model, by the positions of its features.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Constraints {
+    /// For each feature up to the last that has a direction: 1, -1 or 0.
+    pub monotone: Vec<i32>,
+    /// The groups of features that may meet on one path. With none, any may.
+    pub interaction: Vec<Vec<u32>>,
+}
+
+impl Constraints {
+    /// Whether they limit nothing.
+    pub fn is_empty(&self) -> bool {
+        self.monotone.is_empty() && self.interaction.is_empty()
+    }
+
+    /// The parameters that ask for them.
+    pub(crate) fn to_params(&self) -> Params {
+        let monotone = (!self.monotone.is_empty()).then(|| format!("{:?}", self.monotone));
+        let interaction = (!self.interaction.is_empty()).then(|| format!("{:?}", self.interaction));
+        let pairs = [(MONOTONE, monotone), (INTERACTION, interaction)];
+        pairs.into_iter().filter_map(|(name, text)| Some((name, text?))).collect()
+    }
+
+    /// Takes whichever kinds `params` give.
+    pub(crate) fn update(&mut self, params: &Params) {
+        if let Some(mut signs) = parsed::<Vec<i32>>(params, MONOTONE) {
+            signs.truncate(signs.iter().rposition(|&sign| sign != 0).map_or(0, |last| last + 1));
+            self.monotone = signs;
+        }
+        if let Some(groups) = parsed(params, INTERACTION) {
+            self.interaction = groups;
+        }
+    }
+
+    /// `params`, with constraints that count a table's columns turned into ones that count its
+    /// features, which differ by the columns that were [left out](Schema::left_out).
+    pub(crate) fn renumber(mut params: Params, schema: &Schema) -> Params {
+        if schema.left_out().is_empty() {
+            return params;
+        }
+        if let Some(signs) = parsed::<Vec<i32>>(&params, MONOTONE) {
+            params.push(MONOTONE, format!("{:?}", schema.without_left_out(signs)));
+        }
+        if let Some(groups) = parsed::<Vec<Vec<usize>>>(&params, INTERACTION) {
+            let features = |group: Vec<usize>| -> Vec<usize> {
+                group.into_iter().filter_map(|position| schema.feature_at(position)).collect()
+            };
+            params.push(
+                INTERACTION,
+                format!("{:?}", Vec::from_iter(groups.into_iter().map(features))),
+            );
+        }
+        params
+    }
+}
+
+/// A value that does not parse is left for the plugin that reads it to refuse.
+fn parsed<T: ParamValue>(params: &Params, name: &str) -> Option<T> {
+    T::parse(params.get(name)?.trim())
+}
+
+impl Model {
+    /// The constraints that it was trained under. They are the defaults for training it further.
+    pub fn constraints(&self) -> &Constraints {
+        &self.head.constraints
+    }
+
+    /// Sets the constraints for training it further. Its trees stay as they are.
+    pub fn set_constraints(&mut self, constraints: Constraints) -> Result<()> {
+        let n_features = self.schema().n_features();
+        let is_unknown = |&idx: &u32| idx as usize >= n_features;
+        if constraints.monotone.len() > n_features
+            || constraints.interaction.iter().flatten().any(is_unknown)
+        {
+            let problem = format!("the constraints are about more than its {n_features} features");
+            return Err(Error::model(problem));
+        }
+        self.head.constraints = constraints;
+        Ok(())
+    }
+}
