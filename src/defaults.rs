@@ -1,6 +1,8 @@
 //! The plugins that are used when none is named. No other crate knows them by name.
 
-use hedgerow_core::plugin::Task;
+use hedgerow_core::data::LevelType;
+use hedgerow_core::params::ParamReader;
+use hedgerow_core::plugin::{self, SavedObjective, Task};
 use hedgerow_core::train::DefaultParams;
 use hedgerow_core::{Dataset, Model, Params, Result, Warnings};
 
@@ -16,7 +18,7 @@ hedgerow_core::__private::inventory::submit!(DefaultParams(default_plugins));
 /// XGBoost's defaults, and a classifier for the text labels that XGBoost refuses.
 fn default_plugins(given: &Params, data: &Dataset<'_>) -> Params {
     let n_classes = given.get("num_class").and_then(|text| text.trim().parse::<u64>().ok());
-    let objective = match data.schema().classes() {
+    let objective = match named_classes(data) {
         Some(_) => infer_objective(data),
         None if has_only_time_bounds(data) => AFT,
         None if n_classes > Some(1) => "multi:softmax",
@@ -29,7 +31,7 @@ fn default_plugins(given: &Params, data: &Dataset<'_>) -> Params {
 /// ranker for query groups, a survival model for time bounds, and otherwise squared error.
 pub fn infer_objective(data: &Dataset<'_>) -> &'static str {
     let labels = data.targets().labels().view();
-    match data.schema().classes() {
+    match named_classes(data) {
         Some([_, _, _, ..]) => MULTICLASS,
         Some(_) => BINARY,
         None if has_only_time_bounds(data) => AFT,
@@ -37,6 +39,40 @@ pub fn infer_objective(data: &Dataset<'_>) -> &'static str {
         None if holds_everywhere(labels.iter().all(|&x| x == 0.0 || x == 1.0), data) => BINARY,
         None => REGRESSION,
     }
+}
+
+/// The classes of labels that call for a classifier. Booleans are numbers too, so they leave the
+/// choice as open as zeros and ones do, unless one was named as the positive class.
+fn named_classes<'a>(data: &'a Dataset<'_>) -> Option<&'a [String]> {
+    let schema = data.schema();
+    let is_boolean = schema.class_type() == LevelType::Boolean;
+    schema.classes().filter(|_| !is_boolean || schema.named_positive_class().is_some())
+}
+
+/// The data, with its numeric labels as classes if `params` name a classifier whose own classes
+/// they are not: 1, 2 and 3, say, or -1 and 1. Every worker must call this together.
+///
+/// Labels stay as they are if they are chances for a binary objective, or all below `num_class`.
+pub fn with_classes_for<'a>(params: &Params, data: Dataset<'a>) -> Result<Dataset<'a>> {
+    let reader = ParamReader::new(params.clone(), Warnings::silent());
+    let create = |name| plugin::create::<dyn SavedObjective>(name, &reader).ok();
+    // Training reports an objective that cannot be made.
+    let Some(objective) = params.get("objective").and_then(create) else { return Ok(data) };
+    let (task, n_given) = (objective.task(), objective.n_outputs(1));
+    if data.schema().classes().is_some() || !matches!(task, Task::Binary | Task::Multiclass) {
+        return Ok(data);
+    }
+    let labels = data.distinct_labels()?.unwrap_or_default();
+    let are_within = |last: usize| labels.iter().all(|label| (0.0..=last as f32).contains(label));
+    let n_classes = match task {
+        Task::Binary => 2,
+        _ if n_given > 0 => n_given,
+        _ => labels.len().max(2),
+    };
+    let are_classes = labels.len() == n_classes
+        && !are_within(n_classes - 1)
+        && (task == Task::Binary || labels.iter().all(|label| label.fract() == 0.0));
+    if are_classes { data.with_numeric_classes() } else { Ok(data) }
 }
 
 /// Whether something `holds` for every worker. If they cannot be asked, the next exchange says so.

@@ -50,7 +50,7 @@ mod spellings;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-pub use defaults::{error_rate_metric, infer_objective, usual_metrics};
+pub use defaults::{error_rate_metric, infer_objective, usual_metrics, with_classes_for};
 #[cfg(feature = "cluster")]
 pub use hedgerow_cluster as cluster;
 pub use hedgerow_core::data::{

@@ -79,7 +79,7 @@ impl CvOptions {
         }
         let folds = Folds::new(n_folds).repeats(n_repeats);
         let (result, seconds) = job.run(|training| training.cross_validate(&job.data, folds))?;
-        job.summarise(&summarise(&result, seconds));
+        job.summarise(&summarise(&result, seconds), &result.folds[0].trained.model);
 
         let name_of = |idx: usize| match n_repeats {
             1 => (idx + 1).to_string(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use hedgerow::survival::BaselineHazard;
 use hedgerow::tree::Tree;
-use hedgerow::{Categories, Importance, Model, Schema};
+use hedgerow::{Categories, Constraints, Importance, Model, Schema};
 
 use crate::console::{self, counted};
 use crate::failure::Outcome;
@@ -56,9 +56,33 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
     if let Some(classes) = schema.classes() {
         add("classes", listed(classes));
     }
-    add("base score", listed(model.base_score()));
+    if let Some(class) = model.positive_class() {
+        add("positive class", class.to_owned());
+    }
+    match (model.has_offset(), schema.offset_columns()) {
+        (false, []) => add("base score", listed(model.base_score())),
+        (_, []) => add("offset", "the base margin, or 0 with none".to_owned()),
+        (_, columns) => add("offset", listed(columns)),
+    }
+    if !schema.missing().is_empty() {
+        add("missing", listed(schema.missing()));
+    }
+    if schema.zero_is_absent() {
+        add(
+            "zeros",
+            "missing in a dense row, since the sparse training rows stored none".to_owned(),
+        );
+    }
     add("features", schema.n_features().to_string());
-    add("rounds", model.n_rounds().to_string());
+    if !schema.left_out().is_empty() {
+        add("left out", listed(&schema.left_out().values().collect::<Vec<_>>()));
+    }
+    constraints(model).into_iter().for_each(|(name, value)| add(name, value));
+    let (n_rounds, n_used) = (model.n_rounds(), model.default_rounds().len());
+    match n_used < n_rounds {
+        true => add("rounds", format!("{n_rounds}, of which prediction uses the first {n_used}")),
+        false => add("rounds", n_rounds.to_string()),
+    }
     if let Some(depth) = trees.iter().map(Tree::depth).max() {
         let n_leaves: usize = trees.iter().map(Tree::n_leaves).sum();
         add(
@@ -74,6 +98,26 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
     }
     model.attributes().iter().for_each(|(name, value)| add(name, value.clone()));
     rows
+}
+
+/// Each kind of constraint that the model has, with its features by name.
+fn constraints(model: &Model) -> Vec<(&'static str, String)> {
+    let Constraints { monotone, interaction } = model.constraints();
+    let name = |feature_idx: usize| name(model.schema(), feature_idx);
+    let with_sign = |sign| {
+        let features = monotone.iter().enumerate().filter(move |&(_, &own)| own == sign);
+        features.map(|(feature_idx, _)| name(feature_idx)).collect::<Vec<_>>()
+    };
+    let group = |group: &Vec<u32>| {
+        format!("[{}]", listed(&group.iter().map(|&idx| name(idx as usize)).collect::<Vec<_>>()))
+    };
+    let kinds = [
+        ("rises with", with_sign(1)),
+        ("falls with", with_sign(-1)),
+        ("interactions", interaction.iter().map(group).collect()),
+    ];
+    let kinds = kinds.into_iter().filter(|(_, items)| !items.is_empty());
+    kinds.map(|(kind, items)| (kind, listed(&items))).collect()
 }
 
 /// What there is to say of the baseline hazard, for a model that has or lacks one.
@@ -151,7 +195,8 @@ fn list_features<const N: usize>(
 }
 
 fn name(schema: &Schema, feature_idx: usize) -> String {
-    schema.feature_names().map_or(feature_idx.to_string(), |names| names[feature_idx].clone())
+    let name = schema.feature_names().and_then(|names| names.get(feature_idx));
+    name.cloned().unwrap_or_else(|| feature_idx.to_string())
 }
 
 fn kind(schema: &Schema, feature_idx: usize) -> String {

@@ -48,7 +48,8 @@ pub(crate) struct Predict {
     /// The times at which to read each row's survival curve
     #[arg(long, value_name = "T,...", value_delimiter = ',', required_if_eq("output", "survival"))]
     times: Vec<f32>,
-    /// Use only the first N rounds, or those from A up to but not including B, counted from 0
+    /// Use only the first N rounds, or those from A up to but not including B, counted from 0. By
+    /// default, those up to the best round
     #[arg(long, value_name = "N|A:B", value_parser = parse_rounds)]
     rounds: Option<Range<usize>>,
     #[command(flatten)]

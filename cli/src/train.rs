@@ -48,7 +48,7 @@ fn train(options: JobOptions, team: Team) -> Outcome {
         let add = |training: Training<'static>, (name, set): &_| training.validate_on(name, set);
         job.sets.iter().fold(training, add).run(&job.data)
     })?;
-    job.summarise(&summarise(&trained, job::all_rows(&job.data)?, seconds));
+    job.summarise(&summarise(&trained, job::all_rows(&job.data)?, seconds), &trained.model);
     job.save(&trained.model, "the model")?;
     let score = |set @ (name, rows): &job::Set| {
         scores::line(&scores::of_trained(&trained, name, rows, &job)?, &trained.model, set)

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use hedgerow::formats::TableReader;
 use hedgerow::{
-    Best, Checkpoints, Dataset, History, Model, Params, PredictOptions, Result, Training,
+    Best, Checkpoints, Dataset, History, Model, Params, PredictOptions, Result, Schema, Training,
     TrainingLog, Warnings,
 };
 
@@ -65,8 +65,12 @@ impl Job {
         let start = options.from.as_ref().map(Model::load).transpose()?;
         let reader = options.labels.add_to(options.table.reader(n_threads, &warnings));
         let reader = options.categorical.iter().fold(reader, TableReader::categorical);
-        let (tables, data) =
-            Tables::read_training(reader, &team, (&paths, &params), start.as_ref())?;
+        let resumed = format_1_schema(&options, &team)?;
+        let schema = start.as_ref().map(Model::schema).or(resumed.as_ref());
+        let (tables, mut data) = Tables::read_training(reader, &team, (&paths, &params), schema)?;
+        if let Some(class) = &options.positive_class {
+            data = data.with_positive_class(class)?;
+        }
         progress.note(tables::describe(&data)?);
         if start.is_none() && params.get("objective").is_none() {
             let objective = hedgerow::infer_objective(&data);
@@ -74,6 +78,9 @@ impl Job {
                 "objective={objective} suits the labels; name another to override it"
             ));
             params.push("objective", objective);
+        }
+        if schema.is_none() {
+            data = hedgerow::with_classes_for(&params, data)?;
         }
         let (data, sets) = read_sets(&options, &terms, data, &tables, seed.cast_unsigned())?;
         if terms.exports {
@@ -129,9 +136,14 @@ impl Job {
         Ok((result?, started.elapsed().as_secs_f64()))
     }
 
-    /// Says what has been trained, and by how many workers.
-    pub(crate) fn summarise(&self, what: &str) {
+    /// Says what has been trained, by how many workers, and which class the `model` takes as positive.
+    pub(crate) fn summarise(&self, what: &str, model: &Model) {
         self.progress.note(format_args!("{what}{}", self.meter.describe()));
+        if let Some(class) = model.positive_class() {
+            let is_settled = self.start.is_some() || self.options.positive_class.is_some();
+            let advice = if is_settled { "" } else { "; --positive-class names the other" };
+            self.progress.note(format_args!("the positive class is {class:?}{advice}"));
+        }
     }
 
     pub(crate) fn has_model_path(&self) -> bool {
@@ -166,6 +178,14 @@ impl Job {
         });
         Err(Failure::Reported(status))
     }
+}
+
+/// The schema of the checkpoint that the job will resume, if that is of format 1. The tables are
+/// then read with it, since today's rules could give them other columns or codes.
+fn format_1_schema(options: &JobOptions, team: &Team) -> Outcome<Option<Schema>> {
+    let checkpoints = options.checkpoint.as_ref().map(Checkpoints::in_folder);
+    let own = checkpoints.and_then(|own| own.schema()).filter(Schema::is_format_1);
+    Ok(team.exchange(own)?.into_iter().flatten().next())
 }
 
 /// The rows to train on, and the sets to score.

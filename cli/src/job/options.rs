@@ -50,6 +50,10 @@ pub(crate) struct JobOptions {
     /// Write each round's metrics and timing to this file, as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub(super) log: Option<PathBuf>,
+    /// Of two classes, the one whose probability the model predicts and the metrics score. By
+    /// default it is the later in order, such as yes, true or 1
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    pub(super) positive_class: Option<String>,
     #[command(flatten)]
     pub(super) labels: LabelOptions,
     /// A column to read as categories, or a label as classes, though it holds numbers; repeatable

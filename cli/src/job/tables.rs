@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hedgerow::formats::{Purpose, TableReader};
-use hedgerow::{Collective, Dataset, Model, Params, Result, Schema, Warnings};
+use hedgerow::{Collective, Dataset, Params, Result, Schema, Warnings};
 
 use super::Team;
 use crate::console::counted;
@@ -18,14 +18,13 @@ pub(super) struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    /// Reads the rows to train on, as the model to `start` from has them if there is one.
+    /// Reads the rows to train on, with the `schema` of a model or a checkpoint if there is one.
     pub(super) fn read_training(
         reader: TableReader,
         team: &'a Team,
         (paths, params): (&[PathBuf], &Params),
-        start: Option<&Model>,
+        schema: Option<&Schema>,
     ) -> Result<(Self, Dataset<'static>)> {
-        let schema = start.map(Model::schema);
         let (reader, own_schema, data) = match team.collective() {
             Some(collective) if hedgerow::splits_columns(params) => {
                 let (own_schema, data) = read_columns(&reader, paths, schema, collective)?;
@@ -72,7 +71,7 @@ fn read_columns(
 ) -> Result<(Schema, Dataset<'static>)> {
     let own_part = |whole: &Schema| {
         let found = reader.clone().warnings(Warnings::silent()).read(paths)?;
-        Result::<_>::Ok(part_of(whole, found.schema().feature_names().unwrap_or_default()))
+        Result::<_>::Ok(part_of(whole, &found.schema().counted_names().unwrap_or_default()))
     };
     let part = whole.filter(|whole| whole.feature_names().is_some()).map(own_part).transpose()?;
     let own = read(reader, paths, part.as_ref())?;
@@ -80,20 +79,11 @@ fn read_columns(
 }
 
 /// What `whole` says of the columns with these `names`.
-fn part_of(whole: &Schema, names: &[String]) -> Schema {
-    let wanted: HashSet<&String> = names.iter().collect();
-    let all = whole.feature_names().unwrap_or_default().iter().cloned().enumerate();
-    let (indices, names): (Vec<_>, Vec<_>) = all.filter(|(_, name)| wanted.contains(name)).unzip();
-    let categories = |(own_idx, &idx)| Some((own_idx, whole.categories(idx)?.clone()));
-    let mut readings = whole.readings().clone();
-    readings.retain(|name, _| wanted.contains(name));
-    Schema::numeric(names.len())
-        .with_feature_names(Some(names))
-        .with_categorical(indices.iter().enumerate().filter_map(categories).collect())
-        .with_readings(readings)
-        .with_label(whole.label_name().map(str::to_owned), whole.classes().map(<[_]>::to_vec))
-        .with_survival_columns(whole.survival_columns().cloned())
-        .with_absent_as_zero(whole.absent_is_zero())
+fn part_of(whole: &Schema, names: &[&str]) -> Schema {
+    let wanted: HashSet<&str> = names.iter().copied().collect();
+    let all = whole.feature_names().unwrap_or_default().iter().enumerate();
+    let own = all.filter(|(_, name)| wanted.contains(name.as_str()));
+    whole.select(&own.map(|(feature_idx, _)| feature_idx).collect::<Vec<_>>())
 }
 
 /// How many rows the workers have between them. Every worker must call this together.

@@ -100,6 +100,7 @@ fn settings(options: &JobOptions, params: &Params) -> Vec<(String, String)> {
         ("--holdout", options.holdout.map(|fraction| fraction.to_string())),
         ("--valid", Some(options.valid.len().to_string())),
         ("--from", options.from.as_ref().map(|_| "a model".to_owned())),
+        ("--positive-class", options.positive_class.clone()),
         ("objective", params.get("objective").map(|_| "one".to_owned())),
     ];
     let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".to_owned());

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use hedgerow::ndarray::Array2;
-use hedgerow::{Model, Output};
+use hedgerow::{LevelType, Model, Output};
 
 use crate::console;
 
@@ -24,14 +24,27 @@ type Part<'a> = (&'a Columns<'a>, Array2<f32>);
 impl<'a> Columns<'a> {
     /// What to write of a model when nothing is asked for by name.
     pub(crate) fn usual_outputs(model: &Model) -> &'static [Output] {
-        match model.schema().classes() {
+        let schema = model.schema();
+        match schema.classes() {
+            // The chance of true says it all.
+            Some(_)
+                if schema.class_type() == LevelType::Boolean
+                    && schema.named_positive_class().is_none() =>
+            {
+                &[Output::Value]
+            }
             Some(_) => &[Output::Class, Output::Probability],
             None => &[Output::Value],
         }
     }
 
     pub(crate) fn new(model: &'a Model, output: Output, is_terminal: bool) -> Self {
-        let classes = model.schema().classes().filter(|_| output == Output::Class);
+        let schema = model.schema();
+        // The number of a class must not pass for a class that is itself a number.
+        let is_numeric = matches!(schema.class_type(), LevelType::Integer | LevelType::Float);
+        let is_class = output == Output::Class
+            || output == Output::Value && model.objective().predicts_class() && is_numeric;
+        let classes = schema.classes().filter(|_| is_class);
         let class_fields = classes.into_iter().flatten().map(|name| field(name, is_terminal));
         Self { model, output, times: &[], is_terminal, class_fields: class_fields.collect() }
     }
@@ -54,7 +67,15 @@ impl<'a> Columns<'a> {
             Some(names) => names[feature_idx].clone(),
             None => format!("f{feature_idx}"),
         };
+        let positive = schema.named_positive_class().filter(|_| n_columns == 1);
         match self.output {
+            Output::Value
+                if let Some(class) = positive
+                    && !self.model.objective().predicts_class() =>
+            {
+                format!("prediction_{class}")
+            }
+            Output::Margin if let Some(class) = positive => format!("margin_{class}"),
             Output::Margin => of_output("margin", idx, n_columns),
             Output::Class => of_output("class", idx, n_columns),
             Output::Probability => of_output("probability", idx, n_columns),

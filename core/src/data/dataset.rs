@@ -78,13 +78,14 @@ impl<'a> Dataset<'a> {
         self.with_markers_as_nan()
     }
 
-    /// Names the features, so that other data is matched to them by name.
+    /// Names the features, so that other data is matched to them by name. The names may count the
+    /// columns that were [left out](Schema::left_out).
     pub fn with_feature_names(
         mut self,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
         let names = names.into_iter().map(Into::into).collect();
-        Arc::make_mut(&mut self.schema).names = Some(Arc::new(names));
+        Arc::make_mut(&mut self.schema).rename(Some(names));
         self.schema.check_names()?;
         Ok(self)
     }
@@ -195,6 +196,21 @@ impl<'a> Dataset<'a> {
     pub fn with_base_margin(mut self, margins: ArrayView2<'_, f32>) -> Result<Self> {
         self.targets.base_margin = Some(self.finite_planes("base margin", margins)?);
         Ok(self)
+    }
+
+    /// These features, with all that `other` knows of the same rows besides its own: its targets,
+    /// label name, classes and feature weights.
+    pub fn with_targets_of(mut self, other: &Dataset<'_>) -> Result<Self> {
+        let (n_rows, n_given) = (self.n_rows(), other.n_rows());
+        if n_given != n_rows {
+            return Err(Error::data(format!("got the targets of {n_given} rows for {n_rows}")));
+        }
+        let (own, theirs) = (Arc::make_mut(&mut self.schema), other.schema());
+        (own.classes, own.class_type) = (theirs.classes.clone(), theirs.class_type);
+        own.positive_class.clone_from(&theirs.positive_class);
+        own.label_name.clone_from(&theirs.label_name);
+        (self.targets, self.bins) = (other.targets.clone(), Arc::default());
+        other.feature_weights().into_iter().try_fold(self, Self::with_feature_weights)
     }
 
     /// The same data, with borrowed features copied.

@@ -121,9 +121,12 @@ impl Model {
         &mut self.head.attributes
     }
 
-    /// Gives the features these names, or none.
+    /// Gives the features these names, or none. They may count the columns that were
+    /// [left out](Schema::left_out).
     pub fn rename_features(&mut self, names: Option<Vec<String>>) -> Result<()> {
-        self.set_schema(self.head.schema.clone().with_feature_names(names))
+        let mut schema = self.head.schema.clone();
+        schema.rename(names);
+        self.set_schema(schema)
     }
 
     /// Gives it another schema, which must suit its features and its objective.

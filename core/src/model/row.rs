@@ -84,15 +84,20 @@ impl RowPredictor<'_> {
 
     /// The prediction for a value of each feature. It is written to the start of `buffer`.
     pub fn predict<'b>(&self, features: &[f32], buffer: &'b mut [f32]) -> Result<&'b [f32]> {
-        let (n_given, n_needed) = (features.len(), self.model.schema().n_features());
-        if n_given + 1 == n_needed && self.model.schema().is_one_based() {
-            return self.predict_row(Row::Dense(&[&[f32::NAN], features].concat()), buffer);
+        let row = Row::Dense(features);
+        match features.len() == self.model.schema().n_features() {
+            true => self.predict_row(row, buffer),
+            false if self.model.schema().takes_width(features.len()) => {
+                self.check_buffer(buffer)?;
+                self.predict_as_table(row, buffer)
+            }
+            false => {
+                let (n_given, n_needed) = (features.len(), self.model.schema().n_features());
+                Err(Error::data(format!(
+                    "the row has {n_given} values; the model needs {n_needed}"
+                )))
+            }
         }
-        if n_given != n_needed {
-            let problem = format!("the row has {n_given} values; the model needs {n_needed}");
-            return Err(Error::data(problem));
-        }
-        self.predict_row(Row::Dense(features), buffer)
     }
 
     /// As [`predict`](Self::predict), for a row that has `values` for the features at the ascending
@@ -115,12 +120,17 @@ impl RowPredictor<'_> {
         self.predict_row(Row::Sparse { indices, values }, buffer)
     }
 
-    fn predict_row<'b>(&self, row: Row<'_>, buffer: &'b mut [f32]) -> Result<&'b [f32]> {
+    fn check_buffer(&self, buffer: &[f32]) -> Result<()> {
         let (n_given, n_needed) = (buffer.len(), self.buffer_len());
         if n_given < n_needed {
             let problem = format!("the buffer has room for {n_given} values; it needs {n_needed}");
             return Err(Error::data(problem));
         }
+        Ok(())
+    }
+
+    fn predict_row<'b>(&self, row: Row<'_>, buffer: &'b mut [f32]) -> Result<&'b [f32]> {
+        self.check_buffer(buffer)?;
         let scorer = self.model.booster.row_scorer();
         let Some(scorer) = scorer.filter(|_| self.model.schema().takes_as_is(row, &self.markers))
         else {

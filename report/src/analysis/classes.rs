@@ -1,7 +1,5 @@
 //! A classifier's ROC curves, calibration and confusion, over every row.
 
-use std::collections::HashMap;
-
 use hedgerow::{Output, Result, Task};
 
 use super::answers::{Answer, Bin, Roc, calibration, roc, tally};
@@ -108,19 +106,9 @@ impl Confusion {
     }
 }
 
-/// One column of labels, with text classes numbered as the model's are.
+/// One column of labels, which the report has numbered as the model's classes are.
 fn labels(job: Job<'_>, label_idx: usize) -> Vec<f32> {
-    let labels = job.data.targets().labels().plane(label_idx);
-    let (Some(own), Some(known)) = (job.data.schema().classes(), job.model.schema().classes())
-    else {
-        return labels.to_vec();
-    };
-    let positions: HashMap<&String, usize> = known.iter().zip(0..).collect();
-    // Scoring has refused any class that the model lacks.
-    labels
-        .iter()
-        .map(|&label| positions.get(&own[label as usize]).map_or(0.0, |&idx| idx as f32))
-        .collect()
+    job.targets.labels().plane(label_idx).to_vec()
 }
 
 /// The weight of each class's rows.

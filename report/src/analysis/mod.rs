@@ -18,6 +18,7 @@ pub(crate) mod tree;
 
 use hedgerow::ndarray::Array2;
 use hedgerow::{Dataset, Error, Model, Output, Params, PredictOptions, Result, Task, Warnings};
+use hedgerow_core::data::Targets;
 use hedgerow_core::params::ParamReader;
 
 use crate::Report;
@@ -48,6 +49,8 @@ pub(crate) enum Fit {
 struct Job<'a> {
     model: &'a Model,
     data: &'a Dataset<'a>,
+    /// The data's, with labels as the model takes them.
+    targets: &'a Targets,
     options: &'a PredictOptions,
     warnings: &'a Warnings,
 }
@@ -57,7 +60,13 @@ impl Analysis {
         let Report { model, log, warnings, .. } = report;
         let data = report.data.as_ref();
         let options = &PredictOptions::new().threads(report.n_threads).warnings(warnings.clone());
-        let job = data.map(|data| Job { model, data, options, warnings });
+        let targets_of = |data: &Dataset<'_>| match data.targets().is_labelled() {
+            true => data.targets_for(model.schema()),
+            false => Ok(data.targets().clone()),
+        };
+        let targets = data.map(targets_of).transpose()?;
+        let job = data.zip(targets.as_ref());
+        let job = job.map(|(data, targets)| Job { model, data, targets, options, warnings });
         if job.is_some_and(|job| job.counted_rows().next().is_none()) {
             return Err(Error::data(
                 "the data has no rows with weight, so there is nothing to report",

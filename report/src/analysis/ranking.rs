@@ -23,7 +23,7 @@ pub(crate) struct Ranking {
 
 impl Ranking {
     pub(super) fn of(job: Job<'_>) -> Result<Self> {
-        let (targets, options) = (job.data.targets(), job.quiet_options());
+        let (targets, options) = (job.targets, job.quiet_options());
         let queries = Queries::of(targets, &Context::solo(Warnings::silent()))?;
         let n_ranks = queries.longest().min(MAX_RANKS);
         let (scores, labels) = (job.predict(Output::Margin)?, targets.single_labels()?);

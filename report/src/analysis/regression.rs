@@ -47,8 +47,7 @@ pub(crate) struct Ranges {
 
 impl Regression {
     pub(super) fn of(job: Job<'_>, outputs: &Outputs) -> Result<Self> {
-        let (predictions, labels) =
-            (job.predict(Output::Value)?, job.data.targets().labels().view());
+        let (predictions, labels) = (job.predict(Output::Value)?, job.targets.labels().view());
         let residuals = |shown_idx: usize, label_idx| {
             let predictions = predictions.column(outputs.shown[shown_idx]);
             Residuals::of(job, shown_idx, predictions, labels.column(label_idx))

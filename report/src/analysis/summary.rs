@@ -69,6 +69,13 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
         (None, _, n_outputs @ 2..) => facts.push(("Outputs", text::count(n_outputs))),
         _ => {}
     }
+    facts.extend(model.positive_class().map(|class| ("Positive class", text::name(class))));
+    for (fact, names) in
+        [("Offset", schema.offset_columns()), ("Read as missing", schema.missing())]
+    {
+        let listed = || text::listed(names.iter().map(|name| text::name(name)), MAX_LISTED);
+        facts.extend((!names.is_empty()).then(|| (fact, listed())));
+    }
     facts.extend(
         model.interval_coverage().map(|share| ("Intervals aim to cover", text::percent(share))),
     );

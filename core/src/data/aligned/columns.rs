@@ -30,13 +30,23 @@ pub(in crate::data) fn match_columns(
         _ if n_given > n_needed && data.schema().absent_is_zero() => {
             Ok(Some((0..n_needed).collect()))
         }
-        // Such a model makes no use of feature 0, so any column can stand in for it.
-        (None, _) if n_given > 0 && n_given + 1 == n_needed && model.is_one_based() => {
+        // A one-based model makes no use of feature 0, so any column can stand in for it.
+        (None, _) if model.takes_width(n_given) => {
             Ok(Some(std::iter::once(0).chain(0..n_given).collect()))
         }
         _ => {
             Err(Error::data(format!("the data has {n_given} columns; the model needs {n_needed}")))
         }
+    }
+}
+
+impl Schema {
+    /// Whether a model takes dense, unnamed rows of `n_values`: its features, those and the columns
+    /// that were [left out](Self::left_out), or all but the first if it is
+    /// [one-based](Self::is_one_based).
+    pub fn takes_width(&self, n_values: usize) -> bool {
+        let lacks_first = self.is_one_based && n_values > 0 && n_values + 1 == self.n_features;
+        n_values == self.n_features || n_values == self.n_counted() || lacks_first
     }
 }
 

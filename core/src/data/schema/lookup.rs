@@ -1,5 +1,7 @@
 //! Finding a level, a class or a column in a schema.
 
+use std::sync::Arc;
+
 use super::{Categories, Schema};
 use crate::data::levels::{LevelIndex, LevelType, Levels};
 
@@ -45,6 +47,17 @@ impl Schema {
     pub(crate) fn without_left_out<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
         let kept = (0..).zip(items).filter(|(position, _)| !self.left_out.contains_key(position));
         kept.map(|(_, item)| item).collect()
+    }
+
+    /// Gives the features these names, or none. Names for the left-out columns may be among them.
+    pub(crate) fn rename(&mut self, mut names: Option<Vec<String>>) {
+        if let Some(all) = names.take_if(|all| all.len() == self.n_counted()) {
+            for (position, name) in &mut self.left_out {
+                name.clone_from(&all[*position]);
+            }
+            names = Some(self.without_left_out(all));
+        }
+        self.names = names.map(Arc::new);
     }
 
     /// Whether both number their columns, categories and classes alike.
