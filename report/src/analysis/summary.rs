@@ -83,7 +83,7 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
 }
 
 fn scores(job: Job<'_>) -> Result<Vec<(String, f64)>> {
-    let Job { model, data, options, warnings } = job;
+    let Job { model, data, options, warnings, .. } = job;
     let usual = hedgerow::usual_metrics(model, data, warnings);
     let mut scores =
         model.evaluate(data, &usual.iter().map(String::as_str).collect::<Vec<_>>(), options)?;

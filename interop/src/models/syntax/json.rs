@@ -8,9 +8,7 @@ use serde::{Deserializer, forward_to_deserialize_any};
 
 use super::{Parsed, Position, cut_short, unexpected};
 
-pub(in crate::models::models) fn parse<T: DeserializeOwned>(
-    bytes: &[u8],
-) -> hedgerow_core::Result<T> {
+pub(in crate::models) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> hedgerow_core::Result<T> {
     let mut parser = Parser(Position { rest: bytes, depth: 0 });
     let outcome = T::deserialize(&mut parser);
     parser.0.finish(bytes, outcome)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::Write;
 
 /// A list is made as it is written, so that only one tree's arrays exist at a time.
-pub(in crate::models::models) enum Value<'a> {
+pub(in crate::models) enum Value<'a> {
     Text(Cow<'a, str>),
     Integer(i64),
     Float(f32),
@@ -18,7 +18,7 @@ pub(in crate::models::models) enum Value<'a> {
 /// A type of integer, as its marker in UBJSON.
 #[derive(Clone, Copy)]
 #[repr(u8)]
-pub(in crate::models::models) enum Width {
+pub(in crate::models) enum Width {
     I8 = b'i',
     U8 = b'U',
     I32 = b'l',
@@ -26,47 +26,45 @@ pub(in crate::models::models) enum Width {
 }
 
 impl<'a> Value<'a> {
-    pub(in crate::models::models) fn text(text: impl Into<Cow<'a, str>>) -> Self {
+    pub(in crate::models) fn text(text: impl Into<Cow<'a, str>>) -> Self {
         Self::Text(text.into())
     }
 
-    pub(in crate::models::models) fn texts(texts: &'a [String]) -> Self {
+    pub(in crate::models) fn texts(texts: &'a [String]) -> Self {
         Self::list(texts.iter().map(Self::text))
     }
 
-    pub(in crate::models::models) fn count(count: usize) -> Self {
+    pub(in crate::models) fn count(count: usize) -> Self {
         Self::Integer(count as i64)
     }
 
-    pub(in crate::models::models) fn integers(
+    pub(in crate::models) fn integers(
         width: Width,
         items: impl IntoIterator<Item = impl Into<i64>>,
     ) -> Self {
         Self::Integers(width, items.into_iter().map(Into::into).collect())
     }
 
-    pub(in crate::models::models) fn list(
+    pub(in crate::models) fn list(
         items: impl IntoIterator<Item = Self, IntoIter: ExactSizeIterator + 'a>,
     ) -> Self {
         Self::List(Box::new(items.into_iter()))
     }
 
     /// An object whose keys come out sorted, as XGBoost's do.
-    pub(in crate::models::models) fn object(
-        entries: impl IntoIterator<Item = (&'a str, Self)>,
-    ) -> Self {
+    pub(in crate::models) fn object(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         let mut entries: Vec<_> = entries.into_iter().collect();
         entries.sort_by_key(|&(key, _)| key);
         Self::Object(entries)
     }
 
-    pub(in crate::models::models) fn into_json(self) -> Vec<u8> {
+    pub(in crate::models) fn into_json(self) -> Vec<u8> {
         let mut out = Vec::new();
         self.write_json(&mut out);
         out
     }
 
-    pub(in crate::models::models) fn into_ubjson(self) -> Vec<u8> {
+    pub(in crate::models) fn into_ubjson(self) -> Vec<u8> {
         let mut out = Vec::new();
         self.write_ubjson(&mut out);
         out

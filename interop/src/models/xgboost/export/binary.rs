@@ -20,13 +20,13 @@ use crate::models::xgboost::objective::quantiles_may_cross;
 
 const FORMAT: &str = "XGBoost's old binary format";
 
-pub(in crate::models::models) fn write_binary(model: &Model) -> Result<Vec<u8>> {
+pub(in crate::models) fn write_binary(model: &Model) -> Result<Vec<u8>> {
     let mut out = Output(MAGIC.to_vec());
     out.learner(model)?;
     Ok(out.0)
 }
 
-pub(in crate::models::models) fn write_base64(model: &Model) -> Result<Vec<u8>> {
+pub(in crate::models) fn write_base64(model: &Model) -> Result<Vec<u8>> {
     let text = STANDARD.encode(&write_binary(model)?[MAGIC.len()..]);
     Ok([BASE64_MAGIC, b"\t", text.as_bytes(), b"\n"].concat())
 }

@@ -17,11 +17,11 @@ use crate::models::xgboost::{categories, notes, objective};
 
 const FORMAT: &str = "XGBoost 3.4's format";
 
-pub(in crate::models::models) fn write_json(model: &Model) -> Result<Vec<u8>> {
+pub(in crate::models) fn write_json(model: &Model) -> Result<Vec<u8>> {
     document(model).map(Value::into_json)
 }
 
-pub(in crate::models::models) fn write_ubjson(model: &Model) -> Result<Vec<u8>> {
+pub(in crate::models) fn write_ubjson(model: &Model) -> Result<Vec<u8>> {
     document(model).map(Value::into_ubjson)
 }
 

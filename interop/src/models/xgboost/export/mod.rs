@@ -14,8 +14,8 @@ use hedgerow_core::{Model, Result, foreign};
 use super::objective;
 use crate::models::syntax::Value;
 use crate::models::{SOURCE, cannot_hold};
-pub(in crate::models::models) use binary::{write_base64, write_binary};
-pub(in crate::models::models) use document::{write_json, write_ubjson};
+pub(in crate::models) use binary::{write_base64, write_binary};
+pub(in crate::models) use document::{write_json, write_ubjson};
 use tree::NumberedTree;
 
 /// What a booster has learned, changed to suit the intercept that XGBoost will use.
