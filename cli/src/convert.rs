@@ -1,9 +1,9 @@
 //! `hedgerow convert`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hedgerow::Model;
+use hedgerow::{Model, Warnings};
 
 use crate::failure::{Failure, Outcome};
 use crate::{console, output};
@@ -41,6 +41,20 @@ impl Convert {
             return Err(Failure::WrongCall(problem));
         }
         Model::check_save_path(&self.output)?;
-        Ok(Model::load(&self.input)?.save_with(&self.output, &console::warnings())?)
+        Ok(save(&Model::load(&self.input)?, &self.output, &console::warnings())?)
     }
+}
+
+/// Saves a model, and says what XGBoost must be told in order to predict the same.
+pub(crate) fn save(model: &Model, path: &Path, warnings: &Warnings) -> hedgerow::Result<()> {
+    model.save_with(path, warnings)?;
+    let is_onnx = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("onnx"));
+    let markers = model.schema().missing_numbers();
+    if Model::is_foreign_path(path) && !is_onnx && !markers.is_empty() {
+        warnings.warn(format!(
+            "the model takes {markers:?} for missing, which hedgerow reads back from this file and \
+             XGBoost does not; give XGBoost NaN in their place"
+        ));
+    }
+    Ok(())
 }

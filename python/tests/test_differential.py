@@ -1,7 +1,7 @@
 """The same programs under `xgboost` and `hedgerow`, which must agree in values, shapes and types.
 
 Features have few distinct values and nothing is sampled, so both grow the same trees. The release
-of XGBoost is the one in scripts/requirements-xgboost.txt; earlier ones give other results.
+of XGBoost is the one in scripts/requirements-xgboost.txt; 3.2 refuses categories by default.
 """
 
 import contextlib

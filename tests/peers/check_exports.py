@@ -34,7 +34,7 @@ MODELS = Path(__file__).parents[1] / "models"
 IMPORTED = ""
 NUMERIC = ["a", "b", "c", "d"]
 # XGBoost 3.2 garbles the categories of a frame unless they are ASCII.
-SOILS = ["clay", "loam", 'say "sand"', "tourbe séchée" if RELEASE >= (3, 4) else "turf"]
+SOILS = ["clay", "loam", 'say "sand"', "éboulis" if RELEASE >= (3, 4) else "turf"]
 PLOTS = sorted(str(plot) for plot in range(5, 45))
 
 
@@ -169,10 +169,13 @@ class Checker:
             if extension in case.refused:
                 continue
             if extension == "onnx" and HAS_ONNX:
-                for actual, expected in zip(
-                    run_onnx(self.folder / name, rows), (value, margin), strict=True
-                ):
+                outputs = run_onnx(self.folder / name, {"features": rows}, ["prediction", "margin"])
+                for actual, expected in zip(outputs, (value, margin), strict=True):
                     self.compare("onnxruntime", actual, expected)
+                if case.label == "tree":
+                    (classes,) = run_onnx(self.folder / name, {"features": rows}, ["class"])
+                    lines = self.run("predict own.hedgerow data.csv --output class").stdout
+                    assert classes[:, 0].tolist() == lines.split()[1:]
             elif is_read(case, extension):
                 booster = xgb.Booster({"nthread": 1}, model_file=str(self.folder / name))
                 data = xgb.DMatrix(rows, feature_names=getattr(booster, "feature_names", None))
@@ -204,6 +207,35 @@ class Checker:
         assert own == again, "the model changed when XGBoost saved it"
         assert "label_name" in json.loads(booster.attr("hedgerow_schema") or "{}")
 
+    def check_meaning(self) -> None:
+        """The missing marker, the offset, the best round and the classes' values."""
+        rows = np.nan_to_num(self.rows[:, :4], nan=-999)
+        offset = np.linspace(-1, 1, N_ROWS, dtype=np.float32)[:, None]
+        features = dict(zip(NUMERIC, rows.T, strict=True))
+        self.write_table(features | {"m": offset[:, 0], "y": 7 - 4 * self.columns["binary"]})
+        options = "--missing=-999 --base-margin m --positive-class 3 --rounds 6"
+        done = self.run(f"train data.csv --label y -o all.json {options}")
+        # The marker is the one thing here that XGBoost's files cannot apply.
+        assert "give XGBoost NaN" in done.stderr
+        booster = xgb.Booster({"nthread": 1}, model_file=str(self.folder / "all.json"))
+        booster.set_attr(best_iteration="2")
+        booster.save_model(self.folder / "best.json")
+        self.run("convert best.json model.onnx")
+        for given in ({"offset": offset}, {}):
+            self.write_table(features | ({"m": offset[:, 0]} if given else {}))
+            value, classes = (self.predict("best.json", output) for output in ("value", "class"))
+            assert set(classes.flat) == {3, 7}
+            data = xgb.DMatrix(
+                rows, missing=-999, base_margin=given.get("offset"), feature_names=NUMERIC
+            )
+            actual = booster.predict(data, iteration_range=(0, 3))
+            self.compare(f"XGBoost {xgb.__version__} .json", actual, value)
+            if HAS_ONNX:
+                inputs = {"features": rows} | given
+                outputs = run_onnx(self.folder / "model.onnx", inputs, ["prediction", "class"])
+                for actual, expected in zip(outputs, (value, classes), strict=True):
+                    self.compare("onnxruntime", actual, expected)
+
     def check_continuing(self, label: str, params: dict[str, Any]) -> None:
         """Both libraries add the same rounds to a model of XGBoost's."""
         self.write_table({name: self.columns[name] for name in [*NUMERIC, label]})
@@ -226,13 +258,13 @@ def is_read(case: Case, extension: str) -> bool:
     return extension != "onnx" and max(since, case.since) <= RELEASE
 
 
-def run_onnx(path: Path, rows: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+def run_onnx(path: Path, inputs: dict[str, NDArray[Any]], outputs: list[str]) -> list[NDArray[Any]]:
     import onnx
     import onnxruntime
 
     onnx.checker.check_model(path, full_check=True)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    return session.run(["prediction", "margin"], {"features": rows})
+    return session.run(outputs, inputs)
 
 
 def main() -> int:
@@ -247,6 +279,7 @@ def main() -> int:
                 n_failed += 1
                 print(f"FAILED {case.arguments}: {str(error)[:400]}")
         if RELEASE >= (3, 0):
+            checker.check_meaning()
             checker.check_continuing("real", {})
             checker.check_continuing("binary", {"objective": "binary:logistic"})
             checker.check_continuing("grade", {"objective": "multi:softprob", "num_class": 3})

@@ -102,6 +102,30 @@ def write_csv(path: Path, values: NDArray[Any]) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
+def record_typed_categories(folder: Path) -> None:
+    """A frame with ordered, boolean and fractional categories, and a space in a name."""
+    rng = np.random.default_rng(1)
+
+    def column(levels: list[Any], ordered: bool = False) -> pd.Categorical:
+        return pd.Categorical(rng.choice(levels, N_ROWS), levels, ordered)
+
+    frame = pd.DataFrame(
+        {
+            "body mass": rng.random(N_ROWS).round(2),
+            "is wild": rng.integers(2, size=N_ROWS),
+            "size": column(["lo", "mid", "hi"], ordered=True),
+            "tagged": column([False, True]),
+            "stars": column([5, 3, 2, 1], ordered=True),
+            "dose": column([0.5, 1.0, 2.5]),
+        }
+    )
+    label = frame.apply(lambda own: own.cat.codes if own.dtype == "category" else own).sum(axis=1)
+    booster = lgb.train(COMMON | {"num_leaves": 31}, lgb.Dataset(frame, label), 2)
+    booster.save_model(folder / "typed.txt")
+    frame[:N_SCORED].to_csv(folder / "typed.csv", index=False)
+    write_csv(folder / "typed.pred.csv", booster.predict(frame[:N_SCORED]))
+
+
 def record(folder: Path) -> None:
     rng = np.random.default_rng(0)
     rows = make_rows(rng, N_ROWS)
@@ -111,6 +135,7 @@ def record(folder: Path) -> None:
     for name, booster in boosters.items():
         booster.save_model(folder / f"{name}.txt")
         write_csv(folder / f"{name}.pred.csv", booster.predict(scored))
+    record_typed_categories(folder)
 
 
 if __name__ == "__main__":

@@ -154,7 +154,7 @@ impl Job {
     pub(crate) fn save(&self, model: &Model, what: &str) -> Outcome {
         match &self.options.model {
             Some(path) => {
-                model.save_with(path, &self.warnings)?;
+                crate::convert::save(model, path, &self.warnings)?;
                 self.progress.note(format!("saved {what} to {}", path.display()));
             }
             None => self.progress.note(format!("{what} is not saved; -o FILE would save it")),

@@ -159,6 +159,12 @@ impl Schema {
         Self { left_out, ..self }
     }
 
+    /// The same, with [`is_format_1`](Self::is_format_1) set so.
+    #[must_use]
+    pub fn with_format_1(self, is_format_1: bool) -> Self {
+        Self { is_format_1, ..self }
+    }
+
     /// The same, with [`is_one_based`](Self::is_one_based) set so.
     #[must_use]
     pub fn with_one_based(self, is_one_based: bool) -> Self {

@@ -138,13 +138,9 @@ impl Model {
         Ok(())
     }
 
-    /// For a file that does not record it: a model of unnamed numbers that makes no use of the
-    /// first is taken to come from LIBSVM indices that start at 1.
+    /// For a file that does not record it.
     fn infer_one_based(&mut self) {
-        let is_used =
-            |(idx, scores): (usize, Vec<f64>)| scores.iter().any(|&x| x != 0.0).then_some(idx);
-        let first_used = || self.importance(Importance::Weight).ok()?.into_iter().find_map(is_used);
-        if self.schema().could_be_one_based() && first_used().is_some_and(|idx| idx > 0) {
+        if foreign::looks_one_based(self) {
             self.head.schema = self.head.schema.clone().with_one_based(true);
         }
     }

@@ -1,6 +1,8 @@
 //! A schema as JSON, for formats that have no field for some of it.
 
-use hedgerow_core::data::{Categories, Schema};
+use std::collections::BTreeMap;
+
+use hedgerow_core::data::{Categories, LevelType, Schema};
 
 use super::syntax::Value;
 
@@ -15,6 +17,10 @@ pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
         _ => None,
     });
     let named: Vec<_> = named.collect();
+    let level_types = schema.categorical_features().map(|(idx, _)| (idx, schema.level_type(idx)));
+    let level_types: BTreeMap<_, _> =
+        level_types.filter(|(_, own)| *own != LevelType::Text).collect();
+    let class_type = Some(schema.class_type()).filter(|own| *own != LevelType::Text);
     let parts = [
         (FEATURE_NAMES, schema.feature_names().map(Value::texts)),
         (CATEGORIES, (!named.is_empty()).then(|| Value::list(named))),
@@ -22,12 +28,23 @@ pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
         ("classes", schema.classes().map(Value::texts)),
         ("survival_columns", schema.survival_columns().and_then(as_text)),
         ("readings", Some(schema.readings()).filter(|all| !all.is_empty()).and_then(as_text)),
+        ("level_types", Some(&level_types).filter(|all| !all.is_empty()).and_then(as_text)),
+        ("class_type", class_type.as_ref().and_then(as_text)),
+        ("positive_class", schema.named_positive_class().map(Value::text)),
+        ("missing", unless_empty(schema.missing())),
+        ("offset_columns", unless_empty(schema.offset_columns())),
+        ("left_out", Some(schema.left_out()).filter(|all| !all.is_empty()).and_then(as_text)),
+        ("zero_is_absent", schema.zero_is_absent().then(|| Value::count(1))),
         ("absent", schema.absent_is_zero().then(|| Value::count(0))),
     ];
     parts.into_iter().filter_map(|(key, part)| Some((key, part?))).collect()
 }
 
-/// A part that only hedgerow's table reader has a use for, as a string of JSON.
-fn as_text<'a>(part: &impl serde::Serialize) -> Option<Value<'a>> {
+fn unless_empty(texts: &[String]) -> Option<Value<'_>> {
+    (!texts.is_empty()).then(|| Value::texts(texts))
+}
+
+/// A part that only hedgerow has a use for, as a string of JSON.
+pub(super) fn as_text<'a>(part: &impl serde::Serialize) -> Option<Value<'a>> {
     serde_json::to_string(part).ok().map(Value::text)
 }

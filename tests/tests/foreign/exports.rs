@@ -4,7 +4,7 @@
 
 use hedgerow::ndarray::{Array2, s};
 use hedgerow::tree::Rule;
-use hedgerow::{Categories, Dataset, Model, Output};
+use hedgerow::{Categories, Dataset, LevelType, Model, Output};
 
 use super::xgboost_files::manifest;
 use super::{assert_close, load, numbers, score};
@@ -20,6 +20,8 @@ fn assert_same(bytes: &[u8], model: &Model, data: &Dataset<'_>, what: &str) {
     }
     assert_eq!(read.objective().params(), model.objective().params(), "{what}");
     assert_eq!((read.schema(), read.attributes()), (model.schema(), model.attributes()), "{what}");
+    assert_eq!(read.constraints(), model.constraints(), "{what}");
+    assert_eq!(read.best_round(), model.best_round(), "{what}");
 }
 
 /// Four numeric columns with gaps, and three classes.
@@ -103,12 +105,55 @@ fn categories_keep_their_names_with_or_without_xgboosts_encoder() {
     for (second, has_encoder) in [(named(["7", "-1", "30"]), true), (Categories::Codes, false)] {
         let data = Dataset::new(&rows).unwrap().with_labels((0..90).map(|row| row % 9)).unwrap();
         let data = data.with_categories(0, named(["é", "007", "a"])).unwrap();
-        let data = data.with_categories(1, second).unwrap();
+        let level_type = if has_encoder { LevelType::Integer } else { LevelType::Text };
+        let data = data.with_categories(1, second).unwrap().with_level_type(1, level_type);
         let model = train("", &data, 2);
         let json = String::from_utf8(model.to_bytes_as("json").unwrap()).unwrap();
-        assert_eq!(json.contains("\"sorted_idx\":[1,2,0,1,0,2]"), has_encoder);
+        assert_eq!(json.contains("\"sorted_idx\":[0,1,2,1,0,2]"), has_encoder);
         assert_same(json.as_bytes(), &model, &data, "json");
         assert_same(&model.to_bytes_as("ubj").unwrap(), &model, &data, "ubj");
+    }
+}
+
+#[test]
+fn only_integer_levels_go_as_integers_and_every_type_comes_back() {
+    let rows = Array2::from_shape_fn((20, 1), |(row, _)| (row % 2) as f32);
+    for (names, level_type) in [
+        (["1", "2"], LevelType::Text),
+        (["1", "2"], LevelType::Integer),
+        (["1", "2.5"], LevelType::Float),
+        (["false", "true"], LevelType::Boolean),
+    ] {
+        let data = Dataset::new(&rows).unwrap().with_labels((0..20).map(|row| row % 2)).unwrap();
+        let data = data.with_categories(0, Categories::Named(names.map(String::from).to_vec()));
+        let data = data.unwrap().with_level_type(0, level_type);
+        let model = train("", &data, 2);
+        let json = String::from_utf8(model.to_bytes_as("json").unwrap()).unwrap();
+        assert_eq!(json.contains("\"type\":15"), level_type == LevelType::Integer);
+        assert_same(json.as_bytes(), &model, &data, &format!("{level_type:?}"));
+    }
+}
+
+#[test]
+fn all_that_a_model_remembers_survives_xgboosts_formats() {
+    let rows = Array2::from_shape_fn((60, 3), |(row, idx)| [-999.0, 0.0, 2.0][(row >> idx) % 3]);
+    let data =
+        Dataset::new(&rows).unwrap().with_labels((0..60).map(|row| 3 + row % 2 * 4)).unwrap();
+    let data = data.with_missing([-999]).unwrap().with_positive_class("3").unwrap();
+    let pairs = "objective=binary:logistic monotone_constraints=[1,0,-1] \
+                 interaction_constraints=[[0,1],[2]]";
+    let mut model = train(pairs, &data, 3);
+    model.set_best_round(Some(1)).unwrap();
+    let schema = (model.schema().clone().with_offset_columns(vec!["exposure".into()]))
+        .with_left_out([(1, "id".into())].into())
+        .with_zero_as_absent(true);
+    assert!(!model.constraints().is_empty() && schema.class_type() == LevelType::Integer);
+    for is_one_based in [false, true] {
+        model.set_schema(schema.clone().with_one_based(is_one_based)).unwrap();
+        for format in XGBOOST_FORMATS {
+            let bytes = model.to_bytes_as(format).unwrap();
+            assert_same(&bytes, &model, &Dataset::new(&rows).unwrap(), format);
+        }
     }
 }
 

@@ -1,9 +1,12 @@
 //! LightGBM's models predict as they did there. `tests/peers/record_lightgbm.py` made the files.
 
+use hedgerow::formats::{Purpose, TableReader};
 use hedgerow::ndarray::{Array2, s};
-use hedgerow::{Categories, Dataset, Model, Output, PredictOptions, SparseMatrix, Training};
+use hedgerow::{
+    Categories, Dataset, LevelType, Model, Output, PredictOptions, SparseMatrix, Training,
+};
 
-use super::{assert_close, bytes_of, load, numbers, replaced, score};
+use super::{assert_close, bytes_of, fixture, load, numbers, replaced, score};
 use crate::support::{assert_refused, params};
 
 #[track_caller]
@@ -92,6 +95,40 @@ fn a_frames_names_and_categories_are_kept_and_made_up_names_are_not() {
     let model = load("lightgbm/categorical.txt");
     assert_eq!(model.schema().feature_names(), None);
     assert_eq!(model.schema().categories(5), Some(&Categories::Codes));
+}
+
+#[test]
+fn ordered_and_typed_categories_are_found_and_a_space_matches_its_underscore() {
+    let model = load("lightgbm/typed.txt");
+    let levels = |idx| match model.schema().categories(idx) {
+        Some(Categories::Named(names)) => Some((names.join(" "), model.schema().level_type(idx))),
+        _ => None,
+    };
+    let expected = [
+        ("lo mid hi", LevelType::Text),
+        ("false true", LevelType::Boolean),
+        ("5 3 2 1", LevelType::Integer),
+        ("0.5 1 2.5", LevelType::Float),
+    ];
+    assert_eq!([0, 1].map(levels), [None, None]);
+    assert_eq!([2, 3, 4, 5].map(levels), expected.map(|(names, own)| Some((names.into(), own))));
+    for format in ["hedgerow", "json", "ubj"] {
+        let read = Model::from_bytes(&model.to_bytes_as(format).unwrap()).unwrap();
+        assert_eq!(read.schema(), model.schema(), "{format}");
+        let table = [fixture("lightgbm/typed.csv")];
+        let data = TableReader::new().read_for(Purpose::Prediction, read.schema(), &table).unwrap();
+        let expected = numbers("lightgbm/typed.pred.csv");
+        assert_close(&score(&read, &data, Output::Value), &expected, format);
+    }
+}
+
+#[test]
+fn an_ordered_column_that_cannot_be_told_from_its_neighbour_is_not_guessed() {
+    let bytes = replaced(&bytes_of("lightgbm/typed.txt"), "[0:1] [0:2]", "[0:2] [0:2]");
+    let model = Model::from_bytes(&bytes).unwrap();
+    assert_eq!([1, 2].map(|idx| model.schema().categories(idx)), [None, None]);
+    let bytes = replaced(&bytes, r#"["lo", "mid", "hi"]"#, "[1, 2, 3]");
+    assert_refused(Model::from_bytes(&bytes), &["\"is_wild\" and \"size\" alike"]);
 }
 
 #[test]

@@ -6,6 +6,6 @@
 mod parts;
 mod registry;
 
-pub use parts::{Start, assemble, base_score, intercept};
+pub use parts::{Start, assemble, base_score, intercept, looks_one_based};
 pub(super) use registry::read;
 pub use registry::{Reader, Writer};

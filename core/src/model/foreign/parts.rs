@@ -3,7 +3,7 @@
 use crate::data::Schema;
 use crate::model::Head;
 use crate::plugin::{SavedBooster, SavedObjective};
-use crate::{Model, Result};
+use crate::{Importance, Model, Result};
 
 /// Where every row starts, with an item for each output.
 #[derive(Clone, Debug)]
@@ -46,6 +46,15 @@ pub fn base_score(model: &Model) -> Vec<f32> {
         true => unlinked(model.objective(), intercept(model).to_vec()),
         false => model.base_score().to_vec(),
     }
+}
+
+/// Whether a file that does not record it is taken to be [one-based](Schema::is_one_based): the
+/// model has unnamed numbers, and makes no use of the first.
+pub fn looks_one_based(model: &Model) -> bool {
+    let is_used =
+        |(idx, scores): (usize, Vec<f64>)| scores.iter().any(|&x| x != 0.0).then_some(idx);
+    let first_used = || model.importance(Importance::Weight).ok()?.into_iter().find_map(is_used);
+    model.schema().could_be_one_based() && first_used().is_some_and(|idx| idx > 0)
 }
 
 /// The `base_score` of some margins: themselves if the link leaves them alone, and otherwise what

@@ -2,6 +2,7 @@
 //! training parameters and the categories of a pandas frame.
 
 mod objective;
+mod placement;
 mod rule;
 mod schema;
 mod tree;
@@ -35,12 +36,12 @@ fn read_text(text: &str) -> Result<Model> {
     let n_outputs: usize = header.number("num_tree_per_iteration")?;
     limits::check("outputs", n_outputs, limits::MAX_OUTPUTS)?;
     let (objective, mut scale) = objective::create(&header, tail, n_outputs)?;
-    let schema = schema::read(&header, tail)?;
 
     let in_tree = |idx| move |cause| Error::model(format!("tree {idx}: {cause}"));
     let read_tree = |(idx, fields)| SourceTree::read(&fields).map_err(in_tree(idx));
     let sources: Vec<SourceTree> = blocks.enumerate().map(read_tree).collect::<Result<_>>()?;
     check_sizes(&sources, n_outputs, text.len())?;
+    let schema = schema::read(&header, tail, &sources)?;
     if header.get("average_output").is_some() {
         scale /= (sources.len() / n_outputs).max(1) as f64;
     }

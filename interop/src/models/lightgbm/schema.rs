@@ -1,88 +1,126 @@
 //! A LightGBM model's feature names, and what its category codes stand for.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hedgerow_core::data::{Categories, Schema};
+use hedgerow_core::data::{Categories, LevelType, Schema};
 use hedgerow_core::{Error, Result, limits};
-use serde::de::{self, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
+use super::placement::{Seen, positions};
+use super::tree::SourceTree;
 use super::{Fields, Tail};
 use crate::models::syntax::json;
 
-pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>) -> Result<Schema> {
+pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) -> Result<Schema> {
     let n_features = header.number::<u32>("max_feature_idx")? as usize + 1;
     limits::check("features", n_features, limits::MAX_FEATURES)?;
     let names: Vec<String> = header.list("feature_names", n_features)?;
     let are_made_up = (0..).zip(&names).all(|(idx, name)| *name == format!("Column_{idx}"));
 
-    // A numeric feature lists its range as `[low:high]`, and a categorical one its codes. One that
-    // training found no use for says `none`, and only the parameters tell which kind it was.
-    let lists_codes = |&(_, info): &(usize, &str)| !info.starts_with('[') && info != "none";
-    let used = header.words("feature_infos").enumerate().filter(lists_codes).map(|(idx, _)| idx);
-    let declared = tail.param("categorical_feature").unwrap_or_default().split(',');
-    let declared = declared.filter_map(|idx| idx.parse().ok()).filter(|&idx| idx < n_features);
-    let mut categorical: BTreeMap<_, _> =
-        used.chain(declared).map(|feature_idx| (feature_idx, Categories::Codes)).collect();
-    if let Some(text) = tail.line("pandas_categorical:") {
-        name_categories(&mut categorical, text)?;
+    let candidates = candidates(header, tail, trees, n_features);
+    let coded = candidates.iter().filter(|(_, seen)| matches!(seen, Seen::Categorical(_)));
+    let mut categorical: BTreeMap<_, _> = coded.map(|(&idx, _)| (idx, Categories::Codes)).collect();
+    let mut level_types = BTreeMap::new();
+    let lists = frame_categories(tail)?;
+    let (feature_indices, seen): (Vec<usize>, Vec<Seen>) = candidates.into_iter().unzip();
+    let sizes: Vec<usize> = lists.iter().map(|list| list.names.len()).collect();
+    let positions =
+        positions(&sizes, &seen).ok_or_else(|| unmatched("fit none of its features"))?;
+    for (list, positions) in lists.into_iter().zip(positions) {
+        match positions[..] {
+            [at] => {
+                categorical.insert(feature_indices[at], Categories::Named(list.names));
+                level_types.insert(feature_indices[at], list.level_type);
+            }
+            // Text in a column that stays numeric is an error, but a number would pass for a code.
+            _ if list.names.iter().zip(0..).all(|(name, code)| is_safe_as_code(name, code)) => {}
+            _ => {
+                let fitting =
+                    positions.iter().map(|&at| format!("{:?}", names[feature_indices[at]]));
+                let fitting = fitting.take(3).collect::<Vec<_>>().join(" and ");
+                return Err(unmatched(&format!("fit {fitting} alike")));
+            }
+        }
     }
-    let schema =
-        Schema::numeric(n_features).with_categorical(categorical).with_absent_as_zero(true);
+    let schema = Schema::numeric(n_features).with_categorical(categorical);
+    let schema = schema.with_level_types(level_types).with_absent_as_zero(true);
     Ok(schema.with_feature_names(Some(names).filter(|_| !are_made_up)))
 }
 
-/// `text` has the categories of each `category` column of the training frame, but not its position.
-fn name_categories(categorical: &mut BTreeMap<usize, Categories>, text: &str) -> Result<()> {
-    let columns: Option<Vec<Vec<Name>>> = json::parse(text.as_bytes())
+fn is_safe_as_code(name: &str, code: u32) -> bool {
+    let name = match name {
+        "false" => "0",
+        "true" => "1",
+        name => name,
+    };
+    !name.parse().is_ok_and(|number: f64| number != f64::from(code))
+}
+
+fn unmatched(problem: &str) -> Error {
+    Error::model(format!(
+        "pandas_categorical does not say which column each list of categories is for, and some \
+         {problem}; delete that line, and give those columns as codes"
+    ))
+}
+
+/// The features that may have held category codes, by position.
+///
+/// A numeric feature lists its range as `[low:high]`, and a categorical one its codes. One that
+/// training found no use for says `none`, and only the parameters tell which kind it was.
+fn candidates(
+    header: &Fields<'_>,
+    tail: Tail<'_>,
+    trees: &[SourceTree],
+    n_features: usize,
+) -> BTreeMap<usize, Seen> {
+    let declared = tail.param("categorical_feature").unwrap_or_default().split(',');
+    let declared: BTreeSet<usize> = declared.filter_map(|idx| idx.parse().ok()).collect();
+    let fractional: BTreeSet<usize> =
+        trees.iter().flat_map(SourceTree::fractional_features).collect();
+    let seen = |idx: usize, info: &str| match info.strip_prefix('[') {
+        None if info != "none" => {
+            let codes = info.split(':').filter_map(|code| code.parse::<u32>().ok());
+            Some(Seen::Categorical(codes.max().map_or(0, |code| u64::from(code) + 1)))
+        }
+        _ if declared.contains(&idx) => Some(Seen::Categorical(0)),
+        None => Some(Seen::Nothing),
+        Some(_) if fractional.contains(&idx) => None,
+        Some(range) => {
+            let (low, high) = range.strip_suffix(']')?.split_once(':')?;
+            Some(Seen::WholeNumbers(low.parse().ok()?, high.parse().ok()?))
+        }
+    };
+    let infos = header.words("feature_infos").chain(std::iter::repeat("none"));
+    (0..n_features).zip(infos).filter_map(|(idx, info)| Some((idx, seen(idx, info)?))).collect()
+}
+
+/// The categories of one column of the training frame.
+struct Levels {
+    names: Vec<String>,
+    level_type: LevelType,
+}
+
+fn frame_categories(tail: Tail<'_>) -> Result<Vec<Levels>> {
+    let text = tail.line("pandas_categorical:").unwrap_or("null");
+    let lists: Option<Vec<Vec<Value>>> = json::parse(text.as_bytes())
         .map_err(|cause| Error::model(format!("pandas_categorical is damaged: {cause}")))?;
-    let Some(columns) = columns.filter(|columns| !columns.is_empty()) else { return Ok(()) };
-    if columns.len() != categorical.len() {
-        return Err(Error::model(format!(
-            "pandas_categorical names the categories of {} columns, which cannot be matched to \
-             its {} categorical features; delete that line, and give those columns as codes",
-            columns.len(),
-            categorical.len()
-        )));
-    }
-    for (categories, names) in categorical.values_mut().zip(columns) {
-        *categories = Categories::Named(names.into_iter().map(|Name(name)| name).collect());
-    }
-    Ok(())
+    Ok(lists.unwrap_or_default().into_iter().map(Levels::of).collect())
 }
 
-/// A category, spelled as hedgerow's Python package spells the same value in a frame.
-struct Name(String);
-
-impl<'de> Deserialize<'de> for Name {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NameVisitor).map(Self)
-    }
-}
-
-struct NameVisitor;
-
-impl Visitor<'_> for NameVisitor {
-    type Value = String;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a category")
-    }
-
-    fn visit_str<E: de::Error>(self, value: &str) -> Result<String, E> {
-        Ok(value.to_owned())
-    }
-
-    fn visit_bool<E: de::Error>(self, value: bool) -> Result<String, E> {
-        Ok(if value { "True" } else { "False" }.to_owned())
-    }
-
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<String, E> {
-        Ok(value.to_string())
-    }
-
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<String, E> {
-        Ok(value.to_string())
+impl Levels {
+    fn of(values: Vec<Value>) -> Self {
+        let level_type = match values.iter() {
+            all if all.clone().all(Value::is_string) => LevelType::Text,
+            all if all.clone().all(Value::is_boolean) => LevelType::Boolean,
+            all if all.clone().all(|value| value.is_i64() || value.is_u64()) => LevelType::Integer,
+            all if all.clone().all(Value::is_number) => LevelType::Float,
+            _ => LevelType::Text,
+        };
+        let name = |value: Value| match (value.as_f64().filter(|_| value.is_f64()), value) {
+            (Some(number), _) => number.to_string(),
+            (_, Value::String(text)) => text,
+            (_, other) => other.to_string(),
+        };
+        Self { names: values.into_iter().map(name).collect(), level_type }
     }
 }

@@ -1,7 +1,7 @@
 //! One LightGBM tree. Its splits and its leaves are numbered apart: a child `c` is the split `c`,
 //! or if negative the leaf `!c`.
 
-use hedgerow_core::tree::{Branch, Split, Tree, TreeParts};
+use hedgerow_core::tree::{Branch, Rule, Split, Tree, TreeParts};
 use hedgerow_core::{Error, Result};
 
 use super::Fields;
@@ -42,6 +42,17 @@ impl SourceTree {
             values: [statistics("internal_value", n_splits)?, leaf_values].concat(),
             counts: narrowed(counts.concat()),
             shrinkage: Some(statistics("shrinkage", 1)?[0]).filter(|&x| x > 0.0).unwrap_or(1.0),
+        })
+    }
+
+    /// The features with a threshold that is not halfway between two whole numbers.
+    pub(super) fn fractional_features(&self) -> impl Iterator<Item = usize> {
+        let is_halfway = |cut: f32| cut.abs() < 1e-30 || (2.0 * cut.next_down()).fract() == 0.0;
+        self.decisions.iter().filter_map(move |decision| match decision {
+            Decision::Plain(Split { feature_idx, rule: Rule::Below(cut), .. }) => {
+                (cut.is_finite() && !is_halfway(*cut)).then_some(*feature_idx as usize)
+            }
+            _ => None,
         })
     }
 

@@ -51,7 +51,7 @@ impl Graph {
         self.apply_with("Cast", &[value], vec![Attribute::int("to", item_type.into())])
     }
 
-    fn constant(&mut self, shape: &[usize], tensor: Tensor) -> String {
+    pub(super) fn constant(&mut self, shape: &[usize], tensor: Tensor) -> String {
         let name = format!("constant_{}", self.initializer.len());
         let dims = shape.iter().map(|&len| len as i64).collect();
         self.initializer.push(Tensor { name: name.clone(), dims, ..tensor });

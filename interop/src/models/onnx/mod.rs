@@ -1,18 +1,20 @@
-//! Writes ONNX: a graph from `features` to `prediction` and `margin`, each a matrix of `f32`.
+//! Writes ONNX: a graph from `features` to `prediction` and `margin`, each a matrix of `f32`, and to
+//! `class` where the classes have values.
 
 mod graph;
 mod proto;
+mod schema;
 mod transform;
 mod trees;
 
 use hedgerow_core::data::Schema;
-use hedgerow_core::plugin::Structure;
+use hedgerow_core::plugin::{Structure, Task};
 use hedgerow_core::{Model, Result, foreign};
 use prost::Message;
 
 use super::cannot_hold;
 use super::description::describe;
-use proto::{Attribute, Graph, OperatorSet, Property, ValueInfo};
+use proto::{Attribute, FLOAT, Graph, OperatorSet, Property, ValueInfo};
 use transform::Transform;
 
 const FORMAT: &str = "ONNX";
@@ -47,34 +49,54 @@ fn graph(model: &Model) -> Result<Graph> {
         cannot_hold(FORMAT, format!("the link of the objective {}", objective.name()), ".hedgerow")
     })?;
     let mut graph = Graph { name: "hedgerow".into(), ..Graph::default() };
-    let intercept = foreign::intercept(model);
-    let margins = match model.booster().structure() {
-        Structure::Trees(trees) => trees::margins(&mut graph, INPUT, &trees, intercept),
-        Structure::Linear(coefficients) => linear_margins(&mut graph, coefficients, intercept),
+    let (schema, intercept) = (model.schema(), foreign::intercept(model));
+    graph.input = vec![ValueInfo::rows(INPUT, schema.n_features(), FLOAT)];
+    let features = schema::without_markers(&mut graph, INPUT, schema);
+    let mut margins = match model.booster().structure() {
+        Structure::Trees(mut trees) => {
+            let rounds = model.default_rounds();
+            trees.retain(|tree| rounds.contains(&tree.round));
+            trees::margins(&mut graph, &features, &trees, intercept)
+        }
+        Structure::Linear(coefficients) => {
+            linear_margins(&mut graph, &features, coefficients, intercept)
+        }
         _ => {
             let booster = format!("the booster {}", model.booster().name());
             return Err(cannot_hold(FORMAT, booster, ".hedgerow"));
         }
     };
+    if !schema.offset_columns().is_empty() {
+        margins = schema::with_offset(&mut graph, &margins, n_outputs);
+    }
     let predictions = transform.add_to(&mut graph, &margins, n_outputs);
     graph.rename(&predictions, PREDICTION);
     graph.rename(&margins, MARGIN);
     let n_predicted = if transform == Transform::Argmax { 1 } else { n_outputs };
-    graph.input = vec![ValueInfo::rows(INPUT, model.schema().n_features())];
-    graph.output =
-        vec![ValueInfo::rows(PREDICTION, n_predicted), ValueInfo::rows(MARGIN, n_outputs)];
+    graph.output = vec![
+        ValueInfo::rows(PREDICTION, n_predicted, FLOAT),
+        ValueInfo::rows(MARGIN, n_outputs, FLOAT),
+    ];
+    if matches!((objective.task(), n_outputs), (Task::Binary, 1) | (Task::Multiclass, _)) {
+        schema::add_class(&mut graph, &margins, n_outputs, schema);
+    }
     Ok(graph)
 }
 
-fn linear_margins(graph: &mut Graph, coefficients: &[Vec<f32>], intercept: &[f32]) -> String {
+fn linear_margins(
+    graph: &mut Graph,
+    features: &str,
+    coefficients: &[Vec<f32>],
+    intercept: &[f32],
+) -> String {
     let outputs = || coefficients.iter().filter_map(|output| output.split_last());
     let slopes: Vec<f32> = outputs().flat_map(|(_, slopes)| slopes).copied().collect();
     let biases = outputs().zip(intercept).map(|((bias, _), start)| start + bias).collect();
     let n_outputs = intercept.len();
     let slopes = graph.floats(&[n_outputs, slopes.len() / n_outputs], slopes);
     let (biases, zero) = (graph.floats(&[n_outputs], biases), graph.float(0.0));
-    let is_missing = graph.apply("IsNaN", &[INPUT]);
-    let present = graph.apply("Where", &[&is_missing, &zero, INPUT]);
+    let is_missing = graph.apply("IsNaN", &[features]);
+    let present = graph.apply("Where", &[&is_missing, &zero, features]);
     graph.apply_with("Gemm", &[&present, &slopes, &biases], vec![Attribute::int("transB", 1)])
 }
 

@@ -5,6 +5,9 @@ use prost::Message;
 /// Numbers of the types of a tensor's items.
 pub(super) const FLOAT: i32 = 1;
 pub(super) const INT64: i32 = 7;
+pub(super) const STRING: i32 = 8;
+pub(super) const BOOL: i32 = 9;
+pub(super) const DOUBLE: i32 = 11;
 
 #[derive(Message)]
 pub(super) struct Model {
@@ -107,10 +110,17 @@ pub(super) struct Tensor {
     pub(super) data_type: i32,
     #[prost(float, repeated, tag = 4)]
     pub(super) float_data: Vec<f32>,
+    /// Booleans too.
+    #[prost(int32, repeated, tag = 5)]
+    pub(super) int32_data: Vec<i32>,
+    #[prost(string, repeated, tag = 6)]
+    pub(super) string_data: Vec<String>,
     #[prost(int64, repeated, tag = 7)]
     pub(super) int64_data: Vec<i64>,
     #[prost(string, tag = 8)]
     pub(super) name: String,
+    #[prost(double, repeated, tag = 10)]
+    pub(super) double_data: Vec<f64>,
 }
 
 #[derive(Message)]
@@ -122,12 +132,11 @@ pub(super) struct ValueInfo {
 }
 
 impl ValueInfo {
-    /// A matrix of floats with any number of rows.
-    pub(super) fn rows(name: &str, n_columns: usize) -> Self {
+    /// A matrix with any number of rows.
+    pub(super) fn rows(name: &str, n_columns: usize, elem_type: i32) -> Self {
         let rows = Dimension { dim_value: None, dim_param: Some("rows".into()) };
         let columns = Dimension { dim_value: Some(n_columns as i64), dim_param: None };
-        let tensor_type =
-            TensorType { elem_type: FLOAT, shape: Shape { dim: vec![rows, columns] } };
+        let tensor_type = TensorType { elem_type, shape: Shape { dim: vec![rows, columns] } };
         Self { name: name.into(), value_type: Type { tensor_type } }
     }
 }

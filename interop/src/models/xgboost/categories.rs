@@ -1,6 +1,8 @@
 //! The category encoder of XGBoost 3.1 and later: what each code stood for in the training frame.
 
-use hedgerow_core::data::{Categories, Schema};
+use std::collections::BTreeMap;
+
+use hedgerow_core::data::{Categories, LevelType, Schema};
 use hedgerow_core::{Error, Result};
 use serde::Deserialize;
 
@@ -51,6 +53,13 @@ impl Encoder {
         }
         Ok(features)
     }
+
+    /// The type of each feature whose categories are not text.
+    pub(super) fn level_types(&self) -> BTreeMap<usize, LevelType> {
+        let integers = self.enc.iter().enumerate().filter(|(_, column)| column.r#type.is_some());
+        let named = integers.filter(|(_, column)| !column.values.is_empty());
+        named.map(|(feature_idx, _)| (feature_idx, LevelType::Integer)).collect()
+    }
 }
 
 impl Column {
@@ -72,51 +81,85 @@ impl Column {
 
 /// The encoder for a schema, which XGBoost takes only if every categorical feature has names.
 pub(super) fn encoder(schema: &Schema) -> Option<Value<'_>> {
-    let names = |feature_idx| match schema.categories(feature_idx) {
-        Some(Categories::Named(names)) => names.as_slice(),
-        _ => &[],
-    };
-    let categorical = || schema.categorical_features().map(|(feature_idx, _)| names(feature_idx));
-    if categorical().next().is_none() || categorical().any(<[String]>::is_empty) {
+    let mut categorical = schema.categorical_features().peekable();
+    categorical.peek()?;
+    if !categorical.all(|(_, own)| matches!(own, Categories::Named(names) if !names.is_empty())) {
         return None;
     }
-    let features = || (0..schema.n_features()).map(names);
-    let segments = running_totals(features().map(<[String]>::len));
+    let features: Vec<_> = (0..schema.n_features()).map(|idx| Levels::of(schema, idx)).collect();
+    let segments = running_totals(features.iter().map(Levels::len));
+    let sorted = Value::integers(Width::I32, features.iter().flat_map(Levels::codes_by_value));
     Some(Value::object([
-        ("enc", Value::list(features().map(column))),
+        ("enc", Value::list(features.into_iter().map(Levels::into_column))),
         ("feature_segments", Value::Integers(Width::I32, segments)),
-        ("sorted_idx", Value::integers(Width::I32, categorical().flat_map(codes_by_value))),
+        ("sorted_idx", sorted),
     ]))
 }
 
-/// The names as integers, if that is what they all are. XGBoost matches them only to their own type.
-fn as_integers(names: &[String]) -> Option<Vec<i64>> {
-    let integer =
-        |name: &String| name.parse().ok().filter(|value: &i64| value.to_string() == *name);
-    names.iter().map(integer).collect::<Option<_>>().filter(|_| !names.is_empty())
+/// One feature's categories, as one of XGBoost's types. It matches them only to the same type, and
+/// has none for floats and booleans, which go as text.
+enum Levels<'a> {
+    Integers(Vec<i64>),
+    Texts(&'a [String]),
 }
 
-fn column(names: &[String]) -> Value<'_> {
-    if let Some(values) = as_integers(names) {
-        let values = Value::Integers(Width::I64, values);
-        return Value::object([("type", Value::Integer(I64.into())), ("values", values)]);
+impl<'a> Levels<'a> {
+    fn of(schema: &'a Schema, feature_idx: usize) -> Self {
+        let Some(Categories::Named(names)) = schema.categories(feature_idx) else {
+            return Self::Texts(&[]);
+        };
+        let integer =
+            |name: &String| name.parse().ok().filter(|value: &i64| value.to_string() == *name);
+        // Format 1 did not record the type.
+        let may_be_integers =
+            schema.level_type(feature_idx) == LevelType::Integer || schema.is_format_1();
+        let integers = names.iter().map(integer).collect::<Option<_>>();
+        integers.filter(|_| may_be_integers).map_or(Self::Texts(names), Self::Integers)
     }
-    let offsets = match names {
-        [] => Vec::new(),
-        _ => running_totals(names.iter().map(String::len)),
-    };
-    let bytes = names.iter().flat_map(|name| name.bytes()).map(u8::cast_signed);
-    let values = Value::integers(Width::I8, bytes);
-    Value::object([("offsets", Value::Integers(Width::I32, offsets)), ("values", values)])
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Integers(values) => values.len(),
+            Self::Texts(names) => names.len(),
+        }
+    }
+
+    /// In the order that XGBoost's binary search expects, which compares text as signed bytes.
+    fn codes_by_value(&self) -> Vec<u32> {
+        let mut codes: Vec<u32> = (0..self.len() as u32).collect();
+        match self {
+            Self::Integers(values) => codes.sort_by_key(|&code| values[code as usize]),
+            Self::Texts(names) => codes.sort_by(|&a, &b| {
+                signed_bytes(&names[a as usize]).cmp(signed_bytes(&names[b as usize]))
+            }),
+        }
+        codes
+    }
+
+    fn into_column(self) -> Value<'a> {
+        match self {
+            Self::Integers(values) => {
+                let values = Value::Integers(Width::I64, values);
+                Value::object([("type", Value::Integer(I64.into())), ("values", values)])
+            }
+            Self::Texts(names) => {
+                let offsets = match names {
+                    [] => Vec::new(),
+                    _ => running_totals(names.iter().map(String::len)),
+                };
+                let bytes = names.iter().flat_map(|name| signed_bytes(name));
+                let values = Value::integers(Width::I8, bytes);
+                Value::object([
+                    ("offsets", Value::Integers(Width::I32, offsets)),
+                    ("values", values),
+                ])
+            }
+        }
+    }
 }
 
-fn codes_by_value(names: &[String]) -> Vec<u32> {
-    let mut codes: Vec<u32> = (0..names.len() as u32).collect();
-    match as_integers(names) {
-        Some(values) => codes.sort_by_key(|&code| values[code as usize]),
-        None => codes.sort_by_key(|&code| &names[code as usize]),
-    }
-    codes
+fn signed_bytes(name: &str) -> impl Iterator<Item = i8> {
+    name.bytes().map(u8::cast_signed)
 }
 
 /// Zero, and then the total after each of `lengths`.

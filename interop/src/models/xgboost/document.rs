@@ -111,6 +111,7 @@ impl Document {
             n_outputs: count("num_class", num_class)?.max(count("num_target", num_target)?).max(1),
             feature_names: saved.feature_names,
             categorical: coded.chain(encoder.named_features(version)?).collect(),
+            level_types: encoder.level_types(),
             attributes: saved.attributes,
             booster,
         })

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_boosters::{from_coefficients, from_trees};
-use hedgerow_core::data::Categories;
+use hedgerow_core::data::{Categories, LevelType, Schema};
 use hedgerow_core::foreign::{self, Start};
 use hedgerow_core::plugin::{Link, SavedBooster, SavedObjective};
 use hedgerow_core::tree::{Rule, Tree};
@@ -25,6 +25,7 @@ pub(super) struct Learner {
     pub(super) n_outputs: usize,
     pub(super) feature_names: Vec<String>,
     pub(super) categorical: BTreeMap<usize, Categories>,
+    pub(super) level_types: BTreeMap<usize, LevelType>,
     pub(super) attributes: BTreeMap<String, String>,
     pub(super) booster: Booster,
 }
@@ -70,8 +71,12 @@ impl Learner {
             }
         };
         let notes = Notes::take_from(&mut self.attributes)?;
-        let schema = notes.complete(self.n_features, self.feature_names, self.categorical);
+        let schema = Schema::numeric(self.n_features)
+            .with_feature_names(Some(self.feature_names).filter(|names| !names.is_empty()))
+            .with_categorical(self.categorical)
+            .with_level_types(self.level_types);
         let mut model = foreign::assemble(schema, objective, start, booster)?;
+        notes.restore(&mut model)?;
         *model.attributes_mut() = self.attributes;
         Ok(model)
     }

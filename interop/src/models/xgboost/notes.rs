@@ -1,13 +1,13 @@
-//! The parts of a schema for which XGBoost has no field, kept as JSON in one of its attributes.
+//! The parts of a model for which XGBoost has no field, kept as JSON in one of its attributes.
 
 use std::collections::BTreeMap;
 
-use hedgerow_core::data::{Categories, Reading, Schema, SurvivalColumns};
-use hedgerow_core::{Error, Model, Result};
+use hedgerow_core::data::{Categories, LevelType, Reading, SurvivalColumns};
+use hedgerow_core::{Constraints, Error, Model, Result, foreign};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::models::description::describe;
+use crate::models::description::{as_text, describe};
 use crate::models::syntax::{Value, json};
 
 const ATTRIBUTE: &str = "hedgerow_schema";
@@ -15,6 +15,9 @@ const ATTRIBUTE: &str = "hedgerow_schema";
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Notes {
+    /// The version of hedgerow's own format that the model had. Format 1 did not note it.
+    #[serde(default = "first_format")]
+    format: u32,
     feature_names: Option<Vec<String>>,
     /// Pairs of a feature's position and its categories.
     categories: Vec<(usize, Vec<String>)>,
@@ -26,6 +29,24 @@ pub(super) struct Notes {
     survival_columns: Option<SurvivalColumns>,
     #[serde(deserialize_with = "from_text")]
     readings: BTreeMap<String, Reading>,
+    #[serde(deserialize_with = "from_text")]
+    level_types: BTreeMap<usize, LevelType>,
+    #[serde(deserialize_with = "from_text")]
+    class_type: LevelType,
+    positive_class: Option<String>,
+    missing: Vec<String>,
+    offset_columns: Vec<String>,
+    #[serde(deserialize_with = "from_text")]
+    left_out: BTreeMap<usize, String>,
+    zero_is_absent: u32,
+    /// Noted only where the trees would suggest otherwise.
+    one_based: Option<u32>,
+    #[serde(deserialize_with = "from_text")]
+    constraints: Constraints,
+}
+
+fn first_format() -> u32 {
+    1
 }
 
 fn from_text<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<T, D::Error> {
@@ -40,36 +61,57 @@ impl Notes {
             .map_err(|cause| Error::model(format!("its attribute {ATTRIBUTE} is damaged: {cause}")))
     }
 
-    /// The whole schema. XGBoost's own fields win, since they may have been changed there.
-    pub(super) fn complete(
-        self,
-        n_features: usize,
-        feature_names: Vec<String>,
-        mut categorical: BTreeMap<usize, Categories>,
-    ) -> Schema {
+    /// Adds what is noted to a model that has only what XGBoost's own fields say. Those win, since
+    /// they may have been changed there.
+    pub(super) fn restore(mut self, model: &mut Model) -> Result<()> {
+        let own = model.schema();
+        let mut categorical: BTreeMap<_, _> =
+            own.categorical_features().map(|(idx, categories)| (idx, categories.clone())).collect();
+        let typed = categorical.keys().map(|&idx| (idx, own.level_type(idx)));
+        self.level_types.extend(typed.filter(|&(_, level_type)| level_type != LevelType::Text));
         for (feature_idx, names) in self.categories {
             if !matches!(categorical.get(&feature_idx), Some(Categories::Named(_))) {
                 categorical.insert(feature_idx, Categories::Named(names));
             }
         }
-        let names = if feature_names.is_empty() { self.feature_names } else { Some(feature_names) };
-        Schema::numeric(n_features)
-            .with_feature_names(names)
+        let schema = (own.clone())
+            .with_feature_names(own.feature_names().map(<[_]>::to_vec).or(self.feature_names))
             .with_categorical(categorical)
+            .with_level_types(self.level_types)
             .with_label(self.label_name, self.classes)
+            .with_class_type(self.class_type)
+            .with_positive_class(self.positive_class)
             .with_survival_columns(self.survival_columns)
             .with_readings(self.readings)
+            .with_missing(self.missing)
+            .with_offset_columns(self.offset_columns)
+            .with_left_out(self.left_out)
+            .with_format_1(self.format == 1)
             .with_absent_as_zero(self.absent == Some(0))
+            .with_zero_as_absent(self.zero_is_absent == 1);
+        model.set_schema(schema)?;
+        let is_one_based =
+            self.one_based.map_or_else(|| foreign::looks_one_based(model), |flag| flag == 1);
+        model.set_schema(model.schema().clone().with_one_based(is_one_based))?;
+        model.set_constraints(self.constraints)
     }
 }
 
-/// The model's attributes, with notes of all its schema but the parts `held` in XGBoost's own fields.
+/// The model's attributes, with notes of all but the parts `held` in XGBoost's own fields.
 pub(super) fn attributes<'a>(model: &'a Model, held: &[&str]) -> BTreeMap<&'a str, String> {
     let mut notes = describe(model.schema());
     notes.retain(|(key, _)| !held.contains(key));
+    let (is_one_based, constraints) = (model.schema().is_one_based(), model.constraints());
+    if is_one_based != foreign::looks_one_based(model) {
+        notes.push(("one_based", Value::count(is_one_based.into())));
+    }
+    let constraints = Some(constraints).filter(|all| !all.is_empty()).and_then(as_text);
+    notes.extend(constraints.map(|text| ("constraints", text)));
     let own = model.attributes().iter().filter(|&(name, _)| name != ATTRIBUTE);
     let mut attributes: BTreeMap<_, _> = own.map(|(name, text)| (&**name, text.clone())).collect();
-    if !notes.is_empty() {
+    let is_format_1 = model.schema().is_format_1();
+    if is_format_1 || !notes.is_empty() {
+        notes.push(("format", Value::count(if is_format_1 { 1 } else { 2 })));
         let text = String::from_utf8_lossy(&Value::object(notes).into_json()).into_owned();
         attributes.insert(ATTRIBUTE, text);
     }

@@ -44,6 +44,7 @@ pub(in crate::models::xgboost) fn read(bytes: &[u8]) -> Option<Learner> {
         n_outputs,
         feature_names: Vec::new(),
         categorical: BTreeMap::new(),
+        level_types: BTreeMap::new(),
         attributes: BTreeMap::new(),
         booster,
     })

@@ -72,6 +72,7 @@ pub(super) fn read(mut cursor: Cursor<'_>) -> Result<Learner> {
         n_outputs: n_classes.max(n_targets).max(1) as usize,
         feature_names: Vec::new(),
         categorical: BTreeMap::new(),
+        level_types: BTreeMap::new(),
         attributes,
         booster,
     })

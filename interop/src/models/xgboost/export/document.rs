@@ -5,7 +5,7 @@
 
 use hedgerow_core::data::Schema;
 use hedgerow_core::plugin::Structure;
-use hedgerow_core::{Model, Result};
+use hedgerow_core::{Model, Result, foreign};
 
 use super::tree::{Node, NumberedTree};
 use super::{Learned, classes_and_targets, dart_weights, forest_size, objective_value};
@@ -32,7 +32,7 @@ fn document(model: &Model) -> Result<Value<'_>> {
         return Err(cannot_hold(FORMAT, what, ".hedgerow, .onnx or .bin"));
     }
     let is_linear = matches!(model.booster().structure(), Structure::Linear(_));
-    let mut start = model.objective().link(model.base_score())?;
+    let mut start = model.objective().link(&foreign::base_score(model))?;
     if is_linear {
         start = vec![start[0]; start.len()];
     }
@@ -72,7 +72,8 @@ fn feature_types(schema: &Schema) -> Value<'_> {
 }
 
 fn learner_param(model: &Model) -> Value<'_> {
-    let mut scores: Vec<_> = model.base_score().iter().map(|score| format!("{score:E}")).collect();
+    let mut scores: Vec<_> =
+        foreign::base_score(model).iter().map(|score| format!("{score:E}")).collect();
     let is_one = scores.iter().all(|score| *score == scores[0]);
     let base_score = if is_one { scores.swap_remove(0) } else { format!("[{}]", scores.join(",")) };
     let [n_classes, n_targets] = classes_and_targets(model);

@@ -1,0 +1,71 @@
+//! What a model's schema says of its input and its classes, as ONNX operators.
+
+use hedgerow_core::data::{Categories, LevelType, Schema};
+
+use super::proto::{Attribute, BOOL, DOUBLE, FLOAT, Graph, INT64, STRING, Tensor, ValueInfo};
+
+const OFFSET: &str = "offset";
+const CLASS: &str = "class";
+
+/// `features`, with NaN for each number that the model takes for a missing value.
+pub(super) fn without_markers(graph: &mut Graph, features: &str, schema: &Schema) -> String {
+    let is_named = |idx| matches!(schema.categories(idx), Some(Categories::Named(_)));
+    let n_listed = schema.categorical_features().next().map_or(1, |_| schema.n_features());
+    let markers =
+        schema.missing_numbers().into_iter().chain(schema.zero_is_absent().then_some(0.0));
+    markers.fold(features.to_owned(), |values, marker| {
+        // A category's code is no marker, and nothing equals NaN.
+        let markers = (0..n_listed).map(|idx| if is_named(idx) { f32::NAN } else { marker });
+        let (markers, nan) = (graph.floats(&[n_listed], markers.collect()), graph.float(f32::NAN));
+        let is_marker = graph.apply("Equal", &[&values, &markers]);
+        graph.apply("Where", &[&is_marker, &nan, &values])
+    })
+}
+
+/// `margins` plus the input `offset`, which is zero unless the caller gives it.
+pub(super) fn with_offset(graph: &mut Graph, margins: &str, n_outputs: usize) -> String {
+    let (dims, float_data) = (vec![1, n_outputs as i64], vec![0.0; n_outputs]);
+    let zeros =
+        Tensor { name: OFFSET.into(), dims, data_type: FLOAT, float_data, ..Tensor::default() };
+    graph.initializer.push(zeros);
+    graph.input.push(ValueInfo::rows(OFFSET, n_outputs, FLOAT));
+    graph.apply("Add", &[margins, OFFSET])
+}
+
+/// Adds the output `class`: the likeliest of the schema's classes, in their own type.
+pub(super) fn add_class(graph: &mut Graph, margins: &str, n_outputs: usize, schema: &Schema) {
+    let Some(classes) = schema.classes() else { return };
+    let code = if n_outputs > 1 {
+        graph.apply_with("ArgMax", &[margins], vec![Attribute::int("axis", 1)])
+    } else {
+        let zero = graph.float(0.0);
+        let is_positive = graph.apply("Greater", &[margins, &zero]);
+        graph.cast(&is_positive, INT64)
+    };
+    let values = typed(classes, schema.class_type()).unwrap_or_else(|| Tensor {
+        data_type: STRING,
+        string_data: classes.to_vec(),
+        ..Tensor::default()
+    });
+    graph.output.push(ValueInfo::rows(CLASS, 1, values.data_type));
+    let values = graph.constant(&[classes.len()], values);
+    let class = graph.apply("Gather", &[&values, &code]);
+    graph.rename(&class, CLASS);
+}
+
+/// The classes as numbers or booleans, if they are.
+fn typed(classes: &[String], class_type: LevelType) -> Option<Tensor> {
+    fn parsed<T: std::str::FromStr>(classes: &[String]) -> Option<Vec<T>> {
+        classes.iter().map(|class| class.parse().ok()).collect()
+    }
+    let empty = Tensor::default();
+    Some(match class_type {
+        LevelType::Integer => Tensor { data_type: INT64, int64_data: parsed(classes)?, ..empty },
+        LevelType::Float => Tensor { data_type: DOUBLE, double_data: parsed(classes)?, ..empty },
+        LevelType::Boolean => {
+            let int32_data = parsed::<bool>(classes)?.into_iter().map(i32::from).collect();
+            Tensor { data_type: BOOL, int32_data, ..empty }
+        }
+        _ => return None,
+    })
+}
