@@ -57,7 +57,7 @@ pub use hedgerow_core::data::{
     Categories, DateOrder, DecimalMark, Features, LevelType, Narrowing, Pager, Paging, Reading,
     Schema, SparseMatrix, SurvivalColumns, Unit,
 };
-pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamValue};
+pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamSet, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
 pub use hedgerow_core::survival;
 pub use hedgerow_core::train::{

@@ -51,7 +51,7 @@ impl Evaluate {
     pub(crate) fn run(self) -> Outcome {
         let n_threads = options::only_n_threads(self.n_threads.as_deref())?;
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
-        let reader = self.labels.add_to(self.table.reader(n_threads, &warnings));
+        let reader = self.labels.add_to(self.table.reader(n_threads, &warnings)?)?;
         let data = reader.read_for(Purpose::Evaluation, model.schema(), &[&self.data])?;
 
         let metrics = match self.metric.is_empty() {

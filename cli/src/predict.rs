@@ -91,7 +91,7 @@ impl Predict {
             output::check_csv_path(path)?;
         }
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
-        let reader = self.table.reader(n_threads, &warnings);
+        let reader = self.table.reader(n_threads, &warnings)?;
         let outputs = match self.output {
             None if !self.times.is_empty() => &[Output::Survival][..],
             None => Columns::usual_outputs(&model),

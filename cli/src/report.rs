@@ -92,8 +92,8 @@ impl Report {
         n_threads: usize,
         warnings: &Warnings,
     ) -> hedgerow::Result<Dataset<'static>> {
-        let reader = self.table.reader(n_threads, warnings);
-        let reader = self.labels.iter().fold(reader, |reader, labels| labels.add_to(reader));
+        let reader = self.table.reader(n_threads, warnings)?;
+        let reader = self.labels.iter().try_fold(reader, |reader, labels| labels.add_to(reader))?;
         let read_for = |purpose| reader.read_for(purpose, schema, &[path]);
         if self.no_labels {
             return read_for(Purpose::Prediction);

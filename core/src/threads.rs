@@ -83,6 +83,15 @@ pub fn par_blocks(
     (0..len).into_par_iter().step_by(block_len).map(move |start| start..len.min(start + block_len))
 }
 
+/// What `work` makes of each item, in parallel if this is a thread of a pool. So a caller with little
+/// to do need not [`install`] one.
+pub fn map<'a, T: Sync, U: Send>(items: &'a [T], work: impl Fn(&'a T) -> U + Sync) -> Vec<U> {
+    match rayon::current_thread_index() {
+        Some(_) => items.par_iter().map(&work).collect(),
+        None => items.iter().map(work).collect(),
+    }
+}
+
 /// Fills `values`, in parallel if this is a thread of a pool.
 pub(crate) fn fill<T: Copy + Send + Sync>(values: &mut [T], value: T) {
     match rayon::current_thread_index() {

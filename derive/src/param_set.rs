@@ -21,6 +21,7 @@ struct FieldOptions {
     flatten: bool,
     incidental: bool,
     name: Option<String>,
+    value_name: Option<LitStr>,
     default: Option<Expr>,
     aliases: Vec<LitStr>,
     bounds: Vec<TokenStream>,
@@ -98,8 +99,10 @@ fn field_code(field: &Field) -> Result<FieldCode> {
     let name = options.name.unwrap_or_else(|| ident.unraw().to_string());
     let (aliases, bounds) = (&options.aliases, &options.bounds);
     let incidental = options.incidental.then(|| quote!(.incidental()));
-    let declaration =
-        quote!(#params::Declaration::new(#name, &[#(#aliases),*], #doc) #(#bounds)* #incidental);
+    let value_name = options.value_name.map(|name| quote!(.value_name(#name)));
+    let declaration = quote!(
+        #params::Declaration::new(#name, &[#(#aliases),*], #doc) #(#bounds)* #incidental #value_name
+    );
     Ok(FieldCode {
         default,
         describe: quote!(docs.push(#declaration.describe(&self.#ident));),
@@ -118,6 +121,7 @@ fn field_options(field: &Field) -> Result<FieldOptions> {
                 "flatten" => options.flatten = true,
                 "incidental" => options.incidental = true,
                 "name" => options.name = Some(meta.value()?.parse::<LitStr>()?.value()),
+                "value_name" => options.value_name = Some(meta.value()?.parse()?),
                 "default" => options.default = Some(meta.value()?.parse()?),
                 "alias" => options.aliases.push(meta.value()?.parse()?),
                 "min" | "max" | "above" | "below" => {
@@ -126,8 +130,8 @@ fn field_options(field: &Field) -> Result<FieldOptions> {
                 }
                 _ => {
                     return Err(meta.error(
-                        "expected default, min, max, above, below, name, alias, incidental, \
-                         flatten or skip",
+                        "expected default, min, max, above, below, name, alias, value_name, \
+                         incidental, flatten or skip",
                     ));
                 }
             }

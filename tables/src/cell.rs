@@ -1,11 +1,12 @@
 //! What the text of one cell means.
 //!
 //! Most cells mean one thing. A few, such as `1,234` and `01/02/2024`, depend on their column's
-//! [`Notation`]. Every cell leaves [`Clue`]s, from which `column_type` settles that notation.
+//! [`Notation`]. Every cell leaves [`Clue`]s, from which `infer` settles that notation.
 
 mod clues;
 mod decimals;
 mod moment;
+mod names;
 mod notation;
 mod number;
 mod plain;
@@ -13,17 +14,17 @@ mod plain;
 pub(crate) use clues::{Clue, Clues, Example, Orders};
 pub(crate) use decimals::Decimals;
 pub(crate) use hedgerow_core::quoted;
-pub(crate) use notation::Notation;
+pub(crate) use moment::{SECONDS_PER_DAY, spell_time};
+pub(crate) use names::{folded, is_same_name};
+pub(crate) use notation::{Marker, Notation};
 pub(crate) use number::Shape;
 pub(crate) use plain::Plain;
 
-/// A value that is missing in any column.
-const GAPS: [&str; 14] = [
-    "", "NA", "N/A", "n/a", "N/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "Null", "null",
-    "\\N",
-];
+/// How raw text spells a missing value, in any column.
+const MISSING_WORDS: [&str; 13] =
+    ["NA", "N/A", "n/a", "N/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "Null", "null", "\\N"];
 /// A value that is missing among numbers, in either case, but is a category among text.
-const GAPS_AMONG_NUMBERS: [&str; 18] = [
+const MISSING_AMONG_NUMBERS: [&str; 18] = [
     "na", "n/a", "n.a.", "#n/a", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing",
     "?", "-", "--", "–", "—", ".",
 ];
@@ -42,8 +43,8 @@ const TRUTHS: [([&str; 2], Clue); 8] = [
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cell {
     Number(f64),
-    Gap,
-    GapAmongNumbers,
+    Missing,
+    MissingAmongNumbers,
     Word,
 }
 
@@ -52,21 +53,22 @@ pub(crate) fn classify(text: &[u8]) -> Cell {
     match (fast_float2::parse::<f64, _>(text), truth_and_clue(text)) {
         (Ok(number), _) if !number.is_nan() => Cell::Number(number),
         (_, Some((truth, Clue::Boolean))) => Cell::Number(truth.into()),
-        _ => gap_or_word(text),
+        _ => missing_or_word(text),
     }
 }
 
 /// The meaning of a trimmed cell that is no number.
-pub(crate) fn gap_or_word(text: &[u8]) -> Cell {
+pub(crate) fn missing_or_word(text: &[u8]) -> Cell {
     match text {
-        _ if is_gap(text) => Cell::Gap,
-        _ if is_one_of(text, &GAPS_AMONG_NUMBERS) => Cell::GapAmongNumbers,
+        _ if text.is_empty() || missing_word(text).is_some() => Cell::Missing,
+        _ if is_one_of(text, &MISSING_AMONG_NUMBERS) => Cell::MissingAmongNumbers,
         _ => Cell::Word,
     }
 }
 
-pub(crate) fn is_gap(text: &[u8]) -> bool {
-    GAPS.iter().any(|gap| gap.as_bytes() == text)
+/// Which of the usual spellings of a missing value this is, as a number below 16.
+pub(crate) fn missing_word(text: &[u8]) -> Option<usize> {
+    MISSING_WORDS.iter().position(|word| word.as_bytes() == text)
 }
 
 /// Whether `text` is one of `words`, in any case.
@@ -120,14 +122,14 @@ pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
 }
 
-/// A category's name without the `.0` that data frames add to whole numbers beside gaps.
-pub(crate) fn without_zero_fraction(name: &str) -> &str {
-    let is_whole = |text: &&str| is_digits(text.strip_prefix('-').unwrap_or(text));
-    name.strip_suffix(".0").filter(is_whole).unwrap_or(name)
+/// A category's name without the `.0` that data frames add to whole numbers beside missing values.
+pub(crate) fn without_zero_fraction(name: &[u8]) -> &[u8] {
+    let is_whole = |text: &&[u8]| is_digits(text.strip_prefix(b"-").unwrap_or(text));
+    name.strip_suffix(b".0").filter(is_whole).unwrap_or(name)
 }
 
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+fn is_digits(text: impl AsRef<[u8]>) -> bool {
+    !text.as_ref().is_empty() && text.as_ref().iter().all(u8::is_ascii_digit)
 }
 
 #[cfg(test)]
@@ -139,8 +141,8 @@ mod tests {
         assert_eq!(classify(b"-1.5e3"), Cell::Number(-1500.0));
         assert_eq!(classify(b"-Inf"), Cell::Number(f64::NEG_INFINITY));
         assert_eq!(classify(b"TRUE"), Cell::Number(1.0));
-        assert_eq!(classify(b"NaN"), Cell::Gap);
-        assert_eq!(classify(b"None"), Cell::GapAmongNumbers);
+        assert_eq!(classify(b"NaN"), Cell::Missing);
+        assert_eq!(classify(b"None"), Cell::MissingAmongNumbers);
         assert_eq!(classify(b"12 kg"), Cell::Word);
     }
 

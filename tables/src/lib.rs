@@ -1,5 +1,5 @@
-//! Reads CSV, Parquet, Arrow, `.xlsx` and LIBSVM files as datasets, with no preparation of text
-//! columns or labels.
+//! Reads table files, request bodies and data frames as datasets, with no preparation of text
+//! columns or labels. A cell means the same whichever way it comes in.
 //!
 //! ```
 //! use hedgerow_tables::{Purpose, TableReader};
@@ -18,54 +18,39 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! # The way through
+//! # Layers
 //!
-//! 1. `container` finds the files, decompresses them and decodes their text, and `detect` tells each
-//!    one's format from its first bytes.
-//! 2. `columns` chooses the columns to read, and the role of each.
-//! 3. The format's module parses blocks of rows in parallel, into a `piece` for each column.
-//! 4. `column_type` settles what each column holds from all its pieces together, so that neither
-//!    the number of threads nor the way the rows are spread over files, batches or workers changes
-//!    the result.
-//! 5. `dense` or `libsvm` lays out the features, and `targets` adds labels and weights.
+//! Each imports only from those above it in this list.
 //!
-//! Under a memory limit, `paged` takes these steps a batch at a time. `cluster` is what the workers
-//! of a job tell each other on the way.
+//! | Module | Job |
+//! |---|---|
+//! | `options` | What a caller can say of a table |
+//! | `io` | Folders, compression, encodings and lines of text |
+//! | `cell` | What the text of one cell means |
+//! | `batch` | Typed columns, and the `Source` trait that gives them |
+//! | `sources` | A `Source` for each format. None knows of roles, models or workers |
+//! | `parse` | From a batch to 32-bit values, and notes of what each column held |
+//! | `infer` | Each column's role, type and notation, from all rows or from a model |
+//! | `driver` | The passes over the sources, into memory, pages or a stream of datasets |
 //!
-//! A new format with named columns implements `dense::Source` and `batches::Feed`, and is added to
-//! `detect` and `open`.
+//! A new format implements `Source`, and is added to [`Format`] and to `sources::open`.
 
-pub mod bare;
-
-#[cfg_attr(not(feature = "arrow"), path = "absent/arrow.rs")]
-mod arrow;
-mod batches;
+mod batch;
 mod cell;
-mod cluster;
-mod column_type;
-mod columns;
-mod container;
-mod csv;
-mod dense;
-mod detect;
-#[cfg(any(feature = "arrow", feature = "parquet", feature = "xlsx"))]
-mod guard;
-mod libsvm;
-mod open;
-mod paged;
-#[cfg_attr(not(feature = "parquet"), path = "absent/parquet.rs")]
-mod parquet;
-mod piece;
-mod reader;
-mod rows;
-mod targets;
-mod text;
-mod text_stream;
-#[cfg(any(feature = "arrow", feature = "parquet"))]
-mod typed;
-#[cfg_attr(not(feature = "xlsx"), path = "absent/xlsx.rs")]
-mod xlsx;
+mod driver;
+mod infer;
+mod io;
+mod options;
+mod parse;
+mod sources;
 
-pub use batches::Batches;
-pub use container::files_read;
-pub use reader::{Purpose, TableReader};
+#[cfg(feature = "arrow")]
+pub use arrow_array;
+pub use batch::{Column, RawText, Strings, Value, Values};
+pub use driver::{Batches, TableReader};
+pub use io::files_read;
+pub use options::{
+    ColumnOptions, FileOptions, Format, LabelOptions, Purpose, ReadOptions, TextOptions,
+    TypeOptions,
+};
+pub use sources::{Frame, recordio};

@@ -8,7 +8,6 @@ mod terms;
 use std::path::Path;
 use std::time::Instant;
 
-use hedgerow::formats::TableReader;
 use hedgerow::{
     Best, Checkpoints, Dataset, History, Model, Params, PredictOptions, Result, Schema, Training,
     TrainingLog, Warnings,
@@ -63,8 +62,8 @@ impl Job {
         let terms = Terms::settle(&team, &options, (&paths, &params), more_outputs, &warnings)?;
 
         let start = options.from.as_ref().map(Model::load).transpose()?;
-        let reader = options.labels.add_to(options.table.reader(n_threads, &warnings));
-        let reader = options.categorical.iter().fold(reader, TableReader::categorical);
+        let reader = options.labels.add_to(options.table.reader(n_threads, &warnings)?)?;
+        let reader = options.types.add_to(reader)?;
         let resumed = format_1_schema(&options, &team)?;
         let schema = start.as_ref().map(Model::schema).or(resumed.as_ref());
         let (tables, mut data) = Tables::read_training(reader, &team, (&paths, &params), schema)?;

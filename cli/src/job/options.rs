@@ -7,7 +7,7 @@ use hedgerow::{Model, Params};
 
 use super::Team;
 use crate::failure::{Failure, Outcome};
-use crate::options::{self, LabelOptions, TableOptions};
+use crate::options::{self, LabelOptions, TableOptions, TypeOptions};
 use crate::output;
 
 #[derive(Args)]
@@ -56,9 +56,8 @@ pub(crate) struct JobOptions {
     pub(super) positive_class: Option<String>,
     #[command(flatten)]
     pub(super) labels: LabelOptions,
-    /// A column to read as categories, or a label as classes, though it holds numbers; repeatable
-    #[arg(long, value_name = "COL")]
-    pub(super) categorical: Vec<String>,
+    #[command(flatten)]
+    pub(super) types: TypeOptions,
     #[command(flatten)]
     pub(super) table: TableOptions,
 }

@@ -1,11 +1,10 @@
 //! How the columns of a table file were read, which a model keeps so as to read later files alike.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::params::ParamValue;
 
 /// What it took to read one column. Only what a later file could leave in doubt is recorded, so a
 /// column of plain numbers, of booleans or of text has the default, which no schema stores.
@@ -145,30 +144,41 @@ impl fmt::Display for DateOrder {
     }
 }
 
-impl FromStr for DecimalMark {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
+impl ParamValue for DecimalMark {
+    fn parse(text: &str) -> Option<Self> {
         match text {
-            "point" | "." => Ok(Self::Point),
-            "comma" | "," => Ok(Self::Comma),
-            _ => Err(Error::param("--decimal", format!("got {text:?}; expected point or comma"))),
+            "point" | "." => Some(Self::Point),
+            "comma" | "," => Some(Self::Comma),
+            _ => None,
         }
+    }
+
+    fn expected() -> String {
+        "point or comma".to_owned()
+    }
+
+    fn show(&self) -> String {
+        if *self == Self::Point { "point" } else { "comma" }.to_owned()
     }
 }
 
-impl FromStr for DateOrder {
-    type Err = Error;
+impl ParamValue for DateOrder {
+    fn parse(text: &str) -> Option<Self> {
+        let orders = [Self::DayMonthYear, Self::MonthDayYear, Self::YearMonthDay];
+        orders.into_iter().find(|order| order.show() == text)
+    }
 
-    fn from_str(text: &str) -> Result<Self> {
-        match text {
-            "dmy" => Ok(Self::DayMonthYear),
-            "mdy" => Ok(Self::MonthDayYear),
-            "ymd" => Ok(Self::YearMonthDay),
-            _ => {
-                Err(Error::param("--date-order", format!("got {text:?}; expected dmy, mdy or ymd")))
-            }
+    fn expected() -> String {
+        "dmy, mdy or ymd".to_owned()
+    }
+
+    fn show(&self) -> String {
+        match self {
+            Self::DayMonthYear => "dmy",
+            Self::MonthDayYear => "mdy",
+            Self::YearMonthDay => "ymd",
         }
+        .to_owned()
     }
 }
 

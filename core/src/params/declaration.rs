@@ -13,6 +13,7 @@ use crate::{Error, Result};
 /// | `default = VALUE` | The value when none is given; otherwise the type's own default |
 /// | `min`, `max`, `above`, `below` `= NUMBER` | Its range. NaN and infinities never pass |
 /// | `name = "x"`, `alias = "y"` | Its name if not the field's, and other spellings |
+/// | `value_name = "X"` | What a command line's help calls its value |
 /// | `incidental` | The model does not depend on it, so a resumed job may give it another value |
 /// | `flatten` | The field is another `ParamSet`, whose parameters join these |
 /// | `skip` | The field is not a parameter |
@@ -70,6 +71,10 @@ pub struct ParamDoc {
     pub default: String,
     /// Whether models do not depend on it, as they do not on `nthread`.
     pub is_incidental: bool,
+    /// What a command line's help calls its value.
+    pub value_name: &'static str,
+    /// Whether each time that it is given adds to it.
+    pub is_repeatable: bool,
 }
 
 impl ParamDoc {
@@ -85,6 +90,7 @@ pub struct Declaration {
     name: &'static str,
     aliases: &'static [&'static str],
     doc: &'static str,
+    value_name: &'static str,
     bounds: Vec<Bound>,
     is_incidental: bool,
 }
@@ -97,7 +103,11 @@ struct Bound {
 
 impl Declaration {
     pub fn new(name: &'static str, aliases: &'static [&'static str], doc: &'static str) -> Self {
-        Self { name, aliases, doc, bounds: Vec::new(), is_incidental: false }
+        Self { name, aliases, doc, value_name: "VALUE", bounds: Vec::new(), is_incidental: false }
+    }
+
+    pub fn value_name(self, value_name: &'static str) -> Self {
+        Self { value_name, ..self }
     }
 
     pub fn incidental(self) -> Self {
@@ -121,9 +131,10 @@ impl Declaration {
     }
 
     pub fn describe<T: ParamValue>(&self, default: &T) -> ParamDoc {
-        let Self { name, aliases, doc, is_incidental, .. } = *self;
+        let Self { name, aliases, doc, is_incidental, value_name, .. } = *self;
         let (expected, default) = (self.expected::<T>(), default.show());
-        ParamDoc { name, aliases, doc, expected, default, is_incidental }
+        let is_repeatable = T::IS_REPEATABLE;
+        ParamDoc { name, aliases, doc, expected, default, is_incidental, value_name, is_repeatable }
     }
 
     pub fn apply<T: ParamValue>(&self, field: &mut T, reader: &ParamReader) -> Result<()> {
@@ -133,7 +144,7 @@ impl Declaration {
             if !self.is_incidental && value.show() != field.show() {
                 reader.note_setting(self.name, value.show());
             }
-            *field = value;
+            field.update(value);
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ pub use hedgerow_derive::{ParamSet, ParamValue};
 pub use reader::ParamReader;
 pub(crate) use reader::Settings;
 pub use size::ByteSize;
-pub use value::{Names, ParamValue};
+pub use value::{Names, ParamValue, Repeated};
 
 /// Parameters by XGBoost's names, as text, not yet checked.
 ///

@@ -1,11 +1,15 @@
 //! The types that a parameter can have, and how each is spelled.
 
 use std::ops::Deref;
+use std::path::PathBuf;
 
 /// A type that a parameter can have. Derive it for an enum of plain words.
 pub trait ParamValue: Sized {
     /// Whether repeats of the name join into one comma-separated list, or the last one wins.
     const ACCUMULATES: bool = false;
+
+    /// Whether [`update`](Self::update) adds to the value.
+    const IS_REPEATABLE: bool = false;
 
     /// The value that `text` spells, if it spells one.
     fn parse(text: &str) -> Option<Self>;
@@ -15,6 +19,11 @@ pub trait ParamValue: Sized {
 
     /// The value as a user would write it.
     fn show(&self) -> String;
+
+    /// Takes in a value that was given later.
+    fn update(&mut self, later: Self) {
+        *self = later;
+    }
 
     /// The numbers in the value, to which the declared range applies.
     fn numbers(&self) -> Vec<f64> {
@@ -80,6 +89,20 @@ impl ParamValue for String {
     }
 }
 
+impl ParamValue for PathBuf {
+    fn parse(text: &str) -> Option<Self> {
+        Some(text.into())
+    }
+
+    fn expected() -> String {
+        "a path".to_owned()
+    }
+
+    fn show(&self) -> String {
+        self.display().to_string()
+    }
+}
+
 impl<T: ParamValue> ParamValue for Option<T> {
     fn parse(text: &str) -> Option<Self> {
         T::parse(text).map(Some)
@@ -126,6 +149,38 @@ impl<T: ParamValue> ParamValue for Vec<T> {
 
     fn numbers(&self) -> Vec<f64> {
         self.iter().flat_map(T::numbers).collect()
+    }
+}
+
+/// One item for each time that an option is set. An item may hold any text, commas included.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Repeated(pub Vec<String>);
+
+impl Deref for Repeated {
+    type Target = [String];
+
+    fn deref(&self) -> &[String] {
+        &self.0
+    }
+}
+
+impl ParamValue for Repeated {
+    const IS_REPEATABLE: bool = true;
+
+    fn parse(text: &str) -> Option<Self> {
+        Some(Self(vec![text.to_owned()]))
+    }
+
+    fn expected() -> String {
+        "any text".to_owned()
+    }
+
+    fn show(&self) -> String {
+        self.0.show()
+    }
+
+    fn update(&mut self, later: Self) {
+        self.0.extend(later.0);
     }
 }
 

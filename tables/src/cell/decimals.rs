@@ -1,9 +1,11 @@
 //! The short decimals among many fields whose ends are known, in two short loops.
 //!
-//! One long loop would wait on each field's division. [`Plain::at_start_of`] is the plain twin, and
+//! One long loop would wait on each field's division. [`Plain::of`] is the plain twin, and
 //! reads the numbers that this does not.
 
 use std::ops::Range;
+
+use hedgerow_core::simd;
 
 use super::Plain;
 use super::plain::{MAX_DIGITS, POWERS_OF_TEN};
@@ -41,8 +43,11 @@ impl Decimals {
             let (digits, n_fraction) = last_digits(text.get(..field.end)?.last_chunk()?, len)?;
             Some((f64::from_bits(CARRIER.to_bits() | digits), DIVISORS[is_negative][n_fraction]))
         };
-        self.values.resize(fields.len(), 0.0);
-        self.divisors.resize(fields.len(), 0.0);
+        self.values.resize(fields.len(), f64::NAN);
+        self.divisors.resize(fields.len(), f64::NAN);
+        if simd::is_plain() {
+            return;
+        }
         for ((value, divisor), field) in self.values.iter_mut().zip(&mut self.divisors).zip(fields)
         {
             (*value, *divisor) = read(field).unwrap_or((f64::NAN, f64::NAN));
@@ -65,12 +70,19 @@ impl Decimals {
         self.divisors.iter().fold(true, |all, divisor| all & (divisor.abs() == 1.0))
     }
 
-    /// The number that is the whole `text` of one of the fields, whether or not it is a short one.
+    /// The number that is the whole of the `field` at `idx`, whether or not it is a short one.
     #[inline]
-    pub(crate) fn number<'a>(&self, idx: usize, text: &'a [u8]) -> Option<Plain<'a>> {
+    pub(crate) fn number<'a>(
+        &self,
+        idx: usize,
+        text: &'a [u8],
+        field: Range<usize>,
+    ) -> Option<Plain<'a>> {
         match self.values[idx] {
-            value if value.is_nan() => Plain::at_start_of(text, |_| false),
-            value => Some(Plain { text, value, is_whole: self.divisors[idx].abs() == 1.0 }),
+            value if value.is_nan() => Plain::of(text, field),
+            value => {
+                Some(Plain { text: &text[field], value, is_whole: self.divisors[idx].abs() == 1.0 })
+            }
         }
     }
 }
@@ -153,9 +165,9 @@ mod tests {
         let mut decimals = Decimals::default();
         decimals.read(text.as_bytes(), fields.iter().cloned());
         for (idx, field) in fields.into_iter().enumerate() {
-            let twin = Plain::at_start_of(&text.as_bytes()[field.start..], |byte| byte == b',');
+            let twin = Plain::of(text.as_bytes(), field.clone());
+            let read = decimals.number(idx, text.as_bytes(), field.clone());
             let cell = &text[field];
-            let read = decimals.number(idx, cell.as_bytes());
             let expected = cell.parse().ok().map(f64::to_bits);
             assert_eq!([read, twin].map(|its| Some(its?.value.to_bits())), [expected; 2], "{cell}");
             assert!(!(read.is_some_and(|its| its.is_whole) && cell.contains('.')), "{cell}");

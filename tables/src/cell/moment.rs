@@ -1,12 +1,12 @@
-//! Dates and times as numbers, in the units that Parquet's are read in: a date in days since 1970,
-//! a date with a time in seconds since then, and a time alone in seconds.
+//! Dates and times as numbers: a date in days since 1970, a date with a time in seconds since then,
+//! and a time alone in seconds.
 
-use chrono::{Datelike, Month, NaiveDate, Weekday};
+use chrono::{DateTime, Datelike, Month, NaiveDate, Weekday};
 use hedgerow_core::data::{DateOrder, Unit};
 
 use super::{Clue, Notation, Orders, is_digits, is_one_of, is_space};
 
-const DAY: f64 = 86_400.0;
+pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
 /// No date or time is longer, and a long text should cost nothing.
 const MAX_LEN: usize = 64;
 
@@ -16,8 +16,7 @@ pub(super) fn parse(text: &str, notation: &Notation, mut note: impl FnMut(Clue))
     }
     let Some(colon) = text.find(':') else {
         let days = date(text, notation.date_order, &mut note)?;
-        note(Clue::Unit(Unit::Date));
-        return Some(if notation.unit == Some(Unit::Timestamp) { days * DAY } else { days });
+        return Some(notation.read_time(days, Unit::Date, note));
     };
     let before = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
     let (clock, offset) = time(&text[before.len()..])?;
@@ -27,12 +26,25 @@ pub(super) fn parse(text: &str, notation: &Notation, mut note: impl FnMut(Clue))
     }
     let day = before.strip_suffix('T').or_else(|| before.strip_suffix(" at ")).unwrap_or(before);
     let day = day.trim_end_matches(|c| is_space(c) || c == ',');
-    if clock > DAY {
+    if clock > SECONDS_PER_DAY {
         return None;
     }
-    let seconds = date(day, notation.date_order, &mut note)? * DAY + (clock - offset);
-    note(Clue::Unit(Unit::Timestamp));
-    Some(if notation.unit == Some(Unit::Date) { seconds / DAY } else { seconds })
+    let seconds = date(day, notation.date_order, &mut note)? * SECONDS_PER_DAY + (clock - offset);
+    Some(notation.read_time(seconds, Unit::Timestamp, note))
+}
+
+/// Days or seconds as ISO 8601 has them, and as pandas writes them to CSV.
+pub(crate) fn spell_time(number: f64, unit: Unit) -> String {
+    let seconds = if unit == Unit::Date { number * SECONDS_PER_DAY } else { number };
+    let Some(moment) = DateTime::from_timestamp_micros((seconds * 1e6).round() as i64) else {
+        return number.to_string();
+    };
+    match unit {
+        Unit::Time if (0.0..SECONDS_PER_DAY).contains(&seconds) => moment.time().to_string(),
+        Unit::Time => number.to_string(),
+        _ if seconds % SECONDS_PER_DAY == 0.0 => moment.date_naive().to_string(),
+        _ => moment.naive_utc().to_string(),
+    }
 }
 
 /// The seconds on the clock, and those by which its zone is ahead of UTC.

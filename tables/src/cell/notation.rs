@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Unit};
 
-use super::{Clue, Clues, moment, number, truth_and_clue};
+use super::{Clue, Clues, SECONDS_PER_DAY, moment, number, truth_and_clue};
 
 /// The default reads what programs write, and leaves all else in doubt.
 #[derive(Clone, Debug, Default)]
@@ -18,8 +18,24 @@ pub(crate) struct Notation {
     pub(crate) date_order: Option<DateOrder>,
     /// Whether `no` and `T` are booleans, and not stray words among numbers.
     pub(crate) takes_answers: bool,
-    /// Further words for a missing value, each with its value if it is a number.
-    pub(crate) missing: Arc<[(String, Option<f64>)]>,
+    /// Whether the caller or the model gave the decimal mark. A typed string's is never guessed.
+    pub(crate) is_mark_stated: bool,
+    /// Whether `NA` and its like are categories, since the column leaves its missing values blank.
+    pub(crate) keeps_missing_words: bool,
+    pub(crate) markers: Arc<[Marker]>,
+}
+
+/// A word or a number that the user has named as a missing value.
+#[derive(Clone, Debug)]
+pub(crate) struct Marker {
+    pub(crate) word: String,
+    pub(crate) number: Option<f64>,
+}
+
+impl Marker {
+    pub(crate) fn new(word: &str) -> Self {
+        Self { word: word.to_owned(), number: fast_float2::parse(word).ok() }
+    }
 }
 
 impl Notation {
@@ -38,11 +54,36 @@ impl Notation {
             .or_else(|| moment::parse(text, self, note))
     }
 
-    pub(crate) fn is_missing(&self, text: &[u8]) -> bool {
-        self.missing.iter().any(|(word, number)| {
+    /// Days or seconds, in the column's own unit. A timestamp at midnight is a date, since data
+    /// frames and spreadsheets keep their dates so.
+    pub(crate) fn read_time(&self, number: f64, unit: Unit, mut note: impl FnMut(Clue)) -> f64 {
+        let (number, unit) = match unit {
+            Unit::Timestamp if number % SECONDS_PER_DAY == 0.0 => {
+                (number / SECONDS_PER_DAY, Unit::Date)
+            }
+            _ => (number, unit),
+        };
+        note(Clue::Unit(unit));
+        match (unit, self.unit) {
+            (Unit::Date, Some(Unit::Timestamp)) => number * SECONDS_PER_DAY,
+            (Unit::Timestamp, Some(Unit::Date)) => number / SECONDS_PER_DAY,
+            _ => number,
+        }
+    }
+
+    pub(crate) fn marks_text(&self, text: &[u8]) -> bool {
+        self.markers.iter().any(|Marker { word, number }| {
             text.eq_ignore_ascii_case(word.as_bytes())
                 || number.is_some() && self.read(text, |_| {}) == *number
         })
+    }
+
+    #[inline]
+    pub(crate) fn marks_number(&self, number: f64) -> bool {
+        // A 32-bit column holds -99.9 only roughly.
+        let is_it =
+            |own: f64| own == number || own.fract() != 0.0 && f64::from(own as f32) == number;
+        self.markers.iter().any(|marker| marker.number.is_some_and(is_it))
     }
 
     /// Whether a cell that gave this clue is read without a guess.

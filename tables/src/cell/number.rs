@@ -183,7 +183,7 @@ impl Shape {
         self.0 & Self::FRACTION.0 != 0 || self.0 & Self::of(number).0 != 0
     }
 
-    /// Whether it is sure that none of some `decimals` would.
+    /// True if none of these `decimals` could change what is inferred of the column.
     #[inline]
     pub(crate) fn covers_all(self, decimals: &Decimals) -> bool {
         let covers = |&value: &f64| self.covers(Plain { text: &[], value, is_whole: true });

@@ -7,6 +7,8 @@
 //!
 //! Both sides of that division are exact, so it rounds as any correct parser does.
 
+use std::ops::Range;
+
 /// A plain number that is not NaN.
 #[derive(Clone, Copy)]
 pub(crate) struct Plain<'a> {
@@ -30,20 +32,17 @@ pub(super) const POWERS_OF_TEN: [i64; MAX_DIGITS + 1] = {
 };
 
 impl<'a> Plain<'a> {
-    /// The number with which `text` starts, if the text ends after it or has a byte that `ends` it.
+    /// The number that is the whole of one `field` of `text`.
     #[inline]
-    pub(crate) fn at_start_of(text: &'a [u8], ends: impl Fn(u8) -> bool) -> Option<Self> {
-        let is_ended = |its: &Self| text.get(its.text.len()).is_none_or(|&byte| ends(byte));
-        text.first_chunk()
-            .and_then(Self::short)
-            .filter(is_ended)
-            .or_else(|| Self::any(text).filter(is_ended))
+    pub(crate) fn of(text: &'a [u8], field: Range<usize>) -> Option<Self> {
+        let short = text[field.start..].first_chunk().and_then(Self::short);
+        short.filter(|its| its.text.len() == field.len()).or_else(|| Self::any(&text[field]))
     }
 
     #[inline(never)]
     fn any(text: &'a [u8]) -> Option<Self> {
-        let (value, len) = fast_float2::parse_partial::<f64, _>(text).ok()?;
-        (!value.is_nan()).then(|| Self { text: &text[..len], value, is_whole: false })
+        let value = fast_float2::parse::<f64, _>(text).ok()?;
+        (!value.is_nan()).then_some(Self { text, value, is_whole: false })
     }
 
     /// Up to eight digits and then a fraction, whatever follows them.
@@ -108,7 +107,7 @@ mod tests {
         }
         for cell in cells {
             let text = format!("{cell},{}", "7".repeat(WINDOW_LEN));
-            let read = Plain::at_start_of(text.as_bytes(), |byte| byte == b',');
+            let read = Plain::of(text.as_bytes(), 0..cell.len());
             let expected = cell.parse().ok().map(|value: f64| (cell.as_bytes(), value.to_bits()));
             assert_eq!(read.map(|its| (its.text, its.value.to_bits())), expected, "{cell}");
         }

@@ -1,0 +1,215 @@
+//! One column of a batch or a frame, in the type that its format gives it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use hedgerow_core::data::Unit;
+
+use crate::cell;
+
+/// A column's values, and which of them are null.
+#[derive(Clone, Debug)]
+pub struct Column<'a> {
+    /// A value for each row, a null one included.
+    pub values: Values<'a>,
+    /// Whether each row is null, if any is.
+    pub nulls: Option<Cow<'a, [bool]>>,
+}
+
+/// The values of one column.
+#[derive(Clone, Debug)]
+pub enum Values<'a> {
+    /// NaN is missing.
+    Floats(Cow<'a, [f32]>),
+    /// NaN is missing.
+    Doubles(Cow<'a, [f64]>),
+    /// Whole numbers.
+    Integers(Cow<'a, [i64]>),
+    /// False and true.
+    Booleans(Cow<'a, [bool]>),
+    /// Dates, timestamps in UTC, times of day or durations.
+    Times {
+        /// Counted from 1970, or from midnight. `i64::MIN` is missing, as NumPy has it.
+        ticks: Cow<'a, [i64]>,
+        /// What they are.
+        unit: Unit,
+        /// The ticks in a day for dates, and otherwise in a second.
+        per_unit: f64,
+    },
+    /// Strings that a program typed as such: `NA` is a value, and so are its spaces.
+    Strings(Strings),
+    /// Each row's position among some values.
+    Dictionary {
+        /// A negative one is missing.
+        codes: Cow<'a, [i32]>,
+        /// The values.
+        levels: Arc<Column<'static>>,
+    },
+    /// Fields of delimited text.
+    RawText(RawText<'a>),
+    /// Values of any types.
+    Mixed(Vec<Value<'a>>),
+    /// So many nulls.
+    Nulls(usize),
+}
+
+/// One cell.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value<'a> {
+    /// Missing.
+    Null,
+    /// NaN is missing.
+    Float(f32),
+    /// NaN is missing.
+    Double(f64),
+    /// A whole number.
+    Integer(i128),
+    /// False or true.
+    Boolean(bool),
+    /// Days for a date, and otherwise seconds.
+    Time(f64, Unit),
+    /// A string in UTF-8 that a program typed as such.
+    String(Cow<'a, [u8]>),
+    /// Text in UTF-8 that may spell anything: a number in some locale, or a missing value.
+    RawText(Cow<'a, [u8]>),
+}
+
+impl<'a> From<Values<'a>> for Column<'a> {
+    fn from(values: Values<'a>) -> Self {
+        Self { values, nulls: None }
+    }
+}
+
+impl Column<'_> {
+    pub(crate) fn n_rows(&self) -> usize {
+        match &self.values {
+            Values::Floats(values) => values.len(),
+            Values::Doubles(values) => values.len(),
+            Values::Integers(values) | Values::Times { ticks: values, .. } => values.len(),
+            Values::Booleans(values) => values.len(),
+            Values::Strings(strings) => strings.ends.len(),
+            Values::Dictionary { codes, .. } => codes.len(),
+            Values::RawText(text) => text.starts.len() / text.stride,
+            Values::Mixed(values) => values.len(),
+            &Values::Nulls(n_rows) => n_rows,
+        }
+    }
+
+    pub(crate) fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls[row])
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> Value<'_> {
+        match &self.values {
+            _ if self.is_null(row) => Value::Null,
+            Values::Floats(values) => Value::Float(values[row]),
+            Values::Doubles(values) => Value::Double(values[row]),
+            Values::Integers(values) => Value::Integer(values[row].into()),
+            Values::Booleans(values) => Value::Boolean(values[row]),
+            Values::Times { ticks, unit, per_unit } => match ticks[row] {
+                i64::MIN => Value::Null,
+                ticks => Value::Time(ticks as f64 / per_unit, *unit),
+            },
+            Values::Strings(strings) => Value::String(strings.get(row).into()),
+            Values::Dictionary { codes, levels } => {
+                usize::try_from(codes[row]).map_or(Value::Null, |code| levels.get(code))
+            }
+            Values::RawText(text) => {
+                let starts = &text.starts[row * text.stride + text.position..];
+                Value::RawText(text.text[starts[0] as usize..starts[1] as usize - 1].into())
+            }
+            Values::Mixed(values) => values[row].borrowed(),
+            Values::Nulls(_) => Value::Null,
+        }
+    }
+}
+
+impl Value<'_> {
+    pub(crate) fn borrowed(&self) -> Value<'_> {
+        match self {
+            Self::String(text) => Value::String(Cow::Borrowed(text)),
+            Self::RawText(text) => Value::RawText(Cow::Borrowed(text)),
+            other => other.clone(),
+        }
+    }
+
+    pub(crate) fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Null => Value::Null,
+            Self::Float(number) => Value::Float(number),
+            Self::Double(number) => Value::Double(number),
+            Self::Integer(number) => Value::Integer(number),
+            Self::Boolean(truth) => Value::Boolean(truth),
+            Self::Time(number, unit) => Value::Time(number, unit),
+            Self::String(text) => Value::String(text.into_owned().into()),
+            Self::RawText(text) => Value::RawText(text.into_owned().into()),
+        }
+    }
+
+    /// The name that it has as a category or a column, which is the same in every format.
+    pub(crate) fn spelling(&self) -> Cow<'_, [u8]> {
+        let text = match *self {
+            Self::String(ref text) => return Cow::Borrowed(text),
+            Self::RawText(ref text) => return cell::trimmed(text).into(),
+            Self::Null => String::new(),
+            Self::Float(number) => number.to_string(),
+            Self::Double(number) => number.to_string(),
+            Self::Integer(number) => number.to_string(),
+            Self::Boolean(truth) => truth.to_string(),
+            Self::Time(number, unit) => cell::spell_time(number, unit),
+        };
+        text.into_bytes().into()
+    }
+}
+
+/// Strings in UTF-8, end to end.
+#[derive(Clone, Debug, Default)]
+pub struct Strings {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Strings {
+    /// Adds a row.
+    pub fn push(&mut self, text: &[u8]) {
+        self.bytes.extend_from_slice(text);
+        self.ends.push(self.bytes.len());
+    }
+
+    fn get(&self, row: usize) -> &[u8] {
+        &self.bytes[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    }
+}
+
+impl<T: AsRef<[u8]>> FromIterator<T> for Strings {
+    fn from_iter<I: IntoIterator<Item = T>>(texts: I) -> Self {
+        let mut strings = Self::default();
+        texts.into_iter().for_each(|text| strings.push(text.as_ref()));
+        strings
+    }
+}
+
+/// One column of delimited text, whose fields stay where they lie.
+#[derive(Clone, Copy, Debug)]
+pub struct RawText<'a> {
+    pub(crate) text: &'a [u8],
+    /// For each row, where each of its fields starts, and where one more would.
+    pub(crate) starts: &'a [u32],
+    pub(crate) stride: usize,
+    pub(crate) position: usize,
+}
+
+impl RawText<'_> {
+    /// Where the fields of these rows are in the text.
+    #[inline]
+    pub(crate) fn fields(
+        self,
+        rows: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        let Self { starts, stride, position, .. } = self;
+        let rows = starts[rows.start * stride..rows.end * stride].chunks_exact(stride);
+        rows.map(move |starts| starts[position] as usize..starts[position + 1] as usize - 1)
+    }
+}

@@ -1,0 +1,48 @@
+//! The columns of a sparse table, whose format says what each is for.
+
+use hedgerow_core::{Error, Result};
+
+use super::labels::label_kind;
+use crate::batch::{Field, Header, Usage};
+use crate::infer::column::{Column, Role};
+use crate::infer::request::Request;
+use crate::parse::Kind;
+
+pub(super) fn columns(header: &Header, request: Request<'_>) -> Result<Vec<Column>> {
+    let (labels, margins) = (&request.options.labels, &request.options.columns.base_margin);
+    for (is_given, flag, advice) in [
+        (labels.weight.is_some(), "--weight", "write label:weight, or add a .weight file"),
+        (labels.group.is_some(), "--group", "put qid:N after each label, or add a .group file"),
+        (!margins.is_empty(), "--base-margin", "add a .base_margin file"),
+    ] {
+        if is_given {
+            return Err(Error::data(format!("LIBSVM has no column for {flag}; {advice}")));
+        }
+    }
+    if labels.label.as_ref().is_some_and(|label| label != "0") {
+        request.warnings.warn("--label is unused, since a LIBSVM line starts with its label");
+    }
+    let column = |(position, field): (usize, &Field)| {
+        let (role, kind) = match field.usage {
+            Usage::Weight => (Role::Weight, Kind::Numbers),
+            Usage::Query => (Role::Group, Kind::Text),
+            _ if label_kind(request.schema) == Kind::Text => (Role::Label, Kind::Text),
+            _ => (Role::Label, Kind::Numbers),
+        };
+        let mut column = Column::new(field.name.clone(), Some(position), role, kind);
+        column.is_optional = role != Role::Label;
+        column
+    };
+    Ok(header.fields.iter().enumerate().filter(|_| request.needs_labels()).map(column).collect())
+}
+
+/// The features that an option names, in order.
+pub(in crate::infer) fn indices(given: &[String], flag: &str) -> Result<Vec<u32>> {
+    let parse = |text: &String| {
+        let problem = || format!("{flag} got {text:?}; a LIBSVM column is given by its index");
+        text.parse().map_err(|_| Error::data(problem()))
+    };
+    let mut indices = given.iter().map(parse).collect::<Result<Vec<u32>>>()?;
+    indices.sort_unstable();
+    Ok(indices)
+}

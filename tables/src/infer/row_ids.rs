@@ -1,0 +1,96 @@
+//! Notices a column that only tells rows apart. A model that learns from one has learnt its training
+//! rows by heart, or their order.
+
+use serde::{Deserialize, Serialize};
+
+use super::column::Column;
+use super::stats::ColumnStats;
+use crate::cell::is_one_of;
+use crate::parse::Rows;
+
+/// In fewer rows, any column may differ throughout by chance.
+const MIN_ROWS: usize = 20;
+const NAMES: [&str; 10] =
+    ["id", "idx", "index", "row", "rowid", "rownum", "rownames", "key", "no", "Unnamed: 0"];
+
+/// Repeats are looked for among so many of the lowest values.
+const N_KEPT: usize = 4096;
+
+/// Consecutive rows of a column that may be ids: each has a whole number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Ids {
+    first: f32,
+    last: f32,
+    rises: bool,
+    falls: bool,
+    /// In ascending order.
+    lowest: Vec<f32>,
+}
+
+impl Ids {
+    pub(super) fn of(rows: &Rows, slot: usize, stats: &ColumnStats) -> Option<Self> {
+        let [min, max] = stats.narrowing.range()?;
+        let mut values = rows.chunks(slot).flat_map(|chunk| &chunk.values);
+        if max - min < (stats.n_rows - 1) as f64 || values.any(|x| x.fract() != 0.0) {
+            return None;
+        }
+        let values = rows.column(slot);
+        Some(Self {
+            first: *values.first()?,
+            last: *values.last()?,
+            rises: values.is_sorted_by(|a, b| a < b),
+            falls: values.is_sorted_by(|a, b| a > b),
+            lowest: lowest(values),
+        })
+    }
+
+    pub(super) fn followed_by(self, later: Self) -> Self {
+        Self {
+            first: self.first,
+            last: later.last,
+            rises: self.rises && self.last < later.first && later.rises,
+            falls: self.falls && self.last > later.first && later.falls,
+            lowest: lowest([self.lowest, later.lowest].concat()),
+        }
+    }
+}
+
+fn lowest(mut values: Vec<f32>) -> Vec<f32> {
+    if values.len() > N_KEPT {
+        values = values.select_nth_unstable_by(N_KEPT, f32::total_cmp).0.to_vec();
+    }
+    values.sort_unstable_by(f32::total_cmp);
+    values
+}
+
+/// Whether nearly every row of a text column has a value of its own.
+pub(super) fn is_identifier(stats: &ColumnStats) -> bool {
+    let n_filled = stats.n_filled();
+    n_filled >= MIN_ROWS && 2 * n_filled >= stats.n_rows && 10 * stats.words.len() >= 9 * n_filled
+}
+
+/// Why a column of numbers looks like a row id, if it does. Such a one may as well be a measurement.
+pub(super) fn sign_of_row_ids(column: &Column, stats: &ColumnStats) -> Option<&'static str> {
+    let (ids, [min, max]) = (stats.ids.as_ref()?, stats.narrowing.range()?);
+    let n_steps = (stats.n_rows - 1) as f64;
+    // Long ids may differ in digits that a float has lost.
+    let all_differ =
+        ids.lowest.is_sorted_by(|a, b| a < b) || stats.narrowing.changed_a_whole_number();
+    Some(match stats.n_rows {
+        _ if stats.unit().is_some() || max - min < n_steps => return None,
+        2.. if is_named_like_an_id(&column.name) && all_differ => "is named like one",
+        ..MIN_ROWS => return None,
+        _ if ids.rises => "rises with every row",
+        _ if ids.falls => "falls with every row",
+        _ if max - min == n_steps && all_differ => "numbers the rows",
+        _ => return None,
+    })
+}
+
+/// `id`, `Row`, `order_no`, `PassengerId`; but not `paid`.
+fn is_named_like_an_id(name: &str) -> bool {
+    let last_word = name.trim_end_matches('.').rsplit([' ', '_', '-', '.']).next().unwrap_or(name);
+    [name, last_word].iter().any(|word| is_one_of(word.as_bytes(), &NAMES))
+        || name.ends_with("Id")
+        || name.strip_suffix("ID").is_some_and(|start| start.ends_with(char::is_lowercase))
+}

@@ -1,0 +1,20 @@
+//! What a table comes in: folders, standard input, compression, text encodings and lines.
+//!
+//!   path -> `parts` -> `stream` (opened and decompressed) -> `encoding` -> `window`, or `seekable`
+
+pub(crate) mod encoding;
+#[cfg(any(feature = "arrow", feature = "parquet", feature = "xlsx"))]
+pub(crate) mod guard;
+mod parts;
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+mod seekable;
+mod stream;
+pub(crate) mod text;
+mod window;
+
+pub use parts::files_read;
+pub(crate) use parts::{Key, Part, Side};
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+pub(crate) use seekable::Seekable;
+pub(crate) use stream::{Reader, Stream};
+pub(crate) use window::{TextWindow, WINDOW_LEN};

@@ -1,0 +1,111 @@
+//! Lines of text, and parsing them in parallel.
+//!
+//! A file is cut at line ends into chunks, and each is parsed as if a row started there. A quoted
+//! line end makes that false, which shows when the chunk before runs past its own end; only then is
+//! a chunk parsed again, from the true start.
+//!
+//!   a,"x ⏎ | y" ⏎ b,z ⏎      the first chunk ends after `y" ⏎`, so the second restarts at `b`
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use hedgerow_core::{Error, Result, threads};
+
+/// A chunk's size: far above the cost of a task, and small enough to share out evenly.
+pub(crate) const CHUNK_LEN: usize = 1 << 19;
+const MAX_LINE_LEN: usize = 256 << 20;
+
+/// Where the text starts, after any byte-order mark.
+pub(crate) fn start(text: &[u8]) -> usize {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    if text.starts_with(MARK) { MARK.len() } else { 0 }
+}
+
+/// Where the line that holds `at` ends.
+pub(crate) fn line_end(text: &[u8], at: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |offset| at + offset)
+}
+
+/// Where the next line starts, given where one ends: in LF, CRLF, CR or the end of the text.
+pub(crate) fn next_line(text: &[u8], end: usize) -> usize {
+    match text[end..] {
+        [] => end,
+        [b'\r', b'\n', ..] => end + 2,
+        _ => end + 1,
+    }
+}
+
+pub(crate) fn count_line_ends(text: &[u8]) -> usize {
+    memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n")).count()
+}
+
+pub(crate) fn check_line_len(len: usize) -> Result<(), String> {
+    if len > MAX_LINE_LEN {
+        return Err(format!("it is {len} bytes long; the limit is {MAX_LINE_LEN}"));
+    }
+    Ok(())
+}
+
+/// A problem with a line, counted from 0 at the start of its chunk.
+pub(crate) struct Fault {
+    pub(crate) line: usize,
+    pub(crate) problem: String,
+}
+
+impl Fault {
+    pub(crate) fn into_error(self, first_line: usize) -> Error {
+        error_at(first_line + self.line, self.problem)
+    }
+}
+
+/// An error about a line, counted from 1.
+pub(crate) fn error_at(line: usize, problem: impl Display) -> Error {
+    Error::data(format!("line {line}: {problem}"))
+}
+
+/// The rows that start in some of a text.
+pub(crate) struct Parsed<T> {
+    pub(crate) rows: T,
+    /// Where the row after them starts.
+    pub(crate) end: usize,
+    pub(crate) n_lines: usize,
+}
+
+/// Parses the rows of `text` that start in `range`, the first of them on `first_line`. Each chunk's
+/// rows come with the number of its first line. An error is the first fault in the text.
+pub(crate) fn parse_chunks<T: Send>(
+    text: &[u8],
+    (range, first_line): (Range<usize>, usize),
+    chunk_len: usize,
+    parse: impl Fn(Range<usize>) -> Result<Parsed<T>, Fault> + Sync,
+) -> Result<Parsed<Vec<(T, usize)>>> {
+    let mut chunks = Vec::new();
+    let mut at = range.start;
+    while at < range.end {
+        let end = next_line(text, line_end(text, (range.end - 1).min(at + chunk_len)));
+        chunks.push(at..end);
+        at = end;
+    }
+    let guesses = threads::map(&chunks, |chunk| parse(chunk.clone()));
+
+    let (mut at, mut line) = (range.start, first_line);
+    let confirm = |(chunk, guess): (Range<usize>, Result<Parsed<T>, Fault>)| {
+        let parsed = if chunk.start == at { guess } else { parse(at..chunk.end.max(at)) };
+        let parsed = parsed.map_err(|fault| fault.into_error(line))?;
+        let first_line = line;
+        (at, line) = (parsed.end, line + parsed.n_lines);
+        Ok((parsed.rows, first_line))
+    };
+    let rows = chunks.into_iter().zip(guesses).map(confirm).collect::<Result<_>>()?;
+    Ok(Parsed { rows, end: at, n_lines: line - first_line })
+}
+
+/// Each line of `text`, after any byte-order mark.
+pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut at = start(text);
+    std::iter::from_fn(move || {
+        let (start, end) = (at, line_end(text, at));
+        at = next_line(text, end);
+        (start < text.len()).then(|| &text[start..end])
+    })
+}

@@ -1,0 +1,152 @@
+//! From a batch of any types to 32-bit values, with notes of what each column held.
+
+mod builder;
+mod chunk;
+mod rows;
+mod sparse;
+
+use std::ops::Range;
+
+use builder::ChunkBuilder;
+pub(crate) use builder::{Kind, Known, Rules};
+pub(crate) use chunk::{ColumnChunk, Seen};
+use hedgerow_core::threads;
+pub(crate) use rows::{Block, Places, Rows};
+pub(crate) use sparse::SparseRules;
+
+use crate::batch::{Batch, Column, Value, Values};
+use crate::cell::{Decimals, Plain};
+
+/// The fields of delimited text that are read at once, a column at a time, so that they stay in the
+/// L1 cache, unless that would be too few rows to be worth a loop for each column.
+const TILE_FIELDS: usize = 1536;
+const MIN_TILE_ROWS: usize = 16;
+/// Fewer values than this are not worth sharing among threads.
+const MIN_SHARED_VALUES: usize = 1 << 14;
+
+/// How to parse the batches of one table.
+pub(crate) struct Parser<'a> {
+    /// For each chunk to be made, its rules and its column in a batch. With none it is all missing.
+    pub(crate) columns: Vec<(Rules<'a>, Option<usize>)>,
+    pub(crate) sparse: &'a SparseRules,
+}
+
+impl Parser<'_> {
+    /// All the rows of a batch but `skipped_row` and those with no label. Those are left out before
+    /// they are parsed, so that a note under a table has no say in its columns' types.
+    pub(crate) fn parse(&self, batch: &Batch<'_>, skipped_row: Option<usize>) -> Block {
+        let n_rows = batch.rows.len();
+        let (rows, labels) = (0..n_rows, self.labels(batch));
+        let is_unlabelled = |row: usize| labels.iter().any(|label| label.values[row].is_nan());
+        let (kept, unlabelled) = match labels.iter().all(|label| label.n_missing == 0) {
+            true if skipped_row.is_none() => (vec![rows], Vec::new()),
+            _ => (
+                runs(n_rows, |row| !is_unlabelled(row) && Some(row) != skipped_row),
+                runs(n_rows, is_unlabelled),
+            ),
+        };
+        let all: Vec<_> = self.columns.iter().collect();
+        let mut chunks = chunks(batch, &all, &kept);
+        if !unlabelled.is_empty() {
+            let left_out = self::chunks(batch, &all, &unlabelled);
+            chunks
+                .iter_mut()
+                .zip(left_out)
+                .for_each(|(chunk, other)| chunk.unlabelled_sum = other.sum());
+            let own = chunks.iter_mut().zip(&all).filter(|(_, (rules, _))| rules.is_label);
+            own.zip(&labels).for_each(|((chunk, _), whole)| chunk.seen = whole.seen);
+        }
+        Block {
+            chunks,
+            sparse: batch
+                .entries
+                .as_ref()
+                .map(|own| self.sparse.parse(own, batch.rows.start, &kept)),
+            lines: batch.lines.select(&kept),
+            last_row: kept.last().and_then(|rows| rows.clone().last()),
+            n_unlabelled: unlabelled.iter().map(Range::len).sum(),
+            first_unlabelled_line: unlabelled.first().map(|rows| batch.lines.line(rows.start)),
+            file_idx: 0,
+        }
+    }
+
+    fn labels(&self, batch: &Batch<'_>) -> Vec<ColumnChunk> {
+        let labels: Vec<_> = self.columns.iter().filter(|(rules, _)| rules.is_label).collect();
+        chunks(batch, &labels, std::slice::from_ref(&(0..batch.rows.len())))
+    }
+}
+
+/// A chunk for each of `columns`, of some `rows` of a batch, which count from its first.
+fn chunks(
+    batch: &Batch<'_>,
+    columns: &[&(Rules<'_>, Option<usize>)],
+    rows: &[Range<usize>],
+) -> Vec<ColumnChunk> {
+    let (absent, start) = (Column::from(Values::Nulls(batch.rows.end)), batch.rows.start);
+    let column = |idx: Option<usize>| idx.map_or(&absent, |idx| &*batch.columns[idx]);
+    let n_rows: usize = rows.iter().map(Range::len).sum();
+    let rows = || rows.iter().map(|rows| start + rows.start..start + rows.end);
+    if batch.columns.iter().any(|column| matches!(column.values, Values::RawText(_))) {
+        let mut builders: Vec<_> =
+            columns.iter().map(|its| ChunkBuilder::new(&its.0, n_rows)).collect();
+        let tile_rows = MIN_TILE_ROWS.max(TILE_FIELDS / columns.len().max(1));
+        let tiles = |all: Range<usize>| {
+            all.clone().step_by(tile_rows).map(move |at| at..all.end.min(at + tile_rows))
+        };
+        let mut decimals = Decimals::default();
+        for tile in rows().flat_map(tiles) {
+            for (builder, &&(_, idx)) in builders.iter_mut().zip(columns) {
+                builder.push_rows(column(idx), tile.clone(), &mut decimals);
+            }
+        }
+        return builders.into_iter().map(ChunkBuilder::finish).collect();
+    }
+    let chunk = |&(rules, idx): &&(Rules<'_>, Option<usize>)| {
+        let mut builder = ChunkBuilder::new(rules, n_rows);
+        rows().for_each(|rows| builder.push_rows(column(*idx), rows, &mut Decimals::default()));
+        builder.finish()
+    };
+    match n_rows * columns.len() {
+        MIN_SHARED_VALUES.. => threads::map(columns, chunk),
+        _ => columns.iter().map(chunk).collect(),
+    }
+}
+
+/// The chunk of all of a column.
+pub(crate) fn whole(column: &Column<'_>, rules: &Rules<'_>) -> ColumnChunk {
+    let mut builder = ChunkBuilder::new(rules, column.n_rows());
+    builder.push_rows(column, 0..column.n_rows(), &mut Decimals::default());
+    builder.finish()
+}
+
+/// The values of some batches row after row, if all are empty or numbers as a program writes them.
+/// Nothing is to be inferred of such rows, and they read the same by any rules for plain numbers.
+pub(crate) fn plain_rows(batches: &[Batch<'_>]) -> Option<Vec<f32>> {
+    let mut values =
+        Vec::with_capacity(batches.iter().map(|its| its.rows.len() * its.columns.len()).sum());
+    for (batch, row) in
+        batches.iter().flat_map(|batch| batch.rows.clone().map(move |row| (batch, row)))
+    {
+        for column in &batch.columns {
+            values.push(match column.get(row) {
+                Value::Double(number) => number as f32,
+                Value::RawText(text) if text.is_empty() => f32::NAN,
+                Value::RawText(text) => Plain::of(&text, 0..text.len())?.value as f32,
+                _ => return None,
+            });
+        }
+    }
+    Some(values)
+}
+
+/// The runs of rows that are wanted.
+fn runs(n_rows: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for row in (0..n_rows).filter(|&row| is_wanted(row)) {
+        match runs.last_mut() {
+            Some(run) if run.end == row => run.end += 1,
+            _ => runs.push(row..row + 1),
+        }
+    }
+    runs
+}

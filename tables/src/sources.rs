@@ -1,0 +1,184 @@
+//! From a file, a request's body or a frame to a [`Source`].
+//!
+//! A source knows of no roles, models or workers. [`Hints`] only help it to find a header.
+
+mod arff;
+#[cfg(feature = "arrow")]
+mod arrow;
+mod cells;
+mod csv;
+mod detect;
+mod frame;
+mod hints;
+mod json;
+mod libsvm;
+mod memory;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod partitions;
+mod preamble;
+pub mod recordio;
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+mod scale;
+#[cfg(feature = "xlsx")]
+mod xlsx;
+
+use bytes::Bytes;
+use encoding_rs::Encoding;
+use hedgerow_core::{Error, Result};
+
+use crate::batch::Source;
+use crate::io::encoding::{self, Encoded};
+use crate::io::{Part, Stream, TextWindow};
+use crate::options::Format;
+pub use frame::Frame;
+pub(crate) use hints::{HasHeader, Hints};
+pub(crate) use libsvm::tokens;
+
+/// A file in memory, which can be opened any number of times.
+pub(crate) struct Loaded<'a> {
+    pub(crate) part: &'a Part,
+    /// Nothing, if it is text, which is then in UTF-8.
+    binary_format: Option<Format>,
+    bytes: Bytes,
+}
+
+impl<'a> Loaded<'a> {
+    /// The tables in `stream`: one, or under SageMaker's conventions any number.
+    pub(crate) fn new(stream: Stream, part: &'a Part, hints: &Hints<'_>) -> Result<Vec<Self>> {
+        let binary_format = identify(&stream, part, hints)?;
+        let bytes = match binary_format {
+            Some(_) => stream.into_bytes()?,
+            None => hints.encoded(stream, part)?.into_text()?,
+        };
+        let tables = match binary_format {
+            _ if !hints.options.is_numbers_only => vec![bytes],
+            _ if bytes.trim_ascii().is_empty() => Vec::new(),
+            #[cfg(feature = "parquet")]
+            Some(Format::Parquet) => parquet::split(bytes),
+            _ => vec![bytes],
+        };
+        Ok(tables.into_iter().map(|bytes| Self { part, binary_format, bytes }).collect())
+    }
+
+    pub(crate) fn open(&self, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+        let bytes = self.bytes.clone();
+        match self.binary_format {
+            Some(format) => open_binary(format, Stream::of_bytes(bytes), self.part, hints),
+            None => open_text(TextWindow::whole(bytes), hints),
+        }
+    }
+}
+
+/// Opens a file of which little is in memory at a time: `window_len` bytes, if it is text.
+pub(crate) fn open(part: &Part, window_len: usize, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+    let mut stream = part.open()?;
+    let Some(format) = identify(&stream, part, hints)? else {
+        let reader = hints.encoded(stream, part)?.into_reader();
+        return open_text(TextWindow::streamed(reader, window_len)?, hints);
+    };
+    // These have their index at the end, and would otherwise be decompressed into memory.
+    let files = &hints.options.files;
+    if files.memory_limit.is_some()
+        && (format == Format::Parquet || stream.head().starts_with(detect::ARROW_FILE))
+    {
+        stream = stream.on_disk(&files.page_folder())?;
+    }
+    open_binary(format, stream, part, hints)
+}
+
+fn open_text(text: TextWindow, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+    let format = hints.options.format.map_or_else(|| detect::text_format(text.unread()), Ok)?;
+    warn_of_unused_options(format, hints);
+    match format {
+        Format::Libsvm => Ok(libsvm::open(text, hints)),
+        Format::Json => json::open(text, hints),
+        Format::Arff => arff::open(text),
+        _ => csv::open(text, hints),
+    }
+}
+
+fn open_binary(
+    format: Format,
+    stream: Stream,
+    part: &Part,
+    hints: &Hints<'_>,
+) -> Result<Box<dyn Source>> {
+    warn_of_unused_options(format, hints);
+    let absent = |name: &str| {
+        let feature = name.to_lowercase();
+        Err(Error::data(format!(
+            "it is {name}, which needs a build with the Cargo feature `{feature}`"
+        )))
+    };
+    let source = match format {
+        Format::RecordIo => return recordio::open(&stream.into_bytes()?, hints.needs_labels),
+        Format::Xlsx => {
+            let zip = stream.into_bytes()?;
+            detect::check_workbook(&zip)?;
+            #[cfg(feature = "xlsx")]
+            return xlsx::open(zip, &part.name, hints);
+            #[cfg(not(feature = "xlsx"))]
+            return absent("xlsx");
+        }
+        #[cfg(feature = "arrow")]
+        Format::Arrow => arrow::open(stream),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => parquet::open(stream),
+        other => absent(&format!("{other:?}")),
+    };
+    source.map(|source| partitions::with_keys(source, &part.keys))
+}
+
+/// A file's format, unless it is text. It warns of the options that the format has no use for.
+fn identify(stream: &Stream, part: &Part, hints: &Hints<'_>) -> Result<Option<Format>> {
+    let Hints { options, warnings, .. } = hints;
+    let told = hints.encoding()?;
+    let format = match options.format {
+        Some(stated) if !stated.is_text() => Some(stated),
+        stated => match (detect::binary_format(stream.head(), told)?, stated) {
+            (Some(found), Some(stated)) => {
+                return Err(Error::data(format!("it is {found:?}, and not {stated:?}")));
+            }
+            (found, _) => found,
+        },
+    };
+    let name = part.name.display();
+    if options.files.encoding.is_some() && format.is_some() {
+        warnings.warn(format!("--encoding is unused for {name}, which is not text"));
+    }
+    if options.files.sheet.is_some() && format != Some(Format::Xlsx) {
+        warnings.warn(format!("--sheet is unused for {name}, which is no workbook"));
+    }
+    let takes_keys = matches!(format, Some(Format::Parquet | Format::Arrow));
+    for (key, _) in part.keys.iter().filter(|_| !takes_keys) {
+        warnings.warn(format!(
+            "folders named {key}=… become a column only of Parquet and Arrow files, so they are \
+             not read here"
+        ));
+    }
+    Ok(format)
+}
+
+fn warn_of_unused_options(format: Format, hints: &Hints<'_>) {
+    let (options, has_lines) = (&hints.options.text, matches!(format, Format::Csv | Format::Xlsx));
+    for (flag, is_unused) in [
+        ("--delimiter", options.delimiter.is_some() && format != Format::Csv),
+        ("--skip-rows", options.skip_rows.is_some() && !has_lines),
+    ] {
+        if is_unused {
+            hints.warnings.warn(format!("{flag} is unused for a file that is not delimited text"));
+        }
+    }
+}
+
+impl Hints<'_> {
+    pub(crate) fn encoded<'a>(&'a self, stream: Stream, part: &'a Part) -> Result<Encoded<'a>> {
+        Ok(Encoded { stream, told: self.encoding()?, name: &part.name, warnings: self.warnings })
+    }
+
+    fn encoding(&self) -> Result<Option<&'static Encoding>> {
+        let named = self.options.files.encoding.as_deref().map(encoding::named).transpose()?;
+        Ok(named.or(self.is_request.then_some(encoding_rs::UTF_8)))
+    }
+}

@@ -1,0 +1,136 @@
+//! Arrow record batches: from a frame, or from IPC as a file (Feather version 2) or a stream.
+
+mod column;
+mod records;
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, RecordBatch};
+use arrow_schema::{DataType, FieldRef, Fields};
+use hedgerow_core::{Error, Result, limits, threads};
+
+use super::scale::is_categorical;
+use crate::batch::{Batch, Column, Field, Header, Lines, Source, Usage};
+use crate::io::Stream;
+use crate::io::guard::Guard;
+use records::Records;
+
+const GUARD: Guard = Guard("Arrow file");
+
+/// For each column, the positions of the structs that it is in and then its own.
+#[derive(Clone, Debug)]
+pub(super) struct Layout(Vec<Vec<usize>>);
+
+impl Layout {
+    /// `first` is a frame's first batch, whose dictionaries declare the order of their levels.
+    pub(super) fn new(fields: &Fields, first: Option<&RecordBatch>) -> Result<(Self, Header)> {
+        let (mut paths, mut header) = (Vec::new(), Header::named(Vec::new(), "row"));
+        for (name, path, leaf) in leaves(fields) {
+            let mut field = Field::named(name);
+            field.is_categorical = is_categorical(leaf.data_type());
+            if let Some(what) = column::unreadable(leaf.data_type()) {
+                field.usage = Usage::Unreadable(what);
+            } else if let Some(batch) = first
+                && let Some(array) = descend(batch, &path).0.as_any_dictionary_opt()
+            {
+                let is_unordered =
+                    leaf.metadata().keys().any(|key| key.starts_with("_PL_CATEGORICAL"));
+                let levels = (!is_unordered).then(|| Column::from_arrow(array.values()));
+                (field.is_categorical, field.levels) = (true, levels.transpose()?.map(Arc::new));
+            }
+            header.fields.push(field);
+            paths.push(path);
+        }
+        limits::check("columns", paths.len(), limits::MAX_FEATURES)?;
+        Ok((Self(paths), header))
+    }
+
+    fn column(&self, batch: &RecordBatch, position: usize) -> Result<Column<'static>> {
+        let (array, structs) = descend(batch, &self.0[position]);
+        let mut column = Column::from_arrow(array)?;
+        for outer in structs.into_iter().filter(|outer| outer.null_count() > 0) {
+            let nulls = (0..array.len()).map(|row| outer.is_null(row) || column.is_null(row));
+            column.nulls = Some(nulls.collect());
+        }
+        Ok(column)
+    }
+}
+
+/// The array at the end of `path`, and the structs that it is in.
+fn descend<'a>(batch: &'a RecordBatch, path: &[usize]) -> (&'a ArrayRef, Vec<&'a ArrayRef>) {
+    let (mut array, mut structs) = (batch.column(path[0]), Vec::new());
+    for &idx in &path[1..] {
+        structs.push(array);
+        array = array.as_struct().column(idx);
+    }
+    (array, structs)
+}
+
+/// Each column's name, path and field. A struct's field is `outer.inner`.
+fn leaves(fields: &Fields) -> Vec<(String, Vec<usize>, &FieldRef)> {
+    let mut all = Vec::new();
+    for (idx, field) in fields.iter().enumerate() {
+        let outer = field.name();
+        let inside =
+            |(name, path, leaf)| (format!("{outer}.{name}"), [vec![idx], path].concat(), leaf);
+        match field.data_type() {
+            DataType::Struct(inner) => all.extend(leaves(inner).into_iter().map(inside)),
+            _ => all.push((outer.clone(), vec![idx], field)),
+        }
+    }
+    all
+}
+
+struct Arrow<I> {
+    layout: Layout,
+    header: Header,
+    batches: I,
+    /// What is left of the present record batch.
+    unread: Option<RecordBatch>,
+    next_line: usize,
+}
+
+pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
+    let mut records = Records::open(stream)?;
+    let (layout, header) = Layout::new(records.schema().fields(), None)?;
+    if header.fields.is_empty() {
+        return Err(Error::data("it has no columns"));
+    }
+    Ok(source(layout, header, std::iter::from_fn(move || records.next().transpose()), 1))
+}
+
+/// `first_line` is what messages call the first row.
+pub(super) fn source<'a>(
+    layout: Layout,
+    header: Header,
+    batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'a,
+    first_line: usize,
+) -> Box<dyn Source + 'a> {
+    Box::new(Arrow { layout, header, batches, unread: None, next_line: first_line })
+}
+
+impl<I: Iterator<Item = Result<RecordBatch>> + Send> Source for Arrow<I> {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn next_batches(&mut self, positions: &[usize], max_rows: usize) -> Result<Vec<Batch<'_>>> {
+        let Some(batch) = self.unread.take().map(Ok).or_else(|| self.batches.next()).transpose()?
+        else {
+            return Ok(Vec::new());
+        };
+        limits::check("rows", batch.num_rows(), limits::MAX_ROWS)?;
+        let n_rows = batch.num_rows().min(max_rows);
+        let n_left = batch.num_rows() - n_rows;
+        let (now, later) =
+            GUARD.run(|| Ok((batch.slice(0, n_rows), batch.slice(n_rows, n_left))))?;
+        self.unread = (n_left > 0).then_some(later);
+        let layout = &self.layout;
+        let columns =
+            threads::map(positions, |&position| GUARD.run(|| layout.column(&now, position)));
+        let lines = Lines::consecutive(n_rows, self.next_line);
+        self.next_line += n_rows;
+        Ok(vec![Batch::new(columns.into_iter().collect::<Result<Vec<_>>>()?, lines)])
+    }
+}

@@ -1,0 +1,76 @@
+//! Gathers a table that comes a typed cell at a time, as JSON, ARFF and workbooks do.
+
+use std::sync::Arc;
+
+use hedgerow_core::{Error, Result, limits};
+
+use super::memory::InMemory;
+use crate::batch::{Column, Header, Lines, Source, Value, Values};
+
+/// A table may have this many cells that it leaves out, and this many more for each that it has.
+const SPARE_CELLS: usize = 1 << 20;
+const SPARE_PER_CELL: usize = 256;
+
+/// The place of a value among all of a table's, so that many cells can share it.
+pub(super) type Code = i32;
+pub(super) const NULL: Code = -1;
+
+#[derive(Default)]
+pub(super) struct Cells {
+    values: Vec<Value<'static>>,
+    /// Each cell's row, column and value.
+    cells: Vec<(usize, usize, Code)>,
+    lines: Lines,
+}
+
+impl Cells {
+    pub(super) fn add_value(&mut self, value: Value<'_>) -> Result<Code> {
+        limits::check("cells", self.values.len(), Code::MAX as usize)?;
+        self.values.push(value.into_owned());
+        Ok((self.values.len() - 1) as Code)
+    }
+
+    pub(super) fn value(&self, code: Code) -> Value<'_> {
+        usize::try_from(code).map_or(Value::Null, |idx| self.values[idx].borrowed())
+    }
+
+    /// Fills a cell of the present row.
+    pub(super) fn put(&mut self, position: usize, code: Code) {
+        self.cells.push((self.lines.n_rows(), position, code));
+    }
+
+    pub(super) fn end_row(&mut self, line: usize) {
+        self.lines.push(line);
+    }
+
+    /// `absent` gives a column's value in the rows that have no cell for it.
+    pub(super) fn into_source(
+        self,
+        header: Header,
+        absent: impl Fn(usize) -> Code,
+    ) -> Result<Box<dyn Source>> {
+        let (n_rows, n_columns, n_cells) =
+            (self.lines.n_rows(), header.fields.len(), self.cells.len());
+        check_density(n_cells, n_rows, n_columns)?;
+        let mut codes: Vec<_> =
+            (0..n_columns).map(|position| vec![absent(position); n_rows]).collect();
+        self.cells.into_iter().for_each(|(row, position, code)| codes[position][row] = code);
+        let levels = Arc::new(Column::from(Values::Mixed(self.values)));
+        let column = |codes: Vec<Code>| {
+            Column::from(Values::Dictionary { codes: codes.into(), levels: Arc::clone(&levels) })
+        };
+        Ok(Box::new(InMemory::new(header, codes.into_iter().map(column).collect(), self.lines)))
+    }
+}
+
+/// Refuses a few cells that would make a vast table.
+pub(super) fn check_density(n_cells: usize, n_rows: usize, n_columns: usize) -> Result<()> {
+    limits::check("columns", n_columns, limits::MAX_FEATURES)?;
+    if n_rows.saturating_mul(n_columns) > SPARE_CELLS + SPARE_PER_CELL * n_cells {
+        return Err(Error::data(format!(
+            "it has {n_cells} cells strewn over {n_rows} rows and {n_columns} columns, too few for \
+             a table; save such data as LIBSVM"
+        )));
+    }
+    Ok(())
+}

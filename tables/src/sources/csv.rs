@@ -1,0 +1,177 @@
+//! Delimited text: CSV as in RFC 4180, and the same with tabs, semicolons, pipes or spaces.
+
+mod blanks;
+mod delimiter;
+mod grid;
+mod scanner;
+
+use hedgerow_core::{Result, Warnings, limits};
+
+use super::hints::{HasHeader, Hints};
+use crate::batch::{Batch, Header, Source};
+use crate::cell::trimmed;
+use crate::io::{TextWindow, text};
+use blanks::Blanks;
+use grid::{Grid, Layout};
+use scanner::Scanner;
+
+/// A chunk has at least this many bytes for each column, so that a wide table's chunks hold enough
+/// rows to be worth their upkeep. A place in one must still fit 32 bits.
+const CHUNK_LEN_PER_COLUMN: usize = 2048;
+const MAX_CHUNK_LEN: usize = 1 << 28;
+
+struct Csv {
+    text: TextWindow,
+    header: Header,
+    layout: Layout,
+    chunk_len: usize,
+    /// Those of the latest batches.
+    grids: Vec<Grid>,
+    blanks: Blanks,
+    warnings: Warnings,
+}
+
+pub(super) fn open(mut text: TextWindow, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+    // Enough for the header and the rows under it, however long they are.
+    let n_skipped = hints.options.text.skip_rows.unwrap_or(0);
+    let top = text.top(n_skipped.saturating_add(2 * delimiter::TOP_LINES))?;
+    let (header, layout, rows_start) = match plain_width(top, hints) {
+        Some(n_columns) => (Header::unnamed(n_columns, "line"), (b',', n_columns), 0),
+        None => read_header(top, hints)?,
+    };
+    text.skip(rows_start);
+    let ((delimiter, max_fields), n_columns) = (layout, header.fields.len());
+    limits::check("columns", n_columns, limits::MAX_FEATURES)?;
+    Ok(Box::new(Csv {
+        text,
+        header: Header { delimiter: Some(delimiter), ..header },
+        layout: Layout { delimiter, n_columns, max_fields, keeps_empty_rows: hints.is_prediction },
+        chunk_len: (n_columns * CHUNK_LEN_PER_COLUMN).clamp(text::CHUNK_LEN, MAX_CHUNK_LEN),
+        grids: Vec::new(),
+        blanks: Blanks::default(),
+        warnings: hints.warnings.clone(),
+    }))
+}
+
+/// The number of fields in a request whose first line is plain numbers between commas. Such a one
+/// leaves nothing to detect, which would take longer than scoring it.
+fn plain_width(top: &[u8], hints: &Hints<'_>) -> Option<usize> {
+    let (options, line) = (&hints.options.text, &top[..text::line_end(top, 0)]);
+    let is_plain = hints.is_request
+        && matches!(hints.has_header, HasHeader::No | HasHeader::IfNamed)
+        && (options.delimiter.is_none() && options.skip_rows.is_none())
+        && line.iter().any(u8::is_ascii_digit)
+        && line.iter().all(|byte| matches!(byte, b'+'..=b'.' | b'0'..=b'9' | b'e' | b'E'));
+    let n_columns = memchr::memchr_iter(b',', line).count() + 1;
+    (is_plain && n_columns <= limits::MAX_FEATURES).then_some(n_columns)
+}
+
+/// The header; the delimiter and the fields in the first row; and where the rows start.
+fn read_header(top: &[u8], hints: &Hints<'_>) -> Result<(Header, (u8, usize), usize)> {
+    let (delimiter, sample) = delimiter::sample(top, hints)?;
+    let row = |start, line| {
+        fields(top, start, delimiter).map_err(|problem| text::error_at(line, problem))
+    };
+    let (header, record) = sample.header(|its| Ok(row(its.start, its.line)?.0), "line", hints)?;
+    let first = record.unwrap_or(sample.records[0]);
+    let (fields, end) = row(first.start, first.line)?;
+    Ok((header, (delimiter, fields.len()), if record.is_some() { end } else { first.start }))
+}
+
+/// The fields of the row at `start`, and where the next starts.
+fn fields(text: &[u8], start: usize, delimiter: u8) -> Result<(Vec<Vec<u8>>, usize), String> {
+    let (mut scanner, mut fields) = (Scanner::new(text, start, delimiter), Vec::new());
+    loop {
+        fields.push(trimmed(scanner.field()?).to_vec());
+        if !scanner.next_field() {
+            return Ok((fields, scanner.at));
+        }
+    }
+}
+
+impl Source for Csv {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn next_batches(&mut self, positions: &[usize], max_rows: usize) -> Result<Vec<Batch<'_>>> {
+        let Self { text, layout, chunk_len, grids, blanks, warnings, .. } = self;
+        grids.clear();
+        let rows = (max_rows, Some(layout.delimiter));
+        let mut first_lines = Vec::new();
+        for (grid, line) in text.parse_rows(rows, *chunk_len, |text, its| layout.scan(text, its))? {
+            blanks.append(grid.blanks, line);
+            grids.push(grid);
+            first_lines.push(line);
+        }
+        if grids.is_empty() && layout.keeps_empty_rows {
+            blanks.warn(warnings);
+        }
+        let text = text.text();
+        let batches = grids.iter().zip(first_lines).map(|(grid, first_line)| {
+            let columns = positions.iter().map(|&position| grid.column(text, position));
+            Batch::new(columns, grid.lines.clone().starting_at(first_line))
+        });
+        Ok(batches.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each row's line and second field, when the text is cut about every `chunk_len` bytes.
+    fn rows_of(text: &str, chunk_len: usize) -> Vec<(usize, Vec<u8>)> {
+        let mut csv = Csv {
+            text: TextWindow::whole(text.to_owned().into()),
+            header: Header::unnamed(2, "line"),
+            layout: Layout {
+                delimiter: b',',
+                n_columns: 2,
+                max_fields: 2,
+                keeps_empty_rows: false,
+            },
+            chunk_len,
+            grids: Vec::new(),
+            blanks: Blanks::default(),
+            warnings: Warnings::silent(),
+        };
+        let mut rows = Vec::new();
+        while let batches @ [_, ..] = &csv.next_batches(&[1], usize::MAX).unwrap()[..] {
+            for Batch { columns, rows: own, lines, .. } in batches {
+                let row = |row| (lines.line(row), columns[0].get(row).spelling().into_owned());
+                rows.extend(own.clone().map(row));
+            }
+        }
+        rows
+    }
+
+    #[test]
+    fn quotes_and_line_numbers_survive_a_cut_at_any_place() {
+        let text = "1,\"a\n2,b\n3,\"\"c\"\"\"\r\n\r\n4,5\" disk\r,\n5, \"x,\r\ny\" \n6,\"\n\"\"z\"";
+        let expected = [(1, "a\n2,b\n3,\"c\""), (5, "5\" disk"), (7, "x,\r\ny"), (9, "\"z")]
+            .map(|(line, word)| (line, word.as_bytes().to_vec()));
+        for chunk_len in 1..=text.len() {
+            assert_eq!(rows_of(text, chunk_len), expected, "chunks of {chunk_len}");
+        }
+    }
+
+    #[test]
+    fn ordinary_rows_keep_their_order_among_the_others() {
+        let key = hedgerow_core::random::RandomKey::new(3);
+        let (mut text, mut expected, mut line) = (String::new(), Vec::new(), 1);
+        for row in 0..3000 {
+            let (first, word) = ("9".repeat(key.child(0).below(row, 140)), format!("w{row}"));
+            let (written, n_lines) = match key.below(row, 1 + row as usize / 10) {
+                0 => (format!("{first},\"{word}\"\n"), 1),
+                1 => (format!("{first},{word},\n"), 1),
+                2 => (format!("{first}, {word} \r\n,\n"), 2),
+                _ => (format!("{first},{word}\n"), 1),
+            };
+            text += &written;
+            expected.push((line, word.into_bytes()));
+            line += n_lines;
+        }
+        assert!(rows_of(&text, text.len()) == expected && rows_of(&text, 1000) == expected);
+    }
+}

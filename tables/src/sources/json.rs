@@ -1,0 +1,222 @@
+//! JSON records: a list of them, an object that wraps such a list, or one after another.
+//!
+//! The columns are all the keys that any record has. A key within an object is `outer.inner`.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use hedgerow_core::{Error, Result, closest_name, limits};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::cells::{Cells, NULL};
+use super::hints::Hints;
+use crate::batch::{Field, Header, Source, Usage, Value};
+use crate::cell::{folded, quoted};
+use crate::io::TextWindow;
+
+const MAX_DEPTH: usize = 64;
+/// Records may leave keys out, so a small body can come to a large table.
+const MAX_REQUEST_VALUES: usize = 1 << 25;
+
+pub(super) fn open(mut text: TextWindow, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+    let records = records(text.rest()?).map_err(|cause| {
+        Error::data(format!("expected JSON records, such as [{{\"height\": 31.5}}]: {cause}"))
+    })?;
+    let mut table = Table::default();
+    for (idx, record) in records.iter().enumerate() {
+        table.row_ends.push(table.positions.len());
+        table
+            .add(record, "", 0)
+            .map_err(|own| Error::data(format!("record {}: {own}", idx + 1)))?;
+        table.row_ends[idx] = table.positions.len();
+        table.cells.end_row(idx + 1);
+    }
+    if records.is_empty() {
+        table.fields = hints.names.iter().cloned().map(Field::named).collect();
+    }
+    let n_values = table.fields.len().max(1).saturating_mul(records.len());
+    if hints.is_request {
+        limits::check("values in a request", n_values, MAX_REQUEST_VALUES)?;
+    }
+    if table.positions.len() < n_values {
+        table.check_keys(hints)?;
+    }
+    table.cells.into_source(Header::named(table.fields, "record"), |_| NULL)
+}
+
+fn records(text: &[u8]) -> serde_json::Result<Vec<Record<'_>>> {
+    if text.trim_ascii_start().starts_with(b"[") {
+        return serde_json::from_slice(text);
+    }
+    let records = serde_json::Deserializer::from_slice(text).into_iter();
+    let records: Vec<Record<'_>> = records.collect::<Result<_, _>>()?;
+    let [Record(pairs)] = &records[..] else { return Ok(records) };
+    let wraps_list = |(key, value): &&(Key<'_>, &RawValue)| {
+        (pairs.len() == 1 || key.0 == "instances") && value.get().starts_with('[')
+    };
+    match pairs.iter().find(wraps_list) {
+        Some(&(_, list)) => serde_json::from_str(list.get()),
+        None => Ok(records),
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    fields: Vec<Field>,
+    /// Each key's position, and the last record that had it, counted from 1.
+    keys: FxHashMap<String, (usize, usize)>,
+    cells: Cells,
+    /// The positions of each record's keys.
+    positions: Vec<usize>,
+    row_ends: Vec<usize>,
+}
+
+impl Table {
+    fn add(&mut self, record: &Record<'_>, outer: &str, depth: usize) -> Result<(), String> {
+        for (Key(key), json) in &record.0 {
+            let name =
+                if depth == 0 { Cow::Borrowed(&**key) } else { format!("{outer}.{key}").into() };
+            let json = json.get();
+            if json.starts_with('{') && depth < MAX_DEPTH {
+                let inner = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
+                self.add(&inner, &name, depth + 1)?;
+                continue;
+            }
+            let position = self.take_key(&name)?;
+            match value(json).map_err(|cause| cause.to_string())? {
+                Some(value) => {
+                    let code = self.cells.add_value(value).map_err(|cause| cause.to_string())?;
+                    self.cells.put(position, code);
+                }
+                None => self.fields[position].usage = Usage::Unreadable("lists or maps"),
+            }
+        }
+        Ok(())
+    }
+
+    /// The position of a key of the present record.
+    fn take_key(&mut self, name: &str) -> Result<usize, String> {
+        let record = self.row_ends.len();
+        let position = match self.keys.get_mut(name) {
+            Some((_, last)) if *last == record => {
+                return Err(format!("it has the key {} twice; keep one", quoted(name)));
+            }
+            Some((position, last)) => {
+                *last = record;
+                *position
+            }
+            None => {
+                self.keys.insert(name.to_owned(), (self.fields.len(), record));
+                self.fields.push(Field::named(name.to_owned()));
+                self.fields.len() - 1
+            }
+        };
+        self.positions.push(position);
+        Ok(position)
+    }
+
+    /// A record may leave a column out. This looks for those that more likely misspelt it.
+    fn check_keys(&self, hints: &Hints<'_>) -> Result<()> {
+        if hints.names.is_empty() {
+            return Ok(());
+        }
+        super::cells::check_density(self.positions.len(), self.row_ends.len(), self.fields.len())?;
+        let name = |position: usize| self.fields[position].name.as_str();
+        let mut is_wanted = vec![false; self.fields.len()];
+        let mut unmatched = FxHashSet::<String>::default();
+        for wanted in hints.names {
+            match self.keys.get(wanted) {
+                Some(&(position, _)) => is_wanted[position] = true,
+                None => drop(unmatched.insert(folded(wanted).collect())),
+            }
+        }
+        for (position, is_wanted) in is_wanted.iter_mut().enumerate() {
+            *is_wanted |= unmatched.contains(&folded(name(position)).collect::<String>());
+        }
+        let wanted: Vec<usize> = (0..is_wanted.len()).filter(|&own| is_wanted[own]).collect();
+        let starts = std::iter::once(0).chain(self.row_ends.iter().copied());
+        let records: Vec<_> =
+            starts.zip(&self.row_ends).map(|(a, &b)| &self.positions[a..b]).collect();
+        let n_wanted = |keys: &[usize]| keys.iter().filter(|&&own| is_wanted[own]).count();
+        // A key that some record has beside all the wanted ones is no misspelling of any.
+        let mut is_settled = is_wanted.clone();
+        let whole = records.iter().filter(|keys| n_wanted(keys) == wanted.len());
+        whole.copied().flatten().for_each(|&position| is_settled[position] = true);
+        for (idx, keys) in records.iter().enumerate().filter(|_| !wanted.is_empty()) {
+            if n_wanted(keys) == 0 && hints.is_prediction {
+                let problem =
+                    format!("none of its keys is a feature, such as {}", quoted(name(wanted[0])));
+                return Err(hints.mismatch(format!("record {}: {problem}", idx + 1)));
+            }
+            for &key in keys.iter().filter(|&&key| !std::mem::replace(&mut is_settled[key], true)) {
+                let absent = wanted.iter().filter(|own| !keys.contains(own)).map(|&own| name(own));
+                let has_both = |other: &str| {
+                    let other = self.keys[other].0;
+                    records.iter().any(|keys| keys.contains(&key) && keys.contains(&other))
+                };
+                let (unknown, first_absent) = (quoted(name(key)), absent.clone().next());
+                match closest_name(name(key), absent) {
+                    Some(closest) if !has_both(closest) => {
+                        let closest = quoted(closest);
+                        return Err(hints.mismatch(format!(
+                            "record {}: it has the key {unknown} and lacks {closest}; correct the \
+                             key, or give {closest} as null if it is missing",
+                            idx + 1
+                        )));
+                    }
+                    Some(_) => {}
+                    None => hints.warnings.warn(format!(
+                        "record {} has the key {unknown}, which is not read, and lacks {}",
+                        idx + 1,
+                        quoted(first_absent.unwrap_or_default())
+                    )),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Nothing, for a list or an object.
+fn value(json: &str) -> serde_json::Result<Option<Value<'_>>> {
+    Ok(Some(match json.as_bytes() {
+        b"null" => Value::Null,
+        b"true" => Value::Boolean(true),
+        b"false" => Value::Boolean(false),
+        [b'[' | b'{', ..] => return Ok(None),
+        [b'"', ..] => Value::String(serde_json::from_str::<String>(json)?.into_bytes().into()),
+        _ => json
+            .parse()
+            .map(Value::Integer)
+            .or_else(|_| serde_json::from_str(json).map(Value::Double))?,
+    }))
+}
+
+/// An object's keys in their order, any that is repeated included, with their values unparsed.
+struct Record<'a>(Vec<(Key<'a>, &'a RawValue)>);
+
+#[derive(serde::Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> Deserialize<'de> for Record<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Record(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Record<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(pair) = map.next_entry()? {
+            self.0.push(pair);
+        }
+        Ok(self)
+    }
+}

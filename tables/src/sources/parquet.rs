@@ -1,0 +1,119 @@
+//! Parquet, without Arrow's arrays. A page of each column is in memory at a time, however large a
+//! row group is.
+
+mod column;
+mod notes;
+mod pages;
+
+use std::sync::Mutex;
+
+use bytes::Bytes;
+use hedgerow_core::{Error, Result, limits, threads};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+
+use crate::batch::{Batch, Field, Header, Lines, Source, Usage};
+use crate::io::guard::Guard;
+use crate::io::{Seekable, Stream};
+use column::Cursor;
+use notes::Notes;
+
+const GUARD: Guard = Guard("Parquet file");
+
+struct Parquet {
+    file: SerializedFileReader<Seekable>,
+    header: Header,
+    notes: Notes,
+    next_group: usize,
+    /// The place reached in each column of the present row group, and the rows that it has left.
+    cursors: Vec<Mutex<Cursor>>,
+    n_left: usize,
+    n_read: usize,
+}
+
+pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
+    let source = Seekable::new(stream)?;
+    let file = GUARD.run(|| SerializedFileReader::new(source).map_err(|own| GUARD.damaged(own)))?;
+    let metadata = file.metadata().file_metadata();
+    let n_rows = metadata.num_rows().try_into().map_err(|own| GUARD.damaged(own))?;
+    limits::check("rows", n_rows, limits::MAX_ROWS)?;
+    let n_grouped = file.metadata().row_groups().iter().map(|group| i128::from(group.num_rows()));
+    if n_grouped.sum::<i128>() != metadata.num_rows().into() {
+        return Err(GUARD.damaged("its row groups do not add up to its rows"));
+    }
+    let (columns, notes) =
+        (metadata.schema_descr().columns(), GUARD.run(|| Ok(Notes::of(metadata)))?);
+    limits::check("columns", columns.len(), limits::MAX_FEATURES)?;
+    if columns.is_empty() {
+        return Err(Error::data("it has no columns"));
+    }
+    let header = Header::named(columns.iter().map(|column| field(column, &notes)).collect(), "row");
+    Ok(Box::new(Parquet {
+        file,
+        header,
+        notes,
+        next_group: 0,
+        cursors: Vec::new(),
+        n_left: 0,
+        n_read: 0,
+    }))
+}
+
+/// The files that a pipe has sent back to back.
+pub(super) fn split(mut bytes: Bytes) -> Vec<Bytes> {
+    /// Where one file ends and the next begins, unless some value happens to hold these bytes.
+    const SEAM: &[u8] = b"PAR1PAR1";
+    let mut files = Vec::new();
+    while !bytes.is_empty() {
+        let mut lens = memchr::memmem::find_iter(&bytes, SEAM).map(|at| at + SEAM.len() / 2);
+        let len = lens.find(|&len| open(Stream::of_bytes(bytes.slice(..len))).is_ok());
+        files.push(bytes.split_to(len.unwrap_or(bytes.len())));
+    }
+    files
+}
+
+/// A struct's field is `outer.inner`. A list or a map goes by its own name, for `--ignore`.
+fn field(column: &ColumnDescriptor, notes: &Notes) -> Field {
+    let name = match column.path().parts() {
+        [outer, ..] if column.max_rep_level() > 0 => outer.clone(),
+        parts => parts.join("."),
+    };
+    let usage = match column::unreadable(column) {
+        Some(what) => Usage::Unreadable(what),
+        None if notes.index_columns.contains(&name) => Usage::Index,
+        None => Usage::Data,
+    };
+    Field { usage, is_categorical: notes.is_categorical(column), ..Field::named(name) }
+}
+
+impl Source for Parquet {
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn next_batches(&mut self, positions: &[usize], max_rows: usize) -> Result<Vec<Batch<'_>>> {
+        while self.n_left == 0 {
+            if self.next_group == self.file.num_row_groups() {
+                return Ok(Vec::new());
+            }
+            GUARD.run(|| {
+                let group =
+                    self.file.get_row_group(self.next_group).map_err(|own| GUARD.damaged(own))?;
+                let open = |&position: &usize| {
+                    column::cursor(&*group, position, &self.notes).map(Mutex::new)
+                };
+                self.cursors = positions.iter().map(open).collect::<Result<_>>()?;
+                self.n_left =
+                    group.metadata().num_rows().try_into().map_err(|own| GUARD.damaged(own))?;
+                Ok(())
+            })?;
+            self.next_group += 1;
+        }
+        let n_rows = self.n_left.min(max_rows);
+        let columns =
+            threads::map(&self.cursors, |cursor| GUARD.run(|| threads::lock(cursor)(n_rows)));
+        let lines = Lines::consecutive(n_rows, self.n_read + 1);
+        (self.n_left, self.n_read) = (self.n_left - n_rows, self.n_read + n_rows);
+        Ok(vec![Batch::new(columns.into_iter().collect::<Result<Vec<_>>>()?, lines)])
+    }
+}

@@ -1,0 +1,66 @@
+//! Excel workbooks: which sheet to read.
+
+mod sheet;
+
+use std::io::Cursor;
+use std::path::Path;
+
+use bytes::Bytes;
+use calamine::{Reader, SheetType, SheetVisible, Xlsx};
+use hedgerow_core::{Error, Result, Warnings};
+
+use super::hints::Hints;
+use crate::batch::Source;
+use crate::cell::quoted;
+use sheet::{GUARD, Sheet, Workbook};
+
+pub(super) fn open(zip: Bytes, path: &Path, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+    let mut book = GUARD.run(|| Xlsx::new(Cursor::new(zip)).map_err(|e| GUARD.damaged(e)))?;
+    let name = match &hints.options.files.sheet {
+        Some(given) => find_sheet(&book, given)?,
+        None => choose_sheet(&mut book, path, hints.warnings)?,
+    };
+    let sheet = Sheet::read(&mut book, &name, |_| false)?;
+    if sheet.is_empty() {
+        return Err(Error::data(format!("its sheet {} is empty", quoted(name))));
+    }
+    sheet.into_source(hints)
+}
+
+fn find_sheet(book: &Workbook, given: &str) -> Result<String> {
+    let names = book.sheet_names();
+    // Excel itself does not tell names apart by their case.
+    let by_name = names.iter().find(|name| name.to_lowercase() == given.to_lowercase());
+    by_name.or_else(|| names.get(given.parse::<usize>().ok()?)).cloned().ok_or_else(|| {
+        let (given, names) = (quoted(given), list(&names));
+        Error::data(format!("there is no sheet {given} for --sheet; the sheets are {names}"))
+    })
+}
+
+/// The first sheet on show that holds a table or, failing that, anything.
+fn choose_sheet(book: &mut Workbook, path: &Path, warnings: &Warnings) -> Result<String> {
+    let (mut tables, mut others) = (Vec::new(), Vec::new());
+    for sheet in book.sheets_metadata().to_vec() {
+        if sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible {
+            match Sheet::read(book, &sheet.name, Sheet::holds_table)? {
+                start if start.holds_table() => tables.push(sheet.name),
+                start if !start.is_empty() => others.push(sheet.name),
+                _ => {}
+            }
+        }
+    }
+    let candidates = if tables.is_empty() { others } else { tables };
+    let Some((first, rest)) = candidates.split_first() else {
+        return Err(Error::data("every sheet on show is empty; --sheet can name a hidden one"));
+    };
+    if !rest.is_empty() {
+        let (path, first, rest) = (path.display(), quoted(first), list(rest));
+        let warning = format!("{path}: the sheet {first} is read, and not {rest}; --sheet chooses");
+        warnings.warn(warning);
+    }
+    Ok(first.clone())
+}
+
+fn list(names: &[String]) -> String {
+    names.iter().map(quoted).collect::<Vec<_>>().join(", ")
+}
