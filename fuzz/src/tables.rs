@@ -13,7 +13,7 @@ const MAX_FEATURES: usize = 1 << 10;
 
 /// That of most seeds, so that what cannot be trained on is still read in batches.
 static TREES: LazyLock<Schema> = LazyLock::new(|| {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../formats/tests/data/trees-gzip.parquet");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tables/tests/data/trees-gzip.parquet");
     reader().read(&[path]).unwrap().schema().clone()
 });
 

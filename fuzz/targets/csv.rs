@@ -1,4 +1,4 @@
-//! Delimited text in any encoding, compressed or not.
+//! Delimited text, JSON and ARFF in any encoding, compressed or not.
 
 #![no_main]
 

@@ -34,7 +34,7 @@ enum Store {
     Pages {
         n_threads: usize,
         /// A failure waits for the survey, which may show its cause, or that it came of misreading.
-        pager: Option<Result<Pager>>,
+        pager: Option<Result<Box<Pager>>>,
     },
     /// Only a schema is wanted.
     Nowhere,
@@ -89,8 +89,9 @@ impl Sink {
                 let files = &request.options.files;
                 let paging = Paging::new(files.memory_limit.map_or(u64::MAX, |size| size.0));
                 *pager = None;
-                *pager =
-                    Some(Ok(Pager::new(paging.folder(files.page_folder()).threads(*n_threads))?));
+                *pager = Some(Ok(Box::new(Pager::new(
+                    paging.folder(files.page_folder()).threads(*n_threads),
+                )?)));
             }
             (Store::Nowhere, _) => {}
         }

@@ -4,7 +4,7 @@ use hedgerow_core::data::Unit;
 
 use super::column::{Column, Role};
 use super::plan::Plan;
-use super::row_ids::sign_of_row_ids;
+use super::row_ids::{is_identifier, sign_of_row_ids};
 use super::settle::trained;
 use super::stats::ColumnStats;
 use super::survey::Survey;
@@ -48,7 +48,10 @@ impl Plan<'_> {
                 "so it is taken for an identifier and left out; {} keeps it",
                 self.request.to_categorize(column)
             ),
-            Role::Feature if column.is_inferred_text && n_distinct > MANY.max(n_filled / 2) => {
+            Role::Feature
+                if column.is_inferred_text
+                    && (n_distinct > MANY.max(n_filled / 2) || is_identifier(stats)) =>
+            {
                 format!(
                     "too many to learn from as categories; {} leaves it out",
                     self.request.to_leave_out(column)

@@ -162,10 +162,13 @@ impl<'a> ChunkBuilder<'a> {
         if notation.markers.is_empty() {
             values.extend(numbers.map(|number| narrowing.narrow(number)));
         } else {
-            values
-                .extend(numbers.map(|x| {
-                    if notation.marks_number(x) { f32::NAN } else { narrowing.narrow(x) }
-                }));
+            values.extend(
+                numbers.map(
+                    |x| {
+                        if notation.marks_number(x) { f32::NAN } else { narrowing.narrow(x) }
+                    },
+                ),
+            );
         }
         let added = &values[start..];
         *n_missing += added.iter().filter(|value| value.is_nan()).count();

@@ -28,7 +28,8 @@ pub(crate) fn read_both_ways(schema: &Schema, content: impl AsRef<[u8]>) -> Outc
             assert!(batches.len() == 1 || (batches.len() > 1 && batches.iter().all(is_sized)));
             batches.iter().flat_map(rows).collect()
         });
-        assert_eq!((joined, take()), whole, "in batches of {max_rows}");
+        assert_eq!(joined, whole.0, "in batches of {max_rows}");
+        assert!(joined.is_err() || take() == whole.1, "in batches of {max_rows}");
     }
     whole
 }

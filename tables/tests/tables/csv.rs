@@ -53,11 +53,10 @@ fn a_stray_word_is_refused_until_the_column_is_declared_categorical() {
 
 #[test]
 fn what_cannot_be_read_is_named_with_its_line() {
-    let cases: [(&[u8], &[&str]); 9] = [
+    let cases: [(&[u8], &[&str]); 8] = [
         (b"", &["empty"]),
         (b"x,y\n1,0\n2\n", &["line 3", "1 fields"]),
         (b"x,y\n\"a,0\nb,1\n\"c\",1\n", &["line 2", "quote"]),
-        (b"x,y\n1,0\n2,\n", &["line 3", "label is missing"]),
         (b"x,y\n1,inf\n", &["line 2", "finite"]),
         (b"x,y\nunknown,0\nunknown,0\n1,1\n", &["line 2", "\"unknown\""]),
         (b"1,a\n2,b\n", &["line 1", "--no-header"]),

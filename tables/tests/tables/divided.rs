@@ -23,7 +23,9 @@ fn cases() -> Vec<Case> {
         (y(), "y,x", &["0,1", "1,2", "0,oops", "1,3"]),
         (y(), "y,x", &["0,2024-13-45", "1,none", "0,2024-14-45"]),
         (y(), "y,x", &["0,01/02/2024", "1,03/04/2024"]),
-        (y(), "y,x", &["0,1", "1,2", ",3"]),
+        (y(), "y,x", &["0,1", ",a note", "1,2", "NA,3"]),
+        (y(), "y,x", &["oak,NA", "None,EU", "ash,", ",AS"]),
+        (y().categorical("x"), "y,x", &["0,10", "1,9", "0,100"]),
         (y(), "y,x", &["0,20180131", "1,20180131", "1,20180132"]),
         (y().weight("w").base_margin("m"), "y,w,m,x", &["0,1,0.5,1", "1,2,-1,2", "1,0,0,"]),
         (timed("dead"), "t,e,x", &["5,alive,1", "7,lost,2", "2,dead,4"]),
@@ -147,7 +149,7 @@ fn every_division_reads_as_the_whole() {
         let is_refused = |files: &&Files| files.check(&reader, None).is_err();
         n_refused += usize::from(divisions.iter().filter(is_refused).count() > 0);
     }
-    assert_eq!(n_refused, 7);
+    assert_eq!(n_refused, 6);
 }
 
 #[test]
@@ -239,12 +241,23 @@ fn a_query_may_run_through_batches_and_files() {
 }
 
 #[test]
-fn a_last_row_of_totals_is_noticed_in_batches() {
-    for (first, n_warnings) in [("oak", 1), ("Total", 0)] {
-        let files = Files::new([format!("kind,y\n{first},1\nash,2\nTotal,3\n")]);
-        let outcome = files.check(&TableReader::new().label("y"), None).unwrap();
-        assert_eq!(outcome.warnings.len(), n_warnings);
-    }
+fn each_file_may_end_in_its_own_totals() {
+    let file = |total| format!("kind,y\noak,2\nash,2\nelm,3\nSumme,{total}\n");
+    let outcome =
+        Files::new([7, 8, 7].map(file)).check(&TableReader::new().label("y"), None).unwrap();
+    assert_eq!((outcome.rows.len(), outcome.warnings.len()), (10, 2));
+}
+
+#[test]
+fn identifiers_are_judged_by_all_rows() {
+    let share = |ids: std::ops::Range<usize>| {
+        ids.fold("id,x,y".to_owned(), |all, id| format!("{all}\nC-{id},1,0"))
+    };
+    let n_features = |shares: [_; 2]| {
+        let outcome = Files::new(shares.map(share)).check(&TableReader::new().label("y"), None);
+        outcome.unwrap().schema.unwrap().n_features()
+    };
+    assert_eq!([[0..15, 15..30], [0..30, 0..30]].map(n_features), [1, 2]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_bad_line_is_named() {
         ("1 qid:x 2:1", "whole number as its qid"),
         ("1 2:1 qid:4", "right after the label"),
         ("1:heavy 2:1", "label:weight"),
-        ("yes 2:1", "\"yes\""),
+        ("oak 2:1", "\"oak\""),
     ] {
         assert_refused(read(&TableReader::new(), format!("0 1:1\n\n{line}\n")), &["line 3", part]);
     }

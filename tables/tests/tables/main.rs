@@ -5,9 +5,13 @@ mod csv;
 mod divided;
 mod files;
 mod for_a_model;
+mod frames;
+mod layers;
 mod libsvm;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod records;
+mod requests;
 mod values;
 
 use std::path::PathBuf;

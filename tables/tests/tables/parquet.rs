@@ -15,7 +15,7 @@ fn reader() -> TableReader {
 fn every_flat_type_is_read_with_its_nulls() {
     let data = read(&reader().ignore("list"), TYPES).unwrap();
     let (two_to_31, two_to_63) = (2f32.powi(31), 2f32.powi(63));
-    let first = format!("1 -8 {two_to_31} {two_to_63} 1.5 0.25 -12.5 1 129600 7 '007' -> 0");
+    let first = format!("1 -8 {two_to_31} {two_to_63} 1.5 0.25 -12.5 1 129600 7 7 -> 0");
     assert_eq!(rows(&data), [first.as_str(), "_ _ _ _ _ _ _ _ _ _ _ -> 1"]);
     assert_eq!(data.schema().feature_names().unwrap()[9], "struct.inner");
 }

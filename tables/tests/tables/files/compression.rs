@@ -17,7 +17,8 @@ pub(super) fn zstd(bytes: &[u8]) -> Vec<u8> {
 
 #[test]
 fn every_member_of_a_stream_is_read() {
-    let utf16: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for compress in [gzip, zstd] {
         for text in [CLEAN.as_bytes(), &utf16] {
             assert_reads_as(&reader(), compress(text), &clean());

@@ -62,6 +62,6 @@ fn keys_become_columns_of_parquet_and_arrow() {
     assert_eq!(data.schema().feature_names().unwrap()[10..], ["digits", "year", "wood"]);
     let rows = crate::rows(&data);
     assert!(rows[1].ends_with("_ 9 'north/east' -> 1"), "{rows:?}");
-    assert!(rows[2].starts_with("1 -8 ") && rows[2].ends_with("'007' 10 _ -> 0"), "{rows:?}");
+    assert!(rows[2].starts_with("1 -8 ") && rows[2].ends_with(" 7 10 _ -> 0"), "{rows:?}");
     assert_path_reads_as(&reader, parts.path(), &data);
 }

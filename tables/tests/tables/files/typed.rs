@@ -36,7 +36,9 @@ fn arrow_has_every_type_that_parquet_has() {
     let (arrow, reader) = (include_bytes!("../../data/types.arrow"), reader().label("label"));
     assert_refused(read(&reader, arrow), &["lists", "--ignore \"list\""]);
     let reader = reader.ignore("list");
-    let parquet = read(&reader, include_bytes!("../../data/types.parquet")).unwrap();
+    // Only the Arrow file declares that column a dictionary.
+    let types = include_bytes!("../../data/types.parquet");
+    let parquet = read(&reader.clone().categorical("digits"), types).unwrap();
     assert_reads_as(&reader, arrow, &parquet);
 }
 
@@ -48,15 +50,22 @@ fn arrow_that_is_cut_short_or_runs_on_is_an_error() {
             assert_refused(read(&reader(), &whole[..len]), &["damaged or cut short"]);
         }
     }
-    assert!(refusal(&reader(), &STREAM[..STREAM.len() - 8], &like).contains("closing mark"));
+    assert!(refusal(&reader(), &STREAM[..STREAM.len() - 6], &like).contains("within a message"));
     assert!(refusal(&reader(), STREAM.repeat(2), &like).contains("more follows"));
 }
 
 #[test]
-fn strings_are_read_as_in_csv_but_for_numbers() {
+fn an_arrow_stream_needs_no_end_marker() {
+    assert_reads_as(&reader(), &STREAM[..STREAM.len() - 8], &read(&reader(), STREAM).unwrap());
+}
+
+#[test]
+fn strings_are_dates_and_booleans_but_have_no_missing_spellings() {
     let (strings, reader) = (include_bytes!("../../data/strings.parquet"), super::reader());
+    assert_refused(read(&reader, strings), &["row 2", "--missing \"?\""]);
+    let reader = reader.missing("?").categorical("code");
     let csv = "y,day,sound,code\n0,1970-01-03,yes,007\n1,?,no,\"1,5\"\n";
-    let clean = read(&reader.clone().categorical("code"), csv).unwrap();
+    let clean = read(&reader, csv).unwrap();
     assert_eq!(rows(&clean), ["2 1 '007' -> 0", "_ 0 '1,5' -> 1"]);
     assert_reads_as(&reader, strings, &clean);
 }

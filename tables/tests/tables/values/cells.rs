@@ -1,4 +1,4 @@
-//! Numbers, booleans, dates and gaps in each notation have the values that a clean file gives.
+//! Numbers, booleans, dates and missing values in each notation have the values that a clean file gives.
 
 use hedgerow_core::data::{DateOrder, DecimalMark};
 use hedgerow_tables::TableReader;
@@ -36,7 +36,7 @@ fn numbers() {
 }
 
 #[test]
-fn booleans_and_gaps() {
+fn booleans_and_missing_values() {
     for [yes, no] in [["True", "FALSE"], ["yes", "No"], ["Y", "N"], ["t", "f"], ["WAHR", "0"]] {
         assert_reads_as(&reader(), &[yes, no, "NA"], &["1", "0", ""]);
     }
@@ -125,7 +125,7 @@ fn a_cell_unlike_the_rest_is_named_with_its_line() {
         (&["2024-01-05", "2024-01-06", "soon"], &["line 4", "\"soon\""]),
         (&["2024-01-05", "2024-02-30"], &["line 3", "\"2024-02-30\""]),
         (&["0.3", "0", "T"], &["line 4", "\"T\""]),
-        (&["1,5", "#DIV/0!"], &["line 3", "--missing \"#DIV/0!\"", "--categorical \"x\""]),
+        (&["1,5", "#DIV/0!"], &["line 3", "--missing '#DIV/0!'", "--categorical \"x\""]),
         (&["2024-01-05 10:00 CST", "2024-01-05 11:00 CST"], &["line 2", "looks like a date"]),
     ];
     for (cells, parts) in cases {

@@ -25,8 +25,15 @@ fn the_delimiter_is_the_one_that_explains_the_rows() {
     assert_eq!(rows(&read(&headerless, "a|b,1\nc|d,2\n").unwrap())[1], "'c|d' -> 2");
 
     let spaced = "  x  t      y\n1.5  \"a, b\" 0\n2.5  c      1 \n";
-    assert_refused(read(&reader(), "x t y\n1 a 0\n"), &["line 1", "--delimiter"]);
-    assert_eq!(rows(&read(&reader().delimiter(' '), spaced).unwrap()), ROWS);
+    for reader in [reader(), reader().delimiter(' ')] {
+        assert_eq!(rows(&read(&reader, spaced).unwrap()), ROWS);
+    }
+    assert_eq!(
+        rows(&read(&headerless, " 1.5  0\t\"a b\"\n12.5  1\t\"c\"\n").unwrap())[0],
+        "1.5 'a b' -> 0"
+    );
+    assert_refused(read(&headerless, "1 2 3\n4 5 6\n7 8 \n"), &["line 3", "2 fields"]);
+    assert_eq!(rows(&read(&headerless, "a 1 2,0\nb 3,1\n").unwrap())[0], "'a 1 2' -> 0");
     assert_refused(read(&reader().delimiter('.'), spaced), &["--delimiter", "'.'"]);
     assert_refused(read(&reader(), "x,y\n1,0\n1,5,0\n"), &["line 3", "3 fields"]);
 }

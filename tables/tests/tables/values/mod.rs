@@ -2,6 +2,8 @@
 
 mod cells;
 mod layout;
+mod left_out;
+mod mixed;
 mod remembered;
 mod survival;
 mod suspects;

@@ -71,9 +71,14 @@ fn a_file_that_leaves_no_doubt_is_read_as_it_is_written() {
 fn what_neither_the_model_nor_the_first_rows_settle_is_refused() {
     assert!(predicted(&["2.5"], "x\n7\n1,234\n").contains("line 3: column \"x\" holds \"1,234\""));
     assert!(predicted(&["2024-01-13"], "x\n01/02/2024\n").contains("--date-order"));
-    let early = format!("1.234\t{}\n", "a".repeat(70_000)).repeat(5);
-    let message = predicted(&["1.234,5"], &format!("x\tt\n{early}0.5\ta\n"));
-    assert!(message.contains("line 7") && message.contains("--decimal point"), "{message}");
+    // The first batch has been given out by the time that the last row is read.
+    let (trained, file) =
+        (schema(&reader(), &table(&["1.234,5"])), tempfile::NamedTempFile::new().unwrap());
+    let early = format!("1.234\t{}\n", "a".repeat(4000)).repeat(2500);
+    std::fs::write(&file, format!("x\tt\n{early}0.5\ta\n")).unwrap();
+    let message =
+        reader().batches(&trained, &file, 10).unwrap().find_map(Result::err).unwrap().to_string();
+    assert!(message.contains("line 2502") && message.contains("--decimal point"), "{message}");
 }
 
 #[test]
@@ -82,6 +87,13 @@ fn another_kind_of_value_than_in_training_draws_a_warning() {
     let (rows, warnings) = read_both_ways(&schema, "x\n45\n50\n");
     assert_eq!(rows.unwrap(), ["45", "50"]);
     assert!(matches!(&warnings[..], [only] if only.contains("in training it held percentages")));
+}
+
+#[test]
+fn numbers_that_cannot_be_the_dates_of_training_are_refused() {
+    assert!(predicted(&["2024-01-13"], "x\n20240113\n").contains("in training it held dates"));
+    assert!(predicted(&["2024-01-13 10:00"], "x\n1705140000000\n").contains("in training it held"));
+    assert_eq!(predicted(&["2024-01-13"], "x\n19735\n"), "19735");
 }
 
 #[test]
@@ -99,6 +111,8 @@ fn jumbled_cells_read_alike_in_batches() {
     for case in 0..150 {
         let cell: String = (0..=draw(5)).map(|_| parts[draw(parts.len())]).collect();
         let (rows, _) = read_both_ways(&schemas[case % 3], table(&["0", &cell]));
-        assert!(rows.map_or_else(|message| message.contains("line 3"), |rows| rows.len() == 2));
+        assert!(
+            rows.map_or_else(|message| message.contains("column \"x\""), |rows| rows.len() == 2)
+        );
     }
 }

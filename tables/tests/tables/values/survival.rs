@@ -51,10 +51,14 @@ fn another_coding_of_events_is_named_once_and_remembered() {
 }
 
 #[test]
+fn a_row_with_no_time_or_no_event_is_left_out() {
+    let reader = reader().warnings(hedgerow_core::Warnings::silent());
+    assert_eq!(rows(&read(&reader, "t,x,e\n,1,1\n1,2,\n4,3,0\n").unwrap()), ["3"]);
+}
+
+#[test]
 fn bad_times_and_calls_are_refused() {
     assert_refused(read(&reader(), "t,x,e\n1,0,1\n-2,0,0\n"), &["line 3", "time is -2"]);
-    assert_refused(read(&reader(), "t,x,e\n,0,1\n"), &["line 2", "time is missing"]);
-    assert_refused(read(&reader(), "t,x,e\n1,0,\n"), &["line 2", "event is missing"]);
     assert_refused(read(&reader().label("x"), "t,x,e\n1,0,1\n"), &["only one of"]);
     assert_refused(read(&TableReader::new().time("t"), "t,x,e\n1,0,1\n"), &["--event"]);
 }

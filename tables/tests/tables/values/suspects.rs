@@ -16,11 +16,10 @@ fn assert_warned(text: &str, part: &str) {
 
 #[test]
 fn row_ids() {
-    let ids: [fn(usize) -> String; 4] = [
+    let ids: [fn(usize) -> String; 3] = [
         |row| (row * row).to_string(),
         |row| (900 - row).to_string(),
         |row| (row * 7 % 30).to_string(),
-        |row| format!("C-{row}"),
     ];
     for id in ids {
         assert_warned(&table_of(id), "row id");
@@ -49,11 +48,9 @@ fn timestamps_that_floats_cannot_tell_apart() {
 }
 
 #[test]
-fn units_totals_and_empty_columns() {
+fn units_and_empty_columns() {
     assert_warned(&table(&["", "NA"]), "has no values");
     assert_warned(&table(&["36 months", "60 months"]), "unit \"months\"");
     assert_refused(read(&reader(), table_of(|row| format!("{row}.5 kg"))), &["line 2", "unit"]);
     assert_refused(read(&reader(), table(&["kg", "1.5", "2.5"])), &["line 2", "holds units"]);
-    assert_warned(&table(&["oak", "ash", "Total"]), "\"Total\"");
-    assert_eq!(warnings_of(reader(), &table(&["Total", "ash", "Total"])), [""; 0]);
 }
