@@ -76,7 +76,7 @@ fn ends_in_its_largest(block: &Block) -> bool {
         chunk
             .values
             .split_last()
-            .is_some_and(|(last, above)| !above.iter().any(|x| x.abs() >= last.abs()))
+            .is_some_and(|(last, above)| !last.is_nan() && !above.iter().any(|x| x.abs() >= last.abs()))
     })
 }
 
