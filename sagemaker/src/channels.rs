@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hedgerow::formats::bare::{BareReader, Format, content_parameter};
+use hedgerow::formats::{Format, TableReader};
 use hedgerow::ndarray::Array2;
 use hedgerow::{Dataset, Warnings};
+use hedgerow_serve::ContentType;
 use serde::Deserialize;
 
 use crate::failure::{Failure, Outcome};
@@ -63,17 +64,17 @@ impl Declared {
         };
         let format = match self.content_type.as_deref().map(str::trim).unwrap_or("") {
             "" => default,
-            given => match (Format::of_content_type(given), content_parameter(given, "label_size"))
-            {
-                (Some(Format::Csv), Some(size)) if size != "1" => {
-                    return Err(refusal("label_size", size, "1"));
+            given => {
+                let types = "text/csv, text/libsvm, application/x-parquet or application/x-recordio-protobuf";
+                let parsed = ContentType::parse(given).filter(|its| its.format() != Format::Json);
+                let parsed = parsed.ok_or_else(|| refusal("ContentType", given, types))?;
+                match (parsed.format(), parsed.parameter("label_size")) {
+                    (Format::Csv, Some(size)) if size != "1" => {
+                        return Err(refusal("label_size", size, "1"));
+                    }
+                    (format, _) => format,
                 }
-                (Some(format), _) => format,
-                (None, _) => {
-                    let types = "text/csv, text/libsvm, application/x-parquet or application/x-recordio-protobuf";
-                    return Err(refusal("ContentType", given, types));
-                }
-            },
+            }
         };
         let is_pipe = match self.training_input_mode.as_deref().unwrap_or("File") {
             "File" | "FastFile" => false,
@@ -105,11 +106,13 @@ impl Channel {
             true => vec![awaited(&self.path)?],
             false => walk::data_files(&self.path, warnings)?,
         };
-        if hyper.has_csv_weights && self.format != Format::Csv {
+        let mut reader = TableReader::numbers_only().format(self.format);
+        if hyper.has_csv_weights && self.format == Format::Csv {
+            reader = reader.weight("1");
+        } else if hyper.has_csv_weights {
             warnings
                 .warn(format!("csv_weights is unused for channel {}, which is not CSV", self.name));
         }
-        let reader = BareReader::new(self.format).csv_weights(hyper.has_csv_weights);
         let mut read = reader.threads(hyper.n_threads).warnings(warnings.clone()).read(&files);
         if hyper.params.get("objective") == Some("survival:aft") {
             read = read.and_then(with_bounds);

@@ -1,7 +1,7 @@
 //! How many workers a host runs: one, or under `use_dask_gpu_training` one for each GPU.
 
 use hedgerow::Warnings;
-use hedgerow::formats::bare::Format;
+use hedgerow::formats::Format;
 
 use crate::channels::Channel;
 use crate::failure::{Failure, Outcome};

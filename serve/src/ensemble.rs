@@ -1,9 +1,10 @@
 //! One model, or several that answer together, as the folds of a cross-validation do.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use hedgerow::ndarray::Array2;
-use hedgerow::{Dataset, Error, Model, Output, PredictOptions, Result};
+use hedgerow::ndarray::{Array2, Axis};
+use hedgerow::{Dataset, Error, Model, Output, PredictOptions, Result, Schema};
 
 use crate::Options;
 
@@ -11,7 +12,18 @@ use crate::Options;
 const USUAL_NAME: &str = "xgboost-model";
 
 /// At least one model, and all with the same objective, features and outputs.
-pub(crate) struct Ensemble(Vec<Model>);
+pub(crate) struct Ensemble {
+    members: Vec<Member>,
+    /// The models' distinct schemas, each with its features in the order of the first model's.
+    schemas: Vec<Schema>,
+}
+
+struct Member {
+    model: Model,
+    schema_idx: usize,
+    /// Where it has each of the first model's features, unless the order is the same.
+    positions: Option<Vec<usize>>,
+}
 
 /// The file at `path`, or those in that folder. Others are skipped if some have the usual name.
 pub(crate) fn model_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>> {
@@ -41,48 +53,74 @@ pub(crate) fn model_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>
 
 impl Ensemble {
     pub(crate) fn of(model: Model) -> Self {
-        Self(vec![compiled(model)])
+        let mut ensemble = Self { members: Vec::new(), schemas: Vec::new() };
+        ensemble.push(model, None);
+        ensemble
     }
 
     /// There is at least one of `files`.
     pub(crate) fn load(files: &[PathBuf]) -> Result<Self> {
-        let models = files.iter().map(|file| Model::load(file).map(compiled));
-        let models = models.collect::<Result<Vec<_>>>()?;
-        let kind = |model: &Model| {
-            let (schema, objective) = (model.schema(), model.objective().name());
-            (objective, model.n_outputs(), schema.n_features(), schema.classes().map(<[_]>::to_vec))
-        };
-        match models.iter().position(|model| kind(model) != kind(&models[0])) {
-            None => Ok(Self(models)),
-            Some(idx) => Err(Error::model(format!(
-                "{} and {} differ in their objective, features or classes, so they are no ensemble",
-                files[0].display(),
-                files[idx].display()
-            ))),
+        let mut ensemble = Self::of(Model::load(&files[0])?);
+        for file in &files[1..] {
+            let (first, model) = (ensemble.first(), Model::load(file)?);
+            let kind = |model: &Model| {
+                let classes = model.schema().classes().map(<[_]>::to_vec);
+                (model.objective().name(), model.n_outputs(), classes)
+            };
+            let positions = positions(first.schema(), model.schema());
+            let Some(positions) = positions.filter(|_| kind(first) == kind(&model)) else {
+                return Err(Error::model(format!(
+                    "{} and {} differ in their objective, features or classes, so they are no ensemble",
+                    files[0].display(),
+                    file.display()
+                )));
+            };
+            ensemble.push(model, Some(positions).filter(|all| !all.is_sorted()));
         }
+        Ok(ensemble)
+    }
+
+    fn push(&mut self, model: Model, positions: Option<Vec<usize>>) {
+        // Compiled now, so that the first request does not wait for it.
+        drop(model.row_predictor(&PredictOptions::new()));
+        let own = model.schema();
+        let schema = positions.as_ref().map_or_else(|| own.clone(), |order| own.select(order));
+        let schema_idx =
+            self.schemas.iter().position(|known| *known == schema).unwrap_or_else(|| {
+                self.schemas.push(schema);
+                self.schemas.len() - 1
+            });
+        self.members.push(Member { model, schema_idx, positions });
     }
 
     pub(crate) fn first(&self) -> &Model {
-        &self.0[0]
+        &self.members[0].model
     }
 
     pub(crate) fn n_models(&self) -> usize {
-        self.0.len()
+        self.members.len()
     }
 
-    /// The models' mean, or their vote if they give classes.
+    /// A request is read once for each of these.
+    pub(crate) fn schemas(&self) -> &[Schema] {
+        &self.schemas
+    }
+
+    /// The models' mean, or their vote if they give classes. There is a table for each schema.
     pub(crate) fn predict(
         &self,
-        data: &Dataset<'_>,
+        tables: &[Dataset<'_>],
         output: Output,
         options: PredictOptions,
     ) -> Result<Array2<f32>> {
         let options = options.output(output);
-        let (first, others) = (self.first().predict_with(data, &options)?, &self.0[1..]);
+        let predict =
+            |member: &Member| member.predict(&tables[member.schema_idx], output, &options);
+        let (first, others) = (predict(&self.members[0])?, &self.members[1..]);
         if others.is_empty() {
             return Ok(first);
         }
-        let mut others = others.iter().map(|model| model.predict_with(data, &options));
+        let mut others = others.iter().map(predict);
         let gives_classes = output == Output::Value && self.first().objective().predicts_class();
         match output {
             _ if gives_classes || output == Output::Class => {
@@ -96,16 +134,55 @@ impl Ensemble {
                     Result::<_>::Ok(sums + values?.mapv(f64::from))
                 };
                 let sums: Array2<f64> = others.try_fold(first.mapv(f64::from), add)?;
-                Ok(sums.mapv(|sum| (sum / self.0.len() as f64) as f32))
+                Ok(sums.mapv(|sum| (sum / self.n_models() as f64) as f32))
             }
         }
     }
 }
 
-/// So that the first request does not wait for it.
-fn compiled(model: Model) -> Model {
-    drop(model.row_predictor(&PredictOptions::new()));
-    model
+impl Member {
+    /// Its prediction, with whatever is given by feature in the order of the first model's.
+    fn predict(
+        &self,
+        data: &Dataset<'_>,
+        output: Output,
+        options: &PredictOptions,
+    ) -> Result<Array2<f32>> {
+        let Some(positions) = &self.positions else {
+            return self.model.predict_with(data, options);
+        };
+        if data.schema().feature_names().is_none() {
+            let problem = "the models have their columns in different orders; send CSV or JSON";
+            return Err(Error::data(problem));
+        }
+        let values = self.model.predict_with(data, options)?;
+        // The bias comes after the features.
+        let side = positions.len() + 1;
+        let own = |idx: usize| idx - idx % side + positions.get(idx % side).unwrap_or(&(side - 1));
+        let columns = 0..values.ncols();
+        let columns: Vec<usize> = match output {
+            Output::Contributions | Output::ApproximateContributions => columns.map(own).collect(),
+            Output::Interactions => {
+                columns.map(|idx| own(idx / side) * side + own(idx % side)).collect()
+            }
+            _ => return Ok(values),
+        };
+        Ok(values.select(Axis(1), &columns))
+    }
+}
+
+/// Where `other` has each feature of `first`, if the two have the same features.
+fn positions(first: &Schema, other: &Schema) -> Option<Vec<usize>> {
+    if first.n_features() != other.n_features() {
+        return None;
+    }
+    if first.feature_names() == other.feature_names() {
+        return Some((0..first.n_features()).collect());
+    }
+    // LightGBM saves a space as an underscore.
+    let key = |name: &String| name.replace(' ', "_");
+    let mut unmatched: HashMap<_, _> = other.feature_names()?.iter().map(key).zip(0..).collect();
+    first.feature_names()?.iter().map(|name| unmatched.remove(&key(name))).collect()
 }
 
 /// For each cell the commonest class, and of two the smaller.

@@ -28,8 +28,8 @@ pub(crate) struct Received {
     n_held: Arc<AtomicUsize>,
 }
 
-impl Received {
-    pub(crate) fn bytes(&self) -> &[u8] {
+impl AsRef<[u8]> for Received {
+    fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
 }

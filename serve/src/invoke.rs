@@ -3,26 +3,26 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use axum::body::Bytes;
 use axum::extract::Request;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use hedgerow::{Model, Output, PredictOptions, Warnings};
+use hedgerow::{Dataset, Model, Output, PredictOptions, Warnings};
 
 use crate::ensemble::Ensemble;
 use crate::intake::SMALL_BYTES;
-use crate::refusal::{Outcome, Refusal};
-use crate::request::{Form, Question, Rows, header};
+use crate::refusal::{Outcome, Refusal, check_size};
+use crate::request::{Question, Table, header};
 use crate::response::{Answer, Style, negotiate};
 use crate::routes::App;
 use crate::selection;
 
 /// The library scores up to so many rows on the thread that asks.
 const FEW_ROWS: usize = 32;
-/// The most values in a request's table or in its answer, which may be far larger than its body.
-const MAX_VALUES: usize = 1 << 25;
 const WARNING: &str = "x-hedgerow-warning";
+const MAX_WARNINGS: usize = 8;
 
 /// An ensemble, or why it could not be loaded.
 pub(crate) type Loaded = Result<Arc<Ensemble>, String>;
@@ -46,29 +46,25 @@ async fn answer(
     request: Request,
 ) -> Outcome<Response> {
     let (head, body) = request.into_parts();
-    let body = app.intake.receive(body).await?;
-    let (loaded, bytes) = (loaded?, body.bytes());
-    if bytes.trim_ascii().is_empty() {
+    let body = Bytes::from_owner(app.intake.receive(body).await?);
+    let loaded = loaded?;
+    if body.trim_ascii().is_empty() {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let form = Form::of(&head, bytes, loaded.as_ref().ok().map(|its| its.first().schema()))?;
-    let question = Question::of(&head)?;
-    let is_quick =
-        bytes.len() <= SMALL_BYTES && matches!(form, Form::Bare(_)) && question.name.is_none();
-    let call = Call { app: Arc::clone(&app), loaded, style, head, question };
     let (warnings, given) = Warnings::collected();
-    let parsed = is_quick.then(|| call.parse(form, bytes, &warnings)).transpose()?;
-    let mut response = match parsed {
-        Some(rows) if rows.n_rows() <= FEW_ROWS => call.score(rows, warnings)?,
-        _ => {
-            let parse_and_score = move || {
-                let rows = parsed.map_or_else(|| call.parse(form, body.bytes(), &warnings), Ok)?;
-                call.score(rows, warnings)
-            };
-            app.workers.run(parse_and_score).await?
+    let table = Table::of(&head, body, warnings.clone())?;
+    let question = Question::of(&head)?;
+    let ensemble = loaded.map_err(Refusal::unloadable)?;
+    let is_quick = table.n_bytes() <= SMALL_BYTES && question.name.is_none();
+    let call = Call { app: Arc::clone(&app), ensemble, style, head, question, table };
+    let mut response = match is_quick.then(|| call.read()).transpose()? {
+        Some(tables) if tables[0].n_rows() <= FEW_ROWS => call.score(&tables, warnings)?,
+        read => {
+            let job = move || call.score(&read.map_or_else(|| call.read(), Ok)?, warnings);
+            app.workers.run(job).await?
         }
     };
-    for warning in given().iter().take(4).filter_map(|text| as_header(text)) {
+    for warning in given().iter().take(MAX_WARNINGS).filter_map(|text| as_header(text)) {
         response.headers_mut().append(WARNING, warning);
     }
     Ok(response)
@@ -76,25 +72,25 @@ async fn answer(
 
 struct Call {
     app: Arc<App>,
-    loaded: Loaded,
+    ensemble: Arc<Ensemble>,
     style: Style,
     head: Parts,
     question: Question,
+    table: Table,
 }
 
 impl Call {
-    fn parse(&self, form: Form, body: &[u8], warnings: &Warnings) -> Outcome<Rows> {
-        form.parse(body, self.loaded.as_ref().ok().map(|its| its.first().schema()), warnings)
+    /// The rows, as each of the ensemble's schemas reads them.
+    fn read(&self) -> Outcome<Vec<Dataset<'static>>> {
+        self.ensemble.schemas().iter().map(|schema| self.table.read(schema)).collect()
     }
 
-    fn score(&self, rows: Rows, warnings: Warnings) -> Outcome<Response> {
-        let Self { app, question, head, .. } = self;
-        let ensemble = self.loaded.as_ref().map_err(Refusal::unloadable)?;
+    fn score(&self, tables: &[Dataset<'_>], warnings: Warnings) -> Outcome<Response> {
+        let Self { app, ensemble, question, head, .. } = self;
         let (model, options) = (ensemble.first(), &app.options);
-        check_size(rows.n_rows(), most_values(model, question))?;
-        let data = rows.for_model(model.schema())?;
+        check_size(tables[0].n_rows(), most_values(model, question))?;
         let how = PredictOptions::new().times(&question.times).warnings(warnings);
-        let values = ensemble.predict(&data, question.output, how).map_err(Refusal::unscorable)?;
+        let values = ensemble.predict(tables, question.output, how).map_err(Refusal::unscorable)?;
         let style = if self.style == Style::Selected && question.name.is_some() {
             Style::Plain
         } else {
@@ -113,15 +109,6 @@ impl Call {
         app.metrics.rows.inc_by(values.nrows() as u64);
         Ok(([(CONTENT_TYPE, content_type)], body).into_response())
     }
-}
-
-pub(crate) fn check_size(n_rows: usize, n_each: usize) -> Outcome<()> {
-    if n_rows.saturating_mul(n_each) > MAX_VALUES {
-        let problem =
-            format!("{n_rows} rows of {n_each} values are over the limit of {MAX_VALUES} values");
-        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
-    }
-    Ok(())
 }
 
 fn most_values(model: &Model, question: &Question) -> usize {

@@ -13,6 +13,7 @@
 //! the `workers`, so that the threads which serve connections never wait for it.
 
 mod catalogue;
+mod class;
 mod content_type;
 mod ensemble;
 mod intake;
@@ -20,7 +21,6 @@ mod invoke;
 mod listen;
 mod metrics;
 mod options;
-mod records;
 mod refusal;
 mod request;
 mod response;
@@ -33,6 +33,7 @@ use std::time::Duration;
 
 use hedgerow::{Error, Model, Result};
 
+pub use content_type::ContentType;
 pub use options::Options;
 
 use catalogue::Catalogue;

@@ -6,6 +6,9 @@ use axum::http::header::{CONNECTION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 
+/// The most values in a request's table or in its answer, which may be far larger than its body.
+const MAX_VALUES: usize = 1 << 25;
+
 pub(crate) type Outcome<T> = Result<T, Refusal>;
 
 pub(crate) struct Refusal {
@@ -33,6 +36,15 @@ impl Refusal {
     pub(crate) fn busy() -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "the queue is full; try again shortly")
     }
+}
+
+pub(crate) fn check_size(n_rows: usize, n_each: usize) -> Outcome<()> {
+    if n_rows.saturating_mul(n_each) > MAX_VALUES {
+        let problem =
+            format!("{n_rows} rows of {n_each} values are over the limit of {MAX_VALUES} values");
+        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
+    }
+    Ok(())
 }
 
 impl IntoResponse for Refusal {

@@ -6,11 +6,12 @@ use std::io::{self, Write};
 
 use axum::http::StatusCode;
 use hedgerow::Model;
-use hedgerow::formats::bare::recordio;
+use hedgerow::formats::recordio;
 use hedgerow::ndarray::Array2;
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 
+use crate::class::Class;
 use crate::content_type::media_type;
 use crate::refusal::{Outcome, Refusal};
 use crate::selection::{Cell, Field};
@@ -93,8 +94,8 @@ impl Answer<'_> {
             }
             (Media::RecordIo, _) => {
                 for row in rows {
-                    let numbers = |(key, cell): (_, Cell<'_>)| Some((key, cell.numbers()?));
-                    recordio::write_record(self.cells(row).filter_map(numbers), &mut out)?;
+                    let fields = self.cells(row).map(|(key, cell)| (key, cell.numbers()));
+                    recordio::write_record(fields, &mut out)?;
                 }
             }
         }
@@ -115,17 +116,16 @@ impl Answer<'_> {
             Style::Selected if !self.is_batch => ("\n", ""),
             _ => ("\n", "\n"),
         };
-        joined(out, rows, between, |out, row| match self.style {
-            Style::Selected => joined(out, self.cells(row), ",", |out, (_, cell)| {
-                let quote: &[u8] =
-                    if matches!(cell, Cell::Number(_) | Cell::Label(_)) { b"" } else { b"\"" };
-                out.extend(quote);
-                in_csv(out, &cell).map(|()| out.extend(quote))
-            }),
-            Style::Plain if !self.is_batch => {
-                joined(out, row, ",", |out, &x| write!(out, "{:?}", f64::from(x)))
+        joined(out, rows, between, |out, row| match (self.style, self.first(row)) {
+            (Style::Selected, _) => {
+                joined(out, self.cells(row), ",", |out, (_, cell)| field(out, &cell))
             }
-            _ => in_csv(out, &self.first(row)),
+            (Style::Plain, Cell::Numbers(values)) if !self.is_batch => {
+                joined(out, values, ",", |out, &value| number(out, value.into()))
+            }
+            (Style::Plain, Cell::Number(value)) if !self.is_batch => number(out, value),
+            (_, cell @ Cell::Numbers(_)) => as_python(out, &cell),
+            (_, cell) => field(out, &cell),
         })?;
         out.write_all(if out.is_empty() { "" } else { last }.as_bytes())
     }
@@ -150,8 +150,26 @@ fn json(out: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
     Ok(value.serialize(&mut serializer)?)
 }
 
-/// SageMaker's CSV has a list as Python prints it.
-fn in_csv(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
+/// Unlike JSON, it keeps infinities.
+fn number(out: &mut Vec<u8>, value: f64) -> io::Result<()> {
+    write!(out, "{value:?}")
+}
+
+/// One field of CSV, in quotes where it needs them.
+fn field(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
+    let mut text = Vec::new();
+    match cell {
+        Cell::Class(Class::Text { name, .. }) => text.extend(name.bytes()),
+        _ => as_python(&mut text, cell)?,
+    }
+    if text.iter().any(|byte| b",\"\r\n".contains(byte)) {
+        return write!(out, "\"{}\"", String::from_utf8_lossy(&text).replace('"', "\"\""));
+    }
+    out.write_all(&text)
+}
+
+/// SageMaker's CSV has numbers and lists as Python prints them.
+fn as_python(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
     let mut serializer = serde_json::Serializer::with_formatter(out, Spaced { null: "nan" });
     Ok(cell.serialize(&mut serializer)?)
 }

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use crate::Options;
 use crate::catalogue::Catalogue;
+use crate::class::Class;
 use crate::intake::Intake;
 use crate::invoke::{Loaded, invoke};
 use crate::metrics::{self, Metrics};
@@ -86,13 +87,17 @@ async fn invoke_one(State(one): One, request: Request) -> Response {
 
 async fn describe(State(one): One) -> Outcome<Response> {
     let ensemble = one.1.as_ref().map_err(Refusal::unloadable)?;
-    let schema = ensemble.first().schema();
+    let (model, schema) = (ensemble.first(), ensemble.first().schema());
+    let classes = schema.classes().map(|_| Class::all(model));
+    let positive_class = model.positive_class().map(|_| Class::new(model, 1));
     Ok(as_json(&json!({
-        "objective": ensemble.first().objective().name(),
+        "objective": model.objective().name(),
         "n_models": ensemble.n_models(),
         "n_features": schema.n_features(),
         "features": schema.feature_names(),
-        "classes": schema.classes(),
+        "offset_columns": schema.offset_columns(),
+        "classes": classes,
+        "positive_class": positive_class,
     })))
 }
 
@@ -108,7 +113,7 @@ async fn load(State(many): Many, request: Request) -> Outcome<Response> {
     }
     let app = Arc::clone(&many.0);
     let body = app.intake.receive(request.into_body()).await?;
-    let Order { model_name, url } = serde_json::from_slice(body.bytes())
+    let Order { model_name, url } = serde_json::from_slice(body.as_ref())
         .map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))?;
     let loaded = app.workers.run(move || many.1.load(&model_name, &url, &many.0.options));
     Ok(as_json(&loaded.await?))

@@ -6,6 +6,7 @@ use axum::http::StatusCode;
 use hedgerow::{Model, Output, Task, Warnings};
 use serde::Serialize;
 
+use crate::class::Class;
 use crate::refusal::{Outcome, Refusal};
 use crate::request::Question;
 
@@ -17,22 +18,20 @@ pub(crate) enum Cell<'a> {
     Numbers(&'a [f32]),
     /// The chances of no and of yes.
     Pair([f64; 2]),
-    Label(usize),
-    Labels(Vec<usize>),
-    Text(&'a str),
+    Class(Class<'a>),
+    Classes(Vec<Class<'a>>),
 }
 
 impl Cell<'_> {
-    /// What RecordIO, which has no text, holds of it.
-    pub(crate) fn numbers(&self) -> Option<Vec<f32>> {
-        Some(match self {
+    /// What RecordIO, which has only numbers, holds of it.
+    pub(crate) fn numbers(&self) -> Vec<f32> {
+        match self {
             &Self::Number(value) => vec![value as f32],
             Self::Numbers(values) => values.to_vec(),
             Self::Pair(values) => values.map(|value| value as f32).to_vec(),
-            &Self::Label(label) => vec![label as f32],
-            Self::Labels(labels) => labels.iter().map(|&label| label as f32).collect(),
-            Self::Text(_) => return None,
-        })
+            Self::Class(class) => vec![class.number() as f32],
+            Self::Classes(classes) => classes.iter().map(|class| class.number() as f32).collect(),
+        }
     }
 }
 
@@ -46,21 +45,17 @@ const REGRESSIONS: [&str; 5] =
 const CLASSIFIERS: [&str; 5] =
     ["binary:logistic", "binary:logitraw", "binary:hinge", "multi:softmax", "multi:softprob"];
 
-/// What was asked for, and after it the name of the class, if that tells one.
+/// What was asked for, and after a plain score the class that it stands for.
 pub(crate) fn plain(model: &Model, question: &Question) -> Vec<Field> {
-    let mut fields: Vec<Field> =
-        vec![(question.name.clone().unwrap_or_else(|| "score".into()), whole)];
+    let key = question.name.clone().unwrap_or_else(|| "score".into());
     match question.output {
-        _ if model.schema().classes().is_none() => {}
-        Output::Value => {
-            fields.push(("class".into(), |model, row| class_name(model, label(model, row))))
+        _ if model.schema().classes().is_none() => vec![(key, whole)],
+        Output::Class => vec![(key, of_code)],
+        Output::Value if matches!(model.objective().task(), Task::Binary | Task::Multiclass) => {
+            vec![(key, score), ("class".into(), likeliest)]
         }
-        Output::Class => {
-            fields.push(("name".into(), |model, row| class_name(model, row[0] as usize)))
-        }
-        _ => {}
+        _ => vec![(key, whole)],
     }
-    fields
 }
 
 pub(crate) fn selected(model: &Model, keys: &[String], warnings: &Warnings) -> Outcome<Vec<Field>> {
@@ -84,9 +79,9 @@ fn maker(key: &str, objective: &str) -> Option<Make> {
     let make: Make = match (key, objective) {
         ("predicted_score", _) if REGRESSIONS.contains(&objective) => whole,
         _ if REGRESSIONS.contains(&objective) => return None,
-        ("predicted_label", "binary:hinge" | "multi:softmax") => whole,
-        ("predicted_label", _) => |model, row| Cell::Label(label(model, row)),
-        ("labels", _) => |model, _| Cell::Labels((0..model.n_outputs().max(2)).collect()),
+        ("predicted_label", "binary:hinge" | "multi:softmax") => of_code,
+        ("predicted_label", _) => likeliest,
+        ("labels", _) => |model, _| Cell::Classes(Class::all(model)),
         ("probability", "binary:logistic" | "multi:softprob") | ("raw_score", _) => {
             |_, row| Cell::Number(row[first_largest(row)].into())
         }
@@ -106,19 +101,32 @@ fn whole<'a>(_: &'a Model, row: &'a [f32]) -> Cell<'a> {
     }
 }
 
+/// A classifier's plain prediction. Where that is a class, it is the class's number.
+fn score<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
+    match model.objective().predicts_class() {
+        true => Cell::Number(Class::new(model, row[0] as usize).number()),
+        false => whole(model, row),
+    }
+}
+
+/// The class of a prediction that is a code.
+fn of_code<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
+    match model.schema().classes() {
+        Some(_) => Cell::Class(Class::new(model, row[0] as usize)),
+        None => whole(model, row),
+    }
+}
+
 /// The class that a classifier's prediction stands for.
-fn label(model: &Model, row: &[f32]) -> usize {
+fn likeliest<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     let objective = model.objective();
-    match objective.task() {
+    let code = match objective.task() {
         _ if objective.predicts_class() => row[0] as usize,
         Task::Multiclass => first_largest(row),
         _ if objective.name() == "binary:logitraw" => usize::from(row[0] > 0.0),
         _ => usize::from(row[0] > 0.5),
-    }
-}
-
-fn class_name(model: &Model, label: usize) -> Cell<'_> {
-    Cell::Text(model.schema().classes().and_then(|all| all.get(label)).map_or("", String::as_str))
+    };
+    Cell::Class(Class::new(model, code))
 }
 
 fn first_largest(row: &[f32]) -> usize {

@@ -73,10 +73,9 @@ impl Totals {
 
 fn ends_in_its_largest(block: &Block) -> bool {
     block.chunks.iter().filter(|chunk| chunk.n_words <= 1).any(|chunk| {
-        chunk
-            .values
-            .split_last()
-            .is_some_and(|(last, above)| !last.is_nan() && !above.iter().any(|x| x.abs() >= last.abs()))
+        chunk.values.split_last().is_some_and(|(last, above)| {
+            !last.is_nan() && !above.iter().any(|x| x.abs() >= last.abs())
+        })
     })
 }
 

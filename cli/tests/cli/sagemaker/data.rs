@@ -70,6 +70,14 @@ fn gaps_and_short_rows_are_missing_values() {
 }
 
 #[test]
+fn true_and_false_are_one_and_zero() {
+    let numbers = of_csv("1,0.9,1,0\n0,0.1,0,1\n".repeat(20)).bytes();
+    for words in ["1,0.9,True,False\n0,0.1,False,True\n", "True,0.9,true,0\nFalse,0.1,FALSE,1\n"] {
+        assert!(of_csv(words.repeat(20)).bytes() == numbers, "{words}");
+    }
+}
+
+#[test]
 fn csv_weights_are_as_libsvms() {
     let weigh = |text: String, mark: &str| -> String {
         let line = |(row, line): (usize, &str)| {

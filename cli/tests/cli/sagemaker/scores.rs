@@ -1,6 +1,6 @@
 //! The log's lines, and early stopping.
 
-use hedgerow::formats::bare::{BareReader, Format};
+use hedgerow::formats::{Format, TableReader};
 use serde_json::{Value, json};
 
 use super::{BINARY, Job, as_libsvm, last_line, score, table, three_classes, two_classes};
@@ -97,8 +97,9 @@ fn f7_early_stopping_knows_each_direction_and_needs_no_named_metric() {
 fn f8_errors_are_weighted() {
     let job = Job::of_file("num_round=1 csv_weights=1 eval_metric=mae", "csv", "0,3,1\n4,1,1\n");
     assert_eq!(job.train().stdout, "[0]\ttrain-rmse:1.73205\ttrain-mae:1.50000\n");
-    let rows = BareReader::new(Format::Csv)
-        .csv_weights(true)
+    let rows = TableReader::numbers_only()
+        .format(Format::Csv)
+        .weight("1")
         .read(&[job.path().join("input/data/train/rows")]);
     assert_eq!(job.model().predict(&rows.unwrap()).unwrap().column(0).to_vec(), [1.0, 1.0]);
 }

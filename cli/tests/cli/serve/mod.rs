@@ -3,6 +3,7 @@
 
 mod answers;
 mod limits;
+mod meaning;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
