@@ -11,6 +11,7 @@ mod foreign;
 mod gpu;
 mod intervals;
 mod losses;
+mod meaning;
 mod model_files;
 mod oracle;
 mod paged;

@@ -133,6 +133,12 @@ pub(crate) fn train(pairs: &str, data: &Dataset<'_>, n_rounds: usize) -> Model {
     hedgerow::train(&params(pairs), data, n_rounds).unwrap()
 }
 
+/// A model's bytes, but for how it reads a dense zero: all that sparse training rows change.
+pub(crate) fn without_zero_rule(mut model: Model) -> Vec<u8> {
+    model.set_schema(model.schema().clone().with_zero_as_absent(false)).unwrap();
+    model.to_bytes().unwrap()
+}
+
 pub(crate) fn predict(model: &Model, data: &Dataset<'_>, output: Output) -> Array2<f32> {
     model.predict_with(data, &PredictOptions::new().output(output)).unwrap()
 }

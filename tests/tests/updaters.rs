@@ -6,7 +6,7 @@ use hedgerow::ndarray::Array2;
 use hedgerow::tree::Tree;
 use hedgerow::{Dataset, Model, Output, PredictOptions};
 
-use crate::support::{Table, assert_refused, column, params, predict, train};
+use crate::support::{Table, assert_refused, column, params, predict, train, without_zero_rule};
 
 const METHODS: [&str; 3] = ["hist", "approx", "exact"];
 const REGRESSION: &str = "reg:squarederror";
@@ -134,9 +134,11 @@ fn approx_moves_its_cuts_to_where_the_hessian_is() {
 fn approx_gives_dense_and_sparse_input_one_model() {
     let table = Table::mostly_missing(3000, 5);
     let bytes = |data| {
-        train("tree_method=approx max_bin=16 objective=binary:logistic", &data, 5)
-            .to_bytes()
-            .unwrap()
+        without_zero_rule(train(
+            "tree_method=approx max_bin=16 objective=binary:logistic",
+            &data,
+            5,
+        ))
     };
     assert!(bytes(table.dense("binary:logistic")) == bytes(table.sparse("binary:logistic")));
 }

@@ -2,8 +2,8 @@
 
 use crate::data::Schema;
 use crate::model::Head;
-use crate::plugin::{SavedBooster, SavedObjective};
-use crate::{Importance, Model, Result};
+use crate::plugin::{SavedBooster, SavedObjective, Structure, split_features};
+use crate::{Model, Result};
 
 /// Where every row starts, with an item for each output.
 #[derive(Clone, Debug)]
@@ -51,10 +51,18 @@ pub fn base_score(model: &Model) -> Vec<f32> {
 /// Whether a file that does not record it is taken to be [one-based](Schema::is_one_based): the
 /// model has unnamed numbers, and makes no use of the first.
 pub fn looks_one_based(model: &Model) -> bool {
-    let is_used =
-        |(idx, scores): (usize, Vec<f64>)| scores.iter().any(|&x| x != 0.0).then_some(idx);
-    let first_used = || model.importance(Importance::Weight).ok()?.into_iter().find_map(is_used);
-    model.schema().could_be_one_based() && first_used().is_some_and(|idx| idx > 0)
+    let uses_only_others = || match model.booster().structure() {
+        Structure::Trees(trees) => {
+            let used = split_features(trees.iter().map(|placed| placed.tree));
+            used.first().is_some_and(|&first| first > 0)
+        }
+        Structure::Linear(outputs) => {
+            let is_used = |idx: usize| outputs.iter().any(|beta| beta[idx] != 0.0);
+            !is_used(0) && (1..model.schema().n_features()).any(is_used)
+        }
+        Structure::Opaque => false,
+    };
+    model.schema().could_be_one_based() && uses_only_others()
 }
 
 /// The `base_score` of some margins: themselves if the link leaves them alone, and otherwise what

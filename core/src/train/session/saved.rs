@@ -140,7 +140,10 @@ impl Session<'_> {
         // Only the objective changes in training. A job that has been read as its checkpoint of
         // format 1 was also goes on to predict as that release's model would have.
         match self.head.schema.is_format_1() && saved.head.schema.is_format_1() {
-            true => self.head = saved.head,
+            true => {
+                let own = std::mem::replace(&mut self.head, saved.head);
+                self.head.constraints = own.constraints;
+            }
             false => self.head.objective = saved.head.objective,
         }
         self.inherited_bookmark = saved.bookmarked;

@@ -3,7 +3,7 @@
 use crate::data::Schema;
 use crate::model::{Head, check_classes};
 use crate::params::ParamReader;
-use crate::plugin::{self, SavedBooster, SavedObjective, Task};
+use crate::plugin::{self, SavedBooster, SavedObjective, Structure, Task};
 use crate::train::Plan;
 use crate::train::early_stopping::forget_best;
 use crate::train::general::General;
@@ -61,7 +61,7 @@ fn new_model(
 
     let schema = match &plan.fold {
         Some(fold) => fold.schema.clone(),
-        None => new_schema(data, objective.task())?,
+        None => new_schema(data, objective.task(), &*booster)?,
     };
     let targets = &data.targets_for(&schema)?;
     match &plan.fold {
@@ -99,8 +99,12 @@ fn new_model(
 }
 
 /// What a new model for a `task` remembers of its training `data`.
-fn new_schema(data: &Dataset<'_>, task: Task) -> Result<Schema> {
+fn new_schema(data: &Dataset<'_>, task: Task, booster: &dyn SavedBooster) -> Result<Schema> {
     let mut schema = data.schema_with_sparsity()?;
+    if matches!(booster.structure(), Structure::Linear(_)) {
+        // A zero adds as little to its margin as a missing value does.
+        schema = schema.with_zero_as_absent(false);
+    }
     schema.settle_classes(matches!(task, Task::Binary | Task::Multiclass))?;
     match data.targets().base_margin() {
         Some(_) => Ok(schema),
