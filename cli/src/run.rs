@@ -70,12 +70,13 @@ fn predict(job: &Job) -> Outcome {
 }
 
 /// The rounds to predict with. As in XGBoost, an end of 0 is the last, and `ntree_limit` counts the
-/// trees of one output.
+/// trees of one output. With no limit at all, they end at the best.
 fn rounds(job: &Job, model: &Model) -> Range<usize> {
     let (trees, n_rounds) = (model.booster().trees(), model.n_rounds());
     let n_values: usize = trees.iter().map(|tree| tree.width()).sum();
     let forest_size = (n_values / (n_rounds * model.n_outputs()).max(1)).max(1);
     let end = match (job.ntree_limit, job.iteration_end) {
+        (0, 0) if job.iteration_begin == 0 => model.default_rounds().end,
         (0, 0) => n_rounds,
         (0, end) => end,
         (n_trees, _) => (n_trees / forest_size).clamp(1, n_rounds.max(1)).min(n_rounds),

@@ -67,6 +67,10 @@ impl Job {
         let resumed = format_1_schema(&options, &team)?;
         let schema = start.as_ref().map(Model::schema).or(resumed.as_ref());
         let (tables, mut data) = Tables::read_training(reader, &team, (&paths, &params), schema)?;
+        if let Some(resumed) = resumed.as_ref().filter(|own| own.has_codes_of(data.schema())) {
+            // The reader's options would add what that job's model did not remember.
+            data = data.with_schema(resumed.clone())?;
+        }
         if let Some(class) = &options.positive_class {
             data = data.with_positive_class(class)?;
         }

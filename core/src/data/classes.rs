@@ -87,6 +87,9 @@ impl Dataset<'_> {
     ///
     /// Some of a table's rows may lack the class, so long as the training data as a whole has it.
     pub fn with_positive_class(self, class: &str) -> Result<Self> {
+        if self.n_rows() == 0 && !self.targets.is_labelled() {
+            return Ok(self);
+        }
         let mut data = self.with_numeric_classes()?;
         let mut schema = data.schema().clone().with_positive_class(Some(class.to_owned()));
         if schema.classes().is_some_and(|classes| classes.len() > 1) {

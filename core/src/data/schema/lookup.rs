@@ -61,7 +61,7 @@ impl Schema {
     }
 
     /// Whether both number their columns, categories and classes alike.
-    pub(crate) fn has_codes_of(&self, other: &Self) -> bool {
+    pub fn has_codes_of(&self, other: &Self) -> bool {
         (self.n_features, &self.names) == (other.n_features, &other.names)
             && self.categorical == other.categorical
             && self.absent_is_zero == other.absent_is_zero
