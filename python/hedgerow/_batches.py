@@ -1,13 +1,19 @@
 """Data that comes a batch at a time, and is kept in pages on disk."""
 
 import os
+import pickle
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import IO, Any
 
 from . import _native
-from ._dmatrix import DMatrix, dataset_of
+from ._dmatrix import DMatrix, dataset_for, dataset_of, frame_of
+from ._features import read_features
 from ._params import Path, as_pairs, as_threads
+from ._rows import Frame, Rows
+from ._source import is_plain
+from ._warnings import warn
 
 _DEFAULT_LIMIT = "1GB"
 
@@ -47,8 +53,8 @@ class ExtMemQuantileDMatrix(DMatrix):
         missing: A value that marks a missing number, besides NaN.
         nthread: The most threads to build it with. By default, one for every core.
         max_bin: The most bins that a feature gets, unless the parameters say.
-        ref: The training data, if this is for validation. It is not needed, since the pages keep
-            the values.
+        ref: The training data, if this is for validation. The batches' text and dates are
+            then read as they were there.
         enable_categorical: Whether to accept a frame's text and categorical columns.
         memory_limit: What training on it may keep in memory: a number of bytes, or such as "4GB".
     """
@@ -66,14 +72,14 @@ class ExtMemQuantileDMatrix(DMatrix):
     ) -> None:
         if not isinstance(data, DataIter):
             raise TypeError(f"data is a {type(data).__name__}; expected a DataIter")
-        if ref is not None:
-            dataset_of(ref, "ref")
-        self._dataset = read_batches(data, missing, nthread, enable_categorical, memory_limit)
+        like = None if ref is None else dataset_of(ref, "ref").schema
+        self._dataset = read_batches(data, like, missing, nthread, enable_categorical, memory_limit)
         self._default_params = as_pairs({"max_bin": max_bin})
 
 
 def read_batches(
     data: DataIter,
+    like: _native.Schema | None,
     missing: float | None = None,
     nthread: int | None = None,
     enable_categorical: bool = True,
@@ -88,11 +94,52 @@ def read_batches(
         "enable_categorical": enable_categorical,
     }
 
-    def input_data(**batch: Any) -> None:
-        pager.push(DMatrix(**(shared | batch))._dataset)
+    def push(batch: dict[str, Any], schema: _native.Schema | None) -> None:
+        pager.push(dataset_for(schema, **batch))
 
-    data.reset()
-    while data.next(input_data):
-        pass
-    data.reset()
+    with tempfile.TemporaryFile(dir=folder) as file:
+        held = _HeldBatches(file)
+
+        def input_data(**batch: Any) -> None:
+            batch = shared | batch
+            if like is None and (held.sample or _needs_inference(batch)):
+                held.append(batch)
+            else:
+                push(batch, like)
+
+        data.reset()
+        while data.next(input_data):
+            pass
+        data.reset()
+        if held.sample:
+            schema = _native.infer_schema(held, held.sample, None, as_threads(nthread), warn)
+            for batch in held.batches():
+                push(batch, schema)
     return pager.finish()
+
+
+def _needs_inference(batch: dict[str, Any]) -> bool:
+    if isinstance(batch["data"], str | os.PathLike):
+        return False
+    rows = read_features(batch["data"], None)
+    return isinstance(rows.values, Frame) and not is_plain(rows)
+
+
+class _HeldBatches:
+    """Frames that wait in a file, since what their text means depends on all of them."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._n_batches = file, 0
+        self.sample: Rows | None = None
+
+    def append(self, batch: dict[str, Any]) -> None:
+        self.sample = self.sample or frame_of(batch)
+        pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+        self._n_batches += 1
+
+    def batches(self) -> Iterator[dict[str, Any]]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._n_batches))
+
+    def __iter__(self) -> Iterator[Rows]:
+        return map(frame_of, self.batches())

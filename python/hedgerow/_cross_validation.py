@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._booster import Booster
-from ._dmatrix import DMatrix, dataset_of
+from ._dmatrix import DMatrix, training_data
 from ._job import Job, stopping_rule
 from ._params import Pairs, Params, Path, as_count, inherit, with_defaults, with_positions
 from ._scores import EvalsResult, ScoreLog
@@ -81,7 +81,7 @@ def cross_validate(
             metric has not improved.
         intervals: As for `train`, but the ensemble gets them, from the out-of-fold predictions.
     """
-    data, pairs = dataset_of(dtrain, "dtrain"), with_positions(params, dtrain.feature_names)
+    data, pairs = training_data(dtrain, None), with_positions(params, dtrain.feature_names)
     pairs = with_defaults(inherit(dtrain._default_params, pairs))
     scores = ScoreLog(period=as_count("verbose_eval", verbose_eval or 0))
     n_rounds = as_count("num_boost_round", num_boost_round)

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _features, _files, _native, _pandas, _targets
+from ._features import ReadFor
 from ._native import XGBoostError
 from ._params import as_threads
-from ._rows import Categories, Notes, Rows
+from ._rows import Notes, Rows
+from ._source import Source, is_plain, snapshot
+from ._warnings import warn
 
 _BOUNDS = ("label_lower_bound", "label_upper_bound")
 _FLOAT_FIELDS = ("label", "weight", "base_margin", "feature_weights", *_BOUNDS)
@@ -24,17 +28,17 @@ class DMatrix:
 
     Args:
         data: A 2-D NumPy array; a pandas, Polars or PyArrow table; a SciPy sparse matrix; a dict of
-            one row's values or of columns; or a file's path. Text and categorical columns are
-            categorical features. What a sparse matrix does not store is missing, not zero.
+            one row's values or of columns; or a file's path. Text, dates and booleans are read as
+            in a file. What a sparse matrix does not store is missing, not zero.
         label: A number or a class name for each row, or several numbers.
         weight: How much each row counts, or with `group` or `qid`, each query.
         base_margin: The margins from which the rows start, in place of the model's intercept.
-        missing: A value that marks a missing number, besides NaN.
+        missing: A value that marks a missing number, besides NaN. The model remembers it.
         silent: Unused, since nothing is printed.
         feature_names: A name for each column, by default a frame's own. A model finds named
             columns by name.
-        feature_types: For each column, "c" if it holds category codes (whole numbers from 0),
-            and otherwise "q", "float", "int" or "i".
+        feature_types: For each column, "c" if it holds categories, as text or as codes (whole
+            numbers from 0), and otherwise "q", "float", "int" or "i".
         nthread: The most threads to build it with. By default, one for every core.
         group: For ranking, the number of rows in each query, in the order of the rows.
         qid: In place of `group`, each row's query, as a number or as text. A query's rows must be
@@ -44,6 +48,7 @@ class DMatrix:
         label_upper_bound: The latest, or infinity if it has yet to happen.
         feature_weights: How likely column sampling is to draw each feature.
         enable_categorical: Whether to accept a frame's text and categorical columns.
+        positive_class: Which of the labels' two classes a model gives the probability of.
     """
 
     _dataset: _native.Dataset
@@ -52,6 +57,14 @@ class DMatrix:
     _types: list[str] | None = None
     # One end of the survival times, until the other is set too.
     _lone_bound: tuple[str, NDArray[np.float32]] | None = None
+    _positive_class: Any = None
+    _max_bin_kept: int | None = None
+    _source: Source | None = None
+    # The latest reading of the source for a model.
+    _reread: _native.Dataset | None = None
+    # What the reader made of the source's columns, which matters only if a new model takes them so.
+    _notices: list[str] | None = None
+    _refusal: str | None = None
 
     def __init__(
         self,
@@ -71,6 +84,7 @@ class DMatrix:
         label_upper_bound: Any = None,
         feature_weights: Any = None,
         enable_categorical: bool = True,
+        positive_class: Any = None,
     ) -> None:
         if (label_lower_bound is None) != (label_upper_bound is None):
             raise XGBoostError("give both label_lower_bound and label_upper_bound, or neither")
@@ -85,6 +99,7 @@ class DMatrix:
             "feature_names": feature_names,
             "feature_types": feature_types,
             "feature_weights": feature_weights,
+            "positive_class": positive_class,
         }
         self._fill(data, missing, info, enable_categorical, as_threads(nthread))
 
@@ -101,6 +116,7 @@ class DMatrix:
         feature_names: Sequence[str] | None = None,
         feature_types: Sequence[str] | None = None,
         feature_weights: Any = None,
+        positive_class: Any = None,
     ) -> None:
         """Replaces whatever is given, which is as for `DMatrix`. The features are not copied."""
         info = {name: value for name, value in locals().items() if name != "self"}
@@ -174,6 +190,8 @@ class DMatrix:
         from scipy.sparse import csr_matrix
 
         rows, columns, values = self._dataset.cells()
+        if (kept := self._dataset.schema.feature_columns) is not None:
+            columns = np.array(kept, np.uintp)[columns]
         return csr_matrix((values, (rows, columns)), (self.num_row(), self.num_col()))
 
     def num_row(self) -> int:
@@ -181,8 +199,8 @@ class DMatrix:
         return self._dataset.n_rows
 
     def num_col(self) -> int:
-        """The number of features."""
-        return self._dataset.n_features
+        """The number of columns, with any identifiers that were left out."""
+        return self._dataset.schema.n_columns
 
     def num_nonmissing(self) -> int:
         """The number of cells that have a value."""
@@ -195,14 +213,17 @@ class DMatrix:
         rows = np.asarray(rindex).reshape(-1)
         if len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0):
             raise XGBoostError("rindex must hold the positions of rows, from 0")
-        part = DMatrix._of(self._dataset.select(rows.astype(np.uintp)))
-        part._types, part._default_params = self._types, self._default_params
+        rows = rows.astype(np.uintp)
+        part = DMatrix._of(self._dataset.select(rows))
+        for name in ("_types", "_default_params", "_positive_class", "_notices", "_refusal"):
+            setattr(part, name, getattr(self, name))
+        part._source = self._source and self._source.select(rows)
         return part
 
     @property
     def feature_names(self) -> list[str] | None:
         """The features' names, if they have any."""
-        return self._dataset.feature_names
+        return self._dataset.schema.names
 
     @feature_names.setter
     def feature_names(self, names: Sequence[str] | None) -> None:
@@ -213,7 +234,7 @@ class DMatrix:
     @property
     def feature_types(self) -> list[str] | None:
         """The features' types, if they are known. A feature that is "c" stays so."""
-        return _features.shown_types(self._types, self.num_col(), self._dataset.categories)
+        return _features.shown_types(self._types, self._dataset.schema)
 
     @feature_types.setter
     def feature_types(self, types: Sequence[str] | None) -> None:
@@ -237,19 +258,52 @@ class DMatrix:
         enable_categorical: bool,
         n_threads: int,
     ) -> None:
+        is_for_a_model = isinstance(data, ReadFor)
+        data, like = data if is_for_a_model else (data, None)
         if isinstance(data, str | os.PathLike):
             self._dataset = _files.read_file(data, missing, n_threads)
             return self._amend(info)
-        rows = _features.read_features(data, missing)
-        if not enable_categorical:
-            _features.refuse_categories(rows)
-        if _pandas.is_pandas(data):
-            self._types = _pandas.feature_types(_pandas.as_frame(data))
-        self._types = _note(rows, info, rows.shape, rows.categories) or self._types
-        self._dataset = self._keep(rows, n_threads)
+        rows = _features.read_features(data, missing, by_columns=like is not None)
+        types = _note(rows, info, rows.shape)
+        self._positive_class = info["positive_class"]
+        if is_for_a_model or is_plain(rows):
+            self._dataset = _native.Dataset(rows, like, self._max_bin_kept, n_threads, warn)
+        else:
+            self._source = Source(snapshot(data, rows), missing, n_threads)
+            self._dataset = self._read_for_any_model(rows, n_threads)
+        if not enable_categorical and like is None:
+            own = set(self._dataset.schema.categorical).difference(rows.categorical)
+            _features.refuse_categories(own, self.feature_names)
+        if like is None and types:
+            _features.as_types(types, rows.shape[1], self._dataset.schema.categorical)
+        if like is None and _pandas.is_pandas(data):
+            types = types or _pandas.feature_types(_pandas.as_frame(data))
+        self._types = types if types and len(types) == self.num_col() else None
 
-    def _keep(self, rows: Rows, n_threads: int) -> _native.Dataset:
-        return _native.Dataset(rows, None, n_threads)
+    def _read_for_any_model(self, rows: Rows, n_threads: int) -> _native.Dataset:
+        """Strings in doubt, such as 01/02/2024, are an error only when a new model needs them."""
+        self._notices = []
+        options = (None, self._max_bin_kept, n_threads, self._notices.append)
+        try:
+            return _native.Dataset(rows, *options)
+        except XGBoostError as error:
+            self._refusal = str(error)
+        return _native.Dataset(replace(rows, keeps_strings=True), *options)
+
+    def _by_position(self) -> "DMatrix":
+        """The same data, with no names for its columns."""
+        unnamed = DMatrix._of(self._dataset.without_names())
+        unnamed._source = self._source
+        return unnamed
+
+    def _read_for(self, schema: _native.Schema) -> _native.Dataset:
+        if self._source is None or self._dataset.schema.reads_as(schema):
+            return self._dataset
+        reread = self._reread
+        if reread is None or not reread.schema.reads_as(schema):
+            reread = self._source.read_for(schema, self.feature_names)
+            reread = self._reread = reread.with_targets_of(self._dataset)
+        return reread
 
     def _amend(self, info: dict[str, Any]) -> None:
         given, lone_bound = [name for name in _BOUNDS if info.get(name) is not None], None
@@ -259,15 +313,19 @@ class DMatrix:
                 info = info | {other: other_end}
             else:
                 lone_bound = given[0], _targets.read_column(info.pop(given[0]), given[0]).copy()
-        notes, shape = Notes(), (self.num_row(), self.num_col())
-        types = _note(notes, info, shape, self._dataset.categories)
+        positive_class = info.get("positive_class")
+        positive_class = self._positive_class if positive_class is None else positive_class
+        if info.get("label") is not None:
+            info = info | {"positive_class": positive_class}
+        notes = Notes()
+        if types := _note(notes, info, (self.num_row(), self.num_col())):
+            _features.as_types(types, self.num_col(), self._dataset.schema.categorical)
         self._dataset, self._types = self._dataset.amended(notes), types or self._types
+        self._positive_class, self._reread = positive_class, None
         self._lone_bound = lone_bound if given else self._lone_bound
 
 
-def _note(
-    notes: Notes, info: dict[str, Any], shape: tuple[int, int], categories: Categories
-) -> list[str] | None:
+def _note(notes: Notes, info: dict[str, Any], shape: tuple[int, int]) -> list[str] | None:
     """Adds the arguments of `DMatrix` in `info` to the `notes`. Gives any feature types."""
     given = {name: value for name, value in info.items() if value is not None}
     if "group" in given and "qid" in given:
@@ -276,6 +334,10 @@ def _note(
         notes.feature_names = _features.as_names(given["feature_names"])
     if "label" in given:
         notes.labels, notes.classes = _targets.read_labels(given["label"])
+    if (positive := given.get("positive_class")) is not None:
+        notes.positive_class = str(
+            int(positive) if isinstance(positive, bool | np.bool_) else positive
+        )
     if "weight" in given:
         notes.weights = _targets.read_column(given["weight"], "weight")
     if "base_margin" in given:
@@ -291,10 +353,22 @@ def _note(
         notes.feature_weights = _targets.read_column(given["feature_weights"], "feature_weights")
     if "feature_types" not in given:
         return None
-    types = _features.as_types(given["feature_types"], shape[1], categories)
-    declared = (idx for idx, kind in enumerate(types) if kind == _features.CATEGORICAL)
-    notes.categories |= {idx: None for idx in declared if idx not in categories}
+    types = _features.as_types(given["feature_types"], shape[1])
+    notes.categorical = [idx for idx, kind in enumerate(types) if kind == _features.CATEGORICAL]
     return types
+
+
+def dataset_for(schema: _native.Schema | None, data: Any, **arguments: Any) -> _native.Dataset:
+    """The native data for some arguments of `DMatrix`, with a frame read for any `schema`."""
+    return DMatrix(ReadFor(data, schema), **arguments)._dataset
+
+
+def frame_of(arguments: dict[str, Any]) -> Rows:
+    """The features among some arguments of `DMatrix`, as the table reader is to be given them."""
+    rows = _features.read_features(arguments["data"], arguments.get("missing"), by_columns=True)
+    described = {name: arguments.get(name) for name in ("feature_names", "feature_types")}
+    _note(rows, described, rows.shape)
+    return rows
 
 
 def _known(field: str, fields: Sequence[str]) -> str:
@@ -303,8 +377,18 @@ def _known(field: str, fields: Sequence[str]) -> str:
     return field
 
 
-def dataset_of(matrix: DMatrix, what: str) -> _native.Dataset:
-    """The native data of an argument that has to be a `DMatrix`."""
+def dataset_of(matrix: DMatrix, what: str, schema: _native.Schema | None = None) -> _native.Dataset:
+    """The native data of an argument that has to be a `DMatrix`, for a model of any `schema`."""
     if not isinstance(matrix, DMatrix):
         raise TypeError(f"{what} is a {type(matrix).__name__}; expected a DMatrix")
-    return matrix._dataset
+    return matrix._dataset if schema is None else matrix._read_for(schema)
+
+
+def training_data(dtrain: DMatrix, start: _native.Model | None) -> _native.Dataset:
+    """The native data for a new model, or for more rounds of `start`."""
+    data = dataset_of(dtrain, "dtrain", None if start is None else start.schema)
+    if start is None and dtrain._refusal:
+        raise XGBoostError(dtrain._refusal)
+    while start is None and dtrain._notices:
+        warn(dtrain._notices.pop(0))
+    return data

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._outputs import with_left_out
 
 
 @dataclass
@@ -35,13 +36,16 @@ def explanation(
 ) -> Any:
     """`contributions` are rows by outputs by features and the bias."""
     by_feature = contributions[:, 0] if model.n_outputs == 1 else contributions.transpose(0, 2, 1)
+    schema = model.schema
+    data = with_left_out(data, schema, np.nan)
+    classes = schema.classes if model.n_outputs > 1 else None
     own = Explanation(
         values=by_feature[:, :-1],
         base_values=by_feature[:, -1],
         data=data,
-        display_data=_with_names(model, data),
-        feature_names=model.feature_names or [f"f{idx}" for idx in range(model.n_features)],
-        output_names=model.classes if model.n_outputs > 1 else None,
+        display_data=_with_names(schema.levels, data),
+        feature_names=schema.names or [f"f{idx}" for idx in range(schema.n_columns)],
+        output_names=classes and list(map(str, classes)),
     )
     try:
         import shap
@@ -50,8 +54,9 @@ def explanation(
     return shap.Explanation(**vars(own))
 
 
-def _with_names(model: _native.Model, data: NDArray[np.float32]) -> NDArray[np.object_] | None:
-    named = {idx: names for idx, names in model.categories.items() if names}
+def _with_names(
+    named: dict[int, list[str]], data: NDArray[np.float32]
+) -> NDArray[np.object_] | None:
     if not named:
         return None
     shown = data.astype(object)

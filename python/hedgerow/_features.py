@@ -2,58 +2,90 @@
 
 import numbers
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _columnar, _pandas, _scipy
-from ._arrays import as_floats, has_text, read_cells
+from . import _native, _pandas, _scipy
+from ._arrays import as_floats
+from ._buffers import as_buffer
 from ._native import XGBoostError
-from ._rows import Categories, Rows
+from ._rows import Frame, Rows
 
 CATEGORICAL = "c"
 _FEATURE_TYPES = (CATEGORICAL, "q", "float", "int", "i")
 
 
-def read_features(data: Any, missing: float | None) -> Rows:
-    """The rows of an array, nested lists, a frame, a table, a sparse matrix or a dict."""
+class ReadFor(NamedTuple):
+    """Features whose model is known: it has this schema, or with None, it is trained on them."""
+
+    data: Any
+    schema: _native.Schema | None
+
+
+def read_features(data: Any, missing: float | None, by_columns: bool = False) -> Rows:
+    """The rows of an array, nested lists, a frame, a table, a sparse matrix or a dict.
+
+    With `by_columns`, a frame of plain numbers goes to the table reader too.
+    """
     if not isinstance(missing, float | numbers.Real | None):
         raise XGBoostError(f"missing is {missing!r}; expected a number")
     if _pandas.is_pandas(data):
-        return _pandas.read_frame(_pandas.as_frame(data), missing)
-    if _scipy.is_sparse(data):
-        return _scipy.read_sparse(data, missing)
-    if isinstance(data, Mapping):
-        return _read_mapping(data, missing)
-    if rows := _columnar.read_if_columnar(data, missing):
-        return rows
+        rows = _pandas.read_frame(_pandas.as_frame(data), by_columns)
+    elif _scipy.is_sparse(data):
+        rows = _scipy.read_sparse(data)
+    elif isinstance(data, Mapping):
+        rows = _read_mapping(data)
+    else:
+        rows = _read_if_arrow(data) or _read_array(data)
+    if missing is not None and missing == missing:
+        rows.missing = float(missing)
+    return rows
+
+
+def _read_if_arrow(data: Any) -> Rows | None:
+    """Neither Polars nor PyArrow is ever imported: a user who has one's table already did."""
+    polars, arrow = sys.modules.get("polars"), sys.modules.get("pyarrow")
+    if polars and isinstance(data, polars.Series | polars.LazyFrame):
+        data = data.to_frame() if isinstance(data, polars.Series) else data.collect()
+    if polars and isinstance(data, polars.DataFrame):
+        return Rows(Frame(len(data), data), data.shape, feature_names=data.columns)
+    if arrow and isinstance(data, arrow.Table | arrow.RecordBatch):
+        return Rows(Frame(len(data), data), data.shape, feature_names=data.column_names)
+    return None
+
+
+def _read_array(data: Any) -> Rows:
     if isinstance(data, str | os.PathLike) or not hasattr(data, "__len__"):
         raise TypeError(
             f"data is a {type(data).__name__}; "
             "expected a NumPy array, a pandas, Polars or PyArrow table, a sparse matrix or a dict"
         )
-    if isinstance(data, np.ndarray) and data.dtype == object and data.ndim == 2 and has_text(data):
-        columns = [read_cells(own, f"column {idx}", missing) for idx, own in enumerate(data.T)]
-        return Rows.of_columns(columns, None, len(data))
-    values = as_floats(data, "data", missing)
-    if values.ndim != 2:
-        raise XGBoostError(f"data has the shape {values.shape}; expected rows by columns")
-    return Rows(values, values.shape)
+    try:
+        array = np.asanyarray(data)
+    except ValueError:
+        raise XGBoostError("data has rows of different lengths; expected rows by columns") from None
+    if array.ndim != 2:
+        raise XGBoostError(f"data has the shape {array.shape}; expected rows by columns")
+    if array.dtype.kind not in "OUTmM":
+        return Rows(as_floats(array, "data"), array.shape)
+    # NumPy spells out the numbers in lists that also have strings.
+    cells = data if isinstance(data, np.ndarray) else np.array(data, object)
+    return Rows(Frame(len(cells), [as_buffer(column) for column in cells.T]), array.shape)
 
 
-def _read_mapping(data: Mapping[Any, Any], missing: float | None) -> Rows:
+def _read_mapping(data: Mapping[Any, Any]) -> Rows:
     """One row of values by name, or a column under each name."""
-    names = [str(name) for name in data]
     arrays = [
         own if isinstance(own, np.ndarray) else np.array(own, object) for own in data.values()
     ]
     shapes = {array.shape for array in arrays}
     if len(shapes) != 1 or arrays[0].ndim > 1:
         raise XGBoostError("a dict needs one value for each name, or columns of one length")
-    pairs = zip(names, arrays, strict=True)
-    columns = [read_cells(own.reshape(-1), f'column "{name}"', missing) for name, own in pairs]
-    return Rows.of_columns(columns, names, arrays[0].size)
+    frame = Frame(arrays[0].size, [as_buffer(array.reshape(-1)) for array in arrays])
+    return Rows(frame, (frame.n_rows, len(arrays)), feature_names=list(map(str, data)))
 
 
 def as_names(feature_names: Sequence[str]) -> list[str]:
@@ -63,8 +95,10 @@ def as_names(feature_names: Sequence[str]) -> list[str]:
     return names
 
 
-def as_types(feature_types: Sequence[str], n_features: int, categories: Categories) -> list[str]:
-    """A type for each feature, which is "c" for at least those in `categories`."""
+def as_types(
+    feature_types: Sequence[str], n_features: int, categorical: Collection[int] = ()
+) -> list[str]:
+    """A type for each feature, which is "c" for at least the `categorical` ones."""
     types = [feature_types] * n_features if isinstance(feature_types, str) else list(feature_types)
     if len(types) != n_features:
         raise XGBoostError(f"got {len(types)} feature types for {n_features} columns")
@@ -72,7 +106,7 @@ def as_types(feature_types: Sequence[str], n_features: int, categories: Categori
         if kind not in _FEATURE_TYPES:
             expected = ", ".join(_FEATURE_TYPES)
             raise XGBoostError(f"feature_types holds {kind!r}; expected one of {expected}")
-        if kind != CATEGORICAL and feature_idx in categories:
+        if kind != CATEGORICAL and feature_idx in categorical:
             raise XGBoostError(
                 f"column {feature_idx} holds categories, but its feature type is {kind!r}; "
                 f"expected {CATEGORICAL!r}"
@@ -80,18 +114,16 @@ def as_types(feature_types: Sequence[str], n_features: int, categories: Categori
     return types
 
 
-def shown_types(
-    known: list[str] | None, n_features: int, categories: Categories
-) -> list[str] | None:
+def shown_types(known: list[str] | None, schema: _native.Schema) -> list[str] | None:
     """The types that are `known` or else "float", and "c" for the categorical features."""
-    if known is None and not categories:
+    categorical = set(schema.categorical)
+    if known is None and not categorical:
         return None
-    types = known or ["float"] * n_features
-    return [CATEGORICAL if idx in categories else kind for idx, kind in enumerate(types)]
+    types = known or ["float"] * schema.n_columns
+    return [CATEGORICAL if idx in categorical else kind for idx, kind in enumerate(types)]
 
 
-def refuse_categories(rows: Rows) -> None:
-    if rows.categories:
-        first = min(rows.categories)
-        name = f'"{rows.feature_names[first]}"' if rows.feature_names else first
+def refuse_categories(columns: Collection[int], names: list[str] | None) -> None:
+    if columns:
+        name = f'"{names[min(columns)]}"' if names else min(columns)
         raise XGBoostError(f"column {name} holds categories, but enable_categorical is False")

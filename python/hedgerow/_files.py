@@ -25,7 +25,7 @@ def read_file(source: Path, missing: float | None, n_threads: int) -> _native.Da
     if label_column is None:
         if options:
             raise XGBoostError(f"{min(options)} needs label_column too")
-        return _native.Dataset.of_bare_csv(path)
+        return _native.read_numbers(path)
     if "weight_column" in options:
         options["weight"] = options.pop("weight_column")
     options |= {"label": label_column, "header": "false"}

@@ -1,6 +1,6 @@
 """The kinds of prediction, and the shape that XGBoost gives each."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,8 +47,23 @@ def shaped(
     if output == "leaf":
         return values.reshape(n_rows, n_rounds, *_forest_shape(model, n_rounds, n_columns))
     outputs = (model.n_outputs,) if strict_shape or model.n_outputs > 1 else ()
-    sides = (model.n_features + 1,) * (2 if output == "interactions" else 1)
-    return values.reshape(n_rows, *outputs, *sides)
+    schema, axes = model.schema, (-1, -2) if output == "interactions" else (-1,)
+    kept = schema.feature_columns
+    side = (schema.n_columns if kept is None else len(kept)) + 1
+    values = values.reshape(n_rows, *outputs, *(side for _ in axes))
+    for axis in axes:
+        values = with_left_out(values, schema, 0, axis)
+    return values
+
+
+def with_left_out(
+    values: NDArray[Any], schema: _native.Schema, fill: float, axis: int = -1
+) -> NDArray[Any]:
+    """`values`, which are by feature, with `fill` in the place of each column that was left out."""
+    if (kept := schema.feature_columns) is None:
+        return values
+    left_out = np.setdiff1d(np.arange(schema.n_columns), kept)
+    return np.insert(values, np.searchsorted(kept, left_out), fill, axis)
 
 
 def on_diagonals(contributions: Values) -> Values:

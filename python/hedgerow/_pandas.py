@@ -1,17 +1,18 @@
-"""pandas frames and series. pandas is never imported: a user who has one already did."""
+"""The buffers of pandas frames. pandas is never imported: a user who has one already did."""
 
 import sys
-from collections.abc import Iterable
+import weakref
 from typing import Any
 
 import numpy as np
 
-from ._arrays import as_floats, category_names
-from ._native import XGBoostError
-from ._rows import Column, Floats, Rows
+from . import _native
+from ._arrays import as_floats
+from ._buffers import Buffer, as_buffer
+from ._rows import Frame, Rows
 
-# What pandas calls the contents of an object column that holds numbers, or only gaps.
-_NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
+# By the id of the index of categories, which never changes, and for as long as that lives.
+_known_levels: dict[int, _native.Levels] = {}
 
 
 def is_pandas(data: Any) -> bool:
@@ -25,19 +26,24 @@ def as_frame(data: Any) -> Any:
     return data if data.ndim == 2 else sys.modules["pandas"].DataFrame(data)
 
 
-def read_frame(frame: Any, missing: float | None) -> Rows:
-    """The rows of `frame`, with its names. Text and categorical columns become codes."""
-    names = [_column_name(key) for key in frame.columns.tolist()]
-    arrays = list(_column_arrays(frame))
-    if _have_one_number_type(arrays):
-        return Rows(as_floats(frame.to_numpy(), "data", missing), frame.shape, feature_names=names)
+def snapshot(frame: Any) -> Any:
+    """A frame that later changes to this one leave alone. Since pandas 3, it shares the memory."""
+    return frame.copy(deep=int(sys.modules["pandas"].__version__.partition(".")[0]) < 3)
 
-    def read(feature_idx: int, array: Any) -> Column:
-        what = f'column "{names[feature_idx]}"'
-        plain = _read_array(array, what, missing)
-        return plain or read_column(frame.iloc[:, feature_idx], what, missing)
 
-    return Rows.of_columns([read(*pair) for pair in enumerate(arrays)], names, len(frame))
+def read_frame(frame: Any, by_columns: bool) -> Rows:
+    """The rows of `frame`. Numbers of one type stay one matrix, unless `by_columns`."""
+    names, arrays = column_names(frame), _column_arrays(frame)
+    shape = len(frame), len(names)
+    if not by_columns and _have_one_number_type(arrays):
+        return Rows(as_floats(frame.to_numpy(), "data"), shape, feature_names=names)
+    columns = [as_buffer(one) if type(one) is np.ndarray else _buffer(one) for one in arrays]
+    return Rows(Frame(shape[0], columns), shape, feature_names=names)
+
+
+def column_names(frame: Any) -> list[str]:
+    keys = np.asarray(frame.columns, object).tolist()
+    return [key if type(key) is str else _column_name(key) for key in keys]
 
 
 def feature_types(frame: Any) -> list[str]:
@@ -45,76 +51,58 @@ def feature_types(frame: Any) -> list[str]:
     return [{"b": "i", "i": "int", "u": "int"}.get(dtype.kind, "float") for dtype in frame.dtypes]
 
 
-def read_column(column: Any, what: str, missing: float | None = None) -> Column:
-    """A series as numbers, or as codes and the names that they stand for."""
-    dtype, pandas = column.dtype, sys.modules["pandas"]
-    if isinstance(dtype, pandas.CategoricalDtype):
-        return _read_categorical(column.array)
-    if dtype.kind in "biuf":
-        return _numbers(column, what, missing), None
-    contents = pandas.api.types.infer_dtype(column, skipna=True)
-    if contents == "string":
-        # Python orders text by code point, which is the order of its UTF-8 bytes.
-        codes, names = pandas.factorize(column, sort=True)
-        return _codes(codes), names.tolist()
-    if contents in _NUMBERS or column.isna().all():
-        return _numbers(column, what, missing), None
-    raise XGBoostError(
-        f"{what} holds {contents} values ({dtype}); expected numbers, text or a category"
-    )
+def _column_name(key: Any) -> str:
+    return " ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
-def read_target(column: Any, what: str) -> Column:
-    """As `read_column`, except that categories which are numbers stand for themselves."""
-    if column.dtype.name == "category" and column.dtype.categories.dtype.kind in "biuf":
-        column = column.astype(np.float64)
-    return read_column(column, what)
-
-
-def _column_arrays(frame: Any) -> Iterable[Any]:
+def _column_arrays(frame: Any) -> list[Any]:
     """Each column's array. For a few rows, making a series of each takes longer than predicting."""
-    without_series = getattr(frame, "_iter_column_arrays", None)
-    return without_series() if without_series else (column.values for _, column in frame.items())
-
-
-def _holds_plain_numbers(array: Any) -> bool:
-    return isinstance(array, np.ndarray) and array.dtype.kind in "biuf"
+    arrays: list[Any] = [None] * len(frame.columns)
+    for block in frame._mgr.blocks:
+        values = block.values
+        for idx, own in zip(block.mgr_locs, values if values.ndim == 2 else [values], strict=True):
+            arrays[idx] = own
+    return arrays
 
 
 def _have_one_number_type(arrays: list[Any]) -> bool:
     """Whether all have one NumPy number type, so that pandas may give a view of them together."""
-    return all(_holds_plain_numbers(array) and array.dtype == arrays[0].dtype for array in arrays)
+    return all(
+        type(array) is np.ndarray and array.dtype.kind in "biuf" and array.dtype == arrays[0].dtype
+        for array in arrays
+    )
 
 
-def _read_array(array: Any, what: str, missing: float | None) -> Column | None:
-    """As `read_column`, for the arrays that need no series around them."""
-    if _holds_plain_numbers(array):
-        return as_floats(array, what, missing), None
-    if isinstance(array, sys.modules["pandas"].Categorical):
-        return _read_categorical(array)
-    return None
+def _buffer(array: Any) -> Buffer:
+    """One of pandas' extension arrays."""
+    pandas, dtype = sys.modules["pandas"], array.dtype
+    if isinstance(array, pandas.Categorical):
+        return "dictionary", array.codes.astype(np.int32), _levels(dtype.categories)
+    if isinstance(array, pandas.arrays.ArrowExtensionArray):
+        chunks = array.__arrow_array__()
+        is_whole = chunks.num_chunks == 1
+        return "arrow", chunks if is_whole else _one_chunk(chunks)
+    if isinstance(dtype, pandas.PeriodDtype):
+        return _buffer(array.to_timestamp())
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return as_buffer(np.asarray(array.tz_convert(None)))
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        values = array.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return "masked", as_buffer(values), array.isna()
+    return as_buffer(np.asarray(array))
 
 
-def _read_categorical(array: Any) -> tuple[Floats, list[str]]:
-    return _codes(array.codes), category_names(np.asarray(array.categories, object).tolist())
+def _one_chunk(chunks: Any) -> Any:
+    return sys.modules["pyarrow"].chunked_array([chunks.combine_chunks()])
 
 
-def _numbers(column: Any, what: str, missing: float | None) -> Floats:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
-        return as_floats(column.to_numpy(), what, missing)
-    # Nullable and object columns mark their gaps in ways that NumPy cannot convert.
-    is_present = column.notna().to_numpy()
-    present = as_floats(column.array[is_present], what, missing)
-    values = np.full(len(column), np.nan, present.dtype)
-    values[is_present] = present
-    return values
-
-
-def _codes(codes: Any) -> Floats:
-    values: Floats = codes.astype(np.float32)
-    values[codes < 0] = np.nan
-    return values
-
-
-def _column_name(key: Any) -> str:
-    return " ".join(map(str, key)) if isinstance(key, tuple) else str(key)
+def _levels(categories: Any) -> _native.Levels:
+    """They are converted once, so that a row's time does not grow with their number."""
+    key = id(categories)
+    if (levels := _known_levels.get(key)) is None:
+        values = np.asarray(categories, object).tolist()
+        if not all(isinstance(value, str | int | float) for value in values):
+            values = list(map(str, values))
+        levels = _known_levels[key] = _native.Levels(values)
+        weakref.finalize(categories, _known_levels.pop, key, None)
+    return levels

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from . import _native
 from ._batches import DataIter, read_batches
 from ._dmatrix import DMatrix, dataset_of
 from ._native import XGBoostError
 from ._params import as_count
-from ._rows import Rows
 
 _DEFAULT_MAX_BIN = 256
 
@@ -35,9 +33,7 @@ class QuantileDMatrix(DMatrix):
         **keywords: Any,
     ) -> None:
         self._max_bin: int = _DEFAULT_MAX_BIN if max_bin is None else as_count("max_bin", max_bin)
-        self._has_ref = ref is not None
-        if ref is not None:
-            dataset_of(ref, "ref")
+        like = None if ref is None else dataset_of(ref, "ref").schema
         if isinstance(ref, QuantileDMatrix):
             if max_bin not in (None, ref._max_bin):
                 raise XGBoostError(f"max_bin is {max_bin}, but that of ref is {ref._max_bin}")
@@ -45,11 +41,9 @@ class QuantileDMatrix(DMatrix):
         if max_bin is not None:
             self._default_params = [("max_bin", str(max_bin))]
         if not isinstance(data, DataIter):
+            self._max_bin_kept = self._max_bin if ref is None else None
             super().__init__(data, label, *arguments, **keywords)
         elif label is not None or arguments:
             raise XGBoostError("a DataIter gives the labels with each batch; leave them out here")
         else:
-            self._dataset = read_batches(data, **keywords)
-
-    def _keep(self, rows: Rows, n_threads: int) -> _native.Dataset:
-        return _native.Dataset(rows, None if self._has_ref else self._max_bin, n_threads)
+            self._dataset = read_batches(data, like, **keywords)

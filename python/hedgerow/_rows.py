@@ -1,7 +1,8 @@
 """The one form in which data reaches the native module. `src/rows.rs` reads these fields."""
 
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +20,16 @@ class Csr:
     values: Floats
 
 
-Values: TypeAlias = Floats | Csr | list[Floats]
-"""Features, with NaN for a missing one: a 2-D array, a sparse matrix or a list of columns."""
+Matrix: TypeAlias = Floats | Csr
+"""Numbers, with NaN for a missing one: a 2-D array or a sparse matrix."""
 
 
-Categories: TypeAlias = dict[int, list[str] | None]
-"""For each categorical feature, the names that its codes stand for, or None for bare codes."""
+class Frame(NamedTuple):
+    """Columns whose meaning the table reader decides."""
 
-Column: TypeAlias = tuple[Floats, list[str] | None]
-"""A feature's numbers, or its codes and the names that they stand for."""
+    n_rows: int
+    columns: Any
+    """A list of `Buffer`s, or a table that has Arrow's C stream."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -35,9 +37,11 @@ class Notes:
     """What is known of some rows but their features' values."""
 
     feature_names: list[str] | None = None
-    categories: Categories = field(default_factory=dict)
+    # The columns that were declared categorical, in ascending order.
+    categorical: Sequence[int] = ()
     labels: NDArray[np.float32] | None = None
-    classes: list[str] | None = None
+    classes: list[Any] | None = None
+    positive_class: str | None = None
     weights: NDArray[np.float32] | None = None
     base_margin: NDArray[np.float32] | None = None
     # With groups, there is a weight for each group or for each row.
@@ -51,11 +55,8 @@ class Notes:
 class Rows(Notes):
     """Features and their notes. The arrays may be the user's: never write to them."""
 
-    values: Values
+    values: Matrix | Frame
     shape: tuple[int, int]
-
-    @staticmethod
-    def of_columns(columns: list[Column], names: list[str] | None, n_rows: int) -> "Rows":
-        categories: Categories = {idx: own for idx, (_, own) in enumerate(columns) if own}
-        shape = (n_rows, len(columns))
-        return Rows([one for one, _ in columns], shape, feature_names=names, categories=categories)
+    missing: float | None = None
+    # Whether every column of strings is taken for categories, whatever they spell.
+    keeps_strings: bool = False

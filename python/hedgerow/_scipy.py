@@ -16,7 +16,7 @@ def is_sparse(data: Any) -> bool:
     return sparse is not None and bool(sparse.issparse(data))
 
 
-def read_sparse(matrix: Any, missing: float | None) -> Rows:
+def read_sparse(matrix: Any) -> Rows:
     """The rows of `matrix`, sharing its indices and values where their types allow."""
     if len(matrix.shape) != 2:
         raise XGBoostError(f"data has the shape {matrix.shape}; expected rows by columns")
@@ -31,7 +31,7 @@ def read_sparse(matrix: Any, missing: float | None) -> Rows:
         n_features=matrix.shape[1],
         row_starts=np.require(matrix.indptr, np.uintp, ["C", "A"]),
         indices=_unsigned(matrix.indices[stored]),
-        values=np.ascontiguousarray(as_floats(matrix.data[stored], "data", missing)),
+        values=np.ascontiguousarray(as_floats(matrix.data[stored], "data")),
     )
     return Rows(csr, matrix.shape)
 

@@ -6,20 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _pandas
-from ._arrays import as_floats, has_text, read_cells
+from ._arrays import as_floats, has_text
 from ._native import XGBoostError
 from ._rows import Floats
+
+_TRUTHS = [False, True]
 
 
 class Classified(NamedTuple):
     """Labels that are already the positions of their classes."""
 
     codes: Any
-    classes: list[str]
+    classes: list[Any]
 
 
-def read_labels(label: Any) -> tuple[NDArray[np.float32], list[str] | None]:
-    """A rows by labels array; and if the labels were text, the class of each number in it."""
+def read_labels(label: Any) -> tuple[NDArray[np.float32], list[Any] | None]:
+    """A rows by labels array; and for text or booleans, the class of each number in it."""
     if isinstance(label, Classified):
         return _read_numbers(label.codes, "label"), label.classes
     return _read(label, "label")
@@ -70,12 +72,12 @@ def read_base_margin(base_margin: Any, n_rows: int) -> NDArray[np.float32]:
 
 def _read_numbers(data: Any, what: str) -> NDArray[np.float32]:
     values, names = _read(data, what)
-    if names is not None:
+    if names not in (None, _TRUTHS):
         raise XGBoostError(f"{what} holds text; expected numbers")
     return values
 
 
-def _read(data: Any, what: str) -> tuple[NDArray[np.float32], list[str] | None]:
+def _read(data: Any, what: str) -> tuple[NDArray[np.float32], list[Any] | None]:
     if _pandas.is_pandas(data):
         values, names = _read_frame(_pandas.as_frame(data), what)
     else:
@@ -84,28 +86,50 @@ def _read(data: Any, what: str) -> tuple[NDArray[np.float32], list[str] | None]:
         values = values[:, np.newaxis]
     if values.ndim != 2:
         raise XGBoostError(f"{what} has the shape {values.shape}; expected one entry a row")
-    if names is not None and values.shape[1] != 1:
-        raise XGBoostError(f"{what} holds text, so it must be a single column")
+    if values.shape[1] != 1:
+        if names not in (None, _TRUTHS):
+            raise XGBoostError(f"{what} holds text, so it must be a single column")
+        names = None
     # What overflows becomes infinite, and is then refused by its row.
     with np.errstate(over="ignore"):
         return values.astype(np.float32, copy=False), names
 
 
-def _read_frame(frame: Any, what: str) -> tuple[Floats, list[str] | None]:
+def _read_frame(frame: Any, what: str) -> tuple[Floats, list[Any] | None]:
     values, names = np.empty(frame.shape, np.float64, order="F"), None
     for column_idx, (_, column) in enumerate(frame.items()):
-        values[:, column_idx], column_names = _pandas.read_target(column, what)
-        names = names or column_names
+        values[:, column_idx], column_names = _read_series(column, what)
+        names = column_names if column_names and names in (None, _TRUTHS) else names
     return values, names
 
 
-def _read_array(data: Any, what: str) -> tuple[Floats, list[str] | None]:
+def _read_series(column: Any, what: str) -> tuple[Floats, list[Any] | None]:
+    """Categories keep their order, unless they are numbers, which stand for themselves."""
+    is_categorical = column.dtype.name == "category"
+    kind = column.dtype.categories.dtype.kind if is_categorical else column.dtype.kind
+    if kind in "biuf":
+        values = column.astype(np.float64) if is_categorical else column
+        return values.to_numpy(np.float64, na_value=np.nan), _TRUTHS if kind == "b" else None
+    if not is_categorical and column.hasnans:
+        raise XGBoostError(f"row {column.isna().argmax()}: the {what} is NaN; expected a value")
+    if not is_categorical:
+        return _read_array(column.to_numpy(object), what)
+    codes = column.cat.codes.to_numpy()
+    return np.where(codes < 0, np.nan, codes), list(map(str, column.cat.categories))
+
+
+def _read_array(data: Any, what: str) -> tuple[Floats, list[Any] | None]:
     # As objects, or NumPy would spell a NaN among a list's strings "nan".
     cells = np.asarray(data, object) if isinstance(data, list | tuple) else np.asarray(data)
     if not has_text(cells):
-        return as_floats(data, what), None
-    codes, names = read_cells(cells.ravel(), f"the {what}", None)
-    if (is_missing := np.isnan(codes)).any():
-        row = is_missing.argmax()
-        raise XGBoostError(f"row {row}: the {what} is {cells.flat[row]!r}; expected text")
-    return codes.reshape(cells.shape), names
+        holds_truths = cells.dtype == bool or (
+            cells.size and all(isinstance(cell, bool | np.bool_) for cell in cells.flat)
+        )
+        return as_floats(data, what), _TRUTHS if holds_truths else None
+    texts = cells.ravel().tolist()
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise XGBoostError(f"row {row}: the {what} is {text!r}; expected text, as in the rest")
+    code_of = {name: code for code, name in enumerate(sorted(set(texts)))}
+    codes = np.array([code_of[text] for text in texts], np.float32)
+    return codes.reshape(cells.shape), list(code_of)

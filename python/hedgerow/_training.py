@@ -6,7 +6,7 @@ from typing import Any
 from . import _native
 from ._booster import Booster, Metric, ModelSource, Objective
 from ._booster.job import validation_data
-from ._dmatrix import DMatrix, dataset_of
+from ._dmatrix import DMatrix, dataset_of, training_data
 from ._job import Job, stopping_rule
 from ._native import XGBoostError
 from ._params import Params, Path, as_count, inherit, with_defaults
@@ -60,10 +60,12 @@ def train(
             of the rows, and at most 10,000, are kept out of training to calibrate that on, so
             `dtrain` cannot be a `QuantileDMatrix`.
     """
-    data, sets = dataset_of(dtrain, "dtrain"), _validation_sets(evals or ())
+    dataset_of(dtrain, "dtrain")
+    sets = _validation_sets(evals or ())
     booster = Booster(params, [dtrain], xgb_model)
     booster.set_attr(best_iteration=None, best_score=None)
-    booster._feature_types = booster._feature_types or dtrain.feature_types
+    if booster._loaded is None or booster.feature_names == dtrain.feature_names:
+        booster._feature_types = booster._feature_types or dtrain.feature_types
     n_rounds = as_count("num_boost_round", num_boost_round)
     period = as_count("verbose_eval", verbose_eval or 0)
     stopping = stopping_rule(early_stopping_rounds, maximize)
@@ -71,8 +73,10 @@ def train(
         scores = ScoreLog(period)
         pairs = with_defaults(inherit(dtrain._default_params, booster._params))
         job = Job(pairs, n_rounds, scores.record, stopping, checkpoint, log, intervals)
-        job.validation = [(name, validation_data(matrix, name, data)) for matrix, name in sets]
         job.start = booster._loaded and booster._noted_model()
+        data = training_data(dtrain, job.start)
+        schema = (job.start or data).schema
+        job.validation = [(name, validation_data(one, name, data, schema)) for one, name in sets]
         booster._take(_native.train(data, job))
         scores.print_latest()
         history = scores.history

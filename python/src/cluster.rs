@@ -46,7 +46,7 @@ impl Listener {
 }
 
 #[pyclass(frozen, module = "hedgerow._native")]
-pub(crate) struct Link(Arc<tcp::TcpCluster>);
+pub(crate) struct Link(pub(crate) Arc<tcp::TcpCluster>);
 
 #[pymethods]
 impl Link {

@@ -1,17 +1,15 @@
 //! The library's datasets, as Python holds, changes and reads them.
 
-use std::path::PathBuf;
-
-use hedgerow::formats::bare::{BareRows, Format};
+use hedgerow::formats::Purpose;
 use hedgerow::ndarray::Array2;
-use hedgerow::{Error, Schema};
 use hedgerow_core::data::AlignedFeatures;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
-use crate::describe::{CategoryNames, category_names};
 use crate::errors::OrRaise;
 use crate::rows::{Notes, Rows};
+use crate::schema::Schema;
+use crate::warnings::HeldWarnings;
 
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -21,15 +19,20 @@ pub(crate) struct Dataset(pub(crate) hedgerow::Dataset<'static>);
 
 #[pymethods]
 impl Dataset {
-    /// Keeps a copy of the features, or given `max_bin`, only their bins.
+    /// Keeps a copy of the features, or given `max_bin`, only their bins. Frames are read `like`
+    /// some other data, if that is given. The reader's notices go to `warn`.
     #[new]
     fn new(
-        py: Python<'_>,
-        rows: Rows<'_>,
+        mut rows: Rows<'_>,
+        like: Option<Py<Schema>>,
         max_bin: Option<usize>,
         n_threads: usize,
+        warn: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        let data = rows.as_dataset(py, n_threads)?;
+        let (py, warnings) = (warn.py(), HeldWarnings::new());
+        let model = like.as_ref().map(|like| (Purpose::Evaluation, &like.get().0));
+        let data = rows.take_dataset(py, model, n_threads, warnings.destination())?;
+        warnings.issue_through(warn)?;
         let kept = py.detach(|| match max_bin {
             Some(max_bin) => data.to_binned(max_bin, n_threads),
             None => Ok(data.into_owned()),
@@ -37,21 +40,22 @@ impl Dataset {
         kept.map(Self).or_raise()
     }
 
-    /// A file of numbers with no header, all of them features.
-    #[staticmethod]
-    fn of_bare_csv(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        let read = || {
-            let bytes = std::fs::read(&path).map_err(|cause| Error::from(cause).in_file(&path))?;
-            let rows = BareRows::parse(Format::Csv, &path.display().to_string(), &bytes)?;
-            let n_features = rows.n_features();
-            rows.for_features(n_features)
-        };
-        py.detach(|| hedgerow::threads::install(0, read)).map(Self).or_raise()
-    }
-
     /// The same features, with whatever the `notes` have in place of its own.
     fn amended(&self, notes: Notes<'_>) -> PyResult<Self> {
-        notes.add_to(self.0.clone()).map(Self).or_raise()
+        notes.describe(self.0.clone()).and_then(|data| notes.add_targets(data)).map(Self).or_raise()
+    }
+
+    /// The same features, with the labels, weights and the like of `other`.
+    fn with_targets_of(&self, other: &Self) -> PyResult<Self> {
+        let data = self.0.clone().with_targets_of(&other.0);
+        // These come from the model's offset columns, which `other` knew nothing of.
+        let offsets =
+            self.0.targets().base_margin().filter(|_| other.0.targets().base_margin().is_none());
+        let data = match offsets {
+            Some(offsets) => data.and_then(|data| data.with_base_margin(offsets.to_rows().view())),
+            None => data,
+        };
+        data.map(Self).or_raise()
     }
 
     fn without_names(&self) -> Self {
@@ -125,18 +129,8 @@ impl Dataset {
     }
 
     #[getter]
-    fn n_features(&self) -> usize {
-        self.0.n_features()
-    }
-
-    #[getter]
-    fn feature_names(&self) -> Option<Vec<String>> {
-        self.0.schema().feature_names().map(<[String]>::to_vec)
-    }
-
-    #[getter]
-    fn categories(&self) -> CategoryNames {
-        category_names(self.0.schema())
+    fn schema(&self) -> Schema {
+        Schema(self.0.schema().clone())
     }
 
     #[getter]
@@ -148,7 +142,7 @@ impl Dataset {
 /// Visits the row, the column and the value of each cell that is not missing.
 pub(crate) fn for_each_cell(
     features: &AlignedFeatures<'_>,
-    schema: &Schema,
+    schema: &hedgerow::Schema,
     mut visit: impl FnMut(usize, usize, f32),
 ) {
     let all: Vec<u32> = (0..schema.n_features() as u32).collect();

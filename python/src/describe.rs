@@ -4,24 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hedgerow::formats::dump::{Dump, FeatureMap};
-use hedgerow::{Categories, Model, Result, Schema};
+use hedgerow::{Model, Result};
 
 use crate::errors::parse_word;
+use crate::schema::feature_columns;
 
 /// The arguments that `get_dump` and `dump_model` share: a feature map's file, whether to show
 /// statistics, and the format.
 pub(crate) type DumpStyle = (Option<PathBuf>, bool, String);
-
-/// For each categorical feature, the names that its codes stand for, or nothing for bare codes.
-pub(crate) type CategoryNames = BTreeMap<usize, Option<Vec<String>>>;
-
-pub(crate) fn category_names(schema: &Schema) -> CategoryNames {
-    let names = |categories: &Categories| match categories {
-        Categories::Named(names) => Some(names.clone()),
-        _ => None,
-    };
-    schema.categorical_features().map(|(idx, categories)| (idx, names(categories))).collect()
-}
 
 /// Passes the dump of `model` in this style to `take`.
 pub(crate) fn dump<T>(
@@ -44,9 +34,10 @@ pub(crate) fn importance(
     let map = map_path.map(FeatureMap::read).transpose()?;
     let mapped: Vec<&str> = map.iter().flat_map(FeatureMap::names).collect();
     let own = model.schema().feature_names().unwrap_or_default();
+    let columns: Vec<usize> = feature_columns(model.schema()).collect();
     let name = |idx: usize| {
         let known = mapped.get(idx).copied().or(own.get(idx).map(String::as_str));
-        known.map_or_else(|| format!("f{idx}"), str::to_owned)
+        known.map_or_else(|| format!("f{}", columns[idx]), str::to_owned)
     };
     Ok(scores.into_iter().map(|(idx, score)| (name(idx), score)).collect())
 }

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use hedgerow::ndarray::{Array2, ArrayView1, ShapeBuilder};
-use hedgerow::{Error, Features, Narrowing, Result, SparseMatrix, limits, threads};
+use hedgerow::{Features, Narrowing, SparseMatrix, limits, threads};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
@@ -12,13 +11,12 @@ use crate::errors::OrRaise;
 /// So few sparse rows are checked in less time than it takes to wake a thread.
 const FEW_ROWS: usize = 1024;
 
-/// Feature values, in one of the layouts of `Values` in `_rows.py`.
+/// `Matrix` in `_rows.py`.
 #[derive(FromPyObject)]
-pub(crate) enum Values<'py> {
+pub(crate) enum Matrix<'py> {
     Dense32(PyReadonlyArray2<'py, f32>),
     Dense64(PyReadonlyArray2<'py, f64>),
     Sparse(Csr<'py>),
-    Columns(Vec<Floats<'py>>),
 }
 
 #[derive(FromPyObject)]
@@ -35,13 +33,7 @@ pub(crate) enum Floats<'py> {
     F64(PyReadonlyArray1<'py, f64>),
 }
 
-/// [`Floats`] that can be read without the GIL.
-enum Column<'a> {
-    F32(ArrayView1<'a, f32>),
-    F64(ArrayView1<'a, f64>),
-}
-
-impl Values<'_> {
+impl Matrix<'_> {
     pub(crate) fn features(&self, py: Python<'_>, n_threads: usize) -> PyResult<Features<'_>> {
         match self {
             Self::Dense32(values) => Ok(values.as_array().into()),
@@ -50,10 +42,6 @@ impl Values<'_> {
                 Ok(py.detach(|| values.into()))
             }
             Self::Sparse(matrix) => matrix.features(py, n_threads),
-            Self::Columns(columns) => {
-                let columns: Vec<_> = columns.iter().map(Floats::as_column).collect();
-                py.detach(|| side_by_side(&columns)).or_raise()
-            }
         }
     }
 }
@@ -77,34 +65,6 @@ impl Csr<'_> {
             py.detach(|| if is_few { checked() } else { threads::install(n_threads, checked) });
         Ok(Features::from(matrix.or_raise()?).narrowed_by(narrowings))
     }
-}
-
-impl Floats<'_> {
-    fn as_column(&self) -> Column<'_> {
-        match self {
-            Self::F32(values) => Column::F32(values.as_array()),
-            Self::F64(values) => Column::F64(values.as_array()),
-        }
-    }
-}
-
-/// The columns of a data frame as one column-major array.
-fn side_by_side(columns: &[Column<'_>]) -> Result<Features<'static>> {
-    let n_rows = match columns.first() {
-        Some(Column::F32(values)) => values.len(),
-        Some(Column::F64(values)) => values.len(),
-        None => 0,
-    };
-    let mut cells = Vec::with_capacity(n_rows * columns.len());
-    let mut narrowings = vec![Narrowing::default(); columns.len()];
-    for (column, narrowing) in columns.iter().zip(&mut narrowings) {
-        match column {
-            Column::F32(values) => values.iter().for_each(|&value| cells.push(value)),
-            Column::F64(values) => values.iter().for_each(|&x| cells.push(narrowing.narrow(x))),
-        }
-    }
-    let table = Array2::from_shape_vec((n_rows, columns.len()).f(), cells).map_err(Error::data)?;
-    Ok(Features::from(table).narrowed_by(narrowings.into_iter().enumerate()))
 }
 
 /// A sparse matrix's values as `f32`, and how each column that has any fared.

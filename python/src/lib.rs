@@ -4,6 +4,8 @@
 //! owns every public name, default and docstring; `_native.pyi` gives the types of what is here.
 //! Anything slow runs with the GIL released.
 
+mod arrow;
+mod buffers;
 mod catalogue;
 mod cluster;
 mod cross_validation;
@@ -11,11 +13,13 @@ mod dataset;
 mod describe;
 mod errors;
 mod features;
+mod frames;
 mod model;
 mod pager;
 mod predict;
 mod report;
 mod rows;
+mod schema;
 mod stepper;
 mod tables;
 mod training;
@@ -28,6 +32,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("XGBoostError", module.py().get_type::<errors::XGBoostError>())?;
     module.add("WorkerLost", module.py().get_type::<errors::WorkerLost>())?;
+    module.add_class::<buffers::Levels>()?;
+    module.add_class::<schema::Schema>()?;
     module.add_class::<cluster::Link>()?;
     module.add_class::<cluster::Listener>()?;
     module.add_class::<pager::Pager>()?;
@@ -38,6 +44,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(cross_validation::cross_validate, module)?)?;
     module.add_function(wrap_pyfunction!(report::report, module)?)?;
     module.add_function(wrap_pyfunction!(report::write_bytes, module)?)?;
+    module.add_function(wrap_pyfunction!(tables::infer_schema, module)?)?;
+    module.add_function(wrap_pyfunction!(tables::read_numbers, module)?)?;
+    module.add_function(wrap_pyfunction!(tables::read_options, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
     module.add_function(wrap_pyfunction!(catalogue::param_defaults, module)?)?;

@@ -9,9 +9,10 @@ use pyo3::prelude::*;
 
 use crate::catalogue::{Settings, settings};
 use crate::dataset::Dataset;
-use crate::describe::{self, CategoryNames, DumpStyle};
+use crate::describe::{self, DumpStyle};
 use crate::errors::{OrRaise, parse_word};
 use crate::predict;
+use crate::schema::{Classes, Schema};
 use crate::warnings::detached;
 
 /// A model never changes, so any number of threads may predict with it at once.
@@ -19,6 +20,7 @@ use crate::warnings::detached;
 pub(crate) struct Model {
     pub(crate) model: hedgerow::Model,
     /// If so, even one row must be matched to it as a table is, with the same warnings.
+    #[pyo3(get)]
     has_categories: bool,
 }
 
@@ -64,36 +66,46 @@ impl Model {
         py.detach(|| self.model.slice(start..stop, step)).map(Self::from).or_raise()
     }
 
-    /// A copy with these attributes and these names for its features.
-    fn relabelled(
-        &self,
-        attributes: BTreeMap<String, String>,
-        names: Option<Vec<String>>,
-    ) -> PyResult<Self> {
+    fn with_attributes(&self, attributes: BTreeMap<String, String>) -> PyResult<Self> {
+        let (mut model, old) = (self.model.clone(), self.model.attributes());
+        for name in old.keys().chain(attributes.keys()) {
+            if attributes.get(name) != old.get(name) {
+                model.set_attribute(name, attributes.get(name).map(String::as_str));
+            }
+        }
+        Ok(model.into())
+    }
+
+    fn with_feature_names(&self, names: Option<Vec<String>>) -> PyResult<Self> {
         let mut model = self.model.clone();
-        *model.attributes_mut() = attributes;
         model.rename_features(names).map(|()| model.into()).or_raise()
+    }
+
+    /// A copy whose codes stand for these classes.
+    fn with_classes(&self, classes: Classes) -> PyResult<Self> {
+        let ((classes, class_type), mut model) = (classes.spelled(), self.model.clone());
+        let label_name = model.schema().label_name().map(str::to_owned);
+        let schema = model.schema().clone().with_label(label_name, Some(classes));
+        model.set_schema(schema.with_class_type(class_type)).map(|()| model.into()).or_raise()
     }
 
     fn features<'py>(&self, data: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f32>>> {
         predict::features(&self.model, data)
     }
 
+    /// With no `rounds`, it uses those up to the best.
     fn predict<'py>(
         &self,
         data: &Bound<'py, PyAny>,
         output: &str,
-        rounds: (usize, usize),
+        rounds: Option<(usize, usize)>,
         times: Vec<f32>,
         n_threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
         let options = PredictOptions::new().output(parse_word("output", output).or_raise()?);
-        predict::table(
-            &self.model,
-            data,
-            options.rounds(rounds.0..rounds.1).times(times),
-            n_threads,
-        )
+        let options =
+            rounds.iter().fold(options, |options, &(first, end)| options.rounds(first..end));
+        predict::table(&self.model, data, options.times(times), n_threads)
     }
 
     /// These metrics, or if there are none, the model's usual ones.
@@ -102,6 +114,7 @@ impl Model {
         data: &Bound<'_, Dataset>,
         mut metrics: Vec<String>,
         times: Vec<f32>,
+        uses_all_rounds: bool,
         n_threads: usize,
     ) -> PyResult<Vec<(String, f64)>> {
         let (py, data) = (data.py(), &data.get().0);
@@ -110,6 +123,7 @@ impl Model {
                 metrics = hedgerow::usual_metrics(&self.model, data, &warnings);
             }
             let options = PredictOptions::new().times(times).threads(n_threads).warnings(warnings);
+            let options = if uses_all_rounds { options.all_rounds() } else { options };
             self.model.evaluate(
                 data,
                 &metrics.iter().map(String::as_str).collect::<Vec<_>>(),
@@ -226,8 +240,14 @@ impl Model {
     }
 
     #[getter]
-    fn categories(&self) -> CategoryNames {
-        describe::category_names(self.model.schema())
+    fn schema(&self) -> Schema {
+        Schema(self.model.schema().clone())
+    }
+
+    /// The round after the last of those that are used by default.
+    #[getter]
+    fn end_round(&self) -> usize {
+        self.model.default_rounds().end
     }
 
     #[getter]
@@ -252,21 +272,6 @@ impl Model {
     #[getter]
     fn n_rounds(&self) -> usize {
         self.model.n_rounds()
-    }
-
-    #[getter]
-    fn n_features(&self) -> usize {
-        self.model.schema().n_features()
-    }
-
-    #[getter]
-    fn feature_names(&self) -> Option<Vec<String>> {
-        self.model.schema().feature_names().map(<[String]>::to_vec)
-    }
-
-    #[getter]
-    fn classes(&self) -> Option<Vec<String>> {
-        self.model.schema().classes().map(<[String]>::to_vec)
     }
 
     #[getter]

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use hedgerow::formats::Purpose;
 use hedgerow::ndarray::Array2;
 use hedgerow::{Output, PredictOptions, Warnings};
 use hedgerow_core::data::AlignedFeatures;
@@ -10,8 +11,9 @@ use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonly
 use pyo3::prelude::*;
 
 use crate::dataset::{Dataset, for_each_cell};
+use crate::errors::OrRaise;
 use crate::rows::Rows;
-use crate::warnings::detached;
+use crate::warnings::HeldWarnings;
 
 /// Made once, since making options allocates.
 static DEFAULT_OPTIONS: LazyLock<PredictOptions> = LazyLock::new(PredictOptions::new);
@@ -24,7 +26,7 @@ pub(crate) fn table<'py>(
     n_threads: usize,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let options = options.threads(n_threads);
-    with_rows(data, n_threads, |rows, warnings| {
+    with_rows(model, data, n_threads, |rows, warnings| {
         model.predict_with(rows, &options.warnings(warnings))
     })
 }
@@ -34,7 +36,7 @@ pub(crate) fn features<'py>(
     model: &hedgerow::Model,
     data: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-    with_rows(data, 0, |rows, _| {
+    with_rows(model, data, 0, |rows, _| {
         let features = AlignedFeatures::new(rows, model.schema(), &Warnings::silent())?;
         let mut values = Array2::from_elem((rows.n_rows(), model.schema().n_features()), f32::NAN);
         for_each_cell(&features, model.schema(), |row, column, value| {
@@ -45,20 +47,24 @@ pub(crate) fn features<'py>(
 }
 
 fn with_rows<'py>(
+    model: &hedgerow::Model,
     data: &Bound<'py, PyAny>,
     n_threads: usize,
     work: impl FnOnce(&hedgerow::Dataset<'_>, Warnings) -> hedgerow::Result<Array2<f32>> + Send,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-    let py = data.py();
-    let rows: Rows<'py>;
+    let (py, warnings) = (data.py(), HeldWarnings::new());
+    let mut rows: Rows<'py>;
     let data = match data.cast::<Dataset>() {
         Ok(kept) => kept.get().0.clone(),
         Err(_) => {
             rows = data.extract()?;
-            rows.as_dataset(py, n_threads)?
+            let model = Some((Purpose::Prediction, model.schema()));
+            rows.take_dataset(py, model, n_threads, warnings.destination())?
         }
     };
-    Ok(detached(py, |warnings| work(&data, warnings))?.into_pyarray(py))
+    let values = py.detach(|| work(&data, warnings.destination()));
+    warnings.issue(py)?;
+    Ok(values.or_raise()?.into_pyarray(py))
 }
 
 /// The prediction for an array of one contiguous row of floats, in the shape that Python gives it.

@@ -1,26 +1,38 @@
 //! Python's rows as the library's datasets. The fields are those of `_rows.py`, whose arrays stay
 //! Python's.
 
-use hedgerow::{Categories, Dataset, Result};
+use hedgerow::formats::{Frame, Purpose, TableReader};
+use hedgerow::{Categories, Dataset, Error, Result, Schema, Warnings};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
-use crate::describe::CategoryNames;
 use crate::errors::OrRaise;
-use crate::features::Values;
+use crate::features::Matrix;
+use crate::frames::{self, Buffers};
+use crate::schema::{Classes, feature_columns};
 
 pub(crate) struct Rows<'py> {
     values: Values<'py>,
+    missing: Option<f64>,
+    keeps_strings: bool,
     notes: Notes<'py>,
+}
+
+enum Values<'py> {
+    Matrix(Matrix<'py>),
+    Frame(Buffers<'py>),
 }
 
 /// All that is known of some rows but their features' values.
 #[derive(FromPyObject)]
 pub(crate) struct Notes<'py> {
     feature_names: Option<Vec<String>>,
-    categories: CategoryNames,
+    categorical: Vec<usize>,
     labels: Option<PyReadonlyArray2<'py, f32>>,
-    classes: Option<Vec<String>>,
+    classes: Option<Classes>,
+    positive_class: Option<String>,
     weights: Option<PyReadonlyArray1<'py, f32>>,
     base_margin: Option<PyReadonlyArray2<'py, f32>>,
     group_sizes: Option<PyReadonlyArray1<'py, usize>>,
@@ -33,33 +45,96 @@ impl<'py> FromPyObject<'_, 'py> for Rows<'py> {
     type Error = PyErr;
 
     fn extract(rows: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let values = rows.getattr(pyo3::intern!(rows.py(), "values"))?.extract()?;
-        Ok(Self { values, notes: rows.extract()? })
+        let values = rows.getattr(intern!(rows.py(), "values"))?;
+        let values = match values.is_instance_of::<PyTuple>() {
+            true => Values::Frame(Buffers::of(&values)?),
+            false => Values::Matrix(values.extract()?),
+        };
+        let missing = rows.getattr(intern!(rows.py(), "missing"))?.extract()?;
+        let keeps_strings = rows.getattr(intern!(rows.py(), "keeps_strings"))?.extract()?;
+        Ok(Self { values, missing, keeps_strings, notes: rows.extract()? })
     }
 }
 
 impl Rows<'_> {
-    /// A dataset that borrows whatever features it can.
-    pub(crate) fn as_dataset(&self, py: Python<'_>, n_threads: usize) -> PyResult<Dataset<'_>> {
-        let data = Dataset::new(self.values.features(py, n_threads)?);
-        data.and_then(|data| self.notes.add_to(data)).or_raise()
+    /// A dataset that borrows whatever features it can. A frame is read for a model if one is given.
+    pub(crate) fn take_dataset(
+        &mut self,
+        py: Python<'_>,
+        model: Option<(Purpose, &Schema)>,
+        n_threads: usize,
+        warnings: Warnings,
+    ) -> PyResult<Dataset<'_>> {
+        let reader = self.reader(model.is_none(), n_threads, warnings);
+        let (notes, names) = (&self.notes, self.notes.feature_names.as_deref());
+        let data = match &mut self.values {
+            Values::Matrix(matrix) => {
+                let (data, missing) = (Dataset::new(matrix.features(py, n_threads)?), self.missing);
+                let data = data.and_then(|data| notes.describe(data)).or_raise()?;
+                py.detach(|| missing.iter().try_fold(data, |data, one| data.with_missing([one])))
+            }
+            Values::Frame(buffers) => {
+                let frames = [buffers.take(names).or_raise()?];
+                match model {
+                    Some((purpose, schema)) => {
+                        py.detach(|| reader.read_frames_for(purpose, schema, &frames))
+                    }
+                    None => py
+                        .detach(|| reader.read_frames(&frames))
+                        .and_then(|data| notes.declare_codes(data)),
+                }
+            }
+        };
+        data.and_then(|data| notes.add_targets(data)).or_raise()
+    }
+
+    /// The reader of its frame. A model has no use for the kinds of column that were declared.
+    pub(crate) fn reader(&self, infers: bool, n_threads: usize, warnings: Warnings) -> TableReader {
+        let (reader, notes) = (frames::reader(self.missing, n_threads, warnings), &self.notes);
+        let (Values::Frame(frame), true) = (&self.values, infers) else { return reader };
+        let is_declared = |idx| self.keeps_strings || notes.categorical.binary_search(&idx).is_ok();
+        frames::declare_categorical(reader, frame, notes.feature_names.as_deref(), is_declared)
+    }
+
+    /// Its frame, which borrows nothing.
+    pub(crate) fn into_frame(self) -> Result<Frame<'static>> {
+        let Values::Frame(buffers) = self.values else {
+            return Err(Error::data("an array of numbers cannot be a batch of a table of text"));
+        };
+        buffers.into_frame(self.notes.feature_names.as_deref())
     }
 }
 
 impl Notes<'_> {
-    pub(crate) fn add_to<'a>(&self, mut data: Dataset<'a>) -> Result<Dataset<'a>> {
-        if let Some(names) = &self.feature_names {
-            data = data.with_feature_names(names)?;
+    /// Names the features, and makes those categorical that were declared so.
+    pub(crate) fn describe<'a>(&self, data: Dataset<'a>) -> Result<Dataset<'a>> {
+        self.declare_codes(self.feature_names.iter().try_fold(data, Dataset::with_feature_names)?)
+    }
+
+    fn declare_codes<'a>(&self, data: Dataset<'a>) -> Result<Dataset<'a>> {
+        if self.categorical.is_empty() {
+            return Ok(data);
         }
-        for (&feature_idx, names) in &self.categories {
-            let categories = names.clone().map_or(Categories::Codes, Categories::Named);
-            data = data.with_categories(feature_idx, categories)?;
-        }
+        let holds_codes = |&(feature_idx, column): &(usize, usize)| {
+            self.categorical.binary_search(&column).is_ok()
+                && data.schema().categories(feature_idx).is_none()
+        };
+        let coded: Vec<_> =
+            feature_columns(data.schema()).enumerate().filter(holds_codes).collect();
+        coded
+            .into_iter()
+            .try_fold(data, |data, (idx, _)| data.with_categories(idx, Categories::Codes))
+    }
+
+    pub(crate) fn add_targets<'a>(&self, mut data: Dataset<'a>) -> Result<Dataset<'a>> {
         if let Some(labels) = &self.labels {
             data = data.with_label_columns(labels.as_array())?;
         }
-        if let Some(classes) = &self.classes {
-            data = data.with_classes(classes)?;
+        if let Some((classes, class_type)) = self.classes.as_ref().map(Classes::spelled) {
+            data = data.with_classes(classes)?.with_class_type(class_type);
+        }
+        if let Some(class) = &self.positive_class {
+            data = data.with_positive_class(class)?;
         }
         if let Some(sizes) = &self.group_sizes {
             data = data.with_group_sizes(sizes.as_array().iter().copied())?;

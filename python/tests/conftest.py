@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from shell import Shell
 
 import hedgerow
 
@@ -40,3 +41,10 @@ def trees():
     rng = np.random.default_rng(1)
     frame = pd.DataFrame({"kind": rng.choice(["oak", "ash", "yew"], 200), "age": rng.random(200)})
     return frame, frame["kind"].map({"ash": 20.0, "oak": 5.0, "yew": 10.0})
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    """The `hedgerow` command, in an empty folder that is also the test's own."""
+    monkeypatch.chdir(tmp_path)
+    return Shell()

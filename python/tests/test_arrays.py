@@ -45,7 +45,7 @@ def test_layout_changes_nothing(x, y, booster, layout):
 def test_every_way_to_mark_a_gap_agrees(x, booster, model_bytes):
     gaps = np.where(x == 0, np.nan, x)
     assert model_bytes(gaps) != model_bytes(x)
-    assert model_bytes(x, missing=0) == model_bytes(gaps)
+    assert model_bytes(x, missing=0) == model_bytes(gaps, missing=0)
     assert model_bytes(np.ma.masked_equal(x, 0)) == model_bytes(gaps)
     expected = booster.inplace_predict(gaps)
     assert_array_equal(booster.inplace_predict(x, missing=0), expected)
@@ -60,7 +60,7 @@ def test_sparse_forms_agree(x, model_bytes, form, dtype):
 
 def test_missing_applies_to_stored_values(x, model_bytes):
     without_sevens = sparse.csr_array(np.where(x == 7, 0, x))
-    assert model_bytes(sparse.csr_array(x), missing=7) == model_bytes(without_sevens)
+    assert model_bytes(sparse.csr_array(x), missing=7) == model_bytes(without_sevens, missing=7)
 
 
 @pytest.mark.parametrize("index_type", [np.int32, np.int64])
@@ -133,8 +133,8 @@ def test_text_labels_become_sorted_classes(x):
     ("arguments", "message"),
     [
         ({"data": [1, 2]}, r"shape \(2,\); expected rows by columns"),
-        ({"data": [[1], [2, 3]]}, "only numbers"),
-        ({"data": [["oak"]]}, "only numbers"),
+        ({"data": [[1], [2, 3]]}, "rows of different lengths"),
+        ({"data": [["oak", {}]]}, "column 1 holds"),
         ({"data": [[1j]]}, "only numbers"),
         ({"data": sparse.csr_array((1, 2**27))}, "columns are too many"),
         ({"label": [1]}, "got 1 labels for 2 rows"),

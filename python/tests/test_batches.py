@@ -1,6 +1,9 @@
 """`DataIter` and `ExtMemQuantileDMatrix`."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 
@@ -53,6 +56,30 @@ def test_batches_may_each_hold_other_categories(tmp_path, trees):
     frame.assign(height=height).to_csv(path := tmp_path / "trees.csv", index=False)
     streamed = read_table(path, "height", memory_limit="16KB")
     assert raw({}, streamed) == raw({}, read_table(path, "height"))
+
+
+@pytest.mark.filterwarnings("ignore:.*so all are read as text")
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, pa.table, dict])
+def test_what_text_means_follows_from_all_the_batches(tmp_path, form):
+    columns = {
+        "code": ["007", "7"] * 45 + ["7b"] * 30,
+        "day": ["01/02/2024", "02/01/2024", None] * 39 + ["13/01/2024"] * 3,
+    }
+    y = np.arange(120) % 2 + np.arange(120) % 3
+    batches = [
+        {
+            "data": form({name: own[a : a + 30] for name, own in columns.items()}),
+            "label": y[a : a + 30],
+        }
+        for a in range(0, 120, 30)
+    ]
+    paged, whole = ExtMemQuantileDMatrix(Batches(batches, tmp_path)), DMatrix(form(columns), y)
+    assert raw({}, paged) == raw({}, whole)
+    booster, first = train({}, whole, 4), Batches(batches[:1], tmp_path)
+    np.testing.assert_array_equal(
+        booster.predict(ExtMemQuantileDMatrix(first, ref=paged)), booster.predict(whole)[:30]
+    )
+    assert not list(tmp_path.iterdir())
 
 
 def test_mistakes_are_named(tmp_path, x, y):

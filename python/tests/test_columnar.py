@@ -72,9 +72,9 @@ def test_a_dict_is_one_row(columns, y):
     [
         {},
         {"a": 1, "b": [1, 2]},
-        {"a": ["oak", 3]},
+        {"a": ["oak", object()]},
         pl.DataFrame({"a": [[1]]}),
-        pa.table({"a": [date.min]}),
+        pa.table({"a": [[date.min]]}),
     ],
 )
 def test_what_is_not_a_table_of_numbers_and_text_is_refused(data):

@@ -93,6 +93,49 @@ def test_any_number_of_workers_give_the_bytes_and_scores_of_one_process(client, 
     assert client.who_has(features) == places
 
 
+@pytest.mark.filterwarnings("ignore:.*so all are read as text")
+def test_workers_agree_on_what_text_means(client, table):
+    """Only the last partition shows that "code" is text, and that days come before months."""
+    row = table.index
+    frame = pd.DataFrame(
+        {
+            "id": [f"C-{one}" for one in row],
+            "code": np.where(row < 1490, np.array(["007", "7"])[row % 2], "7b"),
+            "day": np.where(
+                row < 1490, np.array(["01/02/2024", "02/01/2024"])[row // 2 % 2], "13/01/2024"
+            ),
+            "member": np.where(row < 450, None, np.array(["Yes", "No"])[row // 4 % 2]),
+            "zone": pd.Categorical(np.array([30, 4, 100])[row % 3]),
+        }
+    )
+    y = pd.Series(row % 8 + row % 3, name="y")
+    with pytest.warns(UserWarning, match='"id"'):
+        expected = hedgerow.train(PARAMS, DMatrix(frame, y), 3)
+    dtrain = hd.DaskDMatrix(client, dealt(client, frame, 3), dealt(client, y.to_frame(), 3))
+    with pytest.warns(UserWarning, match='"id"') as caught:
+        booster = hd.train(client, PARAMS, dtrain, 3)["booster"]
+    assert sum('"id"' in str(one.message) for one in caught) == 1
+    assert raw(booster) == raw(expected)
+    for predict in (hd.predict, hd.inplace_predict):
+        lazy = predict(client, booster, dd.from_pandas(frame, 4))
+        np.testing.assert_array_equal(client.compute(lazy).result(), booster.inplace_predict(frame))
+
+
+def test_the_classifier_keeps_its_positive_class_and_trains_further(client, table):
+    x, y = table[list("abcd")], table["y"] + 1
+    models = hedgerow.Classifier, hd.DaskXGBClassifier
+    (first, spread_first), (more, spread_more) = (
+        [kind(n_estimators=2, positive_class=1) for kind in models] for _ in range(2)
+    )
+    spread_first.client = spread_more.client = client
+    more.fit(x[y == 2], y[y == 2], xgb_model=first.fit(x, y))
+    spread_first.fit(dd.from_pandas(x, 3), dd.from_pandas(y, 3))
+    spread_more.fit(*(dd.from_pandas(one[y == 2], 3) for one in (x, y)), xgb_model=spread_first)
+    assert raw(spread_more.get_booster()) == raw(more.get_booster())
+    assert (spread_more.classes_.tolist(), spread_more.positive_class_) == ([1, 2], 1)
+    np.testing.assert_array_equal(spread_more.predict_proba(x), more.predict_proba(x))
+
+
 def test_arrays_train_continue_and_predict_as_in_one_process(client, x, y):
     classes = (y // 20).astype(int)
     data, margin = da.from_array(x, chunks=(70, 3)), np.tile(np.float32([0.5, 0, 1, 0]), (300, 1))

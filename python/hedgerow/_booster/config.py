@@ -49,7 +49,7 @@ def describe(params: Pairs, model: _native.Model | None) -> dict[str, Any]:
         learner["learner_model_param"] = {
             "base_score": json.dumps(model.base_score),
             "num_class": str(model.n_outputs if is_multiclass else 0),
-            "num_feature": str(model.n_features),
+            "num_feature": str(model.schema.n_columns),
             "num_target": str(1 if is_multiclass else model.n_outputs),
         }
     return {"learner": learner, _GIVEN: params}

@@ -13,7 +13,7 @@ from .._native import XGBoostError
 from .._params import Path
 from .._report import Report
 from . import nodes
-from .predicting import Predicting, rows_of
+from .predicting import Predicting
 
 
 class Describing(Predicting):
@@ -24,9 +24,11 @@ class Describing(Predicting):
 
         It is a `shap.Explanation`, which that package's plots take, or if shap is not installed a
         `hedgerow.Explanation` with the same fields. `data` is a `DMatrix`, or as for one.
+        After early stopping, it explains the rounds up to the best.
         """
-        rows = rows_of(data, missing)
-        contributions = self._predict(rows, "contributions", iteration_range, strict_shape=True)
+        rows, (first, end) = self._rows_or_dataset(data, missing), iteration_range
+        rounds = first, end or self._noted_model().end_round
+        contributions = self._predict(rows, "contributions", rounds, strict_shape=True)
         return explanation(self._model, contributions, self._model.features(rows))
 
     def report(
@@ -46,8 +48,8 @@ class Describing(Predicting):
         """
         sets = (evals_result or {}).items()
         curves = [(name, key, list(x)) for name, scores in sets for key, x in scores.items()]
-        rows = None if data is None else dataset_of(data, "data")
-        return Report(_native.report(self._model, rows, curves, title, self._n_threads))
+        rows = None if data is None else dataset_of(data, "data", self._schema)
+        return Report(_native.report(self._noted_model(), rows, curves, title, self._n_threads))
 
     def get_score(
         self, fmap: Path = "", importance_type: str = "weight"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._dmatrix import DMatrix, dataset_of
+from .._dmatrix import DMatrix, dataset_of, training_data
 from .._native import XGBoostError
 from .._params import Pairs, inherit, with_defaults
 
@@ -20,7 +20,8 @@ class OpenJob:
     """It keeps the margins of the training data and of whatever has been scored."""
 
     def __init__(self, dtrain: DMatrix, params: Pairs, start: _native.Model | None) -> None:
-        self.data = dataset_of(dtrain, "dtrain")
+        self.data = training_data(dtrain, start)
+        self.schema = (start or self.data).schema
         params = with_defaults(inherit(dtrain._default_params, params))
         self.stepper = _native.Stepper(self.data, params, start)
         # The number that stands for each in the stepper.
@@ -29,7 +30,7 @@ class OpenJob:
         self.directions: dict[str, bool] = {}
 
     def score(self, matrix: DMatrix, name: str) -> Scored:
-        data = validation_data(matrix, name, self.data)
+        data = validation_data(matrix, name, self.data, self.schema)
         if data not in self.watched:
             self.watched[data] = self.stepper.watch(name, data)
         scores = self.stepper.scores(self.watched[data])
@@ -47,8 +48,10 @@ class OpenJob:
         return True
 
 
-def validation_data(matrix: DMatrix, name: str, training: _native.Dataset) -> _native.Dataset:
-    data = dataset_of(matrix, name)
+def validation_data(
+    matrix: DMatrix, name: str, training: _native.Dataset, schema: _native.Schema
+) -> _native.Dataset:
+    data = dataset_of(matrix, name, schema)
     if data.is_binned and data is not training:
         raise XGBoostError(
             f'the validation set "{name}" is a QuantileDMatrix with bins of its own; '

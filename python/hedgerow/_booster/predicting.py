@@ -57,12 +57,12 @@ class Predicting(State):
         output = _outputs.choose(
             output_margin, pred_leaf, pred_contribs, approx_contribs, pred_interactions
         )
-        rows = dataset_of(data, "data")
+        rows = dataset_of(data, "data", self._schema if validate_features else None)
         if output in ("value", "margin") and tuple(iteration_range) == (0, 0):
             kept = self._kept_predictions(rows, output == "margin", training)
             if kept is not None:
                 return kept if strict_shape or kept.shape[1] > 1 else kept.reshape(-1)
-        rows = rows if validate_features else rows.without_names()
+        rows = rows if validate_features else data._by_position()._read_for(self._schema)
         values = self._predict(rows, output, iteration_range, strict_shape)
         return _outputs.on_diagonals(values) if pred_interactions and approx_contribs else values
 
@@ -90,11 +90,7 @@ class Predicting(State):
             values = self._loaded.predict_row(data, is_margin, iteration_range, strict_shape)
             if values is not None:
                 return values
-        rows = read_features(data, missing)
-        if not validate_features:
-            rows.feature_names = None
-        if base_margin is not None:
-            rows.base_margin = read_base_margin(base_margin, rows.shape[0])
+        rows = self._rows(data, missing, validate_features, base_margin)
         return self._predict(rows, predict_type, iteration_range, strict_shape)
 
     def predict_interval(self, data: Any) -> NDArray[np.float32]:
@@ -121,12 +117,13 @@ class Predicting(State):
         Neither training nor early stopping may have seen those rows.
         """
         self._end_job()
-        self._loaded = self._model.calibrated(dataset_of(data, "data"), coverage, self._n_threads)
+        rows = dataset_of(data, "data", self._schema)
+        self._loaded = self._noted_model().calibrated(rows, coverage, self._n_threads)
 
     def evaluate(
         self, data: DMatrix, metrics: str | Iterable[str] = (), *, times: Iterable[float] = ()
     ) -> dict[str, float]:
-        """Some metrics on labelled rows.
+        """Some metrics on labelled rows, at the best round if early stopping found one.
 
         Args:
             data: The rows to score.
@@ -135,8 +132,28 @@ class Predicting(State):
             times: The times over which the Brier score is integrated.
         """
         names = [metrics] if isinstance(metrics, str) else list(metrics)
-        rows = dataset_of(data, "data")
-        return dict(self._model.evaluate(rows, names, list(times), self._n_threads))
+        rows, model = dataset_of(data, "data", self._schema), self._noted_model()
+        return dict(model.evaluate(rows, names, list(times), False, self._n_threads))
+
+    def _rows(
+        self,
+        data: Any,
+        missing: float | None,
+        validate_features: bool = True,
+        base_margin: Any = None,
+    ) -> Rows:
+        """Features that the native module reads for this model as it predicts."""
+        rows = read_features(data, missing, by_columns=self._model.has_categories)
+        if rows.feature_names and not validate_features:
+            rows.feature_names = self.feature_names
+        if base_margin is not None:
+            rows.base_margin = read_base_margin(base_margin, rows.shape[0])
+        return rows
+
+    def _rows_or_dataset(self, data: Any, missing: float | None = None) -> _native.Dataset | Rows:
+        return (
+            data._read_for(self._schema) if isinstance(data, DMatrix) else self._rows(data, missing)
+        )
 
     def _kept_predictions(
         self, data: _native.Dataset, is_margin: bool, training: bool
@@ -169,12 +186,6 @@ class Predicting(State):
     def _predict_whole(
         self, data: Any, output: str, times: Iterable[float] = ()
     ) -> NDArray[np.float32]:
-        """An output that only all the rounds together can give."""
-        model = self._model
-        return model.predict(
-            rows_of(data), output, (0, model.n_rounds), list(times), self._n_threads
-        )
-
-
-def rows_of(data: Any, missing: float | None = None) -> _native.Dataset | Rows:
-    return data._dataset if isinstance(data, DMatrix) else read_features(data, missing)
+        """An output that only the rounds that it was fitted to can give."""
+        rows = self._rows_or_dataset(data)
+        return self._noted_model().predict(rows, output, None, list(times), self._n_threads)

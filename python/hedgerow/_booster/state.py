@@ -101,34 +101,42 @@ class State:
     def feature_names(self) -> list[str] | None:
         """The names of the features, if they have any."""
         if self._job is not None:
-            return self._job.data.feature_names
-        named = self._loaded or (self._cache[0] if self._cache else None)
-        return None if named is None else named.feature_names
+            return self._job.schema.names
+        if self._loaded is not None:
+            return self._loaded.schema.names
+        return self._cache[0].feature_names if self._cache else None
 
     @feature_names.setter
     def feature_names(self, names: Sequence[str] | None) -> None:
         self._end_job()
-        self._loaded = self._model.relabelled(
-            {}, None if names is None else _features.as_names(names)
+        self._loaded = self._model.with_feature_names(
+            None if names is None else _features.as_names(names)
         )
 
     @property
     def feature_types(self) -> list[str] | None:
         """The types of the features, if they are known. Only "c" affects the model."""
-        model = self._model
-        return _features.shown_types(self._feature_types, model.n_features, model.categories)
+        return _features.shown_types(self._feature_types, self._schema)
 
     @feature_types.setter
     def feature_types(self, types: Sequence[str] | None) -> None:
-        n_features, categories = self._model.n_features, self._model.categories
+        schema = self._schema
         self._feature_types = (
-            None if types is None else _features.as_types(types, n_features, categories)
+            None
+            if types is None
+            else _features.as_types(types, schema.n_columns, schema.categorical)
         )
 
     @property
-    def class_names(self) -> list[str] | None:
-        """If the labels were text, the class that each of 0, 1, 2 and so on stands for."""
-        return self._model.classes
+    def class_names(self) -> list[Any] | None:
+        """If the labels were classes, the one that each of 0, 1, 2 and so on stands for."""
+        return self._model.schema.classes
+
+    @property
+    def positive_class(self) -> Any:
+        """The one of two `class_names` whose probability the model gives, or else None."""
+        classes = self.class_names or ()
+        return classes[1] if len(classes) == 2 and self._model.n_outputs == 1 else None
 
     def num_boosted_rounds(self) -> int:
         """The number of rounds trained, including any after the best."""
@@ -137,8 +145,8 @@ class State:
         return self._loaded.n_rounds if self._loaded else 0
 
     def num_features(self) -> int:
-        """The number of features that it was trained on."""
-        return self._model.n_features
+        """The number of columns that it was trained on, with any identifiers that were left out."""
+        return self._schema.n_columns
 
     def save_model(self, fname: Path) -> None:
         """Saves the model in the format of the extension. A failure leaves an old file as it was.
@@ -188,6 +196,11 @@ class State:
         return threads_of(self._params)
 
     @property
+    def _schema(self) -> _native.Schema:
+        """It is known without asking an open job for its model."""
+        return self._model.schema if self._job is None else self._job.schema
+
+    @property
     def _model(self) -> _native.Model:
         if self._loaded is None and self._job is not None:
             self._loaded = self._job.stepper.model()
@@ -200,9 +213,8 @@ class State:
 
     def _noted_model(self) -> _native.Model:
         model = self._model
-        if model.attributes == self._attributes:
-            return model
-        return model.relabelled(self._attributes, model.feature_names)
+        is_noted = model.attributes == self._attributes
+        return model if is_noted else model.with_attributes(self._attributes)
 
     def _noted_by_early_stopping(self, name: str) -> str:
         if name not in self._attributes:

@@ -100,7 +100,8 @@ class Stepping(State):
         return own, custom
 
     def _score_afresh(self, matrix: DMatrix, name: str) -> Scored:
-        model, data, params = self._model, dataset_of(matrix, name), self._params
+        model, params = self._model, self._params
+        data = dataset_of(matrix, name, model.schema)
         listed = ",".join(value for key, value in params if key == "eval_metric")
         metrics = [metric.strip("[] ") for metric in listed.split(",") if metric.strip("[] ")]
         is_off = dict(params).get("disable_default_eval_metric", "").lower() in ("1", "true")
@@ -110,7 +111,7 @@ class Stepping(State):
             output = "margin" if is_margin else "value"
             return model.predict(data, output, (0, model.n_rounds), [], self._n_threads)
 
-        return model.evaluate(data, metrics, [], self._n_threads) if metrics else [], predict
+        return model.evaluate(data, metrics, [], True, self._n_threads) if metrics else [], predict
 
     def _is_maximized(self, metric: str) -> bool:
         """What one of the job's own metrics declares, or else what XGBoost assumes of the name."""
@@ -118,12 +119,15 @@ class Stepping(State):
         return declared.get(metric, metric.startswith(_MAXIMIZED) and metric != "mape")
 
     def _job_on(self, dtrain: DMatrix, fits_intercept: bool) -> OpenJob:
-        if self._job is None or self._job.data is not dataset_of(dtrain, "dtrain"):
+        if self._job is None or self._job.data is not dataset_of(
+            dtrain, "dtrain", self._job.schema
+        ):
             self._end_job()
             keeps_start = fits_intercept or self._loaded is not None
             params = self._params if keeps_start else inherit(UNFITTED_START, self._params)
             self._job, self._cache = OpenJob(dtrain, params, self._loaded), []
-            self._feature_types = self._feature_types or dtrain.feature_types
+            if self.feature_names == dtrain.feature_names:
+                self._feature_types = self._feature_types or dtrain.feature_types
         return self._job
 
 

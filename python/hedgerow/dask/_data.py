@@ -1,14 +1,16 @@
 """Data that is spread over a Dask cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import dask
+import numpy as np
 from distributed import Client, futures_of, get_client
 
 from .._native import XGBoostError
 from .._params import Pairs, as_pairs
-from ._parts import Part
+from ._parts import Part, Reading
 from ._queries import regroup
 
 
@@ -41,6 +43,7 @@ class DaskDMatrix:
         label_upper_bound: Any = None,
         feature_weights: Any = None,
         enable_categorical: bool = True,
+        positive_class: Any = None,
     ) -> None:
         client = client or get_client()
         by_row = {
@@ -63,10 +66,19 @@ class DaskDMatrix:
             "enable_categorical": enable_categorical,
         }
         self._default_params: Pairs = []
+        self._read_labels: Callable[[Any], dict[str, Any]] = partial(_labels, positive_class)
         futures = [sorted(futures_of(one), key=lambda future: future.key[1:]) for one in persisted]
         parts = [dict(zip(collections, part, strict=True)) for part in zip(*futures, strict=True)]
         raise_any_failure(parts)
         self._parts: list[Part] = parts if qid is None else regroup(client, parts)
+
+    def _reading(self) -> Reading:
+        data = self._collections["data"]
+        if is_frame(data):
+            no_rows = data._meta
+        else:
+            no_rows = np.empty((0, data.shape[1]), object) if data.dtype.kind in "OUTmM" else None
+        return Reading(self._options, self._read_labels, no_rows)
 
     def num_col(self) -> int:
         """The number of features."""
@@ -94,6 +106,10 @@ class DaskQuantileDMatrix(DaskDMatrix):
     ) -> None:
         super().__init__(client, data, label, **arguments)
         self._default_params = as_pairs({"max_bin": max_bin})
+
+
+def _labels(positive_class: Any, label: Any) -> dict[str, Any]:
+    return {"label": label, "positive_class": positive_class}
 
 
 def is_frame(collection: Any) -> bool:

@@ -8,6 +8,7 @@ import dask
 import numpy as np
 from distributed import Client, get_client
 
+from .._booster import Booster
 from .._native import XGBoostError
 from ..sklearn import (
     XGBClassifier,
@@ -18,7 +19,7 @@ from ..sklearn import (
     XGBRFRegressor,
 )
 from ..sklearn._functions import split_metrics
-from ..sklearn._model import Rounds, Table
+from ..sklearn._model import Rounds, Table, as_booster
 from ._data import DaskDMatrix, align, is_frame
 from ._prediction import map_parts
 from ._training import train
@@ -71,22 +72,24 @@ class OnDask(XGBModel):
         params["eval_metric"], metric = split_metrics(self.eval_metric)
         if callable(self.objective) or metric or self.callbacks:
             raise XGBoostError("objectives, metrics and callbacks in Python do not run on Dask")
-        params |= self._learn_spread_labels(tables[0][1])
+        start = None if start is None else as_booster(start)
+        params |= self._learn_spread_labels(tables[0][1], start)
 
         def matrix(table: Table, **more: Any) -> DaskDMatrix:
             X, y, own = table
             if own.get("group") is not None:
                 raise XGBoostError("group cannot follow partitions; give qid")
             more |= {name: value for name, value in own.items() if name != "group"}
-            return DaskDMatrix(
+            spread = DaskDMatrix(
                 self.client,
                 X.drop(columns="qid") if "qid" in own and "qid" in getattr(X, "columns", ()) else X,
-                self._spread_labels(y),
+                y,
                 missing=self.missing,
                 feature_types=self.feature_types,
                 enable_categorical=self.enable_categorical,
                 **more,
             )
+            return self._labelled(spread)
 
         weights = self.feature_weights if feature_weights is None else feature_weights
         result = train(
@@ -96,18 +99,18 @@ class OnDask(XGBModel):
             self.get_num_boosting_rounds(),
             evals=[(matrix(table), f"validation_{idx}") for idx, table in enumerate(tables[1:])],
             early_stopping_rounds=self.early_stopping_rounds,
-            xgb_model=start.get_booster() if isinstance(start, XGBModel) else start,
+            xgb_model=start,
             verbose_eval=verbose,
         )
-        XGBModel._adopt(self, result["booster"], {})
+        XGBModel._adopt(self, result["booster"])
         self.evals_result_ = result["history"]
         return self
 
-    def _learn_spread_labels(self, y: Any) -> dict[str, Any]:
+    def _learn_spread_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         return {}
 
-    def _spread_labels(self, y: Any) -> Any:
-        return y
+    def _labelled(self, matrix: DaskDMatrix) -> DaskDMatrix:
+        return matrix
 
 
 class ClassifiesOnDask(OnDask, XGBClassifier):
@@ -122,19 +125,21 @@ class ClassifiesOnDask(OnDask, XGBClassifier):
         options = {"validate_features": validate_features, "iteration_range": iteration_range}
         return self._lazily(super().predict_proba, X, base_margin, **options)
 
-    def _learn_spread_labels(self, y: Any) -> dict[str, Any]:
+    def _learn_spread_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         each = [
             dask.delayed(np.unique)(block) for block in np.ravel(np.array(y.to_delayed(), object))
         ]
-        return self._learn_classes(np.unique(np.concatenate(self.client.compute(each, sync=True))))
+        classes = np.unique(np.concatenate(self.client.compute(each, sync=True)))
+        return self._learn_classes(classes, start)
 
-    def _spread_labels(self, y: Any) -> Any:
-        """Text is left to the workers, who number it in the order of `classes_` too."""
-        classes = self.classes_
-        if isinstance(classes[0], str) or np.array_equal(classes, np.arange(len(classes))):
-            return y
-        values = y.to_dask_array() if is_frame(y) else y
-        return values.map_blocks(partial(_codes, classes), dtype=np.float32)
+    def _labelled(self, matrix: DaskDMatrix) -> DaskDMatrix:
+        matrix._read_labels = self._label_reader()
+        return matrix
+
+    def _fit(self, *arguments: Any) -> Any:
+        super()._fit(*arguments)
+        self._share_classes()
+        return self
 
 
 class DaskXGBRegressor(OnDask, XGBRegressor):
@@ -164,8 +169,3 @@ def _score(function: Callable[..., Any], options: dict[str, Any], model: Any, pa
         return function(model, part["data"], **more, **options)
     names = getattr(model, "feature_names_in_", [f"f{idx}" for idx in range(model.n_features_in_)])
     return function(model, dict.fromkeys(names, np.nan), **options)[:0]
-
-
-def _codes(classes: Any, labels: Any) -> Any:
-    """NaN, which training refuses, for a label that is not among the classes."""
-    return np.where(np.isin(labels, classes), np.searchsorted(classes, labels), np.nan)

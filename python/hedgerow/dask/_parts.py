@@ -1,22 +1,35 @@
 """A partition's arrays, as the worker that has them sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .. import _pandas, _scipy
-from .._dmatrix import DMatrix
 
 Part: TypeAlias = dict[str, Any]
 """For some rows, the value of each argument of `DMatrix` that has an entry for every row."""
 
 
-def as_matrix(parts: Sequence[Part], options: dict[str, Any]) -> DMatrix:
-    """The rows of the `parts`, one after another. With none, its columns are left to others."""
-    # An empty partition may have the wrong types, since there is nothing to tell them by.
-    parts = [part for part in parts if n_rows(part)]
-    return DMatrix(**concatenate(parts), **options) if parts else DMatrix(np.empty((0, 0)))
+@dataclass
+class Reading:
+    """How the workers make a `DMatrix` of their parts of one table."""
+
+    options: dict[str, Any]
+    """The arguments that are the same for all of its parts."""
+    read_labels: Callable[[Any], dict[str, Any]]
+    """The arguments that stand for some labels."""
+    no_rows: Any
+    """Its columns, if they may hold more than numbers, so that the workers must agree on them."""
+
+    def arguments(self, parts: Sequence[Part]) -> dict[str, Any] | None:
+        """Those for the rows of the `parts`, one after another, if they have any."""
+        # An empty partition may have the wrong types, since there is nothing to tell them by.
+        if not (parts := [part for part in parts if n_rows(part)]):
+            return None
+        whole = concatenate(parts)
+        return whole | self.options | (self.read_labels(whole["label"]) if "label" in whole else {})
 
 
 def n_rows(part: Part) -> int:
@@ -56,6 +69,6 @@ def _stack_frames(frames: list[Any]) -> Any:
         # pandas gives up on categories that differ. They are merged as workers merge theirs.
         if before.name == "category" != after.name:
             columns = [frame.iloc[:, idx].cat for frame in frames]
-            names = sorted({name for column in columns for name in column.categories}, key=str)
+            names = sorted({name for column in columns for name in column.categories})
             stacked.isetitem(idx, pd.Categorical(stacked.iloc[:, idx], names))
     return stacked

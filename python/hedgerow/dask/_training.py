@@ -74,7 +74,7 @@ def train(
         job_id=secrets.token_hex(8),
         job=Job(pairs, n_rounds, print, rule, checkpoint, log, intervals),
         start=start,
-        options=[matrix._options for matrix in matrices],
+        readings=[matrix._reading() for matrix in matrices],
         validation=validation,
         print_period=as_count("verbose_eval", verbose_eval or 0),
         token="",

@@ -5,16 +5,17 @@ import shutil
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from distributed import get_worker
 from distributed import print as print_at_client
 from distributed.comm import get_address_host
 
 from .. import _native
-from .._dmatrix import DMatrix
+from .._dmatrix import dataset_for, frame_of
 from .._job import Job
 from .._params import Pairs, threads_of
 from .._scores import EvalsResult, ScoreLog
-from ._parts import Part, as_matrix, n_rows
+from ._parts import Part, Reading, n_rows
 
 # By job and worker, since several workers may be one process.
 _listeners: dict[tuple[str, str], _native.Listener] = {}
@@ -28,8 +29,8 @@ class Plan:
     job: Job
     """Lacks what cannot be pickled: the validation sets, the model to continue and callbacks."""
     start: bytes | None
-    options: list[dict[str, Any]]
-    """For each table, the arguments of `DMatrix` that are the same for all of its parts."""
+    readings: list[Reading]
+    """One for each table."""
     validation: list[tuple[str, int]]
     """Each set's name, and the position of its table. The training data's is 0."""
     print_period: int
@@ -67,20 +68,34 @@ def train(plan: Plan, rank: int, tables: list[list[tuple[int, Part]]]) -> Outcom
     listener = _listeners.pop((plan.job_id, dask_worker.address))
     link = listener.connect(rank, plan.peers, plan.token, plan.timeout)
     try:
-        joined = [_join(link, *pair) for pair in zip(tables, plan.options, strict=True)]
         scores = ScoreLog(plan.print_period if rank == 0 else 0, print_at_client)
         warnings: list[str] = []
         params = _with_own_device(plan.job.params, plan.peers, rank)
+        n_threads = threads_of(params) or dask_worker.state.nthreads
+        start = None if plan.start is None else _native.Model.from_bytes(plan.start)
+        joined: list[_native.Dataset] = []
+        for parts, reading in zip(tables, plan.readings, strict=True):
+            arguments = reading.arguments([part for _, part in parts])
+            schema = start.schema if start else joined[0].schema if joined else None
+            if schema is None and reading.no_rows is not None:
+                frames = [frame_of(arguments)] if arguments else []
+                sample = (
+                    frames[0] if frames else frame_of({"data": reading.no_rows} | reading.options)
+                )
+                schema = _native.infer_schema(frames, sample, link, n_threads, warnings.append)
+            # A worker that has no rows leaves the columns to the others.
+            own = dataset_for(schema, **arguments or {"data": np.empty((0, 0))})
+            joined.append(link.join(own, [(position, n_rows(part)) for position, part in parts]))
         job = replace(
             plan.job,
             params=params,
             validation=[(name, joined[idx]) for name, idx in plan.validation],
-            start=None if plan.start is None else _native.Model.from_bytes(plan.start),
+            start=start,
             checkpoint=plan.job.checkpoint or _checkpoint_folder(plan.job_id, dask_worker),
             log=plan.job.log if rank == 0 else None,
             record_scores=scores.record,
             warn=warnings.append,
-            n_own_threads=threads_of(params) or dask_worker.state.nthreads,
+            n_own_threads=n_threads,
         )
         model = _native.train(joined[0], job)
     except BaseException as error:
@@ -90,13 +105,6 @@ def train(plan: Plan, rank: int, tables: list[list[tuple[int, Part]]]) -> Outcom
         link.close()
     scores.print_latest()
     return Outcome(model.to_bytes() if rank == 0 else None, scores.history, warnings)
-
-
-def _join(
-    link: _native.Link, parts: list[tuple[int, Part]], options: dict[str, Any]
-) -> _native.Dataset:
-    matrix: DMatrix = as_matrix([part for _, part in parts], options)
-    return link.join(matrix._dataset, [(position, n_rows(part)) for position, part in parts])
 
 
 def _checkpoint_folder(job_id: str, dask_worker: Any) -> str:

@@ -1,6 +1,7 @@
 """The classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,23 @@ from sklearn.utils.validation import check_array, column_or_1d
 from .._booster import Booster
 from .._targets import Classified
 from ._model import Rounds, XGBModel
+from ._notes import classifies, is_multilabel, keep_classes, noted
 
 
 class XGBClassifier(ClassifierMixin, XGBModel):
     """Predicts a class, or for a table of 0s and 1s, yes or no for each of its columns.
 
     The labels may be any numbers or text. With more than two classes, the objective is
-    `multi:softprob` unless it is another of that family. The parameters are those of `XGBModel`.
+    `multi:softprob` unless it is another of that family. The parameters are those of `XGBModel`,
+    and:
+
+    Args:
+        positive_class: Which of two classes the margins, `scale_pos_weight`, the metrics and the
+            saved model's probability are of. By default, the last of `classes_`, which are sorted.
     """
+
+    # The model's code for each of `classes_`, unless it has them in that order.
+    _codes: Any = None
 
     def __init__(self, *, objective: Any = "binary:logistic", **kwargs: Any) -> None:
         super().__init__(objective=objective, **kwargs)
@@ -50,16 +60,34 @@ class XGBClassifier(ClassifierMixin, XGBModel):
     ) -> Any:
         """Rows by `classes_`: the chance of each. For several labels, that of yes for each."""
         arguments = (validate_features, base_margin, iteration_range)
-        if self.get_booster()._model.objective[0].startswith(("binary:", "multi:")):
+        if classifies(self.get_booster()._model.objective[0]):
             chances = self._predict(X, "probability", *arguments)
         elif (chances := self._predict(X, "value", *arguments)).ndim == 1:
             chances = np.column_stack([1 - chances, chances])
-        return np.ones_like(chances[:, :1]) if self.n_classes_ == 1 else chances
+        if self.n_classes_ == 1:
+            return np.ones_like(chances[:, :1])
+        return chances if self._codes is None else chances[:, self._codes]
+
+    def get_xgb_params(self) -> dict[str, Any]:
+        """The parameters that go to `train`."""
+        return {k: v for k, v in super().get_xgb_params().items() if k != "positive_class"}
+
+    @property
+    def positive_class_(self) -> Any:
+        """The one of two `classes_` that the margins are of."""
+        if self.n_classes_ != 2 or self._is_multilabel:
+            raise AttributeError("positive_class_ exists only for a model of two classes")
+        return self.classes_[1 if self._codes is None else self._codes.argmax()]
 
     @property
     def n_classes_(self) -> int:
         """The number of `classes_`."""
         return len(self.classes_)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self.__sklearn_is_fitted__():
+            keep_classes(self._Booster, self.classes_.tolist())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -68,42 +96,77 @@ class XGBClassifier(ClassifierMixin, XGBModel):
 
     @property
     def _is_multilabel(self) -> bool:
-        model = self.get_booster()._model
-        return model.n_outputs > 1 and not model.objective[0].startswith("multi:")
+        return is_multilabel(self.get_booster())
 
-    def _learn_labels(self, y: Any) -> dict[str, Any]:
+    def _fit(self, *arguments: Any) -> Any:
+        super()._fit(*arguments)
+        self._share_classes()
+        return self
+
+    def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         labels = check_array(y, ensure_2d=False, dtype=None, accept_sparse=True, input_name="y")
         check_classification_targets(labels)
         if labels.ndim == 2 and labels.shape[1] > 1:
             if type_of_target(labels) != "multilabel-indicator":
                 raise ValueError("several label columns must hold only 0 and 1")
-            return self._learn_classes(np.array([0, 1], labels.dtype))
-        return self._learn_classes(np.unique(column_or_1d(labels, warn=True)))
+            return self._learn_classes(np.array([0, 1], labels.dtype), None)
+        return self._learn_classes(np.unique(column_or_1d(labels, warn=True)), start)
 
-    def _learn_classes(self, classes: Any) -> dict[str, Any]:
+    def _learn_classes(self, classes: Any, start: Booster | None) -> dict[str, Any]:
+        """A model that is trained further keeps its classes, though the labels may lack some."""
+        if start is not None:
+            known = _classes_of(start)
+            is_number = known.dtype.kind in "biuf" and classes.dtype.kind in "biuf"
+            same = known.astype(
+                classes.dtype if is_number or classes.dtype == object else known.dtype
+            )
+            classes = same if np.array_equal(same, known) else known
         self.classes_ = classes
+        name = self._objective_name()
+        is_multiclass = name.startswith("multi:")
+        return {"objective": name} | ({"num_class": max(len(classes), 2)} if is_multiclass else {})
+
+    def _objective_name(self) -> str:
         name = self.objective if isinstance(self.objective, str) else "binary:logistic"
-        if name.startswith("multi:") or len(classes) > 2:
-            name = name if name.startswith("multi:") else "multi:softprob"
-            return {"objective": name, "num_class": max(len(classes), 2)}
-        return {"objective": name}
+        return "multi:softprob" if self.n_classes_ > 2 and not name.startswith("multi:") else name
 
     def _targets(self, y: Any) -> dict[str, Any]:
-        labels = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
-        if labels.ndim == 2 and labels.shape[1] > 1:
-            return {"label": labels}
-        labels = labels.reshape(-1)
-        codes = np.searchsorted(self.classes_, labels).clip(max=self.n_classes_ - 1)
-        if (is_new := self.classes_[codes] != labels).any():
-            raise ValueError(f"the class {labels[is_new.argmax()]!r} is not in the training labels")
-        # The model keeps names, so that the command line and the server give them too.
-        is_named = self.n_classes_ > 1 and isinstance(self.classes_[0], str)
-        return {"label": Classified(codes, self.classes_.tolist()) if is_named else codes}
+        return self._label_reader()(y)
 
-    def _note(self) -> dict[str, Any]:
-        return super()._note() | {"classes": self.classes_.tolist()}
+    def _label_reader(self) -> Callable[[Any], dict[str, Any]]:
+        """What `_targets` does, in a form that can be sent to a worker."""
+        are_named = self.n_classes_ > 1 and classifies(self._objective_name())
+        positive_class = self.get_params().get("positive_class")
+        return partial(_class_targets, self.classes_, are_named, positive_class)
 
-    def _adopt(self, booster: Booster, note: Mapping[str, Any]) -> None:
-        super()._adopt(booster, note)
-        numbers = range(2 if self._is_multilabel else max(booster._model.n_outputs, 2))
-        self.classes_ = np.array(note.get("classes") or booster.class_names or numbers)
+    def _adopt(self, booster: Booster) -> None:
+        super()._adopt(booster)
+        self.classes_ = np.arange(2) if self._is_multilabel else _classes_of(booster)
+        self._share_classes()
+
+    def _share_classes(self) -> None:
+        """Sees that the model knows `classes_`, and finds its codes for them."""
+        keep_classes(self.get_booster(), self.classes_.tolist())
+        known = self.get_booster().class_names
+        self._codes = np.argsort(known) if known and known != sorted(known) else None
+
+
+def _class_targets(classes: Any, are_named: bool, positive_class: Any, y: Any) -> dict[str, Any]:
+    """The arguments of `DMatrix` for labels of these sorted `classes`."""
+    labels = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] > 1:
+        return {"label": labels, "positive_class": positive_class}
+    labels = labels.reshape(-1)
+    codes = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+    if (is_new := classes[codes] != labels).any():
+        unknown = labels.tolist()[is_new.argmax()]
+        raise ValueError(f"the class {unknown!r} is not in the training labels")
+    if are_named:
+        return {"label": Classified(codes, classes.tolist()), "positive_class": positive_class}
+    # Labels that are all 1 are not of the class whose code is 0.
+    return {"label": codes + (classes.tolist() == [1]), "positive_class": positive_class}
+
+
+def _classes_of(booster: Booster) -> Any:
+    known = booster.class_names or noted(booster, "classes")
+    return np.sort(known or np.arange(max(booster._model.n_outputs, 2)))

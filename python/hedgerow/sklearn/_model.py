@@ -1,7 +1,7 @@
 """What every estimator does, and the regressor, which does no more."""
 
-import json
 from collections.abc import Mapping, Sequence
+from datetime import date, time, timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,26 +10,25 @@ from sklearn.base import RegressorMixin, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, validate_data
 
-from .._arrays import has_text
+from .. import _pandas
 from .._booster import Booster, ModelSource
 from .._dmatrix import DMatrix
-from .._features import read_features
+from .._features import ReadFor
 from .._native import XGBoostError
-from .._outputs import Output
+from .._outputs import Output, with_left_out
 from .._params import Path
 from .._quantile import QuantileDMatrix
 from .._scores import EvalsResult
-from .._targets import read_base_margin
 from .._training import train
 from ._functions import as_objective, split_metrics
+from ._notes import keep_classes, note, noted
 from ._settings import Settings
 
 if TYPE_CHECKING:
     from typing import Self
 
 Rounds = tuple[int, int] | None
-# The attribute in which a saved model says what made it, under XGBoost's name.
-_NOTE = "scikit_learn"
+_KIND = "_estimator_type"
 
 
 class XGBModel(Settings):
@@ -67,7 +66,7 @@ class XGBModel(Settings):
         """Trains a model.
 
         Args:
-            X: The features: an array, a sparse matrix or a frame, whose text columns need no care.
+            X: The features: an array, a sparse matrix or a frame, which may hold text.
             y: The labels.
             sample_weight: How much each row counts.
             base_margin: The margins from which the rows start.
@@ -121,20 +120,17 @@ class XGBModel(Settings):
     def save_model(self, fname: Path) -> None:
         """As `Booster.save_model`. The file has the classes, but not the parameters."""
         booster = self.get_booster().copy()
-        booster.set_attr(**{_NOTE: json.dumps(self._note())})
+        note(booster, _KIND, self.__sklearn_tags__().estimator_type)
         booster.save_model(fname)
 
     def load_model(self, fname: ModelSource) -> None:
         """Takes the model in a file or in bytes, as if it had been fitted."""
         booster = Booster({"n_jobs": self.n_jobs}, model_file=fname)
-        note, own_kind = (
-            json.loads(booster.attr(_NOTE) or "{}"),
-            self.__sklearn_tags__().estimator_type,
-        )
-        if own_kind and note.get("_estimator_type", own_kind) != own_kind:
-            raise TypeError(f"the model is a {note['_estimator_type']}'s, and this is a {own_kind}")
-        booster.set_attr(**{_NOTE: None})
-        self._adopt(booster, note)
+        own_kind = self.__sklearn_tags__().estimator_type
+        kind = noted(booster, _KIND) or own_kind
+        if own_kind and kind != own_kind:
+            raise TypeError(f"the model is a {kind}'s, and this is a {own_kind}")
+        self._adopt(as_booster(booster))
 
     @property
     def best_iteration(self) -> int:
@@ -161,10 +157,11 @@ class XGBModel(Settings):
     @property
     def coef_(self) -> NDArray[np.float64]:
         """A linear model's coefficients: outputs by features, if there are several outputs."""
-        if (weights := self.get_booster()._model.coefficients) is None:
+        model = self.get_booster()._model
+        if (weights := model.coefficients) is None:
             raise AttributeError("coef_ exists only for booster='gblinear'")
         coefficients: NDArray[np.float64] = np.array(weights)[0 if len(weights) == 1 else ..., :-1]
-        return coefficients
+        return with_left_out(coefficients, model.schema, 0)
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
@@ -199,7 +196,8 @@ class XGBModel(Settings):
         params = self.get_xgb_params()
         obj = as_objective(params.pop("objective")) if callable(self.objective) else None
         params["eval_metric"], metric = split_metrics(self.eval_metric)
-        params |= self._learn_labels(y)
+        start = None if start is None else as_booster(start)
+        params |= self._learn_labels(y, start)
         shared: dict[str, Any] = {
             "missing": self.missing,
             "nthread": self.n_jobs,
@@ -208,15 +206,16 @@ class XGBModel(Settings):
         }
         weights = self.feature_weights if feature_weights is None else feature_weights
         own = {"feature_weights": weights, **self._targets(y), **more, **shared}
+        like = None if start is None else start._schema
         if start is None and _needs_only_bins(params):
-            dtrain: DMatrix = QuantileDMatrix(features, max_bin=self.max_bin, **own)
+            dtrain: DMatrix = QuantileDMatrix(ReadFor(features, None), max_bin=self.max_bin, **own)
         else:
-            dtrain = DMatrix(features, **own)
+            dtrain = DMatrix(ReadFor(features, like), **own)
 
         def matrix(table: Table) -> DMatrix:
             if table[0] is X and table[1] is y and all(table[2][k] is v for k, v in more.items()):
                 return dtrain
-            rows = self._checked(table[0], is_new=False)
+            rows = ReadFor(self._checked(table[0], is_new=False), like or dtrain._dataset.schema)
             return DMatrix(rows, **self._targets(table[1]), **table[2], **shared)
 
         history: EvalsResult = {}
@@ -229,14 +228,14 @@ class XGBModel(Settings):
             early_stopping_rounds=self.early_stopping_rounds,
             evals_result=history,
             verbose_eval=verbose,
-            xgb_model=start.get_booster() if isinstance(start, XGBModel) else start,
+            xgb_model=start,
             callbacks=self.callbacks,
             custom_metric=metric,
         )
         self.evals_result_ = history
         return self
 
-    def _learn_labels(self, y: Any) -> dict[str, Any]:
+    def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         """Notes what must be known of the training labels, and gives the parameters that follow."""
         return {}
 
@@ -244,10 +243,7 @@ class XGBModel(Settings):
         """The arguments of `DMatrix` that stand for some labels."""
         return {"label": check_array(y, ensure_2d=False, input_name="y")}
 
-    def _note(self) -> dict[str, Any]:
-        return {"_estimator_type": self.__sklearn_tags__().estimator_type}
-
-    def _adopt(self, booster: Booster, note: Mapping[str, Any]) -> None:
+    def _adopt(self, booster: Booster) -> None:
         self._Booster, self.n_features_in_ = booster, booster.num_features()
         if booster.feature_names:
             self.feature_names_in_ = np.array(booster.feature_names, object)
@@ -256,13 +252,23 @@ class XGBModel(Settings):
 
     def _checked(self, X: Any, is_new: bool) -> Any:
         """`X`, held to scikit-learn's rules. Frames and text stay as they are."""
-        if isinstance(X, Mapping) and not is_new:
+        if not is_new and (isinstance(X, Mapping) or self._is_as_fitted(X)):
             return X
-        is_whole = hasattr(X, "columns") or (
-            isinstance(X, np.ndarray) and X.dtype == object and has_text(X)
-        )
+        if hasattr(X, "to_frame"):
+            X = X.to_frame()
+        is_whole = hasattr(X, "columns") or _holds_text_or_times(X)
         rules = {"accept_sparse": True, "ensure_all_finite": False}
         return validate_data(self, X, reset=is_new, skip_check_array=is_whole, **rules)
+
+    def _is_as_fitted(self, X: Any) -> bool:
+        """Whether `X` plainly passes scikit-learn's checks, which are slower than scoring."""
+        names = getattr(self, "feature_names_in_", None)
+        if type(X) is np.ndarray:
+            has_rows = X.dtype.kind == "f" and X.ndim == 2 and len(X) > 0
+            return has_rows and names is None and X.shape[1] == getattr(self, "n_features_in_", 0)
+        if names is None or not _pandas.is_pandas(X) or X.ndim != 2:
+            return False
+        return bool(_pandas.column_names(X) == names.tolist())
 
     def _rounds(self, asked: Rounds) -> tuple[int, int]:
         booster = self.get_booster()
@@ -275,13 +281,8 @@ class XGBModel(Settings):
         self, X: Any, output: Output, validate_features: bool, base_margin: Any, rounds: Rounds
     ) -> Any:
         booster = self.get_booster()
-        rows = read_features(
-            self._checked(X, is_new=False) if validate_features else X, self.missing
-        )
-        if not validate_features:
-            rows.feature_names = None
-        if base_margin is not None:
-            rows.base_margin = read_base_margin(base_margin, rows.shape[0])
+        X = self._checked(X, is_new=False) if validate_features else X
+        rows = booster._rows(X, self.missing, validate_features, base_margin)
         return booster._predict(rows, output, self._rounds(rounds), strict_shape=False)
 
 
@@ -318,6 +319,22 @@ def by_set(
         return {name: None if items is None else items[idx] for name, items in lists.items()}
 
     return [training, *((X, y, own(idx)) for idx, (X, y) in enumerate(pairs))]
+
+
+def as_booster(model: Booster | ModelSource | XGBModel) -> Booster:
+    """A copy of a model, as an estimator keeps it."""
+    booster = Booster(model_file=model.get_booster() if isinstance(model, XGBModel) else model)
+    note(booster, _KIND, None)
+    keep_classes(booster, noted(booster, "classes"))
+    return booster
+
+
+def _holds_text_or_times(X: Any) -> bool:
+    cells = np.array(X, object) if isinstance(X, list | tuple) else X
+    if not isinstance(cells, np.ndarray) or cells.ndim != 2 or cells.dtype.kind not in "OUTmM":
+        return False
+    kinds = (str, date, time, timedelta, np.datetime64, np.timedelta64)
+    return any(isinstance(cell, kinds) for cell in cells.flat)
 
 
 def _needs_only_bins(params: dict[str, Any]) -> bool:

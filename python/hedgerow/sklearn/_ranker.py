@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._booster import Booster, ModelSource
 from .._dmatrix import DMatrix
+from .._features import ReadFor
 from .._warnings import warn
 from ._functions import split_metrics
 from ._model import Table, XGBModel, by_set
@@ -57,7 +58,7 @@ class XGBRanker(XGBModel):
         booster = self.get_booster()
         end = self._rounds(None)[1]
         booster, queries = booster[:end] if end else booster, _with_queries((X, y, {}))[2]
-        rows = self._checked(X, is_new=False)
+        rows = ReadFor(self._checked(X, is_new=False), booster._schema)
         data = DMatrix(rows, y, missing=self.missing, feature_types=self.feature_types, **queries)
         own, custom = booster.reset()._scores(
             [(data, "")], split_metrics(self.eval_metric)[1], False

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 
+from .._booster import Booster
 from .._dmatrix import DMatrix
+from .._features import ReadFor
 from .._native import XGBoostError
 from .._training import train
 from ._model import XGBModel
@@ -68,7 +70,7 @@ class SurvivalRegressor(XGBModel):
             self._Booster.set_attr(**noted)
         return self
 
-    def _learn_labels(self, y: Any) -> dict[str, Any]:
+    def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         times = np.unique(list(self._targets(y).values()))
         self.unique_times_ = times[np.isfinite(times) & (times > 0)]
         return {}
@@ -78,8 +80,8 @@ class SurvivalRegressor(XGBModel):
         return {"label_lower_bound": lower, "label_upper_bound": upper}
 
     def _matrix(self, X: Any, **more: Any) -> DMatrix:
-        self.get_booster()
-        rows = self._checked(X, is_new=False)
+        schema = self.get_booster()._schema
+        rows = ReadFor(self._checked(X, is_new=False), schema)
         return DMatrix(rows, missing=self.missing, feature_types=self.feature_types, **more)
 
 

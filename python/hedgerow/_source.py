@@ -1,0 +1,65 @@
+"""The frame that a `DMatrix` was made from. What its cells mean may depend on the model."""
+
+import copy
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _features, _native, _pandas
+from ._rows import Csr, Frame, Rows
+from ._warnings import warn
+
+# Past this, float32 merges whole numbers, which a model may know as different categories.
+_EXACT_UP_TO = 2**24
+
+
+@dataclass(frozen=True)
+class Source:
+    data: Any
+    missing: float | None
+    n_threads: int
+    positions: NDArray[np.uintp] | None = None
+    """The rows that a slice has."""
+
+    def select(self, rows: NDArray[np.uintp]) -> "Source":
+        return replace(self, positions=rows if self.positions is None else self.positions[rows])
+
+    def read_for(self, schema: _native.Schema, names: list[str] | None) -> _native.Dataset:
+        rows = _features.read_features(self.data, self.missing, by_columns=True)
+        rows.feature_names = names or schema.names if rows.feature_names else names
+        dataset = _native.Dataset(rows, schema, None, self.n_threads, warn)
+        return dataset if self.positions is None else dataset.select(self.positions)
+
+
+def is_plain(rows: Rows) -> bool:
+    """Whether they are just numbers, which are the same to every model and in any company."""
+    if not isinstance(values := rows.values, Frame):
+        return isinstance(values, Csr) or rows.feature_names is None or _is_small(values)
+    if isinstance(values.columns, list):
+        return all(isinstance(one, np.ndarray) and _is_small(one) for one in values.columns)
+    schema = values.columns.schema
+    types = schema.values() if isinstance(schema, Mapping) else schema.types
+    return all(str(kind).lower() in ("float", "float32") for kind in types)
+
+
+def _is_small(array: NDArray[Any]) -> bool:
+    if array.itemsize < 8:
+        return True
+    low, high = (end.reduce(array, axis=None, initial=0) for end in (np.fmin, np.fmax))
+    return bool(low >= -_EXACT_UP_TO and high <= _EXACT_UP_TO)
+
+
+def snapshot(data: Any, rows: Rows) -> Any:
+    """The `data` of these `rows`, safe from later changes. A frame's memory is shared."""
+    if _pandas.is_pandas(data):
+        return _pandas.snapshot(_pandas.as_frame(data))
+    if isinstance(data, Mapping):
+        return {name: copy.copy(column) for name, column in data.items()}
+    if isinstance(rows.values, Frame) and not isinstance(table := rows.values.columns, list):
+        polars = sys.modules.get("polars")
+        return table.clone() if polars and isinstance(table, polars.DataFrame) else table
+    return data.copy() if isinstance(data, np.ndarray) else np.array(data, object)

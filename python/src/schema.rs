@@ -1,0 +1,115 @@
+//! What the columns of a dataset or a model mean, as Python sees them.
+//!
+//! Python counts columns as the user gave them, so identifiers that were left out keep their places.
+
+use std::collections::BTreeMap;
+
+use hedgerow::{Categories, LevelType};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+
+#[pyclass(frozen, module = "hedgerow._native")]
+pub(crate) struct Schema(pub(crate) hedgerow::Schema);
+
+#[pymethods]
+impl Schema {
+    #[getter]
+    fn n_columns(&self) -> usize {
+        self.0.n_features() + self.0.left_out().len()
+    }
+
+    #[getter]
+    fn names(&self) -> Option<Vec<&str>> {
+        self.0.counted_names()
+    }
+
+    /// The column of each feature, if any column was left out.
+    #[getter]
+    fn feature_columns(&self) -> Option<Vec<usize>> {
+        (!self.0.left_out().is_empty()).then(|| feature_columns(&self.0).collect())
+    }
+
+    /// The columns that hold categories or identifiers.
+    #[getter]
+    fn categorical(&self) -> Vec<usize> {
+        let columns = feature_columns(&self.0).enumerate();
+        let kept = columns.filter_map(|(idx, column)| self.0.categories(idx).map(|_| column));
+        kept.chain(self.0.left_out().keys().copied()).collect()
+    }
+
+    /// For each column whose categories have names, those that its codes stand for.
+    #[getter]
+    fn levels(&self) -> BTreeMap<usize, &[String]> {
+        let levels = |(feature_idx, column)| match self.0.categories(feature_idx)? {
+            Categories::Named(names) => Some((column, names.as_slice())),
+            _ => None,
+        };
+        feature_columns(&self.0).enumerate().filter_map(levels).collect()
+    }
+
+    /// The class that each code stands for, in the type that it had.
+    #[getter]
+    fn classes<'py>(&self, py: Python<'py>) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
+        let typed = |class: &String| match self.0.class_type() {
+            LevelType::Boolean => class.eq_ignore_ascii_case("true").into_bound_py_any(py),
+            LevelType::Integer => py.get_type::<pyo3::types::PyInt>().call1((class,)),
+            LevelType::Float => py.get_type::<pyo3::types::PyFloat>().call1((class,)),
+            _ => class.into_bound_py_any(py),
+        };
+        self.0.classes().map(|classes| classes.iter().map(typed).collect()).transpose()
+    }
+
+    /// Whether a frame that was read with this schema has the values that it would have if it were
+    /// read for `model`. Their categories may differ, since those are matched by name.
+    fn reads_as(&self, model: &Self) -> bool {
+        let (own, model) = (&self.0, &model.0);
+        let is_alike = |own_idx: usize, model_idx: usize| {
+            own.categories(own_idx).is_some() == model.categories(model_idx).is_some()
+                && reading(own, own_idx) == reading(model, model_idx)
+        };
+        let has_alike_features = match (own.feature_names(), model.feature_names()) {
+            (Some(given), Some(needed)) => {
+                let positions: BTreeMap<_, _> = given.iter().zip(0..).collect();
+                let found = needed.iter().map(|name| positions.get(name));
+                found.zip(0..).all(|(own_idx, idx)| own_idx.is_some_and(|&own| is_alike(own, idx)))
+            }
+            _ => {
+                feature_columns(own).eq(feature_columns(model))
+                    && (0..own.n_features()).all(|idx| is_alike(idx, idx))
+            }
+        };
+        has_alike_features && model.missing().iter().all(|marker| own.missing().contains(marker))
+    }
+}
+
+fn reading(schema: &hedgerow::Schema, feature_idx: usize) -> Option<&hedgerow::Reading> {
+    schema.readings().get(&schema.feature_names()?[feature_idx])
+}
+
+/// The column that each feature came from.
+pub(crate) fn feature_columns(schema: &hedgerow::Schema) -> impl Iterator<Item = usize> {
+    (0..).filter(|column| !schema.left_out().contains_key(column)).take(schema.n_features())
+}
+
+/// Classes as a schema keeps them, from Python's values, which are all of one type.
+#[derive(FromPyObject)]
+pub(crate) enum Classes {
+    Text(Vec<String>),
+    Boolean(Vec<bool>),
+    Integer(Vec<i128>),
+    Float(Vec<f64>),
+}
+
+impl Classes {
+    pub(crate) fn spelled(&self) -> (Vec<String>, LevelType) {
+        fn texts(values: &[impl ToString]) -> Vec<String> {
+            values.iter().map(ToString::to_string).collect()
+        }
+        match self {
+            Self::Text(values) => (values.clone(), LevelType::Text),
+            Self::Boolean(values) => (texts(values), LevelType::Boolean),
+            Self::Integer(values) => (texts(values), LevelType::Integer),
+            Self::Float(values) => (texts(values), LevelType::Float),
+        }
+    }
+}
