@@ -56,12 +56,10 @@ fn bad_tables_and_paths() {
         ("train stray.csv --label y -o m.hedgerow", &["stray.csv: line 4", "--categorical"]),
         ("train weights.csv --label y --weight nan", &["line 3", "weight is missing"]),
         ("train weights.csv --label y --weight low", &["line 3", "weight is -1"]),
-        ("train weights.csv --label nan", &["line 3", "label is missing"]),
         ("train header.csv --label y -o m.hedgerow", &["no rows"]),
         ("train absent.csv --label y -o m.hedgerow", &["absent.csv"]),
         ("train absent.csv --label y -o nowhere/m", &["nowhere/m", "folder"]),
         ("train penguins.csv --label speceis -o m.hedgerow", &["closest is \"species\""]),
-        ("train penguins.csv --label sex -o m.hedgerow", &["line 5", "label is missing"]),
         (
             "train penguins.csv --label year --holdout 0.001 -o m.hedgerow",
             &["cannot hold out 0.001 of 344 rows"],

@@ -48,7 +48,7 @@ fn a_folder_gives_the_same_model_and_is_never_written_over() {
     scratch.succeed(&format!("train parts --encoding utf-16le {TRAIN}"));
     assert!(scratch.read("other.hedgerow") == scratch.read("m.hedgerow"));
     let predict = |data| scratch.succeed(&format!("predict m.hedgerow {data}")).stdout;
-    assert_eq!(predict("parts"), predict("penguins.csv"));
+    assert_eq!(predict("parts --encoding utf-16le"), predict("penguins.csv"));
 
     scratch.write("t.svm", "1 0:1\n");
     scratch.write("t.svm.weight", "2\n");

@@ -115,3 +115,47 @@ fn an_imported_model_is_used_at_its_best_round() {
     assert_eq!(of(""), of("--rounds 2"));
     assert_ne!(of(""), of("--rounds 9"));
 }
+
+#[test]
+fn the_offset_column_and_the_missing_marker_need_no_flag() {
+    let scratch = with_table("x,m,y", "1,100,101\n2,-50,-48\n-999,7,57\n");
+    scratch.succeed("train t.csv --label y --base-margin m --missing=-999 -o m --rounds 30");
+    assert_eq!(rounded(&predict(&scratch, "m,x\n10,1\n10,-999\n10,\n", "")), [11.0, 60.0, 60.0]);
+    let scores = scratch.succeed("evaluate m t.csv --json").stdout;
+    assert!(scores.parse::<serde_json::Value>().unwrap()["rmse"].as_f64().unwrap() < 0.1);
+
+    scratch.write("q.csv", "x\n2\n");
+    let without = scratch.succeed("predict m q.csv");
+    assert_eq!(rounded(&without.stdout), [2.0]);
+    assert_has(&without.stderr, &["offset column \"m\"", "taken as 0"]);
+
+    scratch.succeed("train t.csv --label y --from m -o further --rounds 5");
+    assert_eq!(
+        rounded(&scratch.succeed("predict further t.csv").stdout)[..3],
+        [101.0, -48.0, 57.0]
+    );
+}
+
+#[test]
+fn boolean_labels_give_one_chance_and_suit_any_objective() {
+    let scratch = with_table("x,y", "0,False\n1,True\n");
+    for objective in ["", "objective=reg:squarederror"] {
+        scratch
+            .succeed(&format!("train t.csv --label y -o m --valid t.csv --rounds 9 {objective}"));
+        let values = predict(&scratch, "x\n0\n1\n", "");
+        assert!(values.starts_with("prediction\n") && rounded(&values) == [0.0, 1.0], "{values}");
+        scratch.succeed("report m t.csv -o m.html");
+    }
+    scratch.succeed("train t.csv --label y -o m --valid t.csv --rounds 9 --positive-class False");
+    assert_eq!(rounded(&predict(&scratch, "x\n0\n1\n", "--output value")), [1.0, 0.0]);
+}
+
+#[test]
+fn a_constraint_counts_the_identifier_that_was_left_out() {
+    let scratch = Scratch::new();
+    let rows = (0..200).map(|row| format!("C-{row},{0},{0}\n", row % 11));
+    scratch.write("t.csv", format!("id,x,y\n{}", rows.collect::<String>()));
+    scratch.succeed("train t.csv --label y -o m --rounds 5 monotone_constraints=(0,-1)");
+    assert_has(&scratch.succeed("inspect m").stdout, &["left out"]);
+    assert_eq!(rounded(&predict(&scratch, "x\n0\n10\n", "")), [5.0, 5.0]);
+}

@@ -3,6 +3,12 @@
 use crate::{Scratch, assert_has};
 
 #[test]
+fn rows_with_no_label_are_left_out_and_counted() {
+    let finished = Scratch::new().succeed("train penguins.csv --label sex --rounds 1");
+    assert_has(&finished.stderr, &["11 rows have no label", "line 5", "on 333 rows"]);
+}
+
+#[test]
 fn the_first_command_prints_a_good_held_out_score() {
     let finished = Scratch::new().succeed("train penguins.csv --label species --holdout 0.2");
     assert_has(&finished.stderr, &["344 rows", "objective=multi:softprob", "on 275 rows"]);
