@@ -1,5 +1,6 @@
 //! How the columns of a table file were read, which a model keeps so as to read later files alike.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,9 @@ pub struct Reading {
     pub date_order: Option<DateOrder>,
     /// Words that stood for a missing value, besides the usual ones.
     pub missing: Vec<String>,
+    /// Words that stand for numbers, as ordered categories do for their codes in LightGBM.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub codes: BTreeMap<String, u32>,
 }
 
 /// What a column's numbers stand for.
@@ -117,6 +121,7 @@ impl fmt::Display for Reading {
             marks.map(str::to_owned),
             self.date_order.map(|order| format!("written as {order}")),
             (!self.missing.is_empty()).then(|| format!("{} is missing", or(&self.missing))),
+            (!self.codes.is_empty()).then(|| "numbers, or ordered categories".to_owned()),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         formatter.pad(&if parts.is_empty() { "as written".to_owned() } else { parts.join("; ") })

@@ -1,5 +1,6 @@
 //! How one column's cells are to be read.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Unit};
@@ -23,6 +24,8 @@ pub(crate) struct Notation {
     /// Whether `NA` and its like are categories, since the column leaves its missing values blank.
     pub(crate) keeps_missing_words: bool,
     pub(crate) markers: Arc<[Marker]>,
+    /// Words that the model reads as numbers.
+    pub(crate) codes: BTreeMap<String, u32>,
 }
 
 /// A word or a number that the user has named as a missing value.
@@ -42,6 +45,12 @@ impl Notation {
     /// The value of a trimmed cell, if it has one. A cell that does not [fit](Self::fits) has one
     /// too, so that the clues, and the count of values, do not depend on the notation.
     pub(crate) fn read(&self, text: &[u8], mut note: impl FnMut(Clue)) -> Option<f64> {
+        if !self.codes.is_empty()
+            && let Some(&code) = str::from_utf8(text).ok().and_then(|word| self.codes.get(word))
+        {
+            note(Clue::Number);
+            return Some(code.into());
+        }
         if !text.iter().any(u8::is_ascii_digit) {
             let infinity = fast_float2::parse(text).ok().filter(|x: &f64| x.is_infinite());
             let truth = || truth_and_clue(text).map(|(truth, clue)| (truth.into(), clue));

@@ -51,6 +51,7 @@ pub(super) fn settle(
             None => Arc::clone(if is_feature { &of_features } else { &of_others }),
             reading => markers(request, is_feature, reading),
         };
+        let codes = trained[slot].map(|reading| reading.codes.clone()).unwrap_or_default();
         Notation {
             unit: unit.filter(|_| !request.options.is_numbers_only),
             currency: stats.currency(),
@@ -62,8 +63,9 @@ pub(super) fn settle(
                 .decimal
                 .or(trained[slot].and_then(|own| own.decimal_mark))
                 .is_some(),
-            keeps_missing_words: columns[slot].keeps_missing_words,
+            keeps_missing_words: columns[slot].keeps_missing_words || !codes.is_empty(),
             markers,
+            codes,
         }
     };
     all_stats.iter().enumerate().map(notation).collect()

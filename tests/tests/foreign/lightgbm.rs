@@ -123,10 +123,18 @@ fn ordered_and_typed_categories_are_found_and_a_space_matches_its_underscore() {
 }
 
 #[test]
-fn an_ordered_column_that_cannot_be_told_from_its_neighbour_is_not_guessed() {
+fn an_ordered_column_that_cannot_be_told_from_its_neighbour_still_reads_its_words() {
     let bytes = replaced(&bytes_of("lightgbm/typed.txt"), "[0:1] [0:2]", "[0:2] [0:2]");
     let model = Model::from_bytes(&bytes).unwrap();
     assert_eq!([1, 2].map(|idx| model.schema().categories(idx)), [None, None]);
+    let model = Model::from_bytes(&model.to_bytes_as("json").unwrap()).unwrap();
+    let table = [fixture("lightgbm/typed.csv")];
+    let data = TableReader::new().read_for(Purpose::Prediction, model.schema(), &table).unwrap();
+    assert_close(
+        &score(&model, &data, Output::Value),
+        &numbers("lightgbm/typed.pred.csv"),
+        "words",
+    );
     let bytes = replaced(&bytes, r#"["lo", "mid", "hi"]"#, "[1, 2, 3]");
     assert_refused(Model::from_bytes(&bytes), &["\"is_wild\" and \"size\" alike"]);
 }

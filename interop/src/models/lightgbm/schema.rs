@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hedgerow_core::data::{Categories, LevelType, Schema};
+use hedgerow_core::data::{Categories, LevelType, Reading, Schema};
 use hedgerow_core::{Error, Result, limits};
 use serde_json::Value;
 
@@ -10,6 +10,9 @@ use super::placement::{Seen, positions};
 use super::tree::SourceTree;
 use super::{Fields, Tail};
 use crate::models::syntax::json;
+
+/// The memory that copies of lists may take, where each fits several features.
+const MAX_COPIED_BYTES: usize = 1 << 24;
 
 pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) -> Result<Schema> {
     let n_features = header.number::<u32>("max_feature_idx")? as usize + 1;
@@ -20,7 +23,9 @@ pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) ->
     let candidates = candidates(header, tail, trees, n_features);
     let coded = candidates.iter().filter(|(_, seen)| matches!(seen, Seen::Categorical(_)));
     let mut categorical: BTreeMap<_, _> = coded.map(|(&idx, _)| (idx, Categories::Codes)).collect();
-    let mut level_types = BTreeMap::new();
+    let (mut level_types, mut spare_bytes) = (BTreeMap::new(), MAX_COPIED_BYTES);
+    // By feature and word. A word has no code where two lists give it different ones.
+    let mut codes: BTreeMap<&String, BTreeMap<String, Option<u32>>> = BTreeMap::new();
     let lists = frame_categories(tail)?;
     let (feature_indices, seen): (Vec<usize>, Vec<Seen>) = candidates.into_iter().unzip();
     let sizes: Vec<usize> = lists.iter().map(|list| list.names.len()).collect();
@@ -32,8 +37,20 @@ pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) ->
                 categorical.insert(feature_indices[at], Categories::Named(list.names));
                 level_types.insert(feature_indices[at], list.level_type);
             }
-            // Text in a column that stays numeric is an error, but a number would pass for a code.
-            _ if list.names.iter().zip(0..).all(|(name, code)| is_safe_as_code(name, code)) => {}
+            // Every column that fits takes the words too, which leaves its own numbers as they are.
+            _ if list.names.iter().zip(0..).all(|(name, code)| is_safe_as_code(name, code))
+                && positions.len().saturating_mul(list.n_bytes()) <= spare_bytes =>
+            {
+                spare_bytes -= positions.len() * list.n_bytes();
+                for at in positions {
+                    let name = &names[feature_indices[at]];
+                    let known = codes.entry(name).or_default();
+                    for (word, code) in list.names.iter().zip(0..) {
+                        let own = known.entry(word.clone()).or_insert(Some(code));
+                        *own = own.filter(|&own| own == code);
+                    }
+                }
+            }
             _ => {
                 let fitting =
                     positions.iter().map(|&at| format!("{:?}", names[feature_indices[at]]));
@@ -42,11 +59,18 @@ pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) ->
             }
         }
     }
-    let schema = Schema::numeric(n_features).with_categorical(categorical);
+    let reading = |(name, codes): (&String, BTreeMap<String, Option<u32>>)| {
+        let mut reading = Reading::default();
+        reading.codes.extend(codes.into_iter().filter_map(|(word, code)| Some((word, code?))));
+        (name.clone(), reading)
+    };
+    let readings = codes.into_iter().map(reading).collect();
+    let schema = Schema::numeric(n_features).with_categorical(categorical).with_readings(readings);
     let schema = schema.with_level_types(level_types).with_absent_as_zero(true);
     Ok(schema.with_feature_names(Some(names).filter(|_| !are_made_up)))
 }
 
+/// Whether a category cannot be taken for a number other than its code.
 fn is_safe_as_code(name: &str, code: u32) -> bool {
     let name = match name {
         "false" => "0",
@@ -108,6 +132,10 @@ fn frame_categories(tail: Tail<'_>) -> Result<Vec<Levels>> {
 }
 
 impl Levels {
+    fn n_bytes(&self) -> usize {
+        self.names.iter().map(|name| size_of::<String>() + name.len()).sum()
+    }
+
     fn of(values: Vec<Value>) -> Self {
         let level_type = match values.iter() {
             all if all.clone().all(Value::is_string) => LevelType::Text,
