@@ -85,7 +85,8 @@ fn with_parameters(mut reader: TableReader, content_type: &ContentType) -> Outco
 /// Only LIBSVM and JSON can be told for sure. A lone number could be a row of CSV, or a LIBSVM label.
 fn unstated_format(body: &[u8]) -> Outcome<Format> {
     match Format::detect(body) {
-        Ok(format @ (Format::Libsvm | Format::Json)) => Ok(format),
+        Ok(Format::Json) => Ok(Format::Json),
+        Ok(Format::Libsvm | Format::Csv) if body.contains(&b':') => Ok(Format::Libsvm),
         _ => Err(Refusal::unreadable(format!(
             "the request has no Content-Type, and is neither JSON nor LIBSVM's index:value pairs; \
              send it as {TYPES}"

@@ -60,7 +60,7 @@ fn plain_width(top: &[u8], hints: &Hints<'_>) -> Option<usize> {
     let is_plain = hints.is_request
         && matches!(hints.has_header, HasHeader::No | HasHeader::IfNamed)
         && (options.delimiter.is_none() && options.skip_rows.is_none())
-        && line.iter().any(u8::is_ascii_digit)
+        && line.iter().any(|&byte| byte.is_ascii_digit() || byte == b',')
         && line.iter().all(|byte| matches!(byte, b'+'..=b'.' | b'0'..=b'9' | b'e' | b'E'));
     let n_columns = memchr::memchr_iter(b',', line).count() + 1;
     (is_plain && n_columns <= limits::MAX_FEATURES).then_some(n_columns)

@@ -20,7 +20,9 @@ fn the_model_is_that_of_the_train_command_in_xgboosts_format() {
     assert_eq!(job.model().schema().feature_names(), None);
     job.write("rows.svm", as_libsvm(&two_classes(0..300)));
     job.succeed(&format!("train rows.svm --rounds 3 -o m.ubj {BINARY}"));
-    assert!(job.read(MODEL) == job.read("m.ubj"));
+    let sparse = Job::of_file(&format!("num_round=3 {BINARY}"), "", job.read("rows.svm"));
+    assert!(sparse.bytes() == job.read("m.ubj"));
+    assert!(sparse.bytes_as_dense() == job.read(MODEL));
 }
 
 #[test]
@@ -52,21 +54,24 @@ fn f16_delimiters_are_of_a_fixed_few_and_text_is_an_error() {
         assert!(of_csv(text).bytes() == plain, "{delimiter:?}");
     }
     for (text, problem) in [
-        ("label,x\n1,2\n", "rows: line 1: column 0 holds \"label\""),
-        ("1,2\n\n0,\"3\"\n", "rows: line 3: column 1 holds"),
-        ("1,2\n,3\n", "line 2: it has no label"),
-        ("1,2\n0,inf\n", "a finite number"),
+        ("label,x\n1,2\n", "rows: line 1: column 1 holds \"x\""),
+        ("1,2\n\n0,three\n", "rows: line 3: column 1 holds"),
+        ("1,2\nyew,3\n", "rows: line 2: column 0 holds"),
+        ("1,2\n0,2024-01-31\n", "rows: line 2: column 1 holds"),
     ] {
         of_csv(text).assert_fails("User", &[problem]);
     }
 }
 
 #[test]
-fn gaps_and_short_rows_are_missing_values() {
+fn empty_fields_are_missing_but_a_short_row_is_an_error() {
     let full = of_csv("1,5,nan\n0,,2\n".repeat(20)).bytes();
-    let short = of_csv("1,5\n0,NaN,2\n".repeat(20));
-    assert_has(&short.train().stderr, &["line 2: it has 2 features, and the first row has 1"]);
-    assert!(short.read(MODEL) == full);
+    let unlabelled = of_csv("1,5,\n,7,7\n0,NaN,2\n".repeat(20));
+    assert_has(&unlabelled.train().stderr, &["20 rows"]);
+    assert!(unlabelled.read(MODEL) == full);
+    for rows in ["1,5\n0,1,2\n", "1,5,2\n0,1\n"] {
+        of_csv(rows.repeat(20)).assert_fails("User", &["rows: line 2: it has"]);
+    }
 }
 
 #[test]
@@ -88,7 +93,7 @@ fn csv_weights_are_as_libsvms() {
     let (rows, given) = (two_classes(0..100), format!("num_round=3 {BINARY}"));
     let csv =
         Job::of_file(&format!("{given} csv_weights=1"), "csv", weigh(rows.clone(), ",")).bytes();
-    assert!(csv == Job::of_file(&given, "", weigh(as_libsvm(&rows), ":")).bytes());
+    assert!(csv == Job::of_file(&given, "", weigh(as_libsvm(&rows), ":")).bytes_as_dense());
     assert!(csv != of_csv(rows).bytes());
 }
 

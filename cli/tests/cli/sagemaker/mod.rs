@@ -167,6 +167,14 @@ impl Job {
         self.read(MODEL)
     }
 
+    /// The model's bytes, without what it remembers of having been trained on sparse rows.
+    fn bytes_as_dense(&self) -> Vec<u8> {
+        self.train();
+        let mut model = self.model();
+        model.set_schema(model.schema().clone().with_zero_as_absent(false)).unwrap();
+        model.to_bytes_as("ubj").unwrap()
+    }
+
     /// Checks that the job fails with an error of this `class`, and leaves no model.
     #[track_caller]
     fn assert_fails(&self, class: &str, parts: &[&str]) {

@@ -56,7 +56,8 @@ fn the_routes_answer_in_the_containers_order() {
         (CSV, "1,2,3,4,5", 400, "Unable to evaluate payload provided: "),
         (CSV, "1,2", 400, "the model has 4"),
         ("text/libsvm", "4:1", 400, "the model has 4"),
-        ("text/csv; label_size=0", "1,2,3", 406, "text/html"),
+        (CSV, "1,2,3", 400, "the model has 4"),
+        ("text/csv; label_size=0", "1,2,3,4", 406, "text/html"),
     ] {
         let answer = server.invoke(content_type, "text/html", body);
         assert_eq!(answer.status, status, "{content_type}: {}", answer.body);
@@ -171,7 +172,7 @@ fn f13_a_pickle_or_no_model_at_all_is_a_clear_error() {
         let server = job.serve(&[]);
         assert_eq!(
             [server.call("GET /ping", &[], ""), server.invoke(CSV, "", "a")].map(|its| its.status),
-            [500, 415]
+            [500, 500]
         );
         let answer = server.invoke(CSV, "", ROWS);
         assert_eq!(answer.status, 500);

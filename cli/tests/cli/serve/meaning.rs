@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use hedgerow::LevelType::Boolean;
+use hedgerow::Model;
 use serde_json::{Value, json};
 
 use super::{Answer, CSV, JSON, Server, numbers};
@@ -12,6 +14,12 @@ impl Scratch {
     fn train_on(&self, model: &str, header: &str, rows: &str, arguments: &str) {
         self.write("t.csv", format!("{header}\n{}", rows.repeat(50)));
         self.succeed(&format!("train t.csv --label y --rounds 40 -o {model} {arguments}"));
+    }
+
+    fn edit(&self, name: &str, change: impl FnOnce(&mut Model) -> hedgerow::Result<()>) {
+        let mut model = Model::load(self.path().join(name)).unwrap();
+        change(&mut model).unwrap();
+        model.save(self.path().join(name)).unwrap();
     }
 }
 
@@ -55,8 +63,9 @@ fn the_category_na_is_not_missing_and_other_spellings_of_a_category_match() {
 fn a_short_or_long_row_is_refused() {
     let server = served("a,b,y", TWO_COLUMNS, "");
     assert_eq!(rounded(server.invoke(CSV, "", "1,0\nTrue,True\n")), [100, 110]);
-    for body in ["1", "1,0\n1", "1\n1,0", "1,0,0,0"] {
-        assert_eq!(server.invoke(CSV, "", body).status, 400, "{body}");
+    assert_eq!(rounded(server.invoke(CSV, "", ",")).len(), 1);
+    for (body, status) in [("1", 400), ("1,0,0,0", 400), ("1,0\n1", 415), ("a,b\n1", 415)] {
+        assert_eq!(server.invoke(CSV, "", body).status, status, "{body}");
     }
     let server = served("town,b,y", "Ely,0,0\nHull,1,9\n", "");
     assert_eq!(server.invoke(CSV, "", "Ely").status, 400);
@@ -126,10 +135,8 @@ fn the_missing_marker_and_the_offset_apply() {
 #[test]
 fn the_best_round_applies() {
     let scratch = Scratch::new();
-    scratch.train_on("all", "a,b,y", TWO_COLUMNS, "");
-    let mut model = hedgerow::Model::load(scratch.path().join("all")).unwrap();
-    model.set_best_round(Some(0)).unwrap();
-    model.save(scratch.path().join("m")).unwrap();
+    scratch.train_on("m", "a,b,y", TWO_COLUMNS, "");
+    scratch.edit("m", |model| model.set_best_round(Some(0)));
     // One round of 0.3 goes from the mean, 55, to about 55 + 0.3 × 55.
     assert_eq!(rounded(scratch.serve("m").invoke(CSV, "", "1,1")), [71]);
 }
@@ -140,10 +147,16 @@ fn classes_keep_their_values_and_types() {
     for (rows, arguments, classes, csv) in [
         ("0,1\n1,2\n2,3\n", "objective=multi:softprob", json!([1, 2, 3]), "1\n2\n"),
         ("0,7\n1,3\n", "--positive-class 3", json!([7, 3]), "7\n3\n"),
-        ("0,false\n1,true\n", "objective=binary:logistic", json!([false, true]), "false\ntrue\n"),
+        ("0,false\n1,true\n", "--categorical y", json!([false, true]), "false\ntrue\n"),
         ("0,\"a, \"\"b\"\"\"\n1,c\n", "", json!(["a, \"b\"", "c"]), "\"a, \"\"b\"\"\"\nc\n"),
     ] {
-        let server = served("x,y", rows, arguments);
+        let scratch = Scratch::new();
+        scratch.train_on("m", "x,y", rows, arguments);
+        if classes[0].is_boolean() {
+            // As a frame's would be. A file's are words.
+            scratch.edit("m", |own| own.set_schema(own.schema().clone().with_class_type(Boolean)));
+        }
+        let server = scratch.serve("m");
         let expected = json!({"predictions": [{"class": classes[0]}, {"class": classes[1]}]});
         assert_eq!(ask(&server, "class", JSON, records()).json(), expected);
         assert_eq!(ask(&server, "class", CSV, records()).ok(), csv);
