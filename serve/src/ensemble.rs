@@ -81,12 +81,14 @@ impl Ensemble {
     }
 
     fn push(&mut self, model: Model, positions: Option<Vec<usize>>) {
-        // Compiled now, so that the first request does not wait for it.
+        // The predictor and the indices of levels are built now, so that no request waits for them.
         drop(model.row_predictor(&PredictOptions::new()));
         let own = model.schema();
+        index_levels(own);
         let schema = positions.as_ref().map_or_else(|| own.clone(), |order| own.select(order));
         let schema_idx =
             self.schemas.iter().position(|known| *known == schema).unwrap_or_else(|| {
+                index_levels(&schema);
                 self.schemas.push(schema);
                 self.schemas.len() - 1
             });
@@ -168,6 +170,13 @@ impl Member {
             _ => return Ok(values),
         };
         Ok(values.select(Axis(1), &columns))
+    }
+}
+
+/// A schema indexes a feature's levels as it looks for one, and most fully if it finds none.
+fn index_levels(schema: &Schema) {
+    for (feature_idx, _) in schema.categorical_features() {
+        schema.find_level(feature_idx, "\0");
     }
 }
 

@@ -35,7 +35,7 @@ IMPORTED = ""
 NUMERIC = ["a", "b", "c", "d"]
 # XGBoost 3.2 garbles the categories of a frame unless they are ASCII.
 SOILS = ["clay", "loam", 'say "sand"', "éboulis" if RELEASE >= (3, 4) else "turf"]
-PLOTS = sorted(str(plot) for plot in range(5, 45))
+PLOTS = [str(plot) for plot in range(5, 45)]
 
 
 @dataclass(frozen=True)
@@ -196,7 +196,7 @@ class Checker:
         frame = pd.DataFrame({name: self.columns[name] for name in NUMERIC})
         frame["soil"] = pd.Categorical([name or None for name in self.columns["soil"]], SOILS[::-1])
         plots = [int(name) if name else None for name in self.columns["plot"]]
-        frame["plot"] = pd.Categorical(plots, sorted(map(int, PLOTS)))
+        frame["plot"] = pd.Categorical(plots, [*map(int, PLOTS)][::-1])
         actual = booster.predict(xgb.DMatrix(frame, enable_categorical=True))
         self.compare(f"XGBoost {xgb.__version__} on a frame", actual, value)
         booster.save_model(self.folder / f"again.{extension}")

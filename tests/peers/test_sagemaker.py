@@ -177,7 +177,7 @@ def test_parquet_goes_by_position_without_its_index_and_comes_through_a_pipe(job
     ]
     assert job("application/x-parquet", b"".join(parts), pipe=True).train() == expected
     worded = pd.DataFrame({"y": [0, 1], "town": ["Ely", "Rye"]}).to_parquet()
-    assert 'column "town" holds text' in job("parquet", worded).train()
+    assert 'column 1 holds "Ely"' in job("parquet", worded).train()
 
 
 def test_f20_xgboost_loads_the_model_and_each_record_holds_its_prediction(job):
