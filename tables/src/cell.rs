@@ -40,6 +40,9 @@ const TRUTHS: [([&str; 2], Clue); 8] = [
     (["f", "t"], Clue::TOrF),
 ];
 
+/// Ctrl-Z, with which `copy` and other Windows tools end a text file.
+pub(crate) const END_OF_FILE: u8 = 0x1a;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cell {
     Number(f64),
@@ -111,7 +114,7 @@ pub(crate) fn starts_like_a_date(word: &str) -> bool {
 
 /// A cell without the spaces round it, those that do not break or have no width included.
 pub(crate) fn trimmed(text: &[u8]) -> &[u8] {
-    let text = text.trim_ascii();
+    let text = text.strip_suffix(&[END_OF_FILE]).unwrap_or(text).trim_ascii();
     if [text.first(), text.last()].into_iter().flatten().all(u8::is_ascii) {
         return text;
     }

@@ -31,29 +31,27 @@ fn are_booleans(column: &Column, stats: &ColumnStats) -> bool {
         && !(has(Clue::YesOrNo) && has(Clue::TOrF))
 }
 
-/// Whether whole numbers and words are all codes, such as tickets, or a few levels, such as 1, 2, 3+.
+/// Whether the numbers beside some words are no measurements, but codes such as tickets, or levels
+/// such as 1, 2, 3+ and 9, 10, J, Q.
 fn are_codes(stats: &ColumnStats) -> bool {
     /// Fewer words than this may well be slips of the hand.
     const SEVERAL: usize = 3;
     const MAX_LEVELS: f64 = 20.0;
-    const LEAST_LONG_CODE: f64 = 1000.0;
-    let Some([min, max]) = stats.narrowing.range() else { return false };
+    let range = stats.narrowing.range().filter(|_| stats.n_words >= SEVERAL);
+    let Some([min, max]) = range else { return false };
+    if min == max && stats.n_numbers >= SEVERAL && min != 0.0 {
+        return true;
+    }
     let is_whole = !stats.has_marks() && !stats.seen.typed_fractions;
-    if !is_whole
-        || min < 0.0
-        || stats.unit().is_some()
-        || stats.currency().is_some()
-        || stats.n_words < SEVERAL
-    {
+    if !is_whole || min < 0.0 || stats.unit().is_some() || stats.currency().is_some() {
         return false;
     }
     let words = || stats.words.iter().filter_map(|word| str::from_utf8(word).ok());
-    let n_codes = words().filter(|word| is_code(word)).count();
+    let (n_distinct, has_digit) = (stats.words.len(), |word: &str| word.contains(char::is_numeric));
     let are_levels = max - min <= MAX_LEVELS
-        && words().all(|word| word.contains(|c: char| c.is_ascii_digit()))
-        && stats.n_words >= SEVERAL * stats.words.len();
-    are_levels
-        || (2 * n_codes > stats.words.len() && (n_codes >= SEVERAL || max >= LEAST_LONG_CODE))
+        && stats.n_words >= SEVERAL * n_distinct
+        && (n_distinct >= SEVERAL || words().all(has_digit));
+    are_levels || 2 * words().filter(|word| is_code(word)).count() > n_distinct
 }
 
 /// `A/5 21171`, `SW1A 1AA`, `12345-6789`, `x17`; but not `about 3`, `12 kg` or `<5`.

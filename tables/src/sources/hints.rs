@@ -37,11 +37,14 @@ impl Hints<'_> {
     /// A few names by which to know the header.
     pub(super) fn header_names(&self) -> Vec<&str> {
         const N_NAMES: usize = 8;
+        /// A label such as `2020` is more likely a name than a position.
+        const FEW_COLUMNS: usize = 1000;
+        let is_name = |name: &&str| !name.parse().is_ok_and(|own: usize| own < FEW_COLUMNS);
         let labels = &self.options.labels;
         let mut names: Vec<&str> = match self.names {
             [] => [&labels.label, &labels.time, &labels.event, &labels.lower, &labels.upper]
                 .into_iter()
-                .filter_map(|name| name.as_deref().filter(|name| name.parse::<usize>().is_err()))
+                .filter_map(|name| name.as_deref().filter(is_name))
                 .collect(),
             names => names.iter().take(N_NAMES).map(String::as_str).collect(),
         };

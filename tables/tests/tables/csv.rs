@@ -18,6 +18,8 @@ fn the_ways_to_save_a_table_all_read_alike() {
         "x,t,y\r1.5,b,no\rNone,a,yes\r",
         "\nx , t , y\n\n +1.50 , b , no \n,,\n ? , a , yes \n\n",
         "\"x\",\"t\",\"y\"\n\"15e-1\",\"b\",\"no\"\n\"\",\"a\",\"yes\"",
+        "x,t,y\r\n1.5,b,no\r\n,a,yes\x1a",
+        "x,t,y\r\n1.5,b,no\r\n,a,yes\r\n\x1a",
         "x;t;y\n1.5;b;no\nnan;a;yes\n",
         "x\tt\ty\n1.5\tb\tno\n\ta\tyes\n",
         ",x,t,y,\n0,1.5,b,no,\n1,null,a,yes,\n",

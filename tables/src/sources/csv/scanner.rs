@@ -4,6 +4,7 @@
 
 use csv_core::ReadFieldResult;
 
+use crate::cell::END_OF_FILE;
 use crate::io::text;
 
 /// A row with nothing in it.
@@ -42,7 +43,7 @@ impl<'a> Scanner<'a> {
                 }
                 [b'"', b'"', b'"', ..] => return None,
                 [b'"', b'"', ..] => (end, n_fields) = (end + 2, n_fields.max(1)),
-                [b' ' | b'\t', ..] => end += 1,
+                [b' ' | b'\t' | END_OF_FILE, ..] => end += 1,
                 // A no-break space.
                 [0xc2, 0xa0, ..] => end += 2,
                 _ => return None,

@@ -56,6 +56,8 @@ fn what_stands_above_the_header_is_skipped_with_a_warning() {
     assert_eq!(rows(&read(&reader().label("2"), text).unwrap()), ROWS);
     assert_refused(read(&reader().skip_rows(0), text), &["line 1", "\"Trees\"", "--skip-rows"]);
     assert_refused(read(&reader().skip_rows(9), text), &["empty after --skip-rows 9"]);
+    let years = read(&reader().label("2020"), "country,2019,2020\nChad,1,2\n");
+    assert_eq!(rows(&years.unwrap()), ["'Chad' 1 -> 2"]);
     // A row that happens to hold the label's name is no header.
     assert_refused(read(&reader(), "t,u\na,b\nx,y\nc,d\n"), &["no column \"y\""]);
 }

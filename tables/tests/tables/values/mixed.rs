@@ -15,8 +15,10 @@ fn codes_of_which_most_are_numbers_are_text() {
         let cells = [&numbers[..], &words].concat();
         assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], "'1001'", "{words:?}");
     }
-    let levels = ["0", "1", "2", "0", "3+", "3+", "3+"];
-    assert_eq!(column(&read(&reader(), table(&levels)).unwrap())[4], "'3+'");
+    for levels in ["0 1 2 0 3+", "2 3 9 10 J Q K", "100% 100% enriched"] {
+        let cells = levels.split(' ').collect::<Vec<_>>().repeat(3);
+        assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], format!("'{}'", cells[0]));
+    }
     for words in
         [["about 3", "12 kg", "<5"], ["unknown"; 3], ["1O5", "7", "8"], ["A1", "B2", "2.5"]]
     {
