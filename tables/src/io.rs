@@ -16,5 +16,7 @@ pub use parts::files_read;
 pub(crate) use parts::{Key, Part, Side};
 #[cfg(any(feature = "arrow", feature = "parquet"))]
 pub(crate) use seekable::Seekable;
-pub(crate) use stream::{Reader, Stream};
+#[cfg(feature = "arrow")]
+pub(crate) use stream::Reader;
+pub(crate) use stream::Stream;
 pub(crate) use window::{TextWindow, WINDOW_LEN};

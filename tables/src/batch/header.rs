@@ -38,7 +38,7 @@ pub(crate) enum Usage {
     /// Null in every row, if the table has none.
     Query,
     /// The index of a pandas frame.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     Index,
     /// Values that cannot be read, such as "lists or maps".
     Unreadable(&'static str),

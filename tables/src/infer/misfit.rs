@@ -56,7 +56,9 @@ fn stray_word(
 ) -> String {
     /// So many different words are all named, so that one correction of the command will do.
     const FEW: usize = 5;
-    let mut problem = "where a number was expected; correct it".to_owned();
+    let expected =
+        kind_of_value(stats.unit().map_or(Clue::Number, Clue::Unit)).replace("plain ", "");
+    let mut problem = format!("where {expected} was expected; correct it");
     if row == 0 && request.options.is_numbers_only {
         problem += ", or remove the row if it is a header";
     } else if row == 0 && column.kind == Kind::Unknown {

@@ -64,7 +64,9 @@ impl<'a> Plan<'a> {
     pub(crate) fn known(&self, slot: usize) -> Option<Known<'a>> {
         match self.columns[slot].role {
             Role::Feature => Known::levels(self.request.schema?, slot),
-            Role::Label => Known::classes(self.request.schema?),
+            Role::Label if self.columns[slot].kind == Kind::Text => {
+                Known::classes(self.request.schema?)
+            }
             _ => None,
         }
     }
@@ -196,18 +198,19 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Refuses numbers that cannot be the days or seconds of a column that held dates in training.
+    /// Refuses plain numbers in a column that held dates in training, if they are more likely a
+    /// spreadsheet's serial numbers, milliseconds or `20240131` than days or seconds since 1970.
     fn check_dates(&self, slot: usize, stats: &ColumnStats) -> Result<()> {
-        /// Either comes to some 3,000 years.
-        const MAX_DAYS: f64 = 1e6;
-        const MAX_SECONDS: f64 = 1e11;
-        let (unit, limit) =
+        /// The serial number of 1 January 1970. As days since then, it is in 2040.
+        const FIRST_SERIAL: f64 = 25_569.0;
+        let (unit, likely) =
             match trained(&self.columns, slot, self.request).and_then(|own| own.unit) {
-                Some(unit @ Unit::Date) => (unit, MAX_DAYS),
-                Some(unit @ Unit::Timestamp) => (unit, MAX_SECONDS),
+                Some(unit @ Unit::Date) => (unit, 0.0..FIRST_SERIAL),
+                Some(unit @ Unit::Timestamp) => (unit, 1e6..1e11),
                 _ => return Ok(()),
             };
-        match stats.narrowing.range().into_iter().flatten().find(|end| end.abs() > limit) {
+        let is_unlikely = |end: &f64| *end != 0.0 && !likely.contains(&end.abs());
+        match stats.narrowing.range().into_iter().flatten().find(is_unlikely) {
             Some(number) if stats.unit().is_none() => Err(Error::data(format!(
                 "{} holds the number {number}, but in training it held {unit}; write it as \
                  2024-01-31 or 2024-01-31T09:30:00",
@@ -233,6 +236,11 @@ impl<'a> Plan<'a> {
         for (slot, stats) in survey.stats.iter().enumerate() {
             if are_ids[slot] && has_others {
                 (self.columns[slot].role, has_changed) = (Role::Identifier, true);
+            } else if self.columns[slot].role == Role::Label
+                && self.columns[slot].kind == Kind::Unknown
+                && stats.is_boolean()
+            {
+                self.columns[slot].level_type = LevelType::Boolean;
             } else if self.lists_levels(slot) {
                 has_changed |=
                     self.list_levels(slot, stats, survey.declared.get(&slot).cloned().flatten())?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hedgerow_core::data::{Reading, Schema};
+use hedgerow_core::data::{LevelType, Reading, Schema};
 
 use super::column::{Column, Role, place_name};
 use super::plan::Plan;
@@ -18,7 +18,7 @@ impl Plan<'_> {
             of_role(Role::Label).next().map(|label| label.level_type).unwrap_or_default();
         let words = markers(self.request, true, None).iter().map(|own| own.word.clone()).collect();
         let offsets: Vec<_> = of_role(Role::BaseMargin).map(|column| column.name.clone()).collect();
-        let schema = match self.request.schema {
+        let mut schema = match self.request.schema {
             Some(model) if self.choice.is_sparse || model.n_features() != own.n_features() => {
                 own.clone()
             }
@@ -27,6 +27,11 @@ impl Plan<'_> {
                 own.clone().with_readings(self.readings_by_name()).with_left_out(self.left_out())
             }
         };
+        // Such labels were read as 0 and 1, which are their codes too.
+        if class_type == LevelType::Boolean && own.classes().is_none() {
+            let classes = [false, true].map(|class| class.to_string()).to_vec();
+            schema = schema.with_label(own.label_name().map(str::to_owned), Some(classes));
+        }
         let schema =
             schema.with_level_types(level_types).with_class_type(class_type).with_missing(words);
         if offsets.is_empty() { schema } else { schema.with_offset_columns(offsets) }

@@ -97,6 +97,11 @@ impl ColumnStats {
         self.n_numbers + self.n_answers > 0 || self.seen.doubtful_missing
     }
 
+    /// Whether it holds `true` or `false`, and besides those at most 0 and 1.
+    pub(super) fn is_boolean(&self) -> bool {
+        (self.seen.typed_booleans || self.clues.has(Clue::Boolean)) && !self.clues.has(Clue::Number)
+    }
+
     /// The rows that are not missing.
     pub(super) fn n_filled(&self) -> usize {
         self.n_numbers + self.n_answers + self.n_words

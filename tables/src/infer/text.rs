@@ -54,14 +54,19 @@ fn are_codes(stats: &ColumnStats) -> bool {
     are_levels || 2 * words().filter(|word| is_code(word)).count() > n_distinct
 }
 
-/// `A/5 21171`, `SW1A 1AA`, `12345-6789`, `x17`; but not `about 3`, `12 kg` or `<5`.
+/// `A/5 21171`, `SW1A 1AA`, `12345-6789`, `x17`, `7b`; but not `about 3`, `12 kg`, `5m` or `<5`.
 fn is_code(word: &str) -> bool {
     let word = word.trim();
-    let is_measure = unit_of_measure(word).is_some_and(|unit| unit.contains(char::is_lowercase));
-    word.contains(|c: char| c.is_ascii_digit())
+    let is_spelled_so = match unit_of_measure(word) {
+        Some(unit) if unit.contains(char::is_lowercase) => {
+            "abcdef".contains(unit) && !word.contains(' ')
+        }
+        _ if word.contains(|c: char| c.is_uppercase() || c == '-') => true,
+        _ => word.starts_with(char::is_alphabetic) && !word.contains(' '),
+    };
+    is_spelled_so
+        && word.contains(|c: char| c.is_ascii_digit())
         && word.chars().all(|c| c.is_alphanumeric() || " -/._".contains(c))
-        && (word.contains(|c: char| c.is_uppercase() || c == '-') && !is_measure
-            || word.starts_with(char::is_alphabetic) && !word.contains(' '))
 }
 
 /// Refuses words that are dates or measurements which cannot be read, and so are no categories.

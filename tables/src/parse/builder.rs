@@ -94,7 +94,10 @@ impl<'a> ChunkBuilder<'a> {
             Values::Floats(own) if !is_text => self.push_array(column, own, rows, f64::from),
             Values::Doubles(own) if !is_text => self.push_array(column, own, rows, |x| x),
             Values::Integers(own) if !is_text => self.push_array(column, own, rows, |x| x as f64),
-            Values::Booleans(own) if !is_text => self.push_array(column, own, rows, f64::from),
+            Values::Booleans(own) if !is_text => {
+                self.chunk.seen.typed_booleans = true;
+                self.push_array(column, own, rows, f64::from);
+            }
             Values::Dictionary { codes, levels } if is_text && levels.n_rows() < rows.len() => {
                 let mut parsed = vec![None; levels.n_rows()];
                 for row in rows {

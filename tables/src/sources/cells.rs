@@ -30,6 +30,7 @@ impl Cells {
         Ok((self.values.len() - 1) as Code)
     }
 
+    #[cfg(feature = "xlsx")]
     pub(super) fn value(&self, code: Code) -> Value<'_> {
         usize::try_from(code).map_or(Value::Null, |idx| self.values[idx].borrowed())
     }

@@ -1,6 +1,6 @@
 //! Finds the columns to learn from: a label, or two that give survival times.
 
-use hedgerow_core::data::{Schema, SurvivalColumns};
+use hedgerow_core::data::{LevelType, Schema, SurvivalColumns};
 use hedgerow_core::{Error, Result};
 
 use super::names::Names;
@@ -48,9 +48,12 @@ pub(super) fn find(names: &Names<'_>, request: Request<'_>) -> Result<Vec<Column
 }
 
 pub(super) fn label_kind(schema: Option<&Schema>) -> Kind {
-    match schema.map(Schema::classes) {
-        Some(Some(_)) => Kind::Text,
-        Some(None) => Kind::Numbers,
+    match schema {
+        // Booleans have many spellings, and a model matches 0 and 1 to its classes.
+        Some(own) if own.classes().is_some() && own.class_type() != LevelType::Boolean => {
+            Kind::Text
+        }
+        Some(_) => Kind::Numbers,
         None => Kind::Unknown,
     }
 }

@@ -15,7 +15,7 @@ fn codes_of_which_most_are_numbers_are_text() {
         let cells = [&numbers[..], &words].concat();
         assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], "'1001'", "{words:?}");
     }
-    for levels in ["0 1 2 0 3+", "2 3 9 10 J Q K", "100% 100% enriched"] {
+    for levels in ["0 1 2 0 3+", "2 3 9 10 J Q K", "100% 100% enriched", "007 070 7b K9"] {
         let cells = levels.split(' ').collect::<Vec<_>>().repeat(3);
         assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], format!("'{}'", cells[0]));
     }
@@ -61,4 +61,18 @@ fn declared_numbers_keep_their_type_and_order() {
     assert_eq!(levels(&["10", "9.0", "-1"]), ("-1 9 10".to_owned(), LevelType::Integer));
     assert_eq!(levels(&["10", "9.5"]), ("9.5 10".to_owned(), LevelType::Float));
     assert_eq!(levels(&["10", "007"]), ("007 10".to_owned(), LevelType::Text));
+}
+
+#[test]
+fn boolean_labels_are_classes_in_any_spelling() {
+    let data = read(&reader(), "x,y\n1,True\n2,False\n").unwrap();
+    assert_eq!(rows(&data), ["1 -> 'true'", "2 -> 'false'"]);
+    assert_eq!(data.schema().class_type(), LevelType::Boolean);
+    let text = "x,y\n1,FALSCH\n2,1\n";
+    let like =
+        with_files(&[text], |paths| reader().read_for(Purpose::Evaluation, data.schema(), paths));
+    assert_eq!(
+        like.unwrap().targets_for(data.schema()).unwrap().single_labels().unwrap(),
+        [0.0, 1.0]
+    );
 }

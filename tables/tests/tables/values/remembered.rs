@@ -91,6 +91,9 @@ fn another_kind_of_value_than_in_training_draws_a_warning() {
 
 #[test]
 fn numbers_that_cannot_be_the_dates_of_training_are_refused() {
+    for date in ["2024-01-13", "2024-01-13 10:00"] {
+        assert!(predicted(&[date], "x\n45304\n").contains("in training it held dates"));
+    }
     assert!(predicted(&["2024-01-13"], "x\n20240113\n").contains("in training it held dates"));
     assert!(predicted(&["2024-01-13 10:00"], "x\n1705140000000\n").contains("in training it held"));
     assert_eq!(predicted(&["2024-01-13"], "x\n19735\n"), "19735");
