@@ -51,10 +51,21 @@ def _read_if_arrow(data: Any) -> Rows | None:
     if polars and isinstance(data, polars.Series | polars.LazyFrame):
         data = data.to_frame() if isinstance(data, polars.Series) else data.collect()
     if polars and isinstance(data, polars.DataFrame):
+        types = {name: _arrow_type(polars, own) for name, own in data.schema.items()}
+        data = data if types == data.schema else data.cast(types)
         return Rows(Frame(len(data), data), data.shape, feature_names=data.columns)
     if arrow and isinstance(data, arrow.Table | arrow.RecordBatch):
         return Rows(Frame(len(data), data), data.shape, feature_names=data.column_names)
     return None
+
+
+def _arrow_type(polars: Any, dtype: Any) -> Any:
+    """Polars exports nulls and 128-bit integers in layouts that are not Arrow's."""
+    if isinstance(dtype, polars.Struct):
+        return polars.Struct({own.name: _arrow_type(polars, own.dtype) for own in dtype.fields})
+    if isinstance(dtype, polars.List):
+        return polars.List(_arrow_type(polars, dtype.inner))
+    return polars.Float64 if type(dtype).__name__ in ("Null", "Int128", "UInt128") else dtype
 
 
 def _read_array(data: Any) -> Rows:

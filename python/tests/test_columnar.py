@@ -49,6 +49,13 @@ def test_every_kind_of_table_gives_one_model(columns, y, model_bytes):
         assert model_bytes(polars, label) == expected
 
 
+def test_polars_types_that_arrow_lacks_are_read(columns, y):
+    booster = hedgerow.train({}, DMatrix(columns, y), 5)
+    row = {"count": 3, "kind": None, "is_old": None, "size": 0.5}
+    frame = pl.DataFrame([row | {"tags": [], "more": {"a": None}}]).cast({"count": pl.Int128})
+    assert booster.inplace_predict(frame) == booster.inplace_predict(row)
+
+
 def test_a_declared_order_of_categories_is_kept(model_bytes):
     order = ["small", "large", "huge"]
     sizes = pd.DataFrame({"size": pd.Categorical(order * 100, order)})

@@ -49,6 +49,12 @@ def test_classes_that_a_schema_cannot_hold_are_kept_too(objective, classes):
         assert model.predict(SIZES[:3]).tolist() == classes
 
 
+@pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b"), ("uint8", "u")])
+def test_a_series_of_labels_keeps_its_kind(dtype, kind):
+    y = pd.Series([0, 1, 1] * 50, dtype=dtype)
+    assert XGBClassifier(n_estimators=1).fit(SIZES, y).predict(SIZES).dtype.kind == kind
+
+
 def test_a_classifier_takes_the_classes_of_a_model_of_the_shell(shell):
     shell.train(SIZES.assign(y=[10, 9, 3] * 50), "--categorical", "y")
     (model := XGBClassifier()).load_model(MODEL)

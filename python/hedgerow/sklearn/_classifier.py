@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_array, column_or_1d
 
 from .._booster import Booster
+from .._pandas import is_pandas
 from .._targets import Classified
 from ._model import Rounds, XGBModel
 from ._notes import classifies, is_multilabel, keep_classes, noted
@@ -87,7 +88,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if self.__sklearn_is_fitted__():
-            keep_classes(self._Booster, self.classes_.tolist())
+            keep_classes(self._Booster, _as_values(self.classes_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -104,6 +105,8 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         return self
 
     def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
+        # scikit-learn would turn nullable integers and booleans into floats.
+        y = np.asarray(y) if is_pandas(y) and y.ndim == 1 else y
         labels = check_array(y, ensure_2d=False, dtype=None, accept_sparse=True, input_name="y")
         check_classification_targets(labels)
         if labels.ndim == 2 and labels.shape[1] > 1:
@@ -146,7 +149,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):
 
     def _share_classes(self) -> None:
         """Sees that the model knows `classes_`, and finds its codes for them."""
-        keep_classes(self.get_booster(), self.classes_.tolist())
+        keep_classes(self.get_booster(), _as_values(self.classes_))
         known = self.get_booster().class_names
         self._codes = np.argsort(known) if known and known != sorted(known) else None
 
@@ -162,9 +165,14 @@ def _class_targets(classes: Any, are_named: bool, positive_class: Any, y: Any) -
         unknown = labels.tolist()[is_new.argmax()]
         raise ValueError(f"the class {unknown!r} is not in the training labels")
     if are_named:
-        return {"label": Classified(codes, classes.tolist()), "positive_class": positive_class}
+        return {"label": Classified(codes, _as_values(classes)), "positive_class": positive_class}
     # Labels that are all 1 are not of the class whose code is 0.
     return {"label": codes + (classes.tolist() == [1]), "positive_class": positive_class}
+
+
+def _as_values(classes: Any) -> list[Any]:
+    """The classes as a model keeps them: text, unless they are numbers or booleans."""
+    return [one if isinstance(one, int | float) else str(one) for one in classes.tolist()]
 
 
 def _classes_of(booster: Booster) -> Any:
