@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from . import _native
-from ._dmatrix import DMatrix, dataset_for, dataset_of, frame_of
+from ._dmatrix import DMatrix, dataset_for, dataset_of
 from ._features import read_features
+from ._info import frame_of
 from ._params import Path, as_pairs, as_threads
 from ._rows import Frame, Rows
 from ._source import is_plain

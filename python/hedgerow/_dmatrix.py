@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ from numpy.typing import NDArray
 
 from . import _features, _files, _native, _pandas, _targets
 from ._features import ReadFor
+from ._info import BOUNDS, add_info
 from ._native import XGBoostError
 from ._params import as_threads
-from ._rows import Notes, Rows
+from ._rows import Notes
 from ._source import Source, is_plain, snapshot
 from ._warnings import warn
 
-_BOUNDS = ("label_lower_bound", "label_upper_bound")
-_FLOAT_FIELDS = ("label", "weight", "base_margin", "feature_weights", *_BOUNDS)
+_FLOAT_FIELDS = ("label", "weight", "base_margin", "feature_weights", *BOUNDS)
 _UINT_FIELDS = ("group", "group_ptr")
 
 
@@ -62,9 +61,6 @@ class DMatrix:
     _source: Source | None = None
     # The latest reading of the source for a model.
     _reread: _native.Dataset | None = None
-    # What the reader made of the source's columns, which matters only if a new model takes them so.
-    _notices: list[str] | None = None
-    _refusal: str | None = None
 
     def __init__(
         self,
@@ -169,10 +165,10 @@ class DMatrix:
 
     def get_float_info(self, field: str) -> NDArray[np.float32]:
         """The argument of this name as one flat array, which is empty if it was not given."""
-        if _known(field, _FLOAT_FIELDS) in _BOUNDS:
+        if _known(field, _FLOAT_FIELDS) in BOUNDS:
             if self._lone_bound and self._lone_bound[0] == field:
                 return self._lone_bound[1].copy()
-            return self._dataset.time_bounds()[:, _BOUNDS.index(field)].copy()
+            return self._dataset.time_bounds()[:, BOUNDS.index(field)].copy()
         if field == "feature_weights":
             return self._dataset.feature_weights()
         values: NDArray[np.float32] = getattr(self, f"get_{field}")()
@@ -215,7 +211,7 @@ class DMatrix:
             raise XGBoostError("rindex must hold the positions of rows, from 0")
         rows = rows.astype(np.uintp)
         part = DMatrix._of(self._dataset.select(rows))
-        for name in ("_types", "_default_params", "_positive_class", "_notices", "_refusal"):
+        for name in ("_types", "_default_params", "_positive_class"):
             setattr(part, name, getattr(self, name))
         part._source = self._source and self._source.select(rows)
         return part
@@ -264,31 +260,20 @@ class DMatrix:
             self._dataset = _files.read_file(data, missing, n_threads)
             return self._amend(info)
         rows = _features.read_features(data, missing, by_columns=like is not None)
-        types = _note(rows, info, rows.shape)
+        types = add_info(rows, info, rows.shape)
         self._positive_class = info["positive_class"]
         if is_for_a_model or is_plain(rows):
             self._dataset = _native.Dataset(rows, like, self._max_bin_kept, n_threads, warn)
         else:
             self._source = Source(snapshot(data, rows), missing, n_threads)
-            self._dataset = self._read_for_any_model(rows, n_threads)
-        if not enable_categorical and like is None:
-            own = set(self._dataset.schema.categorical).difference(rows.categorical)
-            _features.refuse_categories(own, self.feature_names)
+            self._dataset = self._source.read_alone(rows, self._max_bin_kept)
+        if not enable_categorical:
+            _features.refuse_categories(self._dataset.schema)
         if like is None and types:
             _features.as_types(types, rows.shape[1], self._dataset.schema.categorical)
         if like is None and _pandas.is_pandas(data):
             types = types or _pandas.feature_types(_pandas.as_frame(data))
         self._types = types if types and len(types) == self.num_col() else None
-
-    def _read_for_any_model(self, rows: Rows, n_threads: int) -> _native.Dataset:
-        """Strings in doubt, such as 01/02/2024, are an error only when a new model needs them."""
-        self._notices = []
-        options = (None, self._max_bin_kept, n_threads, self._notices.append)
-        try:
-            return _native.Dataset(rows, *options)
-        except XGBoostError as error:
-            self._refusal = str(error)
-        return _native.Dataset(replace(rows, keeps_strings=True), *options)
 
     def _by_position(self) -> "DMatrix":
         """The same data, with no names for its columns."""
@@ -306,9 +291,9 @@ class DMatrix:
         return reread
 
     def _amend(self, info: dict[str, Any]) -> None:
-        given, lone_bound = [name for name in _BOUNDS if info.get(name) is not None], None
+        given, lone_bound = [name for name in BOUNDS if info.get(name) is not None], None
         if len(given) == 1:
-            (other,) = set(_BOUNDS) - set(given)
+            (other,) = set(BOUNDS) - set(given)
             if len(other_end := self.get_float_info(other)):
                 info = info | {other: other_end}
             else:
@@ -318,57 +303,16 @@ class DMatrix:
         if info.get("label") is not None:
             info = info | {"positive_class": positive_class}
         notes = Notes()
-        if types := _note(notes, info, (self.num_row(), self.num_col())):
+        if types := add_info(notes, info, (self.num_row(), self.num_col())):
             _features.as_types(types, self.num_col(), self._dataset.schema.categorical)
         self._dataset, self._types = self._dataset.amended(notes), types or self._types
         self._positive_class, self._reread = positive_class, None
         self._lone_bound = lone_bound if given else self._lone_bound
 
 
-def _note(notes: Notes, info: dict[str, Any], shape: tuple[int, int]) -> list[str] | None:
-    """Adds the arguments of `DMatrix` in `info` to the `notes`. Gives any feature types."""
-    given = {name: value for name, value in info.items() if value is not None}
-    if "group" in given and "qid" in given:
-        raise XGBoostError("give either group or qid, not both")
-    if "feature_names" in given:
-        notes.feature_names = _features.as_names(given["feature_names"])
-    if "label" in given:
-        notes.labels, notes.classes = _targets.read_labels(given["label"])
-    if (positive := given.get("positive_class")) is not None:
-        notes.positive_class = str(
-            int(positive) if isinstance(positive, bool | np.bool_) else positive
-        )
-    if "weight" in given:
-        notes.weights = _targets.read_column(given["weight"], "weight")
-    if "base_margin" in given:
-        notes.base_margin = _targets.read_base_margin(given["base_margin"], shape[0])
-    if "group" in given:
-        notes.group_sizes = _targets.read_group_sizes(given["group"])
-    if "qid" in given:
-        notes.query_ids = _targets.read_query_ids(given["qid"])
-    if _BOUNDS[0] in given:
-        lower, upper = (_targets.read_column(given[name], name) for name in _BOUNDS)
-        notes.time_bounds = lower, upper
-    if "feature_weights" in given:
-        notes.feature_weights = _targets.read_column(given["feature_weights"], "feature_weights")
-    if "feature_types" not in given:
-        return None
-    types = _features.as_types(given["feature_types"], shape[1])
-    notes.categorical = [idx for idx, kind in enumerate(types) if kind == _features.CATEGORICAL]
-    return types
-
-
 def dataset_for(schema: _native.Schema | None, data: Any, **arguments: Any) -> _native.Dataset:
     """The native data for some arguments of `DMatrix`, with a frame read for any `schema`."""
     return DMatrix(ReadFor(data, schema), **arguments)._dataset
-
-
-def frame_of(arguments: dict[str, Any]) -> Rows:
-    """The features among some arguments of `DMatrix`, as the table reader is to be given them."""
-    rows = _features.read_features(arguments["data"], arguments.get("missing"), by_columns=True)
-    described = {name: arguments.get(name) for name in ("feature_names", "feature_types")}
-    _note(rows, described, rows.shape)
-    return rows
 
 
 def _known(field: str, fields: Sequence[str]) -> str:
@@ -387,8 +331,6 @@ def dataset_of(matrix: DMatrix, what: str, schema: _native.Schema | None = None)
 def training_data(dtrain: DMatrix, start: _native.Model | None) -> _native.Dataset:
     """The native data for a new model, or for more rounds of `start`."""
     data = dataset_of(dtrain, "dtrain", None if start is None else start.schema)
-    if start is None and dtrain._refusal:
-        raise XGBoostError(dtrain._refusal)
-    while start is None and dtrain._notices:
-        warn(dtrain._notices.pop(0))
+    if start is None and dtrain._source:
+        dtrain._source.raise_doubts()
     return data

@@ -134,7 +134,7 @@ def shown_types(known: list[str] | None, schema: _native.Schema) -> list[str] | 
     return [CATEGORICAL if idx in categorical else kind for idx, kind in enumerate(types)]
 
 
-def refuse_categories(columns: Collection[int], names: list[str] | None) -> None:
-    if columns:
-        name = f'"{names[min(columns)]}"' if names else min(columns)
+def refuse_categories(schema: _native.Schema) -> None:
+    if levels := schema.levels:
+        name = f'"{schema.names[min(levels)]}"' if schema.names else min(levels)
         raise XGBoostError(f"column {name} holds categories, but enable_categorical is False")

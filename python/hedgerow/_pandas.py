@@ -13,6 +13,8 @@ from ._rows import Frame, Rows
 
 # By the id of the index of categories, which never changes, and for as long as that lives.
 _known_levels: dict[int, _native.Levels] = {}
+# Column names in Arrow, which never change either, and their list. Slices of a frame share them.
+_latest_names: tuple[Any, list[str]] = (None, [])
 
 
 def is_pandas(data: Any) -> bool:
@@ -33,8 +35,9 @@ def snapshot(frame: Any) -> Any:
 
 def read_frame(frame: Any, by_columns: bool) -> Rows:
     """The rows of `frame`. Numbers of one type stay one matrix, unless `by_columns`."""
-    names, arrays = column_names(frame), _column_arrays(frame)
-    shape = len(frame), len(names)
+    names = column_names(frame)
+    arrays = _column_arrays(frame, len(names))
+    shape = len(frame.index), len(names)
     if not by_columns and _have_one_number_type(arrays):
         return Rows(as_floats(frame.to_numpy(), "data"), shape, feature_names=names)
     columns = [as_buffer(one) if type(one) is np.ndarray else _buffer(one) for one in arrays]
@@ -42,8 +45,14 @@ def read_frame(frame: Any, by_columns: bool) -> Rows:
 
 
 def column_names(frame: Any) -> list[str]:
-    keys = np.asarray(frame.columns, object).tolist()
-    return [key if type(key) is str else _column_name(key) for key in keys]
+    """The list may be shared, so it must not be changed."""
+    global _latest_names
+    chunks, (latest, names) = getattr(frame.columns._values, "_pa_array", None), _latest_names
+    if chunks is None or chunks is not latest:
+        keys = np.asarray(frame.columns, object).tolist()
+        names = [key if type(key) is str else _column_name(key) for key in keys]
+        _latest_names = chunks, names
+    return names
 
 
 def feature_types(frame: Any) -> list[str]:
@@ -55,9 +64,9 @@ def _column_name(key: Any) -> str:
     return " ".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
-def _column_arrays(frame: Any) -> list[Any]:
+def _column_arrays(frame: Any, n_columns: int) -> list[Any]:
     """Each column's array. For a few rows, making a series of each takes longer than predicting."""
-    arrays: list[Any] = [None] * len(frame.columns)
+    arrays: list[Any] = [None] * n_columns
     for block in frame._mgr.blocks:
         values = block.values
         for idx, own in zip(block.mgr_locs, values if values.ndim == 2 else [values], strict=True):
@@ -101,8 +110,7 @@ def _levels(categories: Any) -> _native.Levels:
     key = id(categories)
     if (levels := _known_levels.get(key)) is None:
         values = np.asarray(categories, object).tolist()
-        if not all(isinstance(value, str | int | float) for value in values):
-            values = list(map(str, values))
-        levels = _known_levels[key] = _native.Levels(values)
+        is_plain = all(isinstance(value, str | int | float) for value in values)
+        levels = _known_levels[key] = _native.Levels(values if is_plain else list(map(str, values)))
         weakref.finalize(categories, _known_levels.pop, key, None)
     return levels

@@ -3,13 +3,14 @@
 import copy
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _features, _native, _pandas
+from ._native import XGBoostError
 from ._rows import Csr, Frame, Rows
 from ._warnings import warn
 
@@ -17,20 +18,40 @@ from ._warnings import warn
 _EXACT_UP_TO = 2**24
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     data: Any
     missing: float | None
     n_threads: int
     positions: NDArray[np.uintp] | None = None
     """The rows that a slice has."""
+    # What the reader made of the columns, which matters only if a new model takes them so.
+    notices: list[str] = field(default_factory=list)
+    refusal: str | None = None
+
+    def read_alone(self, rows: Rows, max_bin: int | None) -> _native.Dataset:
+        """Strings in doubt, such as 01/02/2024, are kept as categories until a model is known."""
+        options = (None, max_bin, self.n_threads, self.notices.append)
+        try:
+            return _native.Dataset(rows, *options)
+        except XGBoostError as error:
+            self.refusal = str(error)
+        return _native.Dataset(replace(rows, keeps_strings=True), *options)
+
+    def raise_doubts(self) -> None:
+        """Says what a new model's user must know of `read_alone`."""
+        if self.refusal:
+            raise XGBoostError(self.refusal)
+        while self.notices:
+            warn(self.notices.pop(0))
 
     def select(self, rows: NDArray[np.uintp]) -> "Source":
         return replace(self, positions=rows if self.positions is None else self.positions[rows])
 
     def read_for(self, schema: _native.Schema, names: list[str] | None) -> _native.Dataset:
         rows = _features.read_features(self.data, self.missing, by_columns=True)
-        rows.feature_names = names or schema.names if rows.feature_names else names
+        # A frame whose names were dropped goes by position.
+        rows.feature_names = names or (rows.feature_names and schema.names)
         dataset = _native.Dataset(rows, schema, None, self.n_threads, warn)
         return dataset if self.positions is None else dataset.select(self.positions)
 

@@ -15,6 +15,7 @@ mod errors;
 mod features;
 mod frames;
 mod model;
+mod one_row;
 mod pager;
 mod predict;
 mod report;

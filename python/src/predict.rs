@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use hedgerow::formats::Purpose;
-use hedgerow::ndarray::Array2;
+use hedgerow::ndarray::{Array1, Array2, Axis};
 use hedgerow::{Output, PredictOptions, Warnings};
 use hedgerow_core::data::AlignedFeatures;
 use numpy::PyUntypedArrayMethods;
@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 
 use crate::dataset::{Dataset, for_each_cell};
 use crate::errors::OrRaise;
+use crate::one_row;
 use crate::rows::Rows;
 use crate::warnings::HeldWarnings;
 
@@ -54,13 +55,14 @@ fn with_rows<'py>(
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let (py, warnings) = (data.py(), HeldWarnings::new());
     let mut rows: Rows<'py>;
-    let data = match data.cast::<Dataset>() {
-        Ok(kept) => kept.get().0.clone(),
-        Err(_) => {
-            rows = data.extract()?;
-            let model = Some((Purpose::Prediction, model.schema()));
-            rows.take_dataset(py, model, n_threads, warnings.destination())?
-        }
+    let data = if let Ok(kept) = data.cast::<Dataset>() {
+        kept.get().0.clone()
+    } else if let Some(row) = one_row::features(model.schema(), data) {
+        hedgerow::Dataset::new(Array1::from(row).insert_axis(Axis(0))).or_raise()?
+    } else {
+        rows = data.extract()?;
+        let model = Some((Purpose::Prediction, model.schema()));
+        rows.take_dataset(py, model, n_threads, warnings.destination())?
     };
     let values = py.detach(|| work(&data, warnings.destination()));
     warnings.issue(py)?;
@@ -90,10 +92,10 @@ pub(crate) fn row<'py>(
             Some(buffer)
         })
     };
-    let values = match one_row::<f32>(data) {
+    let values = match only_row::<f32>(data) {
         Some(row) => predict(row.as_slice().ok()?)?,
         None => {
-            let row = one_row::<f64>(data)?;
+            let row = only_row::<f64>(data)?;
             predict(&row.as_slice().ok()?.iter().map(|&x| x as f32).collect::<Vec<_>>())?
         }
     };
@@ -104,7 +106,7 @@ pub(crate) fn row<'py>(
     }
 }
 
-fn one_row<'py, T: Element>(data: &Bound<'py, PyAny>) -> Option<PyReadonlyArray2<'py, T>> {
+fn only_row<'py, T: Element>(data: &Bound<'py, PyAny>) -> Option<PyReadonlyArray2<'py, T>> {
     let array = data.cast::<PyArray2<T>>().ok().filter(|array| array.shape()[0] == 1)?;
     array.try_readonly().ok()
 }

@@ -78,7 +78,10 @@ impl Schema {
                     && (0..own.n_features()).all(|idx| is_alike(idx, idx))
             }
         };
-        has_alike_features && model.missing().iter().all(|marker| own.missing().contains(marker))
+        // A model of format 1 may have a category that spells a marker.
+        let lost_levels = model.is_format_1() && !own.is_format_1() && !own.missing().is_empty();
+        let has_markers = model.missing().iter().all(|marker| own.missing().contains(marker));
+        has_alike_features && has_markers && !lost_levels
     }
 }
 

@@ -80,6 +80,8 @@ def test_what_text_means_follows_from_all_the_batches(tmp_path, form):
         booster.predict(ExtMemQuantileDMatrix(first, ref=paged)), booster.predict(whole)[:30]
     )
     assert not list(tmp_path.iterdir())
+    with pytest.raises(XGBoostError, match="enable_categorical is False"):
+        ExtMemQuantileDMatrix(Batches(batches, tmp_path), enable_categorical=False)
 
 
 def test_mistakes_are_named(tmp_path, x, y):

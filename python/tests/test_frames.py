@@ -202,6 +202,26 @@ def test_plain_integers_are_matched_to_integer_levels_by_value(levels):
     assert_allclose(booster.inplace_predict(codes), [10, 20, 30], atol=0.01)
 
 
+def test_a_row_alone_is_scored_as_it_is_among_others(x, y):
+    frame = pd.DataFrame(
+        {
+            "f4": np.where(x[:, 0] == 1, np.nan, x[:, 0]),
+            "f8": x[:, 1].astype(float) / 3,
+            "count": pd.array(np.where(x[:, 2] == 1, None, x[:, 2]), "Int64"),
+            "is_old": x[:, 2] > 3,
+            "kind": pd.Categorical.from_codes(x[:, 0].astype(int) % 4 - 1, ["yew", "NA", "ash"]),
+            "zone": pd.Categorical(70 - x[:, 1].astype(int) * 10),
+            "soil": np.array(["clay", "chalk", None])[x[:, 3].astype(int) % 3],
+        }
+    )
+    booster = hedgerow.train({"colsample_bynode": 0.3}, DMatrix(frame, y + x[:, 3] % 3), 20)
+    assert len(booster.get_score()) == frame.shape[1]
+    plain = frame.astype({"kind": object, "zone": int}).assign(soil=frame["soil"].str.upper())
+    for rows in (frame, plain, frame[frame.columns[::-1]]):
+        alone = [booster.inplace_predict(rows[row : row + 1])[0] for row in range(40)]
+        assert_array_equal(alone, booster.inplace_predict(frame[:40]))
+
+
 def test_intervals_are_categories_in_their_order(x):
     frame = pd.DataFrame({"band": pd.cut(x[:, 0] * 10, [-1, 5, 20, 100])})
     model = XGBRegressor(n_estimators=30).fit(frame, frame["band"].cat.codes)

@@ -25,6 +25,12 @@ def test_a_pickle_predicts_as_it_did(name):
         assert model.predict(X).tolist() == expected["estimator"]
         assert model.get_booster().inplace_predict(X).tolist() == expected["booster"]
         assert model.get_booster().predict(DMatrix(X)).tolist() == expected["booster"]
+        rounds = (0, getattr(model, "best_iteration", -1) + 1)
+        matrix = DMatrix(X, missing=model.missing)
+        assert_array_equal(
+            model.get_booster().predict(matrix, output_margin=True, iteration_range=rounds),
+            model.predict(X, output_margin=True),
+        )
         assert model.get_params()["max_depth"] == 3
         assert model.feature_importances_.shape == (X.shape[1],)
 

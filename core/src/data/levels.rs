@@ -70,7 +70,8 @@ impl LevelType {
         match (self, plain) {
             (Self::Boolean, "1" | "t" | "y" | "yes") => "true".to_owned(),
             (Self::Boolean, "0" | "f" | "n" | "no") => "false".to_owned(),
-            _ if !self.is_numeric() => plain.to_owned(),
+            // Format 1 kept numbers as text, and Python spelled the small ones with an exponent.
+            _ if !self.is_numeric() && !plain.contains("e-") => plain.to_owned(),
             _ if let Ok(whole) = plain.parse::<i128>() => whole.to_string(),
             _ => number(plain).map_or_else(|| plain.to_owned(), |number| number.to_string()),
         }

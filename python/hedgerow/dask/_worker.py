@@ -11,7 +11,8 @@ from distributed import print as print_at_client
 from distributed.comm import get_address_host
 
 from .. import _native
-from .._dmatrix import dataset_for, frame_of
+from .._dmatrix import dataset_for
+from .._info import frame_of
 from .._job import Job
 from .._params import Pairs, threads_of
 from .._scores import EvalsResult, ScoreLog

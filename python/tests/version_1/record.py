@@ -21,6 +21,7 @@ def table():
         "zip": np.array(["007", "7", "12"])[row % 3],
         "day": np.array(["01/02/2024", "02/01/2024"])[row // 2 % 2],
         "zone": pd.Categorical(np.array([30, 4, 100])[row // 3 % 3]),
+        "grade": pd.Categorical(np.array([-999, 1e-5, 0.5])[row // 4 % 3]),
         "is_old": pd.Categorical(row // 5 % 2 == 0),
         "band": pd.cut(row % 7, [-1, 2, 9]),
         "ticket": [f"T-{one}" for one in row],

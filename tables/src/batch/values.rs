@@ -100,8 +100,13 @@ impl Column<'_> {
         self.nulls.as_ref().is_some_and(|nulls| nulls[row])
     }
 
+    /// The cell of one of its rows.
+    ///
+    /// # Panics
+    ///
+    /// If it has no such row, or no level for the row's code.
     #[inline]
-    pub(crate) fn get(&self, row: usize) -> Value<'_> {
+    pub fn get(&self, row: usize) -> Value<'_> {
         match &self.values {
             _ if self.is_null(row) => Value::Null,
             Values::Floats(values) => Value::Float(values[row]),

@@ -11,7 +11,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hedgerow_core::data::{DateOrder, DecimalMark, Reading, Unit};
+use hedgerow_core::data::{DateOrder, DecimalMark, Reading, Schema, Unit};
 
 use super::column::{Column, Role, place_name};
 use super::request::{Origin, Request};
@@ -47,7 +47,13 @@ pub(super) fn settle(
         let own_order = orders.find(|&order| stats.date_orders().has(order));
         let unit = unit(stats, trained[slot].and_then(|reading| reading.unit));
         let is_feature = columns[slot].role == Role::Feature;
+        // A model of format 1 learned a frame's categories whole, any that spells a marker included.
+        let has_old_levels =
+            |model: &Schema| model.is_format_1() && model.categories(slot).is_some();
         let markers = match trained[slot].filter(|reading| !reading.missing.is_empty()) {
+            _ if request.origin == Origin::Frames && request.schema.is_some_and(has_old_levels) => {
+                Arc::default()
+            }
             None => Arc::clone(if is_feature { &of_features } else { &of_others }),
             reading => markers(request, is_feature, reading),
         };

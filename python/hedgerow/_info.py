@@ -1,0 +1,52 @@
+"""The arguments of `DMatrix` besides the features, as the native module takes them."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _features, _targets
+from ._native import XGBoostError
+from ._rows import Notes, Rows
+
+BOUNDS = ("label_lower_bound", "label_upper_bound")
+
+
+def add_info(notes: Notes, info: dict[str, Any], shape: tuple[int, int]) -> list[str] | None:
+    """Adds the arguments of `DMatrix` in `info` to the `notes`. Gives any feature types."""
+    given = {name: value for name, value in info.items() if value is not None}
+    if "group" in given and "qid" in given:
+        raise XGBoostError("give either group or qid, not both")
+    if "feature_names" in given:
+        notes.feature_names = _features.as_names(given["feature_names"])
+    if "label" in given:
+        notes.labels, notes.classes = _targets.read_labels(given["label"])
+    if (positive := given.get("positive_class")) is not None:
+        notes.positive_class = str(
+            int(positive) if isinstance(positive, bool | np.bool_) else positive
+        )
+    if "weight" in given:
+        notes.weights = _targets.read_column(given["weight"], "weight")
+    if "base_margin" in given:
+        notes.base_margin = _targets.read_base_margin(given["base_margin"], shape[0])
+    if "group" in given:
+        notes.group_sizes = _targets.read_group_sizes(given["group"])
+    if "qid" in given:
+        notes.query_ids = _targets.read_query_ids(given["qid"])
+    if BOUNDS[0] in given:
+        lower, upper = (_targets.read_column(given[name], name) for name in BOUNDS)
+        notes.time_bounds = lower, upper
+    if "feature_weights" in given:
+        notes.feature_weights = _targets.read_column(given["feature_weights"], "feature_weights")
+    if "feature_types" not in given:
+        return None
+    types = _features.as_types(given["feature_types"], shape[1])
+    notes.categorical = [idx for idx, kind in enumerate(types) if kind == _features.CATEGORICAL]
+    return types
+
+
+def frame_of(arguments: dict[str, Any]) -> Rows:
+    """The features among some arguments of `DMatrix`, as the table reader is to be given them."""
+    rows = _features.read_features(arguments["data"], arguments.get("missing"), by_columns=True)
+    described = {name: arguments.get(name) for name in ("feature_names", "feature_types")}
+    add_info(rows, described, rows.shape)
+    return rows
