@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
+import numpy as np
+
 from . import _native
 from ._dmatrix import DMatrix, dataset_for, dataset_of
 from ._features import read_features
@@ -126,6 +128,12 @@ def _needs_inference(batch: dict[str, Any]) -> bool:
     return isinstance(rows.values, Frame) and not is_plain(rows)
 
 
+def _compacted(value: Any) -> Any:
+    """PyArrow would pickle the whole table that a slice is of."""
+    is_arrow = type(value).__module__.startswith("pyarrow")
+    return value.take(np.arange(len(value))) if is_arrow else value
+
+
 class _HeldBatches:
     """Frames that wait in a file, since what their text means depends on all of them."""
 
@@ -135,7 +143,8 @@ class _HeldBatches:
 
     def append(self, batch: dict[str, Any]) -> None:
         self.sample = self.sample or frame_of(batch)
-        pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+        compact = {name: _compacted(value) for name, value in batch.items()}
+        pickle.dump(compact, self._file, pickle.HIGHEST_PROTOCOL)
         self._n_batches += 1
 
     def batches(self) -> Iterator[dict[str, Any]]:

@@ -144,7 +144,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):
 
     def _adopt(self, booster: Booster) -> None:
         super()._adopt(booster)
-        self.classes_ = np.arange(2) if self._is_multilabel else _classes_of(booster)
+        self.classes_ = _classes_of(booster)
         self._share_classes()
 
     def _share_classes(self) -> None:
@@ -177,4 +177,6 @@ def _as_values(classes: Any) -> list[Any]:
 
 def _classes_of(booster: Booster) -> Any:
     known = booster.class_names or noted(booster, "classes")
-    return np.sort(known or np.arange(max(booster._model.n_outputs, 2)))
+    return np.sort(
+        known or np.arange(2 if is_multilabel(booster) else max(booster._model.n_outputs, 2))
+    )

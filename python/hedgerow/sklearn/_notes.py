@@ -33,12 +33,13 @@ def note(booster: Booster, key: str, value: Any) -> None:
 def keep_classes(booster: Booster, classes: list[Any] | None) -> None:
     """Has a model keep the classes that its codes stand for, if it does not know them yet.
 
-    A schema cannot hold a lone class, nor those of an objective that takes numbers. Format 1 had
-    all classes that were not text beside the model.
+    A schema cannot hold a lone class, those of several labels, or those of an objective that takes
+    numbers. Format 1 had all classes that were not text beside the model.
     """
     model = booster._model
-    if not classes or model.schema.classes is not None or is_multilabel(booster):
+    fits_schema = classifies(model.objective[0]) and not is_multilabel(booster)
+    if not classes or model.schema.classes is not None:
         classes = None
-    elif classifies(model.objective[0]) and len(classes) == max(model.n_outputs, 2):
+    elif fits_schema and len(classes) == max(model.n_outputs, 2):
         booster._loaded, classes = model.with_classes(classes), None
     note(booster, "classes", classes)
