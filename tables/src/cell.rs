@@ -53,9 +53,11 @@ pub(crate) enum Cell {
 
 /// The meaning of a trimmed cell that a program wrote.
 pub(crate) fn classify(text: &[u8]) -> Cell {
-    match (fast_float2::parse::<f64, _>(text), truth_and_clue(text)) {
-        (Ok(number), _) if !number.is_nan() => Cell::Number(number),
-        (_, Some((truth, Clue::Boolean))) => Cell::Number(truth.into()),
+    if let Some(number) = Plain::of(text, 0..text.len()) {
+        return Cell::Number(number.value);
+    }
+    match truth_and_clue(text) {
+        Some((truth, Clue::Boolean)) => Cell::Number(truth.into()),
         _ => missing_or_word(text),
     }
 }

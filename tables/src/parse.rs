@@ -36,28 +36,34 @@ impl Parser<'_> {
     /// they are parsed, so that a note under a table has no say in its columns' types.
     pub(crate) fn parse(&self, batch: &Batch<'_>, skipped_row: Option<usize>) -> Block {
         let n_rows = batch.rows.len();
-        let (rows, labels) = (0..n_rows, self.labels(batch));
-        let is_unlabelled = |row: usize| labels.iter().any(|label| label.values[row].is_nan());
-        let (kept, unlabelled) = match labels.iter().all(|label| label.n_missing == 0) {
-            true if skipped_row.is_none() => (vec![rows], Vec::new()),
-            _ => (
-                runs(n_rows, |row| !is_unlabelled(row) && Some(row) != skipped_row),
-                runs(n_rows, is_unlabelled),
-            ),
-        };
-        let all: Vec<_> = self.columns.iter().collect();
-        let mut chunks = chunks(batch, &all, &kept);
+        let (labels, others): (Vec<_>, Vec<_>) =
+            self.columns.iter().partition(|(rules, _)| rules.is_label);
+        let (mut kept, mut unlabelled) = (Vec::from_iter(Some(0..n_rows)), Vec::new());
+        let mut of_labels = chunks(batch, &labels, &kept);
+        if skipped_row.is_some() || of_labels.iter().any(|label| label.n_missing > 0) {
+            let is_unlabelled =
+                |row: usize| of_labels.iter().any(|label| label.values[row].is_nan());
+            kept = runs(n_rows, |row| !is_unlabelled(row) && Some(row) != skipped_row);
+            unlabelled = runs(n_rows, is_unlabelled);
+            // What was taken for a missing label may yet turn out to be a class.
+            for (whole, own) in of_labels.iter_mut().zip(chunks(batch, &labels, &kept)) {
+                *whole = ColumnChunk { seen: whole.seen, ..own };
+            }
+        }
+        let mut of_others = chunks(batch, &others, &kept);
         if !unlabelled.is_empty() {
-            let left_out = self::chunks(batch, &all, &unlabelled);
-            chunks
+            let left_out = chunks(batch, &others, &unlabelled);
+            of_others
                 .iter_mut()
                 .zip(left_out)
-                .for_each(|(chunk, other)| chunk.unlabelled_sum = other.sum());
-            let own = chunks.iter_mut().zip(&all).filter(|(_, (rules, _))| rules.is_label);
-            own.zip(&labels).for_each(|((chunk, _), whole)| chunk.seen = whole.seen);
+                .for_each(|(own, other)| own.unlabelled_sum = other.sum());
         }
+        let (mut of_labels, mut of_others) = (of_labels.into_iter(), of_others.into_iter());
+        let chunk = |(rules, _): &(Rules<'_>, _)| {
+            if rules.is_label { of_labels.next() } else { of_others.next() }
+        };
         Block {
-            chunks,
+            chunks: self.columns.iter().filter_map(chunk).collect(),
             sparse: batch
                 .entries
                 .as_ref()
@@ -68,11 +74,6 @@ impl Parser<'_> {
             first_unlabelled_line: unlabelled.first().map(|rows| batch.lines.line(rows.start)),
             file_idx: 0,
         }
-    }
-
-    fn labels(&self, batch: &Batch<'_>) -> Vec<ColumnChunk> {
-        let labels: Vec<_> = self.columns.iter().filter(|(rules, _)| rules.is_label).collect();
-        chunks(batch, &labels, std::slice::from_ref(&(0..batch.rows.len())))
     }
 }
 
@@ -86,7 +87,7 @@ fn chunks(
     let column = |idx: Option<usize>| idx.map_or(&absent, |idx| &*batch.columns[idx]);
     let n_rows: usize = rows.iter().map(Range::len).sum();
     let rows = || rows.iter().map(|rows| start + rows.start..start + rows.end);
-    if batch.columns.iter().any(|column| matches!(column.values, Values::RawText(_))) {
+    if let Some(&Values::RawText(text)) = batch.columns.first().map(|column| &column.values) {
         let mut builders: Vec<_> =
             columns.iter().map(|its| ChunkBuilder::new(&its.0, n_rows)).collect();
         let tile_rows = MIN_TILE_ROWS.max(TILE_FIELDS / columns.len().max(1));
@@ -95,7 +96,8 @@ fn chunks(
         };
         let mut decimals = Decimals::default();
         for tile in rows().flat_map(tiles) {
-            for (builder, &&(_, idx)) in builders.iter_mut().zip(columns) {
+            for (slot, (builder, &&(_, idx))) in builders.iter_mut().zip(columns).enumerate() {
+                text.prefetch(tile.end..tile.end + tile_rows, slot, columns.len());
                 builder.push_rows(column(idx), tile.clone(), &mut decimals);
             }
         }

@@ -43,7 +43,7 @@ impl Narrowing {
         // After its first rows, few of a column's values have anything to add.
         let (low, high) =
             (self.min.max(-ALL_WHOLE_NUMBERS_FIT), self.max.min(ALL_WHOLE_NUMBERS_FIT));
-        if values.iter().fold(true, |all, &value| all & (low <= value) & (value <= high)) {
+        if !values.iter().fold(false, |any, &value| any | (value < low) | (value > high)) {
             out.extend(values.iter().map(|&value| value as f32));
         } else {
             out.extend(values.iter().map(|&value| self.narrow(value)));

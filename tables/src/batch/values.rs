@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hedgerow_core::data::Unit;
+use hedgerow_core::memory::prefetch;
 
 use crate::cell;
 
@@ -123,7 +124,7 @@ impl Column<'_> {
             }
             Values::RawText(text) => {
                 let starts = &text.starts[row * text.stride + text.position..];
-                Value::RawText(text.text[starts[0] as usize..starts[1] as usize - 1].into())
+                Value::RawText(text.content(starts[0] as usize..starts[1] as usize - 1))
             }
             Values::Mixed(values) => values[row].borrowed(),
             Values::Nulls(_) => Value::Null,
@@ -206,7 +207,44 @@ pub struct RawText<'a> {
     pub(crate) position: usize,
 }
 
-impl RawText<'_> {
+impl<'a> RawText<'a> {
+    /// Where a field is without the spaces and the quotes round it, and whether it had quotes.
+    #[inline]
+    pub(crate) fn bare(self, field: Range<usize>) -> (Range<usize>, bool) {
+        let written = self.text[field.clone()].trim_ascii_start();
+        let start = field.end - written.len();
+        match written.trim_ascii_end() {
+            [b'"', inside @ .., b'"'] => (start + 1..start + 1 + inside.len(), true),
+            bare => (start..start + bare.len(), false),
+        }
+    }
+
+    /// What a field says. Within quotes, a quote is written twice.
+    #[inline]
+    pub(crate) fn content(self, field: Range<usize>) -> Cow<'a, [u8]> {
+        let (bare, is_quoted) = self.bare(field);
+        let text = &self.text[bare];
+        if !is_quoted || !text.contains(&b'"') {
+            return text.into();
+        }
+        let pieces: Vec<_> = text.split(|&byte| byte == b'"').step_by(2).collect();
+        pieces.join(&b'"').into()
+    }
+
+    /// Hints that the text of these rows will soon be read, or one of `n_shares` of it.
+    #[inline]
+    pub(crate) fn prefetch(self, rows: Range<usize>, share_idx: usize, n_shares: usize) {
+        const CACHE_LINE: usize = 64;
+        let Some(starts @ [first, .., last]) =
+            self.starts.get(rows.start * self.stride..rows.end * self.stride)
+        else {
+            return;
+        };
+        let lines = |len: usize| (share_idx * CACHE_LINE..len).step_by(n_shares * CACHE_LINE);
+        lines((last - first) as usize).for_each(|at| prefetch(self.text, *first as usize + at));
+        lines(size_of_val(starts)).for_each(|at| prefetch(starts, at / size_of::<u32>()));
+    }
+
     /// Where the fields of these rows are in the text.
     #[inline]
     pub(crate) fn fields(

@@ -1,14 +1,11 @@
 //! The short decimals among many fields whose ends are known, in two short loops.
 //!
-//! One long loop would wait on each field's division. [`Plain::of`] is the plain twin, and
-//! reads the numbers that this does not.
+//! The first lines up each field's digits without its sign and point, and the second makes numbers
+//! of two fields at a time. [`Plain::of`] is the plain twin, and reads the numbers that this does not.
 
 use std::ops::Range;
 
-use hedgerow_core::simd;
-
 use super::Plain;
-use super::plain::{MAX_DIGITS, POWERS_OF_TEN};
 
 /// What some fields hold, with space that is reused.
 #[derive(Default)]
@@ -17,6 +14,8 @@ pub(crate) struct Decimals {
     values: Vec<f64>,
     /// Each one's sign and power of ten.
     divisors: Vec<f64>,
+    #[cfg(target_arch = "x86_64")]
+    digits: Vec<std::arch::x86_64::__m128i>,
 }
 
 impl Decimals {
@@ -26,35 +25,21 @@ impl Decimals {
         text: &[u8],
         fields: impl ExactSizeIterator<Item = Range<usize>>,
     ) {
-        const DIVISORS: [[f64; MAX_DIGITS + 1]; 2] = {
-            let (mut divisors, mut idx) = ([[0.0; MAX_DIGITS + 1]; 2], 0);
-            while idx <= MAX_DIGITS {
-                divisors[0][idx] = POWERS_OF_TEN[idx] as f64;
-                divisors[1][idx] = -divisors[0][idx];
-                idx += 1;
+        let n_fields = fields.len();
+        self.values.resize(n_fields.next_multiple_of(2), f64::NAN);
+        self.divisors.resize(n_fields.next_multiple_of(2), f64::NAN);
+        #[cfg(target_arch = "x86_64")]
+        if !hedgerow_core::simd::is_plain() {
+            #[allow(unsafe_code)]
+            // SAFETY: every x86-64 processor has the feature.
+            unsafe {
+                sse2::read(self, text, fields);
             }
-            divisors
-        };
-        /// A whole number below this can stand in its low bits.
-        const CARRIER: f64 = (1u64 << 52) as f64;
-        let read = |field: Range<usize>| {
-            let is_negative = usize::from(*text.get(field.start)? == b'-');
-            let len = (field.end - field.start).wrapping_sub(is_negative);
-            let (digits, n_fraction) = last_digits(text.get(..field.end)?.last_chunk()?, len)?;
-            Some((f64::from_bits(CARRIER.to_bits() | digits), DIVISORS[is_negative][n_fraction]))
-        };
-        self.values.resize(fields.len(), f64::NAN);
-        self.divisors.resize(fields.len(), f64::NAN);
-        if simd::is_plain() {
-            return;
         }
-        for ((value, divisor), field) in self.values.iter_mut().zip(&mut self.divisors).zip(fields)
-        {
-            (*value, *divisor) = read(field).unwrap_or((f64::NAN, f64::NAN));
-        }
-        for (value, divisor) in self.values.iter_mut().zip(&self.divisors) {
-            *value = (*value - CARRIER) / divisor;
-        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = text;
+        self.values.truncate(n_fields);
+        self.divisors.truncate(n_fields);
     }
 
     /// Each field's value, if all were read.
@@ -70,78 +55,97 @@ impl Decimals {
         self.divisors.iter().fold(true, |all, divisor| all & (divisor.abs() == 1.0))
     }
 
-    /// The number that is the whole of the `field` at `idx`, whether or not it is a short one.
+    /// The number in the field at `idx`, which is `text`, if it is a short one.
     #[inline]
-    pub(crate) fn number<'a>(
-        &self,
-        idx: usize,
-        text: &'a [u8],
-        field: Range<usize>,
-    ) -> Option<Plain<'a>> {
-        match self.values[idx] {
-            value if value.is_nan() => Plain::of(text, field),
-            value => {
-                Some(Plain { text: &text[field], value, is_whole: self.divisors[idx].abs() == 1.0 })
-            }
-        }
-    }
-}
-
-/// If the last `len` bytes of `window` are digits, perhaps with a point before one of them: their
-/// value without it, and how many follow it.
-#[inline]
-fn last_digits(window: &[u8; 16], len: usize) -> Option<(u64, usize)> {
-    #[cfg(target_arch = "x86_64")]
-    #[allow(unsafe_code)]
-    // SAFETY: every x86-64 processor has the feature.
-    return unsafe { sse2::last_digits(window, len) };
-    #[cfg(not(target_arch = "x86_64"))]
-    {
-        let _ = (window, len);
-        None
+    pub(crate) fn number<'a>(&self, idx: usize, text: &'a [u8]) -> Option<Plain<'a>> {
+        let (value, is_whole) = (self.values[idx], self.divisors[idx].abs() == 1.0);
+        (!value.is_nan()).then_some(Plain { text, value, is_whole })
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod sse2 {
     use std::arch::x86_64::*;
+    use std::ops::Range;
 
     use bytemuck::{cast, pod_read_unaligned};
 
-    use super::MAX_DIGITS;
+    use super::Decimals;
+    use crate::cell::plain::POWERS_OF_TEN;
 
-    /// A mask of the last `n_bytes` of a register.
-    #[inline]
-    fn last(n_bytes: usize) -> __m128i {
-        static EDGE: [[u8; 16]; 2] = [[0; 16], [u8::MAX; 16]];
-        pod_read_unaligned(&EDGE.as_flattened()[n_bytes..][..16])
-    }
+    const LEN: usize = 16;
+
+    /// By the place of the point among a field's last bytes, which is `LEN` if there is none: a mask
+    /// of the bytes after it, and the divisors of a positive and a negative number.
+    static BY_POINT: [([u8; LEN], [f64; 2]); LEN + 1] = {
+        let (mut table, mut point) = ([([u8::MAX; LEN], [1.0, -1.0]); LEN + 1], 0);
+        while point < LEN {
+            let n_fraction = LEN - 1 - point;
+            let divisor = if n_fraction > 0 { POWERS_OF_TEN[n_fraction] as f64 } else { f64::NAN };
+            table[point] = (((u128::MAX << 8) << (8 * point)).to_le_bytes(), [divisor, -divisor]);
+            point += 1;
+        }
+        table
+    };
 
     #[inline]
     #[target_feature(enable = "sse2")]
-    pub(super) fn last_digits(window: &[u8; 16], len: usize) -> Option<(u64, usize)> {
-        if !(1..=MAX_DIGITS).contains(&len) {
-            return None;
+    pub(super) fn read(
+        into: &mut Decimals,
+        text: &[u8],
+        fields: impl Iterator<Item = Range<usize>>,
+    ) {
+        let Decimals { values, divisors, digits } = into;
+        digits.resize(values.len(), _mm_setzero_si128());
+        for ((digits, divisor), field) in digits.iter_mut().zip(divisors.iter_mut()).zip(fields) {
+            *divisor = f64::NAN;
+            if let Some(own) = digits_of(text, field) {
+                (*digits, *divisor) = own;
+            }
         }
+        let pairs = digits.as_chunks().0.iter().zip(divisors.as_chunks().0);
+        for (values, (&digits, &divisors)) in values.as_chunks_mut::<2>().0.iter_mut().zip(pairs) {
+            // Both sides of the division are exact, or else it is by 1, so it rounds only once.
+            *values = cast(_mm_div_pd(numbers(digits), cast::<[f64; 2], _>(divisors)));
+        }
+    }
+
+    /// If a field is digits, perhaps with a sign and a point: those as the last bytes of a register,
+    /// and what their number is to be divided by.
+    #[inline]
+    #[target_feature(enable = "sse2")]
+    fn digits_of(text: &[u8], field: Range<usize>) -> Option<(__m128i, f64)> {
+        static EDGE: [[u8; LEN]; 2] = [[0; LEN], [u8::MAX; LEN]];
+        let window: &[u8; LEN] = text.get(..field.end)?.last_chunk()?;
+        let len = field.end.wrapping_sub(field.start);
+        let is_negative = usize::from(*window.get(LEN.wrapping_sub(len))? == b'-');
+        let n_unsigned = Some(len - is_negative).filter(|&own| own > 0)?;
+        let inside = pod_read_unaligned(EDGE.as_flattened().get(n_unsigned..n_unsigned + LEN)?);
         let each = |byte: u8| _mm_set1_epi8(byte.cast_signed());
         // A digit becomes 0 to 9, and adding 118 to any other byte sets its top bit.
-        let values = _mm_and_si128(_mm_xor_si128(cast(*window), each(b'0')), last(len));
+        let values = _mm_and_si128(_mm_xor_si128(cast(*window), each(b'0')), inside);
         let others = _mm_movemask_epi8(_mm_adds_epu8(values, each(118)));
         let points = _mm_movemask_epi8(_mm_cmpeq_epi8(values, each(b'.' ^ b'0')));
-        let first_point = points & -points & 0x7fff;
-        if others != first_point {
-            return None;
-        }
+        let (after_point, divisors) = &BY_POINT[(points as u16).trailing_zeros() as usize];
         // What is before the point moves up over it. With no point, nothing moves.
-        let n_unmoved = 15usize.wrapping_sub(points.trailing_zeros() as usize).min(16);
-        let moved = _mm_andnot_si128(last(n_unmoved), _mm_slli_si128::<1>(values));
-        let ones = _mm_or_si128(_mm_and_si128(last(n_unmoved), values), moved);
-        let twos = _mm_srli_epi16::<8>(_mm_mullo_epi16(ones, _mm_set1_epi16(10 << 8 | 1)));
-        let fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
-        let eights =
-            _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10_000));
-        let [high, low, ..]: [u32; 4] = cast(eights);
-        Some((u64::from(high) * 100_000_000 + u64::from(low), n_unmoved % 16))
+        let moved = _mm_andnot_si128(cast(*after_point), _mm_slli_si128::<1>(values));
+        let digits = _mm_or_si128(_mm_and_si128(cast(*after_point), values), moved);
+        (others == points & -points).then_some((digits, divisors[is_negative]))
+    }
+
+    /// The numbers that two registers of digits spell. Neighbours join into twos, fours and eights.
+    #[inline]
+    #[target_feature(enable = "sse2")]
+    fn numbers([first, second]: [__m128i; 2]) -> __m128d {
+        let fours = |ones| {
+            let twos = _mm_srli_epi16::<8>(_mm_mullo_epi16(ones, _mm_set1_epi16(10 << 8 | 1)));
+            _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100))
+        };
+        let fours = _mm_packs_epi32(fours(first), fours(second));
+        let eights = _mm_madd_epi16(fours, _mm_set1_epi32(1 << 16 | 10_000));
+        let high = _mm_cvtepi32_pd(_mm_shuffle_epi32::<0b10_00>(eights));
+        let low = _mm_cvtepi32_pd(_mm_shuffle_epi32::<0b11_01>(eights));
+        _mm_add_pd(_mm_mul_pd(high, _mm_set1_pd(1e8)), low)
     }
 }
 
@@ -166,7 +170,7 @@ mod tests {
         decimals.read(text.as_bytes(), fields.iter().cloned());
         for (idx, field) in fields.into_iter().enumerate() {
             let twin = Plain::of(text.as_bytes(), field.clone());
-            let read = decimals.number(idx, text.as_bytes(), field.clone());
+            let read = decimals.number(idx, &text.as_bytes()[field.clone()]).or(twin);
             let cell = &text[field];
             let expected = cell.parse().ok().map(f64::to_bits);
             assert_eq!([read, twin].map(|its| Some(its?.value.to_bits())), [expected; 2], "{cell}");

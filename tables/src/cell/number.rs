@@ -183,12 +183,19 @@ impl Shape {
         self.0 & Self::FRACTION.0 != 0 || self.0 & Self::of(number).0 != 0
     }
 
-    /// True if none of these `decimals` could change what is inferred of the column.
+    /// True if none of these `decimals`, which have these `values`, could change what is inferred of the column.
     #[inline]
-    pub(crate) fn covers_all(self, decimals: &Decimals) -> bool {
-        let covers = |&value: &f64| self.covers(Plain { text: &[], value, is_whole: true });
-        let are_covered = |values: &[f64]| values.iter().all(covers);
-        self.0 & Self::FRACTION.0 != 0
-            || decimals.are_whole() && decimals.all().is_some_and(are_covered)
+    pub(crate) fn covers_all(self, decimals: &Decimals, values: &[f64]) -> bool {
+        if self.0 & Self::FRACTION.0 != 0 {
+            return true;
+        }
+        let lacks = |value: f64| !self.covers(Plain { text: &[], value, is_whole: true });
+        let [lacks_zero, lacks_one, lacks_others] = [0.0, 1.0, 2.0].map(lacks);
+        let is_new = |value: f64| {
+            let (is_zero, is_one) = (value == 0.0, value == 1.0);
+            (is_zero & lacks_zero) | (is_one & lacks_one) | (!is_zero & !is_one & lacks_others)
+        };
+        let has_new = |values: &[f64]| values.iter().fold(false, |any, &value| any | is_new(value));
+        decimals.are_whole() && !((lacks_zero | lacks_one | lacks_others) && has_new(values))
     }
 }

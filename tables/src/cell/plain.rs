@@ -21,7 +21,7 @@ pub(crate) struct Plain<'a> {
 /// A sign, three words of digits, a point and what ends them all fit in so many bytes.
 const WINDOW_LEN: usize = 32;
 /// Any whole number of so many digits is an exact `f64`.
-pub(super) const MAX_DIGITS: usize = 15;
+const MAX_DIGITS: usize = 15;
 pub(super) const POWERS_OF_TEN: [i64; MAX_DIGITS + 1] = {
     let (mut powers, mut idx) = ([1; MAX_DIGITS + 1], 1);
     while idx <= MAX_DIGITS {

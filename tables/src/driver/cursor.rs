@@ -9,8 +9,11 @@ use crate::batch::{Batch, Header, Source};
 use crate::infer::{Choice, Plan, Role, Survey};
 use crate::parse::{Parser, Rows};
 
-/// About the most values in a batch.
-const BATCH_VALUES: usize = 1 << 21;
+/// About the most values in a batch, which should stay in the cache. A wide table's may have more, so
+/// that its rows are worth a chunk for each column.
+const BATCH_VALUES: usize = 1 << 19;
+const WIDE_BATCH_VALUES: usize = 1 << 22;
+const ENOUGH_ROWS: usize = 1024;
 
 pub(super) struct Cursor {
     /// Nothing, for a frame.
@@ -68,6 +71,7 @@ impl Cursor {
         positions: &[Option<usize>],
         slots: &[usize],
     ) -> (Self, Survey) {
+        let n_columns = plan.columns.len().max(1);
         let mut cursor = Self {
             path: path.map(Path::to_owned),
             prefix: path.map_or(header.unit.into(), |own| {
@@ -78,7 +82,8 @@ impl Cursor {
             positions: Vec::with_capacity(slots.len()),
             n_read: 0,
             // Of all the columns, so that a file is cut alike whichever of them are read.
-            max_rows: BATCH_VALUES.div_ceil(plan.columns.len().max(1)),
+            max_rows: (BATCH_VALUES / n_columns)
+                .max(WIDE_BATCH_VALUES.div_ceil(n_columns).min(ENOUGH_ROWS)),
             skipped_row: None,
         };
         for &slot in slots {

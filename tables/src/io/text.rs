@@ -12,7 +12,7 @@ use std::ops::Range;
 use hedgerow_core::{Error, Result, threads};
 
 /// A chunk's size: far above the cost of a task, and small enough to share out evenly.
-pub(crate) const CHUNK_LEN: usize = 1 << 19;
+pub(crate) const CHUNK_LEN: usize = 1 << 20;
 const MAX_LINE_LEN: usize = 256 << 20;
 
 /// Where the text starts, after any byte-order mark.

@@ -14,7 +14,7 @@ use super::text::{self, Fault, Parsed};
 pub(crate) const WINDOW_LEN: usize = 8 << 20;
 /// Text in memory is parsed this many chunks at a time for each thread: enough to share out evenly,
 /// and few enough to be in the cache still when their fields are read.
-const CHUNKS_PER_THREAD: usize = 8;
+const CHUNKS_PER_THREAD: usize = 4;
 
 pub(crate) struct TextWindow {
     text: Text,

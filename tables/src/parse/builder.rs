@@ -90,7 +90,10 @@ impl<'a> ChunkBuilder<'a> {
     ) {
         let is_text = self.rules.kind == Kind::Text;
         match &column.values {
-            &Values::RawText(text) if !is_text => self.push_fields(text, rows, decimals),
+            &Values::RawText(text) if is_text => {
+                text.fields(rows).for_each(|own| self.push_raw(&text.content(own)))
+            }
+            &Values::RawText(text) => self.push_fields(text, rows, decimals),
             Values::Floats(own) if !is_text => self.push_array(column, own, rows, f64::from),
             Values::Doubles(own) if !is_text => self.push_array(column, own, rows, |x| x),
             Values::Integers(own) if !is_text => self.push_array(column, own, rows, |x| x as f64),
@@ -122,18 +125,21 @@ impl<'a> ChunkBuilder<'a> {
     fn push_fields(&mut self, column: RawText<'_>, rows: Range<usize>, decimals: &mut Decimals) {
         decimals.read(column.text, column.fields(rows.clone()));
         if let Some(values) = decimals.all()
-            && self.familiar.covers_all(decimals)
+            && self.familiar.covers_all(decimals, values)
             && self.rules.notation.markers.is_empty()
         {
             return self.chunk.narrowing.narrow_all(values, &mut self.chunk.values);
         }
         for (idx, field) in column.fields(rows).enumerate() {
-            // Most words start with no digit, and are then not worth trying as numbers.
-            let is_word = self.chunk.n_words > 0
-                && !column.text[field.clone()].first().is_some_and(u8::is_ascii_digit);
-            match (!is_word).then(|| decimals.number(idx, column.text, field.clone())).flatten() {
+            let plain = || Plain::of(column.text, column.bare(field.clone()).0);
+            // Among words, a cell is first looked up as one.
+            let is_word = self.chunk.n_words > self.chunk.n_numbers();
+            match decimals
+                .number(idx, &column.text[field.clone()])
+                .or_else(|| (!is_word).then(plain)?)
+            {
                 Some(number) => self.push_plain(number),
-                None => self.push_raw(&column.text[field]),
+                None => self.push_raw(&column.content(field)),
             }
         }
     }
@@ -145,34 +151,31 @@ impl<'a> ChunkBuilder<'a> {
         rows: Range<usize>,
         number: impl Fn(T) -> f64,
     ) {
-        let values = values[rows.clone()].iter().map(|&value| number(value));
-        match &column.nulls {
-            Some(nulls) => {
-                let masked = values
-                    .zip(&nulls[rows])
-                    .map(|(x, &is_null)| if is_null { f64::NAN } else { x });
-                self.push_typed(masked);
+        const TILE_LEN: usize = 256;
+        let mut numbers = Vec::with_capacity(TILE_LEN.min(rows.len()));
+        for (tile_idx, tile) in values[rows.clone()].chunks(TILE_LEN).enumerate() {
+            numbers.clear();
+            numbers.extend(tile.iter().map(|&value| number(value)));
+            if let Some(nulls) = &column.nulls {
+                let masked = numbers.iter_mut().zip(&nulls[rows.start + tile_idx * TILE_LEN..]);
+                masked.for_each(|(own, &is_null)| *own = if is_null { f64::NAN } else { *own });
             }
-            None => self.push_typed(values),
+            self.push_typed(&mut numbers);
         }
     }
 
     /// Adds typed numbers to a column that is not text.
-    fn push_typed(&mut self, numbers: impl Iterator<Item = f64>) {
+    fn push_typed(&mut self, numbers: &mut [f64]) {
         let (notation, ColumnChunk { values, narrowing, clues, n_missing, .. }) =
             (self.rules.notation, &mut self.chunk);
-        let start = values.len();
-        if notation.markers.is_empty() {
-            values.extend(numbers.map(|number| narrowing.narrow(number)));
-        } else {
-            values.extend(
-                numbers.map(
-                    |x| {
-                        if notation.marks_number(x) { f32::NAN } else { narrowing.narrow(x) }
-                    },
-                ),
-            );
+        if !notation.markers.is_empty() {
+            numbers
+                .iter_mut()
+                .filter(|own| notation.marks_number(**own))
+                .for_each(|own| *own = f64::NAN);
         }
+        let start = values.len();
+        narrowing.narrow_all(numbers, values);
         let added = &values[start..];
         *n_missing += added.iter().filter(|value| value.is_nan()).count();
         if !clues.has(Clue::Number) {
@@ -219,7 +222,7 @@ impl<'a> ChunkBuilder<'a> {
                 });
                 self.push_number(number);
             }
-            _ => self.push_typed(std::iter::once(number)),
+            _ => self.push_typed(&mut [number]),
         }
     }
 

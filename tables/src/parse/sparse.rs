@@ -45,6 +45,9 @@ impl SparseRules {
             let is_stored = self.stores_missing || !value.is_nan();
             (is_stored && self.ignored.binary_search(&index).is_err()).then_some((index, value))
         };
+        let n_entries = spans().map(|span| span.len()).sum();
+        chunk.indices.reserve_exact(n_entries);
+        chunk.values.reserve_exact(n_entries);
         for span in spans() {
             for (index, value) in span.filter_map(stored) {
                 if is_extreme(value) {
