@@ -30,9 +30,11 @@ def read_features(data: Any, missing: float | None, by_columns: bool = False) ->
 
     With `by_columns`, a frame of plain numbers goes to the table reader too.
     """
-    if not isinstance(missing, float | numbers.Real | None):
+    if missing is not np.nan and not isinstance(missing, numbers.Real | None):
         raise XGBoostError(f"missing is {missing!r}; expected a number")
-    if _pandas.is_pandas(data):
+    if type(data) is np.ndarray:
+        rows = _read_array(data)
+    elif _pandas.is_pandas(data):
         rows = _pandas.read_frame(_pandas.as_frame(data), by_columns)
     elif _scipy.is_sparse(data):
         rows = _scipy.read_sparse(data)

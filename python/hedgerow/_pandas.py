@@ -68,9 +68,10 @@ def _column_arrays(frame: Any, n_columns: int) -> list[Any]:
     """Each column's array. For a few rows, making a series of each takes longer than predicting."""
     arrays: list[Any] = [None] * n_columns
     for block in frame._mgr.blocks:
+        # Indexing, since an array's iterator ends in an exception that takes microseconds.
         values = block.values
-        for idx, own in zip(block.mgr_locs, values if values.ndim == 2 else [values], strict=True):
-            arrays[idx] = own
+        for row, idx in enumerate(block.mgr_locs.as_array.tolist()):
+            arrays[idx] = values[row] if values.ndim == 2 else values
     return arrays
 
 
