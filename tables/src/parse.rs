@@ -14,7 +14,7 @@ use hedgerow_core::threads;
 pub(crate) use rows::{Block, Places, Rows};
 pub(crate) use sparse::SparseRules;
 
-use crate::batch::{Batch, Column, Value, Values};
+use crate::batch::{Batch, Column, Values};
 use crate::cell::{Decimals, Plain};
 
 /// The fields of delimited text that are read at once, a column at a time, so that they stay in the
@@ -130,10 +130,12 @@ pub(crate) fn plain_rows(batches: &[Batch<'_>]) -> Option<Vec<f32>> {
         batches.iter().flat_map(|batch| batch.rows.clone().map(move |row| (batch, row)))
     {
         for column in &batch.columns {
-            values.push(match column.get(row) {
-                Value::Double(number) => number as f32,
-                Value::RawText(text) if text.is_empty() => f32::NAN,
-                Value::RawText(text) => Plain::of(&text, 0..text.len())?.value as f32,
+            values.push(match &column.values {
+                Values::Doubles(numbers) if column.nulls.is_none() => numbers[row] as f32,
+                Values::RawText(own) => match own.fields(row..row + 1).next()? {
+                    field if field.is_empty() => f32::NAN,
+                    field => Plain::of(own.text, field)?.value as f32,
+                },
                 _ => return None,
             });
         }

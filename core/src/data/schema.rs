@@ -249,9 +249,11 @@ impl Schema {
     /// Whether the features came from a file with no header, and so are named after their places in
     /// it, as `#2 of 8`.
     pub fn is_positional(&self) -> bool {
+        // By bytes, since a server asks this for every request.
         let is_place = |name: &String| {
-            let place = name.strip_prefix('#').and_then(|rest| rest.split_once(" of "));
-            place.is_some_and(|(position, _)| position.parse::<usize>().is_ok())
+            let [b'#', rest @ ..] = name.as_bytes() else { return false };
+            let n_digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            n_digits > 0 && rest[n_digits..].starts_with(b" of ")
         };
         self.feature_names().is_some_and(|names| names.iter().all(is_place))
     }

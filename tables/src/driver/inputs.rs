@@ -16,7 +16,7 @@ use crate::infer::Request;
 use crate::io::{Part, Stream, text};
 use crate::options::Format;
 use crate::parse::plain_rows;
-use crate::sources::{self, Frame, Loaded};
+use crate::sources::{self, Frame, Hints, Loaded};
 
 /// A body of fewer bytes, or frames of fewer values, are read on the calling thread.
 const SMALL: usize = 1 << 16;
@@ -91,7 +91,8 @@ impl Call<'_> {
         let read = || {
             let files = Loaded::new(Stream::of_bytes(body), &part, &hints)
                 .map_err(|error| error.in_file(name))?;
-            let plain = files.first().filter(|_| is_small).and_then(|file| self.read_plain(file));
+            let plain =
+                files.first().filter(|_| is_small).and_then(|file| self.read_plain(file, &hints));
             plain.unwrap_or_else(|| self.read_tables(files, &[]))
         };
         if is_small { read() } else { threads::install(self.n_threads, read) }
@@ -99,7 +100,7 @@ impl Call<'_> {
 
     /// The rows of a body that is just the plain numbers of a model that takes nothing else. Most
     /// requests are, and a plan would take longer than scoring them.
-    fn read_plain(self, file: &Loaded<'_>) -> Option<Result<Dataset<'static>>> {
+    fn read_plain(self, file: &Loaded<'_>, hints: &Hints<'_>) -> Option<Result<Dataset<'static>>> {
         let (options, schema) = (self.request.options, self.request.schema?);
         let n_features = schema.n_features();
         let is_plain = schema.categorical_features().next().is_none()
@@ -108,8 +109,7 @@ impl Call<'_> {
             && (options.text.missing.is_empty()
                 && (options.text.decimal.is_none() || options.is_numbers_only));
         let may_be_bare = matches!(options.format, Some(Format::Csv | Format::RecordIo));
-        let mut source =
-            (is_plain && may_be_bare).then(|| file.open(&self.request.hints()).ok())??;
+        let mut source = (is_plain && may_be_bare).then(|| file.open(hints).ok())??;
         let header = source.header();
         if header.is_named || header.fields.len() != n_features {
             return None;

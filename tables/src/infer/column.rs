@@ -104,7 +104,7 @@ pub(super) fn place_name(position: usize, n_columns: usize) -> String {
 
 /// The position in a name that [`place_name`] made.
 pub(super) fn place(name: &str) -> Option<usize> {
-    name.strip_prefix('#')?.split_once(" of ")?.0.parse().ok()
+    name.strip_prefix('#')?.split_once(' ').filter(|its| its.1.starts_with("of "))?.0.parse().ok()
 }
 
 /// A flag and its value as a shell takes them, unless the value is unfit for a message.
