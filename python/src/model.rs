@@ -154,7 +154,8 @@ impl Model {
         rounds: &Bound<'py, PyAny>,
         strict_shape: &Bound<'py, PyAny>,
     ) -> Option<Bound<'py, PyAny>> {
-        if self.has_categories {
+        // The general way warns of an offset that is not given.
+        if self.has_categories || !self.model.schema().offset_columns().is_empty() {
             return None;
         }
         let output = if is_margin { Output::Margin } else { Output::Value };

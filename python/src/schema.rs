@@ -23,6 +23,11 @@ impl Schema {
         self.0.counted_names()
     }
 
+    #[getter]
+    fn offset_columns(&self) -> &[String] {
+        self.0.offset_columns()
+    }
+
     /// The column of each feature, if any column was left out.
     #[getter]
     fn feature_columns(&self) -> Option<Vec<usize>> {

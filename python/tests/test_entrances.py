@@ -11,7 +11,7 @@ import xgboost
 from numpy.testing import assert_allclose, assert_array_equal
 from shell import MODEL
 
-from hedgerow import Booster, DMatrix, XGBRegressor
+from hedgerow import Booster, DMatrix, XGBClassifier, XGBRegressor, read_table, train
 
 
 def test_a_model_of_the_shell_scores_its_file_as_pandas_reads_it(shell):
@@ -163,3 +163,21 @@ def test_xgboost_matches_the_levels_of_an_exported_model(shell, levels):
     theirs = xgboost.Booster(model_file="model.json")
     for rows in (frame, pd.DataFrame({"town": pd.Categorical(levels[1:])})):
         assert_allclose(theirs.inplace_predict(rows), model.predict(rows), 1e-6)
+
+
+def test_an_estimator_takes_a_frame_with_the_models_offset_column(tmp_path):
+    table = pd.DataFrame({"x": [0.0, 1.0] * 30, "m": [1.0, 2.0, 3.0] * 20})
+    table.assign(y=100 * table.x + table.m).to_csv(tmp_path / "offsets.csv", index=False)
+    data = read_table(tmp_path / "offsets.csv", "y", base_margin="m")
+    train({}, data, 60).save_model(tmp_path / "offsets.hedgerow")
+    model = XGBRegressor()
+    model.load_model(tmp_path / "offsets.hedgerow")
+    assert model.predict(pd.DataFrame({"m": [10.0], "x": [1.0]})) == pytest.approx([110], abs=0.1)
+    with pytest.warns(UserWarning, match="offset"):
+        model.get_booster().inplace_predict(np.ones((1, 1), np.float32))
+
+
+def test_an_export_says_that_the_named_positive_class_is_class_1(tmp_path):
+    model = XGBClassifier(positive_class=0, n_estimators=2).fit([[0], [1]] * 9, [0, 1] * 9)
+    with pytest.warns(UserWarning, match='their 1 is the positive class "0"'):
+        model.save_model(tmp_path / "positive.json")

@@ -272,8 +272,9 @@ def test_an_identifier_is_left_out_but_keeps_its_place(customers):
         assert_array_equal(one.feature_importances_, np.insert(without.feature_importances_, 1, 0))
         assert_array_equal(one.predict(frame), expected)
         assert_array_equal(one.predict(frame.to_numpy(), validate_features=False), expected)
-    for rows in (frame[["b", "a"]], frame.assign(id=0).to_numpy(float)):
-        assert_array_equal(booster.inplace_predict(rows), expected)
+    assert_array_equal(booster.inplace_predict(frame[["b", "a"]]), expected)
+    with pytest.raises(XGBoostError, match="3 columns; the model needs 2"):
+        booster.inplace_predict(frame.assign(id=0).to_numpy(float))
     assert (booster.feature_names, booster.num_features()) == (["a", "id", "b"], 3)
     matrix = DMatrix(frame)
     assert (matrix.feature_names, matrix.num_col()) == (["a", "id", "b"], 3)

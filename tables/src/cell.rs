@@ -11,6 +11,10 @@ mod notation;
 mod number;
 mod plain;
 
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
 pub(crate) use clues::{Clue, Clues, Example, Orders};
 pub(crate) use decimals::Decimals;
 pub(crate) use hedgerow_core::quoted;
@@ -125,6 +129,16 @@ pub(crate) fn trimmed(text: &[u8]) -> &[u8] {
 
 pub(crate) fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+}
+
+/// The category that raw text stands for. Programs differ in how they compose an accented letter.
+pub(crate) fn category_name(text: &[u8]) -> Cow<'_, [u8]> {
+    match str::from_utf8(text) {
+        Ok(text) if !text.is_ascii() && !is_nfc(text) => {
+            text.nfc().collect::<String>().into_bytes().into()
+        }
+        _ => without_zero_fraction(text).into(),
+    }
 }
 
 /// A category's name without the `.0` that data frames add to whole numbers beside missing values.

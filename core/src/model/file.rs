@@ -90,6 +90,15 @@ impl Model {
         if let Some(loss) = self.export_warning().filter(|_| Self::is_foreign_path(path)) {
             warnings.warn(loss);
         }
+        let classes = self.schema().classes().filter(|_| Self::is_foreign_path(path));
+        if let (Some([other, positive]), Some(_)) = (classes, self.schema().named_positive_class())
+            && positive < other
+        {
+            warnings.warn(format!(
+                "other libraries read this file's classes by position: their 1 is the positive \
+                 class {positive:?}, and their 0 is {other:?}"
+            ));
+        }
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use hedgerow_core::{Error, Result};
 /// | `c` | `name:{categories}` |
 ///
 /// ```
-/// use hedgerow_formats::dump::FeatureMap;
+/// use hedgerow_interop::dump::FeatureMap;
 ///
 /// let map = FeatureMap::parse("0\theight\tq\n1\tsoil\tc\n")?;
 /// assert_eq!(map, FeatureMap::new([("height", "q"), ("soil", "c")])?);

@@ -4,7 +4,7 @@
 //!
 //! ```no_run
 //! use hedgerow_core::Model;
-//! use hedgerow_formats::dump::{Dump, FeatureMap, Format};
+//! use hedgerow_interop::dump::{Dump, FeatureMap, Format};
 //!
 //! let model = Model::load("penguins.hedgerow")?;
 //! let graphs: Vec<String> = Dump::new(&model).format(Format::Dot).to_strings()?;

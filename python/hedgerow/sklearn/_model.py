@@ -256,6 +256,8 @@ class XGBModel(Settings):
             return X
         if hasattr(X, "to_frame"):
             X = X.to_frame()
+        if not is_new and self._has_offsets_beside_features(X):
+            return X
         is_whole = hasattr(X, "columns") or _holds_text_or_times(X)
         rules = {"accept_sparse": True, "ensure_all_finite": False}
         return validate_data(self, X, reset=is_new, skip_check_array=is_whole, **rules)
@@ -269,6 +271,13 @@ class XGBModel(Settings):
         if names is None or not _pandas.is_pandas(X) or X.ndim != 2:
             return False
         return bool(_pandas.column_names(X) == names.tolist())
+
+    def _has_offsets_beside_features(self, X: Any) -> bool:
+        """Whether a frame passes scikit-learn's checks but for the model's own offset columns."""
+        offsets = self.get_booster()._model.schema.offset_columns
+        names = getattr(X, "column_names" if hasattr(X, "num_columns") else "columns", ())
+        others = [name for name in names if name not in offsets]
+        return bool(offsets) and others == list(getattr(self, "feature_names_in_", [None]))
 
     def _rounds(self, asked: Rounds) -> tuple[int, int]:
         booster = self.get_booster()

@@ -24,6 +24,13 @@ pub(super) fn parse(text: &str, notation: &Notation, mut note: impl FnMut(Clue))
         note(Clue::Unit(Unit::Time));
         return Some(clock - offset);
     }
+    // A duration as pandas writes it: `2 days 01:00:00`, or `-1 days +23:00:00`.
+    if let Some(days) =
+        before.trim_end_matches('+').strip_suffix(" days ").and_then(|own| own.parse::<i32>().ok())
+    {
+        note(Clue::Unit(Unit::Time));
+        return Some(f64::from(days) * SECONDS_PER_DAY + (clock - offset));
+    }
     let day = before.strip_suffix('T').or_else(|| before.strip_suffix(" at ")).unwrap_or(before);
     let day = day.trim_end_matches(|c| is_space(c) || c == ',');
     if clock > SECONDS_PER_DAY {

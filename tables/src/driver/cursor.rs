@@ -87,7 +87,9 @@ impl Cursor {
             skipped_row: None,
         };
         for &slot in slots {
-            let position = positions[slot].filter(|_| plan.columns[slot].role != Role::Identifier);
+            let position = positions[slot].filter(|_| {
+                plan.request.schema.is_some() || plan.columns[slot].role != Role::Identifier
+            });
             cursor.slots.push((slot, position.map(|_| cursor.positions.len())));
             cursor.positions.extend(position);
         }

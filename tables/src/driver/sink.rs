@@ -7,7 +7,7 @@ use super::assemble::assemble;
 use super::cursor::Cursor;
 use super::queries::Queries;
 use crate::batch::Source;
-use crate::infer::{Plan, Request, Survey, Totals};
+use crate::infer::{Plan, Request, Role, Survey, Totals};
 use crate::parse::{Kind, Rows};
 
 /// A batch is in memory as text, as columns and as rows, while the next is being read. So the
@@ -139,7 +139,9 @@ impl Sink {
         // Words beside numbers are refused or read again, so no more pages are of use.
         if let Store::Pages { pager: Some(pager), .. } = &mut self.store
             && let (Ok(open), 1..) = (&mut *pager, rows.n_rows)
-            && !stats.iter().any(|stats| stats.n_words > 0 && stats.misreads_text())
+            && !stats.iter().zip(&plan.columns).any(|(stats, column)| {
+                column.role != Role::Identifier && stats.n_words > 0 && stats.misreads_text()
+            })
         {
             let is_text =
                 |slot: usize| plan.columns[slot].kind == Kind::Text || stats[slot].n_words > 0;

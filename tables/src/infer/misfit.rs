@@ -19,6 +19,9 @@ pub(super) fn check(
         (Some((row, word)), _) if misfit.is_none_or(|example| *row < example.row) => {
             (*row, word, stray_word((*row, word), column, stats, request))
         }
+        (_, Some(Example { clue, row, text })) if clue.is_answer() => {
+            (*row, text, stray_word((*row, text), column, stats, request))
+        }
         (_, Some(example)) => {
             let rival = rival(column, stats, example, notation, places);
             (example.row, &example.text, problem(example, notation, rival, request.has_flags()))
@@ -65,8 +68,11 @@ fn stray_word(
         problem += ", or remove the row if it holds units or more of the header";
     }
     let mut words: Vec<&[u8]> = stats.words.iter().map(|word| &**word).collect();
+    words.extend(stats.clues.iter().filter(|own| own.clue.is_answer()).map(|own| &*own.text));
+    words.push(word);
     words.sort_unstable();
-    let words = if (1..=FEW).contains(&words.len()) { &words[..] } else { &[word] };
+    words.dedup();
+    let words = if words.len() <= FEW { &words[..] } else { &[word] };
     let marker = |word: &&[u8]| flag("--missing", str::from_utf8(word).ok()?.trim());
     match words.iter().map(marker).collect::<Option<Vec<_>>>() {
         Some(flags) if request.has_flags() => {

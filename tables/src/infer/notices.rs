@@ -26,6 +26,7 @@ impl Plan<'_> {
         for (slot, (column, stats)) in self.columns.iter().zip(&survey.stats).enumerate() {
             let notices = match column.kind {
                 Kind::Text => [self.of_many_levels(column, stats), None, None],
+                _ if column.role == Role::Identifier => continue,
                 _ => [
                     self.of_other_unit(slot),
                     self.of_precision(slot, stats),

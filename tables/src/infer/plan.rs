@@ -186,7 +186,14 @@ impl<'a> Plan<'a> {
                     "{place}: it has no {what}, though other lines do; give every line one"
                 )));
             }
-            if column.kind != Kind::Text {
+            if column.role == Role::Identifier && stats.n_numbers > 0 && stats.n_words == 0 {
+                return Err(self.request.hints().mismatch(format!(
+                    "the rows have more columns than the model has features, and {column} holds \
+                     numbers, so it is not the identifier that training left out; give just the \
+                     features, or name the columns"
+                )));
+            }
+            if column.kind != Kind::Text && column.role != Role::Identifier {
                 misfit::check(
                     (column, stats, &self.notations[slot]),
                     &survey.places,

@@ -39,19 +39,26 @@ fn are_codes(stats: &ColumnStats) -> bool {
     const MAX_LEVELS: f64 = 20.0;
     let range = stats.narrowing.range().filter(|_| stats.n_words >= SEVERAL);
     let Some([min, max]) = range else { return false };
-    if min == max && stats.n_numbers >= SEVERAL && min != 0.0 {
+    let is_one_value = min == max && min != 0.0;
+    if stats.n_numbers >= SEVERAL && (is_one_value || stats.is_boolean()) {
         return true;
     }
-    let is_whole = !stats.has_marks() && !stats.seen.typed_fractions;
-    if !is_whole || min < 0.0 || stats.unit().is_some() || stats.currency().is_some() {
+    if min < 0.0 || stats.unit().is_some() || stats.currency().is_some() {
         return false;
     }
     let words = || stats.words.iter().filter_map(|word| str::from_utf8(word).ok());
     let (n_distinct, has_digit) = (stats.words.len(), |word: &str| word.contains(char::is_numeric));
+    let n_codes = words().filter(|word| is_code(word)).count();
+    // Diagnoses such as 250.01 and V58.61 have points, so it takes more to tell them from measurements.
+    if stats.has_marks() || stats.seen.typed_fractions {
+        return n_codes == n_distinct
+            && n_codes >= SEVERAL
+            && 10 * stats.n_words >= stats.n_filled();
+    }
     let are_levels = max - min <= MAX_LEVELS
         && stats.n_words >= SEVERAL * n_distinct
         && (n_distinct >= SEVERAL || words().all(has_digit));
-    are_levels || 2 * words().filter(|word| is_code(word)).count() > n_distinct
+    are_levels || 2 * n_codes > n_distinct
 }
 
 /// `A/5 21171`, `SW1A 1AA`, `12345-6789`, `x17`, `7b`; but not `about 3`, `12 kg`, `5m` or `<5`.

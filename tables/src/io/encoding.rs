@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, WINDOWS_1252};
 use hedgerow_core::{Error, Result, Warnings, threads};
 
 use super::stream::{Reader, Stream};
@@ -170,7 +170,10 @@ impl Transcoder {
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(sample, self.state == State::Ended);
-        let encoding = detector.guess(None, Utf8Detection::Deny);
+        let encoding = detector.guess(
+            region_hint(sample, detector.guess(None, Utf8Detection::Deny)),
+            Utf8Detection::Deny,
+        );
         self.warnings.warn(format!(
             "{}: it is not UTF-8, and is read as {name}; --encoding {name} confirms that, or names \
              another encoding",
@@ -179,6 +182,17 @@ impl Transcoder {
         ));
         encoding
     }
+}
+
+/// The detector is made for prose. A table repeats a few words, in which one `£` or `ø` passes for
+/// a Polish or Baltic letter. So it is told that the file is Western, unless several different bytes
+/// speak for its `unhinted` guess.
+fn region_hint(sample: &[u8], unhinted: &'static Encoding) -> Option<&'static [u8]> {
+    const SEVERAL: usize = 3;
+    let differs = |&byte: &u8| {
+        sample.contains(&byte) && unhinted.decode(&[byte]).0 != WINDOWS_1252.decode(&[byte]).0
+    };
+    ((0x80..=0xff).filter(differs).count() < SEVERAL).then_some(b"uk")
 }
 
 #[cfg(test)]

@@ -56,6 +56,11 @@ impl<'a> Known<'a> {
         Some(&self.names[code?])
     }
 
+    /// The level that a typed number stands for, if it is not spelled as that number would be.
+    fn find_number(self, number: f64) -> Option<&'a str> {
+        Some(&self.names[self.schema.find_level_by_number(self.feature_idx?, number)?])
+    }
+
     fn has(self, word: &[u8]) -> bool {
         str::from_utf8(word).is_ok_and(|word| self.find(word) == Some(word))
     }
@@ -212,7 +217,12 @@ impl<'a> ChunkBuilder<'a> {
             Value::Time(..) if known.is_some_and(|own| own.has(number.to_string().as_bytes())) => {
                 self.push_word(number.to_string().as_bytes());
             }
-            _ if kind == Kind::Text => self.push_word(&value.spelling()),
+            _ if kind == Kind::Text => {
+                let spelling = value.spelling();
+                let padded =
+                    known.filter(|own| !own.has(&spelling)).and_then(|own| own.find_number(number));
+                self.push_word(padded.map_or(&spelling, str::as_bytes));
+            }
             Value::Time(_, unit) => {
                 let ColumnChunk { clues, values, .. } = &mut self.chunk;
                 let number = notation.read_time(number, unit, |clue| {
@@ -260,19 +270,17 @@ impl<'a> ChunkBuilder<'a> {
             (self.missing_words, self.chunk.seen.missing_words) = (self.missing_words | bit, true);
             return self.push_missing();
         }
-        if *kind == Kind::Text {
-            let whole = cell::without_zero_fraction(text);
-            return self.push_word(if whole.len() < text.len() && is_known(text) {
-                text
-            } else {
-                whole
-            });
+        if *kind != Kind::Text {
+            match self.read(text) {
+                Some(number) => return self.push_number(number),
+                None if cell::missing_or_word(text) != Cell::Word => {
+                    return self.push_doubtful_missing();
+                }
+                None => {}
+            }
         }
-        match self.read(text) {
-            Some(number) => self.push_number(number),
-            None if cell::missing_or_word(text) == Cell::Word => self.push_word(text),
-            None => self.push_doubtful_missing(),
-        }
+        let name = cell::category_name(text);
+        self.push_word(if *name != *text && is_known(text) { text } else { &name });
     }
 
     fn push_string(&mut self, text: &[u8]) {

@@ -3,6 +3,7 @@
 //! The columns are all the keys that any record has. A key within an object is `outer.inner`.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use hedgerow_core::{Error, Result, closest_name, limits};
@@ -24,14 +25,23 @@ pub(super) fn open(mut text: TextWindow, hints: &Hints<'_>) -> Result<Box<dyn So
     let records = records(text.rest()?).map_err(|cause| {
         Error::data(format!("expected JSON records, such as [{{\"height\": 31.5}}]: {cause}"))
     })?;
-    let mut table = Table::default();
-    for (idx, record) in records.iter().enumerate() {
-        table.row_ends.push(table.positions.len());
-        table
-            .add(record, "", 0)
-            .map_err(|own| Error::data(format!("record {}: {own}", idx + 1)))?;
-        table.row_ends[idx] = table.positions.len();
-        table.cells.end_row(idx + 1);
+    let mut table = Table::of(&records, &FxHashMap::default())?;
+    // A null may stand for an object, which only other records or the model can show.
+    let names = table.fields.iter().map(|field| &field.name).chain(hints.names);
+    let mut objects = Objects::default();
+    for name in names.filter(|name| name.contains('.')) {
+        let outers = name.match_indices('.').take(MAX_DEPTH).map(|(at, _)| &name[..at]);
+        for outer in outers.filter(|&outer| {
+            table.keys.contains_key(outer) && !hints.names.iter().any(|own| own == outer)
+        }) {
+            objects
+                .entry(outer.to_owned())
+                .or_default()
+                .extend(hints.names.contains(name).then(|| name.clone()));
+        }
+    }
+    if !objects.is_empty() {
+        table = Table::of(&records, &objects)?;
     }
     if records.is_empty() {
         table.fields = hints.names.iter().cloned().map(Field::named).collect();
@@ -73,15 +83,40 @@ struct Table {
     row_ends: Vec<usize>,
 }
 
+/// By each key that holds objects, the wanted columns within it.
+type Objects = FxHashMap<String, BTreeSet<String>>;
+
 impl Table {
-    fn add(&mut self, record: &Record<'_>, outer: &str, depth: usize) -> Result<(), String> {
+    fn of(records: &[Record<'_>], objects: &Objects) -> Result<Self> {
+        let mut table = Self::default();
+        for (idx, record) in records.iter().enumerate() {
+            table.row_ends.push(table.positions.len());
+            let added = table.add(record, ("", 0), objects);
+            added.map_err(|own| Error::data(format!("record {}: {own}", idx + 1)))?;
+            table.row_ends[idx] = table.positions.len();
+            table.cells.end_row(idx + 1);
+        }
+        Ok(table)
+    }
+
+    /// Adds the keys of a record, or of the object that it has under `outer`, so many levels down.
+    fn add(
+        &mut self,
+        record: &Record<'_>,
+        (outer, depth): (&str, usize),
+        objects: &Objects,
+    ) -> Result<(), String> {
         for (Key(key), json) in &record.0 {
             let name =
                 if depth == 0 { Cow::Borrowed(&**key) } else { format!("{outer}.{key}").into() };
             let json = json.get();
             if json.starts_with('{') && depth < MAX_DEPTH {
                 let inner = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
-                self.add(&inner, &name, depth + 1)?;
+                self.add(&inner, (&name, depth + 1), objects)?;
+                continue;
+            }
+            if let Some(inner) = objects.get(&*name).filter(|_| json == "null") {
+                inner.iter().try_for_each(|name| self.take_key(name).map(drop))?;
                 continue;
             }
             let position = self.take_key(&name)?;

@@ -100,6 +100,9 @@ fn declared_levels_keep_their_order_and_type_and_a_model_its_codes() {
         |purpose, schema, frame| reader().read_frames_for(purpose, schema, &[frame]).unwrap();
     assert_eq!(levels(like(Purpose::Evaluation, trained.schema(), plain()).schema()), "30 10 20 5");
     assert_eq!(levels(like(Purpose::Prediction, trained.schema(), plain()).schema()), "10 5");
+    let padded =
+        Schema::numeric(1).with_categorical([(0, Categories::Named(vec!["010".into()]))].into());
+    assert_eq!(rows(&like(Purpose::Prediction, &padded, plain())), ["'010'", "'5'"]);
     let codes = Schema::numeric(1).with_categorical([(0, Categories::Codes)].into());
     assert_eq!(levels(like(Purpose::Prediction, &codes, sizes(&[1], &[30, 10])).schema()), "30 10");
 }

@@ -51,7 +51,10 @@ fn only_a_model_of_indices_from_one_takes_a_short_row() {
     assert_eq!(answer(&unnamed, Format::Csv, "1 True 3"), "1 1 3");
     assert_eq!(answer(&unnamed, Format::Libsvm, "1:2\n0 qid:3 2:5"), "_ 2 _|_ _ 5");
     assert!(answer(&unnamed, Format::Libsvm, "1 2 3").contains("is not LIBSVM"));
-    assert_eq!(answer(&unnamed.with_one_based(true), Format::Csv, "1,2"), "_ 1 2");
+    assert!(
+        answer(&unnamed.with_one_based(true), Format::Csv, "1,2")
+            .starts_with("_ 1 2|the rows lack one")
+    );
 }
 
 #[test]
@@ -96,4 +99,25 @@ fn sagemakers_tables_have_a_label_and_then_numbers() {
     );
     assert_eq!(with_files(&["", "\n"], |paths| csv.read(paths)).unwrap().n_rows(), 0);
     assert_eq!(rows(&read(&csv.without_labels(), "1,2\n").unwrap()), ["1 2"]);
+}
+
+#[test]
+fn an_object_that_is_null_has_missing_values_and_is_no_column() {
+    let nested = schema(r#"{"a": 1, "at": null, "y": 0} {"a": 2, "at": {"town": "Ely"}, "y": 1}"#);
+    assert_eq!(nested.feature_names().unwrap(), ["a", "at.town"]);
+    assert_eq!(answer(&nested, Format::Json, r#"{"a": 1, "at": null}"#), "1 _");
+    assert_eq!(answer(&nested, Format::Json, r#"{"a": 1, "at": {"town": "Ely"}}"#), "1 'Ely'");
+}
+
+#[test]
+fn a_number_is_not_taken_for_the_identifier_that_was_left_out() {
+    let trained = schema(
+        &(0..30).fold("id,a,b,y\n".to_owned(), |all, row| format!("{all}C{row},1.5,2.5,0\n")),
+    );
+    for body in ["3,1", "C7,3,1"] {
+        assert_eq!(answer(&trained, Format::Csv, body), "3 1");
+    }
+    for body in ["3,1,", "3,1,31"] {
+        assert!(answer(&trained, Format::Csv, body).contains("not the identifier"), "{body}");
+    }
 }

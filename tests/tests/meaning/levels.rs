@@ -86,5 +86,7 @@ fn positions_count_the_columns_that_were_left_out() {
     let narrow = answers(&model, &Dataset::new(array![[0.0f32, 0.0], [0.0, 19.0]]).unwrap()).0;
     assert!(narrow[0] < narrow[1], "only b may rise: {narrow:?}");
     let wide = Dataset::new(array![[0.0f32, 19.0, 0.0], [0.0, 0.0, 19.0]]).unwrap();
+    assert!(model.predict(&wide).is_err(), "numbers are no identifiers");
+    let wide = wide.with_categories(1, hedgerow::Categories::Codes).unwrap();
     assert_eq!(answers(&model, &wide).0, narrow);
 }

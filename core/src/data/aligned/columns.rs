@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::data::levels::folded;
 use crate::data::{Dataset, Schema};
-use crate::{Error, Result};
+use crate::{Error, Result, Warnings};
 
 /// The data's column for each of the model's features, unless they are in the same order.
 pub(in crate::data) fn match_columns(
@@ -25,7 +25,12 @@ pub(in crate::data) fn match_columns(
             "the workers have {n_given} columns in all; the model needs {n_needed}"
         ))),
         _ if data.features.is_sparse() => Ok(None),
-        _ if n_given == model.n_counted() => Ok(Some(model.without_left_out(0..n_given))),
+        // An identifier is text, so numbers in its place are more likely a shifted row.
+        _ if n_given == model.n_counted()
+            && model.left_out().keys().all(|&idx| data.schema().categories(idx).is_some()) =>
+        {
+            Ok(Some(model.without_left_out(0..n_given)))
+        }
         // It was sparse until its zeros were stored.
         _ if n_given > n_needed && data.schema().absent_is_zero() => {
             Ok(Some((0..n_needed).collect()))
@@ -41,12 +46,21 @@ pub(in crate::data) fn match_columns(
 }
 
 impl Schema {
-    /// Whether a model takes dense, unnamed rows of `n_values`: its features, those and the columns
-    /// that were [left out](Self::left_out), or all but the first if it is
-    /// [one-based](Self::is_one_based).
+    /// Whether a model takes dense, unnamed rows of `n_values`: its features, or all but the first if
+    /// it is [one-based](Self::is_one_based).
     pub fn takes_width(&self, n_values: usize) -> bool {
         let lacks_first = self.is_one_based && n_values > 0 && n_values + 1 == self.n_features;
-        n_values == self.n_features || n_values == self.n_counted() || lacks_first
+        n_values == self.n_features || lacks_first
+    }
+
+    /// Says how a [one-based](Self::is_one_based) model reads rows that are one value short. An
+    /// imported model's file does not say how it was trained, so that may be wrong.
+    pub fn warn_of_short_rows(&self, warnings: &Warnings) {
+        warnings.warn(format!(
+            "the rows lack one of the model's {} features, which is taken to be the first, since \
+             the model never uses that, as one trained on LIBSVM indices from 1 does not",
+            self.n_features
+        ));
     }
 }
 

@@ -14,6 +14,7 @@ const BLOCK_ROWS: usize = 4096;
 pub(crate) struct Strays {
     /// The most columns of any data that was matched by position.
     n_columns: usize,
+    has_short_rows: bool,
     /// For a feature, how many of its values were unseen in training, and the first of them.
     unseen: BTreeMap<usize, (usize, String)>,
 }
@@ -24,6 +25,8 @@ impl Strays {
         if features.sources.is_none() {
             self.n_columns = self.n_columns.max(own.n_features());
         }
+        let is_short = features.sources.is_some() && own.n_features() < model.n_features();
+        self.has_short_rows |= is_short && own.feature_names().is_none();
         let is_held = |&(&feature_idx, _): &(&usize, _)| features.holds(feature_idx as u32);
         for (&feature_idx, recoding) in features.recodings.iter().filter(is_held) {
             let names = own.levels(features.source(feature_idx)).map(|levels| levels.names);
@@ -58,6 +61,9 @@ impl Strays {
                 "the data has {n_given} columns; the model knows the first {n_needed} and ignores \
                  the rest"
             ));
+        }
+        if self.has_short_rows {
+            model.warn_of_short_rows(warnings);
         }
         if let Some(findings) = self.describe_unseen(model) {
             warnings

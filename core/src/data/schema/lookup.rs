@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Categories, Schema};
-use crate::data::levels::{LevelIndex, LevelType, Levels};
+use crate::data::levels::{self, LevelIndex, LevelType, Levels};
 
 impl Schema {
     /// The code of the category of a feature that `text` stands for: the exact match, or else the
@@ -17,6 +17,15 @@ impl Schema {
     /// As [`find_level`](Self::find_level), for the exact match alone.
     pub fn find_exact_level(&self, feature_idx: usize, text: &str) -> Option<usize> {
         self.levels(feature_idx)?.find_exact(text)
+    }
+
+    /// The code of the only category of a feature that spells this number, as `01234` does 1234.
+    pub fn find_level_by_number(&self, feature_idx: usize, number: f64) -> Option<usize> {
+        let levels = self.levels(feature_idx)?;
+        levels
+            .by_number()
+            .code(number as f32)
+            .filter(|&code| levels::number(&levels.names[code]) == Some(number))
     }
 
     /// As [`find_level`](Self::find_level), among the classes.

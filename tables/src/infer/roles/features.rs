@@ -45,11 +45,12 @@ pub(super) fn of_model(
     let features = schema.feature_names();
     let has_same_places =
         |own: &[String]| own.iter().all(|own| matches!(names.by_name(own), Ok(Some(_))));
+    let mut identifiers = Vec::new();
     let positions = match features {
         Some(own) if names.is_named && !schema.is_positional() || has_same_places(own) => {
             by_name(names, schema, own)?
         }
-        _ => in_order(names, schema, is_taken, request)?,
+        _ => in_order(names, schema, is_taken, &mut identifiers, request)?,
     };
     let column = |(feature_idx, position): (usize, Option<usize>)| {
         let name = match (features, position) {
@@ -66,14 +67,23 @@ pub(super) fn of_model(
         };
         Column::new(name, position, Role::Feature, kind)
     };
-    Ok(positions.into_iter().enumerate().map(column).collect())
+    // Only whether they hold numbers matters, which would show the rows to be shifted.
+    let identifier = |position| names.column(position, Role::Identifier, Kind::Numbers);
+    Ok(positions
+        .into_iter()
+        .enumerate()
+        .map(column)
+        .chain(identifiers.into_iter().map(identifier))
+        .collect())
 }
 
-/// Where names are no help, the columns that are left must be exactly the features.
+/// Where names are no help, the columns that are left must be exactly the features, or those and the
+/// `identifiers` that training left out.
 fn in_order(
     names: &Names<'_>,
     schema: &Schema,
     is_taken: &[bool],
+    identifiers: &mut Vec<usize>,
     request: Request<'_>,
 ) -> Result<Vec<Option<usize>>> {
     let mut is_taken = is_taken.to_vec();
@@ -93,12 +103,20 @@ fn in_order(
     if n_given == n_needed {
         Ok(left.collect())
     } else if n_given == n_needed + left_out.len() {
+        identifiers.extend(
+            left.clone()
+                .flatten()
+                .enumerate()
+                .filter(|its| left_out.contains_key(&its.0))
+                .map(|its| its.1),
+        );
         Ok(left
             .enumerate()
             .filter(|(idx, _)| !left_out.contains_key(idx))
             .map(|its| its.1)
             .collect())
     } else if n_given + 1 == n_needed && schema.is_one_based() {
+        schema.warn_of_short_rows(request.warnings);
         Ok(std::iter::once(None).chain(left).collect())
     } else {
         let advice = if n_given > n_needed && request.has_flags() {

@@ -53,6 +53,9 @@ fn other_code_pages_are_detected() {
         (encoding_rs::WINDOWS_1252, ["Málaga", "Besançon", "Tromsø"]),
         (encoding_rs::WINDOWS_1252, ["São Paulo", "London", "Paris"]),
         (encoding_rs::WINDOWS_1252, ["£5 off", "20°C", "10 m²"]),
+        (encoding_rs::WINDOWS_1252, ["£10.00", "£12.50", "£7.25"]),
+        (encoding_rs::WINDOWS_1252, ["Tromsø"; 3]),
+        (encoding_rs::WINDOWS_1252, ["forêt", "naïve", "Logroño"]),
         (encoding_rs::WINDOWS_1252, ["it’s", "a – b", "“c”"]),
     ] {
         let text = towns.iter().fold("y,town\n".to_owned(), |all, town| format!("{all}0,{town}\n"));

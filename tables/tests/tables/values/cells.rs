@@ -73,6 +73,7 @@ fn dates_are_days_and_times_are_seconds() {
     ] {
         assert_reads_as(&reader(), &cells, &["1170300", "86400"]);
     }
+    assert_reads_as(&reader(), &["2 days 01:00:00", "-1 days +23:00:00"], &["176400", "-3600"]);
     let times = ["9:30", "12:00:01 pm", "00:00:00,25", "36:00:00"];
     assert_reads_as(&reader(), &times, &["34200", "43201", "0.25", "129600"]);
 }
@@ -124,7 +125,7 @@ fn a_cell_unlike_the_rest_is_named_with_its_line() {
         (&["7", "8", "2024-01-05"], &["line 4", "a date"]),
         (&["2024-01-05", "2024-01-06", "soon"], &["line 4", "\"soon\""]),
         (&["2024-01-05", "2024-02-30"], &["line 3", "\"2024-02-30\""]),
-        (&["0.3", "0", "T"], &["line 4", "\"T\""]),
+        (&["0.3", "0", "T"], &["line 4", "--missing \"T\""]),
         (&["1,5", "#DIV/0!"], &["line 3", "--missing '#DIV/0!'", "--categorical \"x\""]),
         (&["2024-01-05 10:00 CST", "2024-01-05 11:00 CST"], &["line 2", "looks like a date"]),
     ];

@@ -15,7 +15,14 @@ fn codes_of_which_most_are_numbers_are_text() {
         let cells = [&numbers[..], &words].concat();
         assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], "'1001'", "{words:?}");
     }
-    for levels in ["0 1 2 0 3+", "2 3 9 10 J Q K", "100% 100% enriched", "007 070 7b K9"] {
+    for levels in [
+        "0 1 2 0 3+",
+        "2 3 9 10 J Q K",
+        "100% 100% enriched",
+        "007 070 7b K9",
+        "250.01 428 401.9 V45 E849 V58.61",
+        "TRUE FALSE unknown",
+    ] {
         let cells = levels.split(' ').collect::<Vec<_>>().repeat(3);
         assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], format!("'{}'", cells[0]));
     }
@@ -75,4 +82,10 @@ fn boolean_labels_are_classes_in_any_spelling() {
         like.unwrap().targets_for(data.schema()).unwrap().single_labels().unwrap(),
         [0.0, 1.0]
     );
+}
+
+#[test]
+fn an_accent_is_one_category_however_it_is_composed() {
+    let data = read(&reader(), table(&["Zu\u{308}rich", "Zürich"])).unwrap();
+    assert_eq!(data.schema().categories(0), Some(&Categories::Named(vec!["Zürich".to_owned()])));
 }
