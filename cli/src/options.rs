@@ -4,15 +4,10 @@ mod tables;
 
 use std::time::Duration;
 
-use hedgerow::{ByteSize, ParamValue, Params, general_params};
+use hedgerow::{Params, general_params};
 pub(crate) use tables::{LabelOptions, TableOptions, TypeOptions};
 
 use crate::failure::{Failure, Outcome};
-
-pub(crate) fn n_bytes(text: &str) -> Result<u64, String> {
-    let size = ByteSize::parse(text).ok_or_else(|| format!("expected {}", ByteSize::expected()))?;
-    Ok(size.0)
-}
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());

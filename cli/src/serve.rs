@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use hedgerow::{ByteSize, ParamValue};
 use hedgerow_serve::{Options, Server};
 
 use crate::console;
 use crate::failure::Outcome;
-use crate::options::{n_bytes, seconds};
+use crate::options::seconds;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,4 +56,9 @@ impl Serve {
         options.queue_len = self.queue.unwrap_or(options.queue_len);
         Ok(Server::of_path(&self.model, options)?.run(&self.host, self.port)?)
     }
+}
+
+fn n_bytes(text: &str) -> Result<u64, String> {
+    let size = ByteSize::parse(text).ok_or_else(|| format!("expected {}", ByteSize::expected()))?;
+    Ok(size.0)
 }

@@ -8,6 +8,7 @@
 //!    categories.
 
 mod column;
+mod ids;
 mod levels;
 mod misfit;
 mod notices;

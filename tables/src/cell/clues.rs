@@ -4,7 +4,12 @@ use hedgerow_core::data::{DateOrder, DecimalMark, Unit};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::number::CURRENCIES;
+/// Currencies with letters alone need a space between them and the number, since `EUR1` is a code.
+pub(super) const CURRENCIES: [&str; 35] = [
+    "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱",
+    "฿", "USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "CAD", "AUD", "SEK", "NOK", "DKK", "PLN",
+    "kr", "zł", "Kč",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Clue {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::Plain;
+use super::plain::Plain;
 
 /// What some fields hold, with space that is reused.
 #[derive(Default)]

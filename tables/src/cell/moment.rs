@@ -4,40 +4,42 @@
 use chrono::{DateTime, Datelike, Month, NaiveDate, Weekday};
 use hedgerow_core::data::{DateOrder, Unit};
 
-use super::{Clue, Notation, Orders, is_digits, is_one_of, is_space};
+use super::clues::{Clue, Orders};
+use super::words::{is_digits, is_one_of, is_space};
 
 pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
 /// No date or time is longer, and a long text should cost nothing.
 const MAX_LEN: usize = 64;
 
-pub(super) fn parse(text: &str, notation: &Notation, mut note: impl FnMut(Clue)) -> Option<f64> {
+pub(super) fn parse(
+    text: &str,
+    order: Option<DateOrder>,
+    mut note: impl FnMut(Clue),
+) -> Option<(f64, Unit)> {
     if text.len() > MAX_LEN {
         return None;
     }
     let Some(colon) = text.find(':') else {
-        let days = date(text, notation.date_order, &mut note)?;
-        return Some(notation.read_time(days, Unit::Date, note));
+        return Some((date(text, order, &mut note)?, Unit::Date));
     };
     let before = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
     let (clock, offset) = time(&text[before.len()..])?;
     if before.is_empty() {
-        note(Clue::Unit(Unit::Time));
-        return Some(clock - offset);
+        return Some((clock - offset, Unit::Time));
     }
     // A duration as pandas writes it: `2 days 01:00:00`, or `-1 days +23:00:00`.
     if let Some(days) =
         before.trim_end_matches('+').strip_suffix(" days ").and_then(|own| own.parse::<i32>().ok())
     {
-        note(Clue::Unit(Unit::Time));
-        return Some(f64::from(days) * SECONDS_PER_DAY + (clock - offset));
+        return Some((f64::from(days) * SECONDS_PER_DAY + (clock - offset), Unit::Time));
     }
     let day = before.strip_suffix('T').or_else(|| before.strip_suffix(" at ")).unwrap_or(before);
     let day = day.trim_end_matches(|c| is_space(c) || c == ',');
     if clock > SECONDS_PER_DAY {
         return None;
     }
-    let seconds = date(day, notation.date_order, &mut note)? * SECONDS_PER_DAY + (clock - offset);
-    Some(notation.read_time(seconds, Unit::Timestamp, note))
+    let seconds = date(day, order, &mut note)? * SECONDS_PER_DAY + (clock - offset);
+    Some((seconds, Unit::Timestamp))
 }
 
 /// Days or seconds as ISO 8601 has them, and as pandas writes them to CSV.

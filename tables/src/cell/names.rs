@@ -1,6 +1,6 @@
 //! Compares columns' names as people do: whatever their case, and the spaces in and round them.
 
-use super::is_space;
+use super::words::is_space;
 
 pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
     folded(one).eq(folded(other))

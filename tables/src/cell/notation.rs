@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Unit};
 
-use super::{Clue, Clues, SECONDS_PER_DAY, moment, number, truth_and_clue};
+use super::clues::{Clue, Clues};
+use super::moment::{self, SECONDS_PER_DAY};
+use super::number;
+use super::words::truth_and_clue;
 
 /// The default reads what programs write, and leaves all else in doubt.
 #[derive(Clone, Debug, Default)]
@@ -59,8 +62,10 @@ impl Notation {
             return Some(value);
         }
         let text = str::from_utf8(text).ok()?;
-        number::parse(text, self.decimal_mark, &mut note)
-            .or_else(|| moment::parse(text, self, note))
+        number::parse(text, self.decimal_mark, &mut note).or_else(|| {
+            let (number, unit) = moment::parse(text, self.date_order, &mut note)?;
+            Some(self.read_time(number, unit, note))
+        })
     }
 
     /// Days or seconds, in the column's own unit. A timestamp at midnight is a date, since data

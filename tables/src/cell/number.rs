@@ -5,14 +5,10 @@
 
 use hedgerow_core::data::{DecimalMark, Unit};
 
-use super::{Clue, Decimals, Plain, is_digits, is_space};
-
-/// Those with letters alone need a space between them and the number, since `EUR1` is a code.
-pub(super) const CURRENCIES: [&str; 35] = [
-    "US$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱",
-    "฿", "USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "CAD", "AUD", "SEK", "NOK", "DKK", "PLN",
-    "kr", "zł", "Kč",
-];
+use super::clues::{CURRENCIES, Clue};
+use super::decimals::Decimals;
+use super::plain::Plain;
+use super::words::{is_digits, is_space};
 
 /// The value of `text`, in which a lone mark starts a fraction unless it is not `decimal_mark`.
 pub(super) fn parse(

@@ -1,67 +1,14 @@
 //! Notices a column that only tells rows apart. A model that learns from one has learnt its training
 //! rows by heart, or their order.
 
-use serde::{Deserialize, Serialize};
-
 use super::column::Column;
 use super::stats::ColumnStats;
 use crate::cell::is_one_of;
-use crate::parse::Rows;
 
 /// In fewer rows, any column may differ throughout by chance.
 const MIN_ROWS: usize = 20;
 const NAMES: [&str; 10] =
     ["id", "idx", "index", "row", "rowid", "rownum", "rownames", "key", "no", "Unnamed: 0"];
-
-/// Repeats are looked for among so many of the lowest values.
-const N_KEPT: usize = 4096;
-
-/// Consecutive rows of a column that may be ids: each has a whole number.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Ids {
-    first: f32,
-    last: f32,
-    rises: bool,
-    falls: bool,
-    /// In ascending order.
-    lowest: Vec<f32>,
-}
-
-impl Ids {
-    pub(super) fn of(rows: &Rows, slot: usize, stats: &ColumnStats) -> Option<Self> {
-        let [min, max] = stats.narrowing.range()?;
-        let mut values = rows.chunks(slot).flat_map(|chunk| &chunk.values);
-        if max - min < (stats.n_rows - 1) as f64 || values.any(|x| x.fract() != 0.0) {
-            return None;
-        }
-        let values = rows.column(slot);
-        Some(Self {
-            first: *values.first()?,
-            last: *values.last()?,
-            rises: values.is_sorted_by(|a, b| a < b),
-            falls: values.is_sorted_by(|a, b| a > b),
-            lowest: lowest(values),
-        })
-    }
-
-    pub(super) fn followed_by(self, later: Self) -> Self {
-        Self {
-            first: self.first,
-            last: later.last,
-            rises: self.rises && self.last < later.first && later.rises,
-            falls: self.falls && self.last > later.first && later.falls,
-            lowest: lowest([self.lowest, later.lowest].concat()),
-        }
-    }
-}
-
-fn lowest(mut values: Vec<f32>) -> Vec<f32> {
-    if values.len() > N_KEPT {
-        values = values.select_nth_unstable_by(N_KEPT, f32::total_cmp).0.to_vec();
-    }
-    values.sort_unstable_by(f32::total_cmp);
-    values
-}
 
 /// Whether nearly every row of a text column has a value of its own.
 pub(super) fn is_identifier(stats: &ColumnStats) -> bool {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Role};
-use super::row_ids::Ids;
+use super::ids::Ids;
 use crate::cell::{Clue, Clues, Orders, starts_like_a_date};
 use crate::parse::{ColumnChunk, Kind, Rows, Seen};
 
@@ -58,7 +58,8 @@ impl ColumnStats {
             stats.first_like_a_date = earliest(rows.words(slot).filter(|w| is_like_a_date(w.1)));
         }
         if is_open && column.role == Role::Feature {
-            stats.ids = Ids::of(rows, slot, &stats);
+            stats.ids =
+                stats.narrowing.range().and_then(|range| Ids::of(rows, slot, range, stats.n_rows));
         }
         stats
     }

@@ -13,10 +13,7 @@ use hedgerow_core::{Error, Result, limits, threads};
 use super::scale::is_categorical;
 use crate::batch::{Batch, Column, Field, Header, Lines, Source, Usage};
 use crate::io::Stream;
-use crate::io::guard::Guard;
-use records::Records;
-
-const GUARD: Guard = Guard("Arrow file");
+use records::{GUARD, Records};
 
 /// For each column, the positions of the structs that it is in and then its own.
 #[derive(Clone, Debug)]

@@ -13,12 +13,9 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::batch::{Batch, Field, Header, Lines, Source, Usage};
-use crate::io::guard::Guard;
 use crate::io::{Seekable, Stream};
-use column::Cursor;
+use column::{Cursor, GUARD};
 use notes::Notes;
-
-const GUARD: Guard = Guard("Parquet file");
 
 struct Parquet {
     file: SerializedFileReader<Seekable>,

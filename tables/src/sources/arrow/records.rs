@@ -11,9 +11,11 @@ use arrow_schema::SchemaRef;
 use bytes::Bytes;
 use hedgerow_core::{Error, Result};
 
-use super::GUARD;
+use crate::io::guard::Guard;
 use crate::io::{Reader, Seekable, Stream};
 use crate::sources::detect::ARROW_FILE;
+
+pub(super) const GUARD: Guard = Guard("Arrow file");
 
 pub(super) enum Records {
     File {

@@ -8,11 +8,13 @@ use parquet::data_type::{ByteArray, DataType, FixedLenByteArray};
 use parquet::file::reader::RowGroupReader;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::GUARD;
 use super::notes::Notes;
 use super::pages::CheckedPages;
 use crate::batch::{Column, Values};
+use crate::io::guard::Guard;
 use crate::sources::scale::Scale;
+
+pub(super) const GUARD: Guard = Guard("Parquet file");
 
 /// Gives so many more rows of a column each time that it is called.
 pub(super) type Cursor = Box<dyn FnMut(usize) -> Result<Column<'static>> + Send>;
