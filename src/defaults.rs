@@ -3,8 +3,8 @@
 use hedgerow_core::data::LevelType;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, SavedObjective, Task};
-use hedgerow_core::train::DefaultParams;
 use hedgerow_core::{Dataset, Model, Params, Result, Warnings};
+use hedgerow_train::DefaultParams;
 
 const REGRESSION: &str = "reg:squarederror";
 const BINARY: &str = "binary:logistic";

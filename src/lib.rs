@@ -55,23 +55,23 @@ pub use defaults::{error_rate_metric, infer_objective, usual_metrics, with_class
 pub use hedgerow_cluster as cluster;
 pub use hedgerow_core::data::{
     Categories, DateOrder, DecimalMark, Features, LevelType, Narrowing, Pager, Paging, Reading,
-    Schema, SparseMatrix, SurvivalColumns, Unit,
+    Schema, SparseMatrix, SurvivalColumns, Targets, Unit,
 };
 pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamSet, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
 pub use hedgerow_core::survival;
-pub use hedgerow_core::train::{
-    Best, Callback, Checkpoints, CrossValidated, EarlyStopping, Flow, Fold, FoldRows, Folds,
-    History, Series, Spread, Stepper, Trained, UnknownParams, check_param_names, check_params,
-    general_params, param_spellings, splits_columns,
-};
 pub use hedgerow_core::{
     BatchPredictor, Collective, Constraints, Dataset, Error, Importance, Model, Output, Params,
-    PredictOptions, Result, RowPredictor, Training, Warnings, closest_name, files, limits, ndarray,
-    threads, tree,
+    PredictOptions, Reduce, Result, RowPredictor, Solo, Warnings, ndarray, tree,
 };
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;
+pub use hedgerow_support::{closest_name, files, limits, threads};
+pub use hedgerow_train::{
+    Best, Callback, Checkpoints, CrossValidated, EarlyStopping, Flow, Fold, FoldRows, Folds,
+    History, Series, Spread, Stepper, Trained, Training, UnknownParams, check_param_names,
+    check_params, general_params, param_spellings, splits_columns,
+};
 pub use log::TrainingLog;
 
 /// Reading tables, and writing a model's trees as text.

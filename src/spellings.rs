@@ -3,8 +3,8 @@
 //! Every entry of [`TABLE`] is accepted, and draws one warning that says what became of it. A
 //! parameter that an old spelling implies gives way to the same one given outright.
 
-use hedgerow_core::train::Respell;
 use hedgerow_core::{Error, Params, Result};
+use hedgerow_train::Respell;
 
 use Meaning::{Implies, Item, Renamed, Unused, UnusedItem};
 

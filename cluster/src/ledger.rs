@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
 
-use hedgerow_core::threads::lock;
+use hedgerow_support::threads::lock;
 use serde::{Deserialize, Serialize};
 
 use crate::Traffic;

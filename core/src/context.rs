@@ -89,7 +89,7 @@ impl Context {
     }
 
     /// The same place, with warnings that go elsewhere.
-    pub(crate) fn with_warnings(&self, warnings: Warnings) -> Self {
+    pub fn with_warnings(&self, warnings: Warnings) -> Self {
         Self { warnings, ..self.clone() }
     }
 
@@ -100,7 +100,8 @@ impl Context {
         Ok(Self { order, ..self.clone() })
     }
 
-    pub(crate) fn shared_collective(&self) -> Arc<dyn Collective> {
+    /// As [`collective`](Self::collective), to keep.
+    pub fn shared_collective(&self) -> Arc<dyn Collective> {
         Arc::clone(&self.collective)
     }
 
@@ -118,19 +119,7 @@ impl Context {
 
     /// Every worker's `value`, in rank order. Every worker must call this together.
     pub fn exchange<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
-        if self.is_solo() {
-            return Ok(vec![value]);
-        }
-        let shares =
-            self.collective.allgather(rmp_serde::to_vec_named(&value).map_err(Error::other)?)?;
-        let decode = |(rank, bytes): (usize, &Vec<u8>)| {
-            rmp_serde::from_slice(bytes).map_err(|cause| {
-                Error::other(format!(
-                    "worker {rank} is out of step, or of another release: {cause}"
-                ))
-            })
-        };
-        shares.iter().enumerate().map(decode).collect()
+        self.collective.exchange(value)
     }
 
     /// The position of one of this worker's rows among the rows of all workers.
@@ -146,7 +135,7 @@ impl Context {
     }
 
     /// As [`gather_rows`](Self::gather_rows), for items of any kind.
-    pub(crate) fn gather<T: Serialize + DeserializeOwned>(&self, rows: Vec<T>) -> Result<Vec<T>> {
+    pub fn gather<T: Serialize + DeserializeOwned>(&self, rows: Vec<T>) -> Result<Vec<T>> {
         if self.is_solo() { Ok(rows) } else { self.order.interleave(self.exchange(rows)?) }
     }
 

@@ -1,8 +1,8 @@
 //! Sums of floats that do not depend on the order of their terms.
 
+use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
 use rayon::prelude::*;
 
-use crate::threads::{BLOCK_ROWS, par_blocks};
 use crate::{Context, Reduce, Result};
 
 const DIGIT_BITS: u32 = 32;

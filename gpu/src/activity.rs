@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use hedgerow_core::threads::lock;
+use hedgerow_support::threads::lock;
 
 /// What all the GPUs have done for this process so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

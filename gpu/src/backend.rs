@@ -12,8 +12,8 @@ use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::params::{ByteSize, ParamSet};
 use hedgerow_core::plugin::{ColumnSums, HistogramBackend, LoadedBins};
 use hedgerow_core::survival::SurvivalJob;
-use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Dataset, Error, Result, register_histogram_backend};
+use hedgerow_support::threads::lock;
 
 use crate::adapter::{Adapter, AdapterKind, adapters};
 use crate::gpu::Gpu;

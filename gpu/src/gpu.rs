@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use hedgerow_core::threads::lock;
+use hedgerow_support::threads::lock;
 
 use crate::activity::record;
 use crate::adapter::Adapter;

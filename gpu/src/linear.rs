@@ -10,8 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use hedgerow_core::data::{AlignedFeatures, Selection};
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::plugin::{ColumnSums, Round};
-use hedgerow_core::threads::{BLOCK_ROWS, blocks, par_blocks};
 use hedgerow_core::{Context, Dataset, Error, Result, bins};
+use hedgerow_support::threads::{BLOCK_ROWS, blocks, par_blocks};
 use rayon::prelude::*;
 
 use crate::batch::Batch;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use hedgerow_core::threads::blocks;
+use hedgerow_support::threads::blocks;
 use rayon::prelude::*;
 use wgpu::{BufferUsages as Usages, MapMode};
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use hedgerow_core::survival::{AftLikelihood, Distribution, SurvivalJob, SurvivalScore};
-use hedgerow_core::threads::blocks;
 use hedgerow_core::{Error, Result};
+use hedgerow_support::threads::blocks;
 
 use crate::batch::Batch;
 use crate::buffer::Buffer;

@@ -5,7 +5,8 @@ mod edges;
 use hedgerow_core::ndarray::{Array2, ArrayView2, array, s};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::random::RandomKey;
-use hedgerow_core::{Context, Dataset, Params, Result, Warnings, on_threads, plugin, threads};
+use hedgerow_core::{Context, Dataset, Params, Result, Warnings, on_threads, plugin};
+use hedgerow_support::threads;
 
 fn evaluate_in(
     context: &Context,

@@ -16,8 +16,8 @@ use hedgerow_core::math::{self, libm};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, Link, Objective, RiskDirection, Task};
 use hedgerow_core::survival::SurvivalLaw;
-use hedgerow_core::threads::BLOCK_ROWS;
 use hedgerow_core::{Context, Planes, Result, register_objective, sum_rows};
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -15,8 +15,8 @@ use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::math::{self, libm};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, IntervalRule, Objective, Task, mean_labels};
-use hedgerow_core::threads::BLOCK_ROWS;
 use hedgerow_core::{Context, Planes, Result, register_objective, sum_rows};
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -7,8 +7,9 @@
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::threads::BLOCK_ROWS;
-use hedgerow_core::{Context, Result, simd, sum_rows};
+use hedgerow_core::{Context, Result, sum_rows};
+use hedgerow_support::simd;
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 /// The scale `s` of each row's `residual`, or 0 if the rows have no weight.

@@ -8,12 +8,11 @@ use std::ops::Range;
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::limits::MAX_OUTPUTS;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, Objective, Task};
-use hedgerow_core::{
-    Context, Error, ExactSum, Planes, Reduce, Result, math, register_objective, simd,
-};
+use hedgerow_core::{Context, Error, ExactSum, Planes, Reduce, Result, math, register_objective};
+use hedgerow_support::limits::MAX_OUTPUTS;
+use hedgerow_support::simd;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

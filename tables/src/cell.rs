@@ -14,7 +14,7 @@ mod words;
 
 pub(crate) use clues::{Clue, Clues, Example, Orders};
 pub(crate) use decimals::Decimals;
-pub(crate) use hedgerow_core::quoted;
+pub(crate) use hedgerow_support::quoted;
 pub(crate) use moment::{SECONDS_PER_DAY, spell_time};
 pub(crate) use names::{folded, is_same_name};
 pub(crate) use notation::{Marker, Notation};

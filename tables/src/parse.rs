@@ -10,7 +10,7 @@ use std::ops::Range;
 use builder::ChunkBuilder;
 pub(crate) use builder::{Kind, Known, Rules};
 pub(crate) use chunk::{ColumnChunk, Seen};
-use hedgerow_core::threads;
+use hedgerow_support::threads;
 pub(crate) use rows::{Block, Places, Rows};
 pub(crate) use sparse::SparseRules;
 

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use hedgerow::ndarray::{Array2, ShapeBuilder};
 use hedgerow::{Dataset, Model, Training};
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 use crate::support::{Table, params, train, without_zero_rule};
 

@@ -4,9 +4,9 @@ use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::gradients::{FixedGradients, Precision, Sums};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater, split_features};
-use hedgerow_core::threads::par_blocks;
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Reduce, Result, register_tree_updater};
+use hedgerow_support::threads::par_blocks;
 use rayon::prelude::*;
 
 use crate::constraints::Constraints;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_core::plugin::{ExplainJob, Explanation, PlacedTree};
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
 

@@ -10,7 +10,8 @@ use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{
     self, Booster, BoosterTrainer, LinearUpdater, Margins, Round, RowSet, SavedBooster, Shape,
 };
-use hedgerow_core::{Dataset, Error, Planes, Result, memory};
+use hedgerow_core::{Dataset, Error, Planes, Result};
+use hedgerow_support::memory;
 
 use super::GbLinear;
 

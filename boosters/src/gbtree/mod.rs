@@ -12,7 +12,8 @@ use hedgerow_core::plugin::{
     Booster, BoosterTrainer, ExplainJob, PlacedTree, Row, RowScorer, SavedBooster, Shape, Structure,
 };
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Error, Result, memory, register_booster};
+use hedgerow_core::{Error, Result, register_booster};
+use hedgerow_support::memory;
 use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3};
 use serde::{Deserialize, Serialize};
 

@@ -25,10 +25,11 @@ use std::ops::{AddAssign, Range};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use hedgerow_core::Result;
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::plugin::Row;
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Result, simd};
+use hedgerow_support::simd;
 use ndarray::{ArrayViewMut1, ArrayViewMut2};
 
 use packed::Packed;

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use hedgerow_core::Result;
 use hedgerow_core::data::{ColumnShare, Selection};
-use hedgerow_core::threads::blocks;
+use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut2, s};
 use rayon::prelude::*;
 

@@ -156,7 +156,7 @@ fn single_rows_get_the_bits_of_a_plain_walk() {
 #[test]
 fn a_very_deep_chain_on_the_last_possible_feature_is_compiled_and_scored() {
     const DEPTH: usize = 100_000;
-    let n_features = hedgerow_core::limits::MAX_FEATURES;
+    let n_features = hedgerow_support::limits::MAX_FEATURES;
     let (mut tree, mut node, last) = (Tree::new(1), Tree::ROOT, n_features as u32 - 1);
     for level in 0..DEPTH {
         let [left, right] =

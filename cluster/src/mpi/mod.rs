@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use hedgerow_core::threads::lock;
 use hedgerow_core::{Collective, Error, Reduce, Result};
+use hedgerow_support::threads::lock;
 
 use crate::fault::Cause;
 use crate::ledger::Ledger;

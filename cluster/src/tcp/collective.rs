@@ -10,8 +10,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use bytemuck::cast_slice;
-use hedgerow_core::threads::lock;
 use hedgerow_core::{Collective, Reduce, Result};
+use hedgerow_support::threads::lock;
 
 use super::inbox::Inbox;
 use super::join::Peer;

@@ -4,6 +4,8 @@
 //! values, which gets XGBoost's cuts exactly. Any other is cut at the quantiles of a sample, chosen
 //! by a hash of the row number. Rows of zero weight count in neither.
 
+use hedgerow_support::limits;
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -11,8 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Column, quantiles};
 use crate::data::{Categories, Schema, Targets};
 use crate::random::RandomKey;
-use crate::threads::BLOCK_ROWS;
-use crate::{Context, Dataset, Result, limits};
+use crate::{Context, Dataset, Result};
 
 const SAMPLE_KEY: RandomKey = RandomKey::new(0x6375_7473);
 const SAMPLES_PER_BIN: usize = 128;

@@ -5,15 +5,16 @@
 
 use std::ops::Range;
 
+use hedgerow_support::memory::{Budget, Buffer, Held};
+use hedgerow_support::simd;
+use hedgerow_support::threads::{blocks, par_blocks};
 use ndarray::{ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::census::{Binning, Census, Sample};
 use super::encoder::Encoder;
 use super::{Column, Layout, runs_mut, starts};
-use crate::memory::{Budget, Buffer, Held};
-use crate::threads::{blocks, par_blocks};
-use crate::{Result, simd};
+use crate::Result;
 
 const STRIP_COLUMNS: usize = 16;
 const TASK_ROWS: usize = 32_768;

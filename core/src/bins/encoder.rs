@@ -4,8 +4,9 @@
 //! at a time, finds each value's row; comparing one value with a whole row then finds its bin.
 //! [`Column::code`] is the plain twin.
 
+use hedgerow_support::simd;
+
 use super::Column;
-use crate::simd;
 
 const ROW_CUTS: usize = 16;
 /// With more rows, a binary search is quicker.

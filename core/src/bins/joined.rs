@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ops::Range;
 
+use hedgerow_support::memory::Budget;
 use rayon::prelude::*;
 use serde_bytes::ByteBuf;
 
@@ -14,7 +15,6 @@ use super::census::{Binning, Census, Sample};
 use super::paged::{self, not_values};
 use super::{Column, Layout, dense, sparse};
 use crate::data::Store;
-use crate::memory::Budget;
 use crate::{Context, Result};
 
 /// The most sampled values in one exchange, but for a single column's.

@@ -30,9 +30,10 @@ pub use sorted::SortedColumn;
 pub use sparse::SparseBins;
 
 use crate::data::Store;
-use crate::memory::Budget;
-use crate::{Dataset, Error, Result, limits};
+use crate::{Dataset, Error, Result};
 use census::Binning;
+use hedgerow_support::limits;
+use hedgerow_support::memory::Budget;
 
 /// The bins of every value of a dataset.
 #[derive(Debug)]

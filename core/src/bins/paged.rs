@@ -6,10 +6,11 @@
 
 use std::ops::Range;
 
+use hedgerow_support::memory::{Budget, Held};
+
 use super::sparse::{DENSE_ENOUGH, cells_of_rows};
 use super::{BinMatrix, Column, DenseBins, Layout, SparseBins, dense, starts};
 use crate::data::{Pages, SparseMatrix, Store, cut};
-use crate::memory::{Budget, Held};
 use crate::{Error, Result};
 
 /// What a pass takes for each row besides its bins, such as its gradients.
@@ -83,7 +84,7 @@ pub(super) fn not_values() -> Error {
 }
 
 fn by_row(pages: &Pages, cells: &Cells<'_>, budget: &Budget) -> Result<SparseBins> {
-    crate::limits::check("bins", cells.starts[cells.columns.len()], u32::MAX as usize)?;
+    hedgerow_support::limits::check("bins", cells.starts[cells.columns.len()], u32::MAX as usize)?;
     let mut row_starts = budget.zeroed_to_keep::<usize>(pages.dim().0 + 1, 2)?;
     let mut row_cells = budget.zeroed_to_keep::<u32>(pages.n_values(), 2)?;
     let encode = |(), rows: &Range<usize>, page| match page {

@@ -4,15 +4,16 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use hedgerow_support::memory::{Budget, Buffer, Held, prefetch};
+use hedgerow_support::threads::{BLOCK_ROWS, blocks};
+use hedgerow_support::{limits, memory, simd};
 use rayon::prelude::*;
 
 use super::census::{Binning, Census, Sample};
 use super::encoder::Encoder;
 use super::{BinMatrix, Column, DenseBins, Layout, runs_mut, starts};
+use crate::Result;
 use crate::data::SparseMatrix;
-use crate::memory::{Budget, Buffer, Held, prefetch};
-use crate::threads::{BLOCK_ROWS, blocks};
-use crate::{Result, limits, memory, simd};
 
 /// Input with at least this share of its cells stored trains faster in the dense layout.
 pub(super) const DENSE_ENOUGH: f64 = 0.2;

@@ -5,6 +5,9 @@ mod threads;
 
 use std::fmt::{Debug, Display};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 pub(crate) use order::RowOrder;
 pub use threads::on_threads;
 
@@ -50,9 +53,27 @@ pub trait Collective: Debug + Send + Sync {
     }
 }
 
+impl dyn Collective + '_ {
+    /// Every worker's `value`, in rank order. Every worker must call this together.
+    pub fn exchange<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
+        if self.n_workers() == 1 {
+            return Ok(vec![value]);
+        }
+        let shares = self.allgather(rmp_serde::to_vec_named(&value).map_err(Error::other)?)?;
+        let decode = |(rank, bytes): (usize, &Vec<u8>)| {
+            rmp_serde::from_slice(bytes).map_err(|cause| {
+                Error::other(format!(
+                    "worker {rank} is out of step, or of another release: {cause}"
+                ))
+            })
+        };
+        shares.iter().enumerate().map(decode).collect()
+    }
+}
+
 /// The collective of a job with one worker.
 #[derive(Debug)]
-pub(crate) struct Solo;
+pub struct Solo;
 
 impl Collective for Solo {
     fn rank(&self) -> usize {

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
+use hedgerow_support::threads::{self, lock};
+
 use super::{Collective, Reduce};
-use crate::threads::{self, lock};
 use crate::{Error, Result};
 
 /// Calls `work` as each of `n_workers` workers at once, on a thread of its own, and returns the

@@ -18,8 +18,8 @@ pub(super) use columns::{find_columns, match_columns};
 pub use selection::{RowReader, Selection};
 pub(crate) use strays::Strays;
 
+use super::Row;
 use super::{Categories, ColumnShare, Dataset, Features, Schema, Store, Targets};
-use crate::plugin::Row;
 use crate::{Error, Result, Warnings};
 use recoding::{Recoding, position, unless_marker};
 

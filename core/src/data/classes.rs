@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use hedgerow_support::limits;
+
 use super::dataset::codes_by_name;
 use super::levels::{folded, number};
 use super::{Dataset, LevelType, Schema, Targets};
-use crate::{Error, Result, limits};
+use crate::{Error, Result};
 
 /// Past this, neighbouring whole numbers are one `f32`.
 const LARGEST_EXACT: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
@@ -156,7 +158,7 @@ impl Schema {
 
     /// Gives the training data's classes the form that a new model keeps, whose objective either
     /// `classifies` or takes numbers.
-    pub(crate) fn settle_classes(&mut self, classifies: bool) -> Result<()> {
+    pub fn settle_classes(&mut self, classifies: bool) -> Result<()> {
         if self.class_type == LevelType::Boolean && self.classes().is_some() {
             *self.classes = Some(["false", "true"].map(String::from).into());
             if !classifies && self.positive_class.is_none() {

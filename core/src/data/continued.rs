@@ -12,7 +12,7 @@ impl Dataset<'_> {
     /// own, with any new levels appended. Every worker must call this together.
     ///
     /// The features are copied only if their columns, codes or missing values need to change.
-    pub(crate) fn to_continue(&self, model: &Schema) -> Result<(Self, Schema)> {
+    pub fn to_continue(&self, model: &Schema) -> Result<(Self, Schema)> {
         model.check_positive_class_of(&self.schema)?;
         let sources = match_columns(self, model)?;
         let source = |idx: usize| sources.as_ref().map_or(idx, |sources| sources[idx]);

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hedgerow_support::{limits, threads};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::sparsity::Sparsity;
 use super::targets::RowNames;
 use super::{Categories, Features, LevelType, Reading, Schema, Store, SurvivalColumns, Targets};
 use crate::bins::BinMatrix;
-use crate::{Context, Error, Planes, Result, Warnings, limits, threads};
+use crate::{Context, Error, Planes, Result, Warnings};
 
 /// Rows to train on or to score. Cloning it is cheap.
 ///
@@ -294,7 +295,7 @@ impl<'a> Dataset<'a> {
     /// Whether a model gives `other` the same margins as this, because they share their rows.
     ///
     /// They must share weights too: bins ignore rows of weight 0, so training may misplace those.
-    pub(crate) fn has_margins_of(&self, other: &Dataset<'_>) -> bool {
+    pub fn has_margins_of(&self, other: &Dataset<'_>) -> bool {
         std::ptr::addr_eq(Arc::as_ptr(&self.features), Arc::as_ptr(&other.features))
             && self.schema == other.schema
             && self.targets.base_margin == other.targets.base_margin
@@ -310,11 +311,12 @@ impl<'a> Dataset<'a> {
     }
 
     /// As [`AlignedFeatures::check_reads`](super::AlignedFeatures::check_reads).
-    pub(crate) fn check_reads(&self) -> Result<()> {
+    pub fn check_reads(&self) -> Result<()> {
         self.features.check_reads()
     }
 
-    pub(crate) fn warn_of_losses(&self, warnings: &Warnings) {
+    /// Warns of each feature that lost precision when it became 32-bit floats.
+    pub fn warn_of_losses(&self, warnings: &Warnings) {
         for (feature_idx, loss) in &self.features.losses {
             warnings.warn(format!("{} {loss}", self.schema.describe_feature(*feature_idx)));
         }

@@ -61,7 +61,8 @@ impl<'a> Features<'a> {
         }
     }
 
-    pub(crate) fn check_reads(&self) -> crate::Result<()> {
+    /// Gives the error of any page that could not be read since the last check.
+    pub fn check_reads(&self) -> crate::Result<()> {
         match &self.store {
             Store::Paged(pages) => pages.check_reads(),
             _ => Ok(()),

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use hedgerow_support::threads::{BLOCK_ROWS, blocks};
+
 use super::aligned::find_columns;
 use super::{AlignedFeatures, Dataset, Schema};
-use crate::threads::{BLOCK_ROWS, blocks};
 use crate::{Error, Planes, Result, Warnings};
 
 impl Dataset<'_> {

@@ -246,6 +246,11 @@ impl Schema {
         self.is_format_1
     }
 
+    /// Notes that it was read from a file of [format 1](Self::is_format_1).
+    pub fn mark_format_1(&mut self) {
+        self.is_format_1 = true;
+    }
+
     /// Whether the features came from a file with no header, and so are named after their places in
     /// it, as `#2 of 8`.
     pub fn is_positional(&self) -> bool {

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use hedgerow_support::limits;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use crate::{Error, Result, limits};
+use crate::{Error, Result};
 
 /// Features in compressed sparse row (CSR) form, owned or borrowed.
 ///
@@ -46,7 +47,7 @@ impl<'a> SparseMatrix<'a> {
         // A few rows are not worth waking a thread for.
         let fault = match matrix.n_rows() {
             0..4096 => (0..matrix.n_rows()).find_map(|row| matrix.check_row(row).err()),
-            _ => crate::threads::install(0, || {
+            _ => hedgerow_support::threads::install(0, || {
                 Ok(rows.find_map_first(|row| matrix.check_row(row).err()))
             })?,
         };

@@ -14,7 +14,7 @@ pub(super) struct Sparsity {
 impl Dataset<'_> {
     /// Its schema, with what a new model should know of its sparse rows. Every worker must call
     /// this together.
-    pub(crate) fn schema_with_sparsity(&self) -> Result<Schema> {
+    pub fn schema_with_sparsity(&self) -> Result<Schema> {
         let sparsity = self.sparsity()?;
         let lacks_first = sparsity.is_some_and(|stored| !stored.has_first_column);
         let schema = self.schema().clone();

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use hedgerow_support::memory::Buffer;
 use ndarray::Axis;
 
 use super::targets::RowNames;
 use super::{Dataset, Features, SparseMatrix, Store, Targets};
-use crate::memory::Buffer;
 use crate::random::RandomKey;
 use crate::{Context, Error, Planes, Reduce, Result};
 
@@ -65,7 +65,7 @@ impl Dataset<'_> {
     }
 
     /// The context of the groups, or of the rows if there are no groups.
-    pub(crate) fn context_of_units(&self) -> Result<Context> {
+    pub fn context_of_units(&self) -> Result<Context> {
         match &self.targets.group_starts {
             Some(starts) => self.context.for_items(|rows| count_within(starts, rows)),
             None => Ok(self.context.clone()),
@@ -78,7 +78,7 @@ impl Dataset<'_> {
 
     /// Parts the groups, or the rows if there are no groups, by whether each `is_held` out. Gives
     /// the positions of the rows that are, and copies of those that are not and that are.
-    pub(crate) fn split(
+    pub fn split(
         &self,
         is_held: impl Fn(usize) -> bool,
     ) -> Result<(Vec<usize>, [Dataset<'static>; 2])> {

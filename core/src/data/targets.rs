@@ -3,8 +3,9 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use hedgerow_support::memory::{Budget, Buffer};
+
 use super::TimeBounds;
-use crate::memory::{Budget, Buffer};
 use crate::{Error, Planes, Result};
 
 /// The labels, weights, groups, survival times and starting margins of a dataset's rows: all that

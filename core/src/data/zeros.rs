@@ -5,11 +5,12 @@
 
 use std::sync::Arc;
 
+use hedgerow_support::{memory, threads};
 use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{Dataset, Features, SparseMatrix, Store};
-use crate::{Error, Result, memory, threads};
+use crate::{Error, Result};
 
 /// A table of up to this many cells is made dense, however many of its columns are empty.
 const DENSE_CELLS: usize = 1 << 28;
@@ -125,7 +126,7 @@ fn spread(
 mod tests {
     use super::*;
     use crate::data::AlignedFeatures;
-    use crate::limits::MAX_FEATURES;
+    use hedgerow_support::limits::MAX_FEATURES;
 
     #[test]
     fn a_vast_table_stores_only_the_columns_that_have_values() {

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use hedgerow_support::simd;
+use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
 use rayon::prelude::*;
 
 use super::GradientPair;
 use super::rounding::round_small;
-use crate::threads::{BLOCK_ROWS, par_blocks};
-use crate::{Context, Reduce, Result, simd};
+use crate::{Context, Reduce, Result};
 
 /// A value is coarse if it is not zero and is under this many steps.
 const COARSE_STEPS: f64 = 4.0;

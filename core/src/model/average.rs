@@ -1,41 +1,43 @@
 //! What cross-validation needs of models: their mean, and predictions from pooled margins.
 
+use hedgerow_support::threads;
 use ndarray::Array2;
 
 use super::finish::Finish;
 use super::foreign::{self, Start};
-use super::{Head, Model, PredictOptions};
+use super::{Model, ModelMetadata, PredictOptions};
 use crate::data::AlignedFeatures;
-use crate::{Dataset, Planes, Result, Warnings, threads};
+use crate::{Dataset, Planes, Result, Warnings};
 
 impl Model {
     /// A model whose margins are the mean of those of `models`, of which there is at least one.
     /// They share their schema and objective.
-    pub(crate) fn average(models: &[&Self]) -> Result<Self> {
-        let Self { head, booster } = models[0];
+    pub fn average(models: &[&Self]) -> Result<Self> {
+        let Self { metadata, booster } = models[0];
         let members: Vec<_> = models.iter().map(|model| model.booster.structure()).collect();
         let mean = |output_idx: usize| {
-            let intercepts = models.iter().map(|model| f64::from(model.head.intercept[output_idx]));
+            let intercepts =
+                models.iter().map(|model| f64::from(model.metadata.intercept[output_idx]));
             (intercepts.sum::<f64>() / models.len() as f64) as f32
         };
-        let start = Start::Intercept((0..head.intercept.len()).map(mean).collect());
-        let (schema, objective) = (head.schema.clone(), head.objective.clone());
+        let start = Start::Intercept((0..metadata.intercept.len()).map(mean).collect());
+        let (schema, objective) = (metadata.schema.clone(), metadata.objective.clone());
         let mut model = foreign::assemble(schema, objective, start, booster.average(&members)?)?;
-        let Head { base_score, intercept, .. } = model.head;
-        model.head = Head { base_score, intercept, ..head.clone() };
+        let ModelMetadata { base_score, intercept, .. } = model.metadata;
+        model.metadata = ModelMetadata { base_score, intercept, ..metadata.clone() };
         model.forget_fit();
         Ok(model)
     }
 
     /// The margins of some of the rows that its training data was taken from.
-    pub(crate) fn own_margins(&self, data: &Dataset<'_>) -> Result<Planes<f32>> {
+    pub fn own_margins(&self, data: &Dataset<'_>) -> Result<Planes<f32>> {
         let features = AlignedFeatures::new(data, self.schema(), &Warnings::silent())?;
         let data = data.with_offsets_of(self.schema(), &Warnings::silent())?;
         self.margins(&features, self.default_rounds(), data.targets())
     }
 
     /// The predictions that `margins` stand for.
-    pub(crate) fn finish_margins(
+    pub fn finish_margins(
         &self,
         margins: &Planes<f32>,
         options: &PredictOptions,

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{Head, Model};
+use super::{Model, ModelMetadata};
 use crate::survival::{BaselineHazard, SurvivalCurves, SurvivalLaw};
 use crate::{Context, Dataset, Error, Result};
 
@@ -13,49 +13,53 @@ const NO_BASELINE: &str = "the model has no baseline hazard, which survival curv
 
 impl Model {
     /// Lets the objective learn from the finished model's margins on its training `data`.
-    pub(crate) fn conclude(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
-        if self.head.needs_baseline() {
+    pub fn conclude(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
+        if self.metadata.needs_baseline() {
             let (margins, targets) = (self.own_margins(data)?, data.targets());
-            self.head.baseline = Some(BaselineHazard::breslow(margins.plane(0), targets, context)?);
+            self.metadata.baseline =
+                Some(BaselineHazard::breslow(margins.plane(0), targets, context)?);
             self.note_fitted_rounds(self.default_rounds());
         }
         Ok(())
     }
 
     /// Drops the baseline hazard and the intervals, which any change of the rounds makes untrue.
-    pub(crate) fn forget_fit(&mut self) {
-        (self.head.baseline, self.head.intervals, self.head.n_fitted_rounds) = (None, None, None);
+    pub fn forget_fit(&mut self) {
+        (self.metadata.baseline, self.metadata.intervals, self.metadata.n_fitted_rounds) =
+            (None, None, None);
     }
 
     pub(super) fn note_fitted_rounds(&mut self, rounds: Range<usize>) {
-        self.head.n_fitted_rounds = (rounds.end < self.n_rounds()).then_some(rounds.end);
+        self.metadata.n_fitted_rounds = (rounds.end < self.n_rounds()).then_some(rounds.end);
     }
 
     /// The rounds that its baseline hazard or intervals hold for, if it has either.
     pub(super) fn fitted_rounds(&self) -> Option<Range<usize>> {
-        self.head.fit_name().map(|_| 0..self.head.n_fitted_rounds.unwrap_or(self.n_rounds()))
+        self.metadata
+            .fit_name()
+            .map(|_| 0..self.metadata.n_fitted_rounds.unwrap_or(self.n_rounds()))
     }
 
     /// The baseline hazard of a Cox model that hedgerow trained.
     pub fn baseline_hazard(&self) -> Option<&BaselineHazard> {
-        self.head.baseline.as_ref()
+        self.metadata.baseline.as_ref()
     }
 
     /// The survival curve of each margin, or an error that says why the model has none.
     pub fn survival_curves(&self) -> Result<SurvivalCurves> {
-        self.head.survival_curves()
+        self.metadata.survival_curves()
     }
 
     /// What to tell whoever saves this model in [another library's
     /// format](Self::is_foreign_path), if that leaves something out.
     pub fn export_warning(&self) -> Option<String> {
-        let what = self.head.fit_name()?;
+        let what = self.metadata.fit_name()?;
         Some(format!("the model is saved without its {what}, which only .hedgerow can hold"))
     }
 
     /// Refuses to use other `rounds` than those that the baseline hazard or the intervals hold for.
     pub(super) fn check_fit_holds_for(&self, rounds: &Range<usize>) -> Result<()> {
-        match self.head.fit_name().zip(self.fitted_rounds()) {
+        match self.metadata.fit_name().zip(self.fitted_rounds()) {
             Some((what, fitted)) if *rounds != fitted => {
                 let which = if fitted.end == self.n_rounds() { "all" } else { "the first" };
                 Err(Error::model(format!(
@@ -69,7 +73,7 @@ impl Model {
     }
 }
 
-impl Head {
+impl ModelMetadata {
     fn needs_baseline(&self) -> bool {
         matches!(self.objective.survival_law(), Some(SurvivalLaw::ProportionalHazards))
     }

@@ -27,7 +27,7 @@ impl Constraints {
     }
 
     /// The parameters that ask for them.
-    pub(crate) fn to_params(&self) -> Params {
+    pub fn to_params(&self) -> Params {
         let monotone = (!self.monotone.is_empty()).then(|| format!("{:?}", self.monotone));
         let interaction = (!self.interaction.is_empty()).then(|| format!("{:?}", self.interaction));
         let pairs = [(MONOTONE, monotone), (INTERACTION, interaction)];
@@ -35,7 +35,7 @@ impl Constraints {
     }
 
     /// Takes whichever kinds `params` give.
-    pub(crate) fn update(&mut self, params: &Params) {
+    pub fn update(&mut self, params: &Params) {
         if let Some(mut signs) = parsed::<Vec<i32>>(params, MONOTONE) {
             signs.truncate(signs.iter().rposition(|&sign| sign != 0).map_or(0, |last| last + 1));
             self.monotone = signs;
@@ -47,7 +47,7 @@ impl Constraints {
 
     /// `params`, with constraints that count a table's columns turned into ones that count its
     /// features, which differ by the columns that were [left out](Schema::left_out).
-    pub(crate) fn renumber(mut params: Params, schema: &Schema) -> Params {
+    pub fn renumber(mut params: Params, schema: &Schema) -> Params {
         if schema.left_out().is_empty() {
             return params;
         }
@@ -75,7 +75,7 @@ fn parsed<T: ParamValue>(params: &Params, name: &str) -> Option<T> {
 impl Model {
     /// The constraints that it was trained under. They are the defaults for training it further.
     pub fn constraints(&self) -> &Constraints {
-        &self.head.constraints
+        &self.metadata.constraints
     }
 
     /// Sets the constraints for training it further. Its trees stay as they are.
@@ -88,7 +88,7 @@ impl Model {
             let problem = format!("the constraints are about more than its {n_features} features");
             return Err(Error::model(problem));
         }
-        self.head.constraints = constraints;
+        self.metadata.constraints = constraints;
         Ok(())
     }
 }

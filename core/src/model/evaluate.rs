@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
+use hedgerow_support::memory::Buffer;
+use hedgerow_support::threads::{self, BLOCK_ROWS};
 use ndarray::{ArrayView2, CowArray};
 use rayon::prelude::*;
 
 use super::finish::{Finish, copy_rows};
-use super::{Head, Model, PredictOptions};
+use super::{Model, ModelMetadata, PredictOptions};
 use crate::data::{AlignedFeatures, Targets};
-use crate::memory::Buffer;
 use crate::params::ParamReader;
 use crate::plugin::{self, Metric, MetricInput, SavedObjective, Task};
 use crate::survival::{SurvivalCurves, SurvivalLaw};
-use crate::threads::{self, BLOCK_ROWS};
 use crate::{Context, Dataset, Error, Params, Planes, Result};
 
-type Named = (String, Box<dyn Metric>);
+/// A metric, and the name that it is reported under.
+pub type NamedMetric = (String, Box<dyn Metric>);
 
 impl Model {
     /// Each of `metrics` on labelled `data`, or the objective's own metric if none is named.
@@ -33,7 +34,7 @@ impl Model {
         let mut params = ParamReader::new(Params::new(), options.warnings.clone());
         let names: Vec<String> = metrics.iter().map(|&name| name.to_owned()).collect();
         let mut metrics = create_metrics(self.objective(), &names, &mut params)?;
-        let needs_fit = |(_, metric): &Named| {
+        let needs_fit = |(_, metric): &NamedMetric| {
             matches!(metric.input(), MetricInput::Curves | MetricInput::Intervals)
         };
         let rounds = self.rounds_for(options, metrics.iter().any(needs_fit))?;
@@ -43,13 +44,12 @@ impl Model {
         match self.objective().task() {
             // Which censoring will do is for each metric to say.
             Task::Survival => targets = targets.with_survival_bounds()?,
-            _ => self.head.check_labels(&targets)?,
+            _ => self.metadata.check_labels(&targets)?,
         }
         let context = data.context().with_warnings(options.warnings.clone());
         let values = threads::install(options.n_threads, || {
             let features = AlignedFeatures::new(data, self.schema(), &options.warnings)?;
-            scores(
-                &self.head,
+            self.metadata.scores(
                 &metrics,
                 &self.margins(&features, rounds, data.targets())?,
                 &targets,
@@ -63,12 +63,12 @@ impl Model {
     /// Gives each metric what it needs of the finished model, or says what the model lacks.
     fn share_fit(
         &self,
-        metrics: &mut [Named],
+        metrics: &mut [NamedMetric],
         rounds: &Range<usize>,
         options: &PredictOptions,
     ) -> Result<()> {
         options.check_times()?;
-        let reads_curves = |(_, metric): &Named| metric.input() == MetricInput::Curves;
+        let reads_curves = |(_, metric): &NamedMetric| metric.input() == MetricInput::Curves;
         if !options.times.is_empty() && !metrics.iter().any(reads_curves) {
             options.warnings.warn("the times are unused, since no metric reads survival curves");
         }
@@ -77,7 +77,7 @@ impl Model {
                 MetricInput::Curves => {
                     self.survival_curves().map(|curves| metric.set_curves(curves, &options.times))
                 }
-                MetricInput::Intervals => self.head.calibrated().map(drop),
+                MetricInput::Intervals => self.metadata.calibrated().map(drop),
                 _ => continue,
             };
             let shared = shared.and_then(|()| self.check_fit_holds_for(rounds));
@@ -88,11 +88,11 @@ impl Model {
 }
 
 /// The metrics of these names, or the objective's own if there are none, for a model in training.
-pub(crate) fn named_metrics(
+pub fn named_metrics(
     objective: &dyn SavedObjective,
     names: &[String],
     params: &mut ParamReader,
-) -> Result<Vec<Named>> {
+) -> Result<Vec<NamedMetric>> {
     let mut metrics = create_metrics(objective, names, params)?;
     for (name, metric) in &mut metrics {
         let unfinished = |what| {
@@ -119,7 +119,7 @@ fn create_metrics(
     objective: &dyn SavedObjective,
     names: &[String],
     params: &mut ParamReader,
-) -> Result<Vec<Named>> {
+) -> Result<Vec<NamedMetric>> {
     // A metric that shares a parameter with the objective follows the objective.
     let set = objective.params().into_iter().filter(|param| !param.default.is_empty());
     params.add_fallbacks(&set.map(|param| (param.name, param.default)).collect());
@@ -138,49 +138,54 @@ fn create_metrics(
     names.iter().map(|name| Ok((name.clone(), create(name)?))).collect()
 }
 
-/// The value of each of `metrics` for the rows that messages call `set`.
-pub(crate) fn scores(
-    head: &Head,
-    metrics: &[Named],
-    margins: &Planes<f32>,
-    targets: &Targets,
-    set: &str,
-    context: &Context,
-) -> Result<Vec<f64>> {
-    let objective = &head.objective;
-    let (mut usual, mut probabilities) = (None, None);
-    let score = |(name, metric): &Named| {
-        let rows =
-            |values| ArrayView2::from_shape(margins.view().dim(), values).map_err(Error::other);
-        let predictions = match metric.input() {
-            MetricInput::Predictions => {
-                let make = || transformed(margins, |x, n| objective.transform_for_metrics(x, n));
-                CowArray::from(rows(made(&mut usual, make)?)?)
-            }
-            MetricInput::Probabilities => {
-                let make =
-                    || transformed(margins, |x, n| objective.transform_to_probabilities(x, n));
-                rows(made(&mut probabilities, make)?)?.into()
-            }
-            MetricInput::Intervals => Finish::intervals(head)?.all_rows(margins)?.into(),
-            MetricInput::Curves => margins.to_rows().into(),
-        };
-        let value =
-            metric.evaluate(predictions.view(), targets, context).map_err(|error| match error {
-                Error::Data(problem) => {
-                    Error::data(format!("cannot compute {name} on {set}: {problem}"))
+impl ModelMetadata {
+    /// The value of each of `metrics` at these `margins`, for the rows that messages call `set`.
+    pub fn scores(
+        &self,
+        metrics: &[NamedMetric],
+        margins: &Planes<f32>,
+        targets: &Targets,
+        set: &str,
+        context: &Context,
+    ) -> Result<Vec<f64>> {
+        let objective = &self.objective;
+        let (mut usual, mut probabilities) = (None, None);
+        let score = |(name, metric): &NamedMetric| {
+            let rows =
+                |values| ArrayView2::from_shape(margins.view().dim(), values).map_err(Error::other);
+            let predictions = match metric.input() {
+                MetricInput::Predictions => {
+                    let make =
+                        || transformed(margins, |x, n| objective.transform_for_metrics(x, n));
+                    CowArray::from(rows(made(&mut usual, make)?)?)
                 }
-                other => other,
-            })?;
-        if value.is_nan() {
-            let lacking = if objective.task() == Task::Survival { "events" } else { "a class" };
-            context.warn(format!(
-                "{name} is undefined on {set}: it may lack rows, weight or {lacking}"
-            ));
-        }
-        Ok(value)
-    };
-    metrics.iter().map(score).collect()
+                MetricInput::Probabilities => {
+                    let make =
+                        || transformed(margins, |x, n| objective.transform_to_probabilities(x, n));
+                    rows(made(&mut probabilities, make)?)?.into()
+                }
+                MetricInput::Intervals => Finish::intervals(self)?.all_rows(margins)?.into(),
+                MetricInput::Curves => margins.to_rows().into(),
+            };
+            let value =
+                metric.evaluate(predictions.view(), targets, context).map_err(
+                    |error| match error {
+                        Error::Data(problem) => {
+                            Error::data(format!("cannot compute {name} on {set}: {problem}"))
+                        }
+                        other => other,
+                    },
+                )?;
+            if value.is_nan() {
+                let lacking = if objective.task() == Task::Survival { "events" } else { "a class" };
+                context.warn(format!(
+                    "{name} is undefined on {set}: it may lack rows, weight or {lacking}"
+                ));
+            }
+            Ok(value)
+        };
+        metrics.iter().map(score).collect()
+    }
 }
 
 /// The values in `kept`, which are made if there are none.

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use hedgerow_support::memory;
 use ndarray::{Array2, Array3, s};
 
 use super::Model;
 use crate::data::AlignedFeatures;
 use crate::plugin::{ExplainJob, Explanation, Shape};
-use crate::{Error, Planes, Result, memory};
+use crate::{Error, Planes, Result};
 
 /// An answer of fewer bytes than this is not worth asking the system about.
 const SURELY_FITS: u64 = 1 << 28;
@@ -27,7 +28,7 @@ impl Model {
                  other workers hold some of these",
             ));
         }
-        let (shape, n_rows) = (self.head.shape(), features.n_rows());
+        let (shape, n_rows) = (self.metadata.shape(), features.n_rows());
         let mut values = blank_answer(n_rows, shape, kind)?;
         self.booster.explain(&ExplainJob { features, rounds, kind, shape }, values.view_mut())?;
         // Last, so that the booster's threads, not this one, are the first to touch each page.

@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use hedgerow_support::envelope::{Envelope, Intact};
+use hedgerow_support::files::write_atomically;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::foreign::{self, Writer};
-use super::{Head, Model};
-use crate::envelope::{Envelope, Intact};
-use crate::files::write_atomically;
+use super::{Model, ModelMetadata};
 use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
 use crate::{Error, Result, Warnings};
 
@@ -22,7 +22,8 @@ const FORMAT_NAME: &str = "hedgerow";
 
 #[derive(Serialize, Deserialize)]
 struct Body<H, B> {
-    head: H,
+    #[serde(rename = "head")]
+    metadata: H,
     booster: B,
 }
 
@@ -37,7 +38,7 @@ struct ObjectiveName {
 impl Model {
     /// The model in hedgerow's own format.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        NATIVE.seal(&Body { head: &self.head, booster: &self.booster })
+        NATIVE.seal(&Body { metadata: &self.metadata, booster: &self.booster })
     }
 
     /// The model in the format of this name: `hedgerow`, or with the Cargo feature
@@ -62,12 +63,12 @@ impl Model {
             return Ok(model);
         }
         let file = NATIVE.verify(bytes)?;
-        let Body::<Head, Box<dyn SavedBooster>> { head, booster } =
+        let Body::<ModelMetadata, Box<dyn SavedBooster>> { metadata, booster } =
             NATIVE.decode(&file).map_err(|error| absent_plugin(&file).unwrap_or(error))?;
-        let mut model = Self { head, booster };
+        let mut model = Self { metadata, booster };
         model.check().map_err(|cause| NATIVE.damaged(cause))?;
         if file.version == 1 {
-            model.head.schema.is_format_1 = true;
+            model.metadata.schema.mark_format_1();
             model.infer_one_based();
         }
         Ok(model)
@@ -157,6 +158,6 @@ fn absent_plugin(file: &Intact<'_>) -> Option<Error> {
         )))
     }
     let names: PluginNames = NATIVE.decode(file).ok()?;
-    absent::<dyn SavedObjective>(&names.head.objective)
+    absent::<dyn SavedObjective>(&names.metadata.objective)
         .or_else(|| absent::<dyn SavedBooster>(&names.booster))
 }

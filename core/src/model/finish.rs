@@ -4,14 +4,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hedgerow_support::memory;
+use hedgerow_support::threads::BLOCK_ROWS;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Head, Model, Output, PredictOptions};
+use super::{Model, ModelMetadata, Output, PredictOptions};
 use crate::plugin::{IntervalRule, SavedObjective, Task};
 use crate::survival::SurvivalCurves;
-use crate::threads::BLOCK_ROWS;
-use crate::{Error, Planes, Result, memory};
+use crate::{Error, Planes, Result};
 
 /// Turns margins into one kind of output where they lie, so that a row and a table get the same bits.
 #[derive(Clone, Debug)]
@@ -46,8 +47,9 @@ impl Output {
     }
 }
 
-impl Head {
-    pub(crate) fn predict_from_margins(
+impl ModelMetadata {
+    /// An `output` that follows from these `margins` and the objective alone.
+    pub fn predict_from_margins(
         &self,
         margins: &Planes<f32>,
         output: Output,
@@ -67,7 +69,7 @@ impl<'a> Finish<'a> {
             model.check_fit_holds_for(rounds)?;
         }
         let step = match output {
-            Output::Interval => return Self::intervals(&model.head),
+            Output::Interval => return Self::intervals(&model.metadata),
             Output::Survival if options.times.is_empty() => {
                 return Err(Error::param("times", "give at least one to read survival curves at"));
             }
@@ -76,14 +78,14 @@ impl<'a> Finish<'a> {
                 Step::Survival(model.survival_curves()?, Arc::clone(&options.times))
             }
             Output::MedianTime => Step::MedianTime(model.survival_curves()?),
-            _ => return Self::of_objective(&model.head, output),
+            _ => return Self::of_objective(&model.metadata, output),
         };
         Ok(Self { objective, step, n_outputs })
     }
 
     /// For the outputs that need nothing of a finished model.
-    fn of_objective(head: &'a Head, output: Output) -> Result<Self> {
-        let (objective, n_outputs) = (&*head.objective, head.intercept.len());
+    fn of_objective(metadata: &'a ModelMetadata, output: Output) -> Result<Self> {
+        let (objective, n_outputs) = (&*metadata.objective, metadata.intercept.len());
         let step = match (output, objective.task()) {
             (Output::Margin, _) => Step::Nothing,
             (Output::Value, _) if !objective.predicts_class() => Step::Link,
@@ -105,10 +107,10 @@ impl<'a> Finish<'a> {
         Ok(Self { objective, step, n_outputs })
     }
 
-    pub(super) fn intervals(head: &'a Head) -> Result<Self> {
-        let (rule, slacks) = head.calibrated()?;
+    pub(super) fn intervals(metadata: &'a ModelMetadata) -> Result<Self> {
+        let (rule, slacks) = metadata.calibrated()?;
         let step = Step::Intervals(rule, slacks);
-        Ok(Self { objective: &*head.objective, step, n_outputs: head.intercept.len() })
+        Ok(Self { objective: &*metadata.objective, step, n_outputs: metadata.intercept.len() })
     }
 
     /// How many values it gives for a row.

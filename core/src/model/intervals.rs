@@ -9,14 +9,15 @@
 
 use std::ops::Range;
 
+use hedgerow_support::threads;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::evaluate::transformed;
-use super::{Head, Model, PredictOptions};
+use super::{Model, ModelMetadata, PredictOptions};
 use crate::data::{AlignedFeatures, Targets};
 use crate::plugin::IntervalRule;
-use crate::{Context, Dataset, Error, Planes, Result, threads};
+use crate::{Context, Dataset, Error, Planes, Result};
 
 /// Keeps a product such as 100 × 0.55 from rounding up past a whole number.
 const SHY_OF_ONE: f64 = 1.0 - 1e-12;
@@ -41,7 +42,7 @@ impl Model {
         coverage: f64,
         options: &PredictOptions,
     ) -> Result<()> {
-        self.head.check_can_calibrate(coverage)?;
+        self.metadata.check_can_calibrate(coverage)?;
         let held_out = &*held_out.with_offsets_of(self.schema(), &options.warnings)?;
         let (rounds, targets) =
             (self.rounds_for(options, false)?, held_out.targets_for(self.schema())?);
@@ -58,7 +59,7 @@ impl Model {
 
     /// As [`calibrate_intervals`](Self::calibrate_intervals), from the `margins` that `rounds`
     /// give all workers' rows. Every worker must call this together.
-    pub(crate) fn calibrate_on_margins(
+    pub fn calibrate_on_margins(
         &mut self,
         margins: &Planes<f32>,
         rounds: Range<usize>,
@@ -66,9 +67,9 @@ impl Model {
         coverage: f64,
         context: &Context,
     ) -> Result<()> {
-        self.head.check_can_calibrate(coverage)?;
-        self.head.check_labels(targets)?;
-        let (rule, n_outputs) = (self.head.interval_rule()?, self.n_outputs());
+        self.metadata.check_can_calibrate(coverage)?;
+        self.metadata.check_labels(targets)?;
+        let (rule, n_outputs) = (self.metadata.interval_rule()?, self.n_outputs());
         let predictions = transformed(margins, |rows, n| self.objective().transform(rows, n))?;
         let slack_of_label = |label_idx| {
             let rows = predictions.chunks_exact(n_outputs).zip(targets.labels().plane(label_idx));
@@ -78,29 +79,29 @@ impl Model {
             });
             let mut rows = context.gather_rows(rows.collect())?;
             rows.retain(|row| row[4] > 0.0);
-            Head::check_calibration_rows(rows.len(), coverage)?;
+            ModelMetadata::check_calibration_rows(rows.len(), coverage)?;
             let needs = rows.into_par_iter().map(|[prediction, low, high, label, weight]| {
                 [rule.slack_for([prediction, low, high], label), weight.into()]
             });
             Ok(conformal_quantile(needs.collect(), coverage))
         };
-        let slacks = (0..self.head.n_labels).map(slack_of_label).collect::<Result<_>>()?;
+        let slacks = (0..self.metadata.n_labels).map(slack_of_label).collect::<Result<_>>()?;
         let intervals = Intervals { coverage, slacks };
-        intervals.check(&self.head)?;
-        self.head.intervals = Some(intervals);
+        intervals.check(&self.metadata)?;
+        self.metadata.intervals = Some(intervals);
         self.note_fitted_rounds(rounds);
         Ok(())
     }
 
     /// The share of labels that its prediction intervals are meant to hold, if it has any.
     pub fn interval_coverage(&self) -> Option<f64> {
-        self.head.intervals.as_ref().map(|intervals| intervals.coverage)
+        self.metadata.intervals.as_ref().map(|intervals| intervals.coverage)
     }
 }
 
-impl Head {
+impl ModelMetadata {
     /// Refuses an objective that has no intervals, or a `coverage` that none could have.
-    pub(crate) fn check_can_calibrate(&self, coverage: f64) -> Result<()> {
+    pub fn check_can_calibrate(&self, coverage: f64) -> Result<()> {
         if !(coverage > 0.0 && coverage < 1.0) {
             let problem = format!("got {coverage}; expected above 0 and below 1, such as 0.9");
             return Err(Error::param("intervals", problem));
@@ -109,7 +110,7 @@ impl Head {
     }
 
     /// Refuses too few held-out rows of weight above 0 for a sound `coverage`.
-    pub(crate) fn check_calibration_rows(n_rows: usize, coverage: f64) -> Result<()> {
+    pub fn check_calibration_rows(n_rows: usize, coverage: f64) -> Result<()> {
         let share = coverage * SHY_OF_ONE;
         let n_needed = (share / (1.0 - share)).ceil() as usize;
         if n_rows < n_needed {
@@ -139,9 +140,9 @@ impl Head {
 }
 
 impl Intervals {
-    pub(super) fn check(&self, head: &Head) -> Result<()> {
-        head.check_can_calibrate(self.coverage)?;
-        if self.slacks.len() != head.n_labels || !self.slacks.iter().all(|x| x.is_finite()) {
+    pub(super) fn check(&self, metadata: &ModelMetadata) -> Result<()> {
+        metadata.check_can_calibrate(self.coverage)?;
+        if self.slacks.len() != metadata.n_labels || !self.slacks.iter().all(|x| x.is_finite()) {
             return Err(Error::model("the intervals need a finite width for each label"));
         }
         Ok(())

@@ -20,16 +20,16 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 pub use constraints::Constraints;
-pub(crate) use evaluate::{named_metrics, scores};
+pub use evaluate::{NamedMetric, named_metrics};
 pub use importance::Importance;
 pub use predict::{BatchPredictor, Output, PredictOptions};
-pub(crate) use rounds::BEST_ROUND;
 pub use row::RowPredictor;
 
 use crate::data::{LevelType, Schema, Targets};
 use crate::plugin::{SavedBooster, SavedObjective, Shape, Task};
 use crate::survival::BaselineHazard;
-use crate::{Error, Planes, Result, limits, threads};
+use crate::{Error, Planes, Result};
+use hedgerow_support::{limits, threads};
 use intervals::Intervals;
 
 /// All that prediction needs: the schema, the objective, the intercept and the booster.
@@ -38,15 +38,17 @@ use intervals::Intervals;
 /// hardware, times or paths.
 #[derive(Clone, Debug)]
 pub struct Model {
-    pub(crate) head: Head,
+    pub(crate) metadata: ModelMetadata,
     pub(crate) booster: Box<dyn SavedBooster>,
 }
 
 /// A model but for its booster.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Head {
-    pub(crate) schema: Schema,
-    pub(crate) objective: Box<dyn SavedObjective>,
+pub struct ModelMetadata {
+    /// The features and classes.
+    pub schema: Schema,
+    /// The objective, with whatever it has learned.
+    pub objective: Box<dyn SavedObjective>,
     pub(crate) n_labels: usize,
     pub(crate) base_score: Vec<f32>,
     /// `base_score` as margins, or zeros if the model has an offset.
@@ -64,18 +66,34 @@ pub(crate) struct Head {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     has_offset: bool,
     #[serde(default, skip_serializing_if = "Constraints::is_empty")]
-    pub(crate) constraints: Constraints,
+    /// The constraints that training has kept to.
+    pub constraints: Constraints,
 }
 
 impl Model {
+    /// A model of these parts, which must have one [shape](ModelMetadata::shape).
+    pub fn from_parts(metadata: ModelMetadata, booster: Box<dyn SavedBooster>) -> Self {
+        Self { metadata, booster }
+    }
+
+    /// Takes it apart, as [`from_parts`](Self::from_parts) puts it together.
+    pub fn into_parts(self) -> (ModelMetadata, Box<dyn SavedBooster>) {
+        (self.metadata, self.booster)
+    }
+
+    /// All of it but its booster.
+    pub fn metadata(&self) -> &ModelMetadata {
+        &self.metadata
+    }
+
     /// The features and classes that it was trained on.
     pub fn schema(&self) -> &Schema {
-        &self.head.schema
+        &self.metadata.schema
     }
 
     /// Its objective.
     pub fn objective(&self) -> &dyn SavedObjective {
-        &*self.head.objective
+        &*self.metadata.objective
     }
 
     /// Its booster, which holds the trees.
@@ -90,18 +108,18 @@ impl Model {
 
     /// The number of margins for each row.
     pub fn n_outputs(&self) -> usize {
-        self.head.intercept.len()
+        self.metadata.intercept.len()
     }
 
     /// The prediction from which every row starts, for each output, unless the model
     /// [has an offset](Self::has_offset).
     pub fn base_score(&self) -> &[f32] {
-        &self.head.base_score
+        &self.metadata.base_score
     }
 
     /// Whether it was trained with base margins. A row that is given none then starts from 0.
     pub fn has_offset(&self) -> bool {
-        self.head.has_offset
+        self.metadata.has_offset
     }
 
     /// The class whose probability a binary model predicts, if its classes have names.
@@ -113,35 +131,35 @@ impl Model {
 
     /// Notes that are saved with the model, such as `best_iteration`.
     pub fn attributes(&self) -> &BTreeMap<String, String> {
-        &self.head.attributes
+        &self.metadata.attributes
     }
 
     /// The notes, to change. This leaves the [best round](Self::best_round) as it is.
     pub fn attributes_mut(&mut self) -> &mut BTreeMap<String, String> {
-        &mut self.head.attributes
+        &mut self.metadata.attributes
     }
 
     /// Gives the features these names, or none. They may count the columns that were
     /// [left out](Schema::left_out).
     pub fn rename_features(&mut self, names: Option<Vec<String>>) -> Result<()> {
-        let mut schema = self.head.schema.clone();
+        let mut schema = self.metadata.schema.clone();
         schema.rename(names);
         self.set_schema(schema)
     }
 
     /// Gives it another schema, which must suit its features and its objective.
     pub fn set_schema(&mut self, schema: Schema) -> Result<()> {
-        let head = Head { schema, ..self.head.clone() };
-        head.check()?;
-        self.booster.check(head.shape())?;
-        self.head = head;
+        let metadata = ModelMetadata { schema, ..self.metadata.clone() };
+        metadata.check()?;
+        self.booster.check(metadata.shape())?;
+        self.metadata = metadata;
         Ok(())
     }
 
     /// For a file that does not record it.
     fn infer_one_based(&mut self) {
         if foreign::looks_one_based(self) {
-            self.head.schema = self.head.schema.clone().with_one_based(true);
+            self.metadata.schema = self.metadata.schema.clone().with_one_based(true);
         }
     }
 
@@ -160,7 +178,7 @@ impl Model {
         }
         let mut model = self.clone();
         model.booster.keep_rounds(&rounds.step_by(step).collect::<Vec<_>>())?;
-        crate::train::forget_best(&mut model);
+        model.forget_best();
         if model.n_rounds() < n_rounds {
             model.forget_fit();
         }
@@ -169,17 +187,20 @@ impl Model {
 
     /// Checks a model that was read from a file, so that nothing later need fail on it.
     fn check(&self) -> Result<()> {
-        self.head.check()?;
+        self.metadata.check()?;
         let n_rounds = self.n_rounds();
-        if self.head.best_round >= Some(n_rounds) || self.head.n_fitted_rounds > Some(n_rounds) {
+        if self.metadata.best_round >= Some(n_rounds)
+            || self.metadata.n_fitted_rounds > Some(n_rounds)
+        {
             return Err(Error::model(format!("it refers to a round past its {n_rounds}")));
         }
-        self.booster.check(self.head.shape())
+        self.booster.check(self.metadata.shape())
     }
 }
 
-impl Head {
-    pub(crate) fn new(
+impl ModelMetadata {
+    /// That of a model of no rounds. `intercept` is `base_score` as margins.
+    pub fn new(
         schema: Schema,
         objective: Box<dyn SavedObjective>,
         n_labels: usize,
@@ -203,17 +224,18 @@ impl Head {
     }
 
     /// Notes that training starts from base margins. Its trees then owe nothing to the intercept.
-    pub(crate) fn note_offset(&mut self) {
+    pub fn note_offset(&mut self) {
         self.has_offset = true;
         self.intercept.fill(0.0);
     }
 
-    pub(crate) fn shape(&self) -> Shape {
+    /// The size of the input and the output.
+    pub fn shape(&self) -> Shape {
         Shape { n_features: self.schema.n_features(), n_outputs: self.intercept.len() }
     }
 
     /// The margins of some rows before the first round.
-    pub(crate) fn starting_margins(&self, targets: &Targets) -> Result<Planes<f32>> {
+    pub fn starting_margins(&self, targets: &Targets) -> Result<Planes<f32>> {
         let n_outputs = self.intercept.len();
         match targets.base_margin() {
             Some(margins) if margins.n_outputs() == n_outputs => Ok(margins.clone()),
@@ -233,7 +255,7 @@ impl Head {
     }
 
     /// Checks that some data's labels are of the kind that the model is for.
-    pub(crate) fn check_labels(&self, targets: &Targets) -> Result<()> {
+    pub fn check_labels(&self, targets: &Targets) -> Result<()> {
         let (n_given, n_labels) = (targets.labels().n_outputs(), self.n_labels);
         // Survival times may come as bounds, with or without labels beside them.
         if n_given != n_labels && self.objective.task() != Task::Survival {
@@ -244,7 +266,8 @@ impl Head {
         self.objective.check_labels(targets)
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    /// Checks that its parts agree with one another.
+    pub fn check(&self) -> Result<()> {
         self.schema.check()?;
         self.objective.check_params()?;
         limits::check("label columns", self.n_labels, limits::MAX_OUTPUTS)?;
@@ -264,7 +287,7 @@ impl Head {
 }
 
 /// Checks that an objective can have `n_outputs`, and can tell a schema's classes apart.
-pub(crate) fn check_classes(
+pub fn check_classes(
     objective: &dyn SavedObjective,
     n_outputs: usize,
     schema: &Schema,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hedgerow_support::threads;
 use ndarray::Array2;
 
 use super::Model;
@@ -11,7 +12,7 @@ use super::rounds::Rounds;
 use crate::data::{AlignedFeatures, Number, Strays, Targets};
 use crate::params::ParamValue;
 use crate::plugin::Explanation;
-use crate::{Dataset, Error, Planes, Result, Warnings, threads};
+use crate::{Dataset, Error, Planes, Result, Warnings};
 
 /// What to predict for each row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
@@ -149,7 +150,7 @@ impl Model {
     }
 
     /// Refuses features that other workers hold some of, unless the booster knows of that.
-    pub(crate) fn check_can_read(&self, features: &AlignedFeatures<'_>) -> Result<()> {
+    pub fn check_can_read(&self, features: &AlignedFeatures<'_>) -> Result<()> {
         if features.column_share().is_some() && !self.booster.takes_column_split() {
             let name = self.booster.name();
             let problem =
@@ -166,7 +167,7 @@ impl Model {
         targets: &Targets,
     ) -> Result<Planes<f32>> {
         self.check_can_read(features)?;
-        let mut margins = self.head.starting_margins(targets)?;
+        let mut margins = self.metadata.starting_margins(targets)?;
         self.booster.add_margins(features, rounds, margins.view_mut())?;
         features.check_reads()?;
         Ok(margins)
@@ -191,7 +192,12 @@ impl BatchPredictor<'_> {
         let (rounds, targets) = (model.rounds_of(options)?, data.targets());
         model.check_can_read(&features)?;
         let explain = |kind| {
-            model.explain(&features, rounds.clone(), &model.head.starting_margins(targets)?, kind)
+            model.explain(
+                &features,
+                rounds.clone(),
+                &model.metadata.starting_margins(targets)?,
+                kind,
+            )
         };
         if let Some(values) = model.predict_few(&features, rounds.clone(), targets, options)? {
             return Ok(values);

@@ -5,9 +5,6 @@ use std::ops::Range;
 use super::{Model, Output, PredictOptions};
 use crate::{Error, Result};
 
-/// The attribute in which XGBoost keeps the best round.
-pub(crate) const BEST_ROUND: &str = "best_iteration";
-
 /// The rounds that a caller asks for.
 #[derive(Clone, Debug, Default)]
 pub(super) enum Rounds {
@@ -18,9 +15,33 @@ pub(super) enum Rounds {
 }
 
 impl Model {
+    /// The attribute in which XGBoost keeps the best round.
+    pub const BEST_ROUND: &str = "best_iteration";
+    /// The attribute in which XGBoost keeps the best round's score.
+    pub const BEST_SCORE: &str = "best_score";
+    /// The attribute in which an unfinished model keeps itself as it was at the best round, in hex.
+    pub const BEST_MODEL: &str = "hedgerow_best_model";
+
+    /// Drops every round after the first `n_rounds`, and keeps the attributes.
+    pub fn truncate(&mut self, n_rounds: usize) -> Result<()> {
+        if n_rounds < self.n_rounds() {
+            self.booster.keep_rounds(&(0..n_rounds).collect::<Vec<_>>())?;
+            self.adopt_noted_best_round();
+            self.forget_fit();
+        }
+        Ok(())
+    }
+
+    /// Drops what early stopping noted, which any change of the rounds makes untrue.
+    pub fn forget_best(&mut self) {
+        for name in [Self::BEST_ROUND, Self::BEST_SCORE, Self::BEST_MODEL] {
+            self.set_attribute(name, None);
+        }
+    }
+
     /// The round, from 0, that early stopping found best.
     pub fn best_round(&self) -> Option<usize> {
-        self.head.best_round
+        self.metadata.best_round
     }
 
     /// Sets or clears the best round, and with it the attribute `best_iteration`.
@@ -29,7 +50,7 @@ impl Model {
             let n_rounds = self.n_rounds();
             return Err(Error::model(format!("round {round} cannot be the best of {n_rounds}")));
         }
-        self.set_attribute(BEST_ROUND, round.map(|round| round.to_string()).as_deref());
+        self.set_attribute(Self::BEST_ROUND, round.map(|round| round.to_string()).as_deref());
         Ok(())
     }
 
@@ -37,17 +58,21 @@ impl Model {
     /// as it does in XGBoost's files and calls.
     pub fn set_attribute(&mut self, name: &str, value: Option<&str>) {
         match value {
-            Some(value) => self.head.attributes.insert(name.to_owned(), value.to_owned()),
-            None => self.head.attributes.remove(name),
+            Some(value) => self.metadata.attributes.insert(name.to_owned(), value.to_owned()),
+            None => self.metadata.attributes.remove(name),
         };
-        if name == BEST_ROUND {
+        if name == Self::BEST_ROUND {
             self.adopt_noted_best_round();
         }
     }
 
     pub(super) fn adopt_noted_best_round(&mut self) {
-        let noted = self.head.attributes.get(BEST_ROUND).and_then(|text| text.trim().parse().ok());
-        self.head.best_round = noted.filter(|&round| round < self.n_rounds());
+        let noted = self
+            .metadata
+            .attributes
+            .get(Self::BEST_ROUND)
+            .and_then(|text| text.trim().parse().ok());
+        self.metadata.best_round = noted.filter(|&round| round < self.n_rounds());
     }
 
     /// The rounds that it predicts with unless told otherwise: those up to the best, if it has one

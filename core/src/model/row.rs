@@ -6,8 +6,8 @@ use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis};
 
 use super::finish::{Finish, copy_rows};
 use super::{Model, PredictOptions};
+use crate::data::Row;
 use crate::data::{AlignedFeatures, SparseMatrix, Targets};
-use crate::plugin::Row;
 use crate::{Dataset, Error, Result};
 
 /// Up to this many rows are scored one by one, in less time than it takes to wake a thread.
@@ -64,7 +64,7 @@ impl Model {
         let finish = Finish::new(self, options, &rounds)?;
         let mut buffer = vec![0.0; n_rows * finish.room()];
         let all_margins = &mut buffer[..n_rows * n_outputs];
-        copy_rows(&self.head.starting_margins(targets)?, 0, all_margins);
+        copy_rows(&self.metadata.starting_margins(targets)?, 0, all_margins);
         for (row_idx, margins) in all_margins.chunks_exact_mut(n_outputs).enumerate() {
             let add = |row: Row<'_>| scorer.add_row_margins(row, rounds.clone(), margins);
             let Some(outcome) = features.with_row(row_idx, add) else { return Ok(None) };
@@ -137,7 +137,7 @@ impl RowPredictor<'_> {
             return self.predict_as_table(row, buffer);
         };
         let margins = &mut buffer[..self.model.n_outputs()];
-        margins.copy_from_slice(&self.model.head.intercept);
+        margins.copy_from_slice(&self.model.metadata.intercept);
         scorer.add_row_margins(row, self.rounds.clone(), margins)?;
         Ok(self.finish.apply(buffer, 1))
     }

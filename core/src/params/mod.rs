@@ -13,7 +13,7 @@ use std::fmt::Display;
 pub use declaration::{Declaration, ParamDoc, ParamSet};
 pub use hedgerow_derive::{ParamSet, ParamValue};
 pub use reader::ParamReader;
-pub(crate) use reader::Settings;
+pub use reader::Settings;
 pub use size::ByteSize;
 pub use value::{Names, ParamValue, Repeated};
 

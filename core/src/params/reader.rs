@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::Mutex;
 
+use hedgerow_support::threads::lock;
+
 use super::{ParamSet, Params};
-use crate::threads::lock;
 use crate::{Result, Warnings};
 
 /// The parameters that shape a model and differ from their defaults, in one spelling each.
-pub(crate) type Settings = BTreeMap<String, String>;
+pub type Settings = BTreeMap<String, String>;
 
 /// The parameters of one job, from which each plugin reads its own.
 #[derive(Debug)]
@@ -46,16 +47,18 @@ impl ParamReader {
         self.warnings.warn(message);
     }
 
-    pub(crate) fn set_warnings(&mut self, warnings: Warnings) {
+    /// Sends later warnings to `warnings`.
+    pub fn set_warnings(&mut self, warnings: Warnings) {
         self.warnings = warnings;
     }
 
-    pub(crate) fn add_fallbacks(&mut self, fallbacks: &Params) {
+    /// Adds values for parameters that the user leaves out.
+    pub fn add_fallbacks(&mut self, fallbacks: &Params) {
         self.fallbacks.extend(fallbacks.iter());
     }
 
     /// The names that the user gave and nothing has read.
-    pub(crate) fn untaken(&self) -> BTreeSet<&str> {
+    pub fn untaken(&self) -> BTreeSet<&str> {
         let taken = lock(&self.taken);
         self.given.iter().map(|(name, _)| name).filter(|name| !taken.contains(name)).collect()
     }
@@ -89,7 +92,7 @@ impl ParamReader {
     }
 
     /// What has been read so far, in a form that two jobs can compare.
-    pub(crate) fn settings(&self) -> Settings {
+    pub fn settings(&self) -> Settings {
         lock(&self.settings).clone()
     }
 }

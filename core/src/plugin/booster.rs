@@ -23,6 +23,13 @@ pub struct Shape {
     pub n_outputs: usize,
 }
 
+impl Shape {
+    /// So many features in, and so many margins out.
+    pub fn new(n_features: usize, n_outputs: usize) -> Self {
+        Self { n_features, n_outputs }
+    }
+}
+
 /// What a model has learned: a function from features to margins. Its `Default` has learned
 /// nothing. Name it with [`register_booster!`](crate::register_booster).
 ///

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use hedgerow_support::memory;
 use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::Structure;
 use crate::data::AlignedFeatures;
 use crate::tree::Tree;
-use crate::{Error, Result, memory};
+use crate::{Error, Result};
 
 const BLOCK_ROWS: usize = 64;
 

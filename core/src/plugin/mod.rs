@@ -21,6 +21,7 @@ mod row_scorer;
 mod structure;
 mod updater;
 
+pub use crate::data::Row;
 pub use backend::{BinRule, BinSplit, HistogramBackend, LoadedBins, NodeRows, Route, Schedule};
 pub use booster::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
 pub use device::Device;
@@ -33,6 +34,6 @@ pub use metric::{Direction, Metric, MetricInput, MetricSuffix, RowMetric, metric
 pub use objective::{GradientJob, Objective, RiskDirection, SavedObjective, Task};
 pub use registry::{Kind, LeftOut, Plugin, PluginDoc, all_plugins, create, find};
 pub use row_loss::{Link, RowLoss, mean_labels, newton_step};
-pub use row_scorer::{Row, RowScorer};
+pub use row_scorer::RowScorer;
 pub use structure::{PlacedTree, Structure};
 pub use updater::{Margins, TreeJob, TreeMethod, TreeUpdater};

@@ -1,8 +1,10 @@
 //! One registry for each kind of plugin, filled at link time.
 
+use hedgerow_support::closest_name;
+
 use super::{HistogramBackend, LinearUpdater, Metric, SavedBooster, SavedObjective, TreeUpdater};
 use crate::params::{ParamDoc, ParamReader};
-use crate::{Error, Result, closest_name};
+use crate::{Error, Result};
 
 /// A registry's entry. The `register_…!` macros make these.
 pub struct Plugin<T: ?Sized> {

@@ -2,13 +2,14 @@
 
 use std::fmt::Debug;
 
+use hedgerow_support::simd;
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 use super::{GradientJob, IntervalRule, Objective, Task};
 use crate::data::Targets;
 use crate::gradients::GradientPair;
-use crate::threads::BLOCK_ROWS;
-use crate::{Context, Error, Params, Planes, Result, math, simd, sum_rows};
+use crate::{Context, Error, Params, Planes, Result, math, sum_rows};
 
 /// How a margin relates to a prediction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -216,7 +216,8 @@ impl Tree {
             let is_sound = match &split.rule {
                 Rule::Below(threshold) => !threshold.is_nan(),
                 Rule::RightCategories(codes) => {
-                    let in_range = |&code: &u32| (code as usize) < crate::limits::MAX_CATEGORIES;
+                    let in_range =
+                        |&code: &u32| (code as usize) < hedgerow_support::limits::MAX_CATEGORIES;
                     codes.is_sorted_by(|a, b| a < b) && codes.last().is_none_or(in_range)
                 }
             };

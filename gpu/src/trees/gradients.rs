@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::threads::{BLOCK_ROWS, blocks, par_blocks};
+use hedgerow_support::threads::{BLOCK_ROWS, blocks, par_blocks};
 use rayon::prelude::*;
 
 use crate::fault::Result;

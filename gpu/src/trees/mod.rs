@@ -19,9 +19,9 @@ use std::sync::{Arc, Mutex};
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Route, Schedule};
-use hedgerow_core::threads::BLOCK_ROWS;
-use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Result};
+use hedgerow_support::threads::BLOCK_ROWS;
+use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
 use crate::fault::{self, Fault};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use hedgerow_core::bins::{BinMatrix, Codes, DenseBins, Layout, SparseBins};
-use hedgerow_core::threads::blocks;
+use hedgerow_support::threads::blocks;
 use rayon::prelude::*;
 
 use crate::fault::Result;

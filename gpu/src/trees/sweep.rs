@@ -9,7 +9,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
-use hedgerow_core::threads::BLOCK_ROWS;
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 use super::gradients::Gradients;

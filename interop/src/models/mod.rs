@@ -16,7 +16,8 @@ use std::fmt::Display;
 use hedgerow_core::foreign::{Reader, Writer};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, SavedObjective};
-use hedgerow_core::{Error, Params, Result, Warnings, quoted, register_model_format};
+use hedgerow_core::{Error, Params, Result, Warnings, register_model_format};
+use hedgerow_support::quoted;
 
 /// The attribute that says a model was converted from LightGBM's.
 const SOURCE: &str = "hedgerow_source";

@@ -9,7 +9,7 @@ use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::math::{self, libm};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::ranking::Ranking;
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 use super::LambdaRank;
 use super::position_bias::Evidence;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use hedgerow::ndarray::{Array2, ArrayView2};
 use hedgerow::tree::Tree;
 use hedgerow::{Error, Output, Result, Schema, Structure};
-use hedgerow_core::threads::blocks;
+use hedgerow_support::threads::blocks;
 
 use super::importance::Bars;
 use super::sample::Sample;

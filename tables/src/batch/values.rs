@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hedgerow_core::data::Unit;
-use hedgerow_core::memory::prefetch;
+use hedgerow_support::memory::prefetch;
 
 use crate::cell;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use hedgerow_core::data::{Categories, Features, Schema, SparseMatrix};
 use hedgerow_core::ndarray::{Array2, ArrayView2};
-use hedgerow_core::{Dataset, Error, Result, memory};
+use hedgerow_core::{Dataset, Error, Result};
+use hedgerow_support::memory;
 use rayon::prelude::*;
 
 use super::queries::Queries;

@@ -7,7 +7,8 @@ use std::fmt;
 use std::path::Path;
 
 use hedgerow_core::ndarray::{Array2, s};
-use hedgerow_core::{Dataset, Error, Result, threads};
+use hedgerow_core::{Dataset, Error, Result};
+use hedgerow_support::threads;
 
 use super::assemble::{assemble, finish};
 use super::cursor::{Cursor, name_of, positions_in};

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hedgerow_core::{Error, Result, threads};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::threads;
 
 use crate::batch::{Batch, Header, Source};
 use crate::infer::{Choice, Plan, Role, Survey};

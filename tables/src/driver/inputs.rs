@@ -5,7 +5,8 @@ use std::path::Path;
 use bytes::Bytes;
 use hedgerow_core::data::Schema;
 use hedgerow_core::ndarray::Array2;
-use hedgerow_core::{Dataset, Error, Result, threads};
+use hedgerow_core::{Dataset, Error, Result};
+use hedgerow_support::threads;
 
 use super::assemble::finish;
 use super::passes::{self, Outcome, Tables, Visitor};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use hedgerow_core::data::{DateOrder, DecimalMark, Schema};
 use hedgerow_core::params::ByteSize;
-use hedgerow_core::{Collective, Dataset, Result, Warnings, threads};
+use hedgerow_core::{Collective, Dataset, Result, Warnings};
+use hedgerow_support::threads;
 
 use super::batches::Batches;
 use super::inputs::Call;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use hedgerow_core::Result;
 use hedgerow_core::data::LevelType;
-use hedgerow_core::{Result, limits, threads};
+use hedgerow_support::{limits, threads};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::column::Column;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_core::data::Narrowing;
-use hedgerow_core::threads;
+use hedgerow_support::threads;
 use serde::{Deserialize, Serialize};
 
 use super::stats::ColumnStats;

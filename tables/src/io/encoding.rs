@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, WINDOWS_1252};
-use hedgerow_core::{Error, Result, Warnings, threads};
+use hedgerow_core::{Error, Result, Warnings};
+use hedgerow_support::threads;
 
 use super::stream::{Reader, Stream};
 use super::text;

@@ -111,7 +111,7 @@ fn read_in_parallel(file: &File) -> Result<Vec<u8>> {
 
     const SHARE_LEN: usize = 8 << 20;
     let len = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    let mut bytes = hedgerow_core::memory::try_zeroed(len)?;
+    let mut bytes = hedgerow_support::memory::try_zeroed(len)?;
     let shares = bytes.par_chunks_mut(SHARE_LEN).enumerate();
     shares.try_for_each(|(idx, share)| file.read_exact_at(share, (idx * SHARE_LEN) as u64))?;
     Ok(bytes)

@@ -9,7 +9,8 @@
 use std::fmt::Display;
 use std::ops::Range;
 
-use hedgerow_core::{Error, Result, threads};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::threads;
 
 /// A chunk's size: far above the cost of a task, and small enough to share out evenly.
 pub(crate) const CHUNK_LEN: usize = 1 << 20;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::limits;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::ColumnChunk;

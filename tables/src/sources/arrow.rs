@@ -8,7 +8,8 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_schema::{DataType, FieldRef, Fields};
-use hedgerow_core::{Error, Result, limits, threads};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::{limits, threads};
 
 use super::scale::is_categorical;
 use crate::batch::{Batch, Column, Field, Header, Lines, Source, Usage};

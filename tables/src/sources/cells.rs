@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::limits;
 
 use super::memory::InMemory;
 use crate::batch::{Column, Header, Lines, Source, Value, Values};

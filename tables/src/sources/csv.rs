@@ -5,7 +5,8 @@ mod delimiter;
 mod grid;
 mod scanner;
 
-use hedgerow_core::{Result, Warnings, limits};
+use hedgerow_core::{Result, Warnings};
+use hedgerow_support::limits;
 
 use super::hints::{HasHeader, Hints};
 use crate::batch::{Batch, Header, Source};

@@ -6,7 +6,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use hedgerow_core::{Error, Result, closest_name, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::{closest_name, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;

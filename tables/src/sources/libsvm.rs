@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use hedgerow_core::{Result, Warnings, limits};
+use hedgerow_core::{Result, Warnings};
+use hedgerow_support::limits;
 
 use super::hints::Hints;
 use crate::batch::{Batch, Column, Entries, Header, Lines, Source, Usage, Value, Values};

@@ -8,7 +8,8 @@ mod pages;
 use std::sync::Mutex;
 
 use bytes::Bytes;
-use hedgerow_core::{Error, Result, limits, threads};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::{limits, threads};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 

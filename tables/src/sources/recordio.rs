@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::limits;
 use prost::{Message, Oneof};
 
 use super::memory::InMemory;

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use hedgerow::ndarray::{Array2, Axis, s};
 use hedgerow::{Dataset, Model, Output, PredictOptions};
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 use super::{KINDS, assert_add_up, assert_close};
 use crate::support::{Table, predict, to_csr, train};

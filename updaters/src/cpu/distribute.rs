@@ -12,7 +12,7 @@ pub(super) fn distribute<E: Pod>(
     n_moved: usize,
 ) -> usize {
     #[cfg(target_arch = "x86_64")]
-    if size_of::<E>() == size_of::<u64>() && hedgerow_core::simd::has_avx2() {
+    if size_of::<E>() == size_of::<u64>() && hedgerow_support::simd::has_avx2() {
         let (groups, rest) = moves.as_chunks();
         let words = (bytemuck::cast_slice_mut(entries), bytemuck::cast_slice_mut(spare));
         #[allow(unsafe_code)]

@@ -23,7 +23,8 @@ use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::FixedGradients;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{HistogramBackend, LoadedBins, NodeRows, Schedule};
-use hedgerow_core::{Context, Result, memory, register_histogram_backend};
+use hedgerow_core::{Context, Result, register_histogram_backend};
+use hedgerow_support::memory;
 
 use entry::{Entry, Narrow, Wide};
 pub(crate) use paged::PagedBins;

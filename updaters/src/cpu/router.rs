@@ -3,8 +3,8 @@
 //! A table of one flag for each code covers thresholds, categories and gaps alike.
 
 use hedgerow_core::bins::{BinMatrix, Codes, Layout};
-use hedgerow_core::memory::prefetch;
 use hedgerow_core::plugin::BinSplit;
+use hedgerow_support::memory::prefetch;
 
 use super::entry::{Entry, Piece};
 

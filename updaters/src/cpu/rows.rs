@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex};
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
-use hedgerow_core::threads::lock;
-use hedgerow_core::{Error, Result, memory};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::memory;
+use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
 use super::Source;

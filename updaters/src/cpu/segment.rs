@@ -15,8 +15,8 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::simd;
-use hedgerow_core::threads::blocks;
+use hedgerow_support::simd;
+use hedgerow_support::threads::blocks;
 
 use super::distribute::distribute;
 use super::entry::{Entry, Piece};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hedgerow_core::Result;
 use hedgerow_core::bins::{BinMatrix, Layout};
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::Held;
+use hedgerow_support::memory::Held;
 use rayon::prelude::*;
 
 use super::dense::{self, Tile};

@@ -5,8 +5,8 @@ use std::ops::AddAssign;
 use bytemuck::Zeroable;
 use hedgerow_core::bins::SparseBins;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::prefetch;
-use hedgerow_core::simd;
+use hedgerow_support::memory::prefetch;
+use hedgerow_support::simd;
 
 use super::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
 

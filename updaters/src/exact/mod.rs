@@ -10,12 +10,12 @@ mod scan;
 
 use hedgerow_core::bins::SortedColumn;
 use hedgerow_core::gradients::{FixedGradients, Precision};
-use hedgerow_core::memory::Buffer;
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::{Margins, Round, TreeJob, TreeUpdater};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::tree::{Rule, Split, Tree};
 use hedgerow_core::{Error, Result, register_tree_method, register_tree_updater};
+use hedgerow_support::memory::Buffer;
 use rayon::prelude::*;
 
 use crate::constraints::Constraints;

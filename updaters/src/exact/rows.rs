@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hedgerow_core::bins::SortedColumn;
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::memory;
-use hedgerow_core::threads::BLOCK_ROWS;
+use hedgerow_support::memory;
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 /// The slot of a row that is in a finished leaf, or that takes no part.

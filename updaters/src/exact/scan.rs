@@ -6,8 +6,8 @@
 
 use hedgerow_core::Context;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::prefetch;
 use hedgerow_core::plugin::BinRule;
+use hedgerow_support::memory::prefetch;
 use rayon::prelude::*;
 
 use super::Sorted;

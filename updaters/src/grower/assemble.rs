@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinRule, BinSplit, Route};
-use hedgerow_core::threads::lock;
 use hedgerow_core::tree::{Rule, Split, Tree};
 use hedgerow_core::{Error, Result};
+use hedgerow_support::threads::lock;
 use smallvec::SmallVec;
 
 use super::{Decision, GrowPolicy, Grower, Open};

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 
 use hedgerow_core::bins::{BinMatrix, starts};
 use hedgerow_core::plugin::{BinRule, BinSplit};
-use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Result};
+use hedgerow_support::threads::lock;
 use serde::{Deserialize, Serialize};
 
 use super::expand::{Child, Finding};

@@ -5,8 +5,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use hedgerow_core::threads::lock;
 use hedgerow_core::{Error, Result};
+use hedgerow_support::threads::lock;
 use rayon::Scope;
 
 use super::assemble::Assembly;

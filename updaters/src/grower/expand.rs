@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
+use hedgerow_core::Result;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinSplit;
 use hedgerow_core::random::RandomKey;
-use hedgerow_core::{Result, simd};
+use hedgerow_support::simd;
 use rayon::prelude::*;
 
 use super::{Decision, Grower, Open};

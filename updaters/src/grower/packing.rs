@@ -4,7 +4,7 @@
 //! between them, and a sum of those words is the word of the sums. That halves what is sent.
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Packing {

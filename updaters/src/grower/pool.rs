@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::threads::lock;
+use hedgerow_support::threads::lock;
 
 /// A stack of spare buffers for each thread, so that each gets back the one that it touched last.
 pub(crate) struct CellPool {

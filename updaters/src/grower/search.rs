@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 use super::Grower;
 use super::expand::Child;

@@ -6,12 +6,13 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use hedgerow_core::Result;
 use hedgerow_core::bins::{BinMatrix, Layout};
 use hedgerow_core::data::ColumnShare;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
-use hedgerow_core::threads::lock;
-use hedgerow_core::{Result, memory};
+use hedgerow_support::memory;
+use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
 /// The rows whose bits make a word.

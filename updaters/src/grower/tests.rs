@@ -7,7 +7,8 @@ use hedgerow_core::gradients::{GradientPair, Precision};
 use hedgerow_core::ndarray::{Array2, s};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{HistogramBackend, Round};
-use hedgerow_core::{Dataset, Planes, Warnings, on_threads, threads};
+use hedgerow_core::{Dataset, Planes, Warnings, on_threads};
+use hedgerow_support::threads;
 
 use super::*;
 

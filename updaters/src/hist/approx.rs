@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use hedgerow_core::bins::{BinMatrix, Merging};
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::memory::{Budget, Buffer};
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
-use hedgerow_core::threads::BLOCK_ROWS;
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Error, Result, limits, register_tree_method, register_tree_updater};
+use hedgerow_core::{Error, Result, register_tree_method, register_tree_updater};
+use hedgerow_support::limits;
+use hedgerow_support::memory::{Budget, Buffer};
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 use super::engine::Engine;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Precision};
-use hedgerow_core::memory::Buffer;
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Device, HistogramBackend, LoadedBins, Margins, TreeJob};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Context, Error, Result, limits};
+use hedgerow_core::{Context, Error, Result};
+use hedgerow_support::limits;
+use hedgerow_support::memory::Buffer;
 
 use super::rescue::{Job, Rescued};
 use crate::cpu::{Cpu, PagedBins};

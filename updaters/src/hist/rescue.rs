@@ -14,8 +14,8 @@ use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{
     BinSplit, Device, HistogramBackend, LoadedBins, NodeRows, Route, Schedule,
 };
-use hedgerow_core::threads::lock;
 use hedgerow_core::{Context, Error, Result};
+use hedgerow_support::threads::lock;
 
 use crate::cpu::Cpu;
 

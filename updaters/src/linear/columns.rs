@@ -11,8 +11,8 @@ use std::ops::Range;
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::math::libm;
 use hedgerow_core::plugin::{ColumnSums, Margins, Round};
-use hedgerow_core::threads::{BLOCK_ROWS, par_blocks};
 use hedgerow_core::{Context, Dataset, Error, Reduce, Result};
+use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
 use rayon::prelude::*;
 
 use super::PerColumn;

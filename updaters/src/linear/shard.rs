@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use hedgerow_core::data::Selection;
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 /// A scaled term is under 2 to this power, which leaves a bit spare for the rounding of its bound.
 pub(super) const TERM_BITS: i32 = 50;

@@ -3,11 +3,11 @@
 //! Sampling by gradient (Ibragimov and Gusev, 2019) keeps a row with a chance in proportion to
 //! `sqrt(g^2 + 0.1 h^2)`, at most 1, and divides its weight by that chance, so sums stay unbiased.
 
-use hedgerow_core::memory::Buffer;
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::TreeJob;
-use hedgerow_core::threads::BLOCK_ROWS;
 use hedgerow_core::{Context, Result, sum_rows};
+use hedgerow_support::memory::Buffer;
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 const HESSIAN_SHARE: f64 = 0.1;

@@ -34,7 +34,7 @@ impl Scratch {
     #[inline(always)]
     fn load_whole_groups(&mut self, screen: Screen, cells: &[Sums]) -> (usize, Sums) {
         #[cfg(target_arch = "x86_64")]
-        if hedgerow_core::simd::has_avx2() {
+        if hedgerow_support::simd::has_avx2() {
             let groups = cells.as_chunks().0;
             #[allow(unsafe_code)]
             // SAFETY: the processor has the feature, as just checked.

@@ -15,11 +15,12 @@ mod vector;
 
 use std::cmp::Reverse;
 
+use hedgerow_core::Context;
 use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::BinRule;
-use hedgerow_core::{Context, simd};
+use hedgerow_support::simd;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 

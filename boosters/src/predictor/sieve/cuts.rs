@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 use super::mask::{self, BLOCK_ROWS, Mask, PART_GROUP, one_at_a_time};
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use hedgerow_core::data::Selection;
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 use super::grid::{self, Grid};
 use super::mask::{BLOCK_ROWS, Mask, one_at_a_time};

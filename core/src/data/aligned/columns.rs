@@ -85,7 +85,7 @@ pub(in crate::data) fn find_columns(given: &[String], needed: &[String]) -> Vec<
 }
 
 fn lacks(name: &str, given: &[String]) -> Error {
-    let closest = crate::closest_name(name, given.iter().map(String::as_str));
+    let closest = hedgerow_support::closest_name(name, given.iter().map(String::as_str));
     let hint = closest.map(|closest| format!("; the closest is {closest:?}")).unwrap_or_default();
     Error::data(format!("the model needs the column {name:?}, which the data lacks{hint}"))
 }

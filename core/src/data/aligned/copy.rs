@@ -1,11 +1,12 @@
 //! Aligned features as a store of their own, since training reads a store as it is.
 
+use hedgerow_support::{memory, threads};
 use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::AlignedFeatures;
 use crate::data::{SparseMatrix, Store};
-use crate::{Error, Result, memory, threads};
+use crate::{Error, Result};
 
 const BLOCK_VALUES: usize = 1 << 16;
 

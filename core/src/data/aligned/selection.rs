@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut1, s};
 
 use super::recoding::{Recoding, unless_marker};
 use crate::bins::Layout;
 use crate::data::Store;
 use crate::data::paged::PageReader;
-use crate::threads::blocks;
 
 /// Some features of some data, ready to be read by any number of threads.
 #[derive(Debug)]

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use hedgerow_support::threads::blocks;
+
 use super::{AlignedFeatures, Recoding, Selection};
 use crate::Warnings;
 use crate::data::Schema;
-use crate::threads::blocks;
 
 const BLOCK_ROWS: usize = 4096;
 

@@ -31,7 +31,7 @@ impl ColumnShare {
 
 impl Dataset<'_> {
     /// The features that this worker stores, as a table of their own.
-    pub(crate) fn own_columns(&self) -> Cow<'_, Self> {
+    pub fn own_columns(&self) -> Cow<'_, Self> {
         let Some(share) = self.context.column_share() else { return Cow::Borrowed(self) };
         Cow::Owned(Self {
             schema: Arc::new(self.schema.select(&share.features().collect::<Vec<_>>())),

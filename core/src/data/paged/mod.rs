@@ -24,8 +24,9 @@ pub(super) use reader::PageReader;
 use super::join::{Recodings, recoded_store};
 use super::targets::RowNames;
 use super::{Schema, Store, Targets};
-use crate::memory::Budget;
-use crate::{Error, Result, threads};
+use crate::{Error, Result};
+use hedgerow_support::memory::Budget;
+use hedgerow_support::threads;
 use raw::RawRows;
 
 /// Larger pages are no faster, since they do not stay in cache.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use hedgerow_support::memory::Budget;
+use hedgerow_support::{limits, threads};
 use ndarray::Array2;
 
 use super::Pages;
@@ -12,8 +14,7 @@ use super::raw::RawRows;
 use super::targets::TargetSpool;
 use crate::data::join::{Outline, recoded_store};
 use crate::data::{Dataset, Features, Store};
-use crate::memory::Budget;
-use crate::{Error, Result, limits, threads};
+use crate::{Error, Result};
 
 /// How much memory a [`Pager`]'s dataset and the training on it may take, and where the rest goes.
 #[derive(Clone, Debug)]

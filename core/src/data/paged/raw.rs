@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use hedgerow_support::memory::Budget;
 use ndarray::Array2;
 
 use super::spool::Spool;
 use crate::data::{SparseMatrix, Store};
-use crate::memory::Budget;
 use crate::{Error, Result};
 
 /// Rows of any forms and widths. They are read back as sparse if any is.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use hedgerow_support::threads::lock;
+
 use super::Pages;
 use crate::data::Store;
-use crate::threads::lock;
 
 /// A request for fewer values than this reads on ahead.
 const MIN_VALUES: usize = 8192;

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+use hedgerow_support::memory::Budget;
 
 use crate::Result;
-use crate::memory::Budget;
 
 #[derive(Debug)]
 pub(super) struct Spool<T> {
@@ -57,7 +57,7 @@ fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
     use std::io::{Read, Seek, SeekFrom};
 
     static CURSOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _cursor = crate::threads::lock(&CURSOR);
+    let _cursor = hedgerow_support::threads::lock(&CURSOR);
     file.seek(SeekFrom::Start(offset))?;
     file.read_exact(bytes)
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use hedgerow_support::memory::Budget;
+use hedgerow_support::threads::blocks;
+
 use super::codes::Numbering;
 use super::spool::Spool;
 use crate::data::join::TargetKinds;
 use crate::data::targets::RowNames;
 use crate::data::{Dataset, Schema, Targets, TimeBounds};
-use crate::memory::Budget;
-use crate::threads::blocks;
 use crate::{Planes, Result};
 
 const BLOCK_VALUES: usize = 1 << 16;

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
+use hedgerow_support::limits;
+
 use super::{Categories, Schema};
-use crate::{Error, Result, limits};
+use crate::{Error, Result};
 
 impl Schema {
     /// Checks everything, for a schema that was read from a file.

@@ -1,7 +1,7 @@
 //! A model from the parts that another library saved.
 
 use crate::data::Schema;
-use crate::model::Head;
+use crate::model::ModelMetadata;
 use crate::plugin::{SavedBooster, SavedObjective, Structure, split_features};
 use crate::{Model, Result};
 
@@ -28,8 +28,8 @@ pub fn assemble(
     };
     let n_outputs = intercept.len();
     let n_labels = if objective.n_outputs(1) == n_outputs { 1 } else { n_outputs };
-    let head = Head::new(schema, objective, n_labels, base_score, intercept);
-    let mut model = Model { head, booster };
+    let metadata = ModelMetadata::new(schema, objective, n_labels, base_score, intercept);
+    let mut model = Model { metadata, booster };
     model.check()?;
     model.infer_one_based();
     Ok(model)
@@ -37,7 +37,7 @@ pub fn assemble(
 
 /// The margins from which every row starts.
 pub fn intercept(model: &Model) -> &[f32] {
-    &model.head.intercept
+    &model.metadata.intercept
 }
 
 /// The `base_score` with which another library starts every row where this model does.

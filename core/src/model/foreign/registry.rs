@@ -1,6 +1,8 @@
 //! The model formats of this build, filled at link time.
 
-use crate::{Error, Model, Result, closest_name};
+use hedgerow_support::closest_name;
+
+use crate::{Error, Model, Result};
 
 /// What to say in a build that has no formats but its own.
 const FEATURE_ADVICE: &str = "other libraries' formats need the Cargo feature `model-formats`";

@@ -12,7 +12,8 @@ use std::str::FromStr;
 
 use hedgerow_boosters::from_trees;
 use hedgerow_core::foreign::{self, Start};
-use hedgerow_core::{Error, Model, Result, limits};
+use hedgerow_core::{Error, Model, Result};
+use hedgerow_support::limits;
 
 use super::{SOURCE, parse_number, unreadable};
 use tree::SourceTree;

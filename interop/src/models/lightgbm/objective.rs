@@ -5,7 +5,7 @@ use hedgerow_core::{Error, Params, Result};
 
 use super::{Fields, Tail};
 use crate::models::{create_objective, parse_number};
-use hedgerow_core::quoted;
+use hedgerow_support::quoted;
 
 /// The objective, and what LightGBM multiplies a margin by before its link.
 pub(super) fn create(

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_core::data::{Categories, LevelType, Reading, Schema};
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::limits;
 use serde_json::Value;
 
 use super::placement::{Seen, positions};

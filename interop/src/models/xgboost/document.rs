@@ -15,7 +15,7 @@ use super::learner::{Booster, Ensemble, Learner, Version, unknown_booster};
 use super::nodes::Nodes;
 use super::objective::Objective;
 use crate::models::parse_number;
-use hedgerow_core::quoted;
+use hedgerow_support::quoted;
 
 /// The release whose shape is written, and which a document with no version is taken to be from.
 pub(super) const LATEST: Version = [3, 4, 1];

@@ -7,11 +7,12 @@ use hedgerow_core::data::{Categories, LevelType, Schema};
 use hedgerow_core::foreign::{self, Start};
 use hedgerow_core::plugin::{Link, SavedBooster, SavedObjective};
 use hedgerow_core::tree::{Rule, Tree};
-use hedgerow_core::{Error, Model, Result, limits};
+use hedgerow_core::{Error, Model, Result};
+use hedgerow_support::limits;
 
 use super::notes::Notes;
 use super::objective::Objective;
-use hedgerow_core::quoted;
+use hedgerow_support::quoted;
 
 /// Major, minor and patch. Every release before 1.0 is all zeros.
 pub(super) type Version = [u32; 3];

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use hedgerow_core::tree::{Branch, Rule, Split, Tree, TreeParts};
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::limits;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
 

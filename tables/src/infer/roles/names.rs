@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::hash::Hash;
 
-use hedgerow_core::{Error, Result, closest_name};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::closest_name;
 use rustc_hash::FxHashMap;
 
 use crate::batch::{Header, Usage};

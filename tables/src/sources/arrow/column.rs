@@ -7,7 +7,8 @@ use arrow_array::types::*;
 use arrow_array::{Array, downcast_integer_array};
 use arrow_schema::{DataType, TimeUnit};
 use hedgerow_core::data::Unit;
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::limits;
 
 use crate::batch::{Column, Value, Values};
 use crate::cell::SECONDS_PER_DAY;

@@ -1,6 +1,7 @@
 //! Chooses the delimiter that best explains the first rows of a file.
 
-use hedgerow_core::{Error, Result, limits};
+use hedgerow_core::{Error, Result};
+use hedgerow_support::limits;
 
 use super::scanner::Scanner;
 use crate::batch::Value;

@@ -8,9 +8,10 @@ use std::cell::RefCell;
 use std::ops::{AddAssign, Range};
 
 use bytemuck::Zeroable;
+use hedgerow_core::Result;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::{Budget, Buffer, Held, prefetch, prefetch_far};
-use hedgerow_core::{Result, simd};
+use hedgerow_support::memory::{Budget, Buffer, Held, prefetch, prefetch_far};
+use hedgerow_support::simd;
 
 use super::lanes::{LANE_CODES, Lane};
 use crate::cpu::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use hedgerow_core::Result;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::{Budget, Buffer};
-use hedgerow_core::threads::BLOCK_ROWS;
+use hedgerow_support::memory::{Budget, Buffer};
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 pub(super) const LANE_CODES: usize = 256;

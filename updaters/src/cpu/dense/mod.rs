@@ -9,10 +9,11 @@ mod lanes;
 
 use std::ops::Range;
 
+use hedgerow_core::Result;
 use hedgerow_core::bins::{BinMatrix, Codes, DenseBins};
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::memory::{Buffer, Held, prefetch};
-use hedgerow_core::{Result, simd};
+use hedgerow_support::memory::{Buffer, Held, prefetch};
+use hedgerow_support::simd;
 use rayon::prelude::*;
 
 use super::entry::{Entry, Piece};

@@ -6,7 +6,7 @@
 
 use hedgerow_core::bins::starts;
 use hedgerow_core::gradients::FixedGradients;
-use hedgerow_core::threads::blocks;
+use hedgerow_support::threads::blocks;
 
 use super::slots::Slot;
 use crate::cpu::entry::Entry;

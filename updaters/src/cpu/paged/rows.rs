@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use hedgerow_core::Result;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
-use hedgerow_core::threads::{BLOCK_ROWS, blocks, lock, par_blocks};
+use hedgerow_support::threads::{BLOCK_ROWS, blocks, lock, par_blocks};
 use rayon::prelude::*;
 
 use super::State;

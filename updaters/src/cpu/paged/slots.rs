@@ -5,8 +5,8 @@
 
 use bytemuck::Pod;
 use hedgerow_core::Result;
-use hedgerow_core::memory::{Budget, Buffer};
-use hedgerow_core::threads::BLOCK_ROWS;
+use hedgerow_support::memory::{Budget, Buffer};
+use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 pub(super) trait Slot: Pod + Send + Sync {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hedgerow_core::bins::{BinMatrix, Codes, Layout, SparseBins};
 use hedgerow_core::plugin::BinSplit;
-use hedgerow_core::simd;
+use hedgerow_support::simd;
 
 use super::slots::Slot;
 

@@ -1,0 +1,19 @@
+//! What every hedgerow crate needs, and that knows nothing of boosting: errors and warnings, the
+//! thread pool, memory budgets, atomic writes, and maths that rounds alike on every machine.
+
+pub mod envelope;
+pub mod files;
+pub mod limits;
+pub mod math;
+pub mod memory;
+pub mod random;
+pub mod simd;
+pub mod threads;
+
+mod error;
+mod planes;
+mod warnings;
+
+pub use error::{Error, Result, closest_name, quoted};
+pub use planes::Planes;
+pub use warnings::Warnings;

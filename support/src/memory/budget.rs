@@ -1,0 +1,138 @@
+//! Decides which large arrays stay in memory under a limit.
+//!
+//! | Share of the limit | Use |
+//! |---|---|
+//! | 2/3 | Arrays in memory. Bins, which are only read, get what is left of the first half |
+//! | 1/6 | The parts of files that are mapped at one time |
+//! | 1/8 | Histograms |
+
+use std::fmt::Display;
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use bytemuck::Zeroable;
+
+use super::Buffer;
+use super::mapping::Mapping;
+use super::trimmer::Trimmer;
+use crate::{Error, Result};
+
+/// The bytes of all arrays that are in memory under a limit. The process has only one memory, so
+/// the training and validation sets count together.
+static N_CLAIMED: AtomicUsize = AtomicUsize::new(0);
+
+/// About how many arrays of the rows' state one pass reads or writes.
+const STATE_RUNS: usize = 8;
+
+/// A source of large arrays, which puts in files those that do not fit in its memory limit. The
+/// default has no limit.
+#[derive(Clone, Debug, Default)]
+pub struct Budget(Option<Arc<Limit>>);
+
+#[derive(Debug)]
+struct Limit {
+    n_bytes: usize,
+    folder: PathBuf,
+    trimmer: Trimmer,
+}
+
+/// Some bytes that count against every limit until this is dropped.
+#[derive(Debug, Default)]
+pub(super) struct Claim(usize);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if self.0 > 0 {
+            N_CLAIMED.fetch_sub(self.0, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Budget {
+    /// At most `n_bytes` of memory. What does not fit goes to files in `folder`.
+    pub fn limited(n_bytes: usize, folder: PathBuf) -> Self {
+        Self(Some(Arc::new(Limit { n_bytes, folder, trimmer: Trimmer::new(n_bytes / 6) })))
+    }
+
+    /// Whether there is a limit.
+    pub fn is_limited(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// `len` zeros, for values that change every round.
+    pub fn zeroed<T: Copy + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
+        self.place(len, self.share(3) * 2, STATE_RUNS)
+    }
+
+    /// `len` zeros, for values that are written once and so lose less by being in a file. A pass
+    /// over the rows reads `n_runs` places at a time, of this array and others like it.
+    pub fn zeroed_to_keep<T: Copy + Zeroable>(
+        &self,
+        len: usize,
+        n_runs: usize,
+    ) -> Result<Buffer<T>> {
+        self.place(len, self.share(2), n_runs)
+    }
+
+    /// The most bytes of pages that a pass over the rows should hold at a time.
+    pub fn window_bytes(&self) -> usize {
+        self.share(12)
+    }
+
+    /// The most bytes that a tree's histograms should take.
+    pub fn histogram_bytes(&self) -> usize {
+        self.share(8)
+    }
+
+    /// An empty file that has no name, and so cannot outlive the process.
+    pub fn file(&self) -> Result<File> {
+        let limit = self.0.as_ref().ok_or_else(|| Error::other("pages need a memory limit"))?;
+        tempfile::tempfile_in(&limit.folder).map_err(|cause| self.cannot_write(cause))
+    }
+
+    /// The error for a failed write to its folder.
+    pub fn cannot_write(&self, cause: impl Display) -> Error {
+        self.about_folder(format!(
+            "cannot write pages here: {cause}; make room, or choose another folder for them"
+        ))
+    }
+
+    /// The error for a failed read from its folder.
+    pub fn cannot_read(&self, cause: impl Display) -> Error {
+        self.about_folder(format!("cannot read back the pages written here: {cause}"))
+    }
+
+    fn about_folder(&self, problem: String) -> Error {
+        let folder = self.0.as_ref().map(|limit| limit.folder.clone());
+        Error::Io(std::io::Error::other(problem)).in_file(folder.unwrap_or_default())
+    }
+
+    fn share(&self, divisor: usize) -> usize {
+        self.0.as_ref().map_or(usize::MAX, |limit| limit.n_bytes) / divisor
+    }
+
+    /// In memory if all such arrays would then take at most `ceiling` bytes.
+    fn place<T: Copy + Zeroable>(
+        &self,
+        len: usize,
+        ceiling: usize,
+        n_runs: usize,
+    ) -> Result<Buffer<T>> {
+        let in_memory = |claim| Ok(Buffer::in_memory(super::try_zeroed(len)?, claim, self.clone()));
+        let n_bytes = len.saturating_mul(size_of::<T>());
+        let Some(limit) = self.0.as_ref().filter(|_| n_bytes > 0) else {
+            return in_memory(Claim::default());
+        };
+        let claim = |n_claimed: usize| n_claimed.checked_add(n_bytes).filter(|&sum| sum <= ceiling);
+        if N_CLAIMED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).is_ok() {
+            return in_memory(Claim(n_bytes));
+        }
+        let run_bytes = self.window_bytes() / (2 * n_runs.max(1));
+        let mapping = Mapping::of_zeros(self.file()?, n_bytes, run_bytes);
+        let mapping = Arc::new(mapping.map_err(|cause| self.cannot_write(cause))?);
+        limit.trimmer.watch(&mapping)?;
+        Ok(Buffer::in_file(mapping, self.clone()))
+    }
+}

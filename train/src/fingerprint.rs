@@ -1,0 +1,89 @@
+//! A number that tells one table from another, so that a checkpoint is resumed on its own data only.
+//!
+//! It is the wrapping sum of a hash of each value with its column and its row's global number. So
+//! it depends neither on who holds which rows or columns, nor on whether they are dense or sparse.
+//! It guards against mistakes, not against forgery.
+
+use std::ops::Range;
+
+use hedgerow_core::data::{AlignedFeatures, Targets};
+use hedgerow_core::random::RandomKey;
+use hedgerow_core::{Context, Planes, Reduce, Result};
+use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Fingerprint(u64);
+
+impl Fingerprint {
+    /// The same, with some `values` that every worker has alike.
+    pub(super) fn with(self, values: &[f32]) -> Self {
+        Self(self.0.wrapping_add(hash(RandomKey::new(0), values.iter().copied().enumerate())))
+    }
+}
+
+pub(super) fn of_rows(
+    features: &AlignedFeatures<'_>,
+    n_features: usize,
+    targets: &Targets,
+    context: &Context,
+) -> Result<Fingerprint> {
+    let held: Vec<u32> = (0..n_features as u32).filter(|&idx| features.holds(idx)).collect();
+    let (selection, everyone) = (features.select(&held), context.everyone());
+    // Under a column split, every worker has the same targets.
+    let counts_targets = context.column_share().is_none() || everyone.collective().rank() == 0;
+    let mut group_sizes = vec![0.0; targets.groups().map_or(0, |_| targets.n_rows())];
+    targets.groups().into_iter().flatten().for_each(|rows| {
+        group_sizes[rows.start] = rows.len() as f32;
+    });
+    let of_targets = |row: usize| {
+        let own = [targets.weight(row) as f32, group_sizes.get(row).copied().unwrap_or(0.0)];
+        let times = targets.time_bounds().into_iter().flat_map(move |bounds| bounds[row].times());
+        let planes = [Some(targets.labels()), targets.base_margin()].into_iter().flatten();
+        own.into_iter().chain(times).chain(planes.flat_map(move |planes| row_of(planes, row)))
+    };
+    sum_blocks(targets.n_rows(), &everyone, |rows| {
+        let mut sum = 0u64;
+        selection.reader().for_each_row(rows, |row, entries| {
+            let key = row_key(row, context);
+            let values = entries.iter().map(|&(slot, value)| (held[slot] as usize, value));
+            sum = sum.wrapping_add(hash(key.child(0), values));
+            if counts_targets {
+                sum = sum.wrapping_add(hash(key.child(1), of_targets(row).enumerate()));
+            }
+        });
+        sum
+    })
+}
+
+pub(super) fn of_margins(margins: &Planes<f32>, context: &Context) -> Result<Fingerprint> {
+    let of_row = |row| hash(row_key(row, context), row_of(margins, row).enumerate());
+    sum_blocks(margins.n_rows(), context, |rows| rows.map(of_row).fold(0, u64::wrapping_add))
+}
+
+fn row_of(planes: &Planes<f32>, row: usize) -> impl Iterator<Item = f32> {
+    (0..planes.n_outputs()).map(move |output_idx| planes.plane(output_idx)[row])
+}
+
+fn row_key(row: usize, context: &Context) -> RandomKey {
+    RandomKey::new(1).child(context.global_row(row))
+}
+
+fn hash(key: RandomKey, entries: impl Iterator<Item = (usize, f32)>) -> u64 {
+    let of_entry = |(idx, x): (usize, f32)| key.bits((idx as u64) << 32 | u64::from(x.to_bits()));
+    entries.map(of_entry).fold(0, u64::wrapping_add)
+}
+
+fn sum_blocks(
+    n_rows: usize,
+    context: &Context,
+    of_block: impl Fn(Range<usize>) -> u64 + Send + Sync,
+) -> Result<Fingerprint> {
+    let own = par_blocks(n_rows, BLOCK_ROWS).map(of_block).reduce(|| 0, u64::wrapping_add);
+    // In halves, whose sums over the workers cannot overflow.
+    let mut halves = [own >> 32, own & 0xffff_ffff].map(u64::cast_signed);
+    context.collective().allreduce(&mut halves, Reduce::Sum)?;
+    let [high, low] = halves.map(i64::cast_unsigned);
+    Ok(Fingerprint((high << 32).wrapping_add(low)))
+}

@@ -1,0 +1,132 @@
+//! Dealing rows out to the folds of a cross-validation.
+//!
+//! A *unit* is a group of rows, or one row if there are no groups. The units are shuffled within
+//! their strata, and each goes to the fold that has the fewest rows so far. So with two folds,
+//!
+//! ```text
+//! strata  a a a b b b b  ->  folds  0 1 0 1 0 1 0
+//! ```
+//!
+//! and the folds' counts of single rows differ by at most one, in each stratum and in all.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use hedgerow_core::data::Targets;
+use hedgerow_core::plugin::Task;
+use hedgerow_core::random::RandomKey;
+use hedgerow_core::{Dataset, Error, Result};
+use rayon::prelude::*;
+
+/// How rows are split for cross-validation. The parameter `seed` chooses them.
+///
+/// Groups stay whole. Each fold gets its share of each class, or of survival data's events.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Folds {
+    pub(super) n_folds: usize,
+    pub(super) n_repeats: usize,
+}
+
+/// The rows of one fold.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FoldRows {
+    /// Those to train on.
+    pub kept: Dataset<'static>,
+    /// The others.
+    pub held_out: Dataset<'static>,
+    /// The positions of those in the data, ascending.
+    pub rows: Vec<usize>,
+}
+
+impl Folds {
+    /// So many folds, each of which is held out once.
+    pub fn new(n_folds: usize) -> Self {
+        Self { n_folds, n_repeats: 1 }
+    }
+
+    /// Splits the rows so many times, each time differently.
+    pub fn repeats(self, n_repeats: usize) -> Self {
+        Self { n_repeats, ..self }
+    }
+
+    /// Each fold of `data` in turn, repeat by repeat, copied only when it is reached. They are the
+    /// folds that cross-validation makes for a model of this `task`, with this `seed`.
+    pub fn split<'a>(
+        self,
+        data: &'a Dataset<'a>,
+        task: Task,
+        seed: u64,
+    ) -> Result<impl Iterator<Item = Result<FoldRows>>> {
+        let (dealt, n_folds) = (self.deal(data, task, seed)?, self.n_folds);
+        Ok((0..dealt.len() * n_folds).map(move |idx| {
+            let (rows, [kept, held_out]) =
+                data.split(|unit| dealt[idx / n_folds][unit] == idx % n_folds)?;
+            Ok(FoldRows { kept, held_out, rows })
+        }))
+    }
+
+    /// For each repeat, the fold that holds out each of this worker's units.
+    fn deal(&self, data: &Dataset<'_>, task: Task, seed: u64) -> Result<Vec<Vec<usize>>> {
+        let targets = data.targets();
+        let (own, noun): (Vec<Range<usize>>, _) = match targets.groups() {
+            Some(groups) => (groups.collect(), "groups"),
+            None => ((0..targets.n_rows()).map(|row| row..row + 1).collect(), "rows"),
+        };
+        let context = data.context_of_units()?;
+        let describe = |rows: &Range<usize>| {
+            (rows.clone().map(|row| stratum(targets, task, row)).max(), rows.len())
+        };
+        let described: Vec<_> = own.iter().map(describe).collect();
+        let (strata, sizes): (Vec<_>, Vec<_>) = context.gather(described)?.into_iter().unzip();
+        self.check(sizes.len(), noun)?;
+        let deal_once = |repeat: usize| {
+            let key = RandomKey::new(seed).named("folds").child(repeat as u64);
+            let mut order: Vec<usize> = (0..sizes.len()).collect();
+            // A stream never repeats a draw, so there are no ties.
+            order.par_sort_unstable_by_key(|&unit| (strata[unit], key.bits(unit as u64)));
+            let mut by_size: BinaryHeap<_> = (0..self.n_folds).map(|x| Reverse((0, x))).collect();
+            let mut folds = vec![0; sizes.len()];
+            for unit in order {
+                let Some(mut smallest) = by_size.peek_mut() else { break };
+                let Reverse((n_rows, fold_idx)) = &mut *smallest;
+                *n_rows += sizes[unit];
+                folds[unit] = *fold_idx;
+            }
+            (0..own.len()).map(|unit| folds[context.global_row(unit) as usize]).collect()
+        };
+        Ok((0..self.n_repeats).map(deal_once).collect())
+    }
+
+    fn check(&self, n_units: usize, noun: &str) -> Result<()> {
+        /// Every fold's model is in memory at once.
+        const MAX_MODELS: usize = 10_000;
+        let Self { n_folds, n_repeats } = *self;
+        if !(2..=n_units).contains(&n_folds) {
+            let problem =
+                format!("got {n_folds}; expected 2 or more, and at most the {n_units} {noun}");
+            return Err(Error::param("folds", problem));
+        }
+        if !(1..=MAX_MODELS).contains(&n_folds.saturating_mul(n_repeats)) {
+            let problem = format!(
+                "got {n_repeats} of {n_folds} folds; expected 1 or more, and at most {MAX_MODELS} \
+                 folds in all"
+            );
+            return Err(Error::param("repeats", problem));
+        }
+        Ok(())
+    }
+}
+
+/// The kind of row that every fold should have its share of.
+fn stratum(targets: &Targets, task: Task, row: usize) -> u32 {
+    let label = || targets.labels().view().get((row, 0)).copied().unwrap_or(0.0);
+    match (task, targets.time_bounds()) {
+        (Task::Binary | Task::Multiclass, _) => label().round() as u32,
+        (Task::Survival, Some(bounds)) => bounds[row].times()[1].is_finite().into(),
+        (Task::Survival, None) => (label() > 0.0).into(),
+        _ => 0,
+    }
+}

@@ -1,0 +1,146 @@
+//! The model that a session starts from: a new one, or one to continue.
+
+use hedgerow_core::data::Schema;
+use hedgerow_core::params::ParamReader;
+use hedgerow_core::plugin::{self, SavedBooster, SavedObjective, Structure, Task};
+use hedgerow_core::{Context, Dataset, Error, Model, Result, sum_rows};
+use hedgerow_core::{ModelMetadata, check_classes};
+
+use crate::Plan;
+use crate::general::General;
+
+/// The model, and the data in its columns and codes.
+pub(super) fn first_model<'a>(
+    plan: &Plan<'_>,
+    data: &Dataset<'a>,
+    params: &ParamReader,
+    general: &General,
+    context: &Context,
+) -> Result<(Model, Dataset<'a>)> {
+    check_trainable(data, context)?;
+    let ((mut metadata, booster), data) = match &plan.start {
+        Some(model) => {
+            let model = continued_model(model.clone(), params, general, context)?;
+            let data = data.with_offsets_of(model.schema(), context.warnings())?;
+            let (data, schema) = data.to_continue(model.schema())?;
+            let (mut metadata, booster) = model.into_parts();
+            metadata.schema = schema;
+            ((metadata, booster), data)
+        }
+        None => (new_model(plan, data, params, general, context)?.into_parts(), data.clone()),
+    };
+    if data.targets().base_margin().is_some() {
+        metadata.note_offset();
+    }
+    Ok((Model::from_parts(metadata, booster), data))
+}
+
+fn check_trainable(data: &Dataset<'_>, context: &Context) -> Result<()> {
+    let targets = data.targets();
+    let [n_rows, weight] = sum_rows(data.n_rows(), context, |row| [1.0, targets.weight(row)])?;
+    let lacking = match () {
+        _ if n_rows == 0.0 => "rows",
+        _ if data.n_features() == 0 => "feature columns",
+        _ if !targets.is_labelled() => "labels",
+        _ if weight == 0.0 => "rows of weight above 0",
+        _ => return Ok(()),
+    };
+    Err(Error::data(format!("the training data has no {lacking}")))
+}
+
+/// A model of no rounds: the chosen plugins and the intercept.
+fn new_model(
+    plan: &Plan<'_>,
+    data: &Dataset<'_>,
+    params: &ParamReader,
+    general: &General,
+    context: &Context,
+) -> Result<Model> {
+    let (objective, booster) = general.plugin_names()?;
+    let mut objective = plugin::create::<dyn SavedObjective>(objective, params)?;
+    let booster = plugin::create::<dyn SavedBooster>(booster, params)?;
+
+    let schema = match &plan.fold {
+        Some(fold) => fold.schema.clone(),
+        None => new_schema(data, objective.task(), &*booster)?,
+    };
+    let targets = &data.targets_for(&schema)?;
+    match &plan.fold {
+        Some(fold) => objective.clone_from(&fold.objective),
+        None => objective.prepare(targets, schema.classes().map(<[String]>::len), context)?,
+    }
+    let n_labels = targets.labels().n_outputs();
+    if n_labels == 0 && objective.task() != Task::Survival {
+        let problem =
+            format!("{} needs labels, but the data has only time bounds", objective.name());
+        return Err(Error::param("objective", problem));
+    }
+    let n_outputs = objective.n_outputs(n_labels);
+    check_classes(&*objective, n_outputs, &schema)?;
+    objective.check_labels(targets)?;
+    let base_score = match general.base_score.as_deref() {
+        None => objective.base_score(targets, context)?,
+        Some(&[score]) => vec![score; n_outputs],
+        Some(scores) if scores.len() == n_outputs => scores.to_vec(),
+        Some(scores) => {
+            let problem = format!(
+                "got {} numbers; expected 1, or 1 for each of {n_outputs} outputs",
+                scores.len()
+            );
+            return Err(Error::param("base_score", problem));
+        }
+    };
+    if general.base_score.is_some() && targets.base_margin().is_some() {
+        context.warn("parameter base_score: unused, since the rows start from their base margins");
+    }
+    let intercept = objective.link(&base_score)?;
+    let metadata = ModelMetadata::new(schema, objective, n_labels, base_score, intercept);
+    metadata.check()?;
+    Ok(Model::from_parts(metadata, booster))
+}
+
+/// What a new model for a `task` remembers of its training `data`.
+fn new_schema(data: &Dataset<'_>, task: Task, booster: &dyn SavedBooster) -> Result<Schema> {
+    let mut schema = data.schema_with_sparsity()?;
+    if matches!(booster.structure(), Structure::Linear(_)) {
+        // A zero adds as little to its margin as a missing value does.
+        schema = schema.with_zero_as_absent(false);
+    }
+    schema.settle_classes(matches!(task, Task::Binary | Task::Multiclass))?;
+    match data.targets().base_margin() {
+        Some(_) => Ok(schema),
+        None => Ok(schema.with_offset_columns(Vec::new())),
+    }
+}
+
+/// A trained model, checked against the parameters that it is to go on with.
+fn continued_model(
+    mut model: Model,
+    params: &ParamReader,
+    general: &General,
+    context: &Context,
+) -> Result<Model> {
+    let booster = general.booster.clone().filter(|name| !model.booster().continues_as(name));
+    for (param, given, own) in [
+        ("objective", &general.objective, model.objective().name()),
+        ("booster", &booster, model.booster().name()),
+    ] {
+        if let Some(given) = given.as_ref().filter(|&given| given != own) {
+            return Err(Error::param(
+                param,
+                format!("got {given:?}, but the model to continue has {own}"),
+            ));
+        }
+    }
+    let is_own =
+        |scores: &Vec<f32>| scores.iter().cycle().zip(model.base_score()).all(|(a, b)| a == b);
+    if !general.base_score.as_ref().is_none_or(is_own) {
+        context.warn("parameter base_score: unused, since a continued model keeps its own");
+    }
+    model.forget_best();
+    model.forget_fit();
+    let (mut metadata, booster) = model.into_parts();
+    metadata.objective.reconfigure(params)?;
+    metadata.check()?;
+    Ok(Model::from_parts(metadata, booster))
+}
