@@ -7,9 +7,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::collective::{RowOrder, Solo};
-use crate::data::ColumnShare;
-use crate::{Collective, Error, Reduce, Result, Warnings};
+use crate::collective::{Collective, ColumnShare, Reduce, RowOrder, Solo};
+use crate::{Error, Result, Warnings};
 
 /// This worker's place in the job, for one dataset. The default is a job with one worker.
 ///

@@ -18,8 +18,11 @@ pub mod tree;
 
 mod collective;
 mod context;
+mod matrix;
 mod model;
+mod schema;
 mod sum;
+mod targets;
 
 pub use ndarray;
 

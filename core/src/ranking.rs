@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Targets;
 use crate::math::libm;
 use crate::params::ParamSet;
+use crate::targets::Targets;
 use crate::{Context, Error, Result};
 
 /// Rows in one task. A row of a query costs far more than one of a simple pass.

@@ -10,7 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use hedgerow_core::data::{AlignedFeatures, Selection};
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::plugin::{ColumnSums, Round};
-use hedgerow_core::{Context, Dataset, Error, Result, bins};
+use hedgerow_core::{Context, Dataset, Error, Result};
+use hedgerow_support::offsets;
 use hedgerow_support::threads::{BLOCK_ROWS, blocks, par_blocks};
 use rayon::prelude::*;
 
@@ -196,7 +197,7 @@ fn row_starts(features: &Selection<'_>, n_rows: usize) -> Vec<usize> {
         });
         lengths
     };
-    bins::starts(par_blocks(n_rows, BLOCK_ROWS).flat_map_iter(lengths_in).collect::<Vec<_>>())
+    offsets::starts(par_blocks(n_rows, BLOCK_ROWS).flat_map_iter(lengths_in).collect::<Vec<_>>())
 }
 
 /// Where each column of some rows starts, and their values. The last column is the bias's.
@@ -217,7 +218,7 @@ fn by_column(
     };
     let mut counts = vec![0; n_features + 1];
     for_each_value(&mut |column, _| counts[column] += 1);
-    let starts = bins::starts(counts);
+    let starts = offsets::starts(counts);
     let (mut values, mut next) = (vec![Value::zeroed(); starts[n_features + 1]], starts.clone());
     for_each_value(&mut |column, value| {
         values[next[column]] = value;

@@ -6,14 +6,17 @@ pub mod files;
 pub mod limits;
 pub mod math;
 pub mod memory;
+pub mod offsets;
 pub mod random;
 pub mod simd;
 pub mod threads;
 
 mod error;
 mod planes;
+mod text;
 mod warnings;
 
-pub use error::{Error, Result, closest_name, quoted};
+pub use error::{Error, Result};
 pub use planes::Planes;
+pub use text::{closest_name, quoted};
 pub use warnings::Warnings;

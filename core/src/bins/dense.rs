@@ -5,142 +5,22 @@
 
 use std::ops::Range;
 
-use hedgerow_support::memory::{Budget, Buffer, Held};
+use hedgerow_support::memory::Budget;
 use hedgerow_support::simd;
 use hedgerow_support::threads::{blocks, par_blocks};
 use ndarray::{ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::census::{Binning, Census, Sample};
+use super::column::Column;
 use super::encoder::Encoder;
-use super::{Column, Layout, runs_mut, starts};
+use super::layout::{CodeWriter, DenseBins, Layout};
+use super::stats::{Binning, Census, Sample};
 use crate::Result;
 
 const STRIP_COLUMNS: usize = 16;
 const TASK_ROWS: usize = 32_768;
 /// Rows read at once: with a strip's columns, they fill half of a small L1 cache.
 const BLOCK_ROWS: usize = 256;
-
-/// A code for every row of every column, one column after another.
-#[derive(Debug)]
-pub struct DenseBins {
-    n_rows: usize,
-    words: Buffer<u32>,
-    word_starts: Vec<usize>,
-    code_bytes: Vec<usize>,
-}
-
-/// One column's codes, in the narrowest type that holds them.
-#[derive(Clone, Copy, Debug)]
-pub enum Codes<'a> {
-    /// Up to 256 codes.
-    U8(&'a [u8]),
-    /// Up to 65,536 codes.
-    U16(&'a [u16]),
-    /// More.
-    U32(&'a [u32]),
-}
-
-impl Codes<'_> {
-    /// One row's code.
-    #[inline]
-    pub fn get(&self, row: usize) -> u32 {
-        match self {
-            Self::U8(codes) => codes[row].into(),
-            Self::U16(codes) => codes[row].into(),
-            Self::U32(codes) => codes[row],
-        }
-    }
-}
-
-impl DenseBins {
-    /// One column's code for each row.
-    pub fn column(&self, column_idx: usize) -> Codes<'_> {
-        let words = &self.words[self.word_starts[column_idx]..self.word_starts[column_idx + 1]];
-        match self.code_bytes[column_idx] {
-            1 => Codes::U8(&bytemuck::cast_slice(words)[..self.n_rows]),
-            2 => Codes::U16(&bytemuck::cast_slice(words)[..self.n_rows]),
-            _ => Codes::U32(words),
-        }
-    }
-
-    /// The size of one row's codes.
-    pub(super) fn row_bytes(&self) -> usize {
-        self.code_bytes.iter().sum()
-    }
-
-    pub(super) fn hold(
-        &self,
-        column_idx: usize,
-        rows: Range<usize>,
-        held: &mut Held,
-    ) -> Result<()> {
-        let (start, bytes) = (self.word_starts[column_idx], self.code_bytes[column_idx]);
-        self.words
-            .hold(start + rows.start * bytes / 4..start + (rows.end * bytes).div_ceil(4), held)
-    }
-
-    pub(super) fn zeroed(columns: &[Column], n_rows: usize, budget: &Budget) -> Result<Self> {
-        let bytes_for = |column: &Column| match column.n_codes() {
-            ..=0x100 => 1,
-            0x101..=0x1_0000 => 2,
-            _ => 4,
-        };
-        let code_bytes: Vec<usize> = columns.iter().map(bytes_for).collect();
-        let word_starts = starts(code_bytes.iter().map(|bytes| (bytes * n_rows).div_ceil(4)));
-        let words = budget.zeroed_to_keep(word_starts[columns.len()], columns.len())?;
-        Ok(Self { n_rows, words, word_starts, code_bytes })
-    }
-
-    pub(super) fn writers(&mut self) -> Vec<CodeWriter<'_>> {
-        let writer = |(words, &code_bytes)| CodeWriter {
-            bytes: bytemuck::cast_slice_mut::<u32, u8>(words),
-            code_bytes,
-        };
-        runs_mut(&mut self.words, &self.word_starts)
-            .into_iter()
-            .zip(&self.code_bytes)
-            .map(writer)
-            .collect()
-    }
-}
-
-/// Fills a column's codes, or a run of them, from the front.
-pub(super) struct CodeWriter<'a> {
-    bytes: &'a mut [u8],
-    code_bytes: usize,
-}
-
-impl<'a> CodeWriter<'a> {
-    #[inline(always)]
-    pub(super) fn write(&mut self, codes: &[u32]) {
-        let bytes = self.take(codes.len()).bytes;
-        match self.code_bytes {
-            1 => bytes.iter_mut().zip(codes).for_each(|(to, &code)| *to = code as u8),
-            2 => {
-                let halves: &mut [u16] = bytemuck::cast_slice_mut(bytes);
-                halves.iter_mut().zip(codes).for_each(|(to, &code)| *to = code as u16);
-            }
-            _ => bytes.copy_from_slice(bytemuck::cast_slice(codes)),
-        }
-    }
-
-    /// Writes the code of one of the rows ahead.
-    #[inline]
-    pub(super) fn set(&mut self, row: usize, code: u32) {
-        match self.code_bytes {
-            1 => self.bytes[row] = code as u8,
-            2 => bytemuck::cast_slice_mut(self.bytes)[row] = code as u16,
-            _ => bytemuck::cast_slice_mut(self.bytes)[row] = code,
-        }
-    }
-
-    /// A writer of the next `n_rows` codes, which this one then skips.
-    pub(super) fn take(&mut self, n_rows: usize) -> CodeWriter<'a> {
-        let bytes = self.bytes.split_off_mut(..n_rows * self.code_bytes).unwrap_or_default();
-        CodeWriter { bytes, code_bytes: self.code_bytes }
-    }
-}
 
 pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec<Column>, Layout)> {
     let strips: Vec<_> = par_blocks(values.ncols(), STRIP_COLUMNS)

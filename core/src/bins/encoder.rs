@@ -6,7 +6,7 @@
 
 use hedgerow_support::simd;
 
-use super::Column;
+use super::column::Column;
 
 const ROW_CUTS: usize = 16;
 /// With more rows, a binary search is quicker.

@@ -4,9 +4,13 @@
 
 use std::ops::Range;
 
+use hedgerow_support::offsets::{runs_mut, starts};
 use rayon::prelude::*;
 
-use super::{BinMatrix, Codes, Column, DenseBins, Layout, quantiles, runs_mut, starts};
+use super::column::Column;
+use super::layout::{Codes, DenseBins, Layout};
+use super::matrix::BinMatrix;
+use super::quantiles;
 use crate::{Context, Reduce, Result};
 
 /// For each column that has too many bins, those that start a merged bin, but for the first.
@@ -77,9 +81,12 @@ impl BinMatrix {
         let cell_starts = starts(columns.iter().map(Column::n_bins));
         let layout = match &self.layout {
             Layout::Dense(dense) => Layout::Dense(self.recode(dense, &columns, &recodings)?),
-            Layout::Sparse(sparse) => {
-                Layout::Sparse(sparse.recoded(self, &recodings, &cell_starts)?)
-            }
+            Layout::Sparse(sparse) => Layout::Sparse(sparse.recoded(
+                &recodings,
+                &cell_starts,
+                self.windows()?,
+                &self.budget,
+            )?),
         };
         let budget = self.budget.clone();
         Ok(Self { max_bin: merging.max_bin, columns, cell_starts, layout, budget, ..*self })

@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 
 use super::sparse;
-use crate::data::Store;
-use crate::{Dataset, Error, Result};
+use crate::matrix::Matrix;
 
 /// One feature's present values.
 #[derive(Clone, Debug)]
@@ -17,27 +16,19 @@ pub struct SortedColumn {
 }
 
 impl SortedColumn {
-    /// A column for each feature of `data` that has a value, in the order of the features.
-    pub fn all_of(data: &Dataset<'_>) -> Result<Vec<Self>> {
-        let mut columns: Vec<Self> = match data.store() {
-            Store::Dense(values) => {
+    /// A column for each feature of `matrix` that has a value, in the order of the features.
+    pub(crate) fn all_of(matrix: &Matrix<'_>) -> Vec<Self> {
+        let mut columns: Vec<Self> = match matrix {
+            Matrix::Dense(values) => {
                 let column = |idx| Self::new(idx, values.column(idx).into_iter().copied().zip(0..));
                 (0..values.ncols()).into_par_iter().map(column).collect()
             }
-            Store::Sparse(matrix) => sparse::map_columns(matrix, |idx, rows, values| {
+            Matrix::Sparse(matrix) => sparse::map_columns(matrix, |idx, rows, values| {
                 Self::new(idx, values.iter().copied().zip(rows.iter().copied()))
             }),
-            Store::Paged(_) => {
-                return Err(Error::data("this needs the whole table in memory, but it is paged"));
-            }
-            Store::Binned(_) => {
-                return Err(Error::data(
-                    "this needs the features' values, but the data holds only bins",
-                ));
-            }
         };
         columns.retain(|column| !column.entries.is_empty());
-        Ok(columns)
+        columns
     }
 
     fn new(feature_idx: usize, entries: impl Iterator<Item = (f32, u32)>) -> Self {

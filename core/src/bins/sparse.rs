@@ -4,118 +4,21 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use hedgerow_support::memory::{Budget, Buffer, Held, prefetch};
+use hedgerow_support::memory::{Budget, prefetch};
+use hedgerow_support::offsets::{runs_mut, starts};
 use hedgerow_support::threads::{BLOCK_ROWS, blocks};
 use hedgerow_support::{limits, memory, simd};
 use rayon::prelude::*;
 
-use super::census::{Binning, Census, Sample};
+use super::column::Column;
 use super::encoder::Encoder;
-use super::{BinMatrix, Column, DenseBins, Layout, runs_mut, starts};
+use super::layout::{DenseBins, Layout, SparseBins};
+use super::stats::{Binning, Census, Sample};
 use crate::Result;
-use crate::data::SparseMatrix;
+use crate::matrix::SparseMatrix;
 
 /// Input with at least this share of its cells stored trains faster in the dense layout.
 pub(super) const DENSE_ENOUGH: f64 = 0.2;
-
-/// The bins of the stored values, kept both by row, for histograms, and by column, for splits.
-/// Those of paged data are kept by row alone.
-#[derive(Debug)]
-pub struct SparseBins {
-    row_starts: Arc<Buffer<usize>>,
-    row_cells: Buffer<u32>,
-    column_entries: Vec<Range<usize>>,
-    column_rows: Vec<u32>,
-    column_codes: Vec<u32>,
-}
-
-impl SparseBins {
-    /// `row_cells` may have room to spare.
-    pub(super) fn by_row(row_starts: Buffer<usize>, row_cells: Buffer<u32>) -> Self {
-        let (column_entries, column_rows, column_codes) = Default::default();
-        Self {
-            row_starts: Arc::new(row_starts),
-            row_cells,
-            column_entries,
-            column_rows,
-            column_codes,
-        }
-    }
-
-    pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
-        self.row_starts.hold(rows.start..rows.end + 1, held)?;
-        self.row_cells.hold(self.row_starts[rows.start]..self.row_starts[rows.end], held)
-    }
-
-    /// The number of values in all rows.
-    pub fn n_values(&self) -> usize {
-        self.row_starts.last().copied().unwrap_or(0)
-    }
-
-    /// Where each row starts in [`cells`](Self::cells), and then where the last one ends.
-    pub fn row_starts(&self) -> &[usize] {
-        &self.row_starts
-    }
-
-    /// The cells of all the rows, one row after another.
-    pub fn cells(&self) -> &[u32] {
-        &self.row_cells[..self.n_values()]
-    }
-
-    /// The histogram cell of each value of a row.
-    #[inline]
-    pub fn row(&self, row: usize) -> &[u32] {
-        &self.row_cells[self.row_starts[row]..self.row_starts[row + 1]]
-    }
-
-    /// The same values with each column's codes changed. `recodings` end with that of a missing
-    /// value, and `cell_starts` are the new ones.
-    pub(super) fn recoded(
-        &self,
-        old: &BinMatrix,
-        recodings: &[Vec<u32>],
-        cell_starts: &[usize],
-    ) -> Result<Self> {
-        let mut new_cells = Vec::new();
-        for (recoding, &first_cell) in recodings.iter().zip(cell_starts) {
-            new_cells
-                .extend(recoding[..recoding.len() - 1].iter().map(|code| first_cell as u32 + code));
-        }
-        let mut row_cells = old.budget.zeroed_to_keep(self.n_values(), 2)?;
-        for rows in old.windows()? {
-            let _held = old.hold(rows.clone(), [])?;
-            let entries = self.row_starts[rows.start]..self.row_starts[rows.end];
-            let cells = row_cells[entries.clone()].par_iter_mut().zip(&self.row_cells[entries]);
-            cells.for_each(|(new, &old)| *new = new_cells[old as usize]);
-        }
-
-        let mut column_codes = self.column_codes.clone();
-        let mut rest = column_codes.as_mut_slice();
-        let (mut tasks, mut n_passed) = (Vec::new(), 0);
-        for (recoding, entries) in recodings.iter().zip(&self.column_entries) {
-            let codes = rest.split_off_mut(..entries.end - n_passed).unwrap_or_default();
-            tasks.push((&mut codes[entries.start - n_passed..], recoding));
-            n_passed = entries.end;
-        }
-        tasks.into_par_iter().for_each(|(codes, recoding)| {
-            codes.iter_mut().for_each(|code| *code = recoding[*code as usize]);
-        });
-        Ok(Self {
-            row_starts: Arc::clone(&self.row_starts),
-            row_cells,
-            column_entries: self.column_entries.clone(),
-            column_rows: self.column_rows.clone(),
-            column_codes,
-        })
-    }
-
-    /// The rows that hold a value in a column, ascending, and each one's code. Panics if the data
-    /// is paged.
-    pub fn column(&self, column_idx: usize) -> (&[u32], &[u32]) {
-        let entries = &self.column_entries[column_idx];
-        (&self.column_rows[entries.clone()], &self.column_codes[entries.clone()])
-    }
-}
 
 pub(super) fn bin(matrix: &SparseMatrix<'_>, binning: &Binning) -> Result<(Vec<Column>, Layout)> {
     let choose = |feature_idx, rows: &[u32], values: &[f32]| {

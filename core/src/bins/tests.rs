@@ -1,5 +1,6 @@
 //! Binning as a whole: the cuts, and that no form of input changes them.
 
+use hedgerow_support::limits;
 use ndarray::{Array2, ShapeBuilder, array};
 
 use super::*;

@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::{Collective, Reduce};
+use super::operations::{Collective, Reduce};
 use crate::{Error, Result};
 
 #[derive(Debug, Default)]

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use hedgerow_support::threads::{self, lock};
 
-use super::{Collective, Reduce};
+use super::operations::{Collective, Reduce};
 use crate::{Error, Result};
 
 /// Calls `work` as each of `n_workers` workers at once, on a thread of its own, and returns the

@@ -1,13 +1,13 @@
 //! Labels that stand for classes: their names, their order, and their codes in a model.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hedgerow_support::limits;
 
-use super::dataset::codes_by_name;
-use super::levels::{folded, number};
-use super::{Dataset, LevelType, Schema, Targets};
+use super::dataset::{Dataset, codes_by_name};
+use crate::schema::{LevelType, Schema, number};
+use crate::targets::Targets;
 use crate::{Error, Result};
 
 /// Past this, neighbouring whole numbers are one `f32`.
@@ -134,78 +134,5 @@ impl Dataset<'_> {
             }
             (None, _) => Ok(self.targets.clone()),
         }
-    }
-}
-
-impl Targets {
-    /// The same, with what `change` makes of each label, or its complaint about the first it refuses.
-    fn relabelled(&self, change: impl Fn(f32) -> Result<f32, String>) -> Result<Self> {
-        let mut targets = self.clone();
-        let labels = Arc::make_mut(&mut targets.labels);
-        for label_idx in 0..labels.n_outputs() {
-            for (row, label) in labels.plane_mut(label_idx).iter_mut().enumerate() {
-                *label = change(*label).map_err(|problem| self.row_error(row, problem))?;
-            }
-        }
-        Ok(targets)
-    }
-}
-
-impl Schema {
-    pub(super) fn forget_classes(&mut self) {
-        (self.classes, self.class_type, self.positive_class) = (None.into(), LevelType::Text, None);
-    }
-
-    /// Gives the training data's classes the form that a new model keeps, whose objective either
-    /// `classifies` or takes numbers.
-    pub fn settle_classes(&mut self, classifies: bool) -> Result<()> {
-        if self.class_type == LevelType::Boolean && self.classes().is_some() {
-            *self.classes = Some(["false", "true"].map(String::from).into());
-            if !classifies && self.positive_class.is_none() {
-                self.forget_classes();
-            }
-        }
-        let mut seen = HashMap::new();
-        for class in self.classes().filter(|_| !self.is_format_1).unwrap_or_default() {
-            if let Some(other) = seen.insert(folded(class), class) {
-                return Err(Error::data(format!(
-                    "the labels {other:?} and {class:?} differ only in case, spacing or Unicode \
-                     form; spell them alike if they are one class, or rename one"
-                )));
-            }
-        }
-        self.put_positive_class_last()
-    }
-
-    fn put_positive_class_last(&mut self) -> Result<()> {
-        let Some(named) = self.positive_class.clone() else { return Ok(()) };
-        let refusal = |problem| Error::param("positive_class", format!("got {named:?}{problem}"));
-        match (self.classes().unwrap_or_default(), self.find_class(&named)) {
-            ([first, second], None) => Err(refusal(format!("; expected {first:?} or {second:?}"))),
-            (classes @ [_, _], Some(code)) => {
-                let [other, positive] = [1 - code, code].map(|code| classes[code].clone());
-                self.positive_class = Some(positive.clone());
-                self.classes = Some(vec![other, positive]).into();
-                Ok(())
-            }
-            (classes, _) => {
-                let n_classes = classes.len();
-                Err(refusal(format!(", which needs two classes; the labels have {n_classes}")))
-            }
-        }
-    }
-
-    /// Refuses data that names another positive class than a model of this schema has.
-    pub(super) fn check_positive_class_of(&self, data: &Self) -> Result<()> {
-        let Some(named) = data.named_positive_class() else { return Ok(()) };
-        let problem = match self.classes() {
-            Some([_, _]) if self.find_class(named) == Some(1) => return Ok(()),
-            None if number(named) == Some(1.0) => return Ok(()),
-            Some([_, positive]) => format!("{positive:?}"),
-            Some(classes) => format!("{} classes", classes.len()),
-            None => "1".to_owned(),
-        };
-        let problem = format!("got {named:?}, but the model to continue has {problem}");
-        Err(Error::param("positive_class", problem))
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::aligned::match_columns;
-use super::{AlignedFeatures, Categories, Dataset, Features, Schema, Strays};
+use super::aligned::{AlignedFeatures, Strays, match_columns};
+use super::dataset::Dataset;
+use super::features::Features;
+use crate::schema::{Categories, Schema};
 use crate::{Error, Result};
 
 impl Dataset<'_> {

@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hedgerow_support::{limits, threads};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
-use super::sparsity::Sparsity;
-use super::targets::RowNames;
-use super::{Categories, Features, LevelType, Reading, Schema, Store, SurvivalColumns, Targets};
-use crate::bins::BinMatrix;
+use super::features::{Features, Store};
+use crate::bins::{BinMatrix, SortedColumn};
+use crate::matrix::RawValues;
+use crate::schema::{Categories, LevelType, Reading, Schema, SurvivalColumns};
+use crate::targets::{RowNames, Targets, TimeBounds};
 use crate::{Context, Error, Planes, Result, Warnings};
 
 /// Rows to train on or to score. Cloning it is cheap.
@@ -36,6 +37,14 @@ pub struct Dataset<'a> {
     pub(super) bins: Arc<Mutex<Option<Arc<BinMatrix>>>>,
     /// For data that holds only bins, that of the values that they replaced.
     pub(super) binned_sparsity: Option<Sparsity>,
+}
+
+/// What a table stores, if any of its rows are sparse. A dense row stores every cell, so this does
+/// not depend on how the rows are shared out or paged.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sparsity {
+    pub(super) has_zero: bool,
+    pub(super) has_first_column: bool,
 }
 
 impl<'a> Dataset<'a> {
@@ -159,6 +168,28 @@ impl<'a> Dataset<'a> {
         Ok(self)
     }
 
+    /// Labels each row with the bounds of its survival time, which [`TimeBounds`] explains. A
+    /// lower bound under 0 means 0.
+    pub fn with_time_bounds(
+        mut self,
+        lower: impl IntoIterator<Item = impl Number>,
+        upper: impl IntoIterator<Item = impl Number>,
+    ) -> Result<Self> {
+        let lower: Vec<f32> = lower.into_iter().map(Number::to_f32).collect();
+        let upper: Vec<f32> = upper.into_iter().map(Number::to_f32).collect();
+        let targets = &self.targets;
+        targets.check_values("lower bound", &lower, "a finite time", |t| t < f32::INFINITY)?;
+        targets.check_values("upper bound", &upper, "a time above 0, or inf", |t| t > 0.0)?;
+        if let Some(row) = (0..lower.len()).find(|&row| lower[row] > upper[row]) {
+            let problem =
+                format!("the lower bound, {}, is above the upper, {}", lower[row], upper[row]);
+            return Err(targets.row_error(row, problem));
+        }
+        let bounds = lower.into_iter().zip(upper).map(|(from, to)| TimeBounds::new(from, to));
+        self.targets.time_bounds = Some(Arc::new(bounds.collect::<Vec<_>>().into()));
+        Ok(self)
+    }
+
     /// Records the name of the label's column, for the model to remember.
     #[must_use]
     pub fn with_label_name(mut self, name: impl Into<String>) -> Self {
@@ -279,9 +310,37 @@ impl<'a> Dataset<'a> {
             return Ok(Arc::clone(bins));
         }
         // Not under the lock: while it waits for its tasks, this thread may take up another job.
-        let bins = BinMatrix::of(&self.own_columns(), max_bin)?;
+        let bins = self.own_columns().make_bins(max_bin)?;
         *cache() = Some(Arc::clone(&bins));
         Ok(bins)
+    }
+
+    fn make_bins(&self, max_bin: usize) -> Result<Arc<BinMatrix>> {
+        let refusal = |expected| Error::param("max_bin", format!("got {max_bin}; {expected}"));
+        if !(2..=limits::MAX_BINS).contains(&max_bin) {
+            return Err(refusal(format!("expected 2 to {}", limits::MAX_BINS)));
+        }
+        match self.store() {
+            Store::Binned(bins) if bins.max_bin() == max_bin => Ok(Arc::clone(bins)),
+            Store::Binned(bins) => {
+                Err(refusal(format!("the data was binned with {}", bins.max_bin())))
+            }
+            store => {
+                let Self { schema, targets, context, .. } = self;
+                BinMatrix::new(store.raw()?, schema, targets, context, max_bin).map(Arc::new)
+            }
+        }
+    }
+
+    /// The sorted values of each feature that has any, in feature order. The data must be in
+    /// memory and not binned.
+    pub fn sorted_columns(&self) -> Result<Vec<SortedColumn>> {
+        match self.store().raw()? {
+            RawValues::Memory(matrix) => Ok(SortedColumn::all_of(matrix)),
+            RawValues::Paged(_) => {
+                Err(Error::data("this needs the whole table in memory, but it is paged"))
+            }
+        }
     }
 
     /// Other rows with the same schema.
@@ -302,11 +361,11 @@ impl<'a> Dataset<'a> {
             && self.targets.weights == other.targets.weights
     }
 
-    pub(crate) fn is_sparse(&self) -> bool {
+    pub(super) fn is_sparse(&self) -> bool {
         self.features.is_sparse()
     }
 
-    pub(crate) fn store(&self) -> &Store<'a> {
+    pub(super) fn store(&self) -> &Store<'a> {
         &self.features.store
     }
 

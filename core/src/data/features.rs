@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayBase, ArrayView2, CowRepr, Ix2};
+use ndarray::{Array2, ArrayView2};
 
-use super::{Narrowing, Pages, SparseMatrix};
+use super::narrowing::Narrowing;
 use crate::bins::BinMatrix;
+use crate::matrix::{Matrix, Pages, RawValues, SparseMatrix};
+use crate::{Error, Result};
 
 /// A rows × features table of `f32`, in which NaN is a missing value.
 ///
@@ -18,14 +20,26 @@ pub struct Features<'a> {
     pub(crate) losses: Vec<(usize, &'static str)>,
 }
 
+/// Where a dataset's features are kept.
 #[derive(Clone, Debug)]
 pub(crate) enum Store<'a> {
-    /// A `CowArray`, with its element type spelled out: left to default, that would stop a
-    /// `Dataset<'static>` from standing in for a shorter-lived one.
-    Dense(ArrayBase<CowRepr<'a, f32>, Ix2, f32>),
-    Sparse(SparseMatrix<'a>),
-    Binned(Arc<BinMatrix>),
+    Memory(Matrix<'a>),
     Paged(Pages),
+    /// Bins only: the values that they were made from are gone.
+    Binned(Arc<BinMatrix>),
+}
+
+impl Store<'_> {
+    /// The feature values, or an error if only bins are left.
+    pub(super) fn raw(&self) -> Result<RawValues<'_>> {
+        match self {
+            Self::Memory(matrix) => Ok(RawValues::Memory(matrix)),
+            Self::Paged(pages) => Ok(RawValues::Paged(pages)),
+            Self::Binned(_) => {
+                Err(Error::data("this needs the features' values, but the data holds only bins"))
+            }
+        }
+    }
 }
 
 impl<'a> Features<'a> {
@@ -44,8 +58,7 @@ impl<'a> Features<'a> {
     /// The numbers of rows and of features.
     pub(crate) fn dim(&self) -> (usize, usize) {
         match &self.store {
-            Store::Dense(values) => values.dim(),
-            Store::Sparse(matrix) => (matrix.n_rows(), matrix.n_features()),
+            Store::Memory(matrix) => matrix.dim(),
             Store::Binned(bins) => (bins.n_rows(), bins.n_features()),
             Store::Paged(pages) => pages.dim(),
         }
@@ -54,15 +67,14 @@ impl<'a> Features<'a> {
     /// Whether trailing columns may be absent simply because no row has a value there.
     pub(crate) fn is_sparse(&self) -> bool {
         match &self.store {
-            Store::Dense(_) => false,
-            Store::Sparse(_) => true,
+            Store::Memory(matrix) => matrix.is_sparse(),
             Store::Binned(bins) => bins.came_from_sparse(),
             Store::Paged(pages) => pages.is_sparse(),
         }
     }
 
     /// Gives the error of any page that could not be read since the last check.
-    pub fn check_reads(&self) -> crate::Result<()> {
+    pub fn check_reads(&self) -> Result<()> {
         match &self.store {
             Store::Paged(pages) => pages.check_reads(),
             _ => Ok(()),
@@ -71,12 +83,7 @@ impl<'a> Features<'a> {
 
     pub(crate) fn into_owned(self) -> Features<'static> {
         let store = match self.store {
-            // ndarray would keep an empty view's strides, and then reject them.
-            Store::Dense(values) if values.is_empty() => {
-                Store::Dense(Array2::zeros(values.dim()).into())
-            }
-            Store::Dense(values) => Store::Dense(values.into_owned().into()),
-            Store::Sparse(matrix) => Store::Sparse(matrix.into_owned()),
+            Store::Memory(matrix) => Store::Memory(matrix.into_owned()),
             Store::Binned(bins) => Store::Binned(bins),
             Store::Paged(pages) => Store::Paged(pages),
         };
@@ -86,13 +93,13 @@ impl<'a> Features<'a> {
 
 impl From<Array2<f32>> for Features<'_> {
     fn from(values: Array2<f32>) -> Self {
-        Self::new(Store::Dense(values.into()))
+        Self::new(Store::Memory(Matrix::Dense(values.into())))
     }
 }
 
 impl<'a> From<ArrayView2<'a, f32>> for Features<'a> {
     fn from(values: ArrayView2<'a, f32>) -> Self {
-        Self::new(Store::Dense(values.into()))
+        Self::new(Store::Memory(Matrix::Dense(values.into())))
     }
 }
 
@@ -123,6 +130,6 @@ impl From<&Array2<f64>> for Features<'_> {
 
 impl<'a> From<SparseMatrix<'a>> for Features<'a> {
     fn from(matrix: SparseMatrix<'a>) -> Self {
-        Self::new(Store::Sparse(matrix))
+        Self::new(Store::Memory(Matrix::Sparse(matrix)))
     }
 }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Dataset, Number, Targets};
+use super::dataset::{Dataset, Number};
 use crate::{Error, Result};
 
 impl Dataset<'_> {
@@ -79,28 +79,6 @@ impl Dataset<'_> {
         let inherited = |(rows, weight): (Range<usize>, f32)| rows.map(move |_| weight);
         let weights: Vec<f32> = groups.zip(weights).flat_map(inherited).collect();
         self.with_weights(weights)
-    }
-}
-
-impl Targets {
-    /// The rows of each query group, if there are groups.
-    pub fn groups(&self) -> Option<impl ExactSizeIterator<Item = Range<usize>>> {
-        Some(self.group_starts.as_ref()?.windows(2).map(|ends| ends[0]..ends[1]))
-    }
-
-    pub(super) fn check_group_weights(&self) -> Result<()> {
-        self.groups().into_iter().flatten().try_for_each(|rows| self.check_one_weight(rows))
-    }
-
-    /// Refuses the rows of one query if their weights differ.
-    pub(crate) fn check_one_weight(&self, mut rows: Range<usize>) -> Result<()> {
-        let (Some(weights), first) = (self.weights(), rows.start) else { return Ok(()) };
-        let Some(row) = rows.find(|&row| weights[row] != weights[first]) else { return Ok(()) };
-        let problem = format!(
-            "the weight is {}, but its query's first row has {}; expected one weight a query",
-            weights[row], weights[first]
-        );
-        Err(self.row_error(row, problem))
     }
 }
 

@@ -3,8 +3,11 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use super::{AlignedFeatures, Dataset, Features, Schema, Store};
+use super::aligned::AlignedFeatures;
+use super::dataset::Dataset;
+use super::features::Features;
 use crate::Result;
+use crate::matrix::Matrix;
 
 impl Dataset<'_> {
     /// Makes the numbers among `markers` missing values, and records them all, so that a model
@@ -32,12 +35,11 @@ impl Dataset<'_> {
             return Ok(self);
         }
         let mut is_found = false;
-        self.store().for_each_page(self.targets.budget(), |_, page| {
+        self.store().raw()?.for_each_page(self.targets.budget(), |_, page| {
             is_found = is_found
                 || match page {
-                    Store::Dense(values) => values.iter().any(|value| markers.contains(value)),
-                    Store::Sparse(rows) => rows.values().iter().any(|x| markers.contains(x)),
-                    _ => false,
+                    Matrix::Dense(values) => values.iter().any(|value| markers.contains(value)),
+                    Matrix::Sparse(rows) => rows.values().iter().any(|x| markers.contains(x)),
                 };
             Ok(())
         })?;
@@ -47,34 +49,5 @@ impl Dataset<'_> {
         let store = AlignedFeatures::with_markers(&self, markers).to_store(self.n_features())?;
         let features = Features { store, losses: self.features.losses.clone() };
         Ok(self.with_rows(features, self.targets.clone()))
-    }
-}
-
-impl Schema {
-    /// The [markers of a missing value](Self::missing) that are numbers.
-    pub fn missing_numbers(&self) -> Vec<f32> {
-        // By way of `f64`, as a table's values come.
-        let numbers = self.missing.iter().filter_map(|marker| marker.trim().parse::<f64>().ok());
-        numbers.filter(|number| !number.is_nan()).map(|number| number as f32).collect()
-    }
-
-    /// The values that a model reads as missing, besides NaN, in a dense or a sparse row.
-    pub(crate) fn markers(&self, is_sparse: bool) -> Vec<f32> {
-        let mut markers = self.missing_numbers();
-        markers.extend((self.zero_is_absent && !is_sparse).then_some(0.0));
-        markers
-    }
-
-    pub(super) fn is_marker(&self, text: &str) -> bool {
-        let is_it = |number: f64| self.missing_numbers().contains(&(number as f32));
-        self.missing.iter().any(|marker| marker == text) || text.parse().is_ok_and(is_it)
-    }
-
-    pub(super) fn add_missing(&mut self, markers: impl IntoIterator<Item = String>) {
-        for marker in markers {
-            if !marker.parse().is_ok_and(f64::is_nan) && !self.is_marker(&marker) {
-                self.missing.push(marker);
-            }
-        }
     }
 }

@@ -1,42 +1,38 @@
-//! Data to train on or to score: features, what is known of each row, and what the columns mean.
+//! Data to train on or to score: features, targets, and the schema that says what the columns mean.
+//!
+//! [`Dataset`] is declared in `dataset`. Most other files here add one group of methods to it.
 
 mod aligned;
-mod bounds;
 mod classes;
 mod continued;
 mod dataset;
 mod features;
 mod groups;
-mod indexed;
 mod join;
-mod levels;
 mod missing;
 mod narrowing;
 mod offsets;
 mod one_based;
-mod paged;
-mod reading;
+mod pager;
 mod row;
-mod schema;
-mod sparse;
 mod sparsity;
 mod subset;
-mod targets;
+mod summary;
 mod zeros;
 
 pub(crate) use aligned::Strays;
 pub use aligned::{AlignedFeatures, RowReader, Selection};
-pub use bounds::TimeBounds;
 pub use dataset::{Dataset, Number};
 pub use features::Features;
+#[cfg(test)]
 pub(crate) use features::Store;
-pub use join::ColumnShare;
-pub use levels::LevelType;
 pub use narrowing::Narrowing;
-pub use paged::{Pager, Paging};
-pub(crate) use paged::{Pages, cut};
-pub use reading::{DateOrder, DecimalMark, Reading, SurvivalColumns, Unit};
+pub use pager::{Pager, Paging};
 pub use row::Row;
-pub use schema::{Categories, Schema};
-pub use sparse::SparseMatrix;
-pub use targets::Targets;
+
+pub use crate::collective::ColumnShare;
+pub use crate::matrix::SparseMatrix;
+pub use crate::schema::{
+    Categories, DateOrder, DecimalMark, LevelType, Reading, Schema, SurvivalColumns, Unit,
+};
+pub use crate::targets::{Targets, TimeBounds};

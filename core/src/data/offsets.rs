@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use hedgerow_support::threads::{BLOCK_ROWS, blocks};
 
-use super::aligned::find_columns;
-use super::{AlignedFeatures, Dataset, Schema};
+use super::aligned::{AlignedFeatures, find_columns};
+use super::dataset::Dataset;
+use crate::schema::Schema;
 use crate::{Error, Planes, Result, Warnings};
 
 impl Dataset<'_> {
@@ -48,17 +49,5 @@ impl Dataset<'_> {
         let mut data = self.clone();
         data.targets.base_margin = Some(Arc::new(margins));
         Ok(Cow::Owned(data))
-    }
-}
-
-impl Schema {
-    /// Says that rows have no offset, if the model had its own from a column.
-    pub(crate) fn warn_of_no_offset(&self, warnings: &Warnings) {
-        if let Some(name) = self.offset_columns.first() {
-            warnings.warn(format!(
-                "the model was trained with the offset column {name:?}, which the data lacks; the \
-                 offset is taken as 0"
-            ));
-        }
     }
 }

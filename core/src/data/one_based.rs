@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Dataset, Features, SparseMatrix, Store};
+use super::dataset::Dataset;
+use super::features::{Features, Store};
+use crate::matrix::{Matrix, SparseMatrix};
 use crate::{Error, Result};
 
 impl Dataset<'_> {
@@ -10,7 +12,7 @@ impl Dataset<'_> {
     /// They must be sparse, unnamed and numeric, with nothing in column 0.
     pub fn counted_from_one(&self) -> Result<Dataset<'static>> {
         let is_plain = self.schema.names.is_none() && self.schema.categorical.is_empty();
-        let (Store::Sparse(matrix), true) = (self.store(), is_plain) else {
+        let (Store::Memory(Matrix::Sparse(matrix)), true) = (self.store(), is_plain) else {
             return Err(Error::data("only sparse, numeric data can have its indices count from 1"));
         };
         let (mut indices, mut values) = (Vec::new(), Vec::new());
@@ -27,7 +29,8 @@ impl Dataset<'_> {
         let n_features = matrix.n_features().saturating_sub(1);
         let shifted = SparseMatrix::new(n_features, matrix.row_starts().to_vec(), indices, values)?;
         let losses = self.features.losses.iter().map(|&(idx, loss)| (idx.saturating_sub(1), loss));
-        let features = Features { store: Store::Sparse(shifted), losses: losses.collect() };
+        let features =
+            Features { store: Store::Memory(Matrix::Sparse(shifted)), losses: losses.collect() };
         let mut data = self.with_rows(features, self.targets.clone());
         Arc::make_mut(&mut data.schema).n_features = n_features;
         match self.feature_weights() {

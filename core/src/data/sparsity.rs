@@ -1,15 +1,9 @@
 //! What sparse training rows say of the dense rows that their model will be given.
 
-use super::{Dataset, Schema, Store};
+use super::dataset::{Dataset, Sparsity};
 use crate::Result;
-
-/// What a table stores, if any of its rows are sparse. A dense row stores every cell, so this does
-/// not depend on how the rows are shared out or paged.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sparsity {
-    pub(super) has_zero: bool,
-    pub(super) has_first_column: bool,
-}
+use crate::matrix::Matrix;
+use crate::schema::Schema;
 
 impl Dataset<'_> {
     /// Its schema, with what a new model should know of its sparse rows. Every worker must call
@@ -31,30 +25,23 @@ impl Dataset<'_> {
             return Ok(None);
         }
         let (mut has_zero, mut has_first) = (false, false);
-        self.store().for_each_page(self.targets.budget(), |_, page| {
+        self.store().raw()?.for_each_page(self.targets.budget(), |_, page| {
             match page {
-                Store::Dense(values) if values.ncols() > 0 => {
+                Matrix::Dense(values) if values.ncols() > 0 => {
                     has_zero = has_zero || values.iter().any(|&value| value == 0.0);
                     has_first = has_first || values.column(0).iter().any(|value| !value.is_nan());
                 }
-                Store::Sparse(matrix) => {
+                Matrix::Sparse(matrix) => {
                     let mut entries = matrix.indices().iter().zip(matrix.values());
                     has_zero = has_zero || matrix.values().contains(&0.0);
                     has_first = has_first || entries.any(|(&idx, x)| idx == 0 && !x.is_nan());
                 }
-                _ => {}
+                Matrix::Dense(_) => {}
             }
             Ok(())
         })?;
         let holds_first = self.context.column_share().is_none_or(|own| own.features().start == 0);
         let has_first_column = everyone.any(has_first && holds_first)?;
         Ok(Some(Sparsity { has_zero: everyone.any(has_zero)?, has_first_column }))
-    }
-}
-
-impl Schema {
-    /// Whether its features could be those of LIBSVM rows: unnamed numbers.
-    pub(crate) fn could_be_one_based(&self) -> bool {
-        self.n_features > 1 && self.names.is_none() && self.categorical.is_empty()
     }
 }

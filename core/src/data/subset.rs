@@ -7,9 +7,11 @@ use bytemuck::Zeroable;
 use hedgerow_support::memory::Buffer;
 use ndarray::Axis;
 
-use super::targets::RowNames;
-use super::{Dataset, Features, SparseMatrix, Store, Targets};
+use super::dataset::Dataset;
+use super::features::{Features, Store};
+use crate::matrix::{Matrix, SparseMatrix};
 use crate::random::RandomKey;
+use crate::targets::{RowNames, Targets};
 use crate::{Context, Error, Planes, Reduce, Result};
 
 impl Dataset<'_> {
@@ -181,14 +183,22 @@ fn pick<T: Copy>(values: &[T], rows: &[usize], out: &mut [T]) {
 /// Paged `rows` ascend.
 fn rows_of_store(store: &Store<'_>, rows: &[usize]) -> Result<Store<'static>> {
     match store {
-        Store::Dense(values) => Ok(Store::Dense(values.select(Axis(0), rows).into())),
-        Store::Sparse(matrix) => sparse_rows(matrix, rows).map(Store::Sparse),
-        Store::Paged(pages) => pages.rewritten(0, pages.dim().1, |span, page| {
-            let own =
-                rows[count_within(rows, 0..span.start)..count_within(rows, 0..span.end)].iter();
-            rows_of_store(&page, &own.map(|row| row - span.start).collect::<Vec<_>>())
-        }),
+        Store::Memory(matrix) => rows_of_matrix(matrix, rows).map(Store::Memory),
+        Store::Paged(pages) => {
+            let select = |span: &Range<usize>, page: Matrix<'_>| {
+                let own = &rows[count_within(rows, 0..span.start)..count_within(rows, 0..span.end)];
+                rows_of_matrix(&page, &own.iter().map(|row| row - span.start).collect::<Vec<_>>())
+            };
+            pages.rewritten(0, pages.dim().1, select).map(Store::Paged)
+        }
         Store::Binned(_) => Err(Error::data("split the data before binning it")),
+    }
+}
+
+fn rows_of_matrix(matrix: &Matrix<'_>, rows: &[usize]) -> Result<Matrix<'static>> {
+    match matrix {
+        Matrix::Dense(values) => Ok(Matrix::Dense(values.select(Axis(0), rows).into())),
+        Matrix::Sparse(matrix) => sparse_rows(matrix, rows).map(Matrix::Sparse),
     }
 }
 
@@ -218,7 +228,9 @@ mod tests {
 
         let mut seen = Vec::new();
         for part in &parts {
-            let Store::Dense(values) = &part.features.store else { panic!("it was dense") };
+            let Store::Memory(Matrix::Dense(values)) = &part.features.store else {
+                panic!("it was dense")
+            };
             let labels = part.targets().labels().plane(0);
             assert_eq!(values.column(0).to_vec(), labels);
             assert_eq!(part.targets().weights().unwrap(), labels);

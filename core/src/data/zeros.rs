@@ -9,7 +9,9 @@ use hedgerow_support::{memory, threads};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Dataset, Features, SparseMatrix, Store};
+use super::dataset::Dataset;
+use super::features::{Features, Store};
+use crate::matrix::{Matrix, RawValues, SparseMatrix};
 use crate::{Error, Result};
 
 /// A table of up to this many cells is made dense, however many of its columns are empty.
@@ -35,7 +37,7 @@ impl Dataset<'_> {
     pub fn with_absent_as_zero(self) -> Result<Self> {
         let mut data = match self.store() {
             _ if self.schema.absent_is_zero() => return Ok(self),
-            Store::Sparse(_) | Store::Paged(_) if self.features.is_sparse() => {
+            Store::Memory(_) | Store::Paged(_) if self.features.is_sparse() => {
                 let store = threads::install(0, || self.store_zeros()).map_err(|cause| {
                     let (n_rows, n_features) = self.features.dim();
                     Error::data(format!(
@@ -57,23 +59,23 @@ impl Dataset<'_> {
 
     fn store_zeros(&self) -> Result<Store<'static>> {
         let columns = self.only_columns()?;
-        let with_zeros = |store: &Store<'_>| match (store, &columns) {
-            (Store::Sparse(matrix), Some(columns)) => {
-                of_columns(matrix, columns).map(Store::Sparse)
+        let with_zeros = |matrix: &Matrix<'_>| match (matrix, &columns) {
+            (Matrix::Sparse(matrix), Some(columns)) => {
+                of_columns(matrix, columns).map(Matrix::Sparse)
             }
-            (Store::Sparse(matrix), None) => {
+            (Matrix::Sparse(matrix), None) => {
                 let dim = (matrix.n_rows(), matrix.n_features());
                 let values = spread(matrix, dim.1, |index| index as usize)?;
-                Ok(Store::Dense(Array2::from_shape_vec(dim, values).map_err(Error::other)?.into()))
+                Ok(Matrix::Dense(Array2::from_shape_vec(dim, values).map_err(Error::other)?.into()))
             }
             _ => Err(Error::data("the rows are not sparse")),
         };
         let width = columns.as_ref().map_or(self.features.dim().1, Vec::len);
-        match self.store() {
-            Store::Paged(pages) => {
-                pages.rewritten(width, pages.dim().1, |_, page| with_zeros(&page))
+        match self.store().raw()? {
+            RawValues::Memory(matrix) => with_zeros(matrix).map(Store::Memory),
+            RawValues::Paged(pages) => {
+                pages.rewritten(width, pages.dim().1, |_, page| with_zeros(&page)).map(Store::Paged)
             }
-            store => with_zeros(store),
         }
     }
 
@@ -85,8 +87,8 @@ impl Dataset<'_> {
             return Ok(None);
         }
         let (mut is_stored, mut has_gaps) = (vec![false; n_features], false);
-        self.store().for_each_page(self.targets.budget(), |_, page| {
-            if let Store::Sparse(matrix) = page {
+        self.store().raw()?.for_each_page(self.targets.budget(), |_, page| {
+            if let Matrix::Sparse(matrix) = page {
                 matrix.indices().iter().for_each(|&index| is_stored[index as usize] = true);
                 has_gaps |= matrix.values().iter().any(|value| value.is_nan());
             }
@@ -135,7 +137,9 @@ mod tests {
         let matrix =
             SparseMatrix::new(MAX_FEATURES, &row_starts[..], vec![last, 1, 1], vec![7.0, 2.0, 3.0]);
         let data = Dataset::new(matrix.unwrap()).unwrap().with_absent_as_zero().unwrap();
-        assert!(matches!(data.store(), Store::Sparse(matrix) if matrix.indices().len() == 16));
+        assert!(
+            matches!(data.store(), Store::Memory(Matrix::Sparse(matrix)) if matrix.indices().len() == 16)
+        );
         let features = AlignedFeatures::as_is(&data);
         let selection = features.select(&[0, 1, last]);
         assert_eq!(selection.reader().read(0..3), [0.0, 2.0, 7.0, 0.0, 0.0, 0.0, 0.0, 3.0, 0.0]);

@@ -5,13 +5,12 @@
 //! and as good unless some rows are *coarse*: non-zero, yet under four steps. *Auto* counts those
 //! and goes narrow only if they cannot matter.
 
-use super::rounding::{round_large, round_narrow};
-use super::survey::{Masses, Weighted};
-use super::{GradientPair, Sums};
+use super::pair::{GradientPair, Sums};
+use super::rounding::{NARROW_BITS, NARROW_MAX, round_large, round_narrow};
+use super::stats::{Masses, Weighted};
 use crate::params::ParamValue;
 use crate::{Context, Error, Result};
 
-const NARROW_BITS: i32 = 18;
 /// The sum of the wide magnitudes stays under 2^62, which leaves room for rounding.
 const WIDE_BITS: i32 = 62;
 /// Magnitudes are summed in units of the largest over 2^30, so 2^32 rows cannot overflow.
@@ -46,7 +45,7 @@ pub struct FixedGradients<'a> {
 
 impl<'a> FixedGradients<'a> {
     /// The largest magnitude of a narrow g or h.
-    pub const NARROW_MAX: i64 = (1 << NARROW_BITS) - 1;
+    pub const NARROW_MAX: i64 = NARROW_MAX as i64;
 
     /// Examines the gradients of all workers, which must call this together.
     ///

@@ -3,16 +3,15 @@
 //! Adding 1.5 times a large power of two pushes the fraction out of a float, and leaves the whole
 //! number in its low bits.
 
-use super::FixedGradients;
-
+pub(super) const NARROW_BITS: i32 = 18;
+pub(super) const NARROW_MAX: i32 = (1 << NARROW_BITS) - 1;
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// For a value under 2^22. The result is at most [`FixedGradients::NARROW_MAX`] in size.
+/// For a value under 2^22. The result is at most [`NARROW_MAX`] in size.
 #[inline(always)]
 pub(super) fn round_narrow(value: f32) -> i32 {
     const ROUNDER: f32 = (3 << 22) as f32;
-    const MAX: i32 = FixedGradients::NARROW_MAX as i32;
-    ((value + ROUNDER).to_bits() as i32 - ROUNDER.to_bits() as i32).clamp(-MAX, MAX)
+    ((value + ROUNDER).to_bits() as i32 - ROUNDER.to_bits() as i32).clamp(-NARROW_MAX, NARROW_MAX)
 }
 
 /// For a value under 2^51.

@@ -5,7 +5,9 @@ use ndarray::Array2;
 
 use super::finish::Finish;
 use super::foreign::{self, Start};
-use super::{Model, ModelMetadata, PredictOptions};
+use super::metadata::ModelMetadata;
+use super::predict::PredictOptions;
+use super::trained::Model;
 use crate::data::AlignedFeatures;
 use crate::{Dataset, Planes, Result, Warnings};
 

@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use crate::Params;
 use crate::data::Schema;
 use crate::params::ParamValue;
-use crate::{Error, Params, Result};
 
 const MONOTONE: &str = "monotone_constraints";
 const INTERACTION: &str = "interaction_constraints";
@@ -70,25 +69,4 @@ impl Constraints {
 /// A value that does not parse is left for the plugin that reads it to refuse.
 fn parsed<T: ParamValue>(params: &Params, name: &str) -> Option<T> {
     T::parse(params.get(name)?.trim())
-}
-
-impl Model {
-    /// The constraints that it was trained under. They are the defaults for training it further.
-    pub fn constraints(&self) -> &Constraints {
-        &self.metadata.constraints
-    }
-
-    /// Sets the constraints for training it further. Its trees stay as they are.
-    pub fn set_constraints(&mut self, constraints: Constraints) -> Result<()> {
-        let n_features = self.schema().n_features();
-        let is_unknown = |&idx: &u32| idx as usize >= n_features;
-        if constraints.monotone.len() > n_features
-            || constraints.interaction.iter().flatten().any(is_unknown)
-        {
-            let problem = format!("the constraints are about more than its {n_features} features");
-            return Err(Error::model(problem));
-        }
-        self.metadata.constraints = constraints;
-        Ok(())
-    }
 }

@@ -8,7 +8,9 @@ use ndarray::{ArrayView2, CowArray};
 use rayon::prelude::*;
 
 use super::finish::{Finish, copy_rows};
-use super::{Model, ModelMetadata, PredictOptions};
+use super::metadata::ModelMetadata;
+use super::predict::PredictOptions;
+use super::trained::Model;
 use crate::data::{AlignedFeatures, Targets};
 use crate::params::ParamReader;
 use crate::plugin::{self, Metric, MetricInput, SavedObjective, Task};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hedgerow_support::memory;
 use ndarray::{Array2, Array3, s};
 
-use super::Model;
+use super::trained::Model;
 use crate::data::AlignedFeatures;
 use crate::plugin::{ExplainJob, Explanation, Shape};
 use crate::{Error, Planes, Result};

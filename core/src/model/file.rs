@@ -13,7 +13,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::foreign::{self, Writer};
-use super::{Model, ModelMetadata};
+use super::metadata::ModelMetadata;
+use super::trained::Model;
 use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
 use crate::{Error, Result, Warnings};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Model;
+use super::trained::Model;
 use crate::params::ParamValue;
 use crate::plugin::{PlacedTree, Structure};
 use crate::{Error, Result};

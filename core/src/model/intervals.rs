@@ -11,24 +11,17 @@ use std::ops::Range;
 
 use hedgerow_support::threads;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::evaluate::transformed;
-use super::{Model, ModelMetadata, PredictOptions};
+use super::metadata::{Intervals, ModelMetadata};
+use super::predict::PredictOptions;
+use super::trained::Model;
 use crate::data::{AlignedFeatures, Targets};
 use crate::plugin::IntervalRule;
 use crate::{Context, Dataset, Error, Planes, Result};
 
 /// Keeps a product such as 100 × 0.55 from rounding up past a whole number.
 const SHY_OF_ONE: f64 = 1.0 - 1e-12;
-
-/// What calibration found.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Intervals {
-    coverage: f64,
-    /// One for each label.
-    pub(super) slacks: Vec<f64>,
-}
 
 impl Model {
     /// Gives the model prediction intervals that hold a share `coverage` of the labels, such as

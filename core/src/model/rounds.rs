@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Model, Output, PredictOptions};
+use super::predict::{Output, PredictOptions};
+use super::trained::Model;
 use crate::{Error, Result};
 
 /// The rounds that a caller asks for.

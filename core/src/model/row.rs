@@ -5,9 +5,9 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis};
 
 use super::finish::{Finish, copy_rows};
-use super::{Model, PredictOptions};
-use crate::data::Row;
-use crate::data::{AlignedFeatures, SparseMatrix, Targets};
+use super::predict::PredictOptions;
+use super::trained::Model;
+use crate::data::{AlignedFeatures, Row, SparseMatrix, Targets};
 use crate::{Dataset, Error, Result};
 
 /// Up to this many rows are scored one by one, in less time than it takes to wake a thread.

@@ -1,88 +1,9 @@
-//! A struct of parameters, and what its derive macro builds on.
+//! The run-time half of `#[derive(ParamSet)]`: parses, checks and describes one field.
 
-use super::{ParamReader, ParamValue};
+use super::reader::ParamReader;
+use super::set::ParamDoc;
+use super::value::ParamValue;
 use crate::{Error, Result};
-
-/// A struct whose fields are parameters. Derive it; that also gives it `Default`.
-///
-/// The first paragraph of each doc comment is the help that users see. A field takes
-/// `#[param(..)]` with any of:
-///
-/// | Attribute | Meaning |
-/// |---|---|
-/// | `default = VALUE` | The value when none is given; otherwise the type's own default |
-/// | `min`, `max`, `above`, `below` `= NUMBER` | Its range. NaN and infinities never pass |
-/// | `name = "x"`, `alias = "y"` | Its name if not the field's, and other spellings |
-/// | `value_name = "X"` | What a command line's help calls its value |
-/// | `incidental` | The model does not depend on it, so a resumed job may give it another value |
-/// | `flatten` | The field is another `ParamSet`, whose parameters join these |
-/// | `skip` | The field is not a parameter |
-///
-/// ```
-/// use hedgerow_core::params::{ParamReader, ParamSet};
-/// use hedgerow_core::{Params, Warnings};
-///
-/// /// A loss that is quadratic near zero and linear beyond.
-/// #[derive(ParamSet)]
-/// struct Huber {
-///     /// The residual at which the loss turns linear.
-///     #[param(default = 1.0, above = 0)]
-///     huber_slope: f32,
-/// }
-///
-/// let reader = ParamReader::new(Params::new().set("huber_slope", 2), Warnings::default());
-/// assert_eq!(reader.read::<Huber>()?.huber_slope, 2.0);
-/// # Ok::<(), hedgerow_core::Error>(())
-/// ```
-pub trait ParamSet: Default {
-    /// The first paragraph of the struct's doc comment.
-    const DOC: &'static str;
-
-    /// Appends each parameter's help, with this value's fields as the defaults.
-    fn describe(&self, docs: &mut Vec<ParamDoc>);
-
-    /// Overwrites the fields for which `reader` has a value.
-    fn apply(&mut self, reader: &ParamReader) -> Result<()>;
-
-    /// Checks the ranges of a value that came from elsewhere, such as a model file.
-    fn check(&self) -> Result<()>;
-
-    /// The help for every parameter.
-    fn docs() -> Vec<ParamDoc> {
-        let mut docs = Vec::new();
-        Self::default().describe(&mut docs);
-        docs
-    }
-}
-
-/// The help for one parameter.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ParamDoc {
-    /// Its name.
-    pub name: &'static str,
-    /// Its other spellings.
-    pub aliases: &'static [&'static str],
-    /// What it means.
-    pub doc: &'static str,
-    /// The values that it takes, in words.
-    pub expected: String,
-    /// Its default, or nothing if it is unset by default.
-    pub default: String,
-    /// Whether models do not depend on it, as they do not on `nthread`.
-    pub is_incidental: bool,
-    /// What a command line's help calls its value.
-    pub value_name: &'static str,
-    /// Whether each time that it is given adds to it.
-    pub is_repeatable: bool,
-}
-
-impl ParamDoc {
-    /// Its name and its aliases.
-    pub fn spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
-        std::iter::once(self.name).chain(self.aliases.iter().copied())
-    }
-}
 
 /// One field's `#[param(..)]`, as the derive macro writes it out.
 #[doc(hidden)]

@@ -6,8 +6,8 @@ use std::sync::Mutex;
 
 use hedgerow_support::threads::lock;
 
-use super::{ParamSet, Params};
-use crate::{Result, Warnings};
+use super::list::Params;
+use crate::Warnings;
 
 /// The parameters that shape a model and differ from their defaults, in one spelling each.
 pub type Settings = BTreeMap<String, String>;
@@ -28,13 +28,6 @@ impl ParamReader {
     pub fn new(given: Params, warnings: Warnings) -> Self {
         let (taken, settings) = Default::default();
         Self { given, fallbacks: Params::new(), taken, settings, warnings }
-    }
-
-    /// Reads and checks one set of parameters.
-    pub fn read<T: ParamSet>(&self) -> Result<T> {
-        let mut set = T::default();
-        set.apply(self)?;
-        Ok(set)
     }
 
     /// Whether the user gave a value under exactly this name.

@@ -1,6 +1,6 @@
 //! An amount of memory, as people write it.
 
-use super::ParamValue;
+use super::value::ParamValue;
 
 /// A number of bytes, written as `65536`, `512MiB` or `1.5GB`. A bare `K`, `M`, `G` or `T` counts
 /// in 1,024s.

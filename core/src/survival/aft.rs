@@ -14,12 +14,13 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
-use super::LN_LN_2;
-use crate::data::{Targets, TimeBounds};
 use crate::math::libm::{erfc, exp, expm1, log, log1p};
 use crate::params::{ParamSet, ParamValue};
+use crate::targets::{Targets, TimeBounds};
 use crate::{Error, Result};
 
+/// `ln ln 2`: the log of the cumulative hazard that half the rows survive.
+pub(super) const LN_LN_2: f64 = -0.366_512_920_581_664_3;
 /// `ln √(2π)`.
 const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;
 /// Past this `z`, the square of `e^z` would soon overflow.

@@ -7,8 +7,8 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::data::Targets;
 use crate::math::libm::{exp, log};
+use crate::targets::Targets;
 use crate::{Context, Error, Result};
 
 /// With more distinct event times than this, only some are kept.

@@ -1,6 +1,7 @@
 //! From a margin to the chance of outlasting each time.
 
-use super::{AftLikelihood, BaselineHazard, LN_LN_2};
+use super::aft::{AftLikelihood, LN_LN_2};
+use super::baseline::BaselineHazard;
 use crate::math::libm::{exp, log};
 
 /// How an objective's margin decides a row's survival curve.

@@ -13,6 +13,3 @@ pub use aft::{AftLikelihood, Distribution, SurvivalJob, SurvivalScore};
 pub use baseline::BaselineHazard;
 pub use curves::{SurvivalCurves, SurvivalLaw};
 pub use kaplan_meier::KaplanMeier;
-
-/// `ln ln 2`: the log of the cumulative hazard that half the rows survive.
-const LN_LN_2: f64 = -0.366_512_920_581_664_3;

@@ -1,19 +1,23 @@
 //! A decision tree as plain data: what an updater writes, a file holds and a predictor compiles.
 
 mod parts;
+mod split;
 mod stored;
 
 use serde::{Deserialize, Serialize};
 
 pub use parts::TreeParts;
+pub use split::{Branch, Rule, Split};
 
 use crate::{Error, Result};
+use parts::mismatch;
+use stored::StoredTree;
 
 /// A binary tree with a value, or a vector of them, at each leaf.
 ///
 /// Nodes are numbered as XGBoost's: the root is 0, and each split takes the next two numbers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "stored::StoredTree", into = "stored::StoredTree")]
+#[serde(try_from = "StoredTree", into = "StoredTree")]
 pub struct Tree {
     width: usize,
     branches: Vec<Option<Branch>>,
@@ -21,64 +25,6 @@ pub struct Tree {
     /// `width` items for each node.
     weights: Vec<f32>,
     values: Vec<f32>,
-}
-
-/// A node that is not a leaf.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Branch {
-    /// The question that it asks.
-    pub split: Split,
-    /// The left and right child.
-    pub children: [usize; 2],
-    /// How much the split reduced the loss.
-    pub gain: f32,
-}
-
-/// A question about one feature.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Split {
-    /// The feature's position in the model's schema.
-    pub feature_idx: u32,
-    /// Where a present value goes.
-    pub rule: Rule,
-    /// Whether a missing value goes left.
-    pub missing_left: bool,
-}
-
-/// Which present values go which way.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Rule {
-    /// A value goes left if it is below this threshold.
-    Below(f32),
-    /// These category codes, in ascending order, go right. Any other goes left.
-    RightCategories(Vec<u32>),
-}
-
-impl Branch {
-    /// A branch with these `children`, left and right.
-    pub fn new(split: Split, children: [usize; 2], gain: f32) -> Self {
-        Self { split, children, gain }
-    }
-}
-
-impl Split {
-    /// A split on `feature_idx`.
-    pub fn new(feature_idx: u32, rule: Rule, missing_left: bool) -> Self {
-        Self { feature_idx, rule, missing_left }
-    }
-
-    /// Whether a row with this value goes left. Every predictor must agree with this.
-    pub fn goes_left(&self, value: f32) -> bool {
-        match &self.rule {
-            _ if value.is_nan() => self.missing_left,
-            Rule::Below(threshold) => value < *threshold,
-            Rule::RightCategories(codes) => {
-                value < 0.0 || codes.binary_search(&(value as u32)).is_err()
-            }
-        }
-    }
 }
 
 /// A node is named by its number. Like indexing a slice, a method panics on one that is not there.
@@ -228,5 +174,45 @@ impl Tree {
             }
         }
         Ok(())
+    }
+}
+
+impl TryFrom<TreeParts> for Tree {
+    type Error = Error;
+
+    fn try_from(parts: TreeParts) -> Result<Self> {
+        let TreeParts { width, branches, covers, weights, values } = parts;
+        let n_nodes = branches.len();
+        let n_values = n_nodes.checked_mul(width).filter(|&n_values| n_values > 0);
+        if covers.len() != n_nodes || [weights.len(), values.len()].map(Some) != [n_values; 2] {
+            return Err(mismatch());
+        }
+        // One parent at most for each node and none for the root: then no walk can loop.
+        let mut is_taken = vec![false; n_nodes];
+        is_taken[Self::ROOT] = true;
+        for child in branches.iter().flatten().flat_map(|branch| branch.children) {
+            let problem = match is_taken.get_mut(child).map(|seen| std::mem::replace(seen, true)) {
+                Some(false) => continue,
+                Some(true) => format!("a tree has a cycle or a shared child at node {child}"),
+                None => format!("a tree of {n_nodes} nodes has the child {child}"),
+            };
+            return Err(Error::model(problem));
+        }
+        Ok(Self { width, branches, covers, weights, values })
+    }
+}
+
+impl TryFrom<StoredTree> for Tree {
+    type Error = Error;
+
+    fn try_from(stored: StoredTree) -> Result<Self> {
+        TreeParts::try_from(stored)?.try_into()
+    }
+}
+
+impl From<Tree> for StoredTree {
+    fn from(tree: Tree) -> Self {
+        let Tree { width, branches, covers, weights, values } = tree;
+        TreeParts { width, branches, covers, weights, values }.into()
     }
 }

@@ -5,8 +5,8 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::parts::mismatch;
-use super::{Branch, Rule, Split, Tree, TreeParts};
+use super::parts::{TreeParts, mismatch};
+use super::split::{Branch, Rule, Split};
 use crate::{Error, Result};
 
 const MISSING_LEFT: u8 = 1;
@@ -37,8 +37,8 @@ fn words(bytes: &[u8]) -> impl ExactSizeIterator<Item = u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
 }
 
-impl From<Tree> for StoredTree {
-    fn from(tree: Tree) -> Self {
+impl From<TreeParts> for StoredTree {
+    fn from(tree: TreeParts) -> Self {
         let floats = |values: &[f32]| bytes(values.iter().map(|value| value.to_bits()));
         let children = |branch: &Option<Branch>| branch.as_ref().map_or([0, 0], |b| b.children);
         let branches = || tree.branches.iter().flatten();
@@ -69,7 +69,7 @@ impl From<Tree> for StoredTree {
     }
 }
 
-impl TryFrom<StoredTree> for Tree {
+impl TryFrom<StoredTree> for TreeParts {
     type Error = Error;
 
     fn try_from(stored: StoredTree) -> Result<Self> {
@@ -94,7 +94,7 @@ impl TryFrom<StoredTree> for Tree {
             let split = Split { feature_idx, rule, missing_left: flags & MISSING_LEFT != 0 };
             branches.push(Some(Branch { split, children, gain: f32::from_bits(gain) }));
         }
-        Self::try_from(TreeParts {
+        Ok(Self {
             width: stored.width as usize,
             branches,
             covers: floats(&stored.covers),
@@ -107,6 +107,7 @@ impl TryFrom<StoredTree> for Tree {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tree::Tree;
 
     fn sample() -> Tree {
         let mut tree = Tree::new(2);

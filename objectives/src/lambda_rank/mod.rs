@@ -9,6 +9,7 @@
 //! correction for labels that are clicks. One thread takes a whole query, in a fixed order, so the
 //! number of threads changes nothing.
 
+mod params;
 mod position_bias;
 mod query;
 mod swap;
@@ -17,14 +18,15 @@ mod tests;
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::params::{ParamSet, ParamValue};
+use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, Objective, Task};
 use hedgerow_core::ranking::{self, Gain, Queries, Query};
 use hedgerow_core::{Context, Planes, Result, register_objective, sum_rows};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use position_bias::{Evidence, PositionBias};
+use params::{DEFAULT_CUTOFF, LambdaRank};
+use position_bias::Evidence;
 use query::Workspace;
 use swap::{AnySwap, AveragePrecisionSwap, NdcgSwap, Swap};
 
@@ -145,51 +147,7 @@ impl_objective!(Pairwise, "ndcg");
 impl_objective!(Ndcg, "ndcg");
 impl_objective!(MeanAveragePrecision, "map");
 
-/// Which pairs to learn from, and how to weigh them.
-#[derive(Clone, Debug, Serialize, Deserialize, ParamSet)]
-#[serde(default, deny_unknown_fields)]
-struct LambdaRank {
-    /// With topk, each of a query's best-ranked rows is paired with every row below it. With mean,
-    /// each row is paired with random rows of other labels.
-    #[param(name = "lambdarank_pair_method", default = PairMethod::Topk)]
-    pair_method: PairMethod,
-    /// For topk, how many rows are the best-ranked, by default 32. For mean, how many partners a
-    /// row draws, by default 1.
-    #[param(name = "lambdarank_num_pair_per_sample", min = 1)]
-    num_pair_per_sample: Option<u32>,
-    /// Whether to scale each query's gradients, so that those with many pairs do not dominate.
-    #[param(name = "lambdarank_normalization", default = true)]
-    normalization: bool,
-    /// Whether to divide a pair's weight by the gap between its margins.
-    #[param(name = "lambdarank_score_normalization", default = true)]
-    score_normalization: bool,
-    #[param(flatten)]
-    position_bias: PositionBias,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ParamValue)]
-#[serde(rename_all = "lowercase")]
-enum PairMethod {
-    Topk,
-    Mean,
-}
-
-/// How many ranks count as the top where the user does not say.
-const DEFAULT_CUTOFF: usize = 32;
-
 impl LambdaRank {
-    /// How many of the best ranks are paired with all below them, unless pairs are drawn.
-    fn cutoff(&self) -> Option<usize> {
-        // XGBoost's saved settings spell "not set" as the largest value.
-        let given = self.num_pair_per_sample.filter(|&count| count != u32::MAX);
-        (self.pair_method == PairMethod::Topk).then(|| given.map_or(DEFAULT_CUTOFF, |k| k as usize))
-    }
-
-    /// How many partners a row draws, where pairs are drawn.
-    fn n_draws(&self) -> u32 {
-        self.num_pair_per_sample.filter(|&count| count != u32::MAX).unwrap_or(1)
-    }
-
     fn gradients(
         &mut self,
         swap: &impl Swap,

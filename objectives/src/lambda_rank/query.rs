@@ -11,7 +11,7 @@ use hedgerow_core::random::RandomKey;
 use hedgerow_core::ranking::Ranking;
 use hedgerow_support::simd;
 
-use super::LambdaRank;
+use super::params::LambdaRank;
 use super::position_bias::Evidence;
 use super::swap::{Ranked, Swap};
 

@@ -12,9 +12,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bytemuck::Zeroable;
-
-use super::Buffer;
 use super::mapping::Mapping;
 use super::trimmer::Trimmer;
 use crate::{Error, Result};
@@ -50,6 +47,13 @@ impl Drop for Claim {
     }
 }
 
+/// Where a budget has found room for an array.
+pub(super) enum Reservation {
+    Memory(Claim),
+    /// A new mapping, filled with zeros.
+    File(Arc<Mapping>),
+}
+
 impl Budget {
     /// At most `n_bytes` of memory. What does not fit goes to files in `folder`.
     pub fn limited(n_bytes: usize, folder: PathBuf) -> Self {
@@ -61,19 +65,14 @@ impl Budget {
         self.0.is_some()
     }
 
-    /// `len` zeros, for values that change every round.
-    pub fn zeroed<T: Copy + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
-        self.place(len, self.share(3) * 2, STATE_RUNS)
+    /// Finds room for an array that changes every round.
+    pub(super) fn reserve(&self, n_bytes: usize) -> Result<Reservation> {
+        self.place(n_bytes, self.share(3) * 2, STATE_RUNS)
     }
 
-    /// `len` zeros, for values that are written once and so lose less by being in a file. A pass
-    /// over the rows reads `n_runs` places at a time, of this array and others like it.
-    pub fn zeroed_to_keep<T: Copy + Zeroable>(
-        &self,
-        len: usize,
-        n_runs: usize,
-    ) -> Result<Buffer<T>> {
-        self.place(len, self.share(2), n_runs)
+    /// Finds room for an array that is written once, and read at `n_runs` places at a time.
+    pub(super) fn reserve_to_keep(&self, n_bytes: usize, n_runs: usize) -> Result<Reservation> {
+        self.place(n_bytes, self.share(2), n_runs)
     }
 
     /// The most bytes of pages that a pass over the rows should hold at a time.
@@ -114,25 +113,18 @@ impl Budget {
     }
 
     /// In memory if all such arrays would then take at most `ceiling` bytes.
-    fn place<T: Copy + Zeroable>(
-        &self,
-        len: usize,
-        ceiling: usize,
-        n_runs: usize,
-    ) -> Result<Buffer<T>> {
-        let in_memory = |claim| Ok(Buffer::in_memory(super::try_zeroed(len)?, claim, self.clone()));
-        let n_bytes = len.saturating_mul(size_of::<T>());
+    fn place(&self, n_bytes: usize, ceiling: usize, n_runs: usize) -> Result<Reservation> {
         let Some(limit) = self.0.as_ref().filter(|_| n_bytes > 0) else {
-            return in_memory(Claim::default());
+            return Ok(Reservation::Memory(Claim::default()));
         };
         let claim = |n_claimed: usize| n_claimed.checked_add(n_bytes).filter(|&sum| sum <= ceiling);
         if N_CLAIMED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).is_ok() {
-            return in_memory(Claim(n_bytes));
+            return Ok(Reservation::Memory(Claim(n_bytes)));
         }
         let run_bytes = self.window_bytes() / (2 * n_runs.max(1));
         let mapping = Mapping::of_zeros(self.file()?, n_bytes, run_bytes);
         let mapping = Arc::new(mapping.map_err(|cause| self.cannot_write(cause))?);
         limit.trimmer.watch(&mapping)?;
-        Ok(Buffer::in_file(mapping, self.clone()))
+        Ok(Reservation::File(mapping))
     }
 }

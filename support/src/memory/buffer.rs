@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 
-use super::Budget;
-use super::budget::Claim;
+use super::alloc::try_zeroed;
+use super::budget::{Budget, Claim, Reservation};
 use super::mapping::Mapping;
 use crate::Result;
 
@@ -37,13 +37,37 @@ impl Drop for Held {
     }
 }
 
+impl Budget {
+    /// `len` zeros, for values that change every round.
+    pub fn zeroed<T: Copy + Zeroable>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate(len, self.reserve(len.saturating_mul(size_of::<T>()))?)
+    }
+
+    /// `len` zeros, for values that are written once and so lose less by being in a file. A pass
+    /// over the rows reads `n_runs` places at a time, across this array and others like it.
+    pub fn zeroed_to_keep<T: Copy + Zeroable>(
+        &self,
+        len: usize,
+        n_runs: usize,
+    ) -> Result<Buffer<T>> {
+        self.allocate(len, self.reserve_to_keep(len.saturating_mul(size_of::<T>()), n_runs)?)
+    }
+
+    fn allocate<T: Copy + Zeroable>(&self, len: usize, room: Reservation) -> Result<Buffer<T>> {
+        Ok(match room {
+            Reservation::Memory(claim) => Buffer::in_memory(try_zeroed(len)?, claim, self.clone()),
+            Reservation::File(mapping) => Buffer::in_file(mapping, self.clone()),
+        })
+    }
+}
+
 impl<T> Buffer<T> {
-    pub(super) fn in_memory(values: Vec<T>, claim: Claim, budget: Budget) -> Self {
+    fn in_memory(values: Vec<T>, claim: Claim, budget: Budget) -> Self {
         Self { place: Place::Memory { values, _claim: claim }, budget }
     }
 
     /// `mapping` is new, all zeros, and not empty.
-    pub(super) fn in_file(mapping: Arc<Mapping>, budget: Budget) -> Self
+    fn in_file(mapping: Arc<Mapping>, budget: Budget) -> Self
     where
         T: Copy + Zeroable,
     {

@@ -100,7 +100,7 @@ impl Exact {
         if data.prebinned_max_bin().is_some() {
             return refusal("needs the features' values, but the data holds only bins");
         }
-        let mut columns = SortedColumn::all_of(data)?;
+        let mut columns = data.sorted_columns()?;
         if columns
             .iter()
             .any(|column| data.schema().categories(column.feature_idx as usize).is_some())

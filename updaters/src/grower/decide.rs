@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use hedgerow_core::bins::{BinMatrix, starts};
+use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::plugin::{BinRule, BinSplit};
 use hedgerow_core::{Context, Result};
+use hedgerow_support::offsets::starts;
 use hedgerow_support::threads::lock;
 use serde::{Deserialize, Serialize};
 

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use hedgerow_core::bins::starts;
+use hedgerow_support::offsets::starts;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinSplit;
 use hedgerow_core::{Reduce, Result};

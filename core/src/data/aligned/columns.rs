@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::data::levels::folded;
-use crate::data::{Dataset, Schema};
-use crate::{Error, Result, Warnings};
+use crate::data::dataset::Dataset;
+use crate::schema::{Schema, folded};
+use crate::{Error, Result};
 
 /// The data's column for each of the model's features, unless they are in the same order.
 pub(in crate::data) fn match_columns(
@@ -42,25 +42,6 @@ pub(in crate::data) fn match_columns(
         _ => {
             Err(Error::data(format!("the data has {n_given} columns; the model needs {n_needed}")))
         }
-    }
-}
-
-impl Schema {
-    /// Whether a model takes dense, unnamed rows of `n_values`: its features, or all but the first if
-    /// it is [one-based](Self::is_one_based).
-    pub fn takes_width(&self, n_values: usize) -> bool {
-        let lacks_first = self.is_one_based && n_values > 0 && n_values + 1 == self.n_features;
-        n_values == self.n_features || lacks_first
-    }
-
-    /// Says how a [one-based](Self::is_one_based) model reads rows that are one value short. An
-    /// imported model's file does not say how it was trained, so that may be wrong.
-    pub fn warn_of_short_rows(&self, warnings: &Warnings) {
-        warnings.warn(format!(
-            "the rows lack one of the model's {} features, which is taken to be the first, since \
-             the model never uses that, as one trained on LIBSVM indices from 1 does not",
-            self.n_features
-        ));
     }
 }
 

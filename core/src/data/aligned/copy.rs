@@ -1,11 +1,14 @@
 //! Aligned features as a store of their own, since training reads a store as it is.
 
+use std::ops::Range;
+
 use hedgerow_support::{memory, threads};
 use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::AlignedFeatures;
-use crate::data::{SparseMatrix, Store};
+use crate::data::features::Store;
+use crate::matrix::{Matrix, SparseMatrix};
 use crate::{Error, Result};
 
 const BLOCK_VALUES: usize = 1 << 16;
@@ -17,13 +20,17 @@ impl AlignedFeatures<'_> {
         let held: Vec<u32> = (0..n_features as u32).filter(|&idx| self.holds(idx)).collect();
         match &self.features.store {
             Store::Paged(pages) => {
-                pages.rewritten(0, held.len(), |rows, page| self.copy(&page, rows.len(), &held))
+                let copy =
+                    |rows: &Range<usize>, page| self.copy(&Store::Memory(page), rows.len(), &held);
+                pages.rewritten(0, held.len(), copy).map(Store::Paged)
             }
-            store => threads::install(0, || self.copy(store, self.n_rows(), &held)),
+            store => {
+                threads::install(0, || self.copy(store, self.n_rows(), &held)).map(Store::Memory)
+            }
         }
     }
 
-    fn copy(&self, store: &Store<'_>, n_rows: usize, features: &[u32]) -> Result<Store<'static>> {
+    fn copy(&self, store: &Store<'_>, n_rows: usize, features: &[u32]) -> Result<Matrix<'static>> {
         let (selection, width) = (self.select_in(store, features), features.len());
         if selection.is_sparse() {
             let (mut row_starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
@@ -34,7 +41,7 @@ impl AlignedFeatures<'_> {
                 });
                 row_starts.push(values.len());
             }
-            return SparseMatrix::new(width, row_starts, indices, values).map(Store::Sparse);
+            return SparseMatrix::new(width, row_starts, indices, values).map(Matrix::Sparse);
         }
         let mut cells = memory::try_zeroed(n_rows.saturating_mul(width))?;
         let block_rows = BLOCK_VALUES.div_ceil(width.max(1));
@@ -47,6 +54,6 @@ impl AlignedFeatures<'_> {
             },
         );
         let values = Array2::from_shape_vec((n_rows, width), cells).map_err(Error::other)?;
-        Ok(Store::Dense(values.into()))
+        Ok(Matrix::Dense(values.into()))
     }
 }

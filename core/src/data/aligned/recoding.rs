@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::data::levels::NumberCodes;
-use crate::data::{Categories, Schema};
+use crate::schema::{Categories, NumberCodes, Schema};
 use crate::{Error, Result};
 
 /// Each gives NaN for a value that the model lacks.

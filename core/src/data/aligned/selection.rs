@@ -6,10 +6,11 @@ use std::ops::Range;
 use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut1, s};
 
+use super::page_reader::PageReader;
 use super::recoding::{Recoding, unless_marker};
 use crate::bins::Layout;
-use crate::data::Store;
-use crate::data::paged::PageReader;
+use crate::data::features::Store;
+use crate::matrix::Matrix;
 
 /// Some features of some data, ready to be read by any number of threads.
 #[derive(Debug)]
@@ -85,7 +86,7 @@ impl<'a> Selection<'a> {
     fn read_column_of(&self, store: &Store<'_>, slot: usize, rows: Range<usize>, out: &mut [f32]) {
         let source = self.sources[slot];
         match store {
-            Store::Dense(values) => {
+            Store::Memory(Matrix::Dense(values)) => {
                 ArrayViewMut1::from(&mut *out).assign(&values.slice(s![rows, source]));
             }
             Store::Binned(bins) if let Layout::Dense(dense) = bins.layout() => {
@@ -147,7 +148,7 @@ impl<'a> Selection<'a> {
             }
         };
         match store {
-            Store::Sparse(matrix) => {
+            Store::Memory(Matrix::Sparse(matrix)) => {
                 for (offset, row) in rows.enumerate() {
                     let (indices, values) = matrix.row(row);
                     indices.iter().zip(values).for_each(|(&idx, &x)| if_selected(offset, idx, x));
@@ -174,8 +175,7 @@ impl<'a> Selection<'a> {
 
 pub(super) fn is_sparse(store: &Store<'_>) -> bool {
     match store {
-        Store::Dense(_) => false,
-        Store::Sparse(_) => true,
+        Store::Memory(matrix) => matrix.is_sparse(),
         Store::Binned(bins) => matches!(bins.layout(), Layout::Sparse(_)),
         Store::Paged(pages) => pages.is_sparse(),
     }
@@ -207,7 +207,7 @@ impl RowReader<'_> {
     fn copy(&mut self, store: &Store<'_>, rows: Range<usize>) {
         let Selection { sources, recodings, .. } = self.selection;
         let width = sources.len();
-        if let Store::Dense(values) = store
+        if let Store::Memory(Matrix::Dense(values)) = store
             && let Some(block) = values.slice(s![rows.clone(), ..]).to_slice()
         {
             let rows = self.values.chunks_exact_mut(width).zip(block.chunks_exact(values.ncols()));

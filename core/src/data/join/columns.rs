@@ -2,14 +2,16 @@
 //!
 //! The dataset takes the schema of the whole table, and goes on storing only its own features.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::ColumnShare;
-use crate::data::{Dataset, Schema};
+use crate::collective::ColumnShare;
+use crate::data::dataset::Dataset;
+use crate::schema::Schema;
 use crate::{Collective, Context, Error, Result};
 
 /// What each worker says of its columns.
@@ -57,6 +59,18 @@ impl Dataset<'_> {
             self.feature_weights = None;
         }
         self.join_columns(Arc::clone(&share.collective))
+    }
+
+    /// The features that this worker stores, as a table of their own.
+    pub fn own_columns(&self) -> Cow<'_, Self> {
+        let Some(share) = self.context.column_share() else { return Cow::Borrowed(self) };
+        Cow::Owned(Self {
+            schema: Arc::new(self.schema.select(&share.features().collect::<Vec<_>>())),
+            feature_weights: None,
+            context: Context::solo(self.context.warnings().clone()),
+            bins: Arc::default(),
+            ..self.clone()
+        })
     }
 
     fn side_by_side(mut self, collective: &Arc<dyn Collective>) -> Result<Self> {

@@ -6,7 +6,8 @@ use ndarray::Array2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::data::{Dataset, TimeBounds};
+use crate::data::dataset::Dataset;
+use crate::targets::TimeBounds;
 use crate::{Context, Error, Planes, Result};
 
 /// A number of columns, and their values row by row.

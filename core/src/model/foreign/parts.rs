@@ -1,9 +1,10 @@
 //! A model from the parts that another library saved.
 
+use crate::Result;
 use crate::data::Schema;
-use crate::model::ModelMetadata;
+use crate::model::metadata::ModelMetadata;
+use crate::model::trained::Model;
 use crate::plugin::{SavedBooster, SavedObjective, Structure, split_features};
-use crate::{Model, Result};
 
 /// Where every row starts, with an item for each output.
 #[derive(Clone, Debug)]
@@ -63,6 +64,15 @@ pub fn looks_one_based(model: &Model) -> bool {
         Structure::Opaque => false,
     };
     model.schema().could_be_one_based() && uses_only_others()
+}
+
+impl Model {
+    /// For a file that does not record it.
+    pub(in crate::model) fn infer_one_based(&mut self) {
+        if looks_one_based(self) {
+            self.metadata.schema = self.metadata.schema.clone().with_one_based(true);
+        }
+    }
 }
 
 /// The `base_score` of some margins: themselves if the link leaves them alone, and otherwise what

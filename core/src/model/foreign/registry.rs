@@ -2,7 +2,8 @@
 
 use hedgerow_support::closest_name;
 
-use crate::{Error, Model, Result};
+use crate::model::trained::Model;
+use crate::{Error, Result};
 
 /// What to say in a build that has no formats but its own.
 const FEATURE_ADVICE: &str = "other libraries' formats need the Cargo feature `model-formats`";

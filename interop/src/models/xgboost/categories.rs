@@ -164,5 +164,5 @@ fn signed_bytes(name: &str) -> impl Iterator<Item = i8> {
 
 /// Zero, and then the total after each of `lengths`.
 fn running_totals(lengths: impl Iterator<Item = usize>) -> Vec<i64> {
-    hedgerow_core::bins::starts(lengths).into_iter().map(|total| total as i64).collect()
+    hedgerow_support::offsets::starts(lengths).into_iter().map(|total| total as i64).collect()
 }

@@ -1,0 +1,251 @@
+//! Decides a column's bins from its values, in two steps that dense and sparse input share.
+//!
+//! A census of every value settles a categorical column, or one with at most `max_bin` distinct
+//! values, which gets XGBoost's cuts exactly. Any other is cut at the quantiles of a sample, chosen
+//! by a hash of the row number. Rows of zero weight count in neither.
+
+use hedgerow_support::limits;
+use hedgerow_support::threads::BLOCK_ROWS;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::column::Column;
+use super::quantiles;
+use crate::random::RandomKey;
+use crate::schema::{Categories, Schema};
+use crate::targets::Targets;
+use crate::{Context, Result};
+
+const SAMPLE_KEY: RandomKey = RandomKey::new(0x6375_7473);
+const SAMPLES_PER_BIN: usize = 128;
+const MIN_SAMPLES: usize = 32_768;
+
+/// The value and the weight of each sampled row, in any order.
+pub(super) type Sample = Vec<(f32, f32)>;
+
+/// What is the same for every column of a dataset that is being binned.
+#[derive(Clone, Copy)]
+pub(super) struct Binning<'a> {
+    schema: &'a Schema,
+    targets: &'a Targets,
+    max_bin: usize,
+    /// The row of this worker's from which those of the values at hand are counted.
+    first_row: usize,
+    /// Whether every one of this worker's rows counts.
+    are_all_weighted: bool,
+    context: &'a Context,
+    /// These two count the rows of all workers.
+    n_rows: usize,
+    n_weighted_rows: usize,
+}
+
+/// What some rows hold in one column.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Census {
+    pub(super) feature_idx: usize,
+    /// If the column is categorical, the number of valid codes.
+    n_categories: Option<usize>,
+    /// The first row whose value is not a valid code, and that value.
+    invalid: Option<(usize, f32)>,
+    /// The values, and the largest, among all rows whatever their weight.
+    n_stored: usize,
+    largest_stored: f32,
+    n_counted: usize,
+    range: [f32; 2],
+    /// The bits of each distinct value, until there are more than `max_bin`.
+    distinct: Option<FxHashSet<u32>>,
+}
+
+impl<'a> Binning<'a> {
+    pub(super) fn new(
+        schema: &'a Schema,
+        targets: &'a Targets,
+        context: &'a Context,
+        max_bin: usize,
+    ) -> Result<Self> {
+        let count = |weights: &[f32]| {
+            weights.par_iter().with_min_len(BLOCK_ROWS).filter(|&&weight| weight > 0.0).count()
+        };
+        let n_weighted_rows = targets.weights().map_or(targets.n_rows(), count);
+        Ok(Self {
+            schema,
+            targets,
+            max_bin,
+            first_row: 0,
+            are_all_weighted: n_weighted_rows == targets.n_rows(),
+            context,
+            n_rows: context.total(targets.n_rows())? as usize,
+            n_weighted_rows: context.total(n_weighted_rows)? as usize,
+        })
+    }
+
+    /// The same, for a page that starts at `first_row`.
+    pub(super) fn starting_at(&self, first_row: usize) -> Self {
+        Self { first_row, ..*self }
+    }
+
+    pub(super) fn empty_census(&self, feature_idx: usize) -> Census {
+        let n_categories = self.schema.categories(feature_idx).map(|categories| match categories {
+            Categories::Named(names) => names.len(),
+            Categories::Codes => limits::MAX_CATEGORIES,
+        });
+        Census {
+            feature_idx,
+            n_categories,
+            invalid: None,
+            n_stored: 0,
+            largest_stored: f32::NEG_INFINITY,
+            n_counted: 0,
+            range: [f32::INFINITY, f32::NEG_INFINITY],
+            distinct: n_categories.is_none().then(FxHashSet::default),
+        }
+    }
+
+    /// Adds `values` to a census. `row_of` gives the row of a position in `values`.
+    #[inline(always)]
+    pub(super) fn count(
+        &self,
+        census: &mut Census,
+        values: &[f32],
+        row_of: impl Fn(usize) -> usize,
+    ) {
+        let row_of = |idx| self.first_row + row_of(idx);
+        if let (Some(n_categories), None) = (census.n_categories, census.invalid) {
+            let is_valid =
+                |x: f32| x.is_nan() || (x as usize) < n_categories && x as usize as f32 == x;
+            let position = values.iter().position(|&value| !is_valid(value));
+            census.invalid = position.map(|idx| (row_of(idx), values[idx]));
+        }
+        let (n_present, range) = extent(values);
+        census.n_stored += n_present;
+        census.largest_stored = census.largest_stored.max(range[1]);
+        if self.are_all_weighted {
+            return census.include(values, n_present, range, self.max_bin);
+        }
+        let is_weighted = |&idx: &usize| self.targets.weight(row_of(idx)) > 0.0;
+        let values: Vec<f32> =
+            (0..values.len()).filter(is_weighted).map(|idx| values[idx]).collect();
+        let (n_present, range) = extent(&values);
+        census.include(&values, n_present, range, self.max_bin);
+    }
+
+    /// Joins the censuses of two runs of rows, the earlier first.
+    pub(super) fn merge(&self, census: &mut Census, later: Census) {
+        census.invalid = census.invalid.or(later.invalid);
+        census.n_stored += later.n_stored;
+        census.largest_stored = census.largest_stored.max(later.largest_stored);
+        census.distinct.take_if(|_| later.distinct.is_none());
+        let values: Vec<f32> = later.distinct.into_iter().flatten().map(f32::from_bits).collect();
+        census.include(&values, later.n_counted, later.range, self.max_bin);
+    }
+
+    /// The share of rows that the column's sample takes: 0 if the census was enough.
+    pub(super) fn sampling_rate(&self, census: &Census) -> f64 {
+        if census.n_categories.is_some() || census.distinct.is_some() {
+            return 0.0;
+        }
+        (self.max_bin * SAMPLES_PER_BIN).max(MIN_SAMPLES) as f64 / census.n_counted as f64
+    }
+
+    /// A row is in every sample whose rate is above this.
+    #[inline]
+    pub(super) fn sampling_rank(&self, row: usize) -> f64 {
+        SAMPLE_KEY.uniform(self.context.global_row(self.first_row + row))
+    }
+
+    /// A sampled row's entry in its column's sample, if it counts.
+    #[inline]
+    pub(super) fn sample_entry(&self, row: usize, value: f32) -> Option<(f32, f32)> {
+        let weight = self.targets.weight(self.first_row + row) as f32;
+        (weight > 0.0 && !value.is_nan()).then_some((without_negative_zero(value), weight))
+    }
+
+    /// Refuses a census of this worker's rows that met a value which is no category.
+    pub(super) fn check(&self, census: &Census) -> Result<()> {
+        if let (Some((row, value)), Some(n_categories)) = (census.invalid, census.n_categories) {
+            let column = self.schema.describe_feature(census.feature_idx);
+            let problem = format!(
+                "{column} is categorical and holds {value}; expected a whole number from 0, below \
+                 {n_categories}"
+            );
+            return Err(self.targets.row_error(row, problem));
+        }
+        Ok(())
+    }
+
+    /// The column's bins, unless it has no values.
+    pub(super) fn column(&self, census: Census, sample: Sample) -> Result<Option<Column>> {
+        self.check(&census)?;
+        if census.n_counted == 0 {
+            return Ok(None);
+        }
+        let feature_idx = census.feature_idx as u32;
+        let range = census.range.map(without_negative_zero);
+        let has_gaps = census.n_stored < self.n_rows;
+        if census.n_categories.is_some() {
+            let has_gaps = has_gaps || census.largest_stored > range[1];
+            return Ok(Some(Column::categorical(feature_idx, range, has_gaps)));
+        }
+        let cuts = if let Some(distinct) = census.distinct {
+            let mut values: Vec<f32> = distinct.into_iter().map(f32::from_bits).collect();
+            values.sort_unstable_by(f32::total_cmp);
+            values.split_off(1)
+        } else {
+            let has_counted_gaps = census.n_counted < self.n_weighted_rows;
+            quantiles::cuts(sample, quantiles::bins_to_fill(self.max_bin, has_counted_gaps))
+        };
+        Ok(Some(Column::numeric(feature_idx, cuts, range, has_gaps)))
+    }
+}
+
+impl Census {
+    /// About how many rows a sample at this `rate` has.
+    pub(super) fn sample_len(&self, rate: f64) -> usize {
+        (rate.min(1.0) * self.n_counted as f64) as usize
+    }
+
+    #[inline(always)]
+    fn include(&mut self, values: &[f32], n_present: usize, range: [f32; 2], max_bin: usize) {
+        self.n_counted += n_present;
+        self.range = [self.range[0].min(range[0]), self.range[1].max(range[1])];
+        let Some(distinct) = &mut self.distinct else { return };
+        let mut previous = f32::NAN;
+        for &value in values {
+            if value != previous && !value.is_nan() {
+                previous = value;
+                distinct.insert(without_negative_zero(value).to_bits());
+                if distinct.len() > max_bin {
+                    self.distinct = None;
+                    return;
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn without_negative_zero(value: f32) -> f32 {
+    value + 0.0
+}
+
+/// How many of `values` are not NaN, and the smallest and largest of those.
+#[inline(always)]
+fn extent(values: &[f32]) -> (usize, [f32; 2]) {
+    const LANES: usize = 8;
+    let (mut lows, mut highs) = ([f32::INFINITY; LANES], [f32::NEG_INFINITY; LANES]);
+    let (groups, rest) = values.as_chunks::<LANES>();
+    let mut last_group = [f32::NAN; LANES];
+    last_group[..rest.len()].copy_from_slice(rest);
+    for part in [groups, &[last_group]] {
+        for group in part {
+            for lane in 0..LANES {
+                lows[lane] = if group[lane] < lows[lane] { group[lane] } else { lows[lane] };
+                highs[lane] = if group[lane] > highs[lane] { group[lane] } else { highs[lane] };
+            }
+        }
+    }
+    let low = lows.into_iter().fold(f32::INFINITY, f32::min);
+    let high = highs.into_iter().fold(f32::NEG_INFINITY, f32::max);
+    (values.iter().filter(|value| !value.is_nan()).count(), [low, high])
+}

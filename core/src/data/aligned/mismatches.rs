@@ -1,0 +1,44 @@
+//! Counts what some data holds that a model does not know, for one warning of each kind.
+
+use std::collections::BTreeMap;
+
+use crate::Warnings;
+use crate::schema::Schema;
+
+/// The extra columns and unseen categories of the data counted so far.
+#[derive(Debug, Default)]
+pub(crate) struct Strays {
+    /// The most columns of any data that was matched by position.
+    pub(super) n_columns: usize,
+    pub(super) has_short_rows: bool,
+    /// For a feature, how many of its values were unseen in training, and the first of them.
+    pub(super) unseen: BTreeMap<usize, (usize, String)>,
+}
+
+impl Strays {
+    pub(crate) fn warn(&self, model: &Schema, warnings: &Warnings) {
+        let (n_given, n_needed) = (self.n_columns, model.n_features());
+        if n_given > n_needed {
+            warnings.warn(format!(
+                "the data has {n_given} columns; the model knows the first {n_needed} and ignores \
+                 the rest"
+            ));
+        }
+        if self.has_short_rows {
+            model.warn_of_short_rows(warnings);
+        }
+        if let Some(findings) = self.describe_unseen(model) {
+            warnings
+                .warn(format!("categories unseen in training are scored as missing: {findings}"));
+        }
+    }
+
+    /// How many values of each feature were unseen in training, if any were.
+    pub(crate) fn describe_unseen(&self, model: &Schema) -> Option<String> {
+        let finding = |(&feature_idx, (count, example)): (&usize, &(usize, String))| {
+            format!("{count} in {} (such as {example})", model.describe_feature(feature_idx))
+        };
+        let findings: Vec<String> = self.unseen.iter().map(finding).collect();
+        (!findings.is_empty()).then(|| findings.join(", "))
+    }
+}

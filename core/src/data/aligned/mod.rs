@@ -1,0 +1,289 @@
+//! Any dataset, seen as the features of one model.
+//!
+//! Columns are matched by name and categories by their text, once. A predictor then reads blocks
+//! of rows holding only the features that it uses, whatever form the data has.
+
+mod columns;
+mod copy;
+mod mismatches;
+mod page_reader;
+mod recoding;
+mod selection;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use hedgerow_support::threads::blocks;
+
+pub(super) use columns::{find_columns, match_columns};
+pub(crate) use mismatches::Strays;
+pub use selection::{RowReader, Selection};
+
+use super::dataset::Dataset;
+use super::features::{Features, Store};
+use super::row::Row;
+use crate::collective::ColumnShare;
+use crate::matrix::Matrix;
+use crate::schema::{Categories, Schema};
+use crate::targets::Targets;
+use crate::{Error, Result, Warnings};
+use recoding::{Recoding, position, unless_marker};
+
+/// A dataset's features in a model's order and with the model's category codes.
+#[derive(Clone, Debug)]
+pub struct AlignedFeatures<'a> {
+    features: Arc<Features<'a>>,
+    /// Kept for the rows' names.
+    targets: Targets,
+    /// The data's column for each of the model's features, unless they are in the same order.
+    sources: Option<Vec<usize>>,
+    /// For each feature whose categories have names, how the data's values become codes.
+    recodings: BTreeMap<usize, Recoding>,
+    /// The values that are missing, besides NaN, in every other feature.
+    markers: Vec<f32>,
+    absent: Absent,
+    share: Option<ColumnShare>,
+}
+
+/// What the values are that sparse data leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Absent {
+    Missing,
+    /// Zeros, because the model takes them for that.
+    Zeros,
+    /// Zeros, and the data stores all but whole columns of them.
+    ZeroColumns,
+}
+
+impl<'a> AlignedFeatures<'a> {
+    /// Matches `data` to the schema of a model, and warns of categories that the model lacks.
+    pub fn new(data: &Dataset<'a>, model: &Schema, warnings: &Warnings) -> Result<Self> {
+        let mut strays = Strays::default();
+        let aligned = Self::counting(data, model, &mut strays)?;
+        strays.warn(model, warnings);
+        Ok(aligned)
+    }
+
+    /// As `new`, but what the model does not know is added to `strays`, to be warned of later.
+    pub(crate) fn counting(
+        data: &Dataset<'a>,
+        model: &Schema,
+        strays: &mut Strays,
+    ) -> Result<Self> {
+        let mut aligned = Self::as_is(data);
+        aligned.sources = match_columns(data, model)?;
+        if model.absent_is_zero() && data.features.is_sparse() && aligned.absent == Absent::Missing
+        {
+            aligned.absent = Absent::Zeros;
+        }
+        aligned.markers = model.markers(data.is_sparse());
+        let own = data.schema();
+        let mut features: Vec<usize> = model.categorical.keys().copied().collect();
+        if !own.categorical.is_empty() {
+            let is_categorical = |&idx: &usize| own.categories(aligned.source(idx)).is_some();
+            features.extend((0..model.n_features()).filter(is_categorical));
+            features.sort_unstable();
+            features.dedup();
+        }
+        for feature_idx in features {
+            let recoding =
+                Recoding::between((own, aligned.source(feature_idx)), (model, feature_idx))?;
+            aligned.recodings.extend(recoding.map(|recoding| (feature_idx, recoding)));
+        }
+        aligned.count_mismatches(own, model, strays);
+        Ok(aligned)
+    }
+
+    /// The features of the data that a model is being trained on, which need no matching.
+    pub fn as_is(data: &Dataset<'a>) -> Self {
+        let (features, targets) = (Arc::clone(&data.features), data.targets.clone());
+        let has_zeros = data.schema().absent_is_zero() && features.is_sparse();
+        let absent = if has_zeros { Absent::ZeroColumns } else { Absent::Missing };
+        let share = data.context.column_share().cloned();
+        Self {
+            features,
+            targets,
+            sources: None,
+            recodings: BTreeMap::new(),
+            markers: Vec::new(),
+            absent,
+            share,
+        }
+    }
+
+    /// The data's own features, with `markers` as missing values.
+    pub(super) fn with_markers(data: &Dataset<'a>, markers: Vec<f32>) -> Self {
+        let own = data.schema();
+        let codes = |(idx, _)| Some((idx, Recoding::Codes(own.levels(idx)?.names.len())));
+        let recodings = own.categorical_features().filter_map(codes).collect();
+        Self { recodings, markers, ..Self::as_is(data) }
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.features.dim().0
+    }
+
+    /// This worker's columns, if other workers hold the rest.
+    pub fn column_share(&self) -> Option<&ColumnShare> {
+        self.share.as_ref()
+    }
+
+    /// Whether a feature of the model is here, and not with another worker.
+    pub fn holds(&self, feature_idx: u32) -> bool {
+        let source = self.source(feature_idx as usize);
+        self.share.as_ref().is_none_or(|share| share.features().contains(&source))
+    }
+
+    /// Prepares to read these features of the model, which must be distinct and
+    /// [here](Self::holds).
+    pub fn select(&self, features: &[u32]) -> Selection<'_> {
+        self.select_in(&self.features.store, features)
+    }
+
+    /// As `select`, from a `store` that holds the data's rows or a page of them.
+    fn select_in<'s>(&'s self, store: &'s Store<'s>, features: &[u32]) -> Selection<'s> {
+        let features = || features.iter().map(|&feature_idx| feature_idx as usize);
+        let sources = features().map(|feature_idx| self.stored(feature_idx)).collect();
+        let recoded = |(slot, idx)| Some((slot, self.recodings.get(&idx)?));
+        let recodings = features().enumerate().filter_map(recoded).collect();
+        let absent = if self.absent == Absent::Missing { f32::NAN } else { 0.0 };
+        Selection::new(store, sources, recodings, &self.markers, absent)
+    }
+
+    /// Fails if a page of the data could not be read from disk. A [`Selection`] gives missing
+    /// values for such a page, so whatever was worked out from them is to be dropped.
+    pub fn check_reads(&self) -> Result<()> {
+        self.features.check_reads()
+    }
+
+    /// Whether the data lists each row's values, so that reading it costs what it stores.
+    pub fn is_sparse(&self) -> bool {
+        selection::is_sparse(&self.features.store)
+    }
+
+    /// Every feature of each row in turn, if the data already lies in memory just so.
+    pub fn as_rows(&self) -> Option<&[f32]> {
+        match &self.features.store {
+            Store::Memory(Matrix::Dense(values)) if self.needs_no_matching() => values.as_slice(),
+            _ => None,
+        }
+    }
+
+    /// An error about one row, which names its file and line where those are known.
+    pub fn row_error(&self, row: usize, problem: impl Display) -> Error {
+        self.targets.row_error(row, problem)
+    }
+
+    /// Calls `visit` with a whole row, unless it is of a form that only a selection can read.
+    pub(crate) fn with_row<T>(&self, row: usize, visit: impl FnOnce(Row<'_>) -> T) -> Option<T> {
+        match &self.features.store {
+            _ if self.share.is_some() => None,
+            Store::Memory(Matrix::Dense(values)) => {
+                let given = values.row(row);
+                let mut values: Cow<[f32]> = match &self.sources {
+                    Some(sources) => sources.iter().map(|&source| given[source]).collect(),
+                    None => given.to_slice().map_or_else(|| given.to_vec().into(), Cow::from),
+                };
+                if values.iter().any(|value| self.markers.contains(value)) {
+                    let unmark = |value: &mut f32| *value = unless_marker(*value, &self.markers);
+                    values.to_mut().iter_mut().for_each(unmark);
+                }
+                for (&feature_idx, recoding) in &self.recodings {
+                    values.to_mut()[feature_idx] = recoding.apply(given[self.source(feature_idx)]);
+                }
+                Some(visit(Row::Dense(&values)))
+            }
+            Store::Memory(Matrix::Sparse(matrix)) if self.needs_no_matching() => {
+                let (indices, values) = matrix.row(row);
+                indices.is_sorted().then(|| visit(Row::Sparse { indices, values }))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether matching changed nothing: the data's columns and codes are the model's own.
+    pub(crate) fn is_as_is(&self) -> bool {
+        self.sources.is_none() && self.recodings.values().all(Recoding::keeps_codes)
+    }
+
+    /// Whether the model reads what this data leaves out as zeros, which training would not.
+    pub(crate) fn fills_zeros(&self) -> bool {
+        self.absent == Absent::Zeros
+    }
+
+    /// Adds to `strays` what this data, whose schema is `own`, holds that the `model` does not know.
+    fn count_mismatches(&self, own: &Schema, model: &Schema, strays: &mut Strays) {
+        const BLOCK_ROWS: usize = 4096;
+        if self.sources.is_none() {
+            strays.n_columns = strays.n_columns.max(own.n_features());
+        }
+        let is_short = self.sources.is_some() && own.n_features() < model.n_features();
+        strays.has_short_rows |= is_short && own.feature_names().is_none();
+        let is_held = |&(&feature_idx, _): &(&usize, _)| self.holds(feature_idx as u32);
+        for (&feature_idx, recoding) in self.recodings.iter().filter(is_held) {
+            let names = own.levels(self.source(feature_idx)).map(|levels| levels.names);
+            match (names, recoding) {
+                (Some(_), Recoding::Codes(_)) => continue,
+                (_, Recoding::Table(codes)) if !codes.iter().any(|code| code.is_nan()) => continue,
+                _ => {}
+            }
+            let name = |value: f32| names?.get(value as usize);
+            let is_marker = |value: f32| match name(value) {
+                Some(name) => model.is_marker(name),
+                None => self.markers.contains(&value),
+            };
+            let show =
+                |value: f32| name(value).map_or(value.to_string(), |name| format!("{name:?}"));
+            let (store, stored) = (&self.features.store, self.stored(feature_idx));
+            let codes = Selection::new(store, vec![stored], BTreeMap::new(), &[], f32::NAN);
+            for rows in blocks(self.n_rows(), BLOCK_ROWS) {
+                codes.for_each_value(rows, |_, _, code| {
+                    if !code.is_nan() && recoding.apply(code).is_nan() && !is_marker(code) {
+                        strays.unseen.entry(feature_idx).or_insert_with(|| (0, show(code))).0 += 1;
+                    }
+                });
+            }
+        }
+    }
+
+    fn source(&self, feature_idx: usize) -> usize {
+        self.sources.as_ref().map_or(feature_idx, |sources| sources[feature_idx])
+    }
+
+    /// Where the store has a feature of the model that is here.
+    fn stored(&self, feature_idx: usize) -> usize {
+        self.source(feature_idx) - self.share.as_ref().map_or(0, |share| share.features().start)
+    }
+
+    fn needs_no_matching(&self) -> bool {
+        self.share.is_none()
+            && self.sources.is_none()
+            && self.recodings.is_empty()
+            && self.markers.is_empty()
+            && self.absent == Absent::Missing
+    }
+}
+
+impl Schema {
+    /// Whether a row can be scored as it is: it leaves out no zeros, it has no value that is
+    /// missing but NaN, and each of its codes for a named category stands for one or is missing.
+    /// `markers` are the schema's [`missing_numbers`](Self::missing_numbers).
+    pub(crate) fn takes_as_is(&self, row: Row<'_>, markers: &[f32]) -> bool {
+        let (Row::Dense(values) | Row::Sparse { values, .. }) = row;
+        let differs_in_zeros = match row {
+            Row::Dense(_) => self.zero_is_absent && values.contains(&0.0),
+            Row::Sparse { .. } => self.absent_is_zero(),
+        };
+        if differs_in_zeros || markers.iter().any(|marker| values.contains(marker)) {
+            return false;
+        }
+        self.categorical.iter().all(|(&feature_idx, categories)| {
+            let Categories::Named(names) = categories else { return true };
+            let code = row.value(feature_idx as u32);
+            code.is_nan() || position(code).is_some_and(|position| position < names.len())
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! The statistics of weighted gradients from which their fixed-point form is chosen.
+//!
+//! Each is a maximum or a sum of integers over all workers, so no order of rows changes it. The
+//! two that every tree needs keep to 32 bits, eight rows to a register.
+
+use std::ops::Range;
+
+use hedgerow_support::simd;
+use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
+use rayon::prelude::*;
+
+use super::pair::GradientPair;
+use super::rounding::round_small;
+use crate::{Context, Reduce, Result};
+
+/// A value is coarse if it is not zero and is under this many steps.
+const COARSE_STEPS: f64 = 4.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Weighted<'a> {
+    pub(super) pairs: &'a [GradientPair],
+    pub(super) weights: Option<&'a [f32]>,
+}
+
+pub(super) struct Extremes {
+    /// The largest |g| and |h|, or NaN if there is one.
+    pub(super) largest: [f32; 2],
+    pub(super) has_negative_hessian: bool,
+}
+
+/// How many rows some steps would round badly.
+pub(super) struct CoarseCounts {
+    /// The rows whose gradient or hessian is not zero.
+    pub(super) n_rows: i64,
+    n_coarse: i64,
+    n_coarse_hessians: i64,
+}
+
+impl CoarseCounts {
+    /// Whether they are no more than the gradients that happen to lie near zero.
+    pub(super) fn are_few(&self) -> bool {
+        self.n_coarse_hessians == 0 && self.n_coarse <= self.n_rows / 256
+    }
+}
+
+/// Upper bounds on sums of magnitudes, in given units.
+pub(super) struct Masses {
+    /// Of |h| over the coarse rows.
+    pub(super) coarse_hessian: i64,
+    /// Of |g| and of |h| over all rows.
+    pub(super) magnitudes: [i64; 2],
+}
+
+impl Weighted<'_> {
+    pub(super) fn extremes(&self, context: &Context) -> Result<Extremes> {
+        // Magnitudes order as their bits do, with NaN on top.
+        let [g_bits, h_bits, has_negative_hessian] = self.reduce(
+            context,
+            Reduce::Max,
+            u32::max,
+            #[inline(always)]
+            |pair, weight| {
+                let (g, h) = (pair.g * weight, pair.h * weight);
+                [g.abs().to_bits(), h.abs().to_bits(), u32::from((pair.h < 0.0) & (weight > 0.0))]
+            },
+        )?;
+        let largest = [g_bits, h_bits].map(|bits| f32::from_bits(bits as u32));
+        Ok(Extremes { largest, has_negative_hessian: has_negative_hessian != 0 })
+    }
+
+    pub(super) fn count_coarse(&self, steps: [f64; 2], context: &Context) -> Result<CoarseCounts> {
+        let fine = steps.map(|step| (step * COARSE_STEPS) as f32);
+        let [n_rows, n_coarse, n_coarse_hessians] = self.reduce(
+            context,
+            Reduce::Sum,
+            |a: u32, b| a + b,
+            #[inline(always)]
+            move |pair, weight| {
+                let [g_is_coarse, h_is_coarse] = coarseness(pair, weight, fine);
+                let counts = (pair.g.abs() + pair.h.abs()) * weight > 0.0;
+                [counts.into(), (g_is_coarse | h_is_coarse).into(), h_is_coarse.into()]
+            },
+        )?;
+        Ok(CoarseCounts { n_rows, n_coarse, n_coarse_hessians })
+    }
+
+    /// No magnitude may be over 2^30 of its `units`.
+    pub(super) fn weigh(
+        &self,
+        units: [f64; 2],
+        steps: [f64; 2],
+        context: &Context,
+    ) -> Result<Masses> {
+        let [g_scale, h_scale] = units.map(f64::recip);
+        let fine = steps.map(|step| (step * COARSE_STEPS) as f32);
+        let [coarse_hessian, g_total, h_total] = self.reduce(
+            context,
+            Reduce::Sum,
+            |a: i64, b| a + b,
+            #[inline(always)]
+            move |pair, weight| {
+                let at_least = |value: f32, scale: f64| {
+                    let magnitude = f64::from(value.abs()) * f64::from(weight);
+                    round_small(magnitude * scale) + i64::from(magnitude > 0.0)
+                };
+                let [g_is_coarse, h_is_coarse] = coarseness(pair, weight, fine);
+                let h_units = at_least(pair.h, h_scale);
+                [
+                    if g_is_coarse | h_is_coarse { h_units } else { 0 },
+                    at_least(pair.g, g_scale),
+                    h_units,
+                ]
+            },
+        )?;
+        Ok(Masses { coarse_hessian, magnitudes: [g_total, h_total] })
+    }
+
+    /// Folds `step(state, item, pair, weight)` over `rows` and `items` together.
+    #[inline(always)]
+    pub(super) fn fold<T, State>(
+        &self,
+        rows: Range<usize>,
+        items: impl Iterator<Item = T>,
+        start: State,
+        step: impl Fn(State, T, GradientPair, f32) -> State,
+    ) -> State {
+        let pairs = self.pairs[rows.clone()].iter().zip(items);
+        let weights = self.weights.map(|weights| &weights[rows]);
+        simd::vectorized(
+            #[inline(always)]
+            move || {
+                let mut state = start;
+                if let Some(weights) = weights {
+                    for ((&pair, item), &weight) in pairs.zip(weights) {
+                        state = step(state, item, pair, weight);
+                    }
+                } else {
+                    for (&pair, item) in pairs {
+                        state = step(state, item, pair, 1.0);
+                    }
+                }
+                state
+            },
+        )
+    }
+
+    /// Reduces `terms(pair, weight)`, which are never negative, over the rows of all workers.
+    /// `combine` does the same within a block, in the terms' own width.
+    #[inline(always)]
+    fn reduce<T: Copy + Default + Into<i64>, const N: usize>(
+        &self,
+        context: &Context,
+        reduce: Reduce,
+        combine: impl Fn(T, T) -> T + Copy + Sync,
+        terms: impl Fn(GradientPair, f32) -> [T; N] + Copy + Sync,
+    ) -> Result<[i64; N]> {
+        let of_block = |rows: Range<usize>| {
+            self.fold(
+                rows.clone(),
+                rows,
+                [T::default(); N],
+                #[inline(always)]
+                move |totals, _, pair, weight| {
+                    let terms = terms(pair, weight);
+                    std::array::from_fn(|idx| combine(totals[idx], terms[idx]))
+                },
+            )
+            .map(Into::into)
+        };
+        let join = |a: [i64; N], b: [i64; N]| {
+            std::array::from_fn(|idx| {
+                if reduce == Reduce::Max { a[idx].max(b[idx]) } else { a[idx] + b[idx] }
+            })
+        };
+        let mut totals =
+            par_blocks(self.pairs.len(), BLOCK_ROWS).map(of_block).reduce(|| [0; N], join);
+        context.collective().allreduce(&mut totals, reduce)?;
+        Ok(totals)
+    }
+}
+
+/// Whether a row's g, and its h, is not zero and is under its `fine`.
+#[inline(always)]
+fn coarseness(pair: GradientPair, weight: f32, fine: [f32; 2]) -> [bool; 2] {
+    let (g, h) = ((pair.g * weight).abs(), (pair.h * weight).abs());
+    [(g > 0.0) & (g < fine[0]), (h > 0.0) & (h < fine[1])]
+}

@@ -1,0 +1,102 @@
+//! What a model learns once its last round is known, and which holds for those rounds alone: a
+//! baseline hazard, and [intervals](super::intervals).
+
+use std::ops::Range;
+
+use super::metadata::ModelMetadata;
+use super::trained::Model;
+use crate::survival::{BaselineHazard, SurvivalCurves, SurvivalLaw};
+use crate::{Context, Dataset, Error, Result};
+
+const NO_BASELINE: &str = "the model has no baseline hazard, which survival curves need; `hedgerow \
+    train DATA --from MODEL --rounds 0` estimates one from the training data, and only the \
+    .hedgerow format keeps it";
+
+impl Model {
+    /// Lets the objective learn from the finished model's margins on its training `data`.
+    pub fn conclude(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
+        if self.metadata.needs_baseline() {
+            let (margins, targets) = (self.own_margins(data)?, data.targets());
+            self.metadata.baseline =
+                Some(BaselineHazard::breslow(margins.plane(0), targets, context)?);
+            self.note_fitted_rounds(self.default_rounds());
+        }
+        Ok(())
+    }
+
+    /// Drops the baseline hazard and the intervals, which any change of the rounds makes untrue.
+    pub fn forget_fit(&mut self) {
+        (self.metadata.baseline, self.metadata.intervals, self.metadata.n_fitted_rounds) =
+            (None, None, None);
+    }
+
+    pub(super) fn note_fitted_rounds(&mut self, rounds: Range<usize>) {
+        self.metadata.n_fitted_rounds = (rounds.end < self.n_rounds()).then_some(rounds.end);
+    }
+
+    /// The rounds that its baseline hazard or intervals hold for, if it has either.
+    pub(super) fn fitted_rounds(&self) -> Option<Range<usize>> {
+        self.metadata
+            .fit_name()
+            .map(|_| 0..self.metadata.n_fitted_rounds.unwrap_or(self.n_rounds()))
+    }
+
+    /// The baseline hazard of a Cox model that hedgerow trained.
+    pub fn baseline_hazard(&self) -> Option<&BaselineHazard> {
+        self.metadata.baseline.as_ref()
+    }
+
+    /// The survival curve of each margin, or an error that says why the model has none.
+    pub fn survival_curves(&self) -> Result<SurvivalCurves> {
+        self.metadata.survival_curves()
+    }
+
+    /// What to tell whoever saves this model in [another library's
+    /// format](Self::is_foreign_path), if that leaves something out.
+    pub fn export_warning(&self) -> Option<String> {
+        let what = self.metadata.fit_name()?;
+        Some(format!("the model is saved without its {what}, which only .hedgerow can hold"))
+    }
+
+    /// Refuses to use other `rounds` than those that the baseline hazard or the intervals hold for.
+    pub(super) fn check_fit_holds_for(&self, rounds: &Range<usize>) -> Result<()> {
+        match self.metadata.fit_name().zip(self.fitted_rounds()) {
+            Some((what, fitted)) if *rounds != fitted => {
+                let which = if fitted.end == self.n_rounds() { "all" } else { "the first" };
+                Err(Error::model(format!(
+                    "asked for rounds {rounds:?}, but the model's {what} came from {which} {}; use \
+                     them all, or train a model of those rounds",
+                    fitted.end
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl ModelMetadata {
+    fn needs_baseline(&self) -> bool {
+        matches!(self.objective.survival_law(), Some(SurvivalLaw::ProportionalHazards))
+    }
+
+    fn fit_name(&self) -> Option<&'static str> {
+        let baseline = self.baseline.as_ref().map(|_| "baseline hazard");
+        baseline.or(self.intervals.as_ref().map(|_| "prediction intervals"))
+    }
+
+    pub(super) fn survival_curves(&self) -> Result<SurvivalCurves> {
+        match self.objective.survival_law().filter(|_| self.intercept.len() == 1) {
+            Some(SurvivalLaw::AcceleratedFailureTime(likelihood)) => {
+                Ok(SurvivalCurves::AcceleratedFailureTime(likelihood))
+            }
+            Some(SurvivalLaw::ProportionalHazards) => {
+                let baseline = self.baseline.clone().ok_or_else(|| Error::model(NO_BASELINE))?;
+                Ok(SurvivalCurves::ProportionalHazards(baseline))
+            }
+            None => {
+                let name = self.objective.name();
+                Err(Error::model(format!("a model of {name} has no survival curves")))
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The `Model` type: its parts, their accessors, and the checks that keep them consistent.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::constraints::Constraints;
+use super::metadata::ModelMetadata;
+use crate::data::Schema;
+use crate::plugin::{SavedBooster, SavedObjective, Task};
+use crate::{Error, Result};
+
+/// All that prediction needs: the schema, the objective, the intercept and the booster.
+///
+/// It is a function of the rows, the parameters and the seed. It records nothing of threads,
+/// hardware, times or paths.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(super) metadata: ModelMetadata,
+    pub(super) booster: Box<dyn SavedBooster>,
+}
+
+impl Model {
+    /// A model of these parts, which must have one [shape](ModelMetadata::shape).
+    pub fn from_parts(metadata: ModelMetadata, booster: Box<dyn SavedBooster>) -> Self {
+        Self { metadata, booster }
+    }
+
+    /// Takes it apart, as [`from_parts`](Self::from_parts) puts it together.
+    pub fn into_parts(self) -> (ModelMetadata, Box<dyn SavedBooster>) {
+        (self.metadata, self.booster)
+    }
+
+    /// All of it but its booster.
+    pub fn metadata(&self) -> &ModelMetadata {
+        &self.metadata
+    }
+
+    /// The features and classes that it was trained on.
+    pub fn schema(&self) -> &Schema {
+        &self.metadata.schema
+    }
+
+    /// Its objective.
+    pub fn objective(&self) -> &dyn SavedObjective {
+        &*self.metadata.objective
+    }
+
+    /// Its booster, which holds the trees.
+    pub fn booster(&self) -> &dyn SavedBooster {
+        &*self.booster
+    }
+
+    /// The number of rounds trained.
+    pub fn n_rounds(&self) -> usize {
+        self.booster.n_rounds()
+    }
+
+    /// The number of margins for each row.
+    pub fn n_outputs(&self) -> usize {
+        self.metadata.intercept.len()
+    }
+
+    /// The prediction from which every row starts, for each output, unless the model
+    /// [has an offset](Self::has_offset).
+    pub fn base_score(&self) -> &[f32] {
+        &self.metadata.base_score
+    }
+
+    /// Whether it was trained with base margins. A row that is given none then starts from 0.
+    pub fn has_offset(&self) -> bool {
+        self.metadata.has_offset
+    }
+
+    /// The class whose probability a binary model predicts, if its classes have names.
+    pub fn positive_class(&self) -> Option<&str> {
+        let classes =
+            self.schema().classes().filter(|_| self.objective().task() == Task::Binary)?;
+        classes.last().map(String::as_str)
+    }
+
+    /// Notes that are saved with the model, such as `best_iteration`.
+    pub fn attributes(&self) -> &BTreeMap<String, String> {
+        &self.metadata.attributes
+    }
+
+    /// The notes, to change. This leaves the [best round](Self::best_round) as it is.
+    pub fn attributes_mut(&mut self) -> &mut BTreeMap<String, String> {
+        &mut self.metadata.attributes
+    }
+
+    /// Gives the features these names, or none. They may count the columns that were
+    /// [left out](Schema::left_out).
+    pub fn rename_features(&mut self, names: Option<Vec<String>>) -> Result<()> {
+        let mut schema = self.metadata.schema.clone();
+        schema.rename(names);
+        self.set_schema(schema)
+    }
+
+    /// Gives it another schema, which must suit its features and its objective.
+    pub fn set_schema(&mut self, schema: Schema) -> Result<()> {
+        let metadata = ModelMetadata { schema, ..self.metadata.clone() };
+        metadata.check()?;
+        self.booster.check(metadata.shape())?;
+        self.metadata = metadata;
+        Ok(())
+    }
+
+    /// The constraints that it was trained under. They are the defaults for training it further.
+    pub fn constraints(&self) -> &Constraints {
+        &self.metadata.constraints
+    }
+
+    /// Sets the constraints for training it further. Its trees stay as they are.
+    pub fn set_constraints(&mut self, constraints: Constraints) -> Result<()> {
+        let n_features = self.schema().n_features();
+        let is_unknown = |&idx: &u32| idx as usize >= n_features;
+        if constraints.monotone.len() > n_features
+            || constraints.interaction.iter().flatten().any(is_unknown)
+        {
+            let problem = format!("the constraints are about more than its {n_features} features");
+            return Err(Error::model(problem));
+        }
+        self.metadata.constraints = constraints;
+        Ok(())
+    }
+
+    /// A model of every `step`th of these rounds, with the same intercept. What early stopping noted
+    /// is left out, and so are a baseline hazard and intervals unless every round is kept.
+    pub fn slice(&self, rounds: Range<usize>, step: usize) -> Result<Self> {
+        let (name, n_rounds) = (self.booster.name(), self.n_rounds());
+        if !self.booster.has_separate_rounds() {
+            return Err(Error::model(format!("a {name} model's rounds cannot be sliced")));
+        }
+        if rounds.is_empty() || rounds.end > n_rounds || step == 0 {
+            return Err(Error::model(format!(
+                "asked for rounds {rounds:?} in steps of {step}; expected at least one of the \
+                 model's {n_rounds}, in steps of at least 1"
+            )));
+        }
+        let mut model = self.clone();
+        model.booster.keep_rounds(&rounds.step_by(step).collect::<Vec<_>>())?;
+        model.forget_best();
+        if model.n_rounds() < n_rounds {
+            model.forget_fit();
+        }
+        Ok(model)
+    }
+
+    /// Checks a model that was read from a file, so that nothing later need fail on it.
+    pub(super) fn check(&self) -> Result<()> {
+        self.metadata.check()?;
+        let n_rounds = self.n_rounds();
+        if self.metadata.best_round >= Some(n_rounds)
+            || self.metadata.n_fitted_rounds > Some(n_rounds)
+        {
+            return Err(Error::model(format!("it refers to a round past its {n_rounds}")));
+        }
+        self.booster.check(self.metadata.shape())
+    }
+}
