@@ -21,9 +21,9 @@ use hedgerow_core::ranking::Ranking;
 use hedgerow_core::{Context, Result, register_metric};
 
 use crate::curve::{Curve, Step};
+use crate::fenwick::FenwickTree;
 use crate::labels::{PROBABILITY, class_labels, is_probability};
 use crate::queries::{RankedQuery, mean_over_queries};
-use crate::tally::Tally;
 
 register_metric!("auc", RocArea);
 register_metric!("aucpr", PrecisionRecallArea);
@@ -45,7 +45,7 @@ impl Metric for RocArea {
         context: &Context,
     ) -> Result<f64> {
         match targets.groups() {
-            Some(_) => mean_over_queries(predictions, targets, context, share_in_order),
+            Some(_) => mean_over_queries(predictions, targets, context, pairwise_auc),
             None => mean_over_outputs(predictions, targets, context, roc_area),
         }
     }
@@ -156,7 +156,10 @@ fn steps(query: &RankedQuery<'_>) -> impl Iterator<Item = Step> {
 ///
 /// As in XGBoost, of two equal labels the earlier row counts as the higher, and a query of under
 /// three rows is left out.
-fn share_in_order(query: &RankedQuery<'_>, (by_label, better): &mut (Ranking, Tally)) -> [f64; 2] {
+fn pairwise_auc(
+    query: &RankedQuery<'_>,
+    (by_label, better): &mut (Ranking, FenwickTree),
+) -> [f64; 2] {
     let n_rows = query.labels.len() as f64;
     if n_rows < 3.0 {
         return [0.0; 2];

@@ -6,7 +6,7 @@ use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{MetricSuffix, RowMetric};
 use hedgerow_core::register_metric;
 
-use crate::labels::{PROBABILITY, is_probability, surprise};
+use crate::labels::{PROBABILITY, is_probability, neg_log};
 
 register_metric!("logloss", LogLoss);
 register_metric!("error", ErrorRate);
@@ -26,9 +26,9 @@ impl RowMetric for LogLoss {
         let (p, y) = (f64::from(prediction), f64::from(label));
         // Nearly every label is one or the other, and needs a single logarithm.
         if label == 0.0 || label == 1.0 {
-            return surprise(if label == 1.0 { p } else { 1.0 - p });
+            return neg_log(if label == 1.0 { p } else { 1.0 - p });
         }
-        y * surprise(p) + (1.0 - y) * surprise(1.0 - p)
+        y * neg_log(p) + (1.0 - y) * neg_log(1.0 - p)
     }
 }
 

@@ -5,7 +5,7 @@
 //! equal to it while the other is censored. For right-censored data that is Harrell's rule, and it
 //! covers left- and interval-censored rows as well. A pair weighs the product of its rows' weights.
 //!
-//! Going up the lower bounds, each row meets at once all whose events are over, in a [`Tally`] by
+//! Going up the lower bounds, each row meets at once all whose events are over, in a [`FenwickTree`] by
 //! risk. So it takes `O(n log n)`.
 
 use hedgerow_core::data::Targets;
@@ -15,8 +15,8 @@ use hedgerow_core::plugin::{Direction, Metric, Objective, RiskDirection};
 use hedgerow_core::{Context, Result, register_metric};
 use rayon::prelude::*;
 
+use crate::fenwick::FenwickTree;
 use crate::queries::single_predictions;
-use crate::tally::Tally;
 
 register_metric!("c-index", Concordance);
 
@@ -58,7 +58,7 @@ impl Metric for Concordance {
         by_lower.par_sort_by_key(|&[lower, upper, ..]| (lower.to_bits(), upper.to_bits()));
         by_upper.par_sort_by_key(|&[_, upper, ..]| upper.to_bits());
 
-        let mut over = Tally::default();
+        let mut over = FenwickTree::default();
         over.reset(by_lower.iter().map(|&[_, _, risk, _]| risk));
         let mut pending = by_upper.into_iter().peekable();
         let (mut concordant, mut comparable, mut weight_over) = (0.0, 0.0, 0.0);

@@ -46,51 +46,51 @@ macro_rules! class_metrics {
 
 class_metrics! {
     /// The share of rows that are given their true class.
-    "accuracy", Accuracy, Score::Pooled;
+    "accuracy", Accuracy, Score::Micro;
     /// The mean recall of the classes that occur among the labels.
-    "balanced_accuracy", BalancedAccuracy, Score::MeanOfLabelled(Tally::recall);
+    "balanced_accuracy", BalancedAccuracy, Score::MacroOverLabels(Confusion::recall);
     /// The mean F1 of the classes, even if there are two. For that of class 1, use f1_binary.
-    "f1", F1, Score::Mean(Tally::f1);
+    "f1", F1, Score::Macro(Confusion::f1);
     /// The F1 of class 1, of two: the harmonic mean of its precision and recall.
-    "f1_binary", BinaryF1, Score::Positive(Tally::f1);
+    "f1_binary", BinaryF1, Score::Positive(Confusion::f1);
     /// The mean F1 of the classes.
-    "f1_macro", MacroF1, Score::Mean(Tally::f1);
+    "f1_macro", MacroF1, Score::Macro(Confusion::f1);
     /// The share of the rows given class 1, of two, that belong to it.
-    "precision", Precision, Score::Positive(Tally::precision);
+    "precision", Precision, Score::Positive(Confusion::precision);
     /// The mean precision of the classes.
-    "precision_macro", MacroPrecision, Score::Mean(Tally::precision);
+    "precision_macro", MacroPrecision, Score::Macro(Confusion::precision);
     /// The precision of all classes pooled, which equals accuracy.
-    "precision_micro", MicroPrecision, Score::Pooled;
+    "precision_micro", MicroPrecision, Score::Micro;
     /// The share of the rows of class 1, of two, that are given it.
-    "recall", Recall, Score::Positive(Tally::recall);
+    "recall", Recall, Score::Positive(Confusion::recall);
     /// The mean recall of the classes.
-    "recall_macro", MacroRecall, Score::Mean(Tally::recall);
+    "recall_macro", MacroRecall, Score::Macro(Confusion::recall);
     /// The recall of all classes pooled, which equals accuracy.
-    "recall_micro", MicroRecall, Score::Pooled;
+    "recall_micro", MicroRecall, Score::Micro;
 }
 
 /// How the classes' tallies become one number.
 #[derive(Clone, Copy)]
 enum Score {
-    Pooled,
+    Micro,
     /// That of the second of two classes.
-    Positive(fn(&Tally) -> f64),
+    Positive(fn(&Confusion) -> f64),
     /// Over the classes that occur among the labels or the answers.
-    Mean(fn(&Tally) -> f64),
+    Macro(fn(&Confusion) -> f64),
     /// Over the classes that occur among the labels.
-    MeanOfLabelled(fn(&Tally) -> f64),
+    MacroOverLabels(fn(&Confusion) -> f64),
 }
 
 impl Score {
-    fn of(self, classes: &[Tally]) -> Result<f64> {
-        let mean = |score: fn(&Tally) -> f64, presence: fn(&Tally) -> f64| {
+    fn of(self, classes: &[Confusion]) -> Result<f64> {
+        let mean = |score: fn(&Confusion) -> f64, presence: fn(&Confusion) -> f64| {
             let present = || classes.iter().filter(|class| presence(class) > 0.0);
             ratio(present().map(score).sum(), present().count() as f64)
         };
         Ok(match (self, classes) {
-            (Self::Pooled, _) => ratio(
-                classes.iter().map(|class| class.right).sum(),
-                classes.iter().map(Tally::labelled).sum(),
+            (Self::Micro, _) => ratio(
+                classes.iter().map(|class| class.true_positives).sum(),
+                classes.iter().map(Confusion::labelled).sum(),
             ),
             (Self::Positive(score), [_, positive]) => score(positive),
             (Self::Positive(_), _) => {
@@ -100,34 +100,39 @@ impl Score {
                     classes.len()
                 )));
             }
-            (Self::Mean(score), _) => mean(score, |class| class.labelled() + class.wrongly_given),
-            (Self::MeanOfLabelled(score), _) => mean(score, Tally::labelled),
+            (Self::Macro(score), _) => {
+                mean(score, |class| class.labelled() + class.false_positives)
+            }
+            (Self::MacroOverLabels(score), _) => mean(score, Confusion::labelled),
         })
     }
 }
 
 /// One class's `TP`, `FP` and `FN`.
-struct Tally {
-    right: f64,
-    wrongly_given: f64,
-    wrongly_denied: f64,
+struct Confusion {
+    true_positives: f64,
+    false_positives: f64,
+    false_negatives: f64,
 }
 
-impl Tally {
+impl Confusion {
     fn labelled(&self) -> f64 {
-        self.right + self.wrongly_denied
+        self.true_positives + self.false_negatives
     }
 
     fn precision(&self) -> f64 {
-        ratio(self.right, self.right + self.wrongly_given)
+        ratio(self.true_positives, self.true_positives + self.false_positives)
     }
 
     fn recall(&self) -> f64 {
-        ratio(self.right, self.labelled())
+        ratio(self.true_positives, self.labelled())
     }
 
     fn f1(&self) -> f64 {
-        ratio(2.0 * self.right, 2.0 * self.right + self.wrongly_given + self.wrongly_denied)
+        ratio(
+            2.0 * self.true_positives,
+            2.0 * self.true_positives + self.false_positives + self.false_negatives,
+        )
     }
 }
 
@@ -143,46 +148,46 @@ fn evaluate(
 ) -> Result<f64> {
     let n_outputs = predictions.ncols();
     if n_outputs != targets.labels().n_outputs() {
-        let likeliest = |row: usize| {
+        let argmax = |row: usize| {
             let row = predictions.row(row);
             (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
         };
         let labels = class_labels(targets, n_outputs)?;
-        return score.of(&tallies(n_outputs, labels, likeliest, targets, context)?);
+        return score.of(&confusions(n_outputs, labels, argmax, targets, context)?);
     }
     targets.check_labels("0 or 1", |label| label == 0.0 || label == 1.0)?;
     let of_label = |label_idx: usize| {
-        let answer = |row: usize| usize::from(predictions[[row, label_idx]] > 0.5);
-        score.of(&tallies(2, targets.labels().plane(label_idx), answer, targets, context)?)
+        let predicted = |row: usize| usize::from(predictions[[row, label_idx]] > 0.5);
+        score.of(&confusions(2, targets.labels().plane(label_idx), predicted, targets, context)?)
     };
     Ok((0..n_outputs).map(of_label).sum::<Result<f64>>()? / n_outputs as f64)
 }
 
 /// Each class's tally over all workers, given each row's label and `answer`.
-fn tallies(
+fn confusions(
     n_classes: usize,
     labels: &[f32],
-    answer: impl Fn(usize) -> usize,
+    predicted: impl Fn(usize) -> usize,
     targets: &Targets,
     context: &Context,
-) -> Result<Vec<Tally>> {
+) -> Result<Vec<Confusion>> {
     let mut sums = vec![<[ExactSum; 3]>::default(); n_classes];
     for (row, &label) in labels.iter().enumerate() {
-        let (label, answer, weight) = (label as usize, answer(row), targets.weight(row));
-        let [right, wrongly_given, _] = &mut sums[answer];
-        if answer == label {
-            right.add(weight);
+        let (label, predicted, weight) = (label as usize, predicted(row), targets.weight(row));
+        let [true_positives, false_positives, _] = &mut sums[predicted];
+        if predicted == label {
+            true_positives.add(weight);
         } else {
-            wrongly_given.add(weight);
-            let [.., wrongly_denied] = &mut sums[label];
-            wrongly_denied.add(weight);
+            false_positives.add(weight);
+            let [.., false_negatives] = &mut sums[label];
+            false_negatives.add(weight);
         }
     }
     let totals = ExactSum::totals(sums.as_flattened(), context)?;
-    let tally = |&[right, wrongly_given, wrongly_denied]: &[f64; 3]| Tally {
-        right,
-        wrongly_given,
-        wrongly_denied,
+    let confusion = |&[true_positives, false_positives, false_negatives]: &[f64; 3]| Confusion {
+        true_positives,
+        false_positives,
+        false_negatives,
     };
-    Ok(totals.as_chunks().0.iter().map(tally).collect())
+    Ok(totals.as_chunks().0.iter().map(confusion).collect())
 }

@@ -28,7 +28,7 @@ pub(crate) fn class_labels(targets: &Targets, n_classes: usize) -> Result<&[f32]
 }
 
 /// `-ln p`, capped so that one confident mistake does not make a mean infinite.
-pub(crate) fn surprise(probability: f64) -> f64 {
+pub(crate) fn neg_log(probability: f64) -> f64 {
     const MIN_PROBABILITY: f64 = 1e-16;
     -math::ln(if probability < MIN_PROBABILITY { MIN_PROBABILITY } else { probability })
 }

@@ -11,6 +11,7 @@ mod brier;
 mod concordance;
 mod confusion;
 mod curve;
+mod fenwick;
 mod intervals;
 mod labels;
 mod likelihood;
@@ -20,7 +21,6 @@ mod ranking;
 mod regression;
 mod significance;
 mod survival;
-mod tally;
 
 #[cfg(test)]
 mod tests;

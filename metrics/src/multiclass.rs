@@ -8,7 +8,7 @@ use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Direction, Metric};
 use hedgerow_core::{Context, Result, register_metric, sum_rows};
 
-use crate::labels::{class_labels, surprise};
+use crate::labels::{class_labels, neg_log};
 
 register_metric!("mlogloss", MulticlassLogLoss);
 register_metric!("merror", MulticlassErrorRate);
@@ -29,7 +29,7 @@ impl Metric for MulticlassLogLoss {
         context: &Context,
     ) -> Result<f64> {
         mean_loss(targets, predictions.ncols(), context, |row, class| {
-            surprise(predictions[[row, class]].into())
+            neg_log(predictions[[row, class]].into())
         })
     }
 }

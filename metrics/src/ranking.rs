@@ -32,7 +32,7 @@ struct Ndcg {
     #[param(flatten)]
     gain: Gain,
     #[param(skip)]
-    top: Top,
+    top: TopK,
 }
 
 impl Metric for Ndcg {
@@ -41,7 +41,7 @@ impl Metric for Ndcg {
     }
 
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
-        Top::parse(suffix).map(|top| self.top = top)
+        TopK::parse(suffix).map(|top| self.top = top)
     }
 
     fn evaluate(
@@ -69,7 +69,7 @@ impl Metric for Ndcg {
 #[derive(ParamSet)]
 struct MeanAveragePrecision {
     #[param(skip)]
-    top: Top,
+    top: TopK,
 }
 
 impl Metric for MeanAveragePrecision {
@@ -78,7 +78,7 @@ impl Metric for MeanAveragePrecision {
     }
 
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
-        Top::parse(suffix).map(|top| self.top = top)
+        TopK::parse(suffix).map(|top| self.top = top)
     }
 
     fn evaluate(
@@ -106,7 +106,7 @@ impl Metric for MeanAveragePrecision {
 #[derive(ParamSet)]
 struct Precision {
     #[param(skip)]
-    top: Top,
+    top: TopK,
 }
 
 impl Metric for Precision {
@@ -116,7 +116,7 @@ impl Metric for Precision {
 
     /// A `-` asks for what happens anyway: a query with nothing relevant scores 0.
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
-        Top::parse(suffix).map(|top| self.top = top)
+        TopK::parse(suffix).map(|top| self.top = top)
     }
 
     fn evaluate(
@@ -135,19 +135,19 @@ impl Metric for Precision {
 }
 
 /// What the suffix of a ranking metric's name says.
-struct Top {
+struct TopK {
     cutoff: usize,
     /// The score of a query with nothing relevant.
     score_if_empty: f64,
 }
 
-impl Default for Top {
+impl Default for TopK {
     fn default() -> Self {
         Self { cutoff: DEFAULT_CUTOFF, score_if_empty: 1.0 }
     }
 }
 
-impl Top {
+impl TopK {
     fn parse(suffix: MetricSuffix) -> Result<Self, String> {
         let cutoff = match suffix.argument {
             None => DEFAULT_CUTOFF,

@@ -14,10 +14,10 @@ use hedgerow_core::{Context, Error, Result, register_metric, sum_rows};
 register_metric!("mse", MeanSquaredError);
 register_metric!("rmse", RootMeanSquaredError);
 register_metric!("mae", MeanAbsoluteError);
-register_metric!("mape", MeanRelativeError);
+register_metric!("mape", MeanAbsolutePercentageError);
 register_metric!("mphe", MeanPseudoHuberError);
 register_metric!("rmsle", RootMeanSquaredLogError);
-register_metric!("r2", ExplainedShare);
+register_metric!("r2", RSquared);
 
 fn residual(prediction: f32, label: f32) -> f64 {
     f64::from(prediction) - f64::from(label)
@@ -63,9 +63,9 @@ impl RowMetric for MeanAbsoluteError {
 
 /// The mean absolute error as a fraction of the label. Missing a label of 0 makes it infinite.
 #[derive(ParamSet)]
-struct MeanRelativeError;
+struct MeanAbsolutePercentageError;
 
-impl RowMetric for MeanRelativeError {
+impl RowMetric for MeanAbsolutePercentageError {
     fn loss(&self, prediction: f32, label: f32) -> f64 {
         if prediction == label {
             0.0
@@ -116,9 +116,9 @@ impl RowMetric for RootMeanSquaredLogError {
 /// The share of the labels' variance that the predictions explain. Constant labels give 1 if they
 /// are met exactly and otherwise 0; several label columns give the plain mean.
 #[derive(ParamSet)]
-struct ExplainedShare;
+struct RSquared;
 
-impl Metric for ExplainedShare {
+impl Metric for RSquared {
     fn direction(&self) -> Direction {
         Direction::Maximize
     }

@@ -8,7 +8,7 @@
 pub struct Column {
     feature_idx: u32,
     n_bins: u32,
-    has_gaps: bool,
+    has_missing: bool,
     /// The smallest and largest values, and the cuts, which a categorical column lacks.
     range: [f32; 2],
     cuts: Box<[f32]>,
@@ -20,7 +20,7 @@ impl Column {
         feature_idx: u32,
         mut cuts: Vec<f32>,
         range: [f32; 2],
-        gaps: bool,
+        has_missing: bool,
     ) -> Self {
         let largest = range[1];
         // Minus infinity would give NaN, and any number is above it.
@@ -29,17 +29,17 @@ impl Column {
         } else {
             largest + (largest.abs() + 1e-5)
         });
-        Self { feature_idx, n_bins: cuts.len() as u32, has_gaps: gaps, range, cuts: cuts.into() }
+        Self { feature_idx, n_bins: cuts.len() as u32, has_missing, range, cuts: cuts.into() }
     }
 
-    pub(super) fn categorical(feature_idx: u32, range: [f32; 2], has_gaps: bool) -> Self {
-        Self { feature_idx, n_bins: range[1] as u32 + 1, has_gaps, range, cuts: Box::default() }
+    pub(super) fn categorical(feature_idx: u32, range: [f32; 2], has_missing: bool) -> Self {
+        Self { feature_idx, n_bins: range[1] as u32 + 1, has_missing, range, cuts: Box::default() }
     }
 
     /// The same numeric column in fewer bins. `first_bins` start each new bin but the first.
     pub(super) fn merged(&self, first_bins: &[u32]) -> Self {
         let cuts = first_bins.iter().map(|&bin| self.lowest_value(bin)).collect();
-        Self::numeric(self.feature_idx, cuts, self.range, self.has_gaps)
+        Self::numeric(self.feature_idx, cuts, self.range, self.has_missing)
     }
 
     /// The feature's position in the dataset.
@@ -54,7 +54,7 @@ impl Column {
 
     /// The number of codes in use: the bins, and one more if some row has no bin.
     pub fn n_codes(&self) -> usize {
-        self.n_bins() + usize::from(self.has_gaps)
+        self.n_bins() + usize::from(self.has_missing)
     }
 
     /// Whether the bins are unordered categories.

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::column::Column;
 use super::encoder::Encoder;
 use super::layout::{CodeWriter, DenseBins, Layout};
-use super::stats::{Binning, Census, Sample};
+use super::stats::{Binner, ColumnStats, Sample};
 use crate::Result;
 
 const STRIP_COLUMNS: usize = 16;
@@ -22,9 +22,9 @@ const TASK_ROWS: usize = 32_768;
 /// Rows read at once: with a strip's columns, they fill half of a small L1 cache.
 const BLOCK_ROWS: usize = 256;
 
-pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec<Column>, Layout)> {
+pub(super) fn bin(values: ArrayView2<'_, f32>, binner: &Binner) -> Result<(Vec<Column>, Layout)> {
     let strips: Vec<_> = par_blocks(values.ncols(), STRIP_COLUMNS)
-        .map(|strip| choose_bins(values, &strip.collect::<Vec<_>>(), binning))
+        .map(|strip| choose_bins(values, &strip.collect::<Vec<_>>(), binner))
         .collect();
     let mut columns = Vec::new();
     for strip in strips {
@@ -34,9 +34,9 @@ pub(super) fn bin(values: ArrayView2<'_, f32>, binning: &Binning) -> Result<(Vec
     Ok((columns, layout))
 }
 
-/// The census of every feature.
-pub(super) fn censuses(values: ArrayView2<'_, f32>, binning: &Binning) -> Vec<Census> {
-    let of_strip = |strip: Range<usize>| count_strip(values, &strip.collect::<Vec<_>>(), binning);
+/// The stats of every feature.
+pub(super) fn column_stats(values: ArrayView2<'_, f32>, binner: &Binner) -> Vec<ColumnStats> {
+    let of_strip = |strip: Range<usize>| count_strip(values, &strip.collect::<Vec<_>>(), binner);
     par_blocks(values.ncols(), STRIP_COLUMNS).flat_map_iter(of_strip).collect()
 }
 
@@ -45,11 +45,11 @@ pub(super) fn samples(
     values: ArrayView2<'_, f32>,
     features: &[usize],
     rates: &[f64],
-    binning: &Binning,
+    binner: &Binner,
 ) -> Vec<Sample> {
     let strips = features.par_chunks(STRIP_COLUMNS).zip(rates.par_chunks(STRIP_COLUMNS));
     strips
-        .flat_map_iter(|(features, rates)| sample_strip(values, features, rates, binning))
+        .flat_map_iter(|(features, rates)| sample_strip(values, features, rates, binner))
         .collect()
 }
 
@@ -93,36 +93,41 @@ pub(super) fn encode_into(
 fn choose_bins(
     values: ArrayView2<'_, f32>,
     features: &[usize],
-    binning: &Binning,
+    binner: &Binner,
 ) -> Result<Vec<Option<Column>>> {
-    let censuses = count_strip(values, features, binning);
-    let rates: Vec<f64> = censuses.iter().map(|census| binning.sampling_rate(census)).collect();
-    let samples = sample_strip(values, features, &rates, binning);
-    let columns = (censuses, samples).into_par_iter();
-    let columns: Vec<_> = columns.map(|(census, sample)| binning.column(census, sample)).collect();
+    let all_stats = count_strip(values, features, binner);
+    let rates: Vec<f64> = all_stats.iter().map(|stats| binner.sampling_rate(stats)).collect();
+    let samples = sample_strip(values, features, &rates, binner);
+    let columns = (all_stats, samples).into_par_iter();
+    let columns: Vec<_> = columns.map(|(stats, sample)| binner.column(stats, sample)).collect();
     // Collected in order first, so that the error is that of the first bad column.
     columns.into_iter().collect()
 }
 
-fn count_strip(values: ArrayView2<'_, f32>, features: &[usize], binning: &Binning) -> Vec<Census> {
-    let empty = || features.iter().map(|&idx| binning.empty_census(idx)).collect::<Vec<Census>>();
+fn count_strip(
+    values: ArrayView2<'_, f32>,
+    features: &[usize],
+    binner: &Binner,
+) -> Vec<ColumnStats> {
+    let empty =
+        || features.iter().map(|&idx| binner.empty_stats(idx)).collect::<Vec<ColumnStats>>();
     par_blocks(values.nrows(), TASK_ROWS)
         .map(|rows| {
-            let mut censuses = empty();
+            let mut all_stats = empty();
             visit_columns(
                 values,
                 rows,
                 features,
                 #[inline(always)]
                 |slot, first_row, values| {
-                    binning.count(&mut censuses[slot], values, |i| first_row + i)
+                    binner.count(&mut all_stats[slot], values, |i| first_row + i)
                 },
             );
-            censuses
+            all_stats
         })
-        .reduce(empty, |mut censuses, later| {
-            censuses.iter_mut().zip(later).for_each(|(census, later)| binning.merge(census, later));
-            censuses
+        .reduce(empty, |mut all_stats, later| {
+            all_stats.iter_mut().zip(later).for_each(|(stats, later)| binner.merge(stats, later));
+            all_stats
         })
 }
 
@@ -130,13 +135,13 @@ fn sample_strip(
     values: ArrayView2<'_, f32>,
     features: &[usize],
     rates: &[f64],
-    binning: &Binning,
+    binner: &Binner,
 ) -> Vec<Sample> {
     let highest_rate = rates.iter().copied().fold(0.0, f64::max);
     let n_rows_to_sample = if highest_rate > 0.0 { values.nrows() } else { 0 };
     let samples: Vec<Vec<Vec<_>>> = par_blocks(n_rows_to_sample, TASK_ROWS)
         .map(|rows| {
-            let ranked = rows.map(|row| (row, binning.sampling_rank(row)));
+            let ranked = rows.map(|row| (row, binner.sampling_rank(row)));
             let ranked: Vec<_> = ranked.filter(|&(_, rank)| rank < highest_rate).collect();
             let mut strip_rows = vec![[0.0; STRIP_COLUMNS]; ranked.len()];
             read_rows(values, ranked.iter().map(|&(row, _)| row), features, &mut strip_rows);
@@ -145,7 +150,7 @@ fn sample_strip(
                 for (&(row, _), strip_row) in
                     ranked.iter().zip(&strip_rows).filter(|((_, rank), _)| *rank < rate)
                 {
-                    if let Some(entry) = binning.sample_entry(row, strip_row[slot]) {
+                    if let Some(entry) = binner.sample_entry(row, strip_row[slot]) {
                         sample.push(entry);
                     }
                 }

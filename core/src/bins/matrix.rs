@@ -10,7 +10,7 @@ use hedgerow_support::offsets::starts;
 
 use super::column::Column;
 use super::layout::Layout;
-use super::stats::Binning;
+use super::stats::Binner;
 use super::{dense, pooled, sparse};
 use crate::matrix::{Matrix, RawValues, split_rows};
 use crate::schema::Schema;
@@ -47,15 +47,15 @@ impl BinMatrix {
         context: &Context,
         max_bin: usize,
     ) -> Result<Self> {
-        let binning = Binning::new(schema, targets, context, max_bin)?;
+        let binner = Binner::new(schema, targets, context, max_bin)?;
         let (columns, layout) = match values {
             RawValues::Memory(Matrix::Dense(values)) if context.is_solo() => {
-                dense::bin(values.view(), &binning)?
+                dense::bin(values.view(), &binner)?
             }
             RawValues::Memory(Matrix::Sparse(matrix)) if context.is_solo() => {
-                sparse::bin(matrix, &binning)?
+                sparse::bin(matrix, &binner)?
             }
-            _ => pooled::bin(values, &binning, context, targets.budget())?,
+            _ => pooled::bin(values, &binner, context, targets.budget())?,
         };
         Ok(Self {
             n_rows: targets.n_rows(),

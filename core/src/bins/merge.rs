@@ -62,8 +62,8 @@ impl BinMatrix {
         })
     }
 
-    /// The same rows in the bins of a [`merging`](Self::merging) of this matrix.
-    pub fn merged(&self, merging: &Merging) -> Result<Self> {
+    /// The same rows in the bins of a [`plan_merge`](Self::merging) of this matrix.
+    pub fn merged(&self, plan: &Merging) -> Result<Self> {
         let merge = |(column, first_bins): (&Column, &Option<Vec<u32>>)| match first_bins {
             None => (column.clone(), (0..=column.n_bins() as u32).collect()),
             Some(first_bins) => {
@@ -77,7 +77,7 @@ impl BinMatrix {
         };
         // For each column, the new code of each old one.
         let (columns, recodings): (Vec<Column>, Vec<Vec<u32>>) =
-            self.columns.par_iter().zip(&merging.first_bins).map(merge).unzip();
+            self.columns.par_iter().zip(&plan.first_bins).map(merge).unzip();
         let cell_starts = starts(columns.iter().map(Column::n_bins));
         let layout = match &self.layout {
             Layout::Dense(dense) => Layout::Dense(self.recode(dense, &columns, &recodings)?),
@@ -89,7 +89,7 @@ impl BinMatrix {
             )?),
         };
         let budget = self.budget.clone();
-        Ok(Self { max_bin: merging.max_bin, columns, cell_starts, layout, budget, ..*self })
+        Ok(Self { max_bin: plan.max_bin, columns, cell_starts, layout, budget, ..*self })
     }
 
     /// Adds a window's rows to the `weights` of their cells, at least in the columns wanted.

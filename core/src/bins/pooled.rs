@@ -1,7 +1,7 @@
 //! Bins rows that are not in one piece, because several workers hold them or they are in pages,
 //! with the cuts that the whole table would get.
 //!
-//! The censuses are merged, and the samples, which go by global row numbers, are pooled.
+//! The all_stats are merged, and the samples, which go by global row numbers, are pooled.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -13,7 +13,7 @@ use serde_bytes::ByteBuf;
 
 use super::column::Column;
 use super::layout::Layout;
-use super::stats::{Binning, Census, Sample};
+use super::stats::{Binner, ColumnStats, Sample};
 use super::{dense, paged, sparse};
 use crate::matrix::{Matrix, RawValues};
 use crate::{Context, Result};
@@ -25,42 +25,42 @@ const MIN_PASS_VALUES: usize = 1 << 16;
 
 pub(super) fn bin(
     raw: RawValues<'_>,
-    binning: &Binning,
+    binner: &Binner,
     context: &Context,
     budget: &Budget,
 ) -> Result<(Vec<Column>, Layout)> {
-    let mut own = Censuses::new();
-    let count = |page: &Matrix<'_>, binning: &Binning| match page {
-        Matrix::Dense(values) => dense::censuses(values.view(), binning),
-        Matrix::Sparse(matrix) => sparse::censuses(matrix, binning),
+    let mut own = StatsByFeature::new();
+    let count = |page: &Matrix<'_>, binner: &Binner| match page {
+        Matrix::Dense(values) => dense::column_stats(values.view(), binner),
+        Matrix::Sparse(matrix) => sparse::column_stats(matrix, binner),
     };
-    for_each_page(raw, binning, count, |censuses| merge(&mut own, censuses, binning))?;
-    own.values().try_for_each(|census| binning.check(census))?;
-    let mut all = Censuses::new();
+    for_each_page(raw, binner, count, |all_stats| merge(&mut own, all_stats, binner))?;
+    own.values().try_for_each(|stats| binner.check(stats))?;
+    let mut all = StatsByFeature::new();
     for share in context.exchange(own.into_values().collect::<Vec<_>>())? {
-        merge(&mut all, share, binning);
+        merge(&mut all, share, binner);
     }
 
-    let (to_sample, settled): (Vec<_>, Vec<_>) =
-        all.into_values().partition(|census| binning.sampling_rate(census) > 0.0);
+    let (to_sample, unsampled): (Vec<_>, Vec<_>) =
+        all.into_values().partition(|stats| binner.sampling_rate(stats) > 0.0);
     let pass_values = (budget.window_bytes() / size_of::<(f32, f32)>()).max(MIN_PASS_VALUES);
     let (mut to_sample, mut sampled) = (to_sample.into_iter(), Vec::new().into_iter());
     let next = || {
         if sampled.len() == 0 && to_sample.len() > 0 {
             let mut n_values = 0;
-            let censuses: Vec<Census> = std::iter::from_fn(|| {
-                let census = (n_values < pass_values).then(|| to_sample.next())??;
-                n_values += census.sample_len(binning.sampling_rate(&census));
-                Some(census)
+            let all_stats: Vec<ColumnStats> = std::iter::from_fn(|| {
+                let stats = (n_values < pass_values).then(|| to_sample.next())??;
+                n_values += stats.sample_len(binner.sampling_rate(&stats));
+                Some(stats)
             })
             .collect();
-            sampled = sample(raw, censuses, binning)?.into_iter();
+            sampled = sample(raw, all_stats, binner)?.into_iter();
         }
         Ok(sampled.next())
     };
-    let mut columns = cut(next, binning, context)?;
-    for census in settled {
-        columns.extend(binning.column(census, Sample::new())?);
+    let mut columns = cut(next, binner, context)?;
+    for stats in unsampled {
+        columns.extend(binner.column(stats, Sample::new())?);
     }
     columns.sort_unstable_by_key(Column::feature_idx);
     let layout = match raw {
@@ -74,18 +74,18 @@ pub(super) fn bin(
 /// Has `work` done on each page, and `collect`s the results in order. A store in memory is one.
 fn for_each_page<T: Send>(
     raw: RawValues<'_>,
-    binning: &Binning,
-    work: impl Fn(&Matrix<'_>, &Binning) -> T + Sync,
+    binner: &Binner,
+    work: impl Fn(&Matrix<'_>, &Binner) -> T + Sync,
     mut collect: impl FnMut(T),
 ) -> Result<()> {
     let pages = match raw {
         RawValues::Memory(matrix) => {
-            collect(work(matrix, binning));
+            collect(work(matrix, binner));
             return Ok(());
         }
         RawValues::Paged(pages) => pages,
     };
-    let work = |(), rows: &Range<usize>, page| Ok(work(&page, &binning.starting_at(rows.start)));
+    let work = |(), rows: &Range<usize>, page| Ok(work(&page, &binner.starting_at(rows.start)));
     pages.for_each(
         &pages.spans(0)?,
         |_| (),
@@ -98,61 +98,61 @@ fn for_each_page<T: Send>(
 }
 
 /// By feature.
-type Censuses = BTreeMap<usize, Census>;
+type StatsByFeature = BTreeMap<usize, ColumnStats>;
 
-fn merge(censuses: &mut Censuses, later: Vec<Census>, binning: &Binning) {
-    for census in later {
-        match censuses.entry(census.feature_idx) {
-            Entry::Vacant(first) => drop(first.insert(census)),
-            Entry::Occupied(earlier) => binning.merge(earlier.into_mut(), census),
+fn merge(all_stats: &mut StatsByFeature, later: Vec<ColumnStats>, binner: &Binner) {
+    for stats in later {
+        match all_stats.entry(stats.feature_idx) {
+            Entry::Vacant(first) => drop(first.insert(stats)),
+            Entry::Occupied(earlier) => binner.merge(earlier.into_mut(), stats),
         }
     }
 }
 
-/// Each of some merged censuses, with this worker's part of its sample.
+/// Each of some merged all_stats, with this worker's part of its sample.
 fn sample(
     raw: RawValues<'_>,
-    censuses: Vec<Census>,
-    binning: &Binning,
-) -> Result<Vec<(Census, Sample)>> {
-    let features: Vec<usize> = censuses.iter().map(|census| census.feature_idx).collect();
-    let rates: Vec<f64> = censuses.iter().map(|census| binning.sampling_rate(census)).collect();
-    let draw = |page: &Matrix<'_>, binning: &Binning| match page {
-        Matrix::Dense(values) => dense::samples(values.view(), &features, &rates, binning),
-        Matrix::Sparse(matrix) => sparse::samples(matrix, &features, &rates, binning),
+    all_stats: Vec<ColumnStats>,
+    binner: &Binner,
+) -> Result<Vec<(ColumnStats, Sample)>> {
+    let features: Vec<usize> = all_stats.iter().map(|stats| stats.feature_idx).collect();
+    let rates: Vec<f64> = all_stats.iter().map(|stats| binner.sampling_rate(stats)).collect();
+    let draw = |page: &Matrix<'_>, binner: &Binner| match page {
+        Matrix::Dense(values) => dense::samples(values.view(), &features, &rates, binner),
+        Matrix::Sparse(matrix) => sparse::samples(matrix, &features, &rates, binner),
     };
-    let mut samples = vec![Sample::new(); censuses.len()];
-    for_each_page(raw, binning, draw, |parts| {
+    let mut samples = vec![Sample::new(); all_stats.len()];
+    for_each_page(raw, binner, draw, |parts| {
         samples.iter_mut().zip(parts).for_each(|(sample, part)| sample.extend(part));
     })?;
-    Ok(censuses.into_iter().zip(samples).collect())
+    Ok(all_stats.into_iter().zip(samples).collect())
 }
 
-/// The columns of the censuses that `next` gives, each with this worker's part of its sample.
+/// The columns of the all_stats that `next` gives, each with this worker's part of its sample.
 fn cut(
-    mut next: impl FnMut() -> Result<Option<(Census, Sample)>>,
-    binning: &Binning,
+    mut next: impl FnMut() -> Result<Option<(ColumnStats, Sample)>>,
+    binner: &Binner,
     context: &Context,
 ) -> Result<Vec<Column>> {
     let mut columns = Vec::new();
     loop {
-        let (mut censuses, mut own, mut n_values) = (Vec::new(), Vec::new(), 0);
+        let (mut all_stats, mut own, mut n_values) = (Vec::new(), Vec::new(), 0);
         while n_values < EXCHANGE_VALUES
-            && let Some((census, sample)) = next()?
+            && let Some((stats, sample)) = next()?
         {
-            n_values += census.sample_len(binning.sampling_rate(&census));
-            censuses.push(census);
+            n_values += stats.sample_len(binner.sampling_rate(&stats));
+            all_stats.push(stats);
             own.push(to_bytes(&sample));
         }
-        if censuses.is_empty() {
+        if all_stats.is_empty() {
             return Ok(columns);
         }
         let shares = context.exchange(own)?;
-        let column = |(idx, census): (usize, Census)| {
+        let column = |(idx, stats): (usize, ColumnStats)| {
             let parts = shares.iter().filter_map(|share| share.get(idx));
-            binning.column(census, parts.flat_map(|bytes| entries(bytes)).collect())
+            binner.column(stats, parts.flat_map(|bytes| entries(bytes)).collect())
         };
-        let batch: Result<Vec<_>> = censuses.into_par_iter().enumerate().map(column).collect();
+        let batch: Result<Vec<_>> = all_stats.into_par_iter().enumerate().map(column).collect();
         columns.extend(batch?.into_iter().flatten());
     }
 }

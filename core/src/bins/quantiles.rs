@@ -5,8 +5,8 @@
 
 /// How many bins to cut a column of many values into. Giving up one bin of 256 leaves a code for
 /// missing values within the same byte.
-pub(super) fn bins_to_fill(max_bin: usize, has_gaps: bool) -> usize {
-    max_bin - usize::from(max_bin == 256 && has_gaps)
+pub(super) fn bins_to_fill(max_bin: usize, has_missing: bool) -> usize {
+    max_bin - usize::from(max_bin == 256 && has_missing)
 }
 
 /// The lowest value of every bin but the first, for at most `n_bins` bins over a sample of

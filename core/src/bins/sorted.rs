@@ -1,4 +1,4 @@
-//! Features as sorted lists of their values: the limit of binning, with a bin for every value.
+//! Features as sorted lists of their values: the limit of binner, with a bin for every value.
 
 use rayon::prelude::*;
 

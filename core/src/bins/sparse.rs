@@ -13,25 +13,25 @@ use rayon::prelude::*;
 use super::column::Column;
 use super::encoder::Encoder;
 use super::layout::{DenseBins, Layout, SparseBins};
-use super::stats::{Binning, Census, Sample};
+use super::stats::{Binner, ColumnStats, Sample};
 use crate::Result;
 use crate::matrix::SparseMatrix;
 
 /// Input with at least this share of its cells stored trains faster in the dense layout.
 pub(super) const DENSE_ENOUGH: f64 = 0.2;
 
-pub(super) fn bin(matrix: &SparseMatrix<'_>, binning: &Binning) -> Result<(Vec<Column>, Layout)> {
+pub(super) fn bin(matrix: &SparseMatrix<'_>, binner: &Binner) -> Result<(Vec<Column>, Layout)> {
     let choose = |feature_idx, rows: &[u32], values: &[f32]| {
-        let census = count(feature_idx, rows, values, binning);
-        let sample = sample(rows, values, binning.sampling_rate(&census), binning);
-        binning.column(census, sample)
+        let stats = count(feature_idx, rows, values, binner);
+        let sample = sample(rows, values, binner.sampling_rate(&stats), binner);
+        binner.column(stats, sample)
     };
     lay_out(matrix, &StoredFeatures::of(matrix, &[]), choose)
 }
 
-/// The census of every feature that some row stores.
-pub(super) fn censuses(matrix: &SparseMatrix<'_>, binning: &Binning) -> Vec<Census> {
-    map_columns(matrix, |feature_idx, rows, values| count(feature_idx, rows, values, binning))
+/// The stats of every feature that some row stores.
+pub(super) fn column_stats(matrix: &SparseMatrix<'_>, binner: &Binner) -> Vec<ColumnStats> {
+    map_columns(matrix, |feature_idx, rows, values| count(feature_idx, rows, values, binner))
 }
 
 /// The sample of each of some `features`, which ascend, at its own of `rates`.
@@ -39,11 +39,11 @@ pub(super) fn samples(
     matrix: &SparseMatrix<'_>,
     features: &[usize],
     rates: &[f64],
-    binning: &Binning,
+    binner: &Binner,
 ) -> Vec<Sample> {
     let taken = map_columns(matrix, |feature_idx, rows, values| {
         let position = features.binary_search(&feature_idx).ok()?;
-        Some((position, sample(rows, values, rates[position], binning)))
+        Some((position, sample(rows, values, rates[position], binner)))
     });
     let mut samples = vec![Sample::new(); features.len()];
     taken.into_iter().flatten().for_each(|(position, sample)| samples[position] = sample);
@@ -213,16 +213,16 @@ fn transpose(
     (entry_starts, plain(column_rows), plain(column_values))
 }
 
-fn count(feature_idx: usize, rows: &[u32], values: &[f32], binning: &Binning) -> Census {
-    let mut census = binning.empty_census(feature_idx);
-    binning.count(&mut census, values, |idx| rows[idx] as usize);
-    census
+fn count(feature_idx: usize, rows: &[u32], values: &[f32], binner: &Binner) -> ColumnStats {
+    let mut stats = binner.empty_stats(feature_idx);
+    binner.count(&mut stats, values, |idx| rows[idx] as usize);
+    stats
 }
 
-fn sample(rows: &[u32], values: &[f32], rate: f64, binning: &Binning) -> Sample {
+fn sample(rows: &[u32], values: &[f32], rate: f64, binner: &Binner) -> Sample {
     (rows.iter().map(|&row| row as usize).zip(values))
-        .filter(|&(row, _)| rate > 0.0 && binning.sampling_rank(row) < rate)
-        .filter_map(|(row, &value)| binning.sample_entry(row, value))
+        .filter(|&(row, _)| rate > 0.0 && binner.sampling_rank(row) < rate)
+        .filter_map(|(row, &value)| binner.sample_entry(row, value))
         .collect()
 }
 

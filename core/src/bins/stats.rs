@@ -1,6 +1,6 @@
 //! Decides a column's bins from its values, in two steps that dense and sparse input share.
 //!
-//! A census of every value settles a categorical column, or one with at most `max_bin` distinct
+//! A stats of every value settles a categorical column, or one with at most `max_bin` distinct
 //! values, which gets XGBoost's cuts exactly. Any other is cut at the quantiles of a sample, chosen
 //! by a hash of the row number. Rows of zero weight count in neither.
 
@@ -26,7 +26,7 @@ pub(super) type Sample = Vec<(f32, f32)>;
 
 /// What is the same for every column of a dataset that is being binned.
 #[derive(Clone, Copy)]
-pub(super) struct Binning<'a> {
+pub(super) struct Binner<'a> {
     schema: &'a Schema,
     targets: &'a Targets,
     max_bin: usize,
@@ -42,7 +42,7 @@ pub(super) struct Binning<'a> {
 
 /// What some rows hold in one column.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Census {
+pub(super) struct ColumnStats {
     pub(super) feature_idx: usize,
     /// If the column is categorical, the number of valid codes.
     n_categories: Option<usize>,
@@ -57,7 +57,7 @@ pub(super) struct Census {
     distinct: Option<FxHashSet<u32>>,
 }
 
-impl<'a> Binning<'a> {
+impl<'a> Binner<'a> {
     pub(super) fn new(
         schema: &'a Schema,
         targets: &'a Targets,
@@ -85,12 +85,12 @@ impl<'a> Binning<'a> {
         Self { first_row, ..*self }
     }
 
-    pub(super) fn empty_census(&self, feature_idx: usize) -> Census {
+    pub(super) fn empty_stats(&self, feature_idx: usize) -> ColumnStats {
         let n_categories = self.schema.categories(feature_idx).map(|categories| match categories {
             Categories::Named(names) => names.len(),
             Categories::Codes => limits::MAX_CATEGORIES,
         });
-        Census {
+        ColumnStats {
             feature_idx,
             n_categories,
             invalid: None,
@@ -102,50 +102,50 @@ impl<'a> Binning<'a> {
         }
     }
 
-    /// Adds `values` to a census. `row_of` gives the row of a position in `values`.
+    /// Adds `values` to a stats. `row_of` gives the row of a position in `values`.
     #[inline(always)]
     pub(super) fn count(
         &self,
-        census: &mut Census,
+        stats: &mut ColumnStats,
         values: &[f32],
         row_of: impl Fn(usize) -> usize,
     ) {
         let row_of = |idx| self.first_row + row_of(idx);
-        if let (Some(n_categories), None) = (census.n_categories, census.invalid) {
+        if let (Some(n_categories), None) = (stats.n_categories, stats.invalid) {
             let is_valid =
                 |x: f32| x.is_nan() || (x as usize) < n_categories && x as usize as f32 == x;
             let position = values.iter().position(|&value| !is_valid(value));
-            census.invalid = position.map(|idx| (row_of(idx), values[idx]));
+            stats.invalid = position.map(|idx| (row_of(idx), values[idx]));
         }
         let (n_present, range) = extent(values);
-        census.n_stored += n_present;
-        census.largest_stored = census.largest_stored.max(range[1]);
+        stats.n_stored += n_present;
+        stats.largest_stored = stats.largest_stored.max(range[1]);
         if self.are_all_weighted {
-            return census.include(values, n_present, range, self.max_bin);
+            return stats.include(values, n_present, range, self.max_bin);
         }
         let is_weighted = |&idx: &usize| self.targets.weight(row_of(idx)) > 0.0;
         let values: Vec<f32> =
             (0..values.len()).filter(is_weighted).map(|idx| values[idx]).collect();
         let (n_present, range) = extent(&values);
-        census.include(&values, n_present, range, self.max_bin);
+        stats.include(&values, n_present, range, self.max_bin);
     }
 
-    /// Joins the censuses of two runs of rows, the earlier first.
-    pub(super) fn merge(&self, census: &mut Census, later: Census) {
-        census.invalid = census.invalid.or(later.invalid);
-        census.n_stored += later.n_stored;
-        census.largest_stored = census.largest_stored.max(later.largest_stored);
-        census.distinct.take_if(|_| later.distinct.is_none());
+    /// Joins the all_stats of two runs of rows, the earlier first.
+    pub(super) fn merge(&self, stats: &mut ColumnStats, later: ColumnStats) {
+        stats.invalid = stats.invalid.or(later.invalid);
+        stats.n_stored += later.n_stored;
+        stats.largest_stored = stats.largest_stored.max(later.largest_stored);
+        stats.distinct.take_if(|_| later.distinct.is_none());
         let values: Vec<f32> = later.distinct.into_iter().flatten().map(f32::from_bits).collect();
-        census.include(&values, later.n_counted, later.range, self.max_bin);
+        stats.include(&values, later.n_counted, later.range, self.max_bin);
     }
 
-    /// The share of rows that the column's sample takes: 0 if the census was enough.
-    pub(super) fn sampling_rate(&self, census: &Census) -> f64 {
-        if census.n_categories.is_some() || census.distinct.is_some() {
+    /// The share of rows that the column's sample takes: 0 if the stats was enough.
+    pub(super) fn sampling_rate(&self, stats: &ColumnStats) -> f64 {
+        if stats.n_categories.is_some() || stats.distinct.is_some() {
             return 0.0;
         }
-        (self.max_bin * SAMPLES_PER_BIN).max(MIN_SAMPLES) as f64 / census.n_counted as f64
+        (self.max_bin * SAMPLES_PER_BIN).max(MIN_SAMPLES) as f64 / stats.n_counted as f64
     }
 
     /// A row is in every sample whose rate is above this.
@@ -161,10 +161,10 @@ impl<'a> Binning<'a> {
         (weight > 0.0 && !value.is_nan()).then_some((without_negative_zero(value), weight))
     }
 
-    /// Refuses a census of this worker's rows that met a value which is no category.
-    pub(super) fn check(&self, census: &Census) -> Result<()> {
-        if let (Some((row, value)), Some(n_categories)) = (census.invalid, census.n_categories) {
-            let column = self.schema.describe_feature(census.feature_idx);
+    /// Refuses a stats of this worker's rows that met a value which is no category.
+    pub(super) fn check(&self, stats: &ColumnStats) -> Result<()> {
+        if let (Some((row, value)), Some(n_categories)) = (stats.invalid, stats.n_categories) {
+            let column = self.schema.describe_feature(stats.feature_idx);
             let problem = format!(
                 "{column} is categorical and holds {value}; expected a whole number from 0, below \
                  {n_categories}"
@@ -175,31 +175,31 @@ impl<'a> Binning<'a> {
     }
 
     /// The column's bins, unless it has no values.
-    pub(super) fn column(&self, census: Census, sample: Sample) -> Result<Option<Column>> {
-        self.check(&census)?;
-        if census.n_counted == 0 {
+    pub(super) fn column(&self, stats: ColumnStats, sample: Sample) -> Result<Option<Column>> {
+        self.check(&stats)?;
+        if stats.n_counted == 0 {
             return Ok(None);
         }
-        let feature_idx = census.feature_idx as u32;
-        let range = census.range.map(without_negative_zero);
-        let has_gaps = census.n_stored < self.n_rows;
-        if census.n_categories.is_some() {
-            let has_gaps = has_gaps || census.largest_stored > range[1];
-            return Ok(Some(Column::categorical(feature_idx, range, has_gaps)));
+        let feature_idx = stats.feature_idx as u32;
+        let range = stats.range.map(without_negative_zero);
+        let has_missing = stats.n_stored < self.n_rows;
+        if stats.n_categories.is_some() {
+            let has_missing = has_missing || stats.largest_stored > range[1];
+            return Ok(Some(Column::categorical(feature_idx, range, has_missing)));
         }
-        let cuts = if let Some(distinct) = census.distinct {
+        let cuts = if let Some(distinct) = stats.distinct {
             let mut values: Vec<f32> = distinct.into_iter().map(f32::from_bits).collect();
             values.sort_unstable_by(f32::total_cmp);
             values.split_off(1)
         } else {
-            let has_counted_gaps = census.n_counted < self.n_weighted_rows;
-            quantiles::cuts(sample, quantiles::bins_to_fill(self.max_bin, has_counted_gaps))
+            let has_counted_missing = stats.n_counted < self.n_weighted_rows;
+            quantiles::cuts(sample, quantiles::bins_to_fill(self.max_bin, has_counted_missing))
         };
-        Ok(Some(Column::numeric(feature_idx, cuts, range, has_gaps)))
+        Ok(Some(Column::numeric(feature_idx, cuts, range, has_missing)))
     }
 }
 
-impl Census {
+impl ColumnStats {
     /// About how many rows a sample at this `rate` has.
     pub(super) fn sample_len(&self, rate: f64) -> usize {
         (rate.min(1.0) * self.n_counted as f64) as usize

@@ -1,4 +1,4 @@
-//! Binning as a whole: the cuts, and that no form of input changes them.
+//! Binner as a whole: the cuts, and that no form of input changes them.
 
 use hedgerow_support::limits;
 use ndarray::{Array2, ShapeBuilder, array};

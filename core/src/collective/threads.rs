@@ -24,10 +24,11 @@ pub fn on_threads<T: Send>(
     n_workers: usize,
     work: impl Fn(Arc<dyn Collective>) -> Result<T> + Sync,
 ) -> Vec<Result<T>> {
-    let meeting = Arc::new(Meeting { n_workers, state: Mutex::default(), changed: Condvar::new() });
+    let rendezvous =
+        Arc::new(Rendezvous { n_workers, state: Mutex::default(), changed: Condvar::new() });
     let run = |rank| {
-        let worker = Arc::new(Worker { rank, meeting: Arc::clone(&meeting) });
-        let _leaving = Leaving(&worker);
+        let worker = Arc::new(Worker { rank, rendezvous: Arc::clone(&rendezvous) });
+        let _guard = AbortOnDrop(&worker);
         threads::install_apart(1, || work(worker.clone())).inspect_err(|error| worker.abort(error))
     };
     std::thread::scope(|scope| {
@@ -40,7 +41,7 @@ pub fn on_threads<T: Send>(
 }
 
 #[derive(Debug)]
-struct Meeting {
+struct Rendezvous {
     n_workers: usize,
     state: Mutex<State>,
     changed: Condvar,
@@ -48,8 +49,8 @@ struct Meeting {
 
 #[derive(Debug, Default)]
 struct State {
-    /// What has been brought to the exchange in progress, each after its worker's rank.
-    brought: Vec<(usize, Vec<u8>)>,
+    /// What has been pending to the exchange in progress, each after its worker's rank.
+    pending: Vec<(usize, Vec<u8>)>,
     /// The number of exchanges done, and the outcome of the last.
     n_done: u64,
     last: Vec<Vec<u8>>,
@@ -60,13 +61,13 @@ struct State {
 #[derive(Debug)]
 struct Worker {
     rank: usize,
-    meeting: Arc<Meeting>,
+    rendezvous: Arc<Rendezvous>,
 }
 
 /// Ends the job when its worker does, even by a panic.
-struct Leaving<'a>(&'a Worker);
+struct AbortOnDrop<'a>(&'a Worker);
 
-impl Drop for Leaving<'_> {
+impl Drop for AbortOnDrop<'_> {
     fn drop(&mut self) {
         self.0.abort(&"it has left the job");
     }
@@ -78,7 +79,7 @@ impl Collective for Worker {
     }
 
     fn n_workers(&self) -> usize {
-        self.meeting.n_workers
+        self.rendezvous.n_workers
     }
 
     fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
@@ -97,13 +98,13 @@ impl Collective for Worker {
     }
 
     fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let Meeting { n_workers, state, changed } = &*self.meeting;
+        let Rendezvous { n_workers, state, changed } = &*self.rendezvous;
         let mut state = lock(state);
         let exchange = state.n_done;
-        state.brought.push((self.rank, bytes));
-        if state.brought.len() == *n_workers {
-            state.brought.sort_unstable_by_key(|&(rank, _)| rank);
-            state.last = state.brought.drain(..).map(|(_, bytes)| bytes).collect();
+        state.pending.push((self.rank, bytes));
+        if state.pending.len() == *n_workers {
+            state.pending.sort_unstable_by_key(|&(rank, _)| rank);
+            state.last = state.pending.drain(..).map(|(_, bytes)| bytes).collect();
             state.n_done += 1;
             changed.notify_all();
         }
@@ -117,7 +118,7 @@ impl Collective for Worker {
 
     fn abort(&self, reason: &dyn Display) {
         let end = || format!("worker {} failed: {reason}", self.rank);
-        lock(&self.meeting.state).end.get_or_insert_with(end);
-        self.meeting.changed.notify_all();
+        lock(&self.rendezvous.state).end.get_or_insert_with(end);
+        self.rendezvous.changed.notify_all();
     }
 }

@@ -22,7 +22,7 @@ impl Dataset<'_> {
         let schema = self.extend(model, source)?;
 
         let mut strays = Strays::default();
-        let aligned = AlignedFeatures::counting(self, &schema, &mut strays)?;
+        let aligned = AlignedFeatures::with_mismatches(self, &schema, &mut strays)?;
         if aligned.fills_zeros() {
             return Err(Error::data(
                 "the model reads what a sparse row leaves out as zero, and training reads it as \
@@ -45,7 +45,7 @@ impl Dataset<'_> {
             return Err(Error::data(format!("{column} {problem}")));
         }
         let applied = self.schema.missing_numbers();
-        let is_ready = aligned.is_as_is()
+        let is_ready = aligned.is_identity()
             && undeclared.is_none()
             && schema.markers(self.is_sparse()).iter().all(|marker| applied.contains(marker));
         if !self.context.everyone().any(!is_ready)? {
@@ -83,7 +83,7 @@ impl Dataset<'_> {
                 None => return Ok(()),
             },
             _ if n_given <= n_needed && (n_given == n_needed || self.is_sparse()) => return Ok(()),
-            _ if n_given == model.n_counted() && !self.is_sparse() => return Ok(()),
+            _ if n_given == model.n_original_columns() && !self.is_sparse() => return Ok(()),
             _ => format!("it has {n_needed}, and the data has {n_given}"),
         };
         Err(Error::data(format!(
@@ -104,7 +104,7 @@ impl Dataset<'_> {
             let Some((given, known)) = given.zip(known) else { continue };
             let is_new = |name: &&String| known.find(name).is_none() && !schema.is_marker(name);
             let new: Vec<String> = given.names.iter().filter(is_new).cloned().collect();
-            let level_type = new.iter().fold(known.level_type, |own, name| own.admitting(name));
+            let level_type = new.iter().fold(known.level_type, |own, name| own.widened_for(name));
             schema.set_level_type(feature_idx, level_type);
             if let Some(Categories::Named(names)) = schema.categorical.get_mut(&feature_idx) {
                 names.extend(new);

@@ -133,7 +133,7 @@ impl<'a> Dataset<'a> {
         weights: impl IntoIterator<Item = impl Number>,
     ) -> Result<Self> {
         let mut weights = floats(weights);
-        if weights.len() == self.schema.n_counted() {
+        if weights.len() == self.schema.n_original_columns() {
             weights = self.schema.without_left_out(weights);
         }
         let (n_weights, n_features) = (weights.len(), self.n_features());
@@ -259,7 +259,7 @@ impl<'a> Dataset<'a> {
     /// bin. Zero threads means every core.
     pub fn to_binned(&self, max_bin: usize, n_threads: usize) -> Result<Dataset<'static>> {
         let store = Store::Binned(threads::install(n_threads, || self.bins(max_bin))?);
-        let features = Features { store, losses: self.features.losses.clone() };
+        let features = Features { store, precision_losses: self.features.precision_losses.clone() };
         let binned_sparsity = self.sparsity()?;
         Ok(Dataset { binned_sparsity, ..self.with_rows(features, self.targets.clone()) })
     }
@@ -376,7 +376,7 @@ impl<'a> Dataset<'a> {
 
     /// Warns of each feature that lost precision when it became 32-bit floats.
     pub fn warn_of_losses(&self, warnings: &Warnings) {
-        for (feature_idx, loss) in &self.features.losses {
+        for (feature_idx, loss) in &self.features.precision_losses {
             warnings.warn(format!("{} {loss}", self.schema.describe_feature(*feature_idx)));
         }
     }

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 pub struct Features<'a> {
     pub(crate) store: Store<'a>,
     /// The features that suffered in conversion from `f64`, and how.
-    pub(crate) losses: Vec<(usize, &'static str)>,
+    pub(crate) precision_losses: Vec<(usize, &'static str)>,
 }
 
 /// Where a dataset's features are kept.
@@ -44,7 +44,7 @@ impl Store<'_> {
 
 impl<'a> Features<'a> {
     pub(crate) fn new(store: Store<'a>) -> Self {
-        Self { store, losses: Vec::new() }
+        Self { store, precision_losses: Vec::new() }
     }
 
     /// For values that the caller converted from `f64`: records how each of those features fared,
@@ -52,7 +52,7 @@ impl<'a> Features<'a> {
     #[must_use]
     pub fn narrowed_by(self, columns: impl IntoIterator<Item = (usize, Narrowing)>) -> Self {
         let loss = |(feature_idx, column): (_, Narrowing)| Some((feature_idx, column.loss()?));
-        Self { losses: columns.into_iter().filter_map(loss).collect(), ..self }
+        Self { precision_losses: columns.into_iter().filter_map(loss).collect(), ..self }
     }
 
     /// The numbers of rows and of features.
@@ -87,7 +87,7 @@ impl<'a> Features<'a> {
             Store::Binned(bins) => Store::Binned(bins),
             Store::Paged(pages) => Store::Paged(pages),
         };
-        Features { store, losses: self.losses }
+        Features { store, precision_losses: self.precision_losses }
     }
 }
 

@@ -47,7 +47,7 @@ impl Dataset<'_> {
             return Ok(self);
         }
         let store = AlignedFeatures::with_markers(&self, markers).to_store(self.n_features())?;
-        let features = Features { store, losses: self.features.losses.clone() };
+        let features = Features { store, precision_losses: self.features.precision_losses.clone() };
         Ok(self.with_rows(features, self.targets.clone()))
     }
 }

@@ -28,9 +28,12 @@ impl Dataset<'_> {
         }
         let n_features = matrix.n_features().saturating_sub(1);
         let shifted = SparseMatrix::new(n_features, matrix.row_starts().to_vec(), indices, values)?;
-        let losses = self.features.losses.iter().map(|&(idx, loss)| (idx.saturating_sub(1), loss));
-        let features =
-            Features { store: Store::Memory(Matrix::Sparse(shifted)), losses: losses.collect() };
+        let precision_losses =
+            self.features.precision_losses.iter().map(|&(idx, loss)| (idx.saturating_sub(1), loss));
+        let features = Features {
+            store: Store::Memory(Matrix::Sparse(shifted)),
+            precision_losses: precision_losses.collect(),
+        };
         let mut data = self.with_rows(features, self.targets.clone());
         Arc::make_mut(&mut data.schema).n_features = n_features;
         match self.feature_weights() {

@@ -133,7 +133,10 @@ impl Dataset<'_> {
                 None => RowNames(Arc::new(move |row| format!("row {}", rows[row]))),
             }),
         };
-        Ok(self.with_rows(Features { store, losses: self.features.losses.clone() }, targets))
+        Ok(self.with_rows(
+            Features { store, precision_losses: self.features.precision_losses.clone() },
+            targets,
+        ))
     }
 }
 

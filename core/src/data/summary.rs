@@ -1,4 +1,4 @@
-//! What each worker says of its share of a table, and the one outline that all then take.
+//! What each worker says of its share of a table, and the one summary that all then take.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use crate::schema::{Categories, LevelType, Levels, Schema};
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Outline {
+pub(super) struct DatasetSummary {
     has_rows: bool,
     pub(super) schema: Schema,
     pub(super) is_sparse: bool,
@@ -24,7 +24,7 @@ pub(super) struct TargetKinds {
     pub(super) has_time_bounds: bool,
 }
 
-impl Outline {
+impl DatasetSummary {
     pub(super) fn of(data: &Dataset<'_>) -> Self {
         let targets = data.targets();
         Self {
@@ -42,23 +42,23 @@ impl Outline {
         }
     }
 
-    /// The outline of the whole table, from those of its `shares` in rank order.
-    pub(super) fn agree(shares: Vec<Self>) -> Result<Self> {
+    /// The summary of the whole table, from those of its `shares` in rank order.
+    pub(super) fn merge_all(shares: Vec<Self>) -> Result<Self> {
         let any_has_rows = shares.iter().any(|share| share.has_rows);
         let mut shares =
             shares.into_iter().enumerate().filter(|(_, one)| one.has_rows == any_has_rows);
-        let (first_rank, mut agreed) =
+        let (first_rank, mut merged) =
             shares.next().ok_or_else(|| Error::data("no worker has data"))?;
         for (rank, share) in shares.filter(|_| any_has_rows) {
-            if let Some(what) = agreed.difference(&share) {
+            if let Some(what) = merged.difference(&share) {
                 return Err(Error::data(format!(
                     "workers {first_rank} and {rank} differ in {what}; all need the same columns"
                 )));
             }
-            agreed.include(share);
+            merged.include(share);
         }
-        agreed.schema.check()?;
-        Ok(agreed)
+        merged.schema.check()?;
+        Ok(merged)
     }
 
     pub(super) fn difference(&self, other: &Self) -> Option<String> {

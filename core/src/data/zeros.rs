@@ -45,7 +45,8 @@ impl Dataset<'_> {
                          leave absent values missing, which takes none"
                     ))
                 })?;
-                let features = Features { store, losses: self.features.losses.clone() };
+                let features =
+                    Features { store, precision_losses: self.features.precision_losses.clone() };
                 self.with_rows(features, self.targets.clone())
             }
             _ if self.features.is_sparse() => {
@@ -58,7 +59,7 @@ impl Dataset<'_> {
     }
 
     fn store_zeros(&self) -> Result<Store<'static>> {
-        let columns = self.only_columns()?;
+        let columns = self.nonempty_columns()?;
         let with_zeros = |matrix: &Matrix<'_>| match (matrix, &columns) {
             (Matrix::Sparse(matrix), Some(columns)) => {
                 of_columns(matrix, columns).map(Matrix::Sparse)
@@ -81,22 +82,22 @@ impl Dataset<'_> {
 
     /// The columns that store something, if only those are to have their zeros. A worker that is
     /// not alone cannot tell that a column stores nothing anywhere.
-    fn only_columns(&self) -> Result<Option<Vec<u32>>> {
+    fn nonempty_columns(&self) -> Result<Option<Vec<u32>>> {
         let (n_rows, n_features) = self.features.dim();
         if !self.context.is_solo() || n_rows.saturating_mul(n_features) <= DENSE_CELLS {
             return Ok(None);
         }
-        let (mut is_stored, mut has_gaps) = (vec![false; n_features], false);
+        let (mut is_stored, mut has_missing) = (vec![false; n_features], false);
         self.store().raw()?.for_each_page(self.targets.budget(), |_, page| {
             if let Matrix::Sparse(matrix) = page {
                 matrix.indices().iter().for_each(|&index| is_stored[index as usize] = true);
-                has_gaps |= matrix.values().iter().any(|value| value.is_nan());
+                has_missing |= matrix.values().iter().any(|value| value.is_nan());
             }
             Ok(())
         })?;
         let stored: Vec<u32> =
             (0..n_features as u32).filter(|&idx| is_stored[idx as usize]).collect();
-        Ok((2 * stored.len() < n_features && !has_gaps).then_some(stored))
+        Ok((2 * stored.len() < n_features && !has_missing).then_some(stored))
     }
 }
 

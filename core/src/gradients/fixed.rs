@@ -7,7 +7,7 @@
 
 use super::pair::{GradientPair, Sums};
 use super::rounding::{NARROW_BITS, NARROW_MAX, round_large, round_narrow};
-use super::stats::{Masses, Weighted};
+use super::stats::{MagnitudeSums, WeightedGradients};
 use crate::params::ParamValue;
 use crate::{Context, Error, Result};
 
@@ -36,7 +36,7 @@ pub enum Precision {
 /// One tree's weighted gradients, and how they round to integers.
 #[derive(Debug)]
 pub struct FixedGradients<'a> {
-    rows: Weighted<'a>,
+    rows: WeightedGradients<'a>,
     is_narrow: bool,
     has_negative_hessian: bool,
     /// The size of one integer step of g and of h.
@@ -60,7 +60,7 @@ impl<'a> FixedGradients<'a> {
         if weights.is_some_and(|weights| weights.len() != pairs.len()) {
             return Err(Error::data("there must be one weight for each gradient"));
         }
-        let rows = Weighted { pairs, weights };
+        let rows = WeightedGradients { pairs, weights };
         let extremes = rows.extremes(context)?;
         if !extremes.largest.iter().all(|value| value.is_finite()) {
             return Err(Error::data(
@@ -87,19 +87,19 @@ impl<'a> FixedGradients<'a> {
             return Ok(fixed(true, narrow_steps));
         }
         let is_negligible =
-            |masses: &Masses| masses.coarse_hessian as f64 * units[1] <= negligible_hessian;
-        let masses = rows.weigh(units, narrow_steps, context)?;
-        let narrow_is_safe = counts.are_few() || is_negligible(&masses);
+            |sums: &MagnitudeSums| sums.coarse_hessian as f64 * units[1] <= negligible_hessian;
+        let sums = rows.sum_magnitudes(units, narrow_steps, context)?;
+        let narrow_is_safe = counts.are_few() || is_negligible(&sums);
         if may_be_narrow && narrow_is_safe {
             return Ok(fixed(true, narrow_steps));
         }
         let wide_steps = std::array::from_fn(|idx| {
-            let total_bits = (i64::BITS - masses.magnitudes[idx].leading_zeros()) as i32;
+            let total_bits = (i64::BITS - sums.magnitudes[idx].leading_zeros()) as i32;
             libm::scalbn(units[idx], total_bits - WIDE_BITS)
         });
         if !narrow_is_safe
             && !rows.count_coarse(wide_steps, context)?.are_few()
-            && !is_negligible(&rows.weigh(units, wide_steps, context)?)
+            && !is_negligible(&rows.sum_magnitudes(units, wide_steps, context)?)
         {
             context.warn(
                 "some rows' gradients are too small beside the largest to count, even in 64 bits; \

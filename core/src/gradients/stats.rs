@@ -17,7 +17,7 @@ use crate::{Context, Reduce, Result};
 const COARSE_STEPS: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Weighted<'a> {
+pub(super) struct WeightedGradients<'a> {
     pub(super) pairs: &'a [GradientPair],
     pub(super) weights: Option<&'a [f32]>,
 }
@@ -44,14 +44,14 @@ impl CoarseCounts {
 }
 
 /// Upper bounds on sums of magnitudes, in given units.
-pub(super) struct Masses {
+pub(super) struct MagnitudeSums {
     /// Of |h| over the coarse rows.
     pub(super) coarse_hessian: i64,
     /// Of |g| and of |h| over all rows.
     pub(super) magnitudes: [i64; 2],
 }
 
-impl Weighted<'_> {
+impl WeightedGradients<'_> {
     pub(super) fn extremes(&self, context: &Context) -> Result<Extremes> {
         // Magnitudes order as their bits do, with NaN on top.
         let [g_bits, h_bits, has_negative_hessian] = self.reduce(
@@ -85,12 +85,12 @@ impl Weighted<'_> {
     }
 
     /// No magnitude may be over 2^30 of its `units`.
-    pub(super) fn weigh(
+    pub(super) fn sum_magnitudes(
         &self,
         units: [f64; 2],
         steps: [f64; 2],
         context: &Context,
-    ) -> Result<Masses> {
+    ) -> Result<MagnitudeSums> {
         let [g_scale, h_scale] = units.map(f64::recip);
         let fine = steps.map(|step| (step * COARSE_STEPS) as f32);
         let [coarse_hessian, g_total, h_total] = self.reduce(
@@ -112,7 +112,7 @@ impl Weighted<'_> {
                 ]
             },
         )?;
-        Ok(Masses { coarse_hessian, magnitudes: [g_total, h_total] })
+        Ok(MagnitudeSums { coarse_hessian, magnitudes: [g_total, h_total] })
     }
 
     /// Folds `step(state, item, pair, weight)` over `rows` and `items` together.

@@ -41,7 +41,7 @@ impl Model {
         };
         let rounds = self.rounds_for(options, metrics.iter().any(needs_fit))?;
         let data = &*data.with_offsets_of(self.schema(), &options.warnings)?;
-        self.share_fit(&mut metrics, &rounds, options)?;
+        self.prepare_metrics(&mut metrics, &rounds, options)?;
         let mut targets = data.targets_for(self.schema())?;
         match self.objective().task() {
             // Which censoring will do is for each metric to say.
@@ -63,7 +63,7 @@ impl Model {
     }
 
     /// Gives each metric what it needs of the finished model, or says what the model lacks.
-    fn share_fit(
+    fn prepare_metrics(
         &self,
         metrics: &mut [NamedMetric],
         rounds: &Range<usize>,
@@ -159,12 +159,12 @@ impl ModelMetadata {
                 MetricInput::Predictions => {
                     let make =
                         || transformed(margins, |x, n| objective.transform_for_metrics(x, n));
-                    CowArray::from(rows(made(&mut usual, make)?)?)
+                    CowArray::from(rows(get_or_make(&mut usual, make)?)?)
                 }
                 MetricInput::Probabilities => {
                     let make =
                         || transformed(margins, |x, n| objective.transform_to_probabilities(x, n));
-                    rows(made(&mut probabilities, make)?)?.into()
+                    rows(get_or_make(&mut probabilities, make)?)?.into()
                 }
                 MetricInput::Intervals => Finish::intervals(self)?.all_rows(margins)?.into(),
                 MetricInput::Curves => margins.to_rows().into(),
@@ -191,7 +191,7 @@ impl ModelMetadata {
 }
 
 /// The values in `kept`, which are made if there are none.
-fn made(
+fn get_or_make(
     kept: &mut Option<Buffer<f32>>,
     make: impl FnOnce() -> Result<Buffer<f32>>,
 ) -> Result<&[f32]> {

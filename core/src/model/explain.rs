@@ -29,7 +29,7 @@ impl Model {
             ));
         }
         let (shape, n_rows) = (self.metadata.shape(), features.n_rows());
-        let mut values = blank_answer(n_rows, shape, kind)?;
+        let mut values = allocate_output(n_rows, shape, kind)?;
         self.booster.explain(&ExplainJob { features, rounds, kind, shape }, values.view_mut())?;
         // Last, so that the booster's threads, not this one, are the first to touch each page.
         values.slice_mut(s![.., .., -1]).scaled_add(1.0, &starting.view());
@@ -39,7 +39,7 @@ impl Model {
 }
 
 /// Zeros for each row, output and value, unless they would not fit in memory.
-fn blank_answer(n_rows: usize, shape: Shape, kind: Explanation) -> Result<Array3<f32>> {
+fn allocate_output(n_rows: usize, shape: Shape, kind: Explanation) -> Result<Array3<f32>> {
     let Shape { n_features, n_outputs } = shape;
     let n_values = kind.n_values(n_features).unwrap_or(usize::MAX);
     let len = n_values.saturating_mul(n_outputs).saturating_mul(n_rows);

@@ -60,12 +60,12 @@ impl Model {
         }
         if !bytes.starts_with(NATIVE.magic) {
             let mut model = foreign::read(bytes)?;
-            model.adopt_noted_best_round();
+            model.sync_best_round();
             return Ok(model);
         }
         let file = NATIVE.verify(bytes)?;
         let Body::<ModelMetadata, Box<dyn SavedBooster>> { metadata, booster } =
-            NATIVE.decode(&file).map_err(|error| absent_plugin(&file).unwrap_or(error))?;
+            NATIVE.decode(&file).map_err(|error| missing_plugin_error(&file).unwrap_or(error))?;
         let mut model = Self { metadata, booster };
         model.check().map_err(|cause| NATIVE.damaged(cause))?;
         if file.version == 1 {
@@ -148,7 +148,7 @@ fn extension(path: &Path) -> String {
 }
 
 /// An error naming a plugin that the file needs and this build lacks.
-fn absent_plugin(file: &Intact<'_>) -> Option<Error> {
+fn missing_plugin_error(file: &Intact<'_>) -> Option<Error> {
     fn absent<T: Kind + ?Sized>(names: &BTreeMap<String, IgnoredAny>) -> Option<Error> {
         let name = names.keys().find(|name| plugin::find::<T>(name).is_err())?;
         let advice =

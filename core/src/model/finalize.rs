@@ -19,7 +19,7 @@ impl Model {
             let (margins, targets) = (self.own_margins(data)?, data.targets());
             self.metadata.baseline =
                 Some(BaselineHazard::breslow(margins.plane(0), targets, context)?);
-            self.note_fitted_rounds(self.default_rounds());
+            self.set_fitted_rounds(self.default_rounds());
         }
         Ok(())
     }
@@ -30,7 +30,7 @@ impl Model {
             (None, None, None);
     }
 
-    pub(super) fn note_fitted_rounds(&mut self, rounds: Range<usize>) {
+    pub(super) fn set_fitted_rounds(&mut self, rounds: Range<usize>) {
         self.metadata.n_fitted_rounds = (rounds.end < self.n_rounds()).then_some(rounds.end);
     }
 

@@ -21,7 +21,7 @@ use crate::plugin::IntervalRule;
 use crate::{Context, Dataset, Error, Planes, Result};
 
 /// Keeps a product such as 100 × 0.55 from rounding up past a whole number.
-const SHY_OF_ONE: f64 = 1.0 - 1e-12;
+const JUST_UNDER_ONE: f64 = 1.0 - 1e-12;
 
 impl Model {
     /// Gives the model prediction intervals that hold a share `coverage` of the labels, such as
@@ -82,7 +82,7 @@ impl Model {
         let intervals = Intervals { coverage, slacks };
         intervals.check(&self.metadata)?;
         self.metadata.intervals = Some(intervals);
-        self.note_fitted_rounds(rounds);
+        self.set_fitted_rounds(rounds);
         Ok(())
     }
 
@@ -104,7 +104,7 @@ impl ModelMetadata {
 
     /// Refuses too few held-out rows of weight above 0 for a sound `coverage`.
     pub fn check_calibration_rows(n_rows: usize, coverage: f64) -> Result<()> {
-        let share = coverage * SHY_OF_ONE;
+        let share = coverage * JUST_UNDER_ONE;
         let n_needed = (share / (1.0 - share)).ceil() as usize;
         if n_rows < n_needed {
             return Err(Error::data(format!(
@@ -147,7 +147,7 @@ fn conformal_quantile(mut rows: Vec<[f64; 2]>, coverage: f64) -> f64 {
     // Stable, which fixes the order of the sums.
     rows.par_sort_by(|a, b| a[0].total_cmp(&b[0]));
     let total: f64 = rows.iter().map(|&[_, weight]| weight).sum();
-    let needed = (total + total / rows.len() as f64) * coverage * SHY_OF_ONE;
+    let needed = (total + total / rows.len() as f64) * coverage * JUST_UNDER_ONE;
     let (mut covered, mut found) = (0.0, f64::NAN);
     for [slack, weight] in rows {
         (covered, found) = (covered + weight, slack);

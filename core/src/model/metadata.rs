@@ -122,9 +122,9 @@ impl ModelMetadata {
         limits::check("label columns", self.n_labels, limits::MAX_OUTPUTS)?;
         let n_outputs = self.objective.n_outputs(self.n_labels);
         check_classes(&*self.objective, n_outputs, &self.schema)?;
-        let is_sound =
+        let is_valid =
             |values: &[f32]| values.len() == n_outputs && values.iter().all(|x| x.is_finite());
-        if n_outputs == 0 || !is_sound(&self.base_score) || !is_sound(&self.intercept) {
+        if n_outputs == 0 || !is_valid(&self.base_score) || !is_valid(&self.intercept) {
             return Err(Error::model(format!(
                 "the objective has {n_outputs} outputs, but the intercept is {:?}",
                 self.base_score

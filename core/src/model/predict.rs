@@ -187,7 +187,7 @@ impl BatchPredictor<'_> {
     /// The predictions for the next batch, as from [`Model::predict_with`].
     pub fn predict(&mut self, data: &Dataset<'_>) -> Result<Array2<f32>> {
         let Self { model, options, .. } = *self;
-        let features = AlignedFeatures::counting(data, model.schema(), &mut self.strays)?;
+        let features = AlignedFeatures::with_mismatches(data, model.schema(), &mut self.strays)?;
         let data = data.with_offsets_of(model.schema(), &options.warnings)?;
         let (rounds, targets) = (model.rounds_of(options)?, data.targets());
         model.check_can_read(&features)?;

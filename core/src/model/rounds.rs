@@ -27,7 +27,7 @@ impl Model {
     pub fn truncate(&mut self, n_rounds: usize) -> Result<()> {
         if n_rounds < self.n_rounds() {
             self.booster.keep_rounds(&(0..n_rounds).collect::<Vec<_>>())?;
-            self.adopt_noted_best_round();
+            self.sync_best_round();
             self.forget_fit();
         }
         Ok(())
@@ -63,11 +63,11 @@ impl Model {
             None => self.metadata.attributes.remove(name),
         };
         if name == Self::BEST_ROUND {
-            self.adopt_noted_best_round();
+            self.sync_best_round();
         }
     }
 
-    pub(super) fn adopt_noted_best_round(&mut self) {
+    pub(super) fn sync_best_round(&mut self) {
         let noted = self
             .metadata
             .attributes

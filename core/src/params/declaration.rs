@@ -63,7 +63,7 @@ impl Declaration {
             let value = T::parse(text.trim()).filter(|value| self.allows(value));
             let value = value.ok_or_else(|| self.refusal::<T>(spelling, &text))?;
             if !self.is_incidental && value.show() != field.show() {
-                reader.note_setting(self.name, value.show());
+                reader.record_setting(self.name, value.show());
             }
             field.update(value);
         }

@@ -80,7 +80,7 @@ impl ParamReader {
         Some((winner, text.to_owned()))
     }
 
-    pub(super) fn note_setting(&self, name: &str, value: String) {
+    pub(super) fn record_setting(&self, name: &str, value: String) {
         lock(&self.settings).insert(name.to_owned(), value);
     }
 

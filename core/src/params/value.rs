@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::path::PathBuf;
 
-/// A type that a parameter can have. Derive it for an enum of plain words.
+/// A type that a parameter can have. Derive it for an enum of plain values.
 pub trait ParamValue: Sized {
     /// Whether repeats of the name join into one comma-separated list, or the last one wins.
     const ACCUMULATES: bool = false;

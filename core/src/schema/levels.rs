@@ -54,7 +54,7 @@ impl LevelType {
     }
 
     /// The narrowest type that holds its own levels and `level`.
-    pub(crate) fn admitting(self, level: &str) -> Self {
+    pub(crate) fn widened_for(self, level: &str) -> Self {
         self.join(match level {
             "false" | "true" => Self::Boolean,
             _ if level.parse::<i128>().is_ok() => Self::Integer,
@@ -158,11 +158,11 @@ impl<'a> Levels<'a> {
             for (code, name) in self.names.iter().enumerate() {
                 let Some(value) = number(name) else { continue };
                 // `7` wins over `007`. Two numbers that round to one `f32` cannot be told apart.
-                let settle = |(known, shared): &mut (f64, Option<usize>)| match *known == value {
+                let resolve = |(known, shared): &mut (f64, Option<usize>)| match *known == value {
                     true => *shared = self.find_exact(&value.to_string()),
                     false => (*known, *shared) = (f64::NAN, None),
                 };
-                codes.entry(bits(value as f32)).and_modify(settle).or_insert((value, Some(code)));
+                codes.entry(bits(value as f32)).and_modify(resolve).or_insert((value, Some(code)));
             }
             let unique = codes.into_iter().filter_map(|(bits, (_, code))| Some((bits, code?)));
             Arc::new(NumberCodes(unique.collect()))

@@ -39,11 +39,11 @@ impl Schema {
     pub fn counted_names(&self) -> Option<Vec<&str>> {
         let mut features = self.feature_names()?.iter();
         let name = |position| self.left_out.get(&position).or_else(|| features.next());
-        Some((0..self.n_counted()).filter_map(name).map(String::as_str).collect())
+        Some((0..self.n_original_columns()).filter_map(name).map(String::as_str).collect())
     }
 
     /// The number of features and left-out columns.
-    pub(crate) fn n_counted(&self) -> usize {
+    pub(crate) fn n_original_columns(&self) -> usize {
         self.n_features + self.left_out.len()
     }
 
@@ -61,7 +61,7 @@ impl Schema {
 
     /// Gives the features these names, or none. Names for the left-out columns may be among them.
     pub(crate) fn rename(&mut self, mut names: Option<Vec<String>>) {
-        if let Some(all) = names.take_if(|all| all.len() == self.n_counted()) {
+        if let Some(all) = names.take_if(|all| all.len() == self.n_original_columns()) {
             for (position, name) in &mut self.left_out {
                 name.clone_from(&all[*position]);
             }

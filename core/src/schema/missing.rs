@@ -18,8 +18,8 @@ impl Schema {
     }
 
     pub(crate) fn is_marker(&self, text: &str) -> bool {
-        let is_it = |number: f64| self.missing_numbers().contains(&(number as f32));
-        self.missing.iter().any(|marker| marker == text) || text.parse().is_ok_and(is_it)
+        let is_listed = |number: f64| self.missing_numbers().contains(&(number as f32));
+        self.missing.iter().any(|marker| marker == text) || text.parse().is_ok_and(is_listed)
     }
 
     pub(crate) fn add_missing(&mut self, markers: impl IntoIterator<Item = String>) {

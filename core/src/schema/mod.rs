@@ -263,12 +263,12 @@ impl Schema {
     /// it, as `#2 of 8`.
     pub fn is_positional(&self) -> bool {
         // By bytes, since a server asks this for every request.
-        let is_place = |name: &String| {
+        let is_position = |name: &String| {
             let [b'#', rest @ ..] = name.as_bytes() else { return false };
             let n_digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
             n_digits > 0 && rest[n_digits..].starts_with(b" of ")
         };
-        self.feature_names().is_some_and(|names| names.iter().all(is_place))
+        self.feature_names().is_some_and(|names| names.iter().all(is_position))
     }
 
     /// Whether a model reads a value that a sparse row leaves out as zero, and not as missing.

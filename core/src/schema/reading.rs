@@ -187,6 +187,6 @@ impl ParamValue for DateOrder {
     }
 }
 
-fn or(words: &[String]) -> String {
-    words.iter().map(|word| format!("{word:?}")).collect::<Vec<_>>().join(" or ")
+fn or(values: &[String]) -> String {
+    values.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(" or ")
 }

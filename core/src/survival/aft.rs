@@ -99,7 +99,7 @@ impl<'a> SurvivalJob<'a> {
 
 /// A negative log-probability, and its derivatives in `z`.
 #[derive(Clone, Copy, Debug, Default)]
-struct Surprise {
+struct NegLogProb {
     value: f64,
     slope: f64,
     curvature: f64,
@@ -125,14 +125,14 @@ impl AftLikelihood {
 
     /// One row's negative log-likelihood.
     pub fn loss(&self, margin: f64, bounds: &TimeBounds) -> f64 {
-        let value = self.surprise::<true>(margin, bounds).value;
+        let value = self.neg_log_prob::<true>(margin, bounds).value;
         if bounds.is_exact() { value + log(self.scale()) + bounds.logs()[0] } else { value }
     }
 
     /// The first and second derivatives of the [`loss`](Self::loss) in the margin.
     #[inline]
     pub fn derivatives(&self, margin: f64, bounds: &TimeBounds) -> [f64; 2] {
-        let Surprise { slope, curvature, .. } = self.surprise::<false>(margin, bounds);
+        let NegLogProb { slope, curvature, .. } = self.neg_log_prob::<false>(margin, bounds);
         let per_scale = 1.0 / self.scale();
         [-slope * per_scale, curvature * per_scale * per_scale]
     }
@@ -152,7 +152,7 @@ impl AftLikelihood {
 
     /// Without `VALUE`, the logarithms that only the value needs may be left out.
     #[inline]
-    fn surprise<const VALUE: bool>(&self, margin: f64, bounds: &TimeBounds) -> Surprise {
+    fn neg_log_prob<const VALUE: bool>(&self, margin: f64, bounds: &TimeBounds) -> NegLogProb {
         let margin = margin.clamp(f32::MIN.into(), f32::MAX.into());
         let per_scale = 1.0 / self.scale();
         let [low, high] = bounds.logs().map(|log_time| (log_time - margin) * per_scale);
@@ -161,7 +161,7 @@ impl AftLikelihood {
             (true, false) => self.distribution.above::<VALUE>(low),
             (false, true) => self.distribution.below::<VALUE>(high),
             (true, true) => self.distribution.between(low, high),
-            (false, false) => Surprise::default(),
+            (false, false) => NegLogProb::default(),
         }
     }
 }
@@ -169,12 +169,14 @@ impl AftLikelihood {
 impl Distribution {
     /// Of the density at `z`.
     #[inline]
-    fn at<const VALUE: bool>(self, z: f64) -> Surprise {
+    fn at<const VALUE: bool>(self, z: f64) -> NegLogProb {
         match self {
-            Self::Normal => Surprise { value: z * z / 2.0 + LN_SQRT_TAU, slope: z, curvature: 1.0 },
+            Self::Normal => {
+                NegLogProb { value: z * z / 2.0 + LN_SQRT_TAU, slope: z, curvature: 1.0 }
+            }
             Self::Logistic => {
-                let Surprise { value, slope, curvature } = self.above::<VALUE>(z);
-                Surprise {
+                let NegLogProb { value, slope, curvature } = self.above::<VALUE>(z);
+                NegLogProb {
                     value: 2.0 * value - z,
                     slope: 2.0 * slope - 1.0,
                     curvature: 2.0 * curvature,
@@ -183,20 +185,20 @@ impl Distribution {
             Self::Extreme => {
                 let z = z.min(MAX_EXPONENT);
                 let power = exp(z);
-                Surprise { value: power - z, slope: power - 1.0, curvature: power }
+                NegLogProb { value: power - z, slope: power - 1.0, curvature: power }
             }
         }
     }
 
     /// Of an error above `z`.
     #[inline]
-    fn above<const VALUE: bool>(self, z: f64) -> Surprise {
+    fn above<const VALUE: bool>(self, z: f64) -> NegLogProb {
         match self {
             Self::Normal => normal_tail::<VALUE>(z),
             Self::Logistic => {
                 let odds = exp(-z.abs());
                 let likelier = 1.0 / (1.0 + odds);
-                Surprise {
+                NegLogProb {
                     value: if VALUE { z.max(0.0) + log1p(odds) } else { 0.0 },
                     slope: if z > 0.0 { likelier } else { odds * likelier },
                     curvature: odds * likelier * likelier,
@@ -204,36 +206,36 @@ impl Distribution {
             }
             Self::Extreme => {
                 let power = exp(z.min(MAX_EXPONENT));
-                Surprise { value: power, slope: power, curvature: power }
+                NegLogProb { value: power, slope: power, curvature: power }
             }
         }
     }
 
     /// Of an error below `z`.
     #[inline]
-    fn below<const VALUE: bool>(self, z: f64) -> Surprise {
+    fn below<const VALUE: bool>(self, z: f64) -> NegLogProb {
         if self != Self::Extreme {
             let mirrored = self.above::<VALUE>(-z);
-            return Surprise { slope: -mirrored.slope, ..mirrored };
+            return NegLogProb { slope: -mirrored.slope, ..mirrored };
         }
         let power = exp(z.min(MAX_EXPONENT));
         if power < 1e-8 {
             // `F = 1 - exp(-power)` is `power (1 - power / 2)` to the last bit.
             let half = power / 2.0;
-            return Surprise { value: half - z, slope: half - 1.0, curvature: half };
+            return NegLogProb { value: half - z, slope: half - 1.0, curvature: half };
         }
         let hazard = power / expm1(power);
         let value = if VALUE { -log(-expm1(-power)) } else { 0.0 };
-        Surprise { value, slope: -hazard, curvature: hazard * (power - 1.0 + hazard) }
+        NegLogProb { value, slope: -hazard, curvature: hazard * (power - 1.0 + hazard) }
     }
 
     /// Of an error from `low` to `high`, as both move together.
-    fn between(self, low: f64, high: f64) -> Surprise {
+    fn between(self, low: f64, high: f64) -> NegLogProb {
         let middle = low.midpoint(high);
         if high - low < MIN_WIDTH {
             let point = self.at::<true>(middle);
             let width = (high - low).max(f64::MIN_POSITIVE);
-            return Surprise { value: point.value - log(width), ..point };
+            return NegLogProb { value: point.value - log(width), ..point };
         }
         let [near, far] = match middle > 0.0 {
             true => [low, high].map(|z| self.above::<true>(z)),
@@ -245,7 +247,7 @@ impl Distribution {
             return near;
         }
         let (odds, gap_slope) = (1.0 / expm1(gap), far.slope - near.slope);
-        Surprise {
+        NegLogProb {
             value: near.value + log1p(odds),
             slope: near.slope - odds * gap_slope,
             curvature: near.curvature - odds * (far.curvature - near.curvature)
@@ -256,7 +258,7 @@ impl Distribution {
 
 /// Of a standard normal error above `z`. The slope is the hazard, `f / (1 - F)`.
 #[inline]
-fn normal_tail<const VALUE: bool>(z: f64) -> Surprise {
+fn normal_tail<const VALUE: bool>(z: f64) -> NegLogProb {
     /// From here on, twelve terms of Laplace's continued fraction are exact to rounding.
     const FAR: f64 = 12.0;
     let log_density = -z * z / 2.0 - LN_SQRT_TAU;
@@ -264,12 +266,12 @@ fn normal_tail<const VALUE: bool>(z: f64) -> Surprise {
         let tail = erfc(z * FRAC_1_SQRT_2) / 2.0;
         let hazard = exp(log_density) / tail;
         let value = if VALUE { -log(tail) } else { 0.0 };
-        return Surprise { value, slope: hazard, curvature: hazard * (hazard - z) };
+        return NegLogProb { value, slope: hazard, curvature: hazard * (hazard - z) };
     }
     // hazard - z = 1 / (z + 2 / (z + 3 / …))
     let excess = (1..=12).rev().fold(0.0, |rest, term| f64::from(term) / (z + rest));
     let hazard = z + excess;
-    Surprise { value: log(hazard) - log_density, slope: hazard, curvature: hazard * excess }
+    NegLogProb { value: log(hazard) - log_density, slope: hazard, curvature: hazard * excess }
 }
 
 #[cfg(test)]
@@ -333,8 +335,8 @@ mod tests {
         for (likelihood, bounds) in cases() {
             for margin in [1e3, 1e9, 1e30, f64::INFINITY].into_iter().flat_map(|far| [far, -far]) {
                 let [g, h] = likelihood.derivatives(margin, &bounds);
-                let is_sound = g.is_finite() && h.is_finite() && g * margin.signum() >= 0.0;
-                assert!(is_sound, "{likelihood:?} {bounds:?} {margin}: {g}, {h}");
+                let is_valid = g.is_finite() && h.is_finite() && g * margin.signum() >= 0.0;
+                assert!(is_valid, "{likelihood:?} {bounds:?} {margin}: {g}, {h}");
                 assert!(likelihood.loss(margin, &bounds).is_finite());
             }
         }

@@ -21,7 +21,7 @@ pub struct KaplanMeier {
 }
 
 /// The weight of the rows that have one time, and of those that outlast it.
-struct Moment {
+struct RiskSet {
     time: f32,
     events: f64,
     censored: f64,
@@ -32,22 +32,22 @@ impl KaplanMeier {
     /// The chance that the event has not happened yet, from `rows` of a
     /// [signed time](crate::data::Targets::signed_times) and a weight.
     pub fn of_events(rows: impl IntoIterator<Item = [f32; 2]>) -> Self {
-        Self::new(rows, |moment| [moment.events, moment.censored + moment.later])
+        Self::new(rows, |set| [set.events, set.censored + set.later])
     }
 
     /// The chance of not having been censored yet, from the same `rows`.
     pub fn of_censoring(rows: impl IntoIterator<Item = [f32; 2]>) -> Self {
-        Self::new(rows, |moment| [moment.censored, moment.later])
+        Self::new(rows, |set| [set.censored, set.later])
     }
 
     /// `split` gives the weight that leaves at a moment, and the weight that goes on.
-    fn new(rows: impl IntoIterator<Item = [f32; 2]>, split: fn(&Moment) -> [f64; 2]) -> Self {
+    fn new(rows: impl IntoIterator<Item = [f32; 2]>, split: fn(&RiskSet) -> [f64; 2]) -> Self {
         let (mut steps, mut chance) = (Vec::new(), 1.0);
-        for moment in moments(rows) {
-            let [leaving, staying] = split(&moment);
+        for set in risk_sets(rows) {
+            let [leaving, staying] = split(&set);
             if leaving > 0.0 {
                 chance *= staying / (leaving + staying);
-                steps.push((moment.time, chance));
+                steps.push((set.time, chance));
             }
         }
         Self { steps }
@@ -65,19 +65,19 @@ impl KaplanMeier {
     }
 }
 
-fn moments(rows: impl IntoIterator<Item = [f32; 2]>) -> Vec<Moment> {
+fn risk_sets(rows: impl IntoIterator<Item = [f32; 2]>) -> Vec<RiskSet> {
     let mut rows: Vec<_> = rows.into_iter().collect();
     // Stable, which fixes the order of the sums.
     rows.par_sort_by_key(|&[time, _]| time.abs().to_bits());
-    let (mut moments, mut later) = (Vec::new(), 0.0);
+    let (mut risk_sets, mut later) = (Vec::new(), 0.0);
     for tied in rows.chunk_by(|a, b| a[0].abs() == b[0].abs()).rev() {
         let [events, censored] = [true, false].map(|is_event| {
             let rows = tied.iter().filter(|&&[time, _]| (time > 0.0) == is_event);
             rows.map(|&[_, weight]| f64::from(weight)).sum::<f64>()
         });
-        moments.push(Moment { time: tied[0][0].abs(), events, censored, later });
+        risk_sets.push(RiskSet { time: tied[0][0].abs(), events, censored, later });
         later += events + censored;
     }
-    moments.reverse();
-    moments
+    risk_sets.reverse();
+    risk_sets
 }

@@ -159,7 +159,7 @@ impl Tree {
                     "a tree splits on feature {feature_idx}, but there are {n_features}"
                 )));
             }
-            let is_sound = match &split.rule {
+            let is_valid = match &split.rule {
                 Rule::Below(threshold) => !threshold.is_nan(),
                 Rule::RightCategories(codes) => {
                     let in_range =
@@ -167,7 +167,7 @@ impl Tree {
                     codes.is_sorted_by(|a, b| a < b) && codes.last().is_none_or(in_range)
                 }
             };
-            if !is_sound {
+            if !is_valid {
                 return Err(Error::model(
                     "a tree has a split with no sound threshold or categories",
                 ));

@@ -26,9 +26,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use params::{DEFAULT_CUTOFF, LambdaRank};
-use position_bias::Evidence;
+use position_bias::BiasSums;
 use query::Workspace;
-use swap::{AnySwap, AveragePrecisionSwap, NdcgSwap, Swap};
+use swap::{AveragePrecisionDelta, DeltaMetric, NdcgDelta, UnitDelta};
 
 register_objective!("rank:pairwise", Pairwise);
 register_objective!("rank:ndcg", Ndcg);
@@ -65,8 +65,8 @@ impl Pairwise {
         Ok(())
     }
 
-    fn swap(&self, _: &Queries) -> impl Swap + use<> {
-        AnySwap
+    fn swap(&self, _: &Queries) -> impl DeltaMetric + use<> {
+        UnitDelta
     }
 }
 
@@ -75,8 +75,8 @@ impl Ndcg {
         self.ndcg_exp_gain.check_labels(targets)
     }
 
-    fn swap(&self, queries: &Queries) -> impl Swap + use<> {
-        NdcgSwap::new(self.ndcg_exp_gain, self.pairs.cutoff(), queries.longest())
+    fn swap(&self, queries: &Queries) -> impl DeltaMetric + use<> {
+        NdcgDelta::new(self.ndcg_exp_gain, self.pairs.cutoff(), queries.longest())
     }
 }
 
@@ -85,8 +85,8 @@ impl MeanAveragePrecision {
         ranking::check_binary_relevance(targets)
     }
 
-    fn swap(&self, _: &Queries) -> impl Swap + use<> {
-        AveragePrecisionSwap
+    fn swap(&self, _: &Queries) -> impl DeltaMetric + use<> {
+        AveragePrecisionDelta
     }
 }
 
@@ -150,7 +150,7 @@ impl_objective!(MeanAveragePrecision, "map");
 impl LambdaRank {
     fn gradients(
         &mut self,
-        swap: &impl Swap,
+        swap: &impl DeltaMetric,
         queries: &Queries,
         job: &GradientJob<'_>,
         mut out: &mut [GradientPair],
@@ -161,14 +161,14 @@ impl LambdaRank {
         let [n_queries, weight] = sum_rows(all.len(), job.context, |idx| [1.0, all[idx].weight])?;
         let per_weight = if weight > 0.0 { n_queries / weight } else { 0.0 };
         let n_positions = self.cutoff().unwrap_or(DEFAULT_CUTOFF);
-        self.position_bias.cover(n_positions.min(queries.longest()), job.context)?;
+        self.position_bias.track(n_positions.min(queries.longest()), job.context)?;
 
         let with_gradients = |batch| {
             let n_rows = <[Query]>::iter(batch).map(|query| query.rows.len()).sum::<usize>();
             (batch, out.split_off_mut(..n_rows).unwrap_or_default())
         };
         let batches: Vec<_> = queries.batches().into_iter().map(with_gradients).collect();
-        let evidence = batches
+        let bias_sums = batches
             .into_par_iter()
             .fold(
                 || Workspace::new(self, swap),
@@ -186,8 +186,8 @@ impl LambdaRank {
                     workspace
                 },
             )
-            .map(Workspace::into_evidence)
-            .reduce(|| self.position_bias.no_evidence(), Evidence::merge);
-        self.position_bias.learn(&evidence, job.context)
+            .map(Workspace::into_bias_sums)
+            .reduce(|| self.position_bias.zeroed_sums(), BiasSums::merge);
+        self.position_bias.learn(&bias_sums, job.context)
     }
 }

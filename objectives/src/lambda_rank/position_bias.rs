@@ -33,7 +33,7 @@ pub(super) struct PositionBias {
 }
 
 /// For each position, the sums from which `[t⁺, t⁻]` are estimated.
-pub(super) struct Evidence {
+pub(super) struct BiasSums {
     /// Of the query in hand, whose pairs come in a fixed order.
     query: Vec<[f64; 2]>,
     /// Of all queries before it, which do not.
@@ -46,17 +46,17 @@ impl PositionBias {
     }
 
     /// Tracks the first `n_positions` from now on, or more if another worker needs more.
-    pub(super) fn cover(&mut self, n_positions: usize, context: &Context) -> Result<()> {
+    pub(super) fn track(&mut self, n_positions: usize, context: &Context) -> Result<()> {
         let mut n_tracked = [if self.unbiased { n_positions.min(MAX_POSITIONS) as i64 } else { 0 }];
         context.collective().allreduce(&mut n_tracked, Reduce::Max)?;
         self.propensities.resize(n_tracked[0] as usize, [1.0; 2]);
         Ok(())
     }
 
-    pub(super) fn no_evidence(&self) -> Evidence {
+    pub(super) fn zeroed_sums(&self) -> BiasSums {
         let n_positions = self.propensities.len();
         let totals = vec![Default::default(); n_positions];
-        Evidence { query: vec![[0.0; 2]; n_positions], totals }
+        BiasSums { query: vec![[0.0; 2]; n_positions], totals }
     }
 
     /// Notes the `cost` of a pair, given its better and its worse row's positions, and returns the
@@ -66,7 +66,7 @@ impl PositionBias {
         &self,
         [better, worse]: [usize; 2],
         cost: impl FnOnce() -> f64,
-        evidence: &mut Evidence,
+        bias_sums: &mut BiasSums,
     ) -> f32 {
         let (Some(&[t_better, _]), Some(&[_, t_worse])) =
             (self.propensities.get(better), self.propensities.get(worse))
@@ -75,14 +75,14 @@ impl PositionBias {
         };
         let inverse = |t: f64| (t >= MIN_DIVISOR).then(|| 1.0 / t);
         let (per_better, per_worse, cost) = (inverse(t_better), inverse(t_worse), cost());
-        evidence.query[better][0] += cost * per_worse.unwrap_or(0.0);
-        evidence.query[worse][1] += cost * per_better.unwrap_or(0.0);
+        bias_sums.query[better][0] += cost * per_worse.unwrap_or(0.0);
+        bias_sums.query[worse][1] += cost * per_better.unwrap_or(0.0);
         per_better.zip(per_worse).map_or(1.0, |(a, b)| (a * b) as f32)
     }
 
     /// Estimates the propensities afresh from the evidence of all workers.
-    pub(super) fn learn(&mut self, evidence: &Evidence, context: &Context) -> Result<()> {
-        let totals = ExactSum::totals(evidence.totals.as_flattened(), context)?;
+    pub(super) fn learn(&mut self, bias_sums: &BiasSums, context: &Context) -> Result<()> {
+        let totals = ExactSum::totals(bias_sums.totals.as_flattened(), context)?;
         let totals = totals.as_chunks::<2>().0;
         let exponent = 1.0 / (1.0 + self.norm);
         for (propensities, sums) in self.propensities.iter_mut().zip(totals) {
@@ -94,7 +94,7 @@ impl PositionBias {
     }
 }
 
-impl Evidence {
+impl BiasSums {
     pub(super) fn end_query(&mut self) {
         let sums = self.query.as_flattened_mut().iter_mut();
         for (total, sum) in self.totals.as_flattened_mut().iter_mut().zip(sums) {

@@ -12,8 +12,8 @@ use hedgerow_core::ranking::Ranking;
 use hedgerow_support::simd;
 
 use super::params::LambdaRank;
-use super::position_bias::Evidence;
-use super::swap::{Ranked, Swap};
+use super::position_bias::BiasSums;
+use super::swap::{DeltaMetric, RankedRow};
 
 /// Fixed, whatever the processor has, since it sets the order of sums.
 const LANES: usize = 8;
@@ -31,11 +31,11 @@ pub(super) struct Workspace<'a, S> {
     by_margin: Ranking,
     by_label: Ranking,
     /// The query's rows and their gradients, in order of rank.
-    rows: Vec<Ranked>,
+    rows: Vec<RankedRow>,
     sums: Vec<GradientPair>,
     blocks: Vec<Block>,
     scratch: Vec<u32>,
-    evidence: Evidence,
+    bias_sums: BiasSums,
 }
 
 /// Consecutive ranks, field by field. A lane whose label is NaN pairs with nothing.
@@ -43,7 +43,7 @@ pub(super) struct Workspace<'a, S> {
 struct Block {
     margin: [f32; LANES],
     label: [f32; LANES],
-    worth: [f32; LANES],
+    gain: [f32; LANES],
     discount: [f32; LANES],
     g: [f32; LANES],
     h: [f32; LANES],
@@ -58,13 +58,13 @@ struct Pair {
     /// `Δ`.
     weight: f32,
     /// `q Δ`, and the hessian of either row.
-    pull: f32,
+    lambda: f32,
     hessian: f32,
 }
 
 impl Pair {
     #[inline(always)]
-    fn new<S: Swap>(upper: Ranked, lower: Ranked, divides_by_gap: bool) -> Self {
+    fn new<S: DeltaMetric>(upper: RankedRow, lower: RankedRow, divides_by_gap: bool) -> Self {
         let (is_in_order, is_reversed) = (upper.label > lower.label, upper.label < lower.label);
         let sign = if is_in_order { 1.0 } else { -1.0 };
         let gap = (upper.margin - lower.margin).abs();
@@ -74,7 +74,7 @@ impl Pair {
         let q = math::sigmoid(-lead);
         let variance = q * (1.0 - q);
         let hessian = 2.0 * weight * if variance > MIN_HESSIAN { variance } else { MIN_HESSIAN };
-        Self { sign, lead, weight, pull: q * weight, hessian }
+        Self { sign, lead, weight, lambda: q * weight, hessian }
     }
 
     /// `-Δ ln(1 - p)`, for the chance `p` of the right order.
@@ -84,7 +84,7 @@ impl Pair {
     }
 }
 
-impl<'a, S: Swap> Workspace<'a, S> {
+impl<'a, S: DeltaMetric> Workspace<'a, S> {
     pub(super) fn new(settings: &'a LambdaRank, swap: &'a S) -> Self {
         Self {
             settings,
@@ -95,13 +95,13 @@ impl<'a, S: Swap> Workspace<'a, S> {
             sums: Vec::new(),
             blocks: Vec::new(),
             scratch: Vec::new(),
-            evidence: settings.position_bias.no_evidence(),
+            bias_sums: settings.position_bias.zeroed_sums(),
         }
     }
 
     /// What the queries so far said of position bias.
-    pub(super) fn into_evidence(self) -> Evidence {
-        self.evidence
+    pub(super) fn into_bias_sums(self) -> BiasSums {
+        self.bias_sums
     }
 
     /// Writes the gradients of a query of at least one row, times `scale`.
@@ -117,7 +117,7 @@ impl<'a, S: Swap> Workspace<'a, S> {
         let (settings, n_rows) = (self.settings, self.rows.len());
         let margins_differ = self.rows[0].margin != self.rows[n_rows - 1].margin;
         let divides_by_gap = settings.score_normalization && margins_differ;
-        let total_pull = match settings.cutoff().map(|cutoff| cutoff.min(n_rows)) {
+        let total_lambda = match settings.cutoff().map(|cutoff| cutoff.min(n_rows)) {
             Some(n_top) if settings.position_bias.is_corrected() => {
                 let pairs = (0..n_top).flat_map(|a| (a + 1..n_rows).map(move |b| [a, b]));
                 pairs.map(|ranks| self.add_pair(ranks, divides_by_gap)).sum()
@@ -125,10 +125,10 @@ impl<'a, S: Swap> Workspace<'a, S> {
             Some(n_top) => self.add_top_pairs(n_top, divides_by_gap),
             None => self.add_drawn_pairs(key, divides_by_gap),
         };
-        self.evidence.end_query();
+        self.bias_sums.end_query();
 
         if settings.normalization {
-            scale *= match (settings.cutoff(), 2.0 * total_pull) {
+            scale *= match (settings.cutoff(), 2.0 * total_lambda) {
                 (None, _) => 1.0 / f64::from(settings.n_draws()),
                 (Some(_), total) if total > 0.0 => libm::log2(1.0 + total) / total,
                 _ => 1.0,
@@ -143,22 +143,22 @@ impl<'a, S: Swap> Workspace<'a, S> {
     fn rank(&mut self, margins: &[f32], labels: &[f32]) {
         self.by_margin.sort(margins.iter().copied());
         self.rows.clear();
-        self.rows.extend(self.by_margin.positions().map(|position| Ranked {
+        self.rows.extend(self.by_margin.positions().map(|position| RankedRow {
             margin: margins[position].clamp(-MAX_MARGIN, MAX_MARGIN),
             label: labels[position],
-            ..Ranked::default()
+            ..RankedRow::default()
         }));
-        self.swap.appraise(&mut self.rows, labels, &mut self.scratch);
+        self.swap.prepare(&mut self.rows, labels, &mut self.scratch);
         self.sums.clear();
         self.sums.resize(self.rows.len(), GradientPair::default());
     }
 
-    /// Pairs each of the first `n_top` ranks with all below it, and returns the sum of the pulls.
+    /// Pairs each of the first `n_top` ranks with all below it, and returns the sum of the lambdas.
     fn add_top_pairs(&mut self, n_top: usize, divides_by_gap: bool) -> f64 {
         self.blocks.clear();
         self.blocks.extend(self.rows.chunks(LANES).map(Block::of));
         let (top, blocks) = (&self.rows[..n_top], self.blocks.as_mut_slice());
-        let total_pull = simd::vectorized(
+        let total_lambda = simd::vectorized(
             #[inline(always)]
             || sweep::<S>(top, blocks, divides_by_gap),
         );
@@ -167,14 +167,14 @@ impl<'a, S: Swap> Workspace<'a, S> {
                 *sum = GradientPair { g: block.g[lane], h: block.h[lane] };
             }
         }
-        total_pull
+        total_lambda
     }
 
-    /// Pairs each row with random rows of other labels, and returns the sum of the pulls.
+    /// Pairs each row with random rows of other labels, and returns the sum of the lambdas.
     fn add_drawn_pairs(&mut self, key: RandomKey, divides_by_gap: bool) -> f64 {
         self.by_label.sort(self.rows.iter().map(|row| row.label));
         let n_rows = self.rows.len();
-        let (mut total_pull, mut start) = (0.0, 0);
+        let (mut total_lambda, mut start) = (0.0, 0);
         while start < n_rows {
             let label = |place| self.rows[self.by_label.position(place)].label;
             let n_alike = (start..n_rows).take_while(|&place| label(place) == label(start)).count();
@@ -187,15 +187,16 @@ impl<'a, S: Swap> Workspace<'a, S> {
                     let other = key.below(draw.into(), n_rows - n_alike);
                     let other = if other < start { other } else { other + n_alike };
                     let other = self.by_label.position(other);
-                    total_pull += self.add_pair([rank.min(other), rank.max(other)], divides_by_gap);
+                    total_lambda +=
+                        self.add_pair([rank.min(other), rank.max(other)], divides_by_gap);
                 }
             }
             start += n_alike;
         }
-        total_pull
+        total_lambda
     }
 
-    /// Adds the pair of an upper and a lower rank, and returns its pull.
+    /// Adds the pair of an upper and a lower rank, and returns its lambda.
     #[inline]
     fn add_pair(&mut self, [upper, lower]: [usize; 2], divides_by_gap: bool) -> f64 {
         if self.rows[upper].label == self.rows[lower].label {
@@ -205,33 +206,33 @@ impl<'a, S: Swap> Workspace<'a, S> {
         let [better, worse] = if pair.sign > 0.0 { [upper, lower] } else { [lower, upper] };
         let positions = [better, worse].map(|rank| self.by_margin.position(rank));
         let bias = &self.settings.position_bias;
-        let correction = bias.observe(positions, || pair.cost(), &mut self.evidence);
-        let (pull, hessian) = (pair.pull * correction, pair.hessian * correction);
-        self.sums[better].g -= pull;
+        let correction = bias.observe(positions, || pair.cost(), &mut self.bias_sums);
+        let (lambda, hessian) = (pair.lambda * correction, pair.hessian * correction);
+        self.sums[better].g -= lambda;
         self.sums[better].h += hessian;
-        self.sums[worse].g += pull;
+        self.sums[worse].g += lambda;
         self.sums[worse].h += hessian;
-        pull.into()
+        lambda.into()
     }
 }
 
 impl Block {
-    fn of(rows: &[Ranked]) -> Self {
+    fn of(rows: &[RankedRow]) -> Self {
         let mut block = Self { label: [f32::NAN; LANES], ..Self::default() };
         for (lane, row) in rows.iter().enumerate() {
             (block.margin[lane], block.label[lane]) = (row.margin, row.label);
-            (block.worth[lane], block.discount[lane]) = (row.worth, row.discount);
+            (block.gain[lane], block.discount[lane]) = (row.gain, row.discount);
         }
         block
     }
 
     #[inline(always)]
-    fn row(&self, lane: usize) -> Ranked {
-        let Self { margin, label, worth, discount, .. } = self;
-        Ranked {
+    fn row(&self, lane: usize) -> RankedRow {
+        let Self { margin, label, gain, discount, .. } = self;
+        RankedRow {
             margin: margin[lane],
             label: label[lane],
-            worth: worth[lane],
+            gain: gain[lane],
             discount: discount[lane],
         }
     }
@@ -239,28 +240,28 @@ impl Block {
 
 /// Pairs each of the `top` rows, which are the first of `blocks`, with the rows below it.
 #[inline(always)]
-fn sweep<S: Swap>(top: &[Ranked], blocks: &mut [Block], divides_by_gap: bool) -> f64 {
-    let mut total_pull = 0.0;
+fn sweep<S: DeltaMetric>(top: &[RankedRow], blocks: &mut [Block], divides_by_gap: bool) -> f64 {
+    let mut total_lambda = 0.0;
     for (rank, &upper) in top.iter().enumerate() {
         let (own_block, own_lane) = (rank / LANES, rank % LANES);
         // Its pairs with the rows above it are done, and the rest are done now.
         blocks[own_block].label[own_lane] = f32::NAN;
-        let [mut g, mut h, mut pulls] = [[0.0f32; LANES]; 3];
+        let [mut g, mut h, mut lambdas] = [[0.0f32; LANES]; 3];
         for block in &mut blocks[(rank + 1) / LANES..] {
             for lane in 0..LANES {
                 let pair = Pair::new::<S>(upper, block.row(lane), divides_by_gap);
-                block.g[lane] += pair.sign * pair.pull;
+                block.g[lane] += pair.sign * pair.lambda;
                 block.h[lane] += pair.hessian;
-                g[lane] -= pair.sign * pair.pull;
+                g[lane] -= pair.sign * pair.lambda;
                 h[lane] += pair.hessian;
-                pulls[lane] += pair.pull;
+                lambdas[lane] += pair.lambda;
             }
         }
         blocks[own_block].g[own_lane] += total(g);
         blocks[own_block].h[own_lane] += total(h);
-        total_pull += f64::from(total(pulls));
+        total_lambda += f64::from(total(lambdas));
     }
-    total_pull
+    total_lambda
 }
 
 #[inline(always)]

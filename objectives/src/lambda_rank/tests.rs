@@ -95,8 +95,8 @@ fn partners_are_drawn_evenly_from_the_other_labels() {
     let chance = |label: f32| 1.0 / labels.iter().filter(|&&other| other != label).count() as f32;
     for (pair, own) in pairs.iter().zip(labels) {
         let others = labels.into_iter().filter(|&other| other != own);
-        let pull = |other: f32| (other - own).signum() * (chance(own) + chance(other)) / 2.0;
-        assert!((pair.g - others.map(pull).sum::<f32>()).abs() < 0.02, "{pairs:?}");
+        let lambda = |other: f32| (other - own).signum() * (chance(own) + chance(other)) / 2.0;
+        assert!((pair.g - others.map(lambda).sum::<f32>()).abs() < 0.02, "{pairs:?}");
     }
 }
 

@@ -15,8 +15,9 @@ pub(in crate::data) fn match_columns(
     match (data.schema().feature_names(), model.feature_names()) {
         (Some(given), Some(needed)) if !std::ptr::eq(given, needed) && given != needed => {
             let found = find_columns(given, needed).into_iter().zip(needed);
-            let column =
-                |(column, name): (Option<_>, &String)| column.ok_or_else(|| lacks(name, given));
+            let column = |(column, name): (Option<_>, &String)| {
+                column.ok_or_else(|| missing_column_error(name, given))
+            };
             found.map(column).collect::<Result<_>>().map(Some)
         }
         _ if n_given == n_needed => Ok(None),
@@ -26,7 +27,7 @@ pub(in crate::data) fn match_columns(
         ))),
         _ if data.features.is_sparse() => Ok(None),
         // An identifier is text, so numbers in its place are more likely a shifted row.
-        _ if n_given == model.n_counted()
+        _ if n_given == model.n_original_columns()
             && model.left_out().keys().all(|&idx| data.schema().categories(idx).is_some()) =>
         {
             Ok(Some(model.without_left_out(0..n_given)))
@@ -65,7 +66,7 @@ pub(in crate::data) fn find_columns(given: &[String], needed: &[String]) -> Vec<
     found
 }
 
-fn lacks(name: &str, given: &[String]) -> Error {
+fn missing_column_error(name: &str, given: &[String]) -> Error {
     let closest = hedgerow_support::closest_name(name, given.iter().map(String::as_str));
     let hint = closest.map(|closest| format!("; the closest is {closest:?}")).unwrap_or_default();
     Error::data(format!("the model needs the column {name:?}, which the data lacks{hint}"))

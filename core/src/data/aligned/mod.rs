@@ -29,7 +29,7 @@ use crate::matrix::Matrix;
 use crate::schema::{Categories, Schema};
 use crate::targets::Targets;
 use crate::{Error, Result, Warnings};
-use recoding::{Recoding, position, unless_marker};
+use recoding::{Recoding, marker_to_nan, position};
 
 /// A dataset's features in a model's order and with the model's category codes.
 #[derive(Clone, Debug)]
@@ -61,13 +61,13 @@ impl<'a> AlignedFeatures<'a> {
     /// Matches `data` to the schema of a model, and warns of categories that the model lacks.
     pub fn new(data: &Dataset<'a>, model: &Schema, warnings: &Warnings) -> Result<Self> {
         let mut strays = Strays::default();
-        let aligned = Self::counting(data, model, &mut strays)?;
+        let aligned = Self::with_mismatches(data, model, &mut strays)?;
         strays.warn(model, warnings);
         Ok(aligned)
     }
 
     /// As `new`, but what the model does not know is added to `strays`, to be warned of later.
-    pub(crate) fn counting(
+    pub(crate) fn with_mismatches(
         data: &Dataset<'a>,
         model: &Schema,
         strays: &mut Strays,
@@ -188,7 +188,7 @@ impl<'a> AlignedFeatures<'a> {
                     None => given.to_slice().map_or_else(|| given.to_vec().into(), Cow::from),
                 };
                 if values.iter().any(|value| self.markers.contains(value)) {
-                    let unmark = |value: &mut f32| *value = unless_marker(*value, &self.markers);
+                    let unmark = |value: &mut f32| *value = marker_to_nan(*value, &self.markers);
                     values.to_mut().iter_mut().for_each(unmark);
                 }
                 for (&feature_idx, recoding) in &self.recodings {
@@ -205,7 +205,7 @@ impl<'a> AlignedFeatures<'a> {
     }
 
     /// Whether matching changed nothing: the data's columns and codes are the model's own.
-    pub(crate) fn is_as_is(&self) -> bool {
+    pub(crate) fn is_identity(&self) -> bool {
         self.sources.is_none() && self.recodings.values().all(Recoding::keeps_codes)
     }
 

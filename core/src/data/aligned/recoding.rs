@@ -76,6 +76,6 @@ pub(super) fn position(code: f32) -> Option<usize> {
 }
 
 #[inline]
-pub(super) fn unless_marker(value: f32, markers: &[f32]) -> f32 {
+pub(super) fn marker_to_nan(value: f32, markers: &[f32]) -> f32 {
     if markers.contains(&value) { f32::NAN } else { value }
 }

@@ -7,7 +7,7 @@ use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut1, s};
 
 use super::page_reader::PageReader;
-use super::recoding::{Recoding, unless_marker};
+use super::recoding::{Recoding, marker_to_nan};
 use crate::bins::Layout;
 use crate::data::features::Store;
 use crate::matrix::Matrix;
@@ -142,7 +142,7 @@ impl<'a> Selection<'a> {
                 let slot = slot as usize - 1;
                 let value = match self.recodings.get(&slot) {
                     Some(recoding) => recoding.apply(value),
-                    None => unless_marker(value, self.markers),
+                    None => marker_to_nan(value, self.markers),
                 };
                 visit(offset, slot, value);
             }

@@ -16,7 +16,7 @@ use crate::{Collective, Context, Error, Result};
 
 /// What each worker says of its columns.
 #[derive(Serialize, Deserialize)]
-struct Strip {
+struct ColumnSummary {
     n_rows: usize,
     schema: Schema,
     feature_weights: Option<Vec<f32>>,
@@ -47,7 +47,7 @@ impl Dataset<'_> {
         if collective.n_workers() == 1 {
             return Ok(self);
         }
-        self.side_by_side(&collective).inspect_err(|error| collective.abort(error))
+        self.try_join_columns(&collective).inspect_err(|error| collective.abort(error))
     }
 
     /// As [`join_columns`](Self::join_columns), for other rows of the columns that this worker holds
@@ -73,7 +73,7 @@ impl Dataset<'_> {
         })
     }
 
-    fn side_by_side(mut self, collective: &Arc<dyn Collective>) -> Result<Self> {
+    fn try_join_columns(mut self, collective: &Arc<dyn Collective>) -> Result<Self> {
         if !self.context.everyone().is_solo() {
             return Err(Error::data("the data is already joined with other workers'"));
         }
@@ -88,21 +88,21 @@ impl Dataset<'_> {
         }
         let mut share = ColumnShare { collective: Arc::clone(collective), features: 0..0 };
         let everyone = Context::of_columns(share.clone()).everyone();
-        let strips = everyone.exchange(Strip {
+        let summaries = everyone.exchange(ColumnSummary {
             n_rows: self.n_rows(),
             schema: self.schema().clone(),
             feature_weights: self.feature_weights().map(<[f32]>::to_vec),
         })?;
-        let n_rows = common_rows(&strips)?;
-        check_alike(&strips)?;
-        let mut schema = whole_schema(&strips)?;
+        let n_rows = common_rows(&summaries)?;
+        check_consistent(&summaries)?;
+        let mut schema = whole_schema(&summaries)?;
         if self.n_rows() != n_rows {
             self = Dataset::new(Array2::<f32>::zeros((n_rows, 0)))?;
         }
-        let first = strips.iter().take(collective.rank()).map(Strip::n_features).sum();
+        let first = summaries.iter().take(collective.rank()).map(ColumnSummary::n_features).sum();
         share.features = first..first + self.n_features();
         let weights: Vec<f32> =
-            strips.into_iter().filter_map(|strip| strip.feature_weights).flatten().collect();
+            summaries.into_iter().filter_map(|summary| summary.feature_weights).flatten().collect();
 
         let mut data = self.with_common_targets(&everyone)?;
         (schema.classes, schema.class_type) = (data.schema.classes.clone(), data.schema.class_type);
@@ -114,39 +114,41 @@ impl Dataset<'_> {
     }
 }
 
-impl Strip {
+impl ColumnSummary {
     fn n_features(&self) -> usize {
         self.schema.n_features
     }
 }
 
-fn common_rows(strips: &[Strip]) -> Result<usize> {
-    let has_table = |(_, strip): &(usize, &Strip)| strip.n_rows > 0 || strip.n_features() > 0;
-    let mut tables = strips.iter().enumerate().filter(has_table);
+fn common_rows(summaries: &[ColumnSummary]) -> Result<usize> {
+    let has_table =
+        |(_, summary): &(usize, &ColumnSummary)| summary.n_rows > 0 || summary.n_features() > 0;
+    let mut tables = summaries.iter().enumerate().filter(has_table);
     let Some((first_rank, first)) = tables.next() else { return Ok(0) };
-    match tables.find(|(_, strip)| strip.n_rows != first.n_rows) {
-        Some((rank, strip)) => Err(Error::data(format!(
+    match tables.find(|(_, summary)| summary.n_rows != first.n_rows) {
+        Some((rank, summary)) => Err(Error::data(format!(
             "worker {first_rank} has {} rows, and worker {rank} has {}; under a column split all \
              need the same rows, in the same order",
-            first.n_rows, strip.n_rows
+            first.n_rows, summary.n_rows
         ))),
         None => Ok(first.n_rows),
     }
 }
 
 /// Checks what a table has for all of its columns or for none.
-fn check_alike(strips: &[Strip]) -> Result<()> {
-    let traits = |strip: &Strip| {
+fn check_consistent(summaries: &[ColumnSummary]) -> Result<()> {
+    let traits = |summary: &ColumnSummary| {
         [
-            (strip.schema.names.is_some(), "whether the features have names"),
-            (strip.schema.absent_is_zero(), "whether absent values are zero"),
-            (strip.feature_weights.is_some(), "whether the features have weights"),
+            (summary.schema.names.is_some(), "whether the features have names"),
+            (summary.schema.absent_is_zero(), "whether absent values are zero"),
+            (summary.feature_weights.is_some(), "whether the features have weights"),
         ]
     };
-    let mut holders = strips.iter().enumerate().filter(|(_, strip)| strip.n_features() > 0);
+    let mut holders = summaries.iter().enumerate().filter(|(_, summary)| summary.n_features() > 0);
     let Some((first_rank, first)) = holders.next() else { return Ok(()) };
-    for (rank, strip) in holders {
-        if let Some(((_, what), _)) = traits(first).iter().zip(traits(strip)).find(|(a, b)| *a != b)
+    for (rank, summary) in holders {
+        if let Some(((_, what), _)) =
+            traits(first).iter().zip(traits(summary)).find(|(a, b)| *a != b)
         {
             return Err(Error::data(format!("workers {first_rank} and {rank} differ in {what}")));
         }
@@ -154,10 +156,10 @@ fn check_alike(strips: &[Strip]) -> Result<()> {
     Ok(())
 }
 
-/// The schema of the `strips` side by side, but for its classes.
-fn whole_schema(strips: &[Strip]) -> Result<Schema> {
+/// The schema of the `summaries` side by side, but for its classes.
+fn whole_schema(summaries: &[ColumnSummary]) -> Result<Schema> {
     let (mut whole, mut holders) = (Schema::numeric(0), HashMap::new());
-    for (rank, Strip { schema, .. }) in strips.iter().enumerate() {
+    for (rank, ColumnSummary { schema, .. }) in summaries.iter().enumerate() {
         for name in schema.feature_names().into_iter().flatten() {
             if let Some(first_rank) = holders.insert(name, rank) {
                 return Err(Error::data(format!(
@@ -171,7 +173,7 @@ fn whole_schema(strips: &[Strip]) -> Result<Schema> {
         let categorical = schema.categorical.iter();
         whole.categorical.extend(categorical.map(|(idx, kinds)| (first + idx, kinds.clone())));
         whole.level_types.extend(schema.level_types.iter().map(|(idx, &its)| (first + idx, its)));
-        let first_counted = whole.n_counted();
+        let first_counted = whole.n_original_columns();
         let left_out = schema.left_out.iter();
         whole.left_out.extend(left_out.map(|(idx, name)| (first_counted + idx, name.clone())));
         whole.n_features += schema.n_features;
@@ -186,6 +188,7 @@ fn whole_schema(strips: &[Strip]) -> Result<Schema> {
         whole.survival_columns = whole.survival_columns.or_else(|| schema.survival_columns.clone());
     }
     whole.check()?;
-    let has_zeros = |strip: &Strip| strip.n_features() > 0 && strip.schema.absent_is_zero();
-    Ok(whole.with_absent_as_zero(strips.iter().any(has_zeros)))
+    let has_zeros =
+        |summary: &ColumnSummary| summary.n_features() > 0 && summary.schema.absent_is_zero();
+    Ok(whole.with_absent_as_zero(summaries.iter().any(has_zeros)))
 }

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::data::dataset::Dataset;
 use crate::data::features::{Features, Store};
-use crate::data::summary::Outline;
+use crate::data::summary::DatasetSummary;
 use crate::matrix::{Matrix, SparseMatrix};
 use crate::targets::{RowNames, Targets};
 use crate::{Error, Planes, Result};
@@ -20,21 +20,22 @@ impl Dataset<'_> {
         let Some(first) = with_rows.next() else {
             return Dataset::new(Array2::<f32>::zeros((0, 0)));
         };
-        let mut agreed = Outline::of(first);
-        for outline in with_rows.map(Outline::of) {
-            if let Some(what) = agreed.difference(&outline) {
+        let mut merged = DatasetSummary::of(first);
+        for summary in with_rows.map(DatasetSummary::of) {
+            if let Some(what) = merged.difference(&summary) {
                 return Err(Error::data(format!("the tables to be pooled differ in {what}")));
             }
-            agreed.include(outline);
+            merged.include(summary);
         }
         let parts = parts.iter().filter(|part| part.n_rows() > 0);
-        let parts = parts.map(|part| part.recoded(&agreed.schema)).collect::<Result<Vec<_>>>()?;
-        let store = stacked_store(&parts, agreed.schema.n_features())?;
-        let losses = parts.iter().flat_map(|part| part.features.losses.clone()).collect();
-        let mut data = Dataset::new(Features { store, losses })?;
+        let parts = parts.map(|part| part.recoded(&merged.schema)).collect::<Result<Vec<_>>>()?;
+        let store = stacked_store(&parts, merged.schema.n_features())?;
+        let precision_losses =
+            parts.iter().flat_map(|part| part.features.precision_losses.clone()).collect();
+        let mut data = Dataset::new(Features { store, precision_losses })?;
         data.targets = stacked_targets(parts.into_iter().map(|part| part.targets).collect())?;
-        data.schema = Arc::new(agreed.schema);
-        data.feature_weights = agreed.feature_weights.map(Arc::new);
+        data.schema = Arc::new(merged.schema);
+        data.feature_weights = merged.feature_weights.map(Arc::new);
         Ok(data)
     }
 }

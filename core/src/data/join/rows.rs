@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use crate::data::dataset::{Dataset, codes_by_name};
 use crate::data::features::{Features, Store};
-use crate::data::summary::Outline;
+use crate::data::summary::DatasetSummary;
 use crate::matrix::{RawValues, SparseMatrix, recode};
 use crate::schema::{Categories, Schema};
 use crate::targets::Targets;
@@ -58,13 +58,13 @@ impl Dataset<'_> {
             if self.prebinned_max_bin().is_some() {
                 return Err(Error::data("workers must join their data before binning it"));
             }
-            let agreed = Outline::agree(context.exchange(Outline::of(&self))?)?;
+            let merged = DatasetSummary::merge_all(context.exchange(DatasetSummary::of(&self))?)?;
             let mut data = match self.n_rows() {
-                0 => no_rows(&agreed)?,
-                _ => self.recoded(&agreed.schema)?,
+                0 => no_rows(&merged)?,
+                _ => self.recoded(&merged.schema)?,
             };
-            data.schema = Arc::new(agreed.schema);
-            (data.feature_weights, data.context) = (agreed.feature_weights.map(Arc::new), context);
+            data.schema = Arc::new(merged.schema);
+            (data.feature_weights, data.context) = (merged.feature_weights.map(Arc::new), context);
             Ok(data)
         };
         join().inspect_err(|error| collective.abort(error))
@@ -97,11 +97,11 @@ impl Dataset<'_> {
     /// The same rows, with the codes that their categories and classes have in `schema`.
     pub(super) fn recoded(&self, schema: &Schema) -> Result<Self> {
         let mut recodings = Vec::new();
-        for (feature_idx, agreed) in schema.categorical_features() {
-            match (self.schema.categories(feature_idx), agreed) {
-                (Some(own), _) if own == agreed => {}
-                (Some(Categories::Named(own)), Categories::Named(agreed)) => {
-                    let codes = codes_by_name(agreed.iter().map(String::as_str));
+        for (feature_idx, merged) in schema.categorical_features() {
+            match (self.schema.categories(feature_idx), merged) {
+                (Some(own), _) if own == merged => {}
+                (Some(Categories::Named(own)), Categories::Named(merged)) => {
+                    let codes = codes_by_name(merged.iter().map(String::as_str));
                     recodings
                         .push((feature_idx, own.iter().map(|name| codes[name.as_str()]).collect()));
                 }
@@ -125,21 +125,24 @@ impl Dataset<'_> {
                     })?)
                 }
             };
-            data.features = Arc::new(Features { store, losses: self.features.losses.clone() });
+            data.features = Arc::new(Features {
+                store,
+                precision_losses: self.features.precision_losses.clone(),
+            });
         }
         Ok(data)
     }
 }
 
 /// No rows, but with all the kinds of target that the other workers' have.
-fn no_rows(outline: &Outline) -> Result<Dataset<'static>> {
-    let n_features = outline.schema.n_features();
-    let mut data = match outline.is_sparse {
+fn no_rows(summary: &DatasetSummary) -> Result<Dataset<'static>> {
+    let n_features = summary.schema.n_features();
+    let mut data = match summary.is_sparse {
         true => Dataset::new(SparseMatrix::new(n_features, vec![0], vec![], vec![])?)?,
         false => Dataset::new(Array2::<f32>::zeros((0, n_features)))?,
     };
     let planes = |n_outputs| Planes::zeros(0, n_outputs).map(Arc::new);
-    let kinds = &outline.targets;
+    let kinds = &summary.targets;
     data.targets = Targets {
         labels: planes(kinds.n_labels)?,
         weights: kinds.has_weights.then(Arc::default),

@@ -28,23 +28,27 @@ impl Dataset<'_> {
         let (classes, class_type) =
             (self.schema.classes().map(<[_]>::to_vec), self.schema.class_type);
         let labels = labels.map(|labels| (table(labels), classes, class_type));
-        if let Some((labels, classes, class_type)) = lacking("labels", labels, everyone)? {
+        if let Some((labels, classes, class_type)) = share_targets("labels", labels, everyone)? {
             self = self.with_label_columns(array(labels)?.view())?;
             self =
                 classes.into_iter().try_fold(self, Self::with_classes)?.with_class_type(class_type);
         }
-        if let Some(weights) = lacking("weights", own.weights().map(<[f32]>::to_vec), everyone)? {
+        if let Some(weights) =
+            share_targets("weights", own.weights().map(<[f32]>::to_vec), everyone)?
+        {
             self = self.with_weights(weights)?;
         }
-        if let Some(margins) = lacking("base margins", own.base_margin().map(table), everyone)? {
+        if let Some(margins) =
+            share_targets("base margins", own.base_margin().map(table), everyone)?
+        {
             self = self.with_base_margin(array(margins)?.view())?;
         }
         let sizes = own.groups().map(|groups| groups.map(|rows| rows.len()).collect::<Vec<_>>());
-        if let Some(sizes) = lacking("groups", sizes, everyone)? {
+        if let Some(sizes) = share_targets("groups", sizes, everyone)? {
             self = self.with_group_sizes(sizes)?;
         }
         let times = own.time_bounds().map(|all| all.iter().map(TimeBounds::times).collect());
-        if let Some(times) = lacking::<Vec<[f32; 2]>>("survival times", times, everyone)? {
+        if let Some(times) = share_targets::<Vec<[f32; 2]>>("survival times", times, everyone)? {
             let bound = |side: usize| times.iter().map(move |times| times[side]);
             self = self.with_time_bounds(bound(0), bound(1))?;
         }
@@ -53,7 +57,7 @@ impl Dataset<'_> {
 }
 
 /// The targets of one `kind` that other workers have, if this one has none of its `own`.
-fn lacking<T: Serialize + DeserializeOwned>(
+fn share_targets<T: Serialize + DeserializeOwned>(
     kind: &str,
     own: Option<T>,
     everyone: &Context,

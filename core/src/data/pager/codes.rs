@@ -11,9 +11,9 @@ use crate::{Error, Result};
 
 /// Names, numbered as they came.
 #[derive(Debug, Default)]
-pub(super) struct Numbering(HashMap<String, usize>);
+pub(super) struct Interner(HashMap<String, usize>);
 
-impl Numbering {
+impl Interner {
     /// The code of each of `names`.
     pub(super) fn codes(&mut self, names: &[String]) -> Vec<f32> {
         let code = |name: &String| {
@@ -43,7 +43,7 @@ const NAMES: u8 = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct FeatureCodes {
-    numberings: BTreeMap<usize, Numbering>,
+    interners: BTreeMap<usize, Interner>,
     /// For each feature, the kinds of value that it has had. A missing value is of no kind.
     kinds: Vec<u8>,
 }
@@ -53,12 +53,12 @@ impl FeatureCodes {
     pub(super) fn recodings_from(&mut self, batch: &Schema) -> Recodings {
         let recoding = |(feature_idx, categories): (usize, &Categories)| {
             let Categories::Named(names) = categories else { return None };
-            Some((feature_idx, self.numberings.entry(feature_idx).or_default().codes(names)))
+            Some((feature_idx, self.interners.entry(feature_idx).or_default().codes(names)))
         };
         batch.categorical_features().filter_map(recoding).collect()
     }
 
-    pub(super) fn note_kinds(&mut self, page: &Matrix<'_>, batch: &Schema) {
+    pub(super) fn record_kinds(&mut self, page: &Matrix<'_>, batch: &Schema) {
         self.kinds.resize(self.kinds.len().max(batch.n_features()), 0);
         let mut note = |feature_idx: usize| {
             self.kinds[feature_idx] |= kind(batch.categories(feature_idx));
@@ -85,10 +85,10 @@ impl FeatureCodes {
                     table.describe_feature(feature_idx)
                 )));
             }
-            if let (Categories::Named(names), Some(numbering)) =
-                (categories, self.numberings.get(&feature_idx))
+            if let (Categories::Named(names), Some(interner)) =
+                (categories, self.interners.get(&feature_idx))
             {
-                recodings.push((feature_idx, numbering.positions_in(names)));
+                recodings.push((feature_idx, interner.positions_in(names)));
             }
         }
         recodings.retain(|(_, codes)| (0..).zip(codes).any(|(old, &new)| old as f32 != new));

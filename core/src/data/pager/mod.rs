@@ -13,7 +13,7 @@ use ndarray::Array2;
 
 use super::dataset::Dataset;
 use super::features::{Features, Store};
-use super::summary::Outline;
+use super::summary::DatasetSummary;
 use crate::matrix::{Pages, RowFile, recode};
 use crate::{Error, Result};
 use codes::FeatureCodes;
@@ -69,13 +69,13 @@ pub struct Pager {
     n_threads: usize,
     n_batches: usize,
     /// That of the batches that have rows, and the number of the first of them.
-    outline: Option<(Outline, usize)>,
+    summary: Option<(DatasetSummary, usize)>,
     /// The result, if no batch has rows.
     first_empty: Option<Dataset<'static>>,
     raw: RowFile,
     codes: FeatureCodes,
     targets: TargetFile,
-    losses: BTreeMap<usize, &'static str>,
+    precision_losses: BTreeMap<usize, &'static str>,
     /// Whether a batch was written only in part.
     is_broken: bool,
 }
@@ -90,12 +90,12 @@ impl Pager {
         Ok(Self {
             n_threads: paging.n_threads,
             n_batches: 0,
-            outline: None,
+            summary: None,
             first_empty: None,
             raw: RowFile::new(&budget),
             codes: FeatureCodes::default(),
             targets: TargetFile::new(&budget),
-            losses: BTreeMap::new(),
+            precision_losses: BTreeMap::new(),
             is_broken: false,
             budget,
         })
@@ -104,16 +104,16 @@ impl Pager {
     /// Adds the next rows. It keeps nothing of the batch but the function that
     /// [names its rows](Dataset::with_row_names), which should therefore be small.
     pub fn push(&mut self, batch: &Dataset<'_>) -> Result<()> {
-        self.check_whole()?;
+        self.check_not_broken()?;
         self.n_batches += 1;
         if batch.n_rows() == 0 {
             self.first_empty.get_or_insert_with(|| batch.clone().into_owned());
             return Ok(());
         }
         limits::check("rows", self.raw.n_rows().saturating_add(batch.n_rows()), limits::MAX_ROWS)?;
-        let outline = Outline::of(batch);
-        if let Some((agreed, first)) = &self.outline
-            && let Some(what) = agreed.difference(&outline)
+        let summary = DatasetSummary::of(batch);
+        if let Some((merged, first)) = &self.summary
+            && let Some(what) = merged.difference(&summary)
         {
             let last = self.n_batches;
             return Err(Error::data(format!(
@@ -123,28 +123,31 @@ impl Pager {
         self.is_broken = true;
         threads::install(self.n_threads, || self.write(batch))?;
         self.is_broken = false;
-        match &mut self.outline {
-            Some((agreed, _)) => agreed.include(outline),
-            none => *none = Some((outline, self.n_batches)),
+        match &mut self.summary {
+            Some((merged, _)) => merged.include(summary),
+            none => *none = Some((summary, self.n_batches)),
         }
         Ok(())
     }
 
     /// The dataset of all the rows.
     pub fn finish(self) -> Result<Dataset<'static>> {
-        self.check_whole()?;
-        let Some((outline, _)) = self.outline else {
+        self.check_not_broken()?;
+        let Some((summary, _)) = self.summary else {
             return self.first_empty.map_or_else(|| Dataset::new(Array2::<f32>::zeros((0, 0))), Ok);
         };
-        let schema = outline.schema;
+        let schema = summary.schema;
         schema.check()?;
         let recodings = self.codes.recodings_to(&schema)?;
-        let targets = self.targets.finish(&outline.targets, &schema, &self.budget)?;
+        let targets = self.targets.finish(&summary.targets, &schema, &self.budget)?;
         let pages = Pages::new(self.raw, schema.n_features(), self.budget);
         let store = Store::Paged(pages.recoded(&schema, recodings, &targets));
-        let mut data = Dataset::new(Features { store, losses: self.losses.into_iter().collect() })?;
+        let mut data = Dataset::new(Features {
+            store,
+            precision_losses: self.precision_losses.into_iter().collect(),
+        })?;
         (data.schema, data.targets) = (Arc::new(schema), targets);
-        data.feature_weights = outline.feature_weights.map(Arc::new);
+        data.feature_weights = summary.feature_weights.map(Arc::new);
         Ok(data)
     }
 
@@ -154,7 +157,7 @@ impl Pager {
         let values =
             batch.store().raw().map_err(|_| Error::data("page the data before binning it"))?;
         values.for_each_page(&self.budget, |first_row, page| {
-            self.codes.note_kinds(page, schema);
+            self.codes.record_kinds(page, schema);
             if recodings.is_empty() {
                 return self.raw.append(page);
             }
@@ -164,11 +167,11 @@ impl Pager {
             };
             self.raw.append(&recode(page, schema, &recodings, error)?)
         })?;
-        self.losses.extend(batch.features.losses.iter().copied());
+        self.precision_losses.extend(batch.features.precision_losses.iter().copied());
         self.targets.append(batch)
     }
 
-    fn check_whole(&self) -> Result<()> {
+    fn check_not_broken(&self) -> Result<()> {
         match self.is_broken {
             true => Err(Error::data("an earlier batch failed; start again with a new pager")),
             false => Ok(()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hedgerow_support::memory::Budget;
 use hedgerow_support::threads::blocks;
 
-use super::codes::Numbering;
+use super::codes::Interner;
 use crate::data::dataset::Dataset;
 use crate::data::summary::TargetKinds;
 use crate::matrix::SpillFile;
@@ -20,7 +20,7 @@ pub(super) struct TargetFile {
     /// For each row: its labels, base margins, weight and bounds, of those that there are.
     numbers: SpillFile<f32>,
     n_rows: usize,
-    classes: Numbering,
+    classes: Interner,
     group_starts: Vec<usize>,
     /// The rows of each batch that has names for them.
     row_names: Vec<(std::ops::Range<usize>, RowNames)>,
@@ -31,7 +31,7 @@ impl TargetFile {
         Self {
             numbers: SpillFile::new(budget),
             n_rows: 0,
-            classes: Numbering::default(),
+            classes: Interner::default(),
             group_starts: vec![0],
             row_names: Vec::new(),
         }

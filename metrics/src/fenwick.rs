@@ -4,7 +4,7 @@ use hedgerow_core::ranking::descending_key;
 
 /// The weight of the rows added so far, by score. It keeps its memory when it is reset.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct FenwickTree {
     /// The distinct scores' keys, from the highest score.
     keys: Vec<u32>,
     /// Counting from 1, cell `i` holds the weight of as many scores up to the `i`th as the lowest
@@ -12,7 +12,7 @@ pub(crate) struct Tally {
     cells: Vec<f64>,
 }
 
-impl Tally {
+impl FenwickTree {
     /// Empties it, for rows that each have one of `scores`.
     pub(crate) fn reset(&mut self, scores: impl Iterator<Item = f32>) {
         self.keys.clear();
