@@ -1,4 +1,4 @@
-//! What a plugin knows of the job that it runs in: the other workers, and where warnings go.
+//! What a plugin knows about the job it runs in: the other workers, and where warnings go.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -12,8 +12,9 @@ use crate::{Error, Result, Warnings};
 
 /// This worker's place in the job, for one dataset. The default is a job with one worker.
 ///
-/// Its collective joins those who hold other rows. Under a column split each worker has them all,
-/// so it is that of one worker, and whatever goes by rows alone need know nothing of the others.
+/// The collective connects the workers that hold the other rows. Under a column split every worker
+/// has all the rows, so the collective has one member and row-wise code need not know about the
+/// other workers.
 #[derive(Clone, Debug)]
 pub struct Context {
     collective: Arc<dyn Collective>,
@@ -43,8 +44,8 @@ impl Context {
         Self::join_parts(collective, &[part], warnings)
     }
 
-    /// The context of a worker whose rows are these `parts` of the table, one after another. Each is
-    /// a position among the parts of all workers, and a number of rows.
+    /// The context of a worker whose rows are `parts` of the table, in order. Each part is its
+    /// position among the parts of all workers, and its number of rows.
     pub(crate) fn join_parts(
         collective: Arc<dyn Collective>,
         parts: &[(u64, usize)],
@@ -66,7 +67,7 @@ impl Context {
         Ok(Self { order: Arc::new(RowOrder::new(parts, unplaced.collective.rank())), ..unplaced })
     }
 
-    /// The link to the workers that hold the other rows.
+    /// The collective of the workers that hold the other rows.
     pub fn collective(&self) -> &dyn Collective {
         &*self.collective
     }
@@ -87,19 +88,20 @@ impl Context {
         self.collective.n_workers() == 1
     }
 
-    /// The same place, with warnings that go elsewhere.
+    /// A copy that sends warnings to `warnings`.
     pub fn with_warnings(&self, warnings: Warnings) -> Self {
         Self { warnings, ..self.clone() }
     }
 
-    /// The context of other items, such as the rows' groups or some of the rows. `count` says how
-    /// many go with a run of this worker's rows. Every worker must call this together.
+    /// A context that numbers other items than rows, such as query groups or a subset of the rows.
+    /// `count` gives the number of items in a range of this worker's rows. Every worker must call
+    /// this together.
     pub(crate) fn for_items(&self, count: impl Fn(Range<usize>) -> usize) -> Result<Self> {
         let order = Arc::new(self.order.of_items(count, self.collective())?);
         Ok(Self { order, ..self.clone() })
     }
 
-    /// As [`collective`](Self::collective), to keep.
+    /// An owned handle to the [`collective`](Self::collective).
     pub fn shared_collective(&self) -> Arc<dyn Collective> {
         Arc::clone(&self.collective)
     }
@@ -111,7 +113,7 @@ impl Context {
         Ok(sum[0] as u64)
     }
 
-    /// Whether something `holds` for any worker. Every worker must call this together.
+    /// Whether `holds` is true on any worker. Every worker must call this together.
     pub fn any(&self, holds: bool) -> Result<bool> {
         Ok(self.total(holds.into())? > 0)
     }
@@ -127,7 +129,7 @@ impl Context {
         self.order.global_row(row)
     }
 
-    /// Which of this worker's rows is at that position, if it has that one.
+    /// The local index of `global_row`, or `None` if another worker has that row.
     #[inline]
     pub fn own_row(&self, global_row: u64) -> Option<usize> {
         self.order.own_row(global_row)
@@ -138,8 +140,8 @@ impl Context {
         if self.is_solo() { Ok(rows) } else { self.order.interleave(self.exchange(rows)?) }
     }
 
-    /// An item for every row of every worker, in their global order, given one for each of this
-    /// worker's `rows`. Every worker must call this together.
+    /// Gathers one item per row from all workers, in global row order. `rows` has this worker's
+    /// items. Every worker must call this together.
     pub fn gather_rows<const N: usize>(&self, rows: Vec<[f32; N]>) -> Result<Vec<[f32; N]>> {
         if self.is_solo() {
             return Ok(rows);
@@ -153,7 +155,7 @@ impl Context {
         self.order.interleave(shares.into_iter().map(decode).collect())
     }
 
-    /// Gives a warning, once.
+    /// Emits a warning, unless the same one was emitted before.
     pub fn warn(&self, message: impl Display) {
         self.warnings.warn(message);
     }

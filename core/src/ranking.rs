@@ -10,7 +10,7 @@ use crate::params::ParamSet;
 use crate::targets::Targets;
 use crate::{Context, Error, Result};
 
-/// Rows in one task. A row of a query costs far more than one of a simple pass.
+/// Rows in one parallel task. This is small, since ranking a row costs far more than a simple pass.
 const BATCH_ROWS: usize = 2048;
 
 /// A dataset's queries: its groups, or all its rows as one.
@@ -21,9 +21,9 @@ pub struct Queries(Vec<Query>);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Query {
-    /// Its rows, of which there is at least one.
+    /// The query's rows. There is at least one.
     pub rows: Range<usize>,
-    /// The weight that they share.
+    /// The weight that the rows share.
     pub weight: f64,
 }
 
@@ -51,22 +51,23 @@ impl Queries {
         &self.0
     }
 
-    /// The number of rows in the longest.
+    /// The number of rows in the longest query.
     pub fn longest(&self) -> usize {
         self.0.iter().map(|query| query.rows.len()).max().unwrap_or(0)
     }
 
-    /// Runs of queries, each worth a task of its own.
+    /// Consecutive queries, grouped into batches that each make one parallel task.
     pub fn batches(&self) -> Vec<&[Query]> {
         self.0.chunk_by(|a, b| a.rows.start / BATCH_ROWS == b.rows.start / BATCH_ROWS).collect()
     }
 }
 
-/// Positions from the highest score to the lowest, with ties in their given order. It keeps its
-/// memory from one sort to the next.
+/// An argsort by descending score, with ties in their given order. The buffer is reused from one
+/// sort to the next.
 #[derive(Debug, Default)]
 pub struct Ranking {
-    /// The score's key above the position, so that one comparison of integers decides.
+    /// The score's key in the high half and the position in the low half, so that sorting compares
+    /// one integer.
     keys: Vec<u64>,
 }
 
@@ -99,7 +100,7 @@ pub fn descending_key(score: f32) -> u32 {
     if bits & SIGN == 0 { SIGN - 1 - bits } else { bits }
 }
 
-/// What a row of some relevance is worth.
+/// The gain of a relevance label in DCG.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ParamSet)]
 #[serde(transparent)]
 pub struct Gain {
@@ -119,7 +120,7 @@ impl Gain {
         }
     }
 
-    /// Refuses labels that have no gain.
+    /// Checks that every label is a valid relevance for this kind of gain.
     pub fn check_labels(self, targets: &Targets) -> Result<()> {
         if !self.is_exponential {
             return targets.check_labels("a relevance of at least 0", |label| label >= 0.0);

@@ -14,7 +14,7 @@ const LOWEST_EXPONENT: i32 = -1074;
 /// An exact sum of `f64`s, held as one very long fixed-point number.
 #[derive(Clone, Debug)]
 pub struct ExactSum {
-    /// Each is far wider than a digit, so carries can wait until the end.
+    /// Each item is far wider than a digit, so carries can wait until the end.
     digits: [i128; N_DIGITS],
     /// Whether there were terms of +inf, -inf and NaN.
     non_finite: [i64; 3],
@@ -73,7 +73,7 @@ impl ExactSum {
         add: impl Fn(usize, &mut [Self]) + Sync,
     ) -> Result<Vec<f64>> {
         let zeros = || vec![Self::default(); n_sums];
-        // Merging a block's sums must cost less than making them.
+        // Blocks are long enough that merging their sums costs less than computing them.
         let sums = par_blocks(n_rows, BLOCK_ROWS.max(n_sums * N_DIGITS))
             .map(|rows| {
                 let mut sums = zeros();

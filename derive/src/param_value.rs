@@ -1,4 +1,4 @@
-//! `#[derive(ParamValue)]`: an enum as a choice between words.
+//! `#[derive(ParamValue)]`: parses and prints an enum's variants by their snake-case names.
 
 use proc_macro2::TokenStream;
 use quote::quote;

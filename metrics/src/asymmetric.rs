@@ -85,7 +85,7 @@ fn mean_loss(
             size(residual) * if residual >= 0.0 { 1.0 - alpha } else { alpha }
         };
         match targets.weight(row) {
-            // Not multiplied out, since the loss may be infinite.
+            // Skip the product, since 0 times an infinite loss is NaN.
             0.0 => [0.0, 0.0],
             weight => [weight * (0..n_given).map(loss).sum::<f64>(), weight * n_given as f64],
         }

@@ -1,9 +1,10 @@
 //! Areas under curves that are traced from the highest score to the lowest.
 //!
 //! `auc`, under the ROC curve, is the chance that a positive row outscores a negative one, with a
-//! tie counting half. Each step's negative weight is beaten by all the positive weight above it and
-//! by half of its own: `auc = Σ negative · (positive above + positive / 2) / (P · N)`, where `P` and
-//! `N` are the totals.
+//! tie counting half. A *step* is the rows that share one score. Each step's negative weight is
+//! beaten by all the positive weight above it and by half of its own:
+//! `auc = Σ negative · (positive above + positive / 2) / (P · N)`, where `P` and `N` are the
+//! totals.
 //!
 //! `aucpr` is the mean of precision over recall. Within a step both kinds of weight grow at a steady
 //! rate (Davis and Goadrich, 2006), so precision follows a hyperbola, which is integrated exactly.
@@ -78,7 +79,7 @@ impl Metric for PrecisionRecallArea {
     }
 }
 
-/// The mean area of each output's curve. `area` also gives the weight that a class has in it.
+/// The mean area of each output's curve. `area` also returns a class's weight in that mean.
 fn mean_over_outputs(
     predictions: ArrayView2<'_, f32>,
     targets: &Targets,
@@ -123,7 +124,7 @@ fn precision_recall_area(steps: impl Iterator<Item = Step>) -> f64 {
     for step in steps {
         let (above, within) = (positive + negative, step.positive + step.negative);
         if step.positive > 0.0 {
-            // Precision starts from that of the rows above, and tends to the step's own.
+            // Precision starts at that of the rows above, and tends to the step's own precision.
             let own = step.positive / within;
             let head_start = match above > 0.0 {
                 true => (positive - own * above) * libm::log1p(within / above),
@@ -152,7 +153,8 @@ fn steps(query: &RankedQuery<'_>) -> impl Iterator<Item = Step> {
     })
 }
 
-/// The share of a query's pairs whose scores are in the order of their labels, and a weight of 1.
+/// The fraction of a query's pairs whose scores are in the order of their labels, and a weight of
+/// 1.
 ///
 /// As in XGBoost, of two equal labels the earlier row counts as the higher, and a query of under
 /// three rows is left out.

@@ -1,4 +1,4 @@
-//! Metrics of yes-or-no labels. A label between 0 and 1 counts partly as each.
+//! Metrics of binary labels. A label between 0 and 1 counts partly as each class.
 //!
 //! `logloss = ⟨-y ln p - (1 - y) ln(1 - p)⟩`, and `error@t = ⟨1 - y if p > t, else y⟩`.
 
@@ -24,7 +24,7 @@ impl RowMetric for LogLoss {
 
     fn loss(&self, prediction: f32, label: f32) -> f64 {
         let (p, y) = (f64::from(prediction), f64::from(label));
-        // Nearly every label is one or the other, and needs a single logarithm.
+        // Nearly every label is exactly 0 or 1, which needs only one logarithm.
         if label == 0.0 || label == 1.0 {
             return neg_log(if label == 1.0 { p } else { 1.0 - p });
         }

@@ -1,5 +1,5 @@
-//! The Brier score of survival curves, after Graf and others: the squared error of the chance `S(t)`
-//! of outlasting a time, for data that may be right-censored.
+//! The Brier score of survival curves, after Graf and others: the squared error of the survival
+//! probability `S(t)`, for data that may be right-censored.
 //!
 //! With `G` the Kaplan-Meier curve of these same rows' censoring, a row scores `S(t)² / G(y)` if its
 //! event came at `y ≤ t`, `(1 - S(t))² / G(t)` if it outlasted `t`, and 0 if it was censored by
@@ -16,7 +16,8 @@ use crate::queries::single_predictions;
 
 register_metric!("integrated-brier", IntegratedBrier);
 
-/// The usual times are this many, evenly spaced between these quantiles of the event times.
+/// By default the score is taken at `N_TIMES` times, evenly spaced between the `QUANTILES` of the
+/// event times.
 const N_TIMES: usize = 50;
 const QUANTILES: [f64; 2] = [0.1, 0.9];
 
@@ -26,7 +27,7 @@ const QUANTILES: [f64; 2] = [0.1, 0.9];
 struct IntegratedBrier {
     #[param(skip)]
     curves: Option<SurvivalCurves>,
-    /// Ascending, or none for the usual ones.
+    /// The times to score at, ascending. Empty means the default times.
     #[param(skip)]
     times: Vec<f32>,
 }
@@ -90,7 +91,7 @@ impl Metric for IntegratedBrier {
     }
 }
 
-/// The chance of still being followed at `time`, which must be above 0.
+/// The probability of being uncensored at `time`, or an error if that is 0.
 fn followed_to(time: f32, censoring: &KaplanMeier) -> Result<f64> {
     match (censoring.at(time), censoring.steps().last()) {
         (0.0, Some((end, _))) => Err(Error::data(format!(
@@ -100,7 +101,7 @@ fn followed_to(time: f32, censoring: &KaplanMeier) -> Result<f64> {
     }
 }
 
-/// The times to score at, for `rows` of a signed time and a weight. No events give none.
+/// The default times, given each row's signed time and weight. Empty if there are no events.
 fn usual_times(mut rows: Vec<[f32; 2]>, censoring: &KaplanMeier) -> Vec<f32> {
     rows.retain(|&[end, weight]| end > 0.0 && weight > 0.0 && censoring.at(end) > 0.0);
     // With no censoring left, this is the share of the events that come later.
@@ -115,7 +116,7 @@ fn usual_times(mut rows: Vec<[f32; 2]>, censoring: &KaplanMeier) -> Vec<f32> {
     times
 }
 
-/// The mean height of the straight lines through some points, in order.
+/// The mean height of the line through `points`, by the trapezoidal rule.
 fn mean_height(points: &[[f64; 2]]) -> f64 {
     match points {
         [] => f64::NAN,

@@ -5,8 +5,8 @@
 //! equal to it while the other is censored. For right-censored data that is Harrell's rule, and it
 //! covers left- and interval-censored rows as well. A pair weighs the product of its rows' weights.
 //!
-//! Going up the lower bounds, each row meets at once all whose events are over, in a [`FenwickTree`] by
-//! risk. So it takes `O(n log n)`.
+//! Rows are visited in order of lower bound. Each is compared at once with all rows whose events
+//! are already over, which are kept in a [`FenwickTree`] by risk. That takes `O(n log n)`.
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::ndarray::ArrayView2;
@@ -53,8 +53,8 @@ impl Metric for Concordance {
         });
         let mut by_lower = context.gather_rows(rows.collect())?;
         let mut by_upper = by_lower.clone();
-        // Times are not negative, so order as their bits do. Of one lower bound, exact times are
-        // first. The sorts are stable, which fixes the order of the sums.
+        // Times are not negative, so they sort as their bits do. Among equal lower bounds, exact
+        // times come first. Stable sorts fix the order of the floating-point sums.
         by_lower.par_sort_by_key(|&[lower, upper, ..]| (lower.to_bits(), upper.to_bits()));
         by_upper.par_sort_by_key(|&[_, upper, ..]| upper.to_bits());
 

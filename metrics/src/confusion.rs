@@ -1,10 +1,11 @@
-//! Scores of the class that each row is given: the likeliest, or the first of those that tie.
+//! Accuracy, precision, recall and F1. Each row is predicted to be its most probable class, or the
+//! first of those that tie.
 //!
-//! For one class, let `TP` be the weight of the rows rightly given it, `FP` of those wrongly given
-//! it, and `FN` of those wrongly denied it. Its precision is `TP / (TP + FP)`, its recall
-//! `TP / (TP + FN)` and its F1 `2 TP / (2 TP + FP + FN)`, where `0 / 0` is 0. A *macro* score is the
-//! plain mean over the classes that occur among the labels or the answers. A *micro* score pools
-//! the classes, which makes it the accuracy. Several yes-or-no labels give the mean of their scores.
+//! For one class, let `TP`, `FP` and `FN` be the weights of its true positives, false positives and
+//! false negatives. Its precision is `TP / (TP + FP)`, its recall `TP / (TP + FN)` and its F1
+//! `2 TP / (2 TP + FP + FN)`, where `0 / 0` is 0. A *macro* score is the plain mean over the
+//! classes that occur among the labels or the predictions. A *micro* score pools the classes, which
+//! makes it the accuracy. Several binary labels give the mean of their scores.
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::ndarray::ArrayView2;
@@ -14,7 +15,8 @@ use hedgerow_core::{Context, Error, ExactSum, Result, register_metric};
 
 use crate::labels::class_labels;
 
-/// Each is a function of the classes' tallies, but a name with its own help needs its own type.
+/// Declares the metrics. They differ only in their `Score`, but each name needs its own type to
+/// carry its help.
 macro_rules! class_metrics {
     ($($(#[$doc:meta])* $name:literal, $type:ident, $score:expr;)*) => {$(
         register_metric!($name, $type);
@@ -69,15 +71,15 @@ class_metrics! {
     "recall_micro", MicroRecall, Score::Micro;
 }
 
-/// How the classes' tallies become one number.
+/// How the classes' confusion counts are reduced to one score.
 #[derive(Clone, Copy)]
 enum Score {
     Micro,
-    /// That of the second of two classes.
+    /// The score of the second of two classes.
     Positive(fn(&Confusion) -> f64),
-    /// Over the classes that occur among the labels or the answers.
+    /// The mean over the classes that occur among the labels or the predictions.
     Macro(fn(&Confusion) -> f64),
-    /// Over the classes that occur among the labels.
+    /// The mean over the classes that occur among the labels.
     MacroOverLabels(fn(&Confusion) -> f64),
 }
 
@@ -163,7 +165,7 @@ fn evaluate(
     Ok((0..n_outputs).map(of_label).sum::<Result<f64>>()? / n_outputs as f64)
 }
 
-/// Each class's tally over all workers, given each row's label and `answer`.
+/// Each class's confusion counts over all workers, given each row's label and `predicted` class.
 fn confusions(
     n_classes: usize,
     labels: &[f32],

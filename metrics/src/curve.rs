@@ -1,4 +1,5 @@
-//! The rows of all workers from the highest score to the lowest: what a curve is traced along.
+//! The rows of all workers sorted by descending score, from which ROC and precision-recall curves
+//! are traced.
 //!
 //! Rows that tie are ordered by label and then by weight. So the order, and every floating-point
 //! sum taken along it, depends only on which rows there are, not on who held or sorted them.
@@ -22,7 +23,7 @@ pub(crate) struct Step {
     pub(crate) n_rows: usize,
 }
 
-/// Floats as integers, which sort faster and in one order only.
+/// A row's floats as integers, which sort faster and have a total order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Row {
     rank: u32,
@@ -31,7 +32,8 @@ struct Row {
 }
 
 impl Curve {
-    /// Sorts every worker's rows, given the scores of this one's and the label of each.
+    /// Gathers and sorts the rows of all workers, given this worker's `scores` and each row's
+    /// `label`.
     pub(crate) fn new(
         scores: ArrayView1<'_, f32>,
         label: impl Fn(usize) -> f32 + Sync,

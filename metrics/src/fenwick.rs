@@ -2,18 +2,17 @@
 
 use hedgerow_core::ranking::descending_key;
 
-/// The weight of the rows added so far, by score. It keeps its memory when it is reset.
+/// Prefix sums of row weights by score. The buffers are reused after a reset.
 #[derive(Default)]
 pub(crate) struct FenwickTree {
     /// The distinct scores' keys, from the highest score.
     keys: Vec<u32>,
-    /// Counting from 1, cell `i` holds the weight of as many scores up to the `i`th as the lowest
-    /// set bit of `i` says.
+    /// With 1-based `i`, cell `i` holds the weight of the scores from `i - lowbit(i) + 1` to `i`.
     cells: Vec<f64>,
 }
 
 impl FenwickTree {
-    /// Empties it, for rows that each have one of `scores`.
+    /// Empties the tree, and prepares it for rows whose scores are all among `scores`.
     pub(crate) fn reset(&mut self, scores: impl Iterator<Item = f32>) {
         self.keys.clear();
         self.keys.extend(scores.map(descending_key));

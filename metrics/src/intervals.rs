@@ -1,4 +1,4 @@
-//! How good a model's prediction intervals are. Several labels count alike.
+//! Metrics of prediction intervals. Several labels count equally.
 //!
 //! - `coverage = ⟨1 if lower ≤ y ≤ upper, else 0⟩`
 //! - `interval-width = ⟨upper - lower⟩`

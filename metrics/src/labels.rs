@@ -1,9 +1,9 @@
-//! What the classification metrics ask of their labels, and the logarithm that they share.
+//! Label checks and the capped logarithm that the classification metrics share.
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::{Error, Result, math};
 
-/// The labels that [`is_probability`] allows, to follow "expected".
+/// The labels that [`is_probability`] allows, as an error message describes them.
 pub(crate) const PROBABILITY: &str = "a number from 0 to 1";
 
 pub(crate) fn is_probability(label: f32) -> bool {

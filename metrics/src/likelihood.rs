@@ -23,7 +23,7 @@ const NOT_NEGATIVE: &str = "a number that is not negative";
 const POISSON_FLOOR: f64 = 1e-16;
 const GAMMA_FLOOR: f64 = 1e-6;
 
-/// Unlike `max`, it keeps a NaN.
+/// `prediction`, raised to `floor`. Unlike `max`, this keeps a NaN.
 fn at_least(floor: f64, prediction: f32) -> f64 {
     f64::from(prediction).clamp(floor, f64::INFINITY)
 }

@@ -66,7 +66,7 @@ fn mean_loss(
 ) -> Result<f64> {
     let labels = class_labels(targets, n_classes)?;
     let [loss, weight] = sum_rows(labels.len(), context, |row| match targets.weight(row) {
-        // Not multiplied out, since the loss may be infinite.
+        // Skip the product, since 0 times an infinite loss is NaN.
         0.0 => [0.0, 0.0],
         weight => [weight * loss(row, labels[row] as usize), weight],
     })?;

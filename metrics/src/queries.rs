@@ -9,21 +9,21 @@ use rayon::prelude::*;
 /// One query, of at least one row and of some weight.
 pub(crate) struct RankedQuery<'a> {
     pub(crate) weight: f64,
-    /// In the order of the rows.
+    /// The labels, in row order.
     pub(crate) labels: &'a [f32],
     pub(crate) scores: ArrayView1<'a, f32>,
     pub(crate) ranking: &'a Ranking,
 }
 
 impl RankedQuery<'_> {
-    /// The labels, from that of the highest score.
+    /// The labels in descending order of score.
     pub(crate) fn ranked_labels(&self) -> impl Iterator<Item = f32> {
         self.ranking.positions().map(|position| self.labels[position])
     }
 }
 
-/// The sum of the first of each query's `terms` over that of the second, and at most 1.
-/// `terms` is also given memory that is reused from query to query.
+/// A weighted mean over queries, capped at 1. `terms` returns a query's numerator and denominator,
+/// and is given scratch memory that is reused between queries.
 pub(crate) fn mean_over_queries<Scratch: Default>(
     predictions: ArrayView2<'_, f32>,
     targets: &Targets,

@@ -1,4 +1,4 @@
-//! How well each query's rows are ordered, as a weighted mean over queries.
+//! Ranking metrics, each a weighted mean over queries.
 //!
 //! Rows are ranked by prediction, with ties in their given order, and only the first `k` count:
 //! 32, unless the name ends in `@k`.
@@ -114,7 +114,7 @@ impl Metric for Precision {
         Direction::Maximize
     }
 
-    /// A `-` asks for what happens anyway: a query with nothing relevant scores 0.
+    /// A `-` suffix changes nothing, since a query with nothing relevant already scores 0.
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
         TopK::parse(suffix).map(|top| self.top = top)
     }
@@ -134,7 +134,7 @@ impl Metric for Precision {
     }
 }
 
-/// What the suffix of a ranking metric's name says.
+/// The cutoff and the empty-query score, as parsed from a suffix such as `@5-`.
 struct TopK {
     cutoff: usize,
     /// The score of a query with nothing relevant.
@@ -159,7 +159,7 @@ impl TopK {
         Ok(Self { cutoff, score_if_empty: f64::from(!suffix.minus) })
     }
 
-    /// The places, from 1, of the relevant rows within the cutoff.
+    /// The 1-based ranks of the relevant rows within the cutoff.
     fn relevant_places(&self, query: &RankedQuery<'_>) -> impl Iterator<Item = usize> {
         let places = query.ranked_labels().take(self.cutoff).zip(1..);
         places.filter_map(|(label, place)| (label > 0.0).then_some(place))

@@ -1,4 +1,4 @@
-//! How far predictions lie from their labels.
+//! Regression metrics.
 //!
 //! With `r = p - y`: `mse = ⟨r²⟩`, `rmse = √mse`, `mae = ⟨|r|⟩`, `mape = ⟨|r / y|⟩`,
 //! `mphe = ⟨δ² (√(1 + (r / δ)²) - 1)⟩`, `rmsle = √⟨(ln(1 + p) - ln(1 + y))²⟩`, and

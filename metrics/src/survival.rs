@@ -1,4 +1,4 @@
-//! How well a model fits survival times.
+//! Likelihood and accuracy metrics for survival models.
 //!
 //! - `cox-nloglik` is the mean over events of `ln(Z / p)`, where `p` is a hazard ratio and `Z` the
 //!   sum of `p` over the rows that lasted at least as long. As in XGBoost, it ignores weights.
@@ -37,7 +37,7 @@ impl Metric for CoxLoss {
         let labels = targets.cox_labels()?;
         let rows = labels.iter().zip(single_predictions(predictions)?);
         let mut rows = context.gather_rows(rows.map(|(&label, &p)| [label, p]).collect())?;
-        // Stable, which fixes the order of the sums.
+        // A stable sort fixes the order of the floating-point sums.
         rows.par_sort_by_key(|&[label, _]| label.abs().to_bits());
         let (mut at_risk, mut loss, mut n_events) = (0.0, 0.0, 0.0);
         for tied in rows.chunk_by(|a, b| a[0].abs() == b[0].abs()).rev() {
@@ -133,7 +133,7 @@ impl MeanScore {
         let job = SurvivalJob::new(score, margins, targets);
         let on_device =
             self.device.attempt(bounds.len(), context, |gpu| gpu.survival_sums(&job))?;
-        // One exchange either way, since only some workers may have a device.
+        // Both branches make one exchange, since only some workers may have a device.
         let [total, weight] = match on_device {
             Some(sums) => sum_rows(1, context, |_| sums)?,
             None => sum_rows(bounds.len(), context, |row| {

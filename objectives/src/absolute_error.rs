@@ -70,7 +70,7 @@ impl Objective for AbsoluteError {
     fn transform(&self, _: &mut [f32], _: usize) {}
 }
 
-/// In 64 bits, so that the squares cannot overflow.
+/// The smoothed loss's derivatives, computed in 64 bits so that the squares cannot overflow.
 #[inline(always)]
 fn gradient(residual: f32, scale: f32) -> GradientPair {
     let (residual, scale) = (f64::from(residual), f64::from(scale));

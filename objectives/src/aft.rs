@@ -2,8 +2,9 @@
 //! known distribution and scale. Labels are bounds on the time, so any kind of censoring will do.
 //!
 //! The loss is the negative log-likelihood in [`hedgerow_core::survival`]. Its `g` is held within
-//! ±15 and its `h` from 1e-16 to 15, so that a row deep in a tail cannot take a tree for itself.
-//! Where a tail's probability rounds away, XGBoost substitutes limits for them; these stay exact.
+//! ±15 and its `h` from 1e-16 to 15, so that a row deep in a tail cannot dominate a tree. Where a
+//! tail's probability rounds away, XGBoost substitutes the derivatives' limits, whereas these stay
+//! exact.
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
@@ -55,7 +56,8 @@ impl Objective for AcceleratedFailureTime {
         AftLikelihood::bounds(targets).map(drop)
     }
 
-    /// The likeliest time, so that the trees do not depend on its unit. XGBoost starts from 0.5.
+    /// The maximum-likelihood constant time, so that the trees do not depend on the unit of time.
+    /// XGBoost starts from 0.5.
     fn base_score(&self, targets: &Targets, context: &Context) -> Result<Vec<f32>> {
         let bounds = AftLikelihood::bounds(targets)?;
         let derivatives = |margin| {
@@ -97,8 +99,9 @@ impl Objective for AcceleratedFailureTime {
 }
 
 impl AcceleratedFailureTime {
-    /// The margins within reach of the data's times, if it has any. The best constant lies among
-    /// them, unless every row is censored on the same side and there is no best.
+    /// The range of margins in which to search for the best constant, or `None` if the data has no
+    /// finite time. If every row is censored on the same side there is no best, and the search
+    /// stops at an end.
     fn search_range(&self, targets: &Targets, context: &Context) -> Result<Option<[f64; 2]>> {
         const REACH_IN_SCALES: f64 = 20.0;
         let rows = AftLikelihood::bounds(targets)?.iter().enumerate();
@@ -118,8 +121,8 @@ impl AcceleratedFailureTime {
     }
 }
 
-/// Where a convex function is least within a range, given its two derivatives: by Newton's method,
-/// and by halving the range whenever that leaves it or is slow.
+/// Minimises a convex function within a range, given its two derivatives. It takes Newton steps,
+/// and bisects whenever a step leaves the range or makes slow progress.
 fn minimum(
     [mut low, mut high]: [f64; 2],
     derivatives: impl Fn(f64) -> Result<[f64; 2]>,

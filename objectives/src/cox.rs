@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 register_objective!("survival:cox", Cox);
 
-/// No hazard is further below the highest than `e` to this power, so that `1 / Z²` is finite.
+/// The floor of a row's log hazard relative to the highest, so that `1 / Z²` is finite.
 const MIN_EXPONENT: f64 = -300.0;
 
 /// Survival times that are exact or right-censored, which as labels are negative: predicts the
@@ -31,7 +31,7 @@ const MIN_EXPONENT: f64 = -300.0;
 #[derive(Clone, Debug, Serialize, Deserialize, ParamSet)]
 #[serde(default, deny_unknown_fields)]
 struct Cox {
-    /// The rows of all workers by time and then by number. It is kept only to save sorting.
+    /// All workers' rows, sorted by time and then by index. Cached between rounds.
     #[param(skip)]
     #[serde(skip)]
     order: Vec<usize>,
@@ -62,7 +62,7 @@ impl Objective for Cox {
         targets.cox_labels().map(drop)
     }
 
-    /// One Newton step from a hazard of 1, where it stays unless there are weights or ties.
+    /// One Newton step from a hazard of 1. The step is 0 unless there are weights or ties.
     fn base_score(&self, targets: &Targets, context: &Context) -> Result<Vec<f32>> {
         let n_rows = targets.n_rows();
         let mut pairs = vec![GradientPair::default(); n_rows];
@@ -89,7 +89,7 @@ impl Objective for Cox {
 /// One row, in order of time.
 struct Subject {
     label: f32,
-    /// `e^m`, over the highest of any row.
+    /// `e^m`, relative to the highest hazard of any row.
     hazard: f64,
     /// The sum of the hazards from this row on.
     at_risk: f64,
@@ -129,7 +129,7 @@ impl Cox {
         Ok(())
     }
 
-    /// Rows of a label and a margin, in order of time.
+    /// Sorts `rows`, each a label and a margin, by time, and computes their hazards.
     fn subjects(&mut self, rows: &[[f32; 2]]) -> Vec<Subject> {
         let key = |&row: &usize| (rows[row][0].abs().to_bits(), row);
         if self.order.len() != rows.len() || !self.order.is_sorted_by_key(key) {

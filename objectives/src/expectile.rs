@@ -109,7 +109,7 @@ impl Objective for Expectiles {
 }
 
 impl Expectiles {
-    /// The gradients of some rows, into each level's piece of `out`.
+    /// Writes the gradients of `rows` to `out`, which has a slice for each level.
     fn write_block(
         &self,
         job: &GradientJob<'_>,
@@ -118,7 +118,7 @@ impl Expectiles {
     ) {
         let labels = &job.targets.labels().plane(0)[rows.clone()];
         let margins = |level_idx: usize| &job.margins.plane(level_idx)[rows.clone()];
-        // Up the chain: each level's derivatives with respect to its own prediction.
+        // Forward pass: each level's derivatives with respect to its own prediction.
         let mut predictions = margins(0).to_vec();
         for (level_idx, (pairs, &alpha)) in out.iter_mut().zip(&*self.expectile_alpha).enumerate() {
             if level_idx > 0 {
@@ -130,7 +130,7 @@ impl Expectiles {
                 *pair = unchained_gradient(prediction - label, alpha);
             }
         }
-        // Down it: a margin answers for its own level and all those above.
+        // Backward pass: a margin affects its own level and all higher ones.
         let mut totals = vec![GradientPair::default(); rows.len()];
         for (level_idx, pairs) in out.iter_mut().enumerate().rev() {
             for ((pair, total), &margin) in

@@ -6,13 +6,13 @@ use hedgerow_core::params::ParamValue;
 use hedgerow_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-/// None until the user gives some.
+/// The levels, which are empty until the user gives some.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Levels(Vec<f32>);
 
 impl Levels {
-    /// Refuses to go on without a value for the parameter `name`, which has no sensible default.
+    /// Fails if no levels were given for the parameter `name`, which has no sensible default.
     pub(crate) fn require(&self, name: &str) -> Result<()> {
         if self.is_empty() {
             return Err(Error::param(name, "give a level from 0 to 1, or a list like [0.1,0.9]"));
@@ -20,7 +20,7 @@ impl Levels {
         Ok(())
     }
 
-    /// Refuses levels that are out of order, for an objective whose predictions never are.
+    /// Fails unless the levels ascend, for an objective whose predictions always do.
     pub(crate) fn check_order(&self, name: &str) -> Result<()> {
         if !self.is_sorted() {
             let problem = format!("got {}; expected {}", self.show(), Self::expected());

@@ -5,8 +5,8 @@
 //! [`smoothing`](crate::smoothing). With `x = r / w`, `g = (s / 2)(tanh x + 1 - 2α)`, and
 //! `h = (s / 2w) tanh(x) / x` is that of a parabola which lies above the loss.
 //!
-//! The outputs are fitted apart and so can cross. Sorting each row's predictions mends that, and
-//! cannot raise the summed loss.
+//! The outputs are fitted independently and so can cross. Sorting each row's predictions fixes
+//! that, and cannot raise the summed loss.
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
@@ -162,7 +162,8 @@ fn weighted_quantile(rows: &[[f32; 2]], alpha: f64) -> f32 {
     let mut running = 0.0;
     let reached = rows.iter().find(|&&[_, weight]| {
         running += f64::from(weight);
-        // In 32 bits, as `α` came, so that 0.1 of ten equal weights is reached by the first.
+        // Compare in 32 bits, the precision of `α`, so that the first of ten equal weights reaches
+        // 0.1.
         (running / goal) as f32 >= 1.0
     });
     reached.or(rows.last()).map_or(0.0, |&[label, _]| label)

@@ -1,4 +1,4 @@
-//! What the losses with a kink at `r = m - y = 0` share: a width over which to round it off.
+//! Smoothing for the losses that have a kink at `r = m - y = 0`.
 //!
 //! Newton's method needs curvature, and these losses have none. Each round they are replaced by a
 //! smooth loss whose width follows the residuals' scale, `s = ⟨√|r|⟩²`, where `⟨x⟩` is the weighted
@@ -19,7 +19,7 @@ pub(crate) fn residual_scale(
     context: &Context,
 ) -> Result<f32> {
     let [total, weight] = sum_rows(targets.n_rows(), context, |row| match targets.weight(row) {
-        // Not multiplied out, since the residual may have overflowed.
+        // Skip the product, since 0 times an overflowed residual is NaN.
         0.0 => [0.0, 0.0],
         weight => [weight * f64::from(residual(row).abs().sqrt()), weight],
     })?;

@@ -42,7 +42,8 @@ struct SoftMax {
     num_class: Classes,
 }
 
-/// The two differ in one answer, but a registered name needs a type of its own.
+/// Implements `Objective` for both types. They differ only in `predicts_class`, but each registered
+/// name needs its own type.
 macro_rules! impl_objective {
     ($type:ty, predicts_class: $predicts_class:literal) => {
         impl Objective for $type {
@@ -169,7 +170,7 @@ fn write_gradients(job: &GradientJob<'_>, out: &mut Planes<GradientPair>) {
     });
 }
 
-/// The gradients of at most [`BLOCK_ROWS`] rows, into each class's piece of `out`.
+/// Writes the gradients of at most [`BLOCK_ROWS`] rows to `out`, which has a slice for each class.
 ///
 /// Every inner loop runs along the rows of one class, so it vectorises however few the classes.
 #[inline(always)]
@@ -185,10 +186,11 @@ fn write_block(
             *largest = largest.max(margin);
         }
     }
-    // Each power waits in its own cell of `out` until the row's total is known.
+    // Store each exponential in `out` until the row's total is known.
     let (mut powers, mut totals) = ([0f32; BLOCK_ROWS], [0f64; BLOCK_ROWS]);
     for (class, pairs) in out.iter_mut().enumerate() {
-        // In a loop of their own, since beside wider numbers they would fill half a register.
+        // The exponentials get their own loop, since mixed with `f64` they would use only half of
+        // each register.
         let margins = margins.plane(class)[rows.clone()].iter().zip(&largest);
         for (power, (&margin, &largest)) in powers.iter_mut().zip(margins) {
             *power = math::exp(below(margin, largest));
@@ -223,7 +225,7 @@ fn softmax_rows(values: &mut [f32], n_classes: usize) {
     }
 }
 
-/// `margin - largest`, whose power cannot overflow. It is 0, not NaN, when both are infinite.
+/// `margin - largest`, whose exponential cannot overflow. It is 0, not NaN, when both are infinite.
 #[inline(always)]
 fn below(margin: f32, largest: f32) -> f32 {
     if margin < largest { margin - largest } else { 0.0 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 register_objective!("reg:squaredlogerror", SquaredLogError);
 
-/// A lower margin has no logarithm, and is pushed up as this one is.
+/// The floor of the margin, since `ln(1 + m)` is undefined from -1 down.
 const MIN_MARGIN: f32 = 1e-6 - 1.0;
 const MIN_HESSIAN: f32 = 1e-6;
 

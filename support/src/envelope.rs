@@ -1,5 +1,5 @@
-//! What hedgerow's own files have in common: magic, version, MessagePack with named fields, and a
-//! checksum.
+//! The container format of models and checkpoints: a magic number, a version, MessagePack with
+//! named fields, and a checksum.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,9 +10,9 @@ const MAX_NESTING: usize = 64;
 
 /// One kind of file.
 pub struct Envelope {
-    /// What messages call it.
+    /// The name of this kind of file in error messages.
     pub noun: &'static str,
-    /// The bytes that it starts with.
+    /// The magic number at the start of the file.
     pub magic: &'static [u8; 8],
     /// The version that this release writes. It reads the earlier ones too.
     pub version: u32,
@@ -20,7 +20,7 @@ pub struct Envelope {
 
 /// A file whose checksum is right.
 pub struct Intact<'a> {
-    /// The version that it was written in.
+    /// The format version of the file.
     pub version: u32,
     body: &'a [u8],
 }
@@ -34,7 +34,7 @@ impl Envelope {
         Ok(bytes)
     }
 
-    /// Refuses a file that is not as it was written.
+    /// Checks the magic number and the checksum.
     pub fn verify<'a>(&self, bytes: &'a [u8]) -> Result<Intact<'a>> {
         let cut_short = || self.damaged("it is cut short");
         let (sealed, checksum) = bytes.split_last_chunk().ok_or_else(cut_short)?;
@@ -46,7 +46,7 @@ impl Envelope {
         Ok(Intact { version: u32::from_le_bytes(*version), body })
     }
 
-    /// The body of `file`, unless a later release wrote it.
+    /// Deserialises the body of `file`. Fails if a later release wrote it.
     pub fn decode<T: DeserializeOwned>(&self, file: &Intact<'_>) -> Result<T> {
         if !(1..=self.version).contains(&file.version) {
             return Err(Error::model(format!(

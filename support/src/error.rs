@@ -10,7 +10,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A parameter is unknown, or its value will not do.
+    /// A parameter is unknown, or its value is invalid.
     #[error("parameter {name}: {problem}")]
     #[non_exhaustive]
     Param {
@@ -25,7 +25,7 @@ pub enum Error {
     /// A model is damaged, or cannot do what was asked of it.
     #[error("{0}")]
     Model(String),
-    /// The operating system refused.
+    /// An I/O operation failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),
     /// Another error, met while reading or writing a file.

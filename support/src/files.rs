@@ -6,14 +6,14 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
-/// Has `write` fill a temporary file beside `path`, syncs it, then renames it to `path`.
+/// Calls `write` on a temporary file beside `path`, syncs the file, then renames it to `path`.
 ///
 /// A link is followed and kept. A pipe or a device cannot be replaced, so it is written directly.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    // The writer's own errors are often about another file, its input.
+    // Only I/O errors get this path, since `write`'s other errors are often about its input file.
     replace(path, write).map_err(|error| match error {
         Error::Io(_) => error.in_file(path),
         other => other,

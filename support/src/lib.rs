@@ -1,5 +1,5 @@
-//! What every hedgerow crate needs, and that knows nothing of boosting: errors and warnings, the
-//! thread pool, memory budgets, atomic writes, and maths that rounds alike on every machine.
+//! Helpers that every hedgerow crate uses and that know nothing of boosting: errors and warnings,
+//! the thread pool, memory budgets, atomic writes, and maths that rounds alike on every machine.
 
 pub mod envelope;
 pub mod files;

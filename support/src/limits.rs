@@ -13,7 +13,7 @@ pub const MAX_BINS: usize = 1 << 16;
 /// Most categories of a feature: past this, an `f32` cannot hold every code.
 pub const MAX_CATEGORIES: usize = 1 << 24;
 
-/// Refuses a `count` of `what` (a plural, such as "columns") that is over `limit`.
+/// Fails if `count` is over `limit`. `what` is a plural noun for the message, such as "columns".
 pub fn check(what: &str, count: usize, limit: usize) -> Result<()> {
     if count > limit {
         return Err(Error::data(format!("{count} {what} are too many; the limit is {limit}")));

@@ -10,7 +10,8 @@ use crate::memory::{Budget, Buffer};
 
 /// A rows × outputs table in which each output's values are one slice, its *plane*.
 ///
-/// Labels, margins and gradients are kept so, since a tree reads and writes a single output.
+/// Labels, margins and gradients are stored this way, since a tree reads and writes a single
+/// output.
 #[derive(Debug, PartialEq)]
 pub struct Planes<T> {
     values: Buffer<T>,
@@ -25,7 +26,7 @@ impl<T: Copy + Zeroable> Clone for Planes<T> {
 }
 
 impl<T: Copy + Zeroable> Planes<T> {
-    /// All zeros, or an error if that much memory cannot be had.
+    /// All zeros, or an error if the allocation fails.
     pub fn zeros(n_rows: usize, n_outputs: usize) -> Result<Self> {
         Self::zeros_within(n_rows, n_outputs, &Budget::default())
     }
@@ -61,19 +62,19 @@ impl<T: Copy + Zeroable> Planes<T> {
         &self.values[self.span(output_idx)]
     }
 
-    /// One output's values, to change. Panics if there is no such output.
+    /// One output's values, mutably. Panics if there is no such output.
     pub fn plane_mut(&mut self, output_idx: usize) -> &mut [T] {
         let span = self.span(output_idx);
         &mut self.values[span]
     }
 
-    /// Some outputs' planes, one after another, to change. Panics if there are no such outputs.
+    /// Some outputs' planes, one after another, mutably. Panics if there are no such outputs.
     pub fn planes_mut(&mut self, outputs: Range<usize>) -> &mut [T] {
         &mut self.values[outputs.start * self.n_rows..outputs.end * self.n_rows]
     }
 
-    /// Cuts the rows into blocks that can be written in parallel: each block's rows, and its
-    /// piece of every plane.
+    /// Cuts the rows into blocks that can be written in parallel: each block's rows, and its slice
+    /// of every plane.
     pub fn blocks_mut(&mut self, block_rows: usize) -> Vec<(Range<usize>, Vec<&mut [T]>)> {
         let mut blocks: Vec<_> =
             crate::threads::blocks(self.n_rows, block_rows).map(|rows| (rows, vec![])).collect();
@@ -91,7 +92,7 @@ impl<T: Copy + Zeroable> Planes<T> {
             .expect("the length is rows times outputs")
     }
 
-    /// The values as a rows × outputs array, to change.
+    /// The values as a rows × outputs array, mutably.
     pub fn view_mut(&mut self) -> ArrayViewMut2<'_, T> {
         ArrayViewMut2::from_shape((self.n_rows, self.n_outputs).f(), &mut self.values[..])
             .expect("the length is rows times outputs")

@@ -12,7 +12,7 @@ static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| {
     (!forced_plain).then(Level::new)
 });
 
-/// Whether `HEDGEROW_SIMD=scalar` asks for each tuned kernel's plain twin.
+/// Whether `HEDGEROW_SIMD=scalar` asks for the scalar reference version of each kernel.
 #[inline]
 pub fn is_plain() -> bool {
     LEVEL.is_none()
@@ -36,8 +36,9 @@ pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
     }
 }
 
-/// As [`vectorized`], but with AVX-512 on its first processors too. Heavy arithmetic at that width
-/// slows their clocks, so this is for kernels that move and combine bits.
+/// As [`vectorized`], but also uses AVX-512 on the earliest processors that have it. Heavy
+/// arithmetic at that width lowers their clock speed, so this is only for kernels that move and
+/// combine bits.
 #[inline]
 #[allow(unsafe_code)]
 pub fn vectorized_bitwise<T>(kernel: impl FnOnce() -> T) -> T {

@@ -1,6 +1,6 @@
 //! Helpers for the text of error messages.
 
-/// The one of `names` that `typed` is most likely a misspelling of, if any is near.
+/// The name that `typed` is most likely a misspelling of, or `None` if none of `names` is close.
 pub fn closest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const NEAR: f64 = 0.5;
     let typed = typed.to_lowercase();

@@ -34,8 +34,8 @@ pub fn install<T: Send>(n_threads: usize, work: impl FnOnce() -> Result<T> + Sen
 
 /// Runs `work` on threads that no other call shares, and that serve every [`install`] within it.
 ///
-/// Each of several workers in one process needs that. In a shared pool, a thread that waits for
-/// one worker's tasks could take up another's, and then wait there for the first for ever.
+/// Each of several workers in one process needs its own pool. In a shared pool, a thread that waits
+/// for one worker's tasks could steal another worker's, and deadlock in a collective call.
 pub fn install_apart<T: Send>(
     n_threads: usize,
     work: impl FnOnce() -> Result<T> + Send,
@@ -83,8 +83,8 @@ pub fn par_blocks(
     (0..len).into_par_iter().step_by(block_len).map(move |start| start..len.min(start + block_len))
 }
 
-/// What `work` makes of each item, in parallel if this is a thread of a pool. So a caller with little
-/// to do need not [`install`] one.
+/// Maps `work` over `items`, in parallel if the caller is on a pool's thread. A caller with little
+/// to do therefore need not [`install`] a pool.
 pub fn map<'a, T: Sync, U: Send>(items: &'a [T], work: impl Fn(&'a T) -> U + Sync) -> Vec<U> {
     match rayon::current_thread_index() {
         Some(_) => items.par_iter().map(&work).collect(),

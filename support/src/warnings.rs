@@ -1,4 +1,4 @@
-//! Where warnings go.
+//! Delivery of warnings, with duplicates removed.
 
 use std::collections::HashSet;
 use std::fmt::{self, Display};
@@ -29,7 +29,7 @@ impl Warnings {
         Self::new(|_| {})
     }
 
-    /// Keeps warnings, and returns a function that takes those kept so far.
+    /// Collects warnings. The returned function drains those collected so far.
     pub fn collected() -> (Self, impl Fn() -> Vec<String> + Send + Sync) {
         let kept = Arc::new(Mutex::new(Vec::new()));
         let sink = Arc::clone(&kept);
@@ -39,7 +39,7 @@ impl Warnings {
         (warnings, move || std::mem::take(&mut kept.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
-    /// Gives a warning, unless the same one was given before.
+    /// Emits a warning, unless the same one was emitted before.
     pub fn warn(&self, message: impl Display) {
         let message = message.to_string();
         if self.0.seen.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {

@@ -1,15 +1,16 @@
-//! One feature's bins: which values fall in which.
+//! The bin boundaries of one feature.
 
 /// How one feature's values map to bins.
 ///
-/// A numeric value's bin is that of the first cut strictly above it, or the last. A category's bin
-/// is its code. A missing value has no bin; where it must be stored, its code is `n_bins`.
+/// A numeric value falls in the bin of the first cut strictly above it, or in the last bin. A
+/// category's bin is its code. A missing value has no bin; where one must be stored, its code is
+/// `n_bins`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     feature_idx: u32,
     n_bins: u32,
     has_missing: bool,
-    /// The smallest and largest values, and the cuts, which a categorical column lacks.
+    /// The smallest and largest values. `cuts` is empty for a categorical column.
     range: [f32; 2],
     cuts: Box<[f32]>,
 }
@@ -23,7 +24,7 @@ impl Column {
         has_missing: bool,
     ) -> Self {
         let largest = range[1];
-        // Minus infinity would give NaN, and any number is above it.
+        // The formula gives NaN for minus infinity, so use 0, which is above it.
         cuts.push(if largest == f32::NEG_INFINITY {
             0.0
         } else {
@@ -36,7 +37,8 @@ impl Column {
         Self { feature_idx, n_bins: range[1] as u32 + 1, has_missing, range, cuts: Box::default() }
     }
 
-    /// The same numeric column in fewer bins. `first_bins` start each new bin but the first.
+    /// This numeric column with fewer bins. `first_bins` has the old bin that starts each new one,
+    /// except the first.
     pub(super) fn merged(&self, first_bins: &[u32]) -> Self {
         let cuts = first_bins.iter().map(|&bin| self.lowest_value(bin)).collect();
         Self::numeric(self.feature_idx, cuts, self.range, self.has_missing)
@@ -64,7 +66,7 @@ impl Column {
 
     /// The threshold below which exactly the first `n_bins` bins of a numeric column lie.
     ///
-    /// There is none above an infinite value, nor for categories.
+    /// Returns `None` for a categorical column, and above a bin that holds infinity.
     pub fn threshold(&self, n_bins: usize) -> Option<f32> {
         let Some(last_bin) = n_bins.checked_sub(1) else { return Some(f32::NEG_INFINITY) };
         let cut = *self.cuts.get(last_bin)?;
@@ -91,14 +93,15 @@ impl Column {
         }
     }
 
-    /// One value's cell, if it has a bin, given that of the first bin.
+    /// The histogram cell of `value`, or `None` if it is missing. `first_cell` is the cell of bin
+    /// 0.
     #[inline]
     pub(super) fn cell(&self, value: f32, first_cell: usize) -> Option<u32> {
         let code = self.code(value);
         (code < self.n_bins).then(|| first_cell as u32 + code)
     }
 
-    /// The cuts between bins, or nothing for categories.
+    /// The cuts between bins, or `None` for a categorical column.
     pub(super) fn inner_cuts(&self) -> Option<&[f32]> {
         self.cuts.split_last().map(|(_, cuts)| cuts)
     }

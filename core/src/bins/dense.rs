@@ -1,4 +1,4 @@
-//! The dense layout, and the binning of dense input.
+//! Bins a dense matrix.
 //!
 //! Input is read a strip of columns at a time, since a row-major table holds a strip's values in
 //! one cache line. Each task takes one strip over one run of rows.
@@ -19,7 +19,7 @@ use crate::Result;
 
 const STRIP_COLUMNS: usize = 16;
 const TASK_ROWS: usize = 32_768;
-/// Rows read at once: with a strip's columns, they fill half of a small L1 cache.
+/// Rows read at once. Times a strip's columns, they fill half of a small L1 cache.
 const BLOCK_ROWS: usize = 256;
 
 pub(super) fn bin(values: ArrayView2<'_, f32>, binner: &Binner) -> Result<(Vec<Column>, Layout)> {
@@ -34,13 +34,13 @@ pub(super) fn bin(values: ArrayView2<'_, f32>, binner: &Binner) -> Result<(Vec<C
     Ok((columns, layout))
 }
 
-/// The stats of every feature.
+/// The statistics of every feature.
 pub(super) fn column_stats(values: ArrayView2<'_, f32>, binner: &Binner) -> Vec<ColumnStats> {
     let of_strip = |strip: Range<usize>| count_strip(values, &strip.collect::<Vec<_>>(), binner);
     par_blocks(values.ncols(), STRIP_COLUMNS).flat_map_iter(of_strip).collect()
 }
 
-/// The sample of each of some `features`, at its own of `rates`.
+/// Samples each of `features` at the matching item of `rates`.
 pub(super) fn samples(
     values: ArrayView2<'_, f32>,
     features: &[usize],
@@ -100,7 +100,7 @@ fn choose_bins(
     let samples = sample_strip(values, features, &rates, binner);
     let columns = (all_stats, samples).into_par_iter();
     let columns: Vec<_> = columns.map(|(stats, sample)| binner.column(stats, sample)).collect();
-    // Collected in order first, so that the error is that of the first bad column.
+    // Collect in order first, so that the error is about the first bad column.
     columns.into_iter().collect()
 }
 
@@ -175,7 +175,7 @@ fn read_rows(
     let is_one_run = features.is_sorted_by(|a, b| a + 1 == *b);
     let row_major = values.to_slice().filter(|_| is_one_run).unwrap_or_default();
     for (out, row) in out.iter_mut().zip(rows) {
-        // One fixed-size copy, of a little too much if need be, keeps many cache misses in flight.
+        // A fixed-size copy, even of a few values too many, keeps many cache misses in flight.
         match row_major.get(row * values.ncols() + features[0]..).and_then(<[f32]>::first_chunk) {
             Some(strip) => *out = *strip,
             None => out.iter_mut().zip(features).for_each(|(to, &idx)| *to = values[[row, idx]]),

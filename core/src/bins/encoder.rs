@@ -1,22 +1,22 @@
 //! Finds many values' bins at once, with no branch on the data.
 //!
-//! The cuts are laid out in rows of 16. Comparing with the last of each row, a register of values
-//! at a time, finds each value's row; comparing one value with a whole row then finds its bin.
-//! [`Column::code`] is the plain twin.
+//! The cuts are laid out in rows of 16. Comparing a register of values with the last cut of each
+//! row finds each value's row, and comparing one value with that whole row finds its bin.
+//! [`Column::code`] is the scalar reference.
 
 use hedgerow_support::simd;
 
 use super::column::Column;
 
 const ROW_CUTS: usize = 16;
-/// With more rows, a binary search is quicker.
+/// With more rows of cuts than this, a binary search is faster.
 const MAX_ROWS: usize = 256;
 /// Up to this many cuts, comparing with them all is quicker than two steps.
 const FEW_CUTS: usize = 48;
 
 pub(super) struct Encoder<'a> {
     column: &'a Column,
-    /// Padded with NaN, which no value is at or above.
+    /// The cuts, padded with NaN, which compares false with every value.
     rows: Vec<[f32; ROW_CUTS]>,
     row_ends: Vec<f32>,
 }

@@ -35,7 +35,7 @@ pub enum Codes<'a> {
     U8(&'a [u8]),
     /// Up to 65,536 codes.
     U16(&'a [u16]),
-    /// More.
+    /// More than 65,536 codes.
     U32(&'a [u32]),
 }
 
@@ -123,7 +123,7 @@ impl<'a> CodeWriter<'a> {
         }
     }
 
-    /// Writes the code of one of the rows ahead.
+    /// Writes one code, `row` rows past the writer's position, without advancing.
     #[inline]
     pub(super) fn set(&mut self, row: usize, code: u32) {
         match self.code_bytes {
@@ -133,15 +133,15 @@ impl<'a> CodeWriter<'a> {
         }
     }
 
-    /// A writer of the next `n_rows` codes, which this one then skips.
+    /// Splits off a writer for the next `n_rows` codes, and advances past them.
     pub(super) fn take(&mut self, n_rows: usize) -> CodeWriter<'a> {
         let bytes = self.bytes.split_off_mut(..n_rows * self.code_bytes).unwrap_or_default();
         CodeWriter { bytes, code_bytes: self.code_bytes }
     }
 }
 
-/// The bins of the stored values, kept both by row, for histograms, and by column, for splits.
-/// Those of paged data are kept by row alone.
+/// The bins of the stored values, kept by row for building histograms and by column for
+/// partitioning rows. Paged data is kept by row only.
 #[derive(Debug)]
 pub struct SparseBins {
     pub(super) row_starts: Arc<Buffer<usize>>,
@@ -152,7 +152,7 @@ pub struct SparseBins {
 }
 
 impl SparseBins {
-    /// `row_cells` may have room to spare.
+    /// Bins stored by row only. `row_cells` may be longer than needed.
     pub(super) fn by_row(row_starts: Buffer<usize>, row_cells: Buffer<u32>) -> Self {
         let (column_entries, column_rows, column_codes) = Default::default();
         Self {
@@ -190,8 +190,8 @@ impl SparseBins {
         &self.row_cells[self.row_starts[row]..self.row_starts[row + 1]]
     }
 
-    /// The same values with each column's codes changed. `recodings` end with that of a missing
-    /// value, and `cell_starts` are the new ones.
+    /// A copy with new codes. Each of `recodings` maps a column's old codes to new ones and ends
+    /// with the code of a missing value. `cell_starts` are those of the new columns.
     pub(super) fn recoded(
         &self,
         recodings: &[Vec<u32>],

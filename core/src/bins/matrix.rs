@@ -17,7 +17,7 @@ use crate::schema::Schema;
 use crate::targets::Targets;
 use crate::{Context, Result};
 
-/// What a pass takes for each row besides its bins, such as its gradients.
+/// The bytes that a pass touches per row besides its bins, such as gradients.
 const STATE_BYTES: usize = 32;
 /// A shorter window would cost more in calls than in work.
 const MIN_WINDOW_BYTES: usize = 16 << 10;
@@ -74,7 +74,7 @@ impl BinMatrix {
         self.n_rows
     }
 
-    /// The number of codes that it stores.
+    /// The number of stored codes.
     pub fn n_values(&self) -> usize {
         match &self.layout {
             Layout::Dense(_) => self.n_rows * self.columns.len(),
@@ -98,22 +98,23 @@ impl BinMatrix {
         self.cell_starts[self.columns.len()]
     }
 
-    /// The bins themselves.
+    /// The stored codes.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
-    /// The column that holds a feature, unless the feature has no values.
+    /// The column of a feature, or `None` if the feature has no values.
     pub fn column_of_feature(&self, feature_idx: usize) -> Option<usize> {
         self.columns.binary_search_by_key(&feature_idx, |column| column.feature_idx() as usize).ok()
     }
 
-    /// Where its arrays came from, and where those made from them should.
+    /// The memory budget of the bins. Arrays derived from them should use it too.
     pub fn budget(&self) -> &Budget {
         &self.budget
     }
 
-    /// The rows, in runs whose bins fit in the budget's window: all in one if there is no limit.
+    /// Splits the rows into ranges whose bins fit in the budget's window. With no limit there is
+    /// one range.
     pub fn windows(&self) -> Result<Vec<Range<usize>>> {
         let row_bytes = match &self.layout {
             Layout::Dense(dense) => STATE_BYTES + dense.row_bytes(),
@@ -126,8 +127,8 @@ impl BinMatrix {
         split_rows(self.n_rows, self.budget.window_bytes().max(MIN_WINDOW_BYTES), bytes_before)
     }
 
-    /// Reads some rows' bins from any file that they are in: in the dense layout those of
-    /// `columns`, and in the sparse one all.
+    /// Keeps the bins of `rows` in memory until the result is dropped. The dense layout loads only
+    /// `columns`, and the sparse layout loads whole rows.
     pub fn hold(
         &self,
         rows: Range<usize>,

@@ -1,6 +1,7 @@
 //! Merges fine bins into fewer, of about equal weight.
 //!
-//! This gives new cuts for new weights at the cost of a sum and a table look-up, with no sorting.
+//! The approx method needs new cuts for each tree's hessians. Merging gives them at the cost of a
+//! sum and a table lookup, with no sorting.
 
 use std::ops::Range;
 
@@ -13,7 +14,8 @@ use super::matrix::BinMatrix;
 use super::quantiles;
 use crate::{Context, Reduce, Result};
 
-/// For each column that has too many bins, those that start a merged bin, but for the first.
+/// Which bins to merge: for each column that has too many, the bins that start a merged bin, except
+/// the first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Merging {
     max_bin: usize,
@@ -33,7 +35,8 @@ macro_rules! with_codes {
 
 impl BinMatrix {
     /// Chooses at most `max_bin` bins for each numeric column, which share the rows' weight about
-    /// equally over all workers. `row_weights` has an item for each row, and their sum fits.
+    /// equally over all workers. `row_weights` has an item for each row, and their sum must fit in
+    /// an `i64`.
     pub fn merging(
         &self,
         row_weights: &[i64],
@@ -92,7 +95,8 @@ impl BinMatrix {
         Ok(Self { max_bin: plan.max_bin, columns, cell_starts, layout, budget, ..*self })
     }
 
-    /// Adds a window's rows to the `weights` of their cells, at least in the columns wanted.
+    /// Adds the weight of each of `rows` to its cells in `weights`. Columns that are not wanted may
+    /// be skipped.
     fn weigh_rows(
         &self,
         rows: Range<usize>,

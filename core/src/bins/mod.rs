@@ -1,6 +1,6 @@
-//! Features reduced to small whole numbers, which is all that a histogram needs.
+//! Features quantised to small integers, which is all that a histogram needs.
 //!
-//! Three kinds of index meet here. A *feature* is a position in the dataset. A *column* is a
+//! There are three kinds of index. A *feature* is a position in the dataset. A *column* is a
 //! feature that has at least one value, so memory follows the stored values however many features
 //! are declared. A *cell* is one bin of one column, numbered across all columns as in a histogram.
 //!

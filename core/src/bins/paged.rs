@@ -57,10 +57,10 @@ fn by_row(pages: &Pages, cells: &Cells<'_>, budget: &Budget) -> Result<SparseBin
     Ok(SparseBins::by_row(row_starts, row_cells))
 }
 
-/// Finds the bins of sparse values.
+/// Maps sparse entries to histogram cells.
 struct Cells<'a> {
     columns: &'a [Column],
-    /// One more than each feature's column, and 0 if it has none.
+    /// For each feature, its column index plus one, or 0 if it has no column.
     column_numbers: Vec<u32>,
     starts: Vec<usize>,
 }

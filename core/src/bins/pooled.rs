@@ -1,7 +1,6 @@
-//! Bins rows that are not in one piece, because several workers hold them or they are in pages,
-//! with the cuts that the whole table would get.
+//! Bins rows that are spread over workers or pages, with the cuts that the whole table would get.
 //!
-//! The all_stats are merged, and the samples, which go by global row numbers, are pooled.
+//! Column statistics are merged. Samples are chosen by global row number, so they can be pooled.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -18,7 +17,7 @@ use super::{dense, paged, sparse};
 use crate::matrix::{Matrix, RawValues};
 use crate::{Context, Result};
 
-/// The most sampled values in one exchange, but for a single column's.
+/// The most sampled values in one exchange, unless a single column has more.
 const EXCHANGE_VALUES: usize = 1 << 21;
 /// However low the memory limit, one pass over the pages takes samples of this many values.
 const MIN_PASS_VALUES: usize = 1 << 16;
@@ -71,7 +70,8 @@ pub(super) fn bin(
     Ok((columns, layout))
 }
 
-/// Has `work` done on each page, and `collect`s the results in order. A store in memory is one.
+/// Calls `work` on each page and passes the results to `collect` in order. A matrix in memory is
+/// one page.
 fn for_each_page<T: Send>(
     raw: RawValues<'_>,
     binner: &Binner,
@@ -97,7 +97,7 @@ fn for_each_page<T: Send>(
     )
 }
 
-/// By feature.
+/// Column statistics, keyed by feature index.
 type StatsByFeature = BTreeMap<usize, ColumnStats>;
 
 fn merge(all_stats: &mut StatsByFeature, later: Vec<ColumnStats>, binner: &Binner) {
@@ -109,7 +109,7 @@ fn merge(all_stats: &mut StatsByFeature, later: Vec<ColumnStats>, binner: &Binne
     }
 }
 
-/// Each of some merged all_stats, with this worker's part of its sample.
+/// Pairs each column's merged statistics with this worker's part of its sample.
 fn sample(
     raw: RawValues<'_>,
     all_stats: Vec<ColumnStats>,
@@ -128,7 +128,8 @@ fn sample(
     Ok(all_stats.into_iter().zip(samples).collect())
 }
 
-/// The columns of the all_stats that `next` gives, each with this worker's part of its sample.
+/// Pools the workers' samples and chooses the cuts. `next` yields each column's statistics and this
+/// worker's part of its sample.
 fn cut(
     mut next: impl FnMut() -> Result<Option<(ColumnStats, Sample)>>,
     binner: &Binner,

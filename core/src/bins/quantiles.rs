@@ -14,7 +14,7 @@ pub(super) fn bins_to_fill(max_bin: usize, has_missing: bool) -> usize {
 pub(super) fn cuts(mut sample: Vec<(f32, f32)>, n_bins: usize) -> Vec<f32> {
     radsort::sort_by_key(&mut sample, |&(value, _)| value);
     let total = |run: &mut [(f32, f32)]| {
-        // So that the sum does not depend on the order that they came in.
+        // Sort, so that the sum does not depend on the order of the sample.
         run.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
         run.iter().map(|&(_, weight)| f64::from(weight)).sum()
     };
@@ -28,7 +28,8 @@ pub(super) fn cuts(mut sample: Vec<(f32, f32)>, n_bins: usize) -> Vec<f32> {
     cuts_between(&distinct, n_bins)
 }
 
-/// As [`cuts`], for ascending `distinct` values, or anything that stands for them.
+/// As [`cuts`], for ascending `distinct` values with their weights. `T` may be a value or a bin
+/// index.
 pub(super) fn cuts_between<T: Copy>(distinct: &[(T, f64)], n_bins: usize) -> Vec<T> {
     if distinct.len() <= n_bins {
         return distinct.iter().skip(1).map(|&(value, _)| value).collect();

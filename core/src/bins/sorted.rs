@@ -1,4 +1,4 @@
-//! Features as sorted lists of their values: the limit of binner, with a bin for every value.
+//! Each feature's values in sorted order, for the exact method, which uses no bins.
 
 use rayon::prelude::*;
 

@@ -1,4 +1,4 @@
-//! The sparse layout, and the binning of sparse input. Time and memory follow the stored values.
+//! Bins a sparse matrix. Time and memory are proportional to the stored values.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -29,12 +29,12 @@ pub(super) fn bin(matrix: &SparseMatrix<'_>, binner: &Binner) -> Result<(Vec<Col
     lay_out(matrix, &StoredFeatures::of(matrix, &[]), choose)
 }
 
-/// The stats of every feature that some row stores.
+/// The statistics of every feature that some row stores.
 pub(super) fn column_stats(matrix: &SparseMatrix<'_>, binner: &Binner) -> Vec<ColumnStats> {
     map_columns(matrix, |feature_idx, rows, values| count(feature_idx, rows, values, binner))
 }
 
-/// The sample of each of some `features`, which ascend, at its own of `rates`.
+/// Samples each of the ascending `features` at the matching item of `rates`.
 pub(super) fn samples(
     matrix: &SparseMatrix<'_>,
     features: &[usize],
@@ -50,7 +50,8 @@ pub(super) fn samples(
     samples
 }
 
-/// The rows in `columns` that were chosen elsewhere, and of which they may store only some.
+/// Encodes the rows with `columns` chosen from the whole table. These rows may store only some of
+/// those features.
 pub(super) fn encode(matrix: &SparseMatrix<'_>, columns: &[Column]) -> Result<Layout> {
     let find = |feature_idx: usize, _: &[u32], _: &[f32]| {
         let position = columns.binary_search_by_key(&(feature_idx as u32), Column::feature_idx);
@@ -109,7 +110,7 @@ pub(super) fn map_columns<T: Send>(
     columns.map(visit).collect()
 }
 
-/// The features that some row stores, as a bitmap with running counts, which numbers them.
+/// The features that some row stores, as a bitmap with prefix counts that give each one's rank.
 struct StoredFeatures {
     words: Vec<u64>,
     n_before: Vec<usize>,
@@ -118,7 +119,7 @@ struct StoredFeatures {
 }
 
 impl StoredFeatures {
-    /// Those of `matrix`, and those of some more `columns`.
+    /// The features stored in `matrix`, and the features of `columns`.
     fn of(matrix: &SparseMatrix<'_>, columns: &[Column]) -> Self {
         let words: Vec<AtomicU64> =
             (0..matrix.n_features().div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
@@ -162,12 +163,14 @@ impl StoredFeatures {
     }
 }
 
-/// Each stored feature's first entry, and the entries' rows and value bits, column by column.
+/// Transposes to column order. Returns each stored feature's first entry, and the entries' rows and
+/// value bits.
 fn transpose(
     matrix: &SparseMatrix<'_>,
     stored: &StoredFeatures,
 ) -> (Vec<usize>, Vec<u32>, Vec<u32>) {
-    /// Entries by which the prefetches run ahead. Stores that miss the cache would wait in turn.
+    /// The prefetch distance in entries. Without it, stores that miss the cache would wait one
+    /// after another.
     const AHEAD: usize = 24;
     let n_entries = matrix.indices().len();
     // Each part has a cursor for every column, so many columns allow only a few parts.
@@ -260,7 +263,8 @@ fn cells_by_row(
     let cell_starts =
         starts(columns.iter().map(|column| column.as_ref().map_or(0, Column::n_bins)));
     limits::check("bins", cell_starts[columns.len()], u32::MAX as usize)?;
-    // Flags and counts are mostly in their first bin, which this small table settles.
+    // Flags and counts mostly fall in their first bin, and this small table finds those without a
+    // search.
     let first_bins: Vec<(f32, u32)> = (columns.iter().zip(&cell_starts))
         .map(|(column, &first_cell)| {
             let cut = column.as_ref().and_then(|column| column.threshold(1));

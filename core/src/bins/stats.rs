@@ -1,8 +1,9 @@
-//! Decides a column's bins from its values, in two steps that dense and sparse input share.
+//! Chooses a column's bins from its values, in two steps that dense and sparse input share.
 //!
-//! A stats of every value settles a categorical column, or one with at most `max_bin` distinct
-//! values, which gets XGBoost's cuts exactly. Any other is cut at the quantiles of a sample, chosen
-//! by a hash of the row number. Rows of zero weight count in neither.
+//! Statistics over all values are enough for a categorical column, or for one with at most
+//! `max_bin` distinct values, which gets exactly XGBoost's cuts. Any other column is cut at the
+//! quantiles of a sample, chosen by a hash of the global row number. Rows of zero weight count in
+//! neither step.
 
 use hedgerow_support::limits;
 use hedgerow_support::threads::BLOCK_ROWS;
@@ -24,23 +25,23 @@ const MIN_SAMPLES: usize = 32_768;
 /// The value and the weight of each sampled row, in any order.
 pub(super) type Sample = Vec<(f32, f32)>;
 
-/// What is the same for every column of a dataset that is being binned.
+/// Computes column statistics, samples and cuts, with the settings that all columns share.
 #[derive(Clone, Copy)]
 pub(super) struct Binner<'a> {
     schema: &'a Schema,
     targets: &'a Targets,
     max_bin: usize,
-    /// The row of this worker's from which those of the values at hand are counted.
+    /// The local row at which the current page starts.
     first_row: usize,
-    /// Whether every one of this worker's rows counts.
+    /// Whether every local row has a weight above 0.
     are_all_weighted: bool,
     context: &'a Context,
-    /// These two count the rows of all workers.
+    /// `n_rows` and `n_weighted_rows` are totals over all workers.
     n_rows: usize,
     n_weighted_rows: usize,
 }
 
-/// What some rows hold in one column.
+/// Statistics of one column over some rows. They can be merged across blocks, pages and workers.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ColumnStats {
     pub(super) feature_idx: usize,
@@ -48,7 +49,7 @@ pub(super) struct ColumnStats {
     n_categories: Option<usize>,
     /// The first row whose value is not a valid code, and that value.
     invalid: Option<(usize, f32)>,
-    /// The values, and the largest, among all rows whatever their weight.
+    /// The number of present values and their maximum, including rows of zero weight.
     n_stored: usize,
     largest_stored: f32,
     n_counted: usize,
@@ -80,7 +81,7 @@ impl<'a> Binner<'a> {
         })
     }
 
-    /// The same, for a page that starts at `first_row`.
+    /// A copy for a page that starts at `first_row`.
     pub(super) fn starting_at(&self, first_row: usize) -> Self {
         Self { first_row, ..*self }
     }
@@ -102,7 +103,7 @@ impl<'a> Binner<'a> {
         }
     }
 
-    /// Adds `values` to a stats. `row_of` gives the row of a position in `values`.
+    /// Adds `values` to `stats`. `row_of` gives the row of a position in `values`.
     #[inline(always)]
     pub(super) fn count(
         &self,
@@ -130,7 +131,7 @@ impl<'a> Binner<'a> {
         stats.include(&values, n_present, range, self.max_bin);
     }
 
-    /// Joins the all_stats of two runs of rows, the earlier first.
+    /// Adds the statistics of `later` rows to `stats`.
     pub(super) fn merge(&self, stats: &mut ColumnStats, later: ColumnStats) {
         stats.invalid = stats.invalid.or(later.invalid);
         stats.n_stored += later.n_stored;
@@ -140,7 +141,7 @@ impl<'a> Binner<'a> {
         stats.include(&values, later.n_counted, later.range, self.max_bin);
     }
 
-    /// The share of rows that the column's sample takes: 0 if the stats was enough.
+    /// The fraction of rows to sample for the column, or 0 if its cuts need no sample.
     pub(super) fn sampling_rate(&self, stats: &ColumnStats) -> f64 {
         if stats.n_categories.is_some() || stats.distinct.is_some() {
             return 0.0;
@@ -148,20 +149,20 @@ impl<'a> Binner<'a> {
         (self.max_bin * SAMPLES_PER_BIN).max(MIN_SAMPLES) as f64 / stats.n_counted as f64
     }
 
-    /// A row is in every sample whose rate is above this.
+    /// A uniform hash of the row. The row is in every sample whose rate is above it.
     #[inline]
     pub(super) fn sampling_rank(&self, row: usize) -> f64 {
         SAMPLE_KEY.uniform(self.context.global_row(self.first_row + row))
     }
 
-    /// A sampled row's entry in its column's sample, if it counts.
+    /// A sampled row's value and weight, or `None` if the value is missing or the weight is 0.
     #[inline]
     pub(super) fn sample_entry(&self, row: usize, value: f32) -> Option<(f32, f32)> {
         let weight = self.targets.weight(self.first_row + row) as f32;
         (weight > 0.0 && !value.is_nan()).then_some((without_negative_zero(value), weight))
     }
 
-    /// Refuses a stats of this worker's rows that met a value which is no category.
+    /// Fails if `stats`, taken over this worker's rows, found an invalid category code.
     pub(super) fn check(&self, stats: &ColumnStats) -> Result<()> {
         if let (Some((row, value)), Some(n_categories)) = (stats.invalid, stats.n_categories) {
             let column = self.schema.describe_feature(stats.feature_idx);
@@ -174,7 +175,7 @@ impl<'a> Binner<'a> {
         Ok(())
     }
 
-    /// The column's bins, unless it has no values.
+    /// The column's bins, or `None` if it has no values.
     pub(super) fn column(&self, stats: ColumnStats, sample: Sample) -> Result<Option<Column>> {
         self.check(&stats)?;
         if stats.n_counted == 0 {
@@ -229,7 +230,7 @@ fn without_negative_zero(value: f32) -> f32 {
     value + 0.0
 }
 
-/// How many of `values` are not NaN, and the smallest and largest of those.
+/// The number of `values` that are not NaN, and their minimum and maximum.
 #[inline(always)]
 fn extent(values: &[f32]) -> (usize, [f32; 2]) {
     const LANES: usize = 8;

@@ -1,4 +1,4 @@
-//! Binner as a whole: the cuts, and that no form of input changes them.
+//! Tests of binning: the cuts, and that the form of the input does not change them.
 
 use hedgerow_support::limits;
 use ndarray::{Array2, ShapeBuilder, array};

@@ -1,4 +1,4 @@
-//! Which features of a table one worker holds, under a column split.
+//! The features that one worker holds under a column split.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,10 +20,10 @@ impl ColumnShare {
         self.features.clone()
     }
 
-    /// Sets each of `bits` that another worker has set. At most one may have set each. Every worker
-    /// must call this together.
+    /// Replaces `bits` with their union over all workers. No bit may be set on more than one
+    /// worker. Every worker must call this together.
     pub fn merge_bits(&self, bits: &mut [u64]) -> Result<()> {
-        // With no bit set twice nothing carries, and a sum is a union.
+        // No bit is set twice, so nothing carries and the sum is the union.
         self.collective.allreduce(bytemuck::cast_slice_mut(bits), Reduce::Sum)
     }
 }

@@ -10,9 +10,9 @@ use crate::{Error, Result};
 /// How [`Collective::allreduce`] combines the workers' values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduce {
-    /// Their sum.
+    /// The sum.
     Sum,
-    /// The largest.
+    /// The maximum.
     Max,
 }
 
@@ -21,7 +21,7 @@ pub enum Reduce {
 /// Only integers are reduced, so no result depends on how the rows are shared out. A worker makes
 /// one call at a time, but not always from the same thread.
 pub trait Collective: Debug + Send + Sync {
-    /// This worker's position, from 0.
+    /// This worker's index, from 0.
     fn rank(&self) -> usize;
 
     /// How many workers there are.
@@ -33,15 +33,16 @@ pub trait Collective: Debug + Send + Sync {
     /// Every worker's `bytes`, in rank order.
     fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>>;
 
-    /// The `bytes` of the worker `root`. The others' are ignored.
+    /// Returns the `bytes` of the worker `root` on every worker. The other workers' `bytes` are
+    /// ignored.
     fn broadcast(&self, bytes: Vec<u8>, root: usize) -> Result<Vec<u8>> {
         let own = if self.rank() == root { bytes } else { Vec::new() };
         let absent = || Error::other(format!("there is no worker {root} to broadcast from"));
         self.allgather(own)?.into_iter().nth(root).ok_or_else(absent)
     }
 
-    /// Tells the other workers that this one has failed and why, so that they need not wait for it.
-    /// It is called by that worker alone, and no operation may follow.
+    /// Tells the other workers that this one has failed and why, so that they stop waiting. Only
+    /// the failed worker calls this, and no operation may follow.
     fn abort(&self, reason: &dyn Display) {
         let _ = reason;
     }

@@ -1,4 +1,4 @@
-//! Where each worker's rows lie in the one order of a table's rows.
+//! Maps each worker's local rows to the global row order of the table.
 //!
 //! The table is a sequence of *parts*, each held by one worker. Usually a worker has one, but a
 //! scheduler such as Dask's may have dealt them out in any way:
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct RowOrder {
-    /// Each part's worker and number of rows. None for a worker that is alone.
+    /// Each part's worker and number of rows. Empty if there is only one worker.
     parts: Vec<(usize, usize)>,
     own: Vec<OwnPart>,
 }
@@ -24,7 +24,7 @@ pub(crate) struct RowOrder {
 struct OwnPart {
     part_idx: usize,
     rows: Range<usize>,
-    /// How many rows of other workers come before it.
+    /// The number of other workers' rows that come before this part.
     offset: u64,
 }
 
@@ -43,7 +43,8 @@ impl RowOrder {
         Self { parts, own }
     }
 
-    /// The order of other items, of which `count` says how many go with each run of own rows.
+    /// The order of other items than rows. `count` gives the number of items in a range of local
+    /// rows.
     pub(crate) fn of_items(
         &self,
         count: impl Fn(Range<usize>) -> usize,
@@ -75,7 +76,8 @@ impl RowOrder {
         Some(global_row.checked_sub(part.offset)? as usize).filter(|row| part.rows.contains(row))
     }
 
-    /// The workers' `shares`, each with an item for each of its rows, as one list in this order.
+    /// Merges the workers' `shares`, which have one item per row, into one list in global row
+    /// order.
     pub(crate) fn interleave<T>(&self, shares: Vec<Vec<T>>) -> Result<Vec<T>> {
         let n_items = shares.iter().map(Vec::len).sum();
         let mut shares: Vec<_> = shares.into_iter().map(Vec::into_iter).collect();

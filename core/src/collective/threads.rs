@@ -1,4 +1,4 @@
-//! Workers that are threads of one process.
+//! A collective whose workers are threads of one process, for tests.
 
 use std::fmt::Display;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -8,8 +8,8 @@ use hedgerow_support::threads::{self, lock};
 use super::operations::{Collective, Reduce};
 use crate::{Error, Result};
 
-/// Calls `work` as each of `n_workers` workers at once, on a thread of its own, and returns the
-/// results in rank order. It is for testing that a plugin does not depend on who holds which rows.
+/// Runs `work` as `n_workers` workers, each on its own thread, and returns the results in rank
+/// order. Use it to test that a plugin's result does not depend on which worker holds which rows.
 ///
 /// ```
 /// use hedgerow_core::{Reduce, on_threads};
@@ -49,7 +49,7 @@ struct Rendezvous {
 
 #[derive(Debug, Default)]
 struct State {
-    /// What has been pending to the exchange in progress, each after its worker's rank.
+    /// The rank and bytes of each worker that has reached the exchange in progress.
     pending: Vec<(usize, Vec<u8>)>,
     /// The number of exchanges done, and the outcome of the last.
     n_done: u64,
@@ -64,7 +64,7 @@ struct Worker {
     rendezvous: Arc<Rendezvous>,
 }
 
-/// Ends the job when its worker does, even by a panic.
+/// Aborts the job when a worker returns or panics, so that the others do not wait for it.
 struct AbortOnDrop<'a>(&'a Worker);
 
 impl Drop for AbortOnDrop<'_> {

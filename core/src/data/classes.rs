@@ -10,7 +10,7 @@ use crate::schema::{LevelType, Schema, number};
 use crate::targets::Targets;
 use crate::{Error, Result};
 
-/// Past this, neighbouring whole numbers are one `f32`.
+/// Above this, an `f32` cannot tell neighbouring integers apart.
 const LARGEST_EXACT: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
 
 impl Dataset<'_> {
@@ -41,14 +41,14 @@ impl Dataset<'_> {
         Ok(self)
     }
 
-    /// Records the type that the classes had, for the model to give them back so.
+    /// Records the original type of the classes, so that the model can return them in that type.
     #[must_use]
     pub fn with_class_type(mut self, class_type: LevelType) -> Self {
         self.schema = Arc::new(Arc::unwrap_or_clone(self.schema).with_class_type(class_type));
         self
     }
 
-    /// The distinct labels of all workers, ascending. It gives nothing if there are several label
+    /// The distinct labels of all workers, ascending. Returns `None` if there are several label
     /// columns, or more values than there can be classes. Every worker must call this together.
     pub fn distinct_labels(&self) -> Result<Option<Vec<f32>>> {
         let Ok(labels) = self.targets.single_labels() else { return Ok(None) };
@@ -84,8 +84,8 @@ impl Dataset<'_> {
         Ok(data.with_class_type(if is_whole { LevelType::Integer } else { LevelType::Float }))
     }
 
-    /// Says which of two classes is the positive one: that whose probability a model predicts, and
-    /// which metrics and `scale_pos_weight` take for 1. Numeric labels become classes.
+    /// Sets which of two classes is positive: the one whose probability a model predicts, and which
+    /// metrics and `scale_pos_weight` treat as 1. Numeric labels become classes.
     ///
     /// Some of a table's rows may lack the class, so long as the training data as a whole has it.
     pub fn with_positive_class(self, class: &str) -> Result<Self> {
@@ -102,8 +102,8 @@ impl Dataset<'_> {
         Ok(data)
     }
 
-    /// The targets, with the labels as a model of this schema takes them: its codes for its classes,
-    /// and plain numbers if it has none. A class that it lacks is an error.
+    /// The targets, with the labels converted for a `model`: to its class codes, or to plain
+    /// numbers if it has no classes. A class that the model lacks is an error.
     pub fn targets_for(&self, model: &Schema) -> Result<Targets> {
         if !self.targets.is_labelled() {
             return Err(Error::data("the data has no labels"));

@@ -1,4 +1,4 @@
-//! Data to train a model further on, in that model's columns and codes.
+//! Converts data to an existing model's columns and codes, to continue training it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -10,8 +10,8 @@ use crate::schema::{Categories, Schema};
 use crate::{Error, Result};
 
 impl Dataset<'_> {
-    /// The rows as a `model` is to be trained further on them, and the schema that it then has: its
-    /// own, with any new levels appended. Every worker must call this together.
+    /// Returns the data in the form needed to continue training a `model`, and the model's new
+    /// schema, which has any new levels appended. Every worker must call this together.
     ///
     /// The features are copied only if their columns, codes or missing values need to change.
     pub fn to_continue(&self, model: &Schema) -> Result<(Self, Schema)> {
@@ -66,7 +66,7 @@ impl Dataset<'_> {
         }
     }
 
-    /// Refuses a column that the model could not learn from, and rows that lack one of its own.
+    /// Fails if the data has a column that the model lacks, or too few columns.
     fn check_columns_of(&self, model: &Schema, sources: Option<&[usize]>) -> Result<()> {
         let (n_given, n_needed) = (self.n_features(), model.n_features());
         let used: HashSet<usize> = sources.into_iter().flatten().copied().collect();
@@ -91,7 +91,8 @@ impl Dataset<'_> {
         )))
     }
 
-    /// The `model`'s schema, with what these rows add. `source` gives a feature's column here.
+    /// The `model`'s schema, extended with this data's new levels and markers. `source` maps a
+    /// feature of the model to a column of the data.
     fn extend(&self, model: &Schema, source: impl Fn(usize) -> usize) -> Result<Schema> {
         let mut schema = model.clone();
         schema.add_missing(self.schema.missing.iter().cloned());

@@ -1,4 +1,4 @@
-//! Features, targets and schema together.
+//! The `Dataset` type: features, targets and schema, with their builders and accessors.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -31,16 +31,16 @@ pub struct Dataset<'a> {
     pub(super) schema: Arc<Schema>,
     pub(super) targets: Targets,
     pub(super) feature_weights: Option<Arc<Vec<f32>>>,
-    /// Where these rows are among those of a job's workers.
+    /// The position of these rows among those of all workers.
     pub(super) context: Context,
     /// The bins last made, kept for the next model trained on this data.
     pub(super) bins: Arc<Mutex<Option<Arc<BinMatrix>>>>,
-    /// For data that holds only bins, that of the values that they replaced.
+    /// For data that holds only bins, the sparsity of the original values.
     pub(super) binned_sparsity: Option<Sparsity>,
 }
 
-/// What a table stores, if any of its rows are sparse. A dense row stores every cell, so this does
-/// not depend on how the rows are shared out or paged.
+/// What a table with sparse rows stores. Dense rows count as storing every cell, so this does not
+/// depend on how the rows are divided among workers or pages.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sparsity {
     pub(super) has_zero: bool,
@@ -65,7 +65,8 @@ impl<'a> Dataset<'a> {
         })
     }
 
-    /// Says how errors should name a row, such as by its file and line. Call this first.
+    /// Sets how errors name a row, such as by its file and line. Call this before the other
+    /// builders.
     #[must_use]
     pub fn with_row_names(
         mut self,
@@ -75,8 +76,8 @@ impl<'a> Dataset<'a> {
         self
     }
 
-    /// Says all at once what the columns are called and what they hold. It is for readers of tables,
-    /// which must see to it that names and levels are distinct, and that labels are classes' codes.
+    /// Sets the whole schema at once. This is for table readers, which must ensure that names and
+    /// levels are distinct, and that the labels are class codes.
     pub fn with_schema(mut self, schema: Schema) -> Result<Self> {
         let (n_described, n_features) = (schema.n_features(), self.n_features());
         if n_described != n_features || self.prebinned_max_bin().is_some() {
@@ -119,7 +120,8 @@ impl<'a> Dataset<'a> {
         Ok(self)
     }
 
-    /// Records the type that a feature's named categories had, for the model to give them back so.
+    /// Records the original type of a feature's named categories, so that the model can return them
+    /// in that type.
     #[must_use]
     pub fn with_level_type(mut self, feature_idx: usize, level_type: LevelType) -> Self {
         Arc::make_mut(&mut self.schema).set_level_type(feature_idx, level_type);
@@ -230,8 +232,8 @@ impl<'a> Dataset<'a> {
         Ok(self)
     }
 
-    /// These features, with all that `other` knows of the same rows besides its own: its targets,
-    /// label name, classes and feature weights.
+    /// These features with the targets, label name, classes and feature weights of `other`, which
+    /// must have the same rows.
     pub fn with_targets_of(mut self, other: &Dataset<'_>) -> Result<Self> {
         let (n_rows, n_given) = (self.n_rows(), other.n_rows());
         if n_given != n_rows {
@@ -284,7 +286,7 @@ impl<'a> Dataset<'a> {
         &self.targets
     }
 
-    /// Each feature's weight in column sampling, unless all are alike.
+    /// Each feature's weight in column sampling, or `None` if sampling is uniform.
     pub fn feature_weights(&self) -> Option<&[f32]> {
         self.feature_weights.as_ref().map(|weights| weights.as_slice())
     }
@@ -297,7 +299,7 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    /// Whether it came from a [`Pager`](super::Pager), and so is under a memory limit.
+    /// Whether the data came from a [`Pager`](super::Pager), and so is under a memory limit.
     pub fn is_paged(&self) -> bool {
         self.targets.budget().is_limited()
     }
@@ -309,7 +311,8 @@ impl<'a> Dataset<'a> {
         if let Some(bins) = cache().as_ref().filter(|bins| bins.max_bin() == max_bin) {
             return Ok(Arc::clone(bins));
         }
-        // Not under the lock: while it waits for its tasks, this thread may take up another job.
+        // Do not bin under the lock: while this thread waits for its rayon tasks, it may steal one
+        // that needs the lock.
         let bins = self.own_columns().make_bins(max_bin)?;
         *cache() = Some(Arc::clone(&bins));
         Ok(bins)
@@ -343,7 +346,7 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    /// Other rows with the same schema.
+    /// A dataset with other features and targets, and this one's schema and context.
     pub(super) fn with_rows<'b>(&self, features: Features<'b>, targets: Targets) -> Dataset<'b> {
         let (features, schema) = (Arc::new(features), Arc::clone(&self.schema));
         let (feature_weights, context) = (self.feature_weights.clone(), self.context.clone());
@@ -351,7 +354,7 @@ impl<'a> Dataset<'a> {
         Dataset { features, schema, targets, feature_weights, context, bins, binned_sparsity }
     }
 
-    /// Whether a model gives `other` the same margins as this, because they share their rows.
+    /// Whether `other` shares this dataset's rows, so that any model gives both the same margins.
     ///
     /// They must share weights too: bins ignore rows of weight 0, so training may misplace those.
     pub fn has_margins_of(&self, other: &Dataset<'_>) -> bool {
@@ -403,7 +406,7 @@ pub(super) fn codes_by_name<'n>(names: impl Iterator<Item = &'n str>) -> HashMap
     names.enumerate().map(|(code, name)| (name, code as f32)).collect()
 }
 
-/// The weights that [`is_weight`] allows, to follow "expected".
+/// The weights that [`is_weight`] allows, as an error message describes them.
 const WEIGHT: &str = "a finite number, at least 0";
 
 fn is_weight(weight: f32) -> bool {

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Features<'a> {
     pub(crate) store: Store<'a>,
-    /// The features that suffered in conversion from `f64`, and how.
+    /// Each feature that lost precision in conversion from `f64`, and the warning for it.
     pub(crate) precision_losses: Vec<(usize, &'static str)>,
 }
 
@@ -47,8 +47,8 @@ impl<'a> Features<'a> {
         Self { store, precision_losses: Vec::new() }
     }
 
-    /// For values that the caller converted from `f64`: records how each of those features fared,
-    /// so that training can warn of any loss.
+    /// For values that the caller converted from `f64`: records what each feature lost, so that
+    /// training can warn of any loss.
     #[must_use]
     pub fn narrowed_by(self, columns: impl IntoIterator<Item = (usize, Narrowing)>) -> Self {
         let loss = |(feature_idx, column): (_, Narrowing)| Some((feature_idx, column.loss()?));
@@ -73,7 +73,7 @@ impl<'a> Features<'a> {
         }
     }
 
-    /// Gives the error of any page that could not be read since the last check.
+    /// Fails if a page could not be read from disk.
     pub fn check_reads(&self) -> Result<()> {
         match &self.store {
             Store::Paged(pages) => pages.check_reads(),

@@ -12,7 +12,7 @@ use super::dataset::{Dataset, Number};
 use crate::{Error, Result};
 
 impl Dataset<'_> {
-    /// Cuts the rows, in their order, into query groups of these sizes.
+    /// Divides the rows, in order, into query groups of these sizes.
     ///
     /// ```
     /// use hedgerow_core::{Dataset, ndarray::Array2};

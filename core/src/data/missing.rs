@@ -1,4 +1,4 @@
-//! Numbers that the user named as markers of a missing value.
+//! Replaces the user's missing-value markers, such as -999, with NaN.
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ impl Dataset<'_> {
     /// trained on this data takes them for missing in any input. The codes of named categories are
     /// left alone, so declare those first. The features are copied only if they hold a marker.
     ///
-    /// Of data that holds only bins, the markers are recorded and nothing else changes.
+    /// If the data holds only bins, the markers are recorded and nothing else changes.
     ///
     /// ```
     /// use hedgerow_core::{Dataset, ndarray::array};

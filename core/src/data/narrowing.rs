@@ -1,11 +1,11 @@
-//! Notices when a column of `f64`s does not survive being stored as `f32`.
+//! Detects when converting a column from `f64` to `f32` loses information.
 
 use serde::{Deserialize, Serialize};
 
 const ALL_WHOLE_NUMBERS_FIT: f64 = (1 << 24) as f64;
 
-/// Converts one column's values to `f32`, and says afterwards whether that lost what tells its
-/// rows apart. Rounding alone is no loss: nearly every decimal is rounded.
+/// Converts one column's values to `f32`, and reports afterwards whether values that mattered
+/// became equal. Rounding alone is not a loss, since nearly every decimal is rounded.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Narrowing {
     min: f64,
@@ -40,7 +40,8 @@ impl Narrowing {
     /// As [`narrow`](Self::narrow) for each of `values`, which go to the end of `out`.
     #[inline]
     pub fn narrow_all(&mut self, values: &[f64], out: &mut Vec<f32>) {
-        // After its first rows, few of a column's values have anything to add.
+        // After the first rows, few values fall outside the range seen so far, so most blocks are a
+        // plain cast.
         let (low, high) =
             (self.min.max(-ALL_WHOLE_NUMBERS_FIT), self.max.min(ALL_WHOLE_NUMBERS_FIT));
         if !values.iter().fold(false, |any, &value| any | (value < low) | (value > high)) {
@@ -50,7 +51,7 @@ impl Narrowing {
         }
     }
 
-    /// Takes in what `other` saw of the same column.
+    /// Adds the statistics that `other` gathered from other rows of the same column.
     pub fn merge(&mut self, other: &Self) {
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
@@ -63,12 +64,12 @@ impl Narrowing {
         (self.min <= self.max).then_some([self.min, self.max])
     }
 
-    /// Whether some whole number became another.
+    /// Whether rounding changed an integer.
     pub fn changed_a_whole_number(&self) -> bool {
         self.changed_a_whole_number
     }
 
-    /// What was lost and what to do about it, to follow the column's name.
+    /// A warning that says what was lost and what to do, worded to follow the column's name.
     pub fn loss(&self) -> Option<&'static str> {
         if self.overflowed {
             return Some("has values too large for 32-bit floats, read as infinite; rescale it");

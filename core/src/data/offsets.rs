@@ -1,4 +1,4 @@
-//! Base margins that a model knows by the names of their columns.
+//! Reads base margins from the offset columns that a model was trained with.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -11,9 +11,9 @@ use crate::schema::Schema;
 use crate::{Error, Planes, Result, Warnings};
 
 impl Dataset<'_> {
-    /// The same rows, with base margins from the columns that a `model` had its
-    /// [offsets](Schema::offset_columns) in, unless they have some already. If the columns are
-    /// lacking too, it warns that the offset is 0.
+    /// The data with base margins read from the `model`'s [offset columns](Schema::offset_columns),
+    /// unless it has base margins already. If it lacks those columns too, this warns that the
+    /// offset is 0.
     pub fn with_offsets_of(&self, model: &Schema, warnings: &Warnings) -> Result<Cow<'_, Self>> {
         let names = model.offset_columns();
         if names.is_empty() || self.targets.base_margin.is_some() {

@@ -1,4 +1,4 @@
-//! Sparse data whose writer counted its columns from 1.
+//! Sparse data whose column indices start at 1.
 
 use std::sync::Arc;
 

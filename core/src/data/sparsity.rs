@@ -1,4 +1,5 @@
-//! What sparse training rows say of the dense rows that their model will be given.
+//! Records how sparse training data was stored, so that the model reads dense rows consistently
+//! later.
 
 use super::dataset::{Dataset, Sparsity};
 use crate::Result;
@@ -6,7 +7,8 @@ use crate::matrix::Matrix;
 use crate::schema::Schema;
 
 impl Dataset<'_> {
-    /// Its schema, with what a new model should know of its sparse rows. Every worker must call
+    /// The schema for a new model, with [`zero_is_absent`](Schema::zero_is_absent) and
+    /// [`is_one_based`](Schema::is_one_based) inferred from the sparse rows. Every worker must call
     /// this together.
     pub fn schema_with_sparsity(&self) -> Result<Schema> {
         let sparsity = self.sparsity()?;

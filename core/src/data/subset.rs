@@ -1,4 +1,6 @@
-//! Some of a dataset's rows, as a dataset of their own.
+//! Subsets of a dataset's rows: holdouts, folds and workers' shares.
+//!
+//! Subsets are chosen by *unit*: a query group if there are groups, and otherwise a row.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -39,8 +41,9 @@ impl Dataset<'_> {
         self.parts(|unit| draw(unit) < cut)
     }
 
-    /// A copy of the share at `idx` of `n_shares` that are nearly equal and follow one another.
-    /// Query groups stay whole. So workers that each have the whole table can each keep their own.
+    /// Divides the rows into `n_shares` consecutive, nearly equal shares, and copies share `idx`.
+    /// Query groups stay whole. Workers that each read the whole table use this to keep their own
+    /// part.
     pub fn share(&self, idx: usize, n_shares: usize) -> Result<Dataset<'static>> {
         if idx >= n_shares {
             return Err(Error::data(format!("there is no share {idx} of {n_shares}")));
@@ -66,7 +69,8 @@ impl Dataset<'_> {
         Err(Error::data(problem))
     }
 
-    /// The context of the groups, or of the rows if there are no groups.
+    /// A context that numbers the units of a random split across workers: query groups, or rows if
+    /// there are no groups.
     pub fn context_of_units(&self) -> Result<Context> {
         match &self.targets.group_starts {
             Some(starts) => self.context.for_items(|rows| count_within(starts, rows)),
@@ -78,8 +82,8 @@ impl Dataset<'_> {
         self.targets.groups().map_or(self.n_rows(), |groups| groups.len())
     }
 
-    /// Parts the groups, or the rows if there are no groups, by whether each `is_held` out. Gives
-    /// the positions of the rows that are, and copies of those that are not and that are.
+    /// Splits the groups, or the rows if there are no groups, by `is_held`. Returns the indices of
+    /// the held-out rows, and copies of the kept and held-out parts.
     pub fn split(
         &self,
         is_held: impl Fn(usize) -> bool,
@@ -111,8 +115,8 @@ impl Dataset<'_> {
         }
     }
 
-    /// A copy of these rows, all of which exist, with no groups. Errors go on naming a row by its
-    /// first place.
+    /// Copies `rows`, which must be in range, and drops the groups. Errors still name a row by its
+    /// original position.
     fn select_rows(&self, rows: Buffer<usize>) -> Result<Dataset<'static>> {
         let (store, all) = (rows_of_store(self.store(), &rows)?, self.targets());
         let planes = |planes: &Arc<Planes<f32>>| {
@@ -146,7 +150,7 @@ fn count_within(ascending: &[usize], run: Range<usize>) -> usize {
     n_below(run.end) - n_below(run.start)
 }
 
-/// The one of all workers' `draws` that has `n_below` below it, found a byte at a time.
+/// The draw that has `n_below` smaller ones over all workers, by radix selection.
 fn select_nth(mut draws: &mut [u64], mut n_below: u64, context: &Context) -> Result<u64> {
     let mut found = [0; 8];
     for (position, found) in found.iter_mut().enumerate() {
@@ -183,7 +187,7 @@ fn pick<T: Copy>(values: &[T], rows: &[usize], out: &mut [T]) {
     out.iter_mut().zip(rows).for_each(|(to, &row)| *to = values[row]);
 }
 
-/// Paged `rows` ascend.
+/// Copies `rows`, which must be ascending if the store is paged.
 fn rows_of_store(store: &Store<'_>, rows: &[usize]) -> Result<Store<'static>> {
     match store {
         Store::Memory(matrix) => rows_of_matrix(matrix, rows).map(Store::Memory),

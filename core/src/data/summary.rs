@@ -1,4 +1,4 @@
-//! What each worker says of its share of a table, and the one summary that all then take.
+//! A summary of one part of a table, and the rules for merging the summaries of workers or batches.
 
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +42,7 @@ impl DatasetSummary {
         }
     }
 
-    /// The summary of the whole table, from those of its `shares` in rank order.
+    /// The summary of the whole table, from the workers' `shares` in rank order.
     pub(super) fn merge_all(shares: Vec<Self>) -> Result<Self> {
         let any_has_rows = shares.iter().any(|share| share.has_rows);
         let mut shares =
@@ -99,7 +99,9 @@ impl DatasetSummary {
         differences.into_iter().find(|&(differs, _)| differs).map(|(_, what)| what.to_owned())
     }
 
-    /// A share that has both classes spells the positive one as they do, and any other as it was named.
+    /// Whether the two parts name different positive classes. A part with both classes uses their
+    /// exact text, and any other uses the text that the user gave, so the names are compared by
+    /// lookup.
     fn names_other_class(&self, other: &Self) -> bool {
         let agrees = |own: &Schema, theirs: &Schema| {
             let code = |schema: &Schema| own.find_class(schema.named_positive_class()?);
@@ -132,8 +134,8 @@ impl DatasetSummary {
     }
 }
 
-/// Adds `more` to `names`, and gives the type of them all. An order is kept only while every list
-/// that has any names is the same.
+/// Adds `more` to `names`, and returns their common type. The order is kept only while all
+/// non-empty lists are equal.
 fn merge(names: &mut Vec<String>, own_type: LevelType, more: Levels<'_>) -> LevelType {
     if more.names.is_empty() {
         return own_type;

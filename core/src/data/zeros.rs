@@ -1,7 +1,7 @@
 //! Data in which a value that a sparse row leaves out is zero, and not missing.
 //!
-//! Training knows nothing of this: the zeros are stored. Invariant: if such data is still sparse,
-//! each column is stored in every row or in none, and no value is NaN.
+//! The zeros are stored explicitly, so training needs no special case. Invariant: if such data is
+//! still sparse, each column is stored in every row or in none, and no value is NaN.
 
 use std::sync::Arc;
 
@@ -80,8 +80,9 @@ impl Dataset<'_> {
         }
     }
 
-    /// The columns that store something, if only those are to have their zeros. A worker that is
-    /// not alone cannot tell that a column stores nothing anywhere.
+    /// The columns that store a value, if the table is so large and empty that only they should get
+    /// zeros. Always `None` with several workers, since none can tell that a column is empty
+    /// everywhere.
     fn nonempty_columns(&self) -> Result<Option<Vec<u32>>> {
         let (n_rows, n_features) = self.features.dim();
         if !self.context.is_solo() || n_rows.saturating_mul(n_features) <= DENSE_CELLS {
@@ -101,7 +102,8 @@ impl Dataset<'_> {
     }
 }
 
-/// The matrix with every one of `columns`, which are all that it stores, in each row.
+/// A copy in which every row stores all of `columns`. They must include every column that `matrix`
+/// stores.
 fn of_columns(matrix: &SparseMatrix<'_>, columns: &[u32]) -> Result<SparseMatrix<'static>> {
     let width = columns.len();
     let values = spread(matrix, width, |index| columns.partition_point(|&other| other < index))?;

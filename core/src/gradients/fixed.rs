@@ -15,9 +15,9 @@ use crate::{Context, Error, Result};
 const WIDE_BITS: i32 = 62;
 /// Magnitudes are summed in units of the largest over 2^30, so 2^32 rows cannot overflow.
 const UNIT_BITS: i32 = 30;
-/// Keeps a narrow step's reciprocal within `f32`.
+/// The lowest exponent of the scale, which keeps the reciprocal of a narrow step within `f32`.
 const MIN_CEILING: i32 = -100;
-/// With fewer rows, narrow would save next to nothing.
+/// With fewer rows than this, narrow precision saves almost no time.
 const MIN_ROWS_FOR_NARROW: i64 = 20_000;
 
 /// How finely gradients are rounded before they are summed.
@@ -49,7 +49,7 @@ impl<'a> FixedGradients<'a> {
 
     /// Examines the gradients of all workers, which must call this together.
     ///
-    /// `negligible_hessian` is the most that coarse rows may weigh in all and still not matter.
+    /// Coarse rows are ignored if their hessians sum to at most `negligible_hessian`.
     pub fn new(
         pairs: &'a [GradientPair],
         weights: Option<&'a [f32]>,

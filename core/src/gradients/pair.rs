@@ -20,7 +20,7 @@ pub struct GradientPair {
 pub struct Sums {
     /// The gradients' sum, in steps of [`FixedGradients::steps`](super::FixedGradients::steps).
     pub g: i64,
-    /// The hessians' sum, likewise.
+    /// The hessians' sum, in its own step size.
     pub h: i64,
 }
 

@@ -7,20 +7,20 @@ pub(super) const NARROW_BITS: i32 = 18;
 pub(super) const NARROW_MAX: i32 = (1 << NARROW_BITS) - 1;
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// For a value under 2^22. The result is at most [`NARROW_MAX`] in size.
+/// Rounds a value under 2^22 in magnitude, and clamps the result to ±[`NARROW_MAX`].
 #[inline(always)]
 pub(super) fn round_narrow(value: f32) -> i32 {
     const ROUNDER: f32 = (3 << 22) as f32;
     ((value + ROUNDER).to_bits() as i32 - ROUNDER.to_bits() as i32).clamp(-NARROW_MAX, NARROW_MAX)
 }
 
-/// For a value under 2^51.
+/// Rounds a value under 2^51 in magnitude.
 #[inline(always)]
 pub(super) fn round_small(value: f64) -> i64 {
     (value + ROUNDER).to_bits() as i64 - ROUNDER.to_bits() as i64
 }
 
-/// For a value under 2^62.
+/// Rounds a value under 2^62 in magnitude.
 #[inline(always)]
 pub(super) fn round_large(value: f64) -> i64 {
     const HIGH: f64 = (1u64 << 32) as f64;

@@ -1,7 +1,7 @@
 //! The statistics of weighted gradients from which their fixed-point form is chosen.
 //!
-//! Each is a maximum or a sum of integers over all workers, so no order of rows changes it. The
-//! two that every tree needs keep to 32 bits, eight rows to a register.
+//! Each statistic is a maximum or an integer sum over all workers, so the order of the rows does
+//! not change it. The two that every tree needs use 32-bit lanes, eight rows to a register.
 
 use std::ops::Range;
 
@@ -23,12 +23,12 @@ pub(super) struct WeightedGradients<'a> {
 }
 
 pub(super) struct Extremes {
-    /// The largest |g| and |h|, or NaN if there is one.
+    /// The largest |g| and |h|, or NaN if any value is NaN.
     pub(super) largest: [f32; 2],
     pub(super) has_negative_hessian: bool,
 }
 
-/// How many rows some steps would round badly.
+/// The number of rows that given step sizes would round coarsely.
 pub(super) struct CoarseCounts {
     /// The rows whose gradient or hessian is not zero.
     pub(super) n_rows: i64,
@@ -37,7 +37,7 @@ pub(super) struct CoarseCounts {
 }
 
 impl CoarseCounts {
-    /// Whether they are no more than the gradients that happen to lie near zero.
+    /// Whether the coarse rows are few enough to be gradients that merely happen to lie near zero.
     pub(super) fn are_few(&self) -> bool {
         self.n_coarse_hessians == 0 && self.n_coarse <= self.n_rows / 256
     }
@@ -45,15 +45,15 @@ impl CoarseCounts {
 
 /// Upper bounds on sums of magnitudes, in given units.
 pub(super) struct MagnitudeSums {
-    /// Of |h| over the coarse rows.
+    /// The sum of |h| over the coarse rows.
     pub(super) coarse_hessian: i64,
-    /// Of |g| and of |h| over all rows.
+    /// The sums of |g| and of |h| over all rows.
     pub(super) magnitudes: [i64; 2],
 }
 
 impl WeightedGradients<'_> {
     pub(super) fn extremes(&self, context: &Context) -> Result<Extremes> {
-        // Magnitudes order as their bits do, with NaN on top.
+        // Non-negative floats sort as their bits do, with NaN last.
         let [g_bits, h_bits, has_negative_hessian] = self.reduce(
             context,
             Reduce::Max,
@@ -84,7 +84,7 @@ impl WeightedGradients<'_> {
         Ok(CoarseCounts { n_rows, n_coarse, n_coarse_hessians })
     }
 
-    /// No magnitude may be over 2^30 of its `units`.
+    /// Sums the magnitudes in `units`, rounding up. No magnitude may be over 2^30 units.
     pub(super) fn sum_magnitudes(
         &self,
         units: [f64; 2],
@@ -179,7 +179,7 @@ impl WeightedGradients<'_> {
     }
 }
 
-/// Whether a row's g, and its h, is not zero and is under its `fine`.
+/// Whether a row's g and h are each coarse: not zero, and below the matching item of `fine`.
 #[inline(always)]
 fn coarseness(pair: GradientPair, weight: f32, fine: [f32; 2]) -> [bool; 2] {
     let (g, h) = ((pair.g * weight).abs(), (pair.h * weight).abs());

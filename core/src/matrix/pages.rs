@@ -20,14 +20,14 @@ use crate::{Error, Result};
 
 /// Larger pages are no faster, since they do not stay in cache.
 const MAX_PAGE_BYTES: usize = 8 << 20;
-/// A value, and its index or the copies that are made of it.
+/// The memory allowed per value: 4 bytes, and 4 more for its index or a temporary copy.
 const BYTES_PER_VALUE: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pages {
     raw: Arc<RowFile>,
     n_features: usize,
-    /// Applied in turn to the values read.
+    /// Recodings, applied in order to each page as it is read.
     steps: Vec<Arc<RecodeStep>>,
     budget: Budget,
     /// The first failure of a read that had no way to report it.
@@ -87,14 +87,14 @@ impl Pages {
         self.failure.get().map_or(Ok(()), |failure| Err(Error::data(failure)))
     }
 
-    /// The rows of each page, if each row is to take the room of `min_width` values or more.
+    /// The row range of each page, reserving room for at least `min_width` values per row.
     pub(crate) fn spans(&self, min_width: usize) -> Result<Vec<Range<usize>>> {
         let size = |row| Ok(self.raw.n_values_before(row)? + row * min_width.max(1));
         split_rows(self.raw.n_rows(), page_values(&self.budget), size)
     }
 
-    /// Reads the pages of `spans`, one on each thread at a time, and has `work(state, rows,
-    /// page)` done on them there. `prepare` and `collect` are called for each page in order.
+    /// Reads the pages of `spans` in parallel, one per thread, and calls `work(state, rows, page)`
+    /// on each. `prepare`, which makes the state, and `collect` are called in page order.
     pub(crate) fn for_each<State: Send, T: Send>(
         &self,
         spans: &[Range<usize>],
@@ -112,7 +112,8 @@ impl Pages {
         Ok(())
     }
 
-    /// New pages with `n_features`, of what `change(rows, page)` makes of each of these.
+    /// Writes `change(rows, page)` of each page to a new file, whose rows have `n_features`
+    /// columns.
     pub(crate) fn rewritten(
         &self,
         min_width: usize,
@@ -186,8 +187,8 @@ fn page_values(budget: &Budget) -> usize {
     (budget.window_bytes() / rayon::current_num_threads()).min(MAX_PAGE_BYTES) / BYTES_PER_VALUE
 }
 
-/// Cuts rows into the longest runs of at most `max_size`, or else of one row. `size_before(row)`
-/// is that of all the earlier rows.
+/// Splits the rows into the longest ranges of at most `max_size`. A larger row gets a range of its
+/// own. `size_before(row)` is the total size of the earlier rows.
 pub(crate) fn split_rows(
     n_rows: usize,
     max_size: usize,

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// Pairs of a feature and its table from old code to new, in ascending order of feature.
 pub(crate) type Recodings = Vec<(usize, Vec<f32>)>;
 
-/// The same rows with other codes, and if they are sparse, as wide as `schema`.
+/// A copy of `matrix` with `recodings` applied. A sparse matrix is also widened to fit `schema`.
 pub(crate) fn recode(
     matrix: &Matrix<'_>,
     schema: &Schema,

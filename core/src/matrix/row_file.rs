@@ -1,4 +1,4 @@
-//! Feature values on disk, by row and as they came.
+//! The files that hold paged feature values, row by row.
 
 use std::ops::Range;
 
@@ -10,21 +10,21 @@ use super::sparse::SparseMatrix;
 use super::spill::SpillFile;
 use crate::{Error, Result};
 
-/// Rows of any forms and widths. They are read back as sparse if any is.
+/// Dense and sparse rows of any widths. If any row is sparse, all are read back as sparse.
 #[derive(Debug)]
 pub(crate) struct RowFile {
     pub(super) values: SpillFile<f32>,
-    /// For the sparse rows: each value's feature, and where each row ends among those.
+    /// For the sparse rows: each value's feature index, and where each row ends in `indices`.
     indices: SpillFile<u32>,
     row_ends: SpillFile<usize>,
     runs: Vec<Run>,
 }
 
-/// Consecutive rows of one form, and where they start in each spool.
+/// Consecutive rows of one form and width, and where they start in each file.
 #[derive(Debug)]
 struct Run {
     rows: Range<usize>,
-    /// Nothing if they are sparse.
+    /// `None` for sparse rows.
     width: Option<usize>,
     first_value: usize,
     first_index: usize,

@@ -11,7 +11,7 @@ use crate::Result;
 
 #[derive(Debug)]
 pub(crate) struct SpillFile<T> {
-    /// Made for the first value.
+    /// Created on the first write.
     pub(super) file: Option<File>,
     len: usize,
     budget: Budget,

@@ -1,4 +1,4 @@
-//! What only the files themselves can bring about. The rest is tested through training.
+//! Tests of disk failures. The rest of paging is tested through training.
 
 use hedgerow_support::memory::Budget;
 use ndarray::Array2;

@@ -1,4 +1,4 @@
-//! What cross-validation needs of models: their mean, and predictions from pooled margins.
+//! Averages models, and predicts from pooled margins, for cross-validation.
 
 use hedgerow_support::threads;
 use ndarray::Array2;
@@ -31,7 +31,8 @@ impl Model {
         Ok(model)
     }
 
-    /// The margins of some of the rows that its training data was taken from.
+    /// The margins of rows from the table that the model was trained on. Unseen categories draw no
+    /// warning.
     pub fn own_margins(&self, data: &Dataset<'_>) -> Result<Planes<f32>> {
         let features = AlignedFeatures::new(data, self.schema(), &Warnings::silent())?;
         let data = data.with_offsets_of(self.schema(), &Warnings::silent())?;

@@ -20,12 +20,12 @@ pub struct Constraints {
 }
 
 impl Constraints {
-    /// Whether they limit nothing.
+    /// Whether there are no constraints.
     pub fn is_empty(&self) -> bool {
         self.monotone.is_empty() && self.interaction.is_empty()
     }
 
-    /// The parameters that ask for them.
+    /// These constraints as training parameters.
     pub fn to_params(&self) -> Params {
         let monotone = (!self.monotone.is_empty()).then(|| format!("{:?}", self.monotone));
         let interaction = (!self.interaction.is_empty()).then(|| format!("{:?}", self.interaction));
@@ -33,7 +33,7 @@ impl Constraints {
         pairs.into_iter().filter_map(|(name, text)| Some((name, text?))).collect()
     }
 
-    /// Takes whichever kinds `params` give.
+    /// Replaces each kind of constraint that `params` set.
     pub fn update(&mut self, params: &Params) {
         if let Some(mut signs) = parsed::<Vec<i32>>(params, MONOTONE) {
             signs.truncate(signs.iter().rposition(|&sign| sign != 0).map_or(0, |last| last + 1));
@@ -44,8 +44,8 @@ impl Constraints {
         }
     }
 
-    /// `params`, with constraints that count a table's columns turned into ones that count its
-    /// features, which differ by the columns that were [left out](Schema::left_out).
+    /// Converts the constraints in `params` from a table's column positions to feature indices. The
+    /// two differ by the columns that were [left out](Schema::left_out).
     pub fn renumber(mut params: Params, schema: &Schema) -> Params {
         if schema.left_out().is_empty() {
             return params;
@@ -66,7 +66,7 @@ impl Constraints {
     }
 }
 
-/// A value that does not parse is left for the plugin that reads it to refuse.
+/// Parses one parameter. A bad value gives `None`, and the plugin that reads it reports the error.
 fn parsed<T: ParamValue>(params: &Params, name: &str) -> Option<T> {
     T::parse(params.get(name)?.trim())
 }

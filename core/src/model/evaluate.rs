@@ -1,4 +1,4 @@
-//! From margins to metrics.
+//! Creates metrics, and evaluates them on a model's margins.
 
 use std::ops::Range;
 
@@ -23,10 +23,9 @@ pub type NamedMetric = (String, Box<dyn Metric>);
 impl Model {
     /// Each of `metrics` on labelled `data`, or the objective's own metric if none is named.
     ///
-    /// The workers of data joined by [rows](Dataset::join) or [columns](Dataset::join_columns)
-    /// call this together, and get the whole table's.
-    /// Of the `options`, the output does not apply. A survival model takes its times as bounds or
-    /// as signed labels, however it was trained.
+    /// The workers of data joined by [rows](Dataset::join) or [columns](Dataset::join_columns) call
+    /// this together, and get the whole table's scores. The output kind in `options` is ignored. A
+    /// survival model takes its times as bounds or as signed labels, however it was trained.
     pub fn evaluate(
         &self,
         data: &Dataset<'_>,
@@ -44,7 +43,7 @@ impl Model {
         self.prepare_metrics(&mut metrics, &rounds, options)?;
         let mut targets = data.targets_for(self.schema())?;
         match self.objective().task() {
-            // Which censoring will do is for each metric to say.
+            // Each metric checks which kinds of censoring it supports.
             Task::Survival => targets = targets.with_survival_bounds()?,
             _ => self.metadata.check_labels(&targets)?,
         }
@@ -62,7 +61,8 @@ impl Model {
         Ok(metrics.into_iter().map(|(name, _)| name).zip(values).collect())
     }
 
-    /// Gives each metric what it needs of the finished model, or says what the model lacks.
+    /// Gives survival curves to the metrics that need them. Fails if a metric needs curves or
+    /// intervals that the model lacks.
     fn prepare_metrics(
         &self,
         metrics: &mut [NamedMetric],
@@ -89,7 +89,8 @@ impl Model {
     }
 }
 
-/// The metrics of these names, or the objective's own if there are none, for a model in training.
+/// Creates the metrics to report during training: those of `names`, or the objective's default if
+/// there are none.
 pub fn named_metrics(
     objective: &dyn SavedObjective,
     names: &[String],
@@ -141,7 +142,7 @@ fn create_metrics(
 }
 
 impl ModelMetadata {
-    /// The value of each of `metrics` at these `margins`, for the rows that messages call `set`.
+    /// The value of each of `metrics` at these `margins`. `set` names the dataset in messages.
     pub fn scores(
         &self,
         metrics: &[NamedMetric],
@@ -190,7 +191,7 @@ impl ModelMetadata {
     }
 }
 
-/// The values in `kept`, which are made if there are none.
+/// The values cached in `kept`, computed by `make` on first use.
 fn get_or_make(
     kept: &mut Option<Buffer<f32>>,
     make: impl FnOnce() -> Result<Buffer<f32>>,

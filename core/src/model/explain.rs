@@ -1,4 +1,5 @@
-//! Shares margins out among the features.
+//! Feature contributions and interactions (SHAP values): allocates the output and adds the bias.
+//! The booster computes the rest.
 
 use std::ops::Range;
 
@@ -10,7 +11,7 @@ use crate::data::AlignedFeatures;
 use crate::plugin::{ExplainJob, Explanation, Shape};
 use crate::{Error, Planes, Result};
 
-/// An answer of fewer bytes than this is not worth asking the system about.
+/// An output smaller than this is allocated without checking the machine's memory.
 const SURELY_FITS: u64 = 1 << 28;
 
 impl Model {
@@ -31,20 +32,21 @@ impl Model {
         let (shape, n_rows) = (self.metadata.shape(), features.n_rows());
         let mut values = allocate_output(n_rows, shape, kind)?;
         self.booster.explain(&ExplainJob { features, rounds, kind, shape }, values.view_mut())?;
-        // Last, so that the booster's threads, not this one, are the first to touch each page.
+        // Add the bias last, so that the booster's threads are the first to touch each page.
         values.slice_mut(s![.., .., -1]).scaled_add(1.0, &starting.view());
         let row_len = shape.n_outputs * values.dim().2;
         values.into_shape_with_order((n_rows, row_len)).map_err(Error::other)
     }
 }
 
-/// Zeros for each row, output and value, unless they would not fit in memory.
+/// A zeroed rows × outputs × values array, or an error if it would not fit in memory.
 fn allocate_output(n_rows: usize, shape: Shape, kind: Explanation) -> Result<Array3<f32>> {
     let Shape { n_features, n_outputs } = shape;
     let n_values = kind.n_values(n_features).unwrap_or(usize::MAX);
     let len = n_values.saturating_mul(n_outputs).saturating_mul(n_rows);
     let n_bytes = (len as u64).saturating_mul(size_of::<f32>() as u64);
-    // Allocating may well succeed, and the process be killed later for touching what it was given.
+    // With overcommit the allocation may succeed, and the process be killed when it touches the
+    // pages.
     let fits = n_bytes < SURELY_FITS || memory_size().is_none_or(|size| n_bytes <= size);
     let Some(zeros) = fits.then(|| memory::try_zeroed(len).ok()).flatten() else {
         let (what, advice) = match kind {
@@ -60,7 +62,7 @@ fn allocate_output(n_rows: usize, shape: Shape, kind: Explanation) -> Result<Arr
     Array3::from_shape_vec((n_rows, n_outputs, n_values), zeros).map_err(Error::other)
 }
 
-/// The bytes of memory that the machine has or its container allows, where Linux tells.
+/// The memory of the machine or its container in bytes, or `None` except on Linux.
 fn memory_size() -> Option<u64> {
     let number_after = |path: &str, label: &str| {
         let text = std::fs::read_to_string(path).ok()?;

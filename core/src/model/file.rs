@@ -53,7 +53,7 @@ impl Model {
         }
     }
 
-    /// Reads a model in any format that this build knows, which it tells from the content.
+    /// Reads a model in any format that this build knows. The format is detected from the content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         if bytes.is_empty() {
             return Err(Error::model("not a hedgerow model: it is empty"));
@@ -113,7 +113,7 @@ impl Model {
         bytes.map_err(|error| error.in_file(path))
     }
 
-    /// Refuses a path that no model could be saved to, so that no training is wasted on it.
+    /// Fails if no model could be saved to `path`. Call this before training, to fail early.
     pub fn check_save_path(path: &Path) -> Result<()> {
         writer_for(path).map(drop).map_err(|error| error.in_file(path))
     }
@@ -131,7 +131,7 @@ impl Model {
     }
 }
 
-/// The writer for a path that can be saved to, or nothing for the native format.
+/// The writer for `path`, or `None` for the native format. Fails if `path` cannot be saved to.
 fn writer_for(path: &Path) -> Result<Option<&'static Writer>> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     if path.is_dir() {

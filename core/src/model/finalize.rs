@@ -1,5 +1,5 @@
-//! What a model learns once its last round is known, and which holds for those rounds alone: a
-//! baseline hazard, and [intervals](super::intervals).
+//! The *fitted state* of a model: its baseline hazard and [intervals](super::intervals). It is
+//! estimated after the last round, and is valid only for the rounds that it was fitted to.
 
 use std::ops::Range;
 
@@ -13,7 +13,8 @@ const NO_BASELINE: &str = "the model has no baseline hazard, which survival curv
     .hedgerow format keeps it";
 
 impl Model {
-    /// Lets the objective learn from the finished model's margins on its training `data`.
+    /// Completes a trained model: estimates its baseline hazard on the training `data`, if the
+    /// objective needs one.
     pub fn conclude(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
         if self.metadata.needs_baseline() {
             let (margins, targets) = (self.own_margins(data)?, data.targets());
@@ -24,7 +25,7 @@ impl Model {
         Ok(())
     }
 
-    /// Drops the baseline hazard and the intervals, which any change of the rounds makes untrue.
+    /// Drops the baseline hazard and the intervals. Any change to the rounds makes them invalid.
     pub fn forget_fit(&mut self) {
         (self.metadata.baseline, self.metadata.intervals, self.metadata.n_fitted_rounds) =
             (None, None, None);
@@ -34,7 +35,7 @@ impl Model {
         self.metadata.n_fitted_rounds = (rounds.end < self.n_rounds()).then_some(rounds.end);
     }
 
-    /// The rounds that its baseline hazard or intervals hold for, if it has either.
+    /// The rounds that the baseline hazard or intervals were fitted to, if the model has either.
     pub(super) fn fitted_rounds(&self) -> Option<Range<usize>> {
         self.metadata
             .fit_name()
@@ -51,14 +52,14 @@ impl Model {
         self.metadata.survival_curves()
     }
 
-    /// What to tell whoever saves this model in [another library's
-    /// format](Self::is_foreign_path), if that leaves something out.
+    /// The warning for saving this model in [another library's format](Self::is_foreign_path), if
+    /// that would lose something.
     pub fn export_warning(&self) -> Option<String> {
         let what = self.metadata.fit_name()?;
         Some(format!("the model is saved without its {what}, which only .hedgerow can hold"))
     }
 
-    /// Refuses to use other `rounds` than those that the baseline hazard or the intervals hold for.
+    /// Fails if the baseline hazard or the intervals were fitted to other rounds than `rounds`.
     pub(super) fn check_fit_holds_for(&self, rounds: &Range<usize>) -> Result<()> {
         match self.metadata.fit_name().zip(self.fitted_rounds()) {
             Some((what, fitted)) if *rounds != fitted => {

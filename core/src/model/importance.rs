@@ -1,4 +1,4 @@
-//! How much a model leans on each feature.
+//! Feature importance, by XGBoost's five measures.
 
 use std::collections::BTreeMap;
 
@@ -27,8 +27,8 @@ pub enum Importance {
 impl Model {
     /// The importance of each feature that some tree splits on, by its position in the schema.
     ///
-    /// Each has one number, taken over all the trees and without dropout's weights. A linear model
-    /// has only [`Importance::Weight`]: for every feature, its coefficient for each output.
+    /// A tree model has one number per feature, taken over all trees and ignoring dropout weights.
+    /// A linear model has only [`Importance::Weight`]: every feature's coefficient for each output.
     pub fn importance(&self, measure: Importance) -> Result<BTreeMap<usize, Vec<f64>>> {
         let name = self.booster.name();
         match self.booster.structure() {

@@ -1,9 +1,9 @@
 //! Split conformal prediction intervals.
 //!
-//! Each of `n` rows that the model has not seen needs some slack for its interval to hold its
-//! label. A new row from the same source is as likely to take any rank among them, so the slack of
-//! rank `⌈(n + 1) c⌉` covers it with a chance of at least `c`. The objective's
-//! [`IntervalRule`] says what a slack means.
+//! Each of `n` held-out rows has a *slack*, or nonconformity score: how far its interval must widen
+//! to hold its label. A new row from the same distribution is equally likely to take any rank among
+//! them, so the slack of rank `⌈(n + 1) c⌉` covers it with probability at least `c`. The
+//! objective's [`IntervalRule`] defines the slack.
 //!
 //! Weights are scaled to a mean of 1 over the rows that have any, and a rank is then a sum of them.
 
@@ -24,11 +24,11 @@ use crate::{Context, Dataset, Error, Planes, Result};
 const JUST_UNDER_ONE: f64 = 1.0 - 1e-12;
 
 impl Model {
-    /// Gives the model prediction intervals that hold a share `coverage` of the labels, such as
-    /// 0.9, going by `held_out` rows that it was not trained on. They are saved with it, and
+    /// Calibrates prediction intervals on `held_out` rows that the model was not trained on, to
+    /// contain a fraction `coverage` of the labels, such as 0.9. They are saved with the model, and
     /// [`Output::Interval`](super::Output::Interval) predicts them.
     ///
-    /// Of the `options`, the threads and the warnings apply.
+    /// Only the threads and warnings of `options` are used.
     pub fn calibrate_intervals(
         &mut self,
         held_out: &Dataset<'_>,
@@ -86,14 +86,14 @@ impl Model {
         Ok(())
     }
 
-    /// The share of labels that its prediction intervals are meant to hold, if it has any.
+    /// The target coverage of the prediction intervals, if the model has any.
     pub fn interval_coverage(&self) -> Option<f64> {
         self.metadata.intervals.as_ref().map(|intervals| intervals.coverage)
     }
 }
 
 impl ModelMetadata {
-    /// Refuses an objective that has no intervals, or a `coverage` that none could have.
+    /// Fails if the objective has no intervals, or `coverage` is not strictly between 0 and 1.
     pub fn check_can_calibrate(&self, coverage: f64) -> Result<()> {
         if !(coverage > 0.0 && coverage < 1.0) {
             let problem = format!("got {coverage}; expected above 0 and below 1, such as 0.9");
@@ -102,7 +102,7 @@ impl ModelMetadata {
         self.interval_rule().map(drop).map_err(|problem| Error::param("intervals", problem))
     }
 
-    /// Refuses too few held-out rows of weight above 0 for a sound `coverage`.
+    /// Fails if `n_rows` held-out rows of positive weight are too few to guarantee `coverage`.
     pub fn check_calibration_rows(n_rows: usize, coverage: f64) -> Result<()> {
         let share = coverage * JUST_UNDER_ONE;
         let n_needed = (share / (1.0 - share)).ceil() as usize;
@@ -142,9 +142,9 @@ impl Intervals {
     }
 }
 
-/// The slack of rank `⌈(n + 1) coverage⌉`, among enough `rows` of a slack and a weight.
+/// The slack of rank `⌈(n + 1) coverage⌉`. Each of `rows` is a slack and a weight.
 fn conformal_quantile(mut rows: Vec<[f64; 2]>, coverage: f64) -> f64 {
-    // Stable, which fixes the order of the sums.
+    // A stable sort fixes the order of the floating-point sums.
     rows.par_sort_by(|a, b| a[0].total_cmp(&b[0]));
     let total: f64 = rows.iter().map(|&[_, weight]| weight).sum();
     let needed = (total + total / rows.len() as f64) * coverage * JUST_UNDER_ONE;

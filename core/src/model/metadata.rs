@@ -11,7 +11,7 @@ use crate::plugin::{SavedObjective, Shape, Task};
 use crate::survival::BaselineHazard;
 use crate::{Error, Planes, Result};
 
-/// A model but for its booster.
+/// Everything in a [`Model`](crate::Model) except its booster.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ModelMetadata {
     /// The features and classes.
@@ -39,16 +39,16 @@ pub struct ModelMetadata {
     pub constraints: Constraints,
 }
 
-/// What calibration found.
+/// The result of conformal calibration.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Intervals {
     pub(super) coverage: f64,
-    /// One for each label.
+    /// The slack of each label.
     pub(super) slacks: Vec<f64>,
 }
 
 impl ModelMetadata {
-    /// That of a model of no rounds. `intercept` is `base_score` as margins.
+    /// The metadata of an untrained model. `intercept` is `base_score` as margins.
     pub fn new(
         schema: Schema,
         objective: Box<dyn SavedObjective>,
@@ -72,7 +72,8 @@ impl ModelMetadata {
         }
     }
 
-    /// Notes that training starts from base margins. Its trees then owe nothing to the intercept.
+    /// Records that training starts from base margins, and zeroes the intercept, which they
+    /// replace.
     pub fn note_offset(&mut self) {
         self.has_offset = true;
         self.intercept.fill(0.0);
@@ -115,7 +116,7 @@ impl ModelMetadata {
         self.objective.check_labels(targets)
     }
 
-    /// Checks that its parts agree with one another.
+    /// Checks that the schema, objective, intercept and fitted state agree with one another.
     pub fn check(&self) -> Result<()> {
         self.schema.check()?;
         self.objective.check_params()?;

@@ -1,4 +1,4 @@
-//! Which of a model's rounds it predicts with.
+//! Chooses the rounds to predict with, and keeps the best round that early stopping found.
 
 use std::ops::Range;
 
@@ -20,7 +20,8 @@ impl Model {
     pub const BEST_ROUND: &str = "best_iteration";
     /// The attribute in which XGBoost keeps the best round's score.
     pub const BEST_SCORE: &str = "best_score";
-    /// The attribute in which an unfinished model keeps itself as it was at the best round, in hex.
+    /// The attribute in which an unfinished model keeps a hex-encoded copy of itself from the best
+    /// round.
     pub const BEST_MODEL: &str = "hedgerow_best_model";
 
     /// Drops every round after the first `n_rounds`, and keeps the attributes.
@@ -33,7 +34,7 @@ impl Model {
         Ok(())
     }
 
-    /// Drops what early stopping noted, which any change of the rounds makes untrue.
+    /// Drops the early-stopping attributes. Any change to the rounds makes them invalid.
     pub fn forget_best(&mut self) {
         for name in [Self::BEST_ROUND, Self::BEST_SCORE, Self::BEST_MODEL] {
             self.set_attribute(name, None);
@@ -76,21 +77,22 @@ impl Model {
         self.metadata.best_round = noted.filter(|&round| round < self.n_rounds());
     }
 
-    /// The rounds that it predicts with unless told otherwise: those up to the best, if it has one
-    /// and its rounds can be used apart, and otherwise all.
+    /// The rounds that prediction uses by default: those up to the best round, if there is one and
+    /// the booster's rounds are separable, and otherwise all.
     pub fn default_rounds(&self) -> Range<usize> {
         let best = self.best_round().filter(|_| self.booster.has_separate_rounds());
         0..best.map_or(self.n_rounds(), |best| best + 1)
     }
 
-    /// The rounds to predict with, all of which exist.
+    /// The rounds that `options` ask for, checked against the model.
     pub(super) fn rounds_of(&self, options: &PredictOptions) -> Result<Range<usize>> {
         let output = options.output;
         let needs_fit = matches!(output, Output::Interval | Output::Survival | Output::MedianTime);
         self.rounds_for(options, needs_fit)
     }
 
-    /// As `rounds_of`, for a use that `needs_fit`, the baseline hazard or the intervals, or does not.
+    /// As `rounds_of`. `needs_fit` says whether the caller uses the baseline hazard or the
+    /// intervals.
     pub(super) fn rounds_for(
         &self,
         options: &PredictOptions,

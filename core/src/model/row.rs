@@ -20,7 +20,7 @@ const FEW_ROWS: usize = 32;
 /// category's position in the [schema](Model::schema) for its name. The results are the bits that
 /// [`Model::predict_with`] gives.
 ///
-/// Some rows take the slower way of a table, and do allocate: one with a category code that the
+/// Some rows fall back to the slower table path, and do allocate: one with a category code that the
 /// model lacks, which draws a warning; one with a [marker](crate::data::Schema::missing) or a
 /// [zero](crate::data::Schema::zero_is_absent) that the model reads as missing; a sparse one for a
 /// model whose [absent values are zeros](crate::data::Schema::absent_is_zero); and any for a
@@ -48,7 +48,8 @@ impl Model {
         Ok(RowPredictor { model: self, options: options.clone(), rounds, finish, markers })
     }
 
-    /// The predictions for a table, if it is small enough to score row by row and can be.
+    /// Scores a small table row by row. Returns `None` if the table is too large, or needs the
+    /// table path.
     pub(super) fn predict_few(
         &self,
         features: &AlignedFeatures<'_>,
@@ -77,7 +78,7 @@ impl Model {
 }
 
 impl RowPredictor<'_> {
-    /// The least length of a buffer to predict into.
+    /// The minimum length of the `buffer` to predict into.
     pub fn buffer_len(&self) -> usize {
         self.finish.room()
     }

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// All that prediction needs: the schema, the objective, the intercept and the booster.
 ///
-/// It is a function of the rows, the parameters and the seed. It records nothing of threads,
+/// A model depends only on the rows, the parameters and the seed. It records nothing about threads,
 /// hardware, times or paths.
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -25,27 +25,27 @@ impl Model {
         Self { metadata, booster }
     }
 
-    /// Takes it apart, as [`from_parts`](Self::from_parts) puts it together.
+    /// The inverse of [`from_parts`](Self::from_parts).
     pub fn into_parts(self) -> (ModelMetadata, Box<dyn SavedBooster>) {
         (self.metadata, self.booster)
     }
 
-    /// All of it but its booster.
+    /// Everything but the booster.
     pub fn metadata(&self) -> &ModelMetadata {
         &self.metadata
     }
 
-    /// The features and classes that it was trained on.
+    /// The features and classes that the model was trained on.
     pub fn schema(&self) -> &Schema {
         &self.metadata.schema
     }
 
-    /// Its objective.
+    /// The objective.
     pub fn objective(&self) -> &dyn SavedObjective {
         &*self.metadata.objective
     }
 
-    /// Its booster, which holds the trees.
+    /// The booster, which holds the trees or coefficients.
     pub fn booster(&self) -> &dyn SavedBooster {
         &*self.booster
     }
@@ -66,7 +66,7 @@ impl Model {
         &self.metadata.base_score
     }
 
-    /// Whether it was trained with base margins. A row that is given none then starts from 0.
+    /// Whether the model was trained with base margins. If so, a row that has none starts from 0.
     pub fn has_offset(&self) -> bool {
         self.metadata.has_offset
     }
@@ -78,12 +78,12 @@ impl Model {
         classes.last().map(String::as_str)
     }
 
-    /// Notes that are saved with the model, such as `best_iteration`.
+    /// String attributes that are saved with the model, such as `best_iteration`.
     pub fn attributes(&self) -> &BTreeMap<String, String> {
         &self.metadata.attributes
     }
 
-    /// The notes, to change. This leaves the [best round](Self::best_round) as it is.
+    /// The attributes, mutably. Changes made here do not affect the [best round](Self::best_round).
     pub fn attributes_mut(&mut self) -> &mut BTreeMap<String, String> {
         &mut self.metadata.attributes
     }
@@ -96,7 +96,7 @@ impl Model {
         self.set_schema(schema)
     }
 
-    /// Gives it another schema, which must suit its features and its objective.
+    /// Replaces the schema. The new one must suit the booster and the objective.
     pub fn set_schema(&mut self, schema: Schema) -> Result<()> {
         let metadata = ModelMetadata { schema, ..self.metadata.clone() };
         metadata.check()?;
@@ -105,12 +105,13 @@ impl Model {
         Ok(())
     }
 
-    /// The constraints that it was trained under. They are the defaults for training it further.
+    /// The constraints that the model was trained under. They are the defaults for continued
+    /// training.
     pub fn constraints(&self) -> &Constraints {
         &self.metadata.constraints
     }
 
-    /// Sets the constraints for training it further. Its trees stay as they are.
+    /// Sets the default constraints for continued training. Existing trees do not change.
     pub fn set_constraints(&mut self, constraints: Constraints) -> Result<()> {
         let n_features = self.schema().n_features();
         let is_unknown = |&idx: &u32| idx as usize >= n_features;
@@ -124,8 +125,9 @@ impl Model {
         Ok(())
     }
 
-    /// A model of every `step`th of these rounds, with the same intercept. What early stopping noted
-    /// is left out, and so are a baseline hazard and intervals unless every round is kept.
+    /// A model of every `step`th of these rounds, with the same intercept. The early-stopping
+    /// attributes are dropped, and so are the baseline hazard and intervals unless every round is
+    /// kept.
     pub fn slice(&self, rounds: Range<usize>, step: usize) -> Result<Self> {
         let (name, n_rounds) = (self.booster.name(), self.n_rounds());
         if !self.booster.has_separate_rounds() {
@@ -146,7 +148,7 @@ impl Model {
         Ok(model)
     }
 
-    /// Checks a model that was read from a file, so that nothing later need fail on it.
+    /// Validates a model that was read from a file, so that prediction can trust it.
     pub(super) fn check(&self) -> Result<()> {
         self.metadata.check()?;
         let n_rounds = self.n_rounds();

@@ -1,4 +1,4 @@
-//! Offers one flat list of parameters to every plugin, and notes which were taken.
+//! Offers one flat list of parameters to every plugin, and records which were read.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -9,7 +9,7 @@ use hedgerow_support::threads::lock;
 use super::list::Params;
 use crate::Warnings;
 
-/// The parameters that shape a model and differ from their defaults, in one spelling each.
+/// The parameters that affect a model and differ from their defaults, by canonical name.
 pub type Settings = BTreeMap<String, String>;
 
 /// The parameters of one job, from which each plugin reads its own.
@@ -35,7 +35,7 @@ impl ParamReader {
         self.given.get(name).is_some()
     }
 
-    /// Gives a warning, once.
+    /// Emits a warning, unless the same one was emitted before.
     pub fn warn(&self, message: impl Display) {
         self.warnings.warn(message);
     }
@@ -56,7 +56,8 @@ impl ParamReader {
         self.given.iter().map(|(name, _)| name).filter(|name| !taken.contains(name)).collect()
     }
 
-    /// A parameter's text, and the spelling under which it came.
+    /// Marks a parameter as read, and returns the name or alias that it was given under, and its
+    /// text.
     pub(super) fn take(
         &self,
         name: &'static str,
@@ -84,7 +85,7 @@ impl ParamReader {
         lock(&self.settings).insert(name.to_owned(), value);
     }
 
-    /// What has been read so far, in a form that two jobs can compare.
+    /// The settings read so far, in a form that two jobs can compare.
     pub fn settings(&self) -> Settings {
         lock(&self.settings).clone()
     }

@@ -68,26 +68,26 @@ impl ParamReader {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ParamDoc {
-    /// Its name.
+    /// The canonical name.
     pub name: &'static str,
-    /// Its other spellings.
+    /// Other names that are accepted.
     pub aliases: &'static [&'static str],
-    /// What it means.
+    /// The help text.
     pub doc: &'static str,
-    /// The values that it takes, in words.
+    /// A description of the valid values.
     pub expected: String,
-    /// Its default, or nothing if it is unset by default.
+    /// The default as text, which is empty if the parameter is unset by default.
     pub default: String,
-    /// Whether models do not depend on it, as they do not on `nthread`.
+    /// Whether the parameter has no effect on the model, as with `nthread`.
     pub is_incidental: bool,
-    /// What a command line's help calls its value.
+    /// The placeholder for the value in command-line help.
     pub value_name: &'static str,
-    /// Whether each time that it is given adds to it.
+    /// Whether giving the parameter again adds to its value, instead of replacing it.
     pub is_repeatable: bool,
 }
 
 impl ParamDoc {
-    /// Its name and its aliases.
+    /// The name, and then the aliases.
     pub fn spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
     }

@@ -1,9 +1,9 @@
-//! The types that a parameter can have, and how each is spelled.
+//! The types that a parameter can have, and how each is parsed and printed.
 
 use std::ops::Deref;
 use std::path::PathBuf;
 
-/// A type that a parameter can have. Derive it for an enum of plain values.
+/// A type that a parameter can have. Derive it for an enum whose variants have no fields.
 pub trait ParamValue: Sized {
     /// Whether repeats of the name join into one comma-separated list, or the last one wins.
     const ACCUMULATES: bool = false;
@@ -11,16 +11,16 @@ pub trait ParamValue: Sized {
     /// Whether [`update`](Self::update) adds to the value.
     const IS_REPEATABLE: bool = false;
 
-    /// The value that `text` spells, if it spells one.
+    /// Parses `text`, or returns `None` if it is not a valid value.
     fn parse(text: &str) -> Option<Self>;
 
-    /// What would parse, to follow "expected": "a whole number".
+    /// Describes the valid values, to follow "expected" in an error: "a whole number".
     fn expected() -> String;
 
     /// The value as a user would write it.
     fn show(&self) -> String;
 
-    /// Takes in a value that was given later.
+    /// Combines this value with one given later. By default the later one wins.
     fn update(&mut self, later: Self) {
         *self = later;
     }

@@ -1,4 +1,4 @@
-//! What makes a schema sound.
+//! Validation of a schema: size limits, and distinct names, classes and categories.
 
 use std::collections::HashSet;
 

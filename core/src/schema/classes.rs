@@ -11,8 +11,9 @@ impl Schema {
         (self.classes, self.class_type, self.positive_class) = (None.into(), LevelType::Text, None);
     }
 
-    /// Gives the training data's classes the form that a new model keeps, whose objective either
-    /// `classifies` or takes numbers.
+    /// Puts the training data's classes in the form that a new model stores: both booleans present,
+    /// no two classes that differ only in case, and the positive class last. `classifies` says
+    /// whether the objective predicts classes.
     pub fn settle_classes(&mut self, classifies: bool) -> Result<()> {
         if self.class_type == LevelType::Boolean && self.classes().is_some() {
             *self.classes = Some(["false", "true"].map(String::from).into());
@@ -50,7 +51,7 @@ impl Schema {
         }
     }
 
-    /// Refuses data that names another positive class than a model of this schema has.
+    /// Fails if `data` names a different positive class from the one in this model's schema.
     pub(crate) fn check_positive_class_of(&self, data: &Self) -> Result<()> {
         let Some(named) = data.named_positive_class() else { return Ok(()) };
         let problem = match self.classes() {

@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 /// The type that a feature's categories, or the classes, had in the training data.
 ///
-/// A schema keeps every level as text: `7`, `0.5`, `true`. This says how to give it back.
+/// A schema keeps every level as text: `7`, `0.5`, `true`. This is the type to convert it back to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum LevelType {
@@ -53,7 +53,7 @@ impl LevelType {
         }
     }
 
-    /// The narrowest type that holds its own levels and `level`.
+    /// The narrowest type that holds both this type's levels and `level`.
     pub(crate) fn widened_for(self, level: &str) -> Self {
         self.join(match level {
             "false" | "true" => Self::Boolean,
@@ -63,14 +63,14 @@ impl LevelType {
         })
     }
 
-    /// What all the spellings of one level have in common.
+    /// The canonical form of `text`, which all the ways of writing one level share.
     fn key(self, text: &str) -> String {
         let text = folded(text);
         let plain = without_zero_fraction(&text);
         match (self, plain) {
             (Self::Boolean, "1" | "t" | "y" | "yes") => "true".to_owned(),
             (Self::Boolean, "0" | "f" | "n" | "no") => "false".to_owned(),
-            // Format 1 kept numbers as text, and Python spelled the small ones with an exponent.
+            // Format 1 kept numbers as text, and Python wrote the small ones with an exponent.
             _ if !self.is_numeric() && !plain.contains("e-") => plain.to_owned(),
             _ if let Ok(whole) = plain.parse::<i128>() => whole.to_string(),
             _ => number(plain).map_or_else(|| plain.to_owned(), |number| number.to_string()),
@@ -80,7 +80,7 @@ impl LevelType {
 
 /// `text` in one Unicode form and one case, with single spaces between its words.
 pub(crate) fn folded(text: &str) -> String {
-    // By way of upper case, in which `ß` is `SS` and a final sigma is like any other.
+    // Go through upper case, where `ß` becomes `SS` and a final sigma is like any other.
     let lower = text.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
     lower.nfc().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
 }
@@ -99,7 +99,7 @@ fn without_zero_fraction(text: &str) -> &str {
     }
 }
 
-/// The number that a level spells, with booleans as 0 and 1.
+/// Parses a level as a number, with booleans as 0 and 1.
 pub(crate) fn number(level: &str) -> Option<f64> {
     let level = level.trim();
     let truth = ["false", "true"].iter().position(|word| level.eq_ignore_ascii_case(word));
@@ -133,7 +133,7 @@ impl<'a> Levels<'a> {
 
     pub(crate) fn find(self, text: &str) -> Option<usize> {
         let by_key = || *self.by_key().get(&self.level_type.key(text))?;
-        // One float has two spellings, those of its 32 and its 64 bits.
+        // A float may have been printed from its 32-bit or its 64-bit value.
         let by_number = || {
             let value = number(text).filter(|_| self.level_type == LevelType::Float)?;
             self.by_number().code(value as f32)
@@ -170,7 +170,7 @@ impl<'a> Levels<'a> {
     }
 }
 
-/// The code of each level that is a number, by that number.
+/// Maps each numeric level, as an `f32`, to its code.
 #[derive(Debug)]
 pub(crate) struct NumberCodes(HashMap<u32, usize>);
 

@@ -20,7 +20,8 @@ impl Schema {
         self.levels(feature_idx)?.find_exact(text)
     }
 
-    /// The code of the only category of a feature that spells this number, as `01234` does 1234.
+    /// The code of the only category of a feature whose name parses as `number`, as `01234` does as
+    /// 1234.
     pub fn find_level_by_number(&self, feature_idx: usize, number: f64) -> Option<usize> {
         let levels = self.levels(feature_idx)?;
         levels
@@ -47,13 +48,15 @@ impl Schema {
         self.n_features + self.left_out.len()
     }
 
-    /// The feature at a `position` that counts the left-out columns, unless it is one of them.
+    /// The feature index at a `position` that counts the left-out columns, or `None` for a left-out
+    /// column.
     pub(crate) fn feature_at(&self, position: usize) -> Option<usize> {
         let is_kept = !self.left_out.contains_key(&position);
         is_kept.then(|| position - self.left_out.range(..position).count())
     }
 
-    /// The features' own among `items` whose positions count the left-out columns.
+    /// Drops the items of the left-out columns from `items`, which has one item per original
+    /// column.
     pub(crate) fn without_left_out<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
         let kept = (0..).zip(items).filter(|(position, _)| !self.left_out.contains_key(position));
         kept.map(|(_, item)| item).collect()
@@ -70,7 +73,7 @@ impl Schema {
         self.names = names.map(Arc::new);
     }
 
-    /// Whether both number their columns, categories and classes alike.
+    /// Whether the two schemas number their columns, categories and classes in the same way.
     pub fn has_codes_of(&self, other: &Self) -> bool {
         (self.n_features, &self.names) == (other.n_features, &other.names)
             && self.categorical == other.categorical
@@ -99,7 +102,7 @@ impl Schema {
         };
     }
 
-    /// Whether its features could be those of LIBSVM rows: unnamed numbers.
+    /// Whether the features could have come from LIBSVM rows, being unnamed and numeric.
     pub(crate) fn could_be_one_based(&self) -> bool {
         self.n_features > 1 && self.names.is_none() && self.categorical.is_empty()
     }
@@ -111,8 +114,9 @@ impl Schema {
         n_values == self.n_features || lacks_first
     }
 
-    /// Says how a [one-based](Self::is_one_based) model reads rows that are one value short. An
-    /// imported model's file does not say how it was trained, so that may be wrong.
+    /// Warns that a [one-based](Self::is_one_based) model takes rows that are one value short to
+    /// lack feature 0. An imported model's file does not say how it was trained, so the guess may
+    /// be wrong.
     pub fn warn_of_short_rows(&self, warnings: &Warnings) {
         warnings.warn(format!(
             "the rows lack one of the model's {} features, which is taken to be the first, since \
@@ -121,7 +125,7 @@ impl Schema {
         ));
     }
 
-    /// Says that rows have no offset, if the model had its own from a column.
+    /// Warns that the offset is taken as 0, if the model was trained with an offset column.
     pub(crate) fn warn_of_no_offset(&self, warnings: &Warnings) {
         if let Some(name) = self.offset_columns.first() {
             warnings.warn(format!(

@@ -5,7 +5,7 @@ use super::Schema;
 impl Schema {
     /// The [markers of a missing value](Self::missing) that are numbers.
     pub fn missing_numbers(&self) -> Vec<f32> {
-        // By way of `f64`, as a table's values come.
+        // Parse as `f64` and then round, as the table reader does, so that the bits match.
         let numbers = self.missing.iter().filter_map(|marker| marker.trim().parse::<f64>().ok());
         numbers.filter(|number| !number.is_nan()).map(|number| number as f32).collect()
     }

@@ -33,10 +33,10 @@ pub struct Schema {
     absent_is_zero: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) survival_columns: Option<SurvivalColumns>,
-    /// By name, since the label and the weights have them too.
+    /// Keyed by column name, since the label and weight columns have readings too.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) readings: BTreeMap<String, Reading>,
-    /// Only of the features whose categories are not text.
+    /// Has an entry only for the features whose categories are not text.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) level_types: BTreeMap<usize, LevelType>,
     #[serde(default, skip_serializing_if = "LevelType::is_text")]
@@ -68,8 +68,8 @@ pub enum Categories {
 }
 
 impl Schema {
-    /// Features that are all numeric and unnamed. This and the `with_…` methods are for readers
-    /// of model files; nothing is checked until the schema becomes part of a model.
+    /// A schema of unnamed numeric features. This and the `with_…` methods are for readers of model
+    /// files; nothing is checked until the schema becomes part of a model.
     pub fn numeric(n_features: usize) -> Self {
         Self {
             n_features,
@@ -92,49 +92,49 @@ impl Schema {
         }
     }
 
-    /// The same, with these names for the features, or none.
+    /// Sets or removes the feature names.
     #[must_use]
     pub fn with_feature_names(self, names: Option<Vec<String>>) -> Self {
         Self { names: names.map(Arc::new), ..self }
     }
 
-    /// The same, with the names that `other` has for its features. Nothing is copied.
+    /// Shares the feature names of `other`, without copying them.
     #[must_use]
     pub fn with_feature_names_of(self, other: &Self) -> Self {
         Self { names: other.names.clone(), ..self }
     }
 
-    /// The same, with these features categorical and no others.
+    /// Replaces the set of categorical features.
     #[must_use]
     pub fn with_categorical(self, categorical: BTreeMap<usize, Categories>) -> Self {
         Self { categorical: categorical.into(), ..self }
     }
 
-    /// The same, with this name for the label and these for its classes.
+    /// Sets the label's name and its classes.
     #[must_use]
     pub fn with_label(self, label_name: Option<String>, classes: Option<Vec<String>>) -> Self {
         Self { label_name, classes: classes.into(), ..self }
     }
 
-    /// The same, with [`absent_is_zero`](Self::absent_is_zero) set so.
+    /// Sets [`absent_is_zero`](Self::absent_is_zero).
     #[must_use]
     pub fn with_absent_as_zero(self, absent_is_zero: bool) -> Self {
         Self { absent_is_zero, ..self }
     }
 
-    /// The same, with survival times from these columns, or from none.
+    /// Sets or removes the columns that survival times came from.
     #[must_use]
     pub fn with_survival_columns(self, survival_columns: Option<SurvivalColumns>) -> Self {
         Self { survival_columns, ..self }
     }
 
-    /// The same, with the columns of these names read so, and no others.
+    /// Replaces the [`readings`](Self::readings).
     #[must_use]
     pub fn with_readings(self, readings: BTreeMap<String, Reading>) -> Self {
         Self { readings, ..self }
     }
 
-    /// The same, with categories of these types. Those of any other feature are text.
+    /// Sets the types of features' categories. A feature that is not listed has text categories.
     #[must_use]
     pub fn with_level_types(mut self, mut level_types: BTreeMap<usize, LevelType>) -> Self {
         level_types.retain(|_, level_type| !level_type.is_text());
@@ -142,57 +142,57 @@ impl Schema {
         Self { level_types, ..self }
     }
 
-    /// The same, with classes of this type.
+    /// Sets the type of the classes.
     #[must_use]
     pub fn with_class_type(mut self, class_type: LevelType) -> Self {
         self.classes.drop_index();
         Self { class_type, ..self }
     }
 
-    /// The same, with these [markers of a missing value](Self::missing).
+    /// Sets the [missing-value markers](Self::missing).
     #[must_use]
     pub fn with_missing(self, missing: Vec<String>) -> Self {
         Self { missing, ..self }
     }
 
-    /// The same, with these [offset columns](Self::offset_columns).
+    /// Sets the [offset columns](Self::offset_columns).
     #[must_use]
     pub fn with_offset_columns(self, offset_columns: Vec<String>) -> Self {
         Self { offset_columns, ..self }
     }
 
-    /// The same, with these columns [left out](Self::left_out).
+    /// Sets the columns that were [left out](Self::left_out).
     #[must_use]
     pub fn with_left_out(self, left_out: BTreeMap<usize, String>) -> Self {
         Self { left_out, ..self }
     }
 
-    /// The same, with [`is_format_1`](Self::is_format_1) set so.
+    /// Sets [`is_format_1`](Self::is_format_1).
     #[must_use]
     pub fn with_format_1(self, is_format_1: bool) -> Self {
         Self { is_format_1, ..self }
     }
 
-    /// The same, with [`is_one_based`](Self::is_one_based) set so.
+    /// Sets [`is_one_based`](Self::is_one_based).
     #[must_use]
     pub fn with_one_based(self, is_one_based: bool) -> Self {
         Self { is_one_based, ..self }
     }
 
-    /// The same, with [`zero_is_absent`](Self::zero_is_absent) set so.
+    /// Sets [`zero_is_absent`](Self::zero_is_absent).
     #[must_use]
     pub fn with_zero_as_absent(self, zero_is_absent: bool) -> Self {
         Self { zero_is_absent, ..self }
     }
 
-    /// The same, with this as the [positive class](Self::named_positive_class) that the user named.
+    /// Sets the [positive class](Self::named_positive_class) that the user named.
     #[must_use]
     pub fn with_positive_class(self, positive_class: Option<String>) -> Self {
         Self { positive_class, ..self }
     }
 
-    /// The schema of these features alone, in this order. One past the last is numeric, if they
-    /// have no names.
+    /// The schema of `features` alone, in that order. In a schema with no names, an index past the
+    /// end gives a numeric feature.
     pub fn select(&self, features: &[usize]) -> Self {
         let positions = || features.iter().copied().enumerate();
         let categories = |(own_idx, idx)| Some((own_idx, self.categories(idx)?.clone()));
@@ -216,7 +216,7 @@ impl Schema {
         self.class_type
     }
 
-    /// The words and numbers that the user named as markers of a missing value, in any column.
+    /// The strings and numbers that the user named as markers of a missing value, in any column.
     pub fn missing(&self) -> &[String] {
         &self.missing
     }
@@ -249,20 +249,21 @@ impl Schema {
         self.positive_class.as_deref()
     }
 
-    /// Whether it comes from a model or a checkpoint of format 1, whose levels have no types.
+    /// Whether the schema comes from a model or a checkpoint of format 1, whose levels have no
+    /// types.
     pub fn is_format_1(&self) -> bool {
         self.is_format_1
     }
 
-    /// Notes that it was read from a file of [format 1](Self::is_format_1).
+    /// Records that the schema was read from a file of [format 1](Self::is_format_1).
     pub fn mark_format_1(&mut self) {
         self.is_format_1 = true;
     }
 
-    /// Whether the features came from a file with no header, and so are named after their places in
+    /// Whether the features came from a file with no header, and so are named by their positions in
     /// it, as `#2 of 8`.
     pub fn is_positional(&self) -> bool {
-        // By bytes, since a server asks this for every request.
+        // Compare bytes for speed, since the server calls this for every request.
         let is_position = |name: &String| {
             let [b'#', rest @ ..] = name.as_bytes() else { return false };
             let n_digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
@@ -286,7 +287,7 @@ impl Schema {
         self.names.as_deref().map(Vec::as_slice)
     }
 
-    /// A feature's categories, or nothing if it is numeric.
+    /// A feature's categories, or `None` if it is numeric.
     pub fn categories(&self, feature_idx: usize) -> Option<&Categories> {
         self.categorical.get(&feature_idx)
     }

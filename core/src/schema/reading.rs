@@ -1,4 +1,5 @@
-//! How the columns of a table file were read, which a model keeps so as to read later files alike.
+//! How the columns of a table file were parsed. A model keeps this, to parse later files in the
+//! same way.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,23 +8,23 @@ use serde::{Deserialize, Serialize};
 
 use crate::params::ParamValue;
 
-/// What it took to read one column. Only what a later file could leave in doubt is recorded, so a
-/// column of plain numbers, of booleans or of text has the default, which no schema stores.
+/// How one column was parsed. Only what could be ambiguous in a later file is recorded, so a column
+/// of plain numbers, booleans or text has the default, which no schema stores.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Reading {
-    /// What the numbers count, if they were not written as numbers.
+    /// The unit of the numbers, if the cells were not plain numbers.
     pub unit: Option<Unit>,
     /// The decimal mark, where the table had commas in its numbers.
     pub decimal_mark: Option<DecimalMark>,
-    /// Whether the other mark stood between thousands.
+    /// Whether the numbers had thousands separators.
     pub has_thousands: bool,
     /// The order of dates such as `01/02/2024`.
     pub date_order: Option<DateOrder>,
-    /// Words that stood for a missing value, besides the usual ones.
+    /// Strings that meant a missing value, besides the usual ones.
     pub missing: Vec<String>,
-    /// Words that stand for numbers, as ordered categories do for their codes in LightGBM.
+    /// Strings that map to numbers, as LightGBM's ordered categories map to their codes.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub codes: BTreeMap<String, u32>,
 }
@@ -42,7 +43,7 @@ pub enum Unit {
     Time,
 }
 
-/// What stands between a number's whole part and its fraction.
+/// The decimal separator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum DecimalMark {
     /// `1,234.5`
@@ -72,7 +73,7 @@ pub enum SurvivalColumns {
         time: String,
         /// The name of the column that says whether the event happened.
         event: String,
-        /// The values that say it did. With none, the column holds booleans.
+        /// The values that mean the event happened. If empty, the column holds booleans.
         event_values: Vec<String>,
     },
     /// The bounds of each time.

@@ -6,7 +6,7 @@
 //!
 //! Far from the margin those probabilities underflow, and their differences cancel long before. So
 //! everything here is a negative logarithm, carried with its two derivatives, and an interval is
-//! the nearer tail less the farther one, on whichever side they are small. The gradient of a row
+//! the nearer tail minus the farther one, on whichever side they are small. The gradient of a row
 //! that is a thousand scales away is as accurate as any other.
 
 use std::f64::consts::FRAC_1_SQRT_2;
@@ -54,7 +54,7 @@ pub enum Distribution {
     Extreme,
 }
 
-/// What a survival metric takes the mean of.
+/// The per-row score that a survival metric averages.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum SurvivalScore {
@@ -78,11 +78,11 @@ impl SurvivalScore {
     }
 }
 
-/// Some rows to score.
+/// The input of a survival metric, as it is handed to a device.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct SurvivalJob<'a> {
-    /// The score.
+    /// The score to compute.
     pub score: SurvivalScore,
     /// The predicted log of each row's time.
     pub margins: ArrayView1<'a, f32>,
@@ -91,7 +91,7 @@ pub struct SurvivalJob<'a> {
 }
 
 impl<'a> SurvivalJob<'a> {
-    /// A job with one margin for each row of `targets`.
+    /// An input with one margin for each row of `targets`.
     pub fn new(score: SurvivalScore, margins: ArrayView1<'a, f32>, targets: &'a Targets) -> Self {
         Self { score, margins, targets }
     }
@@ -137,12 +137,12 @@ impl AftLikelihood {
         [-slope * per_scale, curvature * per_scale * per_scale]
     }
 
-    /// The chance of outlasting the time whose logarithm is `log_time`.
+    /// The survival probability at the time `e^log_time`.
     pub(super) fn survival(&self, margin: f64, log_time: f64) -> f64 {
         exp(-self.distribution.above::<true>((log_time - margin) / self.scale()).value)
     }
 
-    /// The logarithm of the time that half the rows of this margin outlast.
+    /// The logarithm of the median survival time at this margin.
     pub(super) fn log_median(&self, margin: f64) -> f64 {
         match self.distribution {
             Distribution::Normal | Distribution::Logistic => margin,
@@ -150,7 +150,8 @@ impl AftLikelihood {
         }
     }
 
-    /// Without `VALUE`, the logarithms that only the value needs may be left out.
+    /// The negative log-probability of `bounds`. If `VALUE` is false, only the derivatives are
+    /// valid.
     #[inline]
     fn neg_log_prob<const VALUE: bool>(&self, margin: f64, bounds: &TimeBounds) -> NegLogProb {
         let margin = margin.clamp(f32::MIN.into(), f32::MAX.into());
@@ -167,7 +168,7 @@ impl AftLikelihood {
 }
 
 impl Distribution {
-    /// Of the density at `z`.
+    /// The negative log-density at `z`.
     #[inline]
     fn at<const VALUE: bool>(self, z: f64) -> NegLogProb {
         match self {
@@ -190,7 +191,7 @@ impl Distribution {
         }
     }
 
-    /// Of an error above `z`.
+    /// The negative log-probability of an error above `z`.
     #[inline]
     fn above<const VALUE: bool>(self, z: f64) -> NegLogProb {
         match self {
@@ -211,7 +212,7 @@ impl Distribution {
         }
     }
 
-    /// Of an error below `z`.
+    /// The negative log-probability of an error below `z`.
     #[inline]
     fn below<const VALUE: bool>(self, z: f64) -> NegLogProb {
         if self != Self::Extreme {
@@ -229,7 +230,8 @@ impl Distribution {
         NegLogProb { value, slope: -hazard, curvature: hazard * (power - 1.0 + hazard) }
     }
 
-    /// Of an error from `low` to `high`, as both move together.
+    /// The negative log-probability of an error between `low` and `high`. The derivatives shift
+    /// both ends together.
     fn between(self, low: f64, high: f64) -> NegLogProb {
         let middle = low.midpoint(high);
         if high - low < MIN_WIDTH {
@@ -256,7 +258,8 @@ impl Distribution {
     }
 }
 
-/// Of a standard normal error above `z`. The slope is the hazard, `f / (1 - F)`.
+/// The negative log-probability of a standard normal error above `z`. The slope is the hazard,
+/// `f / (1 - F)`.
 #[inline]
 fn normal_tail<const VALUE: bool>(z: f64) -> NegLogProb {
     /// From here on, twelve terms of Laplace's continued fraction are exact to rounding.

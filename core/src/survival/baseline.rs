@@ -1,8 +1,9 @@
 //! Breslow's estimate of the baseline hazard, which turns Cox's hazard ratios into survival curves.
 //!
 //! At each time with events, the cumulative hazard `H` rises by their weight over the sum of
-//! `w e^m` for the rows that lasted at least as long. A row of margin `m` then outlasts `t` with the
-//! chance `exp(-H(t) e^m)`. Its logarithm is what is kept, since a base margin can put `H` anywhere.
+//! `w e^m` for the rows that lasted at least as long. A row of margin `m` then survives past `t`
+//! with probability `exp(-H(t) e^m)`. The logarithm of `H` is stored, since a base margin can put
+//! `H` anywhere.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use crate::{Context, Error, Result};
 
 /// With more distinct event times than this, only some are kept.
 const MAX_STEPS: usize = 4096;
-/// No hazard is further below the highest than `e` to this power, so that none rounds to 0.
+/// The floor of a row's log hazard relative to the highest, so that no hazard underflows to 0.
 const MIN_EXPONENT: f64 = -500.0;
 
 /// The cumulative hazard of a row whose margin is 0. It starts at 0 and rises in steps.
@@ -26,9 +27,9 @@ pub struct BaselineHazard {
 /// A time at which there were events.
 struct Step {
     time: f32,
-    /// Their weight, over the weighted hazards of the rows at risk.
+    /// The events' weight, divided by the weighted hazard of the rows at risk.
     rise: f64,
-    /// Their weight, over that of the rows at risk.
+    /// The events' weight, divided by the weight of the rows at risk.
     share: f64,
 }
 
@@ -41,7 +42,7 @@ impl BaselineHazard {
         });
         let mut rows = context.gather_rows(rows.collect())?;
         rows.retain(|row| row[2] > 0.0);
-        // Stable, which fixes the order of the sums.
+        // A stable sort fixes the order of the floating-point sums.
         rows.par_sort_by_key(|&[time, ..]| time.abs().to_bits());
         let highest = f64::from(rows.iter().map(|row| row[1]).fold(f32::MIN, f32::max));
         let steps = steps(&rows, highest);
@@ -58,24 +59,24 @@ impl BaselineHazard {
         Ok(baseline)
     }
 
-    /// The times at which it rises, in order.
+    /// The times at which the cumulative hazard rises, in order.
     pub fn times(&self) -> &[f32] {
         &self.times
     }
 
-    /// Its logarithm at `time`, which is minus infinity before the first event.
+    /// The log of the cumulative hazard at `time`, which is minus infinity before the first event.
     pub fn log_hazard(&self, time: f32) -> f64 {
         let n_passed = self.times.partition_point(|&step| step <= time);
         self.log_hazards[..n_passed].last().map_or(f64::NEG_INFINITY, |&last| last.into())
     }
 
-    /// The first time at which its logarithm is at least `log_hazard`, if there is one.
+    /// The first time at which the log of the cumulative hazard reaches `log_hazard`, if it does.
     pub(super) fn time_of(&self, log_hazard: f64) -> Option<f32> {
         let n_below = self.log_hazards.partition_point(|&step| f64::from(step) < log_hazard);
         self.times.get(n_below).copied()
     }
 
-    /// Checks one that was read from a file.
+    /// Validates a baseline that was read from a file.
     pub(crate) fn check(&self) -> Result<()> {
         let rises = |values: &[f32]| values.is_sorted() && values.iter().all(|x| x.is_finite());
         let Self { times, log_hazards } = self;
@@ -86,7 +87,8 @@ impl BaselineHazard {
     }
 }
 
-/// The steps of sorted `rows` of a signed time, a margin and a weight, for a margin of `highest`.
+/// The steps of the cumulative hazard at the margin `highest`. Each of `rows` is a signed time, a
+/// margin and a weight, and they are sorted by time.
 fn steps(rows: &[[f32; 3]], highest: f64) -> Vec<Step> {
     let (mut steps, mut hazard_at_risk, mut weight_at_risk) = (Vec::new(), 0.0, 0.0);
     for tied in rows.chunk_by(|a, b| a[0].abs() == b[0].abs()).rev() {
@@ -106,8 +108,9 @@ fn steps(rows: &[[f32; 3]], highest: f64) -> Vec<Step> {
 }
 
 /// Whether to keep each step. The first, the last and those that cross a line of an even grid are
-/// kept. Half the way along the grid is the share of the steps passed, which is fine where events
-/// are dense, and half is the fall of the data's own curve, which keeps the large steps of its tail.
+/// kept. Progress along the grid is the mean of two measures: the fraction of steps passed, which
+/// gives detail where events are dense, and the fall of the Kaplan-Meier curve, which keeps the
+/// large steps of the tail.
 fn thinning(steps: &[Step]) -> impl Iterator<Item = bool> {
     let (n_steps, mut survival, mut last_cell) = (steps.len(), 1.0, usize::MAX);
     steps.iter().enumerate().map(move |(idx, step)| {

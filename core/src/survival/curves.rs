@@ -1,4 +1,4 @@
-//! From a margin to the chance of outlasting each time.
+//! Survival curves: the probability of surviving past each time, given a margin.
 
 use super::aft::{AftLikelihood, LN_LN_2};
 use super::baseline::BaselineHazard;
@@ -19,14 +19,14 @@ pub enum SurvivalLaw {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum SurvivalCurves {
-    /// Those of [`SurvivalLaw::AcceleratedFailureTime`].
+    /// The curves of a [`SurvivalLaw::AcceleratedFailureTime`] model.
     AcceleratedFailureTime(AftLikelihood),
-    /// Those of [`SurvivalLaw::ProportionalHazards`].
+    /// The curves of a [`SurvivalLaw::ProportionalHazards`] model.
     ProportionalHazards(BaselineHazard),
 }
 
 impl SurvivalCurves {
-    /// For any margin, the chance of outlasting `time`.
+    /// A function from a margin to the probability of surviving past `time`.
     pub fn at(&self, time: f32) -> impl Fn(f32) -> f64 + Sync {
         let log_progress = match self {
             Self::AcceleratedFailureTime(_) => log(time.into()),

@@ -20,7 +20,7 @@ pub struct KaplanMeier {
     steps: Vec<(f32, f64)>,
 }
 
-/// The weight of the rows that have one time, and of those that outlast it.
+/// The weight of the events and censorings at one time, and of the rows that last longer.
 struct RiskSet {
     time: f32,
     events: f64,
@@ -40,7 +40,7 @@ impl KaplanMeier {
         Self::new(rows, |set| [set.censored, set.later])
     }
 
-    /// `split` gives the weight that leaves at a moment, and the weight that goes on.
+    /// `split` gives the weight that leaves the risk set at a time, and the weight that stays.
     fn new(rows: impl IntoIterator<Item = [f32; 2]>, split: fn(&RiskSet) -> [f64; 2]) -> Self {
         let (mut steps, mut chance) = (Vec::new(), 1.0);
         for set in risk_sets(rows) {
@@ -67,7 +67,7 @@ impl KaplanMeier {
 
 fn risk_sets(rows: impl IntoIterator<Item = [f32; 2]>) -> Vec<RiskSet> {
     let mut rows: Vec<_> = rows.into_iter().collect();
-    // Stable, which fixes the order of the sums.
+    // A stable sort fixes the order of the floating-point sums.
     rows.par_sort_by_key(|&[time, _]| time.abs().to_bits());
     let (mut risk_sets, mut later) = (Vec::new(), 0.0);
     for tied in rows.chunk_by(|a, b| a[0].abs() == b[0].abs()).rev() {

@@ -13,7 +13,7 @@ use crate::math;
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Zeroable)]
 pub struct TimeBounds {
     times: [f32; 2],
-    /// Kept, since every round of training needs them.
+    /// The logarithms of `times`, cached because every round of training needs them.
     logs: [f64; 2],
 }
 
@@ -35,7 +35,7 @@ impl TimeBounds {
         self.logs
     }
 
-    /// Whether the time itself is known.
+    /// Whether the time is exact, not censored.
     #[inline]
     pub fn is_exact(&self) -> bool {
         self.times[0] == self.times[1]

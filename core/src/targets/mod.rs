@@ -1,4 +1,4 @@
-//! What is known of each row besides its features.
+//! Labels, weights and everything else that is known of a row besides its features.
 
 mod bounds;
 mod survival;
@@ -84,7 +84,7 @@ impl Targets {
         self.labels.n_outputs() > 0 || self.time_bounds.is_some()
     }
 
-    /// Each row's weight, unless all are 1.
+    /// Each row's weight, or `None` if the data is unweighted.
     pub fn weights(&self) -> Option<&[f32]> {
         self.weights.as_ref().map(|weights| &weights[..])
     }
@@ -105,13 +105,14 @@ impl Targets {
         RowNames::error(&self.row_names, row, problem)
     }
 
-    /// Where an array with an item for each row should come from, to keep within the memory limit
-    /// of [paged](crate::data::Pager) data.
+    /// The budget from which to allocate per-row arrays, to keep within the memory limit of
+    /// [paged](crate::data::Pager) data.
     pub fn budget(&self) -> &Budget {
         &self.budget
     }
 
-    /// Refuses the first label that is not `allowed`, saying that `expected` would do.
+    /// Fails on the first label that is not `allowed`. `expected` describes the valid labels in the
+    /// message.
     pub fn check_labels(&self, expected: &str, allowed: impl Fn(f32) -> bool) -> Result<()> {
         (0..self.labels.n_outputs()).try_for_each(|label_idx| {
             self.check_values("label", self.labels.plane(label_idx), expected, &allowed)
@@ -147,7 +148,7 @@ impl Targets {
         self.groups().into_iter().flatten().try_for_each(|rows| self.check_one_weight(rows))
     }
 
-    /// Refuses the rows of one query if their weights differ.
+    /// Fails if the `rows` of one query differ in weight.
     pub(crate) fn check_one_weight(&self, mut rows: Range<usize>) -> Result<()> {
         let (Some(weights), first) = (self.weights(), rows.start) else { return Ok(()) };
         let Some(row) = rows.find(|&row| weights[row] != weights[first]) else { return Ok(()) };
@@ -158,7 +159,8 @@ impl Targets {
         Err(self.row_error(row, problem))
     }
 
-    /// The same, with what `change` makes of each label, or its complaint about the first it refuses.
+    /// A copy with `change` applied to each label. The first failure becomes an error about that
+    /// row.
     pub(crate) fn relabelled(&self, change: impl Fn(f32) -> Result<f32, String>) -> Result<Self> {
         let mut targets = self.clone();
         let labels = Arc::make_mut(&mut targets.labels);

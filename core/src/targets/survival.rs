@@ -22,8 +22,8 @@ impl Targets {
         }
     }
 
-    /// The time of each row's event, or minus the time until which it had none: from the bounds,
-    /// or else the labels. A row that is left- or interval-censored is refused.
+    /// Each row's event time, negated if the row is right-censored. The times come from the bounds,
+    /// or else from the labels. A left- or interval-censored row is an error.
     pub fn signed_times(&self) -> Result<Cow<'_, [f32]>> {
         let Some(bounds) = self.time_bounds() else { return Ok(self.single_labels()?.into()) };
         let signed = |(row, bounds): (usize, &TimeBounds)| {
@@ -48,7 +48,7 @@ impl Targets {
         }
     }
 
-    /// The same, with bounds made from the labels if it has none.
+    /// These targets, with bounds derived from the labels if there are none.
     pub(crate) fn with_survival_bounds(mut self) -> Result<Self> {
         if let Cow::Owned(bounds) = self.survival_bounds()? {
             self.time_bounds = Some(Arc::new(bounds.into()));

@@ -27,7 +27,8 @@ pub struct Tree {
     values: Vec<f32>,
 }
 
-/// A node is named by its number. Like indexing a slice, a method panics on one that is not there.
+/// Nodes are identified by number. Like slice indexing, these methods panic on a number that is out
+/// of range.
 impl Tree {
     /// The root's number.
     pub const ROOT: usize = 0;
@@ -54,7 +55,7 @@ impl Tree {
         self.branches.len()
     }
 
-    /// A node's split and children, or nothing for a leaf.
+    /// A node's split and children, or `None` for a leaf.
     pub fn branch(&self, node: usize) -> Option<&Branch> {
         self.branches[node].as_ref()
     }
@@ -99,7 +100,7 @@ impl Tree {
         }
     }
 
-    /// Makes a node a leaf again. The nodes below it keep their numbers, out of reach.
+    /// Makes a node a leaf again. The nodes below it keep their numbers, but become unreachable.
     pub fn unsplit(&mut self, node: usize) {
         self.branches[node] = None;
     }
@@ -187,7 +188,7 @@ impl TryFrom<TreeParts> for Tree {
         if covers.len() != n_nodes || [weights.len(), values.len()].map(Some) != [n_values; 2] {
             return Err(mismatch());
         }
-        // One parent at most for each node and none for the root: then no walk can loop.
+        // With at most one parent per node, and none for the root, no traversal can loop.
         let mut is_taken = vec![false; n_nodes];
         is_taken[Self::ROOT] = true;
         for child in branches.iter().flatten().flat_map(|branch| branch.children) {

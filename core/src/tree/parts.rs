@@ -1,15 +1,16 @@
-//! A tree from arrays that came from a file, with its nodes numbered as they were there.
+//! The arrays of a tree as read from a file, with the file's node numbers.
 
 use super::split::Branch;
 use crate::Error;
 
-/// What a [`Tree`](super::Tree) is made of, with an item for each node. `Tree::try_from` checks that it is one.
+/// The arrays of a [`Tree`](super::Tree), with an item for each node. `Tree::try_from` checks that
+/// they form a tree.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TreeParts {
     /// How many items of `weights` and of `values` each node has.
     pub width: usize,
-    /// Nothing for a leaf.
+    /// Each node's split and children, or `None` for a leaf.
     pub branches: Vec<Option<Branch>>,
     /// As [`Tree::cover`](super::Tree::cover).
     pub covers: Vec<f32>,

@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Branch {
-    /// The question that it asks.
+    /// The split condition.
     pub split: Split,
     /// The left and right child.
     pub children: [usize; 2],
@@ -12,7 +12,7 @@ pub struct Branch {
     pub gain: f32,
 }
 
-/// A question about one feature.
+/// A split condition on one feature.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Split {

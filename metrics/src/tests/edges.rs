@@ -1,4 +1,4 @@
-//! Where a metric's formula runs out: absent classes, constant labels, ties and the ends of ranges.
+//! Edge cases of the metrics: absent classes, constant labels, ties and the ends of ranges.
 
 use super::*;
 

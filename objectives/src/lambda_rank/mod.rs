@@ -7,7 +7,7 @@
 //!
 //! `swap` has each objective's `Δ`, `query` the pairs of one query, and `position_bias` the
 //! correction for labels that are clicks. One thread takes a whole query, in a fixed order, so the
-//! number of threads changes nothing.
+//! result does not depend on the number of threads.
 
 mod params;
 mod position_bias;
@@ -90,7 +90,8 @@ impl MeanAveragePrecision {
     }
 }
 
-/// The three differ only in the methods above and in the metric that they report.
+/// Implements `Objective` for the three ranking losses, which differ only in the methods above and
+/// in their default metric.
 macro_rules! impl_objective {
     ($type:ty, $metric:literal) => {
         impl Objective for $type {

@@ -34,18 +34,18 @@ enum PairMethod {
     Mean,
 }
 
-/// How many ranks count as the top where the user does not say.
+/// The default number of top ranks under `topk`.
 pub(super) const DEFAULT_CUTOFF: usize = 32;
 
 impl LambdaRank {
-    /// How many of the best ranks are paired with all below them, unless pairs are drawn.
+    /// The number of top ranks that are paired with all lower ones, or `None` if pairs are sampled.
     pub(super) fn cutoff(&self) -> Option<usize> {
-        // XGBoost's saved settings spell "not set" as the largest value.
+        // XGBoost's saved settings write "not set" as the largest value.
         let given = self.num_pair_per_sample.filter(|&count| count != u32::MAX);
         (self.pair_method == PairMethod::Topk).then(|| given.map_or(DEFAULT_CUTOFF, |k| k as usize))
     }
 
-    /// How many partners a row draws, where pairs are drawn.
+    /// The number of partners that each row draws, if pairs are sampled.
     pub(super) fn n_draws(&self) -> u32 {
         self.num_pair_per_sample.filter(|&count| count != u32::MAX).unwrap_or(1)
     }

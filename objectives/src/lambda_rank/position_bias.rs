@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 /// Nothing is divided by less than this.
 const MIN_DIVISOR: f64 = 1e-16;
-/// Later positions go uncorrected. No one is shown so many, and each costs every thread 2 KB.
+/// Later positions are not corrected. Nobody is shown that many results, and each position costs
+/// every thread 2 KB.
 const MAX_POSITIONS: usize = 4096;
 
 /// The settings, and what has been learned. Both are saved, so that training can resume.
@@ -34,9 +35,9 @@ pub(super) struct PositionBias {
 
 /// For each position, the sums from which `[t⁺, t⁻]` are estimated.
 pub(super) struct BiasSums {
-    /// Of the query in hand, whose pairs come in a fixed order.
+    /// The sums for the current query. Its pairs come in a fixed order, so floats are reproducible.
     query: Vec<[f64; 2]>,
-    /// Of all queries before it, which do not.
+    /// The sums for all earlier queries. Their order depends on the threads, so these are exact.
     totals: Vec<[ExactSum; 2]>,
 }
 
@@ -59,8 +60,8 @@ impl PositionBias {
         BiasSums { query: vec![[0.0; 2]; n_positions], totals }
     }
 
-    /// Notes the `cost` of a pair, given its better and its worse row's positions, and returns the
-    /// factor for its gradients.
+    /// Records the `cost` of a pair, given its better and its worse row's positions, and returns
+    /// the factor for its gradients.
     #[inline]
     pub(super) fn observe(
         &self,
@@ -80,7 +81,7 @@ impl PositionBias {
         per_better.zip(per_worse).map_or(1.0, |(a, b)| (a * b) as f32)
     }
 
-    /// Estimates the propensities afresh from the evidence of all workers.
+    /// Re-estimates the propensities from the sums of all workers.
     pub(super) fn learn(&mut self, bias_sums: &BiasSums, context: &Context) -> Result<()> {
         let totals = ExactSum::totals(bias_sums.totals.as_flattened(), context)?;
         let totals = totals.as_chunks::<2>().0;

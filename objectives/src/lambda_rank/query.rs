@@ -1,9 +1,9 @@
 //! The gradients of one query.
 //!
-//! Its rows are put in order of rank and then paired. The default pairs, each top row with every
-//! row below it, are nearly all of the work, and are taken eight at a time without a branch: a
-//! pair of equal labels is computed like any other and given no weight. Drawn pairs, and pairs
-//! corrected for position, go one at a time through the same formula.
+//! The rows are sorted by rank and then paired. The default pairs, each top row with every row
+//! below it, are nearly all of the work, and are taken eight at a time without a branch: a pair of
+//! equal labels is computed like any other and given no weight. Drawn pairs, and pairs corrected
+//! for position, go one at a time through the same formula.
 
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::math::{self, libm};
@@ -15,7 +15,7 @@ use super::params::LambdaRank;
 use super::position_bias::BiasSums;
 use super::swap::{DeltaMetric, RankedRow};
 
-/// Fixed, whatever the processor has, since it sets the order of sums.
+/// The number of lanes is the same on every processor, since it sets the order of the sums.
 const LANES: usize = 8;
 /// Keeps a pair's hessian positive once its probability has rounded to 0 or 1.
 const MIN_HESSIAN: f32 = 1e-16;
@@ -49,7 +49,7 @@ struct Block {
     h: [f32; LANES],
 }
 
-/// What one pair does to its rows.
+/// One pair's contribution to the gradients of its two rows.
 struct Pair {
     /// 1 if the upper row has the higher label, and -1 if the lower row has.
     sign: f32,
@@ -99,7 +99,7 @@ impl<'a, S: DeltaMetric> Workspace<'a, S> {
         }
     }
 
-    /// What the queries so far said of position bias.
+    /// The position-bias sums of the queries seen so far.
     pub(super) fn into_bias_sums(self) -> BiasSums {
         self.bias_sums
     }
@@ -244,7 +244,8 @@ fn sweep<S: DeltaMetric>(top: &[RankedRow], blocks: &mut [Block], divides_by_gap
     let mut total_lambda = 0.0;
     for (rank, &upper) in top.iter().enumerate() {
         let (own_block, own_lane) = (rank / LANES, rank % LANES);
-        // Its pairs with the rows above it are done, and the rest are done now.
+        // This row's pairs with higher rows are done, and the loop below does the rest, so mask it
+        // out.
         blocks[own_block].label[own_lane] = f32::NAN;
         let [mut g, mut h, mut lambdas] = [[0.0f32; LANES]; 3];
         for block in &mut blocks[(rank + 1) / LANES..] {

@@ -1,4 +1,4 @@
-//! What swapping two rows of a ranking would do to a metric.
+//! `Δ`: the change in a metric when two rows of a ranking swap places.
 //!
 //! Each change is a few operations on two numbers a row, its `gain` and its `discount`. They are
 //! worked out once for each query, so a pair costs no more for NDCG or MAP than for neither.
@@ -14,10 +14,10 @@ pub(super) struct RankedRow {
     pub(super) discount: f32,
 }
 
-/// A metric, as LambdaMART needs it.
+/// A ranking metric, reduced to its change when two rows swap places.
 pub(super) trait DeltaMetric: Sync {
-    /// Sets the worth and discount of a query's `rows`, which are in order of rank. `labels` are
-    /// theirs in any order.
+    /// Sets the gain and discount of a query's `rows`, which are in order of rank. `labels` are the
+    /// same rows' labels in any order.
     fn prepare(&self, rows: &mut [RankedRow], labels: &[f32], scratch: &mut Vec<u32>);
 
     /// The size of the change, for two rows of different labels.

@@ -1,4 +1,4 @@
-//! The tuned gradients against a twin that swaps each pair and computes the metric afresh.
+//! The tuned gradients against a reference that swaps each pair and computes the metric afresh.
 
 use hedgerow_core::ndarray::{Array2, ArrayView2};
 use hedgerow_core::params::ParamReader;

@@ -10,7 +10,8 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Vec<T> {
     in_huge_pages(bytemuck::zeroed_vec(len))
 }
 
-/// As [`zeroed`], for a length that is a product of sizes and so may dwarf the input.
+/// As [`zeroed`], but returns an error if allocation fails. Use it for a length that is a product
+/// of sizes, which may dwarf the input.
 pub fn try_zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map(in_huge_pages).map_err(|()| {
         let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;

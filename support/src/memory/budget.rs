@@ -20,10 +20,10 @@ use crate::{Error, Result};
 /// the training and validation sets count together.
 static N_CLAIMED: AtomicUsize = AtomicUsize::new(0);
 
-/// About how many arrays of the rows' state one pass reads or writes.
+/// About how many per-row arrays, such as margins and gradients, one pass reads or writes.
 const STATE_RUNS: usize = 8;
 
-/// A source of large arrays, which puts in files those that do not fit in its memory limit. The
+/// An allocator of large arrays, which puts those that exceed its memory limit in mapped files. The
 /// default has no limit.
 #[derive(Clone, Debug, Default)]
 pub struct Budget(Option<Arc<Limit>>);
@@ -35,7 +35,7 @@ struct Limit {
     trimmer: Trimmer,
 }
 
-/// Some bytes that count against every limit until this is dropped.
+/// A number of bytes that count against every limit until the claim is dropped.
 #[derive(Debug, Default)]
 pub(super) struct Claim(usize);
 
@@ -91,14 +91,14 @@ impl Budget {
         tempfile::tempfile_in(&limit.folder).map_err(|cause| self.cannot_write(cause))
     }
 
-    /// The error for a failed write to its folder.
+    /// The error for a failed write to the spill folder.
     pub fn cannot_write(&self, cause: impl Display) -> Error {
         self.about_folder(format!(
             "cannot write pages here: {cause}; make room, or choose another folder for them"
         ))
     }
 
-    /// The error for a failed read from its folder.
+    /// The error for a failed read from the spill folder.
     pub fn cannot_read(&self, cause: impl Display) -> Error {
         self.about_folder(format!("cannot read back the pages written here: {cause}"))
     }
@@ -112,7 +112,8 @@ impl Budget {
         self.0.as_ref().map_or(usize::MAX, |limit| limit.n_bytes) / divisor
     }
 
-    /// In memory if all such arrays would then take at most `ceiling` bytes.
+    /// Reserves memory if all budgeted arrays would then take at most `ceiling` bytes, and
+    /// otherwise a file.
     fn place(&self, n_bytes: usize, ceiling: usize, n_runs: usize) -> Result<Reservation> {
         let Some(limit) = self.0.as_ref().filter(|_| n_bytes > 0) else {
             return Ok(Reservation::Memory(Claim::default()));

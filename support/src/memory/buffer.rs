@@ -27,7 +27,7 @@ enum Place<T> {
     File(Arc<Mapping>),
 }
 
-/// Parts of buffers that are in memory until this is dropped.
+/// A guard for parts of mapped buffers that have been loaded. Dropping it releases their pages.
 #[derive(Debug, Default)]
 pub struct Held(Vec<(Arc<Mapping>, Range<usize>)>);
 
@@ -75,12 +75,12 @@ impl<T> Buffer<T> {
         Self { place: Place::File(mapping), budget }
     }
 
-    /// The budget that it came from.
+    /// The budget that allocated this buffer.
     pub fn budget(&self) -> &Budget {
         &self.budget
     }
 
-    /// Reads some of the values from their file, if they are in one, and adds them to `held`.
+    /// If the buffer is in a file, loads `span` into memory until `held` is dropped.
     pub fn hold(&self, span: Range<usize>, held: &mut Held) -> Result<()> {
         let span = span.start..span.end.min(self.len());
         if let (Place::File(mapping), false) = (&self.place, span.is_empty()) {

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use memmap2::MmapRaw;
 
-/// The sizes of one write of zeros. The largest is that of a huge page.
+/// The bounds on the size of one write of zeros. The upper bound is the size of a huge page.
 const MIN_WRITE: usize = 64 << 10;
 const MAX_WRITE: usize = 2 << 20;
 
@@ -19,9 +19,10 @@ pub(super) struct Mapping(MmapRaw);
 impl Mapping {
     /// Fills an empty `file` with zeros and maps it.
     ///
-    /// Writing them finds a full disk now, where a store to a hole would be a signal later. Linux
-    /// also caches each write as one piece, which it then maps whole: the larger, the cheaper a
-    /// pass, and the more memory a touch takes. They are at most about `run_bytes`.
+    /// Writing the zeros reports a full disk now, whereas a store into a sparse file would raise a
+    /// signal later. Linux also caches each write as one folio and maps it whole, so larger writes
+    /// make a pass cheaper but make each touch take more memory. Each write is at most about
+    /// `run_bytes`.
     pub(super) fn of_zeros(mut file: File, n_bytes: usize, run_bytes: usize) -> io::Result<Self> {
         let zeros = vec![0; n_bytes.min(1 << run_bytes.clamp(MIN_WRITE, MAX_WRITE).ilog2())];
         for run in crate::threads::blocks(n_bytes, zeros.len()) {
@@ -42,7 +43,7 @@ impl Mapping {
     #[cfg(target_os = "linux")]
     pub(super) fn load(&self, bytes: Range<usize>) -> io::Result<()> {
         match self.0.advise_range(memmap2::Advice::PopulateRead, bytes.start, bytes.len()) {
-            // Before Linux 5.14, they are loaded when they are read.
+            // Linux before 5.14 lacks this advice, and loads the pages when they are read.
             Err(cause) if cause.kind() == io::ErrorKind::InvalidInput => Ok(()),
             outcome => outcome,
         }

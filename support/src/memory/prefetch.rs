@@ -6,7 +6,8 @@ pub fn prefetch<T>(values: &[T], idx: usize) {
     hint::<true, T>(values.as_ptr().wrapping_add(idx));
 }
 
-/// The same into the L2 cache, which can wait for several times as many lines at once.
+/// Starts loading `values[idx]` into the L2 cache, which allows several times as many loads in
+/// flight as L1.
 #[inline(always)]
 pub fn prefetch_far<T>(values: &[T], idx: usize) {
     hint::<false, T>(values.as_ptr().wrapping_add(idx));

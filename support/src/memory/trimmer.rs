@@ -1,8 +1,8 @@
-//! Keeps down how much of the mapped files is resident.
+//! Limits how much of the mapped files is resident in memory.
 //!
-//! Objectives and metrics see whole slices, and do not say which part they are done with. So a
-//! thread watches how much of its memory the process has mapped from files, and releases every
-//! mapping when that has grown too far. A pass in order pays for little but the page it was on.
+//! Objectives and metrics see whole slices, and do not say which part they have finished with. So a
+//! thread watches the process's resident file-backed memory, and releases every mapping when that
+//! has grown too far. A sequential pass then has to reload little more than its current page.
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::threads::lock;
 
 /// In this time, a pass over the rows touches some megabytes on each core.
 const INTERVAL: Duration = Duration::from_millis(2);
-/// With less, threads would lose their pages before they had read them.
+/// With a smaller allowance, pages would be released before threads had read them.
 const MIN_ALLOWANCE: usize = 8 << 20;
 
 type Mappings = Mutex<Vec<Weak<Mapping>>>;
@@ -21,7 +21,7 @@ type Mappings = Mutex<Vec<Weak<Mapping>>>;
 #[derive(Debug)]
 pub(super) struct Trimmer {
     allowance: usize,
-    /// Nothing until there is a mapping. The thread ends when this is dropped.
+    /// `None` until the first mapping starts the thread, which ends when this is dropped.
     mappings: Mutex<Option<Arc<Mappings>>>,
 }
 
@@ -50,7 +50,8 @@ impl Trimmer {
 }
 
 fn trim(mappings: &Weak<Mappings>, allowance: usize) -> Option<()> {
-    // The program's own code counts too, and whatever else it has mapped.
+    // The count includes the program's code and other mapped files, so measure growth from the
+    // lowest value seen.
     let mut least = resident_from_files()?;
     loop {
         std::thread::sleep(INTERVAL);
@@ -66,7 +67,7 @@ fn trim(mappings: &Weak<Mappings>, allowance: usize) -> Option<()> {
     }
 }
 
-/// In bytes. Only Linux says.
+/// The process's resident file-backed memory in bytes, or `None` except on Linux.
 fn resident_from_files() -> Option<usize> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes =

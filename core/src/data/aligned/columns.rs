@@ -1,4 +1,4 @@
-//! Which of a dataset's columns is each of a model's features.
+//! Matches a dataset's columns to a model's features, by name or by position.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,7 +7,7 @@ use crate::schema::{Schema, folded};
 use crate::{Error, Result};
 
 /// The data's column for each of the model's features, unless they are in the same order.
-pub(in crate::data) fn match_columns(
+pub(crate) fn match_columns(
     data: &Dataset<'_>,
     model: &Schema,
 ) -> Result<Option<Vec<usize>>> {
@@ -32,7 +32,8 @@ pub(in crate::data) fn match_columns(
         {
             Ok(Some(model.without_left_out(0..n_given)))
         }
-        // It was sparse until its zeros were stored.
+        // The data was sparse until its zeros were stored, so extra columns are ignored as they are
+        // in sparse data.
         _ if n_given > n_needed && data.schema().absent_is_zero() => {
             Ok(Some((0..n_needed).collect()))
         }
@@ -48,7 +49,7 @@ pub(in crate::data) fn match_columns(
 
 /// The position of each of `needed` among `given`: the exact match, or else the only one that
 /// differs in nothing but case, spacing or underscores for spaces. No column is found twice.
-pub(in crate::data) fn find_columns(given: &[String], needed: &[String]) -> Vec<Option<usize>> {
+pub(crate) fn find_columns(given: &[String], needed: &[String]) -> Vec<Option<usize>> {
     let positions: HashMap<&String, usize> = given.iter().zip(0..).collect();
     let mut found: Vec<_> = needed.iter().map(|name| positions.get(name).copied()).collect();
     if !found.contains(&None) {

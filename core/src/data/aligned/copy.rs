@@ -1,4 +1,4 @@
-//! Aligned features as a store of their own, since training reads a store as it is.
+//! Copies aligned features into a new store, since training reads a store without matching it.
 
 use std::ops::Range;
 
@@ -14,9 +14,9 @@ use crate::{Error, Result};
 const BLOCK_VALUES: usize = 1 << 16;
 
 impl AlignedFeatures<'_> {
-    /// A copy of those of the model's `n_features` that this worker holds. Paged data stays on
-    /// disk, and bins become their lowest values.
-    pub(in crate::data) fn to_store(&self, n_features: usize) -> Result<Store<'static>> {
+    /// Copies the model's features that this worker holds, out of `n_features`. Paged data stays on
+    /// disk, and each bin becomes its lowest value.
+    pub(crate) fn to_store(&self, n_features: usize) -> Result<Store<'static>> {
         let held: Vec<u32> = (0..n_features as u32).filter(|&idx| self.holds(idx)).collect();
         match &self.features.store {
             Store::Paged(pages) => {

@@ -1,4 +1,5 @@
-//! Counts what some data holds that a model does not know, for one warning of each kind.
+//! Counts what a dataset holds that a model does not know, so that each kind of mismatch draws one
+//! warning.
 
 use std::collections::BTreeMap;
 
@@ -8,10 +9,10 @@ use crate::schema::Schema;
 /// The extra columns and unseen categories of the data counted so far.
 #[derive(Debug, Default)]
 pub(crate) struct Strays {
-    /// The most columns of any data that was matched by position.
+    /// The width of the widest batch that was matched by position.
     pub(super) n_columns: usize,
     pub(super) has_short_rows: bool,
-    /// For a feature, how many of its values were unseen in training, and the first of them.
+    /// For each feature, the number of values that were unseen in training, and the first one.
     pub(super) unseen: BTreeMap<usize, (usize, String)>,
 }
 
@@ -33,7 +34,7 @@ impl Strays {
         }
     }
 
-    /// How many values of each feature were unseen in training, if any were.
+    /// A description of the unseen categories of each feature, or `None` if there were none.
     pub(crate) fn describe_unseen(&self, model: &Schema) -> Option<String> {
         let finding = |(&feature_idx, (count, example)): (&usize, &(usize, String))| {
             format!("{count} in {} (such as {example})", model.describe_feature(feature_idx))

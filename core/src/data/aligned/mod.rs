@@ -1,4 +1,4 @@
-//! Any dataset, seen as the features of one model.
+//! A view of any dataset as the features of one model.
 //!
 //! Columns are matched by name and categories by their text, once. A predictor then reads blocks
 //! of rows holding only the features that it uses, whatever form the data has.
@@ -35,25 +35,25 @@ use recoding::{Recoding, marker_to_nan, position};
 #[derive(Clone, Debug)]
 pub struct AlignedFeatures<'a> {
     features: Arc<Features<'a>>,
-    /// Kept for the rows' names.
+    /// Used only to name rows in errors.
     targets: Targets,
     /// The data's column for each of the model's features, unless they are in the same order.
     sources: Option<Vec<usize>>,
     /// For each feature whose categories have names, how the data's values become codes.
     recodings: BTreeMap<usize, Recoding>,
-    /// The values that are missing, besides NaN, in every other feature.
+    /// The missing-value markers, which apply to the features that have no recoding.
     markers: Vec<f32>,
     absent: Absent,
     share: Option<ColumnShare>,
 }
 
-/// What the values are that sparse data leaves out.
+/// What an entry that sparse data leaves out is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Absent {
     Missing,
-    /// Zeros, because the model takes them for that.
+    /// Zero, because the model reads absent entries that way.
     Zeros,
-    /// Zeros, and the data stores all but whole columns of them.
+    /// Zero, and the data already stores its zeros except in columns that are wholly empty.
     ZeroColumns,
 }
 
@@ -66,7 +66,7 @@ impl<'a> AlignedFeatures<'a> {
         Ok(aligned)
     }
 
-    /// As `new`, but what the model does not know is added to `strays`, to be warned of later.
+    /// As `new`, but adds unseen categories and extra columns to `mismatches` instead of warning.
     pub(crate) fn with_mismatches(
         data: &Dataset<'a>,
         model: &Schema,
@@ -113,7 +113,7 @@ impl<'a> AlignedFeatures<'a> {
         }
     }
 
-    /// The data's own features, with `markers` as missing values.
+    /// The data's features in their own order, with `markers` read as missing values.
     pub(super) fn with_markers(data: &Dataset<'a>, markers: Vec<f32>) -> Self {
         let own = data.schema();
         let codes = |(idx, _)| Some((idx, Recoding::Codes(own.levels(idx)?.names.len())));
@@ -131,14 +131,14 @@ impl<'a> AlignedFeatures<'a> {
         self.share.as_ref()
     }
 
-    /// Whether a feature of the model is here, and not with another worker.
+    /// Whether this worker holds a feature of the model.
     pub fn holds(&self, feature_idx: u32) -> bool {
         let source = self.source(feature_idx as usize);
         self.share.as_ref().is_none_or(|share| share.features().contains(&source))
     }
 
-    /// Prepares to read these features of the model, which must be distinct and
-    /// [here](Self::holds).
+    /// Prepares to read these features of the model, which must be distinct and [held](Self::holds)
+    /// by this worker.
     pub fn select(&self, features: &[u32]) -> Selection<'_> {
         self.select_in(&self.features.store, features)
     }
@@ -154,17 +154,18 @@ impl<'a> AlignedFeatures<'a> {
     }
 
     /// Fails if a page of the data could not be read from disk. A [`Selection`] gives missing
-    /// values for such a page, so whatever was worked out from them is to be dropped.
+    /// values for such a page, so anything computed from them must be discarded.
     pub fn check_reads(&self) -> Result<()> {
         self.features.check_reads()
     }
 
-    /// Whether the data lists each row's values, so that reading it costs what it stores.
+    /// Whether the data is stored as sparse rows, so that reading costs time only for stored
+    /// values.
     pub fn is_sparse(&self) -> bool {
         selection::is_sparse(&self.features.store)
     }
 
-    /// Every feature of each row in turn, if the data already lies in memory just so.
+    /// The values as one row-major slice, if the data is stored that way and needs no matching.
     pub fn as_rows(&self) -> Option<&[f32]> {
         match &self.features.store {
             Store::Memory(Matrix::Dense(values)) if self.needs_no_matching() => values.as_slice(),
@@ -177,7 +178,8 @@ impl<'a> AlignedFeatures<'a> {
         self.targets.row_error(row, problem)
     }
 
-    /// Calls `visit` with a whole row, unless it is of a form that only a selection can read.
+    /// Calls `visit` with one row. Returns `None` if the data can be read only through a
+    /// [`Selection`].
     pub(crate) fn with_row<T>(&self, row: usize, visit: impl FnOnce(Row<'_>) -> T) -> Option<T> {
         match &self.features.store {
             _ if self.share.is_some() => None,
@@ -209,7 +211,8 @@ impl<'a> AlignedFeatures<'a> {
         self.sources.is_none() && self.recodings.values().all(Recoding::keeps_codes)
     }
 
-    /// Whether the model reads what this data leaves out as zeros, which training would not.
+    /// Whether the model reads this data's absent entries as zeros, while training would read them
+    /// as missing.
     pub(crate) fn fills_zeros(&self) -> bool {
         self.absent == Absent::Zeros
     }
@@ -253,7 +256,7 @@ impl<'a> AlignedFeatures<'a> {
         self.sources.as_ref().map_or(feature_idx, |sources| sources[feature_idx])
     }
 
-    /// Where the store has a feature of the model that is here.
+    /// The column of the local store that holds a feature of the model.
     fn stored(&self, feature_idx: usize) -> usize {
         self.source(feature_idx) - self.share.as_ref().map_or(0, |share| share.features().start)
     }
@@ -268,9 +271,9 @@ impl<'a> AlignedFeatures<'a> {
 }
 
 impl Schema {
-    /// Whether a row can be scored as it is: it leaves out no zeros, it has no value that is
-    /// missing but NaN, and each of its codes for a named category stands for one or is missing.
-    /// `markers` are the schema's [`missing_numbers`](Self::missing_numbers).
+    /// Whether a row can be scored without conversion: it has no implicit zeros, no missing-value
+    /// marker, and no unknown code for a named category. `markers` are the schema's
+    /// [`missing_numbers`](Self::missing_numbers).
     pub(crate) fn takes_as_is(&self, row: Row<'_>, markers: &[f32]) -> bool {
         let (Row::Dense(values) | Row::Sparse { values, .. }) = row;
         let differs_in_zeros = match row {

@@ -1,4 +1,5 @@
-//! Reads blocks of rows for predictors, which ask for the same block once for each feature.
+//! Reads rows from pages, and caches each thread's last block, since predictors ask for the same
+//! block once per feature.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -8,7 +9,7 @@ use hedgerow_support::threads::lock;
 use crate::data::features::Store;
 use crate::matrix::Pages;
 
-/// A request for fewer values than this reads on ahead.
+/// A request for fewer values than this reads ahead.
 const MIN_VALUES: usize = 8192;
 
 type Block = Arc<(Range<usize>, Store<'static>)>;
@@ -29,12 +30,13 @@ impl<'a> PageReader<'a> {
         Self { pages, min_rows: MIN_VALUES / row_len, latest }
     }
 
-    /// Calls `visit` with a store in memory and the place of `rows` in it. If they cannot be read,
-    /// it leaves the failure for [`Pages::check_reads`] instead.
+    /// Calls `visit` with a store in memory that has `rows`, and their range within it. If the read
+    /// fails, the error is kept for [`Pages::check_reads`] instead.
     pub(super) fn visit(&self, rows: Range<usize>, visit: impl FnOnce(&Store<'_>, Range<usize>)) {
         let latest = &self.latest[rayon::current_thread_index().unwrap_or(0) % self.latest.len()];
         let has_rows = |block: &Block| block.0.start <= rows.start && rows.end <= block.0.end;
-        // Not read under the lock: while it waits for its tasks, this thread may take up another.
+        // Do not read under the lock: while this thread waits for its rayon tasks, it may steal one
+        // that needs the lock.
         let kept = lock(latest).clone().filter(has_rows);
         let block = kept.or_else(|| {
             let end = rows.end.max(rows.start + self.min_rows).min(self.pages.dim().0);

@@ -1,24 +1,24 @@
-//! From the values of one categorical column to a model's codes.
+//! Maps the values of one categorical column to a model's codes.
 
 use std::sync::Arc;
 
 use crate::schema::{Categories, NumberCodes, Schema};
 use crate::{Error, Result};
 
-/// Each gives NaN for a value that the model lacks.
+/// How a column's values become the model's codes. A value that the model lacks becomes NaN.
 #[derive(Clone, Debug)]
 pub(super) enum Recoding {
-    /// The values are the model's codes already, of which there are this many.
+    /// The values are already the model's codes. The field is the number of valid codes.
     Codes(usize),
-    /// The model's code for each of the data's.
+    /// The model's code for each of the data's codes.
     Table(Vec<f32>),
-    /// The values are the levels themselves.
+    /// The values are numbers that name the categories, and are not codes.
     Numbers(Arc<NumberCodes>),
 }
 
 impl Recoding {
-    /// That from a column of the data to a feature of the model, if it needs one. Its cost does not
-    /// depend on how many levels the model has.
+    /// The recoding from a column of the data to a feature of the model, or `None` if none is
+    /// needed. The cost does not depend on how many levels the model has.
     pub(super) fn between(
         (data, column): (&Schema, usize),
         (model, feature_idx): (&Schema, usize),
@@ -32,7 +32,8 @@ impl Recoding {
         let Some(known) = model.levels(feature_idx) else {
             return Ok(data.levels(column).map(|own| Self::Codes(own.names.len())));
         };
-        // Format 1 took codes from any numeric column, which was only in doubt for numeric levels.
+        // Format 1 read any numeric column as codes. That is ambiguous only if the levels are
+        // numbers, so other levels keep that behaviour.
         let holds_levels = || {
             data.feature_names().is_some() && !(model.is_format_1 && known.by_number().is_empty())
         };
@@ -68,7 +69,7 @@ impl Recoding {
     }
 }
 
-/// The place in a list of categories that a code stands for, if it is a whole number from 0.
+/// `code` as an index, if it is a whole number and not negative.
 #[inline]
 pub(super) fn position(code: f32) -> Option<usize> {
     let whole = code as u32;

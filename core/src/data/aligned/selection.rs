@@ -12,18 +12,18 @@ use crate::bins::Layout;
 use crate::data::features::Store;
 use crate::matrix::Matrix;
 
-/// Some features of some data, ready to be read by any number of threads.
+/// Selected features of a dataset, which any number of threads can read.
 #[derive(Debug)]
 pub struct Selection<'a> {
     store: &'a Store<'a>,
-    /// For a store on disk.
+    /// Set if the store is paged.
     pages: Option<PageReader<'a>>,
     /// The data's column for each slot of a row.
     sources: Vec<usize>,
-    /// For sparse data, one more than each column's slot, and 0 if it is not selected.
+    /// For sparse data, each column's slot plus one, or 0 if the column is not selected.
     slots: Vec<u32>,
     recodings: BTreeMap<usize, &'a Recoding>,
-    /// The values that are missing in the slots that have no recoding.
+    /// The missing-value markers, which apply to the slots that have no recoding.
     markers: &'a [f32],
     absent: f32,
 }
@@ -54,13 +54,13 @@ impl<'a> Selection<'a> {
         RowReader { selection: self, values: Vec::new(), written: Vec::new() }
     }
 
-    /// Whether the data lists each row's values, so that [`for_each_value`](Self::for_each_value)
-    /// reads it faster than [`read_column`](Self::read_column).
+    /// Whether the data is stored as sparse rows. If so, [`for_each_value`](Self::for_each_value)
+    /// is faster than [`read_column`](Self::read_column).
     pub fn is_sparse(&self) -> bool {
         is_sparse(self.store)
     }
 
-    /// What a value that sparse data does not store is read as: NaN, or for some models zero.
+    /// The value of an entry that sparse data leaves out: NaN, or zero for some models.
     pub fn absent(&self) -> f32 {
         self.absent
     }
@@ -74,7 +74,7 @@ impl<'a> Selection<'a> {
         self.in_memory(rows, |store, rows| self.read_column_of(store, slot, rows, out));
     }
 
-    /// Calls `visit` with a store that is in memory, and the place of `rows` in it.
+    /// Calls `visit` with a store in memory that has `rows`, and their range within it.
     #[inline]
     fn in_memory(&self, rows: Range<usize>, visit: impl FnOnce(&Store<'_>, Range<usize>)) {
         match &self.pages {
@@ -123,8 +123,8 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Calls `visit` with each selected value that `rows` store, which may be NaN, after its row's
-    /// offset among them and its slot.
+    /// Calls `visit(offset, slot, value)` for each selected value that `rows` store. `offset`
+    /// counts from the first of `rows`, and `value` may be NaN.
     #[inline]
     pub fn for_each_value(&self, rows: Range<usize>, visit: impl FnMut(usize, usize, f32)) {
         self.in_memory(rows, |store, rows| self.for_each_value_of(store, rows, visit));
@@ -232,9 +232,8 @@ impl RowReader<'_> {
         }
     }
 
-    /// Calls `visit` with each of `rows` and the values that it has, each after its position in the
-    /// selection and in that order. Of sparse data it gives only the stored values, and its cost
-    /// follows them.
+    /// Calls `visit(row, entries)` for each of `rows`. The entries are the `(slot, value)` of each
+    /// present value, in slot order. For sparse data the cost is proportional to the stored values.
     pub fn for_each_row(
         &mut self,
         rows: Range<usize>,

@@ -1,6 +1,6 @@
-//! One worker's columns as a share of a table that several hold between them.
+//! Column split: each worker holds some of the columns of one table.
 //!
-//! The dataset takes the schema of the whole table, and goes on storing only its own features.
+//! The dataset takes the schema of the whole table, but stores only its own features.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -14,7 +14,7 @@ use crate::data::dataset::Dataset;
 use crate::schema::Schema;
 use crate::{Collective, Context, Error, Result};
 
-/// What each worker says of its columns.
+/// What a worker tells the others about its columns.
 #[derive(Serialize, Deserialize)]
 struct ColumnSummary {
     n_rows: usize,
@@ -30,9 +30,9 @@ impl Dataset<'_> {
     /// together: training on the result, evaluating it and predicting from it are all collective.
     /// No feature's values leave their worker.
     ///
-    /// The workers that have labels must have the same ones, and the others are sent a copy. So it
-    /// is with weights, groups, base margins and survival times. A worker may have no columns, and
-    /// then needs no rows either.
+    /// The workers that have labels must have the same ones, and the others are sent a copy. The
+    /// same goes for weights, groups, base margins and survival times. A worker may have no
+    /// columns, and then needs no rows either.
     ///
     /// ```
     /// use hedgerow_core::{Dataset, ndarray::array, on_threads};
@@ -109,7 +109,7 @@ impl Dataset<'_> {
         data.schema = Arc::new(schema);
         data.feature_weights = (!weights.is_empty()).then(|| Arc::new(weights));
         (data.context, data.bins) = (Context::of_columns(share), Arc::default());
-        // Another worker's markers hold for these columns too.
+        // The other workers' missing-value markers apply to these columns too.
         data.with_markers_as_nan()
     }
 }
@@ -135,7 +135,7 @@ fn common_rows(summaries: &[ColumnSummary]) -> Result<usize> {
     }
 }
 
-/// Checks what a table has for all of its columns or for none.
+/// Checks that the workers agree on the properties that apply to all columns or to none.
 fn check_consistent(summaries: &[ColumnSummary]) -> Result<()> {
     let traits = |summary: &ColumnSummary| {
         [
@@ -156,7 +156,7 @@ fn check_consistent(summaries: &[ColumnSummary]) -> Result<()> {
     Ok(())
 }
 
-/// The schema of the `summaries` side by side, but for its classes.
+/// The schema of all the workers' columns in rank order, without the classes.
 fn whole_schema(summaries: &[ColumnSummary]) -> Result<Schema> {
     let (mut whole, mut holders) = (Schema::numeric(0), HashMap::new());
     for (rank, ColumnSummary { schema, .. }) in summaries.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Several datasets in one process as one table.
+//! Concatenates the rows of several datasets in one process.
 
 use std::sync::Arc;
 
@@ -68,7 +68,7 @@ fn stacked_store(parts: &[Dataset<'_>], n_features: usize) -> Result<Store<'stat
     Ok(Store::Memory(Matrix::Sparse(SparseMatrix::new(n_features, row_starts, indices, values)?)))
 }
 
-/// All the `parts` have the same kinds of target.
+/// Concatenates `parts`, which all have the same kinds of target.
 fn stacked_targets(parts: Vec<Targets>) -> Result<Targets> {
     let planes =
         |views: Vec<_>| Ok::<_, Error>(Arc::new(Planes::from_array(stacked(&views)?.view())));

@@ -19,9 +19,9 @@ impl Dataset<'_> {
     /// Every worker must call this together, and then go on together: binning, splitting, training
     /// on and evaluating the result are all collective. Prediction is not.
     ///
-    /// The workers settle on one schema. Categories and classes keep their order if all list the
-    /// same ones, and are otherwise [sorted](crate::data::LevelType::sort). A worker with no rows need
-    /// know nothing of the columns. A query's rows must all be with one worker.
+    /// The workers agree on one schema. Categories and classes keep their order if all list the
+    /// same ones, and are otherwise [sorted](crate::data::LevelType::sort). A worker with no rows
+    /// need know nothing of the columns. A query's rows must all be with one worker.
     ///
     /// ```
     /// use hedgerow_core::{Dataset, ndarray::array, on_threads};
@@ -70,7 +70,7 @@ impl Dataset<'_> {
         join().inspect_err(|error| collective.abort(error))
     }
 
-    /// The workers that hold the table, and this one's place among them.
+    /// The workers that hold the table, and this worker's position among them.
     pub fn context(&self) -> &Context {
         &self.context
     }
@@ -105,7 +105,8 @@ impl Dataset<'_> {
                     recodings
                         .push((feature_idx, own.iter().map(|name| codes[name.as_str()]).collect()));
                 }
-                // That will do only if every value is missing, and so says nothing of its type.
+                // An empty table rejects every present value. A wholly missing column passes, since
+                // it has no type of its own.
                 _ => recodings.push((feature_idx, Vec::new())),
             }
         }
@@ -134,7 +135,7 @@ impl Dataset<'_> {
     }
 }
 
-/// No rows, but with all the kinds of target that the other workers' have.
+/// An empty dataset that has the same kinds of target as the other workers'.
 fn no_rows(summary: &DatasetSummary) -> Result<Dataset<'static>> {
     let n_features = summary.schema.n_features();
     let mut data = match summary.is_sparse {

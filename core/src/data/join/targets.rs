@@ -1,6 +1,7 @@
 //! Gives all the workers of a column split the same targets.
 //!
-//! Those who have one kind compare checksums, which also shows whether their rows are in one order.
+//! The workers that have a kind of target compare checksums of it, which also shows whether their
+//! rows are in the same order.
 
 use ndarray::Array2;
 use serde::Serialize;
@@ -56,7 +57,8 @@ impl Dataset<'_> {
     }
 }
 
-/// The targets of one `kind` that other workers have, if this one has none of its `own`.
+/// Checks that the workers' targets of one `kind` agree. Returns a copy of them if this worker has
+/// none of its `own`.
 fn share_targets<T: Serialize + DeserializeOwned>(
     kind: &str,
     own: Option<T>,

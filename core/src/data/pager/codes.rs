@@ -1,4 +1,4 @@
-//! The codes under which categories and classes go to disk.
+//! The provisional codes with which categories and classes are written to disk.
 //!
 //! Their final order is known only after the last batch. Until then each name has the code of its
 //! first appearance, so one table for each feature recodes the rows of all the batches.
@@ -9,7 +9,7 @@ use crate::matrix::{Matrix, Recodings};
 use crate::schema::{Categories, Schema};
 use crate::{Error, Result};
 
-/// Names, numbered as they came.
+/// Numbers names in order of first appearance.
 #[derive(Debug, Default)]
 pub(super) struct Interner(HashMap<String, usize>);
 
@@ -36,7 +36,7 @@ impl Interner {
     }
 }
 
-/// What a feature's values are in one batch, as a bit.
+/// Bit flags for the kind of a feature's values in one batch.
 const NUMBERS: u8 = 1;
 const BARE_CODES: u8 = 2;
 const NAMES: u8 = 4;
@@ -49,7 +49,7 @@ pub(super) struct FeatureCodes {
 }
 
 impl FeatureCodes {
-    /// From a batch's codes to those on disk.
+    /// The recodings from a batch's codes to the codes on disk.
     pub(super) fn recodings_from(&mut self, batch: &Schema) -> Recodings {
         let recoding = |(feature_idx, categories): (usize, &Categories)| {
             let Categories::Named(names) = categories else { return None };
@@ -73,7 +73,7 @@ impl FeatureCodes {
         }
     }
 
-    /// From the codes on disk to those of the whole `table`.
+    /// The recodings from the codes on disk to the codes of the whole `table`.
     pub(super) fn recodings_to(&self, table: &Schema) -> Result<Recodings> {
         let mut recodings = Vec::new();
         for (feature_idx, categories) in table.categorical_features() {

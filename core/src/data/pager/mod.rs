@@ -1,4 +1,4 @@
-//! From batches of rows to one dataset on disk.
+//! Builds one dataset on disk from batches of rows, for out-of-core training.
 
 mod codes;
 mod targets;
@@ -68,7 +68,7 @@ pub struct Pager {
     budget: Budget,
     n_threads: usize,
     n_batches: usize,
-    /// That of the batches that have rows, and the number of the first of them.
+    /// The merged summary of the non-empty batches, and the number of the first such batch.
     summary: Option<(DatasetSummary, usize)>,
     /// The result, if no batch has rows.
     first_empty: Option<Dataset<'static>>,
@@ -81,7 +81,7 @@ pub struct Pager {
 }
 
 impl Pager {
-    /// A pager of no rows, or an error if it cannot write to its folder.
+    /// An empty pager, or an error if its folder is not writable.
     pub fn new(paging: Paging) -> Result<Self> {
         let folder = paging.folder.unwrap_or_else(std::env::temp_dir);
         let n_bytes = usize::try_from(paging.memory_limit).unwrap_or(usize::MAX);

@@ -1,4 +1,4 @@
-//! The batches' targets, kept on disk until their number says where they can stay.
+//! Spills the batches' targets to disk until the row count shows whether they fit in memory.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ const BLOCK_VALUES: usize = 1 << 16;
 
 #[derive(Debug)]
 pub(super) struct TargetFile {
-    /// For each row: its labels, base margins, weight and bounds, of those that there are.
+    /// For each row: its labels, base margins, weight and time bounds, where present.
     numbers: SpillFile<f32>,
     n_rows: usize,
     classes: Interner,

@@ -6,7 +6,7 @@ use crate::model::metadata::ModelMetadata;
 use crate::model::trained::Model;
 use crate::plugin::{SavedBooster, SavedObjective, Structure, split_features};
 
-/// Where every row starts, with an item for each output.
+/// The initial prediction of every row, with an item for each output.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Start {
@@ -16,7 +16,7 @@ pub enum Start {
     Intercept(Vec<f32>),
 }
 
-/// Makes a model, and checks it as one from a file is checked.
+/// Builds a model, with the same checks as loading one from a file.
 pub fn assemble(
     schema: Schema,
     objective: Box<dyn SavedObjective>,
@@ -49,8 +49,8 @@ pub fn base_score(model: &Model) -> Vec<f32> {
     }
 }
 
-/// Whether a file that does not record it is taken to be [one-based](Schema::is_one_based): the
-/// model has unnamed numbers, and makes no use of the first.
+/// Whether to take a model as [one-based](Schema::is_one_based) when its file does not say: its
+/// features are unnamed and numeric, and it never uses the first.
 pub fn looks_one_based(model: &Model) -> bool {
     let uses_only_others = || match model.booster().structure() {
         Structure::Trees(trees) => {
@@ -67,7 +67,7 @@ pub fn looks_one_based(model: &Model) -> bool {
 }
 
 impl Model {
-    /// For a file that does not record it.
+    /// Guesses whether the model is one-based, for a file that does not record it.
     pub(in crate::model) fn infer_one_based(&mut self) {
         if looks_one_based(self) {
             self.metadata.schema = self.metadata.schema.clone().with_one_based(true);
@@ -75,8 +75,8 @@ impl Model {
     }
 }
 
-/// The `base_score` of some margins: themselves if the link leaves them alone, and otherwise what
-/// they predict.
+/// Converts `margins` to a `base_score`: unchanged if the link is the identity, and otherwise their
+/// predictions.
 fn unlinked(objective: &dyn SavedObjective, mut margins: Vec<f32>) -> Vec<f32> {
     if objective.link(&margins).is_ok_and(|linked| linked == margins) {
         return margins;

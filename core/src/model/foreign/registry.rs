@@ -5,12 +5,13 @@ use hedgerow_support::closest_name;
 use crate::model::trained::Model;
 use crate::{Error, Result};
 
-/// What to say in a build that has no formats but its own.
+/// The hint for errors in a build that has only the native format.
 const FEATURE_ADVICE: &str = "other libraries' formats need the Cargo feature `model-formats`";
-/// Whoever names a file so expects another library's format. No build gives them hedgerow's.
+/// These extensions imply another library's format, so the native format is never written under
+/// them.
 const RESERVED_EXTENSIONS: [&str; 5] = ["bin", "bs64", "json", "onnx", "ubj"];
 
-/// Reads a file's bytes, or gives nothing if they are not of its kind.
+/// Parses a file, or returns `None` if the bytes are of another format.
 type Read = fn(&[u8]) -> Option<Result<Model>>;
 
 /// Reads another library's files. Register it with
@@ -22,12 +23,12 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// A reader of the files of `library`. `read` gives nothing for bytes of any other kind.
+    /// A reader of the files of `library`. `read` returns `None` for bytes of any other kind.
     pub const fn new(library: &'static str, read: Read) -> Self {
         Self { library: Some(library), read }
     }
 
-    /// One that only knows some files well enough to refuse them with advice.
+    /// A reader that only recognises some files, in order to reject them with a helpful error.
     pub const fn refusing(refuse: Read) -> Self {
         Self { library: None, read: refuse }
     }
@@ -37,13 +38,13 @@ impl Reader {
 /// [`register_model_format!`](crate::register_model_format).
 #[derive(Debug)]
 pub struct Writer {
-    /// Its extension, and then any other names.
+    /// The format's file extension, and then its other names.
     names: &'static [&'static str],
     write: fn(&Model) -> Result<Vec<u8>>,
 }
 
 impl Writer {
-    /// A writer that goes by these `names`, of which the first is its files' extension.
+    /// A writer with these `names`, the first of which is the file extension.
     pub const fn new(names: &'static [&'static str], write: fn(&Model) -> Result<Vec<u8>>) -> Self {
         Self { names, write }
     }
@@ -52,7 +53,8 @@ impl Writer {
         (self.write)(model)
     }
 
-    /// The writer of this name. `own_name` is that of hedgerow's format, for the error to offer.
+    /// The writer called `name`. `own_name` is the native format's name, which the error lists with
+    /// the others.
     pub(in crate::model) fn named(name: &str, own_name: &str) -> Result<&'static Self> {
         if let Some(writer) = Self::all().find(|writer| writer.names.contains(&name)) {
             return Ok(writer);
@@ -68,7 +70,7 @@ impl Writer {
         Err(Error::model(format!("no model format {name:?} in this build; {advice}")))
     }
 
-    /// The writer that an extension stands for, or nothing if it stands for hedgerow's format.
+    /// The writer for a file extension, or `None` for the native format.
     pub(in crate::model) fn of_extension(extension: &str) -> Result<Option<&'static Self>> {
         match Self::all().find(|writer| writer.names.first() == Some(&extension)) {
             None if RESERVED_EXTENSIONS.contains(&extension) => Err(Error::model(format!(
@@ -90,7 +92,8 @@ inventory::collect!(Writer);
 pub(in crate::model) fn read(bytes: &[u8]) -> Result<Model> {
     let mut readers: Vec<&Reader> = inventory::iter::<Reader>.into_iter().collect();
     readers.sort_by_key(|reader| reader.library);
-    // A file with no magic may begin like one of another kind, so one refusal is not the end.
+    // A file with no magic number may start like another format, so try the other readers after an
+    // error.
     let mut first_error = None;
     for outcome in readers.iter().filter_map(|reader| (reader.read)(bytes)) {
         match outcome {
