@@ -19,7 +19,7 @@ pub struct Envelope {
 }
 
 /// A file whose checksum is right.
-pub struct Intact<'a> {
+pub struct VerifiedFile<'a> {
     /// The format version of the file.
     pub version: u32,
     body: &'a [u8],
@@ -27,7 +27,7 @@ pub struct Intact<'a> {
 
 impl Envelope {
     /// The bytes of a file that holds `body`.
-    pub fn seal(&self, body: &impl Serialize) -> Result<Vec<u8>> {
+    pub fn encode(&self, body: &impl Serialize) -> Result<Vec<u8>> {
         let mut bytes = [self.magic.as_slice(), &self.version.to_le_bytes()].concat();
         rmp_serde::encode::write_named(&mut bytes, body).map_err(Error::other)?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -35,19 +35,19 @@ impl Envelope {
     }
 
     /// Checks the magic number and the checksum.
-    pub fn verify<'a>(&self, bytes: &'a [u8]) -> Result<Intact<'a>> {
+    pub fn verify<'a>(&self, bytes: &'a [u8]) -> Result<VerifiedFile<'a>> {
         let cut_short = || self.damaged("it is cut short");
-        let (sealed, checksum) = bytes.split_last_chunk().ok_or_else(cut_short)?;
-        let (magic, rest) = sealed.split_first_chunk().ok_or_else(cut_short)?;
+        let (checked, checksum) = bytes.split_last_chunk().ok_or_else(cut_short)?;
+        let (magic, rest) = checked.split_first_chunk().ok_or_else(cut_short)?;
         let (version, body) = rest.split_first_chunk().ok_or_else(cut_short)?;
-        if magic != self.magic || crc32fast::hash(sealed) != u32::from_le_bytes(*checksum) {
+        if magic != self.magic || crc32fast::hash(checked) != u32::from_le_bytes(*checksum) {
             return Err(self.damaged("its checksum is wrong, so it was cut short or changed"));
         }
-        Ok(Intact { version: u32::from_le_bytes(*version), body })
+        Ok(VerifiedFile { version: u32::from_le_bytes(*version), body })
     }
 
     /// Deserialises the body of `file`. Fails if a later release wrote it.
-    pub fn decode<T: DeserializeOwned>(&self, file: &Intact<'_>) -> Result<T> {
+    pub fn decode<T: DeserializeOwned>(&self, file: &VerifiedFile<'_>) -> Result<T> {
         if !(1..=self.version).contains(&file.version) {
             return Err(Error::model(format!(
                 "the {} has format version {}, and this release reads up to {}; upgrade hedgerow",

@@ -8,13 +8,13 @@ use std::sync::LazyLock;
 use fearless_simd::{Level, dispatch};
 
 static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| {
-    let forced_plain = std::env::var_os("HEDGEROW_SIMD").is_some_and(|value| value == "scalar");
-    (!forced_plain).then(Level::new)
+    let is_forced_scalar = std::env::var_os("HEDGEROW_SIMD").is_some_and(|value| value == "scalar");
+    (!is_forced_scalar).then(Level::new)
 });
 
 /// Whether `HEDGEROW_SIMD=scalar` asks for the scalar reference version of each kernel.
 #[inline]
-pub fn is_plain() -> bool {
+pub fn is_scalar() -> bool {
     LEVEL.is_none()
 }
 

@@ -42,7 +42,7 @@ fn check_reproducible(test: &str, objective: &str, data: impl Fn() -> Dataset<'s
             .collect()
     };
     if let Some(folder) = std::env::var_os(CHILD_FOLDER) {
-        assert!(simd::is_plain());
+        assert!(simd::is_scalar());
         for (idx, model) in models(2).iter().enumerate() {
             std::fs::write(Path::new(&folder).join(idx.to_string()), model).unwrap();
         }

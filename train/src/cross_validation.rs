@@ -163,7 +163,7 @@ fn set_up<'a>(
 fn out_of_fold_margins(folds: &[Fold], n_rows: usize, n_repeats: usize) -> Result<Planes<f32>> {
     let mut sums = Planes::<f64>::zeros(n_rows, folds[0].trained.model.n_outputs())?;
     for Fold { trained, rows, held_out } in folds {
-        let margins = trained.model.own_margins(held_out)?;
+        let margins = trained.model.training_margins(held_out)?;
         for output_idx in 0..margins.n_outputs() {
             let sums = sums.plane_mut(output_idx);
             for (&row, &margin) in rows.iter().zip(margins.plane(output_idx)) {
@@ -183,7 +183,7 @@ fn ensemble(
 ) -> Result<Model> {
     let models: Vec<&Model> = folds.iter().map(|fold| &fold.trained.model).collect();
     let mut model = Model::average(&models)?;
-    model.conclude(data, context)?;
+    model.finalize(data, context)?;
     if let Some(coverage) = coverage {
         let (rounds, targets) = (model.default_rounds(), data.targets_for(model.schema())?);
         model.calibrate_on_margins(out_of_fold, rounds, &targets, coverage, context)?;

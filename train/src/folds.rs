@@ -75,7 +75,7 @@ impl Folds {
             Some(groups) => (groups.collect(), "groups"),
             None => ((0..targets.n_rows()).map(|row| row..row + 1).collect(), "rows"),
         };
-        let context = data.context_of_units()?;
+        let context = data.sampling_context()?;
         let describe = |rows: &Range<usize>| {
             (rows.clone().map(|row| stratum(targets, task, row)).max(), rows.len())
         };

@@ -94,8 +94,8 @@ impl<'a> Session<'a> {
         params.add_fallbacks(&metadata.objective.param_defaults());
         params.add_fallbacks(&metadata.constraints.to_params());
         let trainer = booster.trainer(&params, metadata.shape())?;
-        let untaken = params.untaken();
-        let taken = given.iter().filter(|(name, _)| !untaken.contains(name));
+        let unused = params.unused();
+        let taken = given.iter().filter(|(name, _)| !unused.contains(name));
         metadata.constraints.update(&taken.collect());
         let others = plan.validation.iter().map(|(name, set)| (name, set));
         let own = plan.training_rows_name.iter().map(|name| (name, data));
@@ -107,8 +107,8 @@ impl<'a> Session<'a> {
         };
         let strictness =
             Strictness { unknown: plan.unknown_params, warns: general.validate_parameters };
-        report_unread(params.untaken(), &params, strictness)?;
-        data.own_columns().warn_of_losses(context.warnings());
+        report_unread(params.unused(), &params, strictness)?;
+        data.own_columns().warn_of_precision_loss(context.warnings());
 
         let (mut validation, mut series) = (Vec::new(), Vec::new());
         for (name, set) in sets.into_iter().filter(|_| !metrics.is_empty()) {
@@ -221,7 +221,7 @@ impl<'a> Session<'a> {
     pub(super) fn conclude(&self, model: &mut Model) -> Result<()> {
         threads::install(self.n_threads, {
             let (data, context) = (&self.data, &self.context);
-            || model.conclude(data, context)
+            || model.finalize(data, context)
         })
     }
 }

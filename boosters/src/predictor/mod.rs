@@ -146,7 +146,7 @@ impl<T: Value> Predictor<T> {
     }
 
     fn packed(&self) -> Option<&Packed<T>> {
-        let pack = || (!simd::is_plain()).then(|| Packed::new(&self.walker))?;
+        let pack = || (!simd::is_scalar()).then(|| Packed::new(&self.walker))?;
         self.packed.get_or_init(pack).as_ref()
     }
 
@@ -158,7 +158,7 @@ impl<T: Value> Predictor<T> {
                 return None;
             }
         }
-        self.sieve.get_or_init(|| (!simd::is_plain()).then(|| Sieve::new(&self.walker))?).as_ref()
+        self.sieve.get_or_init(|| (!simd::is_scalar()).then(|| Sieve::new(&self.walker))?).as_ref()
     }
 }
 

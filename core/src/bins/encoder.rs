@@ -37,7 +37,7 @@ impl<'a> Encoder<'a> {
     /// Writes each value's code.
     #[inline(always)]
     pub(super) fn encode(&self, values: &[f32], codes: &mut [u32]) {
-        match self.column.inner_cuts().filter(|_| !simd::is_plain()) {
+        match self.column.inner_cuts().filter(|_| !simd::is_scalar()) {
             Some(cuts) if cuts.len() < FEW_CUTS => count_at_or_below(cuts, values, codes),
             Some(_) if !self.rows.is_empty() => {
                 count_at_or_below(&self.row_ends, values, codes);

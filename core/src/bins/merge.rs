@@ -1,6 +1,6 @@
 //! Merges fine bins into fewer, of about equal weight.
 //!
-//! The approx method needs new cuts for each tree's hessians. Merging gives them at the cost of a
+//! The approx method needs new cuts for each tree's hessians. MergePlan gives them at the cost of a
 //! sum and a table lookup, with no sorting.
 
 use std::ops::Range;
@@ -17,7 +17,7 @@ use crate::{Context, Reduce, Result};
 /// Which bins to merge: for each column that has too many, the bins that start a merged bin, except
 /// the first.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Merging {
+pub struct MergePlan {
     max_bin: usize,
     first_bins: Vec<Option<Vec<u32>>>,
 }
@@ -37,12 +37,12 @@ impl BinMatrix {
     /// Chooses at most `max_bin` bins for each numeric column, which share the rows' weight about
     /// equally over all workers. `row_weights` has an item for each row, and their sum must fit in
     /// an `i64`.
-    pub fn merging(
+    pub fn plan_merge(
         &self,
         row_weights: &[i64],
         max_bin: usize,
         context: &Context,
-    ) -> Result<Merging> {
+    ) -> Result<MergePlan> {
         let needs_merging = |column: &Column| !column.is_categorical() && column.n_bins() > max_bin;
         let mut weights = vec![0; self.n_cells()];
         let columns = || (0..self.columns.len()).filter(|&idx| needs_merging(&self.columns[idx]));
@@ -59,14 +59,14 @@ impl BinMatrix {
             let n_bins = quantiles::bins_to_fill(max_bin, column.n_codes() > column.n_bins());
             needs_merging(column).then(|| quantiles::cuts_between(&bins, n_bins))
         };
-        Ok(Merging {
+        Ok(MergePlan {
             max_bin,
             first_bins: self.columns.par_iter().enumerate().map(choose).collect(),
         })
     }
 
-    /// The same rows in the bins of a [`plan_merge`](Self::merging) of this matrix.
-    pub fn merged(&self, plan: &Merging) -> Result<Self> {
+    /// The same rows in the bins of a [`plan_merge`](Self::plan_merge) of this matrix.
+    pub fn merged(&self, plan: &MergePlan) -> Result<Self> {
         let merge = |(column, first_bins): (&Column, &Option<Vec<u32>>)| match first_bins {
             None => (column.clone(), (0..=column.n_bins() as u32).collect()),
             Some(first_bins) => {

@@ -25,5 +25,5 @@ mod tests;
 pub use column::Column;
 pub use layout::{Codes, DenseBins, Layout, SparseBins};
 pub use matrix::BinMatrix;
-pub use merge::Merging;
+pub use merge::MergePlan;
 pub use sorted::SortedColumn;

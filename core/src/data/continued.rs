@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::aligned::{AlignedFeatures, Strays, match_columns};
+use super::aligned::{AlignedFeatures, SchemaMismatches, match_columns};
 use super::dataset::Dataset;
 use super::features::Features;
 use crate::schema::{Categories, Schema};
@@ -14,22 +14,22 @@ impl Dataset<'_> {
     /// schema, which has any new levels appended. Every worker must call this together.
     ///
     /// The features are copied only if their columns, codes or missing values need to change.
-    pub fn to_continue(&self, model: &Schema) -> Result<(Self, Schema)> {
+    pub fn for_continued_training(&self, model: &Schema) -> Result<(Self, Schema)> {
         model.check_positive_class_of(&self.schema)?;
         let sources = match_columns(self, model)?;
         let source = |idx: usize| sources.as_ref().map_or(idx, |sources| sources[idx]);
         self.check_columns_of(model, sources.as_deref())?;
         let schema = self.extend(model, source)?;
 
-        let mut strays = Strays::default();
-        let aligned = AlignedFeatures::with_mismatches(self, &schema, &mut strays)?;
+        let mut mismatches = SchemaMismatches::default();
+        let aligned = AlignedFeatures::with_mismatches(self, &schema, &mut mismatches)?;
         if aligned.fills_zeros() {
             return Err(Error::data(
                 "the model reads what a sparse row leaves out as zero, and training reads it as \
                  missing; to continue it, give the data as a dense table, or with absent as zero",
             ));
         }
-        if let Some(unseen) = strays.describe_unseen(&schema) {
+        if let Some(unseen) = mismatches.describe_unseen(&schema) {
             return Err(Error::data(format!(
                 "some numbers are none of the model's categories: {unseen}; to add them, give the \
                  column as named categories"

@@ -357,7 +357,7 @@ impl<'a> Dataset<'a> {
     /// Whether `other` shares this dataset's rows, so that any model gives both the same margins.
     ///
     /// They must share weights too: bins ignore rows of weight 0, so training may misplace those.
-    pub fn has_margins_of(&self, other: &Dataset<'_>) -> bool {
+    pub fn shares_margins_with(&self, other: &Dataset<'_>) -> bool {
         std::ptr::addr_eq(Arc::as_ptr(&self.features), Arc::as_ptr(&other.features))
             && self.schema == other.schema
             && self.targets.base_margin == other.targets.base_margin
@@ -378,7 +378,7 @@ impl<'a> Dataset<'a> {
     }
 
     /// Warns of each feature that lost precision when it became 32-bit floats.
-    pub fn warn_of_losses(&self, warnings: &Warnings) {
+    pub fn warn_of_precision_loss(&self, warnings: &Warnings) {
         for (feature_idx, loss) in &self.features.precision_losses {
             warnings.warn(format!("{} {loss}", self.schema.describe_feature(*feature_idx)));
         }

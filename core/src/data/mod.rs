@@ -20,7 +20,7 @@ mod subset;
 mod summary;
 mod zeros;
 
-pub(crate) use aligned::Strays;
+pub(crate) use aligned::SchemaMismatches;
 pub use aligned::{AlignedFeatures, RowReader, Selection};
 pub use dataset::{Dataset, Number};
 pub use features::Features;

@@ -23,7 +23,7 @@ impl Dataset<'_> {
     /// seed and the number of rows or groups alone. Each part keeps the rows' order.
     pub fn hold_out(&self, fraction: f64, seed: u64) -> Result<[Dataset<'static>; 2]> {
         let units = if self.targets.groups().is_some() { "groups" } else { "rows" };
-        let (n_own, context) = (self.n_units(), self.context_of_units()?);
+        let (n_own, context) = (self.n_units(), self.sampling_context()?);
         let n_units = context.total(n_own)?;
         let n_held = (fraction * n_units as f64).round() as u64;
         if n_held == 0 || n_held >= n_units {
@@ -71,7 +71,7 @@ impl Dataset<'_> {
 
     /// A context that numbers the units of a random split across workers: query groups, or rows if
     /// there are no groups.
-    pub fn context_of_units(&self) -> Result<Context> {
+    pub fn sampling_context(&self) -> Result<Context> {
         match &self.targets.group_starts {
             Some(starts) => self.context.for_items(|rows| count_within(starts, rows)),
             None => Ok(self.context.clone()),

@@ -27,13 +27,13 @@ impl Model {
         let mut model = foreign::assemble(schema, objective, start, booster.average(&members)?)?;
         let ModelMetadata { base_score, intercept, .. } = model.metadata;
         model.metadata = ModelMetadata { base_score, intercept, ..metadata.clone() };
-        model.forget_fit();
+        model.clear_fitted_state();
         Ok(model)
     }
 
     /// The margins of rows from the table that the model was trained on. Unseen categories draw no
     /// warning.
-    pub fn own_margins(&self, data: &Dataset<'_>) -> Result<Planes<f32>> {
+    pub fn training_margins(&self, data: &Dataset<'_>) -> Result<Planes<f32>> {
         let features = AlignedFeatures::new(data, self.schema(), &Warnings::silent())?;
         let data = data.with_offsets_of(self.schema(), &Warnings::silent())?;
         self.margins(&features, self.default_rounds(), data.targets())

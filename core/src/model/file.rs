@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use hedgerow_support::envelope::{Envelope, Intact};
+use hedgerow_support::envelope::{Envelope, VerifiedFile};
 use hedgerow_support::files::write_atomically;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -39,7 +39,7 @@ struct ObjectiveName {
 impl Model {
     /// The model in hedgerow's own format.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        NATIVE.seal(&Body { metadata: &self.metadata, booster: &self.booster })
+        NATIVE.encode(&Body { metadata: &self.metadata, booster: &self.booster })
     }
 
     /// The model in the format of this name: `hedgerow`, or with the Cargo feature
@@ -148,7 +148,7 @@ fn extension(path: &Path) -> String {
 }
 
 /// An error naming a plugin that the file needs and this build lacks.
-fn missing_plugin_error(file: &Intact<'_>) -> Option<Error> {
+fn missing_plugin_error(file: &VerifiedFile<'_>) -> Option<Error> {
     fn absent<T: Kind + ?Sized>(names: &BTreeMap<String, IgnoredAny>) -> Option<Error> {
         let name = names.keys().find(|name| plugin::find::<T>(name).is_err())?;
         let advice =

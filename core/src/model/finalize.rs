@@ -15,9 +15,9 @@ const NO_BASELINE: &str = "the model has no baseline hazard, which survival curv
 impl Model {
     /// Completes a trained model: estimates its baseline hazard on the training `data`, if the
     /// objective needs one.
-    pub fn conclude(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
+    pub fn finalize(&mut self, data: &Dataset<'_>, context: &Context) -> Result<()> {
         if self.metadata.needs_baseline() {
-            let (margins, targets) = (self.own_margins(data)?, data.targets());
+            let (margins, targets) = (self.training_margins(data)?, data.targets());
             self.metadata.baseline =
                 Some(BaselineHazard::breslow(margins.plane(0), targets, context)?);
             self.set_fitted_rounds(self.default_rounds());
@@ -26,7 +26,7 @@ impl Model {
     }
 
     /// Drops the baseline hazard and the intervals. Any change to the rounds makes them invalid.
-    pub fn forget_fit(&mut self) {
+    pub fn clear_fitted_state(&mut self) {
         (self.metadata.baseline, self.metadata.intervals, self.metadata.n_fitted_rounds) =
             (None, None, None);
     }

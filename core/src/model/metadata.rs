@@ -74,7 +74,7 @@ impl ModelMetadata {
 
     /// Records that training starts from base margins, and zeroes the intercept, which they
     /// replace.
-    pub fn note_offset(&mut self) {
+    pub fn enable_offset(&mut self) {
         self.has_offset = true;
         self.intercept.fill(0.0);
     }

@@ -9,7 +9,7 @@ use ndarray::Array2;
 use super::Model;
 use super::finish::Finish;
 use super::rounds::Rounds;
-use crate::data::{AlignedFeatures, Number, Strays, Targets};
+use crate::data::{AlignedFeatures, Number, SchemaMismatches, Targets};
 use crate::params::ParamValue;
 use crate::plugin::Explanation;
 use crate::{Dataset, Error, Planes, Result, Warnings};
@@ -131,7 +131,7 @@ impl Model {
 
     /// A predictor for one table that comes in several batches.
     pub fn batch_predictor<'a>(&'a self, options: &'a PredictOptions) -> BatchPredictor<'a> {
-        BatchPredictor { model: self, options, strays: Strays::default() }
+        BatchPredictor { model: self, options, mismatches: SchemaMismatches::default() }
     }
 
     /// About the most values that `output` has for a row, and at least 1, for sizing batches.
@@ -180,14 +180,15 @@ impl Model {
 pub struct BatchPredictor<'a> {
     model: &'a Model,
     options: &'a PredictOptions,
-    strays: Strays,
+    mismatches: SchemaMismatches,
 }
 
 impl BatchPredictor<'_> {
     /// The predictions for the next batch, as from [`Model::predict_with`].
     pub fn predict(&mut self, data: &Dataset<'_>) -> Result<Array2<f32>> {
         let Self { model, options, .. } = *self;
-        let features = AlignedFeatures::with_mismatches(data, model.schema(), &mut self.strays)?;
+        let features =
+            AlignedFeatures::with_mismatches(data, model.schema(), &mut self.mismatches)?;
         let data = data.with_offsets_of(model.schema(), &options.warnings)?;
         let (rounds, targets) = (model.rounds_of(options)?, data.targets());
         model.check_can_read(&features)?;
@@ -217,6 +218,6 @@ impl BatchPredictor<'_> {
 
     /// Gives the warnings that count over all the batches, such as that of unseen categories.
     pub fn finish(self) {
-        self.strays.warn(self.model.schema(), &self.options.warnings);
+        self.mismatches.warn(self.model.schema(), &self.options.warnings);
     }
 }

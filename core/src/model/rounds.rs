@@ -29,7 +29,7 @@ impl Model {
         if n_rounds < self.n_rounds() {
             self.booster.keep_rounds(&(0..n_rounds).collect::<Vec<_>>())?;
             self.sync_best_round();
-            self.forget_fit();
+            self.clear_fitted_state();
         }
         Ok(())
     }

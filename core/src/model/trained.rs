@@ -143,7 +143,7 @@ impl Model {
         model.booster.keep_rounds(&rounds.step_by(step).collect::<Vec<_>>())?;
         model.forget_best();
         if model.n_rounds() < n_rounds {
-            model.forget_fit();
+            model.clear_fitted_state();
         }
         Ok(model)
     }

@@ -51,7 +51,7 @@ impl ParamReader {
     }
 
     /// The names that the user gave and nothing has read.
-    pub fn untaken(&self) -> BTreeSet<&str> {
+    pub fn unused(&self) -> BTreeSet<&str> {
         let taken = lock(&self.taken);
         self.given.iter().map(|(name, _)| name).filter(|name| !taken.contains(name)).collect()
     }

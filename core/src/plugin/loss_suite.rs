@@ -64,7 +64,7 @@ impl<'a> LossSuite<'a> {
     fn check(&self) -> Result<()> {
         let params = ParamReader::new(self.params.clone(), Warnings::silent());
         let mut objective = create::<dyn SavedObjective>(self.name, &params)?;
-        if let Some(name) = params.untaken().first() {
+        if let Some(name) = params.unused().first() {
             return Err(Error::param(name, "the objective does not read it"));
         }
         let rows = Rows::accepted_by(&*objective)?;

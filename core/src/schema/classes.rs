@@ -14,7 +14,7 @@ impl Schema {
     /// Puts the training data's classes in the form that a new model stores: both booleans present,
     /// no two classes that differ only in case, and the positive class last. `classifies` says
     /// whether the objective predicts classes.
-    pub fn settle_classes(&mut self, classifies: bool) -> Result<()> {
+    pub fn normalize_classes(&mut self, classifies: bool) -> Result<()> {
         if self.class_type == LevelType::Boolean && self.classes().is_some() {
             *self.classes = Some(["false", "true"].map(String::from).into());
             if !classifies && self.positive_class.is_none() {

@@ -29,7 +29,7 @@ impl Decimals {
         self.values.resize(n_fields.next_multiple_of(2), f64::NAN);
         self.divisors.resize(n_fields.next_multiple_of(2), f64::NAN);
         #[cfg(target_arch = "x86_64")]
-        if !hedgerow_support::simd::is_plain() {
+        if !hedgerow_support::simd::is_scalar() {
             #[allow(unsafe_code)]
             // SAFETY: every x86-64 processor has the feature.
             unsafe {

@@ -95,7 +95,7 @@ fn the_instruction_set_changes_no_bit() {
     let bytes: Vec<u8> = all.flatten().flat_map(f32::to_le_bytes).collect();
     // The instruction set is chosen once for each process, so this test runs again in a child.
     if let Some(path) = std::env::var_os(CHILD_FILE) {
-        assert!(simd::is_plain());
+        assert!(simd::is_scalar());
         return std::fs::write(path, bytes).unwrap();
     }
     let file = tempfile::NamedTempFile::new().unwrap();

@@ -136,7 +136,7 @@ impl Keeper {
             seconds: job.history().seconds().to_vec(),
             sessions: sessions.map(|(one, identity)| one.save(identity)).collect::<Result<_>>()?,
         };
-        self.folder.add(job.n_rounds(), &CHECKPOINT.seal(&saved)?, self.n_saved)?;
+        self.folder.add(job.n_rounds(), &CHECKPOINT.encode(&saved)?, self.n_saved)?;
         self.n_saved = Some(job.n_rounds());
         self.next_time = Instant::now() + MIN_INTERVAL.max(started.elapsed() * TRAINING_PER_SAVING);
         Ok(())

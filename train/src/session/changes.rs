@@ -23,7 +23,7 @@ impl Session<'_> {
             self.inherited_bookmark = Some(self.model(true)?.into_parts().1);
             self.replace_trainer(&*self.latest(), &params)?;
         }
-        let unread = params.untaken().into_iter().filter(|name| changes.get(name).is_some());
+        let unread = params.unused().into_iter().filter(|name| changes.get(name).is_some());
         report_unread(unread, &params, self.strictness)
     }
 

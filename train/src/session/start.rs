@@ -22,7 +22,7 @@ pub(super) fn first_model<'a>(
         Some(model) => {
             let model = continued_model(model.clone(), params, general, context)?;
             let data = data.with_offsets_of(model.schema(), context.warnings())?;
-            let (data, schema) = data.to_continue(model.schema())?;
+            let (data, schema) = data.for_continued_training(model.schema())?;
             let (mut metadata, booster) = model.into_parts();
             metadata.schema = schema;
             ((metadata, booster), data)
@@ -30,7 +30,7 @@ pub(super) fn first_model<'a>(
         None => (new_model(plan, data, params, general, context)?.into_parts(), data.clone()),
     };
     if data.targets().base_margin().is_some() {
-        metadata.note_offset();
+        metadata.enable_offset();
     }
     Ok((Model::from_parts(metadata, booster), data))
 }
@@ -106,7 +106,7 @@ fn new_schema(data: &Dataset<'_>, task: Task, booster: &dyn SavedBooster) -> Res
         // A zero adds as little to its margin as a missing value does.
         schema = schema.with_zero_as_absent(false);
     }
-    schema.settle_classes(matches!(task, Task::Binary | Task::Multiclass))?;
+    schema.normalize_classes(matches!(task, Task::Binary | Task::Multiclass))?;
     match data.targets().base_margin() {
         Some(_) => Ok(schema),
         None => Ok(schema.with_offset_columns(Vec::new())),
@@ -138,7 +138,7 @@ fn continued_model(
         context.warn("parameter base_score: unused, since a continued model keeps its own");
     }
     model.forget_best();
-    model.forget_fit();
+    model.clear_fitted_state();
     let (mut metadata, booster) = model.into_parts();
     metadata.objective.reconfigure(params)?;
     metadata.check()?;

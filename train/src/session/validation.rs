@@ -27,7 +27,7 @@ impl<'a> Validation<'a> {
             let with_offsets = set.with_offsets_of(&metadata.schema, context.warnings())?;
             let targets = with_offsets.targets_for(&metadata.schema)?;
             metadata.check_labels(&targets)?;
-            if !context.everyone().any(!set.has_margins_of(training))? {
+            if !context.everyone().any(!set.shares_margins_with(training))? {
                 return Ok((targets, None));
             }
             if set.prebinned_max_bin().is_some() {

@@ -24,7 +24,7 @@ pub(super) fn add_to_histogram<E: Entry>(
 ) {
     let block_rows =
         pieces.iter().map(|piece| piece.entries.len()).sum::<usize>().min(ROWS_PER_CELL);
-    let is_narrow = size_of::<E::Cell>() < size_of::<Sums>() && !simd::is_plain();
+    let is_narrow = size_of::<E::Cell>() < size_of::<Sums>() && !simd::is_scalar();
     if !is_narrow || block_rows * row_len < MIN_ADDS_PER_CELL * out.len() {
         return add_rows(bins, pieces, E::sums, out);
     }

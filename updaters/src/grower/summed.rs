@@ -7,10 +7,10 @@
 
 use std::ops::Range;
 
-use hedgerow_support::offsets::starts;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinSplit;
 use hedgerow_core::{Reduce, Result};
+use hedgerow_support::offsets::starts;
 use rayon::prelude::*;
 
 use super::expand::{Family, Finding, Part};

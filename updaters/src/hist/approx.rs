@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use hedgerow_core::bins::{BinMatrix, Merging};
+use hedgerow_core::bins::{BinMatrix, MergePlan};
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
@@ -32,7 +32,7 @@ struct Approx {
     engine: Engine,
     /// The last tree's bins, which serve again while the hessians give the same cuts.
     #[param(skip)]
-    last: Option<(Merging, Arc<BinMatrix>)>,
+    last: Option<(MergePlan, Arc<BinMatrix>)>,
 }
 
 impl TreeUpdater for Approx {
@@ -59,8 +59,11 @@ impl TreeUpdater for Approx {
         }
         self.engine.grow(job, tree, margins, |max_bin, gradients| {
             let fine = data.bins((max_bin * REFINEMENT).min(limits::MAX_BINS))?;
-            let merging =
-                fine.merging(&hessians(&gradients[0], fine.budget())?, max_bin, job.round.context)?;
+            let merging = fine.plan_merge(
+                &hessians(&gradients[0], fine.budget())?,
+                max_bin,
+                job.round.context,
+            )?;
             let bins = match last.take().filter(|(used, _)| *used == merging) {
                 Some((_, bins)) => bins,
                 None => Arc::new(fine.merged(&merging)?),

@@ -171,7 +171,7 @@ impl<'a> Scorer<'a> {
         let steps = gradients.steps();
         let min_child_h = ((f64::from(penalty.min_child_weight) / steps[1]).ceil() as i64).max(1);
         let screen =
-            (!simd::is_plain()).then(|| Screen::new(penalty, gradients, n_rows, min_child_h));
+            (!simd::is_scalar()).then(|| Screen::new(penalty, gradients, n_rows, min_child_h));
         let has_negative_hessian = gradients.has_negative_hessian();
         Self { penalty, categories, signs, steps, min_child_h, has_negative_hessian, screen }
     }

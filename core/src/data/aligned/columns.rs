@@ -7,10 +7,7 @@ use crate::schema::{Schema, folded};
 use crate::{Error, Result};
 
 /// The data's column for each of the model's features, unless they are in the same order.
-pub(crate) fn match_columns(
-    data: &Dataset<'_>,
-    model: &Schema,
-) -> Result<Option<Vec<usize>>> {
+pub(crate) fn match_columns(data: &Dataset<'_>, model: &Schema) -> Result<Option<Vec<usize>>> {
     let (n_given, n_needed) = (data.n_features(), model.n_features());
     match (data.schema().feature_names(), model.feature_names()) {
         (Some(given), Some(needed)) if !std::ptr::eq(given, needed) && given != needed => {

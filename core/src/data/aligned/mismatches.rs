@@ -8,7 +8,7 @@ use crate::schema::Schema;
 
 /// The extra columns and unseen categories of the data counted so far.
 #[derive(Debug, Default)]
-pub(crate) struct Strays {
+pub(crate) struct SchemaMismatches {
     /// The width of the widest batch that was matched by position.
     pub(super) n_columns: usize,
     pub(super) has_short_rows: bool,
@@ -16,7 +16,7 @@ pub(crate) struct Strays {
     pub(super) unseen: BTreeMap<usize, (usize, String)>,
 }
 
-impl Strays {
+impl SchemaMismatches {
     pub(crate) fn warn(&self, model: &Schema, warnings: &Warnings) {
         let (n_given, n_needed) = (self.n_columns, model.n_features());
         if n_given > n_needed {

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use hedgerow_support::threads::blocks;
 
 pub(super) use columns::{find_columns, match_columns};
-pub(crate) use mismatches::Strays;
+pub(crate) use mismatches::SchemaMismatches;
 pub use selection::{RowReader, Selection};
 
 use super::dataset::Dataset;
@@ -60,9 +60,9 @@ enum Absent {
 impl<'a> AlignedFeatures<'a> {
     /// Matches `data` to the schema of a model, and warns of categories that the model lacks.
     pub fn new(data: &Dataset<'a>, model: &Schema, warnings: &Warnings) -> Result<Self> {
-        let mut strays = Strays::default();
-        let aligned = Self::with_mismatches(data, model, &mut strays)?;
-        strays.warn(model, warnings);
+        let mut mismatches = SchemaMismatches::default();
+        let aligned = Self::with_mismatches(data, model, &mut mismatches)?;
+        mismatches.warn(model, warnings);
         Ok(aligned)
     }
 
@@ -70,7 +70,7 @@ impl<'a> AlignedFeatures<'a> {
     pub(crate) fn with_mismatches(
         data: &Dataset<'a>,
         model: &Schema,
-        strays: &mut Strays,
+        mismatches: &mut SchemaMismatches,
     ) -> Result<Self> {
         let mut aligned = Self::as_is(data);
         aligned.sources = match_columns(data, model)?;
@@ -92,7 +92,7 @@ impl<'a> AlignedFeatures<'a> {
                 Recoding::between((own, aligned.source(feature_idx)), (model, feature_idx))?;
             aligned.recodings.extend(recoding.map(|recoding| (feature_idx, recoding)));
         }
-        aligned.count_mismatches(own, model, strays);
+        aligned.count_mismatches(own, model, mismatches);
         Ok(aligned)
     }
 
@@ -217,14 +217,14 @@ impl<'a> AlignedFeatures<'a> {
         self.absent == Absent::Zeros
     }
 
-    /// Adds to `strays` what this data, whose schema is `own`, holds that the `model` does not know.
-    fn count_mismatches(&self, own: &Schema, model: &Schema, strays: &mut Strays) {
+    /// Adds to `mismatches` what this data, whose schema is `own`, holds that the `model` does not know.
+    fn count_mismatches(&self, own: &Schema, model: &Schema, mismatches: &mut SchemaMismatches) {
         const BLOCK_ROWS: usize = 4096;
         if self.sources.is_none() {
-            strays.n_columns = strays.n_columns.max(own.n_features());
+            mismatches.n_columns = mismatches.n_columns.max(own.n_features());
         }
         let is_short = self.sources.is_some() && own.n_features() < model.n_features();
-        strays.has_short_rows |= is_short && own.feature_names().is_none();
+        mismatches.has_short_rows |= is_short && own.feature_names().is_none();
         let is_held = |&(&feature_idx, _): &(&usize, _)| self.holds(feature_idx as u32);
         for (&feature_idx, recoding) in self.recodings.iter().filter(is_held) {
             let names = own.levels(self.source(feature_idx)).map(|levels| levels.names);
@@ -245,7 +245,11 @@ impl<'a> AlignedFeatures<'a> {
             for rows in blocks(self.n_rows(), BLOCK_ROWS) {
                 codes.for_each_value(rows, |_, _, code| {
                     if !code.is_nan() && recoding.apply(code).is_nan() && !is_marker(code) {
-                        strays.unseen.entry(feature_idx).or_insert_with(|| (0, show(code))).0 += 1;
+                        mismatches
+                            .unseen
+                            .entry(feature_idx)
+                            .or_insert_with(|| (0, show(code)))
+                            .0 += 1;
                     }
                 });
             }

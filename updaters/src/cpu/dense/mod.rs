@@ -134,7 +134,7 @@ impl Tile {
             let cells = &mut out[first_cell..][..bins.columns()[column_idx].n_bins()];
             add_column(dense.column(column_idx), pieces, cells);
         };
-        if simd::is_plain() {
+        if simd::is_scalar() {
             return self.columns().for_each(add_plainly);
         }
         self.other_columns().for_each(&mut add_plainly);

@@ -4,8 +4,8 @@
 //! rows 0..6 in slots [2 0 1 2 0 2], slots 2 and 1 wanted  ->  [0 2 3 5]  ->  [0 3 5 | 2]
 //! ```
 
-use hedgerow_support::offsets::starts;
 use hedgerow_core::gradients::FixedGradients;
+use hedgerow_support::offsets::starts;
 use hedgerow_support::threads::blocks;
 
 use super::slots::Slot;
