@@ -74,6 +74,19 @@ pub use hedgerow_train::{
 };
 pub use log::TrainingLog;
 
+/// The plugin traits and their registries, with every type that their methods take or return.
+///
+/// A crate that registers plugins depends on `hedgerow-core`, which the derive macros refer to.
+pub mod plugin {
+    pub use hedgerow_core::bins::{BinMatrix, Codes, Column, DenseBins, Layout, SparseBins};
+    pub use hedgerow_core::data::{AlignedFeatures, ColumnShare, RowReader, Selection};
+    pub use hedgerow_core::gradients::{FixedGradients, GradientPair, Precision, Sums};
+    pub use hedgerow_core::params::ParamReader;
+    pub use hedgerow_core::plugin::*;
+    pub use hedgerow_core::random::RandomKey;
+    pub use hedgerow_core::{Context, Planes, math, sum_rows};
+}
+
 /// Reading tables, and writing a model's trees as text.
 #[cfg(feature = "formats")]
 pub mod formats {

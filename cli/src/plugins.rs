@@ -3,6 +3,7 @@
 use std::io;
 
 use clap::Args;
+use hedgerow::plugin::Capability;
 use hedgerow::{ParamDoc, PluginDoc, all_plugins, closest_name, general_params};
 
 use crate::console::{say, say_table};
@@ -70,6 +71,15 @@ fn list(plugins: &[PluginDoc]) -> io::Result<()> {
 fn describe_plugin(plugin: &PluginDoc) -> io::Result<()> {
     say(format_args!("{}={}", plugin.chosen_by, plugin.name))?;
     say(format_args!("    {}", plugin.doc))?;
+    if let Some(supported) = plugin.capabilities {
+        for (heading, is_supported) in [("Supports", true), ("Does not support", false)] {
+            let listed = Capability::ALL.iter().filter(|&&c| supported.contains(c) == is_supported);
+            let names: Vec<_> = listed.map(|capability| capability.name()).collect();
+            if !names.is_empty() {
+                say(format_args!("    {heading}: {}.", names.join(", ")))?;
+            }
+        }
+    }
     say("")?;
     plugin.params.iter().try_for_each(describe_param)
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::params::{ByteSize, ParamSet};
-use hedgerow_core::plugin::{ColumnSums, HistogramBackend, LoadedBins};
+use hedgerow_core::plugin::{Capabilities, Capability, ColumnSums, HistogramBackend, LoadedBins};
 use hedgerow_core::survival::SurvivalJob;
 use hedgerow_core::{Context, Dataset, Error, Result, register_histogram_backend};
 use hedgerow_support::threads::lock;
@@ -95,13 +95,22 @@ impl Backend {
 }
 
 impl HistogramBackend for Backend {
-    fn load(&self, bins: Arc<BinMatrix>, context: &Context) -> Result<Box<dyn LoadedBins>> {
+    fn load(
+        &self,
+        bins: Arc<BinMatrix>,
+        _: usize,
+        context: &Context,
+    ) -> Result<Box<dyn LoadedBins>> {
         let (gpu, mut kept) = (self.gpu()?, lock(&self.workspace));
         let limits = self.limits(&gpu);
         // Bins that are still alive keep theirs.
         kept.take_if(|workspace| Arc::strong_count(workspace) > 1);
         let workspace = kept.get_or_insert_with(|| Arc::new(Mutex::new(Workspace::new(gpu))));
         Ok(Box::new(DeviceBins::new(bins, Arc::clone(workspace), limits, context)))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL.without(Capability::ColumnSplit).without(Capability::Pages)
     }
 
     fn set_device(&mut self, device: &str) -> Result<(), String> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{HistogramBackend, LoadedBins};
+use hedgerow_core::plugin::{Capabilities, HistogramBackend, LoadedBins};
 use hedgerow_core::{Context, Error, Result, register_histogram_backend};
 
 register_histogram_backend!("auto", NoGpu);
@@ -24,8 +24,13 @@ struct NoGpu {
 }
 
 impl HistogramBackend for NoGpu {
-    fn load(&self, _: Arc<BinMatrix>, _: &Context) -> Result<Box<dyn LoadedBins>> {
+    fn load(&self, _: Arc<BinMatrix>, _: usize, _: &Context) -> Result<Box<dyn LoadedBins>> {
         Err(Error::other(ADVICE))
+    }
+
+    /// Everything, so that the warning is about the missing feature and not about the job.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL
     }
 
     fn set_device(&mut self, device: &str) -> Result<(), String> {

@@ -2,10 +2,12 @@
 
 mod bad_input;
 mod boosters;
+mod capabilities;
 mod checkpoints;
 mod columns;
 mod cross_validation;
 mod explaining;
+mod facade;
 mod fitting;
 mod foreign;
 mod gpu;

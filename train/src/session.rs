@@ -87,13 +87,13 @@ impl<'a> Session<'a> {
         context: Context,
     ) -> Result<Self> {
         let (model, recoded) = start::first_model(plan, data, &params, general, &context)?;
-        model.check_can_read(&AlignedFeatures::as_is(&recoded))?;
         let (mut metadata, booster) = model.into_parts();
         let targets = recoded.targets_for(&metadata.schema)?;
         metadata.check_labels(&targets)?;
         params.add_fallbacks(&metadata.objective.param_defaults());
         params.add_fallbacks(&metadata.constraints.to_params());
         let trainer = booster.trainer(&params, metadata.shape())?;
+        hedgerow_core::plugin::check_capabilities(&*trainer, &recoded, &context)?;
         let unused = params.unused();
         let taken = given.iter().filter(|(name, _)| !unused.contains(name));
         metadata.constraints.update(&taken.collect());

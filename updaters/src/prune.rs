@@ -3,7 +3,7 @@
 //! A weak split survives above a strong one, which stopping at it would never have found.
 
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{Capabilities, Capability, Margins, TreeJob, TreeUpdater};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Result, register_tree_updater};
 
@@ -25,8 +25,8 @@ impl TreeUpdater for Prune {
         false
     }
 
-    fn takes_column_split(&self) -> bool {
-        true
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL.without(Capability::VectorLeaves)
     }
 
     fn update(

@@ -2,8 +2,8 @@
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::gradients::{FixedGradients, Precision, Sums};
-use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater, split_features};
+use hedgerow_core::params::{ParamReader, ParamSet};
+use hedgerow_core::plugin::{Capabilities, Margins, TreeJob, TreeUpdater, split_features};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Reduce, Result, register_tree_updater};
 use hedgerow_support::threads::par_blocks;
@@ -29,8 +29,20 @@ struct Refresh {
 }
 
 impl TreeUpdater for Refresh {
+    fn configure(&mut self, _: &ParamReader) -> Result<()> {
+        if self.constraints.is_monotone() {
+            let problem = "the refresh updater cannot keep them";
+            return Err(Error::param("monotone_constraints", problem));
+        }
+        Ok(())
+    }
+
     fn grows(&self) -> bool {
         false
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::DEFAULT
     }
 
     fn update(
@@ -39,12 +51,6 @@ impl TreeUpdater for Refresh {
         tree: &mut Tree,
         _: Option<&mut [f32]>,
     ) -> Result<Margins> {
-        if self.constraints.is_monotone() {
-            return Err(Error::param(
-                "monotone_constraints",
-                "the refresh updater cannot keep them",
-            ));
-        }
         let round = job.round;
         let (pairs, negligible_hessian) =
             (round.gradients.plane(job.output_idx), self.penalty.min_child_weight.into());

@@ -53,12 +53,17 @@ struct Timed {
 }
 
 impl HistogramBackend for Timed {
-    fn load(&self, bins: Arc<BinMatrix>, context: &Context) -> Result<Box<dyn LoadedBins>> {
+    fn load(
+        &self,
+        bins: Arc<BinMatrix>,
+        n_outputs: usize,
+        context: &Context,
+    ) -> Result<Box<dyn LoadedBins>> {
         let name = self.device.split(':').next().unwrap_or_default();
         let params = ParamReader::new(Params::new(), Warnings::default());
         let mut backend = plugin::create::<dyn HistogramBackend>(name, &params)?;
         backend.set_device(&self.device).map_err(hedgerow::Error::other)?;
-        Ok(Box::new(TimedBins(timed(Phase::Load, || backend.load(bins, context))?)))
+        Ok(Box::new(TimedBins(timed(Phase::Load, || backend.load(bins, n_outputs, context))?)))
     }
 
     fn set_device(&mut self, device: &str) -> Result<(), String> {

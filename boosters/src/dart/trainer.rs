@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet, ParamValue};
-use hedgerow_core::plugin::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
+use hedgerow_core::plugin::{Booster, BoosterTrainer, Needs, Round, RowSet, SavedBooster, Shape};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Dataset, Error, Planes, Result};
 
@@ -101,6 +101,10 @@ fn forester(model: &Dart, params: &ParamReader, shape: Shape) -> Result<Forester
 impl BoosterTrainer for DartTrainer {
     fn booster(&self) -> &dyn SavedBooster {
         &self.model
+    }
+
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        self.forester.check_plugins(needs)
     }
 
     fn start_margins(

@@ -10,7 +10,8 @@ use std::ops::Range;
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{
-    Booster, BoosterTrainer, ExplainJob, Row, RowScorer, SavedBooster, Shape, Structure,
+    Booster, BoosterTrainer, Capabilities, Capability, ExplainJob, Row, RowScorer, SavedBooster,
+    Shape, Structure,
 };
 use hedgerow_core::{Error, Result, register_booster};
 use ndarray::parallel::prelude::*;
@@ -92,6 +93,10 @@ impl Booster for GbLinear {
 
     fn has_separate_rounds(&self) -> bool {
         false
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::NONE.with(Capability::RowSplit)
     }
 
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {

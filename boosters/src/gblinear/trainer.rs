@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{
-    self, Booster, BoosterTrainer, LinearUpdater, Margins, Round, RowSet, SavedBooster, Shape,
+    self, Booster, BoosterTrainer, LinearUpdater, Margins, Needs, Round, RowSet, SavedBooster,
+    Shape,
 };
-use hedgerow_core::{Dataset, Error, Planes, Result};
+use hedgerow_core::{Error, Planes, Result};
 use hedgerow_support::memory;
 
 use super::GbLinear;
@@ -62,6 +63,11 @@ impl BoosterTrainer for GbLinearTrainer {
         &self.model
     }
 
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        needs.check::<dyn LinearUpdater>(&self.settings.updater, self.updater.capabilities())?;
+        self.updater.check_plugins(needs)
+    }
+
     fn start_margins(
         &mut self,
         set: RowSet,
@@ -73,7 +79,8 @@ impl BoosterTrainer for GbLinearTrainer {
     }
 
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()> {
-        check_numeric(round.data)?;
+        // The updater may have been replaced since the first round.
+        plugin::check_capabilities(self, round.data, round.context)?;
         self.model.n_rounds = self.model.n_rounds.saturating_add(1);
         if self.has_converged() {
             return Ok(());
@@ -127,24 +134,5 @@ impl BoosterTrainer for GbLinearTrainer {
 
     fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
         Ok(self.bookmark.as_ref().map(SavedBooster::clone_box))
-    }
-}
-
-fn check_numeric(data: &Dataset<'_>) -> Result<()> {
-    if data.is_paged() {
-        let problem =
-            "gblinear needs the whole table in memory; drop the memory limit, or use gbtree";
-        return Err(Error::param("booster", problem));
-    }
-    if data.prebinned_max_bin().is_some() {
-        return Err(Error::data("a linear model needs the features' values; give them unbinned"));
-    }
-    let schema = data.schema();
-    match (0..schema.n_features()).find(|&idx| schema.categories(idx).is_some()) {
-        Some(feature_idx) => Err(Error::data(format!(
-            "{} is categorical, which a linear model cannot use; give a column for each category",
-            schema.describe_feature(feature_idx)
-        ))),
-        None => Ok(()),
     }
 }

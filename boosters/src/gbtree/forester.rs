@@ -2,7 +2,9 @@
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet, ParamValue};
-use hedgerow_core::plugin::{self, Margins, Round, Shape, TreeJob, TreeMethod, TreeUpdater};
+use hedgerow_core::plugin::{
+    self, Capability, Margins, Needs, Round, Shape, TreeJob, TreeMethod, TreeUpdater,
+};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Planes, Result};
 
@@ -63,11 +65,7 @@ impl Forester {
         } else if params.is_given("tree_method") {
             params.warn("parameter tree_method: unused, since updater is given");
         }
-        let create = |name: &str| {
-            let mut updater = plugin::create::<dyn TreeUpdater>(name, params)?;
-            updater.configure(params)?;
-            Ok((name.to_owned(), updater))
-        };
+        let create = |name: &str| Ok((name.to_owned(), plugin::create(name, params)?));
         let forester = Self {
             updaters: names.into_iter().map(create).collect::<Result<_>>()?,
             revises: settings.process_type == ProcessType::Update,
@@ -89,6 +87,12 @@ impl Forester {
     /// Whether it is for [`revise`](Self::revise), and not for [`grow`](Self::grow).
     pub(crate) fn revises(&self) -> bool {
         self.revises
+    }
+
+    /// Checks every updater against a job's `needs`, and against the width of the trees.
+    pub(crate) fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        let needs = needs.with_if(Capability::VectorLeaves, self.tree_width > 1);
+        self.updaters.iter().try_for_each(|(_, updater)| updater.check_plugins(&needs))
     }
 
     /// Grows a round of trees, and adds them to any `margins`.
@@ -123,7 +127,6 @@ impl Forester {
             for (tree, output_idx) in forest {
                 let mut job = TreeJob::new(round, *output_idx, tree_idx);
                 job.forest_size = forest_size;
-                self.check_width(tree.width())?;
                 self.run_chain(job, tree, Some(margins))?;
                 tree_idx += 1;
             }
@@ -137,7 +140,6 @@ impl Forester {
         tree: &mut Tree,
         mut margins: Option<&mut Planes<f32>>,
     ) -> Result<()> {
-        self.check_split(job.round)?;
         job.n_outputs = tree.width();
         let outputs = job.output_idx..job.output_idx + job.n_outputs;
         let mut outcome = Margins::Untouched;
@@ -167,31 +169,8 @@ impl Forester {
                 "{name} changes a tree; put it after an updater that grows one, or set \
                  process_type=update"
             ),
-            _ => return self.check_width(self.tree_width),
+            _ => return Ok(()),
         };
         Err(Error::param("updater", problem))
-    }
-
-    fn check_split(&self, round: &Round<'_>) -> Result<()> {
-        match self.updaters.iter().find(|(_, updater)| !updater.takes_column_split()) {
-            Some((name, _)) if round.context.column_share().is_some() => Err(Error::param(
-                "updater",
-                format!(
-                    "{name} cannot work under a column split; use tree_method=hist or approx, or \
-                     split the rows instead"
-                ),
-            )),
-            _ => Ok(()),
-        }
-    }
-
-    fn check_width(&self, width: usize) -> Result<()> {
-        match self.updaters.iter().find(|(_, updater)| !updater.takes_vector_leaves()) {
-            Some((name, _)) if width > 1 => Err(Error::param(
-                "multi_strategy",
-                format!("the updater {name} takes no vector leaves; it needs one_output_per_tree"),
-            )),
-            _ => Ok(()),
-        }
     }
 }

@@ -9,7 +9,8 @@ use std::sync::{Arc, OnceLock};
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{
-    Booster, BoosterTrainer, ExplainJob, PlacedTree, Row, RowScorer, SavedBooster, Shape, Structure,
+    Booster, BoosterTrainer, Capabilities, ExplainJob, PlacedTree, Row, RowScorer, SavedBooster,
+    Shape, Structure,
 };
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result, register_booster};
@@ -126,8 +127,8 @@ impl Booster for GbTree {
         Ok(leaves)
     }
 
-    fn takes_column_split(&self) -> bool {
-        true
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL
     }
 
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()> {

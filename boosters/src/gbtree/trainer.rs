@@ -2,7 +2,7 @@
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, Shape};
+use hedgerow_core::plugin::{Booster, BoosterTrainer, Needs, Round, RowSet, SavedBooster, Shape};
 use hedgerow_core::{Error, Planes, Result};
 
 use super::{ForestParams, Forester, GbTree};
@@ -40,6 +40,10 @@ pub(super) fn choose(
 }
 
 impl BoosterTrainer for GbTreeTrainer {
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        self.forester.check_plugins(needs)
+    }
+
     fn booster(&self) -> &dyn SavedBooster {
         &self.model
     }

@@ -11,6 +11,7 @@ use super::finish::Finish;
 use super::rounds::Rounds;
 use crate::data::{AlignedFeatures, Number, SchemaMismatches, Targets};
 use crate::params::ParamValue;
+use crate::plugin::Capability;
 use crate::plugin::Explanation;
 use crate::{Dataset, Error, Planes, Result, Warnings};
 
@@ -151,7 +152,8 @@ impl Model {
 
     /// Refuses features that other workers hold some of, unless the booster knows of that.
     pub fn check_can_read(&self, features: &AlignedFeatures<'_>) -> Result<()> {
-        if features.column_share().is_some() && !self.booster.takes_column_split() {
+        let is_supported = || self.booster.capabilities().contains(Capability::ColumnSplit);
+        if features.column_share().is_some() && !is_supported() {
             let name = self.booster.name();
             let problem =
                 format!("{name} cannot work under a column split; split the rows instead");

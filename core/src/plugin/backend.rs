@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ColumnSums;
+use super::capabilities::{Capabilities, Capability};
+use super::linear::ColumnSums;
+use super::registry::declare_kind;
 use crate::bins::BinMatrix;
 use crate::gradients::{FixedGradients, Sums};
 use crate::survival::SurvivalJob;
@@ -20,8 +22,21 @@ use crate::{Context, Dataset, Error, Result};
 /// A place to build histograms, chosen by the `device` parameter. Name it with
 /// [`register_histogram_backend!`](crate::register_histogram_backend).
 pub trait HistogramBackend: Send + Sync {
-    /// Takes on a dataset's bins, for all the trees of a training run.
-    fn load(&self, bins: Arc<BinMatrix>, context: &Context) -> Result<Box<dyn LoadedBins>>;
+    /// Converts a dataset's bins to the backend's own form, for trees of `n_outputs` outputs each.
+    /// The result serves every tree that is grown on those bins.
+    fn load(
+        &self,
+        bins: Arc<BinMatrix>,
+        n_outputs: usize,
+        context: &Context,
+    ) -> Result<Box<dyn LoadedBins>>;
+
+    /// The kinds of job that the backend supports. By default that is all but a column split, which
+    /// needs [`NodeRows::partition_by_bits`], and a memory limit, which needs the backend to keep
+    /// within [`BinMatrix::budget`].
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL.without(Capability::ColumnSplit).without(Capability::Pages)
+    }
 
     /// Takes the whole value that chose it, such as `cuda:1`, or says what would work.
     fn set_device(&mut self, device: &str) -> Result<(), String> {
@@ -52,6 +67,8 @@ pub trait HistogramBackend: Send + Sync {
         Err(Error::other("this backend cannot compute survival metrics"))
     }
 }
+
+declare_kind!(HistogramBackend, "histogram backend", "device");
 
 /// How a backend wants its work cut up. The tree does not depend on it.
 #[derive(Clone, Debug)]
@@ -129,6 +146,16 @@ impl BinSplit {
         Self { node, children, column_idx, rule, missing_left }
     }
 
+    /// The child that a row goes to, given its bin in the split's column, or `None` if its value
+    /// is missing.
+    pub fn child(&self, bin: Option<u32>) -> usize {
+        let goes_left = bin.map_or(self.missing_left, |bin| match &self.rule {
+            BinRule::Below(n_left) => bin < *n_left,
+            BinRule::Right(bins) => bins.binary_search(&bin).is_err(),
+        });
+        self.children[usize::from(!goes_left)]
+    }
+
     /// Whether a row of each code *moves*: goes the other way from a missing value. The last code
     /// is that of a missing value, after the column's `n_bins`.
     pub fn moves(&self, n_bins: usize) -> Vec<bool> {
@@ -176,7 +203,7 @@ pub trait NodeRows: Send + Sync {
 
     /// As [`partition`](Self::partition), under a column split, where the splits' columns may be
     /// other workers'. Row `r` [moves](BinSplit::moves) if bit `r % 64` of `moves[r / 64]` is set.
-    fn partition_as_told(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
+    fn partition_by_bits(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
         let _ = (splits, moves);
         Err(Error::other("this backend cannot work under a column split (dsplit=col)"))
     }
@@ -198,6 +225,12 @@ pub trait NodeRows: Send + Sync {
 #[macro_export]
 macro_rules! register_histogram_backend {
     ($name:literal, $type:ty) => {
-        $crate::__register!(HistogramBackend, $name, $type);
+        $crate::__register!(
+            HistogramBackend,
+            $name,
+            $type,
+            Some($crate::plugin::HistogramBackend::capabilities(&<$type>::default())),
+            |params| Ok(Box::new(params.read::<$type>()?))
+        );
     };
 }

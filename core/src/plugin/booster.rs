@@ -5,30 +5,20 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3};
 
-use super::{ExplainJob, RowScorer, Structure, leaves};
+use super::capabilities::Capabilities;
+use super::explanation::ExplainJob;
+use super::leaves;
+use super::needs::Needs;
+use super::registry::declare_kind;
+use super::row_scorer::RowScorer;
+use super::shape::Shape;
+use super::structure::Structure;
 use crate::data::AlignedFeatures;
 use crate::gradients::GradientPair;
 use crate::params::ParamReader;
 use crate::random::RandomKey;
 use crate::tree::Tree;
 use crate::{Context, Dataset, Error, Planes, Result};
-
-/// The size of a model's input and output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Shape {
-    /// The number of features.
-    pub n_features: usize,
-    /// The number of margins for each row.
-    pub n_outputs: usize,
-}
-
-impl Shape {
-    /// So many features in, and so many margins out.
-    pub fn new(n_features: usize, n_outputs: usize) -> Self {
-        Self { n_features, n_outputs }
-    }
-}
 
 /// What a model has learned: a function from features to margins. Its `Default` has learned
 /// nothing. Name it with [`register_booster!`](crate::register_booster).
@@ -66,10 +56,10 @@ pub trait Booster: Debug + Send + Sync {
         true
     }
 
-    /// Whether it can be trained and scored when each worker holds only some of the columns. If so,
-    /// it heeds [`AlignedFeatures::column_share`] wherever it reads features.
-    fn takes_column_split(&self) -> bool {
-        false
+    /// The kinds of job that the booster supports. One that declares a column split must heed
+    /// [`AlignedFeatures::column_share`] wherever it reads features, in prediction too.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::DEFAULT
     }
 
     /// Keeps these rounds, which exist and ascend, and forgets the others.
@@ -160,6 +150,13 @@ pub trait BoosterTrainer: Send {
     /// What has been learned so far.
     fn booster(&self) -> &dyn SavedBooster;
 
+    /// Checks the plugins that this trainer runs, such as its updaters, against a job's `needs`.
+    /// [`check_capabilities`] calls this before the first round.
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        let _ = needs;
+        Ok(())
+    }
+
     /// Called once for each set of rows, before any round, with their starting `margins`. Adds what
     /// has been learned so far.
     fn start_margins(
@@ -216,6 +213,17 @@ pub trait BoosterTrainer: Send {
     }
 }
 
+/// Refuses to train on `data` unless the booster, its updaters and their backends all support it.
+pub fn check_capabilities(
+    trainer: &dyn BoosterTrainer,
+    data: &Dataset<'_>,
+    context: &Context,
+) -> Result<()> {
+    let (booster, needs) = (trainer.booster(), Needs::new(data, context));
+    needs.check::<dyn SavedBooster>(booster.name(), booster.capabilities())?;
+    trainer.check_plugins(&needs)
+}
+
 /// A [`Booster`] with a name, as a model holds it. Registering one implements this.
 #[typetag::serde]
 pub trait SavedBooster: Booster {
@@ -225,6 +233,8 @@ pub trait SavedBooster: Booster {
     #[doc(hidden)]
     fn clone_box(&self) -> Box<dyn SavedBooster>;
 }
+
+declare_kind!(SavedBooster, "booster", "booster");
 
 impl Clone for Box<dyn SavedBooster> {
     fn clone(&self) -> Self {
@@ -240,7 +250,13 @@ impl Clone for Box<dyn SavedBooster> {
 #[macro_export]
 macro_rules! register_booster {
     ($name:literal, $type:ty, $params:ty) => {
-        $crate::__register!(SavedBooster, $name, $params, |_| Ok(Box::new(<$type>::default())));
+        $crate::__register!(
+            SavedBooster,
+            $name,
+            $params,
+            Some($crate::plugin::Booster::capabilities(&<$type>::default())),
+            |_| Ok(Box::new(<$type>::default()))
+        );
 
         const _: () = {
             use $crate::__private::typetag;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Shape;
+use super::shape::Shape;
 use crate::data::AlignedFeatures;
 
 /// A way to share a margin out among the features.

@@ -6,7 +6,7 @@ use hedgerow_support::memory;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::Structure;
+use super::structure::Structure;
 use crate::data::AlignedFeatures;
 use crate::tree::Tree;
 use crate::{Error, Result};

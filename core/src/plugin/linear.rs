@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Margins, Round};
+use super::booster::Round;
+use super::capabilities::Capabilities;
+use super::needs::Needs;
+use super::registry::declare_kind;
+use super::updater::Margins;
 use crate::params::ParamReader;
 use crate::{Context, Result};
 
@@ -15,6 +19,18 @@ pub trait LinearUpdater: Send {
     /// Called once, after its own parameters are read, for one that has plugins of its own to make.
     fn configure(&mut self, params: &ParamReader) -> Result<()> {
         let _ = params;
+        Ok(())
+    }
+
+    /// The kinds of job that the updater supports.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::DEFAULT
+    }
+
+    /// Checks any plugins of the updater's own, such as its [`Device`](super::Device), against a
+    /// job's `needs`.
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        let _ = needs;
         Ok(())
     }
 
@@ -34,6 +50,8 @@ pub trait LinearUpdater: Send {
     /// [`ParamSet::apply`](crate::params::ParamSet::apply).
     fn reconfigure(&mut self, params: &ParamReader) -> Result<()>;
 }
+
+declare_kind!(LinearUpdater, "linear updater", "updater");
 
 /// All of coordinate descent that touches rows: the training features by column, with a last column
 /// of ones, and one output's gradients.
@@ -66,10 +84,16 @@ pub trait ColumnSums: Send {
 #[macro_export]
 macro_rules! register_linear_updater {
     ($name:literal, $type:ty) => {
-        $crate::__register!(LinearUpdater, $name, $type, |params| {
-            let mut updater = params.read::<$type>()?;
-            $crate::plugin::LinearUpdater::configure(&mut updater, params)?;
-            Ok(Box::new(updater))
-        });
+        $crate::__register!(
+            LinearUpdater,
+            $name,
+            $type,
+            Some($crate::plugin::LinearUpdater::capabilities(&<$type>::default())),
+            |params| {
+                let mut updater = params.read::<$type>()?;
+                $crate::plugin::LinearUpdater::configure(&mut updater, params)?;
+                Ok(Box::new(updater))
+            }
+        );
     };
 }

@@ -2,7 +2,8 @@
 
 use ndarray::Array2;
 
-use super::{GradientJob, SavedObjective, create};
+use super::objective::{GradientJob, SavedObjective};
+use super::registry::create;
 use crate::data::Targets;
 use crate::gradients::GradientPair;
 use crate::params::ParamReader;

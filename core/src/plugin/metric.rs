@@ -2,7 +2,8 @@
 
 use ndarray::ArrayView2;
 
-use super::{Objective, create};
+use super::objective::Objective;
+use super::registry::{create, declare_kind};
 use crate::data::Targets;
 use crate::params::ParamReader;
 use crate::survival::SurvivalCurves;
@@ -104,6 +105,8 @@ pub trait Metric: Send + Sync {
         context: &Context,
     ) -> Result<f64>;
 }
+
+declare_kind!(Metric, "metric", "eval_metric");
 
 /// The weighted mean of a loss of one prediction and one label. It is a [`Metric`], and is exact
 /// whatever the number of threads and workers.

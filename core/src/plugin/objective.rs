@@ -2,7 +2,8 @@
 
 use std::fmt::Debug;
 
-use super::IntervalRule;
+use super::interval::IntervalRule;
+use super::registry::declare_kind;
 use crate::data::Targets;
 use crate::gradients::GradientPair;
 use crate::params::{ParamDoc, ParamReader};
@@ -171,6 +172,8 @@ pub trait SavedObjective: Objective {
     #[doc(hidden)]
     fn clone_box(&self) -> Box<dyn SavedObjective>;
 }
+
+declare_kind!(SavedObjective, "objective", "objective");
 
 impl Clone for Box<dyn SavedObjective> {
     fn clone(&self) -> Self {

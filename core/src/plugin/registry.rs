@@ -2,7 +2,7 @@
 
 use hedgerow_support::closest_name;
 
-use super::{HistogramBackend, LinearUpdater, Metric, SavedBooster, SavedObjective, TreeUpdater};
+use super::capabilities::Capabilities;
 use crate::params::{ParamDoc, ParamReader};
 use crate::{Error, Result};
 
@@ -11,6 +11,7 @@ pub struct Plugin<T: ?Sized> {
     name: &'static str,
     doc: &'static str,
     params: fn() -> Vec<ParamDoc>,
+    capabilities: fn() -> Option<Capabilities>,
     create: fn(&ParamReader) -> Result<Box<T>>,
 }
 
@@ -20,9 +21,18 @@ impl<T: ?Sized> Plugin<T> {
         name: &'static str,
         doc: &'static str,
         params: fn() -> Vec<ParamDoc>,
+        capabilities: fn() -> Option<Capabilities>,
         create: fn(&ParamReader) -> Result<Box<T>>,
     ) -> Self {
-        Self { name, doc, params, create }
+        Self { name, doc, params, capabilities, create }
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub(super) fn capabilities(&self) -> Option<Capabilities> {
+        (self.capabilities)()
     }
 
     /// Makes the plugin, with its parameters read from `params`.
@@ -42,9 +52,12 @@ pub trait Kind: 'static {
     fn plugins() -> impl Iterator<Item = &'static Plugin<Self>>;
 }
 
-macro_rules! kinds {
-    ($($trait:ident: $name:literal, $param:literal;)*) => {
-        $(
+/// Gives a plugin trait its registry, its name in messages, and the parameter that chooses one.
+macro_rules! declare_kind {
+    ($trait:ident, $name:literal, $param:literal) => {
+        const _: () = {
+            use $crate::plugin::registry::{Kind, Plugin};
+
             inventory::collect!(Plugin<dyn $trait>);
 
             impl Kind for dyn $trait {
@@ -55,23 +68,11 @@ macro_rules! kinds {
                     inventory::iter::<Plugin<Self>>.into_iter()
                 }
             }
-        )*
-
-        /// Every plugin in this build, by kind and then by name.
-        pub fn all_plugins() -> Vec<PluginDoc> {
-            [$(docs::<dyn $trait>()),*].concat()
-        }
+        };
     };
 }
 
-kinds! {
-    SavedObjective: "objective", "objective";
-    Metric: "metric", "eval_metric";
-    SavedBooster: "booster", "booster";
-    TreeUpdater: "tree updater", "updater";
-    LinearUpdater: "linear updater", "updater";
-    HistogramBackend: "histogram backend", "device";
-}
+pub(super) use declare_kind;
 
 /// The help for one plugin.
 #[derive(Clone, Debug)]
@@ -87,15 +88,20 @@ pub struct PluginDoc {
     pub doc: &'static str,
     /// The parameters that it reads.
     pub params: Vec<ParamDoc>,
+    /// What the plugin supports with its default parameters. Objectives and metrics have `None`,
+    /// since they work in every job.
+    pub capabilities: Option<Capabilities>,
 }
 
-fn docs<T: Kind + ?Sized>() -> Vec<PluginDoc> {
+/// The help for every plugin of kind `T`, by name.
+pub(super) fn docs<T: Kind + ?Sized>() -> Vec<PluginDoc> {
     let describe = |plugin: &Plugin<T>| PluginDoc {
         kind: T::NAME,
         chosen_by: T::PARAM,
         name: plugin.name,
         doc: plugin.doc,
         params: (plugin.params)(),
+        capabilities: plugin.capabilities(),
     };
     let mut docs: Vec<_> = T::plugins().map(describe).collect();
     docs.sort_by_key(|doc| doc.name);
@@ -110,7 +116,9 @@ pub fn find<T: Kind + ?Sized>(name: &str) -> Result<&'static Plugin<T>> {
         (Some(_), Some(_)) => {
             Err(Error::param(T::PARAM, format!("two crates register the {} {name:?}", T::NAME)))
         }
-        (None, _) => Err(absent(T::PARAM, T::NAME, name, T::plugins().map(|plugin| plugin.name))),
+        (None, _) => {
+            Err(not_found(T::PARAM, T::NAME, name, T::plugins().map(|plugin| plugin.name)))
+        }
     }
 }
 
@@ -135,7 +143,8 @@ impl LeftOut {
     }
 }
 
-pub(super) fn absent<'a>(
+/// The error for a `name` that is not among the `known` ones.
+pub(super) fn not_found<'a>(
     param: &str,
     kind: &str,
     name: &str,
@@ -156,17 +165,20 @@ pub(super) fn absent<'a>(
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($kind:ident, $name:literal, $params:ty, $create:expr) => {
+    ($kind:ident, $name:literal, $params:ty, $capabilities:expr, $create:expr) => {
         $crate::__private::inventory::submit! {
             $crate::plugin::Plugin::<dyn $crate::plugin::$kind>::new(
                 $name,
                 <$params as $crate::params::ParamSet>::DOC,
                 <$params as $crate::params::ParamSet>::docs,
+                || $capabilities,
                 $create,
             )
         }
     };
     ($kind:ident, $name:literal, $type:ty) => {
-        $crate::__register!($kind, $name, $type, |params| Ok(Box::new(params.read::<$type>()?)));
+        $crate::__register!($kind, $name, $type, None, |params| {
+            Ok(Box::new(params.read::<$type>()?))
+        });
     };
 }

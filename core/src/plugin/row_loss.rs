@@ -6,7 +6,8 @@ use hedgerow_support::simd;
 use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
-use super::{GradientJob, IntervalRule, Objective, Task};
+use super::interval::IntervalRule;
+use super::objective::{GradientJob, Objective, Task};
 use crate::data::Targets;
 use crate::gradients::GradientPair;
 use crate::{Context, Error, Params, Planes, Result, math, sum_rows};

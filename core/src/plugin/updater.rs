@@ -1,11 +1,14 @@
 //! Tree updaters: how one tree is grown or changed.
 
-use super::Round;
-use super::registry::absent;
-use crate::Result;
+use super::booster::Round;
+use super::capabilities::{Capabilities, Capability};
+use super::needs::{Needs, use_one_of};
+use super::registry::{Kind, declare_kind, find};
+use super::tree_method::TreeMethod;
 use crate::params::ParamReader;
 use crate::random::RandomKey;
 use crate::tree::Tree;
+use crate::{Error, Result};
 
 /// What an updater is given for one tree.
 #[derive(Clone, Copy, Debug)]
@@ -58,15 +61,17 @@ pub trait TreeUpdater: Send {
         true
     }
 
-    /// Whether it can take a tree for several outputs.
-    fn takes_vector_leaves(&self) -> bool {
-        false
+    /// The kinds of job that the updater supports. One that declares a column split must give
+    /// every worker the same tree.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::DEFAULT
     }
 
-    /// Whether it gives every worker the same tree when each holds only a
-    /// [share of the columns](crate::Context::column_share).
-    fn takes_column_split(&self) -> bool {
-        false
+    /// Checks any plugins of the updater's own, such as its [`Device`](super::Device), against a
+    /// job's `needs`. An updater that comes from the registry also checks its own capabilities here.
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        let _ = needs;
+        Ok(())
     }
 
     /// Updates `tree`: a single leaf, or whatever the updater before this one left.
@@ -80,46 +85,89 @@ pub trait TreeUpdater: Send {
     ) -> Result<Margins>;
 }
 
-/// A value of the `tree_method` parameter, which stands for a chain of updaters.
-#[derive(Debug)]
-pub struct TreeMethod {
+declare_kind!(TreeUpdater, "tree updater", "updater");
+
+/// A tree updater as the registry creates it, which refuses any job that it does not support.
+///
+/// The check is repeated for each tree, because a booster can change its updaters between rounds,
+/// and a booster from another crate may not have checked them at all.
+struct Checked {
     name: &'static str,
-    updaters: &'static [&'static str],
+    /// Whether the user named the updater, and not a tree method that runs it.
+    is_named: bool,
+    updater: Box<dyn TreeUpdater>,
 }
 
-inventory::collect!(TreeMethod);
+/// Configures a new `updater`, and wraps it so that its capabilities are enforced.
+#[doc(hidden)]
+pub fn checked_tree_updater(
+    name: &'static str,
+    mut updater: Box<dyn TreeUpdater>,
+    params: &ParamReader,
+) -> Result<Box<dyn TreeUpdater>> {
+    updater.configure(params)?;
+    Ok(Box::new(Checked { name, is_named: params.is_given(<dyn TreeUpdater>::PARAM), updater }))
+}
 
-impl TreeMethod {
-    #[doc(hidden)]
-    pub const fn new(name: &'static str, updaters: &'static [&'static str]) -> Self {
-        Self { name, updaters }
-    }
-
-    /// The names of the updaters that the method `name` stands for.
-    pub fn updaters(name: &str) -> Result<&'static [&'static str]> {
-        let all = || inventory::iter::<Self>.into_iter();
-        let method = all().find(|method| method.name == name);
-        let absent = || absent("tree_method", "tree method", name, all().map(|method| method.name));
-        Ok(method.ok_or_else(absent)?.updaters)
+impl Checked {
+    fn refusal(&self, needs: &Needs<'_>, unmet: Capability) -> Error {
+        let works = |name: &&str| find::<dyn TreeUpdater>(name).is_ok_and(|p| needs.are_met_by(p));
+        let suitable = TreeMethod::all().filter(|method| method.updaters.iter().all(works));
+        let alternative = match self.grows() {
+            true => use_one_of(TreeMethod::PARAM, suitable.map(|method| method.name).collect()),
+            false => Some("leave it out".to_owned()),
+        };
+        let method = TreeMethod::all().find(|method| method.updaters.first() == Some(&self.name));
+        let (param, subject) = match method.filter(|_| !self.is_named) {
+            Some(method) => (TreeMethod::PARAM, format!("{} ({})", method.name, self.name)),
+            None => (<dyn TreeUpdater>::PARAM, self.name.to_owned()),
+        };
+        Error::param(param, needs.refusal(&subject, unmet, alternative))
     }
 }
 
-/// Names a [`TreeUpdater`](crate::plugin::TreeUpdater) that derives `ParamSet`:
+impl TreeUpdater for Checked {
+    fn grows(&self) -> bool {
+        self.updater.grows()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.updater.capabilities()
+    }
+
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        match needs.first_unmet(self.capabilities()) {
+            Some(unmet) => Err(self.refusal(needs, unmet)),
+            None => self.updater.check_plugins(needs),
+        }
+    }
+
+    fn update(
+        &mut self,
+        job: &TreeJob<'_>,
+        tree: &mut Tree,
+        margins: Option<&mut [f32]>,
+    ) -> Result<Margins> {
+        let needs = Needs::new(job.round.data, job.round.context);
+        self.check_plugins(&needs.with_if(Capability::VectorLeaves, job.n_outputs > 1))?;
+        self.updater.update(job, tree, margins)
+    }
+}
+
+/// Registers a [`TreeUpdater`](crate::plugin::TreeUpdater) that derives `ParamSet`:
 /// `register_tree_updater!("prune", Prune);`.
 #[macro_export]
 macro_rules! register_tree_updater {
     ($name:literal, $type:ty) => {
-        $crate::__register!(TreeUpdater, $name, $type);
-    };
-}
-
-/// Makes a value of `tree_method` stand for a chain of updaters:
-/// `register_tree_method!("exact", ["grow_colmaker", "prune"]);`.
-#[macro_export]
-macro_rules! register_tree_method {
-    ($name:literal, $updaters:expr) => {
-        $crate::__private::inventory::submit! {
-            $crate::plugin::TreeMethod::new($name, &$updaters)
-        }
+        $crate::__register!(
+            TreeUpdater,
+            $name,
+            $type,
+            Some($crate::plugin::TreeUpdater::capabilities(&<$type>::default())),
+            |params| {
+                let updater = Box::new(params.read::<$type>()?);
+                $crate::plugin::checked_tree_updater($name, updater, params)
+            }
+        );
     };
 }

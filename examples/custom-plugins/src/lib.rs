@@ -1,9 +1,12 @@
-//! An objective, a metric and a tree updater, written against hedgerow's public API alone.
+//! Five kinds of plugin, written against hedgerow's public API alone.
 //!
-//! The crate exports nothing: linking it registers `binary:focal`, `brier` and `round_leaves`.
+//! The crate exports nothing. Linking it registers the objective `binary:focal`, the metric `brier`,
+//! the tree updater `round_leaves`, the booster `componentwise` and the histogram backend `plain`.
 
 mod brier;
+mod componentwise;
 mod focal;
+mod plain_backend;
 mod round_leaves;
 
 /// Has the code in the guide compiled and run.

@@ -53,8 +53,10 @@ fn a_model_trains_and_keeps_its_parameters_and_link() -> Result<()> {
 fn the_command_has_the_plugins() -> Result<()> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_hedgerow-custom"));
     let listing = String::from_utf8(command.arg("plugins").output()?.stdout).unwrap();
-    for name in ["binary:focal", "brier", "round_leaves", "reg:squarederror"] {
+    for name in ["binary:focal", "brier", "round_leaves", "componentwise", "plain", "gbtree"] {
         assert!(listing.contains(name), "{listing}");
     }
+    let help = String::from_utf8(command.arg("componentwise").output()?.stdout).unwrap();
+    assert!(help.contains("Supports: row split.\n    Does not support: column split, "), "{help}");
     Ok(())
 }

@@ -22,12 +22,12 @@ use std::sync::Arc;
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::FixedGradients;
 use hedgerow_core::params::ParamSet;
-use hedgerow_core::plugin::{HistogramBackend, LoadedBins, NodeRows, Schedule};
+use hedgerow_core::plugin::{Capabilities, HistogramBackend, LoadedBins, NodeRows, Schedule};
 use hedgerow_core::{Context, Result, register_histogram_backend};
 use hedgerow_support::memory;
 
 use entry::{Entry, Narrow, Wide};
-pub(crate) use paged::PagedBins;
+use paged::PagedBins;
 use rows::TreeRows;
 use source::Source;
 
@@ -35,14 +35,23 @@ register_histogram_backend!("cpu", Cpu);
 
 /// Builds histograms on the processor's cores.
 #[derive(ParamSet)]
-pub(crate) struct Cpu {}
+struct Cpu {}
 
 impl HistogramBackend for Cpu {
-    fn load(&self, bins: Arc<BinMatrix>, _: &Context) -> Result<Box<dyn LoadedBins>> {
+    fn load(
+        &self,
+        bins: Arc<BinMatrix>,
+        n_outputs: usize,
+        _: &Context,
+    ) -> Result<Box<dyn LoadedBins>> {
         if bins.budget().is_limited() {
-            return Ok(Box::new(PagedBins::new(bins, 1)?));
+            return Ok(Box::new(PagedBins::new(bins, n_outputs)?));
         }
         Ok(Box::new(CpuBins { source: Source::new(bins)?, words: Vec::new() }))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL
     }
 }
 

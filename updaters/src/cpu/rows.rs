@@ -117,7 +117,7 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
             .try_for_each(|split| self.partition_one(split, Router::new(&self.source.bins, split)))
     }
 
-    fn partition_as_told(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
+    fn partition_by_bits(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
         splits
             .par_iter()
             .try_for_each(|split| self.partition_one(split, Router::told(split, moves)))

@@ -51,7 +51,7 @@ fn check(values: &Array2<f32>, is_sparse: bool, pairs: &[GradientPair], precisio
     let gradients = FixedGradients::new(pairs, Some(&weights), precision, 1.0, &context).unwrap();
     let mut rounded = vec![Sums::default(); n_rows];
     gradients.round_into(0, &mut rounded);
-    let mut backend = Cpu {}.load(Arc::clone(&bins), &context).unwrap();
+    let mut backend = Cpu {}.load(Arc::clone(&bins), 1, &context).unwrap();
     let gradients = [gradients];
     let rows = backend.start_tree(&gradients).unwrap();
     assert_eq!(rows.root_sums(), [rounded.iter().copied().sum()]);

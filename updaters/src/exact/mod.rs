@@ -11,10 +11,10 @@ mod scan;
 use hedgerow_core::bins::SortedColumn;
 use hedgerow_core::gradients::{FixedGradients, Precision};
 use hedgerow_core::params::{ParamSet, ParamValue};
-use hedgerow_core::plugin::{Margins, Round, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{Capabilities, Margins, Round, TreeJob, TreeUpdater};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::tree::{Rule, Split, Tree};
-use hedgerow_core::{Error, Result, register_tree_method, register_tree_updater};
+use hedgerow_core::{Result, register_tree_method, register_tree_updater};
 use hedgerow_support::memory::Buffer;
 use rayon::prelude::*;
 
@@ -89,24 +89,7 @@ struct Node {
 impl Exact {
     fn sort(&self, round: &Round<'_>) -> Result<Sorted> {
         let data = round.data;
-        let refusal =
-            |problem| Err(Error::param("tree_method", format!("exact {problem}; use hist")));
-        if round.context.collective().n_workers() > 1 {
-            return refusal("runs on one worker only");
-        }
-        if data.is_paged() {
-            return refusal("needs the whole table in memory, and so takes no memory limit");
-        }
-        if data.prebinned_max_bin().is_some() {
-            return refusal("needs the features' values, but the data holds only bins");
-        }
         let mut columns = data.sorted_columns()?;
-        if columns
-            .iter()
-            .any(|column| data.schema().categories(column.feature_idx as usize).is_some())
-        {
-            return refusal("cannot split categorical features");
-        }
         let directions = |SortedColumn { entries, .. }: &SortedColumn| {
             let is_dense = entries.len() as f32 >= self.opt_dense_col * data.n_rows() as f32;
             let is_constant =
@@ -130,6 +113,10 @@ impl Exact {
 }
 
 impl TreeUpdater for Exact {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::NONE
+    }
+
     fn update(
         &mut self,
         job: &TreeJob<'_>,

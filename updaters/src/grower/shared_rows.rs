@@ -115,7 +115,7 @@ impl NodeRows for SharedRows<'_> {
     }
 
     fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
-        self.backend.partition_as_told(splits, &self.descend(splits)?)
+        self.backend.partition_by_bits(splits, &self.descend(splits)?)
     }
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hedgerow_core::gradients::{GradientPair, Precision};
 use hedgerow_core::ndarray::{Array2, s};
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{HistogramBackend, Round};
+use hedgerow_core::plugin::{Device, Round};
 use hedgerow_core::{Dataset, Planes, Warnings, on_threads};
 use hedgerow_support::threads;
 
@@ -53,7 +53,9 @@ fn grow_on(
     }
     let data = Dataset::new(values.slice(s![rows.clone(), ..])).unwrap();
     let bins = data.bins(256).unwrap();
-    let mut backend = crate::cpu::Cpu::default().load(Arc::clone(&bins), context).unwrap();
+    let no_params = ParamReader::new(Default::default(), Warnings::silent());
+    let device = Device::named("device", Device::CPU, &no_params).unwrap();
+    let mut backend = device.cpu().unwrap().load(Arc::clone(&bins), 1, context).unwrap();
     if let Some(batch_nodes) = batch_nodes {
         let mut schedule = Schedule::by_level(bins.columns().len());
         schedule.batch_nodes = batch_nodes;

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use hedgerow_core::bins::{BinMatrix, MergePlan};
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{Capabilities, Capability, Margins, Needs, TreeJob, TreeUpdater};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Error, Result, register_tree_method, register_tree_updater};
+use hedgerow_core::{Result, register_tree_method, register_tree_updater};
 use hedgerow_support::limits;
 use hedgerow_support::memory::{Budget, Buffer};
 use hedgerow_support::threads::BLOCK_ROWS;
@@ -40,8 +40,12 @@ impl TreeUpdater for Approx {
         self.engine.configure(params)
     }
 
-    fn takes_column_split(&self) -> bool {
-        true
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL.without(Capability::Prebinned).without(Capability::VectorLeaves)
+    }
+
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        self.engine.check_plugins(needs)
     }
 
     fn update(
@@ -51,12 +55,6 @@ impl TreeUpdater for Approx {
         margins: Option<&mut [f32]>,
     ) -> Result<Margins> {
         let (data, last) = (job.round.data, &mut self.last);
-        if data.prebinned_max_bin().is_some() {
-            return Err(Error::param(
-                "tree_method",
-                "approx needs the features' values, but the data holds only bins",
-            ));
-        }
         self.engine.grow(job, tree, margins, |max_bin, gradients| {
             let fine = data.bins((max_bin * REFINEMENT).min(limits::MAX_BINS))?;
             let merging = fine.plan_merge(

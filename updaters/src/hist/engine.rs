@@ -5,14 +5,13 @@ use std::sync::Arc;
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Precision};
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Device, HistogramBackend, LoadedBins, Margins, TreeJob};
+use hedgerow_core::plugin::{Device, HistogramBackend, LoadedBins, Margins, Needs, TreeJob};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Context, Error, Result};
+use hedgerow_core::{Context, Result};
 use hedgerow_support::limits;
 use hedgerow_support::memory::Buffer;
 
-use super::rescue::{Job, Rescued};
-use crate::cpu::{Cpu, PagedBins};
+use super::fallback::{CpuFallback, FallbackInput};
 use crate::grower::{self, CellPool, GrowerParams};
 use crate::sampling::RowSampling;
 
@@ -49,6 +48,10 @@ impl Engine {
         Ok(())
     }
 
+    pub(super) fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        self.device.check(needs)
+    }
+
     /// Grows `tree` on the bins that `bins_for(max_bin, gradients)` gives, which are loaded again
     /// only if they are not those of the last tree.
     pub(super) fn grow(
@@ -77,14 +80,18 @@ impl Engine {
         let bins = bins_for(max_bin.unwrap_or(BinMatrix::DEFAULT_MAX_BIN), &gradients)?;
         let (device, context) = (&self.device, round.context);
         self.loaded.take_if(|loaded| {
-            !Arc::ptr_eq(&loaded.bins, &bins) || (loaded.is_on_device && device.backend().is_none())
+            !Arc::ptr_eq(&loaded.bins, &bins)
+                || (loaded.is_on_device && device.accelerator().is_none())
         });
         let loaded = match &mut self.loaded {
             Some(loaded) => loaded,
             unloaded => unloaded.insert(Loaded::new(&bins, job.n_outputs, device, context)?),
         };
         let backend: &mut dyn LoadedBins = match loaded.is_on_device {
-            true => &mut Rescued::new(&mut *loaded.backend, Job { device, bins: &bins, context }),
+            true => &mut CpuFallback::new(
+                &mut *loaded.backend,
+                FallbackInput { device, bins: &bins, context },
+            ),
             false => &mut *loaded.backend,
         };
         let outcome = if margins.is_some() { Margins::Updated } else { Margins::Untouched };
@@ -108,18 +115,11 @@ impl Loaded {
         device: &Device,
         context: &Context,
     ) -> Result<Self> {
-        if bins.budget().is_limited() {
-            let refuse = |_: &dyn HistogramBackend| {
-                Err(Error::other("it cannot train under a memory limit"))
-            };
-            device.attempt::<()>(bins.n_values(), context, refuse)?;
-            let backend = Box::new(PagedBins::new(Arc::clone(bins), n_outputs)?);
-            return Ok(Self { bins: Arc::clone(bins), backend, is_on_device: false });
-        }
-        let load = |backend: &dyn HistogramBackend| backend.load(Arc::clone(bins), context);
+        let load =
+            |backend: &dyn HistogramBackend| backend.load(Arc::clone(bins), n_outputs, context);
         let on_device = device.attempt(bins.n_values(), context, load)?;
         let is_on_device = on_device.is_some();
-        let backend = on_device.map_or_else(|| load(&Cpu::default()), Ok)?;
+        let backend = on_device.map_or_else(|| load(device.cpu()?), Ok)?;
         Ok(Self { bins: Arc::clone(bins), backend, is_on_device })
     }
 }

@@ -2,10 +2,10 @@
 
 mod approx;
 mod engine;
-mod rescue;
+mod fallback;
 
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Margins, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{Capabilities, Margins, Needs, TreeJob, TreeUpdater};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Result, register_tree_method, register_tree_updater};
 
@@ -27,12 +27,12 @@ impl TreeUpdater for Hist {
         self.engine.configure(params)
     }
 
-    fn takes_vector_leaves(&self) -> bool {
-        true
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL
     }
 
-    fn takes_column_split(&self) -> bool {
-        true
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        self.engine.check_plugins(needs)
     }
 
     fn update(

@@ -17,7 +17,7 @@ mod shard;
 use std::ops::Range;
 
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{ColumnSums, LinearUpdater, Margins, Round};
+use hedgerow_core::plugin::{Capabilities, Capability, ColumnSums, LinearUpdater, Margins, Round};
 use hedgerow_core::{Context, Result, register_linear_updater, sum_rows};
 use smallvec::SmallVec;
 
@@ -128,6 +128,10 @@ impl Pass<'_> {
 }
 
 impl LinearUpdater for Descent {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::NONE.with(Capability::RowSplit)
+    }
+
     fn update(
         &mut self,
         round: &Round<'_>,

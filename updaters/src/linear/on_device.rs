@@ -1,7 +1,7 @@
 //! Coordinate descent whose column sums are a device's, in floating point.
 
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Device, LinearUpdater, Margins, Round};
+use hedgerow_core::plugin::{Capabilities, Device, LinearUpdater, Margins, Needs, Round};
 use hedgerow_core::{Result, register_linear_updater};
 
 use super::Descent;
@@ -29,6 +29,14 @@ impl LinearUpdater for DeviceDescent {
         Ok(())
     }
 
+    fn capabilities(&self) -> Capabilities {
+        self.descent.capabilities()
+    }
+
+    fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
+        self.device.check(needs)
+    }
+
     fn update(
         &mut self,
         round: &Round<'_>,
@@ -47,7 +55,7 @@ impl LinearUpdater for DeviceDescent {
             let before = coefficients.to_vec();
             match self.descent.update(round, output_idx, coefficients, margins) {
                 // The other workers are part way through the round, and would not redo it.
-                Err(failure) if context.is_solo() => self.device.give_up(failure, context)?,
+                Err(failure) if context.is_solo() => self.device.fall_back(failure, context)?,
                 done => return done,
             }
             coefficients.copy_from_slice(&before);

@@ -43,7 +43,7 @@ fn shares_that_make_no_table() {
 #[test]
 fn plugins_that_need_whole_rows_and_the_other_split() {
     for (pairs, problem) in [
-        ("tree_method=exact", "grow_colmaker cannot work under a column split"),
+        ("tree_method=exact", "exact (grow_colmaker) cannot work under a column split"),
         ("updater=grow_histmaker,refresh", "refresh cannot work under a column split"),
         ("booster=gblinear", "gblinear cannot work under a column split"),
         ("dsplit=row", "got row, but the workers have joined their columns"),

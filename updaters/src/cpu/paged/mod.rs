@@ -26,7 +26,7 @@ use slots::Slots;
 /// Splitting a node takes its histogram and one more, and as many again wait for later batches.
 const HISTOGRAMS_PER_NODE: usize = 4;
 
-pub(crate) struct PagedBins {
+pub(super) struct PagedBins {
     source: Source,
     windows: Vec<Range<usize>>,
     batch_nodes: usize,
@@ -46,7 +46,7 @@ struct State {
 
 impl PagedBins {
     /// For trees of `n_outputs`.
-    pub(crate) fn new(bins: Arc<BinMatrix>, n_outputs: usize) -> Result<Self> {
+    pub(super) fn new(bins: Arc<BinMatrix>, n_outputs: usize) -> Result<Self> {
         // Before the tiles, which lose less by being in a file.
         let slots = Slots::new(bins.n_rows(), bins.budget())?;
         let node_bytes = HISTOGRAMS_PER_NODE * n_outputs * bins.n_cells() * size_of::<Sums>();

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::ndarray::Array2;
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{self, Round, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{self, HistogramBackend, Round, TreeJob, TreeUpdater};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Dataset, Params, Planes, Warnings, register_histogram_backend};
@@ -32,8 +32,15 @@ impl<T> Doomed<T> {
 }
 
 impl HistogramBackend for Failing {
-    fn load(&self, bins: Arc<BinMatrix>, context: &Context) -> Result<Box<dyn LoadedBins>> {
-        let loaded = Doomed(Cpu::default().load(bins, context)?, Arc::new(self.n_calls.into()));
+    fn load(
+        &self,
+        bins: Arc<BinMatrix>,
+        n_outputs: usize,
+        context: &Context,
+    ) -> Result<Box<dyn LoadedBins>> {
+        let no_params = ParamReader::new(Params::new(), Warnings::silent());
+        let cpu = plugin::create::<dyn HistogramBackend>(Device::CPU, &no_params)?;
+        let loaded = Doomed(cpu.load(bins, n_outputs, context)?, Arc::new(self.n_calls.into()));
         loaded.spend_call()?;
         Ok(Box::new(loaded))
     }
@@ -89,7 +96,6 @@ fn grow(params: Params) -> ((Vec<Tree>, Vec<f32>), Vec<String>) {
     let (reader, context) = (ParamReader::new(params, warnings.clone()), Context::solo(warnings));
     let mut updater =
         plugin::create::<dyn TreeUpdater>("grow_quantile_histmaker", &reader).unwrap();
-    updater.configure(&reader).unwrap();
     let round = Round::new(&data, &pairs, None, key, &context);
     let (mut trees, mut margins) = (vec![Tree::new(1); 2], vec![0.0; 500]);
     for tree in &mut trees {
