@@ -1,47 +1,48 @@
-//! What the text of one cell means.
+//! Parses the text of one cell as a number, a date, a boolean, a missing value or a string.
 //!
-//! Most cells mean one thing. A few, such as `1,234` and `01/02/2024`, depend on their column's
-//! [`Notation`]. Every cell leaves [`Clue`]s, from which `infer` settles that notation.
+//! Most cells are unambiguous. A few, such as `1,234` and `01/02/2024`, depend on their column's
+//! [`Notation`]. Parsing a cell records [`TypeHint`]s, from which `infer` chooses that notation.
 
-mod clues;
+mod datetime;
 mod decimals;
-mod moment;
 mod names;
 mod notation;
 mod number;
 mod plain;
-mod words;
+mod tokens;
+mod type_hints;
 
-pub(crate) use clues::{Clue, Clues, Example, Orders};
-pub(crate) use decimals::Decimals;
+pub(crate) use datetime::{SECONDS_PER_DAY, format_time};
+pub(crate) use decimals::DecimalBuffer;
 pub(crate) use hedgerow_support::quoted;
-pub(crate) use moment::{SECONDS_PER_DAY, spell_time};
 pub(crate) use names::{folded, is_same_name};
-pub(crate) use notation::{Marker, Notation};
-pub(crate) use number::Shape;
-pub(crate) use plain::Plain;
-use words::is_digits;
-pub(crate) use words::{
-    Cell, END_OF_FILE, category_name, classify, is_one_of, missing_or_word, missing_word, trimmed,
-    truth, without_zero_fraction,
+pub(crate) use notation::{MissingMarker, Notation};
+pub(crate) use number::NumberClasses;
+pub(crate) use plain::PlainNumber;
+use tokens::is_digits;
+pub(crate) use tokens::{
+    Cell, END_OF_FILE, category_name, classify, is_one_of, missing_or_string, missing_token,
+    parse_boolean, trimmed, without_zero_fraction,
 };
+pub(crate) use type_hints::{DateOrders, HintExample, TypeHint, TypeHints};
 
-/// Whether a trimmed cell is a number, a date or a time in some notation, and so is no name.
+/// Whether a trimmed cell is a number, a date or a time in some notation, and so is unlikely to be
+/// a column's name.
 pub(crate) fn is_value(text: &[u8]) -> bool {
-    let mut is_answer = false;
-    let value = Notation::default().read(text, |clue| is_answer |= clue.is_answer());
-    value.is_some() && !is_answer
+    let mut is_yes_no = false;
+    let value = Notation::default().read(text, |hint| is_yes_no |= hint.is_yes_no());
+    value.is_some() && !is_yes_no
 }
 
-/// What follows the number in a word such as `12.5 kg`.
-pub(crate) fn unit_of_measure(word: &str) -> Option<&str> {
-    let (number, unit) = word.split_at(word.find(|c: char| c.is_alphabetic() || c == '°')?);
+/// The text after the number in a string such as `12.5 kg`.
+pub(crate) fn unit_of_measure(string: &str) -> Option<&str> {
+    let (number, unit) = string.split_at(string.find(|c: char| c.is_alphabetic() || c == '°')?);
     number::parse(number.trim_end(), None, |_| {}).map(|_| unit)
 }
 
-/// Whether a word starts as a date in numbers does, with a year of four digits.
-pub(crate) fn starts_like_a_date(word: &str) -> bool {
-    let date = word.split([' ', 'T']).next().unwrap_or_default();
+/// Whether a string starts with a numeric date that has a four-digit year.
+pub(crate) fn starts_like_a_date(string: &str) -> bool {
+    let date = string.split([' ', 'T']).next().unwrap_or_default();
     let lens = |separator| date.split(separator).map(|part| is_digits(part).then_some(part.len()));
     ['-', '/', '.'].into_iter().any(|separator| {
         let lens: Option<Vec<usize>> = lens(separator).collect();
@@ -60,12 +61,12 @@ mod tests {
         assert_eq!(classify(b"TRUE"), Cell::Number(1.0));
         assert_eq!(classify(b"NaN"), Cell::Missing);
         assert_eq!(classify(b"None"), Cell::MissingAmongNumbers);
-        assert_eq!(classify(b"12 kg"), Cell::Word);
+        assert_eq!(classify(b"12 kg"), Cell::String);
     }
 
     #[test]
-    fn words_with_digits_are_not_taken_for_values() {
-        let words = [
+    fn strings_with_digits_are_not_taken_for_values() {
+        let strings = [
             "18-24",
             "65+",
             "A1",
@@ -94,8 +95,8 @@ mod tests {
             "1,234,",
             "0,123,456",
         ];
-        for word in words {
-            assert!(!is_value(word.as_bytes()), "{word}");
+        for string in strings {
+            assert!(!is_value(string.as_bytes()), "{string}");
         }
     }
 }

@@ -1,6 +1,7 @@
-//! Reads sources by a plan, into memory, into pages on disk, or as a stream of small datasets.
+//! Runs the passes over a table's sources, and builds a dataset in memory, pages on disk, or a
+//! stream of small datasets.
 //!
-//! Files, frames and requests all take this one way, on one worker or several.
+//! Files, data frames and request bodies all take this path, on one worker or several.
 
 mod assemble;
 mod batches;
@@ -12,7 +13,6 @@ mod reader;
 mod side_files;
 mod sink;
 mod survival;
-mod workers;
 
 pub use batches::Batches;
 pub use reader::TableReader;

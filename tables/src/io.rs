@@ -1,4 +1,4 @@
-//! What a table comes in: folders, standard input, compression, text encodings and lines.
+//! Reads a table's bytes and lines: folders, standard input, compression and text encodings.
 //!
 //!   path -> `parts` -> `stream` (opened and decompressed) -> `encoding` -> `window`, or `seekable`
 
@@ -13,7 +13,7 @@ pub(crate) mod text;
 mod window;
 
 pub use parts::files_read;
-pub(crate) use parts::{Key, Part, Side};
+pub(crate) use parts::{Part, PartitionKey, SideFileKind};
 #[cfg(any(feature = "arrow", feature = "parquet"))]
 pub(crate) use seekable::Seekable;
 #[cfg(feature = "arrow")]

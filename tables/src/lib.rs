@@ -20,16 +20,16 @@
 //!
 //! # Layers
 //!
-//! Each imports only from those above it in this list.
+//! Each module imports only from those above it in this list.
 //!
-//! | Module | Job |
+//! | Module | Purpose |
 //! |---|---|
-//! | `options` | What a caller can say of a table |
+//! | `options` | The options for reading a table |
 //! | `io` | Folders, compression, encodings and lines of text |
-//! | `cell` | What the text of one cell means |
-//! | `batch` | Typed columns, and the `Source` trait that gives them |
+//! | `cell` | Parsing the text of one cell |
+//! | `batch` | Typed columns, and the `Source` trait that yields them |
 //! | `sources` | A `Source` for each format. None knows of roles, models or workers |
-//! | `parse` | From a batch to 32-bit values, and notes of what each column held |
+//! | `parse` | Converting a batch to `f32`, and recording the kinds of cell in each column |
 //! | `infer` | Each column's role, type and notation, from all rows or from a model |
 //! | `driver` | The passes over the sources, into memory, pages or a stream of datasets |
 //!

@@ -1,4 +1,5 @@
-//! What a caller can say of a table. The command line's flags and Python's keywords come from here.
+//! The options for reading a table. The command line's flags and Python's keywords are generated
+//! from them.
 
 use std::path::PathBuf;
 
@@ -19,7 +20,7 @@ pub struct ReadOptions {
     pub(crate) text: TextOptions,
     #[param(flatten)]
     pub(crate) files: FileOptions,
-    /// The format, if it is not to be told from the content.
+    /// The format, or `None` to detect it from the content.
     #[param(skip)]
     pub(crate) format: Option<Format>,
     /// Whether columns go by position and hold plain numbers, as SageMaker's do.
@@ -76,7 +77,7 @@ pub struct ColumnOptions {
     pub(crate) ignore: Repeated,
 }
 
-/// Text (needed only where a file leaves doubt)
+/// Text (needed only where a file is ambiguous)
 #[derive(Clone, Debug, ParamSet)]
 pub struct TextOptions {
     /// The first line names the columns, even if it looks like data
@@ -84,17 +85,17 @@ pub struct TextOptions {
     /// Skip N lines at the top, and no more
     #[param(value_name = "N")]
     pub(crate) skip_rows: Option<usize>,
-    /// What stands between fields: comma, semicolon, tab, pipe, space, or the mark itself
+    /// The field delimiter: comma, semicolon, tab, pipe, space, or the character itself
     #[param(value_name = "MARK")]
     pub(crate) delimiter: Option<Delimiter>,
-    /// The mark that starts a fraction, point or comma, which settles what 1,234 and 1.234 are
+    /// The decimal mark, point or comma, which decides what 1,234 and 1.234 mean
     #[param(value_name = "MARK")]
     pub(crate) decimal: Option<DecimalMark>,
     /// The order of a date such as 01/02/2024: dmy, mdy or ymd
     #[param(value_name = "ORDER")]
     pub(crate) date_order: Option<DateOrder>,
-    /// A word or number that stands for a missing value; repeat it for several. The model keeps this
-    #[param(value_name = "WORD")]
+    /// A string or number that stands for a missing value; repeat it for several. The model keeps this
+    #[param(value_name = "VALUE")]
     pub(crate) missing: Repeated,
 }
 
@@ -123,7 +124,7 @@ impl ReadOptions {
         if !Self::docs().iter().any(|doc| doc.name == name) {
             return Err(Error::param(name, "it is not an option for tables"));
         }
-        // A parameter's text is trimmed, which would leave nothing of these.
+        // `ParamReader` trims values, which would erase these two delimiters.
         let text = match (name, text) {
             ("delimiter", " ") => "space",
             ("delimiter", "\t") => "tab",
@@ -139,7 +140,7 @@ impl FileOptions {
     }
 }
 
-/// The mark between fields.
+/// The character between the fields of delimited text.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Delimiter(pub(crate) char);
 
@@ -164,7 +165,7 @@ impl ParamValue for Delimiter {
     }
 }
 
-/// How a table is written.
+/// The file format of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
@@ -198,10 +199,10 @@ impl Format {
 pub enum Purpose {
     /// The features are enough.
     Prediction,
-    /// The label is needed too. Unless the reader names it, it is the column that it was in
-    /// training. This also suits further training.
+    /// The label is needed too. By default it is the same column as in training. This purpose also
+    /// suits further training.
     Evaluation,
-    /// As `Evaluation`, by the reader that read the training data. The label is found under the
-    /// name that it had there, and the weights may be absent.
+    /// Like `Evaluation`, for the reader that read the training data. The label is found by its
+    /// name in training, and the weights may be absent.
     Validation,
 }

@@ -1,4 +1,5 @@
-//! From a batch of any types to 32-bit values, with notes of what each column held.
+//! Converts batches of any column types to `f32`, and records the kinds of cell that each column
+//! held.
 
 mod builder;
 mod chunk;
@@ -8,32 +9,34 @@ mod sparse;
 use std::ops::Range;
 
 use builder::ChunkBuilder;
-pub(crate) use builder::{Kind, Known, Rules};
-pub(crate) use chunk::{ColumnChunk, Seen};
+pub(crate) use builder::{ColumnKind, KnownLevels, ParseRules};
+pub(crate) use chunk::{ColumnChunk, SeenCells};
 use hedgerow_support::threads;
-pub(crate) use rows::{Block, Places, Rows};
+pub(crate) use rows::{Block, ParsedRows, RowLocations};
 pub(crate) use sparse::SparseRules;
 
 use crate::batch::{Batch, Column, Values};
-use crate::cell::{Decimals, Plain};
+use crate::cell::{DecimalBuffer, PlainNumber};
 
-/// The fields of delimited text that are read at once, a column at a time, so that they stay in the
-/// L1 cache, unless that would be too few rows to be worth a loop for each column.
+/// Delimited text is parsed a column at a time, in tiles of about this many fields so that a tile
+/// stays in the L1 cache. A tile has at least `MIN_TILE_ROWS` rows, to pay for the loop over
+/// columns.
 const TILE_FIELDS: usize = 1536;
 const MIN_TILE_ROWS: usize = 16;
-/// Fewer values than this are not worth sharing among threads.
+/// A batch with fewer values than this is parsed on one thread.
 const MIN_SHARED_VALUES: usize = 1 << 14;
 
-/// How to parse the batches of one table.
+/// Parses the batches of one table.
 pub(crate) struct Parser<'a> {
-    /// For each chunk to be made, its rules and its column in a batch. With none it is all missing.
-    pub(crate) columns: Vec<(Rules<'a>, Option<usize>)>,
+    /// For each output column, its rules and its index in a batch. With no index, all its values
+    /// are missing.
+    pub(crate) columns: Vec<(ParseRules<'a>, Option<usize>)>,
     pub(crate) sparse: &'a SparseRules,
 }
 
 impl Parser<'_> {
-    /// All the rows of a batch but `skipped_row` and those with no label. Those are left out before
-    /// they are parsed, so that a note under a table has no say in its columns' types.
+    /// Parses a batch, dropping `skipped_row` and the rows with no label. The features of dropped
+    /// rows give no hints, so a footnote under a table cannot change its columns' types.
     pub(crate) fn parse(&self, batch: &Batch<'_>, skipped_row: Option<usize>) -> Block {
         let n_rows = batch.rows.len();
         let (labels, others): (Vec<_>, Vec<_>) =
@@ -45,9 +48,10 @@ impl Parser<'_> {
                 |row: usize| of_labels.iter().any(|label| label.values[row].is_nan());
             kept = runs(n_rows, |row| !is_unlabelled(row) && Some(row) != skipped_row);
             unlabelled = runs(n_rows, is_unlabelled);
-            // What was taken for a missing label may yet turn out to be a class.
-            for (whole, own) in of_labels.iter_mut().zip(chunks(batch, &labels, &kept)) {
-                *whole = ColumnChunk { seen: whole.seen, ..own };
+            // Keep `seen` from all rows, since a label that was read as missing may turn out to be
+            // a class.
+            for (whole, filtered) in of_labels.iter_mut().zip(chunks(batch, &labels, &kept)) {
+                *whole = ColumnChunk { seen: whole.seen, ..filtered };
             }
         }
         let mut of_others = chunks(batch, &others, &kept);
@@ -56,10 +60,10 @@ impl Parser<'_> {
             of_others
                 .iter_mut()
                 .zip(left_out)
-                .for_each(|(own, other)| own.unlabelled_sum = other.sum());
+                .for_each(|(chunk, other)| chunk.unlabelled_sum = other.sum());
         }
         let (mut of_labels, mut of_others) = (of_labels.into_iter(), of_others.into_iter());
-        let chunk = |(rules, _): &(Rules<'_>, _)| {
+        let chunk = |(rules, _): &(ParseRules<'_>, _)| {
             if rules.is_label { of_labels.next() } else { of_others.next() }
         };
         Block {
@@ -67,7 +71,7 @@ impl Parser<'_> {
             sparse: batch
                 .entries
                 .as_ref()
-                .map(|own| self.sparse.parse(own, batch.rows.start, &kept)),
+                .map(|entries| self.sparse.parse(entries, batch.rows.start, &kept)),
             lines: batch.lines.select(&kept),
             last_row: kept.last().and_then(|rows| rows.clone().last()),
             n_unlabelled: unlabelled.iter().map(Range::len).sum(),
@@ -77,10 +81,11 @@ impl Parser<'_> {
     }
 }
 
-/// A chunk for each of `columns`, of some `rows` of a batch, which count from its first.
+/// Parses `rows` of a batch into a chunk for each of `columns`. `rows` count from the batch's first
+/// row.
 fn chunks(
     batch: &Batch<'_>,
-    columns: &[&(Rules<'_>, Option<usize>)],
+    columns: &[&(ParseRules<'_>, Option<usize>)],
     rows: &[Range<usize>],
 ) -> Vec<ColumnChunk> {
     let (absent, start) = (Column::from(Values::Nulls(batch.rows.end)), batch.rows.start);
@@ -89,12 +94,12 @@ fn chunks(
     let rows = || rows.iter().map(|rows| start + rows.start..start + rows.end);
     if let Some(&Values::RawText(text)) = batch.columns.first().map(|column| &column.values) {
         let mut builders: Vec<_> =
-            columns.iter().map(|its| ChunkBuilder::new(&its.0, n_rows)).collect();
+            columns.iter().map(|(rules, _)| ChunkBuilder::new(rules, n_rows)).collect();
         let tile_rows = MIN_TILE_ROWS.max(TILE_FIELDS / columns.len().max(1));
         let tiles = |all: Range<usize>| {
             all.clone().step_by(tile_rows).map(move |at| at..all.end.min(at + tile_rows))
         };
-        let mut decimals = Decimals::default();
+        let mut decimals = DecimalBuffer::default();
         for tile in rows().flat_map(tiles) {
             for (slot, (builder, &&(_, idx))) in builders.iter_mut().zip(columns).enumerate() {
                 text.prefetch(tile.end..tile.end + tile_rows, slot, columns.len());
@@ -103,9 +108,10 @@ fn chunks(
         }
         return builders.into_iter().map(ChunkBuilder::finish).collect();
     }
-    let chunk = |&(rules, idx): &&(Rules<'_>, Option<usize>)| {
+    let chunk = |&(rules, idx): &&(ParseRules<'_>, Option<usize>)| {
         let mut builder = ChunkBuilder::new(rules, n_rows);
-        rows().for_each(|rows| builder.push_rows(column(*idx), rows, &mut Decimals::default()));
+        rows()
+            .for_each(|rows| builder.push_rows(column(*idx), rows, &mut DecimalBuffer::default()));
         builder.finish()
     };
     match n_rows * columns.len() {
@@ -114,27 +120,28 @@ fn chunks(
     }
 }
 
-/// The chunk of all of a column.
-pub(crate) fn whole(column: &Column<'_>, rules: &Rules<'_>) -> ColumnChunk {
+/// Parses a whole column into one chunk.
+pub(crate) fn whole(column: &Column<'_>, rules: &ParseRules<'_>) -> ColumnChunk {
     let mut builder = ChunkBuilder::new(rules, column.n_rows());
-    builder.push_rows(column, 0..column.n_rows(), &mut Decimals::default());
+    builder.push_rows(column, 0..column.n_rows(), &mut DecimalBuffer::default());
     builder.finish()
 }
 
-/// The values of some batches row after row, if all are empty or numbers as a program writes them.
-/// Nothing is to be inferred of such rows, and they read the same by any rules for plain numbers.
+/// The values of `batches` in row-major order, if every cell is empty or a plain number. Such rows
+/// need no inference.
 pub(crate) fn plain_rows(batches: &[Batch<'_>]) -> Option<Vec<f32>> {
-    let mut values =
-        Vec::with_capacity(batches.iter().map(|its| its.rows.len() * its.columns.len()).sum());
+    let mut values = Vec::with_capacity(
+        batches.iter().map(|batch| batch.rows.len() * batch.columns.len()).sum(),
+    );
     for (batch, row) in
         batches.iter().flat_map(|batch| batch.rows.clone().map(move |row| (batch, row)))
     {
         for column in &batch.columns {
             values.push(match &column.values {
                 Values::Doubles(numbers) if column.nulls.is_none() => numbers[row] as f32,
-                Values::RawText(own) => match own.fields(row..row + 1).next()? {
+                Values::RawText(raw) => match raw.fields(row..row + 1).next()? {
                     field if field.is_empty() => f32::NAN,
-                    field => Plain::of(own.text, field)?.value as f32,
+                    field => PlainNumber::of(raw.text, field)?.value as f32,
                 },
                 _ => return None,
             });
@@ -143,7 +150,7 @@ pub(crate) fn plain_rows(batches: &[Batch<'_>]) -> Option<Vec<f32>> {
     Some(values)
 }
 
-/// The runs of rows that are wanted.
+/// The ranges of consecutive rows for which `is_wanted` holds.
 fn runs(n_rows: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for row in (0..n_rows).filter(|&row| is_wanted(row)) {

@@ -1,6 +1,7 @@
-//! From a file, a request's body or a frame to a [`Source`].
+//! Opens a file, a request body or a data frame as a [`Source`], with a module for each format.
 //!
-//! A source knows of no roles, models or workers. [`Hints`] only help it to find a header.
+//! A source knows nothing of roles, models or workers. [`SourceHints`] tell it only what it needs
+//! to find a header and to check its syntax.
 
 mod arff;
 #[cfg(feature = "arrow")]
@@ -24,28 +25,31 @@ mod scale;
 mod xlsx;
 
 use bytes::Bytes;
-use encoding_rs::Encoding;
 use hedgerow_core::{Error, Result};
 
 use crate::batch::Source;
-use crate::io::encoding::{self, Encoded};
 use crate::io::{Part, Stream, TextWindow};
 use crate::options::Format;
 pub use frame::Frame;
-pub(crate) use hints::{HasHeader, Hints};
+pub(crate) use hints::{HasHeader, SourceHints};
 pub(crate) use libsvm::tokens;
 
 /// A file in memory, which can be opened any number of times.
-pub(crate) struct Loaded<'a> {
+pub(crate) struct LoadedFile<'a> {
     pub(crate) part: &'a Part,
-    /// Nothing, if it is text, which is then in UTF-8.
+    /// `None` for text, which has already been decoded to UTF-8.
     binary_format: Option<Format>,
     bytes: Bytes,
 }
 
-impl<'a> Loaded<'a> {
-    /// The tables in `stream`: one, or under SageMaker's conventions any number.
-    pub(crate) fn new(stream: Stream, part: &'a Part, hints: &Hints<'_>) -> Result<Vec<Self>> {
+impl<'a> LoadedFile<'a> {
+    /// Loads the tables in `stream`. There is one, except that SageMaker's input may be empty or
+    /// hold several Parquet files.
+    pub(crate) fn new(
+        stream: Stream,
+        part: &'a Part,
+        hints: &SourceHints<'_>,
+    ) -> Result<Vec<Self>> {
         let binary_format = identify(&stream, part, hints)?;
         let bytes = match binary_format {
             Some(_) => stream.into_bytes()?,
@@ -61,7 +65,7 @@ impl<'a> Loaded<'a> {
         Ok(tables.into_iter().map(|bytes| Self { part, binary_format, bytes }).collect())
     }
 
-    pub(crate) fn open(&self, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+    pub(crate) fn open(&self, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
         let bytes = self.bytes.clone();
         match self.binary_format {
             Some(format) => open_binary(format, Stream::of_bytes(bytes), self.part, hints),
@@ -70,14 +74,19 @@ impl<'a> Loaded<'a> {
     }
 }
 
-/// Opens a file of which little is in memory at a time: `window_len` bytes, if it is text.
-pub(crate) fn open(part: &Part, window_len: usize, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+/// Opens a file for streaming. Of a text file, about `window_len` bytes are in memory at a time.
+pub(crate) fn open(
+    part: &Part,
+    window_len: usize,
+    hints: &SourceHints<'_>,
+) -> Result<Box<dyn Source>> {
     let mut stream = part.open()?;
     let Some(format) = identify(&stream, part, hints)? else {
         let reader = hints.encoded(stream, part)?.into_reader();
         return open_text(TextWindow::streamed(reader, window_len)?, hints);
     };
-    // These have their index at the end, and would otherwise be decompressed into memory.
+    // Parquet and Arrow files have their index at the end, and would otherwise be decompressed into
+    // memory.
     let files = &hints.options.files;
     if files.memory_limit.is_some()
         && (format == Format::Parquet || stream.head().starts_with(detect::ARROW_FILE))
@@ -87,7 +96,7 @@ pub(crate) fn open(part: &Part, window_len: usize, hints: &Hints<'_>) -> Result<
     open_binary(format, stream, part, hints)
 }
 
-fn open_text(text: TextWindow, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+fn open_text(text: TextWindow, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
     let format = hints.options.format.map_or_else(|| detect::text_format(text.unread()), Ok)?;
     warn_of_unused_options(format, hints);
     match format {
@@ -102,7 +111,7 @@ fn open_binary(
     format: Format,
     stream: Stream,
     part: &Part,
-    hints: &Hints<'_>,
+    hints: &SourceHints<'_>,
 ) -> Result<Box<dyn Source>> {
     warn_of_unused_options(format, hints);
     let absent = |name: &str| {
@@ -130,13 +139,14 @@ fn open_binary(
     source.map(|source| partitions::with_keys(source, &part.keys))
 }
 
-/// A file's format, unless it is text. It warns of the options that the format has no use for.
-fn identify(stream: &Stream, part: &Part, hints: &Hints<'_>) -> Result<Option<Format>> {
-    let Hints { options, warnings, .. } = hints;
-    let told = hints.encoding()?;
+/// Detects a file's binary format, or returns `None` for text. Warns of options that do not apply
+/// to the format.
+fn identify(stream: &Stream, part: &Part, hints: &SourceHints<'_>) -> Result<Option<Format>> {
+    let SourceHints { options, warnings, .. } = hints;
+    let declared = hints.encoding()?;
     let format = match options.format {
         Some(stated) if !stated.is_text() => Some(stated),
-        stated => match (detect::binary_format(stream.head(), told)?, stated) {
+        stated => match (detect::binary_format(stream.head(), declared)?, stated) {
             (Some(found), Some(stated)) => {
                 return Err(Error::data(format!("it is {found:?}, and not {stated:?}")));
             }
@@ -160,7 +170,7 @@ fn identify(stream: &Stream, part: &Part, hints: &Hints<'_>) -> Result<Option<Fo
     Ok(format)
 }
 
-fn warn_of_unused_options(format: Format, hints: &Hints<'_>) {
+fn warn_of_unused_options(format: Format, hints: &SourceHints<'_>) {
     let (options, has_lines) = (&hints.options.text, matches!(format, Format::Csv | Format::Xlsx));
     for (flag, is_unused) in [
         ("--delimiter", options.delimiter.is_some() && format != Format::Csv),
@@ -169,16 +179,5 @@ fn warn_of_unused_options(format: Format, hints: &Hints<'_>) {
         if is_unused {
             hints.warnings.warn(format!("{flag} is unused for a file that is not delimited text"));
         }
-    }
-}
-
-impl Hints<'_> {
-    pub(crate) fn encoded<'a>(&'a self, stream: Stream, part: &'a Part) -> Result<Encoded<'a>> {
-        Ok(Encoded { stream, told: self.encoding()?, name: &part.name, warnings: self.warnings })
-    }
-
-    fn encoding(&self) -> Result<Option<&'static Encoding>> {
-        let named = self.options.files.encoding.as_deref().map(encoding::named).transpose()?;
-        Ok(named.or(self.is_request.then_some(encoding_rs::UTF_8)))
     }
 }

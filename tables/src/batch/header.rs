@@ -1,4 +1,4 @@
-//! What a table says of its columns before any row is read.
+//! The names and declared types of a table's columns, which are known before any row is read.
 
 use std::sync::Arc;
 
@@ -7,13 +7,13 @@ use super::values::Column;
 #[derive(Clone, Debug)]
 pub(crate) struct Header {
     pub(crate) fields: Vec<Field>,
-    /// Whether the fields' names mean anything.
+    /// False if the table has no header, so that its columns go by position.
     pub(crate) is_named: bool,
-    /// Whether the features are a batch's entries, and not its columns.
+    /// Whether the features are in `Batch::entries` and not in `Batch::columns`.
     pub(crate) is_sparse: bool,
-    /// Nothing, unless the table is delimited text.
+    /// The field delimiter, if the table is delimited text.
     pub(crate) delimiter: Option<u8>,
-    /// What messages count the table in: "line", "row" or "record".
+    /// The noun by which messages locate a row: "line", "row" or "record".
     pub(crate) unit: &'static str,
 }
 
@@ -23,24 +23,24 @@ pub(crate) struct Field {
     pub(crate) usage: Usage,
     /// Whether the format declares that the column holds categories.
     pub(crate) is_categorical: bool,
-    /// The categories of a frame's column, in the order that it declares.
+    /// The categories that a data frame declares for the column, in their declared order.
     pub(crate) levels: Option<Arc<Column<'static>>>,
 }
 
-/// What the format itself says that a column is for.
+/// The purpose that the file format itself assigns to a column.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Usage {
     #[default]
     Data,
     Label,
-    /// Null in every row, if the table has none.
+    /// Row weights. The column is all null if the table has no weights.
     Weight,
-    /// Null in every row, if the table has none.
+    /// Query ids for ranking. The column is all null if the table has no queries.
     Query,
     /// The index of a pandas frame.
     #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     Index,
-    /// Values that cannot be read, such as "lists or maps".
+    /// A column of an unsupported type, with a description such as "lists or maps".
     Unreadable(&'static str),
 }
 

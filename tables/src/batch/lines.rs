@@ -1,16 +1,16 @@
-//! Where in its file each row stands, for messages.
+//! Maps rows to their line numbers in a file, for error messages.
 
 use std::ops::Range;
 
-/// The line, or the row of a sheet, of each of some consecutive rows.
+/// The line number (or a sheet's row number) of each row of a batch, run-length encoded.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Lines {
-    /// A row and its line, wherever that is not the line after the last row's.
+pub(crate) struct LineNumbers {
+    /// The first row and the first line of each run of consecutive lines.
     runs: Vec<(usize, usize)>,
     n_rows: usize,
 }
 
-impl Lines {
+impl LineNumbers {
     pub(crate) fn consecutive(n_rows: usize, first_line: usize) -> Self {
         Self { runs: vec![(0, first_line)], n_rows }
     }
@@ -27,7 +27,7 @@ impl Lines {
         self.n_rows += 1;
     }
 
-    /// Turns lines that were counted from 0 into the file's.
+    /// Shifts line numbers that count from 0 so that they count from `first_line`.
     pub(crate) fn starting_at(mut self, first_line: usize) -> Self {
         self.runs.iter_mut().for_each(|(_, line)| *line += first_line);
         self
@@ -38,7 +38,7 @@ impl Lines {
         line + (row - first_row)
     }
 
-    /// The lines of only these rows, which ascend.
+    /// The line numbers of only the rows in `ranges`, which must ascend.
     pub(crate) fn select(&self, ranges: &[Range<usize>]) -> Self {
         let mut selected = Self::default();
         for rows in ranges.iter().filter(|rows| !rows.is_empty()) {

@@ -1,4 +1,4 @@
-//! One column of a batch or a frame, in the type that its format gives it.
+//! One column of a batch or a data frame, in the type that its format gives it.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -9,70 +9,70 @@ use hedgerow_support::memory::prefetch;
 
 use crate::cell;
 
-/// A column's values, and which of them are null.
+/// A column's values and its null mask.
 #[derive(Clone, Debug)]
 pub struct Column<'a> {
-    /// A value for each row, a null one included.
+    /// A value for each row. The value of a null row is ignored.
     pub values: Values<'a>,
-    /// Whether each row is null, if any is.
+    /// Whether each row is null. `None` means that no row is.
     pub nulls: Option<Cow<'a, [bool]>>,
 }
 
 /// The values of one column.
 #[derive(Clone, Debug)]
 pub enum Values<'a> {
-    /// NaN is missing.
+    /// 32-bit floats. NaN is a missing value.
     Floats(Cow<'a, [f32]>),
-    /// NaN is missing.
+    /// 64-bit floats. NaN is a missing value.
     Doubles(Cow<'a, [f64]>),
-    /// Whole numbers.
+    /// 64-bit integers.
     Integers(Cow<'a, [i64]>),
-    /// False and true.
+    /// Booleans.
     Booleans(Cow<'a, [bool]>),
     /// Dates, timestamps in UTC, times of day or durations.
     Times {
-        /// Counted from 1970, or from midnight. `i64::MIN` is missing, as NumPy has it.
+        /// Ticks since 1970, or since midnight. `i64::MIN` is a missing value, like NumPy's `NaT`.
         ticks: Cow<'a, [i64]>,
-        /// What they are.
+        /// Whether the values are dates, timestamps or times.
         unit: Unit,
-        /// The ticks in a day for dates, and otherwise in a second.
+        /// The number of ticks in a day for dates, and otherwise in a second.
         per_unit: f64,
     },
-    /// Strings that a program typed as such: `NA` is a value, and so are its spaces.
+    /// Strings from a typed format. `NA` is an ordinary value, and spaces are kept.
     Strings(Strings),
-    /// Each row's position among some values.
+    /// Dictionary-encoded values.
     Dictionary {
-        /// A negative one is missing.
+        /// Each row's index into `levels`. A negative code is a missing value.
         codes: Cow<'a, [i32]>,
-        /// The values.
+        /// The values that the codes refer to.
         levels: Arc<Column<'static>>,
     },
-    /// Fields of delimited text.
+    /// Unparsed fields of delimited text.
     RawText(RawText<'a>),
-    /// Values of any types.
+    /// Cells whose types may differ from row to row.
     Mixed(Vec<Value<'a>>),
-    /// So many nulls.
+    /// This number of rows, all null.
     Nulls(usize),
 }
 
 /// One cell.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value<'a> {
-    /// Missing.
+    /// A missing value.
     Null,
-    /// NaN is missing.
+    /// A 32-bit float. NaN is a missing value.
     Float(f32),
-    /// NaN is missing.
+    /// A 64-bit float. NaN is a missing value.
     Double(f64),
-    /// A whole number.
+    /// An integer.
     Integer(i128),
-    /// False or true.
+    /// A boolean.
     Boolean(bool),
-    /// Days for a date, and otherwise seconds.
+    /// A date in days since 1970, or a timestamp or a time in seconds.
     Time(f64, Unit),
-    /// A string in UTF-8 that a program typed as such.
+    /// A UTF-8 string from a typed format.
     String(Cow<'a, [u8]>),
-    /// Text in UTF-8 that may spell anything: a number in some locale, or a missing value.
+    /// Untyped UTF-8 text, which may turn out to be a number in some locale or a missing value.
     RawText(Cow<'a, [u8]>),
 }
 
@@ -101,11 +101,11 @@ impl Column<'_> {
         self.nulls.as_ref().is_some_and(|nulls| nulls[row])
     }
 
-    /// The cell of one of its rows.
+    /// The cell in `row`.
     ///
     /// # Panics
     ///
-    /// If it has no such row, or no level for the row's code.
+    /// If `row` is out of range, or if its dictionary code is.
     #[inline]
     pub fn get(&self, row: usize) -> Value<'_> {
         match &self.values {
@@ -147,15 +147,15 @@ impl Value<'_> {
             Self::Float(number) => Value::Float(number),
             Self::Double(number) => Value::Double(number),
             Self::Integer(number) => Value::Integer(number),
-            Self::Boolean(truth) => Value::Boolean(truth),
+            Self::Boolean(boolean) => Value::Boolean(boolean),
             Self::Time(number, unit) => Value::Time(number, unit),
             Self::String(text) => Value::String(text.into_owned().into()),
             Self::RawText(text) => Value::RawText(text.into_owned().into()),
         }
     }
 
-    /// The name that it has as a category or a column, which is the same in every format.
-    pub(crate) fn spelling(&self) -> Cow<'_, [u8]> {
+    /// The value as a category name or a column name. The text is the same for every format.
+    pub(crate) fn to_text(&self) -> Cow<'_, [u8]> {
         let text = match *self {
             Self::String(ref text) => return Cow::Borrowed(text),
             Self::RawText(ref text) => return cell::trimmed(text).into(),
@@ -163,14 +163,14 @@ impl Value<'_> {
             Self::Float(number) => number.to_string(),
             Self::Double(number) => number.to_string(),
             Self::Integer(number) => number.to_string(),
-            Self::Boolean(truth) => truth.to_string(),
-            Self::Time(number, unit) => cell::spell_time(number, unit),
+            Self::Boolean(boolean) => boolean.to_string(),
+            Self::Time(number, unit) => cell::format_time(number, unit),
         };
         text.into_bytes().into()
     }
 }
 
-/// Strings in UTF-8, end to end.
+/// UTF-8 strings, stored end to end in one buffer.
 #[derive(Clone, Debug, Default)]
 pub struct Strings {
     bytes: Vec<u8>,
@@ -197,18 +197,18 @@ impl<T: AsRef<[u8]>> FromIterator<T> for Strings {
     }
 }
 
-/// One column of delimited text, whose fields stay where they lie.
+/// One column of delimited text. It borrows the fields from the file's text without copying them.
 #[derive(Clone, Copy, Debug)]
 pub struct RawText<'a> {
     pub(crate) text: &'a [u8],
-    /// For each row, where each of its fields starts, and where one more would.
+    /// For each row, the offset of each field and then one offset past the last field's delimiter.
     pub(crate) starts: &'a [u32],
     pub(crate) stride: usize,
     pub(crate) position: usize,
 }
 
 impl<'a> RawText<'a> {
-    /// Where a field is without the spaces and the quotes round it, and whether it had quotes.
+    /// The range of a field without its surrounding spaces and quotes, and whether it was quoted.
     #[inline]
     pub(crate) fn bare(self, field: Range<usize>) -> (Range<usize>, bool) {
         let written = self.text[field.clone()].trim_ascii_start();
@@ -219,7 +219,7 @@ impl<'a> RawText<'a> {
         }
     }
 
-    /// What a field says. Within quotes, a quote is written twice.
+    /// The text of a field, unquoted. A doubled quote within quotes becomes one.
     #[inline]
     pub(crate) fn content(self, field: Range<usize>) -> Cow<'a, [u8]> {
         let (bare, is_quoted) = self.bare(field);
@@ -231,7 +231,8 @@ impl<'a> RawText<'a> {
         pieces.join(&b'"').into()
     }
 
-    /// Hints that the text of these rows will soon be read, or one of `n_shares` of it.
+    /// Prefetches the text of `rows`. The work is cut into `n_shares` parts, of which this call
+    /// does part `share_idx`.
     #[inline]
     pub(crate) fn prefetch(self, rows: Range<usize>, share_idx: usize, n_shares: usize) {
         const CACHE_LINE: usize = 64;
@@ -245,7 +246,7 @@ impl<'a> RawText<'a> {
         lines(size_of_val(starts)).for_each(|at| prefetch(starts, at / size_of::<u32>()));
     }
 
-    /// Where the fields of these rows are in the text.
+    /// The byte range of this column's field in each of `rows`.
     #[inline]
     pub(crate) fn fields(
         self,

@@ -1,24 +1,26 @@
-//! The short decimals among many fields whose ends are known, in two short loops.
+//! Parses the short decimals in many CSV fields at once, with SSE2.
 //!
-//! The first lines up each field's digits without its sign and point, and the second makes numbers
-//! of two fields at a time. [`Plain::of`] is the plain twin, and reads the numbers that this does not.
+//! A first loop aligns each field's digits, without sign or point, in a 16-byte register. A second
+//! converts two registers at a time to numbers. A field that is longer than 16 bytes or has an
+//! exponent is left to [`PlainNumber::of`], the scalar reference, as is every field on other
+//! processors.
 
 use std::ops::Range;
 
-use super::plain::Plain;
+use super::plain::PlainNumber;
 
-/// What some fields hold, with space that is reused.
+/// The parsed values of a run of fields. The buffers are reused from run to run.
 #[derive(Default)]
-pub(crate) struct Decimals {
-    /// NaN for a field that is anything else.
+pub(crate) struct DecimalBuffer {
+    /// Each field's value, or NaN if the field is not a short decimal.
     values: Vec<f64>,
-    /// Each one's sign and power of ten.
+    /// For each field, the signed power of ten that its digits were divided by.
     divisors: Vec<f64>,
     #[cfg(target_arch = "x86_64")]
     digits: Vec<std::arch::x86_64::__m128i>,
 }
 
-impl Decimals {
+impl DecimalBuffer {
     #[inline]
     pub(crate) fn read(
         &mut self,
@@ -31,7 +33,7 @@ impl Decimals {
         #[cfg(target_arch = "x86_64")]
         if !hedgerow_support::simd::is_scalar() {
             #[allow(unsafe_code)]
-            // SAFETY: every x86-64 processor has the feature.
+            // SAFETY: every x86-64 processor has SSE2.
             unsafe {
                 sse2::read(self, text, fields);
             }
@@ -42,24 +44,24 @@ impl Decimals {
         self.divisors.truncate(n_fields);
     }
 
-    /// Each field's value, if all were read.
+    /// The fields' values, if every field was a short decimal.
     #[inline]
     pub(crate) fn all(&self) -> Option<&[f64]> {
         let has_others = self.values.iter().fold(false, |any, value| any | value.is_nan());
         (!has_others).then_some(&self.values)
     }
 
-    /// Whether all were read, and have no point.
+    /// Whether every field was a short decimal without a point.
     #[inline]
     pub(super) fn are_whole(&self) -> bool {
         self.divisors.iter().fold(true, |all, divisor| all & (divisor.abs() == 1.0))
     }
 
-    /// The number in the field at `idx`, which is `text`, if it is a short one.
+    /// The number in field `idx`, if it is a short decimal. `text` is that field's text.
     #[inline]
-    pub(crate) fn number<'a>(&self, idx: usize, text: &'a [u8]) -> Option<Plain<'a>> {
+    pub(crate) fn number<'a>(&self, idx: usize, text: &'a [u8]) -> Option<PlainNumber<'a>> {
         let (value, is_whole) = (self.values[idx], self.divisors[idx].abs() == 1.0);
-        (!value.is_nan()).then_some(Plain { text, value, is_whole })
+        (!value.is_nan()).then_some(PlainNumber { text, value, is_whole })
     }
 }
 
@@ -70,13 +72,14 @@ mod sse2 {
 
     use bytemuck::{cast, pod_read_unaligned};
 
-    use super::Decimals;
+    use super::DecimalBuffer;
     use crate::cell::plain::POWERS_OF_TEN;
 
     const LEN: usize = 16;
 
-    /// By the place of the point among a field's last bytes, which is `LEN` if there is none: a mask
-    /// of the bytes after it, and the divisors of a positive and a negative number.
+    /// Indexed by the point's position in a field's last `LEN` bytes, or by `LEN` if there is no
+    /// point: a mask of the bytes after the point, and the divisors for a positive and a negative
+    /// number.
     static BY_POINT: [([u8; LEN], [f64; 2]); LEN + 1] = {
         let (mut table, mut point) = ([([u8::MAX; LEN], [1.0, -1.0]); LEN + 1], 0);
         while point < LEN {
@@ -91,27 +94,28 @@ mod sse2 {
     #[inline]
     #[target_feature(enable = "sse2")]
     pub(super) fn read(
-        into: &mut Decimals,
+        into: &mut DecimalBuffer,
         text: &[u8],
         fields: impl Iterator<Item = Range<usize>>,
     ) {
-        let Decimals { values, divisors, digits } = into;
+        let DecimalBuffer { values, divisors, digits } = into;
         digits.resize(values.len(), _mm_setzero_si128());
         for ((digits, divisor), field) in digits.iter_mut().zip(divisors.iter_mut()).zip(fields) {
             *divisor = f64::NAN;
-            if let Some(own) = digits_of(text, field) {
-                (*digits, *divisor) = own;
+            if let Some(aligned) = digits_of(text, field) {
+                (*digits, *divisor) = aligned;
             }
         }
         let pairs = digits.as_chunks().0.iter().zip(divisors.as_chunks().0);
         for (values, (&digits, &divisors)) in values.as_chunks_mut::<2>().0.iter_mut().zip(pairs) {
-            // Both sides of the division are exact, or else it is by 1, so it rounds only once.
+            // Either both operands are exact or the divisor is 1, so the result is rounded only
+            // once.
             *values = cast(_mm_div_pd(numbers(digits), cast::<[f64; 2], _>(divisors)));
         }
     }
 
-    /// If a field is digits, perhaps with a sign and a point: those as the last bytes of a register,
-    /// and what their number is to be divided by.
+    /// For a field of digits with an optional sign and point, returns the digits right-aligned in a
+    /// register, and the divisor that restores the sign and the point.
     #[inline]
     #[target_feature(enable = "sse2")]
     fn digits_of(text: &[u8], field: Range<usize>) -> Option<(__m128i, f64)> {
@@ -119,7 +123,7 @@ mod sse2 {
         let window: &[u8; LEN] = text.get(..field.end)?.last_chunk()?;
         let len = field.end.wrapping_sub(field.start);
         let is_negative = usize::from(*window.get(LEN.wrapping_sub(len))? == b'-');
-        let n_unsigned = Some(len - is_negative).filter(|&own| own > 0)?;
+        let n_unsigned = Some(len - is_negative).filter(|&count| count > 0)?;
         let inside = pod_read_unaligned(EDGE.as_flattened().get(n_unsigned..n_unsigned + LEN)?);
         let each = |byte: u8| _mm_set1_epi8(byte.cast_signed());
         // A digit becomes 0 to 9, and adding 118 to any other byte sets its top bit.
@@ -127,13 +131,15 @@ mod sse2 {
         let others = _mm_movemask_epi8(_mm_adds_epu8(values, each(118)));
         let points = _mm_movemask_epi8(_mm_cmpeq_epi8(values, each(b'.' ^ b'0')));
         let (after_point, divisors) = &BY_POINT[(points as u16).trailing_zeros() as usize];
-        // What is before the point moves up over it. With no point, nothing moves.
+        // The digits before the point shift by one byte to overwrite it. With no point, nothing
+        // moves.
         let moved = _mm_andnot_si128(cast(*after_point), _mm_slli_si128::<1>(values));
         let digits = _mm_or_si128(_mm_and_si128(cast(*after_point), values), moved);
         (others == points & -points).then_some((digits, divisors[is_negative]))
     }
 
-    /// The numbers that two registers of digits spell. Neighbours join into twos, fours and eights.
+    /// Converts two registers of digits to two numbers, merging adjacent digits into groups of two,
+    /// four and eight.
     #[inline]
     #[target_feature(enable = "sse2")]
     fn numbers([first, second]: [__m128i; 2]) -> __m128d {
@@ -156,7 +162,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn random_fields_read_as_the_plain_twin_and_the_standard_library_read_them() {
+    fn random_fields_match_the_scalar_parser_and_the_standard_library() {
         const BYTES: &[u8] = b"01234567890123456789012345678901234567890123456789...--/:e ";
         let (mut text, mut fields) = (String::new(), Vec::new());
         for key in (0..50_000).map(RandomKey::new) {
@@ -166,15 +172,19 @@ mod tests {
             fields.push(start..text.len());
             text.push(',');
         }
-        let mut decimals = Decimals::default();
+        let mut decimals = DecimalBuffer::default();
         decimals.read(text.as_bytes(), fields.iter().cloned());
         for (idx, field) in fields.into_iter().enumerate() {
-            let twin = Plain::of(text.as_bytes(), field.clone());
-            let read = decimals.number(idx, &text.as_bytes()[field.clone()]).or(twin);
+            let scalar = PlainNumber::of(text.as_bytes(), field.clone());
+            let read = decimals.number(idx, &text.as_bytes()[field.clone()]).or(scalar);
             let cell = &text[field];
             let expected = cell.parse().ok().map(f64::to_bits);
-            assert_eq!([read, twin].map(|its| Some(its?.value.to_bits())), [expected; 2], "{cell}");
-            assert!(!(read.is_some_and(|its| its.is_whole) && cell.contains('.')), "{cell}");
+            assert_eq!(
+                [read, scalar].map(|number| Some(number?.value.to_bits())),
+                [expected; 2],
+                "{cell}"
+            );
+            assert!(!(read.is_some_and(|number| number.is_whole) && cell.contains('.')), "{cell}");
         }
     }
 }

@@ -1,20 +1,21 @@
-//! Numbers as people write them: `1.234,5`, `($1,200)`, `12 %`, `−3`.
+//! Parses formatted numbers: `1.234,5`, `($1,200)`, `12 %`, `−3`.
 //!
-//! A number is spelled again as a program would have, and parsed as that, so that it has the very
-//! value that it has in a clean file.
+//! A number is rewritten in plain form and then parsed, so that it gets exactly the value that it
+//! would have in a machine-written file.
 
 use hedgerow_core::data::{DecimalMark, Unit};
 
-use super::clues::{CURRENCIES, Clue};
-use super::decimals::Decimals;
-use super::plain::Plain;
-use super::words::{is_digits, is_space};
+use super::decimals::DecimalBuffer;
+use super::plain::PlainNumber;
+use super::tokens::{is_digits, is_space};
+use super::type_hints::{CURRENCIES, TypeHint};
 
-/// The value of `text`, in which a lone mark starts a fraction unless it is not `decimal_mark`.
+/// Parses `text`, and passes each of its hints to `note`. The mark in an ambiguous number such as
+/// `1,234` is a thousands separator only if `decimal_mark` is the other mark.
 pub(super) fn parse(
     text: &str,
     decimal_mark: Option<DecimalMark>,
-    mut note: impl FnMut(Clue),
+    mut note: impl FnMut(TypeHint),
 ) -> Option<f64> {
     let is_numeral = |c: char| c.is_ascii_digit() || c == '.' || c == ',';
     let (start, end) = (text.find(is_numeral)?, text.rfind(is_numeral)? + 1);
@@ -24,8 +25,8 @@ pub(super) fn parse(
         None => (&text[start..end], None),
     };
     let Digits { whole, mark, fraction, separator } = Digits::of(mantissa)?;
-    let is_lone = exponent.is_none() && separator.is_none() && is_lone(whole, fraction);
-    let is_thousands = is_lone && decimal_mark.is_some() && mark != decimal_mark;
+    let is_ambiguous = exponent.is_none() && separator.is_none() && is_ambiguous(whole, fraction);
+    let is_thousands = is_ambiguous && decimal_mark.is_some() && mark != decimal_mark;
 
     let mut plain = String::with_capacity(mantissa.len() + 8);
     plain.extend(whole.chars().filter(char::is_ascii_digit));
@@ -38,27 +39,33 @@ pub(super) fn parse(
     let value = if affixes.is_negative { -size } else { size };
 
     match value {
-        _ if affixes.is_percent => note(Clue::Unit(Unit::Percent)),
+        _ if affixes.is_percent => note(TypeHint::Unit(Unit::Percent)),
         0.0 => {}
-        1.0 if !is_lone => note(Clue::One),
-        _ => note(Clue::Number),
+        1.0 if !is_ambiguous => note(TypeHint::One),
+        _ => note(TypeHint::Number),
     }
-    affixes.currency.map(Clue::Currency).into_iter().for_each(&mut note);
-    mark.map(if is_lone { Clue::Lone } else { Clue::Needs }).into_iter().for_each(&mut note);
+    affixes.currency.map(TypeHint::Currency).into_iter().for_each(&mut note);
+    mark.map(if is_ambiguous { TypeHint::AmbiguousMark } else { TypeHint::RequiresMark })
+        .into_iter()
+        .for_each(&mut note);
     if let Some(separator @ ('.' | ',')) = separator {
-        note(Clue::Needs(if separator == '.' { DecimalMark::Comma } else { DecimalMark::Point }));
-        note(Clue::Thousands);
+        note(TypeHint::RequiresMark(if separator == '.' {
+            DecimalMark::Comma
+        } else {
+            DecimalMark::Point
+        }));
+        note(TypeHint::Thousands);
     }
     Some(value)
 }
 
-/// Whether the one mark between these digits may as well set off thousands.
-fn is_lone(whole: impl AsRef<[u8]>, fraction: impl AsRef<[u8]>) -> bool {
+/// Whether a single mark between these digits could be a thousands separator too.
+fn is_ambiguous(whole: impl AsRef<[u8]>, fraction: impl AsRef<[u8]>) -> bool {
     matches!(fraction.as_ref(), [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'])
         && matches!(whole.as_ref(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
 }
 
-/// What stands before and after the digits.
+/// The sign, percent sign and currency before and after a number's digits.
 #[derive(Default)]
 struct Affixes {
     is_negative: bool,
@@ -84,7 +91,8 @@ impl Affixes {
                     ('%', _) => (affixes.is_percent, n_units) = (true, n_units + 1),
                     _ if is_space(c) => {}
                     _ => {
-                        let currency = CURRENCIES.into_iter().find(|&its| rest.starts_with(its))?;
+                        let currency =
+                            CURRENCIES.into_iter().find(|&sign| rest.starts_with(sign))?;
                         if !has_space && currency.chars().all(char::is_alphabetic) {
                             return None;
                         }
@@ -102,9 +110,9 @@ impl Affixes {
     }
 }
 
-/// A mantissa, taken apart.
+/// The parts of a mantissa.
 struct Digits<'a> {
-    /// With its separators.
+    /// The integer part, with its thousands separators.
     whole: &'a str,
     separator: Option<char>,
     mark: Option<DecimalMark>,
@@ -113,7 +121,7 @@ struct Digits<'a> {
 
 impl<'a> Digits<'a> {
     fn of(text: &'a str) -> Option<Self> {
-        // A mark that comes twice sets off thousands.
+        // A mark that occurs twice is a thousands separator.
         let is_single = |&at: &usize| !text.as_bytes()[..at].contains(&text.as_bytes()[at]);
         let (whole, mark, fraction) = match text.rfind(['.', ',']).filter(is_single) {
             Some(at) if text[at..].starts_with('.') => {
@@ -124,13 +132,13 @@ impl<'a> Digits<'a> {
             None => (text, None, ""),
         };
         let separator = whole.chars().find(|c| !c.is_ascii_digit());
-        let is_sound = (fraction.is_empty() || is_digits(fraction))
+        let is_valid = (fraction.is_empty() || is_digits(fraction))
             && separator.is_none_or(|separator| is_grouped(whole, separator));
-        is_sound.then_some(Self { whole, separator, mark, fraction })
+        is_valid.then_some(Self { whole, separator, mark, fraction })
     }
 }
 
-/// Whether `separator` parts the digits in threes or, as commas do in India, in twos and a three.
+/// Whether `separator` groups the digits in threes or, for Indian commas, in twos and a last three.
 fn is_grouped(whole: &str, separator: char) -> bool {
     let Some((first, rest)) = whole.split_once(separator) else { return false };
     let are_of = |len| {
@@ -143,49 +151,51 @@ fn is_grouped(whole: &str, separator: char) -> bool {
         && (first.len() <= 3 && are_of(3) || separator == ',' && first.len() <= 2 && are_of(2))
 }
 
-/// A set of classes of plain numbers. The numbers of a class all leave the same clues, so only a
-/// column's first need be looked at closely.
+/// A bit set of classes of plain numbers. All numbers of a class give the same hints, so only the
+/// first of each class in a column takes the slow path that records them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Shape(u8);
+pub(crate) struct NumberClasses(u8);
 
-impl Shape {
-    const LONE_POINT: Self = Self(1 << 6);
-    /// An ordinary number with a point. No other plain number can add to what that tells.
+impl NumberClasses {
+    const AMBIGUOUS_POINT: Self = Self(1 << 6);
+    /// The class of unambiguous fractions other than 0 and 1. Once it has been seen, no plain
+    /// number can change the column's inferred type.
     const FRACTION: Self = Self(1 << 5);
 
     /// The class of a plain number.
     #[inline]
-    pub(crate) fn of(Plain { text, value, is_whole }: Plain<'_>) -> Self {
+    pub(crate) fn of(PlainNumber { text, value, is_whole }: PlainNumber<'_>) -> Self {
         let point = if is_whole { None } else { text.iter().position(|&byte| byte == b'.') };
         let n_signs = usize::from(matches!(text, [b'+' | b'-', ..]));
-        if point.is_some_and(|at| is_lone(&text[n_signs..at], &text[at + 1..])) {
-            return Self::LONE_POINT;
+        if point.is_some_and(|at| is_ambiguous(&text[n_signs..at], &text[at + 1..])) {
+            return Self::AMBIGUOUS_POINT;
         }
         let size = 2 - 2 * u8::from(value == 0.0) - u8::from(value == 1.0);
         Self(1 << (size + 3 * u8::from(point.is_some())))
     }
 
-    pub(crate) fn is_lone_point(self) -> bool {
-        self == Self::LONE_POINT
+    pub(crate) fn is_ambiguous_point(self) -> bool {
+        self == Self::AMBIGUOUS_POINT
     }
 
     pub(crate) fn add(&mut self, other: Self) {
         self.0 |= other.0;
     }
 
-    /// Whether a plain number would tell nothing new.
+    /// Whether `number` would give no hint beyond those of the classes in this set.
     #[inline]
-    pub(crate) fn covers(self, number: Plain<'_>) -> bool {
+    pub(crate) fn covers(self, number: PlainNumber<'_>) -> bool {
         self.0 & Self::FRACTION.0 != 0 || self.0 & Self::of(number).0 != 0
     }
 
-    /// True if none of these `decimals`, which have these `values`, could change what is inferred of the column.
+    /// True if none of `decimals`, whose values are `values`, can change the column's inferred
+    /// type.
     #[inline]
-    pub(crate) fn covers_all(self, decimals: &Decimals, values: &[f64]) -> bool {
+    pub(crate) fn covers_all(self, decimals: &DecimalBuffer, values: &[f64]) -> bool {
         if self.0 & Self::FRACTION.0 != 0 {
             return true;
         }
-        let lacks = |value: f64| !self.covers(Plain { text: &[], value, is_whole: true });
+        let lacks = |value: f64| !self.covers(PlainNumber { text: &[], value, is_whole: true });
         let [lacks_zero, lacks_one, lacks_others] = [0.0, 1.0, 2.0].map(lacks);
         let is_new = |value: f64| {
             let (is_zero, is_one) = (value == 0.0, value == 1.0);

@@ -1,4 +1,4 @@
-//! Lays out parsed rows as a dataset: features, labels, weights, queries and margins.
+//! Builds a dataset from parsed rows: features, labels, weights, queries and base margins.
 
 use std::collections::BTreeMap;
 
@@ -9,29 +9,29 @@ use hedgerow_support::memory;
 use rayon::prelude::*;
 
 use super::queries::Queries;
-use super::survival::Times;
-use crate::infer::{Plan, Request, Role, number_words};
-use crate::parse::{Block, Rows};
+use super::survival::SurvivalTimes;
+use crate::infer::{Plan, ReadContext, Role, encode_categories};
+use crate::parse::{Block, ParsedRows};
 
-/// The dataset of some rows, whose queries are added to `queries`. `is_text` says which slots hold
-/// words, which the plan may not know yet.
+/// Builds the dataset of `rows`, and adds their query ids to `queries`. `is_text` says which slots
+/// hold strings, since the plan may not know that yet.
 pub(super) fn assemble(
-    mut rows: Rows,
+    mut rows: ParsedRows,
     plan: &Plan<'_>,
     is_text: impl Fn(usize) -> bool,
     queries: &mut Queries,
 ) -> Result<Dataset<'static>> {
-    let (request, columns) = (plan.request, &plan.columns);
+    let (context, columns) = (plan.context, &plan.columns);
     let mut levels = Vec::with_capacity(columns.len());
     for (slot, column) in columns.iter().enumerate() {
         let has_levels = is_text(slot) && column.role != Role::Identifier;
         levels.push(
             has_levels
-                .then(|| number_words(&mut rows, slot, column, plan.known(slot)))
+                .then(|| encode_categories(&mut rows, slot, column, plan.known(slot)))
                 .transpose()?,
         );
     }
-    let times = Times::take(&rows, columns, &levels, request)?;
+    let times = SurvivalTimes::take(&rows, columns, &levels, context)?;
     let (mut label, mut weights, mut margins, mut features) = (None, None, Vec::new(), Vec::new());
     for (slot, column) in columns.iter().enumerate() {
         if column.is_optional
@@ -60,18 +60,18 @@ pub(super) fn assemble(
         }
     }
 
-    let (places, n_rows) = (std::mem::take(&mut rows.places), rows.n_rows);
-    let matrix: Features = match plan.choice.is_sparse {
-        true => sparse_matrix(rows, request.schema.map_or(0, Schema::n_features))?.into(),
+    let (locations, n_rows) = (std::mem::take(&mut rows.locations), rows.n_rows);
+    let matrix: Features = match plan.selection.is_sparse {
+        true => sparse_matrix(rows, context.schema.map_or(0, Schema::n_features))?.into(),
         false => dense_matrix(rows, &features)?.into(),
     };
-    let mut data = Dataset::new(matrix)?.with_row_names(move |row| places.name(row));
-    if !plan.choice.is_sparse {
+    let mut data = Dataset::new(matrix)?.with_row_names(move |row| locations.name(row));
+    if !plan.selection.is_sparse {
         data = data.with_schema(feature_schema(plan, &features, levels))?;
     }
     if let Some((column, values, classes)) = label {
         data = classes.into_iter().try_fold(data.with_labels(values)?, Dataset::with_classes)?;
-        if !plan.choice.is_sparse && !request.options.is_numbers_only {
+        if !plan.selection.is_sparse && !context.options.is_numbers_only {
             data = data.with_label_name(&column.name);
         }
     }
@@ -84,24 +84,25 @@ pub(super) fn assemble(
     times.into_iter().try_fold(data, |data, times| times.attach(data))
 }
 
-/// What only all of a table's rows together are ready for.
+/// Applies the steps that need the whole table: sparse categorical features, the final schema, and
+/// absent values as zeros.
 pub(super) fn finish(mut data: Dataset<'static>, plan: &Plan<'_>) -> Result<Dataset<'static>> {
     for feature_idx in plan.sparse_categorical()? {
         data = data.with_categories(feature_idx as usize, Categories::Codes)?;
     }
-    if !plan.request.is_prediction() {
+    if !plan.context.is_prediction() {
         let schema = plan.describe(data.schema());
         data = data.with_schema(schema)?;
     }
-    fill_zeros(data, plan.request)
+    fill_zeros(data, plan.context)
 }
 
-fn fill_zeros(data: Dataset<'static>, request: Request<'_>) -> Result<Dataset<'static>> {
-    match request.schema.map(Schema::absent_is_zero) {
-        _ if !request.absent_is_zero() => return Ok(data),
-        // The model fills them in as it scores, in no memory.
-        Some(true) if request.is_prediction() => return Ok(data),
-        Some(false) => request.warnings.warn(
+fn fill_zeros(data: Dataset<'static>, context: ReadContext<'_>) -> Result<Dataset<'static>> {
+    match context.schema.map(Schema::absent_is_zero) {
+        _ if !context.absent_is_zero() => return Ok(data),
+        // The model supplies the zeros while it scores, which takes no memory.
+        Some(true) if context.is_prediction() => return Ok(data),
+        Some(false) => context.warnings.warn(
             "the model was trained without --absent-as-zero and will not keep it, so pass it for \
              all such data",
         ),
@@ -110,13 +111,13 @@ fn fill_zeros(data: Dataset<'static>, request: Request<'_>) -> Result<Dataset<'s
     data.with_absent_as_zero()
 }
 
-/// The names and categories of the features, which are in `slots`.
+/// The schema of the features in `slots`: their names and categories.
 fn feature_schema(
     plan: &Plan<'_>,
     slots: &[usize],
     mut levels: Vec<Option<Vec<String>>>,
 ) -> Schema {
-    let model = plan.request.schema;
+    let model = plan.context.schema;
     let categories = |(feature_idx, &slot): (usize, &usize)| {
         let as_trained = || model?.categories(feature_idx).cloned();
         Some((feature_idx, levels[slot].take().map(Categories::Named).or_else(as_trained)?))
@@ -126,13 +127,14 @@ fn feature_schema(
     let names = || slots.iter().map(|&slot| plan.columns[slot].name.clone()).collect();
     match model {
         Some(model) => schema.with_feature_names_of(model),
-        None => schema.with_feature_names(plan.choice.is_named.then(names)),
+        None => schema.with_feature_names(plan.selection.is_named.then(names)),
     }
 }
 
 /// Moves the columns in `slots` into one row-major array, freeing each block as it goes.
-fn dense_matrix(rows: Rows, slots: &[usize]) -> Result<Array2<f32>> {
-    /// Rows copied at a time: a cache line of each column, and few enough lines to write to.
+fn dense_matrix(rows: ParsedRows, slots: &[usize]) -> Result<Array2<f32>> {
+    /// Rows copied at a time: enough to read whole cache lines of each column, and few enough that
+    /// the output rows stay in cache.
     const TILE_ROWS: usize = 64;
     let n_features = slots.len();
     let mut values = memory::try_zeroed(rows.n_rows.saturating_mul(n_features))?;
@@ -162,7 +164,7 @@ fn dense_matrix(rows: Rows, slots: &[usize]) -> Result<Array2<f32>> {
     Array2::from_shape_vec((rows.n_rows, n_features), values).map_err(Error::other)
 }
 
-fn sparse_matrix(rows: Rows, mut n_features: usize) -> Result<SparseMatrix<'static>> {
+fn sparse_matrix(rows: ParsedRows, mut n_features: usize) -> Result<SparseMatrix<'static>> {
     let (mut row_starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
     for chunk in rows.blocks.into_iter().filter_map(|block| block.sparse) {
         row_starts.extend(chunk.row_ends.iter().map(|end| values.len() + end));

@@ -1,6 +1,7 @@
-//! A file or a folder as a run of small datasets, so that memory does not grow with it.
+//! Streams a file or a folder as small datasets, so that memory does not grow with the table.
 //!
-//! The rows so far settle each column's notation. A later cell that goes against it is an error.
+//! Each column's notation is inferred from the rows read so far. A later cell that contradicts it
+//! is an error, since earlier batches have already been returned.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -16,9 +17,9 @@ use super::inputs::warn_of_side_files;
 use super::queries::Queries;
 use super::side_files;
 use crate::batch::Source;
-use crate::infer::{Choice, Plan, Request, Survey};
-use crate::io::{Part, Side, WINDOW_LEN};
-use crate::parse::Kind;
+use crate::infer::{ColumnSelection, Plan, ReadContext, TableStats};
+use crate::io::{Part, SideFileKind, WINDOW_LEN};
+use crate::parse::ColumnKind;
 use crate::sources;
 
 /// The rows of a table in order, from [`TableReader::batches`](crate::TableReader::batches).
@@ -26,44 +27,46 @@ use crate::sources;
 /// Only a table with no rows gives an empty batch, and nothing follows an error.
 #[must_use]
 pub struct Batches<'a> {
-    /// Nothing, once the table has ended or failed.
+    /// `None` once the table has ended or failed.
     table: Option<Table<'a>>,
-    /// Rows that have been read, and how many of them have been given.
+    /// Rows that have been read, and how many of them have been returned.
     pending: Option<(Dataset<'static>, usize)>,
     max_rows: usize,
     n_threads: usize,
     has_begun: bool,
 }
 
+/// The state of a table that is being streamed.
 struct Table<'a> {
     plan: Plan<'a>,
-    survey: Survey,
+    table_stats: TableStats,
     first_name: String,
     file: File,
     unopened: VecDeque<Part>,
 }
 
+/// The file that is being read.
 struct File {
     source: Box<dyn Source>,
     cursor: Cursor,
-    /// From a side file, for the rows that are left.
+    /// The base margins of the unread rows, if a side file gives them.
     base_margins: Option<Array2<f32>>,
 }
 
 impl<'a> Batches<'a> {
     pub(super) fn open(
         path: &Path,
-        request: Request<'a>,
+        context: ReadContext<'a>,
         max_rows: usize,
         n_threads: usize,
     ) -> Result<Self> {
-        if request.options.files.memory_limit.is_some() {
-            request
+        if context.options.files.memory_limit.is_some() {
+            context
                 .warnings
                 .warn("--memory-limit is unused, since these rows are read in batches anyway");
         }
         let table = threads::install(n_threads, || {
-            Table::open(Part::list(path, request.warnings)?.into(), request)
+            Table::open(Part::list(path, context.warnings)?.into(), context)
         })?;
         Ok(Self {
             table: Some(table),
@@ -99,37 +102,37 @@ impl<'a> Batches<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn open(mut unopened: VecDeque<Part>, request: Request<'a>) -> Result<Self> {
+    fn open(mut unopened: VecDeque<Part>, context: ReadContext<'a>) -> Result<Self> {
         let part = unopened.pop_front().ok_or_else(|| Error::data("no file was given to read"))?;
-        let source = open_source(&part, request)?;
-        let plan =
-            Choice::of(source.header(), request).and_then(|choice| Plan::new(choice, request));
+        let source = open_source(&part, context)?;
+        let plan = ColumnSelection::of(source.header(), context)
+            .and_then(|selection| Plan::new(selection, context));
         let (plan, first_name) =
             (plan.map_err(|error| error.in_file(&part.name))?, name_of(Some(&part.name)));
-        let (file, survey) = File::new(source, &part, &plan, &first_name)?;
-        Ok(Self { plan, survey, first_name, file, unopened })
+        let (file, table_stats) = File::new(source, &part, &plan, &first_name)?;
+        Ok(Self { plan, table_stats, first_name, file, unopened })
     }
 
-    /// The next rows, perhaps none, or nothing after the last file's last.
+    /// Reads the next rows, of which there may be zero. Returns `None` after the last file ends.
     fn next_rows(&mut self) -> Result<Option<Dataset<'static>>> {
-        let Self { plan, survey, first_name, file, unopened } = self;
+        let Self { plan, table_stats, first_name, file, unopened } = self;
         let batches = file.cursor.next_batches(&mut *file.source)?;
         if batches.is_empty() {
             let Some(part) = unopened.pop_front() else {
-                plan.warn(survey);
+                plan.warn(table_stats);
                 return Ok(None);
             };
-            let of_header;
-            (*file, of_header) =
-                File::new(open_source(&part, plan.request)?, &part, plan, first_name)?;
-            survey.append(of_header);
+            let header_stats;
+            (*file, header_stats) =
+                File::new(open_source(&part, plan.context)?, &part, plan, first_name)?;
+            table_stats.append(header_stats);
             return self.dataset(Default::default()).map(Some);
         }
         let mut rows = file.cursor.parse(&batches, plan);
-        if plan.revise_for_next(survey, plan.survey(&rows)) {
+        if plan.revise_for_next(table_stats, plan.table_stats(&rows)) {
             rows = file.cursor.parse(&batches, plan);
         }
-        plan.check(survey)?;
+        plan.check(table_stats)?;
         let data = self.dataset(rows)?;
         let Some(margins) = &mut self.file.base_margins else { return Ok(Some(data)) };
         let n_rows = data.n_rows().min(margins.nrows());
@@ -138,9 +141,9 @@ impl<'a> Table<'a> {
         Ok(Some(data))
     }
 
-    fn dataset(&self, rows: crate::parse::Rows) -> Result<Dataset<'static>> {
-        let is_text = |slot: usize| self.plan.columns[slot].kind == Kind::Text;
-        // A prediction does not depend on its query.
+    fn dataset(&self, rows: crate::parse::ParsedRows) -> Result<Dataset<'static>> {
+        let is_text = |slot: usize| self.plan.columns[slot].kind == ColumnKind::Text;
+        // Prediction does not use query ids, so they are dropped.
         finish(assemble(rows, &self.plan, is_text, &mut Queries::default())?, &self.plan)
     }
 }
@@ -151,28 +154,30 @@ impl File {
         part: &Part,
         plan: &Plan<'_>,
         first_name: &str,
-    ) -> Result<(Self, Survey)> {
-        let (header, path, request) = (source.header(), Some(&*part.name), plan.request);
+    ) -> Result<(Self, TableStats)> {
+        let (header, path, context) = (source.header(), Some(&*part.name), plan.context);
         let (positions, slots) =
             (positions_in(header, path, plan, first_name)?, Vec::from_iter(0..plan.columns.len()));
-        let (cursor, survey) = Cursor::new((0, path, header), plan, &positions, &slots);
+        let (cursor, table_stats) = Cursor::new((0, path, header), plan, &positions, &slots);
         let mut base_margins = None;
         if !header.is_sparse {
-            warn_of_side_files(part, request);
-        } else if let Some(file) = side_files::find(part, Side::BaseMargins)? {
-            // Only the number of rows tells how many margins each has.
-            let (mut again, mut n_rows) = (open_source(part, request)?, 0);
+            warn_of_side_files(part, context);
+        } else if let Some(file) = side_files::find(part, SideFileKind::BaseMargins)? {
+            // A first pass counts the rows, which is the only way to tell how many margins each
+            // has.
+            let (mut again, mut n_rows) = (open_source(part, context)?, 0);
             while let batches @ [_, ..] = &cursor.next_batches(&mut *again)?[..] {
                 n_rows += batches.iter().map(|batch| batch.rows.len()).sum::<usize>();
             }
-            base_margins = Some(side_files::base_margins(&file, n_rows, request)?);
+            base_margins = Some(side_files::base_margins(&file, n_rows, context)?);
         }
-        Ok((Self { source, cursor, base_margins }, survey))
+        Ok((Self { source, cursor, base_margins }, table_stats))
     }
 }
 
-fn open_source(part: &Part, request: Request<'_>) -> Result<Box<dyn Source>> {
-    sources::open(part, WINDOW_LEN, &request.hints()).map_err(|error| error.in_file(&part.name))
+fn open_source(part: &Part, context: ReadContext<'_>) -> Result<Box<dyn Source>> {
+    sources::open(part, WINDOW_LEN, &context.source_hints())
+        .map_err(|error| error.in_file(&part.name))
 }
 
 impl Iterator for Batches<'_> {

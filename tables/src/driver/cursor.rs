@@ -1,4 +1,4 @@
-//! The place reached in one source, and how its batches become rows of a plan.
+//! Reads one source batch by batch, and parses the batches as the plan says.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,29 +7,30 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::threads;
 
 use crate::batch::{Batch, Header, Source};
-use crate::infer::{Choice, Plan, Role, Survey};
-use crate::parse::{Parser, Rows};
+use crate::infer::{ColumnSelection, Plan, Role, TableStats};
+use crate::parse::{ParsedRows, Parser};
 
-/// About the most values in a batch, which should stay in the cache. A wide table's may have more, so
-/// that its rows are worth a chunk for each column.
+/// The target number of values in a batch, chosen to fit the cache. A wide table may have up to
+/// `WIDE_BATCH_VALUES`, so that enough rows share the cost of a chunk for each column.
 const BATCH_VALUES: usize = 1 << 19;
 const WIDE_BATCH_VALUES: usize = 1 << 22;
 const ENOUGH_ROWS: usize = 1024;
 
+/// The read position in one source, and the mapping from the plan's slots to its columns.
 pub(super) struct Cursor {
-    /// Nothing, for a frame.
+    /// `None` for a data frame.
     path: Option<PathBuf>,
-    /// What messages put before the number of a line.
+    /// The text before a line number in messages, such as `a.csv: line`.
     prefix: Arc<str>,
     file_idx: usize,
-    /// The slots that are read, each with its column in a batch.
+    /// The slots to read, each with its column's index in a batch, or `None` if it is absent.
     slots: Vec<(usize, Option<usize>)>,
-    /// Where a batch's columns are in the source.
+    /// The position in the source of each column of a batch.
     positions: Vec<usize>,
-    /// The source's rows so far, those left out included.
+    /// The number of rows read from the source, including those that were dropped.
     n_read: usize,
     pub(super) max_rows: usize,
-    /// A row of totals.
+    /// The row of totals to drop, if the source has one.
     pub(super) skipped_row: Option<usize>,
 }
 
@@ -37,18 +38,19 @@ pub(super) fn in_file(path: Option<&Path>) -> impl Fn(Error) -> Error {
     move |error| path.into_iter().fold(error, Error::in_file)
 }
 
-/// Where a plan's columns are in a table other than the first, which is called `first_name`.
+/// The position of each of the plan's columns in a later table. `first_name` is the first table's
+/// name, for errors.
 pub(super) fn positions_in(
     header: &Header,
     path: Option<&Path>,
     plan: &Plan<'_>,
     first_name: &str,
 ) -> Result<Vec<Option<usize>>> {
-    if header.is_sparse != plan.choice.is_sparse {
-        return Err(mixed_formats([first_name, &name_of(path)], plan.choice.is_sparse));
+    if header.is_sparse != plan.selection.is_sparse {
+        return Err(mixed_formats([first_name, &name_of(path)], plan.selection.is_sparse));
     }
-    let positions = Choice::of(header, plan.request)
-        .and_then(|own| plan.choice.positions_in(own, plan.request));
+    let positions = ColumnSelection::of(header, plan.context)
+        .and_then(|later| plan.selection.positions_in(later, plan.context));
     positions.map_err(in_file(path))
 }
 
@@ -64,45 +66,46 @@ pub(super) fn mixed_formats([first, later]: [&str; 2], is_first_sparse: bool) ->
 }
 
 impl Cursor {
-    /// A cursor for the plan's columns in `slots`, given the `positions` of all in this table. It
-    /// comes with what the header adds to a survey.
+    /// Makes a cursor for the columns in `slots`. `positions` locates every column of the plan in
+    /// this table. Also returns the statistics that the header contributes.
     pub(super) fn new(
         (file_idx, path, header): (usize, Option<&Path>, &Header),
         plan: &Plan<'_>,
         positions: &[Option<usize>],
         slots: &[usize],
-    ) -> (Self, Survey) {
+    ) -> (Self, TableStats) {
         let n_columns = plan.columns.len().max(1);
         let mut cursor = Self {
             path: path.map(Path::to_owned),
-            prefix: path.map_or(header.unit.into(), |own| {
-                format!("{}: {}", own.display(), header.unit).into()
+            prefix: path.map_or(header.unit.into(), |file| {
+                format!("{}: {}", file.display(), header.unit).into()
             }),
             file_idx,
             slots: Vec::with_capacity(slots.len()),
             positions: Vec::with_capacity(slots.len()),
             n_read: 0,
-            // Of all the columns, so that a file is cut alike whichever of them are read.
+            // This counts all the plan's columns, so that every pass cuts a file into the same
+            // batches.
             max_rows: (BATCH_VALUES / n_columns)
                 .max(WIDE_BATCH_VALUES.div_ceil(n_columns).min(ENOUGH_ROWS)),
             skipped_row: None,
         };
         for &slot in slots {
             let position = positions[slot].filter(|_| {
-                plan.request.schema.is_some() || plan.columns[slot].role != Role::Identifier
+                plan.context.schema.is_some() || plan.columns[slot].role != Role::Identifier
             });
             cursor.slots.push((slot, position.map(|_| cursor.positions.len())));
             cursor.positions.extend(position);
         }
-        (cursor, plan.survey_header(header, positions))
+        (cursor, plan.header_stats(header, positions))
     }
 
-    /// The next rows, or nothing at the end.
+    /// Reads and parses the next rows. Returns `None` at the end of the source.
     pub(super) fn next_rows(
         &mut self,
         source: &mut dyn Source,
         plan: &Plan<'_>,
-    ) -> Result<Option<Rows>> {
+    ) -> Result<Option<ParsedRows>> {
         let batches = self.next_batches(source)?;
         let rows = (!batches.is_empty()).then(|| self.parse(&batches, plan));
         self.n_read += batches.iter().map(|batch| batch.rows.len()).sum::<usize>();
@@ -113,7 +116,7 @@ impl Cursor {
         source.next_batches(&self.positions, self.max_rows).map_err(in_file(self.path.as_deref()))
     }
 
-    pub(super) fn parse(&self, batches: &[Batch<'_>], plan: &Plan<'_>) -> Rows {
+    pub(super) fn parse(&self, batches: &[Batch<'_>], plan: &Plan<'_>) -> ParsedRows {
         let columns = self.slots.iter().map(|&(slot, idx)| (plan.rules(slot), idx)).collect();
         let parser = Parser { columns, sparse: &plan.sparse };
         let placed = batches.iter().scan(self.n_read, |n_rows, batch| {
@@ -126,7 +129,7 @@ impl Cursor {
                 (self.file_idx, block.last_row.map(|row| first_row + row));
             block
         });
-        let mut rows = Rows::default();
+        let mut rows = ParsedRows::default();
         blocks.into_iter().for_each(|block| rows.push(block, &self.prefix));
         rows
     }

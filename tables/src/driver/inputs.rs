@@ -1,44 +1,44 @@
-//! The ways in: files, the body of a request, and frames.
+//! Opens each kind of input (files, a request body, data frames) and runs the passes over it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use hedgerow_core::data::Schema;
 use hedgerow_core::ndarray::Array2;
-use hedgerow_core::{Dataset, Error, Result};
+use hedgerow_core::{Collective, Dataset, Error, Result};
 use hedgerow_support::threads;
 
 use super::assemble::finish;
 use super::passes::{self, Outcome, Tables, Visitor};
 use super::side_files::SideFiles;
 use super::sink::{Sink, batch_len};
-use super::workers::Workers;
-use crate::infer::Request;
+use crate::infer::ReadContext;
 use crate::io::{Part, Stream, text};
 use crate::options::Format;
 use crate::parse::plain_rows;
-use crate::sources::{self, Frame, Hints, Loaded};
+use crate::sources::{self, Frame, LoadedFile, SourceHints};
 
-/// A body of fewer bytes, or frames of fewer values, are read on the calling thread.
+/// A body with fewer bytes than this, or frames with fewer values, are read on the calling thread.
 const SMALL: usize = 1 << 16;
 
-/// One call of a reader.
+/// One call of a `TableReader`, with the workers and threads that it runs on.
 #[derive(Clone, Copy)]
-pub(super) struct Call<'a> {
-    pub(super) request: Request<'a>,
-    pub(super) workers: &'a Workers,
+pub(super) struct ReadCall<'a> {
+    pub(super) context: ReadContext<'a>,
+    pub(super) workers: &'a Arc<dyn Collective>,
     pub(super) n_threads: usize,
 }
 
-impl Call<'_> {
+impl ReadCall<'_> {
     pub(super) fn read_files(self, paths: &[impl AsRef<Path>]) -> Result<Dataset<'static>> {
-        let list = if self.workers.is_solo() { Part::list } else { Part::list_share };
+        let list = if self.workers.n_workers() == 1 { Part::list } else { Part::list_share };
         let read = || {
             let mut parts = Vec::new();
             for path in paths {
-                parts.extend(list(path.as_ref(), self.request.warnings)?);
+                parts.extend(list(path.as_ref(), self.context.warnings)?);
             }
-            threads::install(self.n_threads, || match self.request.options.files.memory_limit {
+            threads::install(self.n_threads, || match self.context.options.files.memory_limit {
                 Some(_) => self.read_streamed(parts),
                 None => self.read_loaded(&parts),
             })
@@ -47,11 +47,11 @@ impl Call<'_> {
     }
 
     fn read_loaded(self, parts: &[Part]) -> Result<Dataset<'static>> {
-        if self.request.options.files.page_folder.is_some() {
-            self.request.warnings.warn("--page-folder is unused without --memory-limit");
+        if self.context.options.files.page_folder.is_some() {
+            self.context.warnings.warn("--page-folder is unused without --memory-limit");
         }
-        let hints = self.request.hints();
-        let load = |part| Loaded::new(Part::open(part)?, part, &hints);
+        let hints = self.context.source_hints();
+        let load = |part| LoadedFile::new(Part::open(part)?, part, &hints);
         let files =
             threads::map(parts, |part| load(part).map_err(|error| error.in_file(&part.name)));
         self.read_tables(
@@ -60,8 +60,8 @@ impl Call<'_> {
         )
     }
 
-    fn read_tables(self, files: Vec<Loaded<'_>>, parts: &[Part]) -> Result<Dataset<'static>> {
-        let hints = self.request.hints();
+    fn read_tables(self, files: Vec<LoadedFile<'_>>, parts: &[Part]) -> Result<Dataset<'static>> {
+        let hints = self.context.source_hints();
         let tables = move |visit: &mut Visitor<'_>| {
             files.iter().try_for_each(|file| {
                 let path = &file.part.name;
@@ -72,11 +72,12 @@ impl Call<'_> {
     }
 
     fn read_streamed(self, parts: Vec<Part>) -> Result<Dataset<'static>> {
-        let (folder, hints) = (self.request.options.files.page_folder(), self.request.hints());
+        let (folder, hints) =
+            (self.context.options.files.page_folder(), self.context.source_hints());
         let parts =
             parts.into_iter().map(|part| part.spooled(&folder)).collect::<Result<Vec<_>>>()?;
-        // The window always holds the top of a file, which shows how it is laid out.
-        let window_len = batch_len(self.request).max(text::CHUNK_LEN);
+        // The window must hold the top of a file, from which its layout is detected.
+        let window_len = batch_len(self.context).max(text::CHUNK_LEN);
         let tables = |visit: &mut Visitor<'_>| {
             parts.iter().try_for_each(|part| {
                 let source = sources::open(part, window_len, &hints);
@@ -88,9 +89,9 @@ impl Call<'_> {
 
     pub(super) fn read_body(self, name: &str, body: Bytes) -> Result<Dataset<'static>> {
         let (part, hints, is_small) =
-            (Part::new(name.into()), self.request.hints(), body.len() < SMALL);
+            (Part::new(name.into()), self.context.source_hints(), body.len() < SMALL);
         let read = || {
-            let files = Loaded::new(Stream::of_bytes(body), &part, &hints)
+            let files = LoadedFile::new(Stream::of_bytes(body), &part, &hints)
                 .map_err(|error| error.in_file(name))?;
             let plain =
                 files.first().filter(|_| is_small).and_then(|file| self.read_plain(file, &hints));
@@ -99,10 +100,15 @@ impl Call<'_> {
         if is_small { read() } else { threads::install(self.n_threads, read) }
     }
 
-    /// The rows of a body that is just the plain numbers of a model that takes nothing else. Most
-    /// requests are, and a plan would take longer than scoring them.
-    fn read_plain(self, file: &Loaded<'_>, hints: &Hints<'_>) -> Option<Result<Dataset<'static>>> {
-        let (options, schema) = (self.request.options, self.request.schema?);
+    /// A fast path for a body of plain numbers and a model with only numeric features. Most
+    /// requests are like that, and building a plan would take longer than scoring them. Returns
+    /// `None` if the body needs the general path.
+    fn read_plain(
+        self,
+        file: &LoadedFile<'_>,
+        hints: &SourceHints<'_>,
+    ) -> Option<Result<Dataset<'static>>> {
+        let (options, schema) = (self.context.options, self.context.schema?);
         let n_features = schema.n_features();
         let is_plain = schema.categorical_features().next().is_none()
             && schema.readings().is_empty()
@@ -129,7 +135,7 @@ impl Call<'_> {
             frames.iter().try_for_each(|frame| visit(None, &mut *frame.open()))
         };
         let n_cells = frames.iter().map(Frame::n_cells).fold(0, usize::saturating_add);
-        let read = match n_cells < SMALL && self.request.options.files.memory_limit.is_none() {
+        let read = match n_cells < SMALL && self.context.options.files.memory_limit.is_none() {
             true => self.read(tables, &[]),
             false => threads::install(self.n_threads, || self.read(tables, &[])),
         };
@@ -138,35 +144,35 @@ impl Call<'_> {
 
     pub(super) fn infer_schema(self, tables: &mut Tables<'_>) -> Result<Schema> {
         let mut sink = Sink::for_schema();
-        let Outcome { plan, .. } = passes::read(self.request, self.workers, tables, &mut sink)?;
+        let Outcome { plan, .. } = passes::read(self.context, &**self.workers, tables, &mut sink)?;
         Ok(finish(sink.into_dataset(&plan)?.0, &plan)?.schema().clone())
     }
 
-    /// `parts` are the tables' files, if they may have side files.
+    /// Reads `tables` into a dataset. `parts` are their files, if they may have side files.
     fn read(
         self,
         mut tables: impl FnMut(&mut Visitor<'_>) -> Result<()>,
         parts: &[Part],
     ) -> Result<Dataset<'static>> {
-        let Self { request, workers, n_threads } = self;
-        let mut sink = Sink::for_rows(request, n_threads);
-        let Outcome { plan, sizes } = passes::read(request, workers, &mut tables, &mut sink)?;
-        // The files' text is not to be in memory beside the matrix.
+        let Self { context, workers, n_threads } = self;
+        let mut sink = Sink::for_rows(context, n_threads);
+        let Outcome { plan, sizes } = passes::read(context, &**workers, &mut tables, &mut sink)?;
+        // Free the files' text before the feature matrix is allocated.
         drop(tables);
         let (data, queries) = sink.into_dataset(&plan)?;
-        let mut data = queries.attach(data, workers)?;
-        match plan.choice.is_sparse {
-            _ if request.options.is_numbers_only => {}
-            true => data = SideFiles { parts, sizes: &sizes, request }.attach(data)?,
-            false => parts.iter().for_each(|part| warn_of_side_files(part, request)),
+        let mut data = queries.attach(data, &**workers)?;
+        match plan.selection.is_sparse {
+            _ if context.options.is_numbers_only => {}
+            true => data = SideFiles { parts, sizes: &sizes, context }.attach(data)?,
+            false => parts.iter().for_each(|part| warn_of_side_files(part, context)),
         }
-        finish(workers.join(data)?, &plan)
+        finish(data.join(Arc::clone(workers))?, &plan)
     }
 }
 
-pub(super) fn warn_of_side_files(part: &Part, request: Request<'_>) {
+pub(super) fn warn_of_side_files(part: &Part, context: ReadContext<'_>) {
     for (_, file) in part.side_files() {
-        request.warnings.warn(format!(
+        context.warnings.warn(format!(
             "{} is not read, since only LIBSVM has side files; make it a column, for --group, \
              --weight or --base-margin",
             file.name.display()

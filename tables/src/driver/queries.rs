@@ -1,17 +1,16 @@
-//! The queries of a ranking table, which may run on from one batch into the next.
+//! Groups the rows of a ranking table by query. A query may span several batches.
 
-use hedgerow_core::{Dataset, Result};
+use hedgerow_core::{Collective, Dataset, Result};
 use rustc_hash::FxHashMap;
 
-use super::workers::Workers;
 use crate::cell::quoted;
 
-/// The name and the size of each run of rows with one query. Nothing, if the table has no queries.
+/// The id and the size of each run of rows with the same query. `None` if the table has no queries.
 #[derive(Default)]
 pub(crate) struct Queries(Option<(Vec<String>, Vec<usize>)>);
 
 impl Queries {
-    /// Adds rows, given the id of each one's query.
+    /// Appends rows, given each row's query id. `name` formats an id.
     pub(crate) fn extend<Id: PartialEq>(&mut self, ids: &[Id], name: impl Fn(&Id) -> String) {
         let (names, sizes) = self.0.get_or_insert_default();
         for run in ids.chunk_by(Id::eq) {
@@ -26,11 +25,12 @@ impl Queries {
         }
     }
 
-    /// Groups `data`, which is all the rows that were added. Workers must call this together.
+    /// Sets the groups of `data`, which must hold all the appended rows. Fails if a query's rows
+    /// are not together on one worker. Every worker must call this together.
     pub(crate) fn attach(
         self,
         data: Dataset<'static>,
-        workers: &Workers,
+        workers: &dyn Collective,
     ) -> Result<Dataset<'static>> {
         let has_queries = self.0.is_some();
         let (names, sizes) = self.0.unwrap_or_default();

@@ -1,4 +1,4 @@
-//! The public face of the crate: what to read, and for what.
+//! `TableReader`, the crate's entry point.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,27 +6,33 @@ use std::sync::Arc;
 use bytes::Bytes;
 use hedgerow_core::data::{DateOrder, DecimalMark, Schema};
 use hedgerow_core::params::ByteSize;
-use hedgerow_core::{Collective, Dataset, Result, Warnings};
+use hedgerow_core::{Collective, Dataset, Result, Solo, Warnings};
 use hedgerow_support::threads;
 
 use super::batches::Batches;
-use super::inputs::Call;
-use super::workers::Workers;
-use crate::infer::{Origin, Request};
+use super::inputs::ReadCall;
+use crate::infer::{Origin, ReadContext};
 use crate::options::{Delimiter, Format, Purpose, ReadOptions};
 use crate::sources::Frame;
 
-/// Reads table files, each recognised by its content, and frames and requests by the same rules.
-/// Several files or frames are one table.
+/// Reads table files, data frames and request bodies by the same rules. A file's format is detected
+/// from its content. Several files or frames make one table.
 ///
 /// A column is given by its name, in any case, or, failing that, by its position from 0.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct TableReader {
     options: ReadOptions,
-    workers: Workers,
+    workers: Arc<dyn Collective>,
     warnings: Warnings,
     n_threads: usize,
+}
+
+impl Default for TableReader {
+    fn default() -> Self {
+        let (options, warnings) = Default::default();
+        Self { options, workers: Arc::new(Solo), warnings, n_threads: 0 }
+    }
 }
 
 impl TableReader {
@@ -36,7 +42,7 @@ impl TableReader {
     }
 
     /// A reader of SageMaker's tables: no header, the label first, and then numbers. The features
-    /// get no names, a pandas index is left out, and Parquet files may come back to back.
+    /// get no names, a pandas index is left out, and Parquet files may be concatenated.
     pub fn numbers_only() -> Self {
         let mut reader = Self::new().header(false).label("0").decimal_mark(DecimalMark::Point);
         reader.options.is_numbers_only = true;
@@ -48,7 +54,7 @@ impl TableReader {
         self.options.set(name, text).map(|()| self)
     }
 
-    /// Says what format the tables are in, which is otherwise told from their content.
+    /// Sets the tables' format, which is otherwise detected from their content.
     pub fn format(mut self, format: Format) -> Self {
         self.options.format = Some(format);
         self
@@ -130,47 +136,47 @@ impl TableReader {
         self
     }
 
-    /// Says whether the first line of a CSV file names its columns. Unless told, the reader
-    /// expects it to, and refuses a first line that looks like data.
+    /// Says whether the first line of a CSV file names its columns. By default the reader expects a
+    /// header, and refuses a first line that looks like data.
     pub fn header(mut self, has_header: bool) -> Self {
         self.options.text.header = Some(has_header);
         self
     }
 
-    /// Names the mark between a CSV file's fields. A space stands for any run of spaces. Unless
-    /// told, the reader chooses among comma, tab, semicolon, pipe and spaces.
+    /// Sets the delimiter of CSV files. A space stands for any run of spaces. By default the reader
+    /// chooses among comma, tab, semicolon, pipe and spaces.
     pub fn delimiter(mut self, delimiter: char) -> Self {
         self.options.text.delimiter = Some(Delimiter(delimiter));
         self
     }
 
-    /// Skips so many lines at the top of each CSV file, and no more. Unless told, the reader skips
-    /// what looks like a title above the header, with a warning.
+    /// Skips exactly `n_lines` lines at the top of each CSV file. By default the reader skips what
+    /// looks like a title above the header, with a warning.
     pub fn skip_rows(mut self, n_lines: usize) -> Self {
         self.options.text.skip_rows = Some(n_lines);
         self
     }
 
-    /// Names the mark that starts a fraction, which settles what `1,234` and `1.234` are.
+    /// Sets the decimal mark, which decides what `1,234` and `1.234` mean.
     pub fn decimal_mark(mut self, mark: DecimalMark) -> Self {
         self.options.text.decimal = Some(mark);
         self
     }
 
-    /// Names the order of dates such as `01/02/2024`.
+    /// Sets the order of day, month and year in dates such as `01/02/2024`.
     pub fn date_order(mut self, order: DateOrder) -> Self {
         self.options.text.date_order = Some(order);
         self
     }
 
-    /// Reads this word or number as a missing value, in every column. A model remembers it.
-    pub fn missing(mut self, word: impl Into<String>) -> Self {
-        self.options.text.missing.0.push(word.into());
+    /// Reads this string or number as a missing value, in every column. A model remembers it.
+    pub fn missing(mut self, marker: impl Into<String>) -> Self {
+        self.options.text.missing.0.push(marker.into());
         self
     }
 
-    /// Names the encoding of text files that have no byte-order mark, such as `iso-8859-2`. Unless
-    /// told, the reader detects it.
+    /// Sets the encoding of text files that have no byte-order mark, such as `iso-8859-2`. By
+    /// default the reader detects it.
     pub fn encoding(mut self, name: impl Into<String>) -> Self {
         self.options.files.encoding = Some(name.into());
         self
@@ -210,7 +216,7 @@ impl TableReader {
     ///
     /// A worker may have no files, or empty ones. A query's rows must all be with one worker.
     pub fn cluster(mut self, collective: Arc<dyn Collective>) -> Self {
-        self.workers = Workers(Some(collective));
+        self.workers = collective;
         self
     }
 
@@ -250,8 +256,8 @@ impl TableReader {
         path: impl AsRef<Path>,
         max_rows: usize,
     ) -> Result<Batches<'a>> {
-        let request = self.call(Origin::Files, Some((Purpose::Prediction, schema))).request;
-        Batches::open(path.as_ref(), request, max_rows, self.n_threads)
+        let context = self.call(Origin::Files, Some((Purpose::Prediction, schema))).context;
+        Batches::open(path.as_ref(), context, max_rows, self.n_threads)
     }
 
     /// Reads the `body` of a request for prediction, which errors call `name`.
@@ -284,8 +290,8 @@ impl TableReader {
         self.call(Origin::Frames, Some((purpose, schema))).read_frames(frames)
     }
 
-    /// The schema that [`read_frames`](Self::read_frames) would give frames that are never in memory
-    /// together. `frames` is called once for each pass over them.
+    /// Infers the schema that [`read_frames`](Self::read_frames) would give, without holding all
+    /// the frames in memory. `frames` is called once for each pass.
     pub fn infer_schema<'f, I>(&self, mut frames: impl FnMut() -> I + Send) -> Result<Schema>
     where
         I: Iterator<Item = Result<Frame<'f>>>,
@@ -299,11 +305,11 @@ impl TableReader {
         threads::install(self.n_threads, infer).inspect_err(|error| self.workers.abort(error))
     }
 
-    fn call<'a>(&'a self, origin: Origin, model: Option<(Purpose, &'a Schema)>) -> Call<'a> {
+    fn call<'a>(&'a self, origin: Origin, model: Option<(Purpose, &'a Schema)>) -> ReadCall<'a> {
         let (Self { options, workers, warnings, n_threads }, (purpose, schema)) =
             (self, model.unzip());
-        Call {
-            request: Request { options, warnings, origin, schema, purpose },
+        ReadCall {
+            context: ReadContext { options, warnings, origin, schema, purpose },
             workers,
             n_threads: *n_threads,
         }

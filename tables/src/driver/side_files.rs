@@ -1,31 +1,32 @@
-//! Files of numbers that are named after a LIBSVM file, and hold its groups, weights or margins.
+//! Reads the side files of a LIBSVM file, such as `train.txt.group`, which hold its query sizes,
+//! weights or base margins.
 
 use hedgerow_core::ndarray::{Array2, Axis, concatenate};
 use hedgerow_core::{Dataset, Error, Result};
 
 use crate::cell::quoted;
-use crate::infer::Request;
-use crate::io::{Part, Side, text};
+use crate::infer::ReadContext;
+use crate::io::{Part, SideFileKind, text};
 use crate::sources::tokens;
 
 /// The side files of a table's parts.
 pub(super) struct SideFiles<'a> {
     pub(super) parts: &'a [Part],
-    /// The rows in each part.
+    /// The number of rows in each part.
     pub(super) sizes: &'a [usize],
-    pub(super) request: Request<'a>,
+    pub(super) context: ReadContext<'a>,
 }
 
 impl SideFiles<'_> {
     pub(super) fn attach(&self, mut data: Dataset<'static>) -> Result<Dataset<'static>> {
-        if self.request.needs_labels() {
+        if self.context.needs_labels() {
             data = self.attach_weights(self.attach_groups(data)?)?;
         }
-        let read = |(file, &n_rows)| base_margins(file, n_rows, self.request);
-        let files = self.of_every_part(Side::BaseMargins)?;
+        let read = |(file, &n_rows)| base_margins(file, n_rows, self.context);
+        let files = self.of_every_part(SideFileKind::BaseMargins)?;
         let margins = files.iter().zip(self.sizes).map(read).collect::<Result<Vec<_>>>()?;
         let Some(first) = files.first() else { return Ok(data) };
-        let views: Vec<_> = margins.iter().map(|own| own.view()).collect();
+        let views: Vec<_> = margins.iter().map(|array| array.view()).collect();
         let margins = concatenate(Axis(0), &views).map_err(|_| {
             refusal(first, "another part's file has a different number of margins for each row")
         })?;
@@ -34,16 +35,16 @@ impl SideFiles<'_> {
 
     fn attach_groups(&self, data: Dataset<'static>) -> Result<Dataset<'static>> {
         let mut all = Vec::new();
-        for (file, &n_rows) in self.of_every_part(Side::Groups)?.iter().zip(self.sizes) {
+        for (file, &n_rows) in self.of_every_part(SideFileKind::Groups)?.iter().zip(self.sizes) {
             if data.targets().groups().is_some() {
                 return Err(refusal(file, "the lines have qids too; remove one or the other"));
             }
             let size = |token: &[u8]| {
-                // NumPy saves whole numbers as floats unless it is told otherwise.
+                // NumPy's `savetxt` writes integers as floats by default.
                 let size = fast_float2::parse::<f64, _>(token).ok()?;
                 (size.fract() == 0.0 && size > 0.0).then_some(size as usize)
             };
-            let sizes = numbers(file, self.request, "a query's size, from 1", size)?;
+            let sizes = numbers(file, self.context, "a query's size, from 1", size)?;
             let n_grouped = sizes.iter().copied().fold(0, usize::saturating_add);
             if n_grouped != n_rows {
                 let problem =
@@ -55,19 +56,19 @@ impl SideFiles<'_> {
         if all.is_empty() { Ok(data) } else { data.with_group_sizes(all) }
     }
 
-    /// A file has a weight for each row or, as XGBoost has it in ranking, for each query.
+    /// A weight file has a weight for each row or, as in XGBoost's ranking, for each query.
     fn attach_weights(&self, data: Dataset<'static>) -> Result<Dataset<'static>> {
         let mut all = Vec::new();
-        for (file, &n_rows) in self.of_every_part(Side::Weights)?.iter().zip(self.sizes) {
+        for (file, &n_rows) in self.of_every_part(SideFileKind::Weights)?.iter().zip(self.sizes) {
             if data.targets().weights().is_some() {
                 return Err(refusal(file, "the lines have weights too; remove one or the other"));
             }
             let weight = |token: &[u8]| float(token).filter(|&weight| weight >= 0.0);
-            let weights = numbers(file, self.request, "a finite number, at least 0", weight)?;
+            let weights = numbers(file, self.context, "a finite number, at least 0", weight)?;
             let (start, end) = (all.len(), all.len() + n_rows);
             let groups = data.targets().groups().into_iter().flatten();
-            let own = groups.map(|rows| (rows.start.max(start)..rows.end.min(end)).len());
-            let sizes: Vec<usize> = own.filter(|&size| size > 0).collect();
+            let overlaps = groups.map(|rows| (rows.start.max(start)..rows.end.min(end)).len());
+            let sizes: Vec<usize> = overlaps.filter(|&size| size > 0).collect();
             if weights.len() == n_rows {
                 all.extend(weights);
             } else if weights.len() == sizes.len() && !sizes.is_empty() {
@@ -85,8 +86,8 @@ impl SideFiles<'_> {
         if all.is_empty() { Ok(data) } else { data.with_weights(all) }
     }
 
-    /// Each part's file of this kind, or none at all.
-    fn of_every_part(&self, side: Side) -> Result<Vec<Part>> {
+    /// Every part's side file of this kind. Fails if only some parts have one.
+    fn of_every_part(&self, side: SideFileKind) -> Result<Vec<Part>> {
         let files = self.parts.iter().map(|part| find(part, side)).collect::<Result<Vec<_>>>()?;
         match (files.iter().flatten().next(), files.iter().position(Option::is_none)) {
             (Some(file), Some(idx)) => {
@@ -98,8 +99,8 @@ impl SideFiles<'_> {
     }
 }
 
-pub(super) fn find(part: &Part, side: Side) -> Result<Option<Part>> {
-    let mut files = part.side_files().into_iter().filter(|(own, _)| *own == side);
+pub(super) fn find(part: &Part, side: SideFileKind) -> Result<Option<Part>> {
+    let mut files = part.side_files().into_iter().filter(|(kind, _)| *kind == side);
     match (files.next(), files.next()) {
         (Some((_, file)), Some((_, other))) => {
             Err(refusal(&file, &format!("there is {} too; remove one", other.name.display())))
@@ -108,13 +109,14 @@ pub(super) fn find(part: &Part, side: Side) -> Result<Option<Part>> {
     }
 }
 
-/// The margins of `n_rows` rows, which come row after row however they are cut into lines.
+/// Reads the base margins of `n_rows` rows. They are in row-major order, and line breaks do not
+/// matter.
 pub(super) fn base_margins(
     file: &Part,
     n_rows: usize,
-    request: Request<'_>,
+    context: ReadContext<'_>,
 ) -> Result<Array2<f32>> {
-    let margins = numbers(file, request, "a finite number", float)?;
+    let margins = numbers(file, context, "a finite number", float)?;
     let n_margins = margins.len();
     let n_outputs = n_margins.checked_div(n_rows).unwrap_or(0).max(1);
     Array2::from_shape_vec((n_rows, n_outputs), margins).map_err(|_| {
@@ -125,13 +127,13 @@ pub(super) fn base_margins(
 
 fn numbers<T>(
     file: &Part,
-    request: Request<'_>,
+    context: ReadContext<'_>,
     expected: &str,
     parse: impl Fn(&[u8]) -> Option<T>,
 ) -> Result<Vec<T>> {
     let read = || {
         let (text, mut numbers) =
-            (request.hints().encoded(file.open()?, file)?.into_text()?, Vec::new());
+            (context.source_hints().encoded(file.open()?, file)?.into_text()?, Vec::new());
         for (number, line) in (1..).zip(text::lines(&text)) {
             for token in tokens(line) {
                 let problem = || format!("it holds {}; expected {expected}", quoted(token));
@@ -143,7 +145,7 @@ fn numbers<T>(
     read().map_err(|error: Error| error.in_file(&file.name))
 }
 
-/// Rounded by way of `f64`, as a table's numbers are.
+/// Parses a finite number. It is rounded through `f64`, as the numbers in a table are.
 fn float(token: &[u8]) -> Option<f32> {
     fast_float2::parse::<f64, _>(token).ok().map(|x| x as f32).filter(|x| x.is_finite())
 }

@@ -1,4 +1,4 @@
-//! Where the rows of a pass go, and the survey that they come to.
+//! Collects the rows of a pass in memory or in pages on disk, and gathers their statistics.
 
 use hedgerow_core::data::{Pager, Paging};
 use hedgerow_core::{Dataset, Result};
@@ -7,51 +7,53 @@ use super::assemble::assemble;
 use super::cursor::Cursor;
 use super::queries::Queries;
 use crate::batch::Source;
-use crate::infer::{Plan, Request, Role, Survey, Totals};
-use crate::parse::{Kind, Rows};
+use crate::infer::{Plan, ReadContext, Role, TableStats, Totals};
+use crate::parse::{ColumnKind, ParsedRows};
 
-/// A batch is in memory as text, as columns and as rows, while the next is being read. So the
-/// reader as a whole takes about a tenth of the limit.
+/// A batch takes this fraction of the memory limit. It is held as text, as columns and as rows
+/// while the next is read, so the reader takes about a tenth of the limit in all.
 const BATCHES_IN_LIMIT: u64 = 40;
 /// Larger batches are no faster.
 const MAX_BATCH_LEN: u64 = 64 << 20;
-/// What a sparse row takes besides its entries, which the text's window bounds, in 32-bit values.
-const SPARSE_ROW_UPKEEP: usize = 32;
+/// The memory that a sparse row takes besides its entries, in 32-bit values. The text window limits
+/// the entries.
+const SPARSE_ROW_OVERHEAD: usize = 32;
 
 pub(super) struct Sink {
     store: Store,
-    survey: Survey,
+    table_stats: TableStats,
     pub(super) totals: Totals,
     pub(super) queries: Queries,
 }
 
 enum Store {
     Memory {
-        rows: Rows,
-        /// The slots that are being read again, and their rows so far.
-        again: Option<(Vec<usize>, Rows)>,
+        rows: ParsedRows,
+        /// The slots that are being read again, and the rows read for them so far.
+        again: Option<(Vec<usize>, ParsedRows)>,
     },
     Pages {
         n_threads: usize,
-        /// A failure waits for the survey, which may show its cause, or that it came of misreading.
+        /// An error is held until the pass ends, since the statistics may explain it better or show
+        /// that it came from a wrongly guessed type.
         pager: Option<Result<Box<Pager>>>,
     },
-    /// Only a schema is wanted.
+    /// The rows are discarded, since only a schema is wanted.
     Nowhere,
 }
 
-/// The bytes in a batch under a memory limit.
-pub(super) fn batch_len(request: Request<'_>) -> usize {
-    let limit = request.options.files.memory_limit.map_or(u64::MAX, |size| size.0);
+/// The size of a batch in bytes, under a memory limit.
+pub(super) fn batch_len(context: ReadContext<'_>) -> usize {
+    let limit = context.options.files.memory_limit.map_or(u64::MAX, |size| size.0);
     (limit / BATCHES_IN_LIMIT).min(MAX_BATCH_LEN) as usize
 }
 
 impl Sink {
-    /// Pages under a memory limit, and otherwise memory.
-    pub(super) fn for_rows(request: Request<'_>, n_threads: usize) -> Self {
-        Self::of(match request.options.files.memory_limit {
+    /// A sink that keeps the rows: in pages if there is a memory limit, and otherwise in memory.
+    pub(super) fn for_rows(context: ReadContext<'_>, n_threads: usize) -> Self {
+        Self::of(match context.options.files.memory_limit {
             Some(_) => Store::Pages { n_threads, pager: None },
-            None => Store::Memory { rows: Rows::default(), again: None },
+            None => Store::Memory { rows: ParsedRows::default(), again: None },
         })
     }
 
@@ -62,7 +64,7 @@ impl Sink {
     fn of(store: Store) -> Self {
         Self {
             store,
-            survey: Survey::default(),
+            table_stats: TableStats::default(),
             totals: Totals::default(),
             queries: Queries::default(),
         }
@@ -77,16 +79,20 @@ impl Sink {
         matches!(self.store, Store::Memory { .. })
     }
 
-    /// Gets ready for a pass over the columns in `slots`, or over all.
-    pub(super) fn start(&mut self, request: Request<'_>, slots: Option<&[usize]>) -> Result<()> {
-        (self.survey, self.totals, self.queries) = Default::default();
+    /// Starts a pass over the columns in `slots`, or over all columns if it is `None`.
+    pub(super) fn start(
+        &mut self,
+        context: ReadContext<'_>,
+        slots: Option<&[usize]>,
+    ) -> Result<()> {
+        (self.table_stats, self.totals, self.queries) = Default::default();
         match (&mut self.store, slots) {
             (Store::Memory { again, .. }, Some(slots)) => {
-                *again = Some((slots.to_vec(), Rows::default()))
+                *again = Some((slots.to_vec(), ParsedRows::default()))
             }
-            (Store::Memory { rows, .. }, None) => *rows = Rows::default(),
+            (Store::Memory { rows, .. }, None) => *rows = ParsedRows::default(),
             (Store::Pages { n_threads, pager }, _) => {
-                let files = &request.options.files;
+                let files = &context.options.files;
                 let paging = Paging::new(files.memory_limit.map_or(u64::MAX, |size| size.0));
                 *pager = None;
                 *pager = Some(Ok(Box::new(Pager::new(
@@ -98,7 +104,7 @@ impl Sink {
         Ok(())
     }
 
-    /// Takes all the rows of a source, and counts them.
+    /// Reads all the rows of `source`, and returns how many were kept.
     pub(super) fn fill(
         &mut self,
         cursor: &mut Cursor,
@@ -106,10 +112,13 @@ impl Sink {
         plan: &Plan<'_>,
     ) -> Result<usize> {
         if self.is_paged() {
-            let n_values =
-                if plan.choice.is_sparse { SPARSE_ROW_UPKEEP } else { plan.columns.len().max(1) };
+            let n_values = if plan.selection.is_sparse {
+                SPARSE_ROW_OVERHEAD
+            } else {
+                plan.columns.len().max(1)
+            };
             cursor.max_rows =
-                cursor.max_rows.min(batch_len(plan.request) / (size_of::<f32>() * n_values)).max(1);
+                cursor.max_rows.min(batch_len(plan.context) / (size_of::<f32>() * n_values)).max(1);
         }
         let (mut next, mut n_rows) = (cursor.next_rows(source, plan)?, 0);
         while let Some(rows) = next {
@@ -125,28 +134,30 @@ impl Sink {
         Ok(n_rows)
     }
 
-    fn add(&mut self, rows: Rows, plan: &Plan<'_>) -> Result<()> {
+    fn add(&mut self, rows: ParsedRows, plan: &Plan<'_>) -> Result<()> {
         if let Store::Memory { again: Some((_, all)), .. } | Store::Memory { rows: all, .. } =
             &mut self.store
         {
             return all.append(rows);
         }
-        self.survey.append(plan.survey(&rows));
-        if !plan.request.is_prediction() {
+        self.table_stats.append(plan.table_stats(&rows));
+        if !plan.context.is_prediction() {
             self.totals.add(&rows, false);
         }
-        let stats = &self.survey.stats;
-        // Words beside numbers are refused or read again, so no more pages are of use.
+        let stats = &self.table_stats.columns;
+        // A column that mixes strings and numbers will be refused or read again, so stop writing
+        // pages.
         if let Store::Pages { pager: Some(pager), .. } = &mut self.store
             && let (Ok(open), 1..) = (&mut *pager, rows.n_rows)
             && !stats.iter().zip(&plan.columns).any(|(stats, column)| {
-                column.role != Role::Identifier && stats.n_words > 0 && stats.misreads_text()
+                column.role != Role::Identifier && stats.n_strings > 0 && stats.misreads_text()
             })
         {
-            let is_text =
-                |slot: usize| plan.columns[slot].kind == Kind::Text || stats[slot].n_words > 0;
+            let is_text = |slot: usize| {
+                plan.columns[slot].kind == ColumnKind::Text || stats[slot].n_strings > 0
+            };
             if let Err(error) =
-                assemble(rows, plan, is_text, &mut self.queries).and_then(|own| open.push(&own))
+                assemble(rows, plan, is_text, &mut self.queries).and_then(|data| open.push(&data))
             {
                 *pager = Err(error);
             }
@@ -154,9 +165,9 @@ impl Sink {
         Ok(())
     }
 
-    /// The survey of the rows of a pass.
-    pub(super) fn finish_pass(&mut self, plan: &Plan<'_>) -> Survey {
-        let none = Rows::default();
+    /// Ends a pass, and returns the statistics of its rows.
+    pub(super) fn finish_pass(&mut self, plan: &Plan<'_>) -> TableStats {
+        let none = ParsedRows::default();
         let rows = match &mut self.store {
             Store::Memory { rows, again } => {
                 let (slots, corrected) = again.take().unwrap_or_default();
@@ -164,35 +175,40 @@ impl Sink {
                     slots
                         .iter()
                         .zip(corrected.chunks)
-                        .for_each(|(&slot, own)| block.chunks[slot] = own);
+                        .for_each(|(&slot, chunk)| block.chunks[slot] = chunk);
                 }
                 &*rows
             }
             _ => &none,
         };
-        let mut survey = std::mem::take(&mut self.survey);
-        survey.append(plan.survey(rows));
-        if !plan.request.is_prediction() {
+        let mut table_stats = std::mem::take(&mut self.table_stats);
+        table_stats.append(plan.table_stats(rows));
+        if !plan.context.is_prediction() {
             self.totals.add(rows, true);
         }
-        survey.totals.extend(self.totals.found().map(|(.., place)| place.to_owned()));
-        survey
+        table_stats.totals.extend(self.totals.found().map(|(.., location)| location.to_owned()));
+        table_stats
     }
 
     /// The dataset of this worker's rows, and their queries.
     pub(super) fn into_dataset(mut self, plan: &Plan<'_>) -> Result<(Dataset<'static>, Queries)> {
         let mut of = |rows| {
-            assemble(rows, plan, |slot| plan.columns[slot].kind == Kind::Text, &mut self.queries)
+            assemble(
+                rows,
+                plan,
+                |slot| plan.columns[slot].kind == ColumnKind::Text,
+                &mut self.queries,
+            )
         };
         let data = match self.store {
             Store::Memory { rows, .. } => of(rows)?,
             Store::Pages { pager: Some(pager), .. } => {
                 let mut pager = pager?;
-                // For a table with no rows, this is all that the pager learns of the columns.
-                pager.push(&of(Rows::default())?)?;
+                // An empty batch gives the pager its columns even if the table has no rows.
+                pager.push(&of(ParsedRows::default())?)?;
                 pager.finish()?
             }
-            _ => of(Rows::default())?,
+            _ => of(ParsedRows::default())?,
         };
         Ok((data, self.queries))
     }

@@ -1,25 +1,27 @@
-//! The bounds of survival times, from a time and an event or from two columns of bounds.
+//! Builds the bounds of survival times, from a time and an event column or from two columns of
+//! bounds.
 
 use hedgerow_core::data::SurvivalColumns;
 use hedgerow_core::{Dataset, Result};
 
-use crate::cell::{quoted, truth};
-use crate::infer::{Column, Request, Role};
-use crate::parse::Rows;
+use crate::cell::{parse_boolean, quoted};
+use crate::infer::{ColumnPlan, ReadContext, Role};
+use crate::parse::ParsedRows;
 
-pub(crate) struct Times {
+pub(crate) struct SurvivalTimes {
     columns: SurvivalColumns,
     lower: Vec<f32>,
     upper: Vec<f32>,
 }
 
-impl Times {
-    /// Copies the times out of `rows`, if they have any. `names` has each text column's levels.
+impl SurvivalTimes {
+    /// Copies the survival times out of `rows`, if the table has any. `names` has each text
+    /// column's levels.
     pub(crate) fn take(
-        rows: &Rows,
-        columns: &[Column],
+        rows: &ParsedRows,
+        columns: &[ColumnPlan],
         names: &[Option<Vec<String>>],
-        request: Request<'_>,
+        context: ReadContext<'_>,
     ) -> Result<Option<Self>> {
         let slot = |role| columns.iter().position(|column| column.role == role);
         let name = |slot: usize| columns[slot].name.clone();
@@ -37,9 +39,9 @@ impl Times {
         let (Some(time), Some(event)) = (slot(Role::Time), slot(Role::Event)) else {
             return Ok(None);
         };
-        let event_values = request.event_values().to_vec();
-        let words = names[event].as_deref().unwrap_or_default();
-        let events = events(rows, event, &columns[event], words, request)?;
+        let event_values = context.event_values().to_vec();
+        let strings = names[event].as_deref().unwrap_or_default();
+        let events = events(rows, event, &columns[event], strings, context)?;
         let lower = rows.column(time);
         let upper = |(row, (&time, has_happened)): (usize, (&f32, bool))| match has_happened {
             true if time > 0.0 && time.is_finite() => Ok(time),
@@ -58,27 +60,27 @@ impl Times {
     }
 }
 
-/// Whether each row's event happened. `words` names the column's codes.
+/// Whether each row's event happened. `strings` has the text of each of the column's codes.
 fn events(
-    rows: &Rows,
+    rows: &ParsedRows,
     slot: usize,
-    column: &Column,
-    words: &[String],
-    request: Request<'_>,
+    column: &ColumnPlan,
+    strings: &[String],
+    context: ReadContext<'_>,
 ) -> Result<Vec<bool>> {
-    let meaning = |word: &String| match word.as_str() {
-        _ if !request.event_values().is_empty() => Some(request.is_event(word)),
+    let meaning = |string: &String| match string.as_str() {
+        _ if !context.event_values().is_empty() => Some(context.is_event(string)),
         "0" => Some(false),
         "1" => Some(true),
-        _ => truth(word.as_bytes()),
+        _ => parse_boolean(string.as_bytes()),
     };
-    let meanings: Vec<Option<bool>> = words.iter().map(meaning).collect();
+    let meanings: Vec<Option<bool>> = strings.iter().map(meaning).collect();
     let event = |(row, code): (usize, f32)| {
         meanings[code as usize].ok_or_else(|| {
             let problem = format!(
                 "{column} holds {}; expected 0 or 1, true or false, or yes or no, unless \
                  --event-value names the value which means that the event happened",
-                quoted(&words[code as usize])
+                quoted(&strings[code as usize])
             );
             rows.error(row, problem)
         })

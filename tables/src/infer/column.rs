@@ -1,7 +1,7 @@
-//! A column that is to be read, and how messages name it.
+//! The plan for one column, and how messages name that column.
 //!
-//! A column of a file with no header is named after its place, as `#2 of 8`. A model trained on
-//! such a file thereby remembers which columns of a file of that width are its features.
+//! In a file with no header, a column is named by its position, as `#2 of 8`. A model trained on
+//! such a file therefore remembers which columns of an 8-column file are its features.
 
 use std::fmt;
 
@@ -9,12 +9,13 @@ use hedgerow_core::data::LevelType;
 use serde::{Deserialize, Serialize};
 
 use crate::cell::quoted;
-use crate::parse::Kind;
+use crate::parse::ColumnKind;
 
+/// What a column is used for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Role {
     Feature,
-    /// It would have been a feature, but only tells the rows apart.
+    /// A text column that is left out because nearly every row has a different value.
     Identifier,
     Label,
     Time,
@@ -42,32 +43,34 @@ impl Role {
         }
     }
 
-    /// Whether a row with no value in such a column has nothing to learn from.
+    /// Whether a row is dropped if its value in such a column is missing.
     pub(crate) fn is_label(self) -> bool {
         matches!(self, Self::Label | Self::Time | Self::Event)
     }
 }
 
+/// A column to read: where it is, what it is for, and its type.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Column {
+pub(crate) struct ColumnPlan {
     pub(crate) name: String,
-    /// Its position in the first file. With none, every value is missing.
+    /// The column's position in the first file. If `None`, every value is missing.
     pub(crate) position: Option<usize>,
     pub(crate) role: Role,
-    pub(crate) kind: Kind,
-    /// Whether it is text by its values alone, and not because a caller or a format said so.
+    pub(crate) kind: ColumnKind,
+    /// Whether the column was inferred to be text, and not declared so by the caller or the format.
     pub(super) is_inferred_text: bool,
-    /// Whether a table may have no value in it, as LIBSVM may have no weights.
+    /// Whether the column may be entirely empty, as LIBSVM's weights may.
     pub(crate) is_optional: bool,
-    pub(super) keeps_missing_words: bool,
-    /// The categories or classes that come first: a model's, and once all rows have been seen, all.
+    pub(super) keeps_missing_tokens: bool,
+    /// The levels that take the first codes: the model's at first, and all of them once every row
+    /// has been seen.
     pub(crate) levels: Vec<String>,
     pub(super) level_type: LevelType,
 }
 
-impl Column {
-    pub(super) fn new(name: String, position: Option<usize>, role: Role, kind: Kind) -> Self {
-        let (is_inferred_text, is_optional, keeps_missing_words, levels, level_type) =
+impl ColumnPlan {
+    pub(super) fn new(name: String, position: Option<usize>, role: Role, kind: ColumnKind) -> Self {
+        let (is_inferred_text, is_optional, keeps_missing_tokens, levels, level_type) =
             Default::default();
         Self {
             name,
@@ -76,38 +79,44 @@ impl Column {
             kind,
             is_inferred_text,
             is_optional,
-            keeps_missing_words,
+            keeps_missing_tokens,
             levels,
             level_type,
         }
     }
 
-    /// A flag that names this column, ready to be pasted.
+    /// The flag `name` with this column as its value, ready to paste into a shell.
     pub(super) fn with_flag(&self, name: &str) -> String {
-        let by_name = flag(name, &self.name).filter(|_| place(&self.name).is_none());
+        let by_name = flag(name, &self.name).filter(|_| position_in_name(&self.name).is_none());
         by_name.unwrap_or_else(|| format!("{name} {}", self.position.unwrap_or(0)))
     }
 }
 
-impl fmt::Display for Column {
+impl fmt::Display for ColumnPlan {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match place(&self.name) {
+        match position_in_name(&self.name) {
             Some(position) => write!(formatter, "column {position}"),
             None => write!(formatter, "column {}", quoted(&self.name)),
         }
     }
 }
 
-pub(super) fn place_name(position: usize, n_columns: usize) -> String {
+pub(super) fn positional_name(position: usize, n_columns: usize) -> String {
     format!("#{position} of {n_columns}")
 }
 
-/// The position in a name that [`place_name`] made.
-pub(super) fn place(name: &str) -> Option<usize> {
-    name.strip_prefix('#')?.split_once(' ').filter(|its| its.1.starts_with("of "))?.0.parse().ok()
+/// The position in a name that [`positional_name`] made.
+pub(super) fn position_in_name(name: &str) -> Option<usize> {
+    name.strip_prefix('#')?
+        .split_once(' ')
+        .filter(|halves| halves.1.starts_with("of "))?
+        .0
+        .parse()
+        .ok()
 }
 
-/// A flag and its value as a shell takes them, unless the value is unfit for a message.
+/// A flag and its value, quoted for a shell. `None` if the value is too long or has control
+/// characters.
 pub(super) fn flag(name: &str, value: &str) -> Option<String> {
     const MAX_LEN: usize = 200;
     let between = if value.starts_with('-') { '=' } else { ' ' };

@@ -1,4 +1,4 @@
-//! Lists and numbers the words of a text column.
+//! Lists the categories of a text column, and encodes its strings as category codes.
 
 use std::collections::BTreeSet;
 
@@ -7,32 +7,36 @@ use hedgerow_core::data::LevelType;
 use hedgerow_support::{limits, threads};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::column::Column;
+use super::column::ColumnPlan;
 use crate::cell::quoted;
-use crate::parse::{Block, Known, Rows, Seen};
+use crate::parse::{Block, KnownLevels, ParsedRows, SeenCells};
 
-/// Gives the words of a text column the same codes in every chunk, and returns their names: first
-/// the column's levels, and then any others in the order of their bytes.
-pub(crate) fn number_words(
-    rows: &mut Rows,
+/// Replaces each chunk's own string codes by codes for the whole column. Returns the name of each
+/// code: first the column's levels, and then any other strings in byte order.
+pub(crate) fn encode_categories(
+    rows: &mut ParsedRows,
     slot: usize,
-    column: &Column,
-    known: Option<Known<'_>>,
+    column: &ColumnPlan,
+    known: Option<KnownLevels<'_>>,
 ) -> Result<Vec<String>> {
-    if let Some((row, word)) = rows.words(slot).filter(|w| str::from_utf8(w.1).is_err()).min() {
-        let word = quoted(word);
-        return Err(rows.error(row, format!("{column} holds {word}; save the file as UTF-8")));
+    if let Some((row, string)) = rows.strings(slot).filter(|w| str::from_utf8(w.1).is_err()).min() {
+        let string = quoted(string);
+        return Err(rows.error(row, format!("{column} holds {string}; save the file as UTF-8")));
     }
-    let others = others(column, rows.words(slot).map(|(_, word)| word), known)?;
+    let others = others(column, rows.strings(slot).map(|(_, string)| string), known)?;
     let names = [column.levels.clone(), others].concat();
     let codes: FxHashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
     let recoded = threads::map(&rows.blocks, |Block { chunks, .. }| {
-        let mut recoding = vec![f32::NAN; chunks[slot].words.len()];
-        for (text, word) in &chunks[slot].words {
-            recoding[word.code] = codes[name_of(text, known)] as f32;
+        let mut recoding = vec![f32::NAN; chunks[slot].strings.len()];
+        for (text, entry) in &chunks[slot].strings {
+            recoding[entry.code] = codes[name_of(text, known)] as f32;
         }
-        let recode = |&own: &f32| {
-            if own.is_nan() { own } else { recoding.get(own as usize).copied().unwrap_or(f32::NAN) }
+        let recode = |&local: &f32| {
+            if local.is_nan() {
+                local
+            } else {
+                recoding.get(local as usize).copied().unwrap_or(f32::NAN)
+            }
         };
         chunks[slot].values.iter().map(recode).collect()
     });
@@ -43,15 +47,17 @@ pub(crate) fn number_words(
     Ok(names)
 }
 
-/// The names of those of `words` that are not yet among a column's levels, in the order of their bytes.
+/// The distinct `strings` that are not yet among the column's levels, in byte order.
 pub(super) fn others<'a>(
-    column: &Column,
-    words: impl Iterator<Item = &'a [u8]>,
-    known: Option<Known<'a>>,
+    column: &ColumnPlan,
+    strings: impl Iterator<Item = &'a [u8]>,
+    known: Option<KnownLevels<'a>>,
 ) -> Result<Vec<String>> {
     let listed: FxHashSet<&str> = column.levels.iter().map(String::as_str).collect();
-    let others: BTreeSet<&str> =
-        words.map(|word| name_of(word, known)).filter(|name| !listed.contains(name)).collect();
+    let others: BTreeSet<&str> = strings
+        .map(|string| name_of(string, known))
+        .filter(|name| !listed.contains(name))
+        .collect();
     if listed.len() + others.len() > limits::MAX_CATEGORIES {
         let what = format!("different values in {column}");
         limits::check(&what, listed.len() + others.len(), limits::MAX_CATEGORIES)?;
@@ -59,8 +65,9 @@ pub(super) fn others<'a>(
     Ok(others.into_iter().map(str::to_owned).collect())
 }
 
-/// The type that all of these levels have. A number must be spelled as it would be given back.
-pub(super) fn level_type(levels: &[String], seen: Seen) -> LevelType {
+/// The type that all `levels` share. A level is a number only if formatting that number gives the
+/// same text, so `007` is not.
+pub(super) fn level_type(levels: &[String], seen: SeenCells) -> LevelType {
     fn are<T: std::str::FromStr + ToString>(levels: &[String]) -> bool {
         levels.iter().all(|level| level.parse::<T>().is_ok_and(|value| value.to_string() == *level))
     }
@@ -77,8 +84,9 @@ pub(super) fn level_type(levels: &[String], seen: Seen) -> LevelType {
     }
 }
 
-/// The category that a word of valid UTF-8 stands for.
-fn name_of<'a>(word: &'a [u8], known: Option<Known<'a>>) -> &'a str {
-    let word = str::from_utf8(word).unwrap_or_default();
-    known.and_then(|known| known.find(word)).unwrap_or(word)
+/// The category that a UTF-8 string stands for: the model's matching level, or else the string
+/// itself.
+fn name_of<'a>(string: &'a [u8], known: Option<KnownLevels<'a>>) -> &'a str {
+    let string = str::from_utf8(string).unwrap_or_default();
+    known.and_then(|known| known.find(string)).unwrap_or(string)
 }

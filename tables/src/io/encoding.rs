@@ -1,8 +1,8 @@
-//! Text in any encoding, as UTF-8.
+//! Detects a text file's encoding, and transcodes it to UTF-8.
 //!
-//! A byte-order mark settles the encoding, then the caller, then `chardetng`. The detector is asked
-//! only if the first line outside ASCII is not UTF-8, so that one bad byte far down a UTF-8 file is
-//! an error, and does not garble the rest.
+//! A byte-order mark takes precedence, then the caller's encoding, then `chardetng`'s guess. The
+//! detector runs only if the first non-ASCII line is not UTF-8. So one bad byte late in a UTF-8
+//! file is an error, and does not garble the rest.
 
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -16,36 +16,40 @@ use hedgerow_support::threads;
 use super::stream::{Reader, Stream};
 use super::text;
 
-/// The bytes decoded at a time.
+/// The number of bytes decoded at a time.
 const STEP_LEN: usize = 1 << 16;
 
-/// The encoding of this name. Python's spellings, such as `latin-1` and `utf_8`, will do too.
+/// Looks up an encoding by name. Python's names, such as `latin-1` and `utf_8`, are accepted too.
 pub(crate) fn named(name: &str) -> Result<&'static Encoding> {
-    let spellings = [name.to_owned(), name.replace('_', "-"), name.replace(['_', '-'], "")];
-    let find = |spelling: &String| Encoding::for_label_no_replacement(spelling.as_bytes());
-    spellings.iter().find_map(find).ok_or_else(|| {
+    let labels = [name.to_owned(), name.replace('_', "-"), name.replace(['_', '-'], "")];
+    let find = |label: &String| Encoding::for_label_no_replacement(label.as_bytes());
+    labels.iter().find_map(find).ok_or_else(|| {
         let expected = "a name such as utf-8, utf-16le, windows-1252, iso-8859-2, shift_jis or gbk";
         Error::param("--encoding", format!("got {name:?}; expected {expected}"))
     })
 }
 
-/// The encoding that a file's byte-order mark names, or else the caller.
-pub(crate) fn stated(head: &[u8], told: Option<&'static Encoding>) -> Option<&'static Encoding> {
-    Encoding::for_bom(head).map(|(encoding, _)| encoding).or(told)
+/// The encoding that a file's byte-order mark names, or else the one `declared` by the caller.
+pub(crate) fn stated(
+    head: &[u8],
+    declared: Option<&'static Encoding>,
+) -> Option<&'static Encoding> {
+    Encoding::for_bom(head).map(|(encoding, _)| encoding).or(declared)
 }
 
-/// A file of text, not yet decoded.
+/// A text file that has not been decoded yet.
 pub(crate) struct Encoded<'a> {
     pub(crate) stream: Stream,
-    pub(crate) told: Option<&'static Encoding>,
+    pub(crate) declared: Option<&'static Encoding>,
     pub(crate) name: &'a Path,
     pub(crate) warnings: &'a Warnings,
 }
 
 impl Encoded<'_> {
-    /// All of it. What is UTF-8 already is not copied.
+    /// Decodes the whole file. Valid UTF-8 is not copied.
     pub(crate) fn into_text(self) -> Result<Bytes> {
-        let may_be_utf8 = stated(self.stream.head(), self.told).is_none_or(|own| own == UTF_8);
+        let may_be_utf8 =
+            stated(self.stream.head(), self.declared).is_none_or(|known| known == UTF_8);
         let bytes = self.stream.into_bytes()?;
         if may_be_utf8 && is_utf8(&bytes) {
             return Ok(bytes);
@@ -57,9 +61,9 @@ impl Encoded<'_> {
         }
     }
 
-    /// A reader of UTF-8, whose errors are for [`locate`].
+    /// A reader that decodes to UTF-8. Pass its errors to [`locate`] to add their line numbers.
     pub(crate) fn into_reader(self) -> Reader {
-        let encoding = stated(self.stream.head(), self.told);
+        let encoding = stated(self.stream.head(), self.declared);
         Box::new(Transcoder {
             source: self.stream.into_reader(),
             decoder: encoding.map(Encoding::new_decoder_without_bom_handling),
@@ -71,7 +75,8 @@ impl Encoded<'_> {
     }
 }
 
-/// Adds the line to an error in decoding, given the text before it from `first_line` on.
+/// Adds a line number to a decoding error. `before` is the text that precedes the error, starting
+/// on `first_line`.
 pub(crate) fn locate(error: io::Error, before: &[u8], first_line: usize) -> Error {
     match error.kind() {
         ErrorKind::InvalidData => text::error_at(first_line + text::count_line_ends(before), error),
@@ -94,7 +99,7 @@ fn is_utf8(bytes: &[u8]) -> bool {
 
 struct Transcoder {
     source: Reader,
-    /// Nothing, for as long as all is ASCII.
+    /// `None` until the first non-ASCII byte, unless the encoding is known.
     decoder: Option<Decoder>,
     output: Cursor<Vec<u8>>,
     state: State,
@@ -102,7 +107,7 @@ struct Transcoder {
     warnings: Warnings,
 }
 
-/// What follows the output that is waiting.
+/// What a [`Transcoder`] does once its buffered output has been read.
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Reading,
@@ -131,7 +136,7 @@ impl Read for Transcoder {
 }
 
 impl Transcoder {
-    /// Decodes some more of the source.
+    /// Decodes the next block of the source.
     fn step(&mut self) -> io::Result<Vec<u8>> {
         let mut input = Vec::with_capacity(STEP_LEN);
         self.read_more(&mut input)?;
@@ -185,9 +190,11 @@ impl Transcoder {
     }
 }
 
-/// The detector is made for prose. A table repeats a few words, in which one `£` or `ø` passes for
-/// a Polish or Baltic letter. So it is told that the file is Western, unless several different bytes
-/// speak for its `unhinted` guess.
+/// A top-level domain with which to bias the detector towards Western encodings.
+///
+/// The detector is tuned for prose. A table repeats a few strings, in which one `£` or `ø` can pass
+/// for a Polish or Baltic letter. So the bias applies unless several distinct bytes support the
+/// `unhinted` guess.
 fn region_hint(sample: &[u8], unhinted: &'static Encoding) -> Option<&'static [u8]> {
     const SEVERAL: usize = 3;
     let differs = |&byte: &u8| {
@@ -209,7 +216,7 @@ mod tests {
             let stream = Stream::of_bytes(text.clone().into());
             let (name, warnings) = ("t".as_ref(), &Warnings::silent());
             let mut read = Vec::new();
-            let mut reader = Encoded { stream, told: None, name, warnings }.into_reader();
+            let mut reader = Encoded { stream, declared: None, name, warnings }.into_reader();
             reader.read_to_end(&mut read).unwrap();
             assert!(read == text);
         }

@@ -1,4 +1,4 @@
-//! Keeps the panics of other people's decoders on damaged files from reaching the caller.
+//! Turns the panics of third-party decoders on damaged files into errors.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -11,21 +11,22 @@ thread_local! {
     static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// A binary format, by the name that messages give its files.
+/// Guards the decoder of one binary format. It holds the name that messages use for such a file.
 #[derive(Clone, Copy)]
-pub(crate) struct Guard(pub(crate) &'static str);
+pub(crate) struct PanicGuard(pub(crate) &'static str);
 
-impl Guard {
+impl PanicGuard {
     pub(crate) fn damaged(self, cause: impl Display) -> Error {
         Error::data(format!("the {} is damaged or cut short: {cause}", self.0))
     }
 
-    /// Runs a step of the format's decoder. A panic in it becomes an error, and is not printed.
+    /// Runs one step of the decoder. A panic in it becomes an error, and is not printed.
     ///
-    /// The step must not use the thread pool, or this thread might take up other work meanwhile.
+    /// The step must not use the thread pool, or work stealing could run unrelated code under the
+    /// guard.
     pub(crate) fn run<T>(self, step: impl FnOnce() -> Result<T>) -> Result<T> {
         static HOOKED: Once = Once::new();
-        // Only the process's hook can keep a panic quiet. Any other panic goes to the one it had.
+        // Only the process-wide hook can silence a panic. Unguarded panics go to the previous hook.
         HOOKED.call_once(|| {
             let report = panic::take_hook();
             panic::set_hook(Box::new(move |info| {

@@ -1,4 +1,4 @@
-//! The files that a path stands for: itself, standard input, or the parts in a folder.
+//! Expands a path into the files of a table: one file, standard input, or the parts in a folder.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -14,34 +14,34 @@ use super::stream::{Reader, Stream, spool};
 
 const STDIN: &str = "-";
 
-/// A column that a folder named `key=value` gives the rows in it, and its value.
-pub(crate) type Key = (String, String);
+/// The column name and value from a Hive partition folder, which is named `key=value`.
+pub(crate) type PartitionKey = (String, String);
 
 /// One file of a table.
 #[derive(Debug)]
 pub(crate) struct Part {
-    /// Its path, or what messages call standard input.
+    /// The file's path, or "standard input".
     pub(crate) name: PathBuf,
-    pub(crate) keys: Vec<Key>,
+    pub(crate) keys: Vec<PartitionKey>,
     is_stdin: bool,
-    /// What came through a pipe, which is read in its place.
+    /// A temporary copy of a pipe's content, which is read in place of the pipe.
     copy: Option<File>,
 }
 
-/// What a file named after a LIBSVM file can add to it.
+/// What a LIBSVM file's side file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Side {
+pub(crate) enum SideFileKind {
     Groups,
     Weights,
     BaseMargins,
 }
 
-/// `query` is LightGBM's, and the others XGBoost's.
-const SIDES: [(&str, Side); 4] = [
-    ("group", Side::Groups),
-    ("query", Side::Groups),
-    ("weight", Side::Weights),
-    ("base_margin", Side::BaseMargins),
+/// The extensions of side files. `query` is LightGBM's, and the others are XGBoost's.
+const SIDE_EXTENSIONS: [(&str, SideFileKind); 4] = [
+    ("group", SideFileKind::Groups),
+    ("query", SideFileKind::Groups),
+    ("weight", SideFileKind::Weights),
+    ("base_margin", SideFileKind::BaseMargins),
 ];
 
 /// The files that a [`TableReader`](crate::TableReader) may read for `path`: the file itself or a
@@ -56,7 +56,7 @@ pub fn files_read(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
 }
 
 impl Part {
-    /// At least one part, in the order of their rows.
+    /// The parts at `path`, in row order. Fails if there are none.
     pub(crate) fn list(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
         let parts = Self::list_any(path, warnings)?;
         if parts.is_empty() {
@@ -66,7 +66,7 @@ impl Part {
         Ok(parts)
     }
 
-    /// The parts of one worker among several, which may have none.
+    /// The non-empty parts at `path`, for one worker among several. There may be none.
     pub(crate) fn list_share(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
         let mut parts = Self::list_any(path, warnings)?;
         parts.retain(|part| !part.is_empty());
@@ -93,7 +93,7 @@ impl Part {
         Self { name, keys: Vec::new(), is_stdin: false, copy: None }
     }
 
-    /// Its bytes, decompressed.
+    /// Opens the part, and decompresses it if need be.
     pub(crate) fn open(&self) -> Result<Stream> {
         match self.copy.as_ref() {
             Some(mut copy) => Stream::of_file(copy.rewind().and_then(|()| copy.try_clone())?),
@@ -102,7 +102,7 @@ impl Part {
         }
     }
 
-    /// The same part, such that it can be read twice. A pipe is copied into `folder` for that.
+    /// Makes the part readable more than once, by copying it into `folder` if it is a pipe.
     pub(crate) fn spooled(self, folder: &Path) -> Result<Self> {
         let copy = || match self.is_stdin {
             true => spool(stdin()?, folder).map(Some),
@@ -112,27 +112,27 @@ impl Part {
         Ok(Self { copy: copy().map_err(|error| error.in_file(&self.name))?, ..self })
     }
 
-    /// Whether it holds nothing, as a job's part does if its worker had no rows.
+    /// Whether the part is blank, as those that Spark writes for a task with no rows are.
     fn is_empty(&self) -> bool {
-        // No empty stream is longer than this, compressed.
+        // An empty stream is shorter than this, even when compressed.
         const SMALL: u64 = 512;
         self.name.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() < SMALL)
             && self.open().is_ok_and(|stream| stream.head().trim_ascii().is_empty())
     }
 
-    /// The side files that exist. Those of `a.gz` may be named after `a` too.
-    pub(crate) fn side_files(&self) -> Vec<(Side, Self)> {
+    /// The part's side files. Those of `a.gz` may also be named after `a`.
+    pub(crate) fn side_files(&self) -> Vec<(SideFileKind, Self)> {
         if self.is_stdin || !self.name.is_file() {
             return Vec::new();
         }
         let is_compressed = self.name.extension().is_some_and(|end| end == "gz" || end == "zst");
         let plain = is_compressed.then(|| self.name.with_extension(""));
-        let find = |(extension, side): (&str, Side)| {
+        let find = |(extension, side): (&str, SideFileKind)| {
             let names = [&self.name].into_iter().chain(&plain);
             let name = names.map(|n| n.with_added_extension(extension)).find(|n| n.is_file())?;
             Some((side, Self::new(name)))
         };
-        SIDES.into_iter().filter_map(find).collect()
+        SIDE_EXTENSIONS.into_iter().filter_map(find).collect()
     }
 }
 
@@ -162,7 +162,7 @@ fn in_folder(folder: &Path) -> Result<Vec<Part>> {
     Ok(parts)
 }
 
-/// Whether this is a note that Spark, Hadoop, Excel or a desktop leaves among the data.
+/// Whether an entry is metadata that Spark, Hadoop, Excel or a file manager leaves among the data.
 fn is_hidden(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let is_key = entry.file_type().is_dir() && name.contains('=');
@@ -173,7 +173,8 @@ fn is_hidden(entry: &DirEntry) -> bool {
         || ["Thumbs.db", "desktop.ini"].contains(&&*name)
 }
 
-/// Orders runs of digits as numbers, so that `part-2` comes before `part-10`, and then by bytes.
+/// A sort key that compares runs of digits as numbers, so that `part-2` comes before `part-10`.
+/// Ties go by bytes.
 fn natural_key(name: &OsStr) -> (Vec<u8>, Vec<u8>) {
     let (name, mut key) = (name.as_encoded_bytes(), Vec::new());
     for run in name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()) {
@@ -187,8 +188,8 @@ fn natural_key(name: &OsStr) -> (Vec<u8>, Vec<u8>) {
     (key, name.to_vec())
 }
 
-/// The column and value that a folder named `key=value` stands for, as Hive writes them.
-fn key_and_value(folder: &OsStr) -> Option<Key> {
+/// Parses the name of a Hive partition folder, `key=value`.
+fn key_and_value(folder: &OsStr) -> Option<PartitionKey> {
     const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
     let (key, value) = folder.to_str()?.split_once('=').filter(|(key, _)| !key.is_empty())?;
     let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();

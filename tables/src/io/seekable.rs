@@ -1,4 +1,4 @@
-//! Bytes to be read at any place, for the formats that keep their index at the end.
+//! Random access to a file's bytes, for formats that keep their index at the end.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
@@ -29,7 +29,8 @@ impl Seekable {
         }
     }
 
-    /// Nothing is allocated for a length that the file cannot hold.
+    /// Reads `len` bytes at `start`. The range is checked first, so that a damaged length cannot
+    /// cause a huge allocation.
     pub(crate) fn read(&self, start: u64, len: usize) -> io::Result<Bytes> {
         if start.saturating_add(len as u64) > self.len() {
             let problem = format!("{len} bytes at {start} are past its end");

@@ -1,4 +1,5 @@
-//! A file's bytes in order, decompressed, with the first of them on show.
+//! Sequential access to a file's decompressed bytes, with the first of them buffered for format
+//! detection.
 
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Seek};
@@ -11,14 +12,14 @@ use hedgerow_core::{Error, Result};
 /// Bytes that can be read once, in order.
 pub(crate) type Reader = Box<dyn Read + Send>;
 
-/// How much of a file is looked at to tell what it is.
+/// The number of bytes that format detection can look at.
 const HEAD_LEN: usize = 1 << 16;
 
 pub(crate) struct Stream {
     head: Bytes,
-    /// Nothing, if the head is all that there is.
+    /// `None` if `head` is the whole stream.
     rest: Option<Reader>,
-    /// The file itself, if it holds just these bytes and can be read at any place.
+    /// The underlying file, if it is uncompressed and seekable.
     pub(super) file: Option<File>,
 }
 
@@ -36,7 +37,7 @@ impl Stream {
         Self::peek(source)?.decompressed()
     }
 
-    /// Bytes that are not compressed.
+    /// A stream of bytes that are already decompressed.
     pub(crate) fn of_bytes(bytes: Bytes) -> Self {
         Self { head: bytes, rest: None, file: None }
     }
@@ -44,7 +45,7 @@ impl Stream {
     fn peek(mut rest: Reader) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD_LEN as u64).read_to_end(&mut head)?;
-        // A terminal would wait for a second end of input.
+        // Do not read again after the end, or a terminal would wait for a second end of input.
         let rest = (head.len() == HEAD_LEN).then_some(rest);
         Ok(Self { head: head.into(), rest, file: None })
     }
@@ -52,7 +53,7 @@ impl Stream {
     fn decompressed(self) -> Result<Self> {
         let (codec, decoder): (_, Reader) = match self.head[..] {
             [0x1f, 0x8b, ..] => ("gzip", Box::new(MultiGzDecoder::new(self.into_reader()))),
-            // The second is a frame to be skipped, with which pzstd starts.
+            // The second pattern is a skippable frame, with which pzstd starts its files.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 ("zstd", Box::new(zstd::Decoder::new(self.into_reader())?))
             }
@@ -61,7 +62,7 @@ impl Stream {
         Self::peek(Box::new(Decompressor { codec, decoder }))
     }
 
-    /// The same bytes in a file of their own, which is made in `folder` if there is none.
+    /// Makes the stream seekable, by copying it to a temporary file in `folder` if need be.
     pub(crate) fn on_disk(self, folder: &Path) -> Result<Self> {
         match self.file {
             Some(_) => Ok(self),
@@ -69,7 +70,7 @@ impl Stream {
         }
     }
 
-    /// The first bytes: all of a small file.
+    /// The first `HEAD_LEN` bytes, or all of a smaller file.
     pub(crate) fn head(&self) -> &[u8] {
         &self.head[..self.head.len().min(HEAD_LEN)]
     }
@@ -90,7 +91,7 @@ impl Stream {
     }
 }
 
-/// A copy of `source` in a file with no name, ready to be read.
+/// Copies `source` to an unnamed temporary file in `folder`, and rewinds that file.
 pub(super) fn spool(mut source: Reader, folder: &Path) -> Result<File> {
     let mut copy = || {
         let mut file = tempfile::tempfile_in(folder)?;
@@ -102,7 +103,7 @@ pub(super) fn spool(mut source: Reader, folder: &Path) -> Result<File> {
         .map_err(|cause| Error::data(format!("cannot copy it to --page-folder {folder}: {cause}")))
 }
 
-/// Most of the time goes on touching new pages, so they are huge ones and all threads share them.
+/// Reads a whole file on all threads, into huge pages. Page faults take most of the time otherwise.
 #[cfg(unix)]
 fn read_in_parallel(file: &File) -> Result<Vec<u8>> {
     use std::os::unix::fs::FileExt;
@@ -117,7 +118,8 @@ fn read_in_parallel(file: &File) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Says which codec failed, in a way that no reader above it can take for the end of the data.
+/// Wraps a decompressor so that its errors name the codec, and cannot be mistaken for the end of
+/// the data.
 struct Decompressor {
     codec: &'static str,
     decoder: Reader,

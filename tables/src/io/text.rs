@@ -1,4 +1,8 @@
-//! Lines of text, and parsing them in parallel.
+//! Splits text into lines, and parses chunks of it in parallel.
+//!
+//! The text is cut into chunks at line ends, and each chunk is parsed speculatively, as if a row
+//! started there. That is wrong if the line end is within quotes, which shows when the previous
+//! chunk runs past its own end. Only then is a chunk parsed again, from the true start of a row.
 //!
 //! A file is cut at line ends into chunks, and each is parsed as if a row started there. A quoted
 //! line end makes that false, which shows when the chunk before runs past its own end; only then is
@@ -12,22 +16,22 @@ use std::ops::Range;
 use hedgerow_core::{Error, Result};
 use hedgerow_support::threads;
 
-/// A chunk's size: far above the cost of a task, and small enough to share out evenly.
+/// The bytes in a chunk: enough to dwarf the cost of a task, and few enough to balance the threads.
 pub(crate) const CHUNK_LEN: usize = 1 << 20;
 const MAX_LINE_LEN: usize = 256 << 20;
 
-/// Where the text starts, after any byte-order mark.
+/// The offset of the text after any byte-order mark.
 pub(crate) fn start(text: &[u8]) -> usize {
     const MARK: &[u8] = "\u{feff}".as_bytes();
     if text.starts_with(MARK) { MARK.len() } else { 0 }
 }
 
-/// Where the line that holds `at` ends.
+/// The offset of the end of the line that contains `at`.
 pub(crate) fn line_end(text: &[u8], at: usize) -> usize {
     memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |offset| at + offset)
 }
 
-/// Where the next line starts, given where one ends: in LF, CRLF, CR or the end of the text.
+/// The offset of the line after the one that ends at `end`, in LF, CRLF, CR or the end of the text.
 pub(crate) fn next_line(text: &[u8], end: usize) -> usize {
     match text[end..] {
         [] => end,
@@ -47,13 +51,13 @@ pub(crate) fn check_line_len(len: usize) -> Result<(), String> {
     Ok(())
 }
 
-/// A problem with a line, counted from 0 at the start of its chunk.
-pub(crate) struct Fault {
+/// An error in a chunk, whose line number counts from 0 at the start of that chunk.
+pub(crate) struct LineError {
     pub(crate) line: usize,
     pub(crate) problem: String,
 }
 
-impl Fault {
+impl LineError {
     pub(crate) fn into_error(self, first_line: usize) -> Error {
         error_at(first_line + self.line, self.problem)
     }
@@ -64,21 +68,21 @@ pub(crate) fn error_at(line: usize, problem: impl Display) -> Error {
     Error::data(format!("line {line}: {problem}"))
 }
 
-/// The rows that start in some of a text.
+/// The rows that start in one range of a text.
 pub(crate) struct Parsed<T> {
     pub(crate) rows: T,
-    /// Where the row after them starts.
+    /// The offset at which the next row starts.
     pub(crate) end: usize,
     pub(crate) n_lines: usize,
 }
 
-/// Parses the rows of `text` that start in `range`, the first of them on `first_line`. Each chunk's
-/// rows come with the number of its first line. An error is the first fault in the text.
+/// Parses the rows of `text` that start in `range`, which begins on `first_line`. Returns each
+/// chunk's rows with the number of its first line, or the earliest error in the text.
 pub(crate) fn parse_chunks<T: Send>(
     text: &[u8],
     (range, first_line): (Range<usize>, usize),
     chunk_len: usize,
-    parse: impl Fn(Range<usize>) -> Result<Parsed<T>, Fault> + Sync,
+    parse: impl Fn(Range<usize>) -> Result<Parsed<T>, LineError> + Sync,
 ) -> Result<Parsed<Vec<(T, usize)>>> {
     let mut chunks = Vec::new();
     let mut at = range.start;
@@ -90,9 +94,9 @@ pub(crate) fn parse_chunks<T: Send>(
     let guesses = threads::map(&chunks, |chunk| parse(chunk.clone()));
 
     let (mut at, mut line) = (range.start, first_line);
-    let confirm = |(chunk, guess): (Range<usize>, Result<Parsed<T>, Fault>)| {
+    let confirm = |(chunk, guess): (Range<usize>, Result<Parsed<T>, LineError>)| {
         let parsed = if chunk.start == at { guess } else { parse(at..chunk.end.max(at)) };
-        let parsed = parsed.map_err(|fault| fault.into_error(line))?;
+        let parsed = parsed.map_err(|line_error| line_error.into_error(line))?;
         let first_line = line;
         (at, line) = (parsed.end, line + parsed.n_lines);
         Ok((parsed.rows, first_line))

@@ -1,4 +1,4 @@
-//! A window on a file of text, which moves on by whole rows.
+//! A sliding window over a text file, which advances by whole rows.
 
 use std::io::Read;
 use std::ops::Range;
@@ -8,24 +8,24 @@ use hedgerow_core::Result;
 
 use super::encoding;
 use super::stream::Reader;
-use super::text::{self, Fault, Parsed};
+use super::text::{self, LineError, Parsed};
 
-/// How much of a stream is read ahead: enough for several threads to share.
+/// The bytes read ahead from a stream: enough for several threads to share.
 pub(crate) const WINDOW_LEN: usize = 8 << 20;
-/// Text in memory is parsed this many chunks at a time for each thread: enough to share out evenly,
-/// and few enough to be in the cache still when their fields are read.
+/// Text in memory is parsed this many chunks at a time for each thread: enough to balance the
+/// threads, and few enough to still be in cache when their fields are parsed.
 const CHUNKS_PER_THREAD: usize = 4;
 
 pub(crate) struct TextWindow {
     text: Text,
-    /// Where the unread text starts, and on which line of the file.
+    /// The offset and the line number at which the unread text starts.
     at: usize,
     line: usize,
 }
 
 enum Text {
     Whole(Bytes),
-    /// The source is gone once it has ended.
+    /// `source` becomes `None` when it ends.
     Streamed {
         source: Option<Reader>,
         window: Vec<u8>,
@@ -37,12 +37,12 @@ enum Text {
 pub(crate) type Chunks<T> = Vec<(T, usize)>;
 
 impl TextWindow {
-    /// `text` is in UTF-8.
+    /// A window over all of `text`, which must be UTF-8.
     pub(crate) fn whole(text: Bytes) -> Self {
         Self { at: text::start(&text), line: 1, text: Text::Whole(text) }
     }
 
-    /// `source` gives UTF-8.
+    /// A window of about `window_len` bytes over `source`, which must yield UTF-8.
     pub(crate) fn streamed(source: Reader, window_len: usize) -> Result<Self> {
         let text = Text::Streamed { source: Some(source), window: Vec::new(), window_len };
         let mut stream = Self { text, at: 0, line: 1 };
@@ -51,17 +51,17 @@ impl TextWindow {
         Ok(stream)
     }
 
-    /// What has been read ahead.
+    /// The text that is buffered and not yet consumed.
     pub(crate) fn unread(&self) -> &[u8] {
         &self.text.bytes()[self.at..]
     }
 
-    /// The text that the last call of [`parse_rows`](Self::parse_rows) was given, and perhaps more.
+    /// The buffer to which the offsets from the last [`parse_rows`](Self::parse_rows) refer.
     pub(crate) fn text(&self) -> &[u8] {
         self.text.bytes()
     }
 
-    /// All the unread text.
+    /// Reads to the end of the file, and returns all the unread text.
     pub(crate) fn rest(&mut self) -> Result<&[u8]> {
         while matches!(self.text, Text::Streamed { source: Some(_), .. }) {
             self.fill(2 * self.unread().len() + 1)?;
@@ -69,25 +69,25 @@ impl TextWindow {
         Ok(self.unread())
     }
 
-    /// At least so many whole lines of the unread text, or all that there are.
+    /// At least the next `n_lines` whole lines, or all that are left. They are not consumed.
     pub(crate) fn top(&mut self, n_lines: usize) -> Result<&[u8]> {
         let len = self.measure_rows([n_lines, usize::MAX], None)?;
         Ok(&self.unread()[..len])
     }
 
-    /// Passes so many bytes of whole lines.
+    /// Consumes `len` bytes, which must be whole lines.
     pub(crate) fn skip(&mut self, len: usize) {
         self.line += text::count_line_ends(&self.unread()[..len]);
         self.at += len;
     }
 
-    /// Parses and passes the next rows, if there are any: at most `max_rows` of a stream. Given the
-    /// `delimiter` of its fields, a row may hold line ends within quotes.
+    /// Parses and consumes the next rows: at most `max_rows` if the text is streamed. With a
+    /// `delimiter`, the text is CSV, whose rows may have line ends within quotes.
     pub(crate) fn parse_rows<'a, T: Send>(
         &'a mut self,
         (max_rows, delimiter): (usize, Option<u8>),
         chunk_len: usize,
-        parse: impl Fn(&'a [u8], Range<usize>) -> Result<Parsed<T>, Fault> + Sync,
+        parse: impl Fn(&'a [u8], Range<usize>) -> Result<Parsed<T>, LineError> + Sync,
     ) -> Result<Chunks<T>> {
         let len = self.measure_rows([1, max_rows], delimiter)?;
         let text = &self.text.bytes()[..self.at + len];
@@ -103,7 +103,8 @@ impl TextWindow {
         Ok(parsed.rows)
     }
 
-    /// The length of the next whole rows: from `min_rows` to `max_rows` of them, or all that are left.
+    /// The length in bytes of the next `min_rows` to `max_rows` whole rows, or of all that are
+    /// left.
     fn measure_rows(
         &mut self,
         [min_rows, max_rows]: [usize; 2],
@@ -129,7 +130,7 @@ impl TextWindow {
         }
     }
 
-    /// Reads until there are `len` unread bytes, or no more.
+    /// Reads until `len` unread bytes are buffered, or the source ends.
     fn fill(&mut self, len: usize) -> Result<()> {
         let Text::Streamed { source, window, .. } = &mut self.text else { return Ok(()) };
         let Some(reader) = source else { return Ok(()) };
@@ -153,7 +154,7 @@ impl Text {
     }
 }
 
-/// Where each row of `text` that surely ends in it does so.
+/// The end offset of each row that is certainly complete within `text`.
 fn row_ends(text: &[u8], delimiter: Option<u8>) -> impl Iterator<Item = usize> {
     let starts_field = move |at: usize, delimiter| {
         let before = text[..at].iter().rfind(|&&byte| byte != b' ');

@@ -1,43 +1,44 @@
-//! What each sort of cell comes to. Every format's cells pass through here.
+//! Converts cells of every type and format to `f32` values or string codes.
 //!
-//! Only raw text has spellings for a missing value and a guessed decimal mark. A typed string is
-//! still read as a number, a date or a boolean unless its column is text.
+//! Only raw text has missing-value tokens and a guessed decimal mark. A typed string is still
+//! parsed as a number, a date or a boolean, unless its column is text.
 
 use std::ops::Range;
 
 use hedgerow_core::data::{Categories, DecimalMark, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::chunk::{ColumnChunk, Word};
+use super::chunk::{ColumnChunk, StringEntry};
 use crate::batch::{Column, RawText, Value, Values};
-use crate::cell::{self, Cell, Clue, Decimals, Notation, Plain, Shape};
+use crate::cell::{self, Cell, DecimalBuffer, Notation, NumberClasses, PlainNumber, TypeHint};
 
-/// How to read a column's cells.
+/// Whether a column is parsed as numbers or as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Kind {
-    /// As whatever they turn out to be.
+pub(crate) enum ColumnKind {
+    /// Not yet inferred: each cell is parsed as a number if it can be, and otherwise as a string.
     Unknown,
     Numbers,
     Text,
 }
 
-pub(crate) struct Rules<'a> {
-    pub(crate) kind: Kind,
+/// How to parse one column.
+pub(crate) struct ParseRules<'a> {
+    pub(crate) kind: ColumnKind,
     pub(crate) notation: &'a Notation,
-    pub(crate) known: Option<Known<'a>>,
-    /// Whether a row is left out if it has no value here.
+    pub(crate) known: Option<KnownLevels<'a>>,
+    /// Whether a row is dropped if its value in this column is missing.
     pub(crate) is_label: bool,
 }
 
-/// The levels that a model has for a feature, or its classes.
+/// A model's levels for one feature, or its classes.
 #[derive(Clone, Copy)]
-pub(crate) struct Known<'a> {
+pub(crate) struct KnownLevels<'a> {
     schema: &'a Schema,
     feature_idx: Option<usize>,
     pub(crate) names: &'a [String],
 }
 
-impl<'a> Known<'a> {
+impl<'a> KnownLevels<'a> {
     pub(crate) fn levels(schema: &'a Schema, feature_idx: usize) -> Option<Self> {
         let Categories::Named(names) = schema.categories(feature_idx)? else { return None };
         Some(Self { schema, feature_idx: Some(feature_idx), names })
@@ -47,64 +48,70 @@ impl<'a> Known<'a> {
         Some(Self { schema, feature_idx: None, names: schema.classes()? })
     }
 
-    /// The model's own name for a word, which may differ from it in case or spelling.
-    pub(crate) fn find(self, word: &str) -> Option<&'a str> {
+    /// The model's level that matches `string`, which may be written differently, as in another
+    /// case.
+    pub(crate) fn find(self, string: &str) -> Option<&'a str> {
         let code = match self.feature_idx {
-            Some(feature_idx) => self.schema.find_level(feature_idx, word),
-            None => self.schema.find_class(word),
+            Some(feature_idx) => self.schema.find_level(feature_idx, string),
+            None => self.schema.find_class(string),
         };
         Some(&self.names[code?])
     }
 
-    /// The level that a typed number stands for, if it is not spelled as that number would be.
+    /// The model's level that has the value `number` but is written differently, such as `010` for
+    /// 10.
     fn find_number(self, number: f64) -> Option<&'a str> {
         Some(&self.names[self.schema.find_level_by_number(self.feature_idx?, number)?])
     }
 
-    fn has(self, word: &[u8]) -> bool {
-        str::from_utf8(word).is_ok_and(|word| self.find(word) == Some(word))
+    /// Whether `string` is exactly one of the levels.
+    fn has(self, string: &[u8]) -> bool {
+        str::from_utf8(string).is_ok_and(|string| self.find(string) == Some(string))
     }
 }
 
+/// Builds the [`ColumnChunk`] of one column of one batch.
 pub(super) struct ChunkBuilder<'a> {
-    rules: &'a Rules<'a>,
+    rules: &'a ParseRules<'a>,
     chunk: ColumnChunk,
-    /// The plain numbers whose clues have been noted.
-    familiar: Shape,
-    /// A bit for each spelling of a missing value that has been found to be no level.
-    missing_words: u16,
+    /// The classes of plain numbers whose hints have been recorded.
+    seen_classes: NumberClasses,
+    /// A bit for each missing-value token that has been found not to be one of the model's levels.
+    missing_tokens: u16,
 }
 
 impl<'a> ChunkBuilder<'a> {
-    pub(super) fn new(rules: &'a Rules<'a>, n_rows: usize) -> Self {
+    pub(super) fn new(rules: &'a ParseRules<'a>, n_rows: usize) -> Self {
         let chunk = ColumnChunk { values: Vec::with_capacity(n_rows), ..ColumnChunk::default() };
-        Self { rules, chunk, familiar: Shape::default(), missing_words: 0 }
+        Self { rules, chunk, seen_classes: NumberClasses::default(), missing_tokens: 0 }
     }
 
     pub(super) fn finish(self) -> ColumnChunk {
         self.chunk
     }
 
-    /// `decimals` is space to work in.
+    /// Appends `rows` of `column`. `decimals` is scratch space.
     #[inline]
     pub(super) fn push_rows(
         &mut self,
         column: &Column<'_>,
         rows: Range<usize>,
-        decimals: &mut Decimals,
+        decimals: &mut DecimalBuffer,
     ) {
-        let is_text = self.rules.kind == Kind::Text;
+        let is_text = self.rules.kind == ColumnKind::Text;
         match &column.values {
             &Values::RawText(text) if is_text => {
-                text.fields(rows).for_each(|own| self.push_raw(&text.content(own)))
+                text.fields(rows).for_each(|field| self.push_raw(&text.content(field)))
             }
             &Values::RawText(text) => self.push_fields(text, rows, decimals),
-            Values::Floats(own) if !is_text => self.push_array(column, own, rows, f64::from),
-            Values::Doubles(own) if !is_text => self.push_array(column, own, rows, |x| x),
-            Values::Integers(own) if !is_text => self.push_array(column, own, rows, |x| x as f64),
-            Values::Booleans(own) if !is_text => {
+            Values::Floats(array) if !is_text => self.push_array(column, array, rows, f64::from),
+            Values::Doubles(array) if !is_text => self.push_array(column, array, rows, |x| x),
+            Values::Integers(array) if !is_text => {
+                self.push_array(column, array, rows, |x| x as f64)
+            }
+            Values::Booleans(array) if !is_text => {
                 self.chunk.seen.typed_booleans = true;
-                self.push_array(column, own, rows, f64::from);
+                self.push_array(column, array, rows, f64::from);
             }
             Values::Dictionary { codes, levels } if is_text && levels.n_rows() < rows.len() => {
                 let mut parsed = vec![None; levels.n_rows()];
@@ -127,21 +134,26 @@ impl<'a> ChunkBuilder<'a> {
     }
 
     #[inline]
-    fn push_fields(&mut self, column: RawText<'_>, rows: Range<usize>, decimals: &mut Decimals) {
+    fn push_fields(
+        &mut self,
+        column: RawText<'_>,
+        rows: Range<usize>,
+        decimals: &mut DecimalBuffer,
+    ) {
         decimals.read(column.text, column.fields(rows.clone()));
         if let Some(values) = decimals.all()
-            && self.familiar.covers_all(decimals, values)
+            && self.seen_classes.covers_all(decimals, values)
             && self.rules.notation.markers.is_empty()
         {
             return self.chunk.narrowing.narrow_all(values, &mut self.chunk.values);
         }
         for (idx, field) in column.fields(rows).enumerate() {
-            let plain = || Plain::of(column.text, column.bare(field.clone()).0);
-            // Among words, a cell is first looked up as one.
-            let is_word = self.chunk.n_words > self.chunk.n_numbers();
+            let plain = || PlainNumber::of(column.text, column.bare(field.clone()).0);
+            // In a column of mostly strings, try the string table before the number parser.
+            let is_string = self.chunk.n_strings > self.chunk.n_numbers();
             match decimals
                 .number(idx, &column.text[field.clone()])
-                .or_else(|| (!is_word).then(plain)?)
+                .or_else(|| (!is_string).then(plain)?)
             {
                 Some(number) => self.push_plain(number),
                 None => self.push_raw(&column.content(field)),
@@ -163,34 +175,34 @@ impl<'a> ChunkBuilder<'a> {
             numbers.extend(tile.iter().map(|&value| number(value)));
             if let Some(nulls) = &column.nulls {
                 let masked = numbers.iter_mut().zip(&nulls[rows.start + tile_idx * TILE_LEN..]);
-                masked.for_each(|(own, &is_null)| *own = if is_null { f64::NAN } else { *own });
+                masked.for_each(|(slot, &is_null)| *slot = if is_null { f64::NAN } else { *slot });
             }
             self.push_typed(&mut numbers);
         }
     }
 
-    /// Adds typed numbers to a column that is not text.
+    /// Appends typed numbers to a column that is not text.
     fn push_typed(&mut self, numbers: &mut [f64]) {
-        let (notation, ColumnChunk { values, narrowing, clues, n_missing, .. }) =
+        let (notation, ColumnChunk { values, narrowing, type_hints, n_missing, .. }) =
             (self.rules.notation, &mut self.chunk);
         if !notation.markers.is_empty() {
             numbers
                 .iter_mut()
-                .filter(|own| notation.marks_number(**own))
-                .for_each(|own| *own = f64::NAN);
+                .filter(|slot| notation.marks_number(**slot))
+                .for_each(|slot| *slot = f64::NAN);
         }
         let start = values.len();
         narrowing.narrow_all(numbers, values);
         let added = &values[start..];
         *n_missing += added.iter().filter(|value| value.is_nan()).count();
-        if !clues.has(Clue::Number) {
+        if !type_hints.has(TypeHint::Number) {
             let other =
                 added.iter().position(|&value| value != 0.0 && value != 1.0 && !value.is_nan());
-            let one = || Some((Clue::One, added.iter().position(|&value| value == 1.0)?));
-            if let Some((clue, idx)) = other.map(|idx| (Clue::Number, idx)).or_else(one)
-                && !clues.has(clue)
+            let one = || Some((TypeHint::One, added.iter().position(|&value| value == 1.0)?));
+            if let Some((hint, idx)) = other.map(|idx| (TypeHint::Number, idx)).or_else(one)
+                && !type_hints.has(hint)
             {
-                clues.note(clue, start + idx, added[idx].to_string().as_bytes());
+                type_hints.note(hint, start + idx, added[idx].to_string().as_bytes());
             }
         }
     }
@@ -206,28 +218,31 @@ impl<'a> ChunkBuilder<'a> {
             Value::Float(number) => number.into(),
             Value::Double(number) | Value::Time(number, _) => number,
             Value::Integer(number) => number as f64,
-            Value::Boolean(truth) => truth.into(),
+            Value::Boolean(boolean) => boolean.into(),
         };
-        let Rules { kind, notation, known, .. } = *self.rules;
+        let ParseRules { kind, notation, known, .. } = *self.rules;
         self.chunk.seen.typed_booleans |= matches!(value, Value::Boolean(_));
         self.chunk.seen.typed_fractions |= number.fract().abs() > 0.0;
         match *value {
             _ if number.is_nan() || notation.marks_number(number) => self.push_missing(),
             // A model of format 1 may have days or seconds as its levels.
-            Value::Time(..) if known.is_some_and(|own| own.has(number.to_string().as_bytes())) => {
-                self.push_word(number.to_string().as_bytes());
+            Value::Time(..)
+                if known.is_some_and(|levels| levels.has(number.to_string().as_bytes())) =>
+            {
+                self.push_interned(number.to_string().as_bytes());
             }
-            _ if kind == Kind::Text => {
-                let spelling = value.spelling();
-                let padded =
-                    known.filter(|own| !own.has(&spelling)).and_then(|own| own.find_number(number));
-                self.push_word(padded.map_or(&spelling, str::as_bytes));
+            _ if kind == ColumnKind::Text => {
+                let text = value.to_text();
+                let padded = known
+                    .filter(|levels| !levels.has(&text))
+                    .and_then(|levels| levels.find_number(number));
+                self.push_interned(padded.map_or(&text, str::as_bytes));
             }
             Value::Time(_, unit) => {
-                let ColumnChunk { clues, values, .. } = &mut self.chunk;
-                let number = notation.read_time(number, unit, |clue| {
-                    if !clues.has(clue) {
-                        clues.note(clue, values.len(), &value.spelling());
+                let ColumnChunk { type_hints, values, .. } = &mut self.chunk;
+                let number = notation.read_time(number, unit, |hint| {
+                    if !type_hints.has(hint) {
+                        type_hints.note(hint, values.len(), &value.to_text());
                     }
                 });
                 self.push_number(number);
@@ -236,88 +251,95 @@ impl<'a> ChunkBuilder<'a> {
         }
     }
 
-    /// Adds a number that a program wrote as text, to a column that is not text.
+    /// Appends a plain number from raw text to a column that is not text.
     #[inline]
-    fn push_plain(&mut self, number: Plain<'_>) {
+    fn push_plain(&mut self, number: PlainNumber<'_>) {
         let notation = self.rules.notation;
-        if self.familiar.covers(number) && !notation.marks_number(number.value) {
+        if self.seen_classes.covers(number) && !notation.marks_number(number.value) {
             return self.push_number(number.value);
         }
         let n_missing = self.chunk.n_missing;
         self.push_raw(number.text);
-        let shape = Shape::of(number);
-        // Under a decimal comma, every plain number must be looked at.
+        let class = NumberClasses::of(number);
+        // With a decimal comma, `1.234` is not its plain value, so its class must stay on the slow
+        // path.
         if self.chunk.n_missing == n_missing
-            && !(shape.is_lone_point() && notation.groups_by(DecimalMark::Point))
+            && !(class.is_ambiguous_point() && notation.groups_by(DecimalMark::Point))
         {
-            self.familiar.add(shape);
+            self.seen_classes.add(class);
         }
     }
 
     fn push_raw(&mut self, text: &[u8]) {
-        let (text, Rules { kind, notation, known, .. }) = (cell::trimmed(text), self.rules);
-        if let Some(word) = self.chunk.words.get(text) {
-            return self.push_code(word.code as f32);
+        let (text, ParseRules { kind, notation, known, .. }) = (cell::trimmed(text), self.rules);
+        if let Some(entry) = self.chunk.strings.get(text) {
+            return self.push_code(entry.code as f32);
         }
         if text.is_empty() || notation.marks_text(text) {
             self.chunk.seen.blanks |= text.is_empty();
             return self.push_missing();
         }
         let is_known = |text| known.is_some_and(|known| known.has(text));
-        if let Some(bit) = cell::missing_word(text).map(|idx| 1 << idx)
-            && (self.missing_words & bit != 0 || !(notation.keeps_missing_words || is_known(text)))
+        if let Some(bit) = cell::missing_token(text).map(|idx| 1 << idx)
+            && (self.missing_tokens & bit != 0
+                || !(notation.keeps_missing_tokens || is_known(text)))
         {
-            (self.missing_words, self.chunk.seen.missing_words) = (self.missing_words | bit, true);
+            (self.missing_tokens, self.chunk.seen.missing_tokens) =
+                (self.missing_tokens | bit, true);
             return self.push_missing();
         }
-        if *kind != Kind::Text {
+        if *kind != ColumnKind::Text {
             match self.read(text) {
                 Some(number) => return self.push_number(number),
-                None if cell::missing_or_word(text) != Cell::Word => {
-                    return self.push_doubtful_missing();
+                None if cell::missing_or_string(text) != Cell::String => {
+                    return self.push_ambiguous_missing();
                 }
                 None => {}
             }
         }
         let name = cell::category_name(text);
-        self.push_word(if *name != *text && is_known(text) { text } else { &name });
+        self.push_interned(if *name != *text && is_known(text) { text } else { &name });
     }
 
     fn push_string(&mut self, text: &[u8]) {
-        if let Some(word) = self.chunk.words.get(text) {
-            return self.push_code(word.code as f32);
+        if let Some(entry) = self.chunk.strings.get(text) {
+            return self.push_code(entry.code as f32);
         }
-        let (trimmed, Rules { kind, notation, is_label, .. }) = (cell::trimmed(text), self.rules);
+        let (trimmed, ParseRules { kind, notation, is_label, .. }) =
+            (cell::trimmed(text), self.rules);
         self.chunk.seen.typed_strings = true;
         if notation.marks_text(trimmed) || (*is_label && trimmed.is_empty()) {
             return self.push_missing();
         }
-        if *kind == Kind::Text {
-            return self.push_word(text);
+        if *kind == ColumnKind::Text {
+            return self.push_interned(text);
         }
-        if let Some(number) = Plain::of(trimmed, 0..trimmed.len()) {
+        if let Some(number) = PlainNumber::of(trimmed, 0..trimmed.len()) {
             return self.push_plain(number);
         }
         if cell::is_one_of(trimmed, &["", "nan"]) {
-            return self.push_doubtful_missing();
+            return self.push_ambiguous_missing();
         }
         let mut needs_guess = false;
-        let comma = [Clue::Needs(DecimalMark::Comma), Clue::Lone(DecimalMark::Comma)];
+        let comma = [
+            TypeHint::RequiresMark(DecimalMark::Comma),
+            TypeHint::AmbiguousMark(DecimalMark::Comma),
+        ];
         if !notation.is_mark_stated && memchr::memchr2(b',', b'.', trimmed).is_some() {
-            notation.read(trimmed, |clue| needs_guess |= comma.contains(&clue));
+            notation.read(trimmed, |hint| needs_guess |= comma.contains(&hint));
         }
         match (!needs_guess).then(|| self.read(trimmed)).flatten() {
             Some(number) => self.push_number(number),
-            None => self.push_word(text),
+            None => self.push_interned(text),
         }
     }
 
-    /// The value of a trimmed cell, if it has one, whose clues are then noted.
+    /// Parses a trimmed cell as a number, and records its hints.
     fn read(&mut self, text: &[u8]) -> Option<f64> {
-        let ColumnChunk { clues, n_answers, values, .. } = &mut self.chunk;
-        self.rules.notation.read(text, |clue| {
-            *n_answers += usize::from(clue.is_answer());
-            clues.note(clue, values.len(), text);
+        let ColumnChunk { type_hints, n_yes_no, values, .. } = &mut self.chunk;
+        self.rules.notation.read(text, |hint| {
+            *n_yes_no += usize::from(hint.is_yes_no());
+            type_hints.note(hint, values.len(), text);
         })
     }
 
@@ -326,22 +348,23 @@ impl<'a> ChunkBuilder<'a> {
         self.chunk.values.push(self.chunk.narrowing.narrow(number));
     }
 
-    fn push_word(&mut self, text: &[u8]) {
-        let ColumnChunk { words, values, .. } = &mut self.chunk;
-        let code = words.get(text).map(|word| word.code).unwrap_or_else(|| {
-            words.insert(text.into(), Word { code: words.len(), first_row: values.len() });
-            words.len() - 1
+    fn push_interned(&mut self, text: &[u8]) {
+        let ColumnChunk { strings, values, .. } = &mut self.chunk;
+        let code = strings.get(text).map(|entry| entry.code).unwrap_or_else(|| {
+            strings
+                .insert(text.into(), StringEntry { code: strings.len(), first_row: values.len() });
+            strings.len() - 1
         });
         self.push_code(code as f32);
     }
 
     fn push_code(&mut self, code: f32) {
-        self.chunk.n_words += 1;
+        self.chunk.n_strings += 1;
         self.chunk.values.push(code);
     }
 
-    fn push_doubtful_missing(&mut self) {
-        self.chunk.seen.doubtful_missing = true;
+    fn push_ambiguous_missing(&mut self) {
+        self.chunk.seen.ambiguous_missing = true;
         self.push_missing();
     }
 

@@ -1,4 +1,4 @@
-//! The rows of all files in blocks, and where in its file each came from.
+//! Parsed rows, held in blocks, with the file and line that each came from.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -10,16 +10,17 @@ use serde::{Deserialize, Serialize};
 
 use super::chunk::ColumnChunk;
 use super::sparse::SparseChunk;
-use crate::batch::Lines;
+use crate::batch::LineNumbers;
 
-/// The rows that were kept of one batch.
+/// The parsed rows that were kept from one batch.
 #[derive(Debug)]
 pub(crate) struct Block {
-    /// One for each column that was asked for.
+    /// A chunk for each column that was read.
     pub(crate) chunks: Vec<ColumnChunk>,
     pub(crate) sparse: Option<SparseChunk>,
-    pub(crate) lines: Lines,
-    /// Which of this worker's files it is from, and which of that file's rows is its last.
+    pub(crate) lines: LineNumbers,
+    /// The index of the block's file among this worker's files. `last_row` is the block's last row
+    /// within that file.
     pub(crate) file_idx: usize,
     pub(crate) last_row: Option<usize>,
     pub(crate) n_unlabelled: usize,
@@ -27,19 +28,19 @@ pub(crate) struct Block {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Rows {
+pub(crate) struct ParsedRows {
     pub(crate) blocks: Vec<Block>,
     pub(crate) n_rows: usize,
-    pub(crate) places: Places,
-    /// The place of the first row that was left out for having no label.
+    pub(crate) locations: RowLocations,
+    /// The location of the first row that was dropped for having no label.
     pub(crate) first_unlabelled: Option<String>,
 }
 
-impl Rows {
-    /// `prefix` names the block's file and what its lines are, as `a.csv: line`.
+impl ParsedRows {
+    /// Appends a block. `prefix` precedes its line numbers in messages, as in `a.csv: line`.
     pub(crate) fn push(&mut self, block: Block, prefix: &Arc<str>) {
         let run = |&(row, line)| (self.n_rows + row, Arc::clone(prefix), line);
-        self.places.runs.extend(block.lines.runs().iter().map(run));
+        self.locations.runs.extend(block.lines.runs().iter().map(run));
         if let (None, Some(line)) = (&self.first_unlabelled, block.first_unlabelled_line) {
             self.first_unlabelled = Some(format!("{prefix} {line}"));
         }
@@ -48,7 +49,7 @@ impl Rows {
     }
 
     pub(crate) fn append(&mut self, later: Self) -> Result<()> {
-        self.places.append(later.places, self.n_rows);
+        self.locations.append(later.locations, self.n_rows);
         self.first_unlabelled = self.first_unlabelled.take().or(later.first_unlabelled);
         self.n_rows += later.n_rows;
         self.blocks.extend(later.blocks);
@@ -60,13 +61,14 @@ impl Rows {
         self.blocks.iter().map(move |block| &block.chunks[slot])
     }
 
-    /// Each chunk's distinct words, in no order, with the row in which the chunk first has them.
-    pub(crate) fn words(&self, slot: usize) -> impl Iterator<Item = (usize, &[u8])> {
+    /// The distinct strings of each chunk of a column, in no order, each with its first row in that
+    /// chunk.
+    pub(crate) fn strings(&self, slot: usize) -> impl Iterator<Item = (usize, &[u8])> {
         let placed = self.chunks(slot).scan(0, |n_rows, chunk| {
             Some((std::mem::replace(n_rows, *n_rows + chunk.values.len()), chunk))
         });
         placed.flat_map(|(start, chunk)| {
-            chunk.words.iter().map(move |(text, word)| (start + word.first_row, &**text))
+            chunk.strings.iter().map(move |(text, entry)| (start + entry.first_row, &**text))
         })
     }
 
@@ -76,18 +78,18 @@ impl Rows {
     }
 
     pub(crate) fn error(&self, row: usize, problem: impl Display) -> Error {
-        Error::data(format!("{}: {problem}", self.places.name(row)))
+        Error::data(format!("{}: {problem}", self.locations.name(row)))
     }
 }
 
-/// Names a row by its file and line.
+/// Maps a row number to its file and line, for messages.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Places {
-    /// The first row of a run of consecutive lines, what names its file, and its line.
+pub(crate) struct RowLocations {
+    /// For each run of consecutive lines: its first row, its message prefix and its first line.
     runs: Vec<(usize, Arc<str>, usize)>,
 }
 
-impl Places {
+impl RowLocations {
     pub(crate) fn name(&self, row: usize) -> String {
         match self.run_of(row).map(|idx| &self.runs[idx]) {
             Some((first_row, prefix, line)) => format!("{prefix} {}", line + (row - first_row)),
@@ -95,16 +97,17 @@ impl Places {
         }
     }
 
-    /// As much as it takes to name these rows.
+    /// A copy with only the runs that are needed to locate `rows`.
     pub(crate) fn only(&self, rows: impl Iterator<Item = usize>) -> Self {
         let kept: BTreeSet<usize> = rows.filter_map(|row| self.run_of(row)).collect();
         Self { runs: kept.into_iter().map(|idx| self.runs[idx].clone()).collect() }
     }
 
-    /// Takes in the places of later rows, the first of which is `first_row`.
+    /// Appends the locations of `later` rows, which start at `first_row`.
     pub(crate) fn append(&mut self, later: Self, first_row: usize) {
-        self.runs
-            .extend(later.runs.into_iter().map(|(row, its, line)| (first_row + row, its, line)));
+        self.runs.extend(
+            later.runs.into_iter().map(|(row, prefix, line)| (first_row + row, prefix, line)),
+        );
     }
 
     fn run_of(&self, row: usize) -> Option<usize> {

@@ -1,20 +1,20 @@
-//! The entries of sparse rows, as 32-bit values.
+//! Converts the entries of sparse rows to `f32`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hedgerow_core::data::Narrowing;
 
-use crate::batch::Entries;
+use crate::batch::SparseEntries;
 use crate::cell::Notation;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SparseRules {
-    /// In ascending order.
+    /// The indices of the ignored features, in ascending order.
     pub(crate) ignored: Vec<u32>,
-    /// Whether `3:nan` must be stored, because to leave it out would make it zero.
+    /// Whether an entry such as `3:nan` must be stored, because an absent entry would be zero.
     pub(crate) stores_missing: bool,
-    /// Only its markers matter.
+    /// Only the notation's missing markers are used.
     pub(crate) notation: Notation,
 }
 
@@ -24,16 +24,16 @@ pub(crate) struct SparseChunk {
     pub(crate) indices: Vec<u32>,
     pub(crate) values: Vec<f32>,
     pub(crate) n_features: usize,
-    /// Only of the columns with a value that `f32` may not do justice to, since one for every column
-    /// could cost more than the values.
+    /// The loss in rounding to `f32`, only for features with an extreme value. Tracking every
+    /// feature could take more memory than the values.
     pub(crate) narrowings: BTreeMap<u32, Narrowing>,
 }
 
 impl SparseRules {
-    /// `rows` count from `first_row`.
+    /// Converts the entries of `rows`, which count from `first_row`.
     pub(super) fn parse(
         &self,
-        entries: &Entries,
+        entries: &SparseEntries,
         first_row: usize,
         rows: &[Range<usize>],
     ) -> SparseChunk {

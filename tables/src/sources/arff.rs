@@ -5,7 +5,7 @@
 
 use hedgerow_core::{Error, Result};
 
-use super::cells::{Cells, Code, NULL};
+use super::cells::{CellTable, Code, NULL};
 use crate::batch::{Field, Header, Source, Value};
 use crate::cell::{is_one_of, quoted};
 use crate::io::{TextWindow, text};
@@ -13,35 +13,35 @@ use crate::io::{TextWindow, text};
 struct Attribute {
     field: Field,
     is_numeric: bool,
-    /// What a sparse row has if it leaves the column out.
+    /// The value of this column in a sparse row that omits it.
     zero: Code,
 }
 
 pub(super) fn recognises(sample: &[u8]) -> bool {
-    let first = statements(sample).next().and_then(|(_, line)| Words(line).next().ok());
-    first.is_some_and(|word| is_one_of(&word.text, &["@relation"]))
+    let first = statements(sample).next().and_then(|(_, line)| Tokens(line).next().ok());
+    first.is_some_and(|token| is_one_of(&token.text, &["@relation"]))
 }
 
 pub(super) fn open(mut text: TextWindow) -> Result<Box<dyn Source>> {
-    let (mut lines, mut cells) = (statements(text.rest()?), Cells::default());
+    let (mut lines, mut cells) = (statements(text.rest()?), CellTable::default());
     let mut attributes = Vec::new();
     loop {
         let (number, line) = lines.next().ok_or_else(|| Error::data("it has no @data line"))?;
-        let (mut words, at_line) = (Words(line), |problem| text::error_at(number, problem));
-        match &words.next().map_err(at_line)?.text.to_ascii_lowercase()[..] {
+        let (mut tokens, at_line) = (Tokens(line), |problem| text::error_at(number, problem));
+        match &tokens.next().map_err(at_line)?.text.to_ascii_lowercase()[..] {
             b"@relation" => {}
-            b"@attribute" => attributes.push(attribute(words, &mut cells).map_err(at_line)?),
+            b"@attribute" => attributes.push(attribute(tokens, &mut cells).map_err(at_line)?),
             b"@data" if !attributes.is_empty() => break,
             _ => return Err(at_line(format!("it holds {}; expected @attribute", quoted(line)))),
         }
     }
     for (number, line) in lines {
-        read_row(Words(line), &attributes, &mut cells)
-            .map_err(|own| text::error_at(number, own))?;
+        read_row(Tokens(line), &attributes, &mut cells)
+            .map_err(|cause| text::error_at(number, cause))?;
         cells.end_row(number);
     }
     let (fields, zeros): (_, Vec<_>) =
-        attributes.into_iter().map(|its| (its.field, its.zero)).unzip();
+        attributes.into_iter().map(|column| (column.field, column.zero)).unzip();
     cells.into_source(Header::named(fields, "line"), |position| zeros[position])
 }
 
@@ -51,54 +51,58 @@ fn statements(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     lines.filter(|(_, line)| !matches!(line, [] | [b'%', ..]))
 }
 
-fn attribute(mut words: Words<'_>, cells: &mut Cells) -> Result<Attribute, String> {
-    let mut field = Field::named(String::from_utf8_lossy(&words.next()?.text).into_owned());
-    field.is_categorical = words.take(b'{');
-    let word = words.next()?.text;
-    let is_numeric = !field.is_categorical && is_one_of(&word, &["numeric", "real", "integer"]);
+fn attribute(mut tokens: Tokens<'_>, cells: &mut CellTable) -> Result<Attribute, String> {
+    let mut field = Field::named(String::from_utf8_lossy(&tokens.next()?.text).into_owned());
+    field.is_categorical = tokens.take(b'{');
+    let token = tokens.next()?.text;
+    let is_numeric = !field.is_categorical && is_one_of(&token, &["numeric", "real", "integer"]);
     let zero = match () {
-        () if field.is_categorical => Value::String(word.into()),
+        () if field.is_categorical => Value::String(token.into()),
         () if is_numeric => Value::Integer(0),
-        () if is_one_of(&word, &["string", "date"]) => Value::Null,
+        () if is_one_of(&token, &["string", "date"]) => Value::Null,
         () => {
             let expected = "numeric, real, integer, string, date or a list of values in braces";
-            return Err(format!("its type is {}; expected {expected}", quoted(word)));
+            return Err(format!("its type is {}; expected {expected}", quoted(token)));
         }
     };
-    Ok(Attribute { field, is_numeric, zero: cells.add_value(zero).map_err(|own| own.to_string())? })
+    Ok(Attribute {
+        field,
+        is_numeric,
+        zero: cells.add_value(zero).map_err(|cause| cause.to_string())?,
+    })
 }
 
 fn read_row(
-    mut words: Words<'_>,
+    mut tokens: Tokens<'_>,
     attributes: &[Attribute],
-    cells: &mut Cells,
+    cells: &mut CellTable,
 ) -> Result<(), String> {
-    let (is_sparse, n_columns) = (words.take(b'{'), attributes.len());
+    let (is_sparse, n_columns) = (tokens.take(b'{'), attributes.len());
     let mut position = 0;
-    while !(words.is_at_end() || is_sparse && words.take(b'}')) {
-        if words.take(b'{') {
+    while !(tokens.is_at_end() || is_sparse && tokens.take(b'}')) {
+        if tokens.take(b'{') {
             return Err("it has a weight in braces; make that a column, for --weight".to_owned());
         }
         if is_sparse {
-            let index = words.next()?.text;
+            let index = tokens.next()?.text;
             let parsed = str::from_utf8(&index).ok().and_then(|index| index.parse().ok());
             let problem = || format!("it holds {}; expected indices that ascend", quoted(&index));
-            position = parsed.filter(|&own| own >= position).ok_or_else(problem)?;
+            position = parsed.filter(|&next| next >= position).ok_or_else(problem)?;
         }
         let too_long = || format!("it has more values than the {n_columns} attributes");
-        let (attribute, word) = (attributes.get(position).ok_or_else(too_long)?, words.next()?);
-        let number = attribute.is_numeric.then(|| fast_float2::parse(&word.text).ok()).flatten();
+        let (attribute, token) = (attributes.get(position).ok_or_else(too_long)?, tokens.next()?);
+        let number = attribute.is_numeric.then(|| fast_float2::parse(&token.text).ok()).flatten();
         let code = match number {
-            _ if word.text == b"?" && !word.is_quoted => Ok(NULL),
+            _ if token.text == b"?" && !token.is_quoted => Ok(NULL),
             Some(number) => cells.add_value(Value::Double(number)),
-            None => cells.add_value(Value::String(word.text.into())),
+            None => cells.add_value(Value::String(token.text.into())),
         };
         cells.put(position, code.map_err(|cause| cause.to_string())?);
         position += 1;
-        words.take(b',');
+        tokens.take(b',');
     }
-    words.take(b',');
-    if !words.is_at_end() {
+    tokens.take(b',');
+    if !tokens.is_at_end() {
         return Err("it has a weight in braces; make that a column, for --weight".to_owned());
     }
     if !is_sparse && position < n_columns {
@@ -109,25 +113,25 @@ fn read_row(
     Ok(())
 }
 
-/// The rest of a line.
-struct Words<'a>(&'a [u8]);
+/// A tokeniser over the rest of a line.
+struct Tokens<'a>(&'a [u8]);
 
-struct Word {
+struct Token {
     text: Vec<u8>,
     is_quoted: bool,
 }
 
-impl Words<'_> {
+impl Tokens<'_> {
     fn is_at_end(&self) -> bool {
         matches!(self.0.trim_ascii_start(), [] | [b'%', ..])
     }
 
-    /// Passes `mark` if it comes next, and says whether it did.
+    /// Consumes `mark` if it comes next, and returns whether it did.
     fn take(&mut self, mark: u8) -> bool {
         self.0.trim_ascii_start().strip_prefix(&[mark]).inspect(|rest| self.0 = rest).is_some()
     }
 
-    fn next(&mut self) -> Result<Word, String> {
+    fn next(&mut self) -> Result<Token, String> {
         self.0 = self.0.trim_ascii_start();
         let [quote @ (b'\'' | b'"'), inside @ ..] = self.0 else {
             let ends = |byte: &u8| byte.is_ascii_whitespace() || b",{}".contains(byte);
@@ -136,14 +140,14 @@ impl Words<'_> {
             self.0 = rest;
             return match text {
                 [] => Err("a value is absent; write ? for none".to_owned()),
-                _ => Ok(Word { text: text.to_vec(), is_quoted: false }),
+                _ => Ok(Token { text: text.to_vec(), is_quoted: false }),
             };
         };
         let (mut bytes, mut text) = (inside.iter(), Vec::new());
         while let Some(byte) = bytes.next() {
             if byte == quote {
                 self.0 = bytes.as_slice();
-                return Ok(Word { text, is_quoted: true });
+                return Ok(Token { text, is_quoted: true });
             }
             text.push(match (byte, (*byte == b'\\').then(|| bytes.next()).flatten()) {
                 (_, Some(b'n')) => b'\n',

@@ -1,7 +1,8 @@
-//! Arrow record batches: from a frame, or from IPC as a file (Feather version 2) or a stream.
+//! The source for Arrow record batches, from a data frame or from an IPC file (Feather version 2)
+//! or stream.
 
 mod column;
-mod records;
+mod ipc;
 
 use std::sync::Arc;
 
@@ -12,16 +13,17 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::{limits, threads};
 
 use super::scale::is_categorical;
-use crate::batch::{Batch, Column, Field, Header, Lines, Source, Usage};
+use crate::batch::{Batch, Column, Field, Header, LineNumbers, Source, Usage};
 use crate::io::Stream;
-use records::{GUARD, Records};
+use ipc::{GUARD, IpcReader};
 
-/// For each column, the positions of the structs that it is in and then its own.
+/// For each flattened column, its path of child indices through any enclosing structs.
 #[derive(Clone, Debug)]
 pub(super) struct Layout(Vec<Vec<usize>>);
 
 impl Layout {
-    /// `first` is a frame's first batch, whose dictionaries declare the order of their levels.
+    /// Flattens an Arrow schema. `first` is a frame's first batch, whose dictionaries declare the
+    /// order of their levels.
     pub(super) fn new(fields: &Fields, first: Option<&RecordBatch>) -> Result<(Self, Header)> {
         let (mut paths, mut header) = (Vec::new(), Header::named(Vec::new(), "row"));
         for (name, path, leaf) in leaves(fields) {
@@ -55,7 +57,7 @@ impl Layout {
     }
 }
 
-/// The array at the end of `path`, and the structs that it is in.
+/// The array at the end of `path`, and the struct arrays that enclose it.
 fn descend<'a>(batch: &'a RecordBatch, path: &[usize]) -> (&'a ArrayRef, Vec<&'a ArrayRef>) {
     let (mut array, mut structs) = (batch.column(path[0]), Vec::new());
     for &idx in &path[1..] {
@@ -65,7 +67,7 @@ fn descend<'a>(batch: &'a RecordBatch, path: &[usize]) -> (&'a ArrayRef, Vec<&'a
     (array, structs)
 }
 
-/// Each column's name, path and field. A struct's field is `outer.inner`.
+/// Each flattened column's name, path and field. A struct's field is named `outer.inner`.
 fn leaves(fields: &Fields) -> Vec<(String, Vec<usize>, &FieldRef)> {
     let mut all = Vec::new();
     for (idx, field) in fields.iter().enumerate() {
@@ -84,13 +86,13 @@ struct Arrow<I> {
     layout: Layout,
     header: Header,
     batches: I,
-    /// What is left of the present record batch.
+    /// The unread rows of the current record batch.
     unread: Option<RecordBatch>,
     next_line: usize,
 }
 
 pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
-    let mut records = Records::open(stream)?;
+    let mut records = IpcReader::open(stream)?;
     let (layout, header) = Layout::new(records.schema().fields(), None)?;
     if header.fields.is_empty() {
         return Err(Error::data("it has no columns"));
@@ -98,7 +100,7 @@ pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
     Ok(source(layout, header, std::iter::from_fn(move || records.next().transpose()), 1))
 }
 
-/// `first_line` is what messages call the first row.
+/// A source over `batches`. Messages number its rows from `first_line`.
 pub(super) fn source<'a>(
     layout: Layout,
     header: Header,
@@ -127,7 +129,7 @@ impl<I: Iterator<Item = Result<RecordBatch>> + Send> Source for Arrow<I> {
         let layout = &self.layout;
         let columns =
             threads::map(positions, |&position| GUARD.run(|| layout.column(&now, position)));
-        let lines = Lines::consecutive(n_rows, self.next_line);
+        let lines = LineNumbers::consecutive(n_rows, self.next_line);
         self.next_line += n_rows;
         Ok(vec![Batch::new(columns.into_iter().collect::<Result<Vec<_>>>()?, lines)])
     }

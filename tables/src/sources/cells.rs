@@ -1,4 +1,5 @@
-//! Gathers a table that comes a typed cell at a time, as JSON, ARFF and workbooks do.
+//! Builds a table from typed cells that arrive one at a time, as those of JSON, ARFF and workbooks
+//! do.
 
 use std::sync::Arc;
 
@@ -6,25 +7,25 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::limits;
 
 use super::memory::InMemory;
-use crate::batch::{Column, Header, Lines, Source, Value, Values};
+use crate::batch::{Column, Header, LineNumbers, Source, Value, Values};
 
-/// A table may have this many cells that it leaves out, and this many more for each that it has.
+/// A table may omit `SPARE_CELLS` cells, plus `SPARE_PER_CELL` for each cell that it has.
 const SPARE_CELLS: usize = 1 << 20;
 const SPARE_PER_CELL: usize = 256;
 
-/// The place of a value among all of a table's, so that many cells can share it.
+/// The index of a value in the table's pool, which many cells may share.
 pub(super) type Code = i32;
 pub(super) const NULL: Code = -1;
 
 #[derive(Default)]
-pub(super) struct Cells {
+pub(super) struct CellTable {
     values: Vec<Value<'static>>,
     /// Each cell's row, column and value.
     cells: Vec<(usize, usize, Code)>,
-    lines: Lines,
+    lines: LineNumbers,
 }
 
-impl Cells {
+impl CellTable {
     pub(super) fn add_value(&mut self, value: Value<'_>) -> Result<Code> {
         limits::check("cells", self.values.len(), Code::MAX as usize)?;
         self.values.push(value.into_owned());
@@ -36,7 +37,7 @@ impl Cells {
         usize::try_from(code).map_or(Value::Null, |idx| self.values[idx].borrowed())
     }
 
-    /// Fills a cell of the present row.
+    /// Sets a cell of the current row.
     pub(super) fn put(&mut self, position: usize, code: Code) {
         self.cells.push((self.lines.n_rows(), position, code));
     }
@@ -45,7 +46,7 @@ impl Cells {
         self.lines.push(line);
     }
 
-    /// `absent` gives a column's value in the rows that have no cell for it.
+    /// Finishes the table. `absent` gives a column's value in the rows that have no cell for it.
     pub(super) fn into_source(
         self,
         header: Header,
@@ -65,7 +66,7 @@ impl Cells {
     }
 }
 
-/// Refuses a few cells that would make a vast table.
+/// Refuses a table that is too sparse, so that a small file cannot expand to a huge dense one.
 pub(super) fn check_density(n_cells: usize, n_rows: usize, n_columns: usize) -> Result<()> {
     limits::check("columns", n_columns, limits::MAX_FEATURES)?;
     if n_rows.saturating_mul(n_columns) > SPARE_CELLS + SPARE_PER_CELL * n_cells {

@@ -1,4 +1,4 @@
-//! Tells a file's format from its content, and names the forms that are not read.
+//! Detects a file's format from its content, and explains the formats that are not supported.
 
 use encoding_rs::Encoding;
 use hedgerow_core::{Error, Result};
@@ -7,7 +7,7 @@ use super::{arff, libsvm};
 use crate::io::{encoding, text};
 use crate::options::Format;
 
-/// How much text is looked at.
+/// The number of bytes that detection looks at.
 const SAMPLE_LEN: usize = 1 << 16;
 
 pub(super) const ARROW_FILE: &[u8] = b"ARROW1\0\0";
@@ -16,7 +16,8 @@ const ARROW_STREAM: &[u8] = b"\xff\xff\xff\xff";
 const UTF32: &str = "it is UTF-32 text; save it as UTF-8";
 const MODEL: &str = "it is a model, where a table was expected";
 const TWICE: &str = "it is compressed twice; decompress it once first";
-/// Binary forms, by the bytes at some offset. Text may start with the same letters.
+/// Unsupported binary formats: an offset, the magic bytes there, and the error. Each magic is long
+/// enough that text which starts with the same letters does not match.
 const UNREAD: &[(usize, &[u8], &str)] = &[
     (0, b"\xff\xfe\0\0", UTF32),
     (0, b"\0\0\xfe\xff", UTF32),
@@ -41,18 +42,18 @@ const UNREAD: &[(usize, &[u8], &str)] = &[
 ];
 
 impl Format {
-    /// The format of a table, told from its bytes. Text that is nothing else is CSV.
+    /// Detects the format of a table from its bytes. Text in no other format is CSV.
     pub fn detect(bytes: &[u8]) -> Result<Self> {
         binary_format(&bytes[..bytes.len().min(SAMPLE_LEN)], None)?
             .map_or_else(|| text_format(bytes), Ok)
     }
 }
 
-/// Nothing, if the file is text. `head` is its first bytes, and `told` the encoding that the caller
-/// named.
+/// Detects a binary format from a file's first bytes, or returns `None` for text. `declared` is the
+/// encoding that the caller named.
 pub(super) fn binary_format(
     head: &[u8],
-    told: Option<&'static Encoding>,
+    declared: Option<&'static Encoding>,
 ) -> Result<Option<Format>> {
     let is_binary = head.contains(&0);
     // A CSV file may well start with a column named PAR1.
@@ -69,13 +70,13 @@ pub(super) fn binary_format(
     if let Some((.., problem)) = UNREAD.iter().find(|(at, magic, _)| has(*at, magic)) {
         return Err(Error::data(problem));
     }
-    if is_binary && encoding::stated(head, told).is_none() {
+    if is_binary && encoding::stated(head, declared).is_none() {
         return Err(not_text());
     }
     Ok(None)
 }
 
-/// `text` is the start of a file, in UTF-8.
+/// Detects a text format from the start of a file, which must be UTF-8.
 pub(super) fn text_format(text: &[u8]) -> Result<Format> {
     let sample = &text[text::start(text)..text.len().min(SAMPLE_LEN)];
     if sample.contains(&0) {
@@ -95,7 +96,8 @@ pub(super) fn text_format(text: &[u8]) -> Result<Format> {
     }
 }
 
-/// Refuses a zip archive that is not `.xlsx`. The names of its members are never compressed.
+/// Refuses a zip archive that is not `.xlsx`. A zip's member names are uncompressed, so a search
+/// finds them.
 pub(super) fn check_workbook(zip: &[u8]) -> Result<()> {
     let has = |name: &str| memchr::memmem::find(zip, name.as_bytes()).is_some();
     Err(Error::data(if has("xl/workbook.bin") {

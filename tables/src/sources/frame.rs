@@ -1,4 +1,4 @@
-//! A data frame's columns, as its own library holds them.
+//! The source for a data frame, whose columns are borrowed from the library that owns them.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::limits;
 
 use super::memory::InMemory;
-use crate::batch::{Column, Field, Header, Lines, Source, Usage, Values};
+use crate::batch::{Column, Field, Header, LineNumbers, Source, Usage, Values};
 
 /// Typed columns in memory, for [`TableReader::read_frames`](crate::TableReader::read_frames).
 ///
@@ -25,7 +25,8 @@ pub struct Frame<'a> {
     header: Header,
     n_rows: usize,
     columns: Vec<Column<'a>>,
-    /// In place of the columns. They are converted a batch at a time, so as not to be held twice.
+    /// Record batches, in place of `columns`. They are converted a batch at a time, so that the
+    /// data is not held twice.
     #[cfg(feature = "arrow")]
     arrow: Option<(super::arrow::Layout, Vec<arrow_array::RecordBatch>)>,
 }
@@ -42,8 +43,8 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// The frame of these record batches. A dictionary's order is kept, but for a Polars
-    /// `Categorical`, whose order is only that in which the process met its values.
+    /// A frame of these record batches. A dictionary's order is kept, except for a Polars
+    /// `Categorical`, whose order is arbitrary.
     #[cfg(feature = "arrow")]
     pub fn from_arrow(
         schema: arrow_schema::SchemaRef,
@@ -57,21 +58,21 @@ impl<'a> Frame<'a> {
         Ok(Self { header, n_rows, columns: Vec::new(), arrow: Some((layout, batches)) })
     }
 
-    /// Adds a column. If any has no name, all go by position. A dictionary is declared categorical,
-    /// in the order of its levels.
+    /// Adds a column. If any column has no name, all are matched by position. A dictionary column
+    /// is categorical, with its levels in the dictionary's order.
     pub fn push(&mut self, name: Option<String>, column: Column<'a>) -> Result<()> {
         let mut field = Field::default();
-        let mut is_sound = has_rows(&column, self.n_rows);
+        let mut is_valid = has_rows(&column, self.n_rows);
         if let Values::Dictionary { codes, levels } = &column.values {
             let n_levels = levels.n_rows();
-            is_sound &= has_rows(levels, n_levels)
+            is_valid &= has_rows(levels, n_levels)
                 && !matches!(levels.values, Values::Dictionary { .. })
                 && codes.iter().all(|&code| i64::from(code) < n_levels as i64);
             (field.is_categorical, field.levels) = (true, Some(Arc::clone(levels)));
         }
         #[cfg(feature = "arrow")]
-        let is_sound = is_sound && self.arrow.is_none();
-        if !is_sound {
+        let is_valid = is_valid && self.arrow.is_none();
+        if !is_valid {
             let (position, n_rows) = (self.columns.len(), self.n_rows);
             return Err(Error::data(format!(
                 "column {position} needs {n_rows} rows as its frame has, and a level for each code"
@@ -81,7 +82,8 @@ impl<'a> Frame<'a> {
         limits::check("columns", self.columns.len(), limits::MAX_FEATURES)
     }
 
-    /// Adds a column that is an error only if it is needed. It holds `what`, such as "lists".
+    /// Adds a column of an unsupported type, which is an error only if it is read. `what` describes
+    /// its values, such as "lists".
     pub fn push_unreadable(&mut self, name: Option<String>, what: &'static str) {
         let field = Field { usage: Usage::Unreadable(what), ..Field::default() };
         self.add(name, field, Values::Nulls(self.n_rows).into());
@@ -96,7 +98,7 @@ impl<'a> Frame<'a> {
         self.n_rows.saturating_mul(self.header.fields.len())
     }
 
-    /// Its rows count from 0, as they do in Python.
+    /// Opens the frame as a source. Messages number its rows from 0, as Python does.
     pub(crate) fn open(&self) -> Box<dyn Source + '_> {
         #[cfg(feature = "arrow")]
         if let Some((layout, batches)) = &self.arrow {
@@ -106,7 +108,7 @@ impl<'a> Frame<'a> {
         Box::new(InMemory::borrowed(
             &self.header,
             &self.columns,
-            Lines::consecutive(self.n_rows, 0),
+            LineNumbers::consecutive(self.n_rows, 0),
         ))
     }
 

@@ -12,28 +12,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::cells::{Cells, NULL};
-use super::hints::Hints;
+use super::cells::{CellTable, NULL};
+use super::hints::SourceHints;
 use crate::batch::{Field, Header, Source, Usage, Value};
 use crate::cell::{folded, quoted};
 use crate::io::TextWindow;
 
 const MAX_DEPTH: usize = 64;
-/// Records may leave keys out, so a small body can come to a large table.
+/// Records may omit keys, so a small body could otherwise expand to a huge table.
 const MAX_REQUEST_VALUES: usize = 1 << 25;
 
-pub(super) fn open(mut text: TextWindow, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+pub(super) fn open(mut text: TextWindow, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
     let records = records(text.rest()?).map_err(|cause| {
         Error::data(format!("expected JSON records, such as [{{\"height\": 31.5}}]: {cause}"))
     })?;
     let mut table = Table::of(&records, &FxHashMap::default())?;
-    // A null may stand for an object, which only other records or the model can show.
+    // A null may stand for an object, which only other records or the model's feature names can
+    // reveal.
     let names = table.fields.iter().map(|field| &field.name).chain(hints.names);
     let mut objects = Objects::default();
     for name in names.filter(|name| name.contains('.')) {
         let outers = name.match_indices('.').take(MAX_DEPTH).map(|(at, _)| &name[..at]);
         for outer in outers.filter(|&outer| {
-            table.keys.contains_key(outer) && !hints.names.iter().any(|own| own == outer)
+            table.keys.contains_key(outer) && !hints.names.iter().any(|feature| feature == outer)
         }) {
             objects
                 .entry(outer.to_owned())
@@ -78,13 +79,13 @@ struct Table {
     fields: Vec<Field>,
     /// Each key's position, and the last record that had it, counted from 1.
     keys: FxHashMap<String, (usize, usize)>,
-    cells: Cells,
-    /// The positions of each record's keys.
+    cells: CellTable,
+    /// The positions of every record's keys, end to end. `row_ends` delimits the records.
     positions: Vec<usize>,
     row_ends: Vec<usize>,
 }
 
-/// By each key that holds objects, the wanted columns within it.
+/// For each key that holds objects, the model's features within those objects.
 type Objects = FxHashMap<String, BTreeSet<String>>;
 
 impl Table {
@@ -93,14 +94,15 @@ impl Table {
         for (idx, record) in records.iter().enumerate() {
             table.row_ends.push(table.positions.len());
             let added = table.add(record, ("", 0), objects);
-            added.map_err(|own| Error::data(format!("record {}: {own}", idx + 1)))?;
+            added.map_err(|cause| Error::data(format!("record {}: {cause}", idx + 1)))?;
             table.row_ends[idx] = table.positions.len();
             table.cells.end_row(idx + 1);
         }
         Ok(table)
     }
 
-    /// Adds the keys of a record, or of the object that it has under `outer`, so many levels down.
+    /// Adds the keys of a record, or of the object that is nested `depth` levels down under the key
+    /// `outer`.
     fn add(
         &mut self,
         record: &Record<'_>,
@@ -132,7 +134,7 @@ impl Table {
         Ok(())
     }
 
-    /// The position of a key of the present record.
+    /// Marks a key as present in the current record, and returns its column's position.
     fn take_key(&mut self, name: &str) -> Result<usize, String> {
         let record = self.row_ends.len();
         let position = match self.keys.get_mut(name) {
@@ -153,8 +155,9 @@ impl Table {
         Ok(position)
     }
 
-    /// A record may leave a column out. This looks for those that more likely misspelt it.
-    fn check_keys(&self, hints: &Hints<'_>) -> Result<()> {
+    /// Looks for records that lack a feature because they misspell its key. Simply omitting a
+    /// feature is allowed.
+    fn check_keys(&self, hints: &SourceHints<'_>) -> Result<()> {
         if hints.names.is_empty() {
             return Ok(());
         }
@@ -171,12 +174,12 @@ impl Table {
         for (position, is_wanted) in is_wanted.iter_mut().enumerate() {
             *is_wanted |= unmatched.contains(&folded(name(position)).collect::<String>());
         }
-        let wanted: Vec<usize> = (0..is_wanted.len()).filter(|&own| is_wanted[own]).collect();
+        let wanted: Vec<usize> = (0..is_wanted.len()).filter(|&idx| is_wanted[idx]).collect();
         let starts = std::iter::once(0).chain(self.row_ends.iter().copied());
         let records: Vec<_> =
             starts.zip(&self.row_ends).map(|(a, &b)| &self.positions[a..b]).collect();
-        let n_wanted = |keys: &[usize]| keys.iter().filter(|&&own| is_wanted[own]).count();
-        // A key that some record has beside all the wanted ones is no misspelling of any.
+        let n_wanted = |keys: &[usize]| keys.iter().filter(|&&idx| is_wanted[idx]).count();
+        // A key is not a misspelling if some record has it together with all the features.
         let mut is_settled = is_wanted.clone();
         let whole = records.iter().filter(|keys| n_wanted(keys) == wanted.len());
         whole.copied().flatten().for_each(|&position| is_settled[position] = true);
@@ -187,7 +190,7 @@ impl Table {
                 return Err(hints.mismatch(format!("record {}: {problem}", idx + 1)));
             }
             for &key in keys.iter().filter(|&&key| !std::mem::replace(&mut is_settled[key], true)) {
-                let absent = wanted.iter().filter(|own| !keys.contains(own)).map(|&own| name(own));
+                let absent = wanted.iter().filter(|idx| !keys.contains(idx)).map(|&idx| name(idx));
                 let has_both = |other: &str| {
                     let other = self.keys[other].0;
                     records.iter().any(|keys| keys.contains(&key) && keys.contains(&other))
@@ -215,7 +218,7 @@ impl Table {
     }
 }
 
-/// Nothing, for a list or an object.
+/// Parses a JSON scalar. Returns `None` for a list or an object.
 fn value(json: &str) -> serde_json::Result<Option<Value<'_>>> {
     Ok(Some(match json.as_bytes() {
         b"null" => Value::Null,
@@ -230,7 +233,7 @@ fn value(json: &str) -> serde_json::Result<Option<Value<'_>>> {
     }))
 }
 
-/// An object's keys in their order, any that is repeated included, with their values unparsed.
+/// An object's keys in order, including duplicates, with their values unparsed.
 struct Record<'a>(Vec<(Key<'a>, &'a RawValue)>);
 
 #[derive(serde::Deserialize)]

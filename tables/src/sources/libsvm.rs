@@ -1,7 +1,8 @@
-//! LIBSVM text: a line is `label[:weight] [qid:number] index:value …`, and `#` starts a comment.
+//! The source for LIBSVM text. A line is `label[:weight] [qid:number] index:value ...`, and `#`
+//! starts a comment.
 //!
-//! As in XGBoost, indices are used as written and an absent entry is missing. Memory follows the
-//! stored values, however high the indices run.
+//! As in XGBoost, indices are used as written and an absent entry is missing. Memory is
+//! proportional to the stored values, however large the indices are.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -9,11 +10,13 @@ use std::ops::Range;
 use hedgerow_core::{Result, Warnings};
 use hedgerow_support::limits;
 
-use super::hints::Hints;
-use crate::batch::{Batch, Column, Entries, Header, Lines, Source, Usage, Value, Values};
+use super::hints::SourceHints;
+use crate::batch::{
+    Batch, Column, Header, LineNumbers, Source, SparseEntries, Usage, Value, Values,
+};
 use crate::cell::{Cell, classify, quoted};
 use crate::io::TextWindow;
-use crate::io::text::{self, Fault, Parsed};
+use crate::io::text::{self, LineError, Parsed};
 
 const COLUMNS: [(&str, Usage); 3] =
     [("label", Usage::Label), ("weight", Usage::Weight), ("qid", Usage::Query)];
@@ -29,9 +32,11 @@ struct Libsvm {
 
 #[derive(Clone, Copy)]
 struct Syntax {
-    /// Whether a line may start with an entry, so that `1:2` is no label with a weight.
+    /// Whether a line may have no label. A leading `1:2` is then an entry, and not a label with a
+    /// weight.
     is_label_optional: bool,
-    /// Whether the caller said that this is LIBSVM, which it may then not be at all.
+    /// Whether the caller declared the format. The text may then not be LIBSVM at all, and errors
+    /// say so.
     is_stated: bool,
     /// Whether `8:` is a missing value, as in SageMaker's own sample data.
     takes_empty_values: bool,
@@ -39,14 +44,15 @@ struct Syntax {
 
 #[derive(Default)]
 struct Rows<'a> {
-    /// As [`COLUMNS`] lists them. Each ends at the last row that has a value.
+    /// The values of each of [`COLUMNS`], up to the last row that has one.
     columns: [Vec<Value<'a>>; 3],
-    entries: Entries,
-    lines: Lines,
+    entries: SparseEntries,
+    lines: LineNumbers,
     n_empty_entries: usize,
 }
 
-/// Whether text starts with lines of a number alone, if any, and then one of a number and an entry.
+/// Whether text looks like LIBSVM: its first line with two tokens is a label and an entry, and any
+/// earlier lines are only labels.
 pub(super) fn recognises(sample: &[u8]) -> bool {
     for line in text::lines(sample) {
         let mut tokens = tokens(line);
@@ -62,7 +68,7 @@ pub(super) fn recognises(sample: &[u8]) -> bool {
     false
 }
 
-pub(super) fn open(text: TextWindow, hints: &Hints<'_>) -> Box<dyn Source> {
+pub(super) fn open(text: TextWindow, hints: &SourceHints<'_>) -> Box<dyn Source> {
     let syntax = Syntax {
         is_label_optional: hints.is_request,
         is_stated: hints.options.format.is_some()
@@ -104,13 +110,13 @@ impl Source for Libsvm {
 }
 
 impl Syntax {
-    fn parse_chunk(self, text: &[u8], chunk: Range<usize>) -> Result<Parsed<Rows<'_>>, Fault> {
+    fn parse_chunk(self, text: &[u8], chunk: Range<usize>) -> Result<Parsed<Rows<'_>>, LineError> {
         let (mut rows, mut at, mut line) = (Rows::default(), chunk.start, 0);
         while at < chunk.end {
             let end = text::line_end(text, at);
-            let fault = |problem| Fault { line, problem };
-            text::check_line_len(end - at).map_err(fault)?;
-            if self.parse_line(&text[at..end], &mut rows).map_err(fault)? {
+            let line_error = |problem| LineError { line, problem };
+            text::check_line_len(end - at).map_err(line_error)?;
+            if self.parse_line(&text[at..end], &mut rows).map_err(line_error)? {
                 rows.lines.push(line);
             }
             (at, line) = (text::next_line(text, end), line + 1);
@@ -118,7 +124,7 @@ impl Syntax {
         Ok(Parsed { rows, end: at, n_lines: line })
     }
 
-    /// Adds a line to `rows`, and says whether it was one and not blank.
+    /// Parses a line into `rows`. Returns false if the line is blank.
     fn parse_line<'a>(self, line: &'a [u8], rows: &mut Rows<'a>) -> Result<bool, String> {
         let not_libsvm =
             || format!("{} is not LIBSVM, which is `label index:value ...`", quoted(line));
@@ -166,7 +172,7 @@ impl Syntax {
             rows.n_empty_entries += usize::from(value.is_empty());
             rows.entries.values.push(match classify(value) {
                 Cell::Number(number) => number,
-                Cell::Word => return Err(malformed()),
+                Cell::String => return Err(malformed()),
                 _ if value.is_empty() && !self.takes_empty_values => return Err(malformed()),
                 Cell::Missing | Cell::MissingAmongNumbers => f64::NAN,
             });
@@ -175,7 +181,7 @@ impl Syntax {
     }
 }
 
-/// What a line has between its spaces, before any comment.
+/// The whitespace-separated tokens of a line, up to any comment.
 pub(crate) fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let content = &line[..memchr::memchr(b'#', line).unwrap_or(line.len())];
     content.split(u8::is_ascii_whitespace).filter(|token| !token.is_empty())
@@ -190,7 +196,7 @@ fn is_number(text: &[u8]) -> bool {
     fast_float2::parse::<f64, _>(text).is_ok()
 }
 
-/// A run of digits as a number, which saturates.
+/// Parses a run of digits, saturating on overflow.
 fn index(digits: &[u8]) -> Option<usize> {
     let push = |sum: usize, byte: &u8| {
         byte.is_ascii_digit().then(|| sum.saturating_mul(10).saturating_add((byte - b'0').into()))

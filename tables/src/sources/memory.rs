@@ -4,18 +4,18 @@ use std::borrow::Cow;
 
 use hedgerow_core::Result;
 
-use crate::batch::{Batch, Column, Entries, Header, Lines, Source};
+use crate::batch::{Batch, Column, Header, LineNumbers, Source, SparseEntries};
 
 pub(super) struct InMemory<'a> {
     header: Cow<'a, Header>,
     columns: Cow<'a, [Column<'a>]>,
-    entries: Option<Entries>,
-    lines: Lines,
+    entries: Option<SparseEntries>,
+    lines: LineNumbers,
     n_read: usize,
 }
 
 impl<'a> InMemory<'a> {
-    pub(super) fn new(header: Header, columns: Vec<Column<'a>>, lines: Lines) -> Self {
+    pub(super) fn new(header: Header, columns: Vec<Column<'a>>, lines: LineNumbers) -> Self {
         Self {
             header: Cow::Owned(header),
             columns: columns.into(),
@@ -25,12 +25,16 @@ impl<'a> InMemory<'a> {
         }
     }
 
-    pub(super) fn borrowed(header: &'a Header, columns: &'a [Column<'a>], lines: Lines) -> Self {
+    pub(super) fn borrowed(
+        header: &'a Header,
+        columns: &'a [Column<'a>],
+        lines: LineNumbers,
+    ) -> Self {
         let header = Cow::Borrowed(header);
         Self { header, columns: columns.into(), entries: None, lines, n_read: 0 }
     }
 
-    pub(super) fn with_entries(self, entries: Entries) -> Self {
+    pub(super) fn with_entries(self, entries: SparseEntries) -> Self {
         Self { entries: Some(entries), ..self }
     }
 }

@@ -1,8 +1,8 @@
-//! Parquet, without Arrow's arrays. A page of each column is in memory at a time, however large a
-//! row group is.
+//! The source for Parquet files. It decodes pages directly, without Arrow arrays, so only one page
+//! of each column is in memory however large a row group is.
 
 mod column;
-mod notes;
+mod metadata;
 mod pages;
 
 use std::sync::Mutex;
@@ -13,17 +13,17 @@ use hedgerow_support::{limits, threads};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::batch::{Batch, Field, Header, Lines, Source, Usage};
+use crate::batch::{Batch, Field, Header, LineNumbers, Source, Usage};
 use crate::io::{Seekable, Stream};
 use column::{Cursor, GUARD};
-use notes::Notes;
+use metadata::WriterMetadata;
 
 struct Parquet {
     file: SerializedFileReader<Seekable>,
     header: Header,
-    notes: Notes,
+    writer: WriterMetadata,
     next_group: usize,
-    /// The place reached in each column of the present row group, and the rows that it has left.
+    /// A cursor for each column of the current row group, which has `n_left` unread rows.
     cursors: Vec<Mutex<Cursor>>,
     n_left: usize,
     n_read: usize,
@@ -31,25 +31,27 @@ struct Parquet {
 
 pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
     let source = Seekable::new(stream)?;
-    let file = GUARD.run(|| SerializedFileReader::new(source).map_err(|own| GUARD.damaged(own)))?;
+    let file =
+        GUARD.run(|| SerializedFileReader::new(source).map_err(|cause| GUARD.damaged(cause)))?;
     let metadata = file.metadata().file_metadata();
-    let n_rows = metadata.num_rows().try_into().map_err(|own| GUARD.damaged(own))?;
+    let n_rows = metadata.num_rows().try_into().map_err(|cause| GUARD.damaged(cause))?;
     limits::check("rows", n_rows, limits::MAX_ROWS)?;
     let n_grouped = file.metadata().row_groups().iter().map(|group| i128::from(group.num_rows()));
     if n_grouped.sum::<i128>() != metadata.num_rows().into() {
         return Err(GUARD.damaged("its row groups do not add up to its rows"));
     }
-    let (columns, notes) =
-        (metadata.schema_descr().columns(), GUARD.run(|| Ok(Notes::of(metadata)))?);
+    let (columns, writer) =
+        (metadata.schema_descr().columns(), GUARD.run(|| Ok(WriterMetadata::of(metadata)))?);
     limits::check("columns", columns.len(), limits::MAX_FEATURES)?;
     if columns.is_empty() {
         return Err(Error::data("it has no columns"));
     }
-    let header = Header::named(columns.iter().map(|column| field(column, &notes)).collect(), "row");
+    let header =
+        Header::named(columns.iter().map(|column| field(column, &writer)).collect(), "row");
     Ok(Box::new(Parquet {
         file,
         header,
-        notes,
+        writer,
         next_group: 0,
         cursors: Vec::new(),
         n_left: 0,
@@ -57,31 +59,34 @@ pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
     }))
 }
 
-/// The files that a pipe has sent back to back.
+/// Splits concatenated Parquet files, as a SageMaker pipe sends them.
 pub(super) fn split(mut bytes: Bytes) -> Vec<Bytes> {
-    /// Where one file ends and the next begins, unless some value happens to hold these bytes.
-    const SEAM: &[u8] = b"PAR1PAR1";
+    /// One file's closing magic and the next one's opening magic. A value may hold these bytes too,
+    /// so each candidate is checked.
+    const BOUNDARY: &[u8] = b"PAR1PAR1";
     let mut files = Vec::new();
     while !bytes.is_empty() {
-        let mut lens = memchr::memmem::find_iter(&bytes, SEAM).map(|at| at + SEAM.len() / 2);
+        let mut lens =
+            memchr::memmem::find_iter(&bytes, BOUNDARY).map(|at| at + BOUNDARY.len() / 2);
         let len = lens.find(|&len| open(Stream::of_bytes(bytes.slice(..len))).is_ok());
         files.push(bytes.split_to(len.unwrap_or(bytes.len())));
     }
     files
 }
 
-/// A struct's field is `outer.inner`. A list or a map goes by its own name, for `--ignore`.
-fn field(column: &ColumnDescriptor, notes: &Notes) -> Field {
+/// Describes a column. A struct's field is named `outer.inner`. A list or a map keeps its outer
+/// name, so that `--ignore` can match it.
+fn field(column: &ColumnDescriptor, writer: &WriterMetadata) -> Field {
     let name = match column.path().parts() {
         [outer, ..] if column.max_rep_level() > 0 => outer.clone(),
         parts => parts.join("."),
     };
     let usage = match column::unreadable(column) {
         Some(what) => Usage::Unreadable(what),
-        None if notes.index_columns.contains(&name) => Usage::Index,
+        None if writer.index_columns.contains(&name) => Usage::Index,
         None => Usage::Data,
     };
-    Field { usage, is_categorical: notes.is_categorical(column), ..Field::named(name) }
+    Field { usage, is_categorical: writer.is_categorical(column), ..Field::named(name) }
 }
 
 impl Source for Parquet {
@@ -95,14 +100,16 @@ impl Source for Parquet {
                 return Ok(Vec::new());
             }
             GUARD.run(|| {
-                let group =
-                    self.file.get_row_group(self.next_group).map_err(|own| GUARD.damaged(own))?;
+                let group = self
+                    .file
+                    .get_row_group(self.next_group)
+                    .map_err(|cause| GUARD.damaged(cause))?;
                 let open = |&position: &usize| {
-                    column::cursor(&*group, position, &self.notes).map(Mutex::new)
+                    column::cursor(&*group, position, &self.writer).map(Mutex::new)
                 };
                 self.cursors = positions.iter().map(open).collect::<Result<_>>()?;
                 self.n_left =
-                    group.metadata().num_rows().try_into().map_err(|own| GUARD.damaged(own))?;
+                    group.metadata().num_rows().try_into().map_err(|cause| GUARD.damaged(cause))?;
                 Ok(())
             })?;
             self.next_group += 1;
@@ -110,7 +117,7 @@ impl Source for Parquet {
         let n_rows = self.n_left.min(max_rows);
         let columns =
             threads::map(&self.cursors, |cursor| GUARD.run(|| threads::lock(cursor)(n_rows)));
-        let lines = Lines::consecutive(n_rows, self.n_read + 1);
+        let lines = LineNumbers::consecutive(n_rows, self.n_read + 1);
         (self.n_left, self.n_read) = (self.n_left - n_rows, self.n_read + n_rows);
         Ok(vec![Batch::new(columns.into_iter().collect::<Result<Vec<_>>>()?, lines)])
     }

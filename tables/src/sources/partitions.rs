@@ -1,4 +1,5 @@
-//! The columns that a file has from folders named `key=value`, as Hive partitions a table.
+//! Adds the constant columns that a file gets from Hive partition folders, which are named
+//! `key=value`.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -6,17 +7,18 @@ use std::sync::Arc;
 use hedgerow_core::Result;
 
 use crate::batch::{Batch, Column, Field, Header, Source, Value, Values};
-use crate::io::Key;
+use crate::io::PartitionKey;
 
 struct Partition {
     file: Box<dyn Source>,
     header: Header,
-    /// The one value of each column after the file's own.
+    /// The constant value of each added column. These follow the file's own columns.
     values: Vec<Arc<Column<'static>>>,
 }
 
-/// A key that the file stores is left to it. The others' types follow from their text, as in CSV.
-pub(super) fn with_keys(file: Box<dyn Source>, keys: &[Key]) -> Box<dyn Source> {
+/// Wraps `file` to add a column for each key that it does not store itself. The values are raw
+/// text, so their types are inferred as in CSV.
+pub(super) fn with_keys(file: Box<dyn Source>, keys: &[PartitionKey]) -> Box<dyn Source> {
     if keys.is_empty() {
         return file;
     }
@@ -38,10 +40,12 @@ impl Source for Partition {
 
     fn next_batches(&mut self, positions: &[usize], max_rows: usize) -> Result<Vec<Batch<'_>>> {
         let n_stored = self.file.header().fields.len();
-        let stored: Vec<usize> = positions.iter().copied().filter(|&own| own < n_stored).collect();
+        let stored: Vec<usize> =
+            positions.iter().copied().filter(|&position| position < n_stored).collect();
         let mut batches = self.file.next_batches(&stored, max_rows)?;
         for batch in &mut batches {
-            for (slot, &position) in positions.iter().enumerate().filter(|its| *its.1 >= n_stored) {
+            for (slot, &position) in positions.iter().enumerate().filter(|&(_, &at)| at >= n_stored)
+            {
                 let levels = Arc::clone(&self.values[position - n_stored]);
                 let values = Values::Dictionary { codes: vec![0; batch.rows.end].into(), levels };
                 batch.columns.insert(slot, Cow::Owned(values.into()));

@@ -1,6 +1,6 @@
-//! SageMaker's RecordIO-protobuf: a frame for each row, which holds a `Record` message.
+//! SageMaker's RecordIO-protobuf format: a frame for each row, which holds a `Record` message.
 //!
-//! A frame is a magic number, a word with the payload's length, the payload, and zeros up to a
+//! A frame is a magic number, the payload's length as 32 bits, the payload, and zero padding to a
 //! multiple of four bytes.
 
 use std::collections::BTreeMap;
@@ -10,15 +10,16 @@ use hedgerow_support::limits;
 use prost::{Message, Oneof};
 
 use super::memory::InMemory;
-use crate::batch::{Column, Entries, Header, Lines, Source, Usage, Values};
+use crate::batch::{Column, Header, LineNumbers, Source, SparseEntries, Usage, Values};
 
 /// The format's content type.
 pub const CONTENT_TYPE: &str = "application/x-recordio-protobuf";
 
 const MAGIC: [u8; 4] = 0xced7_230a_u32.to_le_bytes();
-/// The bits above these say which part of a record a frame holds.
+/// The bits of the length field that hold the length. The higher ones mark a record that spans
+/// several frames.
 const LENGTH_BITS: u32 = 29;
-/// The key of both the features and the label.
+/// The map key under which both the features and the label are stored.
 const VALUES: &str = "values";
 
 #[derive(Clone, PartialEq, Message)]
@@ -63,7 +64,8 @@ tensor!(Float32Tensor, float, f32);
 tensor!(Float64Tensor, double, f64);
 tensor!(Int32Tensor, int32, i32);
 
-/// Appends a frame whose record has each of `fields` in its `label` map, as predictions are sent.
+/// Appends a frame whose record has each of `fields` in its `label` map, which is how SageMaker
+/// returns predictions.
 pub fn write_record<'a>(
     fields: impl IntoIterator<Item = (&'a str, Vec<f32>)>,
     out: &mut Vec<u8>,
@@ -81,7 +83,7 @@ pub fn write_record<'a>(
     Ok(())
 }
 
-/// A dense table if no record has keys, and otherwise a sparse one.
+/// Opens the records as a dense table if none has keys, and otherwise as a sparse one.
 pub(super) fn open(mut bytes: &[u8], is_labelled: bool) -> Result<Box<dyn Source>> {
     let refusal = |row: usize, problem| Error::data(format!("record {}: {problem}", row + 1));
     let mut rows = Rows { labels: is_labelled.then(Vec::new), ..Rows::default() };
@@ -91,8 +93,9 @@ pub(super) fn open(mut bytes: &[u8], is_labelled: bool) -> Result<Box<dyn Source
     }
     let Rows { labels, entries, is_sparse } = rows;
     let (n_rows, n_features) = (entries.row_ends.len(), entries.n_features);
-    let lines = Lines::consecutive(n_rows, 1);
-    let mut columns = Vec::from_iter(labels.map(|own| Column::from(Values::Floats(own.into()))));
+    let lines = LineNumbers::consecutive(n_rows, 1);
+    let mut columns =
+        Vec::from_iter(labels.map(|values| Column::from(Values::Floats(values.into()))));
     if is_sparse {
         let header = Header::sparse(&[("label", Usage::Label)][..columns.len()], "record");
         return Ok(Box::new(InMemory::new(header, columns, lines).with_entries(entries)));
@@ -124,7 +127,7 @@ fn next_record(bytes: &mut &[u8]) -> Result<Record, String> {
 #[derive(Default)]
 struct Rows {
     labels: Option<Vec<f32>>,
-    entries: Entries,
+    entries: SparseEntries,
     is_sparse: bool,
 }
 
@@ -164,10 +167,12 @@ impl Rows {
 fn numbers(map: &mut BTreeMap<String, Value>) -> Option<Float32Tensor> {
     let (values, keys, shape) = match map.remove(VALUES)?.tensor? {
         Tensor::Float32(tensor) => return Some(tensor),
-        Tensor::Float64(its) => {
-            (its.values.iter().map(|&x| x as f32).collect(), its.keys, its.shape)
+        Tensor::Float64(tensor) => {
+            (tensor.values.iter().map(|&x| x as f32).collect(), tensor.keys, tensor.shape)
         }
-        Tensor::Int32(its) => (its.values.iter().map(|&x| x as f32).collect(), its.keys, its.shape),
+        Tensor::Int32(tensor) => {
+            (tensor.values.iter().map(|&x| x as f32).collect(), tensor.keys, tensor.shape)
+        }
     };
     Some(Float32Tensor { values, keys, shape })
 }

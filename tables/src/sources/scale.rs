@@ -1,4 +1,4 @@
-//! What the whole numbers of a Parquet or Arrow column count.
+//! Interprets the stored integers of a Parquet or Arrow column as integers, decimals or times.
 
 use arrow_schema::{DataType, TimeUnit};
 use hedgerow_core::data::Unit;
@@ -8,16 +8,16 @@ use crate::batch::{Value, Values};
 #[derive(Clone, Copy)]
 pub(super) enum Scale {
     Whole,
-    /// So many make one.
+    /// A decimal, with the stored value that means 1.
     Decimal(f64),
-    /// So many make a day of dates, or else a second.
+    /// A time, with the number of ticks in a day for dates, and otherwise in a second.
     Time(Unit, f64),
 }
 
 impl Scale {
-    /// For decimals with so many digits after the point.
+    /// The scale of decimals with `n_digits` after the point.
     pub(super) fn decimal(n_digits: i32) -> Self {
-        // Parsed, since `powi` may round differently from one platform to the next.
+        // The power is parsed, because `powi` may round differently on different platforms.
         Self::Decimal(format!("1e{n_digits}").parse().unwrap_or(f64::NAN))
     }
 
@@ -45,7 +45,7 @@ impl Scale {
         }
     }
 
-    /// For decimals that are two's complement integers of any length.
+    /// Converts decimals that are stored as big-endian two's complement integers of any length.
     pub(super) fn big_endian(self, counts: impl Iterator<Item: AsRef<[u8]>>) -> Values<'static> {
         self.fractions(counts.map(|bytes| {
             let bytes = bytes.as_ref();
@@ -60,8 +60,8 @@ impl Scale {
     }
 }
 
-/// Whether a file's column of this type holds categories. A dictionary of fractions or dates is
-/// only a way to store them.
+/// Whether a file's column of this type is categorical. A dictionary of floats or dates is only
+/// compression.
 pub(super) fn is_categorical(data_type: &DataType) -> bool {
     let DataType::Dictionary(_, levels) = data_type else { return false };
     levels.is_integer() || levels.is_string()

@@ -1,4 +1,4 @@
-//! Excel workbooks: which sheet to read.
+//! Opens an Excel workbook, and chooses the sheet to read.
 
 mod sheet;
 
@@ -9,12 +9,12 @@ use bytes::Bytes;
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 use hedgerow_core::{Error, Result, Warnings};
 
-use super::hints::Hints;
+use super::hints::SourceHints;
 use crate::batch::Source;
 use crate::cell::quoted;
 use sheet::{GUARD, Sheet, Workbook};
 
-pub(super) fn open(zip: Bytes, path: &Path, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+pub(super) fn open(zip: Bytes, path: &Path, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
     let mut book = GUARD.run(|| Xlsx::new(Cursor::new(zip)).map_err(|e| GUARD.damaged(e)))?;
     let name = match &hints.options.files.sheet {
         Some(given) => find_sheet(&book, given)?,
@@ -29,7 +29,7 @@ pub(super) fn open(zip: Bytes, path: &Path, hints: &Hints<'_>) -> Result<Box<dyn
 
 fn find_sheet(book: &Workbook, given: &str) -> Result<String> {
     let names = book.sheet_names();
-    // Excel itself does not tell names apart by their case.
+    // Sheet names are case-insensitive in Excel too.
     let by_name = names.iter().find(|name| name.to_lowercase() == given.to_lowercase());
     by_name.or_else(|| names.get(given.parse::<usize>().ok()?)).cloned().ok_or_else(|| {
         let (given, names) = (quoted(given), list(&names));
@@ -37,7 +37,7 @@ fn find_sheet(book: &Workbook, given: &str) -> Result<String> {
     })
 }
 
-/// The first sheet on show that holds a table or, failing that, anything.
+/// The first visible sheet that holds a table or, failing that, the first that is not empty.
 fn choose_sheet(book: &mut Workbook, path: &Path, warnings: &Warnings) -> Result<String> {
     let (mut tables, mut others) = (Vec::new(), Vec::new());
     for sheet in book.sheets_metadata().to_vec() {

@@ -1,4 +1,4 @@
-//! Reading in batches gives what reading at once does.
+//! Reading a table in batches gives the same result as reading it whole.
 
 use hedgerow_core::data::{Categories, Schema};
 use hedgerow_core::ndarray::Array2;
@@ -10,7 +10,8 @@ use crate::rows;
 /// The rows or the error, and the warnings.
 type Outcome = (Result<Vec<String>, String>, Vec<String>);
 
-/// Checks that batches of several sizes come to the same as one reading, and returns that.
+/// Checks that batches of several sizes give the same outcome as one whole read, and returns that
+/// outcome.
 #[track_caller]
 pub(crate) fn read_both_ways(schema: &Schema, content: impl AsRef<[u8]>) -> Outcome {
     let file = tempfile::NamedTempFile::new().unwrap();

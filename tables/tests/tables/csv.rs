@@ -38,7 +38,7 @@ fn categories_and_classes_are_in_the_order_of_their_bytes() {
 }
 
 #[test]
-fn numbers_among_text_keep_their_spelling_and_draw_a_warning() {
+fn numbers_among_text_keep_their_text_and_draw_a_warning() {
     let (warnings, take) = Warnings::collected();
     let data = read(&reader().warnings(warnings), "t,y\nA1,0\n007,1\nB2,0\n").unwrap();
     assert_eq!(rows(&data), ["'A1' -> 0", "'007' -> 1", "'B2' -> 0"]);
@@ -46,7 +46,7 @@ fn numbers_among_text_keep_their_spelling_and_draw_a_warning() {
 }
 
 #[test]
-fn a_stray_word_is_refused_until_the_column_is_declared_categorical() {
+fn a_stray_string_is_refused_until_the_column_is_declared_categorical() {
     let text = "x,y\n1,0\n\n2.0,1\nabout 3,0\n";
     assert_refused(read(&reader(), text), &["0: line 5", "\"about 3\"", "--categorical \"x\""]);
     let data = read(&reader().categorical("x"), text).unwrap();

@@ -8,7 +8,7 @@ use hedgerow_tables::{Purpose, TableReader};
 
 use crate::rows;
 
-/// A reader, a header, and rows that only all together show how they are to be read.
+/// A reader, a header, and rows whose types can be inferred only from all of them together.
 type Case = (TableReader, &'static str, &'static [&'static str]);
 
 fn cases() -> Vec<Case> {
@@ -37,7 +37,7 @@ fn cases() -> Vec<Case> {
     ]
 }
 
-/// All that a read gives.
+/// Everything that a read produces.
 #[derive(Debug, Default, PartialEq)]
 struct Outcome {
     schema: Option<Schema>,
@@ -75,7 +75,7 @@ fn whole_rows(data: &Dataset<'_>) -> Vec<String> {
     rows(data).into_iter().enumerate().map(row).collect()
 }
 
-/// Files that last as long as this does.
+/// Temporary files, which are deleted on drop.
 struct Files {
     _folder: tempfile::TempDir,
     paths: Vec<PathBuf>,
@@ -109,7 +109,8 @@ impl Files {
         Outcome::of(reader, (schema, &paths)).map_err(|error| error.to_string())
     }
 
-    /// With a worker for each file. An error is that of the last worker to fail by itself.
+    /// Reads with a worker for each file. Of the workers' errors, it prefers one that is not a
+    /// report of another worker's.
     fn on_workers(&self, reader: &TableReader, schema: Option<&Schema>) -> Result<Outcome, String> {
         let shares = on_threads(self.paths.len(), |worker| {
             let own = &self.paths[worker.rank()..][..1];
@@ -133,7 +134,7 @@ impl Files {
     fn check(&self, reader: &TableReader, schema: Option<&Schema>) -> Result<Outcome, String> {
         let expected = self.in_one_process(reader.clone(), schema);
         assert_eq!(self.on_workers(reader, schema), expected);
-        // So small a limit makes a batch of each row.
+        // A limit of one byte makes a batch of each row.
         let limited = reader.clone().memory_limit(1);
         assert_eq!(self.on_workers(&limited, schema), expected);
         assert_eq!(self.in_one_process(limited, schema), expected);

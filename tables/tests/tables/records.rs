@@ -28,14 +28,14 @@ fn every_form_of_json_is_the_table_that_its_csv_is() {
 #[test]
 fn bad_json_is_named_with_its_record() {
     let deep = format!("{{\"y\": 1, \"x\": {}1{}}}", "{\"a\":".repeat(5000), "}".repeat(5000));
-    let strewn: String = (0..2000).map(|idx| format!("{{\"y\": 1, \"k{idx}\": 1}}")).collect();
+    let scattered: String = (0..2000).map(|idx| format!("{{\"y\": 1, \"k{idx}\": 1}}")).collect();
     for (text, parts) in [
         (r#"{"x": 1, "y": 0} {"x": 1, "x": 2}"#, &["record 2", "\"x\" twice"][..]),
         (r#"{"x": 1, "y": 0} {"x": 2, "y": 0} {"x": "NA", "y": 0}"#, &["record 3", "\"NA\""]),
         (r#"{"x": [1], "y": 0}"#, &["lists", "--ignore \"x\""]),
         (r#"{"x": 1, "y": 0"#, &["expected JSON records", "line 1"]),
         (&deep, &["cannot be read"]),
-        (&strewn, &["too few for a table"]),
+        (&scattered, &["too few for a table"]),
     ] {
         assert_refused(read(&reader(), text), parts);
     }

@@ -1,4 +1,4 @@
-//! From an Arrow array of any flat type to a column.
+//! Converts an Arrow array of any flat type to a column.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::batch::{Column, Value, Values};
 use crate::cell::SECONDS_PER_DAY;
 use crate::sources::scale::Scale;
 
-/// What a column of this type holds, if that cannot be read.
+/// A description of the type, if it is unsupported.
 pub(super) fn unreadable(data_type: &DataType) -> Option<&'static str> {
     match data_type {
         DataType::FixedSizeBinary(_) => Some("raw bytes"),
@@ -27,7 +27,7 @@ pub(super) fn unreadable(data_type: &DataType) -> Option<&'static str> {
 }
 
 impl Column<'static> {
-    /// A copy of an Arrow array.
+    /// Copies an Arrow array into a column.
     pub fn from_arrow(array: &dyn Array) -> Result<Self> {
         let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
         let nulls = nulls.map(|nulls| nulls.iter().map(|is_valid| !is_valid).collect());
@@ -38,7 +38,7 @@ impl Column<'static> {
 fn values(array: &dyn Array) -> Result<Values<'static>> {
     use DataType::*;
     use TimeUnit::*;
-    let (moment, time) =
+    let (timestamp, time) =
         (|tick| Scale::time(Unit::Timestamp, tick), |tick| Scale::time(Unit::Time, tick));
     Ok(match *array.data_type() {
         Null => Values::Nulls(array.len()),
@@ -55,10 +55,16 @@ fn values(array: &dyn Array) -> Result<Values<'static>> {
             .big_endian(native::<Decimal256Type>(array).iter().map(|count| count.to_be_bytes())),
         Date32 => counts::<Date32Type>(array, Scale::Time(Unit::Date, 1.0)),
         Date64 => counts::<Date64Type>(array, Scale::Time(Unit::Date, SECONDS_PER_DAY * 1e3)),
-        Timestamp(tick @ Second, _) => counts::<TimestampSecondType>(array, moment(tick)),
-        Timestamp(tick @ Millisecond, _) => counts::<TimestampMillisecondType>(array, moment(tick)),
-        Timestamp(tick @ Microsecond, _) => counts::<TimestampMicrosecondType>(array, moment(tick)),
-        Timestamp(tick @ Nanosecond, _) => counts::<TimestampNanosecondType>(array, moment(tick)),
+        Timestamp(tick @ Second, _) => counts::<TimestampSecondType>(array, timestamp(tick)),
+        Timestamp(tick @ Millisecond, _) => {
+            counts::<TimestampMillisecondType>(array, timestamp(tick))
+        }
+        Timestamp(tick @ Microsecond, _) => {
+            counts::<TimestampMicrosecondType>(array, timestamp(tick))
+        }
+        Timestamp(tick @ Nanosecond, _) => {
+            counts::<TimestampNanosecondType>(array, timestamp(tick))
+        }
         Time32(tick @ Second) => counts::<Time32SecondType>(array, time(tick)),
         Time32(tick @ Millisecond) => counts::<Time32MillisecondType>(array, time(tick)),
         Time64(tick @ Microsecond) => counts::<Time64MicrosecondType>(array, time(tick)),

@@ -1,17 +1,17 @@
-//! Blank lines and empty rows, which may put predictions out of step with a file's lines.
+//! Warns of blank lines and empty rows, which can misalign predictions with the lines of a file.
 
 use hedgerow_core::Warnings;
 
-/// The lines at which predictions may stop matching what their reader takes for the rows.
+/// The line numbers of the first blank line, the first row of empty fields, and the last row.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Blanks {
+pub(super) struct BlankLines {
     pub(super) first_blank_line: Option<usize>,
     pub(super) first_empty_row: Option<usize>,
     pub(super) last_row: Option<usize>,
 }
 
-impl Blanks {
-    /// Takes in those of later text, whose lines are counted from `first_line`.
+impl BlankLines {
+    /// Merges the record of `later` text, whose line numbers count from `first_line`.
     pub(super) fn append(&mut self, later: Self, first_line: usize) {
         let in_file = |line: Option<usize>| Some(first_line + line?);
         self.first_blank_line = self.first_blank_line.or(in_file(later.first_blank_line));

@@ -7,21 +7,21 @@ use csv_core::ReadFieldResult;
 use crate::cell::END_OF_FILE;
 use crate::io::text;
 
-/// A row with nothing in it.
+/// The kinds of blank row.
 pub(super) enum Blank {
-    /// Spaces at most.
+    /// A line with nothing but spaces.
     Line,
-    /// So many empty fields, such as `,,,`.
+    /// A row of this many empty fields, such as `,,,`.
     Fields(usize),
 }
 
 pub(super) struct Scanner<'a> {
     text: &'a [u8],
     pub(super) at: usize,
-    /// The line ends passed so far.
+    /// The number of line ends passed so far.
     pub(super) line: usize,
     delimiter: u8,
-    /// Made on first use, since that builds a state machine.
+    /// Created on first use, since building its state machine is slow.
     unquoter: Option<Box<csv_core::Reader>>,
     unquoted: Vec<u8>,
 }
@@ -31,7 +31,7 @@ impl<'a> Scanner<'a> {
         Self { text, at, line: 0, delimiter, unquoter: None, unquoted: Vec::new() }
     }
 
-    /// Passes the row that starts here if it holds nothing, and says how it did that.
+    /// Consumes the row at the cursor if it is blank, and returns which kind of blank row it was.
     #[inline]
     pub(super) fn skip_blank_row(&mut self) -> Option<Blank> {
         let (mut end, mut n_fields) = (self.at, 0);
@@ -53,7 +53,7 @@ impl<'a> Scanner<'a> {
         Some(if n_fields == 0 { Blank::Line } else { Blank::Fields(n_fields) })
     }
 
-    /// Reads the field that starts here, without its quotes.
+    /// Reads the field at the cursor, without its quotes.
     pub(super) fn field(&mut self) -> Result<&[u8], String> {
         self.skip_spaces();
         let rest = &self.text[self.at..];
@@ -69,7 +69,8 @@ impl<'a> Scanner<'a> {
         Ok(&rest[..len])
     }
 
-    /// Passes what ended the field just read, and says whether its row has another.
+    /// Consumes the delimiter or line end after a field, and returns whether the row has another
+    /// field.
     #[inline]
     pub(super) fn next_field(&mut self) -> bool {
         let has_another = if self.delimiter == b' ' {
@@ -110,7 +111,7 @@ impl<'a> Scanner<'a> {
                 break;
             }
         }
-        // `csv_core` forgives a quote that is left open, and would swallow the rows after it.
+        // `csv_core` accepts an unclosed quote, and would swallow the rows after it.
         let (written, field) = (self.text[start..self.at].trim_ascii_end(), &self.unquoted[..len]);
         let n_quotes = |text| memchr::memchr_iter(b'"', text).count();
         if !written.ends_with(b"\"") || n_quotes(written) != 2 + 2 * n_quotes(field) {

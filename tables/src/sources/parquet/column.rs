@@ -8,18 +8,18 @@ use parquet::data_type::{ByteArray, DataType, FixedLenByteArray};
 use parquet::file::reader::RowGroupReader;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::notes::Notes;
+use super::metadata::WriterMetadata;
 use super::pages::CheckedPages;
 use crate::batch::{Column, Values};
-use crate::io::guard::Guard;
+use crate::io::guard::PanicGuard;
 use crate::sources::scale::Scale;
 
-pub(super) const GUARD: Guard = Guard("Parquet file");
+pub(super) const GUARD: PanicGuard = PanicGuard("Parquet file");
 
-/// Gives so many more rows of a column each time that it is called.
+/// A function that decodes the given number of further rows of a column.
 pub(super) type Cursor = Box<dyn FnMut(usize) -> Result<Column<'static>> + Send>;
 
-/// What a column holds, if that cannot be read.
+/// A description of the column's type, if it is unsupported.
 pub(super) fn unreadable(column: &ColumnDescriptor) -> Option<&'static str> {
     let is_number = is_decimal(column) || column.logical_type_ref() == Some(&LogicalType::Float16);
     match column.physical_type() {
@@ -29,7 +29,11 @@ pub(super) fn unreadable(column: &ColumnDescriptor) -> Option<&'static str> {
     }
 }
 
-pub(super) fn cursor(group: &dyn RowGroupReader, position: usize, notes: &Notes) -> Result<Cursor> {
+pub(super) fn cursor(
+    group: &dyn RowGroupReader,
+    position: usize,
+    writer: &WriterMetadata,
+) -> Result<Cursor> {
     let chunk = group.metadata().column(position);
     let unread = |codec| Error::data(format!("it is compressed with {codec}; use Snappy or zstd"));
     match chunk.compression() {
@@ -39,45 +43,52 @@ pub(super) fn cursor(group: &dyn RowGroupReader, position: usize, notes: &Notes)
     }
     let declared = chunk.column_descr_ptr();
     let (level, is_decimal) = (declared.max_def_level(), is_decimal(&declared));
-    let scale = notes.duration(&declared).unwrap_or_else(|| scale(&declared));
+    let scale = writer.duration(&declared).unwrap_or_else(|| scale(&declared));
     let is_unsigned =
         matches!(declared.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
     let pages = group.get_column_page_reader(position).map_err(|cause| GUARD.damaged(cause))?;
     use ColumnReader::*;
     Ok(match get_column_reader(declared, Box::new(CheckedPages(pages))) {
-        BoolColumnReader(reader) => decode(reader, level, |own| Values::Booleans(own.into())),
-        Int32ColumnReader(reader) => decode(reader, level, move |own| {
+        BoolColumnReader(reader) => decode(reader, level, |values| Values::Booleans(values.into())),
+        Int32ColumnReader(reader) => decode(reader, level, move |values| {
             scale.values(
-                own.iter().map(|&x| if is_unsigned { x.cast_unsigned().into() } else { x.into() }),
+                values
+                    .iter()
+                    .map(|&x| if is_unsigned { x.cast_unsigned().into() } else { x.into() }),
             )
         }),
-        Int64ColumnReader(reader) => decode(reader, level, move |own| {
+        Int64ColumnReader(reader) => decode(reader, level, move |values| {
             scale.values(
-                own.iter().map(|&x| if is_unsigned { x.cast_unsigned().into() } else { x.into() }),
+                values
+                    .iter()
+                    .map(|&x| if is_unsigned { x.cast_unsigned().into() } else { x.into() }),
             )
         }),
-        Int96ColumnReader(reader) => decode(reader, level, |own| {
-            Scale::Time(Unit::Timestamp, 1e6).values(own.iter().map(|x| x.to_micros().into()))
+        Int96ColumnReader(reader) => decode(reader, level, |values| {
+            Scale::Time(Unit::Timestamp, 1e6).values(values.iter().map(|x| x.to_micros().into()))
         }),
-        FloatColumnReader(reader) => decode(reader, level, |own| Values::Floats(own.into())),
-        DoubleColumnReader(reader) => decode(reader, level, |own| Values::Doubles(own.into())),
+        FloatColumnReader(reader) => decode(reader, level, |values| Values::Floats(values.into())),
+        DoubleColumnReader(reader) => {
+            decode(reader, level, |values| Values::Doubles(values.into()))
+        }
         ByteArrayColumnReader(reader) => {
-            decode(reader, level, move |own| match own.iter().map(ByteArray::data) {
+            decode(reader, level, move |values| match values.iter().map(ByteArray::data) {
                 counts if is_decimal => scale.big_endian(counts),
                 texts => Values::Strings(texts.collect()),
             })
         }
         FixedLenByteArrayColumnReader(reader) if is_decimal => {
-            decode(reader, level, move |own| scale.big_endian(own.iter().map(|x| x.data())))
+            decode(reader, level, move |values| scale.big_endian(values.iter().map(|x| x.data())))
         }
-        FixedLenByteArrayColumnReader(reader) => decode(reader, level, |own| {
+        FixedLenByteArrayColumnReader(reader) => decode(reader, level, |values| {
             let half = |x: &FixedLenByteArray| x.data().try_into().map(half::f16::from_le_bytes);
-            Values::Floats(own.iter().map(|x| half(x).map_or(f32::NAN, f32::from)).collect())
+            Values::Floats(values.iter().map(|x| half(x).map_or(f32::NAN, f32::from)).collect())
         }),
     })
 }
 
-/// `present_level` is the definition level of a value that is not null.
+/// Makes a cursor that decodes values with `convert`. `present_level` is the definition level of a
+/// non-null value.
 fn decode<T: DataType>(
     mut reader: ColumnReaderImpl<T>,
     present_level: i16,
@@ -89,7 +100,7 @@ fn decode<T: DataType>(
         if read.map_err(|cause| GUARD.damaged(cause))?.0 != n_rows {
             return Err(GUARD.damaged("a column's length is not its row group's"));
         }
-        // A null row takes any value, since the mask hides it.
+        // Null rows are filled with an arbitrary value, which the null mask hides.
         let filler = match values.first() {
             _ if values.len() == n_rows => return Ok(convert(values).into()),
             Some(first) => first.clone(),
@@ -113,10 +124,10 @@ fn scale(column: &ColumnDescriptor) -> Scale {
         TimeUnit::NANOS => 1e9,
     };
     match (column.logical_type_ref(), column.converted_type()) {
-        (Some(LogicalType::Timestamp(own)), _) => {
-            Scale::Time(Unit::Timestamp, per_second(&own.unit))
+        (Some(LogicalType::Timestamp(time)), _) => {
+            Scale::Time(Unit::Timestamp, per_second(&time.unit))
         }
-        (Some(LogicalType::Time(own)), _) => Scale::Time(Unit::Time, per_second(&own.unit)),
+        (Some(LogicalType::Time(time)), _) => Scale::Time(Unit::Time, per_second(&time.unit)),
         (_, ConvertedType::TIMESTAMP_MILLIS) => Scale::Time(Unit::Timestamp, 1e3),
         (_, ConvertedType::TIMESTAMP_MICROS) => Scale::Time(Unit::Timestamp, 1e6),
         (_, ConvertedType::TIME_MILLIS) => Scale::Time(Unit::Time, 1e3),

@@ -1,4 +1,5 @@
-//! What the `parquet` crate reads from, with checks on the lengths that it would trust.
+//! Adapters between a seekable file and the `parquet` crate. They check lengths that the crate
+//! would trust.
 
 use std::io::{self, BufReader, Read};
 
@@ -16,10 +17,10 @@ impl Length for Seekable {
 }
 
 impl ChunkReader for Seekable {
-    type T = BufReader<Onward>;
+    type T = BufReader<OffsetReader>;
 
     fn get_read(&self, position: u64) -> Result<Self::T> {
-        Ok(BufReader::new(Onward { source: self.clone(), position }))
+        Ok(BufReader::new(OffsetReader { source: self.clone(), position }))
     }
 
     fn get_bytes(&self, position: u64, len: usize) -> Result<Bytes> {
@@ -28,12 +29,12 @@ impl ChunkReader for Seekable {
 }
 
 /// A reader with a position of its own, since columns are read in parallel.
-pub(crate) struct Onward {
+pub(crate) struct OffsetReader {
     source: Seekable,
     position: u64,
 }
 
-impl Read for Onward {
+impl Read for OffsetReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.source.len().saturating_sub(self.position).min(buffer.len() as u64);
         buffer[..len as usize].copy_from_slice(&self.source.read(self.position, len as usize)?);
@@ -42,7 +43,8 @@ impl Read for Onward {
     }
 }
 
-/// Refuses a dictionary that claims more values than it has bits, before room is made for them.
+/// Refuses a dictionary page that claims more values than it has bits, before memory is allocated
+/// for them.
 pub(super) struct CheckedPages(pub(super) Box<dyn PageReader>);
 
 impl PageReader for CheckedPages {

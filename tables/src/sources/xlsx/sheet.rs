@@ -1,4 +1,5 @@
-//! The cells of one sheet. Memory follows the cells that hold something, whatever range it claims.
+//! Reads the cells of one sheet. Memory is proportional to the non-empty cells, whatever range the
+//! sheet claims.
 
 use std::io::Cursor;
 
@@ -11,44 +12,44 @@ use rustc_hash::FxHashMap;
 
 use crate::batch::{Source, Value};
 use crate::cell::SECONDS_PER_DAY;
-use crate::io::guard::Guard;
-use crate::sources::cells::{Cells, Code, NULL, check_density};
-use crate::sources::hints::{HasHeader, Hints};
-use crate::sources::preamble::{MAX_RECORDS, Record, Sample};
+use crate::io::guard::PanicGuard;
+use crate::sources::cells::{CellTable, Code, NULL, check_density};
+use crate::sources::hints::{HasHeader, SourceHints};
+use crate::sources::preamble::{MAX_RECORDS, Preamble, Record};
 
-pub(super) const GUARD: Guard = Guard("workbook");
+pub(super) const GUARD: PanicGuard = PanicGuard("workbook");
 
 pub(super) type Workbook = Xlsx<Cursor<Bytes>>;
 
-/// Excel's own limits.
+/// The size of the largest sheet that Excel allows.
 const MAX_ROWS: u32 = 1 << 20;
 const MAX_COLUMNS: u32 = 1 << 14;
 
 #[derive(Default)]
 pub(super) struct Sheet {
     filled: Vec<Cell>,
-    values: Cells,
-    /// The rows that have more than one cell, and the last of them.
+    values: CellTable,
+    /// The number of rows that have more than one cell, and the last such row.
     n_wide_rows: usize,
     last_wide_row: Option<usize>,
 }
 
 struct Cell {
-    /// Counted from 1, as the sheet shows it.
+    /// The row number, counted from 1 as Excel shows it.
     row: usize,
     column: usize,
     code: Code,
 }
 
 impl Sheet {
-    /// Reads cells until the sheet ends or what has been read `is_enough`.
+    /// Reads cells until the sheet ends or `is_enough` returns true.
     pub(super) fn read(
         book: &mut Workbook,
         name: &str,
         is_enough: fn(&Self) -> bool,
     ) -> Result<Self> {
         let mut sheet = Self::default();
-        // One string may be shared by any number of cells, so it is kept once, by its address.
+        // Many cells may refer to one shared string, so each is stored once, keyed by its address.
         let mut shared = FxHashMap::default();
         GUARD.run(|| {
             let mut cells = book.worksheet_cells_reader(name).map_err(|e| GUARD.damaged(e))?;
@@ -92,13 +93,14 @@ impl Sheet {
         self.filled.is_empty()
     }
 
-    /// Whether it has more to it than a title and notes.
+    /// Whether the sheet has more than a title and notes.
     pub(super) fn holds_table(&self) -> bool {
         self.n_wide_rows >= 2
     }
 
-    /// Empty columns are left out, unless there is no header and so their places matter.
-    pub(super) fn into_source(mut self, hints: &Hints<'_>) -> Result<Box<dyn Source>> {
+    /// Converts the sheet to a source. Empty columns are dropped, unless there is no header and so
+    /// positions matter.
+    pub(super) fn into_source(mut self, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
         let mut columns: Vec<usize> = self.filled.iter().map(|cell| cell.column).collect();
         columns.sort_unstable();
         columns.dedup();
@@ -107,7 +109,7 @@ impl Sheet {
         }
         self.filled
             .iter_mut()
-            .for_each(|cell| cell.column = columns.partition_point(|&own| own < cell.column));
+            .for_each(|cell| cell.column = columns.partition_point(|&used| used < cell.column));
         self.filled.retain(|cell| cell.row > hints.options.text.skip_rows.unwrap_or(0));
         let rows: Vec<&[Cell]> = self.filled.chunk_by(|a, b| a.row == b.row).collect();
         check_density(self.filled.len(), rows.len(), columns.len())?;
@@ -126,10 +128,10 @@ impl Sheet {
             record
         };
         let records = (0..rows.len().min(MAX_RECORDS)).map(record).collect();
-        let spelled =
-            |own: &Record| Ok(values(own.start).map(|x| x.spelling().into_owned()).collect());
+        let texts =
+            |record: &Record| Ok(values(record.start).map(|x| x.to_text().into_owned()).collect());
         let (header, record) =
-            Sample { records, n_names: names.len() }.header(spelled, "row", hints)?;
+            Preamble { records, n_names: names.len() }.header(texts, "row", hints)?;
 
         for cells in &rows[record.map_or(0, |record| record.start + 1)..] {
             if cells.windows(2).any(|pair| pair[0].column == pair[1].column) {
@@ -144,32 +146,32 @@ impl Sheet {
     }
 }
 
-/// Nothing, for a cell that looks empty.
+/// Converts a cell. Returns `None` if it is empty or has only spaces.
 fn value<'a>(data: &'a DataRef<'_>) -> Option<Value<'a>> {
     let text = match data {
         DataRef::Empty => return None,
         &DataRef::Int(number) => return Some(Value::Integer(number.into())),
         &DataRef::Float(number) => return Some(Value::Double(number)),
-        &DataRef::Bool(truth) => return Some(Value::Boolean(truth)),
+        &DataRef::Bool(boolean) => return Some(Value::Boolean(boolean)),
         DataRef::Error(_) => return Some(Value::Double(f64::NAN)),
-        DataRef::DateTime(moment) => return Some(time(moment)),
+        DataRef::DateTime(datetime) => return Some(time(datetime)),
         DataRef::SharedString(text) => *text,
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text,
     };
     (!text.trim().is_empty()).then(|| Value::RawText(text.as_bytes().into()))
 }
 
-/// Excel counts days, from 0 for a time alone, and keeps them to the millisecond.
-fn time(moment: &ExcelDateTime) -> Value<'static> {
-    let days = moment.as_f64();
-    if moment.is_duration() || days < 1.0 {
+/// Converts an Excel time, which counts days to the millisecond. A value below 1 is a time of day.
+fn time(datetime: &ExcelDateTime) -> Value<'static> {
+    let days = datetime.as_f64();
+    if datetime.is_duration() || days < 1.0 {
         return Value::Time((days * SECONDS_PER_DAY * 1e3).round() / 1e3, Unit::Time);
     }
-    let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
+    let (year, month, day, hour, minute, second, milli) = datetime.to_ymd_hms_milli();
     let date = NaiveDate::from_ymd_opt(year.into(), month.into(), day.into());
     let clock =
         [hour, minute, second].into_iter().fold(0.0, |sum, part| 60.0 * sum + f64::from(part));
-    // Excel has a 29 February 1900, which never was.
+    // The date is invalid for 29 February 1900, which exists only in Excel.
     date.map_or(Value::Null, |date| {
         let midnight = f64::from(date.to_epoch_days()) * SECONDS_PER_DAY;
         Value::Time(midnight + (clock + f64::from(milli) / 1e3), Unit::Timestamp)

@@ -1,4 +1,4 @@
-//! gzip and zstd.
+//! Tables that are compressed with gzip or zstd.
 
 use std::io::Write;
 
@@ -37,7 +37,7 @@ fn a_stream_that_is_cut_anywhere_is_an_error() {
             assert!(message.contains("stream is damaged or cut short"), "{len}: {message}");
         }
     }
-    // Past the bytes that are looked at first.
+    // Cut the stream beyond the bytes that format detection reads.
     let long = gzip(format!("{CLEAN}{}", "\n".repeat(70_000)).as_bytes());
     assert!(refusal(&reader(), &long[..long.len() - 1], &like).contains("gzip stream is damaged"));
 }

@@ -1,4 +1,4 @@
-//! Folders of parts.
+//! Tables that are folders of parts.
 
 use hedgerow_core::Warnings;
 use hedgerow_tables::files_read;
@@ -8,7 +8,7 @@ use super::{assert_path_reads_as, both_ways, folder, reader};
 use crate::read;
 
 #[test]
-fn parts_come_in_natural_order_without_the_notes_among_them() {
+fn parts_come_in_natural_order_without_metadata_files() {
     let parts = folder(&[
         ("part-10.csv", b"x,y\n3,1\n".to_vec()),
         ("part-2.csv.gz", gzip(b"y,x\n0,2\n")),

@@ -1,4 +1,4 @@
-//! The containers that a table comes in.
+//! File formats, compression, encodings and folders.
 
 mod compression;
 mod encodings;
@@ -35,7 +35,8 @@ fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> tempfile::TempDir {
     folder
 }
 
-/// The rows for prediction or the error, once it is checked that pages and batches give the same.
+/// Reads for prediction in memory, in pages and in batches, checks that all agree, and returns the
+/// rows or the error.
 #[track_caller]
 fn both_ways(reader: &TableReader, schema: &Schema, path: &Path) -> Result<Vec<String>, String> {
     let whole = reader.read_for(Purpose::Prediction, schema, &[path]);

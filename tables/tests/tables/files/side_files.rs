@@ -1,4 +1,4 @@
-//! LIBSVM's weights, groups and margins.
+//! The side files that hold a LIBSVM file's weights, query sizes and base margins.
 
 use hedgerow_core::{Dataset, Warnings};
 

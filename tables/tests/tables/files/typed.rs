@@ -60,7 +60,7 @@ fn an_arrow_stream_needs_no_end_marker() {
 }
 
 #[test]
-fn strings_are_dates_and_booleans_but_have_no_missing_spellings() {
+fn strings_are_dates_and_booleans_but_have_no_missing_tokens() {
     let (strings, reader) = (include_bytes!("../../data/strings.parquet"), super::reader());
     assert_refused(read(&reader, strings), &["row 2", "--missing \"?\""]);
     let reader = reader.missing("?").categorical("code");

@@ -1,4 +1,4 @@
-//! Absent values as zeros.
+//! Reading a sparse row's absent values as zeros.
 
 use hedgerow_core::Warnings;
 use hedgerow_tables::Purpose;

@@ -14,7 +14,7 @@ fn assert_reads_as(reader: &TableReader, cells: &[&str], clean: &[&str]) {
 }
 
 #[test]
-fn numbers() {
+fn formatted_numbers_equal_their_plain_form() {
     for cells in [
         ["1234,5", "-0,07", "1200"],
         ["1,2345E3", "-7,0e-2", "1200"],
@@ -36,15 +36,15 @@ fn numbers() {
 }
 
 #[test]
-fn booleans_and_missing_values() {
+fn booleans_and_missing_values_are_recognised() {
     for [yes, no] in [["True", "FALSE"], ["yes", "No"], ["Y", "N"], ["t", "f"], ["WAHR", "0"]] {
         assert_reads_as(&reader(), &[yes, no, "NA"], &["1", "0", ""]);
     }
-    for gap in ["N/A", "#N/A", "None", "NaT", "n.a.", "MISSING", "—", "\u{a0}", "\\N"] {
-        assert_reads_as(&reader(), &["2", gap], &["2", ""]);
+    for marker in ["N/A", "#N/A", "None", "NaT", "n.a.", "MISSING", "—", "\u{a0}", "\\N"] {
+        assert_reads_as(&reader(), &["2", marker], &["2", ""]);
     }
-    let told = reader().missing("-999").missing("unknown");
-    assert_reads_as(&told, &["2.5", "-999", "Unknown", "-999.0"], &["2.5", "", "", ""]);
+    let declared = reader().missing("-999").missing("unknown");
+    assert_reads_as(&declared, &["2.5", "-999", "Unknown", "-999.0"], &["2.5", "", "", ""]);
     for text in [&["yes", "no", "maybe"][..], &["F", "M"], &["F", "N", "T"], &["N", "N"]] {
         let quoted: Vec<_> = text.iter().map(|cell| format!("'{cell}'")).collect();
         assert_eq!(column(&read(&reader(), table(text)).unwrap()), quoted);
@@ -79,7 +79,7 @@ fn dates_are_days_and_times_are_seconds() {
 }
 
 #[test]
-fn what_is_in_doubt_is_refused_until_an_option_settles_it() {
+fn an_ambiguous_cell_is_refused_until_an_option_resolves_it() {
     let dates = ["03/03/1970", "01/02/1970"];
     let parts = ["line 3", "\"01/02/1970\"", "--date-order dmy", "--date-order mdy"];
     assert_refused(read(&reader(), table(&dates)), &parts);
@@ -91,14 +91,14 @@ fn what_is_in_doubt_is_refused_until_an_option_settles_it() {
     assert_refused(read(&reader(), table(&["7", "1,234"])), &["line 3", "\"1,234\"", "--decimal"]);
     assert_refused(read(&reader(), "x;y\n7;0\n1.234;0\n"), &["line 3", "\"1.234\"", "--decimal"]);
     let [point, comma] =
-        [DecimalMark::Point, DecimalMark::Comma].map(|its| reader().decimal_mark(its));
+        [DecimalMark::Point, DecimalMark::Comma].map(|mark| reader().decimal_mark(mark));
     assert_reads_as(&point, &["1,234", "1.234"], &["1234", "1.234"]);
     assert_reads_as(&comma, &["1,234", "1.234", "2.000"], &["1.234", "1234", "2000"]);
     assert_refused(read(&comma, table(&["0.5"])), &["line 2", "--decimal point"]);
 }
 
 #[test]
-fn other_columns_and_other_files_settle_a_doubt() {
+fn other_columns_and_other_files_resolve_an_ambiguity() {
     let data = read(&reader(), "a;b;c;y\n1.234;01/02/1970;13/01/1970;0,5\n").unwrap();
     assert_eq!(rows(&data), ["1234 31 12 -> 0.5"]);
     let files = [table(&["1.234"]), table(&["2,5"])];
@@ -106,7 +106,7 @@ fn other_columns_and_other_files_settle_a_doubt() {
 }
 
 #[test]
-fn the_last_row_of_many_chunks_settles_the_first() {
+fn the_last_row_of_many_chunks_resolves_the_first() {
     let padding = " ".repeat(1000);
     let text = format!("x\ty\n{}0,5\t0\n", format!("1.234\t0{padding}\n").repeat(2500));
     for n_threads in [1, 3] {

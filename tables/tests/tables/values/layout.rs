@@ -63,7 +63,7 @@ fn what_stands_above_the_header_is_skipped_with_a_warning() {
 }
 
 #[test]
-fn names_match_in_any_case_unless_that_leaves_doubt() {
+fn names_match_in_any_case_unless_that_is_ambiguous() {
     let files = ["Größe,Leaf Area,ID,Y\n1,2,7,0\n", "y,id,leaf\u{a0} area ,GRÖSSE\n1,8,4,3\n"];
     let data = with_files(&files, |paths| reader().ignore("Id").read(paths)).unwrap();
     assert_eq!(rows(&data), ["1 2 -> 0", "3 4 -> 1"]);

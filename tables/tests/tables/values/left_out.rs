@@ -1,10 +1,10 @@
-//! Rows and columns that are no data: identifiers, totals, and rows with no label.
+//! Rows and columns that are left out: identifiers, totals, and rows with no label.
 
 use hedgerow_core::Warnings;
 use hedgerow_tables::{Purpose, TableReader};
 
 use super::{reader, warnings_of};
-use crate::{read, rows, with_files};
+use crate::{assert_refused, read, rows, with_files};
 
 fn lines(header: &str, n_rows: usize, line: impl Fn(usize) -> String) -> String {
     (0..n_rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
@@ -22,7 +22,7 @@ fn an_identifier_is_left_out_unless_it_is_declared_or_alone() {
     assert_eq!(read(&reader().categorical("customer"), &text).unwrap().n_features(), 2);
     assert!(warnings_of(reader().ignore("x"), &text)[0].contains("too many to learn from"));
 
-    // Rows with no names may have it or lack it.
+    // A row with no header may include the identifier or omit it.
     for row in ["2.5,C-99\n", "2.5\n"] {
         let reader = TableReader::new().header(false);
         let new =
@@ -41,11 +41,12 @@ fn a_last_row_of_sums_is_left_out_whatever_it_is_called() {
         format!("s{};{};{},5;0,{};{}", row % 3, 2020 + row % 2, row % 5, 1 + row % 3, row % 4)
     });
     let clean = read(&reader(), &body).unwrap();
-    for total in [
-        "Total (30 rows);;75;;43\n",
-        "合計;;75,00;0,2;43\n;;;;\n",
-        ";Gesamt;75;0,19;43\nSource: the shops;;;;\n",
-        "s1;60615;75;6;43\n",
+    // Prediction keeps the row of totals, so text in one of its numeric columns is an error.
+    for (total, n_scored) in [
+        ("Total (30 rows);;75;;43\n", Some(31)),
+        ("合計;;75,00;0,2;43\n;;;;\n", Some(32)),
+        (";Gesamt;75;0,19;43\nSource: the shops;;;;\n", None),
+        ("s1;60615;75;6;43\n", Some(31)),
     ] {
         let text = body.clone() + total;
         let data = read(&reader(), &text).unwrap();
@@ -54,7 +55,10 @@ fn a_last_row_of_sums_is_left_out_whatever_it_is_called() {
         let scored = with_files(&[&text], |paths| {
             reader().read_for(Purpose::Prediction, clean.schema(), paths)
         });
-        assert!(scored.is_err() || scored.unwrap().n_rows() > 30);
+        match n_scored {
+            Some(n_rows) => assert_eq!(scored.unwrap().n_rows(), n_rows, "{total}"),
+            None => assert_refused(scored, &["line 32", "\"Gesamt\""]),
+        }
     }
     assert_eq!(
         read(&reader(), body.clone() + "s1;2020;10,5;0,1;\nSum;;85,5;;43\n").unwrap().n_rows(),
@@ -73,7 +77,7 @@ fn a_last_row_that_matches_a_sum_by_chance_stays() {
 }
 
 #[test]
-fn rows_with_no_label_are_counted_and_have_no_say_in_any_type() {
+fn rows_with_no_label_are_counted_and_do_not_affect_types() {
     let (warnings, take) = Warnings::collected();
     let text = "x,t,y\n1,a,0\n2,b,NA\n3,a,1\nsee the notes,c,\n";
     let data = read(&reader().warnings(warnings), text).unwrap();

@@ -1,4 +1,4 @@
-//! Columns that hold both numbers and words, and words that may or may not be missing values.
+//! Columns that mix numbers and strings, and strings that may or may not be missing values.
 
 use hedgerow_core::data::{Categories, LevelType};
 use hedgerow_tables::Purpose;
@@ -9,11 +9,11 @@ use crate::{assert_refused, read, rows, with_files};
 #[test]
 fn codes_of_which_most_are_numbers_are_text() {
     let numbers = ["1001", "1002", "21171", "1001", "1002", "3", "3", "3"];
-    for words in
+    for strings in
         [["A/5 21171", "PC 17599", "LINE"], ["SW1A 1AA"; 3], ["x17", "12345-6789", "85123A"]]
     {
-        let cells = [&numbers[..], &words].concat();
-        assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], "'1001'", "{words:?}");
+        let cells = [&numbers[..], &strings].concat();
+        assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], "'1001'", "{strings:?}");
     }
     for levels in [
         "0 1 2 0 3+",
@@ -26,16 +26,16 @@ fn codes_of_which_most_are_numbers_are_text() {
         let cells = levels.split(' ').collect::<Vec<_>>().repeat(3);
         assert_eq!(column(&read(&reader(), table(&cells)).unwrap())[0], format!("'{}'", cells[0]));
     }
-    for words in
+    for strings in
         [["about 3", "12 kg", "<5"], ["unknown"; 3], ["1O5", "7", "8"], ["A1", "B2", "2.5"]]
     {
-        let cells = [&numbers[..], &words].concat();
+        let cells = [&numbers[..], &strings].concat();
         assert_refused(read(&reader(), table(&cells)), &["line 10", "--missing"]);
     }
 }
 
 #[test]
-fn the_advice_for_stray_words_names_them_all_as_a_shell_takes_them() {
+fn the_advice_for_stray_strings_lists_them_all_quoted_for_a_shell() {
     let text = "cost in $\ty\n1.5\t0\n2.5\t0\n3.5\t0\n-x\t0\nit's $5\t0\n";
     let parts = [r#"--missing="-x" --missing 'it'\''s $5'"#, "--ignore 'cost in $'"];
     assert_refused(read(&reader(), text), &parts);
@@ -71,7 +71,7 @@ fn declared_numbers_keep_their_type_and_order() {
 }
 
 #[test]
-fn boolean_labels_are_classes_in_any_spelling() {
+fn boolean_labels_are_classes_however_they_are_written() {
     let data = read(&reader(), "x,y\n1,True\n2,False\n").unwrap();
     assert_eq!(rows(&data), ["1 -> 'true'", "2 -> 'false'"]);
     assert_eq!(data.schema().class_type(), LevelType::Boolean);

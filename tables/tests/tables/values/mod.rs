@@ -6,7 +6,7 @@ mod left_out;
 mod mixed;
 mod remembered;
 mod survival;
-mod suspects;
+mod warnings;
 
 use hedgerow_core::{Dataset, Warnings};
 use hedgerow_tables::TableReader;
@@ -22,7 +22,7 @@ fn table(cells: &[&str]) -> String {
     cells.iter().fold("x\ty\n".to_owned(), |text, cell| format!("{text}{cell}\t0\n"))
 }
 
-/// The values of such a table's cells.
+/// The parsed values of column `x` of a [`table`].
 fn column(data: &Dataset<'_>) -> Vec<String> {
     crate::rows(data).iter().map(|row| row.trim_end_matches(" -> 0").to_owned()).collect()
 }

@@ -1,4 +1,5 @@
-//! A schema remembers how its columns were read, as far as a later file could leave that in doubt.
+//! A schema remembers each column's notation, so that ambiguous cells in a later file are read as
+//! in training.
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Schema};
 use hedgerow_tables::{Purpose, TableReader};
@@ -19,7 +20,7 @@ fn predicted(training: &[&str], text: &str) -> String {
 }
 
 #[test]
-fn forms_that_leave_no_doubt_give_the_schema_of_the_clean_file() {
+fn unambiguous_forms_give_the_schema_of_the_clean_file() {
     let clean = schema(&reader(), &table(&["1", "0"]));
     for cells in [["yes", "no"], ["$1.50", "(7)"], ["1 234", "−3"], ["n/a", "1.234"]] {
         assert_eq!(schema(&reader(), &table(&cells)), clean, "{cells:?}");
@@ -47,13 +48,13 @@ fn one_row_is_read_as_in_training() {
     assert_eq!(predicted(&["2024-01-13"], "x\n1970-01-02 12:00\n"), "1.5");
     assert_eq!(predicted(&["Y", "N"], "x\nN\n"), "0");
 
-    let told = reader().missing("-9").date_order(DateOrder::MonthDayYear);
-    let schema = schema(&told, "a,b,y\n1,01/02/1970,0\n");
+    let declared = reader().missing("-9").date_order(DateOrder::MonthDayYear);
+    let schema = schema(&declared, "a,b,y\n1,01/02/1970,0\n");
     assert_eq!(read_both_ways(&schema, "a,b\n-9,02/01/1970\n").0.unwrap(), ["_ 31"]);
 }
 
 #[test]
-fn a_file_that_leaves_no_doubt_is_read_as_it_is_written() {
+fn an_unambiguous_file_is_read_as_it_is_written() {
     assert_eq!(predicted(&["1.234,5"], "x\n1.234\n0.5\n"), "1.234|0.5");
     assert_eq!(predicted(&["2,5"], "x,t\n1.234,a\n"), "1.234");
     assert_eq!(predicted(&["2.5"], "Title\nx;t\n1.234;a\n0,5;b\n"), "1234|0.5");
@@ -68,10 +69,10 @@ fn a_file_that_leaves_no_doubt_is_read_as_it_is_written() {
 }
 
 #[test]
-fn what_neither_the_model_nor_the_first_rows_settle_is_refused() {
+fn what_neither_the_model_nor_the_first_rows_resolve_is_refused() {
     assert!(predicted(&["2.5"], "x\n7\n1,234\n").contains("line 3: column \"x\" holds \"1,234\""));
     assert!(predicted(&["2024-01-13"], "x\n01/02/2024\n").contains("--date-order"));
-    // The first batch has been given out by the time that the last row is read.
+    // The first batch has already been returned when the last row is read.
     let (trained, file) =
         (schema(&reader(), &table(&["1.234,5"])), tempfile::NamedTempFile::new().unwrap());
     let early = format!("1.234\t{}\n", "a".repeat(4000)).repeat(2500);

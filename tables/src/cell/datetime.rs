@@ -1,20 +1,20 @@
-//! Dates and times as numbers: a date in days since 1970, a date with a time in seconds since then,
-//! and a time alone in seconds.
+//! Parses dates and times as numbers: a date as days since 1970, a timestamp as seconds since 1970,
+//! and a time of day or a duration as seconds.
 
 use chrono::{DateTime, Datelike, Month, NaiveDate, Weekday};
 use hedgerow_core::data::{DateOrder, Unit};
 
-use super::clues::{Clue, Orders};
-use super::words::{is_digits, is_one_of, is_space};
+use super::tokens::{is_digits, is_one_of, is_space};
+use super::type_hints::{DateOrders, TypeHint};
 
 pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
-/// No date or time is longer, and a long text should cost nothing.
+/// Longer text cannot be a date or a time, and is rejected without being scanned.
 const MAX_LEN: usize = 64;
 
 pub(super) fn parse(
     text: &str,
     order: Option<DateOrder>,
-    mut note: impl FnMut(Clue),
+    mut note: impl FnMut(TypeHint),
 ) -> Option<(f64, Unit)> {
     if text.len() > MAX_LEN {
         return None;
@@ -28,8 +28,10 @@ pub(super) fn parse(
         return Some((clock - offset, Unit::Time));
     }
     // A duration as pandas writes it: `2 days 01:00:00`, or `-1 days +23:00:00`.
-    if let Some(days) =
-        before.trim_end_matches('+').strip_suffix(" days ").and_then(|own| own.parse::<i32>().ok())
+    if let Some(days) = before
+        .trim_end_matches('+')
+        .strip_suffix(" days ")
+        .and_then(|count| count.parse::<i32>().ok())
     {
         return Some((f64::from(days) * SECONDS_PER_DAY + (clock - offset), Unit::Time));
     }
@@ -42,21 +44,21 @@ pub(super) fn parse(
     Some((seconds, Unit::Timestamp))
 }
 
-/// Days or seconds as ISO 8601 has them, and as pandas writes them to CSV.
-pub(crate) fn spell_time(number: f64, unit: Unit) -> String {
+/// Formats days or seconds in ISO 8601 style, as pandas writes them to CSV.
+pub(crate) fn format_time(number: f64, unit: Unit) -> String {
     let seconds = if unit == Unit::Date { number * SECONDS_PER_DAY } else { number };
-    let Some(moment) = DateTime::from_timestamp_micros((seconds * 1e6).round() as i64) else {
+    let Some(datetime) = DateTime::from_timestamp_micros((seconds * 1e6).round() as i64) else {
         return number.to_string();
     };
     match unit {
-        Unit::Time if (0.0..SECONDS_PER_DAY).contains(&seconds) => moment.time().to_string(),
+        Unit::Time if (0.0..SECONDS_PER_DAY).contains(&seconds) => datetime.time().to_string(),
         Unit::Time => number.to_string(),
-        _ if seconds % SECONDS_PER_DAY == 0.0 => moment.date_naive().to_string(),
-        _ => moment.naive_utc().to_string(),
+        _ if seconds % SECONDS_PER_DAY == 0.0 => datetime.date_naive().to_string(),
+        _ => datetime.naive_utc().to_string(),
     }
 }
 
-/// The seconds on the clock, and those by which its zone is ahead of UTC.
+/// Parses a time of day. Returns its seconds, and its zone's offset from UTC in seconds.
 fn time(text: &str) -> Option<(f64, f64)> {
     let len = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
     let (clock, rest) = text.split_at(len);
@@ -78,7 +80,8 @@ fn time(text: &str) -> Option<(f64, f64)> {
     Some((f64::from(3600 * hours + 60 * minutes + seconds) + fraction, offset))
 }
 
-/// A zone's seconds ahead of UTC. A name such as `CST` will not do, since several zones share it.
+/// Parses a zone's offset from UTC, in seconds. Abbreviations such as `CST` are ambiguous, and are
+/// rejected.
 fn offset(zone: &str) -> Option<f64> {
     let zone = ["Z", "UTC", "GMT"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
     if zone.is_empty() {
@@ -95,7 +98,7 @@ fn offset(zone: &str) -> Option<f64> {
     Some(if zone.starts_with('-') { -seconds } else { seconds })
 }
 
-fn date(text: &str, order: Option<DateOrder>, note: &mut impl FnMut(Clue)) -> Option<f64> {
+fn date(text: &str, order: Option<DateOrder>, note: &mut impl FnMut(TypeHint)) -> Option<f64> {
     let is_named = text.contains(char::is_alphabetic);
     let date = if is_named { named_date(text) } else { date_in_numbers(text, order, note) }?;
     const DAYS_BEFORE_1970: i32 = 719_163;
@@ -105,7 +108,7 @@ fn date(text: &str, order: Option<DateOrder>, note: &mut impl FnMut(Clue)) -> Op
 fn date_in_numbers(
     text: &str,
     order: Option<DateOrder>,
-    note: &mut impl FnMut(Clue),
+    note: &mut impl FnMut(TypeHint),
 ) -> Option<NaiveDate> {
     let separator = text.chars().find(|c| !c.is_ascii_digit()).filter(|&c| "-/.".contains(c))?;
     let mut parts = text.splitn(3, separator).map(str::trim_start);
@@ -121,23 +124,24 @@ fn date_in_numbers(
     if first.len() == 4 {
         return in_order(DateOrder::YearMonthDay);
     }
-    // A version, such as 1.2.10.
+    // Text such as 1.2.10 is a version number and not a date.
     if separator == '.' && third.len() < 4 && text.len() < "01.02.24".len() {
         return None;
     }
-    let dates = Orders::EACH.map(in_order);
-    let orders = Orders::such_that(|order| dates[order as usize].is_some());
+    let dates = DateOrders::EACH.map(in_order);
+    let orders = DateOrders::such_that(|order| dates[order as usize].is_some());
     let any = dates.into_iter().flatten().next()?;
     if orders.only().is_some() || dates.into_iter().flatten().any(|date| date != any) {
-        note(Clue::Orders(orders));
+        note(TypeHint::DateOrders(orders));
         if separator == '.' {
-            note(Clue::DottedDate);
+            note(TypeHint::DottedDate);
         }
     }
     order.and_then(|order| dates[order as usize]).or(Some(any))
 }
 
-/// `5 Jan 2024`, `Friday, January 5th, 2024`, `05-Jan-24`, `05JAN2024`, `2024-Jan-05`.
+/// Parses a date with a named month: `5 Jan 2024`, `Friday, January 5th, 2024`, `05-Jan-24`,
+/// `05JAN2024`, `2024-Jan-05`.
 fn named_date(text: &str) -> Option<NaiveDate> {
     let runs = text.as_bytes().chunk_by(|a, b| {
         a.is_ascii_digit() && b.is_ascii_digit()
@@ -164,7 +168,7 @@ fn named_date(text: &str) -> Option<NaiveDate> {
 }
 
 fn day_of(year: &str, month: u32, day: &str) -> Option<NaiveDate> {
-    // Two digits stand for 1969 to 2068, as in POSIX.
+    // A two-digit year is from 1969 to 2068, as in POSIX.
     let short = || whole(year, 2..=2).map(|year| year + if year < 69 { 2000 } else { 1900 });
     let year = whole(year, 4..=4).or_else(short)?;
     NaiveDate::from_ymd_opt(year.cast_signed(), month, whole(day, 1..=2)?)

@@ -1,5 +1,5 @@
-//! What Parquet has no types for, and pyarrow, pandas and Polars note among a file's metadata:
-//! durations, categories and a frame's index.
+//! Reads the key-value metadata in which pyarrow, pandas and Polars record what Parquet's types
+//! cannot: durations, categories and a frame's index.
 
 use arrow_schema::{DataType, Fields};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,29 +11,33 @@ use rustc_hash::FxHashMap;
 use crate::sources::scale::{Scale, is_categorical};
 
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct WriterMetadata {
     /// Each column's Arrow type, by its path.
     types: FxHashMap<Vec<String>, DataType>,
     pub(super) index_columns: Vec<String>,
 }
 
-impl Notes {
-    /// A note that cannot be read is passed over, since it may be of a type that is new.
+impl WriterMetadata {
+    /// Metadata that cannot be parsed is ignored, since it may describe a type that is newer than
+    /// this build.
     pub(super) fn of(metadata: &FileMetaData) -> Self {
-        let note = |key: &str| {
-            let mut notes = metadata.key_value_metadata().into_iter().flatten();
-            notes.find(|note| note.key == key).and_then(|note| note.value.as_deref()).unwrap_or("")
+        let value = |key: &str| {
+            let mut entries = metadata.key_value_metadata().into_iter().flatten();
+            entries
+                .find(|entry| entry.key == key)
+                .and_then(|entry| entry.value.as_deref())
+                .unwrap_or("")
         };
-        let mut notes = Self::default();
-        let message = BASE64_STANDARD.decode(note("ARROW:schema")).unwrap_or_default();
+        let mut writer = Self::default();
+        let message = BASE64_STANDARD.decode(value("ARROW:schema")).unwrap_or_default();
         if let Ok(schema) = arrow_ipc::convert::try_schema_from_ipc_buffer(&message) {
-            notes.add_types(schema.fields(), &[]);
+            writer.add_types(schema.fields(), &[]);
         }
-        // An index that is only a range is described there too, and has no column.
-        let pandas: serde_json::Value = serde_json::from_str(note("pandas")).unwrap_or_default();
+        // A range index is listed as an object and not as a name, since it has no column.
+        let pandas: serde_json::Value = serde_json::from_str(value("pandas")).unwrap_or_default();
         let names = pandas["index_columns"].as_array().into_iter().flatten();
-        notes.index_columns = names.filter_map(|name| name.as_str().map(str::to_owned)).collect();
-        notes
+        writer.index_columns = names.filter_map(|name| name.as_str().map(str::to_owned)).collect();
+        writer
     }
 
     fn add_types(&mut self, fields: &Fields, outer: &[String]) {

@@ -1,15 +1,15 @@
-//! The columns of a sparse table, whose format says what each is for.
+//! Selects the label, weight and query columns of a sparse table, whose format fixes their roles.
 
 use hedgerow_core::{Error, Result};
 
 use super::labels::label_kind;
 use crate::batch::{Field, Header, Usage};
-use crate::infer::column::{Column, Role};
-use crate::infer::request::Request;
-use crate::parse::Kind;
+use crate::infer::column::{ColumnPlan, Role};
+use crate::infer::context::ReadContext;
+use crate::parse::ColumnKind;
 
-pub(super) fn columns(header: &Header, request: Request<'_>) -> Result<Vec<Column>> {
-    let (labels, margins) = (&request.options.labels, &request.options.columns.base_margin);
+pub(super) fn columns(header: &Header, context: ReadContext<'_>) -> Result<Vec<ColumnPlan>> {
+    let (labels, margins) = (&context.options.labels, &context.options.columns.base_margin);
     for (is_given, flag, advice) in [
         (labels.weight.is_some(), "--weight", "write label:weight, or add a .weight file"),
         (labels.group.is_some(), "--group", "put qid:N after each label, or add a .group file"),
@@ -20,23 +20,23 @@ pub(super) fn columns(header: &Header, request: Request<'_>) -> Result<Vec<Colum
         }
     }
     if labels.label.as_ref().is_some_and(|label| label != "0") {
-        request.warnings.warn("--label is unused, since a LIBSVM line starts with its label");
+        context.warnings.warn("--label is unused, since a LIBSVM line starts with its label");
     }
     let column = |(position, field): (usize, &Field)| {
         let (role, kind) = match field.usage {
-            Usage::Weight => (Role::Weight, Kind::Numbers),
-            Usage::Query => (Role::Group, Kind::Text),
-            _ if label_kind(request.schema) == Kind::Text => (Role::Label, Kind::Text),
-            _ => (Role::Label, Kind::Numbers),
+            Usage::Weight => (Role::Weight, ColumnKind::Numbers),
+            Usage::Query => (Role::Group, ColumnKind::Text),
+            _ if label_kind(context.schema) == ColumnKind::Text => (Role::Label, ColumnKind::Text),
+            _ => (Role::Label, ColumnKind::Numbers),
         };
-        let mut column = Column::new(field.name.clone(), Some(position), role, kind);
+        let mut column = ColumnPlan::new(field.name.clone(), Some(position), role, kind);
         column.is_optional = role != Role::Label;
         column
     };
-    Ok(header.fields.iter().enumerate().filter(|_| request.needs_labels()).map(column).collect())
+    Ok(header.fields.iter().enumerate().filter(|_| context.needs_labels()).map(column).collect())
 }
 
-/// The features that an option names, in order.
+/// Parses the feature indices given to `flag`, and sorts them.
 pub(in crate::infer) fn indices(given: &[String], flag: &str) -> Result<Vec<u32>> {
     let parse = |text: &String| {
         let problem = || format!("{flag} got {text:?}; a LIBSVM column is given by its index");

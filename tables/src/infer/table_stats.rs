@@ -1,4 +1,5 @@
-//! What some rows of a table held, in a size that does not grow with their numbers.
+//! Mergeable statistics of a whole table. Apart from each column's distinct strings, their size
+//! does not grow with the number of rows.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,58 +7,60 @@ use hedgerow_core::data::Narrowing;
 use hedgerow_support::threads;
 use serde::{Deserialize, Serialize};
 
-use super::stats::ColumnStats;
-use crate::parse::{Places, Rows};
+use super::column_stats::ColumnStats;
+use crate::parse::{ParsedRows, RowLocations};
 
-/// Surveys are merged in the order of their rows: batch after batch, and worker after worker.
+/// The statistics of consecutive rows. They are merged in row order, over batches and then over
+/// workers.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Survey {
+pub(crate) struct TableStats {
     n_rows: usize,
-    /// For each column, or for none if no row has been seen.
-    pub(crate) stats: Vec<ColumnStats>,
-    /// Only of the rows that the statistics quote.
-    pub(super) places: Places,
-    /// Those of the files that are delimited text.
+    /// The statistics of each column, by slot. Empty until a batch has been seen.
+    pub(crate) columns: Vec<ColumnStats>,
+    /// The locations of only the rows that the column statistics quote.
+    pub(super) locations: RowLocations,
+    /// The delimiters of the files that are delimited text.
     pub(super) delimiters: BTreeSet<u8>,
-    /// By slot, the levels that frames declare in order. There are none if the frames disagree.
+    /// The ordered levels that frames declare, by slot. `None` where the frames disagree.
     pub(super) declared: BTreeMap<usize, Option<Vec<String>>>,
-    /// By index, for the sparse columns that `f32` may not do justice to.
+    /// The loss in rounding to `f32`, by feature index, for sparse features with extreme values.
     pub(super) narrowings: BTreeMap<u32, Narrowing>,
     pub(super) n_unlabelled: usize,
     pub(super) first_unlabelled: Option<String>,
-    /// The places of the last rows that sum up their files.
+    /// The location of each file's last row, where that is a row of totals.
     pub(crate) totals: Vec<String>,
 }
 
-impl Survey {
-    /// `stats` gives those of the column in a slot.
+impl TableStats {
+    /// The statistics of `rows`. `stats` computes those of the column in a slot.
     pub(super) fn of(
-        rows: &Rows,
+        rows: &ParsedRows,
         n_columns: usize,
         stats: impl Fn(usize) -> ColumnStats + Sync,
     ) -> Self {
         let stats = threads::map(&Vec::from_iter(0..n_columns), |&slot| stats(slot));
-        let mut survey = Self {
+        let mut table_stats = Self {
             n_rows: rows.n_rows,
-            places: rows.places.only(stats.iter().flat_map(ColumnStats::quoted_rows)),
-            stats,
+            locations: rows.locations.only(stats.iter().flat_map(ColumnStats::quoted_rows)),
+            columns: stats,
             n_unlabelled: rows.blocks.iter().map(|block| block.n_unlabelled).sum(),
             first_unlabelled: rows.first_unlabelled.clone(),
             ..Self::default()
         };
         let sparse = rows.blocks.iter().filter_map(|block| block.sparse.as_ref());
-        sparse.for_each(|chunk| survey.add_narrowings(&chunk.narrowings));
-        survey
+        sparse.for_each(|chunk| table_stats.add_narrowings(&chunk.narrowings));
+        table_stats
     }
 
     pub(crate) fn append(&mut self, later: Self) {
-        self.places.append(later.places, self.n_rows);
-        if self.stats.is_empty() {
-            self.stats = later.stats;
-        } else if !later.stats.is_empty() {
-            let pairs = std::mem::take(&mut self.stats).into_iter().zip(later.stats);
-            self.stats = pairs.map(|(own, later)| own.followed_by(later)).collect();
-            self.places = self.places.only(self.stats.iter().flat_map(ColumnStats::quoted_rows));
+        self.locations.append(later.locations, self.n_rows);
+        if self.columns.is_empty() {
+            self.columns = later.columns;
+        } else if !later.columns.is_empty() {
+            let pairs = std::mem::take(&mut self.columns).into_iter().zip(later.columns);
+            self.columns = pairs.map(|(earlier, later)| earlier.followed_by(later)).collect();
+            self.locations =
+                self.locations.only(self.columns.iter().flat_map(ColumnStats::quoted_rows));
         }
         self.n_rows += later.n_rows;
         self.delimiters.extend(later.delimiters);

@@ -1,26 +1,26 @@
-//! What is kept of a column of whole numbers, to tell later whether they are row ids.
+//! Mergeable statistics of an integer column, from which `row_ids` judges whether it holds row ids.
 
 use serde::{Deserialize, Serialize};
 
-use crate::parse::Rows;
+use crate::parse::ParsedRows;
 
-/// Repeats are looked for among so many of the lowest values.
+/// Duplicates are looked for among this many of the lowest values.
 const N_KEPT: usize = 4096;
 
-/// Consecutive rows of a column that may be ids: each has a whole number.
+/// The statistics of consecutive rows of a column, all of which are integers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Ids {
+pub(super) struct IdStats {
     first: f32,
     last: f32,
     pub(super) rises: bool,
     pub(super) falls: bool,
-    /// In ascending order.
+    /// The `N_KEPT` lowest values, in ascending order.
     pub(super) lowest: Vec<f32>,
 }
 
-impl Ids {
+impl IdStats {
     pub(super) fn of(
-        rows: &Rows,
+        rows: &ParsedRows,
         slot: usize,
         [min, max]: [f64; 2],
         n_rows: usize,

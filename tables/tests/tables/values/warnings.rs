@@ -15,7 +15,7 @@ fn assert_warned(text: &str, part: &str) {
 }
 
 #[test]
-fn row_ids() {
+fn row_ids_draw_a_warning() {
     let ids: [fn(usize) -> String; 3] = [
         |row| (row * row).to_string(),
         |row| (900 - row).to_string(),
@@ -42,13 +42,13 @@ fn row_ids() {
 }
 
 #[test]
-fn timestamps_that_floats_cannot_tell_apart() {
+fn timestamps_that_floats_cannot_tell_apart_draw_a_warning() {
     assert_warned(&table(&["2020-01-01 10:00:01", "2024-01-01 10:00:02"]), "only to 128 seconds");
     assert_warned(&table(&["2024-01-01 10:00:01", "2024-01-01 10:00:02"]), "only to 128 seconds");
 }
 
 #[test]
-fn units_and_empty_columns() {
+fn units_and_empty_columns_draw_a_warning_or_an_error() {
     assert_warned(&table(&["", "NA"]), "has no values");
     assert_warned(&table(&["36 months", "60 months"]), "unit \"months\"");
     assert_refused(read(&reader(), table_of(|row| format!("{row}.5 kg"))), &["line 2", "unit"]);

@@ -1,4 +1,5 @@
-//! Finds the features: every spare column for a new model, and its own for one that exists.
+//! Selects the feature columns: every unused column for a new model, or an existing model's
+//! features.
 
 use hedgerow_core::Result;
 use hedgerow_core::data::{Categories, Schema};
@@ -7,68 +8,70 @@ use rustc_hash::FxHashSet;
 use super::labels::trained_labels;
 use super::names::Names;
 use crate::cell::is_same_name;
-use crate::infer::column::{Column, Role, place_name};
-use crate::infer::request::Request;
-use crate::parse::Kind;
+use crate::infer::column::{ColumnPlan, Role, positional_name};
+use crate::infer::context::ReadContext;
+use crate::parse::ColumnKind;
 
-/// Every column that has no other role.
+/// Every column that has no other role and is not ignored.
 pub(super) fn of_new_model(
     names: &Names<'_>,
     is_taken: &[bool],
-    request: Request<'_>,
-) -> Result<Vec<Column>> {
+    context: ReadContext<'_>,
+) -> Result<Vec<ColumnPlan>> {
     let mut is_taken = is_taken.to_vec();
     if let Some(given) =
-        request.options.columns.ignore.iter().find(|given| !names.take(given, &mut is_taken))
+        context.options.columns.ignore.iter().find(|given| !names.take(given, &mut is_taken))
     {
         return Err(names.lacks(given, "for --ignore"));
     }
     let mut columns = Vec::new();
     for position in (0..names.n_columns()).filter(|&position| !is_taken[position]) {
         if !names.is_row_numbers(position) {
-            columns.push(names.column(position, Role::Feature, Kind::Unknown));
+            columns.push(names.column(position, Role::Feature, ColumnKind::Unknown));
             names.by_name(&names.name(position))?;
         } else if names.is_named {
             let problem = "so it is left out; name it to make it a feature";
-            request.warnings.warn(format!("column {position} has no name, {problem}"));
+            context.warnings.warn(format!("column {position} has no name, {problem}"));
         }
     }
     Ok(columns)
 }
 
+/// The columns of a model's features, matched by name if possible and otherwise by position.
 pub(super) fn of_model(
     names: &Names<'_>,
     schema: &Schema,
     is_taken: &[bool],
-    request: Request<'_>,
-) -> Result<Vec<Column>> {
+    context: ReadContext<'_>,
+) -> Result<Vec<ColumnPlan>> {
     let features = schema.feature_names();
-    let has_same_places =
-        |own: &[String]| own.iter().all(|own| matches!(names.by_name(own), Ok(Some(_))));
+    let has_same_positions =
+        |wanted: &[String]| wanted.iter().all(|name| matches!(names.by_name(name), Ok(Some(_))));
     let mut identifiers = Vec::new();
     let positions = match features {
-        Some(own) if names.is_named && !schema.is_positional() || has_same_places(own) => {
-            by_name(names, schema, own)?
+        Some(wanted) if names.is_named && !schema.is_positional() || has_same_positions(wanted) => {
+            by_name(names, schema, wanted)?
         }
-        _ => in_order(names, schema, is_taken, &mut identifiers, request)?,
+        _ => in_order(names, schema, is_taken, &mut identifiers, context)?,
     };
     let column = |(feature_idx, position): (usize, Option<usize>)| {
         let name = match (features, position) {
-            (Some(own), _) => own[feature_idx].clone(),
+            (Some(wanted), _) => wanted[feature_idx].clone(),
             (None, Some(position)) => names.name(position).into_owned(),
-            (None, None) => place_name(feature_idx, schema.n_features()),
+            (None, None) => positional_name(feature_idx, schema.n_features()),
         };
-        // A model that has only codes takes those that a frame declares.
-        let has_levels = position.is_some_and(|own| names.header.fields[own].levels.is_some());
+        // If the model has unnamed category codes, it uses the codes that a frame declares.
+        let has_levels = position.is_some_and(|idx| names.header.fields[idx].levels.is_some());
         let kind = match schema.categories(feature_idx) {
-            Some(Categories::Named(_)) => Kind::Text,
-            Some(_) if has_levels => Kind::Text,
-            _ => Kind::Numbers,
+            Some(Categories::Named(_)) => ColumnKind::Text,
+            Some(_) if has_levels => ColumnKind::Text,
+            _ => ColumnKind::Numbers,
         };
-        Column::new(name, position, Role::Feature, kind)
+        ColumnPlan::new(name, position, Role::Feature, kind)
     };
-    // Only whether they hold numbers matters, which would show the rows to be shifted.
-    let identifier = |position| names.column(position, Role::Identifier, Kind::Numbers);
+    // Identifiers are parsed only to check that they are not numbers, which would mean that the
+    // columns are shifted.
+    let identifier = |position| names.column(position, Role::Identifier, ColumnKind::Numbers);
     Ok(positions
         .into_iter()
         .enumerate()
@@ -77,18 +80,19 @@ pub(super) fn of_model(
         .collect())
 }
 
-/// Where names are no help, the columns that are left must be exactly the features, or those and the
-/// `identifiers` that training left out.
+/// Matches features by position. The unused columns must be exactly the model's features, with or
+/// without the identifier columns that training dropped. The positions of those go into
+/// `identifiers`.
 fn in_order(
     names: &Names<'_>,
     schema: &Schema,
     is_taken: &[bool],
     identifiers: &mut Vec<usize>,
-    request: Request<'_>,
+    context: ReadContext<'_>,
 ) -> Result<Vec<Option<usize>>> {
     let mut is_taken = is_taken.to_vec();
-    let labels = request.labels().map(|(_, given)| given);
-    for given in request.options.columns.ignore.iter().map(String::as_str).chain(labels) {
+    let labels = context.labels().map(|(_, given)| given);
+    for given in context.options.columns.ignore.iter().map(String::as_str).chain(labels) {
         names.take(given, &mut is_taken);
     }
     let is_left = |&position: &usize| {
@@ -107,24 +111,24 @@ fn in_order(
             left.clone()
                 .flatten()
                 .enumerate()
-                .filter(|its| left_out.contains_key(&its.0))
-                .map(|its| its.1),
+                .filter(|(idx, _)| left_out.contains_key(idx))
+                .map(|(_, position)| position),
         );
         Ok(left
             .enumerate()
             .filter(|(idx, _)| !left_out.contains_key(idx))
-            .map(|its| its.1)
+            .map(|(_, position)| position)
             .collect())
     } else if n_given + 1 == n_needed && schema.is_one_based() {
-        schema.warn_of_short_rows(request.warnings);
+        schema.warn_of_short_rows(context.warnings);
         Ok(std::iter::once(None).chain(left).collect())
     } else {
-        let advice = if n_given > n_needed && request.has_flags() {
+        let advice = if n_given > n_needed && context.has_flags() {
             "; name the others with --ignore"
         } else {
             ""
         };
-        Err(request.hints().mismatch(format!(
+        Err(context.source_hints().mismatch(format!(
             "it has {n_given} columns that could be features, with no names to match them by, and \
              the model has {n_needed}{advice}"
         )))
@@ -136,15 +140,15 @@ fn by_name(names: &Names<'_>, schema: &Schema, features: &[String]) -> Result<Ve
     if names.is_named && names.header.fields.iter().map(|field| &field.name).eq(features) {
         return Ok((0..features.len()).map(Some).collect());
     }
-    // Where a model has both `x` and `X`, neither stands in for the other.
+    // If a model has both `x` and `X`, neither may match the other's column.
     let labels = trained_labels(Some(schema)).map(|(_, name)| name);
     let known: FxHashSet<&str> = features.iter().map(String::as_str).chain(labels).collect();
     let mut is_used = vec![false; names.n_columns()];
     let position = |name: &String| {
         let is_own = |&position: &usize| {
-            let own = names.name(position);
-            own == **name
-                || !known.contains(&*own) && !std::mem::replace(&mut is_used[position], true)
+            let found = names.name(position);
+            found == **name
+                || !known.contains(&*found) && !std::mem::replace(&mut is_used[position], true)
         };
         names
             .by_name(name)?

@@ -1,10 +1,10 @@
-//! Finds each column's notation, and what of it a model must remember.
+//! Infers each column's notation, and the part of it that a model must remember.
 //!
 //! A decimal mark or a date order comes from the first of these that names one:
 //!
 //! 1. the reader's option;
 //! 2. the column's own cells;
-//! 3. the other columns, as far as they are not written as they were in training;
+//! 3. the other columns, where they are written differently than in training;
 //! 4. the column as it was in training;
 //! 5. all the other columns, here and in training.
 
@@ -13,21 +13,21 @@ use std::sync::Arc;
 
 use hedgerow_core::data::{DateOrder, DecimalMark, Reading, Schema, Unit};
 
-use super::column::{Column, Role, place_name};
-use super::request::{Origin, Request};
-use super::stats::ColumnStats;
-use crate::cell::{Clue, Marker, Notation};
+use super::column::{ColumnPlan, Role, positional_name};
+use super::column_stats::ColumnStats;
+use super::context::{Origin, ReadContext};
+use crate::cell::{MissingMarker, Notation, TypeHint};
 
-/// The notation of each column, given its statistics and the delimiters of its files. Those of a
-/// column of text are empty. What stays in doubt is left open, for the plan to refuse.
-pub(super) fn settle(
-    columns: &[Column],
+/// Infers each column's notation from its statistics and the files' delimiters. Text columns must
+/// be given empty statistics. An ambiguous choice is left unset, for `Plan::check` to refuse.
+pub(super) fn infer_notations(
+    columns: &[ColumnPlan],
     all_stats: &[&ColumnStats],
     delimiters: &[u8],
-    request: Request<'_>,
+    context: ReadContext<'_>,
 ) -> Vec<Notation> {
-    let options = &request.options.text;
-    let trained: Vec<_> = (0..columns.len()).map(|slot| trained(columns, slot, request)).collect();
+    let options = &context.options.text;
+    let trained: Vec<_> = (0..columns.len()).map(|slot| trained(columns, slot, context)).collect();
     let marks = Evidence::new(
         shown_marks(all_stats, &trained, delimiters),
         trained.iter().map(|&reading| reading?.decimal_mark).collect(),
@@ -37,39 +37,41 @@ pub(super) fn settle(
         trained.iter().map(|&reading| reading?.date_order).collect(),
     );
     let has_commas = all_stats.iter().any(|stats| stats.has_commas());
-    let (of_features, of_others) = (markers(request, true, None), markers(request, false, None));
+    let (of_features, of_others) = (markers(context, true, None), markers(context, false, None));
 
     let notation = |(slot, stats): (usize, &&ColumnStats)| {
-        // Those who part fields with semicolons, and most who write prices, mean 1234 by 1.234.
+        // In files with semicolons, and in prices, `1.234` often means 1234.
         let is_suspect = delimiters.contains(&b';') || stats.currency().is_some();
-        let by_custom = stats.clues.has(Clue::DottedDate).then_some(DateOrder::DayMonthYear);
+        let by_custom =
+            stats.type_hints.has(TypeHint::DottedDate).then_some(DateOrder::DayMonthYear);
         let mut orders = orders.candidates(slot).chain(by_custom);
         let own_order = orders.find(|&order| stats.date_orders().has(order));
         let unit = unit(stats, trained[slot].and_then(|reading| reading.unit));
         let is_feature = columns[slot].role == Role::Feature;
-        // A model of format 1 learned a frame's categories whole, any that spells a marker included.
+        // A model of format 1 kept all of a frame's categories, even one that equals a missing
+        // marker.
         let has_old_levels =
             |model: &Schema| model.is_format_1() && model.categories(slot).is_some();
         let markers = match trained[slot].filter(|reading| !reading.missing.is_empty()) {
-            _ if request.origin == Origin::Frames && request.schema.is_some_and(has_old_levels) => {
+            _ if context.origin == Origin::Frames && context.schema.is_some_and(has_old_levels) => {
                 Arc::default()
             }
             None => Arc::clone(if is_feature { &of_features } else { &of_others }),
-            reading => markers(request, is_feature, reading),
+            reading => markers(context, is_feature, reading),
         };
         let codes = trained[slot].map(|reading| reading.codes.clone()).unwrap_or_default();
         Notation {
-            unit: unit.filter(|_| !request.options.is_numbers_only),
+            unit: unit.filter(|_| !context.options.is_numbers_only),
             currency: stats.currency(),
             decimal_mark: options.decimal.or(marks.candidates(slot).next()),
-            doubts_points: has_commas || is_suspect && request.schema.is_none(),
+            is_point_ambiguous: has_commas || is_suspect && context.schema.is_none(),
             date_order: options.date_order.or(own_order),
-            takes_answers: !stats.clues.has(Clue::Number),
+            accepts_yes_no: !stats.type_hints.has(TypeHint::Number),
             is_mark_stated: options
                 .decimal
-                .or(trained[slot].and_then(|own| own.decimal_mark))
+                .or(trained[slot].and_then(|reading| reading.decimal_mark))
                 .is_some(),
-            keeps_missing_words: columns[slot].keeps_missing_words || !codes.is_empty(),
+            keeps_missing_tokens: columns[slot].keeps_missing_tokens || !codes.is_empty(),
             markers,
             codes,
         }
@@ -79,26 +81,27 @@ pub(super) fn settle(
 
 /// How the column in `slot` was read in training.
 pub(super) fn trained<'a>(
-    columns: &[Column],
+    columns: &[ColumnPlan],
     slot: usize,
-    request: Request<'a>,
+    context: ReadContext<'a>,
 ) -> Option<&'a Reading> {
-    let schema = request.schema.filter(|schema| !schema.readings().is_empty())?;
+    let schema = context.schema.filter(|schema| !schema.readings().is_empty())?;
     match schema.feature_names() {
         None if slot < schema.n_features() => {
-            schema.readings().get(&place_name(slot, schema.n_features()))
+            schema.readings().get(&positional_name(slot, schema.n_features()))
         }
         _ => schema.readings().get(&columns[slot].name),
     }
 }
 
-/// The decimal mark that each column shows.
+/// The decimal mark that each column's own cells imply.
 fn shown_marks(
     all_stats: &[&ColumnStats],
     trained: &[Option<&Reading>],
     delimiters: &[u8],
 ) -> Vec<Option<DecimalMark>> {
-    // A table of plain numbers between commas is what it seems, unless training says otherwise.
+    // A comma-separated table of plain numbers uses decimal points, unless training saw thousands
+    // separators.
     let is_clean = delimiters.iter().all(|&delimiter| delimiter == b',')
         && !all_stats.iter().any(|stats| stats.has_commas())
         && !trained.iter().flatten().any(|reading| reading.has_thousands)
@@ -109,7 +112,8 @@ fn shown_marks(
     all_stats.iter().map(shown).collect()
 }
 
-/// What the columns show of one choice, and what they showed in training.
+/// The evidence for one choice (decimal mark or date order) from each column, in this table and in
+/// training.
 struct Evidence<T> {
     shown: Vec<Option<T>>,
     trained: Vec<Option<T>>,
@@ -125,7 +129,7 @@ impl<T: Copy + PartialEq> Evidence<T> {
         Self { shown, trained, new, overall }
     }
 
-    /// The choices for one column, the best founded first.
+    /// The candidates for one column, in the order of precedence that the module's comment gives.
     fn candidates(&self, slot: usize) -> impl Iterator<Item = T> + use<T> {
         [self.shown[slot], self.new, self.trained[slot], self.overall].into_iter().flatten()
     }
@@ -137,39 +141,46 @@ fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {
 
 fn unit(stats: &ColumnStats, trained: Option<Unit>) -> Option<Unit> {
     let as_trained = Notation { unit: trained, ..Notation::default() };
-    let suits = stats.unit().is_some_and(|unit| as_trained.fits(Clue::Unit(unit)));
+    let suits = stats.unit().is_some_and(|unit| as_trained.fits(TypeHint::Unit(unit)));
     if suits || !stats.has_values() { trained } else { stats.unit() }
 }
 
-/// The reader's own markers of a missing value, and those that training had.
+/// The missing markers for a column: the reader's, and those that the model remembers.
 ///
-/// A schema's hold for its features alone, since Python's `missing=0` says nothing of labels. Those
-/// of a column's `reading` hold for that column of a file.
+/// The schema's markers apply only to features, since Python's `missing=0` is not meant for labels.
+/// The markers in a column's `reading` apply only to that column, and not in frames.
 pub(super) fn markers(
-    request: Request<'_>,
+    context: ReadContext<'_>,
     is_feature: bool,
     reading: Option<&Reading>,
-) -> Arc<[Marker]> {
+) -> Arc<[MissingMarker]> {
     let of_schema =
-        request.schema.filter(|_| is_feature).map_or(&[][..], |schema| schema.missing());
-    let of_reading =
-        reading.filter(|_| request.origin != Origin::Frames).map_or(&[][..], |own| &own.missing);
-    let words = request.options.text.missing.iter().chain(of_schema).chain(of_reading);
-    let words: BTreeSet<&str> = words.map(|word| word.trim()).collect();
-    words.into_iter().map(Marker::new).collect()
+        context.schema.filter(|_| is_feature).map_or(&[][..], |schema| schema.missing());
+    let of_reading = reading
+        .filter(|_| context.origin != Origin::Frames)
+        .map_or(&[][..], |reading| &reading.missing);
+    let strings = context.options.text.missing.iter().chain(of_schema).chain(of_reading);
+    let strings: BTreeSet<&str> = strings.map(|string| string.trim()).collect();
+    strings.into_iter().map(MissingMarker::new).collect()
 }
 
-/// What a model must remember of each column, to read a file that has too few rows to show it.
+/// What a model must remember of each column's notation, to read a file with too few rows to infer
+/// it from.
 pub(super) fn readings(all_stats: &[&ColumnStats], notations: &[Notation]) -> Vec<Reading> {
     let columns = || all_stats.iter().copied().zip(notations);
     let has_thousands = |stats: &ColumnStats, notation: &Notation| {
-        let is_separator = |clue| matches!(clue, Clue::Lone(mark) if notation.groups_by(mark));
-        stats.clues.iter().any(|its| its.clue == Clue::Thousands || is_separator(its.clue))
+        let is_separator =
+            |hint| matches!(hint, TypeHint::AmbiguousMark(mark) if notation.groups_by(mark));
+        stats
+            .type_hints
+            .iter()
+            .any(|example| example.hint == TypeHint::Thousands || is_separator(example.hint))
     };
     let is_plain =
-        columns().all(|(its, notation)| !its.has_commas() && !has_thousands(its, notation));
+        columns().all(|(stats, notation)| !stats.has_commas() && !has_thousands(stats, notation));
     let reading = |(stats, notation): (&ColumnStats, &Notation)| {
-        let has_orders = stats.clues.iter().any(|its| matches!(its.clue, Clue::Orders(_)));
+        let has_orders =
+            stats.type_hints.iter().any(|example| matches!(example.hint, TypeHint::DateOrders(_)));
         let mut reading = Reading::default();
         reading.unit = notation.unit;
         reading.decimal_mark = notation.decimal_mark.filter(|_| !is_plain && stats.has_marks());

@@ -1,19 +1,19 @@
-//! One call of a reader: its options, and the model that it reads for, if any.
+//! The context of one read: the reader's options, the kind of input, and the model, if any.
 
 use hedgerow_core::Warnings;
 use hedgerow_core::data::{Schema, SurvivalColumns};
 
-use super::column::{Column, Role};
+use super::column::{ColumnPlan, Role};
 use crate::cell::without_zero_fraction;
 use crate::options::{Purpose, ReadOptions};
-use crate::sources::{HasHeader, Hints};
+use crate::sources::{HasHeader, SourceHints};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Request<'a> {
+pub(crate) struct ReadContext<'a> {
     pub(crate) options: &'a ReadOptions,
     pub(crate) warnings: &'a Warnings,
     pub(crate) origin: Origin,
-    /// There are both or neither.
+    /// `schema` and `purpose` are both set when reading for a model, and both `None` otherwise.
     pub(crate) schema: Option<&'a Schema>,
     pub(crate) purpose: Option<Purpose>,
 }
@@ -27,27 +27,28 @@ pub(crate) enum Origin {
     Body,
 }
 
-impl<'a> Request<'a> {
+impl<'a> ReadContext<'a> {
     pub(crate) fn is_prediction(self) -> bool {
         self.purpose == Some(Purpose::Prediction)
     }
 
-    /// A frame's labels mostly come apart from it.
+    /// Whether the table must have a label column. A data frame's labels usually come separately.
     pub(crate) fn needs_labels(self) -> bool {
         let may_lack = self.origin == Origin::Frames || self.options.is_unlabelled;
         !self.is_prediction() && (!may_lack || self.labels().next().is_some())
     }
 
-    /// The columns that were named to learn from.
+    /// The label and survival columns that the options name, with their roles.
     pub(super) fn labels(self) -> impl Iterator<Item = (Role, &'a str)> {
-        let own = &self.options.labels;
+        let options = &self.options.labels;
         let roles = [Role::Label, Role::Time, Role::Event, Role::Lower, Role::Upper];
-        let names = [&own.label, &own.time, &own.event, &own.lower, &own.upper];
+        let names = [&options.label, &options.time, &options.event, &options.lower, &options.upper];
         let given = roles.into_iter().zip(names).filter(move |_| self.origin != Origin::Body);
         given.filter_map(|(role, name)| Some((role, name.as_deref()?)))
     }
 
-    /// The values that mean an event: the reader's, or else the model's.
+    /// The values of the event column that mean an event happened: the reader's, or else the
+    /// model's.
     pub(crate) fn event_values(self) -> &'a [String] {
         match (self.schema.and_then(Schema::survival_columns), &self.options.labels.event_value[..])
         {
@@ -56,19 +57,19 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub(crate) fn is_event(self, word: &str) -> bool {
-        let is_it = |own: &String| {
-            without_zero_fraction(own.as_bytes()).eq_ignore_ascii_case(word.as_bytes())
+    pub(crate) fn is_event(self, string: &str) -> bool {
+        let matches = |value: &String| {
+            without_zero_fraction(value.as_bytes()).eq_ignore_ascii_case(string.as_bytes())
         };
-        self.event_values().iter().any(is_it)
+        self.event_values().iter().any(matches)
     }
 
-    /// Whether the reader or its model takes what a sparse row leaves out for zero.
+    /// Whether the reader or the model treats a sparse row's absent entries as zeros.
     pub(crate) fn absent_is_zero(self) -> bool {
         self.options.files.absent_as_zero || self.schema.is_some_and(Schema::absent_is_zero)
     }
 
-    pub(crate) fn hints(self) -> Hints<'a> {
+    pub(crate) fn source_hints(self) -> SourceHints<'a> {
         let is_positional = self.schema.is_some_and(Schema::is_positional);
         let names = self.schema.filter(|_| !is_positional).and_then(Schema::feature_names);
         let has_header = match self.options.text.header {
@@ -77,7 +78,7 @@ impl<'a> Request<'a> {
             None if self.origin != Origin::Body && !is_positional => HasHeader::Expected,
             _ => HasHeader::No,
         };
-        Hints {
+        SourceHints {
             options: self.options,
             warnings: self.warnings,
             names: names.unwrap_or_default(),
@@ -88,13 +89,13 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Whether the user can take advice to pass a flag.
+    /// Whether messages may advise the user to pass a command-line flag.
     pub(super) fn has_flags(self) -> bool {
         self.origin == Origin::Files && !self.options.is_numbers_only
     }
 
-    /// What makes a column categorical, as the subject of a message's clause.
-    pub(super) fn to_categorize(self, column: &Column) -> String {
+    /// The remedy that makes a column categorical, phrased as the subject of a clause.
+    pub(super) fn to_categorize(self, column: &ColumnPlan) -> String {
         if self.has_flags() {
             column.with_flag("--categorical")
         } else {
@@ -102,8 +103,8 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// What leaves a column out, as the subject of a message's clause.
-    pub(super) fn to_leave_out(self, column: &Column) -> String {
+    /// The remedy that leaves a column out, phrased as the subject of a clause.
+    pub(super) fn to_leave_out(self, column: &ColumnPlan) -> String {
         if self.has_flags() { column.with_flag("--ignore") } else { "dropping it".to_owned() }
     }
 }

@@ -1,4 +1,4 @@
-//! The record batches of either form of Arrow IPC, one after another.
+//! Reads record batches from an Arrow IPC file or stream.
 
 use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Read};
@@ -11,33 +11,34 @@ use arrow_schema::SchemaRef;
 use bytes::Bytes;
 use hedgerow_core::{Error, Result};
 
-use crate::io::guard::Guard;
+use crate::io::guard::PanicGuard;
 use crate::io::{Reader, Seekable, Stream};
 use crate::sources::detect::ARROW_FILE;
 
-pub(super) const GUARD: Guard = Guard("Arrow file");
+pub(super) const GUARD: PanicGuard = PanicGuard("Arrow file");
 
-pub(super) enum Records {
+pub(super) enum IpcReader {
     File {
         source: Seekable,
         schema: SchemaRef,
         decoder: FileDecoder,
         unread: std::vec::IntoIter<Block>,
     },
-    Stream(StreamReader<Unfinished>),
+    Stream(StreamReader<EofIsError>),
 }
 
-impl Records {
+impl IpcReader {
     pub(super) fn open(stream: Stream) -> Result<Self> {
         if stream.head().starts_with(ARROW_FILE) {
             let source = Seekable::new(stream)?;
             return GUARD.run(|| Self::of_file(source));
         }
-        let source = Unfinished(BufReader::new(stream.into_reader()));
+        let source = EofIsError(BufReader::new(stream.into_reader()));
         GUARD.run(|| StreamReader::try_new(source, None).map(Self::Stream).map_err(damaged))
     }
 
-    /// `arrow_ipc`'s own reader would allocate whatever lengths the footer claims.
+    /// Parses an IPC file's footer. `arrow_ipc`'s `FileReader` is not used, since it allocates
+    /// whatever lengths a damaged footer claims.
     fn of_file(source: Seekable) -> Result<Self> {
         const TAIL_LEN: usize = 10;
         let last = |len: usize| source.read(source.len().saturating_sub(len as u64), len);
@@ -80,7 +81,7 @@ impl Records {
                     return Ok(None);
                 }
                 let batch = reader.next().transpose().map_err(damaged)?;
-                // This also makes a decompressor go on to its checksum.
+                // This read also makes a decompressor verify its checksum.
                 if batch.is_none() && reader.get_mut().0.read(&mut [0])? > 0 {
                     return Err(Error::data(
                         "more follows its Arrow stream; give each its own file",
@@ -98,10 +99,11 @@ fn bytes_of(block: &Block, source: &Seekable) -> Result<Bytes> {
     source.read(start, len.try_into().map_err(damaged)?).map_err(damaged)
 }
 
-/// A stream that must not end within a message. `arrow_ipc` would forgive that in its first bytes.
-pub(super) struct Unfinished(BufReader<Reader>);
+/// A reader for which the end of the stream is an error. `arrow_ipc` would accept a stream that is
+/// cut in the first bytes of a message.
+pub(super) struct EofIsError(BufReader<Reader>);
 
-impl Read for Unfinished {
+impl Read for EofIsError {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.0.read(buffer)? {
             0 if !buffer.is_empty() => Err(io::Error::other("it ends within a message")),
@@ -111,6 +113,6 @@ impl Read for Unfinished {
 }
 
 fn damaged(cause: impl Display) -> Error {
-    // The checker of Arrow's headers goes on for several lines.
+    // The FlatBuffers verifier's errors have several lines; keep the first.
     GUARD.damaged(cause.to_string().lines().next().unwrap_or_default())
 }

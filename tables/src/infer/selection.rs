@@ -1,4 +1,4 @@
-//! Chooses which of a table's columns to read, and what each is for.
+//! Selects the columns of a table to read, and gives each its role.
 
 mod features;
 mod labels;
@@ -10,42 +10,42 @@ use names::Names;
 use serde::{Deserialize, Serialize};
 pub(super) use sparse::indices;
 
-use super::column::{Column, Role};
-use super::request::{Origin, Request};
+use super::column::{ColumnPlan, Role};
+use super::context::{Origin, ReadContext};
 use crate::batch::{Field, Header, Usage};
 use crate::options::Purpose;
-use crate::parse::Kind;
+use crate::parse::ColumnKind;
 
-/// The columns that are read of one table. Workers take that of the first table of them all.
+/// The columns to read from one table. All workers adopt the selection of the first table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Choice {
+pub(crate) struct ColumnSelection {
     /// The features come first, in the model's order if there is one.
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: Vec<ColumnPlan>,
     pub(crate) is_sparse: bool,
     /// Whether the dataset's features have names.
     pub(crate) is_named: bool,
 }
 
-impl Choice {
-    pub(crate) fn of(header: &Header, request: Request<'_>) -> Result<Self> {
-        let is_named = match request.schema {
+impl ColumnSelection {
+    pub(crate) fn of(header: &Header, context: ReadContext<'_>) -> Result<Self> {
+        let is_named = match context.schema {
             Some(schema) => schema.feature_names().is_some(),
             None => {
-                !request.options.is_numbers_only
-                    && (header.is_named || request.origin != Origin::Frames)
+                !context.options.is_numbers_only
+                    && (header.is_named || context.origin != Origin::Frames)
             }
         };
         if header.is_sparse {
             return Ok(Self {
-                columns: sparse::columns(header, request)?,
+                columns: sparse::columns(header, context)?,
                 is_sparse: true,
                 is_named: false,
             });
         }
-        let names = Names::of(header, request);
-        let targets = targets(&names, request)?;
+        let names = Names::of(header, context);
+        let targets = targets(&names, context)?;
         let mut is_taken = vec![false; header.fields.len()];
-        let take = |column: &Column, is_taken: &mut [bool]| match column.position {
+        let take = |column: &ColumnPlan, is_taken: &mut [bool]| match column.position {
             Some(position) if std::mem::replace(&mut is_taken[position], true) => {
                 let roles =
                     "a feature, the label, a time, an event, a weight, a group and a margin";
@@ -54,20 +54,20 @@ impl Choice {
             _ => Ok(()),
         };
         targets.iter().try_for_each(|column| take(column, &mut is_taken))?;
-        let mut columns = match request.schema {
-            Some(schema) => features::of_model(&names, schema, &is_taken, request)?,
-            None => features::of_new_model(&names, &is_taken, request)?,
+        let mut columns = match context.schema {
+            Some(schema) => features::of_model(&names, schema, &is_taken, context)?,
+            None => features::of_new_model(&names, &is_taken, context)?,
         };
         columns.iter().try_for_each(|column| take(column, &mut is_taken))?;
         columns.extend(targets);
-        if request.schema.is_none() {
-            declare_kinds(&mut columns, &names, request)?;
+        if context.schema.is_none() {
+            declare_kinds(&mut columns, &names, context)?;
         }
         for column in &columns {
             if let Some(Usage::Unreadable(what)) =
-                column.position.map(|own| header.fields[own].usage)
+                column.position.map(|position| header.fields[position].usage)
             {
-                let advice = request.to_leave_out(column);
+                let advice = context.to_leave_out(column);
                 return Err(Error::data(format!(
                     "{column} holds {what}, which cannot be read; {advice} leaves it out"
                 )));
@@ -76,31 +76,34 @@ impl Choice {
         Ok(Self { columns, is_sparse: false, is_named })
     }
 
-    /// That of SageMaker's tables, where there are none.
+    /// The selection for a SageMaker channel that has no tables: only an empty label.
     pub(crate) fn label_alone() -> Self {
-        let label = Column::new("label".to_owned(), None, Role::Label, Kind::Numbers);
+        let label = ColumnPlan::new("label".to_owned(), None, Role::Label, ColumnKind::Numbers);
         Self { columns: vec![label], is_sparse: false, is_named: false }
     }
 
-    /// Where each of these columns is in a `later` table.
+    /// The position of each of these columns in a `later` table. Fails if the two have different
+    /// columns.
     pub(crate) fn positions_in(
         &self,
         later: Self,
-        request: Request<'_>,
+        context: ReadContext<'_>,
     ) -> Result<Vec<Option<usize>>> {
         let differs = |problem| Error::data(format!("{problem}; all files need the same columns"));
         let (first, mut columns) = (&self.columns, later.columns);
-        if first.len() != columns.len() && !self.is_named && request.schema.is_none() {
+        if first.len() != columns.len() && !self.is_named && context.schema.is_none() {
             let problem =
                 format!("it has {} columns, and the first file has {}", columns.len(), first.len());
             return Err(differs(problem));
         }
-        // A model puts the features of every file in its own order.
-        if request.schema.is_none() && self.is_named {
-            let header =
-                Header::named(first.iter().map(|own| Field::named(own.name.clone())).collect(), "");
-            let names = Names::of(&header, request);
-            let slot = |column: &Column| {
+        // With a model, the features of every file are already in the model's order.
+        if context.schema.is_none() && self.is_named {
+            let header = Header::named(
+                first.iter().map(|column| Field::named(column.name.clone())).collect(),
+                "",
+            );
+            let names = Names::of(&header, context);
+            let slot = |column: &ColumnPlan| {
                 names.by_name(&column.name).ok()?.filter(|&slot| first[slot].role == column.role)
             };
             if let Some(extra) = columns.iter().find(|column| slot(column).is_none()) {
@@ -108,7 +111,7 @@ impl Choice {
             }
             columns.sort_by_cached_key(slot);
             let is_absent =
-                |&(idx, _): &(usize, &Column)| columns.get(idx).and_then(slot) != Some(idx);
+                |&(idx, _): &(usize, &ColumnPlan)| columns.get(idx).and_then(slot) != Some(idx);
             if let Some((_, absent)) = first.iter().enumerate().find(is_absent) {
                 return Err(differs(format!("it lacks the first file's {absent}")));
             }
@@ -123,30 +126,35 @@ impl Choice {
     }
 }
 
-/// The columns that are not features.
-fn targets(names: &Names<'_>, request: Request<'_>) -> Result<Vec<Column>> {
-    let options = request.options;
+/// Selects the columns that are not features: labels, weights, query ids and base margins.
+fn targets(names: &Names<'_>, context: ReadContext<'_>) -> Result<Vec<ColumnPlan>> {
+    let options = context.options;
     let mut columns =
-        if request.needs_labels() { labels::find(names, request)? } else { Vec::new() };
+        if context.needs_labels() { labels::find(names, context)? } else { Vec::new() };
     if let Some(given) = &options.labels.weight {
-        if request.purpose == Some(Purpose::Validation) && names.find(given)?.is_none() {
-            request
+        if context.purpose == Some(Purpose::Validation) && names.find(given)?.is_none() {
+            context
                 .warnings
                 .warn(format!("a validation set has no {given:?}, so its rows count equally"));
         } else {
             columns.push(names.column(
                 names.require(given, "for --weight")?,
                 Role::Weight,
-                Kind::Numbers,
+                ColumnKind::Numbers,
             ));
         }
     }
     if let Some(given) = &options.labels.group {
-        // As text, since an id may be too large for a float to tell it from the next.
-        columns.push(names.column(names.require(given, "for --group")?, Role::Group, Kind::Text));
+        // Query ids are read as text, since a float may not tell two large ids apart.
+        columns.push(names.column(
+            names.require(given, "for --group")?,
+            Role::Group,
+            ColumnKind::Text,
+        ));
     }
-    // A table with none of the model's offset columns has the offset 0, of which the model warns.
-    let remembered = request.schema.map_or(&[][..], |schema| schema.offset_columns());
+    // If the table has none of the model's offset columns, the offset is 0 and the model warns of
+    // it.
+    let remembered = context.schema.map_or(&[][..], |schema| schema.offset_columns());
     let is_there = |name: &String| !matches!(names.by_name(name), Ok(None));
     let is_ignored = |name: &String| {
         let position = names.by_name(name).ok().flatten();
@@ -162,24 +170,28 @@ fn targets(names: &Names<'_>, request: Request<'_>) -> Result<Vec<Column>> {
         columns.push(names.column(
             names.require(given, wanted_for)?,
             Role::BaseMargin,
-            Kind::Numbers,
+            ColumnKind::Numbers,
         ));
     }
     Ok(columns)
 }
 
-/// Applies what the caller and the format say of the columns of a new model.
-fn declare_kinds(columns: &mut [Column], names: &Names<'_>, request: Request<'_>) -> Result<()> {
+/// Applies the column types that the caller and the format declare, for a new model.
+fn declare_kinds(
+    columns: &mut [ColumnPlan],
+    names: &Names<'_>,
+    context: ReadContext<'_>,
+) -> Result<()> {
     let mut is_categorical: Vec<bool> =
         names.header.fields.iter().map(|field| field.is_categorical).collect();
-    for given in request.options.types.categorical.iter() {
+    for given in context.options.types.categorical.iter() {
         is_categorical[names.require(given, "for --categorical")?] = true;
     }
-    for column in columns.iter_mut().filter(|column| column.kind == Kind::Unknown) {
-        if request.options.is_numbers_only {
-            column.kind = Kind::Numbers;
+    for column in columns.iter_mut().filter(|column| column.kind == ColumnKind::Unknown) {
+        if context.options.is_numbers_only {
+            column.kind = ColumnKind::Numbers;
         } else if column.position.is_some_and(|position| is_categorical[position]) {
-            column.kind = Kind::Text;
+            column.kind = ColumnKind::Text;
         }
     }
     Ok(())
