@@ -1,12 +1,13 @@
-//! The Graphviz dump: a graph for each tree, in which the way that a missing value takes is blue.
+//! The Graphviz dump: a graph for each tree, in which the edge that missing values take is blue.
 
 use std::fmt::{self, Write};
 
-use super::nodes::{Body, Node};
-use super::spelling;
+use super::formatting;
+use super::nodes::{Node, NodeKind};
 
-/// Graphviz refuses a very wide node and a very long string, so a long label is a sum of lines. A
-/// line ends at the first comma past this many characters, or else at twice as many.
+/// Graphviz refuses a very wide node and a very long string, so a long label is written as
+/// concatenated lines. A line ends at the first comma past this many characters, or else at twice
+/// as many.
 const LINE_CHARS: usize = 400;
 
 pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
@@ -15,14 +16,14 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
         write!(out, "\n    {id} [ label=\"")?;
         push_escaped(&body.label(), out);
         for &(name, value) in statistics {
-            write!(out, "\n{name}={}", spelling::full(value))?;
+            write!(out, "\n{name}={}", formatting::full(value))?;
         }
         out.push_str("\" ]\n");
-        let Body::Split(question) = body else { continue };
-        for child in question.children {
-            let answer = if child == question.yes { "yes" } else { "no" };
+        let NodeKind::Split(split) = body else { continue };
+        for child in split.children {
+            let answer = if child == split.yes { "yes" } else { "no" };
             let (note, color) =
-                if child == question.missing { (", missing", "#0000FF") } else { ("", "#FF0000") };
+                if child == split.missing { (", missing", "#0000FF") } else { ("", "#FF0000") };
             writeln!(out, "    {id} -> {child} [label=\"{answer}{note}\" color=\"{color}\"]")?;
         }
     }
@@ -40,7 +41,7 @@ fn push_escaped(label: &str, out: &mut String) {
         n_in_line += 1;
         match c {
             '"' | '\\' => out.extend(['\\', c]),
-            // Graphviz reads HTML's entities even in plain labels.
+            // Graphviz decodes HTML entities even in plain labels.
             '&' => out.push_str("&amp;"),
             _ => out.push(c),
         }

@@ -24,11 +24,11 @@ use hedgerow_core::{Error, Result};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FeatureMap {
-    features: Vec<(String, Kind)>,
+    features: Vec<(String, FeatureType)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum FeatureType {
     Number,
     Integer,
     Indicator,
@@ -68,15 +68,15 @@ impl FeatureMap {
         self.features.iter().map(|(name, _)| name.as_str())
     }
 
-    pub(super) fn get(&self, feature_idx: usize) -> Option<(&str, Kind)> {
+    pub(super) fn get(&self, feature_idx: usize) -> Option<(&str, FeatureType)> {
         self.features.get(feature_idx).map(|(name, kind)| (name.as_str(), *kind))
     }
 
-    /// Refuses a type that a split of `tree` contradicts.
+    /// Fails if the map gives a feature a type that contradicts a split of `tree`.
     pub(super) fn check(&self, tree: &Tree) -> Result<()> {
         for branch in tree.walk().into_iter().filter_map(|(node, _)| tree.branch(node)) {
             let Some((name, kind)) = self.get(branch.split.feature_idx as usize) else { continue };
-            let (used_as, fitting) = match (&branch.split.rule, kind == Kind::Category) {
+            let (used_as, fitting) = match (&branch.split.rule, kind == FeatureType::Category) {
                 (Rule::Below(_), true) => ("a number", "q, float, int or i"),
                 (Rule::RightCategories(_), false) => ("a category", "c"),
                 _ => continue,
@@ -90,7 +90,7 @@ impl FeatureMap {
     }
 }
 
-fn parse_line(line: &str, feature_idx: usize) -> Result<(String, Kind)> {
+fn parse_line(line: &str, feature_idx: usize) -> Result<(String, FeatureType)> {
     let fields = line.split_once(char::is_whitespace).and_then(|(position, rest)| {
         let (name, kind) = rest.trim_start().rsplit_once(char::is_whitespace)?;
         (position.parse() == Ok(feature_idx)).then_some((name.trim_end(), kind))
@@ -102,12 +102,12 @@ fn parse_line(line: &str, feature_idx: usize) -> Result<(String, Kind)> {
     entry(name, kind)
 }
 
-fn entry(name: &str, kind: &str) -> Result<(String, Kind)> {
+fn entry(name: &str, kind: &str) -> Result<(String, FeatureType)> {
     let kind = match kind {
-        "q" | "float" => Kind::Number,
-        "int" => Kind::Integer,
-        "i" => Kind::Indicator,
-        "c" => Kind::Category,
+        "q" | "float" => FeatureType::Number,
+        "int" => FeatureType::Integer,
+        "i" => FeatureType::Indicator,
+        "c" => FeatureType::Category,
         _ => {
             return Err(Error::data(format!(
                 "feature {name:?} has the type {kind:?}; expected q, float, int, i or c"

@@ -1,26 +1,26 @@
-//! The JSON dump. Its spacing is XGBoost's too, so that the two can be compared as text.
+//! The JSON dump. Even its spacing matches XGBoost's, so that the two can be compared as text.
 
 use std::fmt::{self, Write};
 
-use super::nodes::{Body, Node, Question, Test, categories, indent};
-use super::{biases_and_weights, spelling};
+use super::formatting::{self, biases_and_weights};
+use super::nodes::{Condition, Node, NodeKind, SplitNode, categories, indent};
 
 pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
     for (idx, Node { id, depth, body, statistics }) in nodes.iter().enumerate() {
         write!(out, "{}{{ \"nodeid\": {id}, ", indent("  ", depth + 1))?;
         match body {
-            Body::Leaf(values) => write!(out, "\"leaf\": {} ", spelling::leaf(values))?,
-            Body::Split(question) => write_question(question, *depth, out)?,
+            NodeKind::Leaf(values) => write!(out, "\"leaf\": {} ", formatting::leaf(values))?,
+            NodeKind::Split(split) => write_split(split, *depth, out)?,
         }
         for &(name, value) in statistics {
-            write!(out, ", \"{name}\": {}", valid(spelling::full(value)))?;
+            write!(out, ", \"{name}\": {}", valid(formatting::full(value)))?;
         }
-        if matches!(body, Body::Split(_)) {
+        if matches!(body, NodeKind::Split(_)) {
             out.push_str(", \"children\": [\n");
             continue;
         }
         out.push_str(if statistics.is_empty() { "}" } else { " }" });
-        // A leaf ends every split that the next node is not below.
+        // After a leaf, close each ancestor that does not contain the next node.
         let next_depth = nodes.get(idx + 1).map(|next| next.depth);
         for ended in (next_depth.unwrap_or(0)..*depth).rev() {
             write!(out, "\n{}]}}", indent("  ", ended + 1))?;
@@ -32,19 +32,22 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
     Ok(())
 }
 
-fn write_question(question: &Question<'_>, depth: usize, out: &mut String) -> fmt::Result {
-    let Question { name, test, yes, no, missing, .. } = question;
-    write!(out, "\"depth\": {depth}, \"split\": {}, ", spelling::quoted(name))?;
-    let condition = match *test {
-        Test::Below { threshold, is_whole } => valid(spelling::threshold(threshold, is_whole)),
-        Test::Among { codes, names } => format!("[{}]", categories(codes, names, ", ")),
-        Test::Present => return write!(out, "\"yes\": {yes}, \"no\": {no} "),
+fn write_split(split: &SplitNode<'_>, depth: usize, out: &mut String) -> fmt::Result {
+    let SplitNode { name, condition, yes, no, missing, .. } = split;
+    write!(out, "\"depth\": {depth}, \"split\": {}, ", formatting::quoted(name))?;
+    let condition = match *condition {
+        Condition::Below { threshold, is_whole } => {
+            valid(formatting::threshold(threshold, is_whole))
+        }
+        Condition::Among { codes, names } => format!("[{}]", categories(codes, names, ", ")),
+        Condition::Present => return write!(out, "\"yes\": {yes}, \"no\": {no} "),
     };
     write!(out, "\"split_condition\": {condition}, ")?;
     write!(out, "\"yes\": {yes}, \"no\": {no}, \"missing\": {missing} ")
 }
 
-/// JSON has no infinity, but it has numbers that become infinite as 32-bit floats.
+/// Makes a formatted number valid JSON. An infinity becomes a number that overflows to it as an
+/// `f32`.
 fn valid(number: String) -> String {
     match number.as_str() {
         "inf" | "-inf" => number.replace("inf", "1e+39"),

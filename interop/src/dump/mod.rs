@@ -1,4 +1,4 @@
-//! Models as text, JSON and Graphviz, in XGBoost's layouts, for people to read.
+//! Dumps a model as text, JSON or Graphviz, in XGBoost's layouts, for people to read.
 //!
 //! A dump cannot be loaded: it leaves out the intercept, the objective and dropout's weights.
 //!
@@ -16,9 +16,9 @@
 
 mod dot;
 mod feature_map;
+mod formatting;
 mod json;
 mod nodes;
-mod spelling;
 mod text;
 
 use std::io::Write;
@@ -29,8 +29,9 @@ use hedgerow_core::plugin::Structure;
 use hedgerow_core::{Error, Model, Result};
 
 pub use feature_map::FeatureMap;
+use nodes::NodeOptions;
 
-/// The language of a dump.
+/// The format of a dump.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 #[non_exhaustive]
 pub enum Format {
@@ -49,43 +50,34 @@ pub enum Format {
 pub struct Dump<'a> {
     model: &'a Model,
     format: Format,
-    has_statistics: bool,
-    has_category_names: bool,
-    feature_map: Option<&'a FeatureMap>,
+    nodes: NodeOptions<'a>,
     trees: Option<Range<usize>>,
 }
 
 impl<'a> Dump<'a> {
     /// The default dump of `model`.
     pub fn new(model: &'a Model) -> Self {
-        Self {
-            model,
-            format: Format::default(),
-            has_statistics: false,
-            has_category_names: false,
-            feature_map: None,
-            trees: None,
-        }
+        Self { model, format: Format::default(), nodes: NodeOptions::default(), trees: None }
     }
 
-    /// Sets the language.
+    /// Sets the format.
     pub fn format(self, format: Format) -> Self {
         Self { format, ..self }
     }
 
     /// Sets whether to show each split's gain and each node's cover.
     pub fn statistics(self, has_statistics: bool) -> Self {
-        Self { has_statistics, ..self }
+        Self { nodes: NodeOptions { has_statistics, ..self.nodes }, ..self }
     }
 
     /// Sets whether to show categories by name, where the model knows one, and not by code.
     pub fn category_names(self, has_category_names: bool) -> Self {
-        Self { has_category_names, ..self }
+        Self { nodes: NodeOptions { has_category_names, ..self.nodes }, ..self }
     }
 
-    /// Takes the names and types of the features that `map` lists from there.
+    /// Takes feature names and types from `map`, for the features that it lists.
     pub fn feature_map(self, map: &'a FeatureMap) -> Self {
-        Self { feature_map: Some(map), ..self }
+        Self { nodes: NodeOptions { feature_map: Some(map), ..self.nodes }, ..self }
     }
 
     /// Dumps only the trees at these positions.
@@ -147,8 +139,8 @@ impl<'a> Dump<'a> {
             };
             Error::model(format!("asked for {asked}, but the model has {}, from 0", trees.len()))
         })?;
-        // Before any output, so that a map which does not fit leaves no half-written document.
-        if let Some(map) = self.feature_map {
+        // Check every tree first, so that an unsuitable map leaves no half-written document.
+        if let Some(map) = self.nodes.feature_map {
             trees.iter().try_for_each(|placed| map.check(placed.tree))?;
         }
         let render = match self.format {
@@ -158,16 +150,10 @@ impl<'a> Dump<'a> {
         };
         for (idx, placed) in chosen.zip(trees) {
             let mut string = String::new();
-            render(&nodes::describe(placed.tree, self), &mut string).map_err(Error::other)?;
+            render(&nodes::describe(placed.tree, self.model.schema(), &self.nodes), &mut string)
+                .map_err(Error::other)?;
             take(idx, string)?;
         }
         Ok(())
     }
-}
-
-/// A linear model's biases, and then its other coefficients by feature and within that by output.
-fn biases_and_weights(coefficients: &[Vec<f32>]) -> [Vec<String>; 2] {
-    let n_features = coefficients.first().map_or(0, |beta| beta.len().saturating_sub(1));
-    let of_feature = |idx: usize| coefficients.iter().map(move |beta| spelling::short(beta[idx]));
-    [of_feature(n_features).collect(), (0..n_features).flat_map(of_feature).collect()]
 }

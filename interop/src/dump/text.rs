@@ -8,17 +8,18 @@
 
 use std::fmt::{self, Write};
 
-use super::nodes::{Body, Node, Question, Test, indent};
-use super::{biases_and_weights, spelling};
+use super::formatting::{self, biases_and_weights};
+use super::nodes::{Condition, Node, NodeKind, SplitNode, indent};
 
 pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
     for Node { id, depth, body, statistics } in nodes {
-        // XGBoost starts an indicator's line at the margin, whatever its depth.
-        let is_indicator = matches!(body, Body::Split(Question { test: Test::Present, .. }));
+        // XGBoost does not indent a split on an indicator, whatever its depth.
+        let is_indicator =
+            matches!(body, NodeKind::Split(SplitNode { condition: Condition::Present, .. }));
         write!(out, "{}{id}:", indent("\t", if is_indicator { 0 } else { *depth }))?;
         match body {
-            Body::Leaf(_) => out.push_str(&body.label()),
-            Body::Split(Question { yes, no, missing, .. }) => {
+            NodeKind::Leaf(_) => out.push_str(&body.label()),
+            NodeKind::Split(SplitNode { yes, no, missing, .. }) => {
                 write!(out, "[{}] yes={yes},no={no}", body.label())?;
                 if !is_indicator {
                     write!(out, ",missing={missing}")?;
@@ -26,7 +27,7 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
             }
         }
         for &(name, value) in statistics {
-            write!(out, ",{name}={}", spelling::full(value))?;
+            write!(out, ",{name}={}", formatting::full(value))?;
         }
         out.push('\n');
     }

@@ -1,58 +1,30 @@
-//! Other libraries' model files. Nothing is exported: linking the crate registers the formats, and
-//! `Model::load` and `Model::save` find them. `docs/other-formats.md` is their manual.
+//! Readers and writers of other libraries' model files, which `docs/model-format.md` describes. The
+//! module exports nothing: linking the crate registers the formats for `Model::load` and
+//! `Model::save`.
 //!
-//! A reader trusts no count in a file. Whatever it allocates is in proportion to bytes that it has
-//! seen, and `foreign::assemble` checks the result as a native file is checked.
+//! Readers trust no count in a file, and allocate only in proportion to the bytes that they have
+//! seen. `foreign::assemble` then validates the result as it would a native file.
 
-mod description;
+mod common;
 mod lightgbm;
-mod lookalikes;
 mod onnx;
+mod schema_json;
 mod syntax;
+mod unsupported;
 mod xgboost;
 
-use std::fmt::Display;
-
 use hedgerow_core::foreign::{Reader, Writer};
-use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{self, SavedObjective};
-use hedgerow_core::{Error, Params, Result, Warnings, register_model_format};
-use hedgerow_support::quoted;
-
-/// The attribute that says a model was converted from LightGBM's.
-const SOURCE: &str = "hedgerow_source";
+use hedgerow_core::register_model_format;
 
 register_model_format!(Reader::new("XGBoost", xgboost::read));
 register_model_format!(Reader::new("LightGBM", lightgbm::read));
-register_model_format!(Reader::refusing(lookalikes::refuse));
+register_model_format!(Reader::refusing(unsupported::refuse));
 register_model_format!(Writer::new(&["json"], xgboost::write_json));
 register_model_format!(Writer::new(&["ubj"], xgboost::write_ubjson));
-// XGBoost's Python package knows the old binary by the second name.
+// XGBoost's Python package calls the old binary format `deprecated`.
 register_model_format!(Writer::new(&["bin", "deprecated"], xgboost::write_binary));
 register_model_format!(Writer::new(&["bs64"], xgboost::write_base64));
 register_model_format!(Writer::new(&["onnx"], onnx::write));
-
-/// The objective of this name, with those of `params` that it knows.
-fn create_objective(name: &str, params: Params) -> Result<Box<dyn SavedObjective>> {
-    plugin::create(name, &ParamReader::new(params, Warnings::silent()))
-}
-
-/// Says whose file could not be read. A parameter in it is the file's fault, not the caller's, so
-/// every cause becomes a model error.
-fn unreadable(kind: &str, cause: impl Display) -> Error {
-    Error::model(format!("cannot read this {kind}: {cause}"))
-}
-
-/// Says what a `format` lacks room for, and which extension `would` do.
-fn cannot_hold(format: &str, what: impl Display, would: &str) -> Error {
-    Error::model(format!("{format} cannot hold {what}; save the model as {would}"))
-}
-
-/// The number that the field `name` spells.
-fn parse_number<T: std::str::FromStr>(name: &str, text: &str) -> Result<T> {
-    let refusal = || format!("{name} is {}; expected a number in range", quoted(text));
-    text.trim().parse().map_err(|_| Error::model(refusal()))
-}
 
 #[cfg(test)]
 mod tests {
@@ -61,10 +33,10 @@ mod tests {
     use hedgerow_core::gradients::GradientPair;
     use hedgerow_core::params::ParamSet;
     use hedgerow_core::plugin::RowLoss;
-    use hedgerow_core::{Model, register_objective};
+    use hedgerow_core::{Model, Params, register_objective};
     use serde::{Deserialize, Serialize};
 
-    use super::*;
+    use super::common::create_objective;
 
     register_objective!("test:capped", Capped);
 

@@ -1,24 +1,26 @@
-//! For each of LightGBM's objectives, one that predicts the same and is the nearest to train with.
+//! Maps each LightGBM objective to one that predicts the same, and is the closest for further
+//! training.
 
 use hedgerow_core::plugin::SavedObjective;
 use hedgerow_core::{Error, Params, Result};
-
-use super::{Fields, Tail};
-use crate::models::{create_objective, parse_number};
 use hedgerow_support::quoted;
 
-/// The objective, and what LightGBM multiplies a margin by before its link.
+use super::sections::{Fields, Footer};
+use crate::models::common::{create_objective, parse_number};
+
+/// Returns the objective, and the factor by which LightGBM scales a margin before its link
+/// function.
 pub(super) fn create(
     header: &Fields<'_>,
-    tail: Tail<'_>,
+    footer: Footer<'_>,
     n_outputs: usize,
 ) -> Result<(Box<dyn SavedObjective>, f64)> {
-    let words = || header.words("objective");
+    let items = || header.items("objective");
     let unmatched = |what| Error::model(format!("no objective here predicts as {what} does"));
-    if words().any(|word| word == "sqrt") {
+    if items().any(|item| item == "sqrt") {
         return Err(unmatched("reg_sqrt".to_owned()));
     }
-    let name = match words().next().unwrap_or("custom") {
+    let name = match items().next().unwrap_or("custom") {
         "regression" | "custom" => "reg:squarederror",
         "regression_l1" | "mape" => "reg:absoluteerror",
         "huber" | "fair" => "reg:pseudohubererror",
@@ -26,7 +28,7 @@ pub(super) fn create(
         "poisson" => "count:poisson",
         "gamma" => "reg:gamma",
         "tweedie" => "reg:tweedie",
-        // One against all is a yes-or-no output for each class.
+        // One-vs-all is a binary output for each class.
         "binary" | "multiclassova" => "binary:logistic",
         "multiclass" => "multi:softprob",
         "cross_entropy" | "xentropy" => "reg:logistic",
@@ -39,9 +41,9 @@ pub(super) fn create(
         ("poisson_max_delta_step", "max_delta_step"),
         ("tweedie_variance_power", "tweedie_variance_power"),
     ] {
-        params.extend(tail.param(theirs).map(|value| (ours, value)));
+        params.extend(footer.param(theirs).map(|value| (ours, value)));
     }
-    let sigmoid = words().find_map(|word| word.strip_prefix("sigmoid:"));
+    let sigmoid = items().find_map(|item| item.strip_prefix("sigmoid:"));
     let scale = sigmoid.map_or(Ok(1.0), |text| parse_number("sigmoid", text))?;
     Ok((create_objective(name, params)?, scale))
 }

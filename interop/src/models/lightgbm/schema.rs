@@ -1,4 +1,4 @@
-//! A LightGBM model's feature names, and what its category codes stand for.
+//! Reads a LightGBM model's feature names and categories.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,38 +7,46 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::limits;
 use serde_json::Value;
 
-use super::placement::{Seen, positions};
+use super::alignment::{FeatureRange, positions};
+use super::sections::{Fields, Footer};
 use super::tree::SourceTree;
-use super::{Fields, Tail};
 use crate::models::syntax::json;
 
-/// The memory that copies of lists may take, where each fits several features.
+/// The memory limit for copies of category lists that each fit several features.
 const MAX_COPIED_BYTES: usize = 1 << 24;
 
-pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) -> Result<Schema> {
+pub(super) fn read(
+    header: &Fields<'_>,
+    footer: Footer<'_>,
+    trees: &[SourceTree],
+) -> Result<Schema> {
     let n_features = header.number::<u32>("max_feature_idx")? as usize + 1;
     limits::check("features", n_features, limits::MAX_FEATURES)?;
     let names: Vec<String> = header.list("feature_names", n_features)?;
     let are_made_up = (0..).zip(&names).all(|(idx, name)| *name == format!("Column_{idx}"));
 
-    let candidates = candidates(header, tail, trees, n_features);
-    let coded = candidates.iter().filter(|(_, seen)| matches!(seen, Seen::Categorical(_)));
+    let candidates = candidates(header, footer, trees, n_features);
+    let coded = candidates
+        .iter()
+        .filter(|(_, feature_range)| matches!(feature_range, FeatureRange::Categorical(_)));
     let mut categorical: BTreeMap<_, _> = coded.map(|(&idx, _)| (idx, Categories::Codes)).collect();
     let (mut level_types, mut spare_bytes) = (BTreeMap::new(), MAX_COPIED_BYTES);
-    // By feature and word. A word has no code where two lists give it different ones.
+    // The code of each category name, by feature. It is `None` where two lists disagree.
     let mut codes: BTreeMap<&String, BTreeMap<String, Option<u32>>> = BTreeMap::new();
-    let lists = frame_categories(tail)?;
-    let (feature_indices, seen): (Vec<usize>, Vec<Seen>) = candidates.into_iter().unzip();
+    let lists = frame_categories(footer)?;
+    let (feature_indices, feature_range): (Vec<usize>, Vec<FeatureRange>) =
+        candidates.into_iter().unzip();
     let sizes: Vec<usize> = lists.iter().map(|list| list.names.len()).collect();
     let positions =
-        positions(&sizes, &seen).ok_or_else(|| unmatched("fit none of its features"))?;
+        positions(&sizes, &feature_range).ok_or_else(|| unmatched("fit none of its features"))?;
     for (list, positions) in lists.into_iter().zip(positions) {
         match positions[..] {
             [at] => {
                 categorical.insert(feature_indices[at], Categories::Named(list.names));
                 level_types.insert(feature_indices[at], list.level_type);
             }
-            // Every column that fits takes the words too, which leaves its own numbers as they are.
+            // The list fits several features, so each of them reads its names as codes. Numeric
+            // cells are unaffected.
             _ if list.names.iter().zip(0..).all(|(name, code)| is_safe_as_code(name, code))
                 && positions.len().saturating_mul(list.n_bytes()) <= spare_bytes =>
             {
@@ -46,9 +54,9 @@ pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) ->
                 for at in positions {
                     let name = &names[feature_indices[at]];
                     let known = codes.entry(name).or_default();
-                    for (word, code) in list.names.iter().zip(0..) {
-                        let own = known.entry(word.clone()).or_insert(Some(code));
-                        *own = own.filter(|&own| own == code);
+                    for (level, code) in list.names.iter().zip(0..) {
+                        let agreed = known.entry(level.clone()).or_insert(Some(code));
+                        *agreed = agreed.filter(|&agreed| agreed == code);
                     }
                 }
             }
@@ -62,7 +70,7 @@ pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) ->
     }
     let reading = |(name, codes): (&String, BTreeMap<String, Option<u32>>)| {
         let mut reading = Reading::default();
-        reading.codes.extend(codes.into_iter().filter_map(|(word, code)| Some((word, code?))));
+        reading.codes.extend(codes.into_iter().filter_map(|(level, code)| Some((level, code?))));
         (name.clone(), reading)
     };
     let readings = codes.into_iter().map(reading).collect();
@@ -71,7 +79,7 @@ pub(super) fn read(header: &Fields<'_>, tail: Tail<'_>, trees: &[SourceTree]) ->
     Ok(schema.with_feature_names(Some(names).filter(|_| !are_made_up)))
 }
 
-/// Whether a category cannot be taken for a number other than its code.
+/// Whether a category's name is either not a number, or a number equal to its code.
 fn is_safe_as_code(name: &str, code: u32) -> bool {
     let name = match name {
         "false" => "0",
@@ -88,35 +96,38 @@ fn unmatched(problem: &str) -> Error {
     ))
 }
 
-/// The features that may have held category codes, by position.
+/// The features that may have held category codes, by index.
 ///
-/// A numeric feature lists its range as `[low:high]`, and a categorical one its codes. One that
-/// training found no use for says `none`, and only the parameters tell which kind it was.
+/// In `feature_infos`, a numeric feature has its range as `[low:high]`, and a categorical one its
+/// codes. An unused feature has `none`, and only the training parameters tell which kind it was.
 fn candidates(
     header: &Fields<'_>,
-    tail: Tail<'_>,
+    footer: Footer<'_>,
     trees: &[SourceTree],
     n_features: usize,
-) -> BTreeMap<usize, Seen> {
-    let declared = tail.param("categorical_feature").unwrap_or_default().split(',');
+) -> BTreeMap<usize, FeatureRange> {
+    let declared = footer.param("categorical_feature").unwrap_or_default().split(',');
     let declared: BTreeSet<usize> = declared.filter_map(|idx| idx.parse().ok()).collect();
     let fractional: BTreeSet<usize> =
         trees.iter().flat_map(SourceTree::fractional_features).collect();
-    let seen = |idx: usize, info: &str| match info.strip_prefix('[') {
+    let feature_range = |idx: usize, info: &str| match info.strip_prefix('[') {
         None if info != "none" => {
             let codes = info.split(':').filter_map(|code| code.parse::<u32>().ok());
-            Some(Seen::Categorical(codes.max().map_or(0, |code| u64::from(code) + 1)))
+            Some(FeatureRange::Categorical(codes.max().map_or(0, |code| u64::from(code) + 1)))
         }
-        _ if declared.contains(&idx) => Some(Seen::Categorical(0)),
-        None => Some(Seen::Nothing),
+        _ if declared.contains(&idx) => Some(FeatureRange::Categorical(0)),
+        None => Some(FeatureRange::Unused),
         Some(_) if fractional.contains(&idx) => None,
         Some(range) => {
             let (low, high) = range.strip_suffix(']')?.split_once(':')?;
-            Some(Seen::WholeNumbers(low.parse().ok()?, high.parse().ok()?))
+            Some(FeatureRange::Integers(low.parse().ok()?, high.parse().ok()?))
         }
     };
-    let infos = header.words("feature_infos").chain(std::iter::repeat("none"));
-    (0..n_features).zip(infos).filter_map(|(idx, info)| Some((idx, seen(idx, info)?))).collect()
+    let infos = header.items("feature_infos").chain(std::iter::repeat("none"));
+    (0..n_features)
+        .zip(infos)
+        .filter_map(|(idx, info)| Some((idx, feature_range(idx, info)?)))
+        .collect()
 }
 
 /// The categories of one column of the training frame.
@@ -125,8 +136,8 @@ struct Levels {
     level_type: LevelType,
 }
 
-fn frame_categories(tail: Tail<'_>) -> Result<Vec<Levels>> {
-    let text = tail.line("pandas_categorical:").unwrap_or("null");
+fn frame_categories(footer: Footer<'_>) -> Result<Vec<Levels>> {
+    let text = footer.line("pandas_categorical:").unwrap_or("null");
     let lists: Option<Vec<Vec<Value>>> = json::parse(text.as_bytes())
         .map_err(|cause| Error::model(format!("pandas_categorical is damaged: {cause}")))?;
     Ok(lists.unwrap_or_default().into_iter().map(Levels::of).collect())

@@ -1,19 +1,19 @@
-//! One LightGBM tree. Its splits and its leaves are numbered apart: a child `c` is the split `c`,
-//! or if negative the leaf `!c`.
+//! Reads one LightGBM tree. LightGBM numbers splits and leaves separately: a child `c` is split
+//! `c`, or leaf `!c` if it is negative.
 
 use hedgerow_core::tree::{Branch, Rule, Split, Tree, TreeParts};
 use hedgerow_core::{Error, Result};
 
-use super::Fields;
 use super::rule::{Decision, is_categorical};
+use super::sections::Fields;
 
-/// A tree that has been checked, with its splits first and then its leaves.
+/// A validated LightGBM tree. Its nodes are numbered with the splits first and then the leaves.
 pub(super) struct SourceTree {
     decisions: Vec<Decision>,
     children: Vec<[usize; 2]>,
     gains: Vec<f32>,
     values: Vec<f64>,
-    /// Numbers of rows. They become covers, since LightGBM's contributions are weighted by them.
+    /// Each node's row count. These become covers, since LightGBM weights its SHAP values by them.
     counts: Vec<f32>,
     shrinkage: f64,
 }
@@ -28,8 +28,8 @@ impl SourceTree {
         let n_leaves: usize = fields.number("num_leaves")?;
         let leaf_values: Vec<f64> = fields.list("leaf_value", n_leaves)?;
         let n_splits = n_leaves.checked_sub(1).ok_or_else(|| Error::model("it has no leaves"))?;
-        // Prediction needs none of these, and some releases leave them out.
-        let statistics = |key, len| match fields.words(key).next() {
+        // Prediction does not need the node statistics, and some releases omit them.
+        let statistics = |key, len| match fields.items(key).next() {
             Some(_) => fields.list::<f64>(key, len),
             None => Ok(vec![0.0; len]),
         };
@@ -56,7 +56,7 @@ impl SourceTree {
         })
     }
 
-    /// The memory that it will take as a [`Tree`], in nodes.
+    /// The memory that the converted [`Tree`] will take, measured in nodes.
     pub(super) fn size(&self) -> usize {
         const CODES_IN_A_NODE: usize = 16;
         let n_codes = self.total(|decision| decision.map_or(0, Decision::n_codes));
@@ -67,7 +67,8 @@ impl SourceTree {
         self.total(|decision| if matches!(decision, Some(Decision::AroundZero(_))) { 3 } else { 1 })
     }
 
-    /// The sum of `measure` over every copy of each split, and of each leaf, which has no decision.
+    /// Sums `measure` over every copy of each node in the converted tree. A leaf is passed as
+    /// `None`.
     fn total(&self, measure: impl Fn(Option<&Decision>) -> usize) -> usize {
         let (mut total, mut pending) = (0usize, vec![(Tree::ROOT, 1usize)]);
         while let Some((source, n_copies)) = pending.pop() {
@@ -80,11 +81,11 @@ impl SourceTree {
         total
     }
 
-    /// The tree, with every value multiplied by `scale`.
+    /// Converts the tree, multiplying every value by `scale`.
     pub(super) fn to_tree(&self, scale: f64) -> Result<Tree> {
         let mut parts = TreeParts::zeros(self.n_nodes(), 1);
-        // For each node so far: what it copies, the share of that node's rows which it stands for,
-        // and its split if it is the second level of a decision around zero.
+        // For each new node: the source node that it copies, its share of that node's rows, and its
+        // split if it is on the second level of a `Decision::AroundZero`.
         let mut nodes: Vec<(usize, f32, Option<&Split>)> = vec![(Tree::ROOT, 1.0, None)];
         for node in 0..parts.branches.len() {
             let (source, share, second_level) = nodes[node];
@@ -136,16 +137,16 @@ fn decisions(fields: &Fields<'_>, n_splits: usize) -> Result<Vec<Decision>> {
     let thresholds: Vec<f64> = fields.list("threshold", n_splits)?;
     let types: Vec<u8> = fields.list("decision_type", n_splits)?;
     let bounds: Vec<usize> = fields.numbers("cat_boundaries")?;
-    let words: Vec<u32> = fields.numbers("cat_threshold")?;
-    // Sets that overlap could take the square of the file's size.
-    let mut n_unused = words.len();
+    let bitsets: Vec<u32> = fields.numbers("cat_threshold")?;
+    // Limit the total, since overlapping sets could take memory quadratic in the file's size.
+    let mut n_unused = bitsets.len();
     let decision = |idx: usize| {
         if !is_categorical(types[idx]) {
             return Ok(Decision::numeric(features[idx], thresholds[idx], types[idx]));
         }
-        // The threshold is the number of its set.
+        // A categorical split's threshold is the index of its category set.
         let ends = bounds.windows(2).nth(thresholds[idx] as usize);
-        let set = ends.and_then(|ends| words.get(ends[0]..ends[1]));
+        let set = ends.and_then(|ends| bitsets.get(ends[0]..ends[1]));
         let set = set.filter(|set| set.len() <= n_unused);
         let set = set.ok_or_else(|| Error::model(format!("split {idx} has no categories")))?;
         n_unused -= set.len();

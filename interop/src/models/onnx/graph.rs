@@ -1,4 +1,5 @@
-//! Adds operators and constants to a graph. Each method gives the name of what it added.
+//! Helpers that add operators and constants to an ONNX graph. Each returns the name of the new
+//! value.
 
 use super::proto::{Attribute, FLOAT, Graph, INT64, Node, Tensor};
 
@@ -24,12 +25,12 @@ impl Graph {
         name
     }
 
-    /// Has `edit` change the operator that was added last.
+    /// Calls `edit` on the operator that was added last.
     pub(super) fn amend(&mut self, edit: impl FnOnce(&mut Node)) {
         self.node.last_mut().map(edit);
     }
 
-    /// Gives a value another `name`.
+    /// Exposes `value` under `name`, through an `Identity` operator.
     pub(super) fn rename(&mut self, value: &str, name: &str) {
         self.apply("Identity", &[value]);
         self.amend(|node| node.output = vec![name.into()]);

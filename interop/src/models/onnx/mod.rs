@@ -1,5 +1,5 @@
-//! Writes ONNX: a graph from `features` to `prediction` and `margin`, each a matrix of `f32`, and to
-//! `class` where the classes have values.
+//! Writes ONNX. The graph maps `features` to `prediction` and `margin`, which are all `f32`
+//! matrices, and to `class` if the model has class values.
 
 mod graph;
 mod proto;
@@ -12,14 +12,13 @@ use hedgerow_core::plugin::{Structure, Task};
 use hedgerow_core::{Model, Result, foreign};
 use prost::Message;
 
-use super::cannot_hold;
-use super::description::describe;
-use proto::{Attribute, FLOAT, Graph, OperatorSet, Property, ValueInfo};
+use super::common::cannot_hold;
+use super::schema_json::describe;
+use proto::{Attribute, FLOAT, Graph, ML_DOMAIN, OperatorSet, Property, ValueInfo};
 use transform::Transform;
 
 const FORMAT: &str = "ONNX";
-const ML_DOMAIN: &str = "ai.onnx.ml";
-/// Versions from 2020, so that runtimes long in service read the file.
+/// These versions date from 2020, so that old runtimes can read the file.
 const IR_VERSION: i64 = 7;
 const OPERATOR_SETS: [(&str, i64); 2] = [("", 13), (ML_DOMAIN, 1)];
 
@@ -100,7 +99,7 @@ fn linear_margins(
     graph.apply_with("Gemm", &[&present, &slopes, &biases], vec![Attribute::int("transB", 1)])
 }
 
-/// What a caller needs to lay out the input and read the output, each as JSON.
+/// The schema as JSON properties, from which a caller can lay out the input and read the output.
 fn metadata(schema: &Schema) -> Vec<Property> {
     let parts = describe(schema).into_iter();
     parts.map(|(key, part)| Property { key: key.into(), value: part.into_json() }).collect()

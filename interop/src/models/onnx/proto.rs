@@ -1,8 +1,11 @@
-//! As much of ONNX's Protocol Buffers schema as the export uses.
+//! The subset of ONNX's Protocol Buffers schema that the export uses.
 
 use prost::Message;
 
-/// Numbers of the types of a tensor's items.
+/// The domain of ONNX's operators for classical machine learning, such as tree ensembles.
+pub(super) const ML_DOMAIN: &str = "ai.onnx.ml";
+
+/// Values of ONNX's `TensorProto.DataType`.
 pub(super) const FLOAT: i32 = 1;
 pub(super) const INT64: i32 = 7;
 pub(super) const STRING: i32 = 8;
@@ -79,7 +82,7 @@ pub(super) struct Attribute {
     ints: Vec<i64>,
     #[prost(string, repeated, tag = 9)]
     strings: Vec<String>,
-    /// Which of the fields above has the value.
+    /// ONNX's `AttributeType`, which says which of the fields above holds the value.
     #[prost(int32, tag = 20)]
     kind: i32,
 }
@@ -110,7 +113,7 @@ pub(super) struct Tensor {
     pub(super) data_type: i32,
     #[prost(float, repeated, tag = 4)]
     pub(super) float_data: Vec<f32>,
-    /// Booleans too.
+    /// ONNX stores booleans in this field too.
     #[prost(int32, repeated, tag = 5)]
     pub(super) int32_data: Vec<i32>,
     #[prost(string, repeated, tag = 6)]

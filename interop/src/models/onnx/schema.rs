@@ -1,4 +1,4 @@
-//! What a model's schema says of its input and its classes, as ONNX operators.
+//! Expresses a schema's missing markers, offset and classes as ONNX operators.
 
 use hedgerow_core::data::{Categories, LevelType, Schema};
 
@@ -7,14 +7,15 @@ use super::proto::{Attribute, BOOL, DOUBLE, FLOAT, Graph, INT64, STRING, Tensor,
 const OFFSET: &str = "offset";
 const CLASS: &str = "class";
 
-/// `features`, with NaN for each number that the model takes for a missing value.
+/// Adds operators that replace the model's missing markers in `features` by NaN.
 pub(super) fn without_markers(graph: &mut Graph, features: &str, schema: &Schema) -> String {
     let is_named = |idx| matches!(schema.categories(idx), Some(Categories::Named(_)));
     let n_listed = schema.categorical_features().next().map_or(1, |_| schema.n_features());
     let markers =
         schema.missing_numbers().into_iter().chain(schema.zero_is_absent().then_some(0.0));
     markers.fold(features.to_owned(), |values, marker| {
-        // A category's code is no marker, and nothing equals NaN.
+        // Category codes must not match a marker, so those features are compared with NaN, which
+        // equals nothing.
         let markers = (0..n_listed).map(|idx| if is_named(idx) { f32::NAN } else { marker });
         let (markers, nan) = (graph.floats(&[n_listed], markers.collect()), graph.float(f32::NAN));
         let is_marker = graph.apply("Equal", &[&values, &markers]);
@@ -22,7 +23,7 @@ pub(super) fn without_markers(graph: &mut Graph, features: &str, schema: &Schema
     })
 }
 
-/// `margins` plus the input `offset`, which is zero unless the caller gives it.
+/// Adds the optional input `offset` to `margins`. Its default is zero.
 pub(super) fn with_offset(graph: &mut Graph, margins: &str, n_outputs: usize) -> String {
     let (dims, float_data) = (vec![1, n_outputs as i64], vec![0.0; n_outputs]);
     let zeros =
@@ -53,7 +54,7 @@ pub(super) fn add_class(graph: &mut Graph, margins: &str, n_outputs: usize, sche
     graph.rename(&class, CLASS);
 }
 
-/// The classes as numbers or booleans, if they are.
+/// The classes as a tensor of numbers or booleans, or `None` if they are text.
 fn typed(classes: &[String], class_type: LevelType) -> Option<Tensor> {
     fn parsed<T: std::str::FromStr>(classes: &[String]) -> Option<Vec<T>> {
         classes.iter().map(|class| class.parse().ok()).collect()

@@ -1,18 +1,18 @@
-//! The step from margins to predictions, as ONNX operators.
+//! Expresses an objective's inverse link, from margins to predictions, as ONNX operators.
 //!
-//! An objective is never asked its name. It is tried on some margins and matched by its answers, so
-//! a third party's is exported too if it has one of the usual links.
+//! The link is identified by running the objective on sample margins, and not by its name. So a
+//! third party's objective can be exported too, if it uses one of the known links.
 
 use hedgerow_core::math::{self, libm};
 use hedgerow_core::plugin::SavedObjective;
 
 use super::proto::{Attribute, FLOAT, Graph};
 
-/// Where [`math::exp`] saturates.
+/// The range outside which [`math::exp`] saturates.
 const EXP_RANGE: [f32; 2] = [-86.9, 88.3];
-/// The least gap between chained outputs.
+/// The least difference between consecutive outputs of [`Transform::Chain`].
 const MIN_GAP: f32 = 1e-6;
-/// Of all sizes and in no order. Their number is prime, so that rows of any width differ.
+/// Sample margins of many sizes, unsorted. Their count is prime, so that rows of any width differ.
 const PROBES: [f32; 17] = [
     0.3, -1.7, 0.0, 4.5, -0.01, 1e-4, -9.0, 25.0, 0.8, -60.0, 2.2, 80.0, -0.6, 1e4, -1e8, 1e30,
     -3.0,
@@ -27,14 +27,14 @@ pub(super) enum Transform {
     Step,
     Softmax,
     Sort,
-    /// Each output is the one before, plus the softplus of its own margin.
+    /// Each output after the first is the previous output plus the softplus of its own margin.
     Chain,
     /// The position of the first largest margin.
     Argmax,
 }
 
 impl Transform {
-    /// What `objective` does, if it is any of these.
+    /// Identifies the transform of `objective`, or returns `None` if it is not a known one.
     pub(super) fn of(objective: &dyn SavedObjective, n_outputs: usize) -> Option<Self> {
         use Transform::{Argmax, Chain, Exp, Identity, Sigmoid, Softmax, Sort, Step};
         if objective.predicts_class() {

@@ -1,13 +1,13 @@
-//! Trees as the operator `TreeEnsembleRegressor`: parallel lists of nodes, and of leaf values.
+//! Expresses trees as ONNX's `TreeEnsembleRegressor`, which takes parallel lists of nodes and of
+//! leaf values.
 //!
-//! It has no test for a set, so a categorical split is a chain of tests for one code each, which
-//! all lead to the same right child.
+//! The operator has no test for set membership, so a categorical split becomes a chain of equality
+//! tests that all lead to the same right child.
 
 use hedgerow_core::plugin::PlacedTree;
 use hedgerow_core::tree::{Rule, Tree};
 
-use super::ML_DOMAIN;
-use super::proto::{Attribute, Graph};
+use super::proto::{Attribute, Graph, ML_DOMAIN};
 
 #[derive(Default)]
 struct Lists {
@@ -31,12 +31,12 @@ struct Test {
     mode: &'static str,
     feature_idx: u32,
     operand: f32,
-    /// Where to go if it is true, and if not.
+    /// The nodes to go to if the test is true, and if it is false.
     next: [i64; 2],
     missing_is_true: bool,
 }
 
-/// Adds the margins of `input` to the graph.
+/// Adds an operator that computes the margins of `input`.
 pub(super) fn margins(
     graph: &mut Graph,
     input: &str,
@@ -46,7 +46,7 @@ pub(super) fn margins(
     let mut lists = Lists::default();
     (0..).zip(trees).for_each(|(tree_idx, placed)| lists.push_tree(tree_idx, placed));
     if trees.is_empty() {
-        // The operator needs one.
+        // The operator needs at least one tree.
         lists.push_tree(0, &PlacedTree::new(&Tree::new(1), 0, 0, 1.0));
     }
     let attributes = vec![
@@ -100,7 +100,7 @@ impl Lists {
                     let test =
                         Test { mode: "BRANCH_EQ", missing_is_true: !split.missing_left, ..test };
                     for idx in 0..n_tests {
-                        // Nothing equals NaN, as nothing is in an empty set.
+                        // An empty set becomes a comparison with NaN, which is always false.
                         let operand = codes.get(idx as usize).map_or(f32::NAN, |&code| code as f32);
                         let next = [right, if idx + 1 < n_tests { id + idx + 1 } else { left }];
                         self.push(tree_idx, id + idx, Test { operand, next, ..test });

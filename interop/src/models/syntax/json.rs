@@ -1,4 +1,5 @@
-//! Reads JSON in which a number may be `NaN` or `Infinity`, and is rounded to `f32` only once.
+//! A JSON deserialiser that accepts XGBoost's `NaN` and `Infinity`, and parses an `f32` directly to
+//! avoid double rounding.
 
 use std::borrow::Cow;
 
@@ -6,15 +7,15 @@ use serde::de::value::Error;
 use serde::de::{DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 
-use super::{Parsed, Position, cut_short, unexpected};
+use super::cursor::{Cursor, Parsed, cut_short, unexpected};
 
 pub(in crate::models) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> hedgerow_core::Result<T> {
-    let mut parser = Parser(Position { rest: bytes, depth: 0 });
+    let mut parser = Parser(Cursor { rest: bytes, depth: 0 });
     let outcome = T::deserialize(&mut parser);
     parser.0.finish(bytes, outcome)
 }
 
-struct Parser<'a>(Position<'a>);
+struct Parser<'a>(Cursor<'a>);
 
 impl<'a> Parser<'a> {
     /// The next byte that is not white space.
@@ -29,17 +30,21 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         match self.0.rest {
-            // What is left of a number that was cut in its exponent.
+            // The input ends within a number's exponent.
             [b'e' | b'E'] | [b'e' | b'E', b'+' | b'-'] => Err(cut_short()),
             _ => Err(unexpected(found, expected)),
         }
     }
 
-    fn word(&mut self, word: &[u8]) -> Parsed<()> {
-        if self.0.take(word.len())? == word { Ok(()) } else { Err(unexpected(word[0], "a value")) }
+    fn literal(&mut self, literal: &[u8]) -> Parsed<()> {
+        if self.0.take(literal.len())? == literal {
+            Ok(())
+        } else {
+            Err(unexpected(literal[0], "a value"))
+        }
     }
 
-    /// Steps over the next number if it is a whole one that fits.
+    /// Consumes the next number if it is an integer that fits an `i64`.
     fn integer(&mut self) -> Option<i64> {
         let is_negative = self.0.rest.first() == Some(&b'-');
         let digits = &self.0.rest[usize::from(is_negative)..];
@@ -107,7 +112,7 @@ impl<'a> Parser<'a> {
         Ok(letter)
     }
 
-    /// Has `visit` read what lies between the next bracket and `close`.
+    /// Consumes an array or an object that ends in `close`, calling `visit` to read its items.
     fn items<T>(&mut self, close: u8, visit: impl FnOnce(Items<'_, 'a>) -> Parsed<T>) -> Parsed<T> {
         self.0.take(1)?;
         self.0.descend()?;
@@ -118,7 +123,8 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The letter of a `\uXXXX` or a pair of them at the start of `bytes`, and the escape's length.
+/// Decodes a `\uXXXX` escape or a surrogate pair at the start of `bytes`. Returns the character and
+/// the escape's length.
 fn unicode_escape(bytes: &[u8]) -> Option<(char, usize)> {
     const LEN: usize = r"\uXXXX".len();
     let unit = |escape: &[u8; LEN]| {
@@ -137,9 +143,9 @@ impl<'de> Deserializer<'de> for &mut Parser<'de> {
             b'{' => self.items(b'}', |items| visitor.visit_map(items)),
             b'[' => self.items(b']', |items| visitor.visit_seq(items)),
             b'"' => visitor.visit_str(&self.string()?),
-            b't' => self.word(b"true").and_then(|()| visitor.visit_bool(true)),
-            b'f' => self.word(b"false").and_then(|()| visitor.visit_bool(false)),
-            b'n' => self.word(b"null").and_then(|()| visitor.visit_unit()),
+            b't' => self.literal(b"true").and_then(|()| visitor.visit_bool(true)),
+            b'f' => self.literal(b"false").and_then(|()| visitor.visit_bool(false)),
+            b'n' => self.literal(b"null").and_then(|()| visitor.visit_unit()),
             _ => match self.integer() {
                 Some(integer) => visitor.visit_i64(integer),
                 None => visitor.visit_f64(self.float()?),
@@ -153,7 +159,7 @@ impl<'de> Deserializer<'de> for &mut Parser<'de> {
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Parsed<V::Value> {
         match self.peek()? {
-            b'n' => self.word(b"null").and_then(|()| visitor.visit_none()),
+            b'n' => self.literal(b"null").and_then(|()| visitor.visit_none()),
             _ => visitor.visit_some(self),
         }
     }
@@ -164,7 +170,7 @@ impl<'de> Deserializer<'de> for &mut Parser<'de> {
     }
 }
 
-/// The inside of an array or an object.
+/// Serde's access to the items of an array or an object.
 struct Items<'p, 'a> {
     parser: &'p mut Parser<'a>,
     close: u8,
@@ -203,7 +209,7 @@ mod tests {
     use super::parse;
 
     #[test]
-    fn floats_are_rounded_once_and_may_be_words() {
+    fn floats_are_rounded_once_and_may_be_nan_or_infinite() {
         let floats: Vec<f32> = parse(b"[7.038531e-26, 5E-1 ,3,-Infinity,NaN]").unwrap();
         assert_eq!(floats[..4], [7.038531e-26, 0.5, 3.0, f32::NEG_INFINITY]);
         assert!(floats[4].is_nan());

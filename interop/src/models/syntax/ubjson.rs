@@ -1,5 +1,6 @@
-//! Reads UBJSON (<https://ubjson.org>): JSON's shapes, with a marker byte before each value and
-//! big-endian numbers. A container may give its length, and one marker for all its items.
+//! A deserialiser for UBJSON (<https://ubjson.org>), which has JSON's structure with a type marker
+//! before each value, and big-endian numbers. A container may state its length, and one marker for
+//! all its items.
 
 use std::borrow::Cow;
 
@@ -8,15 +9,15 @@ use serde::de::value::Error;
 use serde::de::{DeserializeOwned, DeserializeSeed, Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 
-use super::{Parsed, Position, cut_short, unexpected};
+use super::cursor::{Cursor, Parsed, cut_short, unexpected};
 
 pub(in crate::models) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> hedgerow_core::Result<T> {
-    let mut parser = Parser(Position { rest: bytes, depth: 0 });
+    let mut parser = Parser(Cursor { rest: bytes, depth: 0 });
     let outcome = parser.value(None).and_then(T::deserialize);
     parser.0.finish(bytes, outcome)
 }
 
-struct Parser<'a>(Position<'a>);
+struct Parser<'a>(Cursor<'a>);
 
 impl<'a> Parser<'a> {
     fn array<const N: usize>(&mut self) -> Parsed<[u8; N]> {
@@ -29,7 +30,7 @@ impl<'a> Parser<'a> {
         self.array().map(u8::from_be_bytes)
     }
 
-    /// The next value, whose marker comes first unless its container gave one for all.
+    /// Starts the next value. `marker` is its type if the container stated one for all items.
     fn value(&mut self, marker: Option<u8>) -> Parsed<Marked<'_, 'a>> {
         let marker = marker.map_or_else(|| self.byte(), Ok)?;
         Ok(Marked { parser: self, marker })
@@ -46,7 +47,8 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// A count of things that each take at least a byte.
+    /// Reads a length. Each item takes at least a byte, so a length beyond the remaining input is
+    /// an error.
     fn length(&mut self) -> Parsed<usize> {
         let marker = self.byte()?;
         let (length, n_left) = (self.integer(marker)?, self.0.rest.len());
@@ -62,7 +64,7 @@ impl<'a> Parser<'a> {
         self.0.take(length).map(String::from_utf8_lossy)
     }
 
-    /// Has `visit` read a container whose opening bracket has been passed.
+    /// Consumes a container after its opening bracket, calling `visit` to read its items.
     fn items<T>(
         &mut self,
         close: u8,
@@ -71,7 +73,8 @@ impl<'a> Parser<'a> {
         self.0.descend()?;
         let marker = self.0.skip(b'$').then(|| self.byte()).transpose()?;
         let n_left = self.0.skip(b'#').then(|| self.length()).transpose()?;
-        // An item of any other type could take no bytes, and so escape the check on lengths.
+        // Only numeric types are allowed, since items of zero bytes would get round the check on
+        // lengths.
         if let Some(marker) = marker.filter(|marker| !b"iUIlLdD".contains(marker)) {
             return Err(unexpected(marker, "a type of number"));
         }
@@ -122,12 +125,12 @@ impl<'de> Deserializer<'de> for Marked<'_, 'de> {
     }
 }
 
-/// The inside of an array or an object.
+/// Serde's access to the items of an array or an object.
 struct Items<'p, 'a> {
     parser: &'p mut Parser<'a>,
     close: u8,
     marker: Option<u8>,
-    /// Nothing if it runs until `close`.
+    /// The number of unread items, or `None` if the container runs until `close`.
     n_left: Option<usize>,
 }
 

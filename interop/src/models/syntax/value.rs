@@ -1,21 +1,22 @@
-//! A document to be written, as JSON or as UBJSON, in the narrow forms that XGBoost reads.
+//! A document model that is written as JSON or UBJSON, in the restricted forms that XGBoost can
+//! read.
 
 use std::borrow::Cow;
 use std::io::Write;
 
-/// A list is made as it is written, so that only one tree's arrays exist at a time.
+/// A value to write. A `List` is produced lazily, so that only one tree's arrays exist at a time.
 pub(in crate::models) enum Value<'a> {
     Text(Cow<'a, str>),
     Integer(i64),
     Float(f32),
     List(Box<dyn ExactSizeIterator<Item = Value<'a>> + 'a>),
     Object(Vec<(&'a str, Value<'a>)>),
-    /// In UBJSON, these have one marker for all their items.
+    /// This variant and the next are typed arrays, which have one marker for all items in UBJSON.
     Floats(Vec<f32>),
     Integers(Width, Vec<i64>),
 }
 
-/// A type of integer, as its marker in UBJSON.
+/// An integer type, whose discriminant is its UBJSON marker.
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub(in crate::models) enum Width {
@@ -158,7 +159,7 @@ fn join<T>(
     out.push(close);
 }
 
-/// Escapes no more than it must, since XGBoost decodes no `\u`.
+/// Writes a string with as few escapes as possible, since XGBoost does not decode `\u`.
 fn write_json_string(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
     for byte in text.bytes() {

@@ -1,4 +1,5 @@
-//! The category encoder of XGBoost 3.1 and later: what each code stood for in the training frame.
+//! Reads and writes the category encoder of XGBoost 3.1 and later, which maps each code to its
+//! category in the training frame.
 
 use std::collections::BTreeMap;
 
@@ -6,16 +7,16 @@ use hedgerow_core::data::{Categories, LevelType, Schema};
 use hedgerow_core::{Error, Result};
 use serde::Deserialize;
 
-use super::learner::Version;
+use super::version::Version;
 use crate::models::syntax::{Value, Width};
 
-/// XGBoost's numbers for some types of integer. UBJSON holds the unsigned ones as if signed.
+/// XGBoost's ids for integer types. UBJSON stores unsigned integers as signed ones.
 const U16: u32 = 12;
 const U32: u32 = 14;
 const I64: u32 = 15;
 const U64: u32 = 16;
-/// Earlier releases may measure names in letters and then cut them as bytes. That destroys those
-/// which are not ASCII, but the codes still hold.
+/// The first release that measures category names in bytes. Earlier ones may count characters and
+/// then cut bytes, which garbles non-ASCII names but leaves the codes valid.
 const MEASURES_BYTES: Version = [3, 4, 0];
 
 #[derive(Default, Deserialize)]
@@ -28,16 +29,16 @@ pub(super) struct Encoder {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Column {
-    /// The type of integer, or nothing for text.
+    /// The id of the integer type, or `None` for strings.
     r#type: Option<u32>,
-    /// Where in `values` each text starts, and the last ends.
+    /// The offset in `values` of each string, and the end of the last.
     offsets: Vec<usize>,
-    /// Integers, or the bytes of the texts.
+    /// The integer categories, or the bytes of the strings.
     values: Vec<i64>,
 }
 
 impl Encoder {
-    /// Each feature that has named categories.
+    /// The categories of each feature that has any.
     pub(super) fn named_features(&self, version: Version) -> Result<Vec<(usize, Categories)>> {
         let mut features = Vec::new();
         for (feature_idx, column) in self.enc.iter().enumerate() {
@@ -79,11 +80,14 @@ impl Column {
     }
 }
 
-/// The encoder for a schema, which XGBoost takes only if every categorical feature has names.
+/// The encoder for a schema. `None` unless every categorical feature has names, as XGBoost
+/// requires.
 pub(super) fn encoder(schema: &Schema) -> Option<Value<'_>> {
     let mut categorical = schema.categorical_features().peekable();
     categorical.peek()?;
-    if !categorical.all(|(_, own)| matches!(own, Categories::Named(names) if !names.is_empty())) {
+    if !categorical
+        .all(|(_, levels)| matches!(levels, Categories::Named(names) if !names.is_empty()))
+    {
         return None;
     }
     let features: Vec<_> = (0..schema.n_features()).map(|idx| Levels::of(schema, idx)).collect();
@@ -96,8 +100,8 @@ pub(super) fn encoder(schema: &Schema) -> Option<Value<'_>> {
     ]))
 }
 
-/// One feature's categories, as one of XGBoost's types. It matches them only to the same type, and
-/// has none for floats and booleans, which go as text.
+/// One feature's categories, in a type that XGBoost has. XGBoost matches categories only within a
+/// type, and has none for floats and booleans, which are written as strings.
 enum Levels<'a> {
     Integers(Vec<i64>),
     Texts(&'a [String]),
@@ -110,7 +114,7 @@ impl<'a> Levels<'a> {
         };
         let integer =
             |name: &String| name.parse().ok().filter(|value: &i64| value.to_string() == *name);
-        // Format 1 did not record the type.
+        // Models of format 1 did not record the type of their levels.
         let may_be_integers =
             schema.level_type(feature_idx) == LevelType::Integer || schema.is_format_1();
         let integers = names.iter().map(integer).collect::<Option<_>>();
@@ -124,7 +128,8 @@ impl<'a> Levels<'a> {
         }
     }
 
-    /// In the order that XGBoost's binary search expects, which compares text as signed bytes.
+    /// The codes, sorted by category for XGBoost's binary search, which compares strings as signed
+    /// bytes.
     fn codes_by_value(&self) -> Vec<u32> {
         let mut codes: Vec<u32> = (0..self.len() as u32).collect();
         match self {

@@ -1,4 +1,4 @@
-//! The document that XGBoost saves as JSON or UBJSON, in every shape that it has had since 1.0.
+//! Reads the document that XGBoost saves as JSON or UBJSON, in every layout since 1.0.
 //!
 //! The fields have XGBoost's names, and the numbers in a `*_param` object are strings.
 
@@ -8,23 +8,21 @@ use hedgerow_core::data::Categories;
 use hedgerow_core::params::ParamValue;
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result};
+use hedgerow_support::quoted;
 use serde::Deserialize;
 
 use super::categories::Encoder;
-use super::learner::{Booster, Ensemble, Learner, Version, unknown_booster};
+use super::learner::{Booster, Ensemble, Learner, unknown_booster};
 use super::nodes::Nodes;
 use super::objective::Objective;
-use crate::models::parse_number;
-use hedgerow_support::quoted;
-
-/// The release whose shape is written, and which a document with no version is taken to be from.
-pub(super) const LATEST: Version = [3, 4, 1];
+use super::version::{LATEST, Version};
+use crate::models::common::parse_number;
 
 #[derive(Deserialize)]
 pub(super) struct Document {
     learner: Option<SavedLearner>,
     version: Option<Version>,
-    /// A snapshot has the document here, beside settings that prediction does not need.
+    /// A snapshot nests the document here, beside training settings that are ignored.
     #[serde(rename = "Model")]
     snapshot_of: Option<Box<Document>>,
 }
@@ -60,7 +58,7 @@ struct GradientBooster {
     weight_drop: Option<Vec<f32>>,
 }
 
-/// The fields of every booster.
+/// The union of the fields of all boosters.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct BoosterModel {
@@ -75,7 +73,8 @@ struct BoosterModel {
     boosted_rounds: u32,
 }
 
-/// Converted as soon as it is parsed, so that only one tree's arrays are held at a time.
+/// A tree that is converted as soon as it is parsed, so that only one tree's arrays are held at a
+/// time.
 #[derive(Deserialize)]
 #[serde(try_from = "Nodes")]
 struct ReadTree(Tree);

@@ -1,4 +1,5 @@
-//! What XGBoost saved, whatever the format, and the model that the release which saved it meant.
+//! Converts the contents of an XGBoost file, in any format, to a model that predicts as the release
+//! which saved it did.
 
 use std::collections::BTreeMap;
 
@@ -8,15 +9,13 @@ use hedgerow_core::foreign::{self, Start};
 use hedgerow_core::plugin::{Link, SavedBooster, SavedObjective};
 use hedgerow_core::tree::{Rule, Tree};
 use hedgerow_core::{Error, Model, Result};
-use hedgerow_support::limits;
+use hedgerow_support::{limits, quoted};
 
-use super::notes::Notes;
+use super::metadata::Metadata;
 use super::objective::Objective;
-use hedgerow_support::quoted;
+use super::version::Version;
 
-/// Major, minor and patch. Every release before 1.0 is all zeros.
-pub(super) type Version = [u32; 3];
-
+/// The contents of an XGBoost model file, in XGBoost's own terms.
 pub(super) struct Learner {
     pub(super) version: Version,
     pub(super) objective: Objective,
@@ -43,13 +42,14 @@ pub(super) enum Booster {
 #[derive(Default)]
 pub(super) struct Ensemble {
     pub(super) trees: Vec<Tree>,
-    /// The output of each tree.
+    /// The output that each tree adds to.
     pub(super) outputs: Vec<u32>,
-    /// Where each round starts and the last ends, if the file says.
+    /// The index of each round's first tree, and then the number of trees. Empty if the file does
+    /// not say.
     pub(super) round_bounds: Vec<usize>,
     /// `num_parallel_tree`, or 0 if the file does not say.
     pub(super) forest_size: usize,
-    /// Dart's, for the first trees or for all.
+    /// Dart's tree weights. The list may cover only the first trees.
     pub(super) weights: Option<Vec<f32>>,
 }
 
@@ -71,13 +71,13 @@ impl Learner {
                 linear_booster(&weights, n_rounds, self.n_features, self.n_outputs)?
             }
         };
-        let notes = Notes::take_from(&mut self.attributes)?;
+        let metadata = Metadata::take_from(&mut self.attributes)?;
         let schema = Schema::numeric(self.n_features)
             .with_feature_names(Some(self.feature_names).filter(|names| !names.is_empty()))
             .with_categorical(self.categorical)
             .with_level_types(self.level_types);
         let mut model = foreign::assemble(schema, objective, start, booster)?;
-        notes.restore(&mut model)?;
+        metadata.restore(&mut model)?;
         *model.attributes_mut() = self.attributes;
         Ok(model)
     }
@@ -101,7 +101,7 @@ impl Learner {
             return margins.collect::<Result<_>>().map(Start::Intercept);
         }
         Ok(match self.booster {
-            // It saves an intercept for each output, and uses the first for all.
+            // gblinear saves an intercept for each output, but uses the first for all.
             Booster::Linear { .. } if n_outputs > 1 => {
                 Start::Intercept(vec![objective.link(&scores)?[0]; n_outputs])
             }
@@ -141,7 +141,8 @@ impl Ensemble {
         let n_forests = n_outputs / self.trees.first().map_or(1, Tree::width);
         let forest_size = match n_forests {
             0 | 1 => self.forest_size,
-            // Old files omit it, but with several outputs the order of the trees gives it away.
+            // Old files omit `num_parallel_tree`, but with several outputs the order of the trees
+            // reveals it.
             _ => self.outputs.iter().take_while(|&&output_idx| output_idx == 0).count(),
         };
         let size = n_forests.saturating_mul(forest_size.max(1)).max(1);
@@ -168,7 +169,7 @@ fn linear_booster(
         )));
     }
     let of_output = |idx| weights[idx..].iter().step_by(n_outputs).copied().collect();
-    // Only JSON from 1.5 on counts the rounds, but whatever was learned took one.
+    // Only JSON from 1.5 on records the rounds. Non-zero weights imply at least one.
     let n_rounds = n_rounds.max(weights.iter().any(|&weight| weight != 0.0).into());
     Ok(from_coefficients((0..n_outputs).map(of_output).collect(), n_rounds))
 }

@@ -1,4 +1,4 @@
-//! A tree as XGBoost stores it: parallel arrays with an item for each node.
+//! Converts a tree from XGBoost's representation: parallel arrays with an item for each node.
 
 use std::collections::BTreeMap;
 
@@ -8,12 +8,12 @@ use hedgerow_support::limits;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::models::parse_number;
+use crate::models::common::parse_number;
 
 /// The left child of a leaf.
 pub(super) const NO_CHILD: i32 = -1;
 
-/// The fields have XGBoost's names. Those that a file lacks are empty.
+/// One tree's arrays, under XGBoost's names. Those that a file lacks are empty.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Nodes {
@@ -32,7 +32,8 @@ pub(super) struct Nodes {
     pub(super) leaf_weights: Option<Vec<f32>>,
     /// Whether each split is categorical.
     pub(super) split_type: Vec<Flag>,
-    /// The categorical nodes, and where in `categories` each has its codes.
+    /// The categorical nodes. The next two fields give the start and length of each one's codes in
+    /// `categories`.
     pub(super) categories_nodes: Vec<u32>,
     pub(super) categories_segments: Vec<usize>,
     pub(super) categories_sizes: Vec<usize>,
@@ -40,7 +41,8 @@ pub(super) struct Nodes {
 }
 
 impl Nodes {
-    /// The tree, with the same node numbers. Nodes that pruning left behind become bare leaves.
+    /// Converts the tree, keeping its node numbers. Nodes that pruning left unreachable become
+    /// empty leaves.
     pub(super) fn to_tree(&self) -> Result<Tree> {
         let (n_nodes, width) = self.checked_size()?;
         let mut parts = TreeParts::zeros(n_nodes, width);
@@ -49,7 +51,7 @@ impl Nodes {
         }
         let mut pending = vec![Tree::ROOT];
         while let Some(node) = pending.pop() {
-            // A node that is out of range, or met twice, is for `Tree::try_from` to report.
+            // `Tree::try_from` reports a node that is out of range or reached twice.
             if parts.branches.get(node).is_none_or(Option::is_some) {
                 continue;
             }
@@ -65,7 +67,7 @@ impl Nodes {
         parts.try_into()
     }
 
-    /// The number of nodes and the width of a leaf, once the arrays are known to hold that much.
+    /// Validates the arrays' lengths, and returns the number of nodes and the width of a leaf.
     fn checked_size(&self) -> Result<(usize, usize)> {
         let param =
             |name| self.tree_param.get(name).map(|text| parse_number(name, text)).transpose();
@@ -95,7 +97,7 @@ impl Nodes {
                 "a tree of {n_nodes} nodes has only {n_values} values for leaves of {width}"
             )));
         }
-        // Sets that overlap could take the square of the file's size.
+        // Overlapping category sets could take memory quadratic in the file's size.
         let mut sizes = self.categories_sizes.iter();
         if sizes.try_fold(self.categories.len(), |left, &size| left.checked_sub(size)).is_none() {
             return Err(Error::model("a tree's categories_sizes add up to more than it has"));
@@ -125,7 +127,8 @@ impl Nodes {
                 let problem = || format!("a tree has no categories for its node {node}");
                 Rule::RightCategories(self.codes(node).ok_or_else(|| Error::model(problem()))?)
             }
-            // What hedgerow writes in its place, and the same for every value that XGBoost takes.
+            // The exporter writes minus infinity as `f32::MIN`. The two agree on every value that
+            // XGBoost accepts.
             f32::MIN => Rule::Below(f32::NEG_INFINITY),
             threshold => Rule::Below(threshold),
         };
@@ -143,7 +146,7 @@ impl Nodes {
     }
 }
 
-/// `true` or `false` up to 1.5, and 1 or 0 since.
+/// A boolean, which XGBoost writes as `true` or `false` up to 1.5, and as 1 or 0 since.
 #[derive(Clone, Copy)]
 pub(super) struct Flag(pub(super) bool);
 

@@ -1,4 +1,5 @@
-//! An objective as XGBoost saves it: a name, and objects of parameters whose keys end in `_param`.
+//! Reads and writes an objective as XGBoost saves it: a name, and objects of parameters whose keys
+//! end in `_param`.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,14 +9,14 @@ use hedgerow_core::{Params, Result};
 use serde::de::{self, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::learner::Version;
-use crate::models::create_objective;
+use super::version::Version;
+use crate::models::common::create_objective;
 use crate::models::syntax::Value;
 
 /// The first release that sorts each row's quantiles.
 const SORTS_QUANTILES: Version = [3, 4, 0];
 
-/// The one parameter of these objectives that XGBoost lacks.
+/// The only parameter of these objectives that XGBoost lacks.
 const CROSSING: &str = "quantile_crossing";
 
 #[derive(Default)]
@@ -25,7 +26,7 @@ pub(super) struct Objective {
 }
 
 impl Objective {
-    /// The objective that predicts as this one did in the release of `version`.
+    /// Creates the objective that predicts as this one did in XGBoost `version`.
     pub(super) fn create(
         &self,
         n_outputs: usize,
@@ -40,7 +41,8 @@ impl Objective {
         create_objective(name, params.set(CROSSING, may_cross))
     }
 
-    /// Whether it is a `binary:logitraw` from when that took its `base_score` as a probability.
+    /// Whether this is `binary:logitraw` from a release that treated its `base_score` as a
+    /// probability.
     pub(super) fn takes_logit_of_base_score(&self, version: Version) -> bool {
         self.name == "binary:logitraw" && ([1, 0, 0]..=[1, 3, 0]).contains(&version)
     }
@@ -75,7 +77,7 @@ impl<'de> Visitor<'de> for Objective {
 
 /// The objective as XGBoost saves it, if XGBoost has it.
 pub(super) fn to_value(objective: &dyn SavedObjective) -> Option<Value<'_>> {
-    // Some releases insist on an object that others ignore, even if it is empty.
+    // Some releases require a parameter object that others ignore, even if it is empty.
     let groups: &[&str] = match objective.name() {
         "binary:hinge" | "reg:absoluteerror" | "survival:cox" => &[],
         "binary:logistic" | "binary:logitraw" | "reg:gamma" | "reg:logistic" => &["reg_loss_param"],
@@ -94,7 +96,7 @@ pub(super) fn to_value(objective: &dyn SavedObjective) -> Option<Value<'_>> {
     params.retain(|param| param.name != CROSSING && !param.default.is_empty());
     let mut entries = vec![("name", Value::text(objective.name()))];
     if is_on(objective, "lambdarank_unbiased") {
-        // XGBoost wants its estimates of position bias, and starts them afresh if they are empty.
+        // XGBoost requires its position-bias estimates, and reinitialises them if they are empty.
         entries.extend(["ti+", "tj-"].map(|key| (key, Value::Floats(Vec::new()))));
     }
     for group in groups {
@@ -104,7 +106,7 @@ pub(super) fn to_value(objective: &dyn SavedObjective) -> Option<Value<'_>> {
     Some(Value::object(entries))
 }
 
-/// For a model of several quantiles, whether they may cross.
+/// Whether a model's quantiles may cross. `None` unless it has several quantiles.
 pub(super) fn quantiles_may_cross(objective: &dyn SavedObjective) -> Option<bool> {
     let has_several = objective.name() == "reg:quantileerror" && objective.n_outputs(1) > 1;
     has_several.then(|| is_on(objective, CROSSING))

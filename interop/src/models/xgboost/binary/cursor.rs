@@ -1,4 +1,4 @@
-//! Reads little-endian items off the front of some bytes, and never past their end.
+//! Reads little-endian values from a byte slice, with bounds checks.
 
 use hedgerow_core::{Error, Result};
 
@@ -32,7 +32,7 @@ impl<'a> Cursor<'a> {
         Ok(self.records(count)?.iter().map(|&word| u32::from_le_bytes(word)))
     }
 
-    /// The count that opens a string or a list.
+    /// Reads the 64-bit length that precedes a string or a list.
     pub(super) fn length(&mut self) -> Result<u64> {
         Ok(u64::from_le_bytes(self.records(1)?[0]))
     }
@@ -48,7 +48,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The first `N` 32-bit fields of a record that has at least so many.
+/// The first `N` 32-bit fields of `record`, which must have at least that many.
 pub(super) fn fields<const N: usize>(record: &[u8]) -> [u32; N] {
     let words = record.as_chunks().0;
     std::array::from_fn(|idx| u32::from_le_bytes(words[idx]))

@@ -5,22 +5,24 @@ use std::collections::BTreeMap;
 use hedgerow_core::{Params, Result};
 
 use super::cursor::Cursor;
-use super::{GBLINEAR_FIELDS, GBTREE_FIELDS, LEARNER_FIELDS, tree};
+use super::layout::{GBLINEAR_FIELDS, GBTREE_FIELDS, LEARNER_FIELDS, is_internal};
+use super::tree;
 use crate::models::syntax::json;
 use crate::models::xgboost::learner::{Booster, Ensemble, Learner, unknown_booster};
 use crate::models::xgboost::objective::Objective;
 
-/// What comes before the booster.
-struct Head {
+/// The part of the file that precedes the booster.
+struct Header {
     fields: [u32; LEARNER_FIELDS],
     objective: String,
     booster: String,
 }
 
-impl Head {
+impl Header {
     fn read(cursor: &mut Cursor<'_>) -> Result<Self> {
         let fields = cursor.fields()?;
-        // In 0.3 the header has one more field, of zeros, which no length of a name begins with.
+        // XGBoost 0.3's header has an extra field of zeros, which makes the name's length look
+        // huge.
         if { *cursor }.length()? >= u32::MAX.into() {
             cursor.bytes(4)?;
         }
@@ -28,15 +30,15 @@ impl Head {
     }
 }
 
-/// Whether bytes with no magic have a booster's name where a model does.
+/// Whether bytes with no magic have a known booster's name at the expected offset.
 pub(super) fn has_names(bytes: &[u8]) -> bool {
     const ROOM: usize = 256;
-    let head = Head::read(&mut Cursor(&bytes[..bytes.len().min(ROOM)]));
-    head.is_ok_and(|head| ["gbtree", "dart", "gblinear"].contains(&head.booster.as_str()))
+    let header = Header::read(&mut Cursor(&bytes[..bytes.len().min(ROOM)]));
+    header.is_ok_and(|header| ["gbtree", "dart", "gblinear"].contains(&header.booster.as_str()))
 }
 
 pub(super) fn read(mut cursor: Cursor<'_>) -> Result<Learner> {
-    let Head { fields, objective, booster } = Head::read(&mut cursor)?;
+    let Header { fields, objective, booster } = Header::read(&mut cursor)?;
     let [base_score, n_features, n_classes, has_attributes, _, major, minor, n_targets, ..] =
         fields;
     let is_early = major == 0;
@@ -54,7 +56,7 @@ pub(super) fn read(mut cursor: Cursor<'_>) -> Result<Learner> {
         }
         name => return Err(unknown_booster(name)),
     };
-    // In 0.4 the same flag stood for a prediction buffer, and nothing follows that.
+    // In 0.4 the same flag marked a prediction buffer, which is the last thing in the file.
     let mut attributes = match has_attributes != 0 && !(is_early && cursor.0.is_empty()) {
         true => read_attributes(&mut cursor)?,
         false => BTreeMap::new(),
@@ -64,7 +66,7 @@ pub(super) fn read(mut cursor: Cursor<'_>) -> Result<Learner> {
         params.push("max_delta_step", cursor.string()?);
     }
     Ok(Learner {
-        // The patch is not saved. Take each series as it was last released.
+        // The patch version is not saved, so assume the last release of the series.
         version: [major, minor, if is_early { 0 } else { u32::MAX }],
         objective: Objective { name: objective, params },
         base_score: vec![f32::from_bits(base_score)],
@@ -78,7 +80,8 @@ pub(super) fn read(mut cursor: Cursor<'_>) -> Result<Learner> {
     })
 }
 
-/// Reads gbtree's body. Nothing says whether a 32-bit build wrote it, so that is tried second.
+/// Reads gbtree's body. The file does not say whether a 32-bit build wrote it, so that layout is
+/// the fallback.
 fn read_ensemble(cursor: &mut Cursor<'_>, is_early: bool) -> Result<Ensemble> {
     let start = *cursor;
     read_aligned(cursor, is_early, true).or_else(|error| {
@@ -97,7 +100,8 @@ fn read_aligned(cursor: &mut Cursor<'_>, is_early: bool, is_padded: bool) -> Res
 
     let trees = (0..n_trees).map(|_| tree::read(cursor, is_early)).collect::<Result<_>>()?;
     let outputs = cursor.words(n_trees.into())?.collect();
-    // A buffer of training margins may be counted and yet be left out. If present, it ends the file.
+    // The header may count a prediction buffer that was not saved. If it was saved, it ends the
+    // file.
     let factors = [n_groups.into(), u64::from(vector_size) + 1, 8];
     let buffer_len = factors.into_iter().try_fold(n_buffered, u64::checked_mul);
     if is_early && buffer_len == Some(cursor.0.len() as u64) {
@@ -110,13 +114,7 @@ fn read_attributes(cursor: &mut Cursor<'_>) -> Result<BTreeMap<String, String>> 
     (0..cursor.length()?).map(|_| Ok((cursor.string()?, cursor.string()?))).collect()
 }
 
-/// Whether XGBoost keeps an attribute of this name for itself.
-pub(in crate::models::xgboost) fn is_internal(attribute: &str) -> bool {
-    ["objective", "metrics", "count_poisson_max_delta_step"].contains(&attribute)
-        || attribute.starts_with("SAVED_PARAM_")
-}
-
-/// Removes XGBoost's own attributes, and gives the objective's parameters from among them.
+/// Removes XGBoost's internal attributes, and returns the objective's parameters that they hold.
 fn take_params(attributes: &mut BTreeMap<String, String>) -> Result<Params> {
     let saved = attributes.get("objective").filter(|text| text.starts_with('{'));
     let saved = saved.map(|text| json::parse::<Objective>(text.as_bytes())).transpose()?;

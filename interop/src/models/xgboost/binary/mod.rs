@@ -1,4 +1,4 @@
-//! XGBoost's old binary format, which is its C++ structs as they lay in memory.
+//! Reads XGBoost's old binary format, which is a memory image of its C++ structs.
 //!
 //! ```text
 //! "binf"?  learner header  objective's name  booster's name  booster  attributes?  ...
@@ -7,8 +7,9 @@
 //! It also comes as base64 after `bs64`, and inside the snapshots of 1.0 to 1.2.
 
 mod cursor;
-mod earliest;
+pub(super) mod layout;
 mod learner;
+mod legacy;
 mod tree;
 
 use base64::Engine;
@@ -17,22 +18,11 @@ use hedgerow_core::{Error, Result};
 
 use super::learner::Learner;
 use cursor::Cursor;
-pub(super) use earliest::read as read_earliest;
-pub(super) use learner::is_internal;
+use layout::{BASE64_MAGIC, MAGIC, SNAPSHOT_MAGIC};
+pub(super) use legacy::read as read_legacy;
 
-pub(super) const MAGIC: &[u8] = b"binf";
-pub(super) const BASE64_MAGIC: &[u8] = b"bs64";
-const SNAPSHOT_MAGIC: &[u8] = b"CONFIG-offset:";
-
-/// The sizes of the headers, in 32-bit fields. Most of each is reserved.
-pub(super) const LEARNER_FIELDS: usize = 34;
-pub(super) const GBTREE_FIELDS: usize = 40;
-pub(super) const GBLINEAR_FIELDS: usize = 34;
-pub(super) const TREE_FIELDS: usize = 37;
-/// In a node's feature it says that missing values go left; in its parent, that it is a left child.
-pub(super) const TOP_BIT: u32 = 1 << 31;
-
-/// Nothing, if the bytes are in no binary form of 0.3 or later.
+/// Reads any binary form of XGBoost 0.3 or later. Returns `None` if the bytes are in another
+/// format.
 pub(super) fn read(bytes: &[u8]) -> Option<Result<Learner>> {
     if let Some(text) = bytes.strip_prefix(BASE64_MAGIC) {
         let broken = |cause| Error::model(format!("its base64 is cut short or damaged: {cause}"));

@@ -1,13 +1,14 @@
-//! One tree of the binary format: a header, the nodes, and then their statistics.
+//! Reads one tree of the binary format: a header, the nodes, and then their statistics.
 
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result};
 
 use super::cursor::{Cursor, fields};
-use super::{TOP_BIT, TREE_FIELDS};
+use super::layout::{TOP_BIT, TREE_FIELDS};
 use crate::models::xgboost::nodes::{Flag, Nodes};
 
-/// With `may_have_vectors`, a tree whose header says so is followed by a list that nothing uses.
+/// Reads a tree. With `may_have_vectors`, the header may announce an unused list after the nodes,
+/// which is skipped.
 pub(super) fn read(cursor: &mut Cursor<'_>, may_have_vectors: bool) -> Result<Tree> {
     let [n_roots, n_nodes, _, _, _, vector_size, ..] = cursor.fields::<TREE_FIELDS>()?;
     if n_roots > 1 {

@@ -1,27 +1,29 @@
-//! Writes XGBoost's old binary, for releases that read nothing newer.
+//! Writes XGBoost's old binary format, for releases that read nothing newer.
 //!
-//! The layout is that from before 1.0, which every release up to 3.0 reads. What later ones added
-//! goes in fields and attributes that earlier ones ignore.
+//! The layout is the one from before 1.0, which every release up to 3.0 reads. Later additions go
+//! in fields and attributes that earlier releases ignore.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hedgerow_core::plugin::Task;
 use hedgerow_core::{Model, Result, foreign};
 
+use super::common::{
+    ExportedBooster, classes_and_targets, dart_weights, forest_size, objective_value,
+};
 use super::tree::NumberedTree;
-use super::{Learned, classes_and_targets, dart_weights, forest_size, objective_value};
-use crate::models::cannot_hold;
-use crate::models::xgboost::binary::{
+use crate::models::common::cannot_hold;
+use crate::models::xgboost::binary::layout::{
     BASE64_MAGIC, GBLINEAR_FIELDS, GBTREE_FIELDS, LEARNER_FIELDS, MAGIC, TOP_BIT, TREE_FIELDS,
     is_internal,
 };
-use crate::models::xgboost::notes;
+use crate::models::xgboost::metadata;
 use crate::models::xgboost::objective::quantiles_may_cross;
 
 const FORMAT: &str = "XGBoost's old binary format";
 
 pub(in crate::models) fn write_binary(model: &Model) -> Result<Vec<u8>> {
-    let mut out = Output(MAGIC.to_vec());
+    let mut out = Writer(MAGIC.to_vec());
     out.learner(model)?;
     Ok(out.0)
 }
@@ -31,7 +33,8 @@ pub(in crate::models) fn write_base64(model: &Model) -> Result<Vec<u8>> {
     Ok([BASE64_MAGIC, b"\t", text.as_bytes(), b"\n"].concat())
 }
 
-/// Refuses what the format has no room for, or what no release that reads it can score.
+/// Refuses a model that the format cannot hold, or that no release which reads the format can
+/// score.
 fn check(model: &Model) -> Result<()> {
     let (schema, objective) = (model.schema(), model.objective());
     let what = if let Some((feature_idx, _)) = schema.categorical_features().next() {
@@ -48,8 +51,8 @@ fn check(model: &Model) -> Result<()> {
     Err(cannot_hold(FORMAT, what, ".json or .ubj"))
 }
 
-/// The one intercept that is saved. From 1.0, XGBoost makes a prediction of it and links that back,
-/// so it must be one that comes through unchanged.
+/// The single intercept to save. From 1.0, XGBoost converts it to a prediction and back on loading,
+/// so it must survive that round trip unchanged.
 fn stable_intercept(model: &Model) -> Result<f32> {
     let (objective, mut start) = (model.objective(), [foreign::intercept(model)[0]]);
     if objective.task() == Task::Multiclass {
@@ -59,14 +62,14 @@ fn stable_intercept(model: &Model) -> Result<f32> {
     Ok(objective.link(&start)?[0])
 }
 
-struct Output(Vec<u8>);
+struct Writer(Vec<u8>);
 
-impl Output {
+impl Writer {
     fn learner(&mut self, model: &Model) -> Result<()> {
         let objective = objective_value(model, FORMAT)?;
         check(model)?;
         let intercept = stable_intercept(model)?;
-        let learned = Learned::new(model, &vec![intercept; model.n_outputs()], FORMAT)?;
+        let exported = ExportedBooster::new(model, &vec![intercept; model.n_outputs()], FORMAT)?;
         let (n_features, n_outputs) =
             (model.schema().n_features() as u32, model.n_outputs() as u32);
         let [n_classes, n_targets] = classes_and_targets(model).map(|count| count as u32);
@@ -78,16 +81,16 @@ impl Output {
         );
         let name = model.objective().name();
         self.string(if name == "reg:squarederror" { "reg:linear" } else { name });
-        match learned {
-            Learned::Trees(trees) => self.trees(&trees, n_features, n_outputs)?,
-            Learned::Linear(weights) => {
+        match exported {
+            ExportedBooster::Trees(trees) => self.trees(&trees, n_features, n_outputs)?,
+            ExportedBooster::Linear(weights) => {
                 self.string("gblinear");
                 self.header(&[n_features, n_outputs], GBLINEAR_FIELDS);
                 self.float_list(&weights);
             }
         }
 
-        let mut attributes = notes::attributes(model, &[]);
+        let mut attributes = metadata::attributes(model, &[]);
         attributes.insert("objective", String::from_utf8_lossy(&objective.into_json()).into());
         self.length(attributes.len());
         for (name, text) in attributes {
@@ -145,7 +148,7 @@ impl Output {
         self.0.extend(words.into_iter().flat_map(u32::to_le_bytes));
     }
 
-    /// These fields, and zeros for the rest of `n_fields`.
+    /// Writes `fields`, padded with zeros to `n_fields`.
     fn header(&mut self, fields: &[u32], n_fields: usize) {
         self.words(fields.iter().copied().chain(std::iter::repeat(0)).take(n_fields));
     }

@@ -1,19 +1,21 @@
 //! Writes XGBoost's JSON and UBJSON.
 //!
-//! Where the latest release reads an older shape too, that is the one written. An older release
-//! would load the newer shapes of dart and `base_score` with no complaint, and predict wrongly.
+//! Where the latest release also reads an older layout, the older one is written. An old release
+//! would load the newer layouts of dart and `base_score` without an error, and predict wrongly.
 
 use hedgerow_core::data::Schema;
 use hedgerow_core::plugin::Structure;
 use hedgerow_core::{Model, Result, foreign};
 
+use super::common::{
+    ExportedBooster, classes_and_targets, dart_weights, forest_size, objective_value,
+};
 use super::tree::{Node, NumberedTree};
-use super::{Learned, classes_and_targets, dart_weights, forest_size, objective_value};
-use crate::models::cannot_hold;
-use crate::models::description::{CATEGORIES, FEATURE_NAMES};
+use crate::models::common::cannot_hold;
+use crate::models::schema_json::{CATEGORIES, FEATURE_NAMES};
 use crate::models::syntax::{Value, Width};
-use crate::models::xgboost::document::LATEST;
-use crate::models::xgboost::{categories, notes, objective};
+use crate::models::xgboost::version::LATEST;
+use crate::models::xgboost::{categories, metadata, objective};
 
 const FORMAT: &str = "XGBoost 3.4's format";
 
@@ -40,10 +42,10 @@ fn document(model: &Model) -> Result<Value<'_>> {
     let names = schema.feature_names().filter(|names| are_usable(names) && !schema.is_positional());
     let held = [names.map(|_| FEATURE_NAMES), encoder.as_ref().map(|_| CATEGORIES)];
     let held: Vec<&str> = held.into_iter().flatten().collect();
-    let attributes = notes::attributes(model, &held).into_iter();
-    let booster = match Learned::new(model, &start, FORMAT)? {
-        Learned::Trees(trees) => tree_booster(model, trees, encoder)?,
-        Learned::Linear(weights) => {
+    let attributes = metadata::attributes(model, &held).into_iter();
+    let booster = match ExportedBooster::new(model, &start, FORMAT)? {
+        ExportedBooster::Trees(trees) => tree_booster(model, trees, encoder)?,
+        ExportedBooster::Linear(weights) => {
             let n_rounds = ("boosted_rounds", Value::count(model.n_rounds()));
             booster("gblinear", Value::object([n_rounds, ("weights", Value::Floats(weights))]))
         }
@@ -60,7 +62,8 @@ fn document(model: &Model) -> Result<Value<'_>> {
     Ok(Value::object([("learner", learner), ("version", version)]))
 }
 
-/// Whether XGBoost would let data have these names. If not, no data could match the model's.
+/// Whether XGBoost allows these feature names in data. If not, saving them would make the model
+/// unusable there.
 fn are_usable(names: &[String]) -> bool {
     !names.iter().any(|name| name.contains(|letter: char| "[]<".contains(letter) || letter < ' '))
 }

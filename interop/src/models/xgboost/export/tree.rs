@@ -1,4 +1,4 @@
-//! A tree's nodes as XGBoost numbers and stores them.
+//! Lays out a tree's nodes as XGBoost numbers and stores them.
 
 use hedgerow_core::plugin::PlacedTree;
 use hedgerow_core::tree::{Rule, Tree};
@@ -7,30 +7,30 @@ use crate::models::xgboost::nodes::NO_CHILD;
 
 pub(super) struct NumberedTree<'a> {
     pub(super) placed: PlacedTree<'a>,
-    /// What is added to each of a leaf's values.
+    /// The amount added to each of a leaf's values.
     shifts: Vec<f32>,
 }
 
-/// One place in XGBoost's arrays.
+/// One entry of XGBoost's node arrays.
 #[derive(Clone, Default)]
 pub(super) struct Node<'a> {
-    /// Nothing for the root.
+    /// `None` for the root.
     pub(super) parent: Option<i32>,
     pub(super) children: [i32; 2],
     pub(super) feature_idx: u32,
     pub(super) missing_left: bool,
     /// A threshold, or the value of a scalar leaf.
     pub(super) condition: f32,
-    /// The codes that go right, if it is categorical.
+    /// The codes that go right, if the split is categorical.
     pub(super) categories: &'a [u32],
     pub(super) gain: f32,
     pub(super) cover: f32,
-    /// Its number in the tree, or nothing for a place that pruning left empty.
+    /// The node's number in hedgerow's tree, or `None` for an entry that pruning left empty.
     pub(super) source: Option<usize>,
 }
 
 impl Node<'_> {
-    /// How XGBoost marks an empty place.
+    /// An empty entry, as XGBoost marks it.
     fn deleted() -> Self {
         let (children, feature_idx) = ([NO_CHILD; 2], i32::MAX as u32);
         Self { parent: Some(0), children, feature_idx, missing_left: true, ..Self::default() }
@@ -42,14 +42,14 @@ impl Node<'_> {
 }
 
 impl<'a> NumberedTree<'a> {
-    /// Nothing, if the `shifts` would take a leaf out of range.
+    /// Returns `None` if `shifts` would make a leaf's value overflow.
     pub(super) fn new(placed: PlacedTree<'a>, shifts: Vec<f32>) -> Option<Self> {
         let is_shifted = shifts.iter().any(|&shift| shift != 0.0);
         let tree = Self { placed, shifts };
         let mut values = (0..placed.tree.n_nodes()).flat_map(|node| tree.values(node));
-        let is_sound = !is_shifted || values.all(f32::is_finite);
+        let is_finite = !is_shifted || values.all(f32::is_finite);
         drop(values);
-        is_sound.then_some(tree)
+        is_finite.then_some(tree)
     }
 
     pub(super) fn values(&self, source: usize) -> impl Iterator<Item = f32> {
@@ -59,8 +59,8 @@ impl<'a> NumberedTree<'a> {
     pub(super) fn nodes(&self) -> Vec<Node<'a>> {
         let tree = self.placed.tree;
         let reachable: Vec<usize> = tree.walk().into_iter().map(|(node, _)| node).collect();
-        let (numbers, n_places) = numbers(tree, &reachable);
-        let mut nodes = vec![Node::deleted(); n_places];
+        let (numbers, n_entries) = numbers(tree, &reachable);
+        let mut nodes = vec![Node::deleted(); n_entries];
         nodes[Tree::ROOT].parent = None;
         for source in reachable {
             let number = numbers[source];
@@ -79,9 +79,10 @@ impl<'a> NumberedTree<'a> {
                 (node.feature_idx, node.gain) = (branch.split.feature_idx, branch.gain);
                 node.missing_left = branch.split.missing_left;
                 (node.condition, node.categories) = match &branch.split.rule {
-                    // Strict JSON has no word for minus infinity, which a split on gaps often has.
+                    // Strict JSON has no minus infinity, the usual threshold of a split between
+                    // missing and present values.
                     Rule::Below(threshold) => (threshold.max(f32::MIN), [].as_slice()),
-                    // XGBoost takes no empty set, and every value is below this.
+                    // XGBoost rejects an empty set, so use a threshold that sends every value left.
                     Rule::RightCategories(codes) if codes.is_empty() => {
                         (f32::INFINITY, [].as_slice())
                     }
@@ -94,9 +95,10 @@ impl<'a> NumberedTree<'a> {
     }
 }
 
-/// Each node's place, and how many places there are. Nodes keep their numbers if they can, so that
-/// leaf indices do. But XGBoost assumes that siblings are neighbours, and that a tree with vector
-/// leaves has no gaps.
+/// Each node's number in XGBoost's arrays, and the arrays' length.
+///
+/// Nodes keep their numbers if possible, so that leaf indices stay the same. But XGBoost assumes
+/// that siblings are adjacent, and that a tree with vector leaves has no empty entries.
 fn numbers(tree: &Tree, reachable: &[usize]) -> (Vec<usize>, usize) {
     let mut branches = reachable.iter().filter_map(|&node| tree.branch(node));
     let mut numbers: Vec<usize> = (0..tree.n_nodes()).collect();

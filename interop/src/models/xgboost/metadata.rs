@@ -1,4 +1,5 @@
-//! The parts of a model for which XGBoost has no field, kept as JSON in one of its attributes.
+//! Stores the parts of a model for which XGBoost has no field, as JSON in the attribute
+//! `hedgerow_schema`.
 
 use std::collections::BTreeMap;
 
@@ -7,23 +8,23 @@ use hedgerow_core::{Constraints, Error, Model, Result, foreign};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::models::description::{as_text, describe};
+use crate::models::schema_json::{as_text, describe};
 use crate::models::syntax::{Value, json};
 
 const ATTRIBUTE: &str = "hedgerow_schema";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Notes {
-    /// The version of hedgerow's own format that the model had. Format 1 did not note it.
+pub(super) struct Metadata {
+    /// The version of hedgerow's model format. Version 1 did not write this field.
     #[serde(default = "first_format")]
     format: u32,
     feature_names: Option<Vec<String>>,
-    /// Pairs of a feature's position and its categories.
+    /// Pairs of a feature's index and its category names.
     categories: Vec<(usize, Vec<String>)>,
     label_name: Option<String>,
     classes: Option<Vec<String>>,
-    /// What a sparse row's absent values are, if not missing.
+    /// The value of a sparse row's absent entries, if they are not missing.
     absent: Option<u32>,
     #[serde(deserialize_with = "from_text")]
     survival_columns: Option<SurvivalColumns>,
@@ -39,7 +40,7 @@ pub(super) struct Notes {
     #[serde(deserialize_with = "from_text")]
     left_out: BTreeMap<usize, String>,
     zero_is_absent: u32,
-    /// Noted only where the trees would suggest otherwise.
+    /// Written only if it differs from what `foreign::looks_one_based` infers from the trees.
     one_based: Option<u32>,
     #[serde(deserialize_with = "from_text")]
     constraints: Constraints,
@@ -53,29 +54,31 @@ fn from_text<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<
     serde_json::from_str(&String::deserialize(from)?).map_err(serde::de::Error::custom)
 }
 
-impl Notes {
-    /// Removes the notes from a model's attributes.
+impl Metadata {
+    /// Removes the metadata from a model's attributes, and parses it.
     pub(super) fn take_from(attributes: &mut BTreeMap<String, String>) -> Result<Self> {
         let Some(text) = attributes.remove(ATTRIBUTE) else { return Ok(Self::default()) };
         json::parse(text.as_bytes())
             .map_err(|cause| Error::model(format!("its attribute {ATTRIBUTE} is damaged: {cause}")))
     }
 
-    /// Adds what is noted to a model that has only what XGBoost's own fields say. Those win, since
-    /// they may have been changed there.
+    /// Applies the metadata to a model that was built from XGBoost's own fields. Those fields take
+    /// precedence, since they may have been edited in XGBoost.
     pub(super) fn restore(mut self, model: &mut Model) -> Result<()> {
-        let own = model.schema();
-        let mut categorical: BTreeMap<_, _> =
-            own.categorical_features().map(|(idx, categories)| (idx, categories.clone())).collect();
-        let typed = categorical.keys().map(|&idx| (idx, own.level_type(idx)));
+        let base = model.schema();
+        let mut categorical: BTreeMap<_, _> = base
+            .categorical_features()
+            .map(|(idx, categories)| (idx, categories.clone()))
+            .collect();
+        let typed = categorical.keys().map(|&idx| (idx, base.level_type(idx)));
         self.level_types.extend(typed.filter(|&(_, level_type)| level_type != LevelType::Text));
         for (feature_idx, names) in self.categories {
             if !matches!(categorical.get(&feature_idx), Some(Categories::Named(_))) {
                 categorical.insert(feature_idx, Categories::Named(names));
             }
         }
-        let schema = (own.clone())
-            .with_feature_names(own.feature_names().map(<[_]>::to_vec).or(self.feature_names))
+        let schema = (base.clone())
+            .with_feature_names(base.feature_names().map(<[_]>::to_vec).or(self.feature_names))
             .with_categorical(categorical)
             .with_level_types(self.level_types)
             .with_label(self.label_name, self.classes)
@@ -97,22 +100,24 @@ impl Notes {
     }
 }
 
-/// The model's attributes, with notes of all but the parts `held` in XGBoost's own fields.
+/// The model's attributes, plus its metadata. `held` lists the keys to omit because XGBoost's own
+/// fields hold them.
 pub(super) fn attributes<'a>(model: &'a Model, held: &[&str]) -> BTreeMap<&'a str, String> {
-    let mut notes = describe(model.schema());
-    notes.retain(|(key, _)| !held.contains(key));
+    let mut metadata = describe(model.schema());
+    metadata.retain(|(key, _)| !held.contains(key));
     let (is_one_based, constraints) = (model.schema().is_one_based(), model.constraints());
     if is_one_based != foreign::looks_one_based(model) {
-        notes.push(("one_based", Value::count(is_one_based.into())));
+        metadata.push(("one_based", Value::count(is_one_based.into())));
     }
     let constraints = Some(constraints).filter(|all| !all.is_empty()).and_then(as_text);
-    notes.extend(constraints.map(|text| ("constraints", text)));
-    let own = model.attributes().iter().filter(|&(name, _)| name != ATTRIBUTE);
-    let mut attributes: BTreeMap<_, _> = own.map(|(name, text)| (&**name, text.clone())).collect();
+    metadata.extend(constraints.map(|text| ("constraints", text)));
+    let others = model.attributes().iter().filter(|&(name, _)| name != ATTRIBUTE);
+    let mut attributes: BTreeMap<_, _> =
+        others.map(|(name, text)| (&**name, text.clone())).collect();
     let is_format_1 = model.schema().is_format_1();
-    if is_format_1 || !notes.is_empty() {
-        notes.push(("format", Value::count(if is_format_1 { 1 } else { 2 })));
-        let text = String::from_utf8_lossy(&Value::object(notes).into_json()).into_owned();
+    if is_format_1 || !metadata.is_empty() {
+        metadata.push(("format", Value::count(if is_format_1 { 1 } else { 2 })));
+        let text = String::from_utf8_lossy(&Value::object(metadata).into_json()).into_owned();
         attributes.insert(ATTRIBUTE, text);
     }
     attributes

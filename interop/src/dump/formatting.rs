@@ -1,8 +1,8 @@
-//! How a dump writes numbers and names.
+//! Formats numbers and names for dumps.
 
 /// Enough significant digits to tell any two `f32`s apart.
 const FULL_DIGITS: usize = 9;
-/// From here up, nine digits would be neither exact nor what anyone typed.
+/// Thresholds from this size up use the shortest digits, since nine would add spurious ones.
 const HUGE: f32 = 1e9;
 
 /// A number as C's `%.9g` writes it.
@@ -15,10 +15,10 @@ pub(super) fn short(value: f32) -> String {
     significant(value, 6)
 }
 
-/// A threshold, rounded up if the feature `is_whole`.
+/// Formats a threshold, rounded up if the feature `is_whole`.
 ///
-/// A huge one takes the fewest digits that name it. The threshold made from the value 3e10 is then
-/// `3e+10`, which that value is not below, and not `3.0000001e+10`, which it would seem to be.
+/// A huge threshold gets the shortest digits that parse back to it. So one at the value 3e10 is
+/// `3e+10`, and not `3.0000001e+10`, which would suggest that 3e10 is below it.
 pub(super) fn threshold(value: f32, is_whole: bool) -> String {
     // Adding zero turns the -0 that -0.5 rounds up to into 0.
     let value = if is_whole { value.ceil() + 0.0 } else { value };
@@ -32,12 +32,19 @@ pub(super) fn threshold(value: f32, is_whole: bool) -> String {
     }
 }
 
-/// A leaf's value, or the list of them.
+/// Formats a leaf's value, or the list of a vector leaf's values.
 pub(super) fn leaf(values: &[f32]) -> String {
     match values {
         &[value] => full(value),
         _ => format!("[{}]", joined(values.iter().copied().map(full), ", ")),
     }
+}
+
+/// A linear model's formatted biases, and its weights ordered by feature and then by output.
+pub(super) fn biases_and_weights(coefficients: &[Vec<f32>]) -> [Vec<String>; 2] {
+    let n_features = coefficients.first().map_or(0, |beta| beta.len().saturating_sub(1));
+    let of_feature = |idx: usize| coefficients.iter().map(move |beta| short(beta[idx]));
+    [of_feature(n_features).collect(), (0..n_features).flat_map(of_feature).collect()]
 }
 
 fn significant(value: f32, n_digits: usize) -> String {
@@ -56,7 +63,7 @@ fn without_trailing_zeros(number: &str) -> &str {
     if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number }
 }
 
-/// A name with whatever would break a line or steer a terminal written as an escape.
+/// Escapes the characters of a name that would break a line, control a terminal or reorder text.
 pub(super) fn visible(name: &str) -> String {
     let mut shown = String::with_capacity(name.len());
     for c in name.chars() {

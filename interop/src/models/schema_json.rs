@@ -1,4 +1,4 @@
-//! A schema as JSON, for formats that have no field for some of it.
+//! Serialises a schema as JSON, for model formats that have no fields for parts of it.
 
 use std::collections::BTreeMap;
 
@@ -7,10 +7,10 @@ use hedgerow_core::data::{Categories, LevelType, Schema};
 use super::syntax::Value;
 
 pub(super) const FEATURE_NAMES: &str = "feature_names";
-/// Pairs of a feature's position and the names of its categories.
+/// The key for pairs of a feature's index and its category names.
 pub(super) const CATEGORIES: &str = "categories";
 
-/// Each part that the schema has, under its key.
+/// The non-empty parts of a schema, each with its key.
 pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
     let named = schema.categorical_features().filter_map(|(idx, categories)| match categories {
         Categories::Named(names) => Some(Value::list([Value::count(idx), Value::texts(names)])),
@@ -19,8 +19,8 @@ pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
     let named: Vec<_> = named.collect();
     let level_types = schema.categorical_features().map(|(idx, _)| (idx, schema.level_type(idx)));
     let level_types: BTreeMap<_, _> =
-        level_types.filter(|(_, own)| *own != LevelType::Text).collect();
-    let class_type = Some(schema.class_type()).filter(|own| *own != LevelType::Text);
+        level_types.filter(|(_, level_type)| *level_type != LevelType::Text).collect();
+    let class_type = Some(schema.class_type()).filter(|level_type| *level_type != LevelType::Text);
     let parts = [
         (FEATURE_NAMES, schema.feature_names().map(Value::texts)),
         (CATEGORIES, (!named.is_empty()).then(|| Value::list(named))),
@@ -44,7 +44,7 @@ fn unless_empty(texts: &[String]) -> Option<Value<'_>> {
     (!texts.is_empty()).then(|| Value::texts(texts))
 }
 
-/// A part that only hedgerow has a use for, as a string of JSON.
+/// Serialises a part that only hedgerow reads, as JSON within a string.
 pub(super) fn as_text<'a>(part: &impl serde::Serialize) -> Option<Value<'a>> {
     serde_json::to_string(part).ok().map(Value::text)
 }

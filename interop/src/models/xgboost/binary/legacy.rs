@@ -1,6 +1,7 @@
-//! Reads the layout from before XGBoost 0.3, which has the boosters first and the loss last.
+//! Reads the binary layout from before XGBoost 0.3, which has the boosters first and the loss last.
 //!
-//! It has no magic and no names, so bytes count as such a model only if they are one to the end.
+//! It has no magic and no names, so bytes are accepted as such a model only if they parse exactly
+//! to their end.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! Files that people take for models, each refused with the way to get one that opens.
+//! Recognises files that are often mistaken for loadable models, and explains how to get one that
+//! loads.
 
 use hedgerow_core::{Error, Model, Result};
 
@@ -35,12 +36,12 @@ pub(super) fn refuse(bytes: &[u8]) -> Option<Result<Model>> {
 }
 
 fn is_pickle(bytes: &[u8]) -> bool {
-    // Protocols 0 and 1 have no mark, and open with the module of the first class.
+    // Pickle protocols 0 and 1 have no magic, and start with the module of the first class.
     let modules = [&b"ccopy_reg\n"[..], b"ccopyreg\n", b"cxgboost.", b"clightgbm.", b"csklearn."];
     matches!(bytes, [0x80, 2..=5, ..]) || modules.iter().any(|module| bytes.starts_with(module))
 }
 
-/// Whether it is gzip, bzip2, xz, lzma, lz4, zstd, zip, zlib or joblib's old container.
+/// Whether the bytes are gzip, bzip2, xz, lzma, lz4, zstd, zip, zlib or joblib's old container.
 fn is_compressed(bytes: &[u8]) -> bool {
     let magics = [
         &b"\x1f\x8b"[..],
