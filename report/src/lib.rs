@@ -13,40 +13,40 @@
 //! # Ok::<(), hedgerow::Error>(())
 //! ```
 //!
-//! # The way through
+//! # Modules
 //!
-//! 1. `analysis` works out every number, as plain data of a bounded size.
-//! 2. `page` turns each part into figures, and says how to read them.
+//! 1. `analysis` computes every number, as plain data of a bounded size.
+//! 2. `page` turns each part into figures, each with a caption.
 //! 3. `chart` has the axes and marks that all figures share.
 //! 4. `markup` is the only writer of HTML, and escapes all text.
 
 mod analysis;
-mod calendar;
 mod chart;
 mod markup;
 mod page;
 #[cfg(test)]
 mod tests;
 mod text;
+mod value_format;
 
 use hedgerow::{Dataset, History, Model, Result, Warnings};
 
-use analysis::{Analysis, Log};
+use analysis::{Analysis, CurveLog};
 
-/// What to put in a report. The same inputs give the same bytes.
+/// A builder for a report. The same inputs give the same bytes.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Report<'a> {
     model: &'a Model,
     data: Option<Dataset<'a>>,
-    log: Log,
+    log: CurveLog,
     title: Option<String>,
     n_threads: usize,
     warnings: Warnings,
 }
 
 impl<'a> Report<'a> {
-    /// A report of what the model alone can tell.
+    /// A report on the model alone, without data.
     pub fn new(model: &'a Model) -> Self {
         let (log, warnings) = Default::default();
         Self { model, data: None, log, title: None, n_threads: 0, warnings }
@@ -57,7 +57,7 @@ impl<'a> Report<'a> {
         Self { data: Some(data.clone()), ..self }
     }
 
-    /// Adds the learning curves of a training job.
+    /// Adds the learning curves of a training run.
     pub fn history(self, history: &History) -> Self {
         history.series().iter().fold(self, |report, series| {
             let values = series.values.iter().copied();
@@ -94,8 +94,12 @@ impl<'a> Report<'a> {
         Self { warnings, ..self }
     }
 
-    /// The page. It fails only if the data does not suit the model.
+    /// Renders the page. It fails only if the data does not suit the model.
     pub fn to_html(&self) -> Result<String> {
-        Ok(page::render(&Analysis::of(self)?, self.title.as_deref()))
+        Ok(page::render(&self.analyse()?, self.title.as_deref()))
+    }
+
+    fn analyse(&self) -> Result<Analysis> {
+        Analysis::of(self.model, self.data.as_ref(), &self.log, self.n_threads, &self.warnings)
     }
 }

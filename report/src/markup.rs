@@ -1,4 +1,4 @@
-//! HTML and SVG elements.
+//! Builds HTML and SVG elements.
 //!
 //! Invariant: tags, attribute names and the style sheet are `&'static str`. Everything else passes
 //! through [`Escaped`], so no name from the data can become markup.
@@ -10,7 +10,7 @@ use crate::text;
 /// Elements that have no end tag.
 const VOID: [&str; 1] = ["meta"];
 
-/// An element, with all that is in it so far.
+/// An element with its attributes and content, already serialised.
 #[derive(Clone, Debug)]
 #[must_use]
 pub(crate) struct Element {
@@ -51,7 +51,7 @@ impl Element {
         children.into_iter().fold(self, Self::child)
     }
 
-    /// What a pointer that rests on this SVG element shows.
+    /// Adds a tooltip to an SVG element.
     pub(crate) fn tooltip(self, text: impl Display) -> Self {
         self.child(element("title").text(text))
     }
@@ -65,7 +65,7 @@ impl Display for Element {
     }
 }
 
-/// Text that stays text, between tags or in a quoted attribute.
+/// Displays text with the escapes that it needs between tags or in a quoted attribute.
 struct Escaped<'a>(&'a str);
 
 impl Display for Escaped<'_> {

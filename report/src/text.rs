@@ -1,11 +1,11 @@
-//! Names and numbers, as people read them.
+//! Formats names and numbers for display.
 
 /// The longest name that the page holds, in characters.
 const MAX_NAME_LEN: usize = 64;
-/// The size of a chart's text, in pixels. The style sheet agrees.
+/// The font size of a chart's text, in pixels. It must match the style sheet.
 const FONT_SIZE: f64 = 12.0;
 
-/// The characters of `text`, with an escape for each that would hide or reorder others.
+/// The characters of `text`, with control and bidirectional formatting characters escaped.
 pub(crate) fn visible(text: &str) -> impl Iterator<Item = char> {
     text.chars().flat_map(|c| {
         let is_mark = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}');
@@ -15,17 +15,17 @@ pub(crate) fn visible(text: &str) -> impl Iterator<Item = char> {
     })
 }
 
-/// A name from the data, of a bounded length.
+/// A name from the data, shortened to `MAX_NAME_LEN` characters.
 pub(crate) fn name(text: &str) -> String {
     shortened(text, MAX_NAME_LEN as f64, |_| 1.0)
 }
 
-/// `text`, in no more than `room` pixels of a chart.
+/// `text`, shortened to fit `room` pixels of a chart.
 pub(crate) fn fitted(text: &str, room: f64) -> String {
     shortened(text, room, char_width)
 }
 
-/// Cuts out the middle, since long names tend to differ at one end or the other.
+/// Shortens `text` by cutting out its middle, since long names tend to differ at their ends.
 fn shortened(text: &str, room: f64, size: impl Fn(char) -> f64) -> String {
     let chars: Vec<char> = visible(text).collect();
     if chars.iter().map(|&c| size(c)).sum::<f64>() <= room {
@@ -44,7 +44,7 @@ fn shortened(text: &str, room: f64, size: impl Fn(char) -> f64) -> String {
     chars[..n_first].iter().chain(&['…']).chain(&chars[chars.len() - n_last..]).collect()
 }
 
-/// About how many pixels of a chart `text` takes. The font is the reader's, so this errs high.
+/// Estimates the width of `text` in pixels. The font is unknown, so the estimate errs high.
 pub(crate) fn width(text: &str) -> f64 {
     visible(text).map(char_width).sum()
 }
@@ -60,12 +60,12 @@ fn char_width(c: char) -> f64 {
         }
 }
 
-/// The power of ten of a finite number's first digit.
+/// The decimal exponent of a finite number.
 pub(crate) fn exponent(value: f64) -> i32 {
     format!("{value:e}").split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
 }
 
-/// A number to four digits or so.
+/// Formats a number to about four significant digits.
 pub(crate) fn number(value: f64) -> String {
     to_digits(value, 4)
 }
@@ -81,7 +81,7 @@ pub(crate) fn to_digits(value: f64, n_digits: usize) -> String {
     with_minus(&text)
 }
 
-/// A number with every digit that tells it from its neighbours.
+/// Formats an `f32` with the shortest digits that identify it.
 pub(crate) fn exact(value: f32) -> String {
     match value.abs() {
         0.0 | 1e-4..1e12 => with_minus(&value.to_string()),
@@ -102,7 +102,7 @@ pub(crate) fn percent(share: f64) -> String {
     }
 }
 
-/// A whole number with its thousands set apart.
+/// Formats a count with thousands separators.
 pub(crate) fn count(count: usize) -> String {
     match count {
         0..1000 => count.to_string(),
@@ -110,7 +110,7 @@ pub(crate) fn count(count: usize) -> String {
     }
 }
 
-/// A sum of weights, which is a count if there are none.
+/// Formats a sum of weights, as a count if it is a whole number.
 pub(crate) fn amount(weight: f64) -> String {
     if weight.fract() == 0.0 && weight < 1e7 {
         count(weight as usize)
@@ -124,7 +124,7 @@ pub(crate) fn counted(n_items: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(n_items), if n_items == 1 { "" } else { "s" })
 }
 
-/// The first `limit` of some items, and how many more there are.
+/// Joins the first `limit` items with commas, and says how many more there are.
 pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>, limit: usize) -> String {
     let n_more = items.len().saturating_sub(limit);
     let shown = items.take(limit).collect::<Vec<_>>().join(", ");

@@ -1,20 +1,23 @@
-//! A classifier's ROC curves, calibration and confusion, over every row.
+//! A classifier's ROC curves, calibration and confusion matrix, over every row.
 
 use hedgerow::{Output, Result, Task};
 
-use super::answers::{Answer, Bin, Roc, calibration, roc, tally};
-use super::{Job, Outputs, greatest, names};
+use super::binary::{Bin, BinaryPrediction, Roc, calibration, confusion_counts, roc};
+use super::input::AnalysisInput;
+use super::names;
+use super::outputs::ShownOutputs;
+use super::stats::top_k;
 
 const MAX_CLASSES: usize = 10;
 
 pub(crate) struct Classes {
-    /// For each shown output, how it tells its class from the rest.
-    pub(crate) curves: Vec<OneAgainstRest>,
+    /// The one-vs-rest curves of each shown output.
+    pub(crate) curves: Vec<OneVsRest>,
     pub(crate) confusion: Confusion,
 }
 
-pub(crate) struct OneAgainstRest {
-    /// Nothing if every row or no row is of the class.
+pub(crate) struct OneVsRest {
+    /// `None` if every row or no row is of the class.
     pub(crate) roc: Option<Roc>,
     pub(crate) calibration: Vec<Bin>,
 }
@@ -23,7 +26,7 @@ pub(crate) struct Confusion {
     pub(crate) layout: Layout,
     pub(crate) rows: Vec<String>,
     pub(crate) columns: Vec<String>,
-    /// For each actual class, the weight given to each predicted one.
+    /// For each actual class, the weight of the rows predicted as each class.
     pub(crate) weights: Vec<Vec<f64>>,
 }
 
@@ -32,44 +35,46 @@ pub(crate) enum Layout {
     Classes,
     /// The last row and column stand for all the rarer classes.
     CommonClasses,
-    /// Each row is a yes-or-no label, and each column an outcome.
+    /// Each row is a binary label, and each column an outcome such as a false positive.
     Labels,
 }
 
 impl Classes {
-    pub(super) fn of(job: Job<'_>, outputs: &Outputs) -> Result<Self> {
-        let is_multiclass = job.model.objective().task() == Task::Multiclass;
+    pub(super) fn of(input: AnalysisInput<'_>, outputs: &ShownOutputs) -> Result<Self> {
+        let is_multiclass = input.model.objective().task() == Task::Multiclass;
         let (probabilities, decisions) =
-            (job.predict(Output::Probability)?, job.predict(Output::Class)?);
-        // One yes-or-no label has a column for no before its own.
-        let first_column = probabilities.ncols() - job.model.n_outputs();
+            (input.predict(Output::Probability)?, input.predict(Output::Class)?);
+        // A single binary output has two columns of probabilities, the negative class first.
+        let first_column = probabilities.ncols() - input.model.n_outputs();
         let (mut curves, mut outcomes) = (Vec::new(), Vec::new());
         for &output_idx in &outputs.shown {
-            let labels = labels(job, if is_multiclass { 0 } else { output_idx });
-            let answer = |row: usize| Answer {
+            let labels = input.labels(if is_multiclass { 0 } else { output_idx });
+            let prediction = |row: usize| BinaryPrediction {
                 probability: probabilities[[row, first_column + output_idx]],
                 label: f64::from(if is_multiclass {
                     f32::from(labels[row] == output_idx as f32)
                 } else {
                     labels[row]
                 }),
-                weight: job.weight(row),
+                weight: input.weight(row),
             };
-            let mut answers: Vec<Answer> = job.counted_rows().map(answer).collect();
-            answers.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-            outcomes.push(tally(&answers));
-            curves.push(OneAgainstRest { roc: roc(&answers), calibration: calibration(&answers) });
+            let mut predictions: Vec<BinaryPrediction> =
+                input.counted_rows().map(prediction).collect();
+            predictions.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+            outcomes.push(confusion_counts(&predictions));
+            curves
+                .push(OneVsRest { roc: roc(&predictions), calibration: calibration(&predictions) });
         }
         let confusion = match outcomes.as_slice() {
-            _ if is_multiclass => Confusion::of_classes(job, &decisions.column(0).to_vec()),
-            [tally] => {
+            _ if is_multiclass => Confusion::of_classes(input, &decisions.column(0).to_vec()),
+            [counts] => {
                 let rows =
-                    [0, 1].map(|class_idx| names::class(job.model.schema(), class_idx)).to_vec();
+                    [0, 1].map(|class_idx| names::class(input.model.schema(), class_idx)).to_vec();
                 Confusion {
                     layout: Layout::Classes,
                     columns: rows.clone(),
                     rows,
-                    weights: tally.map(Vec::from).to_vec(),
+                    weights: counts.map(Vec::from).to_vec(),
                 }
             }
             _ => Confusion {
@@ -78,7 +83,7 @@ impl Classes {
                 columns: ["true no", "false yes", "false no", "true yes"]
                     .map(String::from)
                     .to_vec(),
-                weights: outcomes.iter().map(|tally| tally.concat()).collect(),
+                weights: outcomes.iter().map(|counts| counts.concat()).collect(),
             },
         };
         Ok(Self { curves, confusion })
@@ -86,38 +91,22 @@ impl Classes {
 }
 
 impl Confusion {
-    /// The commonest classes, with the others as one.
-    fn of_classes(job: Job<'_>, decisions: &[f32]) -> Self {
-        let mut kept = greatest(&weights(job), MAX_CLASSES);
+    /// The confusion matrix of the commonest classes, with the rest merged into one.
+    fn of_classes(input: AnalysisInput<'_>, decisions: &[f32]) -> Self {
+        let mut kept = top_k(&input.class_weights(), MAX_CLASSES);
         kept.sort_unstable();
         let mut rows: Vec<_> =
-            kept.iter().map(|&idx| names::class(job.model.schema(), idx)).collect();
+            kept.iter().map(|&idx| names::class(input.model.schema(), idx)).collect();
         let mut layout = Layout::Classes;
-        if job.model.n_outputs() > kept.len() {
+        if input.model.n_outputs() > kept.len() {
             layout = Layout::CommonClasses;
-            rows.push(format!("({} more)", job.model.n_outputs() - kept.len()));
+            rows.push(format!("({} more)", input.model.n_outputs() - kept.len()));
         }
         let position = |class: f32| kept.binary_search(&(class as usize)).unwrap_or(kept.len());
         let mut weights = vec![vec![0.0; rows.len()]; rows.len()];
-        for (row, (label, &decision)) in labels(job, 0).into_iter().zip(decisions).enumerate() {
-            weights[position(label)][position(decision)] += job.weight(row);
+        for (row, (label, &decision)) in input.labels(0).into_iter().zip(decisions).enumerate() {
+            weights[position(label)][position(decision)] += input.weight(row);
         }
         Self { layout, columns: rows.clone(), rows, weights }
     }
-}
-
-/// One column of labels, which the report has numbered as the model's classes are.
-fn labels(job: Job<'_>, label_idx: usize) -> Vec<f32> {
-    job.targets.labels().plane(label_idx).to_vec()
-}
-
-/// The weight of each class's rows.
-pub(super) fn weights(job: Job<'_>) -> Vec<f64> {
-    let mut weights = vec![0.0; job.model.n_outputs()];
-    for (row, label) in labels(job, 0).into_iter().enumerate() {
-        if let Some(weight) = weights.get_mut(label as usize) {
-            *weight += job.weight(row);
-        }
-    }
-    weights
 }

@@ -1,25 +1,26 @@
-//! Learning curves: from a log, from labelled rows, and from the trees' gains.
+//! Learning curves: from a training log, from scoring labelled rows, and from the trees' gains.
 
 use std::collections::BTreeMap;
 
-use hedgerow::{Direction, Model, Output, Result, Structure, Warnings};
+use hedgerow::{Direction, Model, Output, Params, Result, Structure, Warnings};
+use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin;
 
-use super::{Job, no_params};
+use super::input::AnalysisInput;
 use crate::chart::Point;
 use crate::text;
 
 const MAX_METRICS: usize = 6;
 const MAX_SETS: usize = 6;
 const MAX_POINTS: usize = 400;
-/// How many times the data is scored, at most.
-const MAX_STOPS: usize = 100;
-/// What the rows given to the report are called, among the log's sets.
+/// The most rounds at which the data is scored.
+const MAX_EVALUATIONS: usize = 100;
+/// The name of the report's own data among the log's evaluation sets.
 const GIVEN_ROWS: &str = "this data";
 
-/// Metrics by round, in the order in which they were first recorded.
+/// Metric values by round, for each evaluation set and metric in order of first appearance.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Log(Vec<Series>);
+pub(crate) struct CurveLog(Vec<Series>);
 
 #[derive(Clone, Debug)]
 struct Series {
@@ -28,7 +29,7 @@ struct Series {
     values: BTreeMap<usize, f64>,
 }
 
-impl Log {
+impl CurveLog {
     pub(crate) fn record(
         &mut self,
         set: &str,
@@ -48,11 +49,11 @@ impl Log {
 
 pub(crate) struct Learning {
     pub(crate) metrics: Vec<MetricCurves>,
-    /// How many curves there was no room for.
+    /// The number of curves that there was no room for.
     pub(crate) n_left_out: usize,
     /// The round that early stopping chose.
     pub(crate) best_round: Option<usize>,
-    /// Each round's total gain, if the model has any.
+    /// Each round's total gain. Empty if the model has no gains.
     pub(crate) gains: Vec<Point>,
 }
 
@@ -64,21 +65,25 @@ pub(crate) struct MetricCurves {
 
 pub(crate) struct Curve {
     pub(crate) set: String,
-    /// The same for one set under every metric.
+    /// The set's index, which gives it the same colour under every metric.
     pub(crate) set_idx: usize,
-    /// Rounds and values.
+    /// Pairs of a round and the metric's value.
     pub(crate) points: Vec<Point>,
     pub(crate) best: Option<Point>,
 }
 
 impl Learning {
-    pub(super) fn of(model: &Model, log: &Log, labelled: Option<Job<'_>>) -> Result<Self> {
+    pub(super) fn of(
+        model: &Model,
+        log: &CurveLog,
+        labelled: Option<AnalysisInput<'_>>,
+    ) -> Result<Self> {
         let scored = labelled.map(score_by_round).transpose()?.unwrap_or_default();
         let all = || scored.0.iter().chain(&log.0).filter(|series| !series.values.is_empty());
         let sets = first_distinct(all().map(|series| &*series.set), MAX_SETS);
         let of_metric = |metric: &str| {
             let direction =
-                plugin::metric(metric, &no_params()).ok().map(|metric| metric.direction());
+                plugin::metric(metric, &default_params()).ok().map(|metric| metric.direction());
             let curves = all().filter(|series| series.metric == metric).filter_map(|series| {
                 let set_idx = sets.iter().position(|&set| set == series.set)?;
                 Some(Curve::of(series, set_idx, direction))
@@ -110,27 +115,34 @@ impl Curve {
     }
 }
 
+/// An empty set of parameters, with which a plugin takes its defaults.
+pub(super) fn default_params() -> ParamReader {
+    ParamReader::new(Params::new(), Warnings::silent())
+}
+
+/// The round that early stopping chose, if any.
 pub(super) fn best_round(model: &Model) -> Option<usize> {
     model.attributes().get("best_iteration")?.parse().ok()
 }
 
-/// Each stop starts from the margins of the last, so that no tree is walked twice.
-fn score_by_round(job: Job<'_>) -> Result<Log> {
-    let (model, options, mut log) = (job.model, job.quiet_options(), Log::default());
+/// Scores the data at evenly spaced rounds. Each evaluation starts from the previous one's margins,
+/// so that no tree is traversed twice.
+fn score_by_round(input: AnalysisInput<'_>) -> Result<CurveLog> {
+    let (model, options, mut log) = (input.model, input.quiet_options(), CurveLog::default());
     if !model.booster().has_separate_rounds() {
         return Ok(log);
     }
     let (n_rounds, best) = (model.n_rounds(), best_round(model));
-    let stride = n_rounds.div_ceil(MAX_STOPS);
-    let is_stop =
+    let stride = n_rounds.div_ceil(MAX_EVALUATIONS);
+    let is_evaluated =
         |&round: &usize| round % stride == 0 || round + 1 == n_rounds || Some(round) == best;
-    let (mut data, mut n_done) = (job.data.clone(), 0);
+    let (mut data, mut n_done) = (input.data.clone(), 0);
     let no_rounds = options.clone().rounds(0..0);
-    // Some metrics need what was fitted to all the rounds, such as intervals.
-    let usual = hedgerow::usual_metrics(model, job.data, &Warnings::silent());
-    let can_follow = |name: &&str| model.evaluate(job.data, &[name], &no_rounds).is_ok();
+    // Metrics that need the finished model, such as interval coverage, are left out.
+    let usual = hedgerow::usual_metrics(model, input.data, &Warnings::silent());
+    let can_follow = |name: &&str| model.evaluate(input.data, &[name], &no_rounds).is_ok();
     let metrics: Vec<&str> = usual.iter().map(String::as_str).filter(can_follow).collect();
-    for round in (0..n_rounds).filter(is_stop).filter(|_| !metrics.is_empty()) {
+    for round in (0..n_rounds).filter(is_evaluated).filter(|_| !metrics.is_empty()) {
         let step = options.clone().output(Output::Margin).rounds(n_done..round + 1);
         let margins = model.predict_with(&data, &step)?;
         (data, n_done) = (data.with_base_margin(margins.view())?, round + 1);
@@ -141,7 +153,7 @@ fn score_by_round(job: Job<'_>) -> Result<Log> {
     Ok(log)
 }
 
-/// Nothing if the model has no gains.
+/// Each round's total gain, or an empty list if the model has no gains.
 fn gain_by_round(model: &Model) -> Vec<Point> {
     let Structure::Trees(trees) = model.booster().structure() else { return Vec::new() };
     let mut gains = BTreeMap::<usize, f64>::new();
@@ -157,7 +169,7 @@ fn gain_by_round(model: &Model) -> Vec<Point> {
     thinned(gains.into_iter().map(|(round, gain)| [round as f64, gain]).collect(), None)
 }
 
-/// Evenly spaced points, with the last and `kept`.
+/// Downsamples a curve evenly, always keeping its last point and `kept`.
 fn thinned(points: Vec<Point>, kept: Option<Point>) -> Vec<Point> {
     let (n_points, stride) = (points.len(), points.len().div_ceil(MAX_POINTS));
     let is_kept =

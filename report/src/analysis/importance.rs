@@ -1,30 +1,32 @@
-//! The features in order of importance.
+//! Ranks the features by importance.
 
 use std::collections::BTreeMap;
 
 use hedgerow::{Importance, Model, Schema, Structure};
 
-use super::{Outputs, greatest, names};
+use super::names;
+use super::outputs::ShownOutputs;
+use super::stats::top_k;
 
 const MAX_BARS: usize = 20;
 
-/// The features with the longest bars, longest first.
+/// A bar chart of the most important features, in descending order.
 pub(crate) struct Bars {
-    /// Each feature's name and the parts of its bar.
+    /// Each feature's name and the segments of its stacked bar.
     pub(crate) bars: Vec<(String, Vec<f64>)>,
-    /// How many other features have a bar that is not drawn, and their share of all the bars.
+    /// The number of used features that are not drawn, and their share of the total.
     pub(crate) n_smaller: usize,
     pub(crate) smaller_share: f64,
     pub(crate) n_unused: usize,
 }
 
 impl Bars {
-    /// `scores` has some features' positions, each with the parts of its bar.
+    /// Ranks `scores`, which pairs a feature's index with the segments of its bar.
     pub(super) fn of(schema: &Schema, scores: impl IntoIterator<Item = (usize, Vec<f64>)>) -> Self {
         let length = |parts: &[f64]| parts.iter().map(|part| part.abs()).sum::<f64>();
         let scores: Vec<_> = scores.into_iter().filter(|(_, parts)| length(parts) > 0.0).collect();
         let lengths: Vec<f64> = scores.iter().map(|(_, parts)| length(parts)).collect();
-        let top = greatest(&lengths, MAX_BARS);
+        let top = top_k(&lengths, MAX_BARS);
         let bar = |&idx: &usize| (names::feature(schema, scores[idx].0), scores[idx].1.clone());
         let drawn: f64 = top.iter().map(|&idx| lengths[idx]).sum();
         Self {
@@ -39,21 +41,21 @@ impl Bars {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Measure {
     GainPercent,
-    /// For trees that were saved without their gains.
+    /// The number of splits, for trees that were saved without gains.
     Splits,
-    /// With its sign if there is one output, and otherwise its size for each.
+    /// A linear model's signed coefficient or, with several outputs, its absolute value for each.
     Coefficient,
 }
 
-/// What the model alone says of its features.
+/// The importances that come from the model alone, without data.
 pub(crate) struct Importances {
     pub(crate) measure: Measure,
     pub(crate) bars: Bars,
 }
 
 impl Importances {
-    /// Nothing if the booster is opaque, or uses no feature.
-    pub(super) fn of(model: &Model, outputs: &Outputs) -> Option<Self> {
+    /// Returns `None` if the booster exposes no structure, or uses no feature.
+    pub(super) fn of(model: &Model, outputs: &ShownOutputs) -> Option<Self> {
         let (measure, scores) = match model.booster().structure() {
             Structure::Linear(_) => (Measure::Coefficient, coefficients(model, outputs)?),
             _ => match gain_percents(model) {
@@ -73,7 +75,7 @@ fn gain_percents(model: &Model) -> Option<BTreeMap<usize, Vec<f64>>> {
     (total > 0.0 && total.is_finite()).then_some(gains)
 }
 
-fn coefficients(model: &Model, outputs: &Outputs) -> Option<BTreeMap<usize, Vec<f64>>> {
+fn coefficients(model: &Model, outputs: &ShownOutputs) -> Option<BTreeMap<usize, Vec<f64>>> {
     let mut coefficients = model.importance(Importance::Weight).ok()?;
     if !outputs.is_single() {
         for values in coefficients.values_mut() {

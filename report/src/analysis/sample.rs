@@ -1,7 +1,7 @@
-//! A seeded sample of rows, with the features that the model uses.
+//! A seeded sample of rows, holding only the features that the model uses.
 //!
-//! It is read through the model's eyes, so it costs what it holds, and serves binned and grouped
-//! data like any other.
+//! Values are read through `AlignedFeatures`, as the model reads them. So the cost depends only on
+//! the sample's size, and binned or grouped data needs no special case.
 
 use std::ops::Range;
 
@@ -11,9 +11,9 @@ use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::plugin::split_features;
 use hedgerow_core::random::RandomKey;
 
-use super::Job;
+use super::input::AnalysisInput;
 
-/// Up to `limit` of `rows`, chosen by a hash of their numbers, in order.
+/// Chooses up to `limit` of `rows` by a hash of the row number, and sorts them.
 pub(super) fn choose(rows: impl IntoIterator<Item = usize>, limit: usize) -> Vec<usize> {
     let key = RandomKey::new(0).named("report");
     let mut rows: Vec<usize> = rows.into_iter().collect();
@@ -38,21 +38,21 @@ fn used_features(model: &Model) -> Vec<u32> {
 }
 
 pub(super) struct Sample<'a> {
-    pub(super) job: Job<'a>,
-    /// Their numbers in the data.
+    pub(super) input: AnalysisInput<'a>,
+    /// The sampled rows' numbers in the data.
     pub(super) rows: Vec<usize>,
-    /// The model's features that it holds, ascending.
+    /// The indices of the sampled features in the model, ascending.
     pub(super) features: Vec<u32>,
-    /// For each row, the features whose value is not `absent`, ascending.
+    /// For each row, the indices and values of the features that do not equal `absent`, ascending.
     entries: Vec<Vec<(u32, f32)>>,
     absent: f32,
 }
 
 impl<'a> Sample<'a> {
-    pub(super) fn of(job: Job<'a>, limit: usize) -> Result<Self> {
-        let (rows, features) = (choose(job.counted_rows(), limit), used_features(job.model));
-        let schema = job.model.schema();
-        let aligned = AlignedFeatures::new(job.data, schema, job.warnings)?;
+    pub(super) fn of(input: AnalysisInput<'a>, limit: usize) -> Result<Self> {
+        let (rows, features) = (choose(input.counted_rows(), limit), used_features(input.model));
+        let schema = input.model.schema();
+        let aligned = AlignedFeatures::new(input.data, schema, input.warnings)?;
         let selection = aligned.select(&features);
         let mut reader = selection.reader();
         let absent = if schema.absent_is_zero() { 0.0 } else { f32::NAN };
@@ -63,7 +63,7 @@ impl<'a> Sample<'a> {
             features.iter().copied().zip(values).filter(is_stored).collect()
         };
         let entries = rows.iter().map(read).collect();
-        Ok(Self { job, rows, features, entries, absent })
+        Ok(Self { input, rows, features, entries, absent })
     }
 
     /// One feature's value in each row, as the model reads it. NaN is a missing value.
@@ -75,13 +75,13 @@ impl<'a> Sample<'a> {
         self.entries.iter().map(value).collect()
     }
 
-    /// The predictions for a run of the sample's rows, from the model's intercept.
+    /// Predicts a range of the sample's rows, without their base margins.
     pub(super) fn predict(
         &self,
         run: Range<usize>,
         options: &PredictOptions,
     ) -> Result<Array2<f32>> {
-        let (model, entries) = (self.job.model, &self.entries[run]);
+        let (model, entries) = (self.input.model, &self.entries[run]);
         let mut row_starts = vec![0];
         entries
             .iter()

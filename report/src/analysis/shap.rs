@@ -11,16 +11,19 @@ use hedgerow::{Error, Output, Result, Schema, Structure};
 use hedgerow_support::threads::blocks;
 
 use super::importance::Bars;
+use super::input::AnalysisInput;
+use super::names;
+use super::outputs::ShownOutputs;
 use super::sample::Sample;
-use super::{Job, Outputs, greatest, names};
-use crate::calendar::Calendar;
+use super::stats::top_k;
+use crate::value_format::ValueFormat;
 
 const MAX_ROWS: usize = 1000;
 const MIN_ROWS: usize = 20;
-/// The work that one pass may take, in values written and nodes visited.
+/// The limit on the work of one pass, in values written plus nodes visited.
 const BUDGET: usize = 1 << 29;
 const BATCH_VALUES: usize = 1 << 24;
-/// How many features a beeswarm has, when there is one and when there is one an output.
+/// The number of features in a beeswarm plot, for a model with one output and with several.
 const SWARM_FEATURES: [usize; 2] = [15, 8];
 const DEPENDENCE_FEATURES: usize = 6;
 const DEPENDENCE_OUTPUTS: usize = 3;
@@ -28,20 +31,21 @@ const MAX_CATEGORIES: usize = 10;
 
 pub(crate) struct Shap {
     pub(crate) n_rows: usize,
-    /// The weighted mean of each feature's |SHAP|, output by output.
+    /// The weighted mean of each feature's absolute SHAP value, for each output.
     pub(crate) sizes: Bars,
     /// Whether the values were centred, as a linear model's need to be.
     pub(crate) is_centred: bool,
     /// Every feature that is drawn.
-    pub(crate) features: Vec<Effect>,
-    /// For each shown output, the positions in `features` of those that move it most.
+    pub(crate) features: Vec<FeatureShap>,
+    /// For each shown output, the indices in `features` of its most important features.
     pub(crate) swarms: Vec<Vec<usize>>,
-    /// The positions of the strongest features, each with the shown outputs that it moves most.
+    /// The indices in `features` that get dependence plots, each with the shown outputs that it
+    /// affects most.
     pub(crate) dependences: Vec<(usize, Vec<usize>)>,
 }
 
-/// One feature over the sample's rows.
-pub(crate) struct Effect {
+/// One feature's values and SHAP values over the sample's rows.
+pub(crate) struct FeatureShap {
     pub(crate) name: String,
     pub(crate) values: Values,
     /// For each shown output, each row's SHAP value.
@@ -49,27 +53,29 @@ pub(crate) struct Effect {
 }
 
 pub(crate) enum Values {
-    /// NaN is a missing value.
-    Numbers(Vec<f32>, Calendar),
-    /// The commonest categories, then perhaps one for the others, and each row's position among them.
+    /// Each row's value, which is NaN if it is missing.
+    Numbers(Vec<f32>, ValueFormat),
+    /// The names of the commonest categories, perhaps with one for the rest, and each row's index
+    /// among them.
     Categories { names: Vec<String>, rows: Vec<Option<usize>> },
 }
 
-/// As many rows as can be explained in a few seconds.
-pub(super) fn draw_sample(job: Job<'_>) -> Result<Sample<'_>> {
-    let n_nodes: usize = job.model.booster().trees().iter().map(Tree::n_nodes).sum();
-    let limit = (BUDGET / (n_nodes + n_values(job))).clamp(MIN_ROWS, MAX_ROWS);
-    Sample::of(job, limit)
+/// Samples as many rows as can be explained in a few seconds.
+pub(super) fn draw_sample(input: AnalysisInput<'_>) -> Result<Sample<'_>> {
+    let n_nodes: usize = input.model.booster().trees().iter().map(Tree::n_nodes).sum();
+    let limit = (BUDGET / (n_nodes + n_values(input))).clamp(MIN_ROWS, MAX_ROWS);
+    Sample::of(input, limit)
 }
 
-fn n_values(job: Job<'_>) -> usize {
-    job.model.n_outputs() * (job.model.schema().n_features() + 1)
+fn n_values(input: AnalysisInput<'_>) -> usize {
+    input.model.n_outputs() * (input.model.schema().n_features() + 1)
 }
 
 impl Shap {
-    pub(super) fn of(sample: &Sample<'_>, outputs: &Outputs) -> Result<Self> {
-        let (model, features) = (sample.job.model, &sample.features);
-        // A linear model credits a feature with its whole term, however little that varies.
+    pub(super) fn of(sample: &Sample<'_>, outputs: &ShownOutputs) -> Result<Self> {
+        let (model, features) = (sample.input.model, &sample.features);
+        // A linear model's contributions are not centred, so even a constant feature would look
+        // important.
         let is_centred = matches!(model.booster().structure(), Structure::Linear(_));
         let mut centres = Array2::zeros((features.len(), model.n_outputs()));
         if is_centred {
@@ -79,7 +85,7 @@ impl Shap {
         let parts: Vec<Vec<f64>> =
             sizes.rows().into_iter().map(|row| outputs.parts(&row.to_vec())).collect();
 
-        // From a feature's position in the sample to its position among those drawn.
+        // `drawn` lists the sample's features that are plotted, and `place_of` finds or adds one.
         let mut drawn = Vec::new();
         let mut place_of = |slot| {
             drawn.iter().position(|&other| other == slot).unwrap_or_else(|| {
@@ -100,8 +106,8 @@ impl Shap {
             .map(|slot| (place_of(slot), strongest(shown(slot), DEPENDENCE_OUTPUTS)))
             .collect();
 
-        let blank = |&slot: &usize| Effect::blank(sample, features[slot], outputs.shown.len());
-        let mut effects: Vec<Effect> = drawn.iter().map(blank).collect();
+        let blank = |&slot: &usize| FeatureShap::blank(sample, features[slot], outputs.shown.len());
+        let mut effects: Vec<FeatureShap> = drawn.iter().map(blank).collect();
         for_each_row(sample, |_, values| {
             for (effect, &slot) in effects.iter_mut().zip(&drawn) {
                 for (shap, &output_idx) in effect.shap.iter_mut().zip(&outputs.shown) {
@@ -123,22 +129,23 @@ impl Shap {
 }
 
 fn strongest(sizes: &[f64], limit: usize) -> Vec<usize> {
-    greatest(sizes, limit).into_iter().filter(|&idx| sizes[idx] > 0.0).collect()
+    top_k(sizes, limit).into_iter().filter(|&idx| sizes[idx] > 0.0).collect()
 }
 
-/// For each of the sample's features and each output, the mean over rows of `term(cell, SHAP)`.
+/// For each of the sample's features and each output, the weighted mean over rows of
+/// `term([feature, output], SHAP value)`.
 fn weighted_means(
     sample: &Sample<'_>,
     term: impl Fn([usize; 2], f64) -> f64,
 ) -> Result<Array2<f64>> {
-    let mut sums = Array2::zeros((sample.features.len(), sample.job.model.n_outputs()));
+    let mut sums = Array2::zeros((sample.features.len(), sample.input.model.n_outputs()));
     for_each_row(sample, |weight, values| {
         for ((slot, output_idx), sum) in sums.indexed_iter_mut() {
             let value = values[[output_idx, sample.features[slot] as usize]];
             *sum += weight * term([slot, output_idx], value.into());
         }
     })?;
-    Ok(sums / sample.rows.iter().map(|&row| sample.job.weight(row)).sum::<f64>())
+    Ok(sums / sample.rows.iter().map(|&row| sample.input.weight(row)).sum::<f64>())
 }
 
 /// Calls `visit` with each row's weight and its SHAP values, outputs × features.
@@ -146,25 +153,25 @@ fn for_each_row(
     sample: &Sample<'_>,
     mut visit: impl FnMut(f64, ArrayView2<'_, f32>),
 ) -> Result<()> {
-    let job = sample.job;
-    let options = job.quiet_options().output(Output::Contributions);
-    let shape = (job.model.n_outputs(), job.model.schema().n_features() + 1);
-    for batch in blocks(sample.rows.len(), BATCH_VALUES.div_ceil(n_values(job))) {
+    let input = sample.input;
+    let options = input.quiet_options().output(Output::Contributions);
+    let shape = (input.model.n_outputs(), input.model.schema().n_features() + 1);
+    for batch in blocks(sample.rows.len(), BATCH_VALUES.div_ceil(n_values(input))) {
         let values = sample.predict(batch.clone(), &options)?;
         for (values, &row) in values.rows().into_iter().zip(&sample.rows[batch]) {
-            visit(job.weight(row), values.into_shape_with_order(shape).map_err(Error::other)?);
+            visit(input.weight(row), values.into_shape_with_order(shape).map_err(Error::other)?);
         }
     }
     Ok(())
 }
 
-impl Effect {
+impl FeatureShap {
     fn blank(sample: &Sample<'_>, feature_idx: u32, n_outputs: usize) -> Self {
-        let (schema, column) = (sample.job.model.schema(), sample.column(feature_idx));
+        let (schema, column) = (sample.input.model.schema(), sample.column(feature_idx));
         let feature_idx = feature_idx as usize;
         let values = match schema.categories(feature_idx) {
             Some(_) => categories(schema, feature_idx, &column),
-            None => Values::Numbers(column, Calendar::of(schema, feature_idx)),
+            None => Values::Numbers(column, ValueFormat::of(schema, feature_idx)),
         };
         Self {
             name: names::feature(schema, feature_idx),
@@ -180,7 +187,7 @@ fn categories(schema: &Schema, feature_idx: usize, column: &[f32]) -> Values {
     codes().flatten().for_each(|code| *counts.entry(code).or_default() += 1.0);
     let (seen, counts): (Vec<u32>, Vec<f64>) = counts.into_iter().unzip();
     let mut kept: Vec<u32> =
-        greatest(&counts, MAX_CATEGORIES).into_iter().map(|idx| seen[idx]).collect();
+        top_k(&counts, MAX_CATEGORIES).into_iter().map(|idx| seen[idx]).collect();
     kept.sort_unstable();
     let mut names: Vec<_> =
         kept.iter().map(|&code| names::category(schema, feature_idx, code)).collect();

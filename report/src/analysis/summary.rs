@@ -1,10 +1,11 @@
-//! What the model is, and its headline scores.
+//! The facts about a model, and its headline scores.
 
 use hedgerow::tree::Tree;
 use hedgerow::{Dataset, Model, ParamDoc, Result, Task};
 use hedgerow_core::plugin::{self, SavedObjective};
 
-use super::{Job, curves, no_params};
+use super::curves::{self, default_params};
+use super::input::AnalysisInput;
 use crate::text;
 
 const MAX_LISTED: usize = 8;
@@ -23,7 +24,7 @@ impl Summary {
     pub(super) fn of(
         model: &Model,
         data: Option<&Dataset<'_>>,
-        labelled: Option<Job<'_>>,
+        labelled: Option<AnalysisInput<'_>>,
     ) -> Result<Self> {
         let time = model.schema().survival_columns().map(|columns| columns.names()[0]);
         Ok(Self {
@@ -39,7 +40,7 @@ impl Summary {
 fn facts(model: &Model) -> Vec<(&'static str, String)> {
     let (schema, objective, trees) = (model.schema(), model.objective(), model.booster().trees());
     let mut facts = vec![("Objective", objective.name().to_owned())];
-    let usual = plugin::create::<dyn SavedObjective>(objective.name(), &no_params());
+    let usual = plugin::create::<dyn SavedObjective>(objective.name(), &default_params());
     let usual = usual.map(|objective| objective.params()).unwrap_or_default();
     let is_usual = |param: &ParamDoc| {
         usual.iter().any(|other| (other.name, &other.default) == (param.name, &param.default))
@@ -82,8 +83,8 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
     facts
 }
 
-fn scores(job: Job<'_>) -> Result<Vec<(String, f64)>> {
-    let Job { model, data, options, warnings, .. } = job;
+fn scores(input: AnalysisInput<'_>) -> Result<Vec<(String, f64)>> {
+    let AnalysisInput { model, data, options, warnings, .. } = input;
     let usual = hedgerow::usual_metrics(model, data, warnings);
     let mut scores =
         model.evaluate(data, &usual.iter().map(String::as_str).collect::<Vec<_>>(), options)?;
@@ -95,8 +96,9 @@ fn scores(job: Job<'_>) -> Result<Vec<(String, f64)>> {
     };
     for extra in extras {
         if scores.iter().all(|(name, _)| name != extra) {
-            // Nobody asked for these, so one that does not apply is left out.
-            scores.extend(model.evaluate(data, &[extra], &job.quiet_options()).unwrap_or_default());
+            // These metrics were not requested, so one that does not apply is simply left out.
+            scores
+                .extend(model.evaluate(data, &[extra], &input.quiet_options()).unwrap_or_default());
         }
     }
     Ok(scores)

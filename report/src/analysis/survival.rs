@@ -1,67 +1,69 @@
-//! Predicted survival against what was observed, in groups of like risk.
+//! Compares predicted with observed survival, in groups of similar risk.
 
 use hedgerow::survival::{KaplanMeier, SurvivalCurves};
 use hedgerow::{Output, Result};
 use hedgerow_core::plugin::RiskDirection;
 
-use super::{Job, Mean};
+use super::input::AnalysisInput;
+use super::stats::WeightedMean;
 use crate::chart::{Point, extent};
 
 const N_GROUPS: usize = 3;
 const N_CALIBRATION_GROUPS: usize = 10;
 const N_PREDICTED_STEPS: usize = 60;
 const N_OBSERVED_STEPS: usize = 300;
-/// The share of the rows whose times the chart spans. The last few would stretch it, and say little.
+/// The quantile of the rows' times at which the chart ends. The longest few would stretch it and
+/// add little.
 const SPANNED_SHARE: f64 = 0.98;
 
 pub(crate) struct Survival {
-    /// From the lowest risk to the highest.
+    /// The risk groups, from the lowest risk to the highest.
     pub(crate) groups: Vec<Group>,
-    /// Nothing unless there are events, and both kinds of curve.
+    /// `None` unless there are events, and both predicted and observed curves.
     pub(crate) calibration: Option<Calibration>,
 }
 
-/// Times, and the chances of outlasting them.
+/// One risk group's survival curves, as pairs of a time and a survival probability.
 pub(crate) struct Group {
     pub(crate) n_rows: usize,
-    /// The mean of the rows' curves. It is empty if the model has none.
+    /// The mean of the rows' predicted curves. Empty if the model predicts no curves.
     pub(crate) predicted: Vec<Point>,
-    /// Kaplan and Meier's curve. It is empty if any row is left- or interval-censored.
+    /// The Kaplan-Meier curve. Empty if any row is left- or interval-censored.
     pub(crate) observed: Vec<Point>,
 }
 
 pub(crate) struct Calibration {
     /// The median time of the events.
     pub(crate) time: f32,
-    /// Each group's predicted and observed chance of outlasting it.
+    /// Each group's predicted and observed probability of surviving past `time`.
     pub(crate) points: Vec<Point>,
 }
 
 struct Rows<'a> {
-    job: Job<'a>,
+    input: AnalysisInput<'a>,
     margins: Vec<f32>,
     curves: Option<SurvivalCurves>,
     signed_times: Option<&'a [f32]>,
 }
 
 impl Survival {
-    pub(super) fn of(job: Job<'_>, direction: RiskDirection) -> Result<Self> {
-        let targets = job.data.targets();
+    pub(super) fn of(input: AnalysisInput<'_>, direction: RiskDirection) -> Result<Self> {
+        let targets = input.data.targets();
         let (bounds, signed_times) = (targets.survival_bounds()?, targets.signed_times().ok());
         let rows = Rows {
-            job,
-            margins: job.predict(Output::Margin)?.column(0).to_vec(),
-            curves: job.model.survival_curves().ok(),
+            input,
+            margins: input.predict(Output::Margin)?.column(0).to_vec(),
+            curves: input.model.survival_curves().ok(),
             signed_times: signed_times.as_deref(),
         };
         let sign = if direction == RiskDirection::HigherIsSooner { 1.0 } else { -1.0 };
-        let by_risk = |n_groups| job.equal_parts(n_groups, |row| sign * rows.margins[row]);
+        let by_risk = |n_groups| input.quantile_groups(n_groups, |row| sign * rows.margins[row]);
         let last_known = |row: usize| match bounds[row].times() {
             [lower, f32::INFINITY] => lower,
             [_, upper] => upper,
         };
-        let end = quantile(job.counted_rows().map(last_known), SPANNED_SHARE).unwrap_or(1.0);
-        let events = job.counted_rows().filter(|&row| bounds[row].is_exact()).map(last_known);
+        let end = quantile(input.counted_rows().map(last_known), SPANNED_SHARE).unwrap_or(1.0);
+        let events = input.counted_rows().filter(|&row| bounds[row].is_exact()).map(last_known);
         let calibration = quantile(events, 0.5).and_then(|time| {
             let point = |group: &Vec<usize>| {
                 Some([rows.predicted(group, time)?, rows.observed(group)?.at(time)])
@@ -80,7 +82,7 @@ impl Survival {
                 predicted: evenly_to(end, N_PREDICTED_STEPS).filter_map(predicted).collect(),
                 observed: rows
                     .observed(&group)
-                    .map(|curve| stairs(&curve, end.min(last as f32)))
+                    .map(|curve| step_points(&curve, end.min(last as f32)))
                     .unwrap_or_default(),
             }
         };
@@ -91,14 +93,14 @@ impl Survival {
 impl Rows<'_> {
     fn predicted(&self, group: &[usize], time: f32) -> Option<f64> {
         let chance = self.curves.as_ref()?.at(time);
-        let chances = group.iter().map(|&row| (chance(self.margins[row]), self.job.weight(row)));
-        Some(chances.collect::<Mean>().value())
+        let chances = group.iter().map(|&row| (chance(self.margins[row]), self.input.weight(row)));
+        Some(chances.collect::<WeightedMean>().value())
     }
 
     fn observed(&self, group: &[usize]) -> Option<KaplanMeier> {
         let times = self.signed_times?;
         Some(KaplanMeier::of_events(
-            group.iter().map(|&row| [times[row], self.job.weight(row) as f32]),
+            group.iter().map(|&row| [times[row], self.input.weight(row) as f32]),
         ))
     }
 }
@@ -113,8 +115,8 @@ fn evenly_to(end: f32, n_steps: usize) -> impl Iterator<Item = f32> {
     (0..=n_steps).map(move |step| (f64::from(end) * step as f64 / n_steps as f64) as f32)
 }
 
-/// The corners of a curve up to `end`, with steps that are under a pixel apart joined.
-fn stairs(curve: &KaplanMeier, end: f32) -> Vec<Point> {
+/// The corners of a step curve up to `end`. Steps that are under a pixel apart are merged.
+fn step_points(curve: &KaplanMeier, end: f32) -> Vec<Point> {
     let (mut corners, mut height) = (vec![[0.0, 1.0]], 1.0);
     for time in evenly_to(end, N_OBSERVED_STEPS) {
         if curve.at(time) < height {

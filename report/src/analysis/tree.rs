@@ -1,19 +1,19 @@
-//! The top of the first tree.
+//! Extracts the top levels of the first tree, for drawing.
 
 use hedgerow::tree::{Rule, Tree};
 use hedgerow::{Model, Schema, Structure};
 
 use super::names;
-use crate::calendar::Calendar;
 use crate::text;
+use crate::value_format::ValueFormat;
 
-/// How many splits are followed from the root.
+/// The number of levels of splits that are drawn.
 const MAX_DEPTH: usize = 4;
 const MAX_CATEGORIES: usize = 12;
 
 pub(crate) struct DrawnTree {
     pub(crate) root: Node,
-    /// The output that it adds to, if that is one of several.
+    /// The name of the output that the tree adds to, if the model has others.
     pub(crate) output: Option<String>,
     pub(crate) depth: usize,
     pub(crate) n_leaves: usize,
@@ -21,27 +21,27 @@ pub(crate) struct DrawnTree {
 }
 
 pub(crate) struct Node {
-    /// Its share of the root's cover, if the tree has covers.
+    /// The node's share of the root's cover, if the tree has covers.
     pub(crate) cover: Option<f64>,
-    pub(crate) kind: Kind,
+    pub(crate) kind: NodeKind,
 }
 
-pub(crate) enum Kind {
+pub(crate) enum NodeKind {
     Split {
         feature: String,
-        test: Test,
-        /// Those for yes and for no.
+        condition: Condition,
+        /// The children for yes and for no.
         children: Box<[Node; 2]>,
         missing_is_yes: bool,
     },
-    /// What it adds to each of the tree's outputs.
+    /// A leaf, with its value for each of the tree's outputs.
     Leaf(Vec<f64>),
-    /// A branch that is too deep to draw, and the least and the most that it adds.
-    Cut { n_leaves: usize, range: [f64; 2] },
+    /// A subtree that is too deep to draw, with the range of its leaf values.
+    Collapsed { n_leaves: usize, range: [f64; 2] },
 }
 
-/// What a value must be for the answer to be yes.
-pub(crate) enum Test {
+/// The condition under which a row takes a split's yes branch.
+pub(crate) enum Condition {
     Below(String),
     OneOf { count: usize, names: String },
 }
@@ -64,7 +64,7 @@ impl DrawnTree {
 
 struct Source<'a> {
     tree: &'a Tree,
-    /// What dropout multiplies its leaves by.
+    /// The tree's dart weight, which scales its leaf values.
     weight: f64,
     schema: &'a Schema,
 }
@@ -78,39 +78,41 @@ impl Source<'_> {
         }
     }
 
-    fn kind(&self, node: usize, depth: usize) -> Kind {
+    fn kind(&self, node: usize, depth: usize) -> NodeKind {
         let Some(branch) = self.tree.branch(node) else {
-            return Kind::Leaf(self.values(node).collect());
+            return NodeKind::Leaf(self.values(node).collect());
         };
         if depth == MAX_DEPTH {
-            return self.cut(node);
+            return self.collapse(node);
         }
         let (split, [left, right]) = (&branch.split, branch.children);
         let feature_idx = split.feature_idx as usize;
-        let (test, children, missing_is_yes) = match &split.rule {
+        let (condition, children, missing_is_yes) = match &split.rule {
             Rule::Below(threshold) => (
-                Test::Below(Calendar::of(self.schema, feature_idx).show(*threshold)),
+                Condition::Below(ValueFormat::of(self.schema, feature_idx).show(*threshold)),
                 [left, right],
                 split.missing_left,
             ),
             Rule::RightCategories(codes) => {
                 let names =
                     codes.iter().map(|&code| names::category(self.schema, feature_idx, code));
-                let test =
-                    Test::OneOf { count: codes.len(), names: text::listed(names, MAX_CATEGORIES) };
-                (test, [right, left], !split.missing_left)
+                let condition = Condition::OneOf {
+                    count: codes.len(),
+                    names: text::listed(names, MAX_CATEGORIES),
+                };
+                (condition, [right, left], !split.missing_left)
             }
         };
         let children = Box::new(children.map(|child| self.node(child, depth + 1)));
-        Kind::Split {
+        NodeKind::Split {
             feature: names::feature(self.schema, feature_idx),
-            test,
+            condition,
             children,
             missing_is_yes,
         }
     }
 
-    fn cut(&self, top: usize) -> Kind {
+    fn collapse(&self, top: usize) -> NodeKind {
         let (mut waiting, mut leaves) = (vec![top], Vec::new());
         while let Some(node) = waiting.pop() {
             match self.tree.branch(node) {
@@ -119,7 +121,7 @@ impl Source<'_> {
             }
         }
         let range = crate::chart::extent(leaves.iter().flat_map(|&leaf| self.values(leaf)));
-        Kind::Cut { n_leaves: leaves.len(), range: range.unwrap_or_default() }
+        NodeKind::Collapsed { n_leaves: leaves.len(), range: range.unwrap_or_default() }
     }
 
     fn values(&self, leaf: usize) -> impl Iterator<Item = f64> {

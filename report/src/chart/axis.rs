@@ -1,25 +1,25 @@
-//! Axes: which values a side of a chart spans, and where its ticks are.
+//! A chart's axes: their ranges, ticks and labels.
 
 use crate::text;
 
-/// About how many steps lie between an axis's ends.
+/// The approximate number of tick steps on an axis.
 const N_STEPS: f64 = 6.0;
-/// The share of a span that is left clear at each end.
+/// The padding at each end of an axis, as a share of its range.
 const PADDING: f64 = 0.04;
-/// Values are kept within this, so that differences are finite.
+/// Values are clamped to this size, so that their differences are finite.
 const LIMIT: f64 = 1e300;
 
-/// Invariant: its ends are finite and distinct.
+/// One axis of a chart. Invariant: its ends are finite and distinct.
 #[derive(Clone, Debug)]
 #[must_use]
 pub(crate) struct Axis {
-    /// The values at its start and end: left and right, or bottom and top.
+    /// The values at the axis's start and end: left and right, or bottom and top.
     ends: [f64; 2],
     pub(super) ticks: Vec<(f64, String)>,
-    /// The middle and the name of each strip that follows the ticks.
+    /// The midpoint and the name of each strip that `add_strip` appended.
     pub(super) strips: Vec<(f64, String)>,
     pub(super) title: String,
-    /// Whether its ticks are names.
+    /// Whether the ticks are category names and not numbers.
     pub(super) is_named: bool,
 }
 
@@ -34,13 +34,13 @@ impl Axis {
         Self::with_least_step(values, 1.0)
     }
 
-    /// From 0 to 100%.
+    /// An axis from 0 to 100%.
     pub(crate) fn shares() -> Self {
         let ticks = (0..=4).map(|idx| (f64::from(idx) / 4.0, format!("{}%", 25 * idx))).collect();
         Self::new([-0.02, 1.02], ticks)
     }
 
-    /// A band for each name, centred on 0, 1, 2 and so on.
+    /// A categorical axis, with a band for each name centred on 0, 1, 2 and so on.
     pub(crate) fn named(names: impl IntoIterator<Item = String>) -> Self {
         let ticks: Vec<_> = (0..).map(f64::from).zip(names).collect();
         let ends = [-0.5, ticks.len().max(1) as f64 - 0.5];
@@ -84,7 +84,8 @@ impl Axis {
         self.ends
     }
 
-    /// Lengthens the axis by a strip for values that have no place on it, and gives the strip's ends.
+    /// Extends the axis by a strip for special values, such as missing ones, and returns the
+    /// strip's ends.
     pub(crate) fn add_strip(&mut self, name: &str) -> [f64; 2] {
         let [start, end] = self.ends;
         self.ends[1] += 0.2 * (end - start);
@@ -92,27 +93,27 @@ impl Axis {
         [end, self.ends[1]]
     }
 
-    /// How far along a value lies, from 0 to 1 whatever the value.
+    /// A value's position along the axis, clamped to the range from 0 to 1.
     pub(crate) fn share(&self, value: f64) -> f64 {
         let [start, end] = self.ends;
         if value.is_nan() { 0.0 } else { ((value - start) / (end - start)).clamp(0.0, 1.0) }
     }
 }
 
-/// The least and the greatest of the values that are finite.
+/// The minimum and maximum of the finite values.
 pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
     let finite = values.into_iter().filter(|value| value.is_finite());
     finite.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }
 
-/// 1, 2 or 5 times a power of ten, near `rough`.
+/// A tick step near `rough` that is 1, 2 or 5 times a power of ten.
 fn round_step(rough: f64) -> f64 {
     let power = text::exponent(rough);
     let times = |digit: u8| format!("{digit}e{power}").parse().unwrap_or(rough);
     [1, 2, 5].map(times).into_iter().find(|&step| step >= 0.85 * rough).unwrap_or(times(10))
 }
 
-/// A tick's text, with just the digits that tell it from the next.
+/// A tick's label, with just enough digits to tell it from the next.
 fn label(value: f64, step: f64, largest: f64) -> String {
     let last_digit = text::exponent(step);
     let is_plain = last_digit >= -4 && (largest < 1e6 || (last_digit < 4 && largest < 1e12));

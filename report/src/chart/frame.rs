@@ -1,15 +1,16 @@
-//! What surrounds a chart's marks: margins that fit the labels, grid lines, ticks and titles.
+//! The frame round a chart's marks: margins that fit the labels, grid lines, ticks and titles.
 
-use super::{Axis, Point, Px, svg, text_at};
+use super::axis::Axis;
+use super::shapes::{Point, Px, svg, text_at};
 use crate::markup::{Element, element};
 use crate::text;
 
-/// Every chart is this wide, which a phone shows at nearly full size.
+/// The width of every chart in pixels, which a phone shows at nearly full size.
 const WIDTH: f64 = 380.0;
 const TOP: f64 = 8.0;
 const LINE_HEIGHT: f64 = 18.0;
 const GAP: f64 = 7.0;
-/// The most pixels that a name takes: beside the chart, and slanted under it.
+/// The most pixels that a category's name may take beside the chart, and slanted under it.
 const MAX_BESIDE: f64 = 125.0;
 const MAX_SLANTED: f64 = 105.0;
 
@@ -83,7 +84,8 @@ impl Frame {
         if self.x.is_named {
             return ticks.iter().map(label).collect();
         }
-        // Numbers that would touch are thinned out evenly, keeping 0, and give way to a strip's name.
+        // Thin out tick labels that would touch, keeping 0, and drop those that overlap a strip's
+        // name.
         let pitch = if let [a, b, ..] = &ticks[..] { place(b.0)[0] - place(a.0)[0] } else { WIDTH };
         let stride = ((widest(&self.x) + 3.0) / pitch).ceil().max(1.0) as usize;
         let first = ticks.iter().position(|tick| tick.0 == 0.0).unwrap_or(0) % stride;
@@ -106,7 +108,7 @@ impl Frame {
     }
 }
 
-/// A name that ends at `place`, with all of it in a tooltip if it had to be cut.
+/// A right-aligned name at `place`. If it is shortened to fit `room`, a tooltip has it in full.
 fn name_at(place: Point, name: &str, room: f64) -> Element {
     let label = text_at(place, "end", text::fitted(name, room));
     if text::width(name) > room { label.tooltip(name) } else { label }

@@ -5,27 +5,28 @@
 
 mod axis;
 mod frame;
+mod shapes;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 pub(crate) use axis::{Axis, extent};
 use frame::Frame;
+pub(crate) use shapes::{Point, Px, rectangle, svg, text_at};
 
 use crate::markup::{Element, element};
 
-/// Dots are dealt into this many layers, so that they darken each other and no colour is on top.
+/// Dots are spread over this many SVG paths, so that overlapping dots darken and no colour is
+/// always on top.
 const N_LAYERS: usize = 20;
-/// How many steps the colours from low to high have.
+/// The number of shades in the colour scale from low to high.
 const N_SHADES: usize = 7;
-
-pub(crate) type Point = [f64; 2];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Colour {
-    /// For what is missing, left over, or there only to compare with.
+    /// The colour of missing values, leftovers and reference lines.
     Grey,
-    /// One of six that people of any colour vision tell apart. Any later one is grey.
+    /// One of six colours that are distinct for colour-blind readers. Higher indices are grey.
     Series(usize),
     Shade(usize),
 }
@@ -34,7 +35,7 @@ impl Colour {
     pub(crate) const MAIN: Self = Self::Series(0);
     pub(crate) const ACCENT: Self = Self::Series(1);
 
-    /// From blue at 0 to orange at 1.
+    /// The shade for `share`, from blue at 0 to orange at 1.
     pub(crate) fn shade(share: f64) -> Self {
         Self::Shade(((share * N_SHADES as f64) as usize).min(N_SHADES - 1))
     }
@@ -54,35 +55,8 @@ impl Display for Colour {
 pub(crate) enum Stroke {
     Solid,
     Dashed,
-    /// Thin, for a diagonal or a zero.
+    /// A thin reference line, such as a diagonal or a zero line.
     Guide,
-}
-
-/// A length in pixels, to a tenth of one.
-#[derive(Clone, Copy)]
-pub(crate) struct Px(pub(crate) f64);
-
-impl Display for Px {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        ((self.0 * 10.0).round() / 10.0).fmt(out)
-    }
-}
-
-pub(crate) fn svg([width, height]: Point) -> Element {
-    element("svg")
-        .set("viewBox", format_args!("0 0 {} {}", Px(width), Px(height)))
-        .set("role", "img")
-}
-
-/// Text at a place in pixels. The style sheet has the classes, such as `middle` and `end`.
-pub(crate) fn text_at([x, y]: Point, class: &str, text: impl Display) -> Element {
-    element("text").set("x", Px(x)).set("y", Px(y)).class(class).text(text)
-}
-
-/// A rectangle between two corners in pixels.
-pub(crate) fn rectangle(a: Point, b: Point) -> Element {
-    let corner = element("rect").set("x", Px(a[0].min(b[0]))).set("y", Px(a[1].min(b[1])));
-    corner.set("width", Px((a[0] - b[0]).abs())).set("height", Px((a[1] - b[1]).abs()))
 }
 
 #[must_use]
@@ -96,7 +70,8 @@ impl Chart {
         Self { frame: Frame::new(x, y, 230.0, 0.0), marks: Vec::new() }
     }
 
-    /// From 0 to 100% each way, or only to the `highest` share if that is low, with the diagonal.
+    /// A chart with a diagonal and both axes from 0 to 100%, or only up to `highest` if that is
+    /// low.
     pub(crate) fn of_shares(x_title: &str, y_title: &str, highest: f64) -> Self {
         let axis = if highest > 0.0 && highest < 0.5 {
             Axis::spanning([0.0, highest])
@@ -122,7 +97,7 @@ impl Chart {
         &self.frame.y
     }
 
-    /// Joins points. One that is not finite leaves a gap.
+    /// Draws a line through `points`. A point that is not finite breaks the line.
     pub(crate) fn line(
         &mut self,
         points: impl IntoIterator<Item = Point>,
@@ -133,7 +108,7 @@ impl Chart {
         let mut path = String::new();
         for run in points.split(|point| !is_finite(point)).filter(|run| !run.is_empty()) {
             let places: Vec<String> = run.iter().map(|&point| self.place(point)).collect();
-            // The step of no length makes a lone point show.
+            // The zero-length segment makes a single point visible.
             path += &format!("M{}h0", places.join(" "));
         }
         let style = match stroke {
@@ -152,12 +127,12 @@ impl Chart {
         self.line(self.x().ends().map(|x| [x, y]), Colour::Grey, Stroke::Guide);
     }
 
-    /// The line on which x equals y, where the two axes are alike.
+    /// Draws the line on which x equals y. The two axes must have the same range.
     pub(crate) fn diagonal(&mut self) {
         self.line(self.x().ends().map(|x| [x, x]), Colour::Grey, Stroke::Guide);
     }
 
-    /// Many small dots, at a dozen bytes each. Those that are not finite are left out.
+    /// Draws many small dots, at about a dozen bytes each. Points that are not finite are left out.
     pub(crate) fn dots(&mut self, dots: impl IntoIterator<Item = (Point, Colour)>) {
         let mut paths = BTreeMap::<_, String>::new();
         for (idx, (point, colour)) in dots.into_iter().filter(|dot| is_finite(&dot.0)).enumerate() {
@@ -184,7 +159,7 @@ impl Chart {
         }
     }
 
-    /// Fills the rectangle between two corners, with a `strength` from 0 to 1.
+    /// Fills the rectangle between two corners. `strength` is its opacity, from 0 to 1.
     pub(crate) fn block(
         &mut self,
         corners: [Point; 2],
@@ -203,7 +178,7 @@ impl Chart {
         self.marks.push(text_at([x + shift, y + 4.0], class, text));
     }
 
-    /// How many pixels lie between two values of x.
+    /// The distance in pixels between two values of x.
     pub(crate) fn width_between(&self, a: f64, b: f64) -> f64 {
         (self.frame.pixels([a, 0.0])[0] - self.frame.pixels([b, 0.0])[0]).abs()
     }
@@ -222,10 +197,11 @@ fn is_finite(point: &Point) -> bool {
     point.iter().all(|value| value.is_finite())
 }
 
-/// An offset from -1 to 1 for each value, which piles up those that are close on `axis`.
+/// Beeswarm offsets: a sideways offset from -1 to 1 for each value, which stacks values that are
+/// close on `axis`.
 pub(crate) fn swarm(values: &[f64], axis: &Axis) -> Vec<f64> {
     const N_PILES: f64 = 80.0;
-    /// A strip is not filled by a pile of fewer dots than this.
+    /// A pile needs at least this many dots to span the full range of offsets.
     const FULL_PILE: f64 = 12.0;
     let mut heights = [0u32; N_PILES as usize + 1];
     let stack = |&value: &f64| {
@@ -238,13 +214,13 @@ pub(crate) fn swarm(values: &[f64], axis: &Axis) -> Vec<f64> {
     steps.into_iter().map(|step| step / tallest).collect()
 }
 
-/// What each colour stands for. It is HTML, so that it wraps.
+/// A legend of colours. It is HTML and not SVG, so that it wraps.
 pub(crate) fn legend(entries: impl IntoIterator<Item = (Colour, String)>) -> Element {
     let entry = |(colour, name)| element("li").child(element("i").class(colour)).text(name);
     element("ul").class("legend").children(entries.into_iter().map(entry))
 }
 
-/// An entry of a [`legend`] for all the shades.
+/// A [`legend`] entry that shows the colour scale.
 pub(crate) fn shade_key(low: &str, high: &str) -> Element {
     let shades = (0..N_SHADES).map(|idx| element("i").class(Colour::Shade(idx)));
     element("li").text(low).child(element("span").class("shades").children(shades)).text(high)

@@ -1,12 +1,12 @@
-//! A classifier's figures.
+//! The figures for a classifier: ROC curves, calibration and the confusion matrix.
 
-use super::Figure;
-use crate::analysis::Outputs;
-use crate::analysis::classes::{Classes, Confusion, Layout, OneAgainstRest};
+use super::figure::Figure;
+use crate::analysis::ShownOutputs;
+use crate::analysis::classes::{Classes, Confusion, Layout, OneVsRest};
 use crate::chart::{Axis, Chart, Colour, Stroke};
 use crate::text;
 
-pub(super) fn figures(classes: &Classes, outputs: &Outputs) -> Vec<Figure> {
+pub(super) fn figures(classes: &Classes, outputs: &ShownOutputs) -> Vec<Figure> {
     vec![
         roc(&classes.curves, outputs),
         calibration(&classes.curves, outputs),
@@ -14,7 +14,7 @@ pub(super) fn figures(classes: &Classes, outputs: &Outputs) -> Vec<Figure> {
     ]
 }
 
-fn roc(curves: &[OneAgainstRest], outputs: &Outputs) -> Figure {
+fn roc(curves: &[OneVsRest], outputs: &ShownOutputs) -> Figure {
     let mut chart = Chart::of_shares("false positive rate", "true positive rate", 1.0);
     let mut legend = Vec::new();
     for (colour, (curve, name)) in (0..).map(Colour::Series).zip(curves.iter().zip(&outputs.names))
@@ -38,7 +38,7 @@ fn roc(curves: &[OneAgainstRest], outputs: &Outputs) -> Figure {
     Figure::new("ROC curve", chart.finish(), caption).with_legend(legend)
 }
 
-fn calibration(curves: &[OneAgainstRest], outputs: &Outputs) -> Figure {
+fn calibration(curves: &[OneVsRest], outputs: &ShownOutputs) -> Figure {
     let bins = curves.iter().flat_map(|curve| &curve.calibration);
     let highest = bins.map(|bin| bin.predicted.max(bin.observed)).fold(0.0, f64::max);
     let mut chart = Chart::of_shares("predicted probability", "observed share", highest);
@@ -83,7 +83,7 @@ fn confusion(confusion: &Confusion) -> Figure {
             let share = if weight > 0.0 { weight / total } else { 0.0 };
             let colour = match (layout, row_idx == column_idx) {
                 _ if weight == 0.0 => Colour::Grey,
-                // Two of the rarer classes may or may not be the same one.
+                // The merged cell of rarer classes holds both right and wrong predictions.
                 (Layout::CommonClasses, true) if row_idx + 1 == rows.len() => Colour::Grey,
                 (Layout::Labels, _) if matches!(column_idx, 0 | 3) => Colour::MAIN,
                 (Layout::Classes | Layout::CommonClasses, true) => Colour::MAIN,

@@ -1,8 +1,8 @@
-//! Learning curves.
+//! The section of learning curves.
 
 use hedgerow::Direction;
 
-use super::{Figure, Section};
+use super::figure::{Figure, Section};
 use crate::analysis::curves::{Curve, Learning, MetricCurves};
 use crate::chart::{Axis, Chart, Colour, Point, Stroke};
 use crate::text;
@@ -42,7 +42,8 @@ fn metric_figure(metric: &MetricCurves, best_round: Option<usize>) -> Figure {
         None => curve.set.clone(),
     };
     for curve in &metric.curves {
-        // The same rows may be in the log too, so the first set must show through the others.
+        // The report's data may also be a set in the log, so alternate sets are dashed to keep both
+        // visible.
         let stroke = if curve.set_idx % 2 == 0 { Stroke::Solid } else { Stroke::Dashed };
         chart.line(curve.points.iter().copied(), Colour::Series(curve.set_idx), stroke);
     }

@@ -1,20 +1,20 @@
-//! SHAP values against the values of their feature.
+//! SHAP dependence plots: each row's SHAP value against its feature's value.
 
-use super::{Figure, Section};
-use crate::analysis::Outputs;
-use crate::analysis::shap::{Effect, Shap, Values};
-use crate::calendar::Calendar;
+use super::figure::{Figure, Section};
+use crate::analysis::ShownOutputs;
+use crate::analysis::shap::{FeatureShap, Shap, Values};
 use crate::chart::{self, Axis, Chart, Colour, extent};
 use crate::text;
+use crate::value_format::ValueFormat;
 
-/// A numeric feature with no more values than this is drawn as if they were categories.
+/// A numeric feature with at most this many distinct values is drawn as if it were categorical.
 const MAX_FEW: usize = 5;
 
 /// Where each row lies along the x axis.
 struct Layout {
     axis: Axis,
     places: Vec<Place>,
-    /// The ends of the strips, in which rows pile up sideways.
+    /// The ends of each strip, which holds a beeswarm for one category or special value.
     strips: Vec<[f64; 2]>,
     caption: String,
 }
@@ -25,7 +25,7 @@ enum Place {
     InStrip(usize),
 }
 
-pub(super) fn section(shap: &Shap, outputs: &Outputs) -> Option<Section> {
+pub(super) fn section(shap: &Shap, outputs: &ShownOutputs) -> Option<Section> {
     let figure = |(idx, shown): &(usize, Vec<usize>)| figure(&shap.features[*idx], shown, outputs);
     let figures: Vec<_> = shap.dependences.iter().map(figure).collect();
     let preface = "How the strongest features act. Each dot is a row, placed by its value and by how \
@@ -40,10 +40,11 @@ pub(super) fn section(shap: &Shap, outputs: &Outputs) -> Option<Section> {
     })
 }
 
-fn figure(effect: &Effect, shown: &[usize], outputs: &Outputs) -> Figure {
+fn figure(effect: &FeatureShap, shown: &[usize], outputs: &ShownOutputs) -> Figure {
     let Layout { axis, places, strips, caption } = match &effect.values {
-        Values::Numbers(values, calendar) => Layout::of_few(values, *calendar)
-            .unwrap_or_else(|| Layout::of_numbers(values, *calendar)),
+        Values::Numbers(values, format) => {
+            Layout::of_few(values, *format).unwrap_or_else(|| Layout::of_numbers(values, *format))
+        }
         Values::Categories { names, rows } => Layout::of_categories(names, rows),
     };
     let y =
@@ -92,25 +93,25 @@ impl Layout {
         }
     }
 
-    /// A strip for each value, if there are few.
-    fn of_few(values: &[f32], calendar: Calendar) -> Option<Self> {
+    /// A layout with a strip for each distinct value, if there are at most `MAX_FEW`.
+    fn of_few(values: &[f32], format: ValueFormat) -> Option<Self> {
         let mut distinct: Vec<f32> =
             values.iter().copied().filter(|value| !value.is_nan()).collect();
         distinct.sort_by(f32::total_cmp);
         distinct.dedup();
         (distinct.len() <= MAX_FEW).then(|| {
             let rows = values.iter().map(|value| distinct.iter().position(|other| other == value));
-            let names: Vec<String> = distinct.iter().map(|&value| calendar.show(value)).collect();
+            let names: Vec<String> = distinct.iter().map(|&value| format.show(value)).collect();
             Self::of_categories(&names, &rows.collect::<Vec<_>>())
         })
     }
 
-    fn of_numbers(values: &[f32], calendar: Calendar) -> Self {
+    fn of_numbers(values: &[f32], format: ValueFormat) -> Self {
         let values: Vec<f64> = values.iter().map(|&value| value.into()).collect();
         let range @ [low, high] = usual_range(&values);
         let is_whole = values.iter().all(|value| !value.is_finite() || value.fract() == 0.0);
         let plain = if is_whole { Axis::counting(range) } else { Axis::spanning(range) };
-        let mut axis = calendar.axis(range).unwrap_or(plain);
+        let mut axis = format.axis(range).unwrap_or(plain);
         let (mut names, mut strips) = (Vec::new(), Vec::new());
         let mut places: Vec<Place> = values.iter().map(|&value| Place::At(value)).collect();
         for (name, special) in
@@ -140,7 +141,7 @@ impl Layout {
     }
 }
 
-/// The range of the finite values, or of the middle 98% if the others would squash those.
+/// The range of the finite values, or of the middle 98% if outliers would squash them.
 fn usual_range(values: &[f64]) -> [f64; 2] {
     let mut sorted: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
     sorted.sort_by(f64::total_cmp);

@@ -1,9 +1,9 @@
-//! Bars of importance, and beeswarms of SHAP values.
+//! The bar charts of feature importance, and the beeswarm plots of SHAP values.
 
-use super::{Figure, Section, sample_note};
+use super::figure::{Figure, Section, sample_note};
 use crate::analysis::importance::{Bars, Importances, Measure};
 use crate::analysis::shap::{Shap, Values};
-use crate::analysis::{Analysis, Outputs};
+use crate::analysis::{Analysis, ShownOutputs};
 use crate::chart::{self, Axis, Chart, Colour};
 use crate::markup::Element;
 use crate::text;
@@ -14,8 +14,11 @@ const SWARM_CAPTION: &str = "Each dot is a row. To the right of the line the fea
 
 pub(super) fn section(analysis: &Analysis) -> Section {
     let outputs = &analysis.outputs;
-    let mut figures: Vec<_> =
-        analysis.importances.iter().map(|own| own_figure(own, outputs)).collect();
+    let mut figures: Vec<_> = analysis
+        .importances
+        .iter()
+        .map(|importances| model_importance_figure(importances, outputs))
+        .collect();
     let mut preface = "Which features the model leans on.".to_owned();
     match &analysis.shap {
         Some(Ok(shap)) if !shap.sizes.bars.is_empty() => {
@@ -46,7 +49,7 @@ pub(super) fn section(analysis: &Analysis) -> Section {
     Section { id: "features", heading: "Features", preface, figures }
 }
 
-pub(super) fn swarms_by_output(shap: &Shap, outputs: &Outputs) -> Option<Section> {
+pub(super) fn swarms_by_output(shap: &Shap, outputs: &ShownOutputs) -> Option<Section> {
     let has_dots = |&idx: &usize| !outputs.is_single() && !shap.swarms[idx].is_empty();
     let drawn = (0..shap.swarms.len()).filter(has_dots);
     let figures: Vec<_> = drawn.map(|idx| swarm(shap, idx, &outputs.names[idx], outputs)).collect();
@@ -63,27 +66,30 @@ pub(super) fn swarms_by_output(shap: &Shap, outputs: &Outputs) -> Option<Section
     })
 }
 
-fn own_figure(Importances { measure, bars: own }: &Importances, outputs: &Outputs) -> Figure {
+fn model_importance_figure(
+    Importances { measure, bars: ranked }: &Importances,
+    outputs: &ShownOutputs,
+) -> Figure {
     let (heading, drawing, caption) = match measure {
         Measure::GainPercent => (
             "Total gain",
-            bars(own, "% of all gain", |percent| text::percent(percent / 100.0)),
+            bars(ranked, "% of all gain", |percent| text::percent(percent / 100.0)),
             "Each feature's share of the training loss that splits removed.",
         ),
         Measure::Splits => (
             "Splits",
-            bars(own, "splits", text::amount),
+            bars(ranked, "splits", text::amount),
             "How often each feature is split on. The model holds no gains.",
         ),
         Measure::Coefficient => (
             "Coefficients",
-            bars(own, if outputs.is_single() { "coefficient" } else { "|coefficient|" }, |x| {
+            bars(ranked, if outputs.is_single() { "coefficient" } else { "|coefficient|" }, |x| {
                 text::to_digits(x, 3)
             }),
             "What one unit of each feature adds to the score. They compare only if the units do.",
         ),
     };
-    let figure = Figure::new(heading, drawing, format!("{caption}{}", rest(own)));
+    let figure = Figure::new(heading, drawing, format!("{caption}{}", rest(ranked)));
     if *measure == Measure::Coefficient { figure.with_outputs(outputs) } else { figure }
 }
 
@@ -120,12 +126,12 @@ fn bars(Bars { bars, .. }: &Bars, title: &str, show: impl Fn(f64) -> String) -> 
     chart.finish()
 }
 
-/// Few rows are spread out, so that charts side by side are of a like height.
+/// A chart with few rows gets taller rows, so that charts side by side have similar heights.
 fn row_height(n_rows: usize) -> f64 {
     (230.0 / n_rows as f64).clamp(19.0, 36.0)
 }
 
-fn swarm(shap: &Shap, shown_idx: usize, heading: &str, outputs: &Outputs) -> Figure {
+fn swarm(shap: &Shap, shown_idx: usize, heading: &str, outputs: &ShownOutputs) -> Figure {
     let effects = || shap.swarms[shown_idx].iter().map(|&idx| &shap.features[idx]);
     let x = Axis::spanning(
         effects().flat_map(|effect| effect.shap[shown_idx].iter().copied()).chain([0.0]),
@@ -149,7 +155,8 @@ fn swarm(shap: &Shap, shown_idx: usize, heading: &str, outputs: &Outputs) -> Fig
     Figure { legend: Some(legend.child(chart::shade_key("low value", "high"))), ..figure }
 }
 
-/// A number's shade goes by its rank, which outliers and infinities cannot upset.
+/// Each row's colour. A number is shaded by its rank, so that outliers and infinities do not
+/// distort the scale.
 fn colours(values: &Values) -> Vec<Colour> {
     let numbers = match values {
         Values::Numbers(numbers, _) => numbers,

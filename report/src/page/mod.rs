@@ -1,8 +1,9 @@
-//! The page: sections of figures, each with a caption that says how to read it.
+//! Renders an analysis as an HTML page, with a module for each section.
 
 mod classes;
 mod curves;
 mod dependence;
+mod figure;
 mod importance;
 mod ranking;
 mod regression;
@@ -10,29 +11,15 @@ mod summary;
 mod survival;
 mod tree;
 
-use crate::analysis::{Analysis, Fit, Outputs};
-use crate::chart::{self, Colour};
-use crate::markup::{Element, element, style_sheet};
+use crate::analysis::{Analysis, Evaluation};
+use crate::markup::{element, style_sheet};
 use crate::text;
+use figure::Section;
 
-/// Even if markup slipped in, it could run nothing and fetch nothing.
+/// The page's Content Security Policy. Even if markup were injected, it could run and fetch
+/// nothing.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
-
-struct Section {
-    id: &'static str,
-    heading: &'static str,
-    /// What to know before looking at the figures, or why there are none.
-    preface: String,
-    figures: Vec<Figure>,
-}
-
-struct Figure {
-    heading: String,
-    drawing: Element,
-    legend: Option<Element>,
-    caption: String,
-}
 
 pub(crate) fn render(analysis: &Analysis, title: Option<&str>) -> String {
     let title = match (title, &analysis.summary.label) {
@@ -43,7 +30,7 @@ pub(crate) fn render(analysis: &Analysis, title: Option<&str>) -> String {
     let shap = analysis.shap.as_ref().and_then(|shap| shap.as_ref().ok());
     let sections = [
         curves::section(&analysis.learning),
-        analysis.fit.as_ref().map(|fit| fit_section(fit, analysis)),
+        analysis.evaluation.as_ref().map(|evaluation| evaluation_section(evaluation, analysis)),
         Some(importance::section(analysis)),
         shap.and_then(|shap| importance::swarms_by_output(shap, &analysis.outputs)),
         shap.and_then(|shap| dependence::section(shap, &analysis.outputs)),
@@ -73,14 +60,14 @@ pub(crate) fn render(analysis: &Analysis, title: Option<&str>) -> String {
     format!("<!doctype html>\n{}\n", element("html").set("lang", "en").child(head).child(body))
 }
 
-fn fit_section(fit: &Fit, analysis: &Analysis) -> Section {
+fn evaluation_section(evaluation: &Evaluation, analysis: &Analysis) -> Section {
     let (summary, outputs) = (&analysis.summary, &analysis.outputs);
     let n_rows = summary.n_rows.unwrap_or(0);
-    let figures = match fit {
-        Fit::Classes(classes) => classes::figures(classes, outputs),
-        Fit::Regression(regression) => regression::figures(regression, outputs, n_rows),
-        Fit::Ranking(ranking) => ranking::figures(ranking),
-        Fit::Survival(survival) => survival::figures(survival),
+    let figures = match evaluation {
+        Evaluation::Classes(classes) => classes::figures(classes, outputs),
+        Evaluation::Regression(regression) => regression::figures(regression, outputs, n_rows),
+        Evaluation::Ranking(ranking) => ranking::figures(ranking),
+        Evaluation::Survival(survival) => survival::figures(survival),
     };
     let preface = format!(
         "The predictions against the labels of {}{}. Rows that the model was trained on flatter it.",
@@ -88,61 +75,4 @@ fn fit_section(fit: &Fit, analysis: &Analysis) -> Section {
         if summary.is_weighted { ", each counted by its weight" } else { "" },
     );
     Section { id: "predictions", heading: "Predictions", preface, figures }
-}
-
-impl Section {
-    fn draw(self) -> Element {
-        element("section")
-            .set("id", self.id)
-            .child(element("h2").text(self.heading))
-            .child(element("p").text(self.preface))
-            .child(
-                element("div")
-                    .class("figures")
-                    .children(self.figures.into_iter().map(Figure::draw)),
-            )
-    }
-}
-
-impl Figure {
-    fn new(heading: impl Into<String>, drawing: Element, caption: impl Into<String>) -> Self {
-        Self { heading: heading.into(), drawing, legend: None, caption: caption.into() }
-    }
-
-    fn with_legend(self, entries: impl IntoIterator<Item = (Colour, String)>) -> Self {
-        Self { legend: Some(chart::legend(entries)), ..self }
-    }
-
-    /// With a legend of all the outputs, if there are several.
-    fn with_outputs(self, outputs: &Outputs) -> Self {
-        let others =
-            (outputs.n_others > 0).then(|| format!("{} more", text::count(outputs.n_others)));
-        let names = outputs.names.iter().cloned().chain(others);
-        if outputs.is_single() {
-            self
-        } else {
-            self.with_legend((0..).map(Colour::Series).zip(names))
-        }
-    }
-
-    fn draw(self) -> Element {
-        let drawing = self.drawing.set("aria-label", format_args!("Chart: {}", self.heading));
-        element("figure")
-            .child(element("h3").text(self.heading))
-            .child(element("div").class("drawing").child(drawing))
-            .children(self.legend)
-            .child(element("figcaption").text(self.caption))
-    }
-}
-
-/// A sentence that owns up to a sample, or nothing if every row is drawn.
-fn sample_note(what: &str, n_drawn: usize, n_rows: usize) -> String {
-    match n_drawn < n_rows {
-        true => format!(
-            " The {what} are of a random {} of the {} rows.",
-            text::count(n_drawn),
-            text::count(n_rows)
-        ),
-        false => String::new(),
-    }
 }

@@ -1,6 +1,6 @@
-//! A ranker's figures.
+//! The figures for a ranking model: NDCG and relevance by rank.
 
-use super::Figure;
+use super::figure::Figure;
 use crate::analysis::ranking::Ranking;
 use crate::chart::{Axis, Chart, Colour, Stroke};
 use crate::text;

@@ -1,12 +1,16 @@
-//! A regression's figures.
+//! The figures for a regression model: residuals, quantile levels and intervals.
 
-use super::{Figure, sample_note};
-use crate::analysis::Outputs;
+use super::figure::{Figure, sample_note};
+use crate::analysis::ShownOutputs;
 use crate::analysis::regression::{Ranges, Regression, Residuals};
 use crate::chart::{Axis, Chart, Colour, Stroke};
 use crate::text;
 
-pub(super) fn figures(regression: &Regression, outputs: &Outputs, n_rows: usize) -> Vec<Figure> {
+pub(super) fn figures(
+    regression: &Regression,
+    outputs: &ShownOutputs,
+    n_rows: usize,
+) -> Vec<Figure> {
     let mut figures = Vec::new();
     for residuals in &regression.residuals {
         let (name, note) = (
@@ -83,7 +87,7 @@ fn histogram(residuals: &Residuals) -> Figure {
     Figure::new("Spread of residuals", chart.finish(), caption)
 }
 
-fn shares_below(shares: &[f64], outputs: &Outputs) -> Figure {
+fn shares_below(shares: &[f64], outputs: &ShownOutputs) -> Figure {
     let names = Axis::named(outputs.names.iter().cloned());
     let mut chart = Chart::of_rows(
         Axis::shares().titled("labels at or below it"),

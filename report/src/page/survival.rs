@@ -1,6 +1,6 @@
-//! A survival model's figures.
+//! The figures for a survival model: curves by risk group, and calibration.
 
-use super::Figure;
+use super::figure::Figure;
 use crate::analysis::survival::{Calibration, Group, Survival};
 use crate::chart::{Axis, Chart, Colour, Stroke};
 use crate::text;

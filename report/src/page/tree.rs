@@ -1,12 +1,12 @@
-//! A tree, drawn from left to right so that names have room.
+//! Draws the first tree, from left to right so that feature names have room.
 
-use super::{Figure, Section};
-use crate::analysis::tree::{DrawnTree, Kind, Node, Test};
+use super::figure::{Figure, Section};
+use crate::analysis::tree::{Condition, DrawnTree, Node, NodeKind};
 use crate::chart::{self, Colour, Point, Px};
 use crate::markup::{Element, element};
 use crate::text;
 
-/// The size of a node, and the distances from one level and one leaf to the next, in pixels.
+/// A node's width and height in pixels. `PITCH` is the spacing between levels and between leaves.
 const BOX: Point = [162.0, 38.0];
 const PITCH: Point = [248.0, 45.0];
 const TEXT_WIDTH: f64 = BOX[0] - 14.0;
@@ -46,14 +46,14 @@ pub(super) fn section(tree: &DrawnTree) -> Section {
 struct Drawing {
     edges: Vec<Element>,
     nodes: Vec<Element>,
-    /// How many leaves and cut branches are drawn so far. Each takes a line.
+    /// The number of leaves and collapsed subtrees drawn so far. Each takes one line.
     n_ends: usize,
     depth: usize,
     largest_value: f64,
 }
 
 impl Drawing {
-    /// Draws a node and all below it, and gives the middle of its left side.
+    /// Draws a node and its subtree, and returns the midpoint of the node's left side.
     fn add(&mut self, node: &Node, depth: usize) -> Point {
         self.depth = self.depth.max(depth);
         let x = 1.0 + depth as f64 * PITCH[0];
@@ -63,7 +63,7 @@ impl Drawing {
             .unwrap_or_default();
         let mut details = String::new();
         let (y, lines, tint) = match &node.kind {
-            Kind::Split { feature, test, children, missing_is_yes } => {
+            NodeKind::Split { feature, condition, children, missing_is_yes } => {
                 let ends = children.each_ref().map(|child| self.add(child, depth + 1));
                 let y = ends[0][1].midpoint(ends[1][1]);
                 let answers =
@@ -71,11 +71,11 @@ impl Drawing {
                 for idx in 0..2 {
                     self.add_edge([x + BOX[0], y], ends[idx], children[idx].cover, answers[idx]);
                 }
-                let [brief, full] = describe(test);
+                let [brief, full] = describe(condition);
                 details = full;
                 (y, [feature.clone(), brief], None)
             }
-            Kind::Leaf(values) => {
+            NodeKind::Leaf(values) => {
                 let list = |limit| text::listed(values.iter().map(|&value| signed(value)), limit);
                 let fits = |&limit: &usize| text::width(&list(limit)) <= TEXT_WIDTH;
                 let n_shown = (1..=MAX_LISTED_VALUES).rev().find(fits).unwrap_or(1);
@@ -85,7 +85,7 @@ impl Drawing {
                 let tint = if let [value] = values[..] { Some(value) } else { None };
                 (self.next_line(), [list(n_shown), cover], tint)
             }
-            Kind::Cut { n_leaves, range: [low, high] } => {
+            NodeKind::Collapsed { n_leaves, range: [low, high] } => {
                 let range = format!("{} to {}", signed(*low), signed(*high));
                 (self.next_line(), [leaves(*n_leaves), range], None)
             }
@@ -101,7 +101,7 @@ impl Drawing {
                     .class(format_args!("leaf {colour}"))
                     .set("fill-opacity", format_args!("{strength:.2}"))
             }
-            (None, Kind::Cut { .. }) => shape.class("node dashed"),
+            (None, NodeKind::Collapsed { .. }) => shape.class("node dashed"),
             (None, _) => shape.class("node"),
         };
         let line = |idx: usize, shift: f64, class| {
@@ -125,7 +125,7 @@ impl Drawing {
 
     fn add_edge(&mut self, from: Point, to: Point, cover: Option<f64>, answer: &str) {
         let width = 1.2 + MAX_EDGE_WIDTH * cover.unwrap_or(0.0);
-        // It bends early, to leave a level stretch for the answer.
+        // The edge bends early, to leave a horizontal stretch for its label.
         let [x0, y0, x1, y1, bend, level] =
             [from[0], from[1], to[0], to[1], from[0] + 22.0, from[0] + 50.0].map(Px);
         let path = format!("M{x0} {y0}C{bend} {y0} {bend} {y1} {level} {y1}H{x1}");
@@ -136,12 +136,12 @@ impl Drawing {
     }
 }
 
-/// What fits in a node, and what its tooltip adds.
-fn describe(test: &Test) -> [String; 2] {
-    match test {
-        Test::Below(threshold) => [format!("< {threshold}"), String::new()],
-        Test::OneOf { count: 1, names } => [format!("is {names}"), String::new()],
-        Test::OneOf { count, names } => match format!("in {{{names}}}") {
+/// The text for a split's node, and the extra text for its tooltip.
+fn describe(condition: &Condition) -> [String; 2] {
+    match condition {
+        Condition::Below(threshold) => [format!("< {threshold}"), String::new()],
+        Condition::OneOf { count: 1, names } => [format!("is {names}"), String::new()],
+        Condition::OneOf { count, names } => match format!("in {{{names}}}") {
             brief if text::width(&brief) <= TEXT_WIDTH => [brief, String::new()],
             _ => [format!("is one of {count} categories"), format!(": {names}")],
         },
@@ -150,9 +150,9 @@ fn describe(test: &Test) -> [String; 2] {
 
 fn largest_value(node: &Node) -> f64 {
     match &node.kind {
-        Kind::Split { children, .. } => children.iter().map(largest_value).fold(0.0, f64::max),
-        Kind::Leaf(values) => values.iter().map(|value| value.abs()).fold(0.0, f64::max),
-        Kind::Cut { .. } => 0.0,
+        NodeKind::Split { children, .. } => children.iter().map(largest_value).fold(0.0, f64::max),
+        NodeKind::Leaf(values) => values.iter().map(|value| value.abs()).fold(0.0, f64::max),
+        NodeKind::Collapsed { .. } => 0.0,
     }
 }
 

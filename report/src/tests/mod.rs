@@ -1,4 +1,5 @@
-//! Whole reports: their numbers on cases that can be checked by hand, and their pages on odd ones.
+//! Tests of whole reports: their numbers on cases that can be checked by hand, and their pages on
+//! unusual input.
 
 mod numbers;
 mod pages;
@@ -12,12 +13,12 @@ fn rows(n_rows: usize) -> Dataset<'static> {
     Dataset::new(Array2::from_shape_fn((n_rows, 2), value)).unwrap()
 }
 
-/// Forty `rows`, labelled by their first feature.
+/// Forty of [`rows`], labelled by a function of their first feature.
 fn labelled(label: impl Fn(usize) -> usize) -> Dataset<'static> {
     rows(40).with_labels((0..40).map(|row| label(row % 10))).unwrap()
 }
 
-/// `params` are `name=value` pairs with spaces between them.
+/// Trains a model. `params` are `name=value` pairs separated by spaces.
 fn train(params: &str, data: &Dataset<'_>, n_rounds: usize) -> Model {
     let pairs = params.split_whitespace().filter_map(|pair| pair.split_once('='));
     let params = pairs

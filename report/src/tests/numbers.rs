@@ -1,4 +1,4 @@
-//! The analysis, before it is drawn.
+//! The numbers of an analysis, on cases that can be checked by hand.
 
 use hedgerow::ndarray::{Array2, Axis, array};
 use hedgerow::{Categories, Dataset, Model, Output, PredictOptions, Warnings};
@@ -6,14 +6,14 @@ use hedgerow::{Categories, Dataset, Model, Output, PredictOptions, Warnings};
 use super::{labelled, rows, train};
 use crate::Report;
 use crate::analysis::shap::Values;
-use crate::analysis::tree::{Kind, Test};
-use crate::analysis::{Analysis, Fit};
+use crate::analysis::tree::{Condition, NodeKind};
+use crate::analysis::{Analysis, Evaluation};
 
-/// One round fits the training rows exactly.
+/// Parameters with which one round fits the training rows exactly.
 const EXACT: &str = "eta=1 lambda=0 min_child_weight=0 max_depth=8";
 
 fn analyse(model: &Model, data: &Dataset<'_>) -> Analysis {
-    Analysis::of(&Report::new(model).data(data).warnings(Warnings::silent())).unwrap()
+    Report::new(model).data(data).warnings(Warnings::silent()).analyse().unwrap()
 }
 
 fn column(values: &[f32]) -> Dataset<'static> {
@@ -28,7 +28,9 @@ fn confusion_goes_by_class_name_and_by_weight() {
     let test =
         column(&[0.0, 1.0, 2.0, 1.0]).with_text_labels(["oak", "oak", "yew", "yew"]).unwrap();
     let analysis = analyse(&model, &test.with_weights([2, 3, 5, 7]).unwrap());
-    let Some(Fit::Classes(classes)) = analysis.fit else { panic!("it is a classifier") };
+    let Some(Evaluation::Classes(classes)) = analysis.evaluation else {
+        panic!("it is a classifier")
+    };
     assert_eq!(classes.confusion.weights, [[0.0; 3], [2.0, 3.0, 0.0], [0.0, 7.0, 5.0]]);
     assert!(classes.curves[0].roc.is_none());
 }
@@ -38,7 +40,9 @@ fn the_area_under_the_drawn_curve_is_the_auc_metric() {
     let data = rows(200).with_labels((0..200).map(|row| row % 10 + row % 7 > 7)).unwrap();
     let data = data.with_weights((0..200).map(|row| row % 4)).unwrap();
     let analysis = analyse(&train("objective=binary:logitraw max_depth=2", &data, 3), &data);
-    let Some(Fit::Classes(classes)) = analysis.fit else { panic!("it is a classifier") };
+    let Some(Evaluation::Classes(classes)) = analysis.evaluation else {
+        panic!("it is a classifier")
+    };
     let (_, auc) = analysis.summary.scores.iter().find(|(name, _)| name == "auc").unwrap();
     let points = &classes.curves[0].roc.as_ref().unwrap().points;
     let area: f64 =
@@ -70,7 +74,7 @@ fn a_curve_keeps_a_rounds_last_value_and_its_best_point() {
         4,
         [5.0],
     );
-    let metrics = Analysis::of(&report.curve("b", "auc", 0, long)).unwrap().learning.metrics;
+    let metrics = report.curve("b", "auc", 0, long).analyse().unwrap().learning.metrics;
     assert_eq!(metrics[0].curves[0].points[..2], [[3.0, 4.0], [4.0, 5.0]]);
     assert_eq!(metrics[0].curves[0].best, Some([3.0, 4.0]));
     let thinned = &metrics[1].curves[0].points;
@@ -116,16 +120,16 @@ fn the_drawn_tree_sends_rows_where_the_model_does() {
     for data in [data(), data().with_categories(0, Categories::Codes).unwrap()] {
         let model = train(&format!("{EXACT} base_score=0"), &data, 1);
         let root = analyse(&model, &data).tree.unwrap().root;
-        let Kind::Split { test, children, missing_is_yes, .. } = root.kind else {
+        let NodeKind::Split { condition, children, missing_is_yes, .. } = root.kind else {
             panic!("it split")
         };
         let leaf = |is_yes: bool| match &children[usize::from(!is_yes)].kind {
-            Kind::Leaf(values) => values[0],
+            NodeKind::Leaf(values) => values[0],
             _ => panic!("one split is enough"),
         };
-        let passes = |value: f32| match &test {
-            Test::Below(threshold) => value < threshold.parse().unwrap(),
-            Test::OneOf { names, .. } => *names == value.to_string(),
+        let passes = |value: f32| match &condition {
+            Condition::Below(threshold) => value < threshold.parse().unwrap(),
+            Condition::OneOf { names, .. } => *names == value.to_string(),
         };
         assert_eq!([passes(0.0), passes(1.0), missing_is_yes].map(leaf), [0.0, 6.0, 6.0]);
     }
@@ -140,7 +144,9 @@ fn relevance_is_a_weighted_mean_over_queries() {
     );
     let test = column(&[0.0, 1.0, 0.0, 1.0]).with_labels([0, 2, 1, 0]).unwrap();
     let test = test.with_group_sizes([2, 2]).unwrap().with_group_weights([3, 1]).unwrap();
-    let Some(Fit::Ranking(ranking)) = analyse(&model, &test).fit else { panic!("it ranks") };
+    let Some(Evaluation::Ranking(ranking)) = analyse(&model, &test).evaluation else {
+        panic!("it ranks")
+    };
     assert_eq!((ranking.relevance, ranking.ideal_relevance), (vec![1.5, 0.25], vec![1.75, 0.0]));
     assert_eq!(ranking.ndcg[0], 0.75);
 }
@@ -155,7 +161,7 @@ fn high_risk_means_sooner_whichever_way_the_model_counts() {
             &data,
             1,
         );
-        let Some(Fit::Survival(survival)) = analyse(&model, &data).fit else {
+        let Some(Evaluation::Survival(survival)) = analyse(&model, &data).evaluation else {
             panic!("it has times")
         };
         let [low, high] = &survival.groups[..] else { panic!("a stump has two risks") };
@@ -171,13 +177,17 @@ fn intervals_and_quantiles_report_what_they_cover() {
     let mut model = train("", &data, 2);
     model.calibrate_intervals(&data, 0.95, &PredictOptions::new()).unwrap();
     let analysis = analyse(&model, &test);
-    let Some(Fit::Regression(regression)) = analysis.fit else { panic!("it regresses") };
+    let Some(Evaluation::Regression(regression)) = analysis.evaluation else {
+        panic!("it regresses")
+    };
     assert_eq!(regression.intervals.unwrap().coverage, 0.7);
     assert!(analysis.summary.scores.contains(&("coverage".to_owned(), 0.7)));
 
     let model = train("objective=reg:quantileerror quantile_alpha=[0.2,0.5,0.9]", &data, 0);
     let analysis = analyse(&model, &data);
-    let Some(Fit::Regression(regression)) = analysis.fit else { panic!("it regresses") };
+    let Some(Evaluation::Regression(regression)) = analysis.evaluation else {
+        panic!("it regresses")
+    };
     assert_eq!(analysis.outputs.names, ["level 0.2", "level 0.5", "level 0.9"]);
     assert_eq!(regression.levels.unwrap().shares_below, [0.2, 0.5, 0.9]);
 }

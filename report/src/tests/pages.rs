@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use super::{labelled, rows, train};
 use crate::Report;
 
-/// The page, once it is known to be small, to hold only our tags and no NaN, and to say `expected`.
+/// Renders the page, and checks that it is small, has only known tags and no NaN, and contains each
+/// of `expected`.
 #[track_caller]
 fn check(report: Report<'_>, expected: &[&str]) -> String {
     const TAGS: &str = "!doctype html head meta title style body header main nav section a h1 h2 h3 p \
@@ -96,16 +97,16 @@ fn each_task_gets_its_own_plots() {
 }
 
 #[test]
-fn a_jobs_history_is_drawn_with_its_best_round() {
+fn a_training_history_is_drawn_with_its_best_round() {
     let (data, valid) = (labelled(|x| x), labelled(|x| 9 - x));
-    let job =
+    let outcome =
         Training::new(&Params::new(), 9).validate_on("noisy", &valid).early_stopping(2).run(&data);
-    let trained = job.unwrap();
+    let trained = outcome.unwrap();
     check(Report::new(&trained.model).history(&trained.history), &["noisy: ", "best round: 0"]);
 }
 
 #[test]
-fn odd_values_and_lone_classes_have_a_place() {
+fn extreme_values_and_single_classes_are_drawn() {
     let odd =
         [f32::INFINITY, f32::NEG_INFINITY, f32::NAN, f32::MAX, f32::MIN, 1e-45, 0.0, 1.0, 2.0, 3.0];
     let features =
@@ -167,17 +168,17 @@ fn hundreds_of_classes_make_a_small_page() {
 }
 
 #[test]
-fn a_sample_is_owned_up_to() {
+fn the_page_says_when_it_draws_a_sample() {
     let data = rows(2500).with_labels((0..2500).map(|row| row % 10)).unwrap();
     let expected = ["a random 1,000 of the 2,500 rows", "a random 2,000 of the 2,500 rows"];
     check(Report::new(&train("max_depth=2", &data, 1)).data(&data), &expected);
 }
 
-/// A third party's booster, which shows nothing of itself.
+/// A third party's booster that exposes no structure.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Sealed {}
 
-/// It has no parameters.
+/// The sealed booster has no parameters.
 #[derive(ParamSet)]
 struct SealedParams {}
 

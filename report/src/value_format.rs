@@ -1,4 +1,4 @@
-//! Features that were read from dates, shown as dates again.
+//! Formats a feature's values and axis ticks, as dates if the feature was read from dates.
 
 use chrono::{DateTime, Datelike, Months, NaiveDateTime, NaiveTime};
 use hedgerow::Schema;
@@ -11,14 +11,14 @@ const DAY: f64 = 86_400.0;
 const MONTH: f64 = 30.44 * DAY;
 const MAX_TICKS: f64 = 5.0;
 
-/// How one feature's numbers are written.
+/// How one feature's values are displayed.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Calendar {
-    /// What each of them counts since 1970, in seconds, unless they are plain numbers.
+pub(crate) struct ValueFormat {
+    /// The seconds in one unit of a feature that counts time since 1970. `None` for plain numbers.
     seconds: Option<f64>,
 }
 
-impl Calendar {
+impl ValueFormat {
     pub(crate) fn of(schema: &Schema, feature_idx: usize) -> Self {
         let reading =
             schema.feature_names().and_then(|names| schema.readings().get(&names[feature_idx]));
@@ -31,21 +31,25 @@ impl Calendar {
     }
 
     pub(crate) fn show(self, value: f32) -> String {
-        self.moment(value.into()).map_or_else(|| text::exact(value), written)
+        self.datetime(value.into()).map_or_else(|| text::exact(value), format_datetime)
     }
 
-    /// An axis with ticks at the starts of years, months, days or minutes, if these are dates.
+    /// An axis with ticks at the starts of years, months, days or minutes. `None` if the values are
+    /// not dates.
     pub(crate) fn axis(self, range: [f64; 2]) -> Option<Axis> {
         let (seconds, first, last) =
-            (self.seconds?, self.moment(range[0])?, self.moment(range[1])?);
+            (self.seconds?, self.datetime(range[0])?, self.datetime(range[1])?);
         let least_step = (range[1] - range[0]) * seconds / MAX_TICKS;
-        let value = |moment: NaiveDateTime| moment.and_utc().timestamp() as f64 / seconds;
+        let value = |datetime: NaiveDateTime| datetime.and_utc().timestamp() as f64 / seconds;
         let mut ticks = Vec::new();
         if least_step < MONTH / 2.0 {
             let steps = [60.0, 600.0, 3600.0, DAY / 4.0, DAY, 2.0 * DAY, 7.0 * DAY, 16.0 * DAY];
             let step = steps.into_iter().find(|&step| step >= least_step.max(seconds))? / seconds;
             for multiple in (range[0] / step).ceil() as i64..=(range[1] / step).floor() as i64 {
-                ticks.push((multiple as f64 * step, written(self.moment(multiple as f64 * step)?)));
+                ticks.push((
+                    multiple as f64 * step,
+                    format_datetime(self.datetime(multiple as f64 * step)?),
+                ));
             }
         } else {
             let steps = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200];
@@ -63,14 +67,18 @@ impl Calendar {
         (!ticks.is_empty()).then(|| Axis::spanning(range).with_ticks(ticks))
     }
 
-    fn moment(self, value: f64) -> Option<NaiveDateTime> {
+    fn datetime(self, value: f64) -> Option<NaiveDateTime> {
         // An infinite value saturates, and is then out of range.
         Some(DateTime::from_timestamp((value * self.seconds?).round() as i64, 0)?.naive_utc())
     }
 }
 
-fn written(moment: NaiveDateTime) -> String {
-    if moment.time() == NaiveTime::MIN { moment.date().to_string() } else { moment.to_string() }
+fn format_datetime(datetime: NaiveDateTime) -> String {
+    if datetime.time() == NaiveTime::MIN {
+        datetime.date().to_string()
+    } else {
+        datetime.to_string()
+    }
 }
 
 #[cfg(test)]
@@ -79,7 +87,7 @@ mod tests {
 
     #[test]
     fn days_and_seconds_are_dates_again() {
-        let [days, seconds] = [DAY, 1.0].map(|seconds| Calendar { seconds: Some(seconds) });
+        let [days, seconds] = [DAY, 1.0].map(|seconds| ValueFormat { seconds: Some(seconds) });
         assert_eq!([19_723.0, 1e30].map(|x| days.show(x)), ["2024-01-01", "1e30"]);
         assert_eq!(seconds.show(90_000.0), "1970-01-02 01:00:00");
         assert_eq!(days.axis([18_300.0, 19_723.0]).unwrap().labels(), "2021 2022 2023 2024");
