@@ -1,4 +1,4 @@
-//! What the fuzzers do with their input.
+//! The checks that the fuzz targets run on their input.
 
 pub mod models;
 pub mod tables;

@@ -1,10 +1,11 @@
-//! What a model parser's fuzzer does with its input: load it, score some rows, and save it again.
+//! The check for model parsers: load the input, score some rows, and save the model again.
 
 use hedgerow::ndarray::Array2;
 use hedgerow::tree::Tree;
 use hedgerow::{Dataset, Model, PredictOptions, Warnings, threads};
 
-/// A sound model may be so large that using it would pass the fuzzer's limits on time and memory.
+/// Larger models are only loaded, since using a valid one could exceed the fuzzer's time and memory
+/// limits.
 const MAX_SIZE: usize = 1 << 12;
 const FORMATS: [&str; 6] = ["hedgerow", "json", "ubj", "bin", "bs64", "onnx"];
 const VALUES: [f32; 5] = [0.0, 1.0, f32::NAN, -2.5, 300.0];
@@ -22,7 +23,7 @@ pub fn exercise(bytes: &[u8]) {
     let options = PredictOptions::new().warnings(Warnings::silent());
     drop(threads::install(1, || model.predict_with(&Dataset::new(&rows)?, &options)));
 
-    // One format an input keeps the runs quick.
+    // Saving one format for each input keeps the runs quick.
     let format = FORMATS[crc32fast::hash(bytes) as usize % FORMATS.len()];
     if let Ok(saved) = model.to_bytes_as(format)
         && format != "onnx"

@@ -1,5 +1,5 @@
-//! What a table reader's fuzzer does with its input: read it to train on, and then for a model both
-//! whole and in batches.
+//! The check for table readers: read the input for training, and then for prediction both whole and
+//! in batches.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -8,10 +8,11 @@ use hedgerow::formats::{Purpose, TableReader};
 use hedgerow::{Categories, Dataset, Result, Schema, Warnings, threads};
 use hedgerow_core::data::AlignedFeatures;
 
-/// LIBSVM may be sound and yet have so many columns that listing them would take too long.
+/// Only this many features are compared, since valid LIBSVM may have too many to list in time.
 const MAX_FEATURES: usize = 1 << 10;
 
-/// That of most seeds, so that what cannot be trained on is still read in batches.
+/// The schema of most seed files. It lets an input that cannot be trained on still be read for
+/// prediction.
 static TREES: LazyLock<Schema> = LazyLock::new(|| {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tables/tests/data/trees-gzip.parquet");
     reader().read(&[path]).unwrap().schema().clone()
@@ -42,7 +43,7 @@ fn compare(path: &Path, max_rows: usize) {
     assert_eq!(rows(&whole), rows(&batches), "{:?}, {:?}", whole.err(), batches.err());
 }
 
-/// Each of the model's features of each row, with categories by name.
+/// The value of each of the model's features in each row, with categories by name.
 fn cells(data: &Dataset<'_>, schema: &Schema) -> Vec<String> {
     let width = schema.n_features().min(MAX_FEATURES);
     let features = AlignedFeatures::as_is(data);

@@ -1,4 +1,4 @@
-//! Arrow IPC, as a file or a stream.
+//! Fuzzes Arrow IPC files and streams.
 
 #![no_main]
 

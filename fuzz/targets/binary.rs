@@ -1,4 +1,4 @@
-//! XGBoost's old binary in every layout, as base64, and inside snapshots.
+//! Fuzzes XGBoost's old binary format in every layout, as base64, and inside snapshots.
 
 #![no_main]
 

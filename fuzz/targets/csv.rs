@@ -1,4 +1,4 @@
-//! Delimited text, JSON and ARFF in any encoding, compressed or not.
+//! Fuzzes delimited text, JSON and ARFF, in any encoding and compressed or not.
 
 #![no_main]
 

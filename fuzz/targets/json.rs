@@ -1,4 +1,4 @@
-//! XGBoost's JSON, and snapshots in it.
+//! Fuzzes XGBoost's JSON models and snapshots.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! LIBSVM, which a first line makes sure of.
+//! Fuzzes LIBSVM. Only inputs that start as LIBSVM does are run.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! LightGBM's text.
+//! Fuzzes LightGBM's text models.
 
 #![no_main]
 

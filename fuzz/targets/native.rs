@@ -1,4 +1,5 @@
-//! hedgerow's own format. The checksum is put right, so that damage reaches the decoder.
+//! Fuzzes hedgerow's own model format. The checksum is recomputed, so that damage reaches the
+//! decoder.
 
 #![no_main]
 

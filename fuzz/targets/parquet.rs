@@ -1,4 +1,4 @@
-//! Parquet.
+//! Fuzzes Parquet files.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! The bodies of requests, for a model with no names and for one with names and categories.
+//! Fuzzes request bodies, for a model with no feature names and for one with names and categories.
 
 #![no_main]
 

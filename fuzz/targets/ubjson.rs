@@ -1,4 +1,4 @@
-//! XGBoost's UBJSON, and snapshots in it.
+//! Fuzzes XGBoost's UBJSON models and snapshots.
 
 #![no_main]
 

@@ -1,4 +1,5 @@
-//! Workbooks. Damage seldom gets through a zip archive, so a sheet's XML is put into a sound one.
+//! Fuzzes workbooks. A mutated zip archive is seldom valid, so an input that is a sheet's XML is
+//! put into a valid one.
 
 #![no_main]
 
@@ -8,7 +9,7 @@ use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-const BOOK: &[u8] = include_bytes!("../../formats/tests/data/trees.xlsx");
+const BOOK: &[u8] = include_bytes!("../../tables/tests/data/trees.xlsx");
 const SHEET: &str = "xl/worksheets/sheet1.xml";
 
 fn with_sheet(xml: &[u8]) -> ZipResult<Vec<u8>> {
