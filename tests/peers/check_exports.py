@@ -4,23 +4,24 @@
 
 It trains a model of each booster and objective with that binary, converts it to every format that
 the installed XGBoost reads, and prints the largest differences. Any release from 0.90 on will do:
-it is asked only for what it has. ONNX is checked if onnxruntime is installed.
+the exports that it cannot read are counted as not checked.
 """
 
 import csv
-import importlib.util
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
+import onnxruntime
 import xgboost as xgb
 from numpy.typing import NDArray
 
@@ -28,7 +29,6 @@ from numpy.typing import NDArray
 TOLERANCE = 1e-5
 N_ROWS = 300
 RELEASE = tuple(int(part) for part in xgb.__version__.split(".")[:2])
-HAS_ONNX = importlib.util.find_spec("onnxruntime") is not None
 MODELS = Path(__file__).parents[1] / "models"
 # In place of a label: the case is one of MODELS, which have six features.
 IMPORTED = ""
@@ -109,6 +109,7 @@ class Checker:
     def __init__(self, binary: Path, folder: Path) -> None:
         self.binary, self.folder = binary, folder
         self.differences: dict[str, list[float]] = defaultdict(list)
+        self.unchecked: Counter[str] = Counter()
         rng = np.random.default_rng(0)
         rows = np.round(rng.normal(size=(N_ROWS, 6)), 1)
         rows[:, 4:] = rng.integers([len(SOILS), len(PLOTS)], size=(N_ROWS, 2))
@@ -168,7 +169,7 @@ class Checker:
             assert ("cannot hold" in done.stderr) == (extension in case.refused), done.stderr
             if extension in case.refused:
                 continue
-            if extension == "onnx" and HAS_ONNX:
+            if extension == "onnx":
                 outputs = run_onnx(self.folder / name, {"features": rows}, ["prediction", "margin"])
                 for actual, expected in zip(outputs, (value, margin), strict=True):
                     self.compare("onnxruntime", actual, expected)
@@ -188,6 +189,8 @@ class Checker:
                 self.compare(what, booster.predict(data, output_margin=True, **options), margin)
                 if case.has_categories:
                     self.check_names(booster, extension, value)
+            else:
+                self.unchecked[f".{extension}"] += 1
 
     def check_names(self, booster: xgb.Booster, extension: str, value: NDArray[Any]) -> None:
         """XGBoost finds the categories of a frame by name, and saves our schema again."""
@@ -230,11 +233,10 @@ class Checker:
             )
             actual = booster.predict(data, iteration_range=(0, 3))
             self.compare(f"XGBoost {xgb.__version__} .json", actual, value)
-            if HAS_ONNX:
-                inputs = {"features": rows} | given
-                outputs = run_onnx(self.folder / "model.onnx", inputs, ["prediction", "class"])
-                for actual, expected in zip(outputs, (value, classes), strict=True):
-                    self.compare("onnxruntime", actual, expected)
+            inputs = {"features": rows} | given
+            outputs = run_onnx(self.folder / "model.onnx", inputs, ["prediction", "class"])
+            for actual, expected in zip(outputs, (value, classes), strict=True):
+                self.compare("onnxruntime", actual, expected)
 
     def check_continuing(self, label: str, params: dict[str, Any]) -> None:
         """Both libraries add the same rounds to a model of XGBoost's."""
@@ -255,13 +257,10 @@ def is_read(case: Case, extension: str) -> bool:
     if extension == "bin":
         return case.since <= RELEASE <= (3, 0)
     since = (3, 1) if case.has_intercepts else (1, 6)
-    return extension != "onnx" and max(since, case.since) <= RELEASE
+    return max(since, case.since) <= RELEASE
 
 
 def run_onnx(path: Path, inputs: dict[str, NDArray[Any]], outputs: list[str]) -> list[NDArray[Any]]:
-    import onnx
-    import onnxruntime
-
     onnx.checker.check_model(path, full_check=True)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     return session.run(outputs, inputs)
@@ -283,8 +282,14 @@ def main() -> int:
             checker.check_continuing("real", {})
             checker.check_continuing("binary", {"objective": "binary:logistic"})
             checker.check_continuing("grade", {"objective": "multi:softprob", "num_class": 3})
+        else:
+            print("not checked: the schema and continued training, which need XGBoost 3.0")
     for what, errors in checker.differences.items():
         print(f"{what}: {len(errors)} comparisons, largest difference {max(errors):.2g}")
+    for extension, count in checker.unchecked.items():
+        print(
+            f"not checked: {count} {extension} files, which XGBoost {xgb.__version__} cannot read"
+        )
     return int(n_failed > 0)
 
 

@@ -85,7 +85,7 @@ def as_parquet(x, y, index):
     return table.astype({"d": "int64", "e": "bool"}).to_parquet()
 
 
-class Job:
+class SageMakerJob:
     def __init__(self, base, content_type, content, pipe=False, **more):
         self.base, self.model = base, base / "model/xgboost-model"
         self.env = os.environ | {"SAGEMAKER_BASE_DIR": str(base)}
@@ -136,7 +136,9 @@ class Job:
 
 @pytest.fixture
 def job(tmp_path_factory):
-    return lambda *arguments, **more: Job(tmp_path_factory.mktemp("job"), *arguments, **more)
+    return lambda *arguments, **more: SageMakerJob(
+        tmp_path_factory.mktemp("job"), *arguments, **more
+    )
 
 
 def load(path):
@@ -150,7 +152,7 @@ def test_records_train_as_csv_does(job, kind, form):
     assert job(RECORDIO, records, pipe=kind == "int32").train() == job("csv", as_csv(X, Y)).train()
 
 
-def test_f18_an_empty_sparse_row_is_all_missing_and_a_bad_record_is_an_error(job):
+def test_an_empty_sparse_row_is_all_missing_and_a_bad_record_is_an_error(job):
     x = np.where(RANDOM.random(X.shape) < 0.6, np.nan, X)
     assert np.isnan(x).all(axis=1).any()
     records = as_records(x, Y, sparse=True)
@@ -171,16 +173,16 @@ def test_f18_an_empty_sparse_row_is_all_missing_and_a_bad_record_is_an_error(job
 def test_parquet_goes_by_position_without_its_index_and_comes_through_a_pipe(job):
     expected = job("csv", as_csv(X, Y)).train()
     assert job("parquet", as_parquet(X, Y, None)).train() == expected
-    # A seam's bytes may be in a file too.
+    # The bytes that mark the boundary between two files may also occur within one.
     parts = [
         as_parquet(X[rows], Y[rows], ["PAR1PAR1"] * 40) for rows in np.arange(120).reshape(3, -1)
     ]
     assert job("application/x-parquet", b"".join(parts), pipe=True).train() == expected
-    worded = pd.DataFrame({"y": [0, 1], "town": ["Ely", "Rye"]}).to_parquet()
-    assert 'column 1 holds "Ely"' in job("parquet", worded).train()
+    with_strings = pd.DataFrame({"y": [0, 1], "town": ["Ely", "Rye"]}).to_parquet()
+    assert 'column 1 holds "Ely"' in job("parquet", with_strings).train()
 
 
-def test_f20_xgboost_loads_the_model_and_each_record_holds_its_prediction(job):
+def test_xgboost_loads_the_model_and_each_record_holds_its_prediction(job):
     trained = job("csv", as_csv(X, Y))
     trained.train()
     expected = load(trained.model).predict(xgboost.DMatrix(X))
