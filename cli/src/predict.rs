@@ -6,9 +6,10 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use hedgerow::formats::Batches;
-use hedgerow::{Model, Output, PredictOptions, Result, files};
+use hedgerow::{Model, Output, ParamValue, PredictOptions, Result, files};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{self, TableOptions};
@@ -43,8 +44,8 @@ pub(crate) struct Predict {
     file: Option<PathBuf>,
     /// What to write. By default, the class and each class's probability for a model with class
     /// names, and otherwise the value
-    #[arg(long, value_name = "KIND")]
-    output: Option<Kind>,
+    #[arg(long, value_name = "KIND", value_parser = output_parser())]
+    output: Option<Output>,
     /// The times at which to read each row's survival curve
     #[arg(long, value_name = "T,...", value_delimiter = ',', required_if_eq("output", "survival"))]
     times: Vec<f32>,
@@ -56,34 +57,10 @@ pub(crate) struct Predict {
     table: TableOptions,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Kind {
-    /// The numbers that XGBoost's predict gives
-    Value,
-    /// The margins, before the objective's link
-    Margin,
-    /// The likeliest class
-    Class,
-    /// The number of the node at which the row ends in each tree
-    Leaf,
-    /// Each feature's Shapley value and the bias, which add up to the margin
-    Contributions,
-    /// The same, but crediting each split on the row's path with what it changed
-    ApproximateContributions,
-    /// The Shapley interaction value of each pair of features
-    Interactions,
-    /// The prediction and the ends of its interval, for a model trained with --intervals
-    Interval,
-    /// The chance of outlasting each of --times
-    Survival,
-    /// The time at which that chance falls to one half; inf if a Cox model's curve ends above that
-    Median,
-}
-
 impl Predict {
     pub(crate) fn run(self) -> Outcome {
         let n_threads = options::only_n_threads(self.n_threads.as_deref())?;
-        if !self.times.is_empty() && !matches!(self.output, None | Some(Kind::Survival)) {
+        if !self.times.is_empty() && !matches!(self.output, None | Some(Output::Survival)) {
             return Err(Failure::WrongCall("--times is only for --output survival".to_owned()));
         }
         if let Some(path) = &self.file {
@@ -95,16 +72,7 @@ impl Predict {
         let outputs = match self.output {
             None if !self.times.is_empty() => &[Output::Survival][..],
             None => Columns::usual_outputs(&model),
-            Some(Kind::Value) => &[Output::Value],
-            Some(Kind::Margin) => &[Output::Margin],
-            Some(Kind::Class) => &[Output::Class],
-            Some(Kind::Leaf) => &[Output::Leaf],
-            Some(Kind::Contributions) => &[Output::Contributions],
-            Some(Kind::ApproximateContributions) => &[Output::ApproximateContributions],
-            Some(Kind::Interactions) => &[Output::Interactions],
-            Some(Kind::Interval) => &[Output::Interval],
-            Some(Kind::Survival) => &[Output::Survival],
-            Some(Kind::Median) => &[Output::MedianTime],
+            Some(output) => &[output],
         };
         let options =
             PredictOptions::new().times(&self.times).threads(n_threads).warnings(warnings);
@@ -149,6 +117,15 @@ fn write_csv(
     }
     predictors.into_iter().for_each(|predictor| predictor.finish());
     Ok(())
+}
+
+/// Parses an [`Output`], and gives clap the kinds to list in help, errors and completions.
+fn output_parser() -> impl TypedValueParser<Value = Output> {
+    let possible_value = |kind: &Output| {
+        PossibleValue::new(kind.name()).aliases(kind.aliases()).help(kind.summary())
+    };
+    PossibleValuesParser::new(Output::ALL.iter().map(possible_value))
+        .try_map(|name| Output::parse(&name).ok_or_else(Output::expected))
 }
 
 fn parse_rounds(text: &str) -> Result<Range<usize>, &'static str> {

@@ -9,7 +9,7 @@ use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use hedgerow::{Dataset, Model, Output, PredictOptions, Warnings};
+use hedgerow::{Dataset, Output, PredictOptions, Warnings};
 
 use crate::ensemble::Ensemble;
 use crate::intake::SMALL_BYTES;
@@ -55,7 +55,7 @@ async fn answer(
     let table = Table::of(&head, body, warnings.clone())?;
     let question = Question::of(&head)?;
     let ensemble = loaded.map_err(Refusal::unloadable)?;
-    let is_quick = table.n_bytes() <= SMALL_BYTES && question.name.is_none();
+    let is_quick = table.n_bytes() <= SMALL_BYTES && question.output.is_none();
     let call = Call { app: Arc::clone(&app), ensemble, style, head, question, table };
     let mut response = match is_quick.then(|| call.read()).transpose()? {
         Some(tables) if tables[0].n_rows() <= FEW_ROWS => call.score(&tables, warnings)?,
@@ -88,10 +88,15 @@ impl Call {
     fn score(&self, tables: &[Dataset<'_>], warnings: Warnings) -> Outcome<Response> {
         let Self { app, ensemble, question, head, .. } = self;
         let (model, options) = (ensemble.first(), &app.options);
-        check_size(tables[0].n_rows(), most_values(model, question))?;
+        let output = question.output.unwrap_or_default();
+        let values_per_row = match output {
+            Output::Survival => question.times.len(),
+            _ => model.most_values(output),
+        };
+        check_size(tables[0].n_rows(), values_per_row)?;
         let how = PredictOptions::new().times(&question.times).warnings(warnings);
-        let values = ensemble.predict(tables, question.output, how).map_err(Refusal::unscorable)?;
-        let style = if self.style == Style::Selected && question.name.is_some() {
+        let values = ensemble.predict(tables, output, how).map_err(Refusal::unscorable)?;
+        let style = if self.style == Style::Selected && question.output.is_some() {
             Style::Plain
         } else {
             self.style
@@ -102,19 +107,12 @@ impl Call {
             Style::Selected => {
                 selection::selected(model, &options.selected_keys, &options.warnings)?
             }
-            _ => selection::plain(model, question),
+            _ => selection::plain(model, question.output),
         };
         let answer = Answer { model, values: &values, fields, style, is_batch: options.is_batch };
         let body = answer.write(media).map_err(Refusal::unscorable)?;
         app.metrics.rows.inc_by(values.nrows() as u64);
         Ok(([(CONTENT_TYPE, content_type)], body).into_response())
-    }
-}
-
-fn most_values(model: &Model, question: &Question) -> usize {
-    match question.output {
-        Output::Survival => question.times.len(),
-        output => model.most_values(output),
     }
 }
 

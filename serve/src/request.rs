@@ -109,9 +109,8 @@ fn refusal(error: Error) -> Refusal {
 /// What a request asks for, by `output=` and `times=` in its query or its custom attributes.
 #[derive(Default)]
 pub(crate) struct Question {
-    pub(crate) output: Output,
-    /// As the request spelled it, unless it named none.
-    pub(crate) name: Option<String>,
+    /// `None` if the request names no output.
+    pub(crate) output: Option<Output>,
     pub(crate) times: Vec<f32>,
 }
 
@@ -125,9 +124,9 @@ impl Question {
             };
             match &*key {
                 "output" => {
-                    question.output =
+                    let output =
                         Output::parse(&text).ok_or_else(|| refusal(&Output::expected()))?;
-                    question.name = Some(text.trim().to_lowercase());
+                    question.output = Some(output);
                 }
                 "times" => {
                     let times: Result<_, _> =

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use crate::class::Class;
 use crate::refusal::{Outcome, Refusal};
-use crate::request::Question;
 
 /// One field of one row's answer.
 #[derive(Serialize)]
@@ -46,9 +45,9 @@ const CLASSIFIERS: [&str; 5] =
     ["binary:logistic", "binary:logitraw", "binary:hinge", "multi:softmax", "multi:softprob"];
 
 /// What was asked for, and after a plain score the class that it stands for.
-pub(crate) fn plain(model: &Model, question: &Question) -> Vec<Field> {
-    let key = question.name.clone().unwrap_or_else(|| "score".into());
-    match question.output {
+pub(crate) fn plain(model: &Model, output: Option<Output>) -> Vec<Field> {
+    let key = output.map_or("score", Output::name).to_owned();
+    match output.unwrap_or_default() {
         _ if model.schema().classes().is_none() => vec![(key, whole)],
         Output::Class => vec![(key, of_code)],
         Output::Value if matches!(model.objective().task(), Task::Binary | Task::Multiclass) => {

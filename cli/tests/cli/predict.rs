@@ -2,6 +2,8 @@
 
 use std::process::Stdio;
 
+use hedgerow::Output;
+
 use crate::{Scratch, assert_has};
 
 #[test]
@@ -10,6 +12,7 @@ fn each_kind_of_output_has_its_header() {
     for (option, start) in [
         ("", "class,probability_Adelie,probability_Chinstrap,probability_Gentoo\nAdelie,0."),
         ("--output class", "class\nAdelie\n"),
+        ("--output probability", "probability_Adelie,probability_Chinstrap,probability_Gentoo\n0."),
         ("--output value", "prediction_Adelie,prediction_Chinstrap,prediction_Gentoo\n0."),
         ("--output margin", "margin_Adelie,margin_Chinstrap,margin_Gentoo\n"),
         ("--output contributions", "contribution_Adelie_island,contribution_Adelie_"),
@@ -20,6 +23,40 @@ fn each_kind_of_output_has_its_header() {
         scratch.succeed(&format!("predict m.hedgerow penguins.csv {option} -o out.csv nthread=1"));
         assert_eq!(scratch.read("out.csv"), csv.as_bytes());
     }
+}
+
+#[test]
+fn help_errors_and_the_manual_list_every_kind_of_output() {
+    let scratch = Scratch::new();
+    let help = scratch.succeed("predict --help").stdout;
+    let refused = scratch.run("predict m t.csv --output odds");
+    assert_eq!(refused.status, Some(2));
+    for kind in Output::ALL {
+        assert_has(&help, &[&format!("- {}:", kind.name()), kind.summary()]);
+        assert_has(&refused.stderr, &[kind.name()]);
+        let names: Vec<_> = [&[kind.name()], kind.aliases()].concat();
+        let row = format!("| `{kind:?}` | `{}` |", names.join("`, `"));
+        assert_has(include_str!("../../../docs/prediction.md"), &[&row]);
+    }
+}
+
+#[test]
+fn probabilities_cover_both_of_two_classes_and_need_a_classifier() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", format!("x,y\n{}", "0,0\n1,1\n".repeat(20)));
+    scratch.succeed("train t.csv --label y --rounds 3 -o m");
+    let predict = |kind| scratch.succeed(&format!("predict m t.csv --output {kind}")).stdout;
+    let (both, positive) = (predict("probability"), predict("value"));
+    let (header, sums) = header_and_sums(&both);
+    assert_eq!((header, sums.len()), ("probability_0,probability_1", 40));
+    assert!(sums.iter().all(|sum| (sum - 1.0).abs() < 1e-6), "{both}");
+    let second_column = both.lines().map(|line| line.split_once(',').unwrap().1);
+    assert!(second_column.skip(1).eq(positive.lines().skip(1)));
+
+    scratch.succeed("train t.csv --label y --rounds 3 -o m objective=reg:squarederror");
+    let refused = scratch.run("predict m t.csv --output probability");
+    assert_eq!((refused.status, refused.stdout.as_str()), (Some(1), ""));
+    assert_has(&refused.stderr, &["has no classes"]);
 }
 
 #[test]

@@ -39,14 +39,6 @@ enum Step<'a> {
     MedianTime(SurvivalCurves),
 }
 
-impl Output {
-    /// Whether a row's margins are all that it takes.
-    pub(super) fn follows_from_margins(self) -> bool {
-        use Output::{ApproximateContributions, Contributions, Interactions, Leaf};
-        !matches!(self, Leaf | Contributions | ApproximateContributions | Interactions)
-    }
-}
-
 impl ModelMetadata {
     /// An `output` that follows from these `margins` and the objective alone.
     pub fn predict_from_margins(

@@ -8,45 +8,12 @@ use ndarray::Array2;
 
 use super::Model;
 use super::finish::Finish;
+use super::output::Output;
 use super::rounds::Rounds;
 use crate::data::{AlignedFeatures, Number, SchemaMismatches, Targets};
-use crate::params::ParamValue;
 use crate::plugin::Capability;
 use crate::plugin::Explanation;
 use crate::{Dataset, Error, Planes, Result, Warnings};
-
-/// What to predict for each row.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
-#[non_exhaustive]
-pub enum Output {
-    /// What XGBoost's `predict` gives: for most objectives, each margin through the link.
-    #[default]
-    Value,
-    /// The margins, before the link.
-    Margin,
-    /// The number of the likeliest class; for several yes-or-no labels, 0 or 1 for each.
-    Class,
-    /// The probability of each class; for several yes-or-no labels, that of yes for each.
-    Probability,
-    /// The number of the node at which the row ends in each tree, in the order of the trees.
-    Leaf,
-    /// For each output in turn, each feature's Shapley value and then the bias. They add up to the
-    /// margin.
-    Contributions,
-    /// As `Contributions`, but crediting each split on the row's own path with what it changed.
-    ApproximateContributions,
-    /// For each output in turn, a square of Shapley interaction values, row by row. Its last row
-    /// and column are the bias's.
-    Interactions,
-    /// For each label in turn, its prediction and the lower and upper ends of its interval. The
-    /// model must have been [calibrated](Model::calibrate_intervals).
-    Interval,
-    /// The chance of outlasting each of the [times](PredictOptions::times).
-    Survival,
-    /// The time at which that chance first falls to one half. For Cox's model it is infinite if
-    /// that is after the last event of the training data.
-    MedianTime,
-}
 
 /// How to predict. The default is [`Output::Value`] from the rounds up to the
 /// [best](Model::best_round), on every core.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::predict::{Output, PredictOptions};
+use super::output::Output;
+use super::predict::PredictOptions;
 use super::trained::Model;
 use crate::{Error, Result};
 

@@ -1,8 +1,9 @@
 //! The server's answers are `hedgerow predict`'s, however the rows are sent.
 
+use hedgerow::Output;
 use serde_json::{Value, json};
 
-use super::{CSV, JSON, numbers};
+use super::{CSV, JSON, Server, numbers};
 use crate::{Scratch, assert_has};
 
 fn predicted(scratch: &Scratch, arguments: &str) -> Vec<Vec<f64>> {
@@ -88,6 +89,51 @@ fn other_outputs_are_given_on_request() {
     let misspelt =
         server.invoke(CSV, "", csv.replace(header, &header.replace("body_mass_g", "body_mass")));
     assert_has(&misspelt.body, &["\"body_mass_g\"", "the closest is"]);
+}
+
+#[test]
+fn every_name_of_every_output_means_the_same_to_the_server_and_to_predict() {
+    let scratch = Scratch::new();
+    let line = |row: usize| format!("{},{},{}\n", row % 7, 1 + row % 7 + row % 3, row % 2);
+    let csv = format!("x,days,died\n{}", (0..60).map(line).collect::<String>());
+    scratch.write("t.csv", &csv);
+    let [classifier, regressor, survival] = [
+        ("classifier", "--label died"),
+        ("regressor", "--label days --intervals 0.5"),
+        ("survival", "--time days --event died"),
+    ]
+    .map(|(model, flags)| {
+        scratch.succeed(&format!("train t.csv --rounds 2 -o {model} {flags}"));
+        (model, scratch.serve(model))
+    });
+    let ask = |server: &Server, query: &str| {
+        let headers = [("Content-Type", CSV), ("Accept", JSON)];
+        server.call(&format!("POST /invocations?{query}"), &headers, &csv)
+    };
+    let refused = ask(&classifier.1, "output=odds");
+    assert_eq!(refused.status, 400);
+    for &kind in Output::ALL {
+        assert_has(&refused.body, &[kind.name()]);
+        let ((model, server), times) = match kind {
+            Output::Interval => (&regressor, None),
+            Output::Survival => (&survival, Some("times=2,5")),
+            Output::MedianTime => (&survival, None),
+            _ => (&classifier, None),
+        };
+        let flag = times.map(|times| format!("--{times}")).unwrap_or_default();
+        for name in [&[kind.name()], kind.aliases()].concat() {
+            let expected = predicted(&scratch, &format!("{model} t.csv --output {name} {flag}"));
+            let expected = expected.iter().map(|row| match row[..] {
+                [value] => json!({kind.name(): value}),
+                _ => json!({kind.name(): row}),
+            });
+            assert_eq!(
+                ask(server, &format!("output={name}&{}", times.unwrap_or(""))).json(),
+                json!({"predictions": expected.collect::<Value>()}),
+                "{name}"
+            );
+        }
+    }
 }
 
 #[test]
