@@ -172,7 +172,7 @@ impl Job {
     /// Has worker 0 `print` the results, and ends the command as a signal asked, if one has come to
     /// any worker. No worker gets past this until all have written their files.
     pub(crate) fn end(&self, print: impl FnOnce() -> Outcome) -> Outcome {
-        let asked = self.team.exchange(self.interrupt.asked())?;
+        let asked = self.team.collective().exchange(self.interrupt.asked())?;
         self.team.is_leader().then(print).transpose()?;
         let Some(status) = asked.into_iter().find_map(interrupt::status) else { return Ok(()) };
         self.progress.note(match self.options.checkpoint {
@@ -188,7 +188,7 @@ impl Job {
 fn format_1_schema(options: &JobOptions, team: &Team) -> Outcome<Option<Schema>> {
     let checkpoints = options.checkpoint.as_ref().map(Checkpoints::in_folder);
     let own = checkpoints.and_then(|own| own.schema()).filter(Schema::is_format_1);
-    Ok(team.exchange(own)?.into_iter().flatten().next())
+    Ok(team.collective().exchange(own)?.into_iter().flatten().next())
 }
 
 /// The rows to train on, and the sets to score.
@@ -229,7 +229,7 @@ fn rehearse_saving(
     match training.run(data) {
         Ok(trained) => drop(path.map(|path| trained.model.to_bytes_for(path)).transpose()?),
         // The other workers have been told, so there will be no real job to report it.
-        Err(error) if team.collective().is_some() => return Err(error.into()),
+        Err(error) if team.cluster().is_some() => return Err(error.into()),
         Err(_) => {}
     }
     Ok(())

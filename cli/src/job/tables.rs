@@ -25,7 +25,7 @@ impl<'a> Tables<'a> {
         (paths, params): (&[PathBuf], &Params),
         schema: Option<&Schema>,
     ) -> Result<(Self, Dataset<'static>)> {
-        let (reader, own_schema, data) = match team.collective() {
+        let (reader, own_schema, data) = match team.cluster() {
             Some(collective) if hedgerow::splits_columns(params) => {
                 let (own_schema, data) = read_columns(&reader, paths, schema, collective)?;
                 (reader, Some(own_schema), data)

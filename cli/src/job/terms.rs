@@ -46,11 +46,11 @@ impl Terms {
             is_logged: options.log.is_some(),
             exports: options.model.as_deref().is_some_and(Model::is_foreign_path),
         };
-        if team.collective().is_none() {
+        if team.cluster().is_none() {
             return Ok(terms);
         }
         let modified = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
-        let mut all = team.exchange(Request {
+        let mut all = team.collective().exchange(Request {
             terms,
             settings: settings(options, params),
             data: paths.iter().map(|path| (absolute(path), modified(path))).collect(),

@@ -29,7 +29,7 @@ impl Meter {
 
     /// The workers and their traffic, to follow what was trained; or nothing, with only one.
     pub(crate) fn describe(&self) -> String {
-        let Some(collective) = self.team.collective() else { return String::new() };
+        let Some(collective) = self.team.cluster() else { return String::new() };
         let rate = self.readings.get().and_then(|[first, last]| {
             (last.bytes_sent - first.bytes_sent).checked_div(last.n_rounds - first.n_rounds)
         });

@@ -11,9 +11,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use hedgerow::{Collective, Error, Result};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use hedgerow::{Collective, Solo};
 
 pub(super) use meter::Meter;
 pub(crate) use options::TeamOptions;
@@ -40,14 +38,20 @@ impl Team {
         outcome
     }
 
-    pub(super) fn collective(&self) -> Option<Arc<dyn Collective>> {
+    /// The workers' collective, which is [`Solo`] for a command that runs alone.
+    pub(crate) fn collective(&self) -> &dyn Collective {
+        self.0.as_ref().map_or(&Solo, |link| &*link.collective)
+    }
+
+    /// The collective for datasets to keep, if there are several workers.
+    pub(crate) fn cluster(&self) -> Option<Arc<dyn Collective>> {
         let collective = self.0.as_ref().map(|link| Arc::clone(&link.collective));
         collective.filter(|collective| collective.n_workers() > 1)
     }
 
     /// Whether this is the worker that saves the model and prints the results.
     pub(crate) fn is_leader(&self) -> bool {
-        self.collective().is_none_or(|collective| collective.rank() == 0)
+        self.collective().rank() == 0
     }
 
     /// `path`, with this worker's rank in place of `{rank}`.
@@ -58,16 +62,5 @@ impl Team {
             }
             _ => path.to_owned(),
         }
-    }
-
-    /// Every worker's `value`, in rank order. Every worker must call this together.
-    pub(super) fn exchange<T: Serialize + DeserializeOwned>(&self, value: T) -> Result<Vec<T>> {
-        let Some(collective) = self.collective() else { return Ok(vec![value]) };
-        let all = collective.allgather(serde_json::to_vec(&value).map_err(Error::other)?)?;
-        let decode = |(rank, bytes): (usize, &Vec<u8>)| {
-            let problem = |_| format!("worker {rank} runs another release of hedgerow");
-            serde_json::from_slice(bytes).map_err(problem).map_err(Error::other)
-        };
-        all.iter().enumerate().map(decode).collect()
     }
 }
