@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use clap::Args;
 use clap_complete::Shell;
 
-use crate::failure::Outcome;
+use crate::error::CliResult;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,7 +22,7 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    pub(crate) fn run(self, mut command: clap::Command) -> Outcome {
+    pub(crate) fn run(self, mut command: clap::Command) -> CliResult {
         // Not straight to standard output, since `generate` panics if that is closed.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "hedgerow", &mut script);

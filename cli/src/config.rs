@@ -11,14 +11,14 @@ use clap::{Arg, ArgMatches, Command};
 use hedgerow::{Error, Params};
 use toml::{Table, Value};
 
-use crate::failure::Outcome;
-use crate::{console, job};
+use crate::error::CliResult;
+use crate::{console, setup};
 
 const DATA: &str = "data";
 const PARAMS: &str = "params";
 
 /// `args`, with those that their `--config` file stands for, if they name one.
-pub(crate) fn expand(program: Command, mut args: Vec<OsString>) -> Outcome<Vec<OsString>> {
+pub(crate) fn expand(program: Command, mut args: Vec<OsString>) -> CliResult<Vec<OsString>> {
     // What is wrong with the arguments is for the real parse to say.
     let mut lenient = program.ignore_errors(true);
     let Ok(matches) = lenient.try_get_matches_from_mut(&args) else { return Ok(args) };
@@ -32,11 +32,12 @@ pub(crate) fn expand(program: Command, mut args: Vec<OsString>) -> Outcome<Vec<O
     let Some(path) = given.get_one::<PathBuf>("config") else { return Ok(args) };
     let arguments: Vec<PathBuf> =
         given.get_many("arguments").into_iter().flatten().cloned().collect();
-    let (paths, params) = job::paths_and_params(&arguments);
-    let call = Call { command, commands: &commands, given, has_data: !paths.is_empty(), params };
+    let (paths, params) = setup::paths_and_params(&arguments);
+    let invocation =
+        Invocation { command, commands: &commands, given, has_data: !paths.is_empty(), params };
     let added = std::fs::read_to_string(path)
         .map_err(Error::from)
-        .and_then(|text| call.arguments(&parse(&text)?))
+        .and_then(|text| invocation.arguments(&parse(&text)?))
         .map_err(|error| error.in_file(path))?;
     // The program has no options of its own, so its command comes right after its name.
     args.splice(2..2, added.into_iter().map(OsString::from));
@@ -55,7 +56,7 @@ fn parse(text: &str) -> hedgerow::Result<Table> {
 }
 
 /// A command, and what the user gave it on the command line.
-struct Call<'a> {
+struct Invocation<'a> {
     command: &'a Command,
     /// Every command that takes such a file.
     commands: &'a [&'a Command],
@@ -64,7 +65,7 @@ struct Call<'a> {
     params: Params,
 }
 
-impl Call<'_> {
+impl Invocation<'_> {
     fn arguments(&self, table: &Table) -> hedgerow::Result<Vec<String>> {
         let mut arguments = Vec::new();
         for (key, value) in table {

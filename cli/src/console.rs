@@ -9,16 +9,16 @@ use hedgerow::Warnings;
 /// `text` with anything that a terminal would act on written as an escape.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let is_acted_on = |c: char| c.is_control() || reorders_text(c);
-    if !text.contains(is_acted_on) {
+    let needs_escape = |c: char| c.is_control() || reorders_text(c);
+    if !text.contains(needs_escape) {
         return text.into();
     }
-    let show = |c: char| if is_acted_on(c) { c.escape_default().to_string() } else { c.into() };
+    let show = |c: char| if needs_escape(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(show).collect::<String>().into()
 }
 
 /// Writes a line of the result to standard output.
-pub(crate) fn say(line: impl Display) -> io::Result<()> {
+pub(crate) fn print_line(line: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{}", printable(line.to_string().trim_end()))
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn warnings() -> Warnings {
 }
 
 /// Writes rows to standard output with their columns lined up, after `indent` spaces.
-pub(crate) fn say_table(indent: usize, rows: &[impl AsRef<[String]>]) -> io::Result<()> {
+pub(crate) fn print_table(indent: usize, rows: &[impl AsRef<[String]>]) -> io::Result<()> {
     /// One long name should not push every other row's columns out of sight.
     const MAX_WIDTH: usize = 40;
     let rows = || rows.iter().map(AsRef::as_ref);
@@ -47,17 +47,21 @@ pub(crate) fn say_table(indent: usize, rows: &[impl AsRef<[String]>]) -> io::Res
     let widths: Vec<usize> = (0..rows().next().map_or(0, <[_]>::len)).map(width).collect();
     rows().try_for_each(|row| {
         let pad = |(cell, &width): (&String, &usize)| format!("{:width$}  ", printable(cell));
-        say(format_args!("{:indent$}{}", "", row.iter().zip(&widths).map(pad).collect::<String>()))
+        print_line(format_args!(
+            "{:indent$}{}",
+            "",
+            row.iter().zip(&widths).map(pad).collect::<String>()
+        ))
     })
 }
 
 /// A count and its noun: "1 row", "2 rows".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn pluralize(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A metric's value, to the digits that anyone reads.
-pub(crate) fn score(value: f64) -> String {
+pub(crate) fn format_score(value: f64) -> String {
     let is_extreme = value != 0.0 && !(1e-3..1e9).contains(&value.abs());
     if is_extreme { format!("{value:.4e}") } else { format!("{value:.5}") }
 }

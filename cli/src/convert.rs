@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use hedgerow::{Model, Warnings};
 
-use crate::failure::{Failure, Outcome};
-use crate::{console, output};
+use crate::error::{CliError, CliResult};
+use crate::{console, output_paths};
 
 const EXAMPLES: &str = "\
 Formats, by the extension of OUT:
@@ -33,12 +33,12 @@ pub(crate) struct Convert {
 }
 
 impl Convert {
-    pub(crate) fn run(self) -> Outcome {
-        if output::check_spares(&self.output, [&self.input]).is_err() {
+    pub(crate) fn run(self) -> CliResult {
+        if output_paths::check_not_an_input(&self.output, [&self.input]).is_err() {
             let output = self.output.display();
             let problem =
                 format!("saving to {output} would overwrite the input; choose another name");
-            return Err(Failure::WrongCall(problem));
+            return Err(CliError::Usage(problem));
         }
         Model::check_save_path(&self.output)?;
         Ok(save(&Model::load(&self.input)?, &self.output, &console::warnings())?)

@@ -7,11 +7,12 @@ use clap::Args;
 use hedgerow::{CrossValidated, Error, Fold, Folds, Result, Spread, files};
 use serde_json::{Value, json};
 
-use crate::console::{self, counted};
-use crate::failure::Outcome;
-use crate::job::{self, Job, JobOptions, Team, TeamOptions};
+use crate::console::{self, pluralize};
+use crate::error::CliResult;
 use crate::predict::columns::{self, Columns};
-use crate::{output, scores};
+use crate::setup::{self, TrainOptions, TrainSetup};
+use crate::workers::{WorkerOptions, Workers};
+use crate::{output_paths, scores};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +33,7 @@ pub(crate) struct Cv {
     #[command(flatten)]
     options: CvOptions,
     #[command(flatten)]
-    team: TeamOptions,
+    workers: WorkerOptions,
 }
 
 #[derive(Args)]
@@ -55,31 +56,32 @@ struct CvOptions {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    job: JobOptions,
+    train: TrainOptions,
 }
 
 /// One metric's score on each fold.
-type Column = (String, Vec<f64>);
+type FoldScores = (String, Vec<f64>);
 
 impl Cv {
-    pub(crate) fn run(self) -> Outcome {
-        Team::run(&self.team, |team| self.options.run(team))
+    pub(crate) fn run(self) -> CliResult {
+        Workers::run(&self.workers, |workers| self.options.run(workers))
     }
 }
 
 impl CvOptions {
-    fn run(mut self, team: Team) -> Outcome {
-        self.predictions = self.predictions.map(|path| team.own_path(&path));
-        self.fold_models = self.fold_models.filter(|_| team.is_leader());
+    fn run(mut self, workers: Workers) -> CliResult {
+        self.predictions = self.predictions.map(|path| workers.with_rank(&path));
+        self.fold_models = self.fold_models.filter(|_| workers.is_leader());
         let (n_folds, n_repeats) = (self.folds as usize, self.repeats as usize);
-        self.predictions.as_deref().map(output::check_csv_path).transpose()?;
-        let job = Job::read(self.job, team, self.predictions.as_deref().as_slice())?;
+        self.predictions.as_deref().map(output_paths::check_csv_path).transpose()?;
+        let setup = TrainSetup::read(self.train, workers, self.predictions.as_deref().as_slice())?;
         if let Some(folder) = &self.fold_models {
             fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
         }
         let folds = Folds::new(n_folds).repeats(n_repeats);
-        let (result, seconds) = job.run(|training| training.cross_validate(&job.data, folds))?;
-        job.summarise(&summarise(&result, seconds), &result.folds[0].trained.model);
+        let (result, seconds) =
+            setup.run(|training| training.cross_validate(&setup.data, folds))?;
+        setup.summarise(&summarise(&result, seconds), &result.folds[0].trained.model);
 
         let name_of = |idx: usize| match n_repeats {
             1 => (idx + 1).to_string(),
@@ -91,42 +93,47 @@ impl CvOptions {
                 fold.trained.model.save(folder.join(format!("fold-{name}.hedgerow")))?;
             }
         }
-        self.predictions.map(|path| write_predictions(&result, &path, &job)).transpose()?;
-        if job.has_model_path() {
-            job.save(result.ensemble()?, "the folds' ensemble")?;
+        self.predictions.map(|path| write_predictions(&result, &path, &setup)).transpose()?;
+        if setup.saves_model() {
+            setup.save(result.ensemble()?, "the folds' ensemble")?;
         }
-        let columns = score_folds(&result, &job)?;
-        let score_ensemble =
-            |(_, set): &job::Set| scores::with_usual(Vec::new(), result.ensemble()?, set, &job);
-        let of_sets = job.sets.iter().map(score_ensemble).collect::<Result<Vec<_>>>()?;
+        let columns = score_folds(&result, &setup)?;
+        let score_ensemble = |(_, set): &setup::EvalSet| {
+            scores::add_default_metrics(Vec::new(), result.ensemble()?, set, &setup)
+        };
+        let of_sets = setup.eval_sets.iter().map(score_ensemble).collect::<Result<Vec<_>>>()?;
         let line = |(set, scores)| scores::line(scores, result.ensemble()?, set);
-        let lines = job.sets.iter().zip(&of_sets).map(line).collect::<Result<Vec<_>>>()?;
-        let sizes = result.folds.iter().map(|fold| job::all_rows(&fold.held_out));
+        let lines = setup.eval_sets.iter().zip(&of_sets).map(line).collect::<Result<Vec<_>>>()?;
+        let sizes = result.folds.iter().map(|fold| setup::total_rows(&fold.held_out));
         let sizes = sizes.collect::<Result<Vec<_>>>()?;
-        job.end(|| {
+        setup.end(|| {
             if self.json {
-                return Ok(console::say(as_json(&result, &columns, job.sets.iter().zip(of_sets)))?);
+                return Ok(console::print_line(as_json(
+                    &result,
+                    &columns,
+                    setup.eval_sets.iter().zip(of_sets),
+                ))?);
             }
             print_table(&names, &sizes, &columns)?;
-            Ok(lines.iter().try_for_each(console::say)?)
+            Ok(lines.iter().try_for_each(console::print_line)?)
         })
     }
 }
 
 fn summarise(result: &CrossValidated, seconds: f64) -> String {
     let (rounds, folds) = (result.history.rounds().len(), result.folds.len());
-    let (rounds, folds) = (counted(rounds, "round"), counted(folds, "fold"));
-    let best = job::describe_best(result.best, &result.history, Some("the held-out rows"));
+    let (rounds, folds) = (pluralize(rounds, "round"), pluralize(folds, "fold"));
+    let best = setup::describe_best(result.best, &result.history, Some("the held-out rows"));
     format!("trained {rounds} for each of {folds} in {seconds:.2} s{best}")
 }
 
-fn write_predictions(result: &CrossValidated, path: &Path, job: &Job) -> Result<()> {
+fn write_predictions(result: &CrossValidated, path: &Path, setup: &TrainSetup) -> Result<()> {
     let model = &result.folds[0].trained.model;
-    let outputs = Columns::usual_outputs(model);
+    let outputs = Columns::default_outputs(model);
     let columns: Vec<_> =
         outputs.iter().map(|&output| Columns::new(model, output, false)).collect();
     let values =
-        outputs.iter().map(|&output| result.out_of_fold(&job.predict_options().output(output)));
+        outputs.iter().map(|&output| result.out_of_fold(&setup.predict_options().output(output)));
     let parts: Vec<_> = columns.iter().zip(values.collect::<Result<Vec<_>>>()?).collect();
     files::write_atomically(path, |out| {
         columns::write_header(out, &parts)?;
@@ -134,10 +141,11 @@ fn write_predictions(result: &CrossValidated, path: &Path, job: &Job) -> Result<
     })
 }
 
-fn score_folds(result: &CrossValidated, job: &Job) -> Result<Vec<Column>> {
-    let mut columns: Vec<Column> = Vec::new();
+fn score_folds(result: &CrossValidated, setup: &TrainSetup) -> Result<Vec<FoldScores>> {
+    let mut columns: Vec<FoldScores> = Vec::new();
     for (fold_idx, Fold { trained, held_out, .. }) in result.folds.iter().enumerate() {
-        for (metric, score) in scores::of_trained(trained, CrossValidated::HELD_OUT, held_out, job)?
+        for (metric, score) in
+            scores::final_scores(trained, CrossValidated::HELD_OUT, held_out, setup)?
         {
             let idx = columns.iter().position(|(known, _)| *known == metric).unwrap_or_else(|| {
                 columns.push((metric, vec![f64::NAN; result.folds.len()]));
@@ -149,29 +157,30 @@ fn score_folds(result: &CrossValidated, job: &Job) -> Result<Vec<Column>> {
     Ok(columns)
 }
 
-fn print_table(names: &[String], sizes: &[usize], columns: &[Column]) -> Outcome {
-    let row = |name: &str, n_rows: &str, cell: &dyn Fn(&Column) -> String| {
+fn print_table(names: &[String], sizes: &[usize], columns: &[FoldScores]) -> CliResult {
+    let row = |name: &str, n_rows: &str, cell: &dyn Fn(&FoldScores) -> String| {
         [name, n_rows].map(str::to_owned).into_iter().chain(columns.iter().map(cell)).collect()
     };
     let mut rows: Vec<Vec<String>> = vec![row("fold", "rows", &|(metric, _)| metric.clone())];
     for (idx, (name, size)) in names.iter().zip(sizes).enumerate() {
-        rows.push(row(name, &size.to_string(), &|(_, all)| console::score(all[idx])));
+        rows.push(row(name, &size.to_string(), &|(_, all)| console::format_score(all[idx])));
     }
-    rows.push(row("mean", "", &|(_, all)| console::score(Spread::of(all).mean)));
-    rows.push(row("std", "", &|(_, all)| console::score(Spread::of(all).deviation)));
-    Ok(console::say_table(0, &rows)?)
+    rows.push(row("mean", "", &|(_, all)| console::format_score(Spread::of(all).mean)));
+    rows.push(row("std", "", &|(_, all)| console::format_score(Spread::of(all).deviation)));
+    Ok(console::print_table(0, &rows)?)
 }
 
 fn as_json<'a>(
     result: &CrossValidated,
-    columns: &[Column],
-    sets: impl Iterator<Item = (&'a job::Set, scores::Scores)>,
+    columns: &[FoldScores],
+    sets: impl Iterator<Item = (&'a setup::EvalSet, scores::Scores)>,
 ) -> Value {
-    let of_metric = |(metric, scores): &Column| {
+    let of_metric = |(metric, scores): &FoldScores| {
         let Spread { mean, deviation, .. } = Spread::of(scores);
         (metric.clone(), json!({"mean": mean, "std": deviation, "folds": scores}))
     };
-    let of_set = |((name, _), scores): (&job::Set, _)| (name.clone(), Value::from_iter(scores));
+    let of_set =
+        |((name, _), scores): (&setup::EvalSet, _)| (name.clone(), Value::from_iter(scores));
     json!({
         "rounds": result.folds[0].trained.model.n_rounds(),
         "metrics": columns.iter().map(of_metric).collect::<Value>(),

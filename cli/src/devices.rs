@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use crate::console::say_table;
-use crate::failure::Outcome;
+use crate::console::print_table;
+use crate::error::CliResult;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,13 +16,13 @@ Examples:
 pub(crate) struct Devices {}
 
 impl Devices {
-    pub(crate) fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> CliResult {
         let n_threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = crate::console::counted(n_threads, "thread");
+        let threads = crate::console::pluralize(n_threads, "thread");
         let head = [["DEVICE", "KIND", "API", "NAME", "DRIVER"], ["cpu", "", "", &threads, ""]];
         let rows: Vec<_> =
             head.map(|row| row.map(String::from)).into_iter().chain(gpus()).collect();
-        Ok(say_table(0, &rows)?)
+        Ok(print_table(0, &rows)?)
     }
 }
 

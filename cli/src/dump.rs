@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use hedgerow::formats::dump::{self, FeatureMap, Format};
 use hedgerow::{Model, files};
 
-use crate::failure::Outcome;
-use crate::output;
+use crate::error::CliResult;
+use crate::output_paths;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,7 +27,7 @@ pub(crate) struct Dump {
     file: Option<PathBuf>,
     /// By default, json if FILE ends in .json, dot if in .dot or .gv, and otherwise text
     #[arg(long)]
-    format: Option<Language>,
+    format: Option<DumpFormat>,
     /// Show each split's gain and each node's cover
     #[arg(long, alias = "with-stats")]
     stats: bool,
@@ -44,7 +44,7 @@ pub(crate) struct Dump {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Language {
+enum DumpFormat {
     /// A line for each node
     Text,
     /// An array of trees, each of nested nodes
@@ -54,9 +54,9 @@ enum Language {
 }
 
 impl Dump {
-    pub(crate) fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> CliResult {
         if let Some(path) = &self.file {
-            output::check_spares(path, self.feature_map.iter().chain([&self.model]))?;
+            output_paths::check_not_an_input(path, self.feature_map.iter().chain([&self.model]))?;
         }
         let model = Model::load(&self.model)?;
         let map = self.feature_map.as_ref().map(FeatureMap::read).transpose()?;
@@ -80,8 +80,8 @@ impl Dump {
     fn format(&self) -> Format {
         let extension = self.file.as_deref().and_then(Path::extension).unwrap_or_default();
         match (self.format, extension.to_ascii_lowercase().to_str()) {
-            (Some(Language::Json), _) | (None, Some("json")) => Format::Json,
-            (Some(Language::Dot), _) | (None, Some("dot" | "gv")) => Format::Dot,
+            (Some(DumpFormat::Json), _) | (None, Some("json")) => Format::Json,
+            (Some(DumpFormat::Dot), _) | (None, Some("dot" | "gv")) => Format::Dot,
             _ => Format::Text,
         }
     }

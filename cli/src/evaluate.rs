@@ -8,7 +8,7 @@ use hedgerow::{Model, PredictOptions};
 use serde_json::Value;
 
 use crate::console;
-use crate::failure::Outcome;
+use crate::error::CliResult;
 use crate::options::{self, LabelOptions, TableOptions};
 
 const EXAMPLES: &str = "\
@@ -48,8 +48,8 @@ pub(crate) struct Evaluate {
 }
 
 impl Evaluate {
-    pub(crate) fn run(self) -> Outcome {
-        let n_threads = options::only_n_threads(self.n_threads.as_deref())?;
+    pub(crate) fn run(self) -> CliResult {
+        let n_threads = options::parse_nthread_argument(self.n_threads.as_deref())?;
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
         let reader = self.labels.add_to(self.table.reader(n_threads, &warnings)?)?;
         let data = reader.read_for(Purpose::Evaluation, model.schema(), &[&self.data])?;
@@ -62,10 +62,11 @@ impl Evaluate {
         let options = PredictOptions::new().times(self.times).threads(n_threads).warnings(warnings);
         let scores = model.evaluate(&data, &metrics, &options)?.into_iter();
         if self.json {
-            console::say(scores.collect::<Value>())?;
+            console::print_line(scores.collect::<Value>())?;
         } else {
-            let rows: Vec<_> = scores.map(|(metric, x)| [metric, console::score(x)]).collect();
-            console::say_table(0, &rows)?;
+            let rows: Vec<_> =
+                scores.map(|(metric, x)| [metric, console::format_score(x)]).collect();
+            console::print_table(0, &rows)?;
         }
         Ok(())
     }

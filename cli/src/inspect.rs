@@ -8,8 +8,8 @@ use hedgerow::survival::BaselineHazard;
 use hedgerow::tree::Tree;
 use hedgerow::{Categories, Constraints, Importance, Model, Schema};
 
-use crate::console::{self, counted};
-use crate::failure::Outcome;
+use crate::console::{self, pluralize};
+use crate::error::CliResult;
 
 /// Lists are cut short after this many items.
 const MAX_NAMES: usize = 8;
@@ -27,10 +27,10 @@ pub(crate) struct Inspect {
 }
 
 impl Inspect {
-    pub(crate) fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> CliResult {
         let model = Model::load(&self.model)?;
-        console::say_table(0, &summary(&model))?;
-        console::say("")?;
+        console::print_table(0, &summary(&model))?;
+        console::print_line("")?;
         match model.booster().trees() {
             [] => list_by_weight(&model),
             _ => list_by_gain(&model),
@@ -54,18 +54,18 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
         add("survival", columns.to_string());
     }
     if let Some(classes) = schema.classes() {
-        add("classes", listed(classes));
+        add("classes", format_list(classes));
     }
     if let Some(class) = model.positive_class() {
         add("positive class", class.to_owned());
     }
     match (model.has_offset(), schema.offset_columns()) {
-        (false, []) => add("base score", listed(model.base_score())),
+        (false, []) => add("base score", format_list(model.base_score())),
         (_, []) => add("offset", "the base margin, or 0 with none".to_owned()),
-        (_, columns) => add("offset", listed(columns)),
+        (_, columns) => add("offset", format_list(columns)),
     }
     if !schema.missing().is_empty() {
-        add("missing", listed(schema.missing()));
+        add("missing", format_list(schema.missing()));
     }
     if schema.zero_is_absent() {
         add(
@@ -75,7 +75,7 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
     }
     add("features", schema.n_features().to_string());
     if !schema.left_out().is_empty() {
-        add("left out", listed(&schema.left_out().values().collect::<Vec<_>>()));
+        add("left out", format_list(&schema.left_out().values().collect::<Vec<_>>()));
     }
     constraints(model).into_iter().for_each(|(name, value)| add(name, value));
     let (n_rounds, n_used) = (model.n_rounds(), model.default_rounds().len());
@@ -109,7 +109,10 @@ fn constraints(model: &Model) -> Vec<(&'static str, String)> {
         features.map(|(feature_idx, _)| name(feature_idx)).collect::<Vec<_>>()
     };
     let group = |group: &Vec<u32>| {
-        format!("[{}]", listed(&group.iter().map(|&idx| name(idx as usize)).collect::<Vec<_>>()))
+        format!(
+            "[{}]",
+            format_list(&group.iter().map(|&idx| name(idx as usize)).collect::<Vec<_>>())
+        )
     };
     let kinds = [
         ("rises with", with_sign(1)),
@@ -117,7 +120,7 @@ fn constraints(model: &Model) -> Vec<(&'static str, String)> {
         ("interactions", interaction.iter().map(group).collect()),
     ];
     let kinds = kinds.into_iter().filter(|(_, items)| !items.is_empty());
-    kinds.map(|(kind, items)| (kind, listed(&items))).collect()
+    kinds.map(|(kind, items)| (kind, format_list(&items))).collect()
 }
 
 /// What there is to say of the baseline hazard, for a model that has or lacks one.
@@ -125,7 +128,7 @@ fn baseline_hazard(model: &Model) -> Option<String> {
     match model.baseline_hazard().map(BaselineHazard::times) {
         Some(times) => Some(match times.first().zip(times.last()) {
             Some((first, last)) => {
-                format!("{}, at times from {first} to {last}", counted(times.len(), "step"))
+                format!("{}, at times from {first} to {last}", pluralize(times.len(), "step"))
             }
             None => "0, since the training data had no events".to_owned(),
         }),
@@ -138,38 +141,38 @@ fn baseline_hazard(model: &Model) -> Option<String> {
 }
 
 /// Lists the features by falling share of the loss that their splits removed.
-fn list_by_gain(model: &Model) -> Outcome {
+fn list_by_gain(model: &Model) -> CliResult {
     let splits = model.importance(Importance::Weight)?;
     let (total_gain, gain) =
         (model.importance(Importance::TotalGain)?, model.importance(Importance::Gain)?);
     let (total_cover, cover) =
         (model.importance(Importance::TotalCover)?, model.importance(Importance::Cover)?);
     let all_gain = total_gain.values().flatten().sum::<f64>().max(f64::MIN_POSITIVE);
-    let heads =
+    let headers =
         ["feature", "share", "splits", "total_gain", "gain", "total_cover", "cover", "type"];
-    list_features(model, &total_gain, heads, |idx| {
+    list_features(model, &total_gain, headers, |idx| {
         let of = |scores: &Scores| scores.get(&idx).map_or(0.0, |score| score[0]);
         [
             name(model.schema(), idx),
             format!("{:.1}%", 100.0 * of(&total_gain) / all_gain),
             of(&splits).to_string(),
-            rounded(of(&total_gain)),
-            rounded(of(&gain)),
-            rounded(of(&total_cover)),
-            rounded(of(&cover)),
+            format_number(of(&total_gain)),
+            format_number(of(&gain)),
+            format_number(of(&total_cover)),
+            format_number(of(&cover)),
             kind(model.schema(), idx),
         ]
     })
 }
 
 /// Lists the features of a model that has no splits, by the size of their weights.
-fn list_by_weight(model: &Model) -> Outcome {
+fn list_by_weight(model: &Model) -> CliResult {
     // A third party's booster may have no importances at all, and its features are still of use.
     let weights = model.importance(Importance::Weight).unwrap_or_default();
     list_features(model, &weights, ["feature", "weight", "type"], |idx| {
         let weights: Vec<_> =
-            weights.get(&idx).into_iter().flatten().copied().map(rounded).collect();
-        [name(model.schema(), idx), listed(&weights), kind(model.schema(), idx)]
+            weights.get(&idx).into_iter().flatten().copied().map(format_number).collect();
+        [name(model.schema(), idx), format_list(&weights), kind(model.schema(), idx)]
     })
 }
 
@@ -177,19 +180,19 @@ fn list_by_weight(model: &Model) -> Outcome {
 fn list_features<const N: usize>(
     model: &Model,
     scores: &Scores,
-    heads: [&str; N],
+    headers: [&str; N],
     row: impl Fn(usize) -> [String; N],
-) -> Outcome {
+) -> CliResult {
     let n_features = model.schema().n_features();
     let size = |idx: &usize| scores[idx].iter().map(|score| score.abs()).sum::<f64>();
     let mut ranked: Vec<usize> = scores.keys().copied().collect();
     ranked.sort_by(|a, b| size(b).total_cmp(&size(a)));
     let unused = (0..n_features).filter(|idx| !scores.contains_key(idx));
-    let mut rows = vec![heads.map(String::from)];
+    let mut rows = vec![headers.map(String::from)];
     rows.extend(ranked.into_iter().chain(unused).take(MAX_FEATURES).map(row));
-    console::say_table(0, &rows)?;
+    console::print_table(0, &rows)?;
     if n_features > MAX_FEATURES {
-        console::say(format_args!("and {} more", n_features - MAX_FEATURES))?;
+        console::print_line(format_args!("and {} more", n_features - MAX_FEATURES))?;
     }
     Ok(())
 }
@@ -205,13 +208,13 @@ fn kind(schema: &Schema, feature_idx: usize) -> String {
             Some(reading) => format!("number: {reading}"),
             None => "number".to_owned(),
         },
-        Some(Categories::Named(names)) => format!("category: {}", listed(names)),
+        Some(Categories::Named(names)) => format!("category: {}", format_list(names)),
         Some(_) => "category code".to_owned(),
     }
 }
 
 /// A number to four digits or so.
-fn rounded(value: f64) -> String {
+fn format_number(value: f64) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),
         size @ 1e-3..1e9 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
@@ -219,11 +222,11 @@ fn rounded(value: f64) -> String {
     }
 }
 
-fn listed(items: &[impl ToString]) -> String {
+fn format_list(items: &[impl ToString]) -> String {
     let shown =
         items.iter().take(MAX_NAMES).map(ToString::to_string).collect::<Vec<_>>().join(", ");
     match items.len().saturating_sub(MAX_NAMES) {
         0 => shown,
-        n_more => format!("{shown} and {}", counted(n_more, "other")),
+        n_more => format!("{shown} and {}", pluralize(n_more, "other")),
     }
 }

@@ -15,13 +15,12 @@ mod convert;
 mod cv;
 mod devices;
 mod dump;
+mod error;
 mod evaluate;
-mod failure;
 mod inspect;
 mod interrupt;
-mod job;
 mod options;
-mod output;
+mod output_paths;
 mod plugins;
 mod predict;
 mod progress;
@@ -33,13 +32,15 @@ mod sagemaker;
 mod scores;
 #[cfg(feature = "serve")]
 mod serve;
+mod setup;
 mod train;
+mod workers;
 
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub use failure::Status;
+pub use error::Status;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -108,8 +109,8 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
         Err(error) => {
             // Asking for help ends up here too. If it cannot be printed, neither can that news.
             let _ = error.print();
-            return if error.use_stderr() { Status::WrongCall } else { Status::Success };
+            return if error.use_stderr() { Status::Usage } else { Status::Success };
         }
     };
-    outcome.map_or_else(failure::Failure::report, |()| Status::Success)
+    outcome.map_or_else(error::CliError::report, |()| Status::Success)
 }

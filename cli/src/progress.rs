@@ -51,7 +51,7 @@ impl Callback for Progress {
         let n_rounds = history.rounds().len();
         self.note(format!(
             "resuming from the checkpoint of {}",
-            console::counted(n_rounds, "round")
+            console::pluralize(n_rounds, "round")
         ));
         self.bar.set_position(n_rounds as u64);
         self.bar.reset_eta();
@@ -63,7 +63,8 @@ impl Callback for Progress {
         if let Some(series) = history.series().last()
             && let Some(&value) = series.values.last()
         {
-            let message = format!("{} {} on {}", series.metric, console::score(value), series.set);
+            let message =
+                format!("{} {} on {}", series.metric, console::format_score(value), series.set);
             self.bar.set_message(console::printable(&message).into_owned());
         }
         self.bar.set_position(history.rounds().len() as u64);

@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 
 use crate::console;
-use crate::failure::{Failure, Outcome, Status};
+use crate::error::{CliError, CliResult, Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,12 +35,12 @@ enum Mode {
 }
 
 impl Sagemaker {
-    pub(crate) fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> CliResult {
         let warnings = console::warnings();
         match self.mode {
             Mode::Train => hedgerow_sagemaker::train(&warnings).map_err(|failure| {
                 console::note(failure);
-                Failure::Reported(Status::Failed)
+                CliError::Reported(Status::Failed)
             }),
             Mode::Serve { host, port } => Ok(hedgerow_sagemaker::serve(&host, port, &warnings)?),
         }

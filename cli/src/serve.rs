@@ -8,7 +8,7 @@ use hedgerow::{ByteSize, ParamValue};
 use hedgerow_serve::{Options, Server};
 
 use crate::console;
-use crate::failure::Outcome;
+use crate::error::CliResult;
 use crate::options::seconds;
 
 const EXAMPLES: &str = "\
@@ -47,14 +47,14 @@ pub(crate) struct Serve {
 }
 
 impl Serve {
-    pub(crate) fn run(self) -> Outcome {
+    pub(crate) fn run(self) -> CliResult {
         let mut options = Options::default();
         options.warnings = console::warnings();
         options.max_body_bytes = self.max_body.map_or(options.max_body_bytes, |size| size as usize);
         options.timeout = self.timeout.unwrap_or(options.timeout);
         options.n_workers = self.workers.unwrap_or(options.n_workers);
         options.queue_len = self.queue.unwrap_or(options.queue_len);
-        Ok(Server::of_path(&self.model, options)?.run(&self.host, self.port)?)
+        Ok(Server::from_path(&self.model, options)?.run(&self.host, self.port)?)
     }
 }
 

@@ -3,10 +3,11 @@
 use clap::Args;
 use hedgerow::{Result, Trained, Training};
 
-use crate::console::{self, counted};
-use crate::failure::{Failure, Outcome};
-use crate::job::{self, Job, JobOptions, Team, TeamOptions};
+use crate::console::{self, pluralize};
+use crate::error::{CliError, CliResult};
 use crate::scores;
+use crate::setup::{self, TrainOptions, TrainSetup};
+use crate::workers::{WorkerOptions, Workers};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,42 +29,42 @@ Early stopping watches the last metric on the last --valid, or else on the holdo
 #[command(override_usage = "hedgerow train DATA... --label COL [OPTIONS] [name=value]...")]
 pub(crate) struct Train {
     #[command(flatten)]
-    job: JobOptions,
+    train: TrainOptions,
     #[command(flatten)]
-    team: TeamOptions,
+    workers: WorkerOptions,
 }
 
 impl Train {
-    pub(crate) fn run(self) -> Outcome {
-        Team::run(&self.team, |team| train(self.job, team))
+    pub(crate) fn run(self) -> CliResult {
+        Workers::run(&self.workers, |workers| train(self.train, workers))
     }
 }
 
-fn train(options: JobOptions, team: Team) -> Outcome {
-    if options.stops_early_unwatched() {
-        return Err(Failure::WrongCall("--early-stopping needs --valid or --holdout".into()));
+fn train(options: TrainOptions, workers: Workers) -> CliResult {
+    if options.early_stopping_lacks_eval_set() {
+        return Err(CliError::Usage("--early-stopping needs --valid or --holdout".into()));
     }
-    let job = Job::read(options, team, &[])?;
-    let (trained, seconds) = job.run(|training| {
+    let setup = TrainSetup::read(options, workers, &[])?;
+    let (trained, seconds) = setup.run(|training| {
         let add = |training: Training<'static>, (name, set): &_| training.validate_on(name, set);
-        job.sets.iter().fold(training, add).run(&job.data)
+        setup.eval_sets.iter().fold(training, add).run(&setup.data)
     })?;
-    job.summarise(&summarise(&trained, job::all_rows(&job.data)?, seconds), &trained.model);
-    job.save(&trained.model, "the model")?;
-    let score = |set @ (name, rows): &job::Set| {
-        scores::line(&scores::of_trained(&trained, name, rows, &job)?, &trained.model, set)
+    setup.summarise(&summarise(&trained, setup::total_rows(&setup.data)?, seconds), &trained.model);
+    setup.save(&trained.model, "the model")?;
+    let score = |set @ (name, rows): &setup::EvalSet| {
+        scores::line(&scores::final_scores(&trained, name, rows, &setup)?, &trained.model, set)
     };
-    let lines = job.sets.iter().map(score).collect::<Result<Vec<_>>>()?;
-    job.end(|| Ok(lines.iter().try_for_each(console::say)?))
+    let lines = setup.eval_sets.iter().map(score).collect::<Result<Vec<_>>>()?;
+    setup.end(|| Ok(lines.iter().try_for_each(console::print_line)?))
 }
 
 fn summarise(trained: &Trained, n_rows: usize, seconds: f64) -> String {
-    let rounds = counted(trained.history.rounds().len(), "round");
-    let rows = counted(n_rows - trained.n_calibration_rows, "row");
-    let best = job::describe_best(trained.best, &trained.history, None);
+    let rounds = pluralize(trained.history.rounds().len(), "round");
+    let rows = pluralize(n_rows - trained.n_calibration_rows, "row");
+    let best = setup::describe_best(trained.best, &trained.history, None);
     let intervals = match trained.n_calibration_rows {
         0 => String::new(),
-        n_rows => format!("; calibrated the intervals on {}", counted(n_rows, "other row")),
+        n_rows => format!("; calibrated the intervals on {}", pluralize(n_rows, "other row")),
     };
     format!("trained {rounds} on {rows} in {seconds:.2} s{best}{intervals}")
 }

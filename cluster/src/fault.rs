@@ -60,7 +60,7 @@ impl Cause {
     }
 
     /// That of a worker that leaves without having reported an error.
-    pub(crate) fn of_leaving() -> Self {
+    pub(crate) fn on_exit() -> Self {
         if std::thread::panicking() { Self::failed(&"it panicked") } else { Self::Finished }
     }
 }

@@ -4,44 +4,15 @@
 //! as it likes, and one that dies or freezes is named by all the rest.
 //! `docs/cluster-transports.md` describes the protocol.
 
+mod cluster;
 mod fault;
-mod ledger;
+mod heartbeat;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 mod operation;
+mod step_state;
 pub mod tcp;
-mod watch;
 
-use std::time::Duration;
-
-use hedgerow_core::Collective;
-
+pub use cluster::{Cluster, Traffic};
 pub use fault::{faulty_worker, lost_worker};
-
-/// How long a worker may be silent, unless a job sets its own limit.
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
-
-/// A [`Collective`] whose workers are processes, and so can be lost.
-pub trait Cluster: Collective {
-    /// What this worker has exchanged so far.
-    fn traffic(&self) -> Traffic;
-
-    /// The worker whose death or silence has ended the job, if that is how it ended.
-    fn lost_worker(&self) -> Option<usize>;
-
-    /// Leaves the job, once the others have all that this worker sent. No operation may follow.
-    /// Dropping the cluster does the same.
-    fn close(&self);
-}
-
-/// What one worker has exchanged with all the others, heartbeats aside.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Traffic {
-    /// The bytes that it has sent.
-    pub bytes_sent: u64,
-    /// The bytes that it has received.
-    pub bytes_received: u64,
-    /// The collective operations that it has finished.
-    pub n_exchanges: u64,
-}
+pub use heartbeat::DEFAULT_TIMEOUT;

@@ -53,10 +53,10 @@ pub fn serve(host: &str, port: Option<u16>, warnings: &Warnings) -> Result<()> {
     let base = Layout::from_env().base;
     let folder = variable("SM_MODEL_DIR").map_or_else(|| base.join("model"), PathBuf::from);
     let server = match is_multi_model {
-        true => Server::of_many(base.join("models"), options),
-        false => Server::of_path(&folder, options.clone()).unwrap_or_else(|cause| {
+        true => Server::multi_model(base.join("models"), options),
+        false => Server::from_path(&folder, options.clone()).unwrap_or_else(|cause| {
             warnings.warn(format!("Unable to load model: {cause}"));
-            Server::of_failure(&cause, options)
+            Server::from_load_error(&cause, options)
         }),
     };
     server.run(host, port)

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use hedgerow::ndarray::{Array2, Axis};
 use hedgerow::{Dataset, Error, Model, Output, PredictOptions, Result, Schema};
 
-use crate::Options;
+use crate::options::Options;
 
 /// What SageMaker's training calls its models.
-const USUAL_NAME: &str = "xgboost-model";
+const SAGEMAKER_MODEL_NAME: &str = "xgboost-model";
 
 /// At least one model, and all with the same objective, features and outputs.
 pub(crate) struct Ensemble {
@@ -37,12 +37,12 @@ pub(crate) fn model_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>
     let starts_with = |file: &Path, start| {
         file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(start))
     };
-    let has_usual = files.iter().any(|file| starts_with(file, USUAL_NAME));
-    let is_stray = |file: &mut PathBuf| {
-        starts_with(file, ".") || (has_usual && !starts_with(file, USUAL_NAME))
+    let has_sagemaker_name = files.iter().any(|file| starts_with(file, SAGEMAKER_MODEL_NAME));
+    let is_skipped = |file: &mut PathBuf| {
+        starts_with(file, ".") || (has_sagemaker_name && !starts_with(file, SAGEMAKER_MODEL_NAME))
     };
-    for stray in files.extract_if(.., is_stray) {
-        options.warnings.warn(format!("{} is not taken for a model", stray.display()));
+    for skipped in files.extract_if(.., is_skipped) {
+        options.warnings.warn(format!("{} is not taken for a model", skipped.display()));
     }
     if files.is_empty() {
         return Err(Error::model("the folder has no model file").in_file(path));
@@ -52,7 +52,7 @@ pub(crate) fn model_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>
 }
 
 impl Ensemble {
-    pub(crate) fn of(model: Model) -> Self {
+    pub(crate) fn new(model: Model) -> Self {
         let mut ensemble = Self { members: Vec::new(), schemas: Vec::new() };
         ensemble.push(model, None);
         ensemble
@@ -60,7 +60,7 @@ impl Ensemble {
 
     /// There is at least one of `files`.
     pub(crate) fn load(files: &[PathBuf]) -> Result<Self> {
-        let mut ensemble = Self::of(Model::load(&files[0])?);
+        let mut ensemble = Self::new(Model::load(&files[0])?);
         for file in &files[1..] {
             let (first, model) = (ensemble.first(), Model::load(file)?);
             let kind = |model: &Model| {
@@ -195,11 +195,11 @@ fn positions(first: &Schema, other: &Schema) -> Option<Vec<usize>> {
 }
 
 /// For each cell the commonest class, and of two the smaller.
-fn vote(ballots: &[Array2<f32>]) -> Array2<f32> {
+fn vote(votes: &[Array2<f32>]) -> Array2<f32> {
     let mut classes = Vec::new();
-    Array2::from_shape_fn(ballots[0].dim(), |cell| {
+    Array2::from_shape_fn(votes[0].dim(), |cell| {
         classes.clear();
-        classes.extend(ballots.iter().map(|ballot| ballot[cell]));
+        classes.extend(votes.iter().map(|member_vote| member_vote[cell]));
         classes.sort_by(|a, b| b.total_cmp(a));
         classes.chunk_by(f32::eq).max_by_key(|run| run.len()).map_or(f32::NAN, |run| run[0])
     })

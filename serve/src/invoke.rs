@@ -11,13 +11,13 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use hedgerow::{Dataset, Output, PredictOptions, Warnings};
 
+use crate::body::SMALL_BYTES;
 use crate::ensemble::Ensemble;
-use crate::intake::SMALL_BYTES;
-use crate::refusal::{Outcome, Refusal, check_size};
-use crate::request::{Question, Table, header};
-use crate::response::{Answer, Style, negotiate};
-use crate::routes::App;
-use crate::selection;
+use crate::error::{HttpError, HttpResult, check_size};
+use crate::fields;
+use crate::request::{OutputRequest, RequestTable, header};
+use crate::response::{ResponseWriter, Style, negotiate};
+use crate::state::AppState;
 
 /// The library scores up to so many rows on the thread that asks.
 const FEW_ROWS: usize = 32;
@@ -28,89 +28,91 @@ const MAX_WARNINGS: usize = 8;
 pub(crate) type Loaded = Result<Arc<Ensemble>, String>;
 
 pub(crate) async fn invoke(
-    app: Arc<App>,
-    loaded: Outcome<Loaded>,
+    app: Arc<AppState>,
+    loaded: HttpResult<Loaded>,
     style: Style,
     request: Request,
 ) -> Response {
     let started = Instant::now();
-    let response = answer(Arc::clone(&app), loaded, style, request).await.into_response();
+    let response = respond(Arc::clone(&app), loaded, style, request).await.into_response();
     app.metrics.count_invocation(response.status(), started.elapsed());
     response
 }
 
-async fn answer(
-    app: Arc<App>,
-    loaded: Outcome<Loaded>,
+async fn respond(
+    app: Arc<AppState>,
+    loaded: HttpResult<Loaded>,
     style: Style,
     request: Request,
-) -> Outcome<Response> {
+) -> HttpResult<Response> {
     let (head, body) = request.into_parts();
-    let body = Bytes::from_owner(app.intake.receive(body).await?);
+    let body = Bytes::from_owner(app.body_reader.receive(body).await?);
     let loaded = loaded?;
     if body.trim_ascii().is_empty() {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let (warnings, given) = Warnings::collected();
-    let table = Table::of(&head, body, warnings.clone())?;
-    let question = Question::of(&head)?;
-    let ensemble = loaded.map_err(Refusal::unloadable)?;
-    let is_quick = table.n_bytes() <= SMALL_BYTES && question.output.is_none();
-    let call = Call { app: Arc::clone(&app), ensemble, style, head, question, table };
-    let mut response = match is_quick.then(|| call.read()).transpose()? {
-        Some(tables) if tables[0].n_rows() <= FEW_ROWS => call.score(&tables, warnings)?,
+    let (warnings, collected_warnings) = Warnings::collected();
+    let table = RequestTable::new(&head, body, warnings.clone())?;
+    let wanted = OutputRequest::new(&head)?;
+    let ensemble = loaded.map_err(HttpError::load_failed)?;
+    let is_small = table.n_bytes() <= SMALL_BYTES && wanted.output.is_none();
+    let invocation = Invocation { app: Arc::clone(&app), ensemble, style, head, wanted, table };
+    let mut response = match is_small.then(|| invocation.read()).transpose()? {
+        Some(tables) if tables[0].n_rows() <= FEW_ROWS => invocation.score(&tables, warnings)?,
         read => {
-            let job = move || call.score(&read.map_or_else(|| call.read(), Ok)?, warnings);
-            app.workers.run(job).await?
+            let job =
+                move || invocation.score(&read.map_or_else(|| invocation.read(), Ok)?, warnings);
+            app.pool.run(job).await?
         }
     };
-    for warning in given().iter().take(MAX_WARNINGS).filter_map(|text| as_header(text)) {
+    for warning in collected_warnings().iter().take(MAX_WARNINGS).filter_map(|text| as_header(text))
+    {
         response.headers_mut().append(WARNING, warning);
     }
     Ok(response)
 }
 
-struct Call {
-    app: Arc<App>,
+struct Invocation {
+    app: Arc<AppState>,
     ensemble: Arc<Ensemble>,
     style: Style,
     head: Parts,
-    question: Question,
-    table: Table,
+    wanted: OutputRequest,
+    table: RequestTable,
 }
 
-impl Call {
+impl Invocation {
     /// The rows, as each of the ensemble's schemas reads them.
-    fn read(&self) -> Outcome<Vec<Dataset<'static>>> {
+    fn read(&self) -> HttpResult<Vec<Dataset<'static>>> {
         self.ensemble.schemas().iter().map(|schema| self.table.read(schema)).collect()
     }
 
-    fn score(&self, tables: &[Dataset<'_>], warnings: Warnings) -> Outcome<Response> {
-        let Self { app, ensemble, question, head, .. } = self;
+    fn score(&self, tables: &[Dataset<'_>], warnings: Warnings) -> HttpResult<Response> {
+        let Self { app, ensemble, wanted, head, .. } = self;
         let (model, options) = (ensemble.first(), &app.options);
-        let output = question.output.unwrap_or_default();
+        let output = wanted.output.unwrap_or_default();
         let values_per_row = match output {
-            Output::Survival => question.times.len(),
+            Output::Survival => wanted.times.len(),
             _ => model.most_values(output),
         };
         check_size(tables[0].n_rows(), values_per_row)?;
-        let how = PredictOptions::new().times(&question.times).warnings(warnings);
-        let values = ensemble.predict(tables, output, how).map_err(Refusal::unscorable)?;
-        let style = if self.style == Style::Selected && question.output.is_some() {
+        let predict_options = PredictOptions::new().times(&wanted.times).warnings(warnings);
+        let values =
+            ensemble.predict(tables, output, predict_options).map_err(HttpError::bad_payload)?;
+        let style = if self.style == Style::Selected && wanted.output.is_some() {
             Style::Plain
         } else {
             self.style
         };
-        let (content_type, media) =
+        let (content_type, format) =
             negotiate(header(head, ACCEPT.as_str()), options.default_accept.as_deref(), style)?;
         let fields = match style {
-            Style::Selected => {
-                selection::selected(model, &options.selected_keys, &options.warnings)?
-            }
-            _ => selection::plain(model, question.output),
+            Style::Selected => fields::selected(model, &options.selected_keys, &options.warnings)?,
+            _ => fields::plain(model, wanted.output),
         };
-        let answer = Answer { model, values: &values, fields, style, is_batch: options.is_batch };
-        let body = answer.write(media).map_err(Refusal::unscorable)?;
+        let writer =
+            ResponseWriter { model, values: &values, fields, style, is_batch: options.is_batch };
+        let body = writer.write(format).map_err(HttpError::bad_payload)?;
         app.metrics.rows.inc_by(values.nrows() as u64);
         Ok(([(CONTENT_TYPE, content_type)], body).into_response())
     }

@@ -4,29 +4,30 @@
 //! use hedgerow_serve::{Options, Server};
 //!
 //! let model = hedgerow::Model::load("price.hedgerow")?;
-//! Server::of_model(model, Options::default()).run("127.0.0.1", 8080)?;
+//! Server::from_model(model, Options::default()).run("127.0.0.1", 8080)?;
 //! # Ok::<(), hedgerow::Error>(())
 //! ```
 //!
-//! A request goes `listen` -> `routes` -> `intake` (its body) -> `invoke`, which calls `request`,
+//! A request goes `listen` -> `routes` -> `body_reader` (its body) -> `invoke`, which calls `request`,
 //! `ensemble` and `response`. A few rows are answered where they arrive. Anything more is left to
-//! the `workers`, so that the threads which serve connections never wait for it.
+//! the `pool`, so that the threads which serve connections never wait for it.
 
-mod catalogue;
+mod body;
 mod class;
 mod content_type;
 mod ensemble;
-mod intake;
+mod error;
+mod fields;
 mod invoke;
 mod listen;
 mod metrics;
+mod model_store;
 mod options;
-mod refusal;
+mod pool;
 mod request;
 mod response;
 mod routes;
-mod selection;
-mod workers;
+mod state;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -36,8 +37,8 @@ use hedgerow::{Error, Model, Result};
 pub use content_type::ContentType;
 pub use options::Options;
 
-use catalogue::Catalogue;
 use ensemble::Ensemble;
+use model_store::ModelStore;
 use routes::Served;
 
 /// Some models, and how to serve them.
@@ -49,24 +50,24 @@ pub struct Server {
 
 impl Server {
     /// Serves one model.
-    pub fn of_model(model: Model, options: Options) -> Self {
-        Self { served: Served::One(Ok(Ensemble::of(model).into())), options }
+    pub fn from_model(model: Model, options: Options) -> Self {
+        Self { served: Served::Single(Ok(Ensemble::new(model).into())), options }
     }
 
     /// Serves the model in a file, or those in a folder as an ensemble.
-    pub fn of_path(path: &Path, options: Options) -> Result<Self> {
+    pub fn from_path(path: &Path, options: Options) -> Result<Self> {
         let ensemble = Ensemble::load(&ensemble::model_files(path, &options)?)?;
-        Ok(Self { served: Served::One(Ok(ensemble.into())), options })
+        Ok(Self { served: Served::Single(Ok(ensemble.into())), options })
     }
 
     /// Has no model, and tells each request why, as SageMaker's container does.
-    pub fn of_failure(cause: &Error, options: Options) -> Self {
-        Self { served: Served::One(Err(cause.to_string())), options }
+    pub fn from_load_error(cause: &Error, options: Options) -> Self {
+        Self { served: Served::Single(Err(cause.to_string())), options }
     }
 
     /// Starts with no model, and loads those that it is asked to from within `folder`.
-    pub fn of_many(folder: impl Into<PathBuf>, options: Options) -> Self {
-        Self { served: Served::Many(Catalogue::new(folder.into(), &options)), options }
+    pub fn multi_model(folder: impl Into<PathBuf>, options: Options) -> Self {
+        Self { served: Served::Multi(ModelStore::new(folder.into(), &options)), options }
     }
 
     /// Listens at `host` and `port`, and says so on standard error. On SIGTERM or

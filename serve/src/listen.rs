@@ -25,7 +25,11 @@ const LINGER_TIME: Duration = Duration::from_secs(2);
 const SLOW_HEAD: &[u8] =
     b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
-pub(crate) fn run((host, port): (&str, u16), router: Router, patience: Duration) -> Result<()> {
+pub(crate) fn run(
+    (host, port): (&str, u16),
+    router: Router,
+    stall_timeout: Duration,
+) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let stop = stop_signal()?;
@@ -35,7 +39,7 @@ pub(crate) fn run((host, port): (&str, u16), router: Router, patience: Duration)
         let _ = writeln!(io::stderr(), "listening at http://{}", listener.local_addr()?);
         let (drain, draining) = watch::channel(());
         tokio::select! {
-            () = accept(listener, router, patience, draining) => {}
+            () = accept(listener, router, stall_timeout, draining) => {}
             () = stop => {}
         }
         drain.send_replace(());
@@ -49,11 +53,11 @@ pub(crate) fn run((host, port): (&str, u16), router: Router, patience: Duration)
 async fn accept(
     listener: TcpListener,
     router: Router,
-    patience: Duration,
+    stall_timeout: Duration,
     draining: watch::Receiver<()>,
 ) {
-    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+    let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(permit) = Arc::clone(&permits).acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
             // Most likely there are no file descriptors left, until some connection ends.
             sleep(Duration::from_millis(50)).await;
@@ -61,24 +65,24 @@ async fn accept(
         };
         let (router, draining) = (router.clone(), draining.clone());
         tokio::spawn(async move {
-            converse(stream, router, patience, draining).await;
-            drop(place);
+            serve_connection(stream, router, stall_timeout, draining).await;
+            drop(permit);
         });
     }
 }
 
-async fn converse(
+async fn serve_connection(
     stream: TcpStream,
     router: Router,
-    patience: Duration,
+    stall_timeout: Duration,
     mut draining: watch::Receiver<()>,
 ) {
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
-    stream.set_write_timeout(Some(patience));
+    stream.set_write_timeout(Some(stall_timeout));
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(patience)
+        .header_read_timeout(stall_timeout)
         .max_header_size(MAX_HEAD_BYTES)
         .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router));
     let (ended, is_draining) = tokio::select! {

@@ -44,7 +44,7 @@ impl Metrics {
         self.seconds.observe(time.as_secs_f64());
     }
 
-    pub(crate) fn report(&self, n_jobs: usize, n_models: usize) -> String {
+    pub(crate) fn render(&self, n_jobs: usize, n_models: usize) -> String {
         self.jobs.set(n_jobs as i64);
         self.models.set(n_models as i64);
         let mut text = String::new();

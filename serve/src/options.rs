@@ -49,9 +49,9 @@ impl Default for Options {
 
 impl Options {
     /// How many requests may be with the workers or waiting for them.
-    pub(crate) fn n_places(&self) -> usize {
-        const MAX_PLACES: usize = 1 << 20;
-        self.n_workers.max(1).saturating_add(self.queue_len).min(MAX_PLACES)
+    pub(crate) fn capacity(&self) -> usize {
+        const MAX_CAPACITY: usize = 1 << 20;
+        self.n_workers.max(1).saturating_add(self.queue_len).min(MAX_CAPACITY)
     }
 }
 

@@ -13,8 +13,8 @@ use serde_json::ser::Formatter;
 
 use crate::class::Class;
 use crate::content_type::media_type;
-use crate::refusal::{Outcome, Refusal};
-use crate::selection::{Cell, Field};
+use crate::error::{HttpError, HttpResult};
+use crate::fields::{Cell, Field};
 
 /// Which of SageMaker's conventions an answer follows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,22 +22,22 @@ pub(crate) enum Style {
     Plain,
     Selected,
     /// That of the routes for many models.
-    Terse,
+    MultiModel,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Media {
+pub(crate) enum ResponseFormat {
     Csv,
     Json,
     JsonLines,
     RecordIo,
 }
 
-const MEDIA: [(&str, Media); 4] = [
-    ("text/csv", Media::Csv),
-    ("application/json", Media::Json),
-    ("application/jsonlines", Media::JsonLines),
-    (recordio::CONTENT_TYPE, Media::RecordIo),
+const FORMATS: [(&str, ResponseFormat); 4] = [
+    ("text/csv", ResponseFormat::Csv),
+    ("application/json", ResponseFormat::Json),
+    ("application/jsonlines", ResponseFormat::JsonLines),
+    (recordio::CONTENT_TYPE, ResponseFormat::RecordIo),
 ];
 
 /// The first of the types in `accept` that `style` has, and its name.
@@ -45,10 +45,12 @@ pub(crate) fn negotiate(
     accept: &str,
     default: Option<&str>,
     style: Style,
-) -> Outcome<(&'static str, Media)> {
+) -> HttpResult<(&'static str, ResponseFormat)> {
     let (offered, own_default, status) = match style {
-        Style::Terse => (&MEDIA[..2], "application/json", StatusCode::UNSUPPORTED_MEDIA_TYPE),
-        _ => (&MEDIA[..], "text/csv", StatusCode::NOT_ACCEPTABLE),
+        Style::MultiModel => {
+            (&FORMATS[..2], "application/json", StatusCode::UNSUPPORTED_MEDIA_TYPE)
+        }
+        _ => (&FORMATS[..], "text/csv", StatusCode::NOT_ACCEPTABLE),
     };
     let find = |item: &str| {
         let mut wanted = media_type(if item.trim().is_empty() { "*/*" } else { item })?;
@@ -59,11 +61,14 @@ pub(crate) fn negotiate(
     };
     accept.split(',').find_map(find).ok_or_else(|| {
         let names: Vec<&str> = offered.iter().map(|(name, _)| *name).collect();
-        Refusal::new(status, format!("Accept is {accept:?}; expected one of {}", names.join(", ")))
+        HttpError::new(
+            status,
+            format!("Accept is {accept:?}; expected one of {}", names.join(", ")),
+        )
     })
 }
 
-pub(crate) struct Answer<'a> {
+pub(crate) struct ResponseWriter<'a> {
     pub(crate) model: &'a Model,
     pub(crate) values: &'a Array2<f32>,
     /// At least one. The plain styles have only the first, except in JSON objects.
@@ -72,27 +77,27 @@ pub(crate) struct Answer<'a> {
     pub(crate) is_batch: bool,
 }
 
-impl Answer<'_> {
-    pub(crate) fn write(&self, media: Media) -> hedgerow::Result<Vec<u8>> {
+impl ResponseWriter<'_> {
+    pub(crate) fn write(&self, format: ResponseFormat) -> hedgerow::Result<Vec<u8>> {
         let values = self.values.as_standard_layout();
         let rows = values.as_slice().unwrap_or_default().chunks(values.ncols().max(1));
         let mut out = Vec::new();
-        match (media, self.style) {
-            (Media::Csv, _) => self.csv(&mut out, rows)?,
-            (Media::Json, Style::Terse) => {
+        match (format, self.style) {
+            (ResponseFormat::Csv, _) => self.csv(&mut out, rows)?,
+            (ResponseFormat::Json, Style::MultiModel) => {
                 json(&mut out, &rows.map(|row| self.first(row)).collect::<Vec<_>>())?;
             }
-            (Media::Json, _) => {
+            (ResponseFormat::Json, _) => {
                 let predictions = rows.map(|row| Object(self, row)).collect();
                 json(&mut out, &Predictions { predictions })?;
             }
-            (Media::JsonLines, _) => {
+            (ResponseFormat::JsonLines, _) => {
                 for row in rows {
                     json(&mut out, &Object(self, row))?;
                     out.push(b'\n');
                 }
             }
-            (Media::RecordIo, _) => {
+            (ResponseFormat::RecordIo, _) => {
                 for row in rows {
                     let fields = self.cells(row).map(|(key, cell)| (key, cell.numbers()));
                     recordio::write_record(fields, &mut out)?;
@@ -107,12 +112,12 @@ impl Answer<'_> {
     }
 
     fn cells<'a>(&'a self, row: &'a [f32]) -> impl Iterator<Item = (&'a str, Cell<'a>)> {
-        self.fields.iter().map(|(key, make)| (key.as_str(), make(self.model, row)))
+        self.fields.iter().map(|(key, extract)| (key.as_str(), extract(self.model, row)))
     }
 
     fn csv<'a>(&self, out: &mut Vec<u8>, rows: impl Iterator<Item = &'a [f32]>) -> io::Result<()> {
         let (between, last) = match self.style {
-            Style::Terse if !self.is_batch => (",", ""),
+            Style::MultiModel if !self.is_batch => (",", ""),
             Style::Selected if !self.is_batch => ("\n", ""),
             _ => ("\n", "\n"),
         };
@@ -137,7 +142,7 @@ struct Predictions<'a> {
 }
 
 /// The fields of one row, in their order.
-struct Object<'a>(&'a Answer<'a>, &'a [f32]);
+struct Object<'a>(&'a ResponseWriter<'a>, &'a [f32]);
 
 impl Serialize for Object<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -146,7 +151,8 @@ impl Serialize for Object<'_> {
 }
 
 fn json(out: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::with_formatter(out, Spaced { null: "null" });
+    let mut serializer =
+        serde_json::Serializer::with_formatter(out, PythonFormatter { null: "null" });
     Ok(value.serialize(&mut serializer)?)
 }
 
@@ -170,17 +176,18 @@ fn field(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
 
 /// SageMaker's CSV has numbers and lists as Python prints them.
 fn as_python(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::with_formatter(out, Spaced { null: "nan" });
+    let mut serializer =
+        serde_json::Serializer::with_formatter(out, PythonFormatter { null: "nan" });
     Ok(cell.serialize(&mut serializer)?)
 }
 
 /// JSON with a space after each comma and colon, as SageMaker's container writes it.
-struct Spaced {
+struct PythonFormatter {
     /// What stands for a number that is not finite.
     null: &'static str,
 }
 
-impl Formatter for Spaced {
+impl Formatter for PythonFormatter {
     fn begin_array_value<W: Write + ?Sized>(
         &mut self,
         out: &mut W,

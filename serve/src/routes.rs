@@ -13,59 +13,77 @@ use hedgerow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Options;
-use crate::catalogue::Catalogue;
 use crate::class::Class;
-use crate::intake::Intake;
+use crate::error::{HttpError, HttpResult};
 use crate::invoke::{Loaded, invoke};
-use crate::metrics::{self, Metrics};
-use crate::options::n_cores;
-use crate::refusal::{Outcome, Refusal};
+use crate::metrics;
+use crate::model_store::ModelStore;
+use crate::options::{Options, n_cores};
 use crate::response::Style;
-use crate::workers::Workers;
+use crate::state::AppState;
 
 pub(crate) enum Served {
-    One(Loaded),
-    Many(Catalogue),
+    Single(Loaded),
+    Multi(ModelStore),
 }
 
-pub(crate) struct App {
-    pub(crate) options: Options,
-    pub(crate) intake: Intake,
-    pub(crate) workers: Workers,
-    pub(crate) metrics: Metrics,
+/// The state of a server of one model or ensemble.
+struct SingleModel {
+    app: Arc<AppState>,
+    loaded: Loaded,
 }
 
-type One = State<Arc<(Arc<App>, Loaded)>>;
-type Many = State<Arc<(Arc<App>, Catalogue)>>;
+/// The state of a server that loads models on request.
+struct MultiModel {
+    app: Arc<AppState>,
+    store: ModelStore,
+}
+
+type Single = State<Arc<SingleModel>>;
+type Multi = State<Arc<MultiModel>>;
 
 pub(crate) fn router(served: Served, options: Options) -> Result<Router> {
-    let (intake, workers) = (Intake::new(&options), Workers::start(&options)?);
-    let app = Arc::new(App { options, intake, workers, metrics: Metrics::new() });
+    let app = Arc::new(AppState::start(options)?);
     Ok(match served {
-        Served::One(loaded) => Router::new()
+        Served::Single(loaded) => Router::new()
             .route(
                 "/ping",
-                get(async |State(one): One| one.1.as_ref().map(drop).map_err(Refusal::unloadable)),
+                get(async |State(state): Single| {
+                    state.loaded.as_ref().map(drop).map_err(HttpError::load_failed)
+                }),
             )
-            .route("/execution-parameters", get(async |State(one): One| one.0.limits(n_cores())))
-            .route("/metrics", get(async |State(one): One| one.0.report(one.1.is_ok().into())))
+            .route(
+                "/execution-parameters",
+                get(async |State(state): Single| state.app.execution_parameters(n_cores())),
+            )
+            .route(
+                "/metrics",
+                get(async |State(state): Single| {
+                    state.app.metrics_response(state.loaded.is_ok().into())
+                }),
+            )
             .route("/model", get(describe))
-            .route("/invocations", post(invoke_one))
-            .with_state(Arc::new((app, loaded))),
-        Served::Many(catalogue) => Router::new()
+            .route("/invocations", post(invoke_single))
+            .with_state(Arc::new(SingleModel { app, loaded })),
+        Served::Multi(store) => Router::new()
             .route("/ping", get(async || ()))
-            .route("/execution-parameters", get(async |State(many): Many| many.0.limits(1)))
-            .route("/metrics", get(async |State(many): Many| many.0.report(many.1.len())))
+            .route(
+                "/execution-parameters",
+                get(async |State(state): Multi| state.app.execution_parameters(1)),
+            )
+            .route(
+                "/metrics",
+                get(async |State(state): Multi| state.app.metrics_response(state.store.len())),
+            )
             .route("/models", get(list).post(load))
             .route("/models/{name}", get(show).delete(unload))
             .route("/models/{name}/invoke", post(invoke_named))
-            .with_state(Arc::new((app, catalogue))),
+            .with_state(Arc::new(MultiModel { app, store })),
     })
 }
 
-impl App {
-    fn limits(&self, n_concurrent: usize) -> Response {
+impl AppState {
+    fn execution_parameters(&self, n_concurrent: usize) -> Response {
         as_json(&json!({
             "MaxConcurrentTransforms": n_concurrent,
             "BatchStrategy": "MULTI_RECORD",
@@ -73,20 +91,20 @@ impl App {
         }))
     }
 
-    fn report(&self, n_models: usize) -> Response {
-        let text = self.metrics.report(self.workers.n_jobs(), n_models);
+    fn metrics_response(&self, n_models: usize) -> Response {
+        let text = self.metrics.render(self.pool.n_jobs(), n_models);
         ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], text).into_response()
     }
 }
 
-async fn invoke_one(State(one): One, request: Request) -> Response {
-    let (app, loaded) = &*one;
+async fn invoke_single(State(state): Single, request: Request) -> Response {
+    let SingleModel { app, loaded } = &*state;
     let style = if app.options.selected_keys.is_empty() { Style::Plain } else { Style::Selected };
     invoke(Arc::clone(app), Ok(loaded.clone()), style, request).await
 }
 
-async fn describe(State(one): One) -> Outcome<Response> {
-    let ensemble = one.1.as_ref().map_err(Refusal::unloadable)?;
+async fn describe(State(state): Single) -> HttpResult<Response> {
+    let ensemble = state.loaded.as_ref().map_err(HttpError::load_failed)?;
     let (model, schema) = (ensemble.first(), ensemble.first().schema());
     let classes = schema.classes().map(|_| Class::all(model));
     let positive_class = model.positive_class().map(|_| Class::new(model, 1));
@@ -101,36 +119,37 @@ async fn describe(State(one): One) -> Outcome<Response> {
     })))
 }
 
-async fn invoke_named(State(many): Many, Path(name): Path<String>, request: Request) -> Response {
-    invoke(Arc::clone(&many.0), many.1.ensemble(&name).map(Ok), Style::Terse, request).await
+async fn invoke_named(State(state): Multi, Path(name): Path<String>, request: Request) -> Response {
+    invoke(Arc::clone(&state.app), state.store.ensemble(&name).map(Ok), Style::MultiModel, request)
+        .await
 }
 
-async fn load(State(many): Many, request: Request) -> Outcome<Response> {
+async fn load(State(state): Multi, request: Request) -> HttpResult<Response> {
     #[derive(Deserialize)]
-    struct Order {
+    struct LoadRequest {
         model_name: String,
         url: String,
     }
-    let app = Arc::clone(&many.0);
-    let body = app.intake.receive(request.into_body()).await?;
-    let Order { model_name, url } = serde_json::from_slice(body.as_ref())
-        .map_err(|cause| Refusal::new(StatusCode::BAD_REQUEST, cause))?;
-    let loaded = app.workers.run(move || many.1.load(&model_name, &url, &many.0.options));
+    let app = Arc::clone(&state.app);
+    let body = app.body_reader.receive(request.into_body()).await?;
+    let LoadRequest { model_name, url } = serde_json::from_slice(body.as_ref())
+        .map_err(|cause| HttpError::new(StatusCode::BAD_REQUEST, cause))?;
+    let loaded = app.pool.run(move || state.store.load(&model_name, &url, &state.app.options));
     Ok(as_json(&loaded.await?))
 }
 
-async fn list(State(many): Many, uri: Uri) -> Response {
+async fn list(State(state): Multi, uri: Uri) -> Response {
     let query: HashMap<_, _> =
         form_urlencoded::parse(uri.query().unwrap_or("").as_bytes()).collect();
-    as_json(&many.1.page(query.get("next_page_token").map_or("", |token| token)))
+    as_json(&state.store.page(query.get("next_page_token").map_or("", |token| token)))
 }
 
-async fn show(State(many): Many, Path(name): Path<String>) -> Outcome<Response> {
-    Ok(as_json(&many.1.describe(&name)?))
+async fn show(State(state): Multi, Path(name): Path<String>) -> HttpResult<Response> {
+    Ok(as_json(&state.store.describe(&name)?))
 }
 
-async fn unload(State(many): Many, Path(name): Path<String>) -> Outcome<Response> {
-    Ok(as_json(&many.1.unload(&name).await?))
+async fn unload(State(state): Multi, Path(name): Path<String>) -> HttpResult<Response> {
+    Ok(as_json(&state.store.unload(&name).await?))
 }
 
 fn as_json(value: &Value) -> Response {

@@ -32,7 +32,7 @@ impl TableOptions {
 
 /// Each option that makes sense only with another, and the options that it rules out. A config
 /// file's setting gives way to a flag that rules it out.
-const PAIRS: [(&str, &str, &[&str]); 5] = [
+const DEPENDENCIES: [(&str, &str, &[&str]); 5] = [
     ("time", "event", &["label", "lower", "upper"]),
     ("event", "time", &["label", "lower", "upper"]),
     ("lower", "upper", &["label"]),
@@ -61,8 +61,8 @@ fn flag(name: &'static str, help: &'static str) -> Arg {
 
 fn flags(doc: &ParamDoc) -> Vec<Arg> {
     let (name, mut own) = (doc.name, flag(doc.name, doc.doc));
-    if let Some(&(_, partner, rivals)) = PAIRS.iter().find(|pair| pair.0 == name) {
-        own = own.requires(partner).conflicts_with_all(rivals);
+    if let Some(&(_, required, conflicts)) = DEPENDENCIES.iter().find(|pair| pair.0 == name) {
+        own = own.requires(required).conflicts_with_all(conflicts);
     }
     if name == HEADER[0] {
         return vec![flag(HEADER[1], "The first line is data").conflicts_with(name), own];

@@ -19,11 +19,11 @@ pub(crate) struct Columns<'a> {
 }
 
 /// Some columns, and their values for a batch of rows.
-type Part<'a> = (&'a Columns<'a>, Array2<f32>);
+type ColumnValues<'a> = (&'a Columns<'a>, Array2<f32>);
 
 impl<'a> Columns<'a> {
     /// What to write of a model when nothing is asked for by name.
-    pub(crate) fn usual_outputs(model: &Model) -> &'static [Output] {
+    pub(crate) fn default_outputs(model: &Model) -> &'static [Output] {
         let schema = model.schema();
         match schema.classes() {
             // The chance of true says it all.
@@ -54,11 +54,14 @@ impl<'a> Columns<'a> {
     }
 
     /// The name of the column at `idx` among `n_columns`.
-    fn head(&self, idx: usize, n_columns: usize) -> String {
+    fn header(&self, idx: usize, n_columns: usize) -> String {
         let (schema, n_outputs) = (self.model.schema(), self.model.n_outputs());
-        let of_output = |stem: &str, output_idx: usize, n_outputs: usize| match schema.classes() {
+        let with_output_suffix = |stem: &str, output_idx: usize, n_outputs: usize| match schema
+            .classes()
+            .and_then(|classes| classes.get(output_idx))
+        {
             _ if n_outputs == 1 => stem.to_owned(),
-            Some(classes) => format!("{stem}_{}", classes[output_idx]),
+            Some(class) => format!("{stem}_{class}"),
             None => format!("{stem}_{output_idx}"),
         };
         let side = schema.n_features() + 1;
@@ -76,41 +79,43 @@ impl<'a> Columns<'a> {
                 format!("prediction_{class}")
             }
             Output::Margin if let Some(class) = positive => format!("margin_{class}"),
-            Output::Margin => of_output("margin", idx, n_columns),
-            Output::Class => of_output("class", idx, n_columns),
-            Output::Probability => of_output("probability", idx, n_columns),
+            Output::Margin => with_output_suffix("margin", idx, n_columns),
+            Output::Class => with_output_suffix("class", idx, n_columns),
+            Output::Probability => with_output_suffix("probability", idx, n_columns),
             Output::Leaf => format!("leaf_{idx}"),
             Output::Contributions | Output::ApproximateContributions => {
-                let stem = of_output("contribution", idx / side, n_outputs);
+                let stem = with_output_suffix("contribution", idx / side, n_outputs);
                 format!("{stem}_{}", feature(idx % side))
             }
             Output::Interactions => {
-                let stem = of_output("interaction", idx / side / side, n_outputs);
+                let stem = with_output_suffix("interaction", idx / side / side, n_outputs);
                 format!("{stem}_{}:{}", feature(idx / side % side), feature(idx % side))
             }
-            Output::Interval => {
-                of_output(["prediction", "lower", "upper"][idx % 3], idx / 3, n_columns / 3)
-            }
+            Output::Interval => with_output_suffix(
+                ["prediction", "lower", "upper"][idx % 3],
+                idx / 3,
+                n_columns / 3,
+            ),
             Output::Survival => format!("survival_{}", self.times[idx]),
             Output::MedianTime => "median_time".to_owned(),
-            _ => of_output("prediction", idx, n_columns),
+            _ => with_output_suffix("prediction", idx, n_columns),
         }
     }
 }
 
-pub(crate) fn write_header(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
+pub(crate) fn write_header(out: &mut dyn Write, parts: &[ColumnValues<'_>]) -> io::Result<()> {
     let mut separator = "";
     for (columns, values) in parts {
         for idx in 0..values.ncols() {
-            let head = field(&columns.head(idx, values.ncols()), columns.is_terminal);
-            write!(out, "{separator}{head}")?;
+            let header = field(&columns.header(idx, values.ncols()), columns.is_terminal);
+            write!(out, "{separator}{header}")?;
             separator = ",";
         }
     }
     writeln!(out)
 }
 
-pub(crate) fn write_rows(out: &mut dyn Write, parts: &[Part<'_>]) -> io::Result<()> {
+pub(crate) fn write_rows(out: &mut dyn Write, parts: &[ColumnValues<'_>]) -> io::Result<()> {
     for row in 0..parts.first().map_or(0, |(_, values)| values.nrows()) {
         let mut separator = "";
         for (columns, values) in parts {
@@ -142,14 +147,14 @@ fn text_field(text: &str) -> String {
     /// Spreadsheets in some countries split at semicolons or tabs, and then see a quote that
     /// follows a comma as plain text. So a cell may start after any of these.
     const BREAKS: [char; 4] = [';', '\t', '\n', '\r'];
-    let disarmed = |cell: &str| {
+    let escape_formula = |cell: &str| {
         let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
         let is_formula = start.starts_with(['=', '+', '-', '@'])
             && text.len() > 1
             && !text.parse().is_ok_and(f64::is_finite);
         if is_formula { format!("'{cell}") } else { cell.to_owned() }
     };
-    let text: String = text.split_inclusive(BREAKS).map(disarmed).collect();
+    let text: String = text.split_inclusive(BREAKS).map(escape_formula).collect();
     if text.is_empty() || text.contains([',', '"']) || text.contains(BREAKS) {
         return format!("\"{}\"", text.replace('"', "\"\""));
     }

@@ -1,86 +1,132 @@
-//! The grammar of XGBoost's config files: a `name = value` on each line, either of which may be in
-//! quotes, and `#` before a comment.
+//! What a config file asks for. Any name that is not the old program's own is a parameter.
 
-use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use hedgerow::{Error, ParamValue};
+use hedgerow::Params;
+use hedgerow::formats::dump::Format;
 
-use crate::failure::{Failure, Outcome};
+use super::data_uri::DataUri;
+use super::settings::Setting;
+use crate::error::{CliError, CliResult};
+use crate::{console, options, output_paths};
 
-const QUOTES: [char; 2] = ['"', '\''];
+/// Stands for no path.
+const NULL: &str = "NULL";
 
-/// One `name = value`.
-pub(super) struct Setting {
-    pub(super) name: String,
-    pub(super) value: String,
-    /// Where it was given, as errors say it.
-    place: String,
+#[derive(Clone, Copy, Default)]
+pub(super) enum Task {
+    #[default]
+    Train,
+    Predict,
+    Dump,
 }
 
-impl Setting {
-    pub(super) fn parse<T: ParamValue>(&self) -> Outcome<T> {
-        T::parse(&self.value).ok_or_else(|| self.unexpected(&T::expected()))
-    }
+/// The fields have the names of the settings.
+#[derive(Default)]
+pub(super) struct LegacyConfig {
+    path: PathBuf,
+    pub(super) task: Task,
+    pub(super) params: Params,
+    pub(super) n_threads: usize,
+    pub(super) model_in: Option<PathBuf>,
 
-    pub(super) fn unexpected(&self, expected: &str) -> Failure {
-        self.refusal(format_args!("{} is {:?}; expected {expected}", self.name, self.value))
-    }
+    pub(super) data: Option<DataUri>,
+    pub(super) evals: Vec<(String, DataUri)>,
+    pub(super) eval_train: bool,
+    pub(super) num_round: usize,
+    pub(super) model_out: Option<PathBuf>,
+    pub(super) model_dir: PathBuf,
+    pub(super) save_period: usize,
 
-    pub(super) fn refusal(&self, problem: impl Display) -> Failure {
-        Failure::WrongCall(format!("{}: {problem}", self.place))
-    }
+    pub(super) test_data: Option<DataUri>,
+    pub(super) name_pred: PathBuf,
+    pub(super) pred_margin: bool,
+    pub(super) iteration_begin: usize,
+    pub(super) iteration_end: usize,
+    pub(super) ntree_limit: usize,
+
+    pub(super) fmap: Option<PathBuf>,
+    pub(super) name_dump: PathBuf,
+    pub(super) dump_format: Format,
+    pub(super) dump_stats: bool,
 }
 
-/// The settings of a file, and then those of the command line.
-pub(super) fn read(path: &Path, arguments: &[String]) -> Outcome<Vec<Setting>> {
-    let bytes = std::fs::read(path).map_err(|error| Error::from(error).in_file(path))?;
-    // An old file's comments may be in any encoding.
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    let mut settings = Vec::new();
-    for (line_idx, line) in text.trim_start_matches('\u{feff}').split(['\n', '\r']).enumerate() {
-        let place = format!("{}, line {}", path.display(), line_idx + 1);
-        if !is_blank(line) {
-            let (name, value) = parse_line(line)
-                .map_err(|problem| Failure::WrongCall(format!("{place}: {problem}")))?;
-            settings.push(Setting { name: name.to_owned(), value: value.to_owned(), place });
-        }
-    }
-    for argument in arguments {
-        let place = "the command line".to_owned();
-        let Some((name, value)) = argument.split_once('=') else {
-            return Err(Failure::WrongCall(format!("got {argument:?}; expected name=value")));
+impl LegacyConfig {
+    pub(super) fn new(path: &Path, settings: Vec<Setting>) -> CliResult<Self> {
+        let mut config = Self {
+            path: path.to_owned(),
+            num_round: 10,
+            name_pred: "pred.txt".into(),
+            name_dump: "dump.txt".into(),
+            ..Self::default()
         };
-        settings.push(Setting { name: name.to_owned(), value: value.to_owned(), place });
+        settings.iter().try_for_each(|setting| config.apply(setting))?;
+        config.n_threads = options::n_threads(&config.params)?;
+        Ok(config)
     }
-    Ok(settings)
+
+    fn apply(&mut self, setting: &Setting) -> CliResult {
+        let Setting { name, value, .. } = setting;
+        let path = || (value != NULL).then(|| PathBuf::from(value));
+        let source = || (value != NULL).then(|| DataUri::new(setting)).transpose();
+        match (name.as_str(), value.as_str()) {
+            ("task", "train") => self.task = Task::Train,
+            ("task", "pred") => self.task = Task::Predict,
+            ("task", "dump") => self.task = Task::Dump,
+            ("task", _) => return Err(setting.unexpected("train, pred or dump")),
+            ("model_in", _) => self.model_in = path(),
+            ("data" | "train_path", _) => self.data = source()?,
+            ("eval_train", _) => self.eval_train = setting.parse()?,
+            ("num_round", _) => {
+                self.num_round = setting.parse()?;
+                if self.num_round == 0 {
+                    return Err(setting.unexpected("at least 1"));
+                }
+            }
+            ("model_out", _) => self.model_out = path(),
+            ("model_dir", _) => self.model_dir = path().unwrap_or_default(),
+            ("save_period", _) => self.save_period = setting.parse()?,
+            ("test:data" | "test_path", _) => self.test_data = source()?,
+            ("name_pred", _) => self.name_pred = value.into(),
+            ("pred_margin", _) => self.pred_margin = setting.parse()?,
+            ("iteration_begin", _) => self.iteration_begin = setting.parse()?,
+            ("iteration_end", _) => self.iteration_end = setting.parse()?,
+            ("ntree_limit", _) => self.ntree_limit = setting.parse()?,
+            ("fmap" | "name_fmap", _) => self.fmap = path(),
+            ("name_dump", _) => self.name_dump = value.into(),
+            ("dump_format", _) => self.dump_format = setting.parse()?,
+            ("dump_stats", _) => self.dump_stats = setting.parse()?,
+            ("dsplit", "row" | "col" | "auto") => {
+                console::warn("parameter dsplit: unused, since one process has all the data");
+            }
+            ("dsplit", _) => return Err(setting.unexpected("row or col")),
+            _ => match name.strip_prefix("eval[").and_then(|rest| rest.strip_suffix(']')) {
+                Some(set) => {
+                    self.evals.retain(|(other, _)| other != set);
+                    self.evals.extend(source()?.map(|source| (set.to_owned(), source)));
+                }
+                None => {
+                    let alone = Params::new().set(name, value);
+                    hedgerow::check_param_names(&alone).map_err(|error| setting.error(error))?;
+                    self.params.push(name, value);
+                }
+            },
+        }
+        Ok(())
+    }
+
+    /// Refuses to write over the config file, anything that it reads data from, or a `model`.
+    pub(super) fn check_not_an_input(&self, path: &Path, model: Option<&PathBuf>) -> CliResult {
+        let evals = self.evals.iter().map(|(_, source)| source);
+        let tables = evals.chain(&self.data).chain(&self.test_data).map(|source| &source.path);
+        let inputs = tables.chain([&self.path]).chain(&self.fmap).chain(model);
+        output_paths::check_not_an_input(path, inputs).map_err(|_| {
+            let path = path.display();
+            CliError::Usage(format!("writing {path} would overwrite an input; choose another name"))
+        })
+    }
 }
 
-fn is_blank(text: &str) -> bool {
-    text.trim_start().chars().next().is_none_or(|first| first == '#')
-}
-
-fn parse_line(line: &str) -> Result<(&str, &str), &'static str> {
-    let (name, rest) = word(line, &['#', '='])?;
-    let rest = rest.trim_start().strip_prefix('=').ok_or("expected name = value")?;
-    let (value, rest) = word(rest, &['#'])?;
-    match is_blank(rest) {
-        true => Ok((name, value)),
-        false => Err("there is more after the value; put one that has blanks in quotes"),
-    }
-}
-
-/// The first word of `text` and what follows it. A bare word also stops at any of `ends`.
-fn word<'a>(text: &'a str, ends: &[char]) -> Result<(&'a str, &'a str), &'static str> {
-    let text = text.trim_start();
-    let is_end = |c: char| c.is_whitespace() || QUOTES.contains(&c) || ends.contains(&c);
-    let (word, rest) = match text.chars().next().filter(|first| QUOTES.contains(first)) {
-        Some(quote) => text[1..].split_once(quote).ok_or("a quote is not closed")?,
-        None => text.split_at(text.find(is_end).unwrap_or(text.len())),
-    };
-    if word.is_empty() {
-        Err("expected name = value, with neither empty")
-    } else {
-        Ok((word, rest))
-    }
+pub(super) fn required<T>(setting: Option<T>, problem: &str) -> CliResult<T> {
+    setting.ok_or_else(|| CliError::Usage(problem.to_owned()))
 }

@@ -24,7 +24,7 @@ fn assert_all_refused(scratch: &Scratch, status: i32, cases: &[(&str, &[&str])])
 }
 
 #[test]
-fn wrong_calls() {
+fn usage_errors() {
     let train = |rest| format!("train penguins.csv --label species -o m.hedgerow {rest}");
     let cases: &[(&str, &[&str])] = &[
         (&train("max_dpeth=3"), &["max_dpeth", "max_depth"]),

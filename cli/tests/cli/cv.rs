@@ -50,7 +50,7 @@ fn the_saved_ensemble_predicts_the_mean_of_the_saved_folds() {
 }
 
 #[test]
-fn wrong_calls_are_refused() {
+fn usage_errors_are_refused() {
     let scratch = Scratch::new();
     for (more, problem) in [
         ("--folds 1", "--folds"),

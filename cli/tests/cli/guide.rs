@@ -9,7 +9,7 @@ use crate::{Scratch, assert_has};
 const GUIDE: &str = include_str!("../../../docs/guide.md");
 
 /// The lines, with no word that is a time in seconds.
-fn timeless(text: &str) -> Vec<String> {
+fn without_timings(text: &str) -> Vec<String> {
     let of_line = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
         let is_time = |idx: &usize| matches!(words.get(idx + 1), Some(&"s" | &"s;"));
@@ -35,7 +35,7 @@ fn the_guide_leads_from_a_csv_to_a_report() {
         let output = shell.current_dir(scratch.path()).output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap();
         assert!(output.status.success(), "{command}: {printed}");
-        assert_eq!(timeless(&printed), timeless(expected), "{command}");
+        assert_eq!(without_timings(&printed), without_timings(expected), "{command}");
     }
     assert_has(str::from_utf8(&scratch.read("report.html")).unwrap(), &["<svg", "body_mass_g"]);
 }

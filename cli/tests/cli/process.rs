@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use crate::Finished;
 
 /// Whatever takes this long has hung. It is less than the default `--timeout`.
-pub(crate) const HANG: Duration = Duration::from_secs(90);
+pub(crate) const HANG_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// A process that does not outlive its test.
-pub(crate) struct Worker(pub(crate) Child);
+pub(crate) struct Process(pub(crate) Child);
 
-impl Worker {
+impl Process {
     pub(crate) fn start(command: &mut Command) -> Self {
         let command = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self(command.spawn().unwrap())
@@ -37,7 +37,7 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
+impl Drop for Process {
     fn drop(&mut self) {
         let _ = (self.0.kill(), self.0.wait());
     }
@@ -49,12 +49,12 @@ pub(crate) fn signal(name: &str, process: impl std::fmt::Display) {
 }
 
 #[track_caller]
-pub(crate) fn wait_for<T>(mut look: impl FnMut() -> Option<T>) -> T {
+pub(crate) fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
-        match look() {
+        match poll() {
             Some(found) => return found,
-            None => assert!(started.elapsed() < HANG, "it has hung"),
+            None => assert!(started.elapsed() < HANG_TIMEOUT, "it has hung"),
         }
         thread::sleep(Duration::from_millis(2));
     }

@@ -37,7 +37,7 @@ fn a_training_log_and_another_librarys_file_are_read() {
 }
 
 #[test]
-fn a_log_may_have_gaps_and_be_cut_short() {
+fn a_log_may_have_nulls_and_be_truncated() {
     let scratch = Scratch::with_model();
     let line = |round: usize, value: &str| {
         format!(r#"{{"round":{round},"seconds":0.1,"metrics":{{"v<1>":{{"mlogloss":{value}}}}}}}"#)
@@ -53,7 +53,7 @@ fn a_log_may_have_gaps_and_be_cut_short() {
 }
 
 #[test]
-fn a_wrong_call_or_file_is_refused_and_spoils_nothing() {
+fn a_usage_error_or_bad_file_leaves_the_old_page() {
     let scratch = Scratch::with_model();
     scratch.write("r.html", "old");
     scratch.write("other.csv", "species,x\nAdelie,1\n");

@@ -48,7 +48,7 @@ fn penguins_as_a_spreadsheet_saves_them_give_the_same_predictions() {
 }
 
 #[test]
-fn flags_settle_doubts_and_the_model_remembers_them() {
+fn flags_resolve_ambiguous_formats_and_the_model_remembers_them() {
     let scratch = Scratch::new();
     scratch.write("clean.csv", "a,b,y\n1234,1970-02-01,1\n5,1970-01-02,2\n,1970-03-03,4\n");
     scratch.write("rows.csv", "a;b;y\n1.234;01/02/1970;1\n5;02/01/1970;2\n-9;03/03/1970;4\n");

@@ -16,25 +16,25 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives};
 use mpi::{Count, Threading};
 
-use super::Shared;
-use super::signals::{Signals, Stage};
-use crate::ledger::Ledger;
+use super::control::{ControlChannel, Stage};
+use super::shared::Shared;
+use crate::heartbeat::TICK;
 use crate::operation::{Header, Operation};
-use crate::watch::TICK;
+use crate::step_state::StepState;
 
 /// The most that one call moves. MPI counts in 32 bits, and copies what it reduces.
 const MAX_CALL_BYTES: usize = 16 << 20;
 /// An operation that takes longer than this is waiting for a worker, and needs less attention.
-const EAGER_TIME: Duration = Duration::from_millis(20);
-const NAP: Duration = Duration::from_micros(100);
+const SPIN_TIME: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_micros(100);
 /// After a fault, the others have this long to report it before `MPI_Abort` ends them.
-const GRACE: Duration = Duration::from_secs(2);
+const ABORT_DELAY: Duration = Duration::from_secs(2);
 
 pub(super) type Task = Box<dyn FnOnce(&mut Driver) + Send>;
 
 pub(super) struct Driver {
     shared: Arc<Shared>,
-    signals: Signals,
+    control: ControlChannel,
 }
 
 /// Starts MPI, does the `tasks` until the cluster is closed, and ends MPI.
@@ -48,23 +48,23 @@ pub(super) fn run(
         return;
     };
     let world = universe.world();
-    let (ledger, n_workers) = (Ledger::new(world.rank() as usize), world.size() as usize);
+    let (steps, n_workers) = (StepState::new(world.rank() as usize), world.size() as usize);
     let (is_closing, is_reported) = Default::default();
-    let shared = Arc::new(Shared { ledger, n_workers, is_closing, is_reported });
-    let signals = Signals::new(Arc::clone(&shared), timeout);
+    let shared = Arc::new(Shared { steps, n_workers, is_closing, is_reported });
+    let control = ControlChannel::new(Arc::clone(&shared), timeout);
     let _ = started.send(Ok(Arc::clone(&shared)));
-    let mut driver = Driver { shared, signals };
+    let mut driver = Driver { shared, control };
     while !driver.shared.is_closing.load(Ordering::SeqCst) {
         tasks.recv_timeout(TICK).into_iter().for_each(|task| task(&mut driver));
-        driver.signals.attend();
+        driver.control.poll();
     }
     // `MPI_Finalize` waits for every rank, and would wait for a frozen one for ever.
     for stage in [Stage::Closing, Stage::Closed] {
-        driver.signals.announce(stage);
-        while driver.shared.ledger.failure().is_none() && !driver.signals.all_have_reached(stage) {
-            driver.wait_for_signals();
+        driver.control.announce(stage);
+        while driver.shared.steps.failure().is_none() && !driver.control.all_have_reached(stage) {
+            driver.sleep_and_poll();
         }
-        if driver.shared.ledger.failure().is_some() {
+        if driver.shared.steps.failure().is_some() {
             driver.abort();
         }
     }
@@ -72,7 +72,7 @@ pub(super) fn run(
 
 impl Driver {
     pub(super) fn allreduce(&mut self, step: u64, own: &[i64], reduce: Reduce) -> Result<Vec<i64>> {
-        self.agree(Operation::reduce(step, reduce, own.len()), size_of_val(own))?;
+        self.exchange_headers(Operation::reduce(step, reduce, own.len()), size_of_val(own))?;
         let operation = match reduce {
             Reduce::Sum => SystemOperation::sum(),
             Reduce::Max => SystemOperation::max(),
@@ -88,7 +88,7 @@ impl Driver {
     }
 
     pub(super) fn allgather(&mut self, step: u64, own: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let lengths = self.agree(Operation::gather(step), own.len())?;
+        let lengths = self.exchange_headers(Operation::gather(step), own.len())?;
         let (world, mut all) = (SimpleCommunicator::world(), vec![Vec::new(); lengths.len()]);
         let n_per_call = MAX_CALL_BYTES.div_ceil(lengths.len());
         for start in (0..lengths.iter().copied().max().unwrap_or(0)).step_by(n_per_call) {
@@ -111,7 +111,7 @@ impl Driver {
     }
 
     /// The bytes that each worker brings, if all are doing this `operation`. MPI does not check.
-    fn agree(&mut self, operation: Operation, n_bytes: usize) -> Result<Vec<usize>> {
+    fn exchange_headers(&mut self, operation: Operation, n_bytes: usize) -> Result<Vec<usize>> {
         let (world, own) =
             (SimpleCommunicator::world(), Header { operation, n_bytes: n_bytes as u64 });
         let mut all = vec![Header::zeroed(); self.shared.n_workers];
@@ -120,7 +120,7 @@ impl Driver {
             self.complete(world.immediate_all_gather_into(scope, bytes_of(&own), places))
         });
         let check = |(rank, theirs): (usize, &Header)| {
-            operation.check(self.shared.ledger.rank, theirs.operation, rank)?;
+            operation.check(self.shared.steps.rank, theirs.operation, rank)?;
             Ok(theirs.n_bytes as usize)
         };
         all.iter().enumerate().map(check).collect()
@@ -131,28 +131,32 @@ impl Driver {
         let started = Instant::now();
         while let Err(pending) = request.test() {
             request = pending;
-            self.signals.attend();
+            self.control.poll();
             if self.shared.is_closing.load(Ordering::SeqCst) {
                 self.abort();
             }
-            if started.elapsed() < EAGER_TIME { thread::yield_now() } else { thread::sleep(NAP) }
+            if started.elapsed() < SPIN_TIME {
+                thread::yield_now()
+            } else {
+                thread::sleep(POLL_INTERVAL)
+            }
         }
     }
 
-    fn wait_for_signals(&mut self) {
+    fn sleep_and_poll(&mut self) {
         thread::sleep(TICK / 2);
-        self.signals.attend();
+        self.control.poll();
     }
 
     fn abort(&mut self) -> ! {
         let is_reported = self.shared.is_reported.load(Ordering::SeqCst);
-        if let Some(fault) = self.shared.ledger.failure().filter(|_| !is_reported) {
+        if let Some(fault) = self.shared.steps.failure().filter(|_| !is_reported) {
             let _ = writeln!(io::stderr(), "error: {fault}");
         }
-        let deadline = Instant::now() + GRACE;
-        self.signals.announce(Stage::Closing);
-        while !self.signals.all_have_reached(Stage::Closing) && Instant::now() < deadline {
-            self.wait_for_signals();
+        let deadline = Instant::now() + ABORT_DELAY;
+        self.control.announce(Stage::Closing);
+        while !self.control.all_have_reached(Stage::Closing) && Instant::now() < deadline {
+            self.sleep_and_poll();
         }
         SimpleCommunicator::world().abort(1)
     }

@@ -3,11 +3,12 @@
 //! One thread makes every MPI call, so the library need not be thread-safe, and none of those calls
 //! blocks, so that thread can also keep up the heartbeats.
 
+mod control;
 mod driver;
-mod signals;
+mod shared;
 
 use std::fmt::Display;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -16,11 +17,11 @@ use std::time::Duration;
 use hedgerow_core::{Collective, Error, Reduce, Result};
 use hedgerow_support::threads::lock;
 
+use crate::cluster::{Cluster, Traffic};
 use crate::fault::Cause;
-use crate::ledger::Ledger;
-use crate::watch::{TICK, checked_timeout};
-use crate::{Cluster, Traffic};
+use crate::heartbeat::{TICK, checked_timeout};
 use driver::{Driver, Task};
+use shared::Shared;
 
 /// This process as one of the ranks of `MPI_COMM_WORLD`.
 ///
@@ -32,15 +33,6 @@ pub struct MpiCluster {
     shared: Arc<Shared>,
     tasks: Sender<Task>,
     driver: Mutex<Option<JoinHandle<()>>>,
-}
-
-#[derive(Debug)]
-struct Shared {
-    ledger: Ledger,
-    n_workers: usize,
-    is_closing: AtomicBool,
-    /// Whether the program has had its chance to say why the job failed.
-    is_reported: AtomicBool,
 }
 
 impl MpiCluster {
@@ -61,24 +53,24 @@ impl MpiCluster {
         &self,
         work: impl FnOnce(&mut Driver, u64) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let ledger = &self.shared.ledger;
-        let step = ledger.begin_step()?;
+        let steps = &self.shared.steps;
+        let step = steps.begin_step()?;
         let (reply, replies) = mpsc::channel();
         let _ = self.tasks.send(Box::new(move |driver| drop(reply.send(work(driver, step)))));
         loop {
             match replies.recv_timeout(TICK) {
                 Ok(result) => {
-                    let result = result.inspect(|_| ledger.finish_step());
+                    let result = result.inspect(|_| steps.finish_step());
                     return result.inspect_err(|error| self.abort(error));
                 }
-                Err(RecvTimeoutError::Timeout) => ledger.check(step)?,
+                Err(RecvTimeoutError::Timeout) => steps.check(step)?,
                 Err(RecvTimeoutError::Disconnected) => return Err(Error::other("MPI has stopped")),
             }
         }
     }
 
     fn leave(&self) {
-        self.shared.ledger.leave(Cause::of_leaving());
+        self.shared.steps.leave(Cause::on_exit());
         self.shared.is_closing.store(true, Ordering::SeqCst);
         if let Some(driver) = lock(&self.driver).take() {
             let _ = driver.join();
@@ -88,7 +80,7 @@ impl MpiCluster {
 
 impl Collective for MpiCluster {
     fn rank(&self) -> usize {
-        self.shared.ledger.rank
+        self.shared.steps.rank
     }
 
     fn n_workers(&self) -> usize {
@@ -100,7 +92,7 @@ impl Collective for MpiCluster {
         values.copy_from_slice(&self.step(move |mpi, step| mpi.allreduce(step, &own, reduce))?);
         // How MPI moves them is its own affair, so this is what a bandwidth-optimal one would send.
         let n_bytes = 2 * size_of_val(values) * (self.n_workers() - 1) / self.n_workers();
-        self.shared.ledger.count_exchange(n_bytes, n_bytes);
+        self.shared.steps.count_exchange(n_bytes, n_bytes);
         Ok(())
     }
 
@@ -108,26 +100,26 @@ impl Collective for MpiCluster {
         let n_own = bytes.len();
         let all = self.step(move |mpi, step| mpi.allgather(step, &bytes))?;
         let n_others = all.iter().map(Vec::len).sum::<usize>() - n_own;
-        self.shared.ledger.count_exchange(n_own * (self.n_workers() - 1), n_others);
+        self.shared.steps.count_exchange(n_own * (self.n_workers() - 1), n_others);
         Ok(all)
     }
 
     fn abort(&self, reason: &dyn Display) {
-        self.shared.ledger.leave(Cause::failed(reason));
+        self.shared.steps.leave(Cause::failed(reason));
     }
 }
 
 impl Cluster for MpiCluster {
     fn traffic(&self) -> Traffic {
-        self.shared.ledger.traffic()
+        self.shared.steps.traffic()
     }
 
     fn lost_worker(&self) -> Option<usize> {
-        self.shared.ledger.lost_worker()
+        self.shared.steps.lost_worker()
     }
 
     fn close(&self) {
-        self.shared.is_reported.store(self.shared.ledger.last_word().is_some(), Ordering::SeqCst);
+        self.shared.is_reported.store(self.shared.steps.own_notice().is_some(), Ordering::SeqCst);
         self.leave();
     }
 }

@@ -15,11 +15,11 @@ use hedgerow_support::threads::lock;
 
 use super::inbox::Inbox;
 use super::join::Peer;
-use super::monitor::{self, Line, Status};
-use super::step::{self, Link};
+use super::monitor::{self, ControlConnection, MonitorState};
+use super::step::{self, DataConnection};
+use crate::cluster::{Cluster, Traffic};
 use crate::fault::Cause;
 use crate::operation::Operation;
-use crate::{Cluster, Traffic};
 
 /// Sending this much in all takes about as long as a second step would.
 const MAX_ONE_STEP_BYTES: usize = 64 << 10;
@@ -27,8 +27,8 @@ const MAX_ONE_STEP_BYTES: usize = 64 << 10;
 /// One worker's connections to all the others.
 #[derive(Debug)]
 pub struct TcpCluster {
-    status: Arc<Status>,
-    links: Mutex<Vec<Link>>,
+    shared: Arc<MonitorState>,
+    links: Mutex<Vec<DataConnection>>,
     monitor: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -39,23 +39,27 @@ impl TcpCluster {
         timeout: Duration,
         join_timeout: Duration,
     ) -> Result<Self> {
-        let status = Arc::new(Status::new(rank, peers.len() + 1, timeout));
-        let (mut links, mut lines) = (Vec::new(), Vec::new());
+        let shared = Arc::new(MonitorState::new(rank, peers.len() + 1, timeout));
+        let (mut links, mut controls) = (Vec::new(), Vec::new());
         for peer in peers {
-            links.push(Link::new(peer.rank, peer.data)?);
-            lines.push(Line::new(peer.rank, peer.control, join_timeout.max(timeout))?);
+            links.push(DataConnection::new(peer.rank, peer.data)?);
+            controls.push(ControlConnection::new(
+                peer.rank,
+                peer.control,
+                join_timeout.max(timeout),
+            )?);
         }
         // Each starts with the next, so that they do not all write to worker 0 at once.
         links.rotate_left(rank);
-        let shared = Arc::clone(&status);
+        let monitor_state = Arc::clone(&shared);
         let builder = thread::Builder::new().name("hedgerow-heartbeat".to_owned());
-        let monitor = builder.spawn(move || monitor::run(lines, &shared))?;
-        Ok(Self { status, links: Mutex::new(links), monitor: Mutex::new(Some(monitor)) })
+        let monitor = builder.spawn(move || monitor::run(controls, &monitor_state))?;
+        Ok(Self { shared, links: Mutex::new(links), monitor: Mutex::new(Some(monitor)) })
     }
 
     /// Returns when the others have been told.
     fn leave(&self, cause: Cause) {
-        self.status.ledger.leave(cause);
+        self.shared.steps.leave(cause);
         if let Some(monitor) = lock(&self.monitor).take() {
             monitor.thread().unpark();
             let _ = monitor.join();
@@ -65,41 +69,41 @@ impl TcpCluster {
 
 impl Collective for TcpCluster {
     fn rank(&self) -> usize {
-        self.status.ledger.rank
+        self.shared.steps.rank
     }
 
     fn n_workers(&self) -> usize {
-        self.status.n_workers()
+        self.shared.n_workers()
     }
 
     fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
-        let (links, status) = (&mut *lock(&self.links), &*self.status);
+        let (links, shared) = (&mut *lock(&self.links), &*self.shared);
         let n_values = values.len();
         let describe = |step| Operation::reduce(step, reduce, n_values);
         if size_of_val(values) * links.len() <= MAX_ONE_STEP_BYTES {
             let own = values.to_vec();
-            let inbox = Inbox::Fold { totals: values, reduce };
-            let [sent, received] = step::run(links, status, describe, |_| cast_slice(&own), inbox)?;
-            status.ledger.count_exchange(sent, received);
+            let inbox = Inbox::Accumulate { totals: values, reduce };
+            let [sent, received] = step::run(links, shared, describe, |_| cast_slice(&own), inbox)?;
+            shared.steps.count_exchange(sent, received);
             return Ok(());
         }
         let mut segments: Vec<_> = values.chunks_mut(n_values.div_ceil(self.n_workers())).collect();
         segments.resize_with(self.n_workers(), Default::default);
         let own = std::mem::take(&mut segments[self.rank()]);
-        let inbox = Inbox::Fold { totals: own, reduce };
-        let first = step::run(links, status, describe, |rank| cast_slice(segments[rank]), inbox)?;
+        let inbox = Inbox::Accumulate { totals: own, reduce };
+        let first = step::run(links, shared, describe, |rank| cast_slice(segments[rank]), inbox)?;
         let second =
-            step::run(links, status, describe, |_| cast_slice(own), Inbox::Place(segments))?;
-        status.ledger.count_exchange(first[0] + second[0], first[1] + second[1]);
+            step::run(links, shared, describe, |_| cast_slice(own), Inbox::Place(segments))?;
+        shared.steps.count_exchange(first[0] + second[0], first[1] + second[1]);
         Ok(())
     }
 
     fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        let (links, status) = (&mut *lock(&self.links), &*self.status);
+        let (links, shared) = (&mut *lock(&self.links), &*self.shared);
         let mut all = vec![Vec::new(); self.n_workers()];
         let inbox = Inbox::Gather(&mut all);
-        let [sent, received] = step::run(links, status, Operation::gather, |_| &bytes, inbox)?;
-        status.ledger.count_exchange(sent, received);
+        let [sent, received] = step::run(links, shared, Operation::gather, |_| &bytes, inbox)?;
+        shared.steps.count_exchange(sent, received);
         all[self.rank()] = bytes;
         Ok(all)
     }
@@ -111,15 +115,15 @@ impl Collective for TcpCluster {
 
 impl Cluster for TcpCluster {
     fn traffic(&self) -> Traffic {
-        self.status.ledger.traffic()
+        self.shared.steps.traffic()
     }
 
     fn lost_worker(&self) -> Option<usize> {
-        self.status.ledger.lost_worker()
+        self.shared.steps.lost_worker()
     }
 
     fn close(&self) {
-        self.leave(Cause::of_leaving());
+        self.leave(Cause::on_exit());
     }
 }
 

@@ -18,10 +18,11 @@ use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::Options;
+use super::options::Options;
+use super::socket::is_not_ready;
 
 /// The longest that either side waits for the other.
-pub(super) const PATIENCE: Duration = Duration::from_secs(10);
+pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// The kind of error that means a worker of another job. No socket gives it.
 pub(super) const REFUSED: ErrorKind = ErrorKind::InvalidData;
 
@@ -83,7 +84,7 @@ pub(super) fn call(mut stream: &TcpStream, options: &Options, rank: usize) -> io
     let mut receive = move |bytes: &mut [u8]| {
         stream.read_exact(bytes).map_err(|_| io::Error::other("no worker answers there"))
     };
-    stream.set_read_timeout(Some(PATIENCE))?;
+    stream.set_read_timeout(Some(HANDSHAKE_TIMEOUT))?;
     let (own, mut theirs) = (Greeting::new(options, rank as u64)?, Greeting::zeroed());
     stream.write_all(bytes_of(&own))?;
     receive(bytes_of_mut(&mut theirs))?;
@@ -101,25 +102,25 @@ pub(super) fn call(mut stream: &TcpStream, options: &Options, rank: usize) -> io
 }
 
 /// A connection that has come in and is yet to prove itself. Nothing ever waits for one.
-pub(super) struct Visitor {
+pub(super) struct PendingConnection {
     pub(super) stream: TcpStream,
-    came: Instant,
+    accepted_at: Instant,
     /// The visitor's, and then ours.
     greetings: [Greeting; 2],
     proof: Proof,
     n_read: usize,
 }
 
-impl Visitor {
+impl PendingConnection {
     pub(super) fn new(stream: TcpStream) -> io::Result<Self> {
         stream.set_nonblocking(true)?;
         let (greetings, proof) = Zeroable::zeroed();
-        Ok(Self { stream, came: Instant::now(), greetings, proof, n_read: 0 })
+        Ok(Self { stream, accepted_at: Instant::now(), greetings, proof, n_read: 0 })
     }
 
     /// Answers what has arrived, and gives the visitor's rank once that is proved. After an error
     /// the visitor is to be dropped.
-    pub(super) fn attend(&mut self, options: &Options) -> io::Result<Option<usize>> {
+    pub(super) fn poll(&mut self, options: &Options) -> io::Result<Option<usize>> {
         const GREETED: usize = size_of::<Greeting>();
         while self.n_read < GREETED + size_of::<Proof>() {
             let unread = match self.n_read.checked_sub(GREETED) {
@@ -129,7 +130,9 @@ impl Visitor {
             match self.stream.read(unread) {
                 Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
                 Ok(n_read) => self.n_read += n_read,
-                Err(error) if super::is_not_ready(&error) && self.came.elapsed() < PATIENCE => {
+                Err(error)
+                    if is_not_ready(&error) && self.accepted_at.elapsed() < HANDSHAKE_TIMEOUT =>
+                {
                     return Ok(None);
                 }
                 Err(error) => return Err(error),

@@ -16,16 +16,16 @@ pub(super) enum Inbox<'a> {
     /// Each message is read straight into its place.
     Place(Vec<&'a mut [i64]>),
     /// Each message is combined with `totals`. Integers let that happen in any order.
-    Fold { totals: &'a mut [i64], reduce: Reduce },
+    Accumulate { totals: &'a mut [i64], reduce: Reduce },
 }
 
 impl Inbox<'_> {
     /// Whether a message of `n_bytes` from the worker `rank` fits.
-    pub(super) fn takes(&self, rank: usize, n_bytes: usize) -> bool {
+    pub(super) fn fits(&self, rank: usize, n_bytes: usize) -> bool {
         match self {
             Self::Gather(_) => true,
             Self::Place(places) => size_of_val(places[rank]) == n_bytes,
-            Self::Fold { totals, .. } => size_of_val(*totals) == n_bytes,
+            Self::Accumulate { totals, .. } => size_of_val(*totals) == n_bytes,
         }
     }
 
@@ -45,14 +45,14 @@ impl Inbox<'_> {
                 stream.read(&mut message[n_read..])
             }
             Self::Place(places) => stream.read(&mut cast_slice_mut(places[rank])[n_read..]),
-            Self::Fold { totals, reduce } => {
+            Self::Accumulate { totals, reduce } => {
                 let (chunk_idx, offset) = (n_read / CHUNK_BYTES, n_read % CHUNK_BYTES);
                 let totals = &mut totals[chunk_idx * CHUNK_VALUES..];
                 chunk.resize(CHUNK_VALUES, 0);
                 let values = &mut chunk[..totals.len().min(CHUNK_VALUES)];
                 let n_more = stream.read(&mut cast_slice_mut(values)[offset..])?;
                 if offset + n_more == size_of_val(values) {
-                    fold(totals, values, *reduce);
+                    accumulate(totals, values, *reduce);
                 }
                 Ok(n_more)
             }
@@ -60,7 +60,7 @@ impl Inbox<'_> {
     }
 }
 
-fn fold(totals: &mut [i64], values: &[i64], reduce: Reduce) {
+fn accumulate(totals: &mut [i64], values: &[i64], reduce: Reduce) {
     let pairs = totals.iter_mut().zip(values);
     match reduce {
         Reduce::Sum => pairs.for_each(|(total, &value)| *total = total.wrapping_add(value)),

@@ -12,17 +12,18 @@ use std::time::{Duration, Instant};
 
 use hedgerow_core::{Error, Result};
 
-use super::Options;
-use super::handshake::{self, PATIENCE, REFUSED, Visitor};
+use super::handshake::{self, HANDSHAKE_TIMEOUT, PendingConnection, REFUSED};
+use super::options::Options;
+use super::socket::is_closed;
 use crate::fault::{Cause, Fault};
 
-const POLL: Duration = Duration::from_millis(2);
-const FIRST_RETRY: Duration = Duration::from_millis(5);
-const LONGEST_RETRY: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(5);
+const MAX_RETRY_DELAY: Duration = Duration::from_millis(250);
 /// Past this many unproved connections the oldest is dropped. If it was a worker's, that calls again.
-const MAX_VISITORS: usize = 128;
+const MAX_PENDING: usize = 128;
 /// A worker that all have refused goes on answering this long, so that they too learn of it.
-const LINGER: Duration = LONGEST_RETRY.saturating_mul(3);
+const LINGER: Duration = MAX_RETRY_DELAY.saturating_mul(3);
 
 /// The connections to one other worker.
 pub(super) struct Peer {
@@ -32,12 +33,12 @@ pub(super) struct Peer {
 }
 
 /// What there is so far of a [`Peer`].
-struct Awaited {
+struct JoiningPeer {
     rank: usize,
     /// This worker's call to it, or why that last failed.
     outgoing: io::Result<TcpStream>,
     incoming: Option<TcpStream>,
-    has_been: bool,
+    was_connected: bool,
 }
 
 /// All the other workers, in rank order.
@@ -47,61 +48,63 @@ pub(super) fn join(
     timeout: Duration,
 ) -> Result<Vec<Peer>> {
     let (report, calls) = mpsc::channel();
-    let start_calling = |rank| {
+    let start_connecting = |rank| {
         let (options, report) = (options.clone(), report.clone());
         // Never joined, since looking a name up cannot be cut short.
-        thread::Builder::new().spawn(move || keep_calling(&options, rank, &report)).map(drop)
+        thread::Builder::new()
+            .spawn(move || connect_with_retries(&options, rank, &report))
+            .map(drop)
     };
     let others = (0..options.peers.len()).filter(|&rank| rank != options.rank);
-    others.clone().try_for_each(start_calling)?;
-    let mut awaited: Vec<Awaited> = others.map(Awaited::new).collect();
+    others.clone().try_for_each(start_connecting)?;
+    let mut joining: Vec<JoiningPeer> = others.map(JoiningPeer::new).collect();
     let idx_of = |rank: usize| rank - usize::from(rank > options.rank);
     let mut deadline = Instant::now() + timeout;
-    let mut visitors = VecDeque::new();
-    while !awaited.iter().all(Awaited::has_come) {
+    let mut pending = VecDeque::new();
+    while !joining.iter().all(JoiningPeer::is_connected) {
         if Instant::now() >= deadline {
-            return Err(give_up(&awaited, options, timeout));
+            return Err(join_error(&joining, options, timeout));
         }
-        if let Ok((rank, call)) = calls.recv_timeout(POLL) {
-            let one = &mut awaited[idx_of(rank)];
+        if let Ok((rank, call)) = calls.recv_timeout(POLL_INTERVAL) {
+            let one = &mut joining[idx_of(rank)];
             // A refusal says more than the silence of a worker that has since given up.
             if call.is_ok() || !one.has_refused() {
                 one.outgoing = call;
             }
         }
-        for (rank, stream) in admit(listener, &mut visitors, options) {
-            awaited[idx_of(rank)].incoming = Some(stream);
+        for (rank, stream) in accept_pending(listener, &mut pending, options) {
+            joining[idx_of(rank)].incoming = Some(stream);
         }
         // Until the job starts, a worker may go and come again.
-        for one in &mut awaited {
-            one.has_been |= one.has_come();
+        for one in &mut joining {
+            one.was_connected |= one.is_connected();
             one.incoming.take_if(|stream| is_closed(stream));
             if one.outgoing.as_ref().is_ok_and(is_closed) {
                 one.outgoing = Err(io::Error::other("it came and went"));
-                start_calling(one.rank)?;
+                start_connecting(one.rank)?;
             }
         }
         // One that only some refuse waits on: they are the odd ones, and may be started again.
-        if awaited.iter().all(Awaited::has_refused) {
+        if joining.iter().all(JoiningPeer::has_refused) {
             deadline = deadline.min(Instant::now() + LINGER);
         }
     }
-    let connected = |Awaited { rank, outgoing, incoming, .. }| {
+    let connected = |JoiningPeer { rank, outgoing, incoming, .. }| {
         let (outgoing, incoming) = (outgoing.ok()?, incoming?);
         let (data, control) =
             if rank < options.rank { (outgoing, incoming) } else { (incoming, outgoing) };
         Some(Peer { rank, data, control })
     };
-    Ok(awaited.into_iter().filter_map(connected).collect())
+    Ok(joining.into_iter().filter_map(connected).collect())
 }
 
-impl Awaited {
+impl JoiningPeer {
     fn new(rank: usize) -> Self {
         let outgoing = Err(io::Error::other("no worker answers there"));
-        Self { rank, outgoing, incoming: None, has_been: false }
+        Self { rank, outgoing, incoming: None, was_connected: false }
     }
 
-    fn has_come(&self) -> bool {
+    fn is_connected(&self) -> bool {
         self.outgoing.is_ok() && self.incoming.is_some()
     }
 
@@ -110,13 +113,13 @@ impl Awaited {
     }
 }
 
-fn is_closed(stream: &TcpStream) -> bool {
-    stream.peek(&mut [0]).map_or_else(|error| !super::is_not_ready(&error), |n_bytes| n_bytes == 0)
-}
-
 /// Reports each attempt, until one succeeds or nobody listens to the reports.
-fn keep_calling(options: &Options, rank: usize, report: &Sender<(usize, io::Result<TcpStream>)>) {
-    let mut pause = FIRST_RETRY;
+fn connect_with_retries(
+    options: &Options,
+    rank: usize,
+    report: &Sender<(usize, io::Result<TcpStream>)>,
+) {
+    let mut pause = FIRST_RETRY_DELAY;
     loop {
         let call = call(options, rank);
         let is_done = call.is_ok();
@@ -124,7 +127,7 @@ fn keep_calling(options: &Options, rank: usize, report: &Sender<(usize, io::Resu
             return;
         }
         thread::sleep(pause);
-        pause = LONGEST_RETRY.min(pause * 2);
+        pause = MAX_RETRY_DELAY.min(pause * 2);
     }
 }
 
@@ -132,7 +135,7 @@ fn keep_calling(options: &Options, rank: usize, report: &Sender<(usize, io::Resu
 fn call(options: &Options, rank: usize) -> io::Result<TcpStream> {
     let mut problem = io::Error::other("its name has no address");
     for address in options.peers[rank].to_socket_addrs()? {
-        let attempt = TcpStream::connect_timeout(&address, PATIENCE).and_then(|stream| {
+        let attempt = TcpStream::connect_timeout(&address, HANDSHAKE_TIMEOUT).and_then(|stream| {
             // A call to a local port that nothing has bound yet can be given that very port.
             if stream.local_addr()? == address {
                 return Err(ErrorKind::ConnectionRefused.into());
@@ -148,42 +151,43 @@ fn call(options: &Options, rank: usize) -> io::Result<TcpStream> {
     Err(problem)
 }
 
-/// Takes in new `visitors`, attends to all, and gives those that have proved a rank.
-fn admit(
+/// Takes in new `pending`, attends to all, and gives those that have proved a rank.
+fn accept_pending(
     listener: &TcpListener,
-    visitors: &mut VecDeque<Visitor>,
+    pending: &mut VecDeque<PendingConnection>,
     options: &Options,
 ) -> Vec<(usize, TcpStream)> {
-    let arrivals = listener.incoming().take(MAX_VISITORS / 8).map_while(io::Result::ok);
-    visitors.extend(arrivals.flat_map(Visitor::new));
-    visitors.drain(..visitors.len().saturating_sub(MAX_VISITORS));
-    let mut admitted = Vec::new();
-    for mut visitor in std::mem::take(visitors) {
-        match visitor.attend(options) {
-            Ok(Some(rank)) => admitted.push((rank, visitor.stream)),
-            Ok(None) => visitors.push_back(visitor),
+    let arrivals = listener.incoming().take(MAX_PENDING / 8).map_while(io::Result::ok);
+    pending.extend(arrivals.flat_map(PendingConnection::new));
+    pending.drain(..pending.len().saturating_sub(MAX_PENDING));
+    let mut authenticated = Vec::new();
+    for mut connection in std::mem::take(pending) {
+        match connection.poll(options) {
+            Ok(Some(rank)) => authenticated.push((rank, connection.stream)),
+            Ok(None) => pending.push_back(connection),
             Err(_) => {}
         }
     }
-    admitted
+    authenticated
 }
 
-fn give_up(awaited: &[Awaited], options: &Options, timeout: Duration) -> Error {
-    let describe = |one: &Awaited| {
+fn join_error(joining: &[JoiningPeer], options: &Options, timeout: Duration) -> Error {
+    let describe = |one: &JoiningPeer| {
         let (rank, address) = (one.rank, &options.peers[one.rank]);
         match &one.outgoing {
             Ok(_) => format!("worker {rank} at {address} (it answers, but cannot reach this one)"),
             Err(problem) => format!("worker {rank} at {address} ({problem})"),
         }
     };
-    let refusers: Vec<_> = awaited.iter().filter(|one| one.has_refused()).map(describe).collect();
+    let refusers: Vec<_> = joining.iter().filter(|one| one.has_refused()).map(describe).collect();
     if !refusers.is_empty() {
         return Error::other(format!("cannot join {}", refusers.join(", ")));
     }
     // One that came and went may only have tired of waiting for the same worker.
-    let all_have_been = awaited.iter().all(|one| one.has_been);
-    let is_absent = |one: &&Awaited| !one.has_come() && one.has_been == all_have_been;
-    let absent: Vec<&Awaited> = awaited.iter().filter(is_absent).collect();
+    let all_were_connected = joining.iter().all(|one| one.was_connected);
+    let is_absent =
+        |one: &&JoiningPeer| !one.is_connected() && one.was_connected == all_were_connected;
+    let absent: Vec<&JoiningPeer> = joining.iter().filter(is_absent).collect();
     let names: Vec<_> = absent.iter().copied().map(describe).collect();
     let message = format!("waited {} s in vain for {}", timeout.as_secs_f64(), names.join(", "));
     let rank = absent.first().map_or(options.rank, |one| one.rank);

@@ -12,24 +12,25 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::socket::is_not_ready;
 use crate::fault::Cause;
-use crate::ledger::{Ending, Ledger};
-use crate::watch::{TICK, Watch};
+use crate::heartbeat::{HeartbeatClock, TICK};
+use crate::step_state::{ExitNotice, StepState};
 
 /// What the monitor knows that an exchange needs.
 #[derive(Debug)]
-pub(super) struct Status {
-    pub(super) ledger: Ledger,
+pub(super) struct MonitorState {
+    pub(super) steps: StepState,
     pub(super) timeout: Duration,
     /// By rank, the last step that each worker is known to have begun.
     n_begun: Vec<AtomicU64>,
     millis_awake: AtomicU64,
 }
 
-impl Status {
+impl MonitorState {
     pub(super) fn new(rank: usize, n_workers: usize, timeout: Duration) -> Self {
         let n_begun = (0..n_workers).map(|_| AtomicU64::new(0)).collect();
-        Self { ledger: Ledger::new(rank), timeout, n_begun, millis_awake: AtomicU64::new(0) }
+        Self { steps: StepState::new(rank), timeout, n_begun, millis_awake: AtomicU64::new(0) }
     }
 
     pub(super) fn n_workers(&self) -> usize {
@@ -40,7 +41,7 @@ impl Status {
         self.n_begun[rank].load(Ordering::Relaxed) >= step
     }
 
-    /// The time on the monitor's [`Watch`].
+    /// The time on the monitor's [`HeartbeatClock`].
     pub(super) fn now(&self) -> Duration {
         Duration::from_millis(self.millis_awake.load(Ordering::Relaxed))
     }
@@ -48,13 +49,16 @@ impl Status {
 
 /// On the wire it is MessagePack, after its length in two bytes.
 #[derive(Serialize, Deserialize)]
-enum Signal {
-    Alive { n_begun: u64 },
-    LastWord(Ending),
+enum ControlMessage {
+    Alive {
+        n_begun: u64,
+    },
+    #[serde(rename = "LastWord")]
+    Exit(ExitNotice),
 }
 
 /// The control connection to one worker.
-pub(super) struct Line {
+pub(super) struct ControlConnection {
     rank: usize,
     stream: TcpStream,
     unparsed: Vec<u8>,
@@ -75,7 +79,7 @@ enum State {
     Closed,
 }
 
-impl Line {
+impl ControlConnection {
     /// The worker may still be joining others, so its first heartbeat may take `join_timeout`.
     pub(super) fn new(rank: usize, stream: TcpStream, join_timeout: Duration) -> io::Result<Self> {
         stream.set_nodelay(true)?;
@@ -85,54 +89,54 @@ impl Line {
     }
 
     /// A failure shows as the end of the stream, or at the other end as silence.
-    fn send(&mut self, signal: &Signal) {
-        let body = rmp_serde::to_vec(signal).unwrap_or_default();
+    fn send(&mut self, message: &ControlMessage) {
+        let body = rmp_serde::to_vec(message).unwrap_or_default();
         let _ = self.stream.write_all(&[&(body.len() as u16).to_le_bytes(), &body[..]].concat());
     }
 
     /// Takes in all that has come, and gives whether more may.
-    fn receive(&mut self, status: &Status, watch: &Watch) -> bool {
+    fn receive(&mut self, shared: &MonitorState, clock: &HeartbeatClock) -> bool {
         const MAX_BYTES_PER_TICK: u64 = 1 << 16;
         let read = (&self.stream).take(MAX_BYTES_PER_TICK).read_to_end(&mut self.unparsed);
         while let Some((length, rest)) = self.unparsed.split_first_chunk()
             && let Some(body) = rest.get(..usize::from(u16::from_le_bytes(*length)))
         {
             let (n_begun, state) = match rmp_serde::from_slice(body) {
-                Ok(Signal::Alive { n_begun }) => {
-                    (n_begun, State::Live { deadline: watch.deadline() })
+                Ok(ControlMessage::Alive { n_begun }) => {
+                    (n_begun, State::Live { deadline: clock.deadline() })
                 }
-                Ok(Signal::LastWord(ending)) => {
-                    let last_step = ending.last_step;
-                    status.ledger.record(ending);
+                Ok(ControlMessage::Exit(notice)) => {
+                    let last_step = notice.last_step;
+                    shared.steps.record(notice);
                     (last_step, State::Leaving { last_step })
                 }
                 Err(_) => return false,
             };
             self.unparsed.drain(..length.len() + body.len());
-            status.n_begun[self.rank].fetch_max(n_begun, Ordering::Relaxed);
+            shared.n_begun[self.rank].fetch_max(n_begun, Ordering::Relaxed);
             self.state = state;
         }
-        read.map_or_else(|error| super::is_not_ready(&error), |n| n as u64 == MAX_BYTES_PER_TICK)
+        read.map_or_else(|error| is_not_ready(&error), |n| n as u64 == MAX_BYTES_PER_TICK)
     }
 
-    fn attend(&mut self, status: &Status, watch: &Watch, has_slept: bool) {
-        let ledger = &status.ledger;
-        let is_open = matches!(self.state, State::Live { .. }) && self.receive(status, watch);
+    fn poll(&mut self, shared: &MonitorState, clock: &HeartbeatClock, was_suspended: bool) {
+        let steps = &shared.steps;
+        let is_open = matches!(self.state, State::Live { .. }) && self.receive(shared, clock);
         match self.state {
             State::Live { .. } if !is_open => {
-                match has_slept {
+                match was_suspended {
                     // It has given this worker up, and its last word was lost.
-                    true => ledger.lose(ledger.rank, Cause::Silent(watch.timeout)),
-                    false => ledger.lose(self.rank, Cause::Dead),
+                    true => steps.record_loss(steps.rank, Cause::Silent(clock.timeout)),
+                    false => steps.record_loss(self.rank, Cause::Dead),
                 }
                 self.state = State::Closed;
             }
-            State::Live { deadline } if watch.now >= deadline => {
-                ledger.lose(self.rank, Cause::Silent(watch.timeout));
+            State::Live { deadline } if clock.now >= deadline => {
+                steps.record_loss(self.rank, Cause::Silent(clock.timeout));
                 self.state = State::Silent;
             }
             State::Leaving { last_step }
-                if ledger.n_done() >= last_step || ledger.last_word().is_some() =>
+                if steps.n_done() >= last_step || steps.own_notice().is_some() =>
             {
                 let _ = self.stream.shutdown(Shutdown::Write);
                 self.state = State::Closed;
@@ -143,28 +147,31 @@ impl Line {
 }
 
 /// Returns when this worker has left the job, and every other has heard of it or is gone.
-pub(super) fn run(mut lines: Vec<Line>, status: &Status) {
-    let mut watch = Watch::new(status.timeout);
+pub(super) fn run(mut controls: Vec<ControlConnection>, shared: &MonitorState) {
+    let mut clock = HeartbeatClock::new(shared.timeout);
     let mut has_left = false;
-    let is_live = |line: &Line| matches!(line.state, State::Live { .. });
+    let is_live = |control: &ControlConnection| matches!(control.state, State::Live { .. });
     loop {
-        let has_slept = watch.tick() > status.timeout;
-        status.millis_awake.store(watch.now.as_millis() as u64, Ordering::Relaxed);
-        lines.iter_mut().for_each(|line| line.attend(status, &watch, has_slept));
-        match status.ledger.last_word() {
+        let was_suspended = clock.tick() > shared.timeout;
+        shared.millis_awake.store(clock.now.as_millis() as u64, Ordering::Relaxed);
+        controls.iter_mut().for_each(|control| control.poll(shared, &clock, was_suspended));
+        match shared.steps.own_notice() {
             Some(_) if has_left => {}
-            Some(word) => {
-                let signal = Signal::LastWord(word.clone());
-                lines.iter_mut().for_each(|line| line.send(&signal));
+            Some(notice) => {
+                let message = ControlMessage::Exit(notice.clone());
+                controls.iter_mut().for_each(|control| control.send(&message));
                 has_left = true;
             }
-            None if watch.take_beat() => {
-                let signal = Signal::Alive { n_begun: status.ledger.n_begun() };
-                lines.iter_mut().filter(|line| is_live(line)).for_each(|line| line.send(&signal));
+            None if clock.take_due_heartbeat() => {
+                let message = ControlMessage::Alive { n_begun: shared.steps.n_begun() };
+                controls
+                    .iter_mut()
+                    .filter(|control| is_live(control))
+                    .for_each(|control| control.send(&message));
             }
             None => {}
         }
-        if has_left && !lines.iter().any(is_live) {
+        if has_left && !controls.iter().any(is_live) {
             return;
         }
         thread::park_timeout(TICK);

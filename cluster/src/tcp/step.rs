@@ -13,32 +13,33 @@ use bytemuck::{Zeroable, bytes_of, bytes_of_mut};
 use hedgerow_core::{Error, Result};
 
 use super::inbox::Inbox;
-use super::monitor::Status;
+use super::monitor::MonitorState;
+use super::socket::is_not_ready;
 use crate::fault::Cause;
 use crate::operation::{Header, Operation};
 
 /// Writing no more at once lets the peer start reading, and keeps both sides in cache.
 const MAX_WRITE_BYTES: usize = 256 << 10;
 /// An answer that comes this soon is not worth falling asleep for.
-const SPIN: Duration = Duration::from_micros(100);
+const SPIN_TIME: Duration = Duration::from_micros(100);
 /// The longest sleep on one socket, while others may have become ready.
-const NAP: Duration = Duration::from_millis(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 const HEADER_BYTES: usize = size_of::<Header>();
 
 /// The data connection to one worker.
 #[derive(Debug)]
-pub(super) struct Link {
+pub(super) struct DataConnection {
     pub(super) rank: usize,
     /// The buffer gets a small message and its header in one call. Large reads pass it by.
     stream: BufReader<TcpStream>,
     chunk: Vec<i64>,
 }
 
-impl Link {
+impl DataConnection {
     pub(super) fn new(rank: usize, stream: TcpStream) -> io::Result<Self> {
         stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(NAP))?;
+        stream.set_read_timeout(Some(POLL_INTERVAL))?;
         stream.set_nonblocking(true)?;
         Ok(Self { rank, stream: BufReader::new(stream), chunk: Vec::new() })
     }
@@ -53,7 +54,7 @@ impl Link {
 
 /// This step's two messages on one link. The counts include the headers.
 struct Transfer<'a> {
-    link: &'a mut Link,
+    link: &'a mut DataConnection,
     body: &'a [u8],
     n_sent: usize,
     received: Header,
@@ -80,7 +81,7 @@ impl Transfer<'_> {
     fn moved(&mut self, outcome: io::Result<usize>) -> usize {
         let outcome =
             outcome.and_then(|n| if n > 0 { Ok(n) } else { Err(ErrorKind::Other.into()) });
-        self.is_broken |= outcome.as_ref().is_err_and(|error| !super::is_not_ready(error));
+        self.is_broken |= outcome.as_ref().is_err_and(|error| !is_not_ready(error));
         outcome.unwrap_or(0)
     }
 
@@ -104,7 +105,7 @@ impl Transfer<'_> {
             }
             operation.check(own_rank, self.received.operation, rank)?;
             let n_bytes = self.received.n_bytes;
-            if !usize::try_from(n_bytes).is_ok_and(|n_bytes| inbox.takes(rank, n_bytes)) {
+            if !usize::try_from(n_bytes).is_ok_and(|n_bytes| inbox.fits(rank, n_bytes)) {
                 return Err(Error::other(format!(
                     "worker {rank} sent {n_bytes} bytes, which is wrong when it {operation}"
                 )));
@@ -122,16 +123,16 @@ impl Transfer<'_> {
 /// Sends each worker `body_for` its rank, and takes theirs into `inbox`. `describe` is given the
 /// step's number. Returns the bytes sent and received.
 pub(super) fn run<'a>(
-    links: &'a mut [Link],
-    status: &Status,
+    links: &'a mut [DataConnection],
+    shared: &MonitorState,
     describe: impl FnOnce(u64) -> Operation,
     body_for: impl Fn(usize) -> &'a [u8],
     mut inbox: Inbox,
 ) -> Result<[usize; 2]> {
-    let ledger = &status.ledger;
-    let step = ledger.begin_step()?;
+    let steps = &shared.steps;
+    let step = steps.begin_step()?;
     let operation = describe(step);
-    let start = |link: &'a mut Link| {
+    let start = |link: &'a mut DataConnection| {
         let (body, received) = (body_for(link.rank), Header::zeroed());
         Transfer { link, body, n_sent: 0, received, n_received: 0, is_broken: false }
     };
@@ -142,42 +143,46 @@ pub(super) fn run<'a>(
             transfer.send(operation);
         }
         for transfer in transfers.iter_mut().filter(|one| one.is_receiving() && !one.is_broken) {
-            let received = transfer.receive(operation, ledger.rank, &mut inbox);
-            received.inspect_err(|error| ledger.leave(Cause::failed(error)))?;
+            let received = transfer.receive(operation, steps.rank, &mut inbox);
+            received.inspect_err(|error| steps.leave(Cause::failed(error)))?;
         }
         let add =
             |[sent, got]: [usize; 2], one: &Transfer| [sent + one.n_sent, got + one.n_received];
         let total = transfers.iter().fold([0, 0], add);
         if total != moved {
             (moved, last_moved, stuck_since) = (total, Instant::now(), None);
-        } else if last_moved.elapsed() > SPIN {
-            check_links(&transfers, status, step, &mut stuck_since);
-            ledger.check(step)?;
+        } else if last_moved.elapsed() > SPIN_TIME {
+            check_links(&transfers, shared, step, &mut stuck_since);
+            steps.check(step)?;
             wait(&mut transfers, last_moved.elapsed());
         }
     }
-    ledger.finish_step();
+    steps.finish_step();
     Ok(moved)
 }
 
 /// Gives up a worker that has come to this step and still moves no data, as when a firewall has
 /// forgotten an idle connection.
-fn check_links(transfers: &[Transfer], status: &Status, step: u64, since: &mut Option<Duration>) {
-    let is_stuck = |one: &&Transfer| one.is_broken || status.has_begun(one.link.rank, step);
+fn check_links(
+    transfers: &[Transfer],
+    shared: &MonitorState,
+    step: u64,
+    since: &mut Option<Duration>,
+) {
+    let is_stuck = |one: &&Transfer| one.is_broken || shared.has_begun(one.link.rank, step);
     let Some(stuck) = transfers.iter().filter(|one| one.is_open()).find(is_stuck) else { return };
-    let now = status.now();
+    let now = shared.now();
     // A little later than the monitor, which knows better if the worker is frozen.
-    if now - *since.get_or_insert(now) > status.timeout + status.timeout / 4 {
-        status.ledger.lose(stuck.link.rank, Cause::CutOff { from: status.ledger.rank });
+    if now - *since.get_or_insert(now) > shared.timeout + shared.timeout / 4 {
+        shared.steps.record_loss(stuck.link.rank, Cause::CutOff { from: shared.steps.rank });
     }
 }
 
 fn wait(transfers: &mut [Transfer], idle: Duration) {
     match transfers.iter_mut().find(|one| one.is_receiving() && !one.is_broken) {
-        Some(awaited) => {
-            awaited.is_broken =
-                awaited.link.wait().is_err_and(|error| !super::is_not_ready(&error));
+        Some(transfer) => {
+            transfer.is_broken = transfer.link.wait().is_err_and(|error| !is_not_ready(&error));
         }
-        None => thread::sleep(NAP.min(idle / 4)),
+        None => thread::sleep(POLL_INTERVAL.min(idle / 4)),
     }
 }

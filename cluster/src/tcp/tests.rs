@@ -125,7 +125,7 @@ fn a_reason_reaches_workers_that_were_busy_until_its_sender_had_gone() {
 }
 
 /// Worker 1 of three joins and then only does `act`. Gives the others' results.
-fn with_odd_worker(
+fn with_faulty_worker(
     timeout: Duration,
     act: impl Fn(&mut Vec<Peer>) + Sync,
 ) -> impl Iterator<Item = Result<i64>> {
@@ -150,20 +150,20 @@ fn with_odd_worker(
 
 #[test]
 fn a_dead_or_silent_worker_is_named_by_all() {
-    for result in with_odd_worker(LONG, Vec::clear) {
+    for result in with_faulty_worker(LONG, Vec::clear) {
         assert_fails(result, "worker 1 was lost: it died", Some(1));
     }
-    for result in with_odd_worker(Duration::from_secs(2), |_| {}) {
+    for result in with_faulty_worker(Duration::from_secs(2), |_| {}) {
         assert_fails(result, "worker 1 was lost: it was frozen or out of reach for 2 s", Some(1));
     }
 }
 
 #[test]
 fn garbage_from_a_worker_is_an_error() {
-    let babble = |peers: &mut Vec<Peer>| {
+    let send_garbage = |peers: &mut Vec<Peer>| {
         peers.iter_mut().for_each(|peer| peer.data.write_all(&[0xff; 100]).unwrap());
     };
-    for result in with_odd_worker(LONG, babble) {
+    for result in with_faulty_worker(LONG, send_garbage) {
         assert_fails(result, "worker 1 sent something that is no message", None);
     }
 }

@@ -14,7 +14,7 @@ fn a_killed_or_frozen_worker_is_named_and_other_workers_resume_to_the_same_bytes
         [("KILL", 600, 0, "it died"), ("STOP", 3, 2, "it was frozen")]
     {
         let scratch = Scratch::new();
-        scratch.share_penguins(3);
+        scratch.split_rows(3);
         let job = format!("{} --timeout {timeout} --join-timeout 600", resumable(1_000_000));
         let (_peers, mut workers) = scratch.start_workers(&[&job; 3]);
         scratch.wait_for_rounds(2);
@@ -27,42 +27,42 @@ fn a_killed_or_frozen_worker_is_named_and_other_workers_resume_to_the_same_bytes
             assert_has(&victim.expect(1).stderr, &[&message]);
         }
 
-        scratch.share_penguins(2);
+        scratch.split_rows(2);
         let n_rounds = scratch.n_logged() + 3;
         let resumed = scratch.run_workers(&[&resumable(n_rounds); 2], 0);
         assert_has(&resumed[0].stderr, &["resuming from the checkpoint"]);
-        scratch.assert_one_process_bytes(n_rounds);
+        scratch.assert_single_process_model(n_rounds);
     }
 }
 
 #[test]
 fn a_worker_that_reads_for_longer_than_the_timeout_is_waited_for() {
     let scratch = Scratch::new();
-    scratch.share_penguins(2);
+    scratch.split_rows(2);
     let job = |data| format!("train {data} {JOB} --rounds 2 -o m --timeout 3 --join-timeout 600");
     let (_peers, mut workers) = scratch.start_workers(&[job("part-0.csv"), job("-")]);
     thread::sleep(Duration::from_secs(5));
     workers[1].0.stdin.take().unwrap().write_all(&scratch.read("part-1.csv")).unwrap();
     workers.into_iter().for_each(|worker| drop(worker.expect(0)));
-    scratch.assert_one_process_bytes(2);
+    scratch.assert_single_process_model(2);
 }
 
 #[test]
 fn a_signal_to_one_worker_stops_all_and_worker_0_saves() {
     let scratch = Scratch::new();
-    scratch.share_penguins(3);
+    scratch.split_rows(3);
     let (_peers, workers) = scratch.start_workers(&[&resumable(1_000_000); 3]);
     scratch.wait_for_rounds(1);
     signal("TERM", workers[2].0.id());
     let all: Vec<_> = workers.into_iter().map(|worker| worker.expect(143)).collect();
     assert_has(&all[0].stderr, &["saved the model to m", "the same command resumes it"]);
-    scratch.assert_one_process_bytes(scratch.n_logged());
+    scratch.assert_single_process_model(scratch.n_logged());
 }
 
 #[test]
 fn one_workers_failure_is_passed_on_with_its_reason() {
     let scratch = Scratch::new();
-    scratch.share_penguins(2);
+    scratch.split_rows(2);
     let job = |more: &str| format!("train {more} {JOB}");
     for (odd, status, problem) in
         [("absent.csv", 1, "absent.csv"), ("part-1.csv max_dpeth=2", 2, "parameter max_dpeth")]

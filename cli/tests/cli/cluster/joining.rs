@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::net::TcpStream;
 
-use super::{JOB, Peers, TOKEN, Worker, wait_for};
+use super::{JOB, Peers, Process, TOKEN, wait_for};
 use crate::{Scratch, assert_has};
 
 #[test]
-fn strays_and_a_wrong_token_do_not_harm_the_job() {
+fn unrelated_connections_and_a_wrong_token_do_not_harm_the_job() {
     let scratch = Scratch::new();
-    scratch.share_penguins(3);
+    scratch.split_rows(3);
     let (peers, job) = (Peers::new(3), format!("train part-{{rank}}.csv {JOB} --rounds 2 -o m"));
     let mut workers = vec![peers.start(&scratch, 0, &job), peers.start(&scratch, 1, &job)];
     let stray = |bytes: &[u8]| {
@@ -22,14 +22,14 @@ fn strays_and_a_wrong_token_do_not_harm_the_job() {
     let _kept_open = [b"GET / HTTP/1.1\r\n\r\n", &b"HEDGE"[..], &oversized].map(stray);
     let _silent: Vec<_> = (0..150).map(|_| stray(b"")).collect();
 
-    let misfit = Worker::start(peers.command(&scratch, 2, &job).env(TOKEN, "another secret"));
+    let wrong_token = Process::start(peers.command(&scratch, 2, &job).env(TOKEN, "another secret"));
     assert_has(
-        &misfit.expect(1).stderr,
+        &wrong_token.expect(1).stderr,
         &["cannot join worker 0", "its token is not this worker's"],
     );
     workers.push(peers.start(&scratch, 2, &job));
     workers.into_iter().for_each(|worker| drop(worker.expect(0)));
-    scratch.assert_one_process_bytes(2);
+    scratch.assert_single_process_model(2);
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn workers_that_never_come_are_named() {
 #[test]
 fn workers_that_disagree_are_all_told_at_the_start() {
     let scratch = Scratch::new();
-    scratch.share_penguins(2);
+    scratch.split_rows(2);
     for (command, odd, problem) in [
         ("train", "eta=0.1", "parameter eta: worker 0 has none, and worker 1 has 0.1"),
         ("train", "--holdout 0.5", "--holdout: worker 0 has none, and worker 1 has 0.5"),
@@ -64,9 +64,9 @@ fn workers_that_read_one_file_are_warned() {
 }
 
 #[test]
-fn a_wrong_call_waits_for_nobody() {
+fn a_usage_error_does_not_wait_for_other_workers() {
     let (scratch, peers) = (Scratch::new(), Peers::new(2));
-    let refusal = |command: &mut _| Worker::start(command).expect(2).stderr;
+    let refusal = |command: &mut _| Process::start(command).expect(2).stderr;
     let command = |rank, more: &str| peers.command(&scratch, rank, &format!("train t.csv {more}"));
     assert_has(&refusal(command(0, "").env_remove(TOKEN)), &[TOKEN]);
     assert_has(&refusal(&mut command(2, "")), &["rank: got 2; expected less than 2"]);

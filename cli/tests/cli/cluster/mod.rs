@@ -11,7 +11,7 @@ use std::fs;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::Command;
 
-use crate::process::{Worker, signal, wait_for};
+use crate::process::{Process, signal, wait_for};
 use crate::{Finished, Scratch};
 
 const TOKEN: &str = "HEDGEROW_CLUSTER_TOKEN";
@@ -50,15 +50,15 @@ impl Peers {
         command
     }
 
-    fn start(&self, scratch: &Scratch, rank: usize, job: &str) -> Worker {
-        Worker::start(&mut self.command(scratch, rank, job))
+    fn start(&self, scratch: &Scratch, rank: usize, job: &str) -> Process {
+        Process::start(&mut self.command(scratch, rank, job))
     }
 }
 
 impl Scratch {
     /// Cuts the penguins into `part-0.csv` and so on, of uneven sizes. With more than two, the
     /// second has only the header, and with five, the fourth has nothing at all.
-    fn share_penguins(&self, n_workers: usize) {
+    fn split_rows(&self, n_workers: usize) {
         let text = String::from_utf8(self.read("penguins.csv")).unwrap();
         let lines: Vec<&str> = text.split_inclusive('\n').collect();
         let starts: &[usize] = match n_workers {
@@ -75,7 +75,7 @@ impl Scratch {
     }
 
     /// Deals the penguins' features out to `strip-0.csv` and so on, each with the label.
-    fn share_columns(&self, n_workers: usize) {
+    fn split_columns(&self, n_workers: usize) {
         let starts = [&[1, 2, 5, 6, 7][..n_workers], &[8]].concat();
         for (rank, ends) in starts.windows(2).enumerate() {
             let strip =
@@ -85,10 +85,10 @@ impl Scratch {
     }
 
     /// Starts a worker for each of `jobs`, the last first.
-    fn start_workers(&self, jobs: &[impl AsRef<str>]) -> (Peers, Vec<Worker>) {
+    fn start_workers(&self, jobs: &[impl AsRef<str>]) -> (Peers, Vec<Process>) {
         let peers = Peers::new(jobs.len());
         let start = |rank: usize| peers.start(self, rank, jobs[rank].as_ref());
-        let mut workers: Vec<Worker> = (0..jobs.len()).rev().map(start).collect();
+        let mut workers: Vec<Process> = (0..jobs.len()).rev().map(start).collect();
         workers.reverse();
         (peers, workers)
     }
@@ -109,7 +109,7 @@ impl Scratch {
 
     /// Checks that `m` is the model that one process trains in `n_rounds`.
     #[track_caller]
-    fn assert_one_process_bytes(&self, n_rounds: usize) {
+    fn assert_single_process_model(&self, n_rounds: usize) {
         self.succeed(&format!("train penguins.csv {JOB} --rounds {n_rounds} -o alone"));
         assert!(self.read("m") == self.read("alone"));
     }

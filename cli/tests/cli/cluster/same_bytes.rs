@@ -4,13 +4,13 @@ use super::JOB;
 use crate::{Scratch, assert_has};
 
 #[test]
-fn uneven_shares_give_one_processs_model_and_scores() {
+fn an_uneven_row_split_gives_the_single_process_model_and_scores() {
     let scratch = Scratch::new();
     let options = format!("{JOB} --rounds 4 --holdout 0.2");
     let alone =
         scratch.succeed(&format!("train penguins.csv --valid penguins.csv {options} -o one"));
     for n_workers in [1, 2, 3, 5] {
-        scratch.share_penguins(n_workers);
+        scratch.split_rows(n_workers);
         let job =
             format!("train part-{{rank}}.csv --valid part-{{rank}}.csv {options} -o m{n_workers}");
         let all = scratch.run_workers(&vec![job; n_workers], 0);
@@ -28,12 +28,12 @@ fn uneven_shares_give_one_processs_model_and_scores() {
 }
 
 #[test]
-fn uneven_strips_of_columns_give_one_processs_model_and_scores() {
+fn an_uneven_column_split_gives_the_single_process_model_and_scores() {
     let scratch = Scratch::with_model();
     for (n_workers, more) in
         [(1, ""), (2, "--holdout 0.2"), (3, "--from m.hedgerow"), (5, "updater=distcol")]
     {
-        scratch.share_columns(n_workers);
+        scratch.split_columns(n_workers);
         let job = |data| format!("train {data} --valid {data} {JOB} --rounds 3 dsplit=col {more}");
         let alone = scratch.succeed(&(job("penguins.csv") + " -o one"));
         let all = scratch.run_workers(&vec![job("strip-{rank}.csv") + " -o m"; n_workers], 0);
@@ -44,9 +44,9 @@ fn uneven_strips_of_columns_give_one_processs_model_and_scores() {
 }
 
 #[test]
-fn outputs_are_worker_0s_to_name_and_to_write() {
+fn only_worker_0_writes_the_model_and_the_log() {
     let scratch = Scratch::new();
-    scratch.share_penguins(2);
+    scratch.split_rows(2);
     let job = |data: &str, more: &str| format!("train {data} {JOB} --rounds 3 {more}");
     scratch.succeed(&job("penguins.csv", "-o one.json"));
     let jobs = [job("part-0.csv", "-o m.json --log log"), job("part-1.csv", "-o no/m --log other")];
@@ -59,7 +59,7 @@ fn outputs_are_worker_0s_to_name_and_to_write() {
 #[test]
 fn a_model_is_continued_and_a_linear_one_trained() {
     let scratch = Scratch::with_model();
-    scratch.share_penguins(3);
+    scratch.split_rows(3);
     for options in [
         "--label species --from m.hedgerow",
         "--label year --ignore species --ignore island --ignore sex booster=gblinear",
@@ -74,7 +74,7 @@ fn a_model_is_continued_and_a_linear_one_trained() {
 #[test]
 fn cross_validation_gives_each_worker_the_predictions_of_its_own_rows() {
     let scratch = Scratch::new();
-    scratch.share_penguins(3);
+    scratch.split_rows(3);
     let job = |data: &str, name: &str| {
         format!("cv {data} {JOB} --folds 3 --rounds 2 --predictions {name}.csv -o {name}")
     };

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, thread};
 
-use super::{BINARY, Job, MODEL, as_libsvm, last_line, score, two_classes};
+use super::{BINARY, JobFolder, MODEL, as_libsvm, last_line, score, two_classes};
 use crate::assert_has;
 
-fn of_csv(content: impl AsRef<[u8]>) -> Job {
-    Job::of_file(&format!("num_round=3 {BINARY}"), "text/csv", content)
+fn of_csv(content: impl AsRef<[u8]>) -> JobFolder {
+    JobFolder::of_file(&format!("num_round=3 {BINARY}"), "text/csv", content)
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn the_model_is_that_of_the_train_command_in_xgboosts_format() {
     assert_eq!(job.model().schema().feature_names(), None);
     job.write("rows.svm", as_libsvm(&two_classes(0..300)));
     job.succeed(&format!("train rows.svm --rounds 3 -o m.ubj {BINARY}"));
-    let sparse = Job::of_file(&format!("num_round=3 {BINARY}"), "", job.read("rows.svm"));
+    let sparse = JobFolder::of_file(&format!("num_round=3 {BINARY}"), "", job.read("rows.svm"));
     assert!(sparse.bytes() == job.read("m.ubj"));
     assert!(sparse.bytes_as_dense() == job.read(MODEL));
 }
@@ -92,14 +92,15 @@ fn csv_weights_are_as_libsvms() {
     };
     let (rows, given) = (two_classes(0..100), format!("num_round=3 {BINARY}"));
     let csv =
-        Job::of_file(&format!("{given} csv_weights=1"), "csv", weigh(rows.clone(), ",")).bytes();
-    assert!(csv == Job::of_file(&given, "", weigh(as_libsvm(&rows), ":")).bytes_as_dense());
+        JobFolder::of_file(&format!("{given} csv_weights=1"), "csv", weigh(rows.clone(), ","))
+            .bytes();
+    assert!(csv == JobFolder::of_file(&given, "", weigh(as_libsvm(&rows), ":")).bytes_as_dense());
     assert!(csv != of_csv(rows).bytes());
 }
 
 #[test]
-fn f17_each_channel_has_its_own_type_however_spelt() {
-    let job = Job::new(&format!("num_round=3 {BINARY}"));
+fn f17_each_channel_has_its_own_content_type_in_any_spelling() {
+    let job = JobFolder::new(&format!("num_round=3 {BINARY}"));
     let log = job.train().stdout;
     job.set_channel("train", "ContentType", " Text/CSV; charset=utf-8; label_size=1");
     job.set_channel("train", "TrainingInputMode", "FastFile");
@@ -116,7 +117,7 @@ fn f17_each_channel_has_its_own_type_however_spelt() {
 #[test]
 fn a_channel_with_no_rows_is_a_user_error() {
     for channel in ["train", "validation"] {
-        let job = Job::new("num_round=1");
+        let job = JobFolder::new("num_round=1");
         job.remove(&format!("input/data/{channel}"));
         job.assert_fails("User", &[&format!("channel {channel} has no data")]);
     }
@@ -124,7 +125,7 @@ fn a_channel_with_no_rows_is_a_user_error() {
 
 #[test]
 fn a_file_in_both_channels_draws_a_warning() {
-    let job = Job::new("num_round=1");
+    let job = JobFolder::new("num_round=1");
     assert_eq!(job.train().stderr, "");
     job.put("input/data/validation/rows.csv", two_classes(0..300));
     let size = format!("{} bytes", two_classes(0..300).len());
@@ -133,7 +134,7 @@ fn a_file_in_both_channels_draws_a_warning() {
 
 #[test]
 fn pipes_that_appear_late_give_the_same_model() {
-    let job = Job::new(&format!("num_round=3 {BINARY}"));
+    let job = JobFolder::new(&format!("num_round=3 {BINARY}"));
     let (log, bytes) = (job.train().stdout, job.read(MODEL));
     for channel in ["train", "validation"] {
         job.set_channel(channel, "TrainingInputMode", "Pipe");
@@ -174,7 +175,8 @@ fn awss_samples_train_where_they_exist() {
     let files =
         files.map(|(name, kind, more, width, mean)| (samples.join(name), kind, more, width, mean));
     for (path, kind, more, width, mean) in files.into_iter().chain(edge_cases) {
-        let job = Job::of_file(&format!("num_round=1 {more}"), kind, fs::read(&path).unwrap());
+        let job =
+            JobFolder::of_file(&format!("num_round=1 {more}"), kind, fs::read(&path).unwrap());
         job.train();
         let model = job.model();
         assert_eq!(
@@ -188,7 +190,8 @@ fn awss_samples_train_where_they_exist() {
         ("abalone-binary", BINARY, "logloss", 0.25),
         ("abalone-multiclass", "objective=multi:softmax num_class=4", "mlogloss", 0.7),
     ] {
-        let job = Job::of_channels(&format!("num_round=10 {given}"), "", &["train", "validation"]);
+        let job =
+            JobFolder::of_channels(&format!("num_round=10 {given}"), "", &["train", "validation"]);
         std::os::unix::fs::symlink(samples.join(name), job.path().join("input/data")).unwrap();
         assert!(score(last_line(&job.train()), &format!("validation-{metric}")) < most, "{name}");
         assert_eq!(job.model().schema().n_features(), 9);

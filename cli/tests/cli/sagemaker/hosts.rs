@@ -4,22 +4,22 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::json;
 
-use super::{Job, MODEL, two_classes};
-use crate::process::{Worker, signal};
+use super::{JobFolder, MODEL, two_classes};
+use crate::process::{Process, signal};
 use crate::{Finished, assert_has};
 
 const GIVEN: &str =
     "objective=binary:logistic max_depth=3 subsample=0.8 eval_metric=auc,f1 nthread=1";
 
 /// Hosts that each have all the rows. The ports are fixed, so no two tests share an address.
-fn hosts(n_hosts: u32, more: &str) -> Vec<Job> {
+fn hosts(n_hosts: u32, more: &str) -> Vec<JobFolder> {
     static N_TAKEN: AtomicU32 = AtomicU32::new(0);
     let ([.., high, low], first) =
         (std::process::id().to_be_bytes(), N_TAKEN.fetch_add(n_hosts, Ordering::Relaxed));
     let names: Vec<String> =
         (0..n_hosts).map(|idx| format!("127.{high}.{low}.{}", 100 + first + idx)).collect();
     let host = |name: &String| {
-        let job = Job::new(&format!("{GIVEN} {more}"));
+        let job = JobFolder::new(&format!("{GIVEN} {more}"));
         job.configure(
             "resource",
             json!({"current_host": name, "hosts": names.iter().rev().collect::<Vec<_>>()}),
@@ -30,7 +30,7 @@ fn hosts(n_hosts: u32, more: &str) -> Vec<Job> {
 }
 
 /// Gives each host only its rows of the two channels, from one end to the next.
-fn shard(hosts: &[Job], train: &[usize], validation: &[usize]) {
+fn shard(hosts: &[JobFolder], train: &[usize], validation: &[usize]) {
     for (idx, host) in hosts.iter().enumerate() {
         for (channel, ends) in [("train", train), ("validation", validation)] {
             host.set_channel(channel, "S3DistributionType", "ShardedByS3Key");
@@ -44,15 +44,15 @@ fn shard(hosts: &[Job], train: &[usize], validation: &[usize]) {
 }
 
 #[track_caller]
-fn run(hosts: &[Job], status: i32) -> Vec<Finished> {
-    let started: Vec<Worker> = hosts.iter().map(Job::start).collect();
+fn run(hosts: &[JobFolder], status: i32) -> Vec<Finished> {
+    let started: Vec<Process> = hosts.iter().map(JobFolder::start).collect();
     started.into_iter().map(|host| host.expect(status)).collect()
 }
 
 /// Checks that only the host at `master` has printed and written, and as one host would have.
 #[track_caller]
-fn assert_as_one_host(hosts: &[Job], master: usize, more: &str) -> Vec<Finished> {
-    let (alone, all) = (Job::new(&format!("{GIVEN} {more}")), run(hosts, 0));
+fn assert_as_one_host(hosts: &[JobFolder], master: usize, more: &str) -> Vec<Finished> {
+    let (alone, all) = (JobFolder::new(&format!("{GIVEN} {more}")), run(hosts, 0));
     assert_eq!(all[master].stdout, alone.train().stdout);
     for folder in ["model", "output/data"] {
         for name in alone.names_in(folder).iter().map(|name| format!("{folder}/{name}")) {
@@ -116,14 +116,15 @@ fn one_hosts_bad_row_is_every_hosts_failure() {
 #[test]
 fn all_hosts_stop_for_one_signal_and_resume_from_the_masters_checkpoint() {
     let endless = "eta=0.01 num_round=1000000 save_model_on_termination=true";
-    let hosts: Vec<Job> = hosts(2, endless).into_iter().map(Job::with_checkpoints).collect();
-    let started: Vec<Worker> = hosts.iter().map(Job::start).collect();
+    let hosts: Vec<JobFolder> =
+        hosts(2, endless).into_iter().map(JobFolder::with_checkpoints).collect();
+    let started: Vec<Process> = hosts.iter().map(JobFolder::start).collect();
     hosts[0].wait_for_round(2);
     signal("TERM", started[1].0.id());
     started.into_iter().for_each(|host| drop(host.expect(0)));
     assert_eq!(hosts[1].newest_checkpoint(), None);
 
-    let started: Vec<Worker> = hosts.iter().map(Job::start).collect();
+    let started: Vec<Process> = hosts.iter().map(JobFolder::start).collect();
     hosts[0].wait_for_round(hosts[0].model().n_rounds() + 2);
     signal("KILL", started[1].0.id());
     started.into_iter().for_each(|host| drop(host.finish()));
@@ -132,7 +133,7 @@ fn all_hosts_stop_for_one_signal_and_resume_from_the_masters_checkpoint() {
     let given = format!("{GIVEN} eta=0.01 num_round={}", hosts[0].newest_checkpoint().unwrap() + 3);
     hosts.iter().for_each(|host| host.set(&given));
     assert_eq!(run(&hosts, 0)[0].stdout.lines().count(), 2);
-    assert!(hosts[0].read(MODEL) == Job::new(&given).bytes());
+    assert!(hosts[0].read(MODEL) == JobFolder::new(&given).bytes());
 }
 
 #[cfg(feature = "gpu")]

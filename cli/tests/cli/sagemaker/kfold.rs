@@ -1,10 +1,10 @@
 //! `_kfold` and `_num_cv_round`.
 
-use super::{BINARY, Job, as_libsvm, last_line, score, table, three_classes, two_classes};
+use super::{BINARY, JobFolder, as_libsvm, last_line, score, table, three_classes, two_classes};
 
 const PREDICTIONS: &str = "output/data/predictions.csv";
 
-fn predictions(job: &Job) -> Vec<Vec<f64>> {
+fn predictions(job: &JobFolder) -> Vec<Vec<f64>> {
     let number = |text: &str| {
         assert_eq!(text.split_once('.').unwrap().1.len(), 6, "{text}");
         text.parse().unwrap()
@@ -16,10 +16,10 @@ fn predictions(job: &Job) -> Vec<Vec<f64>> {
 fn f1_the_validation_score_on_noise_stays_at_chance() {
     let noise = |rows| table(rows, |_, noise| f64::from(noise < 0.5));
     let given = "objective=binary:logistic eval_metric=auc num_round=20 _kfold=4 _num_cv_round=2";
-    let both = Job::new(given);
+    let both = JobFolder::new(given);
     both.put("input/data/train/rows.csv", noise(0..600));
     both.put("input/data/validation/more.csv", noise(600..900));
-    for job in [both, Job::of_file(given, "csv", noise(0..900))] {
+    for job in [both, JobFolder::of_file(given, "csv", noise(0..900))] {
         let finished = job.train();
         let summaries: Vec<&str> =
             finished.stdout.lines().filter(|line| line.starts_with("[20]\t")).collect();
@@ -39,13 +39,13 @@ fn f1_the_validation_score_on_noise_stays_at_chance() {
 #[test]
 fn f4_folds_follow_the_seed_and_resume() {
     let given = |more: &str| format!("{BINARY} _kfold=3 _num_cv_round=2 subsample=0.8 {more}");
-    let unbroken = Job::new(&given("num_round=6 seed=1"));
+    let unbroken = JobFolder::new(&given("num_round=6 seed=1"));
     let summary = last_line(&unbroken.train()).to_owned();
     let labels =
         two_classes(0..400).lines().map(|line| line[..1].parse().unwrap()).collect::<Vec<f64>>();
     assert!(predictions(&unbroken).iter().map(|row| row[0]).eq(labels));
 
-    let job = Job::new(&given("num_round=2 seed=1")).with_checkpoints();
+    let job = JobFolder::new(&given("num_round=2 seed=1")).with_checkpoints();
     job.train();
     assert_eq!(job.names_in("saved/model-5"), ["xgboost-checkpoint.0", "xgboost-checkpoint.1"]);
     job.set(&given("num_round=6 seed=1"));
@@ -58,14 +58,14 @@ fn f4_folds_follow_the_seed_and_resume() {
                 .all(|name| job.read(name) == unbroken.read(name))
         );
     }
-    let other = Job::new(&given("num_round=6 seed=2"));
+    let other = JobFolder::new(&given("num_round=6 seed=2"));
     other.train();
     assert_ne!(other.text(PREDICTIONS), unbroken.text(PREDICTIONS));
 }
 
 #[test]
 fn f5_the_summary_is_of_the_kept_rounds_and_queries_stay_whole() {
-    let job = Job::new("num_round=100 early_stopping_rounds=3 eval_metric=mae,rmse _kfold=2");
+    let job = JobFolder::new("num_round=100 early_stopping_rounds=3 eval_metric=mae,rmse _kfold=2");
     let finished = job.train();
     let best = |idx: usize| {
         let model =
@@ -84,7 +84,7 @@ fn f5_the_summary_is_of_the_kept_rounds_and_queries_stay_whole() {
     // Each query's two rows are in the same order, so a fold that split one would score below 1.
     let query = |qid| as_libsvm("1,1\n0,0\n").replace(" 0:", &format!(" qid:{qid} 0:"));
     let given = "objective=rank:pairwise eval_metric=ndcg- num_round=2 min_child_weight=0 _kfold=3";
-    let ranking = Job::of_file(given, "", (0..30).map(query).collect::<String>());
+    let ranking = JobFolder::of_file(given, "", (0..30).map(query).collect::<String>());
     assert_eq!(score(last_line(&ranking.train()), "validation-ndcg-"), 1.0);
 }
 
@@ -94,8 +94,11 @@ fn f6_predictions_hold_real_classes_and_probabilities() {
         ("objective=multi:softmax num_class=3", three_classes(0..300), 1.0 / 3.0),
         ("objective=binary:logitraw", two_classes(0..300), 0.0),
     ] {
-        let job =
-            Job::of_file(&format!("{objective} max_depth=2 num_round=10 _kfold=3"), "csv", rows);
+        let job = JobFolder::of_file(
+            &format!("{objective} max_depth=2 num_round=10 _kfold=3"),
+            "csv",
+            rows,
+        );
         job.train();
         let rows = predictions(&job);
         assert!(rows.iter().all(|row| row[1] > least && row[1] < 1.0));

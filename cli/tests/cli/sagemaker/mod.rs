@@ -19,16 +19,16 @@ use std::process::Command;
 use hedgerow::Model;
 use serde_json::{Value, json};
 
-use crate::process::Worker;
+use crate::process::Process;
 use crate::{Finished, Scratch, assert_has};
 
 const MODEL: &str = "model/xgboost-model";
 const BINARY: &str = "objective=binary:logistic max_depth=3";
 
 /// The folder of a job on one host.
-struct Job(Scratch);
+struct JobFolder(Scratch);
 
-impl Deref for Job {
+impl Deref for JobFolder {
     type Target = Scratch;
 
     fn deref(&self) -> &Scratch {
@@ -70,7 +70,7 @@ fn as_libsvm(csv: &str) -> String {
     csv.lines().map(line).collect()
 }
 
-impl Job {
+impl JobFolder {
     /// With `name=value` pairs as hyperparameters, and CSV of two classes in both channels.
     fn new(hyperparameters: &str) -> Self {
         let job = Self::of_channels(hyperparameters, "text/csv", &["train", "validation"]);
@@ -151,8 +151,8 @@ impl Job {
         command
     }
 
-    fn start(&self) -> Worker {
-        Worker::start(&mut self.sagemaker("train"))
+    fn start(&self) -> Process {
+        Process::start(&mut self.sagemaker("train"))
     }
 
     #[track_caller]

@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use super::{BINARY, Job, MODEL};
+use super::{BINARY, JobFolder, MODEL};
 use crate::assert_has;
-use crate::process::{Worker, signal, wait_for};
+use crate::process::{Process, signal, wait_for};
 
 const SAMPLED: &str = "objective=binary:logistic max_depth=3 subsample=0.7 colsample_bynode=0.7";
 const ENDLESS: &str = "num_round=1000000 eta=0.001";
 
-impl Job {
+impl JobFolder {
     pub(super) fn newest_checkpoint(&self) -> Option<usize> {
         self.names_in("saved")
             .iter()
@@ -31,9 +31,9 @@ fn checkpoint_names(rounds: impl IntoIterator<Item = usize>) -> Vec<String> {
 
 #[test]
 fn f3_the_newest_five_are_kept_and_the_newest_sound_one_is_resumed() {
-    let unbroken = Job::new(&format!("{SAMPLED} num_round=14"));
+    let unbroken = JobFolder::new(&format!("{SAMPLED} num_round=14"));
     let log = unbroken.train().stdout;
-    let job = Job::new(&format!("{SAMPLED} num_round=12")).with_checkpoints();
+    let job = JobFolder::new(&format!("{SAMPLED} num_round=12")).with_checkpoints();
     job.train();
     assert_eq!(job.names_in("saved"), checkpoint_names(7..12));
 
@@ -66,11 +66,11 @@ fn early_stopping_resumes_from_any_round_to_the_same_bytes() {
         .chain(["objective=binary:logistic booster=gblinear eta=1 alpha=0.01".to_owned()])
     {
         let given = |n_rounds| format!("{booster} early_stopping_rounds=3 num_round={n_rounds}");
-        let unbroken = Job::new(&given(400));
+        let unbroken = JobFolder::new(&given(400));
         let n_rounds = unbroken.train().stdout.lines().count();
         assert!(n_rounds < 400, "{booster}");
         for n_done in [1, n_rounds - 3, n_rounds - 1, n_rounds] {
-            let job = Job::new(&given(n_done)).with_checkpoints();
+            let job = JobFolder::new(&given(n_done)).with_checkpoints();
             job.train();
             job.set(&given(400));
             assert_eq!(job.train().stdout.lines().count(), n_rounds - n_done, "{booster}");
@@ -81,7 +81,7 @@ fn early_stopping_resumes_from_any_round_to_the_same_bytes() {
 
 #[test]
 fn a_killed_job_resumes_to_the_same_bytes() {
-    let job = Job::new(&format!("{SAMPLED} {ENDLESS}")).with_checkpoints();
+    let job = JobFolder::new(&format!("{SAMPLED} {ENDLESS}")).with_checkpoints();
     for _ in 0..3 {
         let (n_before, training) = (job.newest_checkpoint().unwrap_or(0), job.start());
         job.wait_for_round(n_before + 3);
@@ -91,13 +91,13 @@ fn a_killed_job_resumes_to_the_same_bytes() {
     let given = format!("{SAMPLED} eta=0.001 num_round={}", job.newest_checkpoint().unwrap() + 4);
     job.set(&given);
     assert_eq!(job.train().stdout.lines().count(), 3);
-    assert!(job.read(MODEL) == Job::new(&given).bytes());
+    assert!(job.read(MODEL) == JobFolder::new(&given).bytes());
 }
 
 #[test]
 fn a_checkpoint_stays_while_it_is_being_uploaded() {
-    let job =
-        Job::new(&format!("{BINARY} {ENDLESS} save_model_on_termination=true")).with_checkpoints();
+    let job = JobFolder::new(&format!("{BINARY} {ENDLESS} save_model_on_termination=true"))
+        .with_checkpoints();
     job.put("saved/xgboost-checkpoint.0.sagemaker-uploading", "");
     let training = job.start();
     job.wait_for_round(8);
@@ -112,9 +112,9 @@ fn a_checkpoint_stays_while_it_is_being_uploaded() {
 #[test]
 fn sigterm_saves_the_model_only_if_that_was_asked_for() {
     let stopped = |more: &str, status| {
-        let job = Job::new(&format!("{SAMPLED} {ENDLESS} {more}")).with_checkpoints();
+        let job = JobFolder::new(&format!("{SAMPLED} {ENDLESS} {more}")).with_checkpoints();
         job.put("model/notes.txt", "not a model");
-        let training: Worker = job.start();
+        let training: Process = job.start();
         job.wait_for_round(2);
         signal("TERM", training.0.id());
         (training.expect(status).stdout.lines().count(), job)
@@ -123,6 +123,7 @@ fn sigterm_saves_the_model_only_if_that_was_asked_for() {
     let (n_rounds, job) = stopped("save_model_on_termination=true", 0);
     assert_eq!(job.names_in("model"), ["xgboost-model"]);
     assert!(
-        job.read(MODEL) == Job::new(&format!("{SAMPLED} eta=0.001 num_round={n_rounds}")).bytes()
+        job.read(MODEL)
+            == JobFolder::new(&format!("{SAMPLED} eta=0.001 num_round={n_rounds}")).bytes()
     );
 }

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::{BINARY, Job, MODEL, table, three_classes};
+use super::{BINARY, JobFolder, MODEL, table, three_classes};
 use crate::assert_has;
-use crate::process::Worker;
+use crate::process::Process;
 
 /// A job whose data would be an error of its own.
-fn unreadable(hyperparameters: &str) -> Job {
-    Job::of_file(hyperparameters, "text/csv", "no,numbers")
+fn unreadable(hyperparameters: &str) -> JobFolder {
+    JobFolder::of_file(hyperparameters, "text/csv", "no,numbers")
 }
 
 #[test]
@@ -42,8 +42,9 @@ fn wrong_hyperparameters_are_user_errors() {
 
 #[test]
 fn values_may_be_json_and_aliases_and_old_names_are_noted() {
-    let plain = Job::new(&format!("{BINARY} num_round=3 eta=0.5 max_cat_to_onehot=2")).bytes();
-    let job = Job::new("");
+    let plain =
+        JobFolder::new(&format!("{BINARY} num_round=3 eta=0.5 max_cat_to_onehot=2")).bytes();
+    let job = JobFolder::new("");
     let given = r#"{"objective": "\"binary:logistic\"", "max_depth": 3.0, "num_round": " 3 ", "eta": 0.1,
         "learning_rate": "5e-1", "save_model_on_termination": false, "sketch_eps": "0.5",
         "max_cat_to_onehot": "2", "sagemaker_region": "\"eu-west-2\""}"#;
@@ -68,16 +69,16 @@ fn wrong_channels_are_user_errors() {
         job.set_channel(channel, key, value);
         job.assert_fails("User", &[problem]);
     }
-    Job::of_channels("num_round=1", "csv", &["validation"])
+    JobFolder::of_channels("num_round=1", "csv", &["validation"])
         .assert_fails("User", &["train is required"]);
-    let piped = Job::of_channels("num_round=1", "libsvm", &["train"]);
+    let piped = JobFolder::of_channels("num_round=1", "libsvm", &["train"]);
     piped.set_channel("train", "TrainingInputMode", "Pipe");
     piped.assert_fails("User", &["File for LIBSVM"]);
 }
 
 #[test]
 fn a_broken_environment_is_a_platform_error() {
-    let job = Job::new("num_round=1");
+    let job = JobFolder::new("num_round=1");
     job.put("model", "a file where the folder should be");
     job.assert_fails("Platform", &["model"]);
     job.configure("resource", json!({"current_host": "algo-1", "hosts": []}));
@@ -90,7 +91,7 @@ fn a_broken_environment_is_a_platform_error() {
 
 #[test]
 fn variables_stand_in_for_what_the_layout_lacks() {
-    let (job, empty) = (Job::new("num_round=2"), crate::Scratch::new());
+    let (job, empty) = (JobFolder::new("num_round=2"), crate::Scratch::new());
     let mut command = job.sagemaker("train");
     command
         .env("SAGEMAKER_BASE_DIR", empty.path())
@@ -103,14 +104,17 @@ fn variables_stand_in_for_what_the_layout_lacks() {
         ("SM_CHANNEL_VALIDATION", "input/data/validation"),
         ("SM_MODEL_DIR", "elsewhere"),
     ]);
-    Worker::start(&mut command).expect(0);
+    Process::start(&mut command).expect(0);
     assert!(job.read("elsewhere/xgboost-model") == job.bytes());
 }
 
 #[test]
 fn every_breach_of_the_rules_for_gpu_clusters_is_named() {
-    let job =
-        Job::of_channels("num_round=1 use_dask_gpu_training=true", "recordio-protobuf", &["train"]);
+    let job = JobFolder::of_channels(
+        "num_round=1 use_dask_gpu_training=true",
+        "recordio-protobuf",
+        &["train"],
+    );
     job.configure("resource", json!({"current_host": "algo-1", "hosts": ["algo-1", "algo-2"]}));
     job.set_channel("train", "TrainingInputMode", "Pipe");
     job.set_channel("train", "S3DistributionType", "ShardedByS3Key");
@@ -128,7 +132,7 @@ fn f12_valid_input_is_accepted() {
         "updater=distcol",
         "eval_metric=mae",
     ] {
-        let job = Job::of_file(&format!("num_round=2 {given}"), "csv", three_classes(0..60));
+        let job = JobFolder::of_file(&format!("num_round=2 {given}"), "csv", three_classes(0..60));
         job.train();
         assert_eq!(job.model().n_rounds(), 2, "{given}");
     }
@@ -145,7 +149,7 @@ fn f14_aft_trains_on_signed_times() {
     unreadable("num_round=1 objective=aft_loss_distribution").assert_fails("User", &["objective"]);
     let times =
         table(0..200, |[a, ..], noise| (1.0 + 9.0 * a) * if noise < 0.2 { -0.5 } else { 1.0 });
-    let job = Job::of_file(
+    let job = JobFolder::of_file(
         "num_round=20 objective=survival:aft aft_loss_distribution_scale=0.3",
         "csv",
         times,
@@ -168,8 +172,11 @@ fn f22_a_training_fault_is_a_user_error_that_comes_first() {
         ("objective=multi:softprob num_class=3 eval_metric=f1_binary", "2", "f1_binary"),
         ("objective=binary:logistic eval_metric=auc", "1", "auc needs every class"),
     ] {
-        let job =
-            Job::of_file(&format!("num_round=1 {given}"), "csv", format!("1,5\n{labels},6\n"));
+        let job = JobFolder::of_file(
+            &format!("num_round=1 {given}"),
+            "csv",
+            format!("1,5\n{labels},6\n"),
+        );
         job.assert_fails("User", &[problem]);
     }
 }

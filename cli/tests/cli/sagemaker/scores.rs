@@ -3,12 +3,12 @@
 use hedgerow::formats::{Format, TableReader};
 use serde_json::{Value, json};
 
-use super::{BINARY, Job, as_libsvm, last_line, score, table, three_classes, two_classes};
+use super::{BINARY, JobFolder, as_libsvm, last_line, score, table, three_classes, two_classes};
 use crate::assert_has;
 
 #[test]
 fn each_round_has_a_line_that_ends_with_the_tuning_metric() {
-    let job = Job::new(&format!(
+    let job = JobFolder::new(&format!(
         "{BINARY} num_round=3 eval_metric=f1,error _tuning_objective_metric=validation:auc"
     ));
     let log = job.train().stdout;
@@ -25,7 +25,8 @@ fn each_round_has_a_line_that_ends_with_the_tuning_metric() {
 #[test]
 fn f2_classes_and_errors_come_from_the_predictions() {
     let line = |given: &str, rows: String| {
-        last_line(&Job::of_file(&format!("num_round=5 {given}"), "csv", rows).train()).to_owned()
+        last_line(&JobFolder::of_file(&format!("num_round=5 {given}"), "csv", rows).train())
+            .to_owned()
     };
     for (given, rows, error) in [
         ("objective=binary:logistic", two_classes(0..200), "error"),
@@ -49,7 +50,8 @@ fn the_model_is_cut_at_the_best_round_of_the_watched_metric() {
         ("eval_metric=auc,logloss", "logloss", 1.0),
         ("eval_metric=f1,error _tuning_objective_metric=validation:auc", "auc", -1.0),
     ] {
-        let job = Job::new(&format!("{BINARY} num_round=200 early_stopping_rounds=4 {given}"));
+        let job =
+            JobFolder::new(&format!("{BINARY} num_round=200 early_stopping_rounds=4 {given}"));
         let log = job.train().stdout;
         let scores: Vec<f64> =
             log.lines().map(|line| score(line, &format!("validation-{watched}"))).collect();
@@ -68,12 +70,12 @@ fn the_model_is_cut_at_the_best_round_of_the_watched_metric() {
 #[test]
 fn f7_early_stopping_knows_each_direction_and_needs_no_named_metric() {
     for given in ["", "booster=gblinear eta=1 alpha=0.01"] {
-        let job = Job::new(&format!(
+        let job = JobFolder::new(&format!(
             "objective=binary:logistic num_round=400 early_stopping_rounds=2 {given}"
         ));
         assert_eq!(job.train().stdout.lines().count(), job.model().n_rounds() + 2, "{given}");
     }
-    let job = Job::of_channels(
+    let job = JobFolder::of_channels(
         "objective=rank:ndcg eval_metric=ndcg@3 num_round=30 early_stopping_rounds=30",
         "",
         &["train", "validation"],
@@ -89,13 +91,14 @@ fn f7_early_stopping_knows_each_direction_and_needs_no_named_metric() {
     let scores: Vec<f64> = log.lines().map(|line| score(line, "validation-ndcg@3")).collect();
     assert_eq!(scores[job.model().n_rounds() - 1], scores.iter().copied().fold(0.0, f64::max));
 
-    let alone = Job::of_file("num_round=2 early_stopping_rounds=1", "csv", two_classes(0..9));
+    let alone = JobFolder::of_file("num_round=2 early_stopping_rounds=1", "csv", two_classes(0..9));
     assert_has(&alone.train().stderr, &["early_stopping_rounds is unused"]);
 }
 
 #[test]
 fn f8_errors_are_weighted() {
-    let job = Job::of_file("num_round=1 csv_weights=1 eval_metric=mae", "csv", "0,3,1\n4,1,1\n");
+    let job =
+        JobFolder::of_file("num_round=1 csv_weights=1 eval_metric=mae", "csv", "0,3,1\n4,1,1\n");
     assert_eq!(job.train().stdout, "[0]\ttrain-rmse:1.73205\ttrain-mae:1.50000\n");
     let rows = TableReader::numbers_only()
         .format(Format::Csv)
@@ -106,7 +109,7 @@ fn f8_errors_are_weighted() {
 
 #[test]
 fn the_debug_hook_gets_the_training_log() {
-    let job = Job::new("num_round=3");
+    let job = JobFolder::new("num_round=3");
     job.configure(
         "debughook",
         json!({"LocalPath": job.path().join("tensors"), "S3OutputPath": "s3://b/k"}),

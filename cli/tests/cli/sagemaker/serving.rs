@@ -5,21 +5,21 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use super::{BINARY, Job, MODEL, as_libsvm, three_classes, two_classes};
+use super::{BINARY, JobFolder, MODEL, as_libsvm, three_classes, two_classes};
 use crate::assert_has;
 use crate::serve::{CSV, JSON, Server};
 
 const ROWS: &str = "0.9,0.9,0.5,0.5\n0.1,0.1,0.5,0.5";
 const SOFTPROB: &str = "objective=multi:softprob num_class=3";
 
-fn trained(given: &str) -> Job {
+fn trained(given: &str) -> JobFolder {
     let rows = if given.contains("multi:") { three_classes(0..200) } else { two_classes(0..200) };
-    let job = Job::of_file(&format!("num_round=4 {given}"), "csv", rows);
+    let job = JobFolder::of_file(&format!("num_round=4 {given}"), "csv", rows);
     job.train();
     job
 }
 
-impl Job {
+impl JobFolder {
     fn serve(&self, variables: &[(&str, &str)]) -> Server {
         let mut command = self.sagemaker("serve --host 127.0.0.1");
         Server::start(command.env("SAGEMAKER_BIND_TO_PORT", "0").envs(variables.iter().copied()))
@@ -141,7 +141,7 @@ fn selectable_output_has_each_objectives_keys() {
 }
 
 #[test]
-fn f21_folds_answer_as_an_ensemble_and_strays_are_skipped() {
+fn f21_folds_answer_as_an_ensemble_and_other_files_are_skipped() {
     let job = trained(&format!("{BINARY} _kfold=2"));
     job.put("model/README", "not a model");
     let [a, b] = [0, 1].map(|idx| job.predictions(&format!("{MODEL}-{idx}")));
@@ -151,10 +151,10 @@ fn f21_folds_answer_as_an_ensemble_and_strays_are_skipped() {
     assert_eq!(answers(job.serve(&[("SAGEMAKER_INFERENCE_ENSEMBLE", "false")])), a);
 
     // Each model gives one class for the first row, and another for the second.
-    let voters = Job::of_channels("", "csv", &[]);
+    let voters = JobFolder::of_channels("", "csv", &[]);
     for (idx, [first, second]) in [[2, 2], [0, 1], [2, 0], [1, 1], [2, 2]].into_iter().enumerate() {
         let rows = format!("{first},1,1,1,1\n{second},0,0,1,1\n").repeat(9);
-        let voter = Job::of_file(
+        let voter = JobFolder::of_file(
             "num_round=3 objective=multi:softmax num_class=3 tree_method=exact",
             "csv",
             rows,
@@ -166,7 +166,7 @@ fn f21_folds_answer_as_an_ensemble_and_strays_are_skipped() {
 
 #[test]
 fn f13_a_pickle_or_no_model_at_all_is_a_clear_error() {
-    let job = Job::of_channels("", "csv", &[]);
+    let job = JobFolder::of_channels("", "csv", &[]);
     for (name, problem) in [(".hidden", "no model file"), ("xgboost-model", "Python pickle")] {
         job.put(&format!("model/{name}"), b"\x80\x04\x95");
         let server = job.serve(&[]);

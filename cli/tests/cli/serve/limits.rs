@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::net::TcpStream;
 
-use super::{Answer, CSV, Server, head};
+use super::{CSV, Response, Server, head};
 use crate::Scratch;
 use crate::process::{signal, wait_for};
 
@@ -37,7 +37,7 @@ fn malformed_oversized_and_slow_requests_get_their_status_while_others_are_serve
     let streams = requests.each_ref().map(|(request, _)| server.send(request));
     assert_serves(&server);
     assert_eq!(
-        streams.map(|stream| Answer::from(stream).status),
+        streams.map(|stream| Response::from(stream).status),
         requests.map(|(_, status)| status)
     );
     assert_serves(&server);
@@ -72,20 +72,20 @@ fn an_answer_cannot_be_vastly_larger_than_its_request() {
     let (server, many) =
         (Scratch::with_model().serve("m.hedgerow"), "Dream,,,,,,\n".repeat(200_000));
     assert_eq!(
-        Answer::from(server.send(post("/invocations?output=interactions", many.len()) + &many))
+        Response::from(server.send(post("/invocations?output=interactions", many.len()) + &many))
             .status,
         413
     );
 }
 
 #[test]
-fn sigterm_lets_the_requests_in_hand_finish() {
+fn sigterm_lets_requests_in_flight_finish() {
     let server = Scratch::with_model().serve("m.hedgerow");
     let (_idle, mut unfinished) = (server.send(""), server.send(post("/invocations", ROW.len())));
     let expected = server.invoke(CSV, "", ROW).ok();
     signal("TERM", server.process.0.id());
     wait_for(|| TcpStream::connect(&server.address).err());
     unfinished.write_all(ROW.as_bytes()).unwrap();
-    assert_eq!(Answer::from(unfinished).ok(), expected);
+    assert_eq!(Response::from(unfinished).ok(), expected);
     server.process.expect(0);
 }

@@ -6,7 +6,7 @@ use hedgerow::LevelType::Boolean;
 use hedgerow::Model;
 use serde_json::{Value, json};
 
-use super::{Answer, CSV, JSON, Server, numbers};
+use super::{CSV, JSON, Response, Server, numbers};
 use crate::{Scratch, assert_has};
 
 impl Scratch {
@@ -32,11 +32,11 @@ fn served(header: &str, rows: &str, arguments: &str) -> Server {
 
 /// The first number of each row, to the nearest whole one.
 #[track_caller]
-fn rounded(answer: Answer) -> Vec<i32> {
+fn rounded(answer: Response) -> Vec<i32> {
     numbers(&answer.ok()).iter().map(|row| row[0].round() as i32).collect()
 }
 
-fn ask(server: &Server, output: &str, accept: &str, records: Value) -> Answer {
+fn ask(server: &Server, output: &str, accept: &str, records: Value) -> Response {
     let line = format!("POST /invocations?output={output}");
     server.call(&line, &[("Content-Type", JSON), ("Accept", accept)], records.to_string())
 }
@@ -86,7 +86,7 @@ fn a_row_may_lack_the_column_that_libsvm_indices_from_1_leave_empty() {
 }
 
 #[test]
-fn a_body_with_no_type_is_read_only_if_it_can_be_told() {
+fn a_body_with_no_content_type_must_be_json_or_libsvm() {
     let server = served("a,b,y", TWO_COLUMNS, "");
     for body in ["0:1 1:0", "7 0:1 1:0", r#"{"a": 1, "b": 0}"#] {
         assert_eq!(rounded(server.invoke("", "", body)), [100], "{body}");
@@ -103,7 +103,7 @@ fn a_body_with_no_type_is_read_only_if_it_can_be_told() {
 }
 
 #[test]
-fn a_stray_record_is_refused_and_a_misspelt_key_is_reported() {
+fn an_unrelated_record_is_refused_and_a_misspelt_key_is_reported() {
     let server = served("height,weight,y", TWO_COLUMNS, "");
     let after_a_whole_one = |record: Value| {
         server.invoke(JSON, "", json!([{"height": 1, "weight": 1}, record]).to_string())

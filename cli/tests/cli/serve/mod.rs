@@ -1,9 +1,9 @@
 //! `hedgerow serve`, through real sockets.
 #![cfg(all(unix, feature = "serve"))]
 
-mod answers;
 mod limits;
 mod meaning;
+mod responses;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -12,17 +12,17 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::Scratch;
-use crate::process::{HANG, Worker};
+use crate::process::{HANG_TIMEOUT, Process};
 
 pub(crate) const CSV: &str = "text/csv";
 pub(crate) const JSON: &str = "application/json";
 
 pub(crate) struct Server {
-    process: Worker,
+    process: Process,
     address: String,
 }
 
-pub(crate) struct Answer {
+pub(crate) struct Response {
     pub(crate) status: u16,
     pub(crate) head: String,
     pub(crate) body: String,
@@ -36,7 +36,7 @@ impl Scratch {
 
 impl Server {
     pub(crate) fn start(command: &mut Command) -> Self {
-        let mut process = Worker::start(command);
+        let mut process = Process::start(command);
         let mut lines =
             BufReader::new(process.0.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
         let address = lines
@@ -49,7 +49,7 @@ impl Server {
     /// A connection on which `bytes` have been sent.
     fn send(&self, bytes: impl AsRef<[u8]>) -> TcpStream {
         let mut stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(HANG)).unwrap();
+        stream.set_read_timeout(Some(HANG_TIMEOUT)).unwrap();
         stream.write_all(bytes.as_ref()).unwrap();
         stream
     }
@@ -60,11 +60,16 @@ impl Server {
         line: &str,
         headers: &[(&str, &str)],
         body: impl AsRef<str>,
-    ) -> Answer {
-        Answer::from(self.send(head(line, headers, body.as_ref().len()) + body.as_ref()))
+    ) -> Response {
+        Response::from(self.send(head(line, headers, body.as_ref().len()) + body.as_ref()))
     }
 
-    pub(crate) fn invoke(&self, content_type: &str, accept: &str, body: impl AsRef<str>) -> Answer {
+    pub(crate) fn invoke(
+        &self,
+        content_type: &str,
+        accept: &str,
+        body: impl AsRef<str>,
+    ) -> Response {
         self.call("POST /invocations", &[("Content-Type", content_type), ("Accept", accept)], body)
     }
 }
@@ -77,7 +82,7 @@ fn head(line: &str, headers: &[(&str, &str)], body_len: usize) -> String {
     )
 }
 
-impl From<TcpStream> for Answer {
+impl From<TcpStream> for Response {
     fn from(mut stream: TcpStream) -> Self {
         let mut text = String::new();
         stream.read_to_string(&mut text).unwrap();
@@ -90,7 +95,7 @@ impl From<TcpStream> for Answer {
     }
 }
 
-impl Answer {
+impl Response {
     #[track_caller]
     pub(crate) fn ok(self) -> String {
         assert_eq!(self.status, 200, "{}", self.body);

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use hedgerow::{Model, Params};
 
-use super::Team;
-use crate::failure::{Failure, Outcome};
+use crate::error::{CliError, CliResult};
 use crate::options::{self, LabelOptions, TableOptions, TypeOptions};
-use crate::output;
+use crate::output_paths;
+use crate::workers::Workers;
 
 #[derive(Args)]
-pub(crate) struct JobOptions {
+pub(crate) struct TrainOptions {
     /// Files or folders, which together are one table, or - for standard input; and parameters as
     /// name=value
     #[arg(value_name = "DATA")]
@@ -62,16 +62,16 @@ pub(crate) struct JobOptions {
     pub(super) table: TableOptions,
 }
 
-impl JobOptions {
+impl TrainOptions {
     /// Whether early stopping is asked for with no rows named for it to watch.
-    pub(crate) fn stops_early_unwatched(&self) -> bool {
+    pub(crate) fn early_stopping_lacks_eval_set(&self) -> bool {
         self.early_stopping.is_some() && self.valid.is_empty() && self.holdout.is_none()
     }
 
     /// With this worker's own DATA, and without the outputs that are another's to write.
-    pub(super) fn for_worker(mut self, team: &Team) -> Self {
-        self.arguments = self.arguments.iter().map(|path| team.own_path(path)).collect();
-        if !team.is_leader() {
+    pub(super) fn for_worker(mut self, workers: &Workers) -> Self {
+        self.arguments = self.arguments.iter().map(|path| workers.with_rank(path)).collect();
+        if !workers.is_leader() {
             (self.model, self.log) = (None, None);
         }
         self
@@ -82,20 +82,25 @@ impl JobOptions {
     }
 
     /// Refuses what can be refused before any data is read.
-    pub(super) fn check(&self, paths: &[PathBuf], team: &Team, more_outputs: &[&Path]) -> Outcome {
+    pub(super) fn check(
+        &self,
+        paths: &[PathBuf],
+        workers: &Workers,
+        per_worker_outputs: &[&Path],
+    ) -> CliResult {
         if paths.is_empty() {
-            return Err(Failure::WrongCall("name a file to train on".into()));
+            return Err(CliError::Usage("name a file to train on".into()));
         }
-        let valid: Vec<PathBuf> = self.valid.iter().map(|path| team.own_path(path)).collect();
+        let valid: Vec<PathBuf> = self.valid.iter().map(|path| workers.with_rank(path)).collect();
         let inputs = || paths.iter().chain(&valid).chain(&self.from).chain(&self.config);
         let own = [&self.model, &self.log].into_iter().flatten().map(PathBuf::as_path);
-        let outputs: Vec<&Path> = own.chain(more_outputs.iter().copied()).collect();
+        let outputs: Vec<&Path> = own.chain(per_worker_outputs.iter().copied()).collect();
         for (idx, path) in outputs.iter().enumerate() {
-            output::check_spares(path, inputs())?;
+            output_paths::check_not_an_input(path, inputs())?;
             let absolute = |path: &Path| std::path::absolute(path).ok();
             if outputs[..idx].iter().any(|earlier| absolute(earlier) == absolute(path)) {
                 let problem = format!("{} is named for two outputs; rename one", path.display());
-                return Err(Failure::WrongCall(problem));
+                return Err(CliError::Usage(problem));
             }
         }
         Ok(self.model.as_deref().map_or(Ok(()), Model::check_save_path)?)
@@ -106,7 +111,7 @@ impl JobOptions {
 pub(crate) fn paths_and_params(arguments: &[PathBuf]) -> (Vec<PathBuf>, Params) {
     let (mut paths, mut params) = (Vec::new(), Params::new());
     for argument in arguments {
-        match argument.to_str().and_then(options::as_param) {
+        match argument.to_str().and_then(options::split_param) {
             Some((name, value)) if !argument.exists() => params.push(name, value),
             _ => paths.push(argument.clone()),
         }

@@ -17,7 +17,7 @@ pub enum Status {
     /// A file could not be read, used or written.
     Failed = 1,
     /// An argument or a parameter was wrong.
-    WrongCall = 2,
+    Usage = 2,
     /// SIGINT stopped training, and what had been learned was saved.
     Interrupted = 130,
     /// The same for SIGTERM.
@@ -30,22 +30,22 @@ impl From<Status> for ExitCode {
     }
 }
 
-pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+pub(crate) type CliResult<T = ()> = Result<T, CliError>;
 
-pub(crate) enum Failure {
-    WrongCall(String),
-    Job(Error),
+pub(crate) enum CliError {
+    Usage(String),
+    Library(Error),
     /// One of which the user has been told.
     Reported(Status),
 }
 
-impl Failure {
+impl CliError {
     /// What went wrong, if there is anything to say.
     pub(crate) fn problem(&self) -> Option<String> {
         match self {
-            Self::WrongCall(message) => Some(message.clone()),
-            Self::Job(error) if status_of(error) != Status::Success => Some(error.to_string()),
-            Self::Job(_) | Self::Reported(_) => None,
+            Self::Usage(message) => Some(message.clone()),
+            Self::Library(error) if status_of(error) != Status::Success => Some(error.to_string()),
+            Self::Library(_) | Self::Reported(_) => None,
         }
     }
 
@@ -54,8 +54,8 @@ impl Failure {
             console::note(format_args!("error: {problem}"));
         }
         match self {
-            Self::WrongCall(_) => Status::WrongCall,
-            Self::Job(error) => status_of(&error),
+            Self::Usage(_) => Status::Usage,
+            Self::Library(error) => status_of(&error),
             Self::Reported(status) => status,
         }
     }
@@ -65,19 +65,19 @@ fn status_of(error: &Error) -> Status {
     match error {
         Error::File { cause, .. } => status_of(cause),
         Error::Io(error) if error.kind() == ErrorKind::BrokenPipe => Status::Success,
-        Error::Param { .. } => Status::WrongCall,
+        Error::Param { .. } => Status::Usage,
         _ => Status::Failed,
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for CliError {
     fn from(error: Error) -> Self {
-        Self::Job(error)
+        Self::Library(error)
     }
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for CliError {
     fn from(error: io::Error) -> Self {
-        Self::Job(error.into())
+        Self::Library(error.into())
     }
 }

@@ -1,8 +1,8 @@
 //! `hedgerow run`.
 
 mod config;
-mod job;
-mod source;
+mod data_uri;
+mod settings;
 mod train;
 
 use std::io::{self, BufWriter, Write};
@@ -15,8 +15,8 @@ use hedgerow::formats::dump::{Dump, FeatureMap};
 use hedgerow::{Model, Output, PredictOptions, Result, files};
 
 use crate::console;
-use crate::failure::Outcome;
-use job::{Job, Task};
+use crate::error::CliResult;
+use config::{LegacyConfig, Task};
 
 const EXAMPLES: &str = "\
 A config file has a `name = value` on each line:
@@ -43,57 +43,60 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn run(self) -> Outcome {
-        let job = Job::new(&self.config, config::read(&self.config, &self.settings)?)?;
-        match job.task {
-            Task::Train => train::run(&job),
-            Task::Predict => predict(&job),
-            Task::Dump => dump(&job),
+    pub(crate) fn run(self) -> CliResult {
+        let config =
+            LegacyConfig::new(&self.config, settings::read(&self.config, &self.settings)?)?;
+        match config.task {
+            Task::Train => train::run(&config),
+            Task::Predict => predict(&config),
+            Task::Dump => dump(&config),
         }
     }
 }
 
-fn predict(job: &Job) -> Outcome {
-    let source = job::needed(job.test_data.as_ref(), "task=pred needs test:data")?;
-    let model = Model::load(job::needed(job.model_in.as_ref(), "task=pred needs model_in")?)?;
-    job.check_spares(&job.name_pred, job.model_in.as_ref())?;
-    let data = source.read(job.n_threads, Some((Purpose::Prediction, model.schema())))?;
+fn predict(config: &LegacyConfig) -> CliResult {
+    let source = config::required(config.test_data.as_ref(), "task=pred needs test:data")?;
+    let model =
+        Model::load(config::required(config.model_in.as_ref(), "task=pred needs model_in")?)?;
+    config.check_not_an_input(&config.name_pred, config.model_in.as_ref())?;
+    let data = source.read(config.n_threads, Some((Purpose::Prediction, model.schema())))?;
     let options = PredictOptions::new()
-        .output(if job.pred_margin { Output::Margin } else { Output::Value })
-        .rounds(rounds(job, &model))
-        .threads(job.n_threads)
+        .output(if config.pred_margin { Output::Margin } else { Output::Value })
+        .rounds(rounds(config, &model))
+        .threads(config.n_threads)
         .warnings(console::warnings());
     let values = model.predict_with(&data, &options)?;
-    write_to(&job.name_pred, |out| {
-        Ok(values.iter().try_for_each(|&value| writeln!(out, "{}", nine_digits(value)))?)
+    write_to(&config.name_pred, |out| {
+        Ok(values.iter().try_for_each(|&value| writeln!(out, "{}", format_9g(value)))?)
     })
 }
 
 /// The rounds to predict with. As in XGBoost, an end of 0 is the last, and `ntree_limit` counts the
 /// trees of one output. With no limit at all, they end at the best.
-fn rounds(job: &Job, model: &Model) -> Range<usize> {
+fn rounds(config: &LegacyConfig, model: &Model) -> Range<usize> {
     let (trees, n_rounds) = (model.booster().trees(), model.n_rounds());
     let n_values: usize = trees.iter().map(|tree| tree.width()).sum();
     let forest_size = (n_values / (n_rounds * model.n_outputs()).max(1)).max(1);
-    let end = match (job.ntree_limit, job.iteration_end) {
-        (0, 0) if job.iteration_begin == 0 => model.default_rounds().end,
+    let end = match (config.ntree_limit, config.iteration_end) {
+        (0, 0) if config.iteration_begin == 0 => model.default_rounds().end,
         (0, 0) => n_rounds,
         (0, end) => end,
         (n_trees, _) => (n_trees / forest_size).clamp(1, n_rounds.max(1)).min(n_rounds),
     };
-    job.iteration_begin..end
+    config.iteration_begin..end
 }
 
-fn dump(job: &Job) -> Outcome {
-    let model = Model::load(job::needed(job.model_in.as_ref(), "task=dump needs model_in")?)?;
-    job.check_spares(&job.name_dump, job.model_in.as_ref())?;
-    let map = job.fmap.as_ref().map(FeatureMap::read).transpose()?;
-    let dump = Dump::new(&model).format(job.dump_format).statistics(job.dump_stats);
+fn dump(config: &LegacyConfig) -> CliResult {
+    let model =
+        Model::load(config::required(config.model_in.as_ref(), "task=dump needs model_in")?)?;
+    config.check_not_an_input(&config.name_dump, config.model_in.as_ref())?;
+    let map = config.fmap.as_ref().map(FeatureMap::read).transpose()?;
+    let dump = Dump::new(&model).format(config.dump_format).statistics(config.dump_stats);
     let dump = map.iter().fold(dump, Dump::feature_map);
-    write_to(&job.name_dump, |out| dump.write(out))
+    write_to(&config.name_dump, |out| dump.write(out))
 }
 
-fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Outcome {
+fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> CliResult {
     if path != Path::new("stdout") {
         return Ok(files::write_atomically(path, write)?);
     }
@@ -103,7 +106,7 @@ fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Ou
 }
 
 /// A number as C's `%.9g` writes it.
-fn nine_digits(value: f32) -> String {
+fn format_9g(value: f32) -> String {
     // Nine digits survive the trip through an `f64`, which prints no zeros after them.
     let rounded: f64 = format!("{value:.8e}").parse().unwrap_or(f64::NAN);
     match format!("{rounded:e}").split_once('e').map(|(digits, power)| (digits, power.parse())) {
@@ -118,7 +121,7 @@ mod tests {
 
     #[test]
     fn numbers_are_written_as_c_writes_them() {
-        let written = [0.0, 0.1, -2.5, 1e-4, 2e-4, 123_456_792.0, 1e9, 1e-30].map(nine_digits);
+        let written = [0.0, 0.1, -2.5, 1e-4, 2e-4, 123_456_792.0, 1e9, 1e-30].map(format_9g);
         let expected = "0 0.100000001 -2.5 9.99999975e-05 0.000199999995 123456792 1e+09 1e-30";
         assert_eq!(written.join(" "), expected);
     }

@@ -11,9 +11,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use hedgerow::formats::Batches;
 use hedgerow::{Model, Output, ParamValue, PredictOptions, Result, files};
 
-use crate::failure::{Failure, Outcome};
+use crate::error::{CliError, CliResult};
 use crate::options::{self, TableOptions};
-use crate::{console, output};
+use crate::{console, output_paths};
 use columns::Columns;
 
 /// About the most values that are predicted at once, and the most rows.
@@ -58,20 +58,20 @@ pub(crate) struct Predict {
 }
 
 impl Predict {
-    pub(crate) fn run(self) -> Outcome {
-        let n_threads = options::only_n_threads(self.n_threads.as_deref())?;
+    pub(crate) fn run(self) -> CliResult {
+        let n_threads = options::parse_nthread_argument(self.n_threads.as_deref())?;
         if !self.times.is_empty() && !matches!(self.output, None | Some(Output::Survival)) {
-            return Err(Failure::WrongCall("--times is only for --output survival".to_owned()));
+            return Err(CliError::Usage("--times is only for --output survival".to_owned()));
         }
         if let Some(path) = &self.file {
-            output::check_spares(path, [&self.model, &self.data])?;
-            output::check_csv_path(path)?;
+            output_paths::check_not_an_input(path, [&self.model, &self.data])?;
+            output_paths::check_csv_path(path)?;
         }
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
         let reader = self.table.reader(n_threads, &warnings)?;
         let outputs = match self.output {
             None if !self.times.is_empty() => &[Output::Survival][..],
-            None => Columns::usual_outputs(&model),
+            None => Columns::default_outputs(&model),
             Some(output) => &[output],
         };
         let options =

@@ -7,7 +7,7 @@ use hedgerow::{Model, Output, Task, Warnings};
 use serde::Serialize;
 
 use crate::class::Class;
-use crate::refusal::{Outcome, Refusal};
+use crate::error::{HttpError, HttpResult};
 
 /// One field of one row's answer.
 #[derive(Serialize)]
@@ -35,9 +35,9 @@ impl Cell<'_> {
 }
 
 /// From the model and a row's prediction.
-type Make = for<'a> fn(&'a Model, &'a [f32]) -> Cell<'a>;
+type Extractor = for<'a> fn(&'a Model, &'a [f32]) -> Cell<'a>;
 
-pub(crate) type Field = (String, Make);
+pub(crate) type Field = (String, Extractor);
 
 const REGRESSIONS: [&str; 5] =
     ["reg:squarederror", "reg:logistic", "reg:gamma", "reg:absoluteerror", "reg:tweedie"];
@@ -48,52 +48,56 @@ const CLASSIFIERS: [&str; 5] =
 pub(crate) fn plain(model: &Model, output: Option<Output>) -> Vec<Field> {
     let key = output.map_or("score", Output::name).to_owned();
     match output.unwrap_or_default() {
-        _ if model.schema().classes().is_none() => vec![(key, whole)],
-        Output::Class => vec![(key, of_code)],
+        _ if model.schema().classes().is_none() => vec![(key, raw_values)],
+        Output::Class => vec![(key, class_from_code)],
         Output::Value if matches!(model.objective().task(), Task::Binary | Task::Multiclass) => {
-            vec![(key, score), ("class".into(), likeliest)]
+            vec![(key, score), ("class".into(), predicted_class)]
         }
-        _ => vec![(key, whole)],
+        _ => vec![(key, raw_values)],
     }
 }
 
-pub(crate) fn selected(model: &Model, keys: &[String], warnings: &Warnings) -> Outcome<Vec<Field>> {
+pub(crate) fn selected(
+    model: &Model,
+    keys: &[String],
+    warnings: &Warnings,
+) -> HttpResult<Vec<Field>> {
     let objective = model.objective().name();
     if !REGRESSIONS.contains(&objective) && !CLASSIFIERS.contains(&objective) {
         let problem = format!("selectable output is not defined for {objective}");
-        return Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, problem));
+        return Err(HttpError::new(StatusCode::INTERNAL_SERVER_ERROR, problem));
     }
     let field = |key: &String| {
-        let make = maker(key, objective).unwrap_or_else(|| {
+        let extract = extractor(key, objective).unwrap_or_else(|| {
             warnings
                 .warn(format!("the output {key:?} is not defined for {objective}, so it is NaN"));
             |_, _| Cell::Number(f64::NAN)
         });
-        (key.clone(), make)
+        (key.clone(), extract)
     };
     Ok(keys.iter().map(field).collect())
 }
 
-fn maker(key: &str, objective: &str) -> Option<Make> {
-    let make: Make = match (key, objective) {
-        ("predicted_score", _) if REGRESSIONS.contains(&objective) => whole,
+fn extractor(key: &str, objective: &str) -> Option<Extractor> {
+    let extract: Extractor = match (key, objective) {
+        ("predicted_score", _) if REGRESSIONS.contains(&objective) => raw_values,
         _ if REGRESSIONS.contains(&objective) => return None,
-        ("predicted_label", "binary:hinge" | "multi:softmax") => of_code,
-        ("predicted_label", _) => likeliest,
+        ("predicted_label", "binary:hinge" | "multi:softmax") => class_from_code,
+        ("predicted_label", _) => predicted_class,
         ("labels", _) => |model, _| Cell::Classes(Class::all(model)),
         ("probability", "binary:logistic" | "multi:softprob") | ("raw_score", _) => {
             |_, row| Cell::Number(row[first_largest(row)].into())
         }
-        ("probabilities" | "raw_scores", "multi:softprob") => whole,
+        ("probabilities" | "raw_scores", "multi:softprob") => raw_values,
         ("probabilities", "binary:logistic") | ("raw_scores", _) => {
             |_, row| Cell::Pair([1.0 - f64::from(row[0]), row[0].into()])
         }
         _ => return None,
     };
-    Some(make)
+    Some(extract)
 }
 
-fn whole<'a>(_: &'a Model, row: &'a [f32]) -> Cell<'a> {
+fn raw_values<'a>(_: &'a Model, row: &'a [f32]) -> Cell<'a> {
     match *row {
         [value] => Cell::Number(value.into()),
         _ => Cell::Numbers(row),
@@ -104,20 +108,20 @@ fn whole<'a>(_: &'a Model, row: &'a [f32]) -> Cell<'a> {
 fn score<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     match model.objective().predicts_class() {
         true => Cell::Number(Class::new(model, row[0] as usize).number()),
-        false => whole(model, row),
+        false => raw_values(model, row),
     }
 }
 
 /// The class of a prediction that is a code.
-fn of_code<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
+fn class_from_code<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     match model.schema().classes() {
         Some(_) => Cell::Class(Class::new(model, row[0] as usize)),
-        None => whole(model, row),
+        None => raw_values(model, row),
     }
 }
 
 /// The class that a classifier's prediction stands for.
-fn likeliest<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
+fn predicted_class<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     let objective = model.objective();
     let code = match objective.task() {
         _ if objective.predicts_class() => row[0] as usize,

@@ -8,9 +8,9 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, Destination, MatchedReceiveVec, Source};
 use mpi::{Rank, Tag};
 
-use super::Shared;
+use super::shared::Shared;
 use crate::fault::Cause;
-use crate::watch::{TICK, Watch};
+use crate::heartbeat::{HeartbeatClock, TICK};
 
 /// How near a worker is to its end. A message's tag is its sender's stage, and any that is not
 /// empty is its last word.
@@ -32,54 +32,54 @@ struct Peer {
     sending: Vec<Request<'static, [u8]>>,
 }
 
-pub(super) struct Signals {
+pub(super) struct ControlChannel {
     shared: Arc<Shared>,
-    watch: Watch,
+    clock: HeartbeatClock,
     next_tick: Instant,
     stage: Stage,
-    has_said_last_word: bool,
+    has_sent_exit_notice: bool,
     peers: Vec<Peer>,
 }
 
-impl Signals {
+impl ControlChannel {
     pub(super) fn new(shared: Arc<Shared>, timeout: Duration) -> Self {
-        let watch = Watch::new(timeout);
-        let peer = |rank| Peer { rank, stage: 0, deadline: watch.deadline(), sending: Vec::new() };
-        let others = (0..shared.n_workers).filter(|&rank| rank != shared.ledger.rank);
+        let clock = HeartbeatClock::new(timeout);
+        let peer = |rank| Peer { rank, stage: 0, deadline: clock.deadline(), sending: Vec::new() };
+        let others = (0..shared.n_workers).filter(|&rank| rank != shared.steps.rank);
         let (peers, next_tick) = (others.map(peer).collect(), Instant::now());
-        Self { shared, watch, next_tick, stage: Stage::Working, has_said_last_word: false, peers }
+        Self { shared, clock, next_tick, stage: Stage::Working, has_sent_exit_notice: false, peers }
     }
 
     /// Sends what is due and takes in what has come, unless that was done a moment ago.
-    pub(super) fn attend(&mut self) {
+    pub(super) fn poll(&mut self) {
         if Instant::now() < self.next_tick {
             return;
         }
         self.next_tick = Instant::now() + TICK / 2;
-        self.watch.tick();
-        self.say_last_word();
-        if self.stage < Stage::Closed && self.watch.take_beat() {
+        self.clock.tick();
+        self.send_exit_notice();
+        if self.stage < Stage::Closed && self.clock.take_due_heartbeat() {
             self.send(&[]);
         }
-        let (world, ledger) = (SimpleCommunicator::world(), &self.shared.ledger);
+        let (world, steps) = (SimpleCommunicator::world(), &self.shared.steps);
         for peer in &mut self.peers {
             let sending = peer.sending.drain(..).filter_map(|request| request.test().err());
             peer.sending = sending.collect();
             let process = world.process_at_rank(peer.rank as Rank);
             while let Some(message) = process.immediate_matched_probe() {
-                let (word, status) = message.matched_receive_vec::<u8>();
-                rmp_serde::from_slice(&word).into_iter().for_each(|ending| ledger.record(ending));
-                (peer.stage, peer.deadline) = (peer.stage.max(status.tag()), self.watch.deadline());
+                let (notice, shared) = message.matched_receive_vec::<u8>();
+                rmp_serde::from_slice(&notice).into_iter().for_each(|notice| steps.record(notice));
+                (peer.stage, peer.deadline) = (peer.stage.max(shared.tag()), self.clock.deadline());
             }
-            if peer.stage < Stage::Closed as Tag && self.watch.now >= peer.deadline {
-                ledger.lose(peer.rank, Cause::Silent(self.watch.timeout));
+            if peer.stage < Stage::Closed as Tag && self.clock.now >= peer.deadline {
+                steps.record_loss(peer.rank, Cause::Silent(self.clock.timeout));
                 peer.stage = Tag::MAX;
             }
         }
     }
 
     pub(super) fn announce(&mut self, stage: Stage) {
-        self.say_last_word();
+        self.send_exit_notice();
         if stage > self.stage {
             self.stage = stage;
             self.send(&[]);
@@ -92,11 +92,12 @@ impl Signals {
         self.peers.iter().all(|peer| peer.stage == Tag::MAX || has_reached(peer))
     }
 
-    fn say_last_word(&mut self) {
-        if let Some(word) = self.shared.ledger.last_word().filter(|_| !self.has_said_last_word) {
+    fn send_exit_notice(&mut self) {
+        if let Some(notice) = self.shared.steps.own_notice().filter(|_| !self.has_sent_exit_notice)
+        {
             // Once in the life of a process, and MPI may read it until that ends.
-            self.send(rmp_serde::to_vec(word).unwrap_or_default().leak());
-            self.has_said_last_word = true;
+            self.send(rmp_serde::to_vec(notice).unwrap_or_default().leak());
+            self.has_sent_exit_notice = true;
         }
     }
 

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use hedgerow::formats::{Purpose, TableReader};
 use hedgerow::{Collective, Dataset, Params, Result, Schema, Warnings};
 
-use super::Team;
-use crate::console::counted;
+use crate::console::pluralize;
+use crate::workers::Workers;
 
 pub(super) struct Tables<'a> {
     reader: TableReader,
-    team: &'a Team,
+    workers: &'a Workers,
     /// Under a column split, that of this worker's columns alone.
     own_schema: Option<Schema>,
 }
@@ -21,11 +21,11 @@ impl<'a> Tables<'a> {
     /// Reads the rows to train on, with the `schema` of a model or a checkpoint if there is one.
     pub(super) fn read_training(
         reader: TableReader,
-        team: &'a Team,
+        workers: &'a Workers,
         (paths, params): (&[PathBuf], &Params),
         schema: Option<&Schema>,
     ) -> Result<(Self, Dataset<'static>)> {
-        let (reader, own_schema, data) = match team.cluster() {
+        let (reader, own_schema, data) = match workers.cluster() {
             Some(collective) if hedgerow::splits_columns(params) => {
                 let (own_schema, data) = read_columns(&reader, paths, schema, collective)?;
                 (reader, Some(own_schema), data)
@@ -36,7 +36,7 @@ impl<'a> Tables<'a> {
                 (reader, None, data)
             }
         };
-        Ok((Self { reader, team, own_schema }, data))
+        Ok((Self { reader, workers, own_schema }, data))
     }
 
     pub(super) fn read_validation(
@@ -45,7 +45,8 @@ impl<'a> Tables<'a> {
         data: &Dataset<'_>,
     ) -> Result<Dataset<'static>> {
         let schema = self.own_schema.as_ref().unwrap_or(data.schema());
-        let set = self.reader.read_for(Purpose::Validation, schema, &[self.team.own_path(path)])?;
+        let set =
+            self.reader.read_for(Purpose::Validation, schema, &[self.workers.with_rank(path)])?;
         if self.own_schema.is_some() { set.join_columns_like(data) } else { Ok(set) }
     }
 }
@@ -87,7 +88,7 @@ fn part_of(whole: &Schema, names: &[&str]) -> Schema {
 }
 
 /// How many rows the workers have between them. Every worker must call this together.
-pub(crate) fn all_rows(data: &Dataset<'_>) -> Result<usize> {
+pub(crate) fn total_rows(data: &Dataset<'_>) -> Result<usize> {
     Ok(data.context().total(data.n_rows())? as usize)
 }
 
@@ -95,7 +96,7 @@ pub(super) fn describe(data: &Dataset<'_>) -> Result<String> {
     let schema = data.schema();
     let n_features = schema.n_features();
     let n_categorical = (0..n_features).filter_map(|idx| schema.categories(idx)).count();
-    let (rows, features) = (counted(all_rows(data)?, "row"), counted(n_features, "feature"));
+    let (rows, features) = (pluralize(total_rows(data)?, "row"), pluralize(n_features, "feature"));
     let mut line = format!("read {rows} and {features}");
     if n_categorical > 0 {
         line += &format!(", {n_categorical} of them categorical");

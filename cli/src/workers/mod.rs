@@ -1,9 +1,8 @@
 //! The workers that run a command together. Usually there is only this one.
 //!
 //! Invariant: all make the same exchanges in the same order. So an option that only some have may
-//! decide what is written or printed, but what is computed follows from what `terms` has settled.
+//! decide what is written or printed, but what is computed follows from what `shared` has settled.
 
-mod meter;
 mod options;
 mod transport;
 
@@ -13,40 +12,47 @@ use std::sync::Arc;
 
 use hedgerow::{Collective, Solo};
 
-pub(super) use meter::Meter;
-pub(crate) use options::TeamOptions;
+pub(crate) use options::WorkerOptions;
 
-use crate::failure::{Failure, Outcome};
-use transport::Link;
+use crate::error::{CliError, CliResult};
+use transport::Connection;
 
 #[derive(Clone)]
-pub(crate) struct Team(Option<Rc<Link>>);
+pub(crate) struct Workers(Option<Rc<Connection>>);
 
-impl Team {
+impl Workers {
     /// Joins the other workers, if there are any, and tells them if the `command` fails.
-    pub(crate) fn run(options: &TeamOptions, command: impl FnOnce(Self) -> Outcome) -> Outcome {
-        let Some(link) = transport::connect(options)?.map(Rc::new) else {
+    pub(crate) fn run(
+        options: &WorkerOptions,
+        command: impl FnOnce(Self) -> CliResult,
+    ) -> CliResult {
+        let Some(connection) = transport::connect(options)?.map(Rc::new) else {
             return command(Self(None));
         };
-        let outcome = command(Self(Some(Rc::clone(&link)))).map_err(|failure| {
+        let outcome = command(Self(Some(Rc::clone(&connection)))).map_err(|failure| {
             // Reported first, since under MPI closing a failed job ends the process.
             let (problem, status) = (failure.problem(), failure.report());
-            problem.inspect(|problem| link.collective.abort(problem));
-            Failure::Reported(status)
+            problem.inspect(|problem| connection.collective.abort(problem));
+            CliError::Reported(status)
         });
-        (link.close)();
+        (connection.close)();
         outcome
     }
 
     /// The workers' collective, which is [`Solo`] for a command that runs alone.
     pub(crate) fn collective(&self) -> &dyn Collective {
-        self.0.as_ref().map_or(&Solo, |link| &*link.collective)
+        self.0.as_ref().map_or(&Solo, |connection| &*connection.collective)
     }
 
     /// The collective for datasets to keep, if there are several workers.
     pub(crate) fn cluster(&self) -> Option<Arc<dyn Collective>> {
-        let collective = self.0.as_ref().map(|link| Arc::clone(&link.collective));
+        let collective = self.0.as_ref().map(|connection| Arc::clone(&connection.collective));
         collective.filter(|collective| collective.n_workers() > 1)
+    }
+
+    /// The bytes that this worker has sent to the others so far.
+    pub(crate) fn bytes_sent(&self) -> u64 {
+        self.0.as_ref().map_or(0, |connection| (connection.bytes_sent)())
     }
 
     /// Whether this is the worker that saves the model and prints the results.
@@ -55,10 +61,10 @@ impl Team {
     }
 
     /// `path`, with this worker's rank in place of `{rank}`.
-    pub(crate) fn own_path(&self, path: &Path) -> PathBuf {
+    pub(crate) fn with_rank(&self, path: &Path) -> PathBuf {
         match (&self.0, path.to_str()) {
-            (Some(link), Some(text)) => {
-                text.replace("{rank}", &link.collective.rank().to_string()).into()
+            (Some(connection), Some(text)) => {
+                text.replace("{rank}", &connection.collective.rank().to_string()).into()
             }
             _ => path.to_owned(),
         }

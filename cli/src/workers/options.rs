@@ -9,7 +9,7 @@ use crate::options::seconds;
 #[derive(Args)]
 #[command(next_help_heading = "Several workers (each runs the command on its own DATA)")]
 #[command(group = ArgGroup::new("transport").args(["peers", "mpi"]))]
-pub(crate) struct TeamOptions {
+pub(crate) struct WorkerOptions {
     /// Every worker's address, in rank order. All need the same secret in HEDGEROW_CLUSTER_TOKEN
     #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',', requires = "rank")]
     pub(super) peers: Vec<String>,

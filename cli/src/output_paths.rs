@@ -7,16 +7,16 @@ use hedgerow::Error;
 use hedgerow::formats::files_read;
 use same_file::Handle;
 
-use crate::failure::{Failure, Outcome};
+use crate::error::{CliError, CliResult};
 
 /// Extensions that promise something other than CSV.
 const NOT_CSV: [&str; 8] = ["parquet", "arrow", "feather", "json", "xlsx", "gz", "zst", "hedgerow"];
 
 /// Refuses an output that is one of the inputs, under whatever name, or a part or side file of one.
-pub(crate) fn check_spares<'a>(
+pub(crate) fn check_not_an_input<'a>(
     output: &Path,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
-) -> Outcome {
+) -> CliResult {
     // Comparing opens a file, which would disturb a pipe.
     let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
     let Some(written) = handle(output) else { return Ok(()) };
@@ -29,7 +29,7 @@ pub(crate) fn check_spares<'a>(
         files.find(|file| handle(file).is_some_and(|read| read == written))
     };
     match inputs.into_iter().find_map(overwritten) {
-        Some(input) => Err(Failure::WrongCall(format!(
+        Some(input) => Err(CliError::Usage(format!(
             "-o {} would overwrite the input {}; choose another name",
             output.display(),
             input.display()
@@ -39,11 +39,11 @@ pub(crate) fn check_spares<'a>(
 }
 
 /// Refuses a path that CSV cannot or should not be written to.
-pub(crate) fn check_csv_path(path: &Path) -> Outcome {
+pub(crate) fn check_csv_path(path: &Path) -> CliResult {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     if NOT_CSV.contains(&extension.as_str()) {
         let problem = format!("-o {}: predictions are written as CSV; use .csv", path.display());
-        return Err(Failure::WrongCall(problem));
+        return Err(CliError::Usage(problem));
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let problem = if path.is_dir() {

@@ -9,27 +9,27 @@ use axum::response::{IntoResponse, Response};
 /// The most values in a request's table or in its answer, which may be far larger than its body.
 const MAX_VALUES: usize = 1 << 25;
 
-pub(crate) type Outcome<T> = Result<T, Refusal>;
+pub(crate) type HttpResult<T> = Result<T, HttpError>;
 
-pub(crate) struct Refusal {
+pub(crate) struct HttpError {
     status: StatusCode,
     message: String,
 }
 
-impl Refusal {
+impl HttpError {
     pub(crate) fn new(status: StatusCode, message: impl Display) -> Self {
         Self { status, message: format!("{message}\n") }
     }
 
-    pub(crate) fn unreadable(cause: impl Display) -> Self {
+    pub(crate) fn unsupported_media(cause: impl Display) -> Self {
         Self::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause)
     }
 
-    pub(crate) fn unscorable(cause: impl Display) -> Self {
+    pub(crate) fn bad_payload(cause: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, format!("Unable to evaluate payload provided: {cause}"))
     }
 
-    pub(crate) fn unloadable(cause: impl Display) -> Self {
+    pub(crate) fn load_failed(cause: impl Display) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, format!("Unable to load model: {cause}"))
     }
 
@@ -38,16 +38,16 @@ impl Refusal {
     }
 }
 
-pub(crate) fn check_size(n_rows: usize, n_each: usize) -> Outcome<()> {
+pub(crate) fn check_size(n_rows: usize, n_each: usize) -> HttpResult<()> {
     if n_rows.saturating_mul(n_each) > MAX_VALUES {
         let problem =
             format!("{n_rows} rows of {n_each} values are over the limit of {MAX_VALUES} values");
-        return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
+        return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
     }
     Ok(())
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         // It is plain text that may quote the request, which no browser is to take for a page.
         let mut response =

@@ -10,17 +10,17 @@ use std::sync::{Mutex, OnceLock};
 use hedgerow_support::threads::lock;
 use serde::{Deserialize, Serialize};
 
-use crate::Traffic;
+use crate::cluster::Traffic;
 use crate::fault::{Cause, Fault};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Ending {
+pub(crate) struct ExitNotice {
     pub(crate) fault: Fault,
     /// Steps up to this one can still be finished.
     pub(crate) last_step: u64,
 }
 
-impl Ending {
+impl ExitNotice {
     fn is_failure(&self) -> bool {
         !matches!(self.fault.cause, Cause::Finished)
     }
@@ -28,17 +28,17 @@ impl Ending {
 
 /// Shared by the thread that makes an exchange and the one that watches the other workers.
 #[derive(Debug, Default)]
-pub(crate) struct Ledger {
+pub(crate) struct StepState {
     pub(crate) rank: usize,
     n_begun: AtomicU64,
     n_done: AtomicU64,
     /// In the order in which they became known.
-    endings: Mutex<Vec<Ending>>,
-    last_word: OnceLock<Ending>,
+    notices: Mutex<Vec<ExitNotice>>,
+    own_notice: OnceLock<ExitNotice>,
     traffic: Mutex<Traffic>,
 }
 
-impl Ledger {
+impl StepState {
     pub(crate) fn new(rank: usize) -> Self {
         Self { rank, ..Self::default() }
     }
@@ -65,50 +65,51 @@ impl Ledger {
 
     /// Fails if `step` can never be finished. This worker's part in the job is then over.
     pub(crate) fn check(&self, step: u64) -> Result<(), Fault> {
-        match self.obstacle(step) {
-            Some(ending) => Err(self.last_word.get_or_init(|| ending).fault.clone()),
+        match self.blocking_notice(step) {
+            Some(notice) => Err(self.own_notice.get_or_init(|| notice).fault.clone()),
             None => Ok(()),
         }
     }
 
-    fn obstacle(&self, step: u64) -> Option<Ending> {
-        lock(&self.endings).iter().find(|ending| ending.last_step < step).cloned()
+    fn blocking_notice(&self, step: u64) -> Option<ExitNotice> {
+        lock(&self.notices).iter().find(|notice| notice.last_step < step).cloned()
     }
 
-    pub(crate) fn record(&self, ending: Ending) {
-        lock(&self.endings).push(ending);
+    pub(crate) fn record(&self, notice: ExitNotice) {
+        lock(&self.notices).push(notice);
     }
 
     /// Records that a worker is gone, and with it whatever it had yet to send.
-    pub(crate) fn lose(&self, rank: usize, cause: Cause) {
-        self.record(Ending { fault: Fault { rank, cause }, last_step: 0 });
+    pub(crate) fn record_loss(&self, rank: usize, cause: Cause) {
+        self.record(ExitNotice { fault: Fault { rank, cause }, last_step: 0 });
     }
 
     /// Ends this worker's part in the job for this `cause`, unless the job is already over.
     pub(crate) fn leave(&self, cause: Cause) {
         let last_step = self.n_done();
-        let own = Ending { fault: Fault { rank: self.rank, cause }, last_step };
+        let own = ExitNotice { fault: Fault { rank: self.rank, cause }, last_step };
         // That others have finished is no reason to leave.
-        let word = self.obstacle(last_step + 1).filter(Ending::is_failure).unwrap_or(own);
-        if self.last_word.set(word.clone()).is_ok() {
-            self.record(word);
+        let notice =
+            self.blocking_notice(last_step + 1).filter(ExitNotice::is_failure).unwrap_or(own);
+        if self.own_notice.set(notice.clone()).is_ok() {
+            self.record(notice);
         }
     }
 
     /// What to tell the others, once this worker's part is over.
-    pub(crate) fn last_word(&self) -> Option<&Ending> {
-        self.last_word.get()
+    pub(crate) fn own_notice(&self) -> Option<&ExitNotice> {
+        self.own_notice.get()
     }
 
     pub(crate) fn lost_worker(&self) -> Option<usize> {
-        self.last_word()
-            .map_or_else(|| self.failure(), |word| Some(word.fault.clone()))?
+        self.own_notice()
+            .map_or_else(|| self.failure(), |notice| Some(notice.fault.clone()))?
             .lost_worker()
     }
 
     /// The first fault that is more than a worker's having finished.
     pub(crate) fn failure(&self) -> Option<Fault> {
-        lock(&self.endings).iter().find(|ending| ending.is_failure()).map(|one| one.fault.clone())
+        lock(&self.notices).iter().find(|notice| notice.is_failure()).map(|one| one.fault.clone())
     }
 
     pub(crate) fn count_exchange(&self, bytes_sent: usize, bytes_received: usize) {

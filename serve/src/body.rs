@@ -8,72 +8,74 @@ use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 
-use crate::Options;
-use crate::refusal::{Outcome, Refusal};
+use crate::error::{HttpError, HttpResult};
+use crate::options::Options;
 
 /// A body of up to this size is always taken, and may be answered where it arrives.
 pub(crate) const SMALL_BYTES: usize = 16 << 10;
 
-pub(crate) struct Intake {
+pub(crate) struct BodyReader {
     max_body_bytes: usize,
     timeout: Duration,
-    max_held: usize,
+    max_buffered: usize,
     /// Bytes are counted as they come, so a slow sender holds only what it has sent.
-    n_held: Arc<AtomicUsize>,
+    n_buffered: Arc<AtomicUsize>,
 }
 
 /// A body, which counts as held until this is dropped.
-pub(crate) struct Received {
+pub(crate) struct BufferedBody {
     bytes: Vec<u8>,
-    n_held: Arc<AtomicUsize>,
+    n_buffered: Arc<AtomicUsize>,
 }
 
-impl AsRef<[u8]> for Received {
+impl AsRef<[u8]> for BufferedBody {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
 }
 
-impl Drop for Received {
+impl Drop for BufferedBody {
     fn drop(&mut self) {
-        self.n_held.fetch_sub(self.bytes.len(), Ordering::Relaxed);
+        self.n_buffered.fetch_sub(self.bytes.len(), Ordering::Relaxed);
     }
 }
 
-impl Intake {
+impl BodyReader {
     pub(crate) fn new(options: &Options) -> Self {
         let &Options { max_body_bytes, timeout, .. } = options;
-        let max_held = max_body_bytes.saturating_mul(options.n_places());
-        Self { max_body_bytes, timeout, max_held, n_held: Arc::default() }
+        let max_buffered = max_body_bytes.saturating_mul(options.capacity());
+        Self { max_body_bytes, timeout, max_buffered, n_buffered: Arc::default() }
     }
 
-    pub(crate) async fn receive(&self, body: Body) -> Outcome<Received> {
+    pub(crate) async fn receive(&self, body: Body) -> HttpResult<BufferedBody> {
         tokio::time::timeout(self.timeout, self.read(body)).await.unwrap_or_else(|_| {
             let problem = format!("the body took over {} s to arrive", self.timeout.as_secs_f64());
-            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, problem))
+            Err(HttpError::new(StatusCode::REQUEST_TIMEOUT, problem))
         })
     }
 
-    async fn read(&self, mut body: Body) -> Outcome<Received> {
+    async fn read(&self, mut body: Body) -> HttpResult<BufferedBody> {
         self.check_len(body.size_hint().lower())?;
-        let mut received = Received { bytes: Vec::new(), n_held: Arc::clone(&self.n_held) };
+        let mut received =
+            BufferedBody { bytes: Vec::new(), n_buffered: Arc::clone(&self.n_buffered) };
         while let Some(frame) = body.frame().await {
-            let broken = |cause| Refusal::new(StatusCode::BAD_REQUEST, cause);
+            let broken = |cause| HttpError::new(StatusCode::BAD_REQUEST, cause);
             let Ok(chunk) = frame.map_err(broken)?.into_data() else { continue };
             self.check_len((received.bytes.len() + chunk.len()) as u64)?;
             received.bytes.extend_from_slice(&chunk);
-            let n_held = self.n_held.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len();
-            if n_held > self.max_held && received.bytes.len() > SMALL_BYTES {
-                return Err(Refusal::busy());
+            let n_buffered =
+                self.n_buffered.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len();
+            if n_buffered > self.max_buffered && received.bytes.len() > SMALL_BYTES {
+                return Err(HttpError::busy());
             }
         }
         Ok(received)
     }
 
-    fn check_len(&self, len: u64) -> Outcome<()> {
+    fn check_len(&self, len: u64) -> HttpResult<()> {
         if len > self.max_body_bytes as u64 {
             let problem = format!("the body is over the limit of {} bytes", self.max_body_bytes);
-            return Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
+            return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, problem));
         }
         Ok(())
     }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use hedgerow::formats::{Purpose, TableReader};
 use hedgerow::{Dataset, Error, Schema};
 
-use super::config::Setting;
+use super::settings::Setting;
 use crate::console;
-use crate::failure::Outcome;
+use crate::error::CliResult;
 
 const OPTIONS: &str = "format=libsvm or csv, label_column, weight_column, a delimiter of one \
                        character, and indexing_mode=0, 1 or -1";
 
-pub(super) struct Source {
+pub(super) struct DataUri {
     pub(super) path: PathBuf,
     reader: TableReader,
     first_index: FirstIndex,
@@ -28,8 +28,8 @@ enum FirstIndex {
     OneUnlessZeroIsUsed,
 }
 
-impl Source {
-    pub(super) fn new(setting: &Setting) -> Outcome<Self> {
+impl DataUri {
+    pub(super) fn new(setting: &Setting) -> CliResult<Self> {
         if setting.value.contains('#') {
             return Err(
                 setting.unexpected("no #cache after the path, since data is held in memory")
@@ -56,7 +56,7 @@ impl Source {
                 ("indexing_mode", "-1") => first_index = FirstIndex::OneUnlessZeroIsUsed,
                 _ => {
                     let problem = format!("cannot read with {option:?}; the options are {OPTIONS}");
-                    return Err(setting.refusal(problem));
+                    return Err(setting.error(problem));
                 }
             }
         }
@@ -71,7 +71,7 @@ impl Source {
         &self,
         n_threads: usize,
         model: Option<(Purpose, &Schema)>,
-    ) -> Outcome<Dataset<'static>> {
+    ) -> CliResult<Dataset<'static>> {
         if self.is_unlabelled && !matches!(model, Some((Purpose::Prediction, _))) {
             let problem = "it needs labels; name their column, as in ?format=csv&label_column=0";
             return Err(Error::data(problem).in_file(&self.path).into());

@@ -8,9 +8,9 @@ use clap::{Arg, Args};
 use hedgerow::formats::Purpose;
 use hedgerow::{Dataset, Model, Schema, Warnings, files};
 
-use crate::failure::{Failure, Outcome};
+use crate::error::{CliError, CliResult};
 use crate::options::{self, LabelOptions, TableOptions};
-use crate::{console, output};
+use crate::{console, output_paths};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,20 +50,20 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn run(mut self) -> Outcome {
+    pub(crate) fn run(mut self) -> CliResult {
         // With no table, nthread=N stands where one would.
         let is_param = |data: &mut PathBuf| {
-            !data.exists() && data.to_str().and_then(options::as_param).is_some()
+            !data.exists() && data.to_str().and_then(options::split_param).is_some()
         };
         if self.n_threads.is_none() {
             self.n_threads = self.data.take_if(is_param).map(|param| param.display().to_string());
         }
-        let n_threads = options::only_n_threads(self.n_threads.as_deref())?;
-        output::check_spares(
+        let n_threads = options::parse_nthread_argument(self.n_threads.as_deref())?;
+        output_paths::check_not_an_input(
             &self.output,
             [&self.model].into_iter().chain(&self.data).chain(&self.log),
         )?;
-        check_is_page(&self.output)?;
+        check_html_path(&self.output)?;
 
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
         let mut report =
@@ -113,9 +113,9 @@ impl Report {
 }
 
 /// A name such as `test.csv` is more likely a slip than a place for a page.
-fn check_is_page(path: &Path) -> Outcome {
+fn check_html_path(path: &Path) -> CliResult {
     match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-        Some(extension) if extension != "html" && extension != "htm" => Err(Failure::WrongCall(
+        Some(extension) if extension != "html" && extension != "htm" => Err(CliError::Usage(
             format!("-o {}: a report is written as HTML; use .html", path.display()),
         )),
         _ => Ok(()),

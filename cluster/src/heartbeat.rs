@@ -4,53 +4,62 @@ use std::time::{Duration, Instant};
 
 use hedgerow_core::{Error, Result};
 
+/// How long a worker may be silent, unless a job sets its own limit.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+
 /// How often the watching thread looks for news.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
 
-const BEATS_PER_TIMEOUT: u32 = 8;
-const LONGEST_BEAT: Duration = Duration::from_secs(1);
-const SHORTEST_TIMEOUT: Duration = Duration::from_millis(100);
+const HEARTBEATS_PER_TIMEOUT: u32 = 8;
+const MAX_HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+const MIN_TIMEOUT: Duration = Duration::from_millis(100);
 /// Any longer is as good as for ever, and would overflow a clock.
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(1 << 30);
+const MAX_TIMEOUT: Duration = Duration::from_secs(1 << 30);
 
 /// `timeout`, if heartbeats can keep to it.
 pub(crate) fn checked_timeout(timeout: Duration) -> Result<Duration> {
-    if timeout < SHORTEST_TIMEOUT {
-        let [got, least] = [timeout, SHORTEST_TIMEOUT].map(|time| time.as_secs_f64());
+    if timeout < MIN_TIMEOUT {
+        let [got, least] = [timeout, MIN_TIMEOUT].map(|time| time.as_secs_f64());
         return Err(Error::param("timeout", format!("got {got} s; expected at least {least} s")));
     }
-    Ok(timeout.min(LONGEST_TIMEOUT))
+    Ok(timeout.min(MAX_TIMEOUT))
 }
 
 /// A clock that all but stands still while this process does, so that a worker that wakes from
 /// being frozen does not find all the others long silent.
 #[derive(Debug)]
-pub(crate) struct Watch {
+pub(crate) struct HeartbeatClock {
     pub(crate) timeout: Duration,
     /// The time for which this process has been running.
     pub(crate) now: Duration,
     last_tick: Instant,
-    next_beat: Duration,
+    next_heartbeat: Duration,
 }
 
-impl Watch {
+impl HeartbeatClock {
     pub(crate) fn new(timeout: Duration) -> Self {
-        Self { timeout, now: Duration::ZERO, last_tick: Instant::now(), next_beat: Duration::ZERO }
+        Self {
+            timeout,
+            now: Duration::ZERO,
+            last_tick: Instant::now(),
+            next_heartbeat: Duration::ZERO,
+        }
     }
 
     /// Moves the clock on, and gives the real time since it last was.
     pub(crate) fn tick(&mut self) -> Duration {
-        let gap = self.last_tick.elapsed();
-        self.last_tick += gap;
-        self.now += gap.min(self.timeout / 4);
-        gap
+        let elapsed = self.last_tick.elapsed();
+        self.last_tick += elapsed;
+        self.now += elapsed.min(self.timeout / 4);
+        elapsed
     }
 
     /// Whether a heartbeat is due, which is then taken as sent.
-    pub(crate) fn take_beat(&mut self) -> bool {
-        let is_due = self.now >= self.next_beat;
+    pub(crate) fn take_due_heartbeat(&mut self) -> bool {
+        let is_due = self.now >= self.next_heartbeat;
         if is_due {
-            self.next_beat = self.now + LONGEST_BEAT.min(self.timeout / BEATS_PER_TIMEOUT);
+            self.next_heartbeat =
+                self.now + MAX_HEARTBEAT_INTERVAL.min(self.timeout / HEARTBEATS_PER_TIMEOUT);
         }
         is_due
     }

@@ -7,12 +7,13 @@ use std::time::SystemTime;
 use hedgerow::{Model, Params, Warnings};
 use serde::{Deserialize, Serialize};
 
-use super::{JobOptions, Team};
-use crate::failure::{Failure, Outcome};
+use super::options::TrainOptions;
+use crate::error::{CliError, CliResult};
+use crate::workers::Workers;
 
 /// The same for every worker.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Terms {
+pub(super) struct SharedOptions {
     /// Worker 0's.
     pub(super) valid_names: Vec<String>,
     /// Whether worker 0 writes a log, which scores the training rows.
@@ -23,8 +24,8 @@ pub(super) struct Terms {
 
 /// What one worker has been asked for.
 #[derive(Serialize, Deserialize)]
-struct Request {
-    terms: Terms,
+struct WorkerSummary {
+    shared: SharedOptions,
     /// Each thing that all must have alike, by name.
     settings: Vec<(String, String)>,
     /// Its files, with the times that tell them from other machines' of the same names.
@@ -32,59 +33,60 @@ struct Request {
     outputs: Vec<String>,
 }
 
-impl Terms {
-    /// `own_outputs` are the files that every worker writes for itself.
-    pub(super) fn settle(
-        team: &Team,
-        options: &JobOptions,
+impl SharedOptions {
+    /// `per_worker_outputs` are the files that every worker writes for itself.
+    pub(super) fn agree(
+        workers: &Workers,
+        options: &TrainOptions,
         (paths, params): (&[PathBuf], &Params),
-        own_outputs: &[&Path],
+        per_worker_outputs: &[&Path],
         warnings: &Warnings,
-    ) -> Outcome<Self> {
-        let terms = Self {
+    ) -> CliResult<Self> {
+        let shared = Self {
             valid_names: options.valid.iter().map(|path| path.display().to_string()).collect(),
             is_logged: options.log.is_some(),
             exports: options.model.as_deref().is_some_and(Model::is_foreign_path),
         };
-        if team.cluster().is_none() {
-            return Ok(terms);
+        if workers.cluster().is_none() {
+            return Ok(shared);
         }
-        let modified = |path: &Path| path.metadata().and_then(|about| about.modified()).ok();
-        let mut all = team.collective().exchange(Request {
-            terms,
+        let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+        let mut all = workers.collective().exchange(WorkerSummary {
+            shared,
             settings: settings(options, params),
             data: paths.iter().map(|path| (absolute(path), modified(path))).collect(),
-            outputs: own_outputs.iter().copied().map(absolute).collect(),
+            outputs: per_worker_outputs.iter().copied().map(absolute).collect(),
         })?;
-        for (rank, request) in all.iter().enumerate() {
-            request.check_against(rank, &all[..rank])?;
+        for (rank, summary) in all.iter().enumerate() {
+            summary.check_against(rank, &all[..rank])?;
         }
-        let is_shared = |one: &Request| one.data == all[0].data && one.data[0].1.is_some();
+        let has_same_data =
+            |one: &WorkerSummary| one.data == all[0].data && one.data[0].1.is_some();
         // Under a column split, each may be ignoring the others' columns.
-        let would_mind = team.is_leader() && !hedgerow::splits_columns(params);
-        if let Some(idx) = all[1..].iter().position(is_shared).filter(|_| would_mind) {
+        let should_warn = workers.is_leader() && !hedgerow::splits_columns(params);
+        if let Some(idx) = all[1..].iter().position(has_same_data).filter(|_| should_warn) {
             warnings.warn(format!(
                 "workers 0 and {} name the same DATA, and each reads all of it; give each its own \
                  share, as by part-{{rank}}.csv",
                 idx + 1
             ));
         }
-        Ok(all.swap_remove(0).terms)
+        Ok(all.swap_remove(0).shared)
     }
 }
 
-impl Request {
+impl WorkerSummary {
     /// Compares the request of the worker `rank` with those of the workers before it.
-    fn check_against(&self, rank: usize, earlier: &[Self]) -> Outcome {
+    fn check_against(&self, rank: usize, earlier: &[Self]) -> CliResult {
         let mut pairs = earlier.iter().take(1).flat_map(|one| &one.settings).zip(&self.settings);
         if let Some(((name, first), (_, own))) = pairs.find(|(first, own)| first != own) {
-            return Err(Failure::WrongCall(format!(
+            return Err(CliError::Usage(format!(
                 "{name}: worker 0 has {first}, and worker {rank} has {own}; all need the same"
             )));
         }
-        for (other, request) in earlier.iter().enumerate() {
-            if let Some(path) = request.outputs.iter().find(|path| self.outputs.contains(path)) {
-                return Err(Failure::WrongCall(format!(
+        for (other, summary) in earlier.iter().enumerate() {
+            if let Some(path) = summary.outputs.iter().find(|path| self.outputs.contains(path)) {
+                return Err(CliError::Usage(format!(
                     "workers {other} and {rank} would each write their own rows to {path}; put \
                      {{rank}} in its name"
                 )));
@@ -94,7 +96,7 @@ impl Request {
     }
 }
 
-fn settings(options: &JobOptions, params: &Params) -> Vec<(String, String)> {
+fn settings(options: &TrainOptions, params: &Params) -> Vec<(String, String)> {
     let settings = [
         ("dsplit", Some(if hedgerow::splits_columns(params) { "col" } else { "row" }.to_owned())),
         ("--holdout", options.holdout.map(|fraction| fraction.to_string())),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use hedgerow::{Params, general_params};
 pub(crate) use tables::{LabelOptions, TableOptions, TypeOptions};
 
-use crate::failure::{Failure, Outcome};
+use crate::error::{CliError, CliResult};
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -15,7 +15,7 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// The name and value in an argument of the form `name=value`.
-pub(crate) fn as_param(argument: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_param(argument: &str) -> Option<(&str, &str)> {
     let is_name = |name: &str| {
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
@@ -23,7 +23,7 @@ pub(crate) fn as_param(argument: &str) -> Option<(&str, &str)> {
 }
 
 /// A general parameter that matters before training reads it, under the spelling that wins there.
-pub(crate) fn whole_number(params: &Params, name: &str) -> Outcome<Option<i64>> {
+pub(crate) fn integer_param(params: &Params, name: &str) -> CliResult<Option<i64>> {
     let given = spellings(name).filter_map(|spelling| Some((spelling, params.get(spelling)?)));
     let parse = |(spelling, text): (&str, &str)| {
         let problem = format!("got {text:?}; expected a whole number");
@@ -32,18 +32,18 @@ pub(crate) fn whole_number(params: &Params, name: &str) -> Outcome<Option<i64>> 
     given.max().map(parse).transpose()
 }
 
-pub(crate) fn n_threads(params: &Params) -> Outcome<usize> {
-    Ok(whole_number(params, "nthread")?.map_or(0, |count| count.try_into().unwrap_or(0)))
+pub(crate) fn n_threads(params: &Params) -> CliResult<usize> {
+    Ok(integer_param(params, "nthread")?.map_or(0, |count| count.try_into().unwrap_or(0)))
 }
 
 /// The number of threads, for a command that takes no other parameter.
-pub(crate) fn only_n_threads(argument: Option<&str>) -> Outcome<usize> {
+pub(crate) fn parse_nthread_argument(argument: Option<&str>) -> CliResult<usize> {
     let Some(argument) = argument else { return Ok(0) };
-    match as_param(argument) {
+    match split_param(argument) {
         Some((name, value)) if spellings("nthread").any(|spelling| spelling == name) => {
             n_threads(&Params::new().set(name, value))
         }
-        _ => Err(Failure::WrongCall(format!(
+        _ => Err(CliError::Usage(format!(
             "got {argument:?}; this command takes one table and, of the parameters, only nthread=N"
         ))),
     }

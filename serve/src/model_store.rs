@@ -11,15 +11,15 @@ use axum::http::StatusCode;
 use hedgerow::threads::lock;
 use serde_json::{Value, json};
 
-use crate::Options;
 use crate::ensemble::{Ensemble, model_files};
-use crate::refusal::{Outcome, Refusal};
+use crate::error::{HttpError, HttpResult};
+use crate::options::Options;
 
 const PAGE_LEN: usize = 100;
 /// A loaded and compiled model is counted as this many times its files.
 const BYTES_PER_FILE_BYTE: u64 = 4;
 
-pub(crate) struct Catalogue {
+pub(crate) struct ModelStore {
     folder: PathBuf,
     max_bytes: u64,
     entries: Mutex<BTreeMap<String, Entry>>,
@@ -31,7 +31,7 @@ struct Entry {
     n_bytes: u64,
 }
 
-impl Catalogue {
+impl ModelStore {
     pub(crate) fn new(folder: PathBuf, options: &Options) -> Self {
         let max_bytes = options.memory_for_models.unwrap_or_else(|| memory() / 2);
         Self { folder, max_bytes, entries: Mutex::default() }
@@ -41,15 +41,18 @@ impl Catalogue {
         lock(&self.entries).len()
     }
 
-    pub(crate) fn ensemble(&self, name: &str) -> Outcome<Arc<Ensemble>> {
+    pub(crate) fn ensemble(&self, name: &str) -> HttpResult<Arc<Ensemble>> {
         lock(&self.entries)
             .get(name)
             .map(|entry| Arc::clone(&entry.ensemble))
-            .ok_or_else(|| absent(name))
+            .ok_or_else(|| not_loaded(name))
     }
 
-    pub(crate) fn describe(&self, name: &str) -> Outcome<Value> {
-        lock(&self.entries).get(name).map(|entry| entry.describe(name)).ok_or_else(|| absent(name))
+    pub(crate) fn describe(&self, name: &str) -> HttpResult<Value> {
+        lock(&self.entries)
+            .get(name)
+            .map(|entry| entry.describe(name))
+            .ok_or_else(|| not_loaded(name))
     }
 
     /// The models from the name `first` on.
@@ -64,54 +67,58 @@ impl Catalogue {
         }
     }
 
-    pub(crate) fn load(&self, name: &str, url: &str, options: &Options) -> Outcome<Value> {
+    pub(crate) fn load(&self, name: &str, url: &str, options: &Options) -> HttpResult<Value> {
         if name.is_empty() {
-            return Err(Refusal::new(StatusCode::BAD_REQUEST, "model_name is empty"));
+            return Err(HttpError::new(StatusCode::BAD_REQUEST, "model_name is empty"));
         }
-        self.check_room(&lock(&self.entries), name, 0)?;
+        self.check_capacity(&lock(&self.entries), name, 0)?;
         let files =
-            model_files(&self.resolve(url.as_ref())?, options).map_err(Refusal::unloadable)?;
-        let files = files.iter().map(|file| self.follow(file)).collect::<Outcome<Vec<_>>>()?;
-        let sizes = files.iter().filter_map(|file| file.metadata().ok()).map(|about| about.len());
+            model_files(&self.resolve(url.as_ref())?, options).map_err(HttpError::load_failed)?;
+        let files = files.iter().map(|file| self.follow(file)).collect::<HttpResult<Vec<_>>>()?;
+        let sizes =
+            files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len());
         let n_bytes = sizes.fold(0, u64::saturating_add).saturating_mul(BYTES_PER_FILE_BYTE);
-        self.check_room(&lock(&self.entries), name, n_bytes)?;
-        let ensemble = Ensemble::load(&files).map_err(Refusal::unloadable)?.into();
+        self.check_capacity(&lock(&self.entries), name, n_bytes)?;
+        let ensemble = Ensemble::load(&files).map_err(HttpError::load_failed)?.into();
         let mut entries = lock(&self.entries);
         // Another request may have been quicker.
-        self.check_room(&entries, name, n_bytes)?;
+        self.check_capacity(&entries, name, n_bytes)?;
         let entry = Entry { url: url.to_owned(), ensemble, n_bytes };
         Ok(entries.entry(name.to_owned()).or_insert(entry).describe(name))
     }
 
     /// Returns when the requests that were using the model have let go of it.
-    pub(crate) async fn unload(&self, name: &str) -> Outcome<Value> {
-        let entry = lock(&self.entries).remove(name).ok_or_else(|| absent(name))?;
+    pub(crate) async fn unload(&self, name: &str) -> HttpResult<Value> {
+        let entry = lock(&self.entries).remove(name).ok_or_else(|| not_loaded(name))?;
         while Arc::strong_count(&entry.ensemble) > 1 {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         Ok(entry.describe(name))
     }
 
-    fn check_room(
+    fn check_capacity(
         &self,
         entries: &BTreeMap<String, Entry>,
         name: &str,
         n_bytes: u64,
-    ) -> Outcome<()> {
+    ) -> HttpResult<()> {
         if entries.contains_key(name) {
-            return Err(Refusal::new(StatusCode::CONFLICT, format!("{name:?} is already loaded")));
+            return Err(HttpError::new(
+                StatusCode::CONFLICT,
+                format!("{name:?} is already loaded"),
+            ));
         }
         if entries.values().map(|entry| entry.n_bytes).fold(n_bytes, u64::saturating_add)
             > self.max_bytes
         {
             let problem = format!("there is no memory for {name:?}; unload another model");
-            return Err(Refusal::new(StatusCode::INSUFFICIENT_STORAGE, problem));
+            return Err(HttpError::new(StatusCode::INSUFFICIENT_STORAGE, problem));
         }
         Ok(())
     }
 
     /// A path that is plainly elsewhere is refused unseen, so that no answer tells what exists there.
-    fn resolve(&self, path: &Path) -> Outcome<PathBuf> {
+    fn resolve(&self, path: &Path) -> HttpResult<PathBuf> {
         if !path.starts_with(&self.folder)
             || path.components().any(|part| part == Component::ParentDir)
         {
@@ -121,19 +128,19 @@ impl Catalogue {
     }
 
     /// Where the links in `path` lead, if that is a file or a folder within the models' own.
-    fn follow(&self, path: &Path) -> Outcome<PathBuf> {
-        let lacking =
-            || Refusal::new(StatusCode::NOT_FOUND, format!("there is no model at {path:?}"));
-        let real = path.canonicalize().map_err(|_| lacking())?;
+    fn follow(&self, path: &Path) -> HttpResult<PathBuf> {
+        let not_found =
+            || HttpError::new(StatusCode::NOT_FOUND, format!("there is no model at {path:?}"));
+        let real = path.canonicalize().map_err(|_| not_found())?;
         match self.folder.canonicalize().is_ok_and(|folder| real.starts_with(folder)) {
             true if real.is_file() || real.is_dir() => Ok(real),
-            true => Err(lacking()),
+            true => Err(not_found()),
             false => Err(self.outside()),
         }
     }
 
-    fn outside(&self) -> Refusal {
-        Refusal::new(
+    fn outside(&self) -> HttpError {
+        HttpError::new(
             StatusCode::FORBIDDEN,
             format!("models are loaded only from within {:?}", self.folder),
         )
@@ -146,8 +153,8 @@ impl Entry {
     }
 }
 
-fn absent(name: &str) -> Refusal {
-    Refusal::new(StatusCode::NOT_FOUND, format!("{name:?} is not loaded"))
+fn not_loaded(name: &str) -> HttpError {
+    HttpError::new(StatusCode::NOT_FOUND, format!("{name:?} is not loaded"))
 }
 
 /// The bytes that the machine has, or its container if that is less. Only Linux says.

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use hedgerow::{Callback, Flow, History, Result};
 use indicatif::DecimalBytes;
 
-use super::Team;
+use crate::workers::Workers;
 
 /// It counts from the end of the first round, so as to leave out reading and binning.
 #[derive(Clone)]
-pub(crate) struct Meter {
-    team: Team,
+pub(super) struct TrafficMeter {
+    workers: Workers,
     /// The first reading and the latest.
     readings: Rc<Cell<Option<[Reading; 2]>>>,
 }
@@ -22,14 +22,14 @@ struct Reading {
     bytes_sent: u64,
 }
 
-impl Meter {
-    pub(crate) fn new(team: &Team) -> Self {
-        Self { team: team.clone(), readings: Rc::default() }
+impl TrafficMeter {
+    pub(super) fn new(workers: &Workers) -> Self {
+        Self { workers: workers.clone(), readings: Rc::default() }
     }
 
     /// The workers and their traffic, to follow what was trained; or nothing, with only one.
-    pub(crate) fn describe(&self) -> String {
-        let Some(collective) = self.team.cluster() else { return String::new() };
+    pub(super) fn describe(&self) -> String {
+        let Some(collective) = self.workers.cluster() else { return String::new() };
         let rate = self.readings.get().and_then(|[first, last]| {
             (last.bytes_sent - first.bytes_sent).checked_div(last.n_rounds - first.n_rounds)
         });
@@ -38,9 +38,9 @@ impl Meter {
     }
 }
 
-impl Callback for Meter {
+impl Callback for TrafficMeter {
     fn after_round(&mut self, history: &History) -> Result<Flow> {
-        let bytes_sent = self.team.0.as_ref().map_or(0, |link| (link.bytes_sent)());
+        let bytes_sent = self.workers.bytes_sent();
         let now = Reading { n_rounds: history.rounds().len() as u64, bytes_sent };
         self.readings.set(Some([self.readings.get().map_or(now, |[first, _]| first), now]));
         Ok(Flow::Continue)
