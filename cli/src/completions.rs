@@ -1,4 +1,4 @@
-//! `hedgerow completions`.
+//! `hedgerow completions`: prints a shell completion script.
 
 use std::io::{self, Write};
 
@@ -13,7 +13,7 @@ Examples:
   hedgerow completions zsh > ~/.zfunc/_hedgerow
   hedgerow completions fish > ~/.config/fish/completions/hedgerow.fish";
 
-/// Print the script that has a shell complete hedgerow's commands and options
+/// Print a shell completion script for hedgerow's commands and options
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Completions {
@@ -23,7 +23,7 @@ pub(crate) struct Completions {
 
 impl Completions {
     pub(crate) fn run(self, mut command: clap::Command) -> CliResult {
-        // Not straight to standard output, since `generate` panics if that is closed.
+        // The script is buffered because `generate` panics if standard output is closed.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "hedgerow", &mut script);
         Ok(io::stdout().write_all(&script)?)

@@ -1,7 +1,7 @@
-//! `--config FILE`: a TOML file that stands for arguments.
+//! `--config FILE`: reads a command's arguments from a TOML file.
 //!
-//! Its keys are the command's own long options, so there is no second list of them to keep true.
-//! They are turned into arguments ahead of the user's, and all are then parsed together.
+//! The file's keys are the command's own long options, so there is no second list to maintain. They
+//! become arguments placed before the user's, and clap parses both together.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -17,9 +17,9 @@ use crate::{console, setup};
 const DATA: &str = "data";
 const PARAMS: &str = "params";
 
-/// `args`, with those that their `--config` file stands for, if they name one.
+/// Returns `args` with the contents of their `--config` file, if any, inserted as arguments.
 pub(crate) fn expand(program: Command, mut args: Vec<OsString>) -> CliResult<Vec<OsString>> {
-    // What is wrong with the arguments is for the real parse to say.
+    // This parse only looks for `--config`. The real parse reports any errors.
     let mut lenient = program.ignore_errors(true);
     let Ok(matches) = lenient.try_get_matches_from_mut(&args) else { return Ok(args) };
     let Some((name, given)) = matches.subcommand() else { return Ok(args) };
@@ -55,10 +55,10 @@ fn parse(text: &str) -> hedgerow::Result<Table> {
     })
 }
 
-/// A command, and what the user gave it on the command line.
+/// A subcommand, and the arguments that the user typed for it.
 struct Invocation<'a> {
     command: &'a Command,
-    /// Every command that takes such a file.
+    /// Every subcommand that has `--config`.
     commands: &'a [&'a Command],
     given: &'a ArgMatches,
     has_data: bool,
@@ -66,6 +66,7 @@ struct Invocation<'a> {
 }
 
 impl Invocation<'_> {
+    /// The arguments for the file's settings, except those that the command line overrides.
     fn arguments(&self, table: &Table) -> hedgerow::Result<Vec<String>> {
         let mut arguments = Vec::new();
         for (key, value) in table {
@@ -89,7 +90,7 @@ impl Invocation<'_> {
         Ok(arguments)
     }
 
-    /// Whether the command line gives this option, or one that rules it out.
+    /// Whether the command line has this option, or one that conflicts with it.
     fn overrides(&self, option: &Arg) -> bool {
         let rules_out = |a: &Arg, b: &Arg| self.command.get_arg_conflicts_with(a).contains(&b);
         self.command.get_arguments().any(|other| {
@@ -131,13 +132,13 @@ fn option_arguments(option: &Arg, key: &str, value: &Value) -> hedgerow::Result<
     }
 }
 
-/// A list's items, or else the one value.
+/// An array's items as text, or a single value as a list of one.
 fn items(key: &str, value: &Value) -> hedgerow::Result<Vec<String>> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     items.iter().map(|item| text_of(key, item)).collect()
 }
 
-/// A value as it would be typed.
+/// A TOML value as it would be typed on the command line.
 fn text_of(key: &str, value: &Value) -> hedgerow::Result<String> {
     Ok(match value {
         Value::String(text) => text.clone(),

@@ -1,4 +1,4 @@
-//! Text for people. Names come from files, so no control character in one is passed on raw.
+//! Printing messages and tables. Names come from files, so control characters are always escaped.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use hedgerow::Warnings;
 
-/// `text` with anything that a terminal would act on written as an escape.
+/// `text` with its control characters and bidirectional overrides escaped.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let needs_escape = |c: char| c.is_control() || reorders_text(c);
@@ -22,7 +22,7 @@ pub(crate) fn print_line(line: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{}", printable(line.to_string().trim_end()))
 }
 
-/// Writes a line to standard error, whose being closed is no reason to stop.
+/// Writes a line to standard error. A write error is ignored, so that the command goes on.
 pub(crate) fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
 }
@@ -37,7 +37,7 @@ pub(crate) fn warnings() -> Warnings {
 
 /// Writes rows to standard output with their columns lined up, after `indent` spaces.
 pub(crate) fn print_table(indent: usize, rows: &[impl AsRef<[String]>]) -> io::Result<()> {
-    /// One long name should not push every other row's columns out of sight.
+    /// Caps the padding, so that one long name does not widen every row.
     const MAX_WIDTH: usize = 40;
     let rows = || rows.iter().map(AsRef::as_ref);
     let width = |idx: usize| {
@@ -60,7 +60,8 @@ pub(crate) fn pluralize(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A metric's value, to the digits that anyone reads.
+/// Formats a metric's value to five decimals, or in scientific notation if it is very large or
+/// small.
 pub(crate) fn format_score(value: f64) -> String {
     let is_extreme = value != 0.0 && !(1e-3..1e9).contains(&value.abs());
     if is_extreme { format!("{value:.4e}") } else { format!("{value:.5}") }

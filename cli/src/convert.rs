@@ -1,4 +1,4 @@
-//! `hedgerow convert`.
+//! `hedgerow convert`: loads a model and saves it in another format.
 
 use std::path::{Path, PathBuf};
 
@@ -45,7 +45,7 @@ impl Convert {
     }
 }
 
-/// Saves a model, and says what XGBoost must be told in order to predict the same.
+/// Saves a model, and warns if XGBoost would ignore the missing-value markers in the saved file.
 pub(crate) fn save(model: &Model, path: &Path, warnings: &Warnings) -> hedgerow::Result<()> {
     model.save_with(path, warnings)?;
     let is_onnx = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("onnx"));

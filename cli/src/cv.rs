@@ -1,4 +1,4 @@
-//! `hedgerow cv`.
+//! `hedgerow cv`: runs the library's cross-validation, and prints or saves its results.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -59,7 +59,7 @@ struct CvOptions {
     train: TrainOptions,
 }
 
-/// One metric's score on each fold.
+/// A metric's name, and its value on each fold.
 type FoldScores = (String, Vec<f64>);
 
 impl Cv {

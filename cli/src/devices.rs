@@ -1,4 +1,4 @@
-//! `hedgerow devices`.
+//! `hedgerow devices`: lists the CPU and the GPU adapters.
 
 use clap::Args;
 
@@ -10,7 +10,7 @@ Examples:
   hedgerow devices
   hedgerow train big.csv --label y device=wgpu:0";
 
-/// List the CPU and the GPUs that can train, under their values of `device`
+/// List the CPU and the GPUs that can train, with the value of `device` that selects each
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Devices {}

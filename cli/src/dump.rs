@@ -1,4 +1,4 @@
-//! `hedgerow dump`.
+//! `hedgerow dump`: writes a model's trees or coefficients as text, JSON or Graphviz.
 
 use std::io;
 use std::path::{Path, PathBuf};

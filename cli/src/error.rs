@@ -1,4 +1,4 @@
-//! The one way out: what a failure prints, and its exit status.
+//! The errors of a command: what each prints, and its exit status.
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -12,7 +12,7 @@ use crate::console;
 #[must_use]
 #[non_exhaustive]
 pub enum Status {
-    /// It did its job, or whoever read its output had seen enough.
+    /// The command succeeded, or the reader of its output closed the pipe.
     Success = 0,
     /// A file could not be read, used or written.
     Failed = 1,
@@ -20,7 +20,7 @@ pub enum Status {
     Usage = 2,
     /// SIGINT stopped training, and what had been learned was saved.
     Interrupted = 130,
-    /// The same for SIGTERM.
+    /// SIGTERM stopped training, and what had been learned was saved.
     Terminated = 143,
 }
 
@@ -33,14 +33,16 @@ impl From<Status> for ExitCode {
 pub(crate) type CliResult<T = ()> = Result<T, CliError>;
 
 pub(crate) enum CliError {
+    /// A wrong argument, with the message to print.
     Usage(String),
+    /// An error from the `hedgerow` crate, or from I/O.
     Library(Error),
-    /// One of which the user has been told.
+    /// An error whose message has already been printed.
     Reported(Status),
 }
 
 impl CliError {
-    /// What went wrong, if there is anything to say.
+    /// The message to print. There is none for a closed pipe or an error already reported.
     pub(crate) fn problem(&self) -> Option<String> {
         match self {
             Self::Usage(message) => Some(message.clone()),
@@ -49,6 +51,7 @@ impl CliError {
         }
     }
 
+    /// Prints the message, and returns the exit status.
     pub(crate) fn report(self) -> Status {
         if let Some(problem) = self.problem() {
             console::note(format_args!("error: {problem}"));

@@ -1,4 +1,4 @@
-//! `hedgerow evaluate`.
+//! `hedgerow evaluate`: computes a model's metrics on a labelled table.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `hedgerow inspect`.
+//! `hedgerow inspect`: prints a summary of a model, and its features by importance.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,10 +15,10 @@ use crate::error::CliResult;
 const MAX_NAMES: usize = 8;
 const MAX_FEATURES: usize = 100;
 
-/// What [`Model::importance`] gives.
+/// The result of [`Model::importance`]: for each feature index, a score per output.
 type Scores = BTreeMap<usize, Vec<f64>>;
 
-/// Describe a model: its objective, its size, and the features that it leans on
+/// Describe a model: its objective, its size, and its most important features
 #[derive(Args)]
 #[command(after_help = "Example:\n  hedgerow inspect penguins.hedgerow")]
 pub(crate) struct Inspect {
@@ -123,7 +123,7 @@ fn constraints(model: &Model) -> Vec<(&'static str, String)> {
     kinds.map(|(kind, items)| (kind, format_list(&items))).collect()
 }
 
-/// What there is to say of the baseline hazard, for a model that has or lacks one.
+/// Describes the model's baseline hazard or, if a survival model needs one and has none, says why.
 fn baseline_hazard(model: &Model) -> Option<String> {
     match model.baseline_hazard().map(BaselineHazard::times) {
         Some(times) => Some(match times.first().zip(times.last()) {
@@ -140,7 +140,7 @@ fn baseline_hazard(model: &Model) -> Option<String> {
     }
 }
 
-/// Lists the features by falling share of the loss that their splits removed.
+/// Lists the features of a tree model by total gain, largest first.
 fn list_by_gain(model: &Model) -> CliResult {
     let splits = model.importance(Importance::Weight)?;
     let (total_gain, gain) =
@@ -167,7 +167,7 @@ fn list_by_gain(model: &Model) -> CliResult {
 
 /// Lists the features of a model that has no splits, by the size of their weights.
 fn list_by_weight(model: &Model) -> CliResult {
-    // A third party's booster may have no importances at all, and its features are still of use.
+    // A plugin booster may have no importances. Its features are still listed.
     let weights = model.importance(Importance::Weight).unwrap_or_default();
     list_features(model, &weights, ["feature", "weight", "type"], |idx| {
         let weights: Vec<_> =
@@ -213,7 +213,7 @@ fn kind(schema: &Schema, feature_idx: usize) -> String {
     }
 }
 
-/// A number to four digits or so.
+/// Formats a number to about four significant digits.
 fn format_number(value: f64) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),

@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM, which end training after the round in hand.
+//! Handles Ctrl-C and SIGTERM by stopping training after the current round.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -11,15 +11,16 @@ use signal_hook::flag;
 
 use crate::error::Status;
 
-/// Programs such as `timeout` send one signal twice, so only a later one counts as a second.
+/// A repeat within this time is not a second signal, since programs such as `timeout` send one
+/// twice.
 const REPEAT_WINDOW: Duration = Duration::from_millis(500);
 
-/// The status that a signal has asked for, or 0.
+/// A callback that stops training on a signal. It holds that signal's exit status, or 0 before any.
 #[derive(Clone)]
 pub(crate) struct Interrupt(Arc<AtomicUsize>);
 
 impl Interrupt {
-    /// From now on, a first signal is noted, and a second ends the process at once.
+    /// Installs the handlers: a first signal is recorded, and a second ends the process at once.
     pub(crate) fn listen() -> io::Result<Self> {
         let (status, is_fatal) = (Arc::default(), Arc::<AtomicBool>::default());
         for (signal, requested) in [(SIGINT, Status::Interrupted), (SIGTERM, Status::Terminated)] {
@@ -38,13 +39,13 @@ impl Interrupt {
         Ok(interrupt)
     }
 
-    /// The number of the status that a signal has asked for, or 0.
+    /// The exit status for the signal that has arrived, or 0 if none has.
     pub(crate) fn requested(&self) -> usize {
         self.0.load(Ordering::SeqCst)
     }
 }
 
-/// How the command is to end, if a signal has `requested` for that.
+/// Converts a value of [`Interrupt::requested`], which may be another worker's, to a [`Status`].
 pub(crate) fn status(requested: usize) -> Option<Status> {
     [Status::Interrupted, Status::Terminated].into_iter().find(|&one| one as usize == requested)
 }

@@ -107,7 +107,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             Command::Completions(completions) => completions.run(Cli::command()),
         },
         Err(error) => {
-            // Asking for help ends up here too. If it cannot be printed, neither can that news.
+            // clap returns `--help` as an error too. A failure to print has nowhere to be reported.
             let _ = error.print();
             return if error.use_stderr() { Status::Usage } else { Status::Success };
         }

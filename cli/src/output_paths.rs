@@ -1,4 +1,4 @@
-//! Checks on where a result is to go, made before any work is spent on it.
+//! Checks on output paths, made before any work is done.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -9,15 +9,16 @@ use same_file::Handle;
 
 use crate::error::{CliError, CliResult};
 
-/// Extensions that promise something other than CSV.
+/// Extensions of formats other than CSV.
 const NOT_CSV: [&str; 8] = ["parquet", "arrow", "feather", "json", "xlsx", "gz", "zst", "hedgerow"];
 
-/// Refuses an output that is one of the inputs, under whatever name, or a part or side file of one.
+/// Fails if `output` is the same file as an input, as a file in an input folder, or as an input's
+/// side file such as `.weight`. Links are followed.
 pub(crate) fn check_not_an_input<'a>(
     output: &Path,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> CliResult {
-    // Comparing opens a file, which would disturb a pipe.
+    // Only regular files are compared, since that opens them, which would disturb a pipe.
     let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
     let Some(written) = handle(output) else { return Ok(()) };
     let overwritten = |input: &PathBuf| {
@@ -38,7 +39,8 @@ pub(crate) fn check_not_an_input<'a>(
     }
 }
 
-/// Refuses a path that CSV cannot or should not be written to.
+/// Fails if `path` is a folder, is in a folder that does not exist, or has another format's
+/// extension.
 pub(crate) fn check_csv_path(path: &Path) -> CliResult {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     if NOT_CSV.contains(&extension.as_str()) {

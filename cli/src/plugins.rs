@@ -1,4 +1,4 @@
-//! `hedgerow plugins`. All that it prints comes from the plugins' own declarations.
+//! `hedgerow plugins`: lists plugins and parameters, entirely from their own declarations.
 
 use std::io;
 
@@ -9,7 +9,7 @@ use hedgerow::{ParamDoc, PluginDoc, all_plugins, closest_name, general_params};
 use crate::console::{print_line, print_table};
 use crate::error::{CliError, CliResult};
 
-/// The name under which the parameters of no plugin are shown.
+/// The argument that shows the parameters which belong to no plugin.
 const GENERAL: &str = "general";
 
 const EXAMPLES: &str = "\
@@ -97,7 +97,7 @@ fn describe_param(param: &ParamDoc) -> io::Result<()> {
     print_line(format_args!("    {}", param.doc))
 }
 
-/// A parameter, and the plugins that read it.
+/// Prints a parameter, and the plugins that read it.
 fn describe_param_and_readers(param: &ParamDoc, plugins: &[PluginDoc]) -> io::Result<()> {
     describe_param(param)?;
     let readers = plugins.iter().filter(|plugin| plugin.params.contains(param));

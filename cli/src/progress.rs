@@ -1,4 +1,4 @@
-//! Telling the user how training goes, with a bar that is drawn only on a terminal.
+//! Training progress: notes, warnings, and a bar that is drawn only on a terminal.
 
 use std::fmt::Display;
 
@@ -16,7 +16,8 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
-    /// A bar that first appears when a round has been trained. A quiet one shows only warnings.
+    /// The bar appears after the first round. With `is_quiet`, there is no bar and there are no
+    /// notes.
     pub(crate) fn new(n_rounds: usize, is_quiet: bool) -> Self {
         let style = ProgressStyle::with_template(TEMPLATE);
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -24,14 +25,14 @@ impl Progress {
         Self { bar: bar.with_style(style), is_quiet }
     }
 
-    /// Says what is going on, while there is no bar.
+    /// Prints a line of progress. Call it only while the bar is not shown.
     pub(crate) fn note(&self, line: impl Display) {
         if !self.is_quiet {
             console::note(line);
         }
     }
 
-    /// Warnings that are printed above the bar, and not through it.
+    /// A destination for warnings that prints them above the bar.
     pub(crate) fn warnings(&self) -> Warnings {
         let bar = self.bar.clone();
         Warnings::new(move |message| match bar.position() {

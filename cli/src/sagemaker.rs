@@ -1,4 +1,4 @@
-//! `hedgerow sagemaker`.
+//! `hedgerow sagemaker`: the entry points of a SageMaker container.
 
 use clap::{Args, Subcommand};
 

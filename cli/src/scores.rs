@@ -1,4 +1,4 @@
-//! A trained model's scores on some rows, as `train` and `cv` give them.
+//! The final scores that `train` and `cv` print.
 
 use hedgerow::{Dataset, Model, Result, Trained};
 
@@ -7,7 +7,8 @@ use crate::setup::{EvalSet, TrainSetup, total_rows};
 
 pub(crate) type Scores = Vec<(String, f64)>;
 
-/// The metrics on the set `name` as of the model's last round, and then the rest of its usual ones.
+/// The metrics that training recorded on the set `name` at the model's last round, and then the
+/// model's other default metrics.
 pub(crate) fn final_scores(
     trained: &Trained,
     name: &str,
@@ -24,7 +25,8 @@ pub(crate) fn final_scores(
     )
 }
 
-/// `scores`, or else the objective's own metric, and then the rest of the model's usual ones.
+/// Adds the model's default metrics that `scores` lacks. The objective's own metric is added only
+/// if `scores` is empty.
 pub(crate) fn add_default_metrics(
     mut scores: Scores,
     model: &Model,
@@ -45,7 +47,7 @@ pub(crate) fn add_default_metrics(
     Ok(scores)
 }
 
-/// The `scores` of a `model` on one set, as a line. Every worker must call this together.
+/// Formats the `scores` of a `model` on one set as a line. Every worker must call this together.
 pub(crate) fn line(scores: &Scores, model: &Model, (name, set): &EvalSet) -> Result<String> {
     let error_rate = hedgerow::error_rate_metric(model.objective().task());
     let part = |(metric, value): &(String, f64)| match Some(metric.as_str()) == error_rate {

@@ -1,4 +1,4 @@
-//! `hedgerow serve`.
+//! `hedgerow serve`: starts the HTTP server with the limits from its flags.
 
 use std::path::PathBuf;
 use std::time::Duration;

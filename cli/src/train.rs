@@ -1,4 +1,4 @@
-//! `hedgerow train`.
+//! `hedgerow train`: trains one model, saves it, and prints its scores.
 
 use clap::Args;
 use hedgerow::{Result, Trained, Training};

@@ -4,10 +4,10 @@ use hedgerow_core::Collective;
 
 /// A [`Collective`] whose workers are processes, and so can be lost.
 pub trait Cluster: Collective {
-    /// What this worker has exchanged so far.
+    /// The bytes and operations that this worker has exchanged so far.
     fn traffic(&self) -> Traffic;
 
-    /// The worker whose death or silence has ended the job, if that is how it ended.
+    /// The rank of the worker whose death or silence ended the job, if any.
     fn lost_worker(&self) -> Option<usize>;
 
     /// Leaves the job, once the others have all that this worker sent. No operation may follow.
@@ -19,10 +19,10 @@ pub trait Cluster: Collective {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Traffic {
-    /// The bytes that it has sent.
+    /// The bytes sent.
     pub bytes_sent: u64,
-    /// The bytes that it has received.
+    /// The bytes received.
     pub bytes_received: u64,
-    /// The collective operations that it has finished.
+    /// The number of collective operations finished.
     pub n_exchanges: u64,
 }

@@ -1,4 +1,4 @@
-//! Why a job cannot go on, and which worker that is down to.
+//! Why a job cannot continue, and which worker is responsible.
 
 use std::fmt::{self, Display};
 use std::time::Duration;
@@ -6,18 +6,19 @@ use std::time::Duration;
 use hedgerow_core::Error;
 use serde::{Deserialize, Serialize};
 
-/// A reason is cut to this many bytes, so that any transport sends it at once and in one piece.
+/// A failure's message is truncated to this many bytes, so that any transport sends it in one
+/// piece.
 const MAX_REASON_BYTES: usize = 2000;
 
-/// The worker whose death, silence or absence caused `error`, if that is what did.
+/// The rank of the worker whose death, silence or absence caused `error`, if any.
 ///
-/// Such a job is worth starting again without that worker. One that a worker ended with an error of
-/// its own is not, and gives `None`.
+/// Such a job is worth restarting without that worker. A worker that failed with an error of its
+/// own would fail again, and gives `None`.
 pub fn lost_worker(error: &Error) -> Option<usize> {
     fault_in(error)?.lost_worker()
 }
 
-/// The worker whose loss or failure caused `error`, if that is what did.
+/// The rank of the worker whose loss or failure caused `error`, if any.
 pub fn faulty_worker(error: &Error) -> Option<usize> {
     fault_in(error).map(|fault| fault.rank)
 }
@@ -36,19 +37,20 @@ pub(crate) struct Fault {
     pub(crate) cause: Cause,
 }
 
+/// What happened to the worker that a [`Fault`] names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Cause {
-    /// It never joined. The text is the whole message, which may name others too.
+    /// The worker never joined. The text is the whole message, which may name other workers too.
     Absent(String),
-    /// Its connection closed with no last word.
+    /// The worker's connection closed with no exit notice.
     Dead,
-    /// Its heartbeats stopped for this long.
+    /// The worker's heartbeats stopped for this long.
     Silent(Duration),
-    /// Its heartbeats came, but its data did not reach this other worker.
+    /// The worker's heartbeats arrived, but its data did not reach the worker `from`.
     CutOff { from: usize },
-    /// It had an error of its own.
+    /// The worker had an error of its own.
     Failed(String),
-    /// It had no more to do.
+    /// The worker finished its work and left.
     Finished,
 }
 
@@ -59,7 +61,7 @@ impl Cause {
         Self::Failed(reason)
     }
 
-    /// That of a worker that leaves without having reported an error.
+    /// The cause for a worker that exits without having reported an error.
     pub(crate) fn on_exit() -> Self {
         if std::thread::panicking() { Self::failed(&"it panicked") } else { Self::Finished }
     }

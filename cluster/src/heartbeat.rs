@@ -7,16 +7,16 @@ use hedgerow_core::{Error, Result};
 /// How long a worker may be silent, unless a job sets its own limit.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// How often the watching thread looks for news.
+/// How often the heartbeat thread polls for messages.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
 
 const HEARTBEATS_PER_TIMEOUT: u32 = 8;
 const MAX_HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 const MIN_TIMEOUT: Duration = Duration::from_millis(100);
-/// Any longer is as good as for ever, and would overflow a clock.
+/// Longer timeouts are capped at this, about 34 years, so that no deadline overflows.
 const MAX_TIMEOUT: Duration = Duration::from_secs(1 << 30);
 
-/// `timeout`, if heartbeats can keep to it.
+/// Caps `timeout`, and fails if it is too short for heartbeats to meet.
 pub(crate) fn checked_timeout(timeout: Duration) -> Result<Duration> {
     if timeout < MIN_TIMEOUT {
         let [got, least] = [timeout, MIN_TIMEOUT].map(|time| time.as_secs_f64());
@@ -25,8 +25,8 @@ pub(crate) fn checked_timeout(timeout: Duration) -> Result<Duration> {
     Ok(timeout.min(MAX_TIMEOUT))
 }
 
-/// A clock that all but stands still while this process does, so that a worker that wakes from
-/// being frozen does not find all the others long silent.
+/// A clock that nearly stops while this process is suspended, so that a worker that resumes does
+/// not time out all the others.
 #[derive(Debug)]
 pub(crate) struct HeartbeatClock {
     pub(crate) timeout: Duration,
@@ -46,7 +46,7 @@ impl HeartbeatClock {
         }
     }
 
-    /// Moves the clock on, and gives the real time since it last was.
+    /// Advances the clock, and returns the wall time since the last tick.
     pub(crate) fn tick(&mut self) -> Duration {
         let elapsed = self.last_tick.elapsed();
         self.last_tick += elapsed;
@@ -54,7 +54,7 @@ impl HeartbeatClock {
         elapsed
     }
 
-    /// Whether a heartbeat is due, which is then taken as sent.
+    /// Whether a heartbeat is due. If so, the next one is scheduled.
     pub(crate) fn take_due_heartbeat(&mut self) -> bool {
         let is_due = self.now >= self.next_heartbeat;
         if is_due {
@@ -64,7 +64,7 @@ impl HeartbeatClock {
         is_due
     }
 
-    /// When a worker that has just been heard from must be heard from again.
+    /// The time by which a worker that was heard from just now must be heard from again.
     pub(crate) fn deadline(&self) -> Duration {
         self.now + self.timeout
     }

@@ -1,8 +1,8 @@
 //! Collective operations between processes, over [`tcp`] or, with the `mpi` feature, over MPI.
 //!
-//! Both transports send heartbeats from a thread of their own. So a worker may compute for as long
-//! as it likes, and one that dies or freezes is named by all the rest.
-//! `docs/cluster-transports.md` describes the protocol.
+//! Both transports send heartbeats from a separate thread. A worker may therefore compute for any
+//! length of time, while one that dies or freezes is detected and named by all the others.
+//! `docs/distributed.md` describes the protocol.
 
 mod cluster;
 mod fault;

@@ -1,4 +1,5 @@
-//! What a worker believes that all are doing, which goes with its data so that the others can check.
+//! The header of each message. It names the sender's operation, so that workers can detect that
+//! they are out of step.
 
 use std::fmt::{self, Display};
 
@@ -9,7 +10,7 @@ const GATHER: u64 = 0;
 const SUM: u64 = 1;
 const MAX: u64 = 2;
 
-/// What comes before a worker's data.
+/// The 32 bytes that precede a worker's data.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Header {
@@ -38,7 +39,7 @@ impl Operation {
         Self { step, kind, n_values: n_values as u64 }
     }
 
-    /// Fails unless this operation, of the worker `rank`, is also that of the `other`.
+    /// Fails unless this operation, of the worker `rank`, equals `theirs`, of the worker `other`.
     pub(crate) fn check(self, rank: usize, theirs: Self, other: usize) -> Result<()> {
         if self == theirs {
             return Ok(());

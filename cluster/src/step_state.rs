@@ -1,8 +1,9 @@
-//! How far a worker has come, and what stops it from going further.
+//! Tracks which step a worker has reached, and the faults that block later steps.
 //!
-//! A job is a numbered series of steps, in each of which every worker hears from every other. A
-//! worker that leaves gives a last word: a fault, and the last step that it spares. One that leaves
-//! because of another passes that one's fault on, so no bystander is ever named.
+//! A job is a numbered series of steps, in each of which every worker hears from every other. An
+//! exiting worker sends an [`ExitNotice`]: its reason, and the last step that the others can still
+//! finish. A worker that exits because of another forwards that worker's notice, so that all name
+//! the same culprit.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::Traffic;
 use crate::fault::{Cause, Fault};
 
+/// Why a worker left the job, and after which step.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ExitNotice {
     pub(crate) fault: Fault,
@@ -26,13 +28,13 @@ impl ExitNotice {
     }
 }
 
-/// Shared by the thread that makes an exchange and the one that watches the other workers.
+/// One worker's progress, shared by the thread that exchanges data and the heartbeat thread.
 #[derive(Debug, Default)]
 pub(crate) struct StepState {
     pub(crate) rank: usize,
     n_begun: AtomicU64,
     n_done: AtomicU64,
-    /// In the order in which they became known.
+    /// Every known exit or loss, in the order in which this worker learned of them.
     notices: Mutex<Vec<ExitNotice>>,
     own_notice: OnceLock<ExitNotice>,
     traffic: Mutex<Traffic>,
@@ -43,7 +45,7 @@ impl StepState {
         Self { rank, ..Self::default() }
     }
 
-    /// The number of the next step, from 1, unless it cannot be done.
+    /// Starts the next step and returns its number, from 1. Fails if a fault blocks that step.
     pub(crate) fn begin_step(&self) -> Result<u64, Fault> {
         let step = self.n_done() + 1;
         self.check(step)?;
@@ -63,7 +65,7 @@ impl StepState {
         self.n_done.load(Ordering::SeqCst)
     }
 
-    /// Fails if `step` can never be finished. This worker's part in the job is then over.
+    /// Fails if `step` can never be finished. The blocking notice then becomes this worker's own.
     pub(crate) fn check(&self, step: u64) -> Result<(), Fault> {
         match self.blocking_notice(step) {
             Some(notice) => Err(self.own_notice.get_or_init(|| notice).fault.clone()),
@@ -79,16 +81,17 @@ impl StepState {
         lock(&self.notices).push(notice);
     }
 
-    /// Records that a worker is gone, and with it whatever it had yet to send.
+    /// Records that a worker is gone. Its unsent data is gone too, so every step is blocked.
     pub(crate) fn record_loss(&self, rank: usize, cause: Cause) {
         self.record(ExitNotice { fault: Fault { rank, cause }, last_step: 0 });
     }
 
-    /// Ends this worker's part in the job for this `cause`, unless the job is already over.
+    /// Sets this worker's exit notice, unless it has one. A failure already known takes the place
+    /// of `cause`.
     pub(crate) fn leave(&self, cause: Cause) {
         let last_step = self.n_done();
         let own = ExitNotice { fault: Fault { rank: self.rank, cause }, last_step };
-        // That others have finished is no reason to leave.
+        // Another worker's normal exit is not forwarded as this worker's reason.
         let notice =
             self.blocking_notice(last_step + 1).filter(ExitNotice::is_failure).unwrap_or(own);
         if self.own_notice.set(notice.clone()).is_ok() {
@@ -96,7 +99,7 @@ impl StepState {
         }
     }
 
-    /// What to tell the others, once this worker's part is over.
+    /// The notice to send to the other workers, once this one has left the job.
     pub(crate) fn own_notice(&self) -> Option<&ExitNotice> {
         self.own_notice.get()
     }
@@ -107,7 +110,7 @@ impl StepState {
             .lost_worker()
     }
 
-    /// The first fault that is more than a worker's having finished.
+    /// The first fault other than a normal exit.
     pub(crate) fn failure(&self) -> Option<Fault> {
         lock(&self.notices).iter().find(|notice| notice.is_failure()).map(|one| one.fault.clone())
     }

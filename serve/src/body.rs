@@ -1,4 +1,4 @@
-//! Reading bodies, within limits on each one's size and time and on the memory of them all.
+//! Reads request bodies, with limits on each one's size and time, and on their total memory.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,18 +11,20 @@ use http_body_util::BodyExt;
 use crate::error::{HttpError, HttpResult};
 use crate::options::Options;
 
-/// A body of up to this size is always taken, and may be answered where it arrives.
+/// A body up to this size is exempt from the total limit, and may be scored on the connection's
+/// thread.
 pub(crate) const SMALL_BYTES: usize = 16 << 10;
 
 pub(crate) struct BodyReader {
     max_body_bytes: usize,
     timeout: Duration,
     max_buffered: usize,
-    /// Bytes are counted as they come, so a slow sender holds only what it has sent.
+    /// The bytes in all buffered bodies. They count as they arrive, so a slow client reserves
+    /// nothing.
     n_buffered: Arc<AtomicUsize>,
 }
 
-/// A body, which counts as held until this is dropped.
+/// A request body, which counts towards the total limit until it is dropped.
 pub(crate) struct BufferedBody {
     bytes: Vec<u8>,
     n_buffered: Arc<AtomicUsize>,

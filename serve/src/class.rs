@@ -1,4 +1,4 @@
-//! A class as an answer gives it: by the value and the type that it had in training.
+//! A class label in a response, with the value and type that it had in training.
 
 use hedgerow::{LevelType, Model};
 use serde::{Serialize, Serializer};
@@ -8,7 +8,7 @@ pub(crate) enum Class<'a> {
     Integer(i128),
     Float(f64),
     Boolean(bool),
-    /// With its code, for a format that has no text.
+    /// A string label. Its code is for formats that hold only numbers.
     Text {
         name: &'a str,
         code: usize,
@@ -16,7 +16,7 @@ pub(crate) enum Class<'a> {
 }
 
 impl<'a> Class<'a> {
-    /// The class of this code, which is the code itself if the model has no values for them.
+    /// The class that has this `code`. If the model has no class labels, that is the code itself.
     pub(crate) fn new(model: &'a Model, code: usize) -> Self {
         let schema = model.schema();
         let Some(name) = schema.classes().and_then(|all| all.get(code)) else {
@@ -37,7 +37,7 @@ impl<'a> Class<'a> {
         (0..n_classes).map(|code| Self::new(model, code)).collect()
     }
 
-    /// Its value, or for text its code.
+    /// The class as a number: its value, or the code of a string label.
     pub(crate) fn number(self) -> f64 {
         match self {
             Self::Integer(value) => value as f64,

@@ -1,4 +1,4 @@
-//! The media types of requests, answers and SageMaker's channels.
+//! Parses the media types of requests, responses and SageMaker's channels.
 
 use hedgerow::formats::{Format, recordio};
 use mime::Mime;
@@ -19,7 +19,8 @@ pub struct ContentType {
 }
 
 impl ContentType {
-    /// The type that text such as `text/csv; charset=utf-8` or `csv` spells, if it is a table's.
+    /// Parses text such as `text/csv; charset=utf-8` or `csv`. Returns `None` unless it is a table
+    /// format.
     pub fn parse(text: &str) -> Option<Self> {
         let media_type = media_type(text)?;
         let format = match media_type.essence_str() {
@@ -44,7 +45,7 @@ impl ContentType {
     }
 }
 
-/// The media type that `text` spells, in full or by a short name.
+/// Parses a media type, given in full or by one of SageMaker's short names.
 pub(crate) fn media_type(text: &str) -> Option<Mime> {
     // Clients put spaces around semicolons and equals signs, which `mime` refuses.
     let text = text.replace([' ', '\t'], "");

@@ -1,4 +1,5 @@
-//! One model, or several that answer together, as the folds of a cross-validation do.
+//! Predicts with one model, or with the mean or vote of several, such as the folds of a
+//! cross-validation.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use hedgerow::{Dataset, Error, Model, Output, PredictOptions, Result, Schema};
 
 use crate::options::Options;
 
-/// What SageMaker's training calls its models.
+/// The prefix of the model files that SageMaker's training writes.
 const SAGEMAKER_MODEL_NAME: &str = "xgboost-model";
 
 /// At least one model, and all with the same objective, features and outputs.
@@ -21,11 +22,13 @@ pub(crate) struct Ensemble {
 struct Member {
     model: Model,
     schema_idx: usize,
-    /// Where it has each of the first model's features, unless the order is the same.
+    /// This model's index for each of the first model's features, or `None` if the order is the
+    /// same.
     positions: Option<Vec<usize>>,
 }
 
-/// The file at `path`, or those in that folder. Others are skipped if some have the usual name.
+/// The file at `path`, or the model files in that folder. Hidden files are skipped and, if any file
+/// has SageMaker's name, so are all that do not.
 pub(crate) fn model_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
@@ -58,7 +61,7 @@ impl Ensemble {
         ensemble
     }
 
-    /// There is at least one of `files`.
+    /// Loads the models and checks that they match. `files` must not be empty.
     pub(crate) fn load(files: &[PathBuf]) -> Result<Self> {
         let mut ensemble = Self::new(Model::load(&files[0])?);
         for file in &files[1..] {
@@ -103,12 +106,13 @@ impl Ensemble {
         self.members.len()
     }
 
-    /// A request is read once for each of these.
+    /// The distinct schemas of the models. A request is read once with each.
     pub(crate) fn schemas(&self) -> &[Schema] {
         &self.schemas
     }
 
-    /// The models' mean, or their vote if they give classes. There is a table for each schema.
+    /// The models' mean, or their vote if they give classes. `tables` has a dataset for each
+    /// schema.
     pub(crate) fn predict(
         &self,
         tables: &[Dataset<'_>],
@@ -143,7 +147,7 @@ impl Ensemble {
 }
 
 impl Member {
-    /// Its prediction, with whatever is given by feature in the order of the first model's.
+    /// This model's prediction, with per-feature outputs in the first model's order of features.
     fn predict(
         &self,
         data: &Dataset<'_>,
@@ -173,14 +177,15 @@ impl Member {
     }
 }
 
-/// A schema indexes a feature's levels as it looks for one, and most fully if it finds none.
+/// Builds the schema's lazy indices of categories. Looking up a level that is absent builds them
+/// all.
 fn index_levels(schema: &Schema) {
     for (feature_idx, _) in schema.categorical_features() {
         schema.find_level(feature_idx, "\0");
     }
 }
 
-/// Where `other` has each feature of `first`, if the two have the same features.
+/// The index in `other` of each feature of `first`, or `None` if their features differ.
 fn positions(first: &Schema, other: &Schema) -> Option<Vec<usize>> {
     if first.n_features() != other.n_features() {
         return None;
@@ -194,7 +199,7 @@ fn positions(first: &Schema, other: &Schema) -> Option<Vec<usize>> {
     first.feature_names()?.iter().map(|name| unmatched.remove(&key(name))).collect()
 }
 
-/// For each cell the commonest class, and of two the smaller.
+/// The majority class in each cell. A tie goes to the smaller class.
 fn vote(votes: &[Array2<f32>]) -> Array2<f32> {
     let mut classes = Vec::new();
     Array2::from_shape_fn(votes[0].dim(), |cell| {

@@ -1,4 +1,4 @@
-//! An answer that is not the one asked for.
+//! Error responses: a status and a line of plain text.
 
 use std::fmt::Display;
 
@@ -6,7 +6,7 @@ use axum::http::header::{CONNECTION, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 
-/// The most values in a request's table or in its answer, which may be far larger than its body.
+/// The most values in a request's table or its response. Either may be far larger than the body.
 const MAX_VALUES: usize = 1 << 25;
 
 pub(crate) type HttpResult<T> = Result<T, HttpError>;
@@ -38,6 +38,7 @@ impl HttpError {
     }
 }
 
+/// Fails with 413 if `n_rows` rows of `n_each` values are too many.
 pub(crate) fn check_size(n_rows: usize, n_each: usize) -> HttpResult<()> {
     if n_rows.saturating_mul(n_each) > MAX_VALUES {
         let problem =
@@ -49,7 +50,8 @@ pub(crate) fn check_size(n_rows: usize, n_each: usize) -> HttpResult<()> {
 
 impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
-        // It is plain text that may quote the request, which no browser is to take for a page.
+        // The message may quote the request, so `nosniff` stops a browser from rendering it as
+        // HTML.
         let mut response =
             (self.status, [(X_CONTENT_TYPE_OPTIONS, "nosniff")], self.message).into_response();
         let advice = match self.status {

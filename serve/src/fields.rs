@@ -1,6 +1,7 @@
-//! The fields of an answer: the plain score, or SageMaker's selectable output.
+//! The fields of a response: the requested output, or SageMaker's selectable output.
 //!
-//! That protocol defines its keys by XGBoost's names for objectives, so this file goes by them too.
+//! SageMaker defines the selectable keys by XGBoost's names for objectives, so this module matches
+//! on those names.
 
 use axum::http::StatusCode;
 use hedgerow::{Model, Output, Task, Warnings};
@@ -9,20 +10,20 @@ use serde::Serialize;
 use crate::class::Class;
 use crate::error::{HttpError, HttpResult};
 
-/// One field of one row's answer.
+/// The value of one field for one row.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum Cell<'a> {
     Number(f64),
     Numbers(&'a [f32]),
-    /// The chances of no and of yes.
+    /// The probabilities of the negative and the positive class.
     Pair([f64; 2]),
     Class(Class<'a>),
     Classes(Vec<Class<'a>>),
 }
 
 impl Cell<'_> {
-    /// What RecordIO, which has only numbers, holds of it.
+    /// The value as numbers, which are all that RecordIO can hold.
     pub(crate) fn numbers(&self) -> Vec<f32> {
         match self {
             &Self::Number(value) => vec![value as f32],
@@ -34,9 +35,10 @@ impl Cell<'_> {
     }
 }
 
-/// From the model and a row's prediction.
+/// Computes a field from the model and one row's prediction.
 type Extractor = for<'a> fn(&'a Model, &'a [f32]) -> Cell<'a>;
 
+/// A field's key, and how to compute its value.
 pub(crate) type Field = (String, Extractor);
 
 const REGRESSIONS: [&str; 5] =
@@ -44,7 +46,8 @@ const REGRESSIONS: [&str; 5] =
 const CLASSIFIERS: [&str; 5] =
     ["binary:logistic", "binary:logitraw", "binary:hinge", "multi:softmax", "multi:softprob"];
 
-/// What was asked for, and after a plain score the class that it stands for.
+/// The field for the requested `output`. The score of a classifier with class labels is followed by
+/// its class.
 pub(crate) fn plain(model: &Model, output: Option<Output>) -> Vec<Field> {
     let key = output.map_or("score", Output::name).to_owned();
     match output.unwrap_or_default() {
@@ -57,6 +60,7 @@ pub(crate) fn plain(model: &Model, output: Option<Output>) -> Vec<Field> {
     }
 }
 
+/// The fields for the `keys` of SageMaker's selectable output.
 pub(crate) fn selected(
     model: &Model,
     keys: &[String],
@@ -104,7 +108,7 @@ fn raw_values<'a>(_: &'a Model, row: &'a [f32]) -> Cell<'a> {
     }
 }
 
-/// A classifier's plain prediction. Where that is a class, it is the class's number.
+/// A classifier's score. If the objective predicts a class, the score is that class as a number.
 fn score<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     match model.objective().predicts_class() {
         true => Cell::Number(Class::new(model, row[0] as usize).number()),
@@ -112,7 +116,7 @@ fn score<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     }
 }
 
-/// The class of a prediction that is a code.
+/// The class of a prediction that is a class code.
 fn class_from_code<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     match model.schema().classes() {
         Some(_) => Cell::Class(Class::new(model, row[0] as usize)),
@@ -120,7 +124,7 @@ fn class_from_code<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     }
 }
 
-/// The class that a classifier's prediction stands for.
+/// The class that a classifier's score implies.
 fn predicted_class<'a>(model: &'a Model, row: &'a [f32]) -> Cell<'a> {
     let objective = model.objective();
     let code = match objective.task() {

@@ -1,4 +1,5 @@
-//! One request for predictions. Its checks come in the order that SageMaker's container has them.
+//! Handles one request for predictions. The checks are in the same order as in SageMaker's
+//! container, so that a request with several faults gets the same status.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -19,7 +20,7 @@ use crate::request::{OutputRequest, RequestTable, header};
 use crate::response::{ResponseWriter, Style, negotiate};
 use crate::state::AppState;
 
-/// The library scores up to so many rows on the thread that asks.
+/// The library scores up to this many rows on the calling thread.
 const FEW_ROWS: usize = 32;
 const WARNING: &str = "x-hedgerow-warning";
 const MAX_WARNINGS: usize = 8;
@@ -72,6 +73,7 @@ async fn respond(
     Ok(response)
 }
 
+/// A parsed request, with everything that a pool thread needs to answer it.
 struct Invocation {
     app: Arc<AppState>,
     ensemble: Arc<Ensemble>,
@@ -82,7 +84,7 @@ struct Invocation {
 }
 
 impl Invocation {
-    /// The rows, as each of the ensemble's schemas reads them.
+    /// Reads the body once for each of the ensemble's schemas.
     fn read(&self) -> HttpResult<Vec<Dataset<'static>>> {
         self.ensemble.schemas().iter().map(|schema| self.table.read(schema)).collect()
     }
@@ -118,7 +120,7 @@ impl Invocation {
     }
 }
 
-/// A warning may quote the request, so all but printable ASCII is escaped.
+/// A warning as a header value. It may quote the request, so all but printable ASCII is escaped.
 fn as_header(warning: &str) -> Option<HeaderValue> {
     const MAX_CHARS: usize = 300;
     let show = |c: char| {

@@ -8,9 +8,10 @@
 //! # Ok::<(), hedgerow::Error>(())
 //! ```
 //!
-//! A request goes `listen` -> `routes` -> `body_reader` (its body) -> `invoke`, which calls `request`,
-//! `ensemble` and `response`. A few rows are answered where they arrive. Anything more is left to
-//! the `pool`, so that the threads which serve connections never wait for it.
+//! A request passes through `listen`, `routes` and `invoke`. That reads it with `body` and
+//! `request`, scores it with `ensemble`, and writes the result with `fields` and `response`. A few
+//! rows are scored on the connection's thread. Anything larger goes to the worker `pool`, so that
+//! connections never wait behind it.
 
 mod body;
 mod class;
@@ -41,7 +42,7 @@ use ensemble::Ensemble;
 use model_store::ModelStore;
 use routes::Served;
 
-/// Some models, and how to serve them.
+/// An HTTP server that has its models and options, and is ready to [`run`](Self::run).
 #[must_use]
 pub struct Server {
     served: Served,
@@ -60,18 +61,18 @@ impl Server {
         Ok(Self { served: Served::Single(Ok(ensemble.into())), options })
     }
 
-    /// Has no model, and tells each request why, as SageMaker's container does.
+    /// Serves no model, and answers each request with `cause`, as SageMaker's container does.
     pub fn from_load_error(cause: &Error, options: Options) -> Self {
         Self { served: Served::Single(Err(cause.to_string())), options }
     }
 
-    /// Starts with no model, and loads those that it is asked to from within `folder`.
+    /// Starts with no model, and loads models from within `folder` on `POST /models`.
     pub fn multi_model(folder: impl Into<PathBuf>, options: Options) -> Self {
         Self { served: Served::Multi(ModelStore::new(folder.into(), &options)), options }
     }
 
-    /// Listens at `host` and `port`, and says so on standard error. On SIGTERM or
-    /// Ctrl-C it answers the requests in hand, and returns.
+    /// Listens at `host` and `port`, and prints the address on standard error. On SIGTERM or Ctrl-C
+    /// it finishes the requests in flight, and returns.
     pub fn run(self, host: &str, port: u16) -> Result<()> {
         if !(Duration::from_millis(100)..=Duration::from_secs(86_400))
             .contains(&self.options.timeout)

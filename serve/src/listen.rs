@@ -1,4 +1,4 @@
-//! Connections: accepting them, bounding how long they may stall, and draining them at the end.
+//! Accepts connections, limits how long they may stall, and drains them on shutdown.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -15,12 +15,13 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 
-/// Further ones wait to be accepted.
+/// Connections beyond this number wait to be accepted.
 const MAX_CONNECTIONS: usize = 10_000;
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// SageMaker and Kubernetes both kill a process 30 s after asking it to stop.
 const DRAIN_TIME: Duration = Duration::from_secs(25);
-/// Closing a socket with unread bytes resets it, which could destroy the answer to them.
+/// How long to discard input before closing. Closing a socket with unread bytes resets it, which
+/// could destroy the response.
 const LINGER_TIME: Duration = Duration::from_secs(2);
 const SLOW_HEAD: &[u8] =
     b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
@@ -94,7 +95,7 @@ async fn serve_connection(
     };
     let parts = connection.into_parts();
     let mut stream = parts.io.into_inner();
-    // One that has sent nothing since its last request is only idle.
+    // A client that has sent nothing since its last request is idle, and gets no 408.
     if ended.is_err_and(|error| error.is_timeout()) && !parts.read_buf.is_empty() {
         let _ = stream.write_all(SLOW_HEAD).await;
     }
@@ -104,7 +105,8 @@ async fn serve_connection(
     }
 }
 
-/// The handlers are in place when this returns, as a container's first process needs.
+/// Resolves on SIGTERM or SIGINT. The handlers are installed before this returns, since a
+/// container's first process ignores signals that it has no handler for.
 #[cfg(unix)]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};

@@ -1,4 +1,5 @@
-//! What `/metrics` reports. No label comes from a request, so their number is fixed.
+//! The Prometheus metrics of `/metrics`. No label comes from a request, so the number of series is
+//! bounded.
 
 use std::time::Duration;
 

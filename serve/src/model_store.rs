@@ -1,4 +1,4 @@
-//! The models of a server that has many, all of which come from within one folder.
+//! The models of a multi-model server. They are loaded on request, and only from within one folder.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -16,7 +16,7 @@ use crate::error::{HttpError, HttpResult};
 use crate::options::Options;
 
 const PAGE_LEN: usize = 100;
-/// A loaded and compiled model is counted as this many times its files.
+/// The memory of a loaded and compiled model is estimated as this many times the size of its files.
 const BYTES_PER_FILE_BYTE: u64 = 4;
 
 pub(crate) struct ModelStore {
@@ -55,7 +55,7 @@ impl ModelStore {
             .ok_or_else(|| not_loaded(name))
     }
 
-    /// The models from the name `first` on.
+    /// One page of the list of models, starting at the name `first`.
     pub(crate) fn page(&self, first: &str) -> Value {
         let entries = lock(&self.entries);
         let mut rest = entries.range::<str, _>((Included(first), Unbounded));
@@ -81,13 +81,14 @@ impl ModelStore {
         self.check_capacity(&lock(&self.entries), name, n_bytes)?;
         let ensemble = Ensemble::load(&files).map_err(HttpError::load_failed)?.into();
         let mut entries = lock(&self.entries);
-        // Another request may have been quicker.
+        // The lock was released during loading, so another request may have taken the name or
+        // memory.
         self.check_capacity(&entries, name, n_bytes)?;
         let entry = Entry { url: url.to_owned(), ensemble, n_bytes };
         Ok(entries.entry(name.to_owned()).or_insert(entry).describe(name))
     }
 
-    /// Returns when the requests that were using the model have let go of it.
+    /// Removes a model, and waits until no request is using it.
     pub(crate) async fn unload(&self, name: &str) -> HttpResult<Value> {
         let entry = lock(&self.entries).remove(name).ok_or_else(|| not_loaded(name))?;
         while Arc::strong_count(&entry.ensemble) > 1 {
@@ -96,6 +97,7 @@ impl ModelStore {
         Ok(entry.describe(name))
     }
 
+    /// Fails if `name` is taken, or if `n_bytes` more would exceed the memory limit.
     fn check_capacity(
         &self,
         entries: &BTreeMap<String, Entry>,
@@ -117,7 +119,8 @@ impl ModelStore {
         Ok(())
     }
 
-    /// A path that is plainly elsewhere is refused unseen, so that no answer tells what exists there.
+    /// Resolves a requested path. One that is outside the folder as written is refused without
+    /// touching the file system, so that no response reveals what exists there.
     fn resolve(&self, path: &Path) -> HttpResult<PathBuf> {
         if !path.starts_with(&self.folder)
             || path.components().any(|part| part == Component::ParentDir)
@@ -127,7 +130,8 @@ impl ModelStore {
         self.follow(path)
     }
 
-    /// Where the links in `path` lead, if that is a file or a folder within the models' own.
+    /// Follows symbolic links, and fails unless they lead to a file or folder within the models'
+    /// folder.
     fn follow(&self, path: &Path) -> HttpResult<PathBuf> {
         let not_found =
             || HttpError::new(StatusCode::NOT_FOUND, format!("there is no model at {path:?}"));
@@ -157,7 +161,8 @@ fn not_loaded(name: &str) -> HttpError {
     HttpError::new(StatusCode::NOT_FOUND, format!("{name:?} is not loaded"))
 }
 
-/// The bytes that the machine has, or its container if that is less. Only Linux says.
+/// The machine's memory in bytes, or its container's limit if that is less. Unlimited except on
+/// Linux.
 fn memory() -> u64 {
     let number = |path, word_idx| {
         fs::read_to_string(path).ok()?.split_whitespace().nth(word_idx)?.parse::<u64>().ok()

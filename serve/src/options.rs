@@ -1,4 +1,4 @@
-//! A server's limits, and the form of its answers.
+//! A server's limits, and the format of its responses.
 
 use std::time::Duration;
 
@@ -10,13 +10,13 @@ use hedgerow::Warnings;
 pub struct Options {
     /// The largest body of a request.
     pub max_body_bytes: usize,
-    /// The longest that a request may take to arrive, to be worked out, or to be taken back.
+    /// The time limit for each of receiving a request, scoring it, and sending the response.
     pub timeout: Duration,
     /// The threads that work on requests of more than a few rows.
     pub n_workers: usize,
-    /// How many such requests may wait for them.
+    /// How many requests may wait for those `n_workers` threads.
     pub queue_len: usize,
-    /// What to send if a request has no `Accept`, in place of the route's own default.
+    /// The media type for a request with no `Accept`, in place of the route's own default.
     pub default_accept: Option<String>,
     /// Whether CSV is written as SageMaker's batch transform expects it.
     pub is_batch: bool,
@@ -24,9 +24,9 @@ pub struct Options {
     pub is_ensemble: bool,
     /// The keys of SageMaker's selectable output, or none for plain output.
     pub selected_keys: Vec<String>,
-    /// For many models, the bytes that they may take together. By default, half the memory.
+    /// The bytes that a multi-model server's models may take in all. By default, half the memory.
     pub memory_for_models: Option<u64>,
-    /// Where warnings about the models go. Those about a request go back in its answer.
+    /// Where warnings about the models go. Warnings about a request go in its response's headers.
     pub warnings: Warnings,
 }
 
@@ -48,7 +48,7 @@ impl Default for Options {
 }
 
 impl Options {
-    /// How many requests may be with the workers or waiting for them.
+    /// How many requests may be running in the pool or queued for it.
     pub(crate) fn capacity(&self) -> usize {
         const MAX_CAPACITY: usize = 1 << 20;
         self.n_workers.max(1).saturating_add(self.queue_len).min(MAX_CAPACITY)

@@ -1,4 +1,4 @@
-//! The threads that do whatever may take long, and the bounded queue before them.
+//! The thread pool for large requests and for loading models, with a bounded queue.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +12,8 @@ use crate::error::{HttpError, HttpResult};
 use crate::options::Options;
 
 pub(crate) struct WorkerPool {
-    /// The library's parallel parts stay in the pool that calls them, so idle workers help a busy one.
+    /// The library's parallel work stays in the pool that calls it, so idle threads help a busy
+    /// one.
     pool: ThreadPool,
     permits: Arc<Semaphore>,
     capacity: usize,
@@ -23,7 +24,7 @@ impl WorkerPool {
     pub(crate) fn start(options: &Options) -> Result<Self> {
         const MAX_WORKERS: usize = 1024;
         let builder = ThreadPoolBuilder::new().num_threads(options.n_workers.clamp(1, MAX_WORKERS));
-        // A plugin that panics costs its own request, and not the process.
+        // A panic in a plugin fails its own request, and does not abort the process.
         let pool = builder.panic_handler(drop).build().map_err(Error::other)?;
         let capacity = options.capacity();
         Ok(Self {
@@ -34,7 +35,7 @@ impl WorkerPool {
         })
     }
 
-    /// How many jobs are being done or are waiting.
+    /// How many tasks are running or queued.
     pub(crate) fn n_jobs(&self) -> usize {
         self.capacity - self.permits.available_permits()
     }
@@ -48,7 +49,8 @@ impl WorkerPool {
         let (reply, replied) = oneshot::channel();
         self.pool.spawn_fifo(move || {
             let result = (!reply.is_closed()).then(job);
-            // Before the reply, so that a caller who then asks again finds the place free.
+            // The permit is released before the reply, so that the client's next request finds it
+            // free.
             drop(permit);
             result.map(|result| reply.send(result));
         });

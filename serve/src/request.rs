@@ -1,4 +1,4 @@
-//! From a request's head and body to rows, and to what is asked of them.
+//! Parses a request: its body into a dataset, and its query into the kind of output.
 
 use axum::body::Bytes;
 use axum::http::header::CONTENT_TYPE;
@@ -9,14 +9,15 @@ use hedgerow::{Dataset, Error, Output, ParamValue, Schema, Warnings};
 use crate::content_type::ContentType;
 use crate::error::{HttpError, HttpResult, check_size};
 
-/// What errors call the body.
+/// The name of the body in error messages.
 const BODY: &str = "request";
-/// SageMaker passes this header on, and not the query.
+/// SageMaker drops the query string but forwards this header, so the header may hold the same
+/// options.
 const ATTRIBUTES: &str = "x-amzn-sagemaker-custom-attributes";
 const TYPES: &str = "text/csv, text/libsvm, application/x-recordio-protobuf, application/json or \
                      application/jsonlines";
 
-/// A body, and how it is written.
+/// A request's body, and a reader for its format.
 pub(crate) struct RequestTable {
     bytes: Bytes,
     format: Format,
@@ -44,7 +45,7 @@ impl RequestTable {
         self.bytes.len()
     }
 
-    /// Its rows, for a model with this schema.
+    /// Reads the rows for a model with this schema.
     pub(crate) fn read(&self, schema: &Schema) -> HttpResult<Dataset<'static>> {
         let n_features = schema.n_features();
         if self.format == Format::Json {
@@ -85,7 +86,8 @@ fn with_parameters(mut reader: TableReader, content_type: &ContentType) -> HttpR
     }
 }
 
-/// Only LIBSVM and JSON can be told for sure. A lone number could be a row of CSV, or a LIBSVM label.
+/// The format of a body with no `Content-Type`. Only JSON and LIBSVM with `index:value` pairs can
+/// be detected safely: a lone number could be a CSV row or a LIBSVM label.
 fn detect_format(body: &[u8]) -> HttpResult<Format> {
     match Format::detect(body) {
         Ok(Format::Json) => Ok(Format::Json),
@@ -97,7 +99,8 @@ fn detect_format(body: &[u8]) -> HttpResult<Format> {
     }
 }
 
-/// The reader blames the model where the rows are sound, but do not suit it.
+/// Maps a reader's error to a status. `Error::Model` means that the rows parse but do not fit the
+/// model.
 fn to_http_error(error: Error) -> HttpError {
     let mut cause = &error;
     while let Error::File { cause: inner, .. } = cause {
@@ -109,7 +112,7 @@ fn to_http_error(error: Error) -> HttpError {
     }
 }
 
-/// What a request asks for, by `output=` and `times=` in its query or its custom attributes.
+/// The `output=` and `times=` of a request's query string or custom attributes.
 #[derive(Default)]
 pub(crate) struct OutputRequest {
     /// `None` if the request names no output.
@@ -143,7 +146,7 @@ impl OutputRequest {
     }
 }
 
-/// A header's value, or nothing if it is absent or is not text.
+/// A header's value, or an empty string if it is absent or is not text.
 pub(crate) fn header<'a>(head: &'a Parts, name: &str) -> &'a str {
     head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or("").trim()
 }

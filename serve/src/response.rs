@@ -1,6 +1,6 @@
-//! Predictions as the body that a request accepts.
+//! Writes predictions in the format that a request accepts.
 //!
-//! A number is the 32-bit result widened to 64 bits, in the fewest digits that read back as that.
+//! Each 32-bit result is widened to 64 bits, and written in the fewest digits that round-trip.
 
 use std::io::{self, Write};
 
@@ -16,12 +16,14 @@ use crate::content_type::media_type;
 use crate::error::{HttpError, HttpResult};
 use crate::fields::{Cell, Field};
 
-/// Which of SageMaker's conventions an answer follows.
+/// Which of SageMaker's conventions a response follows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Style {
+    /// One value or list for each row.
     Plain,
+    /// The fields of SageMaker's selectable output.
     Selected,
-    /// That of the routes for many models.
+    /// Bare values, in JSON or CSV only, as the multi-model routes give them.
     MultiModel,
 }
 
@@ -40,7 +42,7 @@ const FORMATS: [(&str, ResponseFormat); 4] = [
     (recordio::CONTENT_TYPE, ResponseFormat::RecordIo),
 ];
 
-/// The first of the types in `accept` that `style` has, and its name.
+/// The first media type in `accept` that `style` offers, and its format.
 pub(crate) fn negotiate(
     accept: &str,
     default: Option<&str>,
@@ -71,7 +73,8 @@ pub(crate) fn negotiate(
 pub(crate) struct ResponseWriter<'a> {
     pub(crate) model: &'a Model,
     pub(crate) values: &'a Array2<f32>,
-    /// At least one. The plain styles have only the first, except in JSON objects.
+    /// Never empty. Except in the `Selected` style, only JSON objects and RecordIO have more than
+    /// the first.
     pub(crate) fields: Vec<Field>,
     pub(crate) style: Style,
     pub(crate) is_batch: bool,
@@ -156,12 +159,12 @@ fn json(out: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
     Ok(value.serialize(&mut serializer)?)
 }
 
-/// Unlike JSON, it keeps infinities.
+/// Writes a number of plain CSV, which unlike JSON can be infinite.
 fn number(out: &mut Vec<u8>, value: f64) -> io::Result<()> {
     write!(out, "{value:?}")
 }
 
-/// One field of CSV, in quotes where it needs them.
+/// Writes one CSV field, quoted if necessary.
 fn field(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
     let mut text = Vec::new();
     match cell {
@@ -174,7 +177,7 @@ fn field(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
     out.write_all(&text)
 }
 
-/// SageMaker's CSV has numbers and lists as Python prints them.
+/// Writes a number or list as Python prints it, which is the form in SageMaker's CSV.
 fn as_python(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
     let mut serializer =
         serde_json::Serializer::with_formatter(out, PythonFormatter { null: "nan" });
@@ -183,7 +186,7 @@ fn as_python(out: &mut Vec<u8>, cell: &Cell<'_>) -> io::Result<()> {
 
 /// JSON with a space after each comma and colon, as SageMaker's container writes it.
 struct PythonFormatter {
-    /// What stands for a number that is not finite.
+    /// The text for a number that is not finite.
     null: &'static str,
 }
 

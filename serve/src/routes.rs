@@ -1,4 +1,4 @@
-//! The routes, and what they share.
+//! The routes of a single-model and of a multi-model server, and their handlers.
 
 use std::collections::HashMap;
 use std::sync::Arc;

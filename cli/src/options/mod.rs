@@ -22,7 +22,8 @@ pub(crate) fn split_param(argument: &str) -> Option<(&str, &str)> {
     argument.split_once('=').filter(|(name, _)| is_name(name))
 }
 
-/// A general parameter that matters before training reads it, under the spelling that wins there.
+/// Reads an integer parameter that the command needs before training, such as `seed`. Of several
+/// aliases, the one last in alphabetical order wins, as it does in training.
 pub(crate) fn integer_param(params: &Params, name: &str) -> CliResult<Option<i64>> {
     let given = spellings(name).filter_map(|spelling| Some((spelling, params.get(spelling)?)));
     let parse = |(spelling, text): (&str, &str)| {
@@ -36,7 +37,7 @@ pub(crate) fn n_threads(params: &Params) -> CliResult<usize> {
     Ok(integer_param(params, "nthread")?.map_or(0, |count| count.try_into().unwrap_or(0)))
 }
 
-/// The number of threads, for a command that takes no other parameter.
+/// Parses the `nthread=N` of a command that takes no other parameter. Zero means every core.
 pub(crate) fn parse_nthread_argument(argument: Option<&str>) -> CliResult<usize> {
     let Some(argument) = argument else { return Ok(0) };
     match split_param(argument) {

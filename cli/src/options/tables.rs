@@ -1,4 +1,4 @@
-//! The flags that say how tables are read, made from the reader's own declaration of its options.
+//! The flags for reading tables, generated from the reader's declared options.
 
 use std::marker::PhantomData;
 
@@ -30,8 +30,8 @@ impl TableOptions {
     }
 }
 
-/// Each option that makes sense only with another, and the options that it rules out. A config
-/// file's setting gives way to a flag that rules it out.
+/// An option, the option that it requires, and the options that it conflicts with. A config file's
+/// setting gives way to a conflicting flag.
 const DEPENDENCIES: [(&str, &str, &[&str]); 5] = [
     ("time", "event", &["label", "lower", "upper"]),
     ("event", "time", &["label", "lower", "upper"]),
@@ -39,10 +39,10 @@ const DEPENDENCIES: [(&str, &str, &[&str]); 5] = [
     ("upper", "lower", &["label"]),
     ("page_folder", "memory_limit", &[]),
 ];
-/// The one switch that is neither on nor off by default, and the flag that turns it off.
+/// `--header` is detected by default, so it is the one switch that also has a negative flag.
 const HEADER: [&str; 2] = ["header", "no_header"];
 
-/// What was given of one set of options, as names and texts.
+/// The flags that were given from one set of the reader's options, as names and unparsed values.
 pub(crate) struct Flags<Set>(Vec<(&'static str, String)>, PhantomData<Set>);
 
 impl<Set> Flags<Set> {

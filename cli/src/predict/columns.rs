@@ -1,4 +1,4 @@
-//! Predictions as the columns of a CSV file.
+//! Names the columns of predictions, and writes them as CSV.
 
 use std::io::{self, Write};
 
@@ -14,7 +14,7 @@ pub(crate) struct Columns<'a> {
     /// For survival curves, the time of each column.
     times: &'a [f32],
     is_terminal: bool,
-    /// What to write for each value, if the values stand for classes.
+    /// The CSV field for each class code. Empty unless the values are class codes.
     class_fields: Vec<String>,
 }
 
@@ -22,11 +22,11 @@ pub(crate) struct Columns<'a> {
 type ColumnValues<'a> = (&'a Columns<'a>, Array2<f32>);
 
 impl<'a> Columns<'a> {
-    /// What to write of a model when nothing is asked for by name.
+    /// The outputs to write when there is no `--output`.
     pub(crate) fn default_outputs(model: &Model) -> &'static [Output] {
         let schema = model.schema();
         match schema.classes() {
-            // The chance of true says it all.
+            // For boolean labels, the probability of true is enough.
             Some(_)
                 if schema.class_type() == LevelType::Boolean
                     && schema.named_positive_class().is_none() =>
@@ -40,7 +40,8 @@ impl<'a> Columns<'a> {
 
     pub(crate) fn new(model: &'a Model, output: Output, is_terminal: bool) -> Self {
         let schema = model.schema();
-        // The number of a class must not pass for a class that is itself a number.
+        // Where the classes are numbers, a class code would be mistaken for one, so write the
+        // class.
         let is_numeric = matches!(schema.class_type(), LevelType::Integer | LevelType::Float);
         let is_class = output == Output::Class
             || output == Output::Value && model.objective().predicts_class() && is_numeric;
@@ -144,8 +145,8 @@ fn field(text: &str, is_terminal: bool) -> String {
 
 /// `text` as a CSV field that a spreadsheet shows, and does not run as a formula.
 fn text_field(text: &str) -> String {
-    /// Spreadsheets in some countries split at semicolons or tabs, and then see a quote that
-    /// follows a comma as plain text. So a cell may start after any of these.
+    /// A spreadsheet may start a cell after any of these characters. In some locales it splits at
+    /// semicolons or tabs, and then treats a quote after a comma as plain text.
     const BREAKS: [char; 4] = [';', '\t', '\n', '\r'];
     let escape_formula = |cell: &str| {
         let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');

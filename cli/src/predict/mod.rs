@@ -1,4 +1,4 @@
-//! `hedgerow predict`.
+//! `hedgerow predict`: scores a table in batches, and writes CSV.
 
 pub(crate) mod columns;
 
@@ -16,7 +16,7 @@ use crate::options::{self, TableOptions};
 use crate::{console, output_paths};
 use columns::Columns;
 
-/// About the most values that are predicted at once, and the most rows.
+/// A batch has at most about this many output values, and at most `BATCH_ROWS` rows.
 const BATCH_VALUES: usize = 1 << 21;
 const BATCH_ROWS: usize = 1 << 16;
 

@@ -40,7 +40,7 @@ pub(super) fn add_curves<'a>(
     Ok(report)
 }
 
-/// Each set, metric, round and value in one line, unless it is of another shape.
+/// The set, metric, round and value of each score in a log line, or `None` if it is malformed.
 fn scores(entry: &Value) -> Option<Vec<(&str, &str, usize, f64)>> {
     let (round, mut scores) = (entry["round"].as_u64()?.try_into().ok()?, Vec::new());
     for (set, metrics) in entry["metrics"].as_object()? {

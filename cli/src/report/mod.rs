@@ -1,4 +1,4 @@
-//! `hedgerow report`.
+//! `hedgerow report`: writes an HTML page about a model.
 
 mod log;
 
@@ -51,7 +51,7 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn run(mut self) -> CliResult {
-        // With no table, nthread=N stands where one would.
+        // If DATA is omitted, clap takes `nthread=N` for it.
         let is_param = |data: &mut PathBuf| {
             !data.exists() && data.to_str().and_then(options::split_param).is_some()
         };
@@ -84,7 +84,8 @@ impl Report {
         Ok(())
     }
 
-    /// The table with its labels or, unless they were asked for, without them if they are lacking.
+    /// Reads the table with its labels. If they cannot be read and no flag named them, reads it
+    /// without.
     fn read(
         &self,
         path: &Path,
@@ -112,7 +113,7 @@ impl Report {
     }
 }
 
-/// A name such as `test.csv` is more likely a slip than a place for a page.
+/// Fails on an extension other than HTML's, since `-o test.csv` is probably a mistake.
 fn check_html_path(path: &Path) -> CliResult {
     match path.extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension != "html" && extension != "htm" => Err(CliError::Usage(
@@ -122,7 +123,7 @@ fn check_html_path(path: &Path) -> CliResult {
     }
 }
 
-/// The options that are shared with other commands, which have headings, all say how to read DATA.
+/// Makes the table options require DATA. They are the only options that have a help heading.
 fn require_data(option: Arg) -> Arg {
     if option.get_help_heading().is_some() { option.requires("data") } else { option }
 }

@@ -1,4 +1,5 @@
-//! What a config file asks for. Any name that is not the old program's own is a parameter.
+//! Interprets the settings of an XGBoost config file. Any name that is not one of the old program's
+//! settings is a training parameter.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use super::settings::Setting;
 use crate::error::{CliError, CliResult};
 use crate::{console, options, output_paths};
 
-/// Stands for no path.
+/// The value that means no path.
 const NULL: &str = "NULL";
 
 #[derive(Clone, Copy, Default)]
@@ -21,7 +22,7 @@ pub(super) enum Task {
     Dump,
 }
 
-/// The fields have the names of the settings.
+/// The settings of a config file, under XGBoost's names for them.
 #[derive(Default)]
 pub(super) struct LegacyConfig {
     path: PathBuf,
@@ -115,7 +116,7 @@ impl LegacyConfig {
         Ok(())
     }
 
-    /// Refuses to write over the config file, anything that it reads data from, or a `model`.
+    /// Fails if `path` is the config file, a table or feature map that it names, or `model`.
     pub(super) fn check_not_an_input(&self, path: &Path, model: Option<&PathBuf>) -> CliResult {
         let evals = self.evals.iter().map(|(_, source)| source);
         let tables = evals.chain(&self.data).chain(&self.test_data).map(|source| &source.path);

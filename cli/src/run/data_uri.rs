@@ -1,4 +1,4 @@
-//! A table as XGBoost names one: `path?format=csv&label_column=0`.
+//! Parses and reads XGBoost's data URIs, such as `path?format=csv&label_column=0`.
 
 use std::path::PathBuf;
 
@@ -16,11 +16,11 @@ pub(super) struct DataUri {
     pub(super) path: PathBuf,
     reader: TableReader,
     first_index: FirstIndex,
-    /// Whether it is said to be CSV, with no column for the label.
+    /// Whether the URI says CSV and names no label column.
     is_unlabelled: bool,
 }
 
-/// What a LIBSVM file calls its first column.
+/// The index of a LIBSVM file's first column, from `indexing_mode`.
 #[derive(Clone, Copy)]
 enum FirstIndex {
     Zero,
@@ -66,7 +66,7 @@ impl DataUri {
         Ok(Self { path: path.into(), reader, first_index, is_unlabelled: is_csv && !has_label })
     }
 
-    /// Reads it for a new model, or for a purpose and the schema of an existing one.
+    /// Reads the table. With no `model`, its schema is inferred.
     pub(super) fn read(
         &self,
         n_threads: usize,

@@ -1,4 +1,4 @@
-//! `hedgerow run`.
+//! `hedgerow run`: trains, predicts or dumps as a config file of XGBoost's old program says.
 
 mod config;
 mod data_uri;
@@ -107,7 +107,7 @@ fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Cl
 
 /// A number as C's `%.9g` writes it.
 fn format_9g(value: f32) -> String {
-    // Nine digits survive the trip through an `f64`, which prints no zeros after them.
+    // Nine digits round-trip through an `f64`, whose `Display` then drops the trailing zeros.
     let rounded: f64 = format!("{value:.8e}").parse().unwrap_or(f64::NAN);
     match format!("{rounded:e}").split_once('e').map(|(digits, power)| (digits, power.parse())) {
         Some((digits, Ok(power @ (..-4 | 9i32..)))) => format!("{digits}e{power:+03}"),

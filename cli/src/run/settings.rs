@@ -14,7 +14,7 @@ const QUOTES: [char; 2] = ['"', '\''];
 pub(super) struct Setting {
     pub(super) name: String,
     pub(super) value: String,
-    /// Where it was given, as errors say it.
+    /// The file and line, or "the command line", for error messages.
     location: String,
 }
 
@@ -70,7 +70,7 @@ fn parse_line(line: &str) -> Result<(&str, &str), &'static str> {
     }
 }
 
-/// The first word of `text` and what follows it. A bare word also stops at any of `ends`.
+/// Splits the first token from `text`. A token without quotes also stops at any of `ends`.
 fn token<'a>(text: &'a str, ends: &[char]) -> Result<(&'a str, &'a str), &'static str> {
     let text = text.trim_start();
     let is_end = |c: char| c.is_whitespace() || QUOTES.contains(&c) || ends.contains(&c);

@@ -1,4 +1,4 @@
-//! `task = train`.
+//! The `task = train` of an XGBoost config file.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ pub(super) fn run(config: &LegacyConfig) -> CliResult {
     }
     let last_path =
         config.model_out.clone().unwrap_or_else(|| numbered_path(config, config.num_round));
-    // Going on with a model in its own file is usual, and the write is atomic.
+    // The output may be `model_in`: continuing a model in place is common, and the write is atomic.
     config.check_not_an_input(&last_path, None)?;
     Model::check_save_path(&last_path)?;
 
@@ -51,7 +51,7 @@ fn numbered_path(config: &LegacyConfig, n_rounds: usize) -> PathBuf {
     config.model_dir.join(format!("{n_rounds:04}.ubj"))
 }
 
-/// Writes XGBoost's line of metrics to standard error, whose being closed is no reason to stop.
+/// Writes XGBoost's line of metrics to standard error, ignoring a write error.
 fn log_round(history: &History) -> Result<Flow> {
     let mut line = format!("[{}]", history.rounds().len().saturating_sub(1));
     for series in history.series() {

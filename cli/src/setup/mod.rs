@@ -1,4 +1,5 @@
-//! What `train` and `cv` both do: read the tables, set up the job, and save and score its model.
+//! The steps that `train` and `cv` share: reading the tables, configuring `Training`, and saving
+//! the model.
 
 mod options;
 mod shared_options;
@@ -26,17 +27,17 @@ use shared_options::SharedOptions;
 use tables::Tables;
 use traffic::TrafficMeter;
 
-/// Rows that the model is scored on, and their name.
+/// A named dataset on which the model is scored.
 pub(crate) type EvalSet = (String, Dataset<'static>);
 
-/// A job whose tables have been read.
+/// The options, parameters and datasets of one `train` or `cv` command.
 pub(crate) struct TrainSetup {
     options: TrainOptions,
     params: Params,
     start: Option<Model>,
     pub(crate) data: Dataset<'static>,
-    /// The holdout is first, so that early stopping, which watches the last, leaves it untouched
-    /// if it can.
+    /// The holdout comes first. Early stopping watches the last set, so it uses the holdout only if
+    /// there is no `--valid`.
     pub(crate) eval_sets: Vec<EvalSet>,
     progress: Progress,
     n_threads: usize,
@@ -48,6 +49,8 @@ pub(crate) struct TrainSetup {
 }
 
 impl TrainSetup {
+    /// Checks the options, agrees on them with the other workers, and reads the tables.
+    ///
     /// `per_worker_outputs` are the files that each worker writes besides those in `options`.
     pub(crate) fn read(
         options: TrainOptions,
@@ -79,7 +82,7 @@ impl TrainSetup {
         let (tables, mut data) =
             Tables::read_training(reader, &workers, (&paths, &params), schema)?;
         if let Some(resumed) = resumed.as_ref().filter(|own| own.has_codes_of(data.schema())) {
-            // The reader's options would add what that job's model did not remember.
+            // Today's reader records facts, such as missing markers, that a format 1 model lacks.
             data = data.with_schema(resumed.clone())?;
         }
         if let Some(class) = &options.positive_class {
@@ -124,7 +127,7 @@ impl TrainSetup {
         })
     }
 
-    /// Has `train` run the job, and gives what it produced and how many seconds that took.
+    /// Passes a configured [`Training`] to `train`, and returns its result and the seconds taken.
     pub(crate) fn run<T>(
         &self,
         train: impl FnOnce(Training<'static>) -> Result<T>,
@@ -157,7 +160,7 @@ impl TrainSetup {
         Ok((result?, started.elapsed().as_secs_f64()))
     }
 
-    /// Says what has been trained, by how many workers, and which class the `model` takes as positive.
+    /// Prints the summary `what`, the workers' traffic, and the `model`'s positive class.
     pub(crate) fn summarise(&self, what: &str, model: &Model) {
         self.progress.note(format_args!("{what}{}", self.traffic.describe()));
         if let Some(class) = model.positive_class() {
@@ -171,7 +174,7 @@ impl TrainSetup {
         self.options.model.is_some()
     }
 
-    /// Saves the model, which the user knows as `what`, if that was asked for.
+    /// Saves the model if `-o` was given. Messages call it `what`.
     pub(crate) fn save(&self, model: &Model, what: &str) -> CliResult {
         match &self.options.model {
             Some(path) => {
@@ -187,8 +190,8 @@ impl TrainSetup {
         PredictOptions::new().threads(self.n_threads).warnings(self.warnings.clone())
     }
 
-    /// Has worker 0 `print` the results, and ends the command as a signal asked, if one has come to
-    /// any worker. No worker gets past this until all have written their files.
+    /// Calls `print` on worker 0, and fails with a signal's status if any worker received one. This
+    /// is a barrier: no worker returns until all have written their files.
     pub(crate) fn end(&self, print: impl FnOnce() -> CliResult) -> CliResult {
         let requested = self.workers.collective().exchange(self.interrupt.requested())?;
         self.workers.is_leader().then(print).transpose()?;
@@ -201,8 +204,8 @@ impl TrainSetup {
     }
 }
 
-/// The schema of the checkpoint that the job will resume, if that is of format 1. The tables are
-/// then read with it, since today's rules could give them other columns or codes.
+/// The schema of the checkpoint to resume, if any worker has one in format 1. The tables must be
+/// read with that schema, since inferring one today could give other columns or codes.
 fn format_1_schema(options: &TrainOptions, workers: &Workers) -> CliResult<Option<Schema>> {
     let checkpoints = options.checkpoint.as_ref().map(Checkpoints::in_folder);
     let own = checkpoints.and_then(|own| own.schema()).filter(Schema::is_format_1);
@@ -232,8 +235,8 @@ fn read_eval_sets(
     Ok((data, eval_sets))
 }
 
-/// Refuses a format that will not hold the model, going by one round of stumps. The bins that it
-/// makes stay with the data. Every worker trains, and the one with a `path` tries the format.
+/// Fails early if the format of `path` cannot hold the model, by exporting one round of stumps. The
+/// dataset keeps its bins for the real run. Every worker trains, and the one with a `path` exports.
 fn check_export_format(
     path: Option<&Path>,
     params: &Params,
@@ -246,14 +249,14 @@ fn check_export_format(
     let training = start.cloned().into_iter().fold(training, Training::continue_from);
     match training.run(data) {
         Ok(trained) => drop(path.map(|path| trained.model.to_bytes_for(path)).transpose()?),
-        // The other workers have been told, so there will be no real job to report it.
+        // The cluster has been aborted, so the real run will not start and report this error.
         Err(error) if workers.cluster().is_some() => return Err(error.into()),
         Err(_) => {}
     }
     Ok(())
 }
 
-/// What early stopping chose, to follow what was trained; or nothing, without it.
+/// The clause of the summary line that says which round early stopping kept. Empty without it.
 pub(crate) fn describe_best(best: Option<Best>, history: &History, set: Option<&str>) -> String {
     let (Some(best), Some(series)) = (best, history.series().last()) else { return String::new() };
     let (kept, set) = (pluralize(best.round + 1, "round"), set.unwrap_or(&series.set));

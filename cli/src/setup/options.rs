@@ -63,12 +63,12 @@ pub(crate) struct TrainOptions {
 }
 
 impl TrainOptions {
-    /// Whether early stopping is asked for with no rows named for it to watch.
+    /// Whether `--early-stopping` is given with neither `--valid` nor `--holdout`.
     pub(crate) fn early_stopping_lacks_eval_set(&self) -> bool {
         self.early_stopping.is_some() && self.valid.is_empty() && self.holdout.is_none()
     }
 
-    /// With this worker's own DATA, and without the outputs that are another's to write.
+    /// Replaces `{rank}` in DATA and, on every worker but 0, drops the model and log paths.
     pub(super) fn for_worker(mut self, workers: &Workers) -> Self {
         self.arguments = self.arguments.iter().map(|path| workers.with_rank(path)).collect();
         if !workers.is_leader() {
@@ -81,7 +81,7 @@ impl TrainOptions {
         paths_and_params(&self.arguments)
     }
 
-    /// Refuses what can be refused before any data is read.
+    /// Checks the input and output paths, before any data is read.
     pub(super) fn check(
         &self,
         paths: &[PathBuf],
@@ -107,7 +107,8 @@ impl TrainOptions {
     }
 }
 
-/// Tells `name=value` from a file, which may have such a name too if it exists.
+/// Splits positional arguments into paths and `name=value` parameters. An existing file is a path
+/// even if its name has an `=`.
 pub(crate) fn paths_and_params(arguments: &[PathBuf]) -> (Vec<PathBuf>, Params) {
     let (mut paths, mut params) = (Vec::new(), Params::new());
     for argument in arguments {

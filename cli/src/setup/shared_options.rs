@@ -1,5 +1,5 @@
-//! What workers settle before they read: the options that decide which exchanges they make.
-//! Training compares the rest.
+//! The options that workers agree on before they read, because they decide which exchanges follow.
+//! Training compares the parameters later.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -11,10 +11,10 @@ use super::options::TrainOptions;
 use crate::error::{CliError, CliResult};
 use crate::workers::Workers;
 
-/// The same for every worker.
+/// Worker 0's choices that every worker must follow.
 #[derive(Serialize, Deserialize)]
 pub(super) struct SharedOptions {
-    /// Worker 0's.
+    /// The names of the validation sets, which are worker 0's `--valid` paths.
     pub(super) valid_names: Vec<String>,
     /// Whether worker 0 writes a log, which scores the training rows.
     pub(super) is_logged: bool,
@@ -22,18 +22,20 @@ pub(super) struct SharedOptions {
     pub(super) exports: bool,
 }
 
-/// What one worker has been asked for.
+/// What one worker was asked to do, as it is sent to the others.
 #[derive(Serialize, Deserialize)]
 struct WorkerSummary {
     shared: SharedOptions,
-    /// Each thing that all must have alike, by name.
+    /// The name and value of each setting that must be equal on all workers.
     settings: Vec<(String, String)>,
-    /// Its files, with the times that tell them from other machines' of the same names.
+    /// The input files. Modification times tell them from files of the same names on other
+    /// machines.
     data: Vec<(String, Option<SystemTime>)>,
     outputs: Vec<String>,
 }
 
 impl SharedOptions {
+    /// Checks that the workers' options are compatible, and returns worker 0's.
     /// `per_worker_outputs` are the files that every worker writes for itself.
     pub(super) fn agree(
         workers: &Workers,
@@ -62,7 +64,7 @@ impl SharedOptions {
         }
         let has_same_data =
             |one: &WorkerSummary| one.data == all[0].data && one.data[0].1.is_some();
-        // Under a column split, each may be ignoring the others' columns.
+        // Under a column split, workers may share a file and each ignore the others' columns.
         let should_warn = workers.is_leader() && !hedgerow::splits_columns(params);
         if let Some(idx) = all[1..].iter().position(has_same_data).filter(|_| should_warn) {
             warnings.warn(format!(
@@ -76,7 +78,7 @@ impl SharedOptions {
 }
 
 impl WorkerSummary {
-    /// Compares the request of the worker `rank` with those of the workers before it.
+    /// Compares this summary, of the worker `rank`, with those of the lower ranks.
     fn check_against(&self, rank: usize, earlier: &[Self]) -> CliResult {
         let mut pairs = earlier.iter().take(1).flat_map(|one| &one.settings).zip(&self.settings);
         if let Some(((name, first), (_, own))) = pairs.find(|(first, own)| first != own) {

@@ -1,4 +1,4 @@
-//! Reading a job's tables, each as this worker's share.
+//! Reads this worker's rows, or its columns, of the training and validation tables.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::workers::Workers;
 pub(super) struct Tables<'a> {
     reader: TableReader,
     workers: &'a Workers,
-    /// Under a column split, that of this worker's columns alone.
+    /// Under a column split, the schema of this worker's columns alone.
     own_schema: Option<Schema>,
 }
 
@@ -62,8 +62,8 @@ fn read(
     }
 }
 
-/// The schema of this worker's columns, and those joined with the others'. To read them for a model
-/// that has the `whole` schema takes two passes, since the first must find which they are.
+/// Reads this worker's columns and joins them with the others'. Also returns their own schema. With
+/// a model's `whole` schema the files are read twice: the first pass finds which columns they have.
 fn read_columns(
     reader: &TableReader,
     paths: &[PathBuf],
@@ -79,7 +79,7 @@ fn read_columns(
     Ok((own.schema().clone(), own.join_columns(collective)?))
 }
 
-/// What `whole` says of the columns with these `names`.
+/// The part of `whole` that covers the columns with these `names`.
 fn part_of(whole: &Schema, names: &[&str]) -> Schema {
     let wanted: HashSet<&str> = names.iter().copied().collect();
     let all = whole.feature_names().unwrap_or_default().iter().enumerate();
@@ -87,7 +87,7 @@ fn part_of(whole: &Schema, names: &[&str]) -> Schema {
     whole.select(&own.map(|(feature_idx, _)| feature_idx).collect::<Vec<_>>())
 }
 
-/// How many rows the workers have between them. Every worker must call this together.
+/// The number of rows on all workers. Every worker must call this together.
 pub(crate) fn total_rows(data: &Dataset<'_>) -> Result<usize> {
     Ok(data.context().total(data.n_rows())? as usize)
 }

@@ -1,4 +1,4 @@
-//! How much a worker sends in a round.
+//! Measures how many bytes a worker sends in a round, for the summary line.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use indicatif::DecimalBytes;
 
 use crate::workers::Workers;
 
-/// It counts from the end of the first round, so as to leave out reading and binning.
+/// A callback that counts from the end of the first round, to leave out reading and binning.
 #[derive(Clone)]
 pub(super) struct TrafficMeter {
     workers: Workers,
@@ -27,7 +27,7 @@ impl TrafficMeter {
         Self { workers: workers.clone(), readings: Rc::default() }
     }
 
-    /// The workers and their traffic, to follow what was trained; or nothing, with only one.
+    /// The clause of the summary line about the workers and their traffic. Empty for one worker.
     pub(super) fn describe(&self) -> String {
         let Some(collective) = self.workers.cluster() else { return String::new() };
         let rate = self.readings.get().and_then(|[first, last]| {

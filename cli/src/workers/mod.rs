@@ -1,7 +1,8 @@
-//! The workers that run a command together. Usually there is only this one.
+//! The workers that run a command together. Usually this process is the only one.
 //!
-//! Invariant: all make the same exchanges in the same order. So an option that only some have may
-//! decide what is written or printed, but what is computed follows from what `shared` has settled.
+//! Invariant: all workers make the same exchanges in the same order. An option that only some of
+//! them have may decide what is written or printed, but not what is computed. Options that affect
+//! the computation are agreed on first, as `SharedOptions`.
 
 mod options;
 mod transport;
@@ -17,11 +18,13 @@ pub(crate) use options::WorkerOptions;
 use crate::error::{CliError, CliResult};
 use transport::Connection;
 
+/// This process's connection to the other workers, if it was given `--peers` or `--mpi`.
 #[derive(Clone)]
 pub(crate) struct Workers(Option<Rc<Connection>>);
 
 impl Workers {
-    /// Joins the other workers, if there are any, and tells them if the `command` fails.
+    /// Joins the other workers, if any, and runs `command`. If that fails, they are sent the
+    /// reason.
     pub(crate) fn run(
         options: &WorkerOptions,
         command: impl FnOnce(Self) -> CliResult,
@@ -30,7 +33,7 @@ impl Workers {
             return command(Self(None));
         };
         let outcome = command(Self(Some(Rc::clone(&connection)))).map_err(|failure| {
-            // Reported first, since under MPI closing a failed job ends the process.
+            // The error is printed first, since under MPI closing a failed job ends the process.
             let (problem, status) = (failure.problem(), failure.report());
             problem.inspect(|problem| connection.collective.abort(problem));
             CliError::Reported(status)

@@ -23,7 +23,8 @@ pub(crate) struct WorkerOptions {
     /// stands for the rank, here and with --peers
     #[arg(long)]
     pub(super) mpi: bool,
-    /// End the job if a worker is silent this long. One that is only slow never is [default: 120]
+    /// End the job if a worker sends no heartbeat for this long. Slow workers still do [default:
+    /// 120]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "transport")]
     pub(super) timeout: Option<Duration>,
     /// Wait this long for the other workers to start [default: --timeout]

@@ -1,4 +1,4 @@
-//! Connecting to the other workers, by the transports that this build has.
+//! Connects to the other workers over TCP or MPI, if this build has that transport.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use hedgerow::Collective;
 use super::options::WorkerOptions;
 use crate::error::CliResult;
 
-/// A cluster, in terms that a build with no transport has too.
+/// A `Cluster` as a collective and closures, since a build with no transport lacks that trait.
 pub(super) struct Connection {
     pub(super) collective: Arc<dyn Collective>,
     pub(super) bytes_sent: Box<dyn Fn() -> u64>,

@@ -79,7 +79,7 @@ fn a_signal_saves_the_model_so_far_and_a_checkpoint_of_it() {
             format!("train penguins.csv --label year --rounds {n_rounds} subsample=0.5 {more}")
         };
         let child = start(&scratch, &job(1_000_000, "--checkpoint saved -o m"), 1);
-        // Twice, as `timeout` sends it.
+        // The signal is sent twice, as `timeout` sends it.
         let kill = format!("kill {signal} {0} {0}", child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         let output = child.wait_with_output().unwrap();

@@ -44,7 +44,7 @@ impl Scratch {
         scratch
     }
 
-    /// The same, with a model of the species in `m.hedgerow`.
+    /// A folder that also has a model of the species in `m.hedgerow`.
     fn with_model() -> Self {
         let scratch = Self::new();
         scratch.succeed("train penguins.csv --label species --rounds 5 -o m.hedgerow");

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::Finished;
 
-/// Whatever takes this long has hung. It is less than the default `--timeout`.
+/// A wait this long fails the test. It is less than the default `--timeout`.
 pub(crate) const HANG_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// A process that does not outlive its test.

@@ -45,11 +45,12 @@ fn a_model_of_format_2_predicts_as_it_did() {
     assert!(margins.starts_with("margin_0\n-5.9374022\n-0.9374024\n-5.475832\n"), "{margins}");
 }
 
-/// Its table has an identifier, boolean labels, integer levels, an offset and a missing marker.
+/// A job whose table has an identifier, boolean labels, integer levels, an offset and a missing
+/// marker.
 const JOB: &str = "train table.csv --label paid --ignore y --ignore grade --ignore kind \
                    --categorical size --base-margin m --missing=-999 --holdout 0.2 max_depth=2";
 
-/// Trains that job to 6 rounds in `m`, in two runs that start from a checkpoint of this `version`.
+/// Trains [`JOB`] to 6 rounds in `m`, in two runs that start from a checkpoint of this `version`.
 fn resumed(version: u32) -> Scratch {
     let (scratch, name) = (scratch(), format!("checkpoints/version-{version}-table.checkpoint"));
     fs::create_dir(scratch.path().join("saved")).unwrap();

@@ -1,4 +1,4 @@
-//! Heartbeats and last words, as small messages from each rank to each other.
+//! Heartbeats and exit notices over MPI, as small point-to-point messages between all ranks.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,23 +12,23 @@ use super::shared::Shared;
 use crate::fault::Cause;
 use crate::heartbeat::{HeartbeatClock, TICK};
 
-/// How near a worker is to its end. A message's tag is its sender's stage, and any that is not
-/// empty is its last word.
+/// A worker's stage of shutdown. Each message's tag is its sender's stage. An empty message is a
+/// heartbeat, and any other is an exit notice.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Stage {
     Working,
-    /// It has nothing more to save or to print.
+    /// The worker has nothing more to save or to print.
     Closing,
-    /// It knows that all are closing, and sends nothing more.
+    /// The worker knows that all are closing, and sends nothing more.
     Closed,
 }
 
 struct Peer {
     rank: usize,
-    /// The tag of its latest message. One that is lost counts as closed.
+    /// The highest tag received from this peer, or `Tag::MAX` once it is lost.
     stage: Tag,
     deadline: Duration,
-    /// Messages on their way to it.
+    /// Sends to this peer that have not completed.
     sending: Vec<Request<'static, [u8]>>,
 }
 
@@ -50,7 +50,8 @@ impl ControlChannel {
         Self { shared, clock, next_tick, stage: Stage::Working, has_sent_exit_notice: false, peers }
     }
 
-    /// Sends what is due and takes in what has come, unless that was done a moment ago.
+    /// Sends any heartbeat or exit notice that is due, and receives the peers'. Does nothing if it
+    /// ran less than half a tick ago.
     pub(super) fn poll(&mut self) {
         if Instant::now() < self.next_tick {
             return;
@@ -86,7 +87,7 @@ impl ControlChannel {
         }
     }
 
-    /// Whether every other worker is lost, or is at `stage` and has been sent all that it is owed.
+    /// Whether every other worker is lost, or has reached `stage` and has no sends to it pending.
     pub(super) fn all_have_reached(&self, stage: Stage) -> bool {
         let has_reached = |peer: &Peer| peer.stage >= stage as Tag && peer.sending.is_empty();
         self.peers.iter().all(|peer| peer.stage == Tag::MAX || has_reached(peer))
@@ -95,7 +96,8 @@ impl ControlChannel {
     fn send_exit_notice(&mut self) {
         if let Some(notice) = self.shared.steps.own_notice().filter(|_| !self.has_sent_exit_notice)
         {
-            // Once in the life of a process, and MPI may read it until that ends.
+            // The buffer is leaked: this happens once in a process, and MPI may read it until the
+            // exit.
             self.send(rmp_serde::to_vec(notice).unwrap_or_default().leak());
             self.has_sent_exit_notice = true;
         }

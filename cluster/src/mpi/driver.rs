@@ -22,12 +22,12 @@ use crate::heartbeat::TICK;
 use crate::operation::{Header, Operation};
 use crate::step_state::StepState;
 
-/// The most that one call moves. MPI counts in 32 bits, and copies what it reduces.
+/// The most bytes in one MPI call. MPI's counts are 32-bit, and it copies what it reduces.
 const MAX_CALL_BYTES: usize = 16 << 20;
-/// An operation that takes longer than this is waiting for a worker, and needs less attention.
+/// How long to poll without sleeping. An operation that takes longer is waiting for another worker.
 const SPIN_TIME: Duration = Duration::from_millis(20);
 const POLL_INTERVAL: Duration = Duration::from_micros(100);
-/// After a fault, the others have this long to report it before `MPI_Abort` ends them.
+/// After a fault, the other ranks have this long to report it before `MPI_Abort` ends them.
 const ABORT_DELAY: Duration = Duration::from_secs(2);
 
 pub(super) type Task = Box<dyn FnOnce(&mut Driver) + Send>;
@@ -37,7 +37,7 @@ pub(super) struct Driver {
     control: ControlChannel,
 }
 
-/// Starts MPI, does the `tasks` until the cluster is closed, and ends MPI.
+/// Starts MPI, runs the `tasks` until the cluster is closed, and finalises MPI.
 pub(super) fn run(
     timeout: Duration,
     started: &Sender<Result<Arc<Shared>>>,
@@ -58,7 +58,7 @@ pub(super) fn run(
         tasks.recv_timeout(TICK).into_iter().for_each(|task| task(&mut driver));
         driver.control.poll();
     }
-    // `MPI_Finalize` waits for every rank, and would wait for a frozen one for ever.
+    // `MPI_Finalize` would wait for ever for a frozen rank, so first confirm that all are closing.
     for stage in [Stage::Closing, Stage::Closed] {
         driver.control.announce(stage);
         while driver.shared.steps.failure().is_none() && !driver.control.all_have_reached(stage) {
@@ -110,7 +110,8 @@ impl Driver {
         Ok(all)
     }
 
-    /// The bytes that each worker brings, if all are doing this `operation`. MPI does not check.
+    /// Checks that all workers are in the same `operation`, which MPI does not, and returns the
+    /// length of each one's data.
     fn exchange_headers(&mut self, operation: Operation, n_bytes: usize) -> Result<Vec<usize>> {
         let (world, own) =
             (SimpleCommunicator::world(), Header { operation, n_bytes: n_bytes as u64 });
@@ -126,7 +127,8 @@ impl Driver {
         all.iter().enumerate().map(check).collect()
     }
 
-    /// Returns when the `request` is done. If the cluster is closed first, it ends the process.
+    /// Waits for `request`, and keeps up the heartbeats. If the cluster is closed first, the
+    /// process aborts.
     fn complete<'a, D: ?Sized, S: Scope<'a>>(&mut self, mut request: Request<'a, D, S>) {
         let started = Instant::now();
         while let Err(pending) = request.test() {

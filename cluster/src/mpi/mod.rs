@@ -1,7 +1,7 @@
-//! Workers that `mpirun` has started.
+//! The MPI transport, for workers that `mpirun` has started.
 //!
-//! One thread makes every MPI call, so the library need not be thread-safe, and none of those calls
-//! blocks, so that thread can also keep up the heartbeats.
+//! One thread makes every MPI call, so the MPI library need not be thread-safe. None of those calls
+//! blocks, so the same thread also sends the heartbeats.
 
 mod control;
 mod driver;
@@ -25,9 +25,9 @@ use shared::Shared;
 
 /// This process as one of the ranks of `MPI_COMM_WORLD`.
 ///
-/// MPI cannot go on without a rank, or take back an operation. So after a fault, closing or dropping
-/// this ends every process of the job with `MPI_Abort`. Report the error, and then
-/// [`close`](Cluster::close).
+/// MPI can neither continue without a rank nor cancel an operation. After a fault, closing or
+/// dropping the cluster therefore ends every process of the job with `MPI_Abort`. Report the error
+/// first, and then [`close`](Cluster::close).
 #[derive(Debug)]
 pub struct MpiCluster {
     shared: Arc<Shared>,
@@ -36,8 +36,8 @@ pub struct MpiCluster {
 }
 
 impl MpiCluster {
-    /// Starts MPI, which a process can do once. A worker that is silent for `timeout` is taken for
-    /// lost; one that is only slow is never silent.
+    /// Starts MPI, which a process can do only once. A worker that sends no heartbeat for `timeout`
+    /// is considered lost. A slow worker still sends heartbeats.
     pub fn start(timeout: Duration) -> Result<Arc<Self>> {
         let timeout = checked_timeout(timeout)?;
         let ((tasks, to_do), (report, started)) = (mpsc::channel(), mpsc::channel());
@@ -47,8 +47,8 @@ impl MpiCluster {
         Ok(Arc::new(Self { shared, tasks, driver: Mutex::new(Some(driver)) }))
     }
 
-    /// Has the driver do `work`, given the step's number. That owns its buffers, since after a fault
-    /// it never returns and MPI may still write to them.
+    /// Runs `work` on the MPI thread with the step's number. `work` must own its buffers: after a
+    /// fault it never returns, and MPI may still write to them.
     fn step<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Driver, u64) -> Result<T> + Send + 'static,
@@ -90,7 +90,7 @@ impl Collective for MpiCluster {
     fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
         let own = values.to_vec();
         values.copy_from_slice(&self.step(move |mpi, step| mpi.allreduce(step, &own, reduce))?);
-        // How MPI moves them is its own affair, so this is what a bandwidth-optimal one would send.
+        // MPI does not report its traffic, so count what a bandwidth-optimal allreduce would send.
         let n_bytes = 2 * size_of_val(values) * (self.n_workers() - 1) / self.n_workers();
         self.shared.steps.count_exchange(n_bytes, n_bytes);
         Ok(())

@@ -9,6 +9,6 @@ pub(super) struct Shared {
     pub(super) steps: StepState,
     pub(super) n_workers: usize,
     pub(super) is_closing: AtomicBool,
-    /// Whether the program has had its chance to say why the job failed.
+    /// Whether the program has already printed why the job failed.
     pub(super) is_reported: AtomicBool,
 }

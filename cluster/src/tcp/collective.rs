@@ -1,8 +1,8 @@
-//! The collective operations, made of steps.
+//! Allreduce and allgather over TCP, built from steps.
 //!
-//! A small allreduce is one step: everyone sends everything. A large one is two. Each worker totals
-//! one segment of the values and then sends that to all, so it sends less than twice the values'
-//! size however many workers there are.
+//! A small allreduce is one step, in which every worker sends all its values to every other. A
+//! large one is a reduce-scatter and then an allgather: each worker totals one segment and sends it
+//! to all. A worker then sends less than twice the values' size, however many workers there are.
 
 use std::fmt::Display;
 use std::sync::{Arc, Mutex};
@@ -21,7 +21,7 @@ use crate::cluster::{Cluster, Traffic};
 use crate::fault::Cause;
 use crate::operation::Operation;
 
-/// Sending this much in all takes about as long as a second step would.
+/// The most that a one-step allreduce sends in all. More would take longer than a second step.
 const MAX_ONE_STEP_BYTES: usize = 64 << 10;
 
 /// One worker's connections to all the others.
@@ -49,7 +49,7 @@ impl TcpCluster {
                 join_timeout.max(timeout),
             )?);
         }
-        // Each starts with the next, so that they do not all write to worker 0 at once.
+        // Each worker starts with the next rank, so that they do not all write to worker 0 at once.
         links.rotate_left(rank);
         let monitor_state = Arc::clone(&shared);
         let builder = thread::Builder::new().name("hedgerow-heartbeat".to_owned());
@@ -57,7 +57,7 @@ impl TcpCluster {
         Ok(Self { shared, links: Mutex::new(links), monitor: Mutex::new(Some(monitor)) })
     }
 
-    /// Returns when the others have been told.
+    /// Leaves the job, and waits until the other workers have the exit notice or are gone.
     fn leave(&self, cause: Cause) {
         self.shared.steps.leave(cause);
         if let Some(monitor) = lock(&self.monitor).take() {

@@ -7,8 +7,8 @@
 //! listener -> HMAC(token, "listener", both greetings), or zeros if the caller's was wrong
 //! ```
 //!
-//! The caller proves itself first, so a stranger who calls gets nothing to test guesses against.
-//! Every message has a fixed size.
+//! The caller sends its proof first, so an unauthenticated caller gets nothing to test guessed
+//! tokens against. Every message has a fixed size.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::TcpStream;
@@ -23,11 +23,12 @@ use super::socket::is_not_ready;
 
 /// The longest that either side waits for the other.
 pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
-/// The kind of error that means a worker of another job. No socket gives it.
+/// The error kind for a worker of another job. No socket operation returns this kind.
 pub(super) const REFUSED: ErrorKind = ErrorKind::InvalidData;
 
 const MAGIC: [u8; 8] = *b"HEDGETCP";
-/// Like every number it is sent in the machine's byte order, so it tells the orders apart too.
+/// The protocol's version. All numbers are in native byte order, so this also detects a different
+/// order.
 const VERSION: u64 = 1;
 
 type Proof = [u8; 32];
@@ -54,7 +55,7 @@ impl Greeting {
         Ok(Self { magic: MAGIC, version: VERSION, n_workers, from, to, nonce })
     }
 
-    /// What shows that `theirs` is not from the worker that this one greets, in the same job.
+    /// Why `theirs` is not the greeting of the expected worker of the same job, or `None` if it is.
     fn mismatch(&self, theirs: &Self) -> Option<String> {
         if theirs.version != self.version {
             Some("it runs a release of hedgerow that cannot work with this one".to_owned())
@@ -71,14 +72,14 @@ impl Greeting {
     }
 }
 
-/// `greetings` are the caller's and then the listener's.
+/// The HMAC that proves `role`. `greetings` are the caller's and then the listener's.
 fn mac(options: &Options, role: &[u8], greetings: &[Greeting; 2]) -> io::Result<Hmac<Sha256>> {
     let mac = Hmac::<Sha256>::new_from_slice(&options.token).map_err(io::Error::other)?;
     Ok(mac.chain_update(role).chain_update(bytes_of(greetings)))
 }
 
-/// Goes through the handshake with the worker `rank`. If that is set up for another job, the error
-/// is of the kind [`REFUSED`].
+/// Performs the caller's half of the handshake with the worker `rank`. If that worker belongs to
+/// another job, the error's kind is [`REFUSED`].
 pub(super) fn call(mut stream: &TcpStream, options: &Options, rank: usize) -> io::Result<()> {
     let refusal = |problem: String| io::Error::new(REFUSED, problem);
     let mut receive = move |bytes: &mut [u8]| {
@@ -101,11 +102,11 @@ pub(super) fn call(mut stream: &TcpStream, options: &Options, rank: usize) -> io
     verdict.map_err(|_| refusal("its token is not this worker's; all need the same".to_owned()))
 }
 
-/// A connection that has come in and is yet to prove itself. Nothing ever waits for one.
+/// An accepted connection that has not finished its handshake. It is polled, and never blocks.
 pub(super) struct PendingConnection {
     pub(super) stream: TcpStream,
     accepted_at: Instant,
-    /// The visitor's, and then ours.
+    /// The caller's greeting, and then this worker's.
     greetings: [Greeting; 2],
     proof: Proof,
     n_read: usize,
@@ -118,8 +119,8 @@ impl PendingConnection {
         Ok(Self { stream, accepted_at: Instant::now(), greetings, proof, n_read: 0 })
     }
 
-    /// Answers what has arrived, and gives the visitor's rank once that is proved. After an error
-    /// the visitor is to be dropped.
+    /// Advances the listener's half of the handshake, and returns the caller's rank once it is
+    /// proved. After an error, drop the connection.
     pub(super) fn poll(&mut self, options: &Options) -> io::Result<Option<usize>> {
         const GREETED: usize = size_of::<Greeting>();
         while self.n_read < GREETED + size_of::<Proof>() {
@@ -155,7 +156,7 @@ impl PendingConnection {
             return Err(REFUSED.into());
         }
         *own = Greeting::new(options, theirs.from)?;
-        // Even a worker of another job is answered, so that it can say what is amiss.
+        // A worker of another job gets a reply too, so that it can report what differs.
         self.stream.write_all(bytes_of(own))?;
         let is_peer = theirs.from < own.n_workers && theirs.from != own.from;
         match is_peer && own.mismatch(theirs).is_none() {

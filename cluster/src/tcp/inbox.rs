@@ -1,21 +1,22 @@
-//! Where the messages of one step go as they arrive.
+//! The destination of the messages that a worker receives in one step.
 
 use std::io::{self, Read};
 
 use bytemuck::cast_slice_mut;
 use hedgerow_core::Reduce;
 
-/// Values are folded in this many at a time, while they are still in cache.
+/// Values are accumulated this many at a time, while they are still in cache.
 const CHUNK_VALUES: usize = 16_384;
 const CHUNK_BYTES: usize = CHUNK_VALUES * size_of::<i64>();
 
-/// The lists have an item for each rank.
+/// How received messages are stored. `Gather` and `Place` have an item for each rank.
 pub(super) enum Inbox<'a> {
-    /// Messages of any length. They grow with the bytes that come, not with those promised.
+    /// Messages of any length. A buffer grows as bytes arrive, and not to the length in the header.
     Gather(&'a mut [Vec<u8>]),
     /// Each message is read straight into its place.
     Place(Vec<&'a mut [i64]>),
-    /// Each message is combined with `totals`. Integers let that happen in any order.
+    /// Each message is reduced into `totals`. The values are integers, so the order does not
+    /// matter.
     Accumulate { totals: &'a mut [i64], reduce: Reduce },
 }
 
@@ -29,8 +30,8 @@ impl Inbox<'_> {
         }
     }
 
-    /// Reads on from byte `n_read` of a message of `n_bytes`, and gives how many more came. `chunk`
-    /// belongs to the sender, and holds what cannot be folded in yet.
+    /// Continues a message of `n_bytes` from byte `n_read`, and returns how many more bytes were
+    /// read. `chunk` is that connection's buffer for values that are not yet accumulated.
     pub(super) fn read(
         &mut self,
         rank: usize,

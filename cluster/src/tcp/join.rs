@@ -1,7 +1,8 @@
-//! Connecting every worker to every other.
+//! Connects every worker to every other.
 //!
-//! Each calls all the rest, so a pair has two connections. The lower rank's call carries heartbeats,
-//! which thus never queue behind data, and the higher rank's carries the data.
+//! Each worker calls all the others, so a pair has two connections. The one from the higher rank
+//! carries data. The one from the lower rank carries heartbeats, which thus never queue behind
+//! data.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
@@ -20,9 +21,9 @@ use crate::fault::{Cause, Fault};
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(5);
 const MAX_RETRY_DELAY: Duration = Duration::from_millis(250);
-/// Past this many unproved connections the oldest is dropped. If it was a worker's, that calls again.
+/// Beyond this many unauthenticated connections, the oldest is dropped. A real worker calls again.
 const MAX_PENDING: usize = 128;
-/// A worker that all have refused goes on answering this long, so that they too learn of it.
+/// A worker that all have refused keeps listening this long, so that they see the mismatch too.
 const LINGER: Duration = MAX_RETRY_DELAY.saturating_mul(3);
 
 /// The connections to one other worker.
@@ -32,16 +33,17 @@ pub(super) struct Peer {
     pub(super) control: TcpStream,
 }
 
-/// What there is so far of a [`Peer`].
+/// A [`Peer`] whose connections may not both be made yet.
 struct JoiningPeer {
     rank: usize,
-    /// This worker's call to it, or why that last failed.
+    /// This worker's connection to the peer, or why the last attempt failed.
     outgoing: io::Result<TcpStream>,
     incoming: Option<TcpStream>,
     was_connected: bool,
 }
 
-/// All the other workers, in rank order.
+/// Waits up to `timeout` for both connections to every other worker, and returns them in rank
+/// order.
 pub(super) fn join(
     listener: &TcpListener,
     options: &Options,
@@ -50,7 +52,7 @@ pub(super) fn join(
     let (report, calls) = mpsc::channel();
     let start_connecting = |rank| {
         let (options, report) = (options.clone(), report.clone());
-        // Never joined, since looking a name up cannot be cut short.
+        // The thread is detached, since a DNS lookup cannot be cancelled.
         thread::Builder::new()
             .spawn(move || connect_with_retries(&options, rank, &report))
             .map(drop)
@@ -67,7 +69,7 @@ pub(super) fn join(
         }
         if let Ok((rank, call)) = calls.recv_timeout(POLL_INTERVAL) {
             let one = &mut joining[idx_of(rank)];
-            // A refusal says more than the silence of a worker that has since given up.
+            // Keep an earlier refusal, which explains more than a later failure to connect.
             if call.is_ok() || !one.has_refused() {
                 one.outgoing = call;
             }
@@ -75,7 +77,7 @@ pub(super) fn join(
         for (rank, stream) in accept_pending(listener, &mut pending, options) {
             joining[idx_of(rank)].incoming = Some(stream);
         }
-        // Until the job starts, a worker may go and come again.
+        // Until the job starts, a worker may exit and be restarted.
         for one in &mut joining {
             one.was_connected |= one.is_connected();
             one.incoming.take_if(|stream| is_closed(stream));
@@ -84,7 +86,8 @@ pub(super) fn join(
                 start_connecting(one.rank)?;
             }
         }
-        // One that only some refuse waits on: they are the odd ones, and may be started again.
+        // If only some peers refuse, keep waiting: they are the misconfigured ones, and may be
+        // restarted.
         if joining.iter().all(JoiningPeer::has_refused) {
             deadline = deadline.min(Instant::now() + LINGER);
         }
@@ -113,7 +116,8 @@ impl JoiningPeer {
     }
 }
 
-/// Reports each attempt, until one succeeds or nobody listens to the reports.
+/// Calls the worker `rank` with backoff, and reports each attempt, until one succeeds or the
+/// receiver is dropped.
 fn connect_with_retries(
     options: &Options,
     rank: usize,
@@ -131,12 +135,13 @@ fn connect_with_retries(
     }
 }
 
-/// Looks the name up each time, since it may have come to exist or to mean another host.
+/// Makes one attempt to connect. The name is resolved each time, since its DNS record may be new.
 fn call(options: &Options, rank: usize) -> io::Result<TcpStream> {
     let mut problem = io::Error::other("its name has no address");
     for address in options.peers[rank].to_socket_addrs()? {
         let attempt = TcpStream::connect_timeout(&address, HANDSHAKE_TIMEOUT).and_then(|stream| {
-            // A call to a local port that nothing has bound yet can be given that very port.
+            // Connecting to an unbound local port can pick that same port as the source, and so
+            // succeed.
             if stream.local_addr()? == address {
                 return Err(ErrorKind::ConnectionRefused.into());
             }
@@ -151,7 +156,8 @@ fn call(options: &Options, rank: usize) -> io::Result<TcpStream> {
     Err(problem)
 }
 
-/// Takes in new `pending`, attends to all, and gives those that have proved a rank.
+/// Accepts new connections, polls all the `pending` ones, and returns those that have proved a
+/// rank.
 fn accept_pending(
     listener: &TcpListener,
     pending: &mut VecDeque<PendingConnection>,
@@ -183,7 +189,8 @@ fn join_error(joining: &[JoiningPeer], options: &Options, timeout: Duration) -> 
     if !refusers.is_empty() {
         return Error::other(format!("cannot join {}", refusers.join(", ")));
     }
-    // One that came and went may only have tired of waiting for the same worker.
+    // Blame first the workers that never connected. One that connected and left may only have timed
+    // out waiting for the same absent worker.
     let all_were_connected = joining.iter().all(|one| one.was_connected);
     let is_absent =
         |one: &&JoiningPeer| !one.is_connected() && one.was_connected == all_were_connected;

@@ -1,4 +1,4 @@
-//! Workers that connect to each other over TCP, and prove that they share a token.
+//! The TCP transport. Workers connect to each other directly, and prove that they share a token.
 //!
 //! Each worker first binds its own address, so that a scheduler can learn every port, and then
 //! connects to the rest:
@@ -62,7 +62,7 @@ impl Listener {
         bound.map_err(|cause| Error::other(format!("cannot listen at {address}: {cause}")))
     }
 
-    /// Where it listens.
+    /// The bound address, with the port that the system chose if 0 was asked for.
     pub fn address(&self) -> SocketAddr {
         self.address
     }

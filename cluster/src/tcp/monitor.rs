@@ -1,8 +1,8 @@
-//! The thread that sends this worker's heartbeats and its last word, and listens for the others'.
+//! The thread that sends this worker's heartbeats and exit notice, and receives the other workers'.
 //!
-//! Closing a socket that has unread bytes resets it, which can destroy what was last sent. So a
-//! worker that leaves says so, and then reads on until each peer hangs up, which that does once it
-//! needs nothing more from the leaver.
+//! Closing a socket that has unread bytes resets it, which can destroy what was last sent. So an
+//! exiting worker sends its notice, and then keeps reading until each peer hangs up. A peer does
+//! that once it needs no more data from the exiting worker.
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
@@ -17,7 +17,7 @@ use crate::fault::Cause;
 use crate::heartbeat::{HeartbeatClock, TICK};
 use crate::step_state::{ExitNotice, StepState};
 
-/// What the monitor knows that an exchange needs.
+/// The state that the monitor thread shares with the thread that exchanges data.
 #[derive(Debug)]
 pub(super) struct MonitorState {
     pub(super) steps: StepState,
@@ -47,7 +47,7 @@ impl MonitorState {
     }
 }
 
-/// On the wire it is MessagePack, after its length in two bytes.
+/// A message on a control connection. It is sent as MessagePack, after its length in two bytes.
 #[derive(Serialize, Deserialize)]
 enum ControlMessage {
     Alive {
@@ -70,17 +70,18 @@ enum State {
     Live {
         deadline: Duration,
     },
-    /// It waits for this worker to finish that step.
+    /// The peer has sent its exit notice, and waits for this worker to finish `last_step`.
     Leaving {
         last_step: u64,
     },
-    /// If it wakes, it is to find this worker's last word, and learn that it was the one at fault.
+    /// The peer timed out. The connection stays open, so that if the peer resumes it reads this
+    /// worker's exit notice and learns that it was the one at fault.
     Silent,
     Closed,
 }
 
 impl ControlConnection {
-    /// The worker may still be joining others, so its first heartbeat may take `join_timeout`.
+    /// The peer may still be joining other workers, so its first heartbeat may take `join_timeout`.
     pub(super) fn new(rank: usize, stream: TcpStream, join_timeout: Duration) -> io::Result<Self> {
         stream.set_nodelay(true)?;
         stream.set_nonblocking(true)?;
@@ -88,13 +89,14 @@ impl ControlConnection {
         Ok(Self { rank, stream, unparsed: Vec::new(), state })
     }
 
-    /// A failure shows as the end of the stream, or at the other end as silence.
+    /// Ignores a write error, which shows up here as the end of the stream, or at the peer as
+    /// silence.
     fn send(&mut self, message: &ControlMessage) {
         let body = rmp_serde::to_vec(message).unwrap_or_default();
         let _ = self.stream.write_all(&[&(body.len() as u16).to_le_bytes(), &body[..]].concat());
     }
 
-    /// Takes in all that has come, and gives whether more may.
+    /// Handles every message that has arrived, and returns whether the connection is still open.
     fn receive(&mut self, shared: &MonitorState, clock: &HeartbeatClock) -> bool {
         const MAX_BYTES_PER_TICK: u64 = 1 << 16;
         let read = (&self.stream).take(MAX_BYTES_PER_TICK).read_to_end(&mut self.unparsed);
@@ -125,7 +127,8 @@ impl ControlConnection {
         match self.state {
             State::Live { .. } if !is_open => {
                 match was_suspended {
-                    // It has given this worker up, and its last word was lost.
+                    // The peer timed this worker out during its suspension, and the notice was
+                    // lost.
                     true => steps.record_loss(steps.rank, Cause::Silent(clock.timeout)),
                     false => steps.record_loss(self.rank, Cause::Dead),
                 }
@@ -146,7 +149,8 @@ impl ControlConnection {
     }
 }
 
-/// Returns when this worker has left the job, and every other has heard of it or is gone.
+/// The monitor's loop. It ends when this worker has left the job, and every peer has hung up or is
+/// lost.
 pub(super) fn run(mut controls: Vec<ControlConnection>, shared: &MonitorState) {
     let mut clock = HeartbeatClock::new(shared.timeout);
     let mut has_left = false;

@@ -7,7 +7,7 @@ use hedgerow_core::{Error, Result};
 
 use crate::heartbeat::{DEFAULT_TIMEOUT, checked_timeout};
 
-/// A worker's place in a job.
+/// A worker's rank, its peers, their shared token, and the timeouts.
 #[derive(Clone)]
 #[must_use]
 pub struct Options {
@@ -19,8 +19,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// The worker `rank` of those at `peers`, which are every worker's `HOST:PORT` in rank order,
-    /// its own among them. All must have the same secret `token`.
+    /// Options for the worker `rank`. `peers` has every worker's `HOST:PORT` in rank order, this
+    /// worker's included. All must have the same secret `token`.
     pub fn new(
         rank: usize,
         peers: impl IntoIterator<Item = impl ToString>,
@@ -30,14 +30,14 @@ impl Options {
         Self { rank, peers, token: token.into(), timeout: DEFAULT_TIMEOUT, join_timeout: None }
     }
 
-    /// Sets how long another worker may be silent before it is taken for lost. One that is only
-    /// slow is never silent. Give every worker the same.
+    /// Sets how long another worker may send no heartbeat before it is considered lost. A slow
+    /// worker still sends heartbeats. Give every worker the same timeout.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// Sets how long to wait for the others to start and for their names to resolve, if that is not
-    /// to be the [`timeout`](Self::timeout).
+    /// Sets how long to wait for the others to start and for their names to resolve. The default is
+    /// the [`timeout`](Self::timeout).
     pub fn join_timeout(self, timeout: Duration) -> Self {
         Self { join_timeout: Some(timeout), ..self }
     }
@@ -68,14 +68,14 @@ impl Options {
         Ok(())
     }
 
-    /// For silence, and for joining.
+    /// The heartbeat timeout and the join timeout, both checked.
     pub(super) fn timeouts(&self) -> Result<(Duration, Duration)> {
         let join_timeout = self.join_timeout.unwrap_or(self.timeout);
         Ok((checked_timeout(self.timeout)?, checked_timeout(join_timeout)?))
     }
 }
 
-/// Without the token.
+/// Leaves out the token, which is secret.
 impl Debug for Options {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = out.debug_struct("Options");

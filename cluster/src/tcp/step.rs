@@ -1,8 +1,8 @@
 //! One step of an exchange: a message to every other worker, and one from each.
 //!
-//! The calling thread does it all, with no hand-off. It goes round the sockets and moves what each
-//! will take or give without waiting, so large messages that cross cannot deadlock. When none will,
-//! it sleeps on one that has more to give.
+//! The calling thread does all the I/O. It cycles through the sockets, and moves what each takes or
+//! gives without blocking, so large messages that cross cannot deadlock. When no socket is ready,
+//! it sleeps on one from which data is still due.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, IoSlice, Read, Write};
 use std::net::TcpStream;
@@ -18,9 +18,9 @@ use super::socket::is_not_ready;
 use crate::fault::Cause;
 use crate::operation::{Header, Operation};
 
-/// Writing no more at once lets the peer start reading, and keeps both sides in cache.
+/// The most bytes in one write. A cap lets the peer start reading, and keeps the data in cache.
 const MAX_WRITE_BYTES: usize = 256 << 10;
-/// An answer that comes this soon is not worth falling asleep for.
+/// How long to poll before sleeping, since waking costs more than so short a wait.
 const SPIN_TIME: Duration = Duration::from_micros(100);
 /// The longest sleep on one socket, while others may have become ready.
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
@@ -31,7 +31,7 @@ const HEADER_BYTES: usize = size_of::<Header>();
 #[derive(Debug)]
 pub(super) struct DataConnection {
     pub(super) rank: usize,
-    /// The buffer gets a small message and its header in one call. Large reads pass it by.
+    /// The buffer lets one system call read a small message with its header. Large reads bypass it.
     stream: BufReader<TcpStream>,
     chunk: Vec<i64>,
 }
@@ -44,7 +44,7 @@ impl DataConnection {
         Ok(Self { rank, stream: BufReader::new(stream), chunk: Vec::new() })
     }
 
-    /// Returns when there is something to read, or after a nap.
+    /// Blocks until there is something to read, or for [`POLL_INTERVAL`].
     fn wait(&mut self) -> io::Result<()> {
         self.stream.get_ref().set_nonblocking(false)?;
         let filled = self.stream.fill_buf().map(drop);
@@ -52,14 +52,16 @@ impl DataConnection {
     }
 }
 
-/// This step's two messages on one link. The counts include the headers.
+/// The progress of one step's outgoing and incoming message on one connection. Counts include
+/// headers.
 struct Transfer<'a> {
     link: &'a mut DataConnection,
     body: &'a [u8],
     n_sent: usize,
     received: Header,
     n_received: usize,
-    /// Why it broke is for the monitor to find out: the worker may have left because of another.
+    /// Whether the socket failed. The monitor finds the cause, since the peer may have left because
+    /// of another.
     is_broken: bool,
 }
 
@@ -77,7 +79,8 @@ impl Transfer<'_> {
         self.is_sending() || self.is_receiving()
     }
 
-    /// The bytes that a read or a write moved.
+    /// The bytes that a read or write moved. An error or the end of the stream marks the transfer
+    /// broken.
     fn moved(&mut self, outcome: io::Result<usize>) -> usize {
         let outcome =
             outcome.and_then(|n| if n > 0 { Ok(n) } else { Err(ErrorKind::Other.into()) });
@@ -120,8 +123,8 @@ impl Transfer<'_> {
     }
 }
 
-/// Sends each worker `body_for` its rank, and takes theirs into `inbox`. `describe` is given the
-/// step's number. Returns the bytes sent and received.
+/// Sends `body_for(rank)` to each other worker, and receives their messages into `inbox`.
+/// `describe` builds the operation from the step's number. Returns the bytes sent and received.
 pub(super) fn run<'a>(
     links: &'a mut [DataConnection],
     shared: &MonitorState,
@@ -161,8 +164,8 @@ pub(super) fn run<'a>(
     Ok(moved)
 }
 
-/// Gives up a worker that has come to this step and still moves no data, as when a firewall has
-/// forgotten an idle connection.
+/// Records the loss of a worker that has reached this step but moves no data, as when a firewall
+/// has dropped an idle connection.
 fn check_links(
     transfers: &[Transfer],
     shared: &MonitorState,
@@ -172,7 +175,7 @@ fn check_links(
     let is_stuck = |one: &&Transfer| one.is_broken || shared.has_begun(one.link.rank, step);
     let Some(stuck) = transfers.iter().filter(|one| one.is_open()).find(is_stuck) else { return };
     let now = shared.now();
-    // A little later than the monitor, which knows better if the worker is frozen.
+    // Wait a little longer than the monitor, whose diagnosis is better if the worker is frozen.
     if now - *since.get_or_insert(now) > shared.timeout + shared.timeout / 4 {
         shared.steps.record_loss(stuck.link.rank, Cause::CutOff { from: shared.steps.rank });
     }

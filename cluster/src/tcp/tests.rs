@@ -124,7 +124,8 @@ fn a_reason_reaches_workers_that_were_busy_until_its_sender_had_gone() {
     });
 }
 
-/// Worker 1 of three joins and then only does `act`. Gives the others' results.
+/// Runs three workers, of which worker 1 joins and then only does `act`. Returns the others'
+/// results.
 fn with_faulty_worker(
     timeout: Duration,
     act: impl Fn(&mut Vec<Peer>) + Sync,
@@ -132,7 +133,8 @@ fn with_faulty_worker(
     let (joined, done) = (Barrier::new(3), Barrier::new(3));
     let results = each(bind(3), |listener, options| {
         let peers = join::join(&listener.socket, &options, LONG);
-        // One that goes while the others are still joining is waited for, since it may come again.
+        // Worker 1 must not leave while the others are joining, or they would wait for it to
+        // restart.
         joined.wait();
         let mut peers = peers.unwrap();
         if options.rank == 1 {

@@ -1,4 +1,4 @@
-//! Workers that die, freeze, dawdle or fail.
+//! Workers that die, freeze, run slowly or fail.
 
 use std::io::Write;
 use std::thread;

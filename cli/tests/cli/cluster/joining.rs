@@ -1,4 +1,4 @@
-//! Strangers, absentees, and workers that were asked for different jobs.
+//! Joining: unrelated connections, workers that never start, and workers with different options.
 
 use std::io::Write;
 use std::net::TcpStream;
@@ -14,7 +14,7 @@ fn unrelated_connections_and_a_wrong_token_do_not_harm_the_job() {
     let mut workers = vec![peers.start(&scratch, 0, &job), peers.start(&scratch, 1, &job)];
     let stray = |bytes: &[u8]| {
         let mut stream = wait_for(|| TcpStream::connect(peers.addresses[0]).ok());
-        // It may well be dropped before it has said all.
+        // The worker may close the connection before all the bytes are written.
         let _ = stream.write_all(bytes);
         stream
     };

@@ -15,7 +15,8 @@ use crate::process::{Process, signal, wait_for};
 use crate::{Finished, Scratch};
 
 const TOKEN: &str = "HEDGEROW_CLUSTER_TOKEN";
-/// Text categories and classes, gaps and sampling. The rows are sorted by species.
+/// A job with string categories and classes, missing values and sampling. The rows are sorted by
+/// species.
 const JOB: &str = "--label species subsample=0.7 colsample_bynode=0.6 max_depth=3 nthread=1";
 
 /// The addresses of a job's workers.
@@ -74,7 +75,7 @@ impl Scratch {
         }
     }
 
-    /// Deals the penguins' features out to `strip-0.csv` and so on, each with the label.
+    /// Splits the penguins' features among `strip-0.csv` and so on, each with the label.
     fn split_columns(&self, n_workers: usize) {
         let starts = [&[1, 2, 5, 6, 7][..n_workers], &[8]].concat();
         for (rank, ends) in starts.windows(2).enumerate() {
@@ -115,7 +116,7 @@ impl Scratch {
     }
 }
 
-/// A job on the shares, which saves a checkpoint and a line of the log after every round.
+/// A job on the `part-` files, which saves a checkpoint and a line of the log after every round.
 fn resumable(n_rounds: usize) -> String {
     format!(
         "train part-{{rank}}.csv {JOB} --rounds {n_rounds} -o m --log log --checkpoint saved \

@@ -1,11 +1,11 @@
-//! The same under Open MPI's `mpirun`.
+//! Workers under Open MPI's `mpirun`: the same model, and the same handling of faults, as over TCP.
 
 use std::process::Command;
 
 use super::{JOB, Process, resumable, signal};
 use crate::{Scratch, assert_has};
 
-/// These keep the traffic on loopback, and allow more ranks than cores.
+/// Flags that keep the traffic on loopback, and allow more ranks than cores.
 const FLAGS: &str = "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 \
     --mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo \
     --mca mpi_yield_when_idle 1";

@@ -1,7 +1,7 @@
 //! `hedgerow sagemaker`, on job folders.
 //!
-//! A test whose name starts with `f` and a number is of that fault of AWS's container, as
-//! `docs/sagemaker.md` numbers them.
+//! A test whose name starts with `f` and a number covers the difference from AWS's container that
+//! has that number in `docs/sagemaker.md`.
 #![cfg(all(target_os = "linux", feature = "sagemaker", feature = "serve"))]
 
 mod data;

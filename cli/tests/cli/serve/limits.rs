@@ -54,7 +54,7 @@ fn a_large_request_stalls_neither_ping_nor_single_rows_and_the_queue_is_bounded(
         .succeed("train rows.csv --no-header --label 20 --rounds 2000 -o m eta=0.001 max_depth=7");
     let row = format!("{}\n", ["1"; 20].join(","));
     let (server, many) = (scratch.serve("m --workers 1 --queue 0"), row.repeat(70_000));
-    // It would take minutes, and ends with the server.
+    // This request would take minutes, and ends when the server is killed.
     let _large = server.send(post("/invocations?output=interactions", many.len()) + &many);
     wait_for(|| {
         server.call("GET /metrics", &[], "").ok().contains("hedgerow_jobs 1\n").then_some(())

@@ -153,7 +153,7 @@ fn classes_keep_their_values_and_types() {
         let scratch = Scratch::new();
         scratch.train_on("m", "x,y", rows, arguments);
         if classes[0].is_boolean() {
-            // As a frame's would be. A file's are words.
+            // A frame gives boolean classes, whereas a file's are strings.
             scratch.edit("m", |own| own.set_schema(own.schema().clone().with_class_type(Boolean)));
         }
         let server = scratch.serve("m");

@@ -1,4 +1,4 @@
-//! The server's answers are `hedgerow predict`'s, however the rows are sent.
+//! The server's responses equal `hedgerow predict`'s output, however the rows are sent.
 
 use hedgerow::Output;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ fn predicted(scratch: &Scratch, arguments: &str) -> Vec<Vec<f64>> {
     numbers(scratch.succeed(&format!("predict {arguments}")).stdout.split_once('\n').unwrap().1)
 }
 
-/// The penguins, with numbers as numbers and gaps as null.
+/// The penguins as JSON records, with missing values as null.
 fn records(csv: &str) -> Vec<Value> {
     let (header, rows) = csv.split_once('\n').unwrap();
     let value = |text: &str| {
