@@ -1,11 +1,9 @@
-//! The formats, the walk of a channel's folder, and pipes. `tests/peers` has Parquet and RecordIO as
-//! other libraries write them.
+//! How a channel is read: CSV's rules, the walk of its folder, and pipes.
 
-use std::path::Path;
 use std::process::Command;
 use std::{fs, thread};
 
-use super::{BINARY, JobFolder, MODEL, as_libsvm, last_line, score, two_classes};
+use super::{BINARY, JobFolder, MODEL, as_libsvm, two_classes};
 use crate::assert_has;
 
 fn of_csv(content: impl AsRef<[u8]>) -> JobFolder {
@@ -149,51 +147,4 @@ fn pipes_that_appear_late_give_the_same_model() {
     }
     assert_eq!(training.expect(0).stdout, log);
     assert!(job.read(MODEL) == bytes);
-}
-
-/// The test resources of aws/sagemaker-xgboost-container, which are not part of this repository.
-#[test]
-fn awss_samples_train_where_they_exist() {
-    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/sagemaker");
-    if !samples.exists() {
-        return;
-    }
-    let edge_cases = fs::read_dir(samples.join("recordio/sparse_edge_cases")).unwrap();
-    let edge_cases =
-        edge_cases.map(|entry| (entry.unwrap().path(), "recordio-protobuf", "", 3, 1.0));
-    let files = [
-        ("csv/train.csv", "csv", "", 5, 0.2),
-        ("csv/train.csv.weights", "csv", "csv_weights=1", 5, 0.2),
-        ("libsvm/train.libsvm", "libsvm", "", 5, 0.8),
-        ("libsvm/train.libsvm.weights", "libsvm", "", 5, 0.8),
-        ("parquet/train.parquet", "parquet", "", 5, 0.2),
-        ("parquet/dask_index.parquet", "parquet", "", 5, 2.0),
-        ("recordio/dense.pb", "recordio-protobuf", "", 5, 0.2),
-        ("recordio/sparse.pb", "recordio-protobuf", "", 5, 0.2),
-        ("recordio/single_feature_label.pb", "recordio-protobuf", "", 1, 0.0),
-    ];
-    let files =
-        files.map(|(name, kind, more, width, mean)| (samples.join(name), kind, more, width, mean));
-    for (path, kind, more, width, mean) in files.into_iter().chain(edge_cases) {
-        let job =
-            JobFolder::of_file(&format!("num_round=1 {more}"), kind, fs::read(&path).unwrap());
-        job.train();
-        let model = job.model();
-        assert_eq!(
-            (model.schema().n_features(), model.base_score()),
-            (width, &[mean][..]),
-            "{path:?}"
-        );
-    }
-    for (name, given, metric, most) in [
-        ("abalone", "", "rmse", 2.6),
-        ("abalone-binary", BINARY, "logloss", 0.25),
-        ("abalone-multiclass", "objective=multi:softmax num_class=4", "mlogloss", 0.7),
-    ] {
-        let job =
-            JobFolder::of_channels(&format!("num_round=10 {given}"), "", &["train", "validation"]);
-        std::os::unix::fs::symlink(samples.join(name), job.path().join("input/data")).unwrap();
-        assert!(score(last_line(&job.train()), &format!("validation-{metric}")) < most, "{name}");
-        assert_eq!(job.model().schema().n_features(), 9);
-    }
 }

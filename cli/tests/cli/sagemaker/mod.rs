@@ -5,6 +5,7 @@
 #![cfg(all(target_os = "linux", feature = "sagemaker", feature = "serve"))]
 
 mod data;
+mod formats;
 mod hosts;
 mod kfold;
 mod restarts;
