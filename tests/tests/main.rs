@@ -6,6 +6,7 @@ mod capabilities;
 mod checkpoints;
 mod columns;
 mod cross_validation;
+mod doc_links;
 mod explaining;
 mod facade;
 mod fitting;
