@@ -3,11 +3,11 @@
 use hedgerow_support::threads;
 use ndarray::Array2;
 
-use super::finish::Finish;
 use super::foreign::{self, Start};
 use super::metadata::ModelMetadata;
-use super::predict::PredictOptions;
+use super::options::PredictOptions;
 use super::trained::Model;
+use super::transform::OutputTransform;
 use crate::data::AlignedFeatures;
 use crate::{Dataset, Planes, Result, Warnings};
 
@@ -45,7 +45,8 @@ impl Model {
         margins: &Planes<f32>,
         options: &PredictOptions,
     ) -> Result<Array2<f32>> {
-        let finish = || Finish::new(self, options, &self.rounds_of(options)?)?.all_rows(margins);
+        let finish =
+            || OutputTransform::new(self, options, &self.rounds_of(options)?)?.all_rows(margins);
         threads::install(options.n_threads, finish)
     }
 }

@@ -7,10 +7,10 @@ use hedgerow_support::threads::{self, BLOCK_ROWS};
 use ndarray::{ArrayView2, CowArray};
 use rayon::prelude::*;
 
-use super::finish::{Finish, copy_rows};
 use super::metadata::ModelMetadata;
-use super::predict::PredictOptions;
+use super::options::PredictOptions;
 use super::trained::Model;
+use super::transform::{OutputTransform, copy_rows};
 use crate::data::{AlignedFeatures, Targets};
 use crate::params::ParamReader;
 use crate::plugin::{self, Metric, MetricInput, SavedObjective, Task};
@@ -167,7 +167,9 @@ impl ModelMetadata {
                         || transformed(margins, |x, n| objective.transform_to_probabilities(x, n));
                     rows(get_or_make(&mut probabilities, make)?)?.into()
                 }
-                MetricInput::Intervals => Finish::intervals(self)?.all_rows(margins)?.into(),
+                MetricInput::Intervals => {
+                    OutputTransform::intervals(self)?.all_rows(margins)?.into()
+                }
                 MetricInput::Curves => margins.to_rows().into(),
             };
             let value =

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::evaluate::transformed;
 use super::metadata::{Intervals, ModelMetadata};
-use super::predict::PredictOptions;
+use super::options::PredictOptions;
 use super::trained::Model;
 use crate::data::{AlignedFeatures, Targets};
 use crate::plugin::IntervalRule;

@@ -11,27 +11,27 @@ pub enum Output {
     Value,
     /// The margins, before the link.
     Margin,
-    /// The number of the likeliest class; for several yes-or-no labels, 0 or 1 for each.
+    /// The index of the likeliest class; for several binary labels, 0 or 1 for each.
     Class,
-    /// The probability of each class; for several yes-or-no labels, that of yes for each.
+    /// The probability of each class; for several binary labels, the probability that each is 1.
     Probability,
-    /// The number of the node at which the row ends in each tree, in the order of the trees.
+    /// The node number of the leaf that the row reaches in each tree, in the order of the trees.
     Leaf,
     /// For each output in turn, each feature's Shapley value and then the bias. They add up to the
     /// margin.
     Contributions,
     /// As `Contributions`, but crediting each split on the row's own path with what it changed.
     ApproximateContributions,
-    /// For each output in turn, a square of Shapley interaction values, row by row. Its last row
-    /// and column are the bias's.
+    /// For each output in turn, a square matrix of Shapley interaction values in row-major order.
+    /// Its last row and column are for the bias.
     Interactions,
     /// For each label in turn, its prediction and the lower and upper ends of its interval. The
     /// model must have been [calibrated](crate::Model::calibrate_intervals).
     Interval,
-    /// The chance of outlasting each of the [times](crate::PredictOptions::times).
+    /// The probability of surviving past each of the [times](crate::PredictOptions::times).
     Survival,
-    /// The time at which that chance first falls to one half. For Cox's model it is infinite if
-    /// that is after the last event of the training data.
+    /// The time at which the survival curve first falls to one half. For a Cox model it is infinite
+    /// if that is after the last event of the training data.
     MedianTime,
 }
 

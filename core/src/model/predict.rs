@@ -1,79 +1,17 @@
-//! From a dataset to any kind of prediction.
+//! Predicts any kind of [`Output`] for a dataset, whole or in batches.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use hedgerow_support::threads;
 use ndarray::Array2;
 
-use super::Model;
-use super::finish::Finish;
+use super::options::PredictOptions;
 use super::output::Output;
-use super::rounds::Rounds;
-use crate::data::{AlignedFeatures, Number, SchemaMismatches, Targets};
-use crate::plugin::Capability;
-use crate::plugin::Explanation;
-use crate::{Dataset, Error, Planes, Result, Warnings};
-
-/// How to predict. The default is [`Output::Value`] from the rounds up to the
-/// [best](Model::best_round), on every core.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct PredictOptions {
-    pub(super) output: Output,
-    pub(super) rounds: Rounds,
-    pub(super) times: Arc<[f32]>,
-    pub(super) n_threads: usize,
-    pub(super) warnings: Warnings,
-}
-
-impl PredictOptions {
-    /// The default options.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Sets what to predict.
-    pub fn output(self, output: Output) -> Self {
-        Self { output, ..self }
-    }
-
-    /// Uses only these rounds, and the intercept.
-    pub fn rounds(self, rounds: Range<usize>) -> Self {
-        Self { rounds: Rounds::Range(rounds), ..self }
-    }
-
-    /// Uses the rounds after the best one too, as XGBoost's `Booster.predict` does. Intervals and
-    /// Cox's curves still come from the rounds that they were fitted to.
-    pub fn all_rounds(self) -> Self {
-        Self { rounds: Rounds::All, ..self }
-    }
-
-    /// Sets the times at which survival curves are read, for [`Output::Survival`] and for the
-    /// metrics of curves.
-    pub fn times(self, times: impl IntoIterator<Item = impl Number>) -> Self {
-        Self { times: times.into_iter().map(Number::to_f32).collect(), ..self }
-    }
-
-    /// Sets the number of threads. Zero means every core.
-    pub fn threads(self, n_threads: usize) -> Self {
-        Self { n_threads, ..self }
-    }
-
-    /// Sets where warnings go, such as the count of unseen categories.
-    pub fn warnings(self, warnings: Warnings) -> Self {
-        Self { warnings, ..self }
-    }
-
-    pub(super) fn check_times(&self) -> Result<()> {
-        match self.times.iter().find(|time| !(0.0..f32::INFINITY).contains(time)) {
-            Some(time) => {
-                Err(Error::param("times", format!("got {time}; expected a time from 0 on")))
-            }
-            None => Ok(()),
-        }
-    }
-}
+use super::trained::Model;
+use super::transform::OutputTransform;
+use crate::data::{AlignedFeatures, SchemaMismatches, Targets};
+use crate::plugin::{Capability, Explanation};
+use crate::{Dataset, Error, Planes, Result};
 
 impl Model {
     /// The predictions for `data`, a row for each of its rows.
@@ -102,8 +40,8 @@ impl Model {
         BatchPredictor { model: self, options, mismatches: SchemaMismatches::default() }
     }
 
-    /// About the most values that `output` has for a row, and at least 1, for sizing batches.
-    /// Survival curves have one for each time instead.
+    /// An estimate, at least 1, of how many values `output` has for a row. Use it to size batches.
+    /// It does not cover [`Output::Survival`], which has one value for each time.
     pub fn most_values(&self, output: Output) -> usize {
         let (side, n_outputs) = (self.schema().n_features() + 1, self.n_outputs());
         match output {
@@ -117,7 +55,7 @@ impl Model {
         }
     }
 
-    /// Refuses features that other workers hold some of, unless the booster knows of that.
+    /// Fails if the columns are split among workers and the booster does not support that.
     pub fn check_can_read(&self, features: &AlignedFeatures<'_>) -> Result<()> {
         let is_supported = || self.booster.capabilities().contains(Capability::ColumnSplit);
         if features.column_share().is_some() && !is_supported() {
@@ -143,7 +81,7 @@ impl Model {
     }
 }
 
-/// Predicts a table batch by batch, and warns once of what the whole table held.
+/// Predicts a table batch by batch, and gives each warning once for the whole table.
 #[derive(Debug)]
 #[must_use]
 pub struct BatchPredictor<'a> {
@@ -178,14 +116,15 @@ impl BatchPredictor<'_> {
             Output::ApproximateContributions => explain(Explanation::ApproximateContributions),
             Output::Interactions => explain(Explanation::Interactions),
             _ => {
-                let finish = Finish::new(model, options, &rounds)?;
-                finish.all_rows(&model.margins(&features, rounds.clone(), targets)?)
+                let transform = OutputTransform::new(model, options, &rounds)?;
+                transform.all_rows(&model.margins(&features, rounds.clone(), targets)?)
             }
         })?;
         features.check_reads().map(|()| values)
     }
 
-    /// Gives the warnings that count over all the batches, such as that of unseen categories.
+    /// Issues the warnings that are counted over all batches, such as the number of unseen
+    /// categories.
     pub fn finish(self) {
         self.mismatches.warn(self.model.schema(), &self.options.warnings);
     }

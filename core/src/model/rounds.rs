@@ -2,19 +2,10 @@
 
 use std::ops::Range;
 
+use super::options::{PredictOptions, Rounds};
 use super::output::Output;
-use super::predict::PredictOptions;
 use super::trained::Model;
 use crate::{Error, Result};
-
-/// The rounds that a caller asks for.
-#[derive(Clone, Debug, Default)]
-pub(super) enum Rounds {
-    #[default]
-    UpToBest,
-    All,
-    Range(Range<usize>),
-}
 
 impl Model {
     /// The attribute in which XGBoost keeps the best round.

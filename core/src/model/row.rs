@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis};
 
-use super::finish::{Finish, copy_rows};
-use super::predict::PredictOptions;
+use super::options::PredictOptions;
 use super::trained::Model;
+use super::transform::{OutputTransform, copy_rows};
 use crate::data::{AlignedFeatures, Row, SparseMatrix, Targets};
 use crate::{Dataset, Error, Result};
 
@@ -30,7 +30,7 @@ pub struct RowPredictor<'a> {
     model: &'a Model,
     options: PredictOptions,
     rounds: Range<usize>,
-    finish: Finish<'a>,
+    transform: OutputTransform<'a>,
     markers: Vec<f32>,
 }
 
@@ -41,11 +41,11 @@ impl Model {
     /// unless it needs missing markers, the baseline hazard or intervals between quantiles.
     pub fn row_predictor(&self, options: &PredictOptions) -> Result<RowPredictor<'_>> {
         let rounds = self.rounds_of(options)?;
-        let finish = Finish::new(self, options, &rounds)?;
+        let transform = OutputTransform::new(self, options, &rounds)?;
         self.booster.row_scorer();
         self.schema().warn_of_no_offset(&options.warnings);
         let markers = self.schema().missing_numbers();
-        Ok(RowPredictor { model: self, options: options.clone(), rounds, finish, markers })
+        Ok(RowPredictor { model: self, options: options.clone(), rounds, transform, markers })
     }
 
     /// Scores a small table row by row. Returns `None` if the table is too large, or needs the
@@ -62,8 +62,8 @@ impl Model {
         let Some(scorer) = is_suited.then(|| self.booster.row_scorer()).flatten() else {
             return Ok(None);
         };
-        let finish = Finish::new(self, options, &rounds)?;
-        let mut buffer = vec![0.0; n_rows * finish.room()];
+        let transform = OutputTransform::new(self, options, &rounds)?;
+        let mut buffer = vec![0.0; n_rows * transform.buffer_len()];
         let all_margins = &mut buffer[..n_rows * n_outputs];
         copy_rows(&self.metadata.starting_margins(targets)?, 0, all_margins);
         for (row_idx, margins) in all_margins.chunks_exact_mut(n_outputs).enumerate() {
@@ -71,16 +71,18 @@ impl Model {
             let Some(outcome) = features.with_row(row_idx, add) else { return Ok(None) };
             outcome.map_err(|problem| features.row_error(row_idx, problem))?;
         }
-        let n_values = finish.apply(&mut buffer, n_rows).len();
+        let n_values = transform.apply(&mut buffer, n_rows).len();
         buffer.truncate(n_values);
-        Array2::from_shape_vec((n_rows, finish.n_values()), buffer).map(Some).map_err(Error::other)
+        Array2::from_shape_vec((n_rows, transform.n_values()), buffer)
+            .map(Some)
+            .map_err(Error::other)
     }
 }
 
 impl RowPredictor<'_> {
     /// The minimum length of the `buffer` to predict into.
     pub fn buffer_len(&self) -> usize {
-        self.finish.room()
+        self.transform.buffer_len()
     }
 
     /// The prediction for a value of each feature. It is written to the start of `buffer`.
@@ -140,7 +142,7 @@ impl RowPredictor<'_> {
         let margins = &mut buffer[..self.model.n_outputs()];
         margins.copy_from_slice(&self.model.metadata.intercept);
         scorer.add_row_margins(row, self.rounds.clone(), margins)?;
-        Ok(self.finish.apply(buffer, 1))
+        Ok(self.transform.apply(buffer, 1))
     }
 
     #[cold]

@@ -9,14 +9,18 @@ use hedgerow_support::threads::BLOCK_ROWS;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Model, ModelMetadata, Output, PredictOptions};
+use super::metadata::ModelMetadata;
+use super::options::PredictOptions;
+use super::output::Output;
+use super::trained::Model;
 use crate::plugin::{IntervalRule, SavedObjective, Task};
 use crate::survival::SurvivalCurves;
 use crate::{Error, Planes, Result};
 
-/// Turns margins into one kind of output where they lie, so that a row and a table get the same bits.
+/// Turns margins into one kind of output, in place. Single rows and whole tables both use it, so
+/// they get the same bits.
 #[derive(Clone, Debug)]
-pub(super) struct Finish<'a> {
+pub(super) struct OutputTransform<'a> {
     objective: &'a dyn SavedObjective,
     step: Step<'a>,
     n_outputs: usize,
@@ -24,33 +28,34 @@ pub(super) struct Finish<'a> {
 
 #[derive(Clone, Debug)]
 enum Step<'a> {
-    Nothing,
+    Identity,
     Link,
     Probabilities,
-    /// The probabilities of no and of yes, from one margin.
+    /// The probabilities of the negative and the positive class, from one margin.
     BothProbabilities,
-    YesOrNo,
-    /// By margin, since the probabilities of two classes may round to the same.
-    LargestMargin,
-    /// With each label's slack.
+    Threshold,
+    /// The class with the largest margin. Probabilities will not do, since two may round to one
+    /// value.
+    Argmax,
+    /// Prediction intervals, with each label's calibrated slack.
     Intervals(IntervalRule, &'a [f64]),
-    /// At these times.
+    /// The survival probability at each of these times.
     Survival(SurvivalCurves, Arc<[f32]>),
     MedianTime(SurvivalCurves),
 }
 
 impl ModelMetadata {
-    /// An `output` that follows from these `margins` and the objective alone.
+    /// Computes `output` from `margins`. Fails for an output that needs more than the objective.
     pub fn predict_from_margins(
         &self,
         margins: &Planes<f32>,
         output: Output,
     ) -> Result<Array2<f32>> {
-        Finish::of_objective(self, output)?.all_rows(margins)
+        OutputTransform::from_objective(self, output)?.all_rows(margins)
     }
 }
 
-impl<'a> Finish<'a> {
+impl<'a> OutputTransform<'a> {
     pub(super) fn new(
         model: &'a Model,
         options: &PredictOptions,
@@ -70,19 +75,19 @@ impl<'a> Finish<'a> {
                 Step::Survival(model.survival_curves()?, Arc::clone(&options.times))
             }
             Output::MedianTime => Step::MedianTime(model.survival_curves()?),
-            _ => return Self::of_objective(&model.metadata, output),
+            _ => return Self::from_objective(&model.metadata, output),
         };
         Ok(Self { objective, step, n_outputs })
     }
 
-    /// For the outputs that need nothing of a finished model.
-    fn of_objective(metadata: &'a ModelMetadata, output: Output) -> Result<Self> {
+    /// The transform for an output that needs only the objective, and so works during training too.
+    fn from_objective(metadata: &'a ModelMetadata, output: Output) -> Result<Self> {
         let (objective, n_outputs) = (&*metadata.objective, metadata.intercept.len());
         let step = match (output, objective.task()) {
-            (Output::Margin, _) => Step::Nothing,
+            (Output::Margin, _) => Step::Identity,
             (Output::Value, _) if !objective.predicts_class() => Step::Link,
-            (Output::Value | Output::Class, Task::Binary) => Step::YesOrNo,
-            (Output::Value | Output::Class, Task::Multiclass) => Step::LargestMargin,
+            (Output::Value | Output::Class, Task::Binary) => Step::Threshold,
+            (Output::Value | Output::Class, Task::Multiclass) => Step::Argmax,
             (Output::Probability, Task::Binary) if n_outputs == 1 => Step::BothProbabilities,
             (Output::Probability, Task::Binary | Task::Multiclass) => Step::Probabilities,
             _ if output.follows_from_margins() => {
@@ -105,28 +110,29 @@ impl<'a> Finish<'a> {
         Ok(Self { objective: &*metadata.objective, step, n_outputs: metadata.intercept.len() })
     }
 
-    /// How many values it gives for a row.
+    /// The number of output values for each row.
     pub(super) fn n_values(&self) -> usize {
         match &self.step {
             Step::BothProbabilities => 2,
-            Step::LargestMargin => 1,
+            Step::Argmax => 1,
             Step::Intervals(_, slacks) => 3 * slacks.len(),
             Step::Survival(_, times) => times.len(),
             _ => self.n_outputs,
         }
     }
 
-    /// The room that a row needs, first for its margins and then for its values.
-    pub(super) fn room(&self) -> usize {
+    /// The buffer length for one row, which holds first its margins and then its values.
+    pub(super) fn buffer_len(&self) -> usize {
         self.n_values().max(self.n_outputs)
     }
 
-    /// The values of `n_rows` rows, whose margins start a `buffer` that has room for them.
+    /// Transforms the margins of `n_rows` rows, which are at the start of `buffer`, and returns
+    /// their values. `buffer` needs [`buffer_len`](Self::buffer_len) elements for each row.
     pub(super) fn apply<'b>(&self, buffer: &'b mut [f32], n_rows: usize) -> &'b [f32] {
         let Self { objective, n_outputs, .. } = *self;
         let margins = &mut buffer[..n_rows * n_outputs];
         match &self.step {
-            Step::Nothing => {}
+            Step::Identity => {}
             Step::Link => objective.transform(margins, n_outputs),
             Step::Probabilities => objective.transform_to_probabilities(margins, n_outputs),
             Step::BothProbabilities => {
@@ -135,13 +141,15 @@ impl<'a> Finish<'a> {
                     (buffer[2 * row], buffer[2 * row + 1]) = (1.0 - buffer[row], buffer[row]);
                 }
             }
-            Step::YesOrNo => {
+            Step::Threshold => {
                 objective.transform_to_probabilities(margins, n_outputs);
-                margins.iter_mut().for_each(|yes| *yes = f32::from(*yes > 0.5));
+                margins
+                    .iter_mut()
+                    .for_each(|probability| *probability = f32::from(*probability > 0.5));
             }
-            Step::LargestMargin => {
+            Step::Argmax => {
                 for row in 0..n_rows {
-                    margins[row] = first_largest(&margins[row * n_outputs..][..n_outputs]) as f32;
+                    margins[row] = argmax(&margins[row * n_outputs..][..n_outputs]) as f32;
                 }
             }
             Step::Intervals(rule, slacks) => {
@@ -151,9 +159,10 @@ impl<'a> Finish<'a> {
             Step::Survival(curves, times) => {
                 for row in (0..n_rows).rev() {
                     let margin = buffer[row];
-                    for (chance, &time) in buffer[row * times.len()..].iter_mut().zip(times.iter())
+                    for (probability, &time) in
+                        buffer[row * times.len()..].iter_mut().zip(times.iter())
                     {
-                        *chance = curves.at(time)(margin) as f32;
+                        *probability = curves.at(time)(margin) as f32;
                     }
                 }
             }
@@ -162,7 +171,7 @@ impl<'a> Finish<'a> {
         &buffer[..n_rows * self.n_values()]
     }
 
-    /// The values of every row, worked out in parallel.
+    /// Transforms every row, in parallel.
     pub(super) fn all_rows(&self, margins: &Planes<f32>) -> Result<Array2<f32>> {
         let (n_rows, n_values) = (margins.n_rows(), self.n_values());
         let mut values = memory::try_zeroed(n_rows.saturating_mul(n_values))?;
@@ -170,7 +179,7 @@ impl<'a> Finish<'a> {
         let blocks = values.par_chunks_mut(block_rows * n_values).enumerate();
         blocks.for_each_init(Vec::new, |buffer, (block_idx, values)| {
             let n_rows = values.len() / n_values;
-            buffer.resize(n_rows * self.room(), 0.0);
+            buffer.resize(n_rows * self.buffer_len(), 0.0);
             copy_rows(margins, block_idx * block_rows, &mut buffer[..n_rows * self.n_outputs]);
             values.copy_from_slice(self.apply(buffer, n_rows));
         });
@@ -191,7 +200,7 @@ fn write_intervals(
         let core = rule.core(&buffer[row * n_outputs..][..n_outputs], label_idx);
         buffer[3 * idx..][..3].copy_from_slice(&rule.widen(core, slacks[label_idx]));
     };
-    // Whichever way overwrites only predictions that have been read.
+    // Choose the direction that overwrites only predictions which have already been read.
     match 3 * slacks.len() > n_outputs {
         true => (0..n_intervals).rev().for_each(write),
         false => (0..n_intervals).for_each(write),
@@ -207,6 +216,6 @@ pub(super) fn copy_rows(margins: &Planes<f32>, first_row: usize, rows: &mut [f32
     }
 }
 
-fn first_largest(values: &[f32]) -> usize {
+fn argmax(values: &[f32]) -> usize {
     (1..values.len()).fold(0, |best, idx| if values[idx] > values[best] { idx } else { best })
 }
