@@ -12,7 +12,9 @@ mod plain;
 mod tokens;
 mod type_hints;
 
-pub(crate) use datetime::{SECONDS_PER_DAY, format_time};
+#[cfg(any(feature = "arrow", feature = "xlsx"))]
+pub(crate) use datetime::SECONDS_PER_DAY;
+pub(crate) use datetime::format_time;
 pub(crate) use decimals::DecimalBuffer;
 pub(crate) use hedgerow_support::quoted;
 pub(crate) use names::{folded, is_same_name};
