@@ -38,7 +38,7 @@ impl Queries {
         if all.is_empty() {
             return Ok(Self(Vec::new()));
         }
-        if context.collective().n_workers() > 1 {
+        if !context.is_solo() {
             return Err(Error::data("workers cannot share a query; give the rows their groups"));
         }
         targets.check_one_weight(all.clone())?;

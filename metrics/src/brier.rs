@@ -70,17 +70,21 @@ impl Metric for IntegratedBrier {
         let rows = context.gather_rows(rows.collect())?;
         let censoring = KaplanMeier::of_censoring(rows.iter().copied());
         let times = match self.times.is_empty() {
-            true => usual_times(rows, &censoring),
+            true => default_times(rows, &censoring),
             false => self.times.clone(),
         };
-        let followed_to_end: Vec<f64> = ends.iter().map(|&end| censoring.at(end)).collect();
+        let uncensored_at_end: Vec<f64> = ends.iter().map(|&end| censoring.at(end)).collect();
         let score_at = |&time: &f32| {
-            let (survival, followed) = (curves.at(time), followed_to(time, &censoring)?);
+            let (survival, uncensored) = (curves.at(time), uncensored_at(time, &censoring)?);
             let [error, weight] = sum_rows(ends.len(), context, |row| {
                 let error = match (ends[row], targets.weight(row)) {
                     (_, 0.0) => 0.0,
-                    (end, _) if end.abs() > time => square(1.0 - survival(margins[row])) / followed,
-                    (end, _) if end > 0.0 => square(survival(margins[row])) / followed_to_end[row],
+                    (end, _) if end.abs() > time => {
+                        square(1.0 - survival(margins[row])) / uncensored
+                    }
+                    (end, _) if end > 0.0 => {
+                        square(survival(margins[row])) / uncensored_at_end[row]
+                    }
                     _ => 0.0,
                 };
                 [targets.weight(row) * error, targets.weight(row)]
@@ -92,7 +96,7 @@ impl Metric for IntegratedBrier {
 }
 
 /// The probability of being uncensored at `time`, or an error if that is 0.
-fn followed_to(time: f32, censoring: &KaplanMeier) -> Result<f64> {
+fn uncensored_at(time: f32, censoring: &KaplanMeier) -> Result<f64> {
     match (censoring.at(time), censoring.steps().last()) {
         (0.0, Some((end, _))) => Err(Error::data(format!(
             "no row was followed past the time {time}; choose times below {end}"
@@ -102,7 +106,7 @@ fn followed_to(time: f32, censoring: &KaplanMeier) -> Result<f64> {
 }
 
 /// The default times, given each row's signed time and weight. Empty if there are no events.
-fn usual_times(mut rows: Vec<[f32; 2]>, censoring: &KaplanMeier) -> Vec<f32> {
+fn default_times(mut rows: Vec<[f32; 2]>, censoring: &KaplanMeier) -> Vec<f32> {
     rows.retain(|&[end, weight]| end > 0.0 && weight > 0.0 && censoring.at(end) > 0.0);
     // With no censoring left, this is the share of the events that come later.
     let later = KaplanMeier::of_events(rows);

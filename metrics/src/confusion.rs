@@ -13,7 +13,7 @@ use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Direction, Metric};
 use hedgerow_core::{Context, Error, ExactSum, Result, register_metric};
 
-use crate::labels::class_labels;
+use crate::labels::{argmax, class_labels};
 
 /// Declares the metrics. They differ only in their `Score`, but each name needs its own type to
 /// carry its help.
@@ -150,12 +150,9 @@ fn evaluate(
 ) -> Result<f64> {
     let n_outputs = predictions.ncols();
     if n_outputs != targets.labels().n_outputs() {
-        let argmax = |row: usize| {
-            let row = predictions.row(row);
-            (1..row.len()).fold(0, |best, class| if row[class] > row[best] { class } else { best })
-        };
+        let predicted = |row: usize| argmax(predictions.row(row));
         let labels = class_labels(targets, n_outputs)?;
-        return score.of(&confusions(n_outputs, labels, argmax, targets, context)?);
+        return score.of(&confusions(n_outputs, labels, predicted, targets, context)?);
     }
     targets.check_labels("0 or 1", |label| label == 0.0 || label == 1.0)?;
     let of_label = |label_idx: usize| {

@@ -46,7 +46,7 @@ impl Curve {
             weight_bits: (targets.weight(row) as f32).to_bits(),
         };
         let mut rows: Vec<Row> = (0..scores.len()).into_par_iter().map(row).collect();
-        if context.collective().n_workers() > 1 {
+        if !context.is_solo() {
             let bytes = rows.into_iter().flat_map(Row::to_words).flatten().collect();
             let shares = context.collective().allgather(bytes)?;
             let words = shares.iter().flat_map(|bytes| bytes.as_chunks().0.as_chunks().0);

@@ -1,6 +1,7 @@
-//! Label checks and the capped logarithm that the classification metrics share.
+//! The label checks and small functions that the classification metrics share.
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::ndarray::ArrayView1;
 use hedgerow_core::{Error, Result, math};
 
 /// The labels that [`is_probability`] allows, as an error message describes them.
@@ -25,6 +26,12 @@ pub(crate) fn class_labels(targets: &Targets, n_classes: usize) -> Result<&[f32]
         class as f32 == label && (class as usize) < n_classes
     })?;
     Ok(targets.labels().plane(0))
+}
+
+/// The class with the highest score, or the first of those that tie.
+#[inline]
+pub(crate) fn argmax(scores: ArrayView1<'_, f32>) -> usize {
+    (1..scores.len()).fold(0, |best, class| if scores[class] > scores[best] { class } else { best })
 }
 
 /// `-ln p`, capped so that one confident mistake does not make a mean infinite.

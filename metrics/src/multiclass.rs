@@ -8,7 +8,7 @@ use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Direction, Metric};
 use hedgerow_core::{Context, Result, register_metric, sum_rows};
 
-use crate::labels::{class_labels, neg_log};
+use crate::labels::{argmax, class_labels, neg_log};
 
 register_metric!("mlogloss", MulticlassLogLoss);
 register_metric!("merror", MulticlassErrorRate);
@@ -50,9 +50,7 @@ impl Metric for MulticlassErrorRate {
         context: &Context,
     ) -> Result<f64> {
         mean_loss(targets, predictions.ncols(), context, |row, class| {
-            let row = predictions.row(row);
-            let likeliest = (1..row.len()).fold(0, |at, k| if row[k] > row[at] { k } else { at });
-            f64::from(likeliest != class)
+            f64::from(argmax(predictions.row(row)) != class)
         })
     }
 }

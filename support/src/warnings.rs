@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::threads::lock;
 
 /// A destination for warnings, which passes each distinct message on once.
 ///
@@ -34,15 +36,15 @@ impl Warnings {
         let kept = Arc::new(Mutex::new(Vec::new()));
         let sink = Arc::clone(&kept);
         let warnings = Self::new(move |message| {
-            sink.lock().unwrap_or_else(PoisonError::into_inner).push(message.to_owned());
+            lock(&sink).push(message.to_owned());
         });
-        (warnings, move || std::mem::take(&mut kept.lock().unwrap_or_else(PoisonError::into_inner)))
+        (warnings, move || std::mem::take(&mut lock(&kept)))
     }
 
     /// Emits a warning, unless the same one was emitted before.
     pub fn warn(&self, message: impl Display) {
         let message = message.to_string();
-        if self.0.seen.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+        if lock(&self.0.seen).insert(message.clone()) {
             (self.0.deliver)(&message);
         }
     }

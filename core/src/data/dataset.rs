@@ -1,12 +1,13 @@
 //! The `Dataset` type: features, targets and schema, with their builders and accessors.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use hedgerow_support::{limits, threads};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::features::{Features, Store};
+use super::number::Number;
 use crate::bins::{BinMatrix, SortedColumn};
 use crate::matrix::RawValues;
 use crate::schema::{Categories, LevelType, Reading, Schema, SurvivalColumns};
@@ -256,9 +257,9 @@ impl<'a> Dataset<'a> {
 
     /// The same data with its features reduced to bins: a quarter of the memory, and no borrow.
     ///
-    /// It can be trained on with this `max_bin` only. Scoring it is exact for the models trained
-    /// on it, rows of weight 0 aside; to another model, each value looks like the lowest of its
-    /// bin. Zero threads means every core.
+    /// The result can be trained on only with this `max_bin`. Scoring it is exact for models
+    /// trained on it, except for rows of weight 0. To any other model, each value looks like the
+    /// lowest of its bin. Zero threads means every core.
     pub fn to_binned(&self, max_bin: usize, n_threads: usize) -> Result<Dataset<'static>> {
         let store = Store::Binned(threads::install(n_threads, || self.bins(max_bin))?);
         let features = Features { store, precision_losses: self.features.precision_losses.clone() };
@@ -307,7 +308,7 @@ impl<'a> Dataset<'a> {
     /// The features in at most `max_bin` bins each, made on first use. The workers of
     /// [joined](Self::join) data must call this together, and get the same cuts.
     pub fn bins(&self, max_bin: usize) -> Result<Arc<BinMatrix>> {
-        let cache = || self.bins.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || threads::lock(&self.bins);
         if let Some(bins) = cache().as_ref().filter(|bins| bins.max_bin() == max_bin) {
             return Ok(Arc::clone(bins));
         }
@@ -419,34 +420,4 @@ fn floats(numbers: impl IntoIterator<Item = impl Number>) -> Vec<f32> {
 
 fn as_column(values: &[f32]) -> ArrayView2<'_, f32> {
     ArrayView1::from(values).insert_axis(Axis(1))
-}
-
-/// A number, or a reference to one, that can be a label or a weight.
-pub trait Number: Copy {
-    /// The nearest `f32`.
-    fn to_f32(self) -> f32;
-}
-
-macro_rules! numbers {
-    ($($type:ty),*) => {$(
-        impl Number for $type {
-            fn to_f32(self) -> f32 {
-                self as f32
-            }
-        }
-    )*};
-}
-
-numbers!(f32, f64, i8, i16, i32, i64, u8, u16, u32, u64, usize);
-
-impl Number for bool {
-    fn to_f32(self) -> f32 {
-        self.into()
-    }
-}
-
-impl<T: Number> Number for &T {
-    fn to_f32(self) -> f32 {
-        (*self).to_f32()
-    }
 }

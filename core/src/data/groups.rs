@@ -8,7 +8,8 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::dataset::{Dataset, Number};
+use super::dataset::Dataset;
+use super::number::Number;
 use crate::{Error, Result};
 
 impl Dataset<'_> {

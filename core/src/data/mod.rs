@@ -11,6 +11,7 @@ mod groups;
 mod join;
 mod missing;
 mod narrowing;
+mod number;
 mod offsets;
 mod one_based;
 mod pager;
@@ -22,11 +23,12 @@ mod zeros;
 
 pub(crate) use aligned::SchemaMismatches;
 pub use aligned::{AlignedFeatures, RowReader, Selection};
-pub use dataset::{Dataset, Number};
+pub use dataset::Dataset;
 pub use features::Features;
 #[cfg(test)]
 pub(crate) use features::Store;
 pub use narrowing::Narrowing;
+pub use number::Number;
 pub use pager::{Pager, Paging};
 pub use row::Row;
 

@@ -134,7 +134,7 @@ mod tests {
     use hedgerow_support::limits::MAX_FEATURES;
 
     #[test]
-    fn a_vast_table_stores_only_the_columns_that_have_values() {
+    fn a_huge_table_stores_only_the_columns_that_have_values() {
         let last = MAX_FEATURES as u32 - 1;
         let row_starts = [0, 2, 2, 3, 3, 3, 3, 3, 3];
         let matrix =

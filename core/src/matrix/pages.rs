@@ -77,7 +77,7 @@ impl Pages {
         })
     }
 
-    /// Keeps the error of a read whose caller cannot return it, for [`check_reads`](Self::check_reads).
+    /// Keeps the error of a read whose caller cannot return it, for `check_reads`.
     pub(crate) fn record_failure(&self, error: &Error) {
         self.failure.get_or_init(|| error.to_string());
     }

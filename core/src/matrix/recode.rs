@@ -1,4 +1,4 @@
-//! Rewrites the category codes in a matrix, when parts of a table number their categories differently.
+//! Rewrites category codes, for parts of a table that number their categories differently.
 
 use super::memory::Matrix;
 use super::sparse::SparseMatrix;

@@ -12,8 +12,8 @@ use crate::data::AlignedFeatures;
 use crate::{Dataset, Planes, Result, Warnings};
 
 impl Model {
-    /// A model whose margins are the mean of those of `models`, of which there is at least one.
-    /// They share their schema and objective.
+    /// A model whose margins are the mean of the `models`' margins. There must be at least one, and
+    /// all must share a schema and an objective.
     pub fn average(models: &[&Self]) -> Result<Self> {
         let Self { metadata, booster } = models[0];
         let members: Vec<_> = models.iter().map(|model| model.booster.structure()).collect();

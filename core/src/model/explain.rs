@@ -47,7 +47,7 @@ fn allocate_output(n_rows: usize, shape: Shape, kind: Explanation) -> Result<Arr
     let n_bytes = (len as u64).saturating_mul(size_of::<f32>() as u64);
     // With overcommit the allocation may succeed, and the process be killed when it touches the
     // pages.
-    let fits = n_bytes < SURELY_FITS || memory_size().is_none_or(|size| n_bytes <= size);
+    let fits = n_bytes < SURELY_FITS || memory::system_size().is_none_or(|size| n_bytes <= size);
     let Some(zeros) = fits.then(|| memory::try_zeroed(len).ok()).flatten() else {
         let (what, advice) = match kind {
             Explanation::Interactions => ("interactions", ", or for contributions"),
@@ -60,14 +60,4 @@ fn allocate_output(n_rows: usize, shape: Shape, kind: Explanation) -> Result<Arr
         )));
     };
     Array3::from_shape_vec((n_rows, n_outputs, n_values), zeros).map_err(Error::other)
-}
-
-/// The memory of the machine or its container in bytes, or `None` except on Linux.
-fn memory_size() -> Option<u64> {
-    let number_after = |path: &str, label: &str| {
-        let text = std::fs::read_to_string(path).ok()?;
-        text.split_once(label)?.1.split_whitespace().next()?.parse::<u64>().ok()
-    };
-    let machine = number_after("/proc/meminfo", "MemTotal:").map(|kib| kib.saturating_mul(1024));
-    machine.into_iter().chain(number_after("/sys/fs/cgroup/memory.max", "")).min()
 }

@@ -1,4 +1,4 @@
-//! The order and spelling of a model's classes.
+//! Normalises a model's classes, and puts the positive one last.
 
 use std::collections::HashMap;
 

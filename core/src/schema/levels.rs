@@ -1,4 +1,4 @@
-//! The values that categories and classes stand for, and how other data is matched to them.
+//! *Levels* are the values that categories and classes stand for. This matches other data to them.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -28,7 +28,8 @@ impl LevelType {
     pub fn sort(self, levels: &mut [String]) {
         levels.sort_unstable();
         if self.is_numeric() {
-            // An integer whose order is that of the floats. Ties stay in the order of their bytes.
+            // Sort by an integer that orders as the floats do. The sort is stable, so ties stay in
+            // byte order.
             levels.sort_by_cached_key(|level| {
                 let bits = number(level).unwrap_or(f64::NAN).to_bits().cast_signed();
                 bits ^ ((bits >> 63) & i64::MAX)
@@ -215,7 +216,7 @@ mod tests {
     }
 
     #[test]
-    fn typed_levels_match_in_any_spelling() {
+    fn typed_levels_match_however_they_are_written() {
         let integers = ["7", "1000", "9007199254740993"];
         for (text, expected) in
             [("007", Some(0)), ("1e3", Some(1)), ("7.5", None), ("9007199254740992", None)]

@@ -1,4 +1,4 @@
-//! Finding a level, a class or a column in a schema.
+//! Looks up levels, classes and columns in a schema, and warns of columns that data lacks.
 
 use std::sync::Arc;
 
@@ -107,8 +107,8 @@ impl Schema {
         self.n_features > 1 && self.names.is_none() && self.categorical.is_empty()
     }
 
-    /// Whether a model takes dense, unnamed rows of `n_values`: its features, or all but the first if
-    /// it is [one-based](Self::is_one_based).
+    /// Whether a model accepts dense, unnamed rows of `n_values` values: all its features, or all
+    /// but the first if it is [one-based](Self::is_one_based).
     pub fn takes_width(&self, n_values: usize) -> bool {
         let lacks_first = self.is_one_based && n_values > 0 && n_values + 1 == self.n_features;
         n_values == self.n_features || lacks_first

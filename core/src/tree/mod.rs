@@ -170,7 +170,7 @@ impl Tree {
             };
             if !is_valid {
                 return Err(Error::model(
-                    "a tree has a split with no sound threshold or categories",
+                    "a tree has a split with an invalid threshold or categories",
                 ));
             }
         }

@@ -123,7 +123,7 @@ mod tests {
     }
 
     #[test]
-    fn cycles_shared_children_and_stray_children_are_refused() {
+    fn cycles_shared_children_and_out_of_range_children_are_refused() {
         for second_split in [[0, 4], [2, 4], [1, 4], [3, 5]] {
             let children = bytes([[1, 2], [0, 0], second_split, [0, 0], [0, 0]].concat());
             assert!(Tree::try_from(StoredTree { children, ..sample().into() }).is_err());

@@ -24,7 +24,7 @@ fn a_macro_score_leaves_out_classes_that_never_occur() {
 }
 
 #[test]
-fn nothing_over_nothing_scores_zero() {
+fn zero_over_zero_scores_zero() {
     for name in ["precision", "recall", "f1_binary"] {
         assert_eq!(of_columns(name, &[0.1, 0.5], &[0.0, 0.0]), 0.0, "{name}");
     }

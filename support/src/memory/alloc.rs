@@ -1,4 +1,4 @@
-//! Zeroed vectors, in huge pages where the system offers them.
+//! Zeroed vectors, in huge pages where the system offers them, and the size of memory.
 
 use bytemuck::Zeroable;
 
@@ -17,6 +17,16 @@ pub fn try_zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
         let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
         Error::data(format!("this needs {gigabytes:.0} GB of memory, more than can be had"))
     })
+}
+
+/// The memory of the machine or its container in bytes, or `None` except on Linux.
+pub fn system_size() -> Option<u64> {
+    let number_after = |path: &str, label: &str| {
+        let text = std::fs::read_to_string(path).ok()?;
+        text.split_once(label)?.1.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    let machine = number_after("/proc/meminfo", "MemTotal:").map(|kib| kib.saturating_mul(1024));
+    machine.into_iter().chain(number_after("/sys/fs/cgroup/memory.max", "")).min()
 }
 
 #[cfg(target_os = "linux")]

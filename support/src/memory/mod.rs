@@ -7,7 +7,7 @@ mod mapping;
 mod prefetch;
 mod trimmer;
 
-pub use alloc::{try_zeroed, zeroed};
+pub use alloc::{system_size, try_zeroed, zeroed};
 pub use budget::Budget;
 pub use buffer::{Buffer, Held};
 pub use prefetch::{prefetch, prefetch_far};

@@ -217,7 +217,7 @@ impl<'a> AlignedFeatures<'a> {
         self.absent == Absent::Zeros
     }
 
-    /// Adds to `mismatches` what this data, whose schema is `own`, holds that the `model` does not know.
+    /// Counts what the data holds that the `model` does not know. `own` is the data's schema.
     fn count_mismatches(&self, own: &Schema, model: &Schema, mismatches: &mut SchemaMismatches) {
         const BLOCK_ROWS: usize = 4096;
         if self.sources.is_none() {
