@@ -104,7 +104,7 @@ impl BinMatrix {
     }
 
     /// The column of a feature, or `None` if the feature has no values.
-    pub fn column_of_feature(&self, feature_idx: usize) -> Option<usize> {
+    pub(crate) fn column_of_feature(&self, feature_idx: usize) -> Option<usize> {
         self.columns.binary_search_by_key(&feature_idx, |column| column.feature_idx() as usize).ok()
     }
 

@@ -15,9 +15,9 @@ use crate::{Error, Result};
 /// `f32` data is not copied; `f64` data is converted.
 #[derive(Clone, Debug)]
 pub struct Features<'a> {
-    pub(crate) store: Store<'a>,
+    pub(super) store: Store<'a>,
     /// Each feature that lost precision in conversion from `f64`, and the warning for it.
-    pub(crate) precision_losses: Vec<(usize, &'static str)>,
+    pub(super) precision_losses: Vec<(usize, &'static str)>,
 }
 
 /// Where a dataset's features are kept.
@@ -56,7 +56,7 @@ impl<'a> Features<'a> {
     }
 
     /// The numbers of rows and of features.
-    pub(crate) fn dim(&self) -> (usize, usize) {
+    pub(super) fn dim(&self) -> (usize, usize) {
         match &self.store {
             Store::Memory(matrix) => matrix.dim(),
             Store::Binned(bins) => (bins.n_rows(), bins.n_features()),
@@ -65,7 +65,7 @@ impl<'a> Features<'a> {
     }
 
     /// Whether trailing columns may be absent simply because no row has a value there.
-    pub(crate) fn is_sparse(&self) -> bool {
+    pub(super) fn is_sparse(&self) -> bool {
         match &self.store {
             Store::Memory(matrix) => matrix.is_sparse(),
             Store::Binned(bins) => bins.came_from_sparse(),
@@ -74,14 +74,14 @@ impl<'a> Features<'a> {
     }
 
     /// Fails if a page could not be read from disk.
-    pub fn check_reads(&self) -> Result<()> {
+    pub(super) fn check_reads(&self) -> Result<()> {
         match &self.store {
             Store::Paged(pages) => pages.check_reads(),
             _ => Ok(()),
         }
     }
 
-    pub(crate) fn into_owned(self) -> Features<'static> {
+    pub(super) fn into_owned(self) -> Features<'static> {
         let store = match self.store {
             Store::Memory(matrix) => Store::Memory(matrix.into_owned()),
             Store::Binned(bins) => Store::Binned(bins),

@@ -21,7 +21,7 @@ impl<T, I> Indexed<T, I> {
         self.index.get_or_init(|| build(&self.value))
     }
 
-    pub(crate) fn drop_index(&mut self) {
+    pub(super) fn drop_index(&mut self) {
         self.index = Arc::default();
     }
 }

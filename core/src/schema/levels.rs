@@ -127,7 +127,7 @@ pub(crate) struct Levels<'a> {
 }
 
 impl<'a> Levels<'a> {
-    pub(crate) fn find_exact(self, text: &str) -> Option<usize> {
+    pub(super) fn find_exact(self, text: &str) -> Option<usize> {
         let build = || self.names.iter().cloned().zip(0..).collect();
         self.index.exact.get_or_init(build).get(text).copied()
     }

@@ -109,7 +109,7 @@ impl Schema {
 
     /// Whether a model accepts dense, unnamed rows of `n_values` values: all its features, or all
     /// but the first if it is [one-based](Self::is_one_based).
-    pub fn takes_width(&self, n_values: usize) -> bool {
+    pub(crate) fn takes_width(&self, n_values: usize) -> bool {
         let lacks_first = self.is_one_based && n_values > 0 && n_values + 1 == self.n_features;
         n_values == self.n_features || lacks_first
     }

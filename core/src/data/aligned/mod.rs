@@ -207,13 +207,13 @@ impl<'a> AlignedFeatures<'a> {
     }
 
     /// Whether matching changed nothing: the data's columns and codes are the model's own.
-    pub(crate) fn is_identity(&self) -> bool {
+    pub(super) fn is_identity(&self) -> bool {
         self.sources.is_none() && self.recodings.values().all(Recoding::keeps_codes)
     }
 
     /// Whether the model reads this data's absent entries as zeros, while training would read them
     /// as missing.
-    pub(crate) fn fills_zeros(&self) -> bool {
+    pub(super) fn fills_zeros(&self) -> bool {
         self.absent == Absent::Zeros
     }
 
