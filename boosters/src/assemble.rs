@@ -1,4 +1,4 @@
-//! Boosters made from parts that another library learned.
+//! Builds boosters from the trees or coefficients of another library's model.
 
 use hedgerow_core::plugin::SavedBooster;
 use hedgerow_core::tree::Tree;
@@ -7,10 +7,10 @@ use crate::dart::Dart;
 use crate::gblinear::GbLinear;
 use crate::gbtree::GbTree;
 
-/// A sum of the trees of each round, each with the first output that it adds to. With `weights`,
-/// one for each tree, it is a dart booster.
+/// A tree booster. `rounds` lists each round's trees, each with the first output that it adds to.
+/// With `weights`, one for each tree, the result is a dart booster.
 ///
-/// Nothing is checked until it becomes part of a model.
+/// The trees are not checked until the booster becomes part of a model.
 pub fn from_trees(
     rounds: Vec<Vec<(Tree, usize)>>,
     weights: Option<Vec<f32>>,
@@ -25,7 +25,7 @@ pub fn from_trees(
 
 /// A linear booster: for each output, a coefficient for each feature and then the bias.
 ///
-/// Nothing is checked until it becomes part of a model.
+/// The coefficients are not checked until the booster becomes part of a model.
 pub fn from_coefficients(coefficients: Vec<Vec<f32>>, n_rounds: u32) -> Box<dyn SavedBooster> {
     Box::new(GbLinear::new(coefficients, n_rounds))
 }

@@ -1,4 +1,4 @@
-//! The GPUs of this machine, in the order that numbers them.
+//! Lists this machine's GPUs, in the order in which `device=gpu:N` numbers them.
 
 use std::fmt::{self, Display};
 use std::sync::LazyLock;
@@ -9,20 +9,20 @@ use crate::fault::caught;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Adapter {
-    /// Its number, as in `device=wgpu:1`.
+    /// The adapter's number, as in `device=wgpu:1`.
     pub ordinal: usize,
-    /// Its maker's name for it.
+    /// The product name that the driver reports.
     pub name: String,
-    /// What it is.
+    /// The kind of hardware.
     pub kind: AdapterKind,
-    /// The API that reaches it: `vulkan`, `metal` or `dx12`.
+    /// The graphics API in use: `vulkan`, `metal` or `dx12`.
     pub api: &'static str,
-    /// Its driver's name and version, where known.
+    /// The driver's name and version, where known.
     pub driver: String,
     pub(crate) handle: wgpu::Adapter,
 }
 
-/// What an adapter is, the most capable first.
+/// The kinds of adapter, the most capable first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum AdapterKind {
@@ -55,7 +55,7 @@ pub fn adapters() -> &'static [Adapter] {
 
 fn find() -> Vec<Adapter> {
     let mut options = wgpu::InstanceDescriptor::new_without_display_handle();
-    // Not the driver's debugging layers, which a debug build would otherwise turn on.
+    // Turns off the driver's debugging layers, which a debug build would otherwise enable.
     options.flags = wgpu::InstanceFlags::empty();
     let options = options.with_env();
     let backends = options.backends;

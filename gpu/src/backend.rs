@@ -1,4 +1,4 @@
-//! What each value of `device` means.
+//! The GPU's `HistogramBackend`, and what each value of `device` means.
 //!
 //! | Value | Takes | With no such GPU, or if it fails |
 //! |---|---|---|
@@ -27,8 +27,9 @@ register_histogram_backend!("gpu", Backend);
 register_histogram_backend!("sycl", Backend);
 register_histogram_backend!("wgpu", Backend);
 
-/// With fewer values, a tree takes the CPU a few tens of milliseconds at most, which leaves a GPU
-/// too little to win back the cost of starting it and of a round trip for each level.
+/// The least data for which `device=auto` uses a GPU. With fewer values, a tree takes the CPU a few
+/// tens of milliseconds at most, too little to repay starting a GPU and a round trip for each
+/// level.
 const AUTO_MIN_VALUES: usize = 1 << 25;
 
 /// Builds histograms on a GPU, through Vulkan, Metal or DX12. If there is none or it fails, wgpu
@@ -49,7 +50,7 @@ struct Backend {
     wish: Wish,
     #[param(skip)]
     ordinal: usize,
-    /// Kept from one set of bins to the next.
+    /// The device buffers, kept from one set of bins to the next.
     #[param(skip)]
     workspace: Mutex<Option<Arc<Mutex<Workspace>>>>,
     #[param(skip)]
@@ -103,7 +104,7 @@ impl HistogramBackend for Backend {
     ) -> Result<Box<dyn LoadedBins>> {
         let (gpu, mut kept) = (self.gpu()?, lock(&self.workspace));
         let limits = self.limits(&gpu);
-        // Bins that are still alive keep theirs.
+        // A workspace that earlier bins still use cannot be reused.
         kept.take_if(|workspace| Arc::strong_count(workspace) > 1);
         let workspace = kept.get_or_insert_with(|| Arc::new(Mutex::new(Workspace::new(gpu))));
         Ok(Box::new(DeviceBins::new(bins, Arc::clone(workspace), limits, context)))
@@ -128,7 +129,7 @@ impl HistogramBackend for Backend {
             self.ordinal = ordinal.join(":").parse().map_err(refusal)?;
         }
         if self.wish == Wish::Required {
-            // Said now, before any data is binned in vain.
+            // A missing GPU is reported now, before any data is binned.
             self.gpu().map_err(|error| error.to_string())?;
         }
         Ok(())
@@ -153,7 +154,7 @@ impl HistogramBackend for Backend {
     }
 
     fn survival_sums(&self, job: &SurvivalJob<'_>) -> Result<[f64; 2]> {
-        // Taken out, so that no lock is held while other threads help.
+        // The scorer is taken out of its mutex, so that no lock is held during parallel work.
         let kept = lock(&self.scorer).take();
         let mut scorer = kept.map_or_else(|| self.gpu().map(Scorer::new), Ok)?;
         let sums = scorer.sums(job, self.limits(scorer.gpu()))?;

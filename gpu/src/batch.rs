@@ -1,4 +1,4 @@
-//! The commands of one submission, gathered before any is sent.
+//! Collects the commands of one GPU submission before any is sent.
 
 use std::num::NonZeroU64;
 use std::ops::Range;
@@ -14,7 +14,7 @@ const BINDING_ALIGNMENT: usize = 256;
 #[derive(Default)]
 pub(crate) struct Batch {
     steps: Vec<Step>,
-    /// The small tables that tell the kernels what to do, uploaded together.
+    /// The small tables of kernel arguments, which are uploaded together.
     pub(crate) plan: Vec<u8>,
     pub(crate) n_fetched_bytes: usize,
 }
@@ -43,7 +43,7 @@ impl Batch {
         self.steps.is_empty()
     }
 
-    /// Adds a table to the plan.
+    /// Adds a table of arguments, to be uploaded with the batch.
     pub(crate) fn table<T: Pod>(&mut self, items: &[T]) -> Argument {
         let start = self.plan.len();
         self.plan.extend_from_slice(bytemuck::cast_slice(items));
@@ -69,7 +69,7 @@ impl Batch {
         }
     }
 
-    /// Reads back the start of a buffer, and says where in the answer it will be.
+    /// Reads back the start of a buffer. Returns where those bytes will be in the batch's readback.
     pub(crate) fn fetch(&mut self, buffer: &wgpu::Buffer, n_bytes: usize) -> Range<usize> {
         let start = self.n_fetched_bytes.next_multiple_of(wgpu::MAP_ALIGNMENT as usize);
         self.n_fetched_bytes = start + n_bytes;

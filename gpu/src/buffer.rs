@@ -1,4 +1,4 @@
-//! A buffer that is reused, and replaced only when it is too small.
+//! A GPU buffer that is reused, and replaced only when it is too small.
 
 use wgpu::BufferUsages as Usages;
 
@@ -8,7 +8,7 @@ use crate::gpu::Gpu;
 /// No binding may be empty.
 const MIN_BYTES: u64 = 256;
 
-/// The default lives on the device, for kernels to use.
+/// A growable buffer. The default is in device memory, for kernels to use.
 pub(crate) struct Buffer {
     usage: Usages,
     raw: Option<wgpu::Buffer>,
@@ -29,9 +29,9 @@ impl Buffer {
         self.raw.as_ref().map_or(0, wgpu::Buffer::size)
     }
 
-    /// The buffer, with room for `n_bytes`. If it has to grow, it loses what it held.
+    /// The buffer, with room for `n_bytes`. Growing discards its contents.
     pub(crate) fn sized(&mut self, gpu: &Gpu, n_bytes: u64) -> Result<wgpu::Buffer> {
-        // Dropped first, so that the two are never held together.
+        // The old buffer is dropped first, so that the two are never held together.
         self.raw.take_if(|raw| raw.size() < n_bytes);
         Ok(match &mut self.raw {
             Some(raw) => raw.clone(),
@@ -39,7 +39,8 @@ impl Buffer {
         })
     }
 
-    /// As [`sized`](Self::sized), for one whose needs creep up.
+    /// The same as [`sized`](Self::sized), but grows by powers of two, for a size that rises
+    /// gradually.
     pub(crate) fn with_room(&mut self, gpu: &Gpu, n_bytes: u64) -> Result<wgpu::Buffer> {
         let ample = n_bytes.next_power_of_two().min(gpu.binding_bytes).max(n_bytes);
         self.sized(gpu, if self.size() < n_bytes { ample } else { n_bytes })

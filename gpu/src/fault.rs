@@ -1,4 +1,4 @@
-//! The ways in which a GPU fails.
+//! The errors of a GPU, and the conversion of wgpu's panics into them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -6,7 +6,7 @@ pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Fault {
-    /// The device is still sound, and may manage with less.
+    /// The device still works, and the job may succeed with less memory.
     #[error("the GPU is out of memory")]
     OutOfMemory,
     #[error("the GPU was lost ({0})")]
@@ -26,13 +26,13 @@ impl From<Fault> for hedgerow_core::Error {
 }
 
 impl Fault {
-    /// wgpu's messages run over several lines.
+    /// A failure with this `cause`, on one line, since wgpu's messages run over several.
     pub(crate) fn failed(cause: impl ToString) -> Self {
         Self::Failed(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
     }
 }
 
-/// Runs some calls of wgpu, which reports some failures of a driver by panicking.
+/// Runs some wgpu calls and catches any panic, which is how wgpu reports some driver failures.
 pub(crate) fn caught<T>(calls: impl FnOnce() -> T) -> Result<T> {
     catch_unwind(AssertUnwindSafe(calls)).map_err(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str);

@@ -1,7 +1,8 @@
-//! An open device, which all the jobs of a process share.
+//! An open GPU device, which all the jobs of a process share.
 //!
-//! wgpu reports a failure later, on any thread, and panics if nobody listens. So the first failure
-//! is kept, and each wait returns it: nothing is read from a device that has had one.
+//! wgpu reports a failure asynchronously, on any thread, and panics if no handler is set. So a
+//! handler keeps the first failure, and every later wait returns it. Nothing is read from a device
+//! that has failed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
@@ -14,8 +15,8 @@ use crate::adapter::Adapter;
 use crate::fault::{Fault, Result, caught};
 use crate::kernel::Kernel;
 
-/// The most that one binding is asked to hold. It keeps every index within 31 bits, and a kernel
-/// well within the time that a desktop allows it.
+/// The largest binding that is requested. It keeps every index within 31 bits, and every kernel
+/// well within a desktop driver's time limit.
 const MAX_BINDING_BYTES: u64 = 1 << 30;
 
 /// The open devices, by their adapters' numbers.
@@ -32,7 +33,8 @@ pub(crate) struct Gpu {
     views: Mutex<Views>,
 }
 
-/// A device cannot be destroyed while the host is looking at its memory.
+/// Counts the host's views of mapped buffers, since a device must not be destroyed while one is
+/// open.
 #[derive(Default)]
 struct Views {
     n_open: usize,
@@ -101,17 +103,17 @@ impl Gpu {
         })
     }
 
-    /// The first failure that the device has had.
+    /// Returns the device's first failure, if it has had one.
     pub(crate) fn check(&self) -> Result<()> {
         self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
     }
 
-    /// Runs some calls of wgpu. If they fail, the device is not used again.
+    /// Runs some wgpu calls. If they fail, the device is not used again.
     pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check()?;
         let outcome = caught(calls).flatten();
         if let Err(fault) = &outcome {
-            // A loss is announced only when the device is polled, and is the better explanation.
+            // wgpu reports a lost device only when polled, and that explains the failure better.
             let _ = caught(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
             self.fault.get_or_init(|| fault.clone());
         }
@@ -136,7 +138,7 @@ impl Gpu {
         shortage.map_or(Ok(buffer), |_| Err(Fault::OutOfMemory))
     }
 
-    /// Compiles a kernel, the first time.
+    /// A kernel's pipeline, compiled on first use.
     pub(crate) fn pipeline(&self, kernel: Kernel) -> wgpu::ComputePipeline {
         lock(&self.pipelines).entry(kernel).or_insert_with(|| kernel.compile(&self.device)).clone()
     }
@@ -156,7 +158,7 @@ impl Gpu {
             let wait = wgpu::PollType::Wait { submission_index: last_used, timeout: None };
             loop {
                 self.device.poll(wait.clone()).map_err(Fault::failed)?;
-                // The call back may come from another thread's poll, or from a lost device never.
+                // The callback may run in another thread's poll, and never runs on a lost device.
                 match receiver.recv_timeout(Duration::from_millis(10)) {
                     Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
                     outcome => return outcome.map_err(Fault::failed)?.map_err(Fault::failed),
@@ -179,7 +181,7 @@ impl Gpu {
         let mut views = lock(&self.views);
         change(&mut views);
         if views.n_open == 0 && std::mem::take(&mut views.is_closing) {
-            // A device that cannot even be destroyed is as closed as it will get.
+            // If destroying the device fails, nothing more can be done.
             let _ = caught(|| self.device.destroy());
         }
     }
@@ -197,7 +199,7 @@ impl Gpu {
         Self::of(Self::test_adapter()).unwrap()
     }
 
-    /// A device of its own, which refuses any buffer over this size.
+    /// A separate device that refuses any buffer over `buffer_bytes`.
     pub(crate) fn short_of_memory(buffer_bytes: u64) -> Arc<Self> {
         Arc::new(Self { buffer_bytes, ..Self::open(Self::test_adapter()).unwrap() })
     }

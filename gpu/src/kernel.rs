@@ -1,7 +1,7 @@
-//! The kernels: the WGSL files that make up each, and what it binds.
+//! Lists the compute kernels and the WGSL files that make up each.
 //!
-//! Some drivers silently end a thread's loops after 65,535 turns in all. So every kernel takes a
-//! bounded block of work, which stays under 10,000.
+//! Some drivers silently end a thread's loops after 65,535 iterations in all. So every kernel takes
+//! a bounded block of work, which stays under 10,000 iterations.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kernel {
@@ -39,7 +39,8 @@ impl Kernel {
         own.concat() + wgsl!("grid")
     }
 
-    /// Every kernel uses all of its bindings, so their layout can come from its source.
+    /// Compiles the kernel. It uses all of its bindings, so wgpu can infer their layout from the
+    /// source.
     pub(crate) fn compile(self, device: &wgpu::Device) -> wgpu::ComputePipeline {
         let name = format!("{self:?}");
         let source = wgpu::ShaderSource::Wgsl(self.source().into());
@@ -50,7 +51,7 @@ impl Kernel {
             module: &device.create_shader_module(module),
             entry_point: None,
             compilation_options: wgpu::PipelineCompilationOptions {
-                // The kernels clear their own, with all their threads.
+                // The kernels clear their workgroup memory themselves, in parallel.
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },

@@ -1,4 +1,4 @@
-//! The column sums of coordinate descent, in 32-bit floats.
+//! The column sums of coordinate descent on a GPU, in 32-bit floats.
 //!
 //! The values that are not zero stay on the device, by column within pages of rows. A step is one
 //! submission: the last step's shift of the gradients, and then the next column's sums.
@@ -23,10 +23,10 @@ use crate::kernel::Kernel;
 use crate::link::{Link, Target};
 use crate::trees::{Limits, cut};
 
-/// The values that a workgroup sums, and that one shifts.
+/// The number of values that one workgroup sums, and that one workgroup shifts.
 const SUM_VALUES: usize = 4096;
 const SHIFT_VALUES: usize = 256;
-/// The most columns to sum in one submission, which bounds its plan.
+/// The most columns to sum in one submission, which bounds the size of its argument tables.
 const BATCH_COLUMNS: usize = 1 << 16;
 
 /// As in `column_sums.wgsl`.
@@ -188,7 +188,8 @@ impl ColumnSums for DeviceColumns {
     }
 }
 
-/// How many values come before each row, the bias's 1 among them, and then how many there are.
+/// Where each row's values start, and then their total count. Each row has one extra value for the
+/// bias.
 fn row_starts(features: &Selection<'_>, n_rows: usize) -> Vec<usize> {
     let lengths_in = |rows: Range<usize>| {
         let mut lengths = Vec::with_capacity(rows.len());

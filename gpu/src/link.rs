@@ -1,7 +1,7 @@
-//! One job's way to a GPU and back.
+//! Moves one job's data to a GPU and back.
 //!
-//! An upload goes through two staging buffers in turn, so that the CPU's threads fill one while the
-//! device copies the other. The data is made as it is sent, and is never whole on the host.
+//! An upload alternates between two staging buffers, so that the CPU's threads fill one while the
+//! device copies the other. The data is produced as it is sent, and is never whole on the host.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,18 +18,18 @@ use crate::fault::{Fault, Result};
 use crate::gpu::Gpu;
 
 const STAGING_BYTES: usize = 16 << 20;
-/// What one thread makes at a time, in its own cache.
+/// The bytes that one thread produces at a time, few enough to stay in its cache.
 const TASK_BYTES: usize = 64 << 10;
 
 pub(crate) struct Link {
     pub(crate) gpu: Arc<Gpu>,
-    /// Each with the last submission that read it. The first is next.
+    /// The staging buffers, each with the last submission that read it.
     staging: [(Buffer, Option<wgpu::SubmissionIndex>); 2],
     plan: Buffer,
     answer: Buffer,
 }
 
-/// Part of a buffer, as so many rows of the same length.
+/// The destination of an upload: part of a buffer, as rows of equal length.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
     pub(crate) buffer: &'a wgpu::Buffer,
@@ -59,7 +59,8 @@ impl Link {
         }
     }
 
-    /// Sends what `make(rows, items)` writes over zeros, a block of rows at a time.
+    /// Uploads the items that `make(rows, items)` writes, a block of rows at a time. `items` starts
+    /// as zeros.
     pub(crate) fn upload<T: Pod + Send>(
         &mut self,
         target: Target<'_>,
@@ -68,7 +69,7 @@ impl Link {
         self.upload_and_summarise(target, make).map(drop)
     }
 
-    /// As [`upload`](Self::upload), and returns what `make` says of each block.
+    /// The same as [`upload`](Self::upload), and collects what `make` returns for each block.
     pub(crate) fn upload_and_summarise<T: Pod + Send, S: Send>(
         &mut self,
         target: Target<'_>,
@@ -134,7 +135,7 @@ impl Link {
         Ok(())
     }
 
-    /// Submits a batch, waits for it, and hands `read` all that it fetched.
+    /// Submits a batch, waits for it, and passes the bytes that it read back to `read`.
     pub(crate) fn run<T>(
         &mut self,
         batch: Batch,

@@ -1,4 +1,4 @@
-//! The row-wise survival metrics, in 32-bit floats.
+//! The row-wise survival metrics on a GPU, in 32-bit floats.
 
 use std::sync::Arc;
 
@@ -16,7 +16,8 @@ use crate::trees::Limits;
 
 /// The rows that a workgroup takes.
 const BLOCK_ROWS: usize = 4096;
-/// Beyond the kernel's `OPEN`, and far enough from overflow to be subtracted from.
+/// Stands for an infinite bound. It exceeds the kernel's `OPEN`, and can be subtracted without
+/// overflow.
 const FAR: f64 = 1e32;
 
 /// As in `survival.wgsl`.
@@ -80,7 +81,7 @@ impl Scorer {
     }
 }
 
-/// The header's `score` and `scale`.
+/// The `score` and `scale` fields of the kernel's header.
 fn in_kernel_terms(score: SurvivalScore) -> Result<(u32, f32)> {
     let unknown = || Error::other(format!("the GPU has no kernel for {score:?}"));
     match score {

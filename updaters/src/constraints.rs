@@ -1,4 +1,5 @@
-//! What a tree may not do: move against a feature's direction, or mix features on one path.
+//! Monotone constraints, which fix the direction of a feature's effect, and interaction
+//! constraints, which limit the features that may share a path from the root.
 
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::{Error, Result};
@@ -35,7 +36,7 @@ impl Constraints {
         }
     }
 
-    /// The direction of each of `features`, or nothing at all if none has one.
+    /// The monotone sign of each of `features`. Empty if there are no monotone constraints.
     pub(crate) fn signs(&self, features: &[u32]) -> Vec<i8> {
         let sign =
             |&idx: &u32| self.monotone_constraints.get(idx as usize).map_or(0, |&sign| sign as i8);
@@ -46,14 +47,14 @@ impl Constraints {
         self.monotone_constraints.iter().any(|&sign| sign != 0)
     }
 
-    /// The path of a node's children, given its own and the feature that it splits on. Paths list
-    /// distinct features, and stay empty if nothing depends on them.
+    /// The path of the children of a node that has `path` and splits on `feature_idx`. A path lists
+    /// distinct features, and stays empty without interaction constraints.
     pub(crate) fn path_below(&self, path: &[u32], feature_idx: u32) -> Vec<u32> {
         let is_new = !self.interaction_constraints.is_empty() && !path.contains(&feature_idx);
         path.iter().copied().chain(is_new.then_some(feature_idx)).collect()
     }
 
-    /// The features that may follow `path`, or nothing if any may.
+    /// The features that may follow `path`, or `None` if all may.
     pub(crate) fn allowed_after<'a>(
         &'a self,
         path: &'a [u32],

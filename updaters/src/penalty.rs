@@ -1,4 +1,4 @@
-//! The best weight for a node, and the loss that it saves, under the penalties.
+//! The formulas for a leaf's weight and a split's gain, under the L1 and L2 penalties.
 //!
 //! With G and H the sums of a node's gradients and hessians, a weight `v` changes the loss by
 //! `G v + (H + lambda) v^2 / 2 + alpha |v|`. The *score* is minus twice that, and a split's *gain*
@@ -50,17 +50,18 @@ impl Depth {
 }
 
 impl Penalty {
-    /// What one tree's weights are multiplied by.
+    /// The learning rate of one tree: `eta`, shared among the trees of its forest.
     pub(crate) fn rate(&self, job: &TreeJob<'_>) -> f32 {
         self.eta / job.forest_size as f32
     }
 
-    /// The same but for `gamma`, for a grower that leaves it to pruning.
+    /// These penalties with `gamma` at zero, for a grower that leaves `gamma` to pruning.
     pub(crate) fn without_gamma(&self) -> Self {
         Self { gamma: 0.0, ..*self }
     }
 
-    /// The same with both penalties doubled, as for two leaves that must share a weight.
+    /// These penalties with `lambda` and `alpha` doubled, as for two leaves that must share a
+    /// weight.
     pub(crate) fn doubled(&self) -> Self {
         Self { lambda: 2.0 * self.lambda, alpha: 2.0 * self.alpha, ..*self }
     }

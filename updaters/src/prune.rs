@@ -1,6 +1,6 @@
-//! Undoes splits that gain too little or lie too deep, from the leaves up.
+//! The `prune` updater: removes splits that gain too little or lie too deep, from the leaves up.
 //!
-//! A weak split survives above a strong one, which stopping at it would never have found.
+//! Unlike stopping early, pruning keeps a weak split that has a strong one below it.
 
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Capabilities, Capability, Margins, TreeJob, TreeUpdater};

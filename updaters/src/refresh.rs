@@ -1,4 +1,4 @@
-//! Refits an existing tree to all the rows, leaving its splits as they are.
+//! The `refresh` updater: refits an existing tree to all the rows, leaving its splits as they are.
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::gradients::{FixedGradients, Precision, Sums};

@@ -88,7 +88,8 @@ impl LoadedBins for TimedBins {
     }
 }
 
-/// The CPU partitions, builds and searches all at once, so those are one phase.
+/// Times the growing of one tree. The CPU overlaps partitioning, building and searching, so they
+/// are one phase.
 struct TimedRows<'a> {
     rows: Box<dyn NodeRows + 'a>,
     started: Instant,

@@ -1,4 +1,4 @@
-//! Seeded tables in the shapes of `workloads.py`'s dense and wide.
+//! Seeded tables, shaped like the `dense` and `wide` workloads of `bench/workloads.py`.
 
 use hedgerow::ndarray::{Array2, ArrayView1};
 use hedgerow::{Dataset, Error, Params, Result};

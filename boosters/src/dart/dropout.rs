@@ -1,4 +1,4 @@
-//! Which trees a round leaves out.
+//! Chooses the trees that a round of dart drops.
 
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::random::RandomKey;
@@ -10,7 +10,7 @@ enum SampleType {
     Weighted,
 }
 
-/// The chances of being dropped.
+/// The probabilities with which trees are dropped.
 #[derive(ParamSet)]
 pub(crate) struct Dropout {
     /// The chance that a round drops each earlier tree.
@@ -37,7 +37,7 @@ impl Dropout {
             return Vec::new();
         }
         let mean = weights.iter().copied().map(f64::from).sum::<f64>() / n_trees as f64;
-        // These sum to the number of trees.
+        // Each tree's relative probability. The shares sum to the number of trees.
         let share = |idx: usize| match self.sample_type {
             SampleType::Weighted if mean > 0.0 => f64::from(weights[idx]) / mean,
             _ => 1.0,

@@ -1,8 +1,9 @@
-//! Margins from which a tree can be taken out again without a trace.
+//! Cached margins in fixed point, from which a dropped tree can be subtracted exactly.
 //!
-//! Subtracting a float does not undo adding it, so such margins would depend on their history, and
-//! a resumed job would drift. Here each weighted leaf is rounded to a whole number of steps and the
-//! steps are summed exactly. Changing some trees' weights costs a walk of those trees alone.
+//! Subtracting a float does not undo adding it, so float margins would depend on their history, and
+//! a resumed job would drift. Here each weighted leaf is rounded to a whole number of steps, and
+//! the steps are summed exactly. Changing some trees' weights costs a traversal of those trees
+//! alone.
 
 use hedgerow_core::Planes;
 use hedgerow_core::Result;
@@ -14,7 +15,8 @@ use ndarray::Zip;
 use crate::gbtree::GbTree;
 use crate::predictor::Predictor;
 
-/// The step changes by this many bits at a time, since each change has every tree walked again.
+/// The step changes by this many bits at a time, since each change means traversing every tree
+/// again.
 const STEP_BITS: i32 = 8;
 
 /// A bound on any margin's distance from its start: the sum of each tree's largest value.
@@ -27,14 +29,14 @@ impl Reach {
         self.0 += f64::from(values.fold(0.0f32, |largest, value| largest.max(value.abs())));
     }
 
-    /// A power of two of which the reach is under 2^61.
+    /// The fixed-point step: a power of two such that the bound is under 2^61 steps.
     fn step(self) -> f64 {
         let (_, exponent) = libm::frexp(self.0);
         libm::scalbn(1.0, (exponent.div_euclid(STEP_BITS) + 1) * STEP_BITS - 61)
     }
 }
 
-/// The margins of one set of rows.
+/// The cached margins of one set of rows.
 pub(super) struct Ledger {
     start: Planes<f32>,
     sums: Planes<i64>,
@@ -44,7 +46,7 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    /// A ledger of no trees.
+    /// A cache that holds no trees yet, for rows whose margins begin at `start`.
     pub(super) fn new(start: Planes<f32>) -> Result<Self> {
         let sums = Planes::zeros_within(start.n_rows(), start.n_outputs(), start.budget())?;
         Ok(Self { start, sums, step: Reach::default().step(), weights: Vec::new() })

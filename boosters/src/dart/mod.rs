@@ -1,4 +1,4 @@
-//! Boosted trees with dropout (DART; Rashmi and Gilad-Bachrach, 2015): the saved model.
+//! The `dart` booster: boosted trees with dropout (Rashmi and Gilad-Bachrach, 2015).
 //!
 //! Each tree has a weight `d`, and a margin is the sum of `d` times each tree's leaf. A round takes
 //! its gradients with `k` trees left out. Its new trees then stand in for those, so both are scaled

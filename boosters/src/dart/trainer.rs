@@ -1,4 +1,4 @@
-//! One round of dropout: leave some trees out, grow new ones, and reweight both.
+//! Trains dart. Each round drops some trees, grows new ones, and reweights both.
 
 use std::collections::BTreeMap;
 
@@ -75,7 +75,7 @@ impl DartTrainer {
         })
     }
 
-    /// Sets a set's `margins` to those of the model less the dropped trees.
+    /// Sets the `margins` of a set of rows to those of the model without the dropped trees.
     fn settle(
         &mut self,
         set: RowSet,

@@ -1,8 +1,8 @@
 //! Approximate contributions (Saabas, 2014): along a row's own path, each split's feature gets the
 //! change in the cover-weighted mean of the leaves below.
 //!
-//! They add up to the margin and cost one path a tree, but they favour the features near the
-//! leaves.
+//! The contributions add up to the margin and cost one path a tree, but they favour the features
+//! near the leaves.
 
 use hedgerow_core::plugin::{ExplainJob, PlacedTree};
 use hedgerow_core::tree::Tree;

@@ -1,4 +1,5 @@
-//! Numbers the features that some trees use, so that work follows those and not the table's width.
+//! Numbers the features that some trees use, so that the work depends on their count and not on the
+//! table's width.
 
 /// The features in use. A feature's position among them is its *slot*.
 pub(super) struct Columns {
@@ -13,7 +14,7 @@ impl Columns {
         Self { features: Vec::new(), slots: vec![0; n_features] }
     }
 
-    /// A feature's slot, which is the next free one if it had none.
+    /// A feature's slot. A feature that is new gets the next free slot.
     pub(super) fn slot(&mut self, feature_idx: u32) -> u32 {
         let slot = &mut self.slots[feature_idx as usize];
         if *slot == 0 {

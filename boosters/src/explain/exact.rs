@@ -1,5 +1,5 @@
-//! Exact contributions and interactions of a sum of trees: takes each block of rows through every
-//! tree, an output at a time.
+//! Exact SHAP contributions and interactions of a sum of trees. Runs [`Walk`] on each block of rows
+//! and each tree, an output at a time.
 
 use std::collections::BTreeMap;
 
@@ -39,7 +39,7 @@ pub(super) fn explain(
 struct Forest<'a> {
     tours: Vec<Tour<'a>>,
     outputs: Vec<Output>,
-    /// The rule for each number of distinct features that some tour has.
+    /// The quadrature rule for each number of distinct features that some tree has on a path.
     rules: BTreeMap<usize, Vec<Points>>,
     columns: Columns,
     depth: usize,
@@ -47,7 +47,7 @@ struct Forest<'a> {
 
 #[derive(Clone, Default)]
 struct Output {
-    /// The tours that add to it, each with its position among the tree's own outputs.
+    /// The tours that add to this output, each with the output's position among its tree's outputs.
     tours: Vec<(usize, usize)>,
     bias: f64,
 }
@@ -119,7 +119,8 @@ impl<'a> Forest<'a> {
         }
     }
 
-    /// Moves each interaction out of both its features' credits, and into the square.
+    /// Subtracts each interaction from both its features' contributions, and writes it to the
+    /// interaction matrix.
     fn add_pairs<const W: usize>(
         &self,
         job: &ExplainJob<'_>,

@@ -1,4 +1,5 @@
-//! A number for each row of a block. The compiler turns its arithmetic into vector instructions.
+//! A SIMD vector with one lane for each row of a block, written as plain loops that the compiler
+//! vectorises.
 
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 

@@ -1,5 +1,6 @@
-//! A linear model's explanation: each feature gets its value times its coefficient, and a missing
-//! one nothing. No two features interact, so a square holds the same values on its diagonal.
+//! The contributions of a linear model: each feature's value times its coefficient, or zero if the
+//! value is missing. No two features interact, so an interaction matrix has the same values on its
+//! diagonal.
 
 use hedgerow_core::plugin::ExplainJob;
 use hedgerow_core::{Error, Result};

@@ -1,13 +1,14 @@
-//! SHAP values, for any booster that shows its structure.
+//! SHAP values, for any booster that exposes its `Structure`.
 //!
 //! | Module | Its job |
 //! |---|---|
 //! | `walk` | The exact method, on one tree and one block of rows. Start here |
-//! | `tour`, `question` | A tree and its splits, laid out for that walk |
-//! | `quadrature`, `lanes` | The points at which it integrates, and its arithmetic on rows |
-//! | `pairs` | What it adds for interactions |
-//! | `exact` | Runs it over all trees and rows |
+//! | `tour`, `condition` | A tree and its splits, laid out for that walk |
+//! | `quadrature`, `lanes` | The points at which the walk integrates, and its SIMD arithmetic |
+//! | `pairs` | The extra work for interactions |
+//! | `exact` | Runs the walk over all trees and rows |
 //! | `approximate`, `linear` | The two methods that need no integral |
+//! | `slots`, `cover`, `output` | Helpers that the methods share |
 //!
 //! Rows never mix, and a row's sums are taken in the order of the model. So its values have the
 //! same bits in any batch, on any number of threads and with any instruction set.
@@ -51,8 +52,8 @@ pub(crate) fn explain(
     Ok(())
 }
 
-/// Where a feature's own value lies among an output's: in a square, on the diagonal. The bias
-/// counts as the feature after the last.
+/// The position of a feature's own value among one output's values. In an interaction matrix, that
+/// is on the diagonal. The bias counts as the feature after the last.
 fn own_cell(job: &ExplainJob<'_>, feature_idx: usize) -> usize {
     match job.kind {
         Explanation::Interactions => feature_idx * (job.shape.n_features + 2),

@@ -19,7 +19,8 @@ pub(super) struct Pairs<const W: usize> {
     /// For each level's edge, the rate of its feature at each point.
     rates: Vec<[Lanes<W>; MAX_POINTS]>,
     terms: [Lanes<W>; MAX_POINTS],
-    /// For each pair of slots, one more than its position in `sums`, and 0 if it is not there.
+    /// For each pair of slots, one more than its position in `sums`, or 0 if the pair has not been
+    /// seen.
     positions: Vec<usize>,
     /// Each pair met so far, and twice its interaction.
     sums: Vec<([usize; 2], Lanes<W>)>,
@@ -45,7 +46,7 @@ impl<const W: usize> Pairs<W> {
     }
 }
 
-/// A place in a triangle for each pair of different slots, in either order.
+/// The index of a pair of different slots, in either order, in a packed triangular matrix.
 #[inline(always)]
 fn pair_idx([a, b]: [usize; 2]) -> usize {
     let (low, high) = (a.min(b), a.max(b));

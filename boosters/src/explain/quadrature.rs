@@ -1,5 +1,5 @@
-//! Gauss-Legendre rules on [0, 1]. One of `n` points integrates a polynomial of degree `2n - 1`
-//! exactly.
+//! Gauss-Legendre quadrature on [0, 1]. A rule of `n` points integrates a polynomial of degree `2n
+//! - 1` exactly.
 
 use std::f64::consts::PI;
 
@@ -10,7 +10,7 @@ pub(super) const MAX_POINTS: usize = 8;
 #[derive(Clone, Debug)]
 pub(super) struct Points {
     pub(super) len: usize,
-    /// Each lies strictly between 0 and 1, as do those past `len`.
+    /// The points. Each lies strictly between 0 and 1, even past `len`.
     pub(super) places: [f32; MAX_POINTS],
     pub(super) weights: [f32; MAX_POINTS],
 }
@@ -24,7 +24,7 @@ pub(super) fn n_points(n_distinct: usize) -> usize {
     n_distinct.div_ceil(2).min(3 * n_distinct.isqrt() + 3)
 }
 
-/// The rule of `n_points`, in pieces.
+/// The rule of `n_points` points, in chunks of at most [`MAX_POINTS`].
 pub(super) fn rule(n_points: usize) -> Vec<Points> {
     let piece = |first: usize| {
         let len = MAX_POINTS.min(n_points - first);
@@ -38,7 +38,7 @@ pub(super) fn rule(n_points: usize) -> Vec<Points> {
     (0..n_points).step_by(MAX_POINTS).map(piece).collect()
 }
 
-/// A point's place and weight, by Newton's method on the Legendre polynomial.
+/// A point's position and weight, by Newton's method on the Legendre polynomial.
 fn point(n_points: usize, idx: usize) -> (f64, f64) {
     const N_STEPS: usize = 5;
     let mut root = cosine(PI * (idx as f64 + 0.75) / (n_points as f64 + 0.5));
@@ -59,7 +59,8 @@ fn legendre(degree: usize, x: f64) -> (f64, f64) {
     (value, degree as f64 * (below - x * value) / (1.0 - x * x))
 }
 
-/// By its series, for an angle up to pi: the system's own might round differently elsewhere.
+/// The cosine of an angle up to pi, by its Taylor series. The system's `cos` may round differently
+/// on another machine.
 fn cosine(angle: f64) -> f64 {
     (1..16).rev().fold(1.0, |rest, n| 1.0 - rest * angle * angle / f64::from(2 * n * (2 * n - 1)))
 }

@@ -1,4 +1,4 @@
-//! Asks a split of a block of rows at once.
+//! Tests a split's condition on a whole block of rows at once.
 
 use hedgerow_core::tree::{Rule, Split};
 
@@ -7,7 +7,7 @@ use super::lanes::Lanes;
 /// A bit set is scanned whole, so past this many words a search for each row is quicker.
 const MAX_WORDS: usize = 16;
 
-/// A split, in the form that is quickest to ask of many rows. It agrees with [`Split::goes_left`].
+/// A split, in the form that is quickest to test on many rows. It agrees with [`Split::goes_left`].
 pub(super) enum Question<'a> {
     Below {
         threshold: f32,
@@ -46,7 +46,8 @@ impl<'a> Question<'a> {
     ) -> Lanes<W> {
         let keep = |is_left: bool, amount: f32| if is_left { amount } else { 0.0 };
         match *self {
-            // Any comparison with a gap is false, so one of these two sends it the right way.
+            // Any comparison with NaN is false, so the choice of comparison sends missing values
+            // the right way.
             Self::Below { threshold, missing_left: false } => {
                 values.zip_with(*amounts, |x, amount| keep(x < threshold, amount))
             }
@@ -69,8 +70,9 @@ impl<'a> Question<'a> {
 /// For each value, a word whose lowest bit says whether its code is in the set.
 #[inline(always)]
 fn look_up<const W: usize>(words: &[u32], values: &Lanes<W>) -> [u32; W] {
-    /// From here up floats are one apart, so adding it leaves a small whole number in the low bits,
-    /// and anything negative, huge or missing far outside the set. `as u32` would not vectorise.
+    /// Floats from here up are one apart. Adding this leaves a small whole number in the low bits,
+    /// and puts any negative, huge or missing value far outside the set. `as u32` would not
+    /// vectorise.
     const SHIFTER: f32 = (1 << 23) as f32;
     let (mut codes, mut found) = ([0; W], [0; W]);
     for (code, value) in codes.iter_mut().zip(&values.0) {

@@ -1,4 +1,5 @@
-//! Lays a tree out as the steps of a depth-first tour, so that walking it needs no recursion.
+//! Lays a tree out as the steps of a depth-first (Euler) tour, so that walking it needs no
+//! recursion.
 //!
 //! ```text
 //!       a
@@ -19,7 +20,7 @@ use super::question::Question;
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
-    /// Asks the next fork's question, and goes to its left child.
+    /// Tests the next split's condition, and goes to its left child.
     Enter,
     /// Goes from a fork's left child to its right.
     Turn,
@@ -27,7 +28,8 @@ pub(super) enum Step {
     Leave,
     /// Takes the next leaf.
     Leaf,
-    /// All of those at once, for a fork with two leaves. Half of a full tree's forks are such.
+    /// Enters and leaves a split whose children are both leaves, as half of a full tree's splits
+    /// are.
     Twig,
 }
 
@@ -46,14 +48,14 @@ impl Edge {
     pub(super) const TOP: Self = Self { level: 0, is_right: false, share: 1.0 };
 }
 
-/// A split, and what the path down to it has asked of the same feature.
+/// A split, and the nearest edge above it on the same feature.
 pub(super) struct Fork<'a> {
     pub(super) question: Question<'a>,
     pub(super) feature_idx: u32,
-    /// Where a walk keeps that feature, once [`Tour::assign_slots`] has said.
+    /// The feature's slot in a walk, set by [`EulerTour::assign_slots`].
     pub(super) slot: u32,
     pub(super) left_share: f32,
-    /// The last edge above that is about this feature, or else [`Edge::TOP`].
+    /// The nearest edge above on the same feature, or else [`Edge::TOP`].
     pub(super) earlier: Edge,
 }
 
@@ -63,18 +65,18 @@ pub(super) struct Tour<'a> {
     pub(super) forks: Vec<Fork<'a>>,
     /// For each of the tree's outputs, its leaves' values times its weight.
     pub(super) leaves: Vec<Vec<f32>>,
-    /// For each of its outputs, the cover-weighted mean of those.
+    /// For each of the tree's outputs, the cover-weighted mean of its leaves.
     pub(super) means: Vec<f64>,
     pub(super) depth: usize,
     /// The most distinct features on the way to a leaf.
     pub(super) n_distinct: usize,
 }
 
-/// Makes tours, one after another.
+/// Builds tours, reusing its buffers from one tree to the next.
 pub(super) struct Planner {
-    /// Its own numbering of the features, since several planners work at once.
+    /// This builder's own numbering of the features, since several builders work in parallel.
     columns: Columns,
-    /// For each slot, the last edge about it on the present path.
+    /// For each slot, the last edge on that feature in the current path.
     latest: Vec<Edge>,
     /// The forks on the present path, from the root down.
     path: Vec<OpenFork>,
@@ -88,7 +90,7 @@ struct OpenFork {
     place: Place,
 }
 
-/// What the path down to a node amounts to.
+/// A summary of the path from the root to a node.
 #[derive(Clone, Copy)]
 struct Place {
     /// The node's share of the root's cover.

@@ -37,25 +37,26 @@ use super::lanes::Lanes;
 use super::quadrature::{MAX_POINTS, Points};
 use super::tour::{Edge, Fork, Step, Tour};
 
-/// Follows a walk, to learn more from it than each feature's total.
+/// Follows a walk, to compute more than each feature's total. Interactions are computed this way.
 pub(super) trait Observer<const W: usize> {
-    /// The walk takes an edge about the feature in `slot`. `follows` is 1 for the rows that agree
-    /// with it and with those above it on that feature.
+    /// Called as the walk goes down an edge on the feature in `slot`. `follows` is 1 for the rows
+    /// that agree with this edge and with all those above it on the same feature.
     fn go_down(&mut self, _slot: usize, _edge: Edge, _follows: &Lanes<W>, _points: &Points) {}
 
-    /// It goes back up an edge, below which it has seen everything.
+    /// Called as the walk goes back up an edge, having finished the subtree below it.
     fn go_up(&mut self, _slot: usize, _earlier: Edge) {}
 
-    /// One point's part in what the next call of [`credit`](Self::credit) is about.
+    /// Gives one quadrature point's term of the next [`add_contribution`](Self::add_contribution).
     fn note_term(&mut self, _point_idx: usize, _term: Lanes<W>) {}
 
-    /// A fork gives the feature in `slot` the sum of the terms noted, times `scale`.
+    /// Called as a split contributes to the feature in `slot`: the sum of the noted terms, times
+    /// `scale`.
     fn credit(&mut self, _slot: usize, _scale: Lanes<W>, _points: &Points) {}
 }
 
 impl<const W: usize> Observer<W> for () {}
 
-/// What is kept of a fork while the walk is below it.
+/// The state of one split while the walk is below it.
 #[derive(Clone)]
 struct Level<const W: usize> {
     slot: usize,
@@ -79,7 +80,7 @@ struct AtPoint<const W: usize> {
     child_worths: [Lanes<W>; 2],
 }
 
-/// A block of rows on its way through trees.
+/// The state of one block of rows as it is walked through trees.
 pub(super) struct Walk<const W: usize> {
     /// The rows' values of the feature in each slot.
     pub(super) values: Vec<Lanes<W>>,
@@ -105,7 +106,8 @@ impl<const W: usize> Walk<W> {
         Self { values: vec![zero; n_slots], credits: vec![zero; n_slots], levels }
     }
 
-    /// Adds these points' part of the Shapley values of a tree with these leaves.
+    /// Adds the terms of these quadrature `points` to the Shapley values, for a tree with these
+    /// `leaves`.
     #[inline(always)]
     pub(super) fn run(
         &mut self,
@@ -152,7 +154,7 @@ impl<const W: usize> Walk<W> {
         }
     }
 
-    /// A fork's `follows` and `pull`.
+    /// Tests a split on the rows, and returns its `follows` and `pull`.
     #[inline(always)]
     fn ask(&self, fork: &Fork<'_>) -> ([Lanes<W>; 2], Lanes<W>) {
         let Edge { level, is_right, .. } = fork.earlier;
@@ -199,7 +201,7 @@ impl<const W: usize> Walk<W> {
         observer.credit(own.slot, own.pull, points);
     }
 
-    /// Enters and leaves a fork below `level` whose children's worth is the same for every row.
+    /// Enters and leaves a split below `level` whose children are both leaves.
     #[inline(always)]
     fn twig(
         &mut self,

@@ -1,4 +1,4 @@
-//! A linear model, boosted: the saved model and its predictor.
+//! The `gblinear` booster: a linear model, fitted by boosting.
 //!
 //! An output's margin is `start + b + sum of x_j beta_j` over the features that a row has, added in
 //! that order in 32 bits. Each round moves the same coefficients, so rounds cannot be taken apart.
@@ -45,7 +45,8 @@ impl GbLinear {
         (0..n_features as u32).filter(|&idx| self.uses(idx as usize)).collect()
     }
 
-    /// Whether a feature counts. One that does not may hold anything, even infinity.
+    /// Whether any output has a non-zero coefficient for a feature. An unused feature may hold
+    /// anything, even infinity.
     fn uses(&self, feature_idx: usize) -> bool {
         self.coefficients
             .iter()

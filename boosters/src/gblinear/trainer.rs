@@ -1,4 +1,4 @@
-//! One round of a linear model: each output's coefficients go through the linear updater.
+//! Trains gblinear. Each round passes every output's coefficients through the linear updater.
 //!
 //! Margins are then computed afresh from their starting values, so that they are a function of the
 //! coefficients and not of the steps that led to them.

@@ -56,7 +56,7 @@ pub(crate) struct Forester {
 }
 
 impl Forester {
-    /// A maker of the rounds that follow those of `model`.
+    /// A builder of the rounds that follow the rounds of `model`.
     pub(crate) fn new(model: &GbTree, params: &ParamReader, shape: Shape) -> Result<Self> {
         let settings: ForestParams = params.read()?;
         let mut names: Vec<&str> = settings.updater.iter().map(String::as_str).collect();
@@ -84,7 +84,8 @@ impl Forester {
         Ok(forester)
     }
 
-    /// Whether it is for [`revise`](Self::revise), and not for [`grow`](Self::grow).
+    /// Whether `process_type=update` is set, so that rounds call [`revise`](Self::revise) and not
+    /// [`grow`](Self::grow).
     pub(crate) fn revises(&self) -> bool {
         self.revises
     }
@@ -95,7 +96,7 @@ impl Forester {
         self.updaters.iter().try_for_each(|(_, updater)| updater.check_plugins(&needs))
     }
 
-    /// Grows a round of trees, and adds them to any `margins`.
+    /// Grows a round of trees, and adds them to `margins` if given.
     pub(crate) fn grow(
         &mut self,
         round: &Round<'_>,

@@ -1,4 +1,4 @@
-//! Boosted trees: the saved model. Its trainer has a file of its own.
+//! The `gbtree` booster: boosted trees. The saved trees are in [`crate::ensemble`].
 
 mod forester;
 mod trainer;
@@ -36,7 +36,7 @@ pub(crate) struct GbTree {
     /// The predictor of all the trees, compiled on first use.
     #[serde(skip)]
     predictor: OnceLock<Arc<Predictor>>,
-    /// The same for the numbers of their leaves.
+    /// The predictor of leaf numbers, compiled on first use.
     #[serde(skip)]
     leaf_finder: OnceLock<Arc<Predictor>>,
 }
@@ -52,7 +52,7 @@ impl GbTree {
         self.leaf_finder.take();
     }
 
-    /// A tree, and its output.
+    /// A tree, and the first output that it adds to.
     pub(crate) fn tree(&self, tree_idx: usize) -> (&Tree, usize) {
         (&self.trees[tree_idx], self.outputs[tree_idx])
     }
@@ -71,7 +71,7 @@ impl GbTree {
         self.span(rounds).map(|tree_idx| self.tree(tree_idx))
     }
 
-    /// Every tree with its place, and the weight that `weight_of` gives its position.
+    /// Every tree with its round and output, and with the weight `weight_of(tree_idx)`.
     pub(crate) fn placed_trees(&self, weight_of: impl Fn(usize) -> f32) -> Vec<PlacedTree<'_>> {
         let of_round = |round| self.span(round..round + 1).map(move |tree_idx| (round, tree_idx));
         let place = |(round, idx): (usize, usize)| {

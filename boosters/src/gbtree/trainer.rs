@@ -25,7 +25,7 @@ struct GbTreeTrainer {
     shape: Shape,
 }
 
-/// The trainer that carries on from `model` under these parameters.
+/// The trainer that continues `model`. It is dart's if `params` turn dropout on.
 pub(super) fn choose(
     mut model: GbTree,
     params: &ParamReader,
@@ -67,7 +67,8 @@ impl BoosterTrainer for GbTreeTrainer {
         Ok(())
     }
 
-    /// Compiles the new trees alone, where the booster would compile them all.
+    /// Compiles only the new trees, where the default method would compile the whole model each
+    /// round.
     fn advance_margins(
         &mut self,
         _: RowSet,

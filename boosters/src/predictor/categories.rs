@@ -1,9 +1,10 @@
-//! The categories that go right at a node.
+//! The set of categories that go right at a categorical split.
 
 #[derive(Debug)]
 pub(super) struct CategorySet {
     low_codes: [u64; 4],
-    /// Ascending. A bitmap of them all could be far larger than the model.
+    /// All the codes, ascending. `low_codes` is a bitmap of those under 256; a bitmap of them all
+    /// could be far larger than the model.
     codes: Vec<u32>,
 }
 

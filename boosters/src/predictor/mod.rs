@@ -1,16 +1,17 @@
-//! Trees compiled for scoring, in three forms.
+//! Trees compiled for prediction, in three forms.
 //!
 //! | Form | Suits | Its cost follows |
 //! |---|---|---|
-//! | [`Walker`]: rows step from node to node | Any trees, and few rows or few trees | The trees' depths |
-//! | [`Sieve`]: 512 rows meet each node at once, as bits | Batches | Their sizes, and the features used |
-//! | [`Packed`]: the walker's nodes at half the size | One row, on most numeric trees | Their depths |
+//! | [`TraversalPredictor`]: rows step from node to node | Any trees, and few rows or few trees | The trees' depths |
+//! | [`BitmaskPredictor`]: 512 rows meet each node at once, as bits | Batches | The trees' sizes, and the features used |
+//! | [`PackedPredictor`]: traversal with nodes of half the size | One row, on most numeric trees | The trees' depths |
 //!
-//! All add each row's leaves to its margins in the order of the trees, so all give the bits of
-//! `Tree::leaf` and a running sum, and the choice among them is one of speed alone. Each can score
-//! any run of its trees, so a range of rounds needs no compiling of its own. The walker has no
-//! `unsafe`, and is all that runs under `HEDGEROW_SIMD=scalar`. Under a column split, the workers
-//! take its steps together (`shared`).
+//! Every form adds a row's leaves to its margins in the order of the trees. So all give the same
+//! bits as `Tree::leaf` and a running sum, and the choice among them affects only speed. Each can
+//! score any run of its trees, so a range of rounds needs no compiling of its own.
+//!
+//! The traversal predictor has no `unsafe`, and is the only form used under `HEDGEROW_SIMD=scalar`
+//! or a column split (`column_split`).
 
 mod categories;
 mod nodes;
@@ -36,10 +37,10 @@ use packed::Packed;
 use sieve::Sieve;
 use walker::Walker;
 
-/// Roughly the cycles that it takes to make a sieve, for each node.
+/// The approximate cost in cycles of building a bitmask predictor, for each node.
 const SIEVE_CYCLES_PER_NODE: usize = 100;
 
-/// What leaves hold and margins sum.
+/// The type of leaf values and margins: `f32`, or `i64` for dart's fixed-point margins.
 pub(crate) trait Value: Copy + Default + AddAssign + Send + Sync {}
 
 impl<T: Copy + Default + AddAssign + Send + Sync> Value for T {}
@@ -48,10 +49,10 @@ impl<T: Copy + Default + AddAssign + Send + Sync> Value for T {}
 #[derive(Debug)]
 pub(crate) struct Predictor<T = f32> {
     walker: Walker<T>,
-    /// Made for the first single row.
+    /// Built when the first single row is scored.
     packed: OnceLock<Option<Packed<T>>>,
-    /// Made once as long has been spent on walking as it takes to make, so a few rows never pay
-    /// for it. Nothing, if a tree is too large for one.
+    /// Built once traversal has taken as long as building it would, so that a few rows never pay
+    /// for it. `None` if a tree is too large for it.
     sieve: OnceLock<Option<Sieve<T>>>,
     cycles_walked: AtomicUsize,
 }
@@ -122,7 +123,7 @@ impl<T: Value> Predictor<T> {
             return self.walker.add_shared_margins(&job, share, margins);
         }
         let walking = self.walker.cycles(&job);
-        // A sieve gains by sharing its masks among trees.
+        // The bitmask predictor gains by sharing its masks among trees, so one tree never uses it.
         let sieve = if job.trees.len() > 1 { self.sieve_if_earned(walking) } else { None };
         match sieve.filter(|sieve| sieve.cycles(&job) < walking) {
             Some(sieve) => sieve.add_margins(&job, margins),
@@ -162,7 +163,7 @@ impl<T: Value> Predictor<T> {
     }
 }
 
-/// Some rows to put through some of the trees.
+/// The rows to score, and the trees to score them with.
 struct Job<'a> {
     features: &'a AlignedFeatures<'a>,
     trees: Range<usize>,

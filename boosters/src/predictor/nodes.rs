@@ -1,7 +1,7 @@
-//! A node that can be stepped through without a branch.
+//! The node of the traversal predictor, which a row can step through without a branch.
 //!
 //! Siblings lie side by side with the left one at an even position, so one number gives both
-//! children and the way that gaps go. A leaf is a split that sends every value back to itself.
+//! children and the default direction. A leaf is a split that sends every value back to itself.
 
 use std::hint::select_unpredictable;
 
@@ -25,7 +25,7 @@ pub(super) struct Node {
     missing_child: u32,
 }
 
-/// What a node asks of a value that is present.
+/// The condition under which a value that is not missing goes right.
 pub(super) enum Test<'a> {
     AtLeast(f32),
     OneOf(&'a CategorySet),

@@ -1,11 +1,12 @@
-//! A walker's trees in eight bytes a node, for one row at a time at five instructions a step.
+//! Scores one row at a time, with nodes of eight bytes and five instructions a step.
 //!
-//! The row is first copied to the stack twice over: as it is, where a gap fails every comparison and
-//! so goes left, and with its gaps as infinity, which goes right. A node reads whichever copy
-//! suits it, and so needs no test for gaps.
+//! The row is first copied to the stack twice. In the first copy a missing value is NaN, which
+//! fails every comparison and so goes left. In the second it is infinity, which goes right. A node
+//! reads the copy that matches its default direction, and so needs no test for missing values.
 //!
-//! It takes numeric splits on the first 2,048 features, scalar leaves, and trees small enough for
-//! 16-bit positions. The walker, its plain twin, takes the rest.
+//! This form takes numeric splits on the first 2,048 features, scalar leaves, and trees small
+//! enough for 16-bit positions. The traversal predictor takes all other trees, and is the reference
+//! in tests.
 
 #![allow(unsafe_code)]
 
@@ -18,7 +19,7 @@ use super::Value;
 use super::nodes::Test;
 use super::walker::{FlatTree, SHALLOW, Walker};
 
-/// Trees that are walked together: as many as have a register each.
+/// The number of trees that are traversed together, each with its position in a register.
 const LANES: usize = 10;
 const MAX_CELLS: usize = 4096;
 
@@ -46,12 +47,13 @@ struct Group<T> {
 struct Node {
     threshold: f32,
     cell: u16,
-    /// The left child, which the right one follows. A leaf is its own.
+    /// The left child. The right child follows it, and a leaf is its own left child.
     left: u16,
 }
 
 impl<T: Value> Packed<T> {
-    /// The packed form of a walker's trees, if they can have one.
+    /// Packs the trees of a traversal predictor, or returns `None` if they exceed this form's
+    /// limits.
     pub(super) fn new(walker: &Walker<T>) -> Option<Self> {
         let n_features = walker.features.last().map_or(1, |&last| last as usize + 1);
         if 2 * n_features > MAX_CELLS {
@@ -62,7 +64,7 @@ impl<T: Value> Packed<T> {
     }
 
     pub(super) fn add_row_margins(&self, row: Row<'_>, trees: Range<usize>, margins: &mut [T]) {
-        // Clearing the most room would take longer than scoring a narrow row.
+        // Clearing the largest buffer would take longer than scoring a narrow row.
         match 2 * self.n_features {
             ..=128 => self.add_row::<128>(row, trees, margins),
             129..=1024 => self.add_row::<1024>(row, trees, margins),
@@ -83,7 +85,7 @@ impl<T: Value> Packed<T> {
                 margins[group.outputs[lane] as usize] += group.values[leaves[lane]];
             };
             match trees.start.saturating_sub(first_tree)..LANES.min(trees.end - first_tree) {
-                // Apart, so that it is unrolled.
+                // A full group is a separate case so that its loop is unrolled.
                 Range { start: 0, end: LANES } => (0..LANES).for_each(&mut add),
                 lanes => lanes.for_each(add),
             }
@@ -91,7 +93,8 @@ impl<T: Value> Packed<T> {
     }
 }
 
-/// Writes a row over the NaNs in the first half of `cells`, and with infinite gaps to the second.
+/// Copies a row into each half of `cells`, which starts as NaNs. In the second half, missing values
+/// become infinity.
 #[inline(always)]
 fn copy_twice(row: Row<'_>, cells: &mut [f32]) {
     let (gaps_left, gaps_right) = cells.split_at_mut(cells.len() / 2);

@@ -1,8 +1,8 @@
-//! Walks trees over features that several workers hold between them.
+//! Traverses trees under a column split, where each worker holds only some of the features.
 //!
-//! All go down a level together. Each works out where the rows go as if the others' features were
-//! missing, so only a split's owner can find that a row goes the other way from a missing value. It
-//! says so in one bit, and the bits of many rows and trees are merged in one exchange.
+//! All workers go down one level together. Each treats the others' features as missing, so only the
+//! owner of a split's feature can find that a row goes to the non-default child. It reports that in
+//! one bit, and the bits of many rows and trees are merged in one exchange.
 
 use std::ops::Range;
 
@@ -16,25 +16,25 @@ use super::nodes::BY_SLOT;
 use super::walker::{FlatTree, Walker};
 use super::{Job, Value, add_leaves};
 
-/// The rows whose bits make a word.
+/// The number of rows whose bits fill one word.
 const WORD_ROWS: usize = u64::BITS as usize;
-/// The most trees that go down together, and the most walks: rows times trees.
+/// The most trees in one batch, and the most rows times trees.
 const BATCH_TREES: usize = 64;
 const BATCH_WALKS: usize = 1 << 22;
 
 /// Where each row of a word is in one tree.
 type Positions = [u32; WORD_ROWS];
 
-/// The features that this worker holds, of those that the trees use.
+/// The features that the trees use and that this worker holds.
 struct Held<'a> {
     selection: Selection<'a>,
     n_features: usize,
-    /// For each of the walker's slots, its place in the selection.
+    /// For each of the predictor's slots, its position in the selection if this worker holds it.
     places: Vec<Option<usize>>,
 }
 
 impl<T: Value> Walker<T> {
-    /// As `add_margins`. Every worker must call this together.
+    /// The same as `add_margins`, under a column split. Every worker must call this together.
     pub(super) fn add_shared_margins(
         &self,
         job: &Job<'_>,
@@ -63,7 +63,7 @@ impl<T: Value> Walker<T> {
         Ok(())
     }
 
-    /// For each word of `rows`, where they end in each of `trees`.
+    /// For each run of 64 `rows`, the leaves that they reach in each of `trees`.
     fn shared_leaves(
         &self,
         trees: &[FlatTree],
@@ -96,7 +96,7 @@ impl<T: Value> Walker<T> {
         Ok(positions)
     }
 
-    /// The rows that this worker's `values` send the other way from a missing value, as bits.
+    /// A bit for each row that this worker's `values` send to the non-default child.
     fn own_moves(&self, positions: &Positions, values: &[f32], held: &Held<'_>) -> u64 {
         let rows = values.chunks_exact(held.n_features.max(1)).zip(positions);
         let moves = rows.map(|(row, &position)| {

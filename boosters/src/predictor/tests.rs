@@ -1,4 +1,4 @@
-//! Every compiled form against a plain walk, on seeded trees and rows.
+//! Compares every compiled form with `Tree::leaf`, on seeded trees and rows.
 
 use hedgerow_core::Dataset;
 use hedgerow_core::data::SparseMatrix;
@@ -77,7 +77,8 @@ fn random_rows(key: RandomKey, n_rows: usize) -> Array2<f32> {
     })
 }
 
-/// The rows without their gaps, but for those of one column, which are stored.
+/// The rows as a sparse matrix that omits missing values, except in one column, which stores its
+/// NaNs.
 fn sparse(rows: &Array2<f32>) -> SparseMatrix<'static> {
     SparseMatrix::from_dense(rows.view(), |idx, value| idx == 2 || !value.is_nan()).unwrap()
 }

@@ -1,5 +1,5 @@
-//! Walks trees node by node, several walks at a time so that each hides the others' loads: one row
-//! down several trees, or several rows down one.
+//! Traverses trees node by node. Several traversals are interleaved to hide the latency of their
+//! loads: one row down several trees, or several rows down one tree.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use super::categories::CategorySet;
 use super::nodes::{BY_FEATURE, BY_SLOT, Node};
 use super::{Job, Value, add_leaves};
 
-/// Walks that go on together.
+/// The number of traversals that are interleaved.
 const LANES: usize = 8;
 /// The most rows that go through one tree before the next.
 const BLOCK_ROWS: usize = 256;
@@ -22,7 +22,7 @@ const BLOCK_CELLS: usize = 32_768;
 /// Past this depth, walks are likely to end early enough for it to be worth checking.
 pub(super) const SHALLOW: usize = 8;
 
-/// Rough costs, to be weighed against a sieve's.
+/// Approximate costs in cycles, to compare with those of the bitmask predictor.
 const CYCLES_PER_STEP: usize = 8;
 const CYCLES_PER_COPIED_CELL: usize = 4;
 
@@ -40,7 +40,7 @@ pub(super) struct Walker<T> {
 
 #[derive(Debug)]
 pub(super) struct FlatTree {
-    /// Its positions in `nodes`, the root's first.
+    /// The tree's positions in `nodes`, starting with its root.
     pub(super) nodes: Range<usize>,
     pub(super) outputs: Range<usize>,
     first_value: usize,
@@ -48,7 +48,8 @@ pub(super) struct FlatTree {
 }
 
 impl<T: Value> Walker<T> {
-    /// A walker of no trees, to which these can be pushed.
+    /// An empty predictor, with slots for the features of `trees`. Each tree is then added with
+    /// `push`.
     pub(super) fn new<'a>(trees: impl IntoIterator<Item = &'a Tree>) -> Self {
         let features = split_features(trees);
         Self { features, trees: vec![], nodes: vec![], sets: vec![], values: vec![] }
@@ -93,7 +94,7 @@ impl<T: Value> Walker<T> {
         self.values[tree.first_value + (position - tree.nodes.start) * tree.outputs.len() + offset]
     }
 
-    /// About how long a job would take.
+    /// The approximate cost of `input`, in cycles.
     pub(super) fn cycles(&self, job: &Job<'_>) -> usize {
         let n_steps: usize = self.trees[job.trees.clone()].iter().map(|tree| tree.depth + 1).sum();
         let is_copied = job.features.as_rows().is_none() && !job.features.is_sparse();

@@ -1,10 +1,10 @@
-//! Histogram backends: where the bins live, and which rows each node of a growing tree holds.
+//! Histogram backends, which store the bins and track the rows of each node of a growing tree.
 //!
 //! The grower decides what to split, and a backend does all the work that touches rows. That work
 //! is integer arithmetic, so every backend gives the same sums and hence the same tree.
 //!
-//! A node is named by a number that the grower picks: 0 for the root, and otherwise small and
-//! unique within the tree. These are not the numbers of the finished tree.
+//! The grower numbers the nodes: 0 for the root, and otherwise small numbers that are unique within
+//! the tree. These are not the node numbers of the finished tree.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::gradients::{FixedGradients, Sums};
 use crate::survival::SurvivalJob;
 use crate::{Context, Dataset, Error, Result};
 
-/// A place to build histograms, chosen by the `device` parameter. Name it with
+/// Builds histograms on some device. The `device` parameter chooses one. Register it with
 /// [`register_histogram_backend!`](crate::register_histogram_backend).
 pub trait HistogramBackend: Send + Sync {
     /// Converts a dataset's bins to the backend's own form, for trees of `n_outputs` outputs each.
@@ -38,24 +38,27 @@ pub trait HistogramBackend: Send + Sync {
         Capabilities::ALL.without(Capability::ColumnSplit).without(Capability::Pages)
     }
 
-    /// Takes the whole value that chose it, such as `cuda:1`, or says what would work.
+    /// Receives the whole value of the parameter that chose this backend, such as `cuda:1`. An
+    /// error says what would work.
     fn set_device(&mut self, device: &str) -> Result<(), String> {
         let _ = device;
         Ok(())
     }
 
-    /// Whether the CPU takes over with a warning when it fails. If not, the job ends.
+    /// Whether the CPU takes over with a warning if this backend fails or lacks a capability. If
+    /// not, the job ends. An optional backend gets one call at a time, for all columns.
     fn is_optional(&self) -> bool {
         false
     }
 
-    /// Whether it wants data of so many values. If not, the CPU gets it without a warning.
+    /// Whether the backend is worth using for data of `n_values` values. If not, the CPU does the
+    /// work without a warning.
     fn suits(&self, n_values: usize) -> bool {
         let _ = n_values;
         true
     }
 
-    /// Takes on a dataset's features for coordinate descent. Its sums may be inexact.
+    /// Loads a dataset's features for coordinate descent. The sums may be inexact.
     fn column_sums(&self, data: &Dataset<'_>) -> Result<Box<dyn ColumnSums>> {
         let _ = data;
         Err(Error::other("this backend cannot fit a linear model"))
@@ -70,7 +73,7 @@ pub trait HistogramBackend: Send + Sync {
 
 declare_kind!(HistogramBackend, "histogram backend", "device");
 
-/// How a backend wants its work cut up. The tree does not depend on it.
+/// How a backend wants its work to be batched. The tree does not depend on the schedule.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Schedule {
@@ -78,8 +81,8 @@ pub struct Schedule {
     pub batch_nodes: usize,
     /// Whether calls may come from several threads at once, for different nodes or columns.
     pub concurrent: bool,
-    /// Runs of columns, covering them all in order. The grower has each built and then searches
-    /// it at once, while it is in cache.
+    /// Runs of columns that cover them all, in order. The grower searches each run's histogram as
+    /// soon as it is built, while it is in cache.
     pub column_groups: Vec<Range<usize>>,
 }
 
@@ -98,11 +101,11 @@ impl Schedule {
 
 /// One dataset's bins, in a backend's own form.
 pub trait LoadedBins: Send {
-    /// How the work should be cut up. With several workers, it goes by level whatever this says.
+    /// How the work should be batched. With several workers, the grower always takes whole levels.
     fn schedule(&self) -> Schedule;
 
-    /// Starts a tree, with every row in its root. It has one or more outputs, each with its own
-    /// `gradients` and all with the same weights.
+    /// Starts a tree, with every row in its root. `gradients` has an item for each of the tree's
+    /// outputs, all with the same row weights.
     fn start_tree<'a>(
         &'a mut self,
         gradients: &'a [FixedGradients<'a>],
@@ -112,9 +115,9 @@ pub trait LoadedBins: Send {
 /// Which bins of a column go left.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinRule {
-    /// This many of the lowest.
+    /// This many of the lowest bins go left.
     Below(u32),
-    /// All but these, which ascend.
+    /// These bins, which ascend, go right. All others go left.
     Right(Vec<u32>),
 }
 
@@ -124,13 +127,13 @@ pub enum BinRule {
 pub struct BinSplit {
     /// The node that is split.
     pub node: usize,
-    /// Its left and right child.
+    /// The left and the right child.
     pub children: [usize; 2],
-    /// The column that decides.
+    /// The column that the split tests.
     pub column_idx: usize,
-    /// Where a row with a bin goes.
+    /// Where a row goes if its value is present.
     pub rule: BinRule,
-    /// Whether a row with no bin goes left.
+    /// Whether a row goes left if its value is missing.
     pub missing_left: bool,
 }
 
@@ -156,8 +159,8 @@ impl BinSplit {
         self.children[usize::from(!goes_left)]
     }
 
-    /// Whether a row of each code *moves*: goes the other way from a missing value. The last code
-    /// is that of a missing value, after the column's `n_bins`.
+    /// For each code of a column of `n_bins` bins, whether its rows *move*: go to the non-default
+    /// child. The last code is for missing values, which never move.
     pub fn moves(&self, n_bins: usize) -> Vec<bool> {
         let (left_moves, right_moves) = (!self.missing_left, self.missing_left);
         let mut moves = vec![left_moves; n_bins + 1];
@@ -171,7 +174,8 @@ impl BinSplit {
         moves
     }
 
-    /// The child of the rows that do not [move](Self::moves), and then of those that do.
+    /// The default child, which takes missing values, and then the child of the rows that
+    /// [move](Self::moves).
     pub fn children_by_move(&self) -> [usize; 2] {
         let [left, right] = self.children;
         if self.missing_left { [left, right] } else { [right, left] }
@@ -181,9 +185,9 @@ impl BinSplit {
 /// What becomes of the rows that reach one node of a finished tree.
 #[derive(Clone, Copy, Debug)]
 pub enum Route<'a> {
-    /// They get these values, one for each of the tree's outputs.
+    /// The node is a leaf with these values, one for each of the tree's outputs.
     Leaf(&'a [f32]),
-    /// They go on to its children.
+    /// The node sends its rows on by this split.
     Split(&'a BinSplit),
 }
 
@@ -201,22 +205,23 @@ pub trait NodeRows: Send + Sync {
     /// Moves the rows of each split's node to its children.
     fn partition(&self, splits: &[&BinSplit]) -> Result<()>;
 
-    /// As [`partition`](Self::partition), under a column split, where the splits' columns may be
-    /// other workers'. Row `r` [moves](BinSplit::moves) if bit `r % 64` of `moves[r / 64]` is set.
+    /// The same as [`partition`](Self::partition), under a column split, where a split's column may
+    /// be on another worker. Row `r` [moves](BinSplit::moves) if bit `r % 64` of `moves[r / 64]` is
+    /// set.
     fn partition_by_bits(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
         let _ = (splits, moves);
         Err(Error::other("this backend cannot work under a column split (dsplit=col)"))
     }
 
-    /// Overwrites each node's slice with its histogram: the cells of `columns`, which are one or
-    /// more whole groups of the [`Schedule`], for each output in turn.
+    /// Overwrites each node's slice with its histogram: the [cells](BinMatrix::cells) of `columns`,
+    /// for each output in turn. `columns` is one or more whole groups of the [`Schedule`].
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()>;
 
-    /// Adds to every row's margin the value of the leaf that it reaches, rows of weight 0 too.
+    /// Adds to every row's margin the value of the leaf that it reaches, even if its weight is 0.
     ///
     /// `routes` has an item for each node. It includes splits that were never partitioned, since
-    /// their children needed no histogram. `margins` has all the rows for each output in turn.
-    /// An error leaves them as they were.
+    /// their children needed no histogram. `margins` has all the rows for each output in turn, and
+    /// must be unchanged after an error.
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()>;
 }
 

@@ -20,10 +20,10 @@ use crate::random::RandomKey;
 use crate::tree::Tree;
 use crate::{Context, Dataset, Error, Planes, Result};
 
-/// What a model has learned: a function from features to margins. Its `Default` has learned
-/// nothing. Name it with [`register_booster!`](crate::register_booster).
+/// What a model has learned: a function from features to margins. Its `Default` is the untrained
+/// state. Register it with [`register_booster!`](crate::register_booster).
 ///
-/// It holds only what is saved. Training settings and scratch space belong to its trainer.
+/// A booster holds only what is saved. Training parameters and scratch space belong to its trainer.
 pub trait Booster: Debug + Send + Sync {
     /// The number of rounds trained.
     fn n_rounds(&self) -> usize;
@@ -39,8 +39,8 @@ pub trait Booster: Debug + Send + Sync {
         margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()>;
 
-    /// What scores one row on the calling thread, made ready. Without it, such a row goes to
-    /// [`add_margins`](Self::add_margins) as a table.
+    /// A scorer of single rows on the calling thread, ready for use. Without one, a single row goes
+    /// to [`add_margins`](Self::add_margins) as a table.
     fn row_scorer(&self) -> Option<&dyn RowScorer> {
         None
     }
@@ -51,7 +51,8 @@ pub trait Booster: Debug + Send + Sync {
         leaves::by_plain_walk(&self.structure(), features, rounds)
     }
 
-    /// Whether some rounds can be used without the others. If not, it is only asked for them all.
+    /// Whether a range of rounds can be used without the others. If not, the booster is only ever
+    /// asked for all of its rounds.
     fn has_separate_rounds(&self) -> bool {
         true
     }
@@ -65,16 +66,15 @@ pub trait Booster: Debug + Send + Sync {
     /// Keeps these rounds, which exist and ascend, and forgets the others.
     fn keep_rounds(&mut self, rounds: &[usize]) -> Result<()>;
 
-    /// Checks state that came from a file, so that no other method need fail on it.
+    /// Validates a booster that was loaded from a file, so that no other method can panic on it.
     fn check(&self, shape: Shape) -> Result<()>;
 
-    /// The trees, if it is made of trees.
+    /// The booster's trees, if it has any.
     fn trees(&self) -> &[Tree] {
         &[]
     }
 
-    /// What it has learned as plain data, from which it can be dumped, exported and given
-    /// importances.
+    /// What the booster has learned, as plain data for dumps, exports and importances.
     fn structure(&self) -> Structure<'_> {
         Structure::Opaque
     }
@@ -86,20 +86,21 @@ pub trait Booster: Debug + Send + Sync {
         Err(Error::model("this booster cannot explain its predictions"))
     }
 
-    /// A booster whose margins are the mean of those of `members`, which are of its own kind and
-    /// shape, and the first of which is itself. It makes one model of a cross-validation's.
+    /// A booster whose margins are the mean of the margins of `members`. They all have this
+    /// booster's kind and shape, and the first is this booster. Cross-validation uses it to merge
+    /// its folds.
     fn average(&self, members: &[Structure<'_>]) -> Result<Box<dyn SavedBooster>> {
         let _ = members;
         Err(Error::model("this booster cannot make one model of several; use each fold's own"))
     }
 
-    /// Whether a job that continues it may give this name, which is not its own, as `booster`.
+    /// Whether a job that continues this booster may set `booster` to another booster's `name`.
     fn continues_as(&self, name: &str) -> bool {
         let _ = name;
         false
     }
 
-    /// A trainer that carries on from this state.
+    /// A trainer that continues from this state.
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>>;
 }
 
@@ -111,7 +112,7 @@ pub struct Round<'a> {
     pub data: &'a Dataset<'a>,
     /// The objective's derivatives at the present margins.
     pub gradients: &'a Planes<GradientPair>,
-    /// What each row's derivatives are yet to be multiplied by.
+    /// The row weights, unless the gradients already include them.
     pub weights: Option<&'a [f32]>,
     /// This round's random numbers.
     pub key: RandomKey,
@@ -132,7 +133,7 @@ impl<'a> Round<'a> {
     }
 }
 
-/// Some rows whose margins a job keeps from round to round.
+/// A set of rows whose margins a job caches from round to round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RowSet {
     /// The training rows.
@@ -143,9 +144,10 @@ pub enum RowSet {
 
 /// A booster in training.
 ///
-/// One whose rounds only add to the model needs just `booster` and `boost`. The other methods are
-/// for one whose rounds change what earlier rounds learned. Either way, the margins after a round
-/// must be a function of the model alone, or a job that is stopped and resumed will differ.
+/// If a round only adds to the model, implement just `booster` and `boost`. Most other methods are
+/// for a booster whose rounds change what earlier rounds learned. Either way, the margins after a
+/// round must be a function of the model alone, or a resumed job will differ from an uninterrupted
+/// one.
 pub trait BoosterTrainer: Send {
     /// What has been learned so far.
     fn booster(&self) -> &dyn SavedBooster;
@@ -157,8 +159,8 @@ pub trait BoosterTrainer: Send {
         Ok(())
     }
 
-    /// Called once for each set of rows, before any round, with their starting `margins`. Adds what
-    /// has been learned so far.
+    /// Called once for each set of rows, before any round. Adds the output of the rounds so far to
+    /// the set's starting `margins`.
     fn start_margins(
         &mut self,
         set: RowSet,
@@ -169,8 +171,8 @@ pub trait BoosterTrainer: Send {
         self.booster().add_margins(features, 0..self.booster().n_rounds(), margins.view_mut())
     }
 
-    /// May change the training rows' `margins` to those at which this round's gradients are to be
-    /// taken. [`boost`](Self::boost) must then undo that.
+    /// Called before a round's gradients are computed, and may change the training rows' `margins`
+    /// for that purpose, as dropout does. [`boost`](Self::boost) must then undo the change.
     fn begin_round(
         &mut self,
         data: &Dataset<'_>,
@@ -184,7 +186,7 @@ pub trait BoosterTrainer: Send {
     /// Trains one more round, and adds its output to the training rows' `margins`.
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()>;
 
-    /// Brings the `margins` of a `set` of other rows from the round before up to the one just trained.
+    /// Updates the `margins` of a validation `set` to include the round just trained.
     fn advance_margins(
         &mut self,
         set: RowSet,
@@ -197,8 +199,8 @@ pub trait BoosterTrainer: Send {
         self.booster().add_margins(features, last_round, margins.view_mut())
     }
 
-    /// Takes parameters that changed between rounds, and says whether it could. If not, a new
-    /// trainer carries on from its booster, and every margin is computed again.
+    /// Applies parameters that changed between rounds, and returns whether it could. If not, a new
+    /// trainer continues from the booster, and every margin is computed again.
     fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
         let _ = params;
         Ok(false)

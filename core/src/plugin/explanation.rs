@@ -1,11 +1,12 @@
-//! What a booster is asked when a prediction is to be shared out among the features.
+//! The input of [`Booster::explain`](super::Booster::explain), which attributes a prediction to the
+//! features.
 
 use std::ops::Range;
 
 use super::shape::Shape;
 use crate::data::AlignedFeatures;
 
-/// A way to share a margin out among the features.
+/// A way to attribute a margin to the features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Explanation {
@@ -13,12 +14,12 @@ pub enum Explanation {
     Contributions,
     /// What each feature's splits changed along the row's own path, and then the bias.
     ApproximateContributions,
-    /// A square of Shapley interaction values, whose last row and column are the bias's.
+    /// A square matrix of Shapley interaction values, whose last row and column are for the bias.
     Interactions,
 }
 
 impl Explanation {
-    /// How many values it has for one output of one row, unless that overflows.
+    /// The number of values for one output of one row, or `None` if that overflows.
     pub fn n_values(self, n_features: usize) -> Option<usize> {
         let side = n_features.checked_add(1)?;
         match self {
@@ -28,7 +29,7 @@ impl Explanation {
     }
 }
 
-/// Some rows to explain.
+/// The rows to explain, and the kind of explanation wanted.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ExplainJob<'a> {
@@ -36,7 +37,7 @@ pub struct ExplainJob<'a> {
     pub features: &'a AlignedFeatures<'a>,
     /// The rounds to explain, all of which exist.
     pub rounds: Range<usize>,
-    /// The kind of answer.
+    /// The kind of explanation.
     pub kind: Explanation,
     /// The size of the model.
     pub shape: Shape,

@@ -1,8 +1,9 @@
-//! How an objective's prediction intervals are laid around its predictions.
+//! The form of an objective's prediction intervals.
 //!
-//! An interval is a *core*, widened on each side by a *slack* times the row's *spread*, and cut to
-//! the labels' range. Calibration finds the slack. Any core and spread give the coverage that is
-//! asked for on average; good ones give it for each kind of row.
+//! An interval starts from a *core*: the prediction itself, or the range between two predicted
+//! quantiles. The core is widened on each side by a *slack* times the row's *spread*, and clipped
+//! to the labels' range. Calibration finds the slack. Any core and spread give the requested
+//! coverage on average, and good ones give it for each kind of row.
 
 use crate::math::libm::pow;
 
@@ -16,11 +17,11 @@ pub struct IntervalRule {
     range: [f32; 2],
 }
 
-/// Among several outputs for one label, those that its interval is made from.
+/// The indices of the quantile outputs that an interval is made from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Levels {
     outer: [usize; 2],
-    /// The first and last of those nearest to one half.
+    /// The first and last of the outputs whose level is nearest to one half.
     middle: [usize; 2],
 }
 
@@ -31,11 +32,12 @@ impl Default for IntervalRule {
 }
 
 impl IntervalRule {
-    /// For outputs that are quantiles of one label, or the like, at these `levels`: one interval,
-    /// from the lowest to the highest. Its prediction is the output nearest to one half, or the
-    /// mean of two that are as near.
+    /// The rule for outputs that are quantiles or expectiles of one label at these `levels`. There
+    /// is one interval, from the lowest level to the highest. Its prediction is the output whose
+    /// level is nearest to one half, or the mean of two that are equally near.
     pub fn between_levels(levels: &[f32]) -> Self {
-        /// 0.05 and 0.95 are as near to one half but for rounding.
+        /// The tolerance within which levels such as 0.05 and 0.95 count as equally near to one
+        /// half.
         const ROUNDING: f32 = 1e-6;
         let mut order: Vec<usize> = (0..levels.len()).collect();
         order.sort_by(|&a, &b| levels[a].total_cmp(&levels[b]));
@@ -48,13 +50,13 @@ impl IntervalRule {
         Self { levels, ..Self::default() }
     }
 
-    /// For labels that are not negative, and whose variance grows as their mean to this `power`: 1
-    /// for Poisson's counts, and 2 for errors in proportion.
+    /// The rule for labels that are not negative, and whose variance grows as their mean to this
+    /// `power`: 1 for Poisson counts, and 2 for relative errors.
     pub fn with_variance_power(power: f32) -> Self {
         Self { spread_power: f64::from(power) / 2.0, ..Self::default() }.within(0.0, f32::MAX)
     }
 
-    /// Keeps the intervals from going past the `least` and the `most` that a label can be.
+    /// Clips the intervals to the `least` and the `most` that a label can be.
     pub fn within(self, least: f32, most: f32) -> Self {
         Self { range: [least, most], ..self }
     }
@@ -80,7 +82,8 @@ impl IntervalRule {
         let ([prediction, low, high], label) = (core.map(f64::from), f64::from(label));
         let (excess, spread) = ((low - label).max(label - high), self.spread(prediction));
         let slack = excess / spread;
-        // Whole counts can put many rows on the very edge, and rounding must not leave them out.
+        // Integer labels can put many rows exactly on an interval's edge, and rounding must not
+        // exclude them.
         if slack * spread < excess { slack.next_up() } else { slack }
     }
 

@@ -1,4 +1,4 @@
-//! Plain walks of trees, for any booster or updater that has no faster way.
+//! Simple tree traversal, for any booster or updater that has no faster way.
 
 use std::ops::Range;
 

@@ -16,7 +16,8 @@ use crate::{Context, Result};
 /// One updater serves one training run, so it may keep what it derives from the data in
 /// `#[param(skip)]` fields.
 pub trait LinearUpdater: Send {
-    /// Called once, after its own parameters are read, for one that has plugins of its own to make.
+    /// Called once, after the updater's parameters are read, so that it can create plugins of its
+    /// own.
     fn configure(&mut self, params: &ParamReader) -> Result<()> {
         let _ = params;
         Ok(())
@@ -36,8 +37,9 @@ pub trait LinearUpdater: Send {
 
     /// Moves one output's `coefficients`: one for each feature, and then the bias.
     ///
-    /// `margins` holds the training rows' starting margins. An updater that can do so cheaply adds
-    /// the bias to them and then each feature's term, in order and in 32 bits.
+    /// `margins` holds the training rows' starting margins. The updater may add the new model to
+    /// them and return [`Margins::Updated`]. It must then add the bias and each feature's term in
+    /// that order, in 32 bits.
     fn update(
         &mut self,
         round: &Round<'_>,
@@ -53,8 +55,8 @@ pub trait LinearUpdater: Send {
 
 declare_kind!(LinearUpdater, "linear updater", "updater");
 
-/// All of coordinate descent that touches rows: the training features by column, with a last column
-/// of ones, and one output's gradients.
+/// The part of coordinate descent that touches rows. It holds the training features by column, a
+/// last column of ones for the bias, and one output's gradients.
 pub trait ColumnSums: Send {
     /// Takes the weighted gradients of one output of a round. A row whose hessian is negative is
     /// left out.
@@ -71,8 +73,8 @@ pub trait ColumnSums: Send {
     /// Adds `h x step` to each row's gradient. A call of `sums` comes between any two of these.
     fn shift(&mut self, column: usize, step: f32);
 
-    /// Adds the last column and then the others, each times its coefficient, to `margins`, if it
-    /// can do so with the CPU's very roundings.
+    /// Adds the bias and then each feature's term to `margins`, if that can be done with exactly
+    /// the CPU's rounding.
     fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]) -> Margins {
         let _ = (coefficients, margins);
         Margins::Untouched

@@ -1,4 +1,4 @@
-//! The tests that an objective of independent rows should pass, built in or not.
+//! A test suite for any objective whose rows are independent, built in or not.
 
 use ndarray::Array2;
 
@@ -10,12 +10,13 @@ use crate::params::ParamReader;
 use crate::random::RandomKey;
 use crate::{Context, Dataset, Error, Params, Planes, Result, Warnings};
 
-/// The objective is tried on those of these that it accepts.
+/// The test labels. An objective is tried on the ones that it accepts.
 const LABELS: [f32; 9] = [-2.5, -0.5, 0.0, 0.25, 0.7, 1.0, 2.0, 3.0, 6.5];
 const N_ROWS: usize = 501;
 /// The spacing of the finite differences.
 const STEP: f64 = 1e-3;
-/// Relative to the value, or to 1 if that is larger. It allows for an objective's 32-bit floats.
+/// The tolerance, relative to the value or to 1 if that is larger. It allows for an objective's
+/// 32-bit floats.
 const TOLERANCE: f64 = 1e-5;
 
 /// Tests a registered objective against its loss, written out plainly in `f64`.

@@ -49,36 +49,37 @@ impl MetricSuffix {
     }
 }
 
-/// A measure of predictions. If it is a weighted mean over rows, [`RowMetric`] is less to write.
-/// Name it with [`register_metric!`](crate::register_metric).
+/// A measure of predictions. For a weighted mean over rows, [`RowMetric`] is less to write.
+/// Register it with [`register_metric!`](crate::register_metric).
 pub trait Metric: Send + Sync {
-    /// Which way it improves.
+    /// Whether lower or higher values are better.
     fn direction(&self) -> Direction;
 
-    /// Called once, after its own parameters are read, for one that has plugins of its own to make.
+    /// Called once, after the metric's parameters are read, so that it can create plugins of its
+    /// own.
     fn configure(&mut self, params: &ParamReader) -> Result<()> {
         let _ = params;
         Ok(())
     }
 
-    /// Takes the suffix of the name that the user gave, or says what would work.
+    /// Receives the suffix of the name that the user gave. An error says what would work.
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
         suffix.refuse()
     }
 
-    /// Learns what it must of the objective whose predictions it will see, or says why it cannot
-    /// measure those.
+    /// Receives the objective whose predictions will be measured. An error says why the metric does
+    /// not suit it.
     fn set_objective(&mut self, objective: &dyn Objective) -> Result<(), String> {
         let _ = objective;
         Ok(())
     }
 
-    /// Whether it is to see a classifier's probabilities, whatever the objective predicts.
+    /// Whether the metric needs a classifier's probabilities, whatever the objective predicts.
     fn needs_probabilities(&self) -> bool {
         false
     }
 
-    /// What it is to see. By default, that goes by
+    /// What the metric is given for each row. The default follows
     /// [`needs_probabilities`](Self::needs_probabilities).
     fn input(&self) -> MetricInput {
         if self.needs_probabilities() {
@@ -88,13 +89,13 @@ pub trait Metric: Send + Sync {
         }
     }
 
-    /// For a metric of [curves](MetricInput::Curves), takes the model's, and any times that the
-    /// user chose to look at them.
+    /// For a metric of [curves](MetricInput::Curves), receives the model's survival curves, and any
+    /// `times` at which the user asked to evaluate them.
     fn set_curves(&mut self, curves: SurvivalCurves, times: &[f32]) {
         let _ = (curves, times);
     }
 
-    /// Its value over the rows of all workers, or NaN where it has none.
+    /// The metric's value over the rows of all workers, or NaN where it is undefined.
     ///
     /// `predictions` has a contiguous row for each row of `targets`, which has labels or bounds
     /// on survival times.
@@ -111,9 +112,10 @@ declare_kind!(Metric, "metric", "eval_metric");
 /// The weighted mean of a loss of one prediction and one label. It is a [`Metric`], and is exact
 /// whatever the number of threads and workers.
 pub trait RowMetric: Send + Sync {
-    /// Which way it improves.
+    /// Whether lower or higher values are better.
     const DIRECTION: Direction = Direction::Minimize;
-    /// The labels that [`accepts`](Self::accepts) allows, to follow "expected".
+    /// Describes the labels that [`accepts`](Self::accepts) allows. In errors it follows the word
+    /// "expected".
     const LABELS: &'static str = "a finite number";
 
     /// One prediction's loss.

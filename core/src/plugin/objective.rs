@@ -11,7 +11,7 @@ use crate::random::RandomKey;
 use crate::survival::SurvivalLaw;
 use crate::{Context, Params, Planes, Result};
 
-/// What kind of question a model answers.
+/// The learning task of a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Task {
@@ -30,9 +30,9 @@ pub enum Task {
 /// What a survival model's higher prediction says of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RiskDirection {
-    /// Its event comes sooner, as with a hazard.
+    /// A higher prediction means an earlier event, as with a hazard.
     HigherIsSooner,
-    /// Its event comes later, as with a time.
+    /// A higher prediction means a later event, as with a time.
     HigherIsLater,
 }
 
@@ -67,14 +67,14 @@ impl<'a> GradientJob<'a> {
 ///
 /// The struct is saved in the model, so that predictions go through the same link after loading.
 pub trait Objective: Debug + Send + Sync {
-    /// What kind of question the model answers.
+    /// The learning task.
     fn task(&self) -> Task;
 
     /// The metric to report when the user names none.
     fn default_metric(&self) -> String;
 
-    /// The [`default_metric`](Self::default_metric) as it is computed, where that has a suffix
-    /// that its reported name leaves out.
+    /// The [`default_metric`](Self::default_metric) with any suffix that is needed to compute it
+    /// but is left out of its reported name.
     fn default_metric_in_full(&self) -> String {
         self.default_metric()
     }
@@ -89,8 +89,8 @@ pub trait Objective: Debug + Send + Sync {
         None
     }
 
-    /// The form of its prediction intervals, if it can have any. By default, a regression's have
-    /// one width for every row.
+    /// The form of the objective's prediction intervals, if it supports them. By default, a
+    /// regression's have one width for every row.
     fn interval_rule(&self) -> Option<IntervalRule> {
         (self.task() == Task::Regression).then(IntervalRule::default)
     }
@@ -100,7 +100,7 @@ pub trait Objective: Debug + Send + Sync {
         Params::new()
     }
 
-    /// Settles what depends on the training data, once, before a new model's first round.
+    /// Sets whatever depends on the training data, once, before a new model's first round.
     /// `n_classes` is the number of class names, if the labels were text.
     fn prepare(
         &mut self,
@@ -126,8 +126,8 @@ pub trait Objective: Debug + Send + Sync {
     /// The margins that a `base_score`, which has one item for each output, stands for.
     fn link(&self, base_score: &[f32]) -> Result<Vec<f32>>;
 
-    /// Whether [`gradients`](Self::gradients) takes account of weights. If not, which is more
-    /// exact, each row's gradient is multiplied by its weight later, in `f64`.
+    /// Whether [`gradients`](Self::gradients) applies the row weights itself. If not, they are
+    /// applied later in `f64`, which is more exact.
     fn applies_weights(&self) -> bool {
         false
     }
@@ -143,7 +143,8 @@ pub trait Objective: Debug + Send + Sync {
         self.transform(values, n_outputs);
     }
 
-    /// For a classifier, turns margins into probabilities. The likeliest class is its answer.
+    /// For a classifier, turns margins into probabilities. The predicted class is the most probable
+    /// one.
     fn transform_to_probabilities(&self, values: &mut [f32], n_outputs: usize) {
         self.transform(values, n_outputs);
     }
@@ -160,7 +161,7 @@ pub trait SavedObjective: Objective {
     /// The name that it is registered under.
     fn name(&self) -> &'static str;
 
-    /// Its parameters, with their present values as the defaults.
+    /// The objective's parameters, with their current values as the defaults.
     fn params(&self) -> Vec<ParamDoc>;
 
     #[doc(hidden)]

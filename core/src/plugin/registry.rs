@@ -48,7 +48,7 @@ pub trait Kind: 'static {
     /// The parameter that chooses one.
     const PARAM: &'static str;
 
-    /// Every one in this build, in no order.
+    /// Every plugin of this kind in the build, in no particular order.
     fn plugins() -> impl Iterator<Item = &'static Plugin<Self>>;
 }
 
@@ -78,15 +78,15 @@ pub(super) use declare_kind;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PluginDoc {
-    /// Its kind: "objective", "metric" and so on.
+    /// The kind of plugin: "objective", "metric" and so on.
     pub kind: &'static str,
     /// The parameter that chooses a plugin of that kind.
     pub chosen_by: &'static str,
-    /// Its name.
+    /// The name that the plugin is registered under.
     pub name: &'static str,
-    /// What it does.
+    /// What the plugin does, from its doc comment.
     pub doc: &'static str,
-    /// The parameters that it reads.
+    /// The parameters that the plugin reads.
     pub params: Vec<ParamDoc>,
     /// What the plugin supports with its default parameters. Objectives and metrics have `None`,
     /// since they work in every job.
@@ -108,7 +108,7 @@ pub(super) fn docs<T: Kind + ?Sized>() -> Vec<PluginDoc> {
     docs
 }
 
-/// The plugin of this name. The error offers the nearest.
+/// The plugin of this name. If there is none, the error suggests the closest name.
 pub fn find<T: Kind + ?Sized>(name: &str) -> Result<&'static Plugin<T>> {
     let mut matches = T::plugins().filter(|plugin| plugin.name == name);
     match (matches.next(), matches.next()) {
@@ -129,7 +129,7 @@ pub fn create<T: Kind + ?Sized>(name: &str, params: &ParamReader) -> Result<Box<
 
 /// A Cargo feature that is off, and the kinds of plugin that it would have brought.
 ///
-/// This is how the crate that assembles a build has errors name the feature.
+/// The facade crate submits these, so that an error about a missing plugin can name the feature.
 #[doc(hidden)]
 pub struct LeftOut(pub &'static str, pub &'static [&'static str]);
 

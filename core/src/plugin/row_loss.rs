@@ -53,14 +53,15 @@ impl Link {
     }
 }
 
-/// A loss of one margin and one label. It is an [`Objective`], with an output for each label
-/// column, and gets weights, threads, SIMD and workers without a further line.
+/// A loss of one margin and one label. Implementing it gives an [`Objective`] with an output for
+/// each label column, which handles weights, threads, SIMD and workers.
 pub trait RowLoss: Debug + Send + Sync {
-    /// What kind of question the model answers.
+    /// The learning task.
     const TASK: Task = Task::Regression;
     /// How the margin relates to the prediction.
     const LINK: Link = Link::Identity;
-    /// The labels that [`accepts`](Self::accepts) allows, to follow "expected".
+    /// Describes the labels that [`accepts`](Self::accepts) allows. In errors it follows the word
+    /// "expected".
     const LABELS: &'static str = "a finite number";
 
     /// The loss's derivatives, unweighted. Mark it `#[inline(always)]` to have it vectorised.
@@ -127,7 +128,8 @@ pub fn newton_step<L: RowLoss + ?Sized>(
     Ok(steps.into_iter().map(|step| L::LINK.prediction(step)).collect())
 }
 
-/// For each label column, the weighted sum of the first of `terms` over that of the second.
+/// For each label column, the weighted sum of `terms(label)[0]` divided by the weighted sum of
+/// `terms(label)[1]`.
 fn weighted_ratios(
     targets: &Targets,
     context: &Context,

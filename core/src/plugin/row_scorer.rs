@@ -1,4 +1,4 @@
-//! Scoring one row at a time, where a table's setup would cost more than the answer.
+//! Scoring one row at a time, where setting up a table would cost more than the prediction.
 
 use std::ops::Range;
 

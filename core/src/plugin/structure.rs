@@ -14,22 +14,22 @@ pub enum Structure<'a> {
     Opaque,
 }
 
-/// A tree, and its place in a booster.
+/// A tree, with its round, output and weight in a booster.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PlacedTree<'a> {
     /// The tree.
     pub tree: &'a Tree,
-    /// The round that grew it.
+    /// The round that grew the tree.
     pub round: usize,
-    /// The output that it adds to; the first of them, if its leaves are vectors.
+    /// The output that the tree adds to, or the first of them if its leaves are vectors.
     pub output_idx: usize,
-    /// What its leaves are multiplied by: 1, but for dropout.
+    /// What the tree's leaves are multiplied by. It is 1 except under dropout.
     pub weight: f32,
 }
 
 impl<'a> PlacedTree<'a> {
-    /// A tree in this place.
+    /// A tree of this round, output and weight.
     pub fn new(tree: &'a Tree, round: usize, output_idx: usize, weight: f32) -> Self {
         Self { tree, round, output_idx, weight }
     }

@@ -38,9 +38,9 @@ impl<'a> TreeJob<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub enum Margins {
-    /// It did, since it knew each row's leaf.
+    /// The updater added the tree, since it knew each row's leaf.
     Updated,
-    /// It left them alone, and the booster will score the tree.
+    /// The updater left the margins alone, and the booster will score the tree.
     Untouched,
 }
 
@@ -50,13 +50,14 @@ pub enum Margins {
 /// One updater serves one training run, so it may keep what it derives from the data in
 /// `#[param(skip)]` fields.
 pub trait TreeUpdater: Send {
-    /// Called once, before any tree, for an updater that creates plugins of its own.
+    /// Called once, after the updater's parameters are read, so that it can create plugins of its
+    /// own.
     fn configure(&mut self, params: &ParamReader) -> Result<()> {
         let _ = params;
         Ok(())
     }
 
-    /// Whether it grows a tree from nothing. If not, it changes one that exists.
+    /// Whether the updater grows a new tree. If not, it changes an existing one.
     fn grows(&self) -> bool {
         true
     }

@@ -1,4 +1,4 @@
-//! Rounds gradients on their way to the device.
+//! Rounds gradients to integers as they are uploaded.
 
 use std::ops::Range;
 
@@ -74,7 +74,8 @@ impl<'a> Gradients<'a> {
     }
 }
 
-/// Shows `visit` the rounded gradients a few at a time, after their offset, and returns their sum.
+/// Calls `visit(offset, gradients)` on each small block of rounded gradients, and returns their
+/// sum.
 fn round(
     gradients: &FixedGradients<'_>,
     rows: Range<usize>,

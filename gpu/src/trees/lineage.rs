@@ -1,6 +1,7 @@
-//! What the host knows of a growing tree: its splits, and how many rows each node has in each page.
+//! The host's record of a growing tree: its splits, and how many rows each node has in each page.
 //!
-//! That is enough to rebuild any page's order on the device, so a page can leave it at any time.
+//! That is enough to rebuild any page's row order on the device, so a page can be evicted at any
+//! time.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ pub(super) const ROOT: usize = 0;
 pub(super) struct Lineage {
     pub(super) splits: Vec<BinSplit>,
     nodes: Vec<Node>,
-    /// For each page, each node's size once the device has told it.
+    /// For each page, each node's number of rows, once the device has reported it.
     sizes: Vec<Vec<Option<u32>>>,
 }
 
@@ -32,7 +33,7 @@ impl Lineage {
         lineage
     }
 
-    /// Forgets all sizes but the root's.
+    /// Starts over with new `pages`, forgetting every size but the root's.
     pub(super) fn repage(&mut self, pages: &[Range<usize>]) {
         self.sizes = pages.iter().map(|rows| vec![Some(rows.len() as u32)]).collect();
     }
@@ -42,7 +43,7 @@ impl Lineage {
         self.nodes.len()
     }
 
-    /// Notes a split, unless its node has one. A parent's comes before its children's.
+    /// Records a split, unless its node already has one. A parent must come before its children.
     pub(super) fn push(&mut self, split: &BinSplit) {
         let [left, right] = split.children;
         self.nodes.resize(self.n_nodes().max(left.max(right).max(split.node) + 1), Node::default());
@@ -54,7 +55,8 @@ impl Lineage {
         }
     }
 
-    /// The splits from `first` on, by their positions, in levels that can each be made at once.
+    /// The positions of the splits from `first` on, grouped into levels that can each be applied at
+    /// once.
     pub(super) fn levels(&self, first: usize) -> Vec<Vec<usize>> {
         let depth = |&split_idx: &usize| self.nodes[self.splits[split_idx].node].depth;
         let mut positions: Vec<usize> = (first..self.splits.len()).collect();
@@ -72,7 +74,8 @@ impl Lineage {
         self.sizes[page_idx].get(node).copied().flatten()
     }
 
-    /// A node's size in a page, or failing that its nearest ancestor's.
+    /// An upper bound on a node's rows in a page: its own size if known, or else its nearest
+    /// ancestor's.
     pub(super) fn most_rows(&self, page_idx: usize, node: usize) -> usize {
         let mut ancestors =
             std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent));

@@ -1,8 +1,8 @@
 //! Histograms and partitions on the device.
 //!
 //! The rows are cut into pages (`paging`), whose bins (`packing`) and gradients (`gradients`) sit
-//! in the slots of a `workspace`. A partition is only noted (`lineage`). It is made when histograms
-//! or leaves are asked for, in the same submission (`sweep`).
+//! in the slots of a `workspace`. A partition is at first only recorded (`split_log`). It runs when
+//! histograms or leaves are next asked for, in the same submission (`pass`).
 
 mod gradients;
 mod lineage;
@@ -33,10 +33,10 @@ pub(crate) use paging::{Limits, cut};
 use sweep::Sweep;
 pub(crate) use workspace::Workspace;
 
-/// How often a job asks for less memory before it gives up.
+/// How many times a job retries with less memory before it gives up.
 const MAX_RETREATS: usize = 8;
 
-/// One dataset's bins, on the device or on their way to it.
+/// One dataset's bins, which are uploaded page by page when first needed.
 pub(crate) struct DeviceBins {
     packing: Packing,
     paging: Paging,
@@ -110,7 +110,7 @@ struct GrowingTree<'a> {
 }
 
 impl GrowingTree<'_> {
-    /// Runs `work`, and again with less memory for as long as that is what it lacks.
+    /// Runs `work`, and retries with less memory whenever the device runs out.
     fn sweep<T>(
         &mut self,
         mut work: impl FnMut(Sweep<'_>) -> fault::Result<T>,
@@ -155,7 +155,8 @@ impl NodeRows for DeviceRows<'_> {
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
         let (mut tree, n_outputs) = (lock(&self.tree), self.root_sums.len());
-        // What each output gets from each leaf, under the number that the device gives that leaf.
+        // For each output, each leaf's value, indexed as the device numbers leaves: the node plus
+        // one.
         let mut values = vec![vec![0.0; routes.len() + 1]; n_outputs];
         let mut nodes = vec![ROOT];
         while let Some(node) = nodes.pop() {

@@ -1,6 +1,8 @@
-//! The bins as the kernels read them, and the groups into which a row's values are cut.
+//! Packs the bins into the layout that the kernels read, and divides a row's values into groups,
+//! one for each workgroup.
 //!
-//! A dense row is a run of words, each holding up to four codes. Sparse rows are their cells.
+//! A dense row is a run of words, each holding up to four codes. A sparse row is the list of its
+//! histogram cells.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -16,7 +18,7 @@ use crate::link::{Link, Target};
 
 /// The cells that a workgroup can sum in its own memory, from wide gradients and from narrow ones.
 const SLOTS: [usize; 2] = [1024, 2048];
-/// These two bound a thread's loops.
+/// The limits on a dense and on a sparse group, which bound a thread's loops.
 const MAX_GROUP_COLUMNS: usize = 64;
 const MAX_GROUP_VALUES: usize = 1024;
 /// Rows of up to a memory sector's 32 bytes are padded, so that none straddles two.
@@ -45,12 +47,12 @@ pub(super) struct Group {
 
 pub(super) struct Packing {
     pub(super) bins: Arc<BinMatrix>,
-    /// Zero for sparse rows.
+    /// The words in a dense row, or zero if rows are sparse.
     pub(super) row_words: usize,
     pub(super) columns: Vec<Column>,
     /// What the histogram kernel looks each value up in: the columns, or a ranking of the cells.
     pub(super) table: Vec<u32>,
-    /// For wide gradients and for narrow ones.
+    /// The groups for wide gradients, and for narrow ones.
     groups: [Vec<Group>; 2],
 }
 
@@ -167,7 +169,8 @@ fn place_codes(dense: &DenseBins, columns: &mut [Column]) -> usize {
     }
 }
 
-/// Runs of columns whose cells fit in the slots, but for a column that alone has too many.
+/// Groups columns into runs whose cells fit in `n_slots`. A column with more cells is a group by
+/// itself.
 fn dense_groups(columns: &[Column], n_slots: usize) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     for (idx, &Column { n_bins, first_cell, .. }) in (0..).zip(columns) {

@@ -1,7 +1,7 @@
 //! Cuts the rows into pages that each fit a binding, and decides which stay on the device.
 //!
-//! The first pages have a slot each. If memory does not allow that for all, the rest take turns in
-//! one more slot.
+//! The first pages are *resident*, with a slot each. If memory does not allow that for all, the
+//! rest are streamed through one shared slot.
 
 use std::ops::Range;
 
@@ -12,12 +12,12 @@ use crate::fault::{Fault, Result};
 
 /// The most memory for the histograms of one submission.
 pub(super) const BATCH_BYTES: usize = 256 << 20;
-/// More histograms than this in one submission would make its plan too long.
+/// The most histograms in one submission, which bounds the size of its argument tables.
 pub(super) const BATCH_HISTOGRAMS: usize = 1 << 14;
-/// What comes before the cells, as `Histograms` in `histogram.wgsl` has it.
+/// The size of the header before the cells, as in `Histograms` in `histogram.wgsl`.
 pub(super) const HISTOGRAMS_HEADER_BYTES: usize = 16;
 
-/// The bytes that a job may use.
+/// The most bytes that a job may use for one binding, for one page, and in all.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub(crate) binding: usize,
@@ -30,7 +30,7 @@ pub(super) struct Paging {
     pub(super) n_outputs: usize,
     pub(super) pages: Vec<Range<usize>>,
     pub(super) n_resident: usize,
-    /// The most that any page takes.
+    /// The size of the largest page.
     pub(super) page_bytes: usize,
     /// How many histograms of one output a submission may build.
     pub(super) batch_histograms: usize,
@@ -79,7 +79,8 @@ impl Paging {
     }
 }
 
-/// `0..n_rows` in runs that are each as long as `fits` allows, unless some row does not fit alone.
+/// Divides `0..n_rows` into runs that are each as long as `fits` allows. Returns `None` if one row
+/// alone does not fit.
 pub(crate) fn cut(n_rows: usize, fits: impl Fn(Range<usize>) -> bool) -> Option<Vec<Range<usize>>> {
     let (mut runs, mut start) = (Vec::new(), 0);
     while start < n_rows {

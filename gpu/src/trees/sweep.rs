@@ -1,4 +1,5 @@
-//! One pass over the pages: each is brought up to date, and then asked for histograms or leaves.
+//! One pass over the pages, which applies any pending splits to each and then computes its
+//! histograms or leaves.
 //!
 //! Commands gather in a batch that is sent only when it must be: at the end, before a shared slot
 //! is overwritten, or when the host needs a node's size to plan its partition. So while the data is
@@ -164,7 +165,7 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// Leaves one more than the number of each row's leaf in the workspace.
+    /// Writes each row's leaf number, plus one, to the workspace.
     pub(super) fn find_leaves(mut self) -> Result<()> {
         let mut leaves = std::mem::take(&mut self.workspace.leaves);
         leaves.resize(self.packing.bins.n_rows(), 0);
@@ -200,7 +201,7 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// Puts a page in its slot, and has its order reflect every split so far.
+    /// Loads a page into its slot, and applies every split that its row order still lacks.
     fn catch_up(&mut self, page_idx: usize) -> Result<Page> {
         let (bins, n_rows) = (self.load_bins(page_idx)?, self.paging.pages[page_idx].len());
         let Workspace { link, slots, .. } = &mut *self.workspace;
@@ -324,7 +325,8 @@ impl<'a> Sweep<'a> {
         ]))
     }
 
-    /// Runs the batch, learns the sizes that were awaited, and hands `read` the whole answer.
+    /// Runs the batch, records the node sizes that it read back, and passes the whole readback to
+    /// `read`.
     fn submit<T>(&mut self, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
         self.workspace.link.run(std::mem::take(&mut self.batch), |answer| {
             for AwaitedSizes { page_idx, level, place } in self.awaited.drain(..) {
@@ -339,7 +341,7 @@ impl<'a> Sweep<'a> {
     }
 }
 
-/// Paging keeps every number that a kernel sees within 32 bits.
+/// Converts numbers for a kernel. Paging keeps them all within 32 bits.
 fn words<const N: usize>(numbers: [usize; N]) -> [u32; N] {
     numbers.map(|number| number as u32)
 }

@@ -1,4 +1,4 @@
-//! The kernels against plain loops over the raw values.
+//! Compares the kernels with plain loops over the raw values.
 
 use hedgerow_core::data::{Categories, SparseMatrix};
 use hedgerow_core::gradients::{GradientPair, Precision};
@@ -108,7 +108,7 @@ impl Case {
         let (mut nodes, mut splits) = (vec![ROOT; n_rows], Vec::new());
         for level_idx in 0..depth {
             let level = (1 << level_idx) - 1..(2 << level_idx) - 1;
-            // One level goes without, so that two partitions wait together.
+            // One level asks for no histograms, so that two partitions are pending together.
             let asked: Vec<usize> =
                 level.clone().rev().take(if level_idx == 2 { 0 } else { 3 }).collect();
             let mut expected = vec![vec![Sums::default(); rounded.len() * n_cells]; asked.len()];

@@ -1,4 +1,4 @@
-//! A job's buffers, which serve all its trees and each new set of bins.
+//! A job's device buffers, which are reused for all its trees and for each new set of bins.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ pub(crate) struct Workspace {
     pub(super) table: Buffer,
     pub(super) has_table: bool,
     pub(super) histograms: Buffer,
-    /// One page's leaves, and on the host those of all the rows.
+    /// Each row's leaf: for one page on the device, and for all rows on the host.
     pub(super) page_leaves: Buffer,
     pub(super) leaves: Vec<u32>,
 }
@@ -25,9 +25,9 @@ pub(super) struct Slot {
     pub(super) gradients: Buffer,
     pub(super) order: Buffer,
     pub(super) nodes: Buffer,
-    /// The page whose bins it holds.
+    /// The page whose bins are in this slot.
     pub(super) page_idx: Option<usize>,
-    /// Whether it holds that page's gradients for the present tree.
+    /// Whether the slot holds that page's gradients for the current tree.
     pub(super) has_gradients: bool,
     /// How many of the present tree's splits `order` and `nodes` reflect.
     pub(super) n_splits: usize,
@@ -46,7 +46,7 @@ impl Workspace {
         }
     }
 
-    /// Keeps the buffers of so many slots, and forgets what any holds.
+    /// Keeps the buffers of `n_slots` slots, and marks them all as empty.
     pub(super) fn vacate(&mut self, n_slots: usize) {
         self.slots.resize_with(n_slots, Slot::default);
         self.slots.iter_mut().for_each(|slot| slot.page_idx = None);

@@ -1,9 +1,10 @@
-//! The inner loop of a partition: closes up the entries that stay, and copies out those that move.
+//! The inner loop of a partition: compacts the entries that stay, and copies out the entries that
+//! move to the split's non-default child.
 
 use bytemuck::Pod;
 
-/// Deals out the entries from `start` on, one for each of `moves`, given that `n_moved` of those
-/// before `start` have moved. Returns how many have moved now. `spare` is as long as `entries`.
+/// Distributes the entries from `start` on, one for each flag of `moves`. `n_moved` entries before
+/// `start` have already moved, and the new total is returned. `spare` is as long as `entries`.
 pub(super) fn distribute<E: Pod>(
     entries: &mut [E],
     spare: &mut [E],
@@ -63,7 +64,7 @@ mod avx2 {
         table
     };
 
-    /// As the plain loop, four entries at a time.
+    /// The same as the scalar loop, four entries at a time.
     #[target_feature(enable = "avx2,popcnt")]
     pub(super) fn distribute(
         entries: &mut [u64],

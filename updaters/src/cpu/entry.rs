@@ -1,4 +1,5 @@
-//! A row's number and gradient in one value, which partitioning moves and histograms read.
+//! An *entry* is a row's number and gradient in one value. Partitioning moves entries and
+//! histograms read them, so gradients never need gathering.
 
 use std::ops::AddAssign;
 
@@ -63,7 +64,8 @@ pub(super) fn for_each_block<'a, E: Entry>(
     }
 }
 
-/// From the top bit down: g in 19 bits, h in 19 and not negative, and the offset in the last 16.
+/// An entry for narrow gradients. From the top bit down: g in 19 bits, a non-negative h in 19, and
+/// the offset in the last 16.
 ///
 /// Its cell is `g * 2^32 + h`, so one addition sums both.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -103,7 +105,7 @@ impl Entry for Narrow {
     }
 }
 
-/// Gradients of any size.
+/// An entry for gradients of any size.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Wide {

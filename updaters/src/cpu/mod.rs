@@ -1,9 +1,16 @@
 //! The CPU histogram backend.
 //!
-//! Each node owns its rows' numbers with their gradients beside them (`entry`, `rows`), so building
-//! its histogram reads gradients in order and only the bins at random. `dense` and `sparse` are the
-//! two ways of reading those, and `router` tells which way a split sends each row. Under a
-//! memory limit, `paged` feeds the same kernels in another way.
+//! Each node stores its row numbers with their gradients beside them, so building a histogram reads
+//! gradients in order and only the bins at random.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `entry` | Packs a row number and its gradient into one value |
+//! | `rows`, `segment` | Keep each node's entries |
+//! | `router`, `distribute` | Partition a node: find each row's child, then move the entries |
+//! | `builder` | Shares the building of a histogram among threads |
+//! | `dense`, `sparse` | The histogram kernels for the two layouts of bins |
+//! | `paged` | Feeds the same kernels under a memory limit |
 
 mod dense;
 mod distribute;
@@ -57,7 +64,7 @@ impl HistogramBackend for Cpu {
 
 struct CpuBins {
     source: Source,
-    /// The memory of the rows' entries, of whichever width the present tree needs.
+    /// Storage for the rows' entries, narrow or wide as the current tree needs.
     words: Vec<u64>,
 }
 
@@ -94,7 +101,7 @@ impl LoadedBins for CpuBins {
     }
 }
 
-/// Whether [`Narrow`] entries can hold them.
+/// Whether the gradients of every output fit in [`Narrow`] entries.
 fn are_narrow(gradients: &[FixedGradients<'_>]) -> bool {
     gradients.iter().all(|output| output.is_narrow() && !output.has_negative_hessian())
 }

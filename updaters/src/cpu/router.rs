@@ -1,6 +1,6 @@
-//! Which rows a split sends away from its missing values.
+//! Finds the rows that go to a split's non-default child. Such rows *move*, and the others *stay*.
 //!
-//! A table of one flag for each code covers thresholds, categories and gaps alike.
+//! A table of one flag for each bin covers thresholds, categories and missing values alike.
 
 use hedgerow_core::bins::{BinMatrix, Codes, Layout};
 use hedgerow_core::plugin::BinSplit;
@@ -10,10 +10,10 @@ use super::entry::{Entry, Piece};
 
 pub(super) struct Router<'a> {
     column: Column<'a>,
-    /// Whether a row of each code *moves*: goes the other way from a missing value. It has at
-    /// least 256 items, so that a byte needs no bounds check.
+    /// Whether a row with each code moves. The table has at least 256 items, so that a one-byte
+    /// code needs no bounds check.
     moves: Vec<bool>,
-    /// The child that missing values go to, and then the other.
+    /// The default child, which takes the missing values, and then the other child.
     pub(super) children: [usize; 2],
 }
 
@@ -23,7 +23,7 @@ enum Column<'a> {
         rows: &'a [u32],
         codes: &'a [u32],
     },
-    /// A bit for each row, from the worker that has the column.
+    /// Under a column split, a bit for each row from the worker that has the column.
     Told(&'a [u64]),
 }
 
@@ -61,8 +61,8 @@ impl<'a> Router<'a> {
         }
     }
 
-    /// Matches two ascending lists of rows: through a table, unless one is so much the shorter that
-    /// its rows are better looked for in the other.
+    /// Flags the rows of a sparse column by intersecting two ascending lists of rows. It uses a
+    /// lookup table, or binary search if one list is much shorter than the other.
     fn intersect<E: Entry>(
         &self,
         piece: Piece<'_, E>,

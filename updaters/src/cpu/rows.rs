@@ -1,7 +1,7 @@
-//! The rows of each node of a growing tree.
+//! The rows of each node of a growing tree, for data in memory.
 //!
-//! Entries carry the gradients of the tree's first output. Those of any other stay in row order,
-//! and a node's are gathered when its histogram is built.
+//! Entries carry the gradients of the tree's first output. The gradients of other outputs stay in
+//! row order, and are gathered for a node when its histogram is built.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -23,7 +23,7 @@ const MIN_SHARD_ROWS: usize = 2048;
 /// The least work worth handing to another thread.
 const TASK_ROWS: usize = 8192;
 
-/// A node's segment of each shard. It is shared while histograms are built from it.
+/// A node's segment of each shard, shared among the threads that build its histogram.
 type Node<'a, E> = Arc<Vec<Segment<'a, E>>>;
 
 pub(super) struct TreeRows<'a, E> {
@@ -33,7 +33,7 @@ pub(super) struct TreeRows<'a, E> {
     /// Every row's entry for each output but the first.
     other_outputs: Vec<Vec<E>>,
     nodes: Mutex<Vec<Option<Node<'a, E>>>>,
-    /// The rows of weight 0, which wait outside the tree until it is finished.
+    /// The rows of weight 0. They skip partitioning, and only get their leaf values at the end.
     idle: Vec<Segment<'a, E>>,
 }
 
@@ -208,7 +208,7 @@ fn n_rows<E>(segments: &[Segment<'_, E>]) -> usize {
     segments.iter().map(|segment| segment.entries.len()).sum()
 }
 
-/// The rows in each shard of `n_rows`, such that the threads get equal work.
+/// The size of a shard, chosen so that `n_rows` rows give the threads equal work.
 pub(super) fn shard_rows(n_rows: usize) -> usize {
     let n_shards = n_rows.div_ceil(MAX_SHARD_ROWS).max(1);
     n_rows.div_ceil(n_shards.next_multiple_of(rayon::current_num_threads())).max(MIN_SHARD_ROWS)

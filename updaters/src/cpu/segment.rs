@@ -1,8 +1,9 @@
-//! One node's rows in one shard.
+//! One node's rows in one shard, and how a split partitions them in place.
 //!
-//! Rows are cut into fixed *shards*, and a node owns one *segment* of each: its entries there, and
-//! as much spare room. A split closes up the rows that stay and moves the others into the spare
-//! room. What each side leaves unused is just the spare room that the other needs:
+//! Rows are cut into fixed *shards*. A node owns one *segment* of each shard: its entries there,
+//! and an equal amount of spare room. A split compacts the rows that stay and copies the others
+//! into the spare room. The room that each child leaves unused becomes the other child's spare
+//! room:
 //!
 //! ```text
 //! entries [2 3 5 8 9]   rows 3 and 8 move   [2 5 9|. .]   stayed [2 5 9], moved's spare [. .]
@@ -22,7 +23,7 @@ use super::distribute::distribute;
 use super::entry::{Entry, Piece};
 use super::router::Router;
 
-/// Rows whose directions are found at once, before any is moved.
+/// How many rows are flagged at a time, before any of them is moved.
 const FLAG_ROWS: usize = 2048;
 
 pub(super) struct Segment<'a, E> {
@@ -36,7 +37,7 @@ impl<'a, E: Entry> Segment<'a, E> {
         Piece { first_row: self.first_row, entries: &self.entries[span] }
     }
 
-    /// The rows that stay and those that move, as `flag` says.
+    /// Splits the segment into the rows that stay and the rows that `flag` marks as moving.
     pub(super) fn split(self, flag: impl Fn(Piece<'_, E>, &mut [bool])) -> [Self; 2] {
         let mut flags = [false; FLAG_ROWS];
         let mut n_moved = 0;
@@ -61,7 +62,7 @@ impl<'a, E: Entry> Segment<'a, E> {
             let (flags, piece) = (&mut flags[..span.len()], self.piece(span));
             router.flag(piece, flags);
             for (output, margins) in margins.iter_mut().enumerate() {
-                // Out of the compiler's sight, which would turn the lookup into a branch.
+                // `black_box` stops the compiler from turning the lookup into a branch.
                 let values = values.map(|values| values[output]);
                 let (values, margins) = (black_box(&values), &mut **margins);
                 for (entry, &moves) in piece.entries.iter().zip(&*flags) {
@@ -72,8 +73,8 @@ impl<'a, E: Entry> Segment<'a, E> {
     }
 }
 
-/// Writes the entries from offset `start` on of the shard that starts at `first_row`, and returns
-/// their sums.
+/// Writes entries for the shard that starts at `first_row`, from its offset `start` on, and returns
+/// the sums of their gradients.
 pub(super) fn fill<E: Entry>(
     gradients: &FixedGradients<'_>,
     first_row: usize,

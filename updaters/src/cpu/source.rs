@@ -1,4 +1,5 @@
-//! The bins in the forms that the kernels read, and the sharing of a histogram among threads.
+//! Builds a node's histogram from its entries: picks the kernel for the layout, and shares the work
+//! among threads.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,13 +32,13 @@ impl Source {
         Ok(Self { bins, tiles })
     }
 
-    /// The runs of columns that one kernel takes.
+    /// The groups of columns that one kernel call covers: one for each tile, or all sparse columns.
     pub(super) fn groups(&self) -> impl Iterator<Item = Range<usize>> {
         let all = self.tiles.is_empty().then(|| 0..self.bins.columns().len());
         self.tiles.iter().map(Tile::columns).chain(all)
     }
 
-    /// Reads all that histograms need of some rows, from any file that it is in.
+    /// Pages in all the bins that histograms need for some `rows`, if they are in a file.
     pub(super) fn hold(&self, rows: Range<usize>) -> Result<Held> {
         let mut held =
             self.bins.hold(rows.clone(), self.tiles.iter().flat_map(Tile::other_columns))?;

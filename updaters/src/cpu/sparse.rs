@@ -1,4 +1,4 @@
-//! Histograms of the sparse layout: one addition for each stored value.
+//! Builds histograms from the sparse layout of bins, with one addition for each stored value.
 
 use std::ops::AddAssign;
 
@@ -12,10 +12,11 @@ use super::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
 
 const ROWS_AHEAD: usize = 4;
 const CELLS_PER_CACHE_LINE: usize = 16;
-/// Narrow cells must be widened after each block, which pays only if each takes this many additions.
+/// Narrow cells must be widened after each block, which pays only if a cell averages this many
+/// additions.
 const MIN_ADDS_PER_CELL: usize = 3;
 
-/// Adds to `out` some rows, of about `row_len` values each.
+/// Adds some rows to the histogram `out`. A row has about `row_len` values.
 pub(super) fn add_to_histogram<E: Entry>(
     bins: &SparseBins,
     pieces: &[Piece<'_, E>],

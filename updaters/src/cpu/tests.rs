@@ -1,4 +1,4 @@
-//! The backend against plain loops over the raw values.
+//! Compares the CPU backend with plain loops over the raw values.
 
 use hedgerow_core::Dataset;
 use hedgerow_core::bins::Layout;

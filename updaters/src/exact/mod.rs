@@ -1,4 +1,4 @@
-//! `tree_method=exact`: every gap between two values of a feature is a candidate.
+//! `tree_method=exact`: there is a candidate split between every two adjacent values of a feature.
 //!
 //! Columns are sorted once. A tree grows a level at a time, and one pass over a column scores its
 //! candidates for all the nodes of the level (Chen and Guestrin, 2016, section 4.1). Splits are made
@@ -69,7 +69,7 @@ struct Exact {
     row_weights: Buffer<f32>,
 }
 
-/// The training data's columns, holding only the rows that splits are chosen from.
+/// The training data's sorted columns, holding only the rows that splits are chosen from.
 struct Sorted {
     columns: Vec<SortedColumn>,
     features: Vec<u32>,

@@ -1,4 +1,4 @@
-//! Each row's gradient, and the node of the present level that it is in.
+//! Each row's gradient, and its *slot*: the position of its node in the level that is being split.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -11,22 +11,22 @@ use rayon::prelude::*;
 /// The slot of a row that is in a finished leaf, or that takes no part.
 const NO_SLOT: u32 = u32::MAX;
 
-/// Both together, since a scan reads them at random and one cache miss is enough.
+/// A row's gradient and slot, side by side so that a scan's random read costs one cache miss.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Row {
     pub(super) sums: Sums,
-    /// Its node's position in the level, if that is in range.
+    /// The position of the row's node in the level, or `NO_SLOT`.
     pub(super) slot: u32,
 }
 
 pub(super) struct Rows(pub(super) Vec<Row>);
 
-/// How a node's rows go on to the next level.
+/// The split by which a node's rows go on to the next level.
 pub(super) struct Departure {
     pub(super) column_idx: usize,
     pub(super) threshold: f32,
     pub(super) missing_left: bool,
-    /// The left child's slot. The right one's is the next.
+    /// The left child's slot. The right child has the next one.
     pub(super) left_slot: u32,
 }
 
@@ -58,7 +58,8 @@ impl Rows {
         used.sort_unstable();
         used.dedup();
 
-        // Whether a row goes the other way from a missing value. Only its node's column sets it.
+        // Whether each row goes to its node's non-default child. Only that node's column sets the
+        // flag.
         let moves: Vec<AtomicBool> = self.0.par_iter().map(|_| AtomicBool::new(false)).collect();
         used.into_par_iter().for_each(|column_idx| {
             columns[column_idx].entries.par_iter().with_min_len(BLOCK_ROWS).for_each(

@@ -1,8 +1,8 @@
-//! One pass over a sorted column, which scores its candidates for every node of a level.
+//! Scans a sorted column once, and scores its candidate splits for every node of a level.
 //!
-//! Going up, the rows passed so far are on the left and missing values on the right; going down,
-//! the other way round. A candidate lies between each two distinct values of a node, and after the
-//! last, where it parts present from missing.
+//! In an ascending scan, the rows passed so far go left and missing values go right. A descending
+//! scan does the opposite. A candidate lies between each two distinct values of a node, and after
+//! the last value, where it separates present values from missing ones.
 
 use hedgerow_core::Context;
 use hedgerow_core::gradients::Sums;
@@ -15,7 +15,8 @@ use super::rows::Rows;
 use crate::split::{Candidate, Fit, Place, Scorer, Search};
 
 const ROWS_AHEAD: usize = 24;
-/// How far past the last value the threshold between present and missing lies, beyond its size.
+/// The threshold that separates present from missing values lies past the last value `x` by `|x|`
+/// plus this.
 const END_GAP: f32 = 1e-6;
 
 /// A node's best split.
@@ -28,7 +29,7 @@ pub(super) struct LevelScan<'a> {
     pub(super) scorer: &'a Scorer<'a>,
     pub(super) rows: &'a Rows,
     pub(super) fits: &'a [Fit],
-    /// For each node, the columns that it may use, if not all.
+    /// For each node, whether it may use each column. `None` means all of them.
     pub(super) allowed: &'a [Option<Vec<bool>>],
 }
 
@@ -36,9 +37,9 @@ pub(super) struct LevelScan<'a> {
 struct NodeScan<'a> {
     search: Search<'a>,
     total: Sums,
-    /// That of the best candidate so far.
+    /// The threshold of the best candidate so far.
     threshold: f32,
-    /// The sums and the last value of the rows passed in this pass; NaN before the first.
+    /// The sums of the rows passed in this scan, and the last value passed, which starts as NaN.
     passed: Sums,
     last_value: f32,
     is_allowed: bool,
@@ -131,7 +132,7 @@ impl LevelScan<'_> {
 }
 
 impl NodeScan<'_> {
-    /// Offers the split between the rows passed and the rest, and says whether it is now the best.
+    /// Tries the split between the rows passed and the rest. Returns whether it is now the best.
     #[inline(always)]
     fn offer(&mut self, place: Place) -> bool {
         let left = if place.missing_left { self.total - self.passed } else { self.passed };

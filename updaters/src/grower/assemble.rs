@@ -1,9 +1,9 @@
-//! Puts the splits found into a tree, in the order of the growth policy.
+//! Puts the chosen splits into a tree, in the order of `grow_policy`.
 //!
-//! Under `max_leaves`, only that order says which nodes are needed, so they are handed out for
-//! expanding as they come up. One at a time would leave threads or a device idle, so others that
-//! are likely to be needed go too. A guess that never makes it into the tree costs time and changes
-//! nothing.
+//! Under `max_leaves`, only that order says which nodes are needed, so nodes are handed out for
+//! expanding as they come up. One at a time would leave threads or a device idle, so nodes that are
+//! likely to be needed are expanded speculatively. A wrong guess costs time and does not change the
+//! tree.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,9 +19,9 @@ use crate::split::Fit;
 
 /// The most memory for the histograms of waiting nodes.
 const CACHE_BYTES: usize = 1 << 30;
-/// A node that gains this share of what the next one to split does is likely to follow it.
+/// A node is a good guess if its gain is at least this share of the gain of the next node to split.
 const NEAR_GAIN: f32 = 0.7;
-/// Guesses run ahead by at most one in this many of the splits still to make, so few are wasted.
+/// Guesses are limited to the remaining splits divided by this, so that few are wasted.
 const GUESS_DIVISOR: usize = 2;
 
 /// A finished tree, and how the grower's nodes relate to it.
@@ -43,13 +43,13 @@ impl Assembled {
     }
 }
 
-/// A leaf of the tree so far that could split. The first in order is the next to.
+/// A leaf of the partial tree that has a split. The smallest in this ordering is split next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Leaf {
     urgency: u64,
-    /// Its number in the tree, so that ties go to the one that joined first.
+    /// The leaf's number in the tree, so that a tie goes to the older leaf.
     place: usize,
-    /// Its number in the grower.
+    /// The leaf's number in the grower.
     node: usize,
     depth: usize,
 }
@@ -59,10 +59,10 @@ pub(super) struct Assembly<'a> {
     grower: &'a Grower<'a>,
     tree: Tree,
     leaves: BTreeSet<Leaf>,
-    /// The tree's splits and their children's places, parents first.
+    /// The tree's splits, parents first, each with its children's numbers in the tree.
     made: Vec<(BinSplit, [usize; 2])>,
     n_splits_left: usize,
-    /// Nodes yet to be handed out, by urgency and number.
+    /// Nodes yet to be handed out, by queue key and node number.
     waiting: BTreeMap<(u64, usize), Open>,
     /// Nodes that have been handed out and have not come back.
     expanding: BTreeSet<usize>,
@@ -92,14 +92,14 @@ impl<'a> Assembly<'a> {
         self.expanding.len()
     }
 
-    /// Up to `most` nodes to expand together. There are none if the tree is done, or must wait for
-    /// those that are out.
+    /// Up to `most` nodes to expand together. Empty if the tree is done, or must wait for nodes
+    /// that are being expanded.
     pub(super) fn hand_out(&mut self, most: usize) -> Vec<Open> {
         let Some(next) = self.leaves.first().filter(|_| self.n_splits_left > 0) else {
             return Vec::new();
         };
         let mut batch = Vec::from_iter(self.waiting.remove(&(next.urgency, next.node)));
-        // Guesses that go with the needed node delay it, so they must be better ones.
+        // Guesses in the same batch as the needed node delay it, so only good ones are taken.
         let least_urgency = batch.first().map_or(u64::MAX, |needed| {
             self.urgency(NEAR_GAIN * needed.decision.gain, needed.depth)
         });
@@ -160,7 +160,7 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    /// Lower is sooner.
+    /// A leaf's position in the queue of `grow_policy`. A lower key is split sooner.
     fn urgency(&self, gain: f32, depth: usize) -> u64 {
         match self.grower.params.grow_policy {
             GrowPolicy::Depthwise => depth as u64,
@@ -193,7 +193,7 @@ impl<'a> Assembly<'a> {
         Ok(Split::new(feature_idx, rule, split.missing_left))
     }
 
-    /// The tree, once no node is out.
+    /// The finished tree. No node may still be expanding.
     pub(super) fn finish(self) -> Assembled {
         let Self { grower, tree, made, waiting, .. } = self;
         let mut unmade = std::mem::take(&mut *lock(&grower.decisions));
@@ -208,7 +208,8 @@ impl<'a> Assembly<'a> {
             let node = split.node;
             splits[node] = Some(split);
         }
-        // What is left are wasted guesses. Their rows have moved on, but are in the same leaf.
+        // The remaining splits are wrong guesses. Their rows were partitioned, but all get one
+        // leaf's value.
         for Decision { split, .. } in unmade.into_iter().flatten() {
             let node = split.node;
             split.children.iter().for_each(|&child| places[child] = places[node]);

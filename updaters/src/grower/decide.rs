@@ -1,4 +1,5 @@
-//! Settles each node's split: the best over all groups of columns, and over all who hold columns.
+//! Selects each node's split: the best candidate over all groups of columns and, under a column
+//! split, over all workers. The candidates come from [`crate::split`].
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -14,11 +15,12 @@ use super::expand::{Child, Finding};
 use super::{Decision, Grower, Open};
 use crate::split::{Candidate, Fit, Fits};
 
-/// The columns that a tree may split on. Under a column split, they are those of all workers.
+/// The columns that a tree may split on. Under a column split, these are the columns of all
+/// workers.
 pub(super) struct AllColumns {
-    /// Each one's feature, ascending.
+    /// Each column's feature, ascending.
     pub(super) features: Vec<u32>,
-    /// Those that this worker's bins hold.
+    /// The columns that this worker's bins hold.
     pub(super) own: Range<usize>,
 }
 
@@ -36,11 +38,11 @@ impl AllColumns {
     }
 }
 
-/// A worker's best split of a node, in terms that need none of its bins.
+/// A worker's best split of a node, in a form that other workers can use without its bins.
 #[derive(Serialize, Deserialize)]
 struct Offer {
     gain: f32,
-    /// Among [`AllColumns`].
+    /// The column's index among those of all workers.
     column_idx: usize,
     rule: BinRule,
     threshold: Option<f32>,
@@ -49,9 +51,10 @@ struct Offer {
 }
 
 impl Grower<'_> {
-    /// Records the best split of each child, and opens those that have one.
+    /// Records the best split of each child, and returns the children that have one.
     pub(super) fn decide(&self, mut examined: Vec<(Child, Vec<Finding>)>) -> Result<Vec<Open>> {
-        // Workers number the nodes alike, whichever sibling each took for the smaller.
+        // Sorting makes all workers number the nodes alike, whichever sibling each saw as the
+        // smaller.
         examined.sort_by_key(|(child, _)| child.node);
         let offer = |(_, findings): &mut (Child, Vec<Finding>)| {
             let candidates = findings.iter_mut().map(|(candidate, _)| candidate.take());
@@ -78,7 +81,8 @@ impl Grower<'_> {
             BinRule::Right(_) => None,
         };
         if matches!(rule, BinRule::Below(_)) && threshold(&rule).is_none() {
-            // No threshold is above infinity, so part present from missing the other way round.
+            // No threshold lies above infinity, so separate present from missing values with the
+            // sides swapped.
             (rule, missing_left) = (BinRule::Below(0), true);
             children.reverse();
         }
@@ -87,13 +91,14 @@ impl Grower<'_> {
         Offer { gain, column_idx, rule, threshold, missing_left, children }
     }
 
-    /// For each node, the best of the offers of all who hold columns.
+    /// For each node, the best split that any worker found.
     fn best_of_workers(&self, own: Vec<Option<Offer>>) -> Result<Vec<Option<Offer>>> {
         if self.context.column_share().is_none() {
             return Ok(own);
         }
         let gain = |offer: &Option<Offer>| offer.as_ref().map(|offer| offer.gain);
-        // Columns ascend with the rank, so the first of equals is on the lowest.
+        // Columns ascend with the rank, so keeping the first of equal gains picks the lowest
+        // column.
         let better = |(best, next)| if gain(&next) > gain(&best) { next } else { best };
         let all = self.context.everyone().exchange(own)?.into_iter();
         let best = all.reduce(|best, next| best.into_iter().zip(next).map(better).collect());

@@ -1,7 +1,7 @@
 //! Decides when, and on which thread, each node is expanded.
 //!
-//! Where the backend allows it, no thread waits for a level or a batch to end: each takes another
-//! node as soon as it is done with one.
+//! If the backend takes concurrent calls, no thread waits for a level or a batch to end: each takes
+//! another node as soon as it is free.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -62,7 +62,8 @@ impl<'a> Grower<'a> {
         lock(&failure).take().map_or(Ok(assembly), Err)
     }
 
-    /// Expands `batch`, and then whatever is next. Given a `scope`, it finds idle threads work too.
+    /// Expands `batch` and then whatever the assembler hands out. With a `scope`, also spawns tasks
+    /// for idle threads.
     fn keep_expanding<'s>(
         &'s self,
         mut batch: Vec<Open>,

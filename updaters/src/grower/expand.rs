@@ -1,7 +1,9 @@
-//! Expands a batch of nodes: partition, build, subtract, search.
+//! Expands a batch of nodes: partitions their rows, builds their children's histograms, and has
+//! those searched.
 //!
-//! Only the smaller child's histogram is built; the other is the parent's less that one. All three
-//! steps are done for one group of columns before the next, while its cells are in cache.
+//! Only the smaller child's histogram is built. The larger child's is the parent's minus the
+//! smaller's. Building, subtracting and searching are all done for one group of columns before the
+//! next, while its cells are in cache.
 
 use std::ops::Range;
 
@@ -17,15 +19,17 @@ use crate::split::{Candidate, Fits};
 
 /// One node's histogram for one group of columns.
 pub(super) struct Part {
-    /// The columns that could still split the node or one below it. Others' cells are stale.
+    /// The *live* columns, which could still split the node or a descendant. The cells of other
+    /// columns are stale.
     pub(super) live: Vec<u32>,
-    /// The group's cells for each output in turn. Nothing if they are not kept, in which case both
-    /// children are built from their rows.
+    /// The group's cells for each output in turn. `None` if they were not kept, in which case both
+    /// children's histograms are built from their rows.
     pub(super) cells: Option<Vec<Sums>>,
 }
 
 impl Part {
-    /// Whether this part of a child's histogram comes from its rows, given its place in its family.
+    /// Whether this part of a child's histogram must be built from its rows. `sibling` is 0 for the
+    /// smaller child.
     pub(super) fn must_build(&self, sibling: usize, child: &Child) -> bool {
         match self.cells {
             _ if self.live.is_empty() => false,
@@ -42,21 +46,21 @@ pub(super) struct Child {
     pub(super) depth: usize,
     pub(super) key: RandomKey,
     pub(super) path: Vec<u32>,
-    /// A bound on its rows over all workers.
+    /// An upper bound on the node's rows over all workers.
     pub(super) most_rows: i64,
     can_split: bool,
-    /// Whether it may use each of this worker's columns, unless it may use all of the tree's.
+    /// Whether the node may use each of this worker's columns. `None` means all of the tree's.
     pub(super) allowed_columns: Option<Vec<bool>>,
 }
 
 /// The root alone, or two siblings with the smaller first.
 pub(super) type Family = Vec<Child>;
 
-/// What one group of columns holds for one child.
+/// One child's best candidate in one group of columns, and that part of its histogram.
 pub(super) type Finding = (Option<Candidate>, Part);
 
 impl Grower<'_> {
-    /// The root, if it has a split.
+    /// Finds the root's best split. The result is empty if there is none.
     pub(super) fn open_root(&self, fits: Fits, key: RandomKey, n_rows: i64) -> Result<Vec<Open>> {
         let root = self.child(0, fits, 0, key, Vec::new(), n_rows);
         let part = |group: &Range<usize>| {
@@ -107,7 +111,8 @@ impl Grower<'_> {
         path: Vec<u32>,
         most_rows: i64,
     ) -> Child {
-        // With several outputs, one that is heavy enough may make up for the others.
+        // With several outputs, `min_child_weight` applies to their mean, so no single output can
+        // rule a split out.
         let is_heavy = self.scorers.len() > 1 || self.scorers[0].can_split(&fits[0]);
         let can_split = self.params.depth.allows_split_at(depth) && is_heavy;
         let allowed = can_split.then(|| self.columns.of_node(depth, key, &path)).flatten();
@@ -115,15 +120,16 @@ impl Grower<'_> {
         Child { node, fits, depth, key, path, most_rows, can_split, allowed_columns }
     }
 
-    /// Makes the `splits`, one for each family but the root, and finds the best split of each child,
-    /// given each family's parent's histogram.
+    /// Partitions by `splits` and finds each child's best split. `sibling_sets` and `parents` have
+    /// an item for each split, or just one for the root.
     fn examine(
         &self,
         splits: &[&BinSplit],
         mut families: Vec<Family>,
         parents: Vec<Vec<Part>>,
     ) -> Result<Vec<Open>> {
-        // Workers must agree on which is smaller, and know only the hessians of each other's rows.
+        // Workers must agree on the smaller child. They share sums of hessians, but not yet row
+        // counts.
         families.iter_mut().for_each(|family| family.sort_by_key(|child| child.fits[0].sums.h));
         if !self.context.is_solo() {
             return self.examine_summed(splits, families, parents);
@@ -147,7 +153,7 @@ impl Grower<'_> {
         self.decide(children.into_iter().zip(findings).collect())
     }
 
-    /// What one group of columns holds for each child of each family, in order.
+    /// Builds and searches one group of columns for every child, in order.
     fn examine_group(
         &self,
         group: Range<usize>,
@@ -239,7 +245,7 @@ impl Grower<'_> {
     }
 }
 
-/// The columns of a table given as rows.
+/// Turns a list of rows into a list of `n_columns` columns.
 pub(super) fn transposed<T>(rows: Vec<Vec<T>>, n_columns: usize) -> Vec<Vec<T>> {
     let mut columns: Vec<Vec<T>> = (0..n_columns).map(|_| Vec::with_capacity(rows.len())).collect();
     for row in rows {

@@ -1,13 +1,22 @@
-//! The one tree grower, for every backend and any number of workers.
+//! The tree grower of hist and approx, for every backend and any number of workers.
 //!
 //! *Expanding* a node moves its rows to its children and finds their best splits. That depends on
-//! the node alone, so nodes are expanded in whatever order and batches the backend likes. The tree
-//! is then *assembled* from the splits found, in XGBoost's order, which gives the nodes XGBoost's
+//! the node alone, so nodes are expanded in whatever order and batches suit the backend. The tree
+//! is then *assembled* from the chosen splits in XGBoost's order, which gives the nodes XGBoost's
 //! numbers and decides which of them fit under `max_leaves`.
 //!
-//! Workers expand the same nodes together, a level at a time. Those that share rows sum their
-//! histograms (`summed`). Those that share columns each search their own, and exchange their best
-//! splits (`decide`) and then where the rows go (`shared_rows`).
+//! | Module | Its job |
+//! |---|---|
+//! | `dispatch` | Decides when, and on which thread, each node is expanded |
+//! | `expand` | Has the backend partition a node and build its children's histograms |
+//! | `search` | Subtracts histograms, and runs the search of [`crate::split`] on them |
+//! | `select` | Picks each node's split from the best candidates |
+//! | `assemble` | Puts the splits into a tree |
+//! | `row_split`, `packing` | Sum histograms over workers that hold different rows |
+//! | `column_split` | Tells workers that hold different columns where the rows go |
+//! | `params`, `state`, `node`, `pool` | The data that these steps share |
+//!
+//! Several workers always expand the same nodes together, a level at a time.
 
 mod assemble;
 mod decide;
@@ -76,9 +85,9 @@ pub(crate) struct GrowerParams {
 /// The best split of a node, whether or not it ends up in the tree.
 #[derive(Clone)]
 struct Decision {
-    /// Its column is one of [`AllColumns`].
+    /// The split. Its column index counts the columns of all workers.
     split: BinSplit,
-    /// The value that parts the bins, unless they are categories.
+    /// The split's threshold on the raw values, or `None` for a categorical split.
     threshold: Option<f32>,
     gain: f32,
     children: [Fits; 2],
@@ -88,13 +97,13 @@ struct Decision {
 struct Open {
     decision: Decision,
     depth: usize,
-    /// Follows the node's path from the root.
+    /// The node's random key, which depends on its path from the root.
     key: RandomKey,
-    /// The features on that path, where interactions are constrained.
+    /// The features on that path, if there are interaction constraints.
     path: Vec<u32>,
-    /// A bound on its rows over all workers.
+    /// An upper bound on the node's rows over all workers.
     most_rows: i64,
-    /// Its histogram, a part for each group of columns.
+    /// The node's histogram, with a part for each group of columns.
     parts: Vec<Part>,
 }
 
@@ -111,7 +120,7 @@ struct Grower<'a> {
     schedule: Schedule,
     /// Whether other workers expand the same batches, which must then come one after another.
     is_in_step: bool,
-    /// These two have an item for each of the tree's outputs.
+    /// `gradients` and `evaluators` have an item for each of the tree's outputs.
     gradients: &'a [FixedGradients<'a>],
     scorers: Vec<Scorer<'a>>,
     all_columns: &'a AllColumns,

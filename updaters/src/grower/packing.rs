@@ -1,7 +1,7 @@
-//! How a histogram's cells are written for summing over workers.
+//! Packs a histogram's cells into the 64-bit words that are summed over workers.
 //!
-//! Most of a tree's nodes have few rows. With narrow gradients, such a node's G and H fit in one word
-//! between them, and a sum of those words is the word of the sums. That halves what is sent.
+//! Most of a tree's nodes have few rows. With narrow gradients, such a node's G and H fit together
+//! in one word, and adding packed words adds both. That halves the bytes sent.
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_support::simd;
@@ -10,13 +10,13 @@ use hedgerow_support::simd;
 pub(super) enum Packing {
     /// G and H have a word each.
     Apart,
-    /// H has so many low bits of one word, and G the rest.
+    /// H takes the low `h_bits` of one word, and G the rest.
     Together { h_bits: u32 },
 }
 
 impl Packing {
-    /// The tightest that is sure to hold any sum over some of a node's rows. It has at most `n_rows`,
-    /// and for each output's `gradients` these `hessians` in all.
+    /// The tightest packing that holds any sum over a subset of a node's rows. The node has at most
+    /// `n_rows` rows, and `hessians` gives its total for each output of `gradients`.
     pub(super) fn new(
         gradients: &[FixedGradients<'_>],
         n_rows: i64,

@@ -5,10 +5,11 @@ use std::sync::Mutex;
 use hedgerow_core::gradients::Sums;
 use hedgerow_support::threads::lock;
 
-/// A stack of spare buffers for each thread, so that each gets back the one that it touched last.
+/// A stack of spare buffers for each thread, so that a thread gets back the buffer that it used
+/// last.
 pub(crate) struct CellPool {
     stacks: Vec<Mutex<Vec<Vec<Sums>>>>,
-    /// For exchanges with other workers.
+    /// The buffer for exchanges with other workers.
     message: Mutex<Vec<i64>>,
 }
 
@@ -18,7 +19,7 @@ impl CellPool {
         Self { stacks, message: Mutex::default() }
     }
 
-    /// A buffer of at least `n_cells`, holding anything.
+    /// A buffer of at least `n_cells`, with arbitrary contents.
     pub(super) fn take(&self, n_cells: usize) -> Vec<Sums> {
         let (before, from_own) = self.stacks.split_at(self.own_idx());
         let spare = from_own.iter().chain(before).find_map(|stack| lock(stack).pop());
@@ -31,7 +32,7 @@ impl CellPool {
         lock(&self.stacks[self.own_idx()]).extend(cells);
     }
 
-    /// A buffer of at least `n_words`, holding anything.
+    /// A buffer of at least `n_words`, with arbitrary contents.
     pub(super) fn take_message(&self, n_words: usize) -> Vec<i64> {
         let spare = Some(std::mem::take(&mut *lock(&self.message)));
         spare.filter(|words| words.len() >= n_words).unwrap_or_else(|| vec![0; n_words])

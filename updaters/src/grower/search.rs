@@ -1,4 +1,5 @@
-//! Runs the split search over the live columns of one node's histogram.
+//! Completes two siblings' histograms by subtraction, and runs the search of [`crate::split`] over
+//! their live columns.
 
 use std::ops::Range;
 
@@ -13,8 +14,8 @@ use crate::split::{Candidate, Leader, Scratch, VectorSearch};
 const TASK_CELLS: usize = 16_384;
 
 impl Grower<'_> {
-    /// The best split among `columns`, and those of them that are still live. `cells` are those of
-    /// their `group`.
+    /// The best split among `columns`, and the columns that are still live. `cells` is the child's
+    /// histogram for `group`.
     pub(super) fn search(
         &self,
         group: &Range<usize>,

@@ -1,7 +1,9 @@
-//! Each node's rows under a column split, where only the owner of a column can tell where they go.
+//! Partitions rows under a column split, where only the worker that owns a split's column knows
+//! where they go.
 //!
-//! A row *moves* if it goes the other way from a missing value. Owners mark the rows that their
-//! splits move, one exchange merges the marks, and every worker's backend partitions by those.
+//! A row *moves* if it goes to the split's non-default child. Each worker marks the rows that
+//! splits on its own columns move, one exchange merges the marks, and every backend partitions by
+//! the result.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -15,12 +17,12 @@ use hedgerow_support::memory;
 use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
-/// The rows whose bits make a word.
+/// The number of rows whose bits fill one word.
 const WORD_ROWS: usize = u64::BITS as usize;
 /// The least words worth handing to another thread.
 const TASK_WORDS: usize = 128;
 
-/// A backend's rows, taking splits on the columns of all workers.
+/// Wraps a backend's rows so that they can be split on any worker's columns.
 pub(super) struct SharedRows<'a> {
     backend: Box<dyn NodeRows + 'a>,
     bins: &'a BinMatrix,
@@ -44,7 +46,8 @@ impl<'a> SharedRows<'a> {
 
     /// Sends the rows of each split's node to its children, and gives a bit for each that moved.
     fn descend(&self, splits: &[&BinSplit]) -> Result<Vec<u64>> {
-        // Not under the lock: while it waits for its tasks, this thread may take up another job.
+        // The lock is released first, since rayon may run another job on this thread while it
+        // waits.
         let mut nodes = std::mem::take(&mut *lock(&self.nodes));
         let mut moves = self.own_moves(splits, &nodes);
         self.share.merge_bits(&mut moves)?;
@@ -61,9 +64,9 @@ impl<'a> SharedRows<'a> {
         Ok(moves)
     }
 
-    /// The rows that those of `splits` which are on this worker's columns move.
+    /// A bit for each row that a split on one of this worker's columns moves.
     fn own_moves(&self, splits: &[&BinSplit], nodes: &[u32]) -> Vec<u64> {
-        // For each node, its column here and whether each code moves.
+        // For each node, its split's local column and whether each code moves.
         let rules = by_node(splits, |split| {
             let own = Some(split.column_idx).filter(|idx| self.own_columns.contains(idx));
             let column_idx = own? - self.own_columns.start;
@@ -123,7 +126,8 @@ impl NodeRows for SharedRows<'_> {
     }
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
-        // Only splits whose children are leaves were never partitioned, so one step ends them all.
+        // The only splits not yet applied have leaves as children, so one more step finishes every
+        // row.
         let split_of = |route: &Route<'_>| match *route {
             Route::Split(split) => Some(split.clone()),
             Route::Leaf(_) => None,
@@ -145,7 +149,7 @@ impl NodeRows for SharedRows<'_> {
     }
 }
 
-/// What `describe` makes of each of `splits`, at the position of its node.
+/// A table indexed by node, holding `describe(split)` for each of `splits`.
 fn by_node<T>(splits: &[&BinSplit], describe: impl Fn(&BinSplit) -> Option<T>) -> Vec<Option<T>> {
     let n_nodes = splits.iter().map(|split| split.node + 1).max().unwrap_or(0);
     let mut table: Vec<Option<T>> = (0..n_nodes).map(|_| None).collect();

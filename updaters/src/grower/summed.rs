@@ -1,9 +1,10 @@
-//! Examines a batch of nodes whose rows several workers hold, in one exchange.
+//! Evaluates a batch of nodes under a row split, summing their histograms over all workers in one
+//! exchange.
 //!
-//! A histogram is built in a buffer that stays in cache, and goes from there into the message. After
-//! the exchange it comes out into another, to be subtracted and searched. The message has the cells
-//! of live columns alone, in an order that does not depend on how a worker's backend groups them,
-//! and then each node's number of rows.
+//! Each histogram is built in a buffer that stays in cache, and packed into the message. After the
+//! allreduce it is unpacked, subtracted and searched. The message has the cells of live columns
+//! only, and then each node's number of rows. Its order does not depend on how a worker's backend
+//! groups the columns.
 
 use std::ops::Range;
 
@@ -20,7 +21,7 @@ use super::{Grower, Open};
 /// One child's histogram for one group of columns, as the message holds it.
 struct Parcel {
     node: usize,
-    /// The child's position in its family.
+    /// The child's position among its siblings.
     sibling: usize,
     group_idx: usize,
     packing: Packing,
@@ -33,7 +34,7 @@ impl Parcel {
         self.runs.iter().map(|run| self.packing.n_words(run.len())).sum()
     }
 
-    /// Each run of cells, and its place among the parcel's words.
+    /// Each run of cells, and its position among this part's words.
     fn places(&self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
         self.runs.iter().scan(0, |end, run| {
             let start = std::mem::replace(end, *end + self.packing.n_words(run.len()));
@@ -42,11 +43,12 @@ impl Parcel {
     }
 }
 
-/// A parcel, and its words in the message.
+/// A part of the message, and the words that hold it.
 type Slot<'a> = (&'a Parcel, &'a mut [i64]);
 
 impl Grower<'_> {
-    /// Makes the `splits`, one for each family but the root, and finds each child's best split.
+    /// Partitions by `splits`, sums the children's histograms over all workers, and finds each
+    /// child's best split.
     pub(super) fn examine_summed(
         &self,
         splits: &[&BinSplit],
@@ -80,7 +82,7 @@ impl Grower<'_> {
         self.decide(families.into_iter().flatten().zip(findings.into_iter().flatten()).collect())
     }
 
-    /// What is to be built of one family.
+    /// The parts of two siblings' histograms that must be built from their rows.
     fn parcels(&self, family: &Family, parent: &[Part]) -> Vec<Parcel> {
         let (n_outputs, mut parcels) = (self.scorers.len(), Vec::new());
         for (sibling, child) in family.iter().enumerate() {
@@ -91,7 +93,8 @@ impl Grower<'_> {
                     continue;
                 }
                 let group = &self.schedule.column_groups[group_idx];
-                // With several outputs, a run of columns would tell where a group ends.
+                // With several outputs, columns go one at a time. Longer runs would make the order
+                // depend on the groups.
                 let runs = part.live.chunk_by(|a, b| n_outputs == 1 && a + 1 == *b);
                 let runs = runs.flat_map(|run| {
                     let columns = run[0] as usize..run[0] as usize + run.len();
@@ -104,12 +107,13 @@ impl Grower<'_> {
         parcels
     }
 
-    /// Makes the splits, and fills each family's `slots` from this worker's rows.
+    /// Partitions by `splits`, and fills the `slots` of each pair of siblings from this worker's
+    /// rows.
     fn build_all(&self, splits: &[&BinSplit], slots: Vec<Vec<Slot<'_>>>) -> Result<()> {
         if !self.schedule.concurrent || splits.is_empty() {
             return self.build(splits, slots.into_iter().flatten().collect());
         }
-        // A family at a time, so that its rows are still in cache from its split.
+        // One split at a time, so that its rows are still in cache from the partition.
         splits.par_chunks(1).zip(slots).try_for_each(|(split, slots)| self.build(split, slots))
     }
 
@@ -143,7 +147,8 @@ impl Grower<'_> {
         Ok(())
     }
 
-    /// What each group holds for each child of a family, from the sums in its `slots`.
+    /// Searches each group of columns for each of two siblings, given the summed histograms in
+    /// `slots`.
     fn search_sums(
         &self,
         family: &Family,
@@ -167,7 +172,7 @@ impl Grower<'_> {
     }
 }
 
-/// Each of each family's `parcels`, with its part of the `words`.
+/// Pairs every part of the message with its range of `words`.
 fn slots<'a>(parcels: &'a [Vec<Parcel>], mut words: &'a mut [i64]) -> Vec<Vec<Slot<'a>>> {
     let mut slot =
         |parcel: &'a Parcel| (parcel, words.split_off_mut(..parcel.n_words()).unwrap_or_default());

@@ -1,4 +1,5 @@
-//! No schedule changes a tree: not a device's batches, nor several workers, nor a small cache.
+//! A tree does not depend on the backend's batches, the threads, the workers or the histogram
+//! cache.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use super::*;
 
 const N_ROWS: usize = 6000;
 
-/// The CPU backend, asking for its work as a device would.
+/// The CPU backend with another schedule, such as a GPU's.
 struct Rescheduled(Box<dyn LoadedBins>, Schedule);
 
 impl LoadedBins for Rescheduled {
@@ -136,7 +137,7 @@ fn workers_with_uneven_shares_grow_the_tree_of_one() {
             let rank = worker.rank();
             let rows = [0..500, 500..4700, 4700..N_ROWS][rank].clone();
             let context = Context::join(worker, rows.len(), Warnings::silent())?;
-            // One has a device's schedule, and so groups the columns in another way.
+            // One worker has a GPU's schedule, and so groups the columns differently.
             let batch_nodes = (rank == 1).then_some(3);
             threads::install_apart(rank + 1, || {
                 Ok(grow_on(rows, settings, batch_nodes, precision, &context).0)

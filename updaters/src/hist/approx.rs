@@ -1,4 +1,5 @@
-//! `tree_method=approx`: new cuts for each tree, which share its hessian equally among the bins.
+//! `tree_method=approx`: new cuts for each tree, chosen so that every bin has an equal sum of
+//! hessians.
 //!
 //! Features are binned once, finely. A tree's cuts are a choice among those, found from each fine
 //! bin's sum of hessians, so nothing is sorted again.
@@ -18,7 +19,7 @@ use rayon::prelude::*;
 
 use super::engine::Engine;
 
-/// Fine bins for each of `max_bin`.
+/// The fine binning has this many times `max_bin` bins.
 const REFINEMENT: usize = 8;
 
 register_tree_updater!("grow_histmaker", Approx);

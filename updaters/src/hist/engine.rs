@@ -101,7 +101,7 @@ impl Engine {
     }
 }
 
-/// Some bins, and the backend that has taken them on.
+/// A dataset's bins, and a backend's loaded form of them.
 struct Loaded {
     bins: Arc<BinMatrix>,
     backend: Box<dyn LoadedBins>,

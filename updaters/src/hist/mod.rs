@@ -1,4 +1,6 @@
-//! The two updaters that grow trees from exact histograms. They differ only in their bins.
+//! The updaters of `tree_method=hist` (here) and `approx`, which grow trees from histograms.
+//!
+//! They differ only in their bins. `engine` is what they share, and it calls [`crate::grower`].
 
 mod approx;
 mod engine;

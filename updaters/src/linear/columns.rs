@@ -1,10 +1,11 @@
-//! Exact column sums on the CPU.
+//! The sums over rows that coordinate descent needs, computed exactly on the CPU.
 //!
 //! Each term is rounded to a whole number of steps, and the whole numbers are summed. The step is a
 //! power of two that comes from maxima alone, some 2^-50 of the largest possible term. So a sum does
 //! not depend on how the rows are cut into shards, nor on whether a shard keeps a column's zeros.
 //!
-//! A shift waits for the next sums, so that a shard does both in one task while it is in cache.
+//! A shift of the gradients is deferred until the next sums, so that a shard does both while it is
+//! in cache.
 
 use std::ops::Range;
 
@@ -18,7 +19,7 @@ use rayon::prelude::*;
 use super::PerColumn;
 use super::shard::{Shard, TERM_BITS};
 
-/// Many columns get fewer and longer shards, to keep about this many pieces of columns in all.
+/// Wide data gets fewer and longer shards, to keep shards times columns near this number.
 const MAX_PIECES: usize = 1 << 16;
 /// Fewer values than this are not worth waking other threads for.
 const MIN_PARALLEL_VALUES: usize = 1 << 15;
@@ -30,7 +31,7 @@ pub(super) struct Columns {
     largest_x: Vec<f64>,
     /// For each column, how many values this worker stores.
     n_values: Vec<usize>,
-    /// The largest magnitudes of g and of h on any worker, at any time since they were loaded.
+    /// The largest magnitudes that g and h have had on any worker since they were loaded.
     largest: [f64; 2],
     waiting_shift: Option<(usize, f32)>,
 }
@@ -119,7 +120,7 @@ impl ColumnSums for Columns {
         };
         self.survey(context)?;
 
-        // In two limbs, since a collective adds 64 bits at a time.
+        // Each total is sent as two halves, since a collective adds 64 bits at a time.
         let limbs_of = |total: i128| [(total >> 32) as i64, i64::from(total as u32)];
         let mut limbs: PerColumn<_> = totals.into_iter().map(|pair| pair.map(limbs_of)).collect();
         context.collective().allreduce(limbs.as_flattened_mut().as_flattened_mut(), Reduce::Sum)?;

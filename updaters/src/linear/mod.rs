@@ -6,8 +6,15 @@
 //! zero, times `eta`. Each row's gradient then moves by `h x` times the step, so that the next
 //! feature sees what is left.
 //!
-//! Features are visited one after another and the threads share out the rows, so the model does not
-//! depend on them. This file only schedules; all that touches rows is behind [`ColumnSums`].
+//! Features are visited one after another while the threads share the rows, so the model does not
+//! depend on the threads.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `descent`, `on_device` | The updaters, for the CPU and for a GPU |
+//! | `selector` | The order of the features |
+//! | `step` | The formula above |
+//! | `columns`, `shard` | The CPU's sums over rows |
 
 mod columns;
 mod on_device;
@@ -30,7 +37,7 @@ register_linear_updater!("shotgun", Descent);
 /// A feature with less curvature than this is left alone.
 const MIN_CURVATURE: f64 = 1e-5;
 
-/// An item for each of some columns. Most steps look at one column, and allocate nothing.
+/// An item for each of some columns. Most steps look at one column, which needs no allocation.
 type PerColumn<T> = SmallVec<[T; 1]>;
 
 /// Coordinate descent, one feature at a time and parallel over rows. `shotgun` and `coord_descent`
@@ -81,7 +88,7 @@ impl ElasticNet {
     }
 }
 
-/// One output's coefficients in the course of one round.
+/// One round's pass over one output's coefficients.
 struct Pass<'a> {
     net: &'a ElasticNet,
     columns: &'a mut dyn ColumnSums,
@@ -108,7 +115,7 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// The bias has no penalty.
+    /// Takes a step on the bias, which has no penalty.
     fn visit_bias(&mut self) -> Result<()> {
         let bias = self.n_features();
         let mut sums = [[0.0; 2]];

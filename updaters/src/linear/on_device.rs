@@ -1,4 +1,4 @@
-//! Coordinate descent whose column sums are a device's, in floating point.
+//! Coordinate descent whose sums over rows are computed on a GPU, in floating point.
 
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Capabilities, Device, LinearUpdater, Margins, Needs, Round};
@@ -54,7 +54,7 @@ impl LinearUpdater for DeviceDescent {
         if self.is_on_device {
             let before = coefficients.to_vec();
             match self.descent.update(round, output_idx, coefficients, margins) {
-                // The other workers are part way through the round, and would not redo it.
+                // Only a lone worker can fall back: other workers are part way through the round.
                 Err(failure) if context.is_solo() => self.device.fall_back(failure, context)?,
                 done => return done,
             }

@@ -17,7 +17,7 @@ pub(super) enum Selector {
 }
 
 impl Selector {
-    /// Whether it goes by the size of each feature's step.
+    /// Whether the selector orders features by the size of their steps.
     pub(super) fn is_ranked(self) -> bool {
         matches!(self, Self::Greedy | Self::Thrifty)
     }
@@ -45,7 +45,7 @@ impl Selector {
     }
 }
 
-/// The lowest feature wins a tie.
+/// Takes the largest step of any feature. The lowest feature wins a tie.
 fn take_largest_step(pass: &mut Pass<'_>) -> Result<()> {
     let steps = pass.steps(0..pass.n_features())?.into_iter().enumerate();
     if let Some((idx, step)) = steps.min_by(|(_, a), (_, b)| b.abs().total_cmp(&a.abs())) {

@@ -1,7 +1,7 @@
 //! A run of rows, stored by column with their gradients: the kernels of coordinate descent.
 //!
-//! A missing value and a zero both add nothing to a linear model, so they are one thing here. A
-//! column is kept whole if enough of it is not zero, and otherwise as rows and values.
+//! A missing value and a zero both add nothing to a linear model, so they are treated alike. A
+//! column is stored densely if enough of it is not zero, and otherwise as row offsets and values.
 
 use std::ops::Range;
 
@@ -11,11 +11,11 @@ use hedgerow_support::simd;
 
 /// A scaled term is under 2 to this power, which leaves a bit spare for the rounding of its bound.
 pub(super) const TERM_BITS: i32 = 50;
-/// So many terms cannot overflow 64 bits.
+/// A sum of this many terms cannot overflow 64 bits.
 const RUN: usize = 2048;
 /// Adding 1.5 * 2^52 rounds to a whole number and leaves it in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
-/// A column is kept whole if one row in this many has a value.
+/// A column is stored densely if at least one row in this many has a value.
 const WHOLE_FROM: usize = 4;
 
 pub(super) struct Shard {
@@ -23,7 +23,7 @@ pub(super) struct Shard {
     /// Where each column starts in `values` and in `offsets`, and where the last one ends.
     starts: Vec<[usize; 2]>,
     values: Vec<f32>,
-    /// The row within the shard of each value of a column that is not kept whole.
+    /// For each value of a sparse column, its row within the shard.
     offsets: Vec<u32>,
     g: Vec<f32>,
     h: Vec<f32>,
@@ -80,7 +80,8 @@ impl Shard {
         self.largest
     }
 
-    /// Takes its share of all the rows' gradients. A row whose hessian is negative is left out.
+    /// Copies this shard's rows of the gradients, weighted. A row whose hessian is negative is left
+    /// out.
     pub(super) fn load(&mut self, pairs: &[GradientPair], weights: Option<&[f32]>) {
         let (pairs, weights) = (&pairs[self.rows.clone()], weights.map(|w| &w[self.rows.clone()]));
         let (g, h) = (&mut self.g, &mut self.h);
@@ -167,7 +168,7 @@ impl Shard {
         );
     }
 
-    /// A column's values, and their rows unless it is kept whole.
+    /// A column's values, and their row offsets, which are empty for a dense column.
     #[inline(always)]
     fn column(&self, column: usize) -> (&[f32], &[u32]) {
         let [values, offsets] = self.spans(column);
@@ -195,7 +196,7 @@ fn add_run(rows: impl Iterator<Item = [f32; 3]>, scales: [f64; 2], totals: &mut 
     *totals = [totals[0] + i128::from(g_sum), totals[1] + i128::from(h_sum)];
 }
 
-/// The bits of the largest magnitude, among which NaN's are above all others.
+/// The bits of the largest magnitude. A NaN counts as larger than any number.
 #[inline(always)]
 fn largest_bits(values: &[f32]) -> u32 {
     values.iter().fold(0, |largest, value| largest.max(value.abs().to_bits()))

@@ -1,4 +1,5 @@
-//! The columns that each node may split on: nested samples, less what its path rules out.
+//! The columns that each node may split on: nested samples by tree, level and node, less the
+//! columns that interaction constraints rule out.
 
 use hedgerow_core::math;
 use hedgerow_core::params::ParamSet;
@@ -61,7 +62,7 @@ impl<'a> ColumnChoice<'a> {
         self.constraints.path_below(path, self.features[column_idx])
     }
 
-    /// Whether a node may use each column, or nothing if it may use all of the tree's.
+    /// Whether a node may use each column, or `None` if it may use all of the tree's.
     pub(crate) fn of_node(
         &self,
         depth: usize,
@@ -90,7 +91,8 @@ impl<'a> ColumnChoice<'a> {
         mask
     }
 
-    /// The `share` of `set` whose features draw the lowest numbers, and at least one.
+    /// A random `share` of the columns in `set`, and at least one: those whose features draw the
+    /// lowest numbers.
     fn draw(&self, set: Vec<u32>, share: f32, key: RandomKey) -> Vec<u32> {
         let n_kept = ((share * set.len() as f32) as usize).max(1);
         if share == 1.0 || n_kept >= set.len() {
@@ -98,7 +100,7 @@ impl<'a> ColumnChoice<'a> {
         }
         let number = |feature_idx: u32| match self.feature_weights {
             None => key.bits(feature_idx.into()),
-            // The first of exponential clocks to ring is drawn in proportion to its rate.
+            // The smallest of exponential draws falls on each feature in proportion to its rate.
             Some(weights) => {
                 let rate = weights[feature_idx as usize].max(MIN_FEATURE_WEIGHT);
                 (math::ln(key.uniform(feature_idx.into())).abs() / f64::from(rate)).to_bits()

@@ -1,7 +1,8 @@
 //! Row samples, as weights: a row that is left out has weight 0.
 //!
-//! Sampling by gradient (Ibragimov and Gusev, 2019) keeps a row with a chance in proportion to
-//! `sqrt(g^2 + 0.1 h^2)`, at most 1, and divides its weight by that chance, so sums stay unbiased.
+//! Sampling by gradient (Ibragimov and Gusev, 2019) keeps a row with a probability in proportion to
+//! its *size*, `sqrt(g^2 + 0.1 h^2)`, up to 1. It divides the row's weight by that probability, so
+//! sums stay unbiased.
 
 use hedgerow_core::params::{ParamSet, ParamValue};
 use hedgerow_core::plugin::TreeJob;
@@ -11,7 +12,7 @@ use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 const HESSIAN_SHARE: f64 = 0.1;
-/// Keeps the chances finite when nearly every gradient is zero.
+/// Keeps the probabilities finite when nearly every gradient is zero.
 const MIN_CERTAIN_SIZE: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
@@ -76,8 +77,8 @@ impl RowSampling {
         Ok(Some(buffer))
     }
 
-    /// The size from which a row is certain to be kept, such that the chances sum to the share
-    /// asked for. Each step makes more rows certain, until one makes none.
+    /// The size from which a row is always kept, such that the probabilities sum to `subsample` of
+    /// the rows. Each iteration lowers it, until no more rows reach it.
     fn certain_size(&self, sizes: &[f32], context: &Context) -> Result<f64> {
         let mut certain_size = f64::INFINITY;
         loop {

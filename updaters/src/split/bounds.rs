@@ -1,6 +1,7 @@
-//! The screen's bound for every threshold of a column, a register at a time.
+//! Computes the [`GainBound`] of every threshold of a numeric column with SIMD.
 //!
-//! Arrays are padded to whole registers by repeating the last prefix, whose bound is then repeated.
+//! A threshold's left side is a prefix sum of the column's bins. Arrays are padded to whole
+//! registers by repeating the last prefix.
 
 use hedgerow_core::gradients::Sums;
 
@@ -11,14 +12,14 @@ const LANES: usize = 8;
 /// Space for one column's scan, reused from one to the next.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    /// Item `i` is of the sum of bins `0..=i`.
+    /// The truncated prefix sums: item `i` covers bins `0..=i`.
     cut_g: Vec<[i32; LANES]>,
     cut_h: Vec<[i32; LANES]>,
     bounds: Vec<[f32; LANES]>,
 }
 
 impl Scratch {
-    /// Takes in a column's cells, and returns their sum.
+    /// Computes the prefix sums of a column's cells, and returns their total.
     #[inline(always)]
     pub(super) fn load(&mut self, screen: Screen, cells: &[Sums]) -> Sums {
         let n_groups = cells.len().div_ceil(LANES);
@@ -30,7 +31,7 @@ impl Scratch {
         cut_prefixes(screen, total, &cells[n_done..], &mut cut_g[n_done..], &mut cut_h[n_done..])
     }
 
-    /// Does what a tuned kernel can of `load`: returns how many cells that was, and their sum.
+    /// The AVX2 part of `load`, if available. Returns how many cells it covered, and their sum.
     #[inline(always)]
     fn load_whole_groups(&mut self, screen: Screen, cells: &[Sums]) -> (usize, Sums) {
         #[cfg(target_arch = "x86_64")]
@@ -47,7 +48,8 @@ impl Scratch {
         (0, Sums::default())
     }
 
-    /// The highest bound, and the bound of each prefix, with `extra` on the left as well.
+    /// The highest bound, and the bound of each prefix. `extra`, the sums of any missing values,
+    /// goes left too.
     #[inline(always)]
     pub(super) fn bounds(&mut self, screen: Screen, extra: Sums, node: Sums) -> (f32, &[f32]) {
         let (cut_g, cut_h) = (self.cut_g.as_flattened(), self.cut_h.as_flattened());
@@ -56,7 +58,8 @@ impl Scratch {
     }
 }
 
-/// The plain twin of the tuned kernel: the running sums of `cells` from `total` on, cut.
+/// The scalar version of the AVX2 kernel: the running sums of `cells`, starting at `total`,
+/// truncated.
 #[inline(always)]
 fn cut_prefixes(
     screen: Screen,
@@ -90,7 +93,7 @@ fn bound_all(
     f32::from_bits(highest)
 }
 
-/// The first position from `start` on whose bound reaches `bar`.
+/// The first position from `start` on whose bound reaches `cutoff`.
 #[inline(always)]
 pub(super) fn next_reaching(bounds: &[f32], start: usize, bar: f32) -> Option<usize> {
     let falls_short =
@@ -109,7 +112,8 @@ mod avx2 {
     const EVENS: i32 = 0b10_00_10_00;
     const ODDS: i32 = 0b11_01_11_01;
 
-    /// As the plain loop from a total of zero. The sums stay in registers until they are cut.
+    /// The same as the scalar loop from a total of zero. The sums stay in registers until
+    /// truncated.
     #[target_feature(enable = "avx2")]
     pub(super) fn cut_prefixes(
         shift: u32,

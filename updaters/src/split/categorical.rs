@@ -1,8 +1,9 @@
-//! The candidates of a categorical column.
+//! The candidate splits of a categorical column.
 //!
-//! A few categories are each tried alone against the rest. More are sorted by their own best
-//! weight, since the best split is then a cut in that order (Fisher, 1958), and cuts near either
-//! end are tried. A split records the categories that go right.
+//! With fewer than `max_cat_to_onehot` categories, each is tried alone against the rest. Otherwise
+//! they are sorted by their own leaf weights, since the best split is then a cut in that order
+//! (Fisher, 1958), and the cuts near either end are tried. A split records the categories that go
+//! right.
 
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
@@ -77,7 +78,7 @@ impl Search<'_> {
         Some(right)
     }
 
-    /// Offers a candidate whose set is listed later, and only if it is still the best then.
+    /// Tries a candidate without listing its categories. The caller lists them only for the winner.
     #[inline(always)]
     fn offer_set(&mut self, left: Sums, place: Place) -> bool {
         self.offer(left, place, BinRule::Right(Vec::new()))

@@ -1,9 +1,21 @@
-//! Finds a node's best split in its histogram.
+//! Finds a node's best split in its histogram. **This is where a split is chosen.**
 //!
-//! The best is the admissible candidate of largest gain; of equals, that on the lowest column, and
-//! then the first in XGBoost's order of scanning. The result is that of working out every gain,
-//! which is what `HEDGEROW_SIMD=scalar` does. Otherwise a cheap upper bound rules out nearly all
-//! candidates first.
+//! [`SplitSearch::scan`] goes through one column's candidates, and `SplitSearch::evaluate` computes
+//! the gain of each and keeps the best. A candidate must respect `min_child_weight`, `gamma` and
+//! monotone constraints. The largest gain wins; a tie goes to the lowest column, and then to the
+//! first candidate in XGBoost's order of scanning.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `search` | Evaluates one candidate against the best so far |
+//! | `numeric`, `categorical` | List a column's candidates |
+//! | `vector` | The same search for trees with vector leaves |
+//! | `candidate` | A candidate, and the rule that compares two |
+//! | `evaluator`, `fit` | Turn integer sums into weights and scores, by [`crate::penalty`] |
+//! | `gain_bound`, `prefix_bounds` | Rule out nearly all candidates with a cheap upper bound |
+//!
+//! The bound never changes the result. `HEDGEROW_SIMD=scalar` turns it off, and computes every
+//! gain.
 
 mod bounds;
 mod categorical;
@@ -47,7 +59,7 @@ pub(crate) struct Fit {
     pub(crate) sums: Sums,
     pub(crate) weight: f32,
     pub(crate) score: f32,
-    /// The least and most weight that monotone constraints allow it and the nodes below it.
+    /// The range of weights that monotone constraints allow the node and its descendants.
     bounds: [f32; 2],
 }
 
@@ -63,12 +75,12 @@ pub(crate) type Fits = SmallVec<[Fit; 1]>;
 
 const UNBOUNDED: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
 
-/// Whether two children's weights go against a feature's direction.
+/// Whether two children's weights break a monotone constraint of this `sign`.
 fn violates(sign: i8, [left, right]: &[Fit; 2]) -> bool {
     sign > 0 && left.weight > right.weight || sign < 0 && left.weight < right.weight
 }
 
-/// Bounds two children so that nothing below them can go against a feature's direction.
+/// Narrows two children's ranges of weights, so that no descendant can break a monotone constraint.
 fn keep_in_order(sign: i8, [left, right]: &mut [Fit; 2]) {
     let middle = (left.weight + right.weight) / 2.0;
     let (lower, higher) = if sign > 0 { (left, right) } else { (right, left) };
@@ -77,7 +89,7 @@ fn keep_in_order(sign: i8, [left, right]: &mut [Fit; 2]) {
     }
 }
 
-/// A split of one node.
+/// A possible split of one node, with its gain.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Candidate {
     pub(crate) gain: f32,
@@ -85,12 +97,12 @@ pub(crate) struct Candidate {
     pub(crate) rule: BinRule,
     pub(crate) missing_left: bool,
     pub(crate) children: [Fits; 2],
-    /// Its place in the order in which its column is scanned.
+    /// The candidate's position in the order in which its column is scanned, which breaks ties.
     scan_position: usize,
 }
 
 impl Candidate {
-    /// The better of two, by the rule of this module.
+    /// The candidate with the larger gain, or on a tie the one that is scanned first.
     pub(crate) fn best_of(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         match (a, b) {
             (Some(a), Some(b)) => Some(if b.beats(&a) { b } else { a }),
@@ -108,16 +120,16 @@ impl Candidate {
     }
 }
 
-/// The best candidate so far.
+/// Keeps the best candidate seen so far.
 #[derive(Default)]
 pub(crate) struct Leader {
     pub(crate) best: Option<Candidate>,
-    /// Whether some gain was too large for 32 bits, and so was passed over.
+    /// Whether some candidate was skipped because its gain overflowed 32 bits.
     overflowed: bool,
 }
 
 impl Leader {
-    /// Whether a candidate of this gain and place is the new best.
+    /// Whether a candidate with this gain and position would be the new best.
     #[inline]
     fn yields_to(&mut self, gain: f32, place: Place, penalty: &Penalty) -> bool {
         self.overflowed |= !gain.is_finite();
@@ -134,7 +146,7 @@ impl Leader {
             Some(Candidate { gain, column_idx, rule, missing_left, children, scan_position });
     }
 
-    /// The best, after a warning if some candidates could not be compared with it.
+    /// The best candidate. Warns if any were skipped because their gains overflowed.
     pub(crate) fn finish(self, context: &Context) -> Option<Candidate> {
         if self.overflowed {
             context.warn(
@@ -146,14 +158,15 @@ impl Leader {
     }
 }
 
-/// What the searches of one tree's nodes share: the penalties, and the scale of its sums.
+/// What all the split searches of one tree share: the penalties, the constraints and the scale of
+/// the sums.
 pub(crate) struct Scorer<'a> {
     penalty: &'a Penalty,
     categories: &'a CategoryParams,
-    /// Each column's direction, or nothing if none has one.
+    /// Each column's monotone sign. Empty if there are no monotone constraints.
     signs: &'a [i8],
     steps: [f64; 2],
-    /// The least H of a child, in steps.
+    /// `min_child_weight`, in integer steps.
     min_child_h: i64,
     has_negative_hessian: bool,
     screen: Option<Screen>,
@@ -182,7 +195,7 @@ impl<'a> Scorer<'a> {
         [sums.g as f64 * self.steps[0], sums.h as f64 * self.steps[1]]
     }
 
-    /// The fit of a node that has no bounds.
+    /// The fit of a node whose weight no constraint limits.
     pub(crate) fn fit(&self, sums: Sums) -> Fit {
         self.fit_within(sums, UNBOUNDED)
     }
@@ -202,13 +215,14 @@ impl<'a> Scorer<'a> {
         self.signs.get(column_idx as usize).copied().unwrap_or(0)
     }
 
-    /// Whether a node has weight enough for two children.
+    /// Whether a node's hessian is large enough for two children of `min_child_weight`.
     pub(crate) fn can_split(&self, node: &Fit) -> bool {
         node.sums.h / 2 >= self.min_child_h
     }
 
-    /// Whether a column whose present values sum to `present` could split a node or one below it.
-    /// Every split has a side with present values alone, and sums of hessians only shrink.
+    /// Whether a column whose non-missing values sum to `present` could split a node or a
+    /// descendant. One side of every split has no missing values, and sums of hessians only shrink
+    /// with depth.
     #[inline]
     pub(crate) fn is_live(&self, present: Sums) -> bool {
         present.h >= self.min_child_h || self.has_negative_hessian
@@ -226,11 +240,11 @@ pub(crate) struct Search<'a> {
     scorer: &'a Scorer<'a>,
     node: Fit,
     pub(crate) leader: Leader,
-    /// A candidate whose screened score is under this cannot match the best.
+    /// A candidate whose upper bound is under this cannot match the best.
     bar: f32,
 }
 
-/// Where a candidate is, before its gain is known.
+/// Identifies a candidate before its gain is known.
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
     pub(crate) column_idx: u32,
@@ -255,14 +269,16 @@ impl Search<'_> {
         }
     }
 
-    /// Screens one candidate, and works out its gain if it passes. Says whether it is now the best.
+    /// Evaluates one candidate unless its upper bound rules it out. Returns whether it is now the
+    /// best.
     #[inline(always)]
     pub(crate) fn offer(&mut self, left: Sums, place: Place, rule: BinRule) -> bool {
         let passes = |screen: &Screen| screen.passes(left, self.node.sums, self.bar);
         self.scorer.screen.as_ref().is_none_or(passes) && self.evaluate(left, place, rule)
     }
 
-    /// Works out one candidate's gain, and says whether it is now the best.
+    /// Computes the gain of the candidate whose left child has the sums `left`, and keeps the
+    /// candidate if it is the best so far. Returns whether it was kept.
     fn evaluate(&mut self, left: Sums, place: Place, rule: BinRule) -> bool {
         let sides = [left, self.node.sums - left];
         if sides.iter().any(|side| side.h < self.scorer.min_child_h) {

@@ -1,4 +1,4 @@
-//! The candidates of a numeric column.
+//! The candidate splits of a numeric column, in XGBoost's order.
 //!
 //! With `b` bins, first the lowest 1, 2, .. `b` go left and missing values right. Then, if the node
 //! has missing values, they go left with the lowest `b - 1`, .. 1, 0 bins.
@@ -46,8 +46,8 @@ impl Search<'_> {
             }
             _ => self.scan_one_by_one(thresholds, cells),
         };
-        // Missing values alone on the left mirror an earlier candidate, and so can win only where
-        // a direction rules that one out.
+        // Sending only the missing values left mirrors an earlier candidate, so it can win only if
+        // a monotone constraint rules that one out.
         if self.scorer.sign(column_idx) != 0 {
             let (place, rule) = thresholds.candidate(0, true);
             self.offer(self.node.sums - present, place, rule);
@@ -93,7 +93,8 @@ impl Search<'_> {
             if highest < self.bar {
                 continue;
             }
-            // The likeliest first, since it raises the bar for the rest.
+            // The candidate with the highest bound goes first, since it raises the cutoff for the
+            // rest.
             let likeliest =
                 bounds::next_reaching(bounds, 0, highest).filter(|&bin| bin < cells.len());
             if let Some(bin) = likeliest {

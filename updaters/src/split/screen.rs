@@ -1,23 +1,25 @@
-//! An upper bound on a candidate's score that is cheap in SIMD.
+//! An upper bound on a candidate's gain that is cheap in SIMD, used to skip candidates that cannot
+//! win.
 //!
-//! The exact score takes two divisions in `f64` and more. The bound takes the top 31 bits of each
-//! sum, errs always in the candidate's favour, and needs one division in `f32`, eight to a
-//! register. It ignores limits on the weight, since those can only lower a score.
+//! The bound is on the sum of the children's scores, since the parent's score is the same for every
+//! candidate. The exact sum takes two divisions in `f64`. The bound truncates each sum of gradients
+//! to its top 31 bits, always errs in the candidate's favour, and needs one division in `f32`,
+//! eight to a register. It ignores limits on the weight, since those can only lower a score.
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
 
 use crate::penalty::Penalty;
 
-/// Sums are cut to this many bits, so that the difference of two fits in an `i32`.
+/// Sums are truncated to this many bits, so that the difference of two fits in an `i32`.
 const KEPT_BITS: u32 = 30;
-/// Cutting moves a sum by under one unit, and a side is made of three at most.
+/// Truncation changes a sum by less than one unit, and a child combines three sums at most.
 const SLACK: f64 = 3.0;
 /// Well above the relative error of the few `f32` roundings in a bound or in an exact gain.
 const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
 /// Limits that keep the product of two denominators within `f32`. One step of H is no smaller.
 const DENOMINATORS: [f32; 2] = [1.0 / (1u64 << 32) as f32, (1u64 << 60) as f32];
 
-/// The constants of the bound, in units of the sums once cut.
+/// The constants of the bound, in the units of truncated sums.
 #[derive(Clone, Copy)]
 pub(super) struct Screen {
     shift: u32,
@@ -28,7 +30,7 @@ pub(super) struct Screen {
     score_scale: f64,
 }
 
-/// Sums cut to their top bits.
+/// G and H, truncated to their top bits.
 pub(super) type Cut = [i32; 2];
 
 impl Screen {
@@ -55,15 +57,16 @@ impl Screen {
         }
     }
 
-    /// What a candidate's bound must reach for it to gain `gain` at a node of `node_score`.
+    /// The bound that a candidate must reach to gain `gain` at a node whose score is `node_score`.
     pub(super) fn bar(&self, gain: f32, node_score: f32) -> f32 {
         let (gain, node_score) = (f64::from(gain), f64::from(node_score));
         let least_score = gain + node_score - ROUNDING * (gain + node_score.abs());
-        // A bar that is NaN, after a score has overflowed, becomes 0 and lets everything through.
+        // After a score overflows, the cutoff is NaN. It becomes 0, which lets every candidate
+        // through.
         ((least_score * self.score_scale) as f32).max(0.0)
     }
 
-    /// How many low bits cutting drops.
+    /// How many low bits truncation drops.
     #[cfg(target_arch = "x86_64")]
     pub(super) fn shift(&self) -> u32 {
         self.shift
@@ -75,14 +78,15 @@ impl Screen {
         [(sums.g as u64 >> self.shift) as i32, (sums.h as u64 >> self.shift) as i32]
     }
 
-    /// Whether the bound for splitting `node` into `left` and the rest reaches `bar`.
+    /// Whether the bound for splitting `node` into `left` and the rest reaches `cutoff`.
     #[inline(always)]
     pub(super) fn passes(&self, left: Sums, node: Sums, bar: f32) -> bool {
         let (top, bottom, is_heavy) = self.terms(self.cut(left), self.cut(node));
         is_heavy & (top >= bar * bottom)
     }
 
-    /// The bound itself. It is 0 if a side is surely too light, and never NaN.
+    /// The bound of one candidate. It is 0 if a child is surely under `min_child_weight`, and is
+    /// never NaN.
     #[inline(always)]
     pub(super) fn bound_of_cut(&self, left: Cut, node: Cut) -> f32 {
         let (top, bottom, is_heavy) = self.terms(left, node);
@@ -90,7 +94,8 @@ impl Screen {
         if is_heavy { bound } else { 0.0 }
     }
 
-    /// The bound's numerator and denominator, and whether both sides may be heavy enough.
+    /// The bound's numerator and denominator, and whether both children may reach
+    /// `min_child_weight`.
     #[inline(always)]
     fn terms(&self, left: Cut, node: Cut) -> (f32, f32, bool) {
         let right = [node[0].wrapping_sub(left[0]), node[1].wrapping_sub(left[1])];

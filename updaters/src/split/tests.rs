@@ -1,4 +1,4 @@
-//! The screened search against its plain twin, which works out every gain.
+//! Compares the search that skips candidates by their bound with one that computes every gain.
 
 use hedgerow_core::gradients::{GradientPair, Precision};
 use hedgerow_core::random::RandomKey;

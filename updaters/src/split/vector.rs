@@ -1,8 +1,9 @@
-//! The best split of a node that holds a value for each of several outputs.
+//! Finds the best split of a node in a tree with vector leaves.
 //!
-//! The candidates are those of a single output, and a gain is the sum of the outputs' gains. A child
-//! is heavy enough if its *mean* hessian over the outputs is. Where one output would go against a
-//! feature's direction, the split stands and both children take that output's pooled weight.
+//! The candidates are the same as for one output, and a gain is the sum of the outputs' gains.
+//! `min_child_weight` applies to a child's *mean* hessian over the outputs. If one output would
+//! break a monotone constraint, the split is still allowed, and both children take that output's
+//! pooled weight.
 
 use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
@@ -17,7 +18,7 @@ pub(crate) struct VectorSearch<'a> {
     node: &'a [Fit],
     node_score: f64,
     pub(crate) leader: Leader,
-    /// The sums of each output on the left of the candidate at hand.
+    /// For each output, the sums of the current candidate's left child.
     left: Vec<Sums>,
 }
 
@@ -90,7 +91,7 @@ impl<'a> VectorSearch<'a> {
         }
     }
 
-    /// Categories are ordered by how far their own weights point along the node's.
+    /// Tries cuts in the order of the dot product of each category's weights with the node's.
     fn scan_in_order(&mut self, column_idx: u32, planes: &[&[Sums]]) {
         let (node, n_codes) = (self.node, planes[0].len());
         let along = |code: usize| {
@@ -154,7 +155,7 @@ impl<'a> VectorSearch<'a> {
     }
 }
 
-/// One output's two children.
+/// The fits of one output's two children.
 #[inline]
 fn children_of(scorer: &Scorer<'_>, node: &Fit, left: Sums, sign: i8) -> [Fit; 2] {
     let sides = [left, node.sums - left];

@@ -1,4 +1,4 @@
-//! One tree as cuts of a block's rows into parts, and the kernel that makes them.
+//! One tree as a list of splits of a block's rows into parts, and the kernel that runs that list.
 
 #![allow(unsafe_code)]
 
@@ -6,7 +6,7 @@ use hedgerow_support::simd;
 
 use super::mask::{self, BLOCK_ROWS, Mask, PART_GROUP, one_at_a_time};
 
-/// Parts the rows of `part` by whether they go right.
+/// Divides the rows of `part` by whether they go right.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cut {
     pub(super) part: u32,
@@ -14,11 +14,12 @@ pub(super) struct Cut {
     pub(super) present: u32,
 }
 
-/// Cuts in order, each with the mask of the rows that go right for want of a value. Those are apart
-/// since a block with no gaps need not read them.
+/// Splits in order, and for each the mask of the rows that go right because their value is missing.
+/// That list is separate so that a block with no missing values need not read it.
 pub(super) type Cuts = (Vec<Cut>, Vec<u32>);
 
-/// Invariant: every mask that is named is below `n_masks`, and every part below `n_parts`.
+/// The splits of one tree. Invariant: every mask index is below `n_masks`, and every part index is
+/// below `n_parts`.
 #[derive(Debug)]
 pub(super) struct Plan {
     /// For each categorical node, the masks at its set's edges. The sets' own masks are the last of
@@ -32,7 +33,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// A plan whose sets' masks follow `n_shared` others, unless it names what is not there.
+    /// A plan whose masks for category sets come after `n_shared` others. Returns `None` if any
+    /// index is out of range.
     pub(super) fn new(
         n_shared: usize,
         sets: Vec<Vec<u32>>,
@@ -51,7 +53,7 @@ impl Plan {
         self.n_masks
     }
 
-    /// The parts that it needs room for.
+    /// The number of parts that the plan needs room for.
     pub(super) fn n_parts(&self) -> usize {
         (self.inner.0.len() + 1).next_multiple_of(PART_GROUP)
     }

@@ -13,7 +13,8 @@ pub(super) struct Grid {
     origin: f32,
     cells_per_unit: f32,
     last_cell: u32,
-    /// For each cell, where to start searching, and for all, how many ranks to search.
+    /// For each cell, the rank at which to start searching. Every search covers `n_candidates`
+    /// ranks.
     starts: Vec<u32>,
     n_candidates: usize,
 }

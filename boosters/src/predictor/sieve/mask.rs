@@ -1,4 +1,4 @@
-//! A set of a block's rows, as bits.
+//! A bitmask of the 512 rows of a block.
 //!
 //! Row `r` is bit `r / 16` of lane `r % 16`. Neighbouring rows are thus in neighbouring lanes, so
 //! values become masks, and masks become numbers, with no shuffling between lanes. These are plain
@@ -41,7 +41,7 @@ impl Mask {
         self.0[row % LANES] |= 1 << (row / LANES);
     }
 
-    /// Inserts each row in the one of `masks` that is at its position.
+    /// Inserts each row `r` into `masks[positions[r]]`.
     #[inline(always)]
     pub(super) fn insert_each(masks: &mut [Self], positions: &[u32; BLOCK_ROWS]) {
         for (bit, positions) in positions.as_chunks::<LANES>().0.iter().enumerate() {
@@ -85,15 +85,15 @@ impl Not for Mask {
     }
 }
 
-/// Belongs in every loop over masks. Given AVX-512, the compiler would otherwise put several turns
-/// of the loop in one vector, and gather their lanes one by one, which is ten times slower.
+/// Call this in every loop over masks. With AVX-512, the compiler would otherwise vectorise across
+/// iterations and gather the lanes one by one, which is ten times slower.
 #[inline(always)]
 pub(super) fn one_at_a_time() {
     std::hint::black_box(());
 }
 
-/// Writes twice the position of the part that each row is in, plus one for the `odd` rows. `parts`
-/// are whole groups, and are spoiled.
+/// Writes each row's leaf number: twice the position of its part, plus one for the `odd` rows.
+/// `parts` must be whole groups, and is overwritten.
 #[inline(always)]
 pub(super) fn number_rows(parts: &mut [Mask], odd: Mask, numbers: &mut [u32; BLOCK_ROWS]) {
     // The rows whose number has each bit set. A pass finds three bits, and merges each group of
@@ -129,7 +129,8 @@ pub(super) fn number_rows(parts: &mut [Mask], odd: Mask, numbers: &mut [u32; BLO
     }
 }
 
-/// Replaces each row's number by `merge(it, byte)`, where `planes` has each bit of the rows' bytes.
+/// Replaces each row's number by `merge(number, byte)`. `planes` holds the rows' bytes, a bit in
+/// each mask.
 #[inline(always)]
 fn spread(
     planes: &mut [Mask; 8],

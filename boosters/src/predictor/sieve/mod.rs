@@ -1,19 +1,19 @@
 //! Scores a block of 512 rows with bitwise operations, a bit for each row.
 //!
-//! First, each distinct threshold of each feature gets the [`Mask`] of the rows at or above it.
-//! Then a tree is a list of cuts. All rows start in part 0, and each cut moves the rows of one part
-//! that go right into a new part, until each part is a leaf:
+//! First, each distinct threshold of each feature gets the [`Mask`] of the rows at or above it. A
+//! tree is then a list of splits. All rows start in part 0, and each split moves the rows of one
+//! part that go right into a new part, until each part is a leaf:
 //!
 //! ```text
 //!   x >= 5  is 0110     cut part 0 by x:   part 0 = 1001  part 1 = 0110
 //!   y >= 2  is 1100     cut part 1 by y:   part 0 = 1001  part 1 = 0010  part 2 = 0100
 //! ```
 //!
-//! A cut takes a few vector instructions for all the rows, whatever the tree's shape. Gaps are one
-//! more mask, and a set of categories is the exclusive or of the masks at the edges of its runs.
-//! Last, the parts become each row's leaf number, and the leaves' values are added.
+//! A split takes a few vector instructions for all the rows, whatever the tree's shape. Missing
+//! values are one more mask, and a set of categories is the exclusive or of the masks at the edges
+//! of its runs. Last, the parts become each row's leaf number, and the leaves' values are added.
 //!
-//! The walker is its plain twin.
+//! A tree may have up to 32,768 leaves. The traversal predictor is the reference in tests.
 
 mod cuts;
 mod grid;
@@ -32,10 +32,10 @@ use cuts::{Cut, Cuts, Plan};
 use mask::{BLOCK_ROWS, MAX_PARTS, Mask};
 use thresholds::Thresholds;
 
-/// Small trees whose leaves are added in one pass over the margins.
+/// How many small trees have their leaves added in one pass over the margins.
 const TEAM: usize = 4;
 
-/// Rough costs, to be weighed against a walker's.
+/// Approximate costs in cycles, to compare with those of the traversal predictor.
 const CYCLES_PER_CUT: usize = 10;
 const CYCLES_PER_EDGE: usize = 2;
 const CYCLES_PER_LEAF_VALUE: usize = 3;
@@ -64,7 +64,7 @@ struct CutTree<T> {
 }
 
 impl<T: Value> Sieve<T> {
-    /// The sieve of a walker's trees, unless one has too many leaves.
+    /// Converts the trees of a traversal predictor, or returns `None` if one has too many leaves.
     pub(super) fn new(walker: &Walker<T>) -> Option<Self> {
         let most_leaves = walker.trees.iter().map(|tree| tree.nodes.len().div_ceil(2)).max()?;
         if most_leaves > MAX_PARTS {
@@ -89,7 +89,7 @@ impl<T: Value> Sieve<T> {
         })
     }
 
-    /// About how long a job would take.
+    /// The approximate cost of `input`, in cycles.
     pub(super) fn cycles(&self, job: &Job<'_>) -> usize {
         let is_cached = self.n_masks + self.n_parts <= CACHED_MASKS;
         let per_cut = if is_cached { CYCLES_PER_CUT } else { CYCLES_PER_UNCACHED_CUT };
@@ -162,13 +162,13 @@ fn add_team<T: Value>(
 }
 
 impl<T: Value> CutTree<T> {
-    /// The value of each leaf number, for one of its outputs.
+    /// The value of each leaf number, for the tree's output at `offset`.
     fn values_at(&self, offset: usize) -> &[T] {
         let n_numbers = self.values.len() / self.outputs.len();
         &self.values[offset * n_numbers..][..n_numbers]
     }
 
-    /// Whether its leaf numbers fit in a byte.
+    /// Whether the tree's leaf numbers fit in a byte.
     fn is_small(&self) -> bool {
         self.values_at(0).len() <= 256
     }
@@ -176,7 +176,7 @@ impl<T: Value> CutTree<T> {
     fn new(walker: &Walker<T>, tree: &FlatTree, thresholds: &Thresholds) -> Option<Self> {
         let (mut sets, mut inner, mut last) =
             (Vec::<Vec<u32>>::new(), Cuts::default(), Cuts::default());
-        // Each node's part, and the node that each leaf number has got down to.
+        // Each node's part, and the node that each leaf number has reached so far.
         let (mut parts, mut positions) = (vec![0; tree.nodes.len()], vec![[tree.nodes.start; 2]]);
         for (position, node) in splits(walker, tree) {
             let slot = node.slot();

@@ -1,8 +1,8 @@
 //! Turns a block of rows into a mask for each threshold of each feature.
 //!
-//! A feature with few thresholds is compared with each of them. Otherwise, and for sparse data, each
-//! value is ranked among them and sets one bit, in the mask of the highest that it reaches. A running
-//! "or" from the top then passes that bit down to the others.
+//! A feature with few thresholds is compared with each of them. Otherwise, and for sparse data,
+//! each value sets one bit, in the mask of the highest threshold that it reaches. A running "or"
+//! from the top then copies that bit to the masks of the lower thresholds.
 
 use std::ops::Range;
 
@@ -22,14 +22,15 @@ const CYCLES_PER_SPARSE_MASK: usize = 6;
 
 /// The distinct thresholds of each feature that is used.
 ///
-/// A feature's masks are that of its gaps and then one for each threshold, ascending.
+/// A feature has one mask for its missing values, and then one for each threshold, ascending.
 #[derive(Debug)]
 pub(super) struct Thresholds {
     /// Each slot's first mask, and then the number of masks.
     starts: Vec<u32>,
-    /// The threshold of each mask. That of a mask of gaps is minus infinity, where ranking starts.
+    /// The threshold of each mask. A mask of missing values has minus infinity, where ranking
+    /// starts.
     values: Vec<f32>,
-    /// For each slot, a grid if its thresholds are not few.
+    /// For each slot, a grid if it has more than [`FEW`] thresholds.
     grids: Vec<Option<Box<Grid>>>,
 }
 
@@ -37,7 +38,8 @@ impl Thresholds {
     /// A mask that is always empty.
     pub(super) const NO_ROWS: u32 = 0;
 
-    /// Takes each slot's thresholds, in any order and with repeats, unless there are too many.
+    /// Takes each slot's thresholds, in any order and with repeats. Returns `None` if there are too
+    /// many.
     pub(super) fn new(by_slot: Vec<Vec<f32>>) -> Option<Self> {
         let (mut starts, mut values, mut grids) = (vec![1], vec![f32::NAN], Vec::new());
         for mut thresholds in by_slot {
@@ -71,7 +73,8 @@ impl Thresholds {
         self.spans().any(|span| masks[span.start] != Mask::NONE)
     }
 
-    /// About how long [`fill`](Self::fill) takes, beyond what any reading of sparse data does.
+    /// The approximate cost of [`fill`](Self::fill) in cycles, not counting the reading of sparse
+    /// data.
     pub(super) fn cycles(&self, is_sparse: bool) -> usize {
         let of_column =
             |masks: Range<usize>| CYCLES_PER_COLUMN + masks.len().min(FEW) * CYCLES_PER_COMPARISON;
@@ -81,7 +84,7 @@ impl Thresholds {
         }
     }
 
-    /// Sets the masks for a block of `rows`. Their bits for any rows past its end mean nothing.
+    /// Sets the masks for a block of `rows`. In a short block, the bits past its end are arbitrary.
     pub(super) fn fill(&self, selection: &Selection<'_>, rows: Range<usize>, masks: &mut [Mask]) {
         if selection.is_sparse() {
             return self.fill_sparse(selection, rows, masks);

@@ -1,8 +1,8 @@
-//! The inner loop of training: for each row and lane, add the row's gradient to one cell.
+//! The inner loop of training: for each row and feature bundle, add the row's gradient to one cell.
 //!
-//! The cells are a scratch table with room for every byte value, so an addition needs no check and
-//! no offset. A *pass* takes as many lanes as keep that table in the L1 cache. After each pass over
-//! a block of rows, the table is unpacked into the histogram and cleared.
+//! The cells are a scratch table with room for every byte value, so an addition needs no bounds
+//! check and no offset. A *pass* takes as many bundles as keep that table in the L1 cache. After
+//! each pass over a block of rows, the table is added to the histogram and cleared.
 
 use std::cell::RefCell;
 use std::ops::{AddAssign, Range};
@@ -20,8 +20,8 @@ use crate::cpu::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
 const PASS_BYTES: usize = 16;
 /// Cells from one lane to the next. The padding keeps lanes of few codes in different cache sets.
 const LANE_PITCH: usize = LANE_CODES + 8;
-/// Rows ahead that are fetched into the L2 cache, and from there into the L1, where the table leaves
-/// them little room.
+/// How many rows ahead bins are prefetched into the L2 cache, and then into the L1 cache, where the
+/// scratch table leaves them little room.
 const FAR_AHEAD: usize = 40;
 const NEAR_AHEAD: usize = 12;
 /// With fewer rows, unpacking and clearing the table would cost more than it saves.
@@ -29,7 +29,7 @@ const FEW_ROWS: usize = 256;
 const CACHE_LINE: usize = 64;
 
 thread_local! {
-    /// All zeros between passes.
+    /// The scratch table. It is all zeros between passes.
     static SCRATCH: RefCell<Vec<Sums>> = RefCell::new(vec![Sums::default(); PASS_BYTES * LANE_PITCH]);
 }
 
@@ -89,7 +89,8 @@ pub(super) fn add_lanes<E: Entry>(
     });
 }
 
-/// Lists the rows of `pieces`, and then [`FAR_AHEAD`] more for the last prefetches to name.
+/// Lists the rows of `slices`, padded with [`FAR_AHEAD`] copies of the last so that prefetching can
+/// always look ahead.
 fn list_rows<E: Entry>(pieces: &[Piece<'_, E>], rows: &mut Vec<u32>) {
     rows.clear();
     simd::vectorized(
@@ -103,18 +104,18 @@ fn list_rows<E: Entry>(pieces: &[Piece<'_, E>], rows: &mut Vec<u32>) {
     rows.extend([rows.last().copied().unwrap_or(0); FAR_AHEAD]);
 }
 
-/// Rows few enough that no cell can overflow.
+/// A block of rows, few enough that no cell of the scratch table can overflow.
 struct Block<'a, E> {
     bytes: &'a [u8],
     stride: usize,
     pieces: &'a [Piece<'a, E>],
-    /// In one list, so that prefetching runs on from one piece into the next: a deep node has only
-    /// a few rows in each.
+    /// The row numbers of all the slices in one list, so that prefetching runs on from one slice
+    /// into the next. A deep node has only a few rows in each.
     rows: &'a [u32],
 }
 
 impl<E: Entry> Block<'_, E> {
-    /// Adds straight to the histogram of `lanes` that have one column each.
+    /// Adds to the histogram without the scratch table. Each of `bundles` must hold one column.
     fn add_directly(&self, lanes: &[Lane], out: &mut [Sums]) {
         self.rows.iter().for_each(|&row| prefetch(self.bytes, row as usize * self.stride));
         let entries = self.pieces.iter().flat_map(|piece| piece.entries);

@@ -1,8 +1,9 @@
-//! Packs columns of few codes into one byte, so that one addition serves them all.
+//! Bundles columns that have few bins into one byte, so that one addition serves them all.
 //!
-//! A packed lane numbers the combinations of its columns' codes that really occur, up to 256. So
-//! eight independent flags share a byte, and so do the two hundred columns of a one-hot encoding.
-//! Each column's histogram is then a sum over the lane's, which is exact.
+//! A bundle's code numbers the combinations of its columns' codes that occur in the data, up to
+//! 256. So eight independent flags share a byte, and so do the two hundred columns of a one-hot
+//! encoding. Each column's histogram is then a sum over the bundle's. Unlike LightGBM's exclusive
+//! feature bundling, the columns need not be exclusive, and the result is always exact.
 
 use std::ops::Range;
 
@@ -16,22 +17,24 @@ pub(super) const LANE_CODES: usize = 256;
 /// With fewer rows, unpacking the histograms costs more than packing saves.
 const MIN_ROWS_TO_PACK: usize = 4096;
 const MAX_CODES_TO_PACK: usize = 64;
-/// How many of the latest lanes a column is tried in.
+/// How many of the most recent bundles are tried when placing a column.
 const LANES_TO_TRY: usize = 3;
 
-/// How a lane's histogram adds to its tile's cells.
+/// One byte of a tile's rows, and how its histogram maps to the cells of its columns.
 pub(super) enum Lane {
-    /// One column, with these cells. The code past them is that of a missing value.
+    /// One column, with these histogram cells. The code after the last cell means a missing value.
     Single(Range<usize>),
     Packed(Unpacking),
 }
 
-/// Most combinations give a column its usual code, so only the exceptions are listed.
+/// Maps a bundle of several columns to their cells. Most combinations give a column its most common
+/// code, so only the exceptions are listed.
 pub(super) struct Unpacking {
     n_codes: usize,
-    /// Each column's usual cell, which gets the whole lane's total.
+    /// Each column's most common cell, which first gets the total of the whole bundle.
     usual_cells: Vec<u32>,
-    /// For each exception, the lane's code and the cell that loses its sums, or gains them.
+    /// For each exception, the bundle's code and the cell from which its sums are subtracted
+    /// (`losses`) or to which they are added (`gains`).
     losses: Vec<(u8, u32)>,
     gains: Vec<(u8, u32)>,
 }
@@ -44,7 +47,7 @@ impl Lane {
         }
     }
 
-    /// Adds the lane's histogram, whose cells `widen` reads, to `out`.
+    /// Adds the bundle's histogram to `out`. `widen` converts a cell to full-width sums.
     #[inline(always)]
     pub(super) fn unpack<C: Copy>(&self, lane: &[C], widen: impl Fn(C) -> Sums, out: &mut [Sums]) {
         match self {
@@ -73,11 +76,11 @@ pub(super) struct LaneBuilder<'a> {
 }
 
 struct Draft<'a> {
-    /// The first column's codes, and the lane's own once it has others.
+    /// The first column's codes. They serve as the bundle's until `packed_codes` exists.
     first_codes: &'a [u8],
     packed_codes: Option<Buffer<u8>>,
     n_codes: usize,
-    /// Each column's cells, and its own code for each of the lane's.
+    /// Each column's histogram cells, and its own code for each code of the bundle.
     members: Vec<(Range<usize>, Vec<u8>)>,
 }
 
@@ -90,7 +93,7 @@ impl<'a> LaneBuilder<'a> {
         n_rows >= MIN_ROWS_TO_PACK && n_codes <= MAX_CODES_TO_PACK
     }
 
-    /// Finds a column a lane, and says whether there was room.
+    /// Puts a column in an existing or a new bundle. Returns false if the tile is full.
     pub(super) fn add(
         &mut self,
         codes: &'a [u8],
@@ -130,7 +133,7 @@ impl Draft<'_> {
         self.packed_codes.as_deref().unwrap_or(self.first_codes)
     }
 
-    /// Takes in a column, unless that would make too many combinations.
+    /// Adds a column to the bundle, or returns false if that would make over 256 combinations.
     fn absorb(
         &mut self,
         codes: &[u8],

@@ -1,8 +1,8 @@
-//! Histograms of the dense layout.
+//! Builds histograms from the dense layout of bins.
 //!
 //! A node's rows are scattered, so bins are kept a second time by row, in *tiles* of up to 32
-//! bytes: half a cache line. Each byte is a *lane*, which holds one column or several small ones.
-//! Columns of more than 256 codes lie beside them in two bytes each.
+//! bytes: half a cache line. Each byte is a *feature bundle*, which holds one column or several
+//! small ones. Columns of more than 256 codes are stored beside the bundles, in two bytes each.
 
 mod kernel;
 mod lanes;
@@ -35,7 +35,8 @@ pub(super) struct Tile {
     /// The cells of each two-byte column, counted from the tile's first, and their codes by row.
     broad_cells: Vec<Range<usize>>,
     broad_codes: Buffer<u16>,
-    /// Columns of yet more codes, which are rare enough to be read where they lie.
+    /// Columns of over 65,536 codes. They are rare, so they are read from the `BinMatrix` and not
+    /// copied.
     other_columns: Vec<usize>,
 }
 
@@ -56,7 +57,7 @@ pub(super) fn tiles(bins: &BinMatrix, dense: &DenseBins) -> Result<Vec<Tile>> {
 }
 
 impl Tile {
-    /// The tile of as many columns from `first_column` on as fit.
+    /// The tile that holds as many columns as fit, starting at `first_column`.
     fn starting_at(
         first_column: usize,
         max_lanes: usize,
@@ -72,7 +73,8 @@ impl Tile {
             let first_cell = bins.cells(columns.clone()).len();
             let cells = first_cell..first_cell + column.n_bins();
             if LaneBuilder::may_pack(n_rows, column.n_codes()) {
-                // Packing reads it whole, and could not report a page that is lost.
+                // Bundling reads the whole column and cannot report an unreadable page, so check
+                // the pages first.
                 windows
                     .iter()
                     .try_for_each(|rows| bins.hold(rows.clone(), [columns.end]).map(drop))?;
@@ -100,15 +102,15 @@ impl Tile {
         Ok(Self { columns, lanes: lanes.finish(), bytes, broad_cells, broad_codes, other_columns })
     }
 
-    /// Reads some rows from any file that they are in, but for the [other](Self::other_columns)
-    /// columns.
+    /// Pages in the tile's copy of some `rows`, if it is in a file. That leaves out the [other
+    /// columns](Self::other_columns).
     pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
         let stride = self.broad_cells.len();
         self.broad_codes.hold(rows.start * stride..rows.end * stride, held)?;
         self.bytes.hold(rows, held)
     }
 
-    /// Those that it keeps no copy of.
+    /// The tile's columns that are read from the `BinMatrix` and not copied.
     pub(super) fn other_columns(&self) -> impl Iterator<Item = usize> {
         self.other_columns.iter().copied()
     }
@@ -164,7 +166,7 @@ impl Tile {
     }
 }
 
-/// Adds rows to one column's cells. This is the plain twin of the tiles' kernels.
+/// Adds rows to one column's cells. This is the scalar reference for the tiles' kernels.
 pub(super) fn add_column<E: Entry>(codes: Codes<'_>, pieces: &[Piece<'_, E>], cells: &mut [Sums]) {
     for piece in pieces {
         for entry in piece.entries {
@@ -176,7 +178,7 @@ pub(super) fn add_column<E: Entry>(codes: Codes<'_>, pieces: &[Piece<'_, E>], ce
     }
 }
 
-/// Copies a `window` of the rows.
+/// Copies a `window` of rows from column-major `columns` to row-major `rows`.
 fn transpose<T: Copy + Send + Sync>(
     columns: &[&[T]],
     window: Range<usize>,

@@ -1,4 +1,4 @@
-//! Collects one shard's entries for the nodes whose histograms are wanted, as the kernels take them.
+//! Collects one shard's entries for the nodes whose histograms are wanted, grouped by node.
 //!
 //! ```text
 //! rows 0..6 in slots [2 0 1 2 0 2], slots 2 and 1 wanted  ->  [0 2 3 5]  ->  [0 3 5 | 2]
@@ -14,10 +14,10 @@ use crate::cpu::segment::fill;
 
 const BLOCK_ROWS: usize = 1024;
 
-/// The nodes of one call, which are numbered in its order.
+/// The nodes whose histograms one call asks for, numbered in the order of that call.
 pub(super) struct Requests {
     len: usize,
-    /// For each slot, its request, or `len` if it has none.
+    /// For each slot, the number of its request, or `len` if its histogram is not wanted.
     of_slots: Vec<u32>,
 }
 
@@ -28,8 +28,8 @@ impl Requests {
         Self { len: slots.len(), of_slots }
     }
 
-    /// Each request's entries among the rows from `first_row` on, which are in these `slots`.
-    /// `storage` has room for two entries a row.
+    /// Each request's entries among the rows from `first_row` on. `slots` has the slot of each of
+    /// those rows, and `storage` has room for two entries a row.
     pub(super) fn gather<'a, E: Entry, S: Slot>(
         &self,
         gradients: &FixedGradients<'_>,
@@ -57,7 +57,7 @@ impl Requests {
         starts.windows(2).map(|ends| &sorted[ends[0]..ends[1]]).collect()
     }
 
-    /// Puts the entries of the wanted rows at the front of `picked`, and says how many they are.
+    /// Puts the entries of the wanted rows at the front of `picked`, and returns their count.
     fn pick<E: Entry, S: Slot>(
         &self,
         gradients: &FixedGradients<'_>,

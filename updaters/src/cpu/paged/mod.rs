@@ -1,9 +1,9 @@
 //! The CPU backend for data under a memory limit.
 //!
-//! The usual one keeps two entries a row and reads bins at random. This one keeps only each row's
-//! slot, and goes a level at a time through the rows in order, holding one window of them. One
-//! pass moves the rows (`steps`), which reads the columns that split. Another builds histograms:
-//! it makes a window's entries afresh (`gather`) and gives them to the usual kernels.
+//! The in-memory backend keeps two entries a row and reads bins at random. This backend keeps only
+//! each row's leaf (`slots`), and reads the rows in order, one window at a time. Each level takes
+//! two passes. The first moves the rows (`partition`), reading only the columns that split. The
+//! second rebuilds each window's entries (`gather`) and gives them to the usual histogram kernels.
 
 mod gather;
 mod rows;
@@ -23,7 +23,7 @@ use super::{Source, are_narrow};
 use rows::PagedRows;
 use slots::Slots;
 
-/// Splitting a node takes its histogram and one more, and as many again wait for later batches.
+/// Splitting a node takes its histogram and one child's, and as many again wait for later batches.
 const HISTOGRAMS_PER_NODE: usize = 4;
 
 pub(super) struct PagedBins {
@@ -33,21 +33,21 @@ pub(super) struct PagedBins {
     state: State,
 }
 
-/// What changes as a tree grows.
+/// The state that changes as a tree grows. Its memory is reused for the next tree.
 struct State {
     slots: Slots,
     /// The node in each slot, and how many rows it has.
     leaves: Vec<(usize, usize)>,
     /// For each node, its slot while it is a leaf.
     slot_of_nodes: Vec<Option<usize>>,
-    /// The memory of one window's entries, of whichever width the present tree needs.
+    /// Storage for one window's entries, narrow or wide as the current tree needs.
     words: Vec<u64>,
 }
 
 impl PagedBins {
-    /// For trees of `n_outputs`.
+    /// Loads `bins` for trees of `n_outputs` outputs.
     pub(super) fn new(bins: Arc<BinMatrix>, n_outputs: usize) -> Result<Self> {
-        // Before the tiles, which lose less by being in a file.
+        // The slots claim memory before the tiles do, since tiles suffer less from being in a file.
         let slots = Slots::new(bins.n_rows(), bins.budget())?;
         let node_bytes = HISTOGRAMS_PER_NODE * n_outputs * bins.n_cells() * size_of::<Sums>();
         Ok(Self {

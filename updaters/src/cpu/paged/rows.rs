@@ -1,4 +1,4 @@
-//! The passes over the rows that grow one tree.
+//! The rows of one growing tree under a memory limit, and the passes that partition and sum them.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -67,7 +67,7 @@ impl<'a, E: Entry> PagedRows<'a, E> {
         Self { source, windows, gradients, root_sums, state, entry: PhantomData }
     }
 
-    /// Moves the rows of `splits`, and if it `counts` them, notes how many each leaf then has.
+    /// Moves the rows of `splits`. With `counts`, also records how many rows each leaf then has.
     fn split(&self, state: &mut State, splits: &[&BinSplit], counts: bool) -> Result<()> {
         let steps = splits.iter().map(|split| state.step(split)).collect::<Result<Vec<_>>>()?;
         let n_slots = state.leaves.len();

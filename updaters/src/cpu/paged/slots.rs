@@ -1,7 +1,8 @@
-//! Which leaf of a growing tree each row is in, as a *slot* of as few bytes as will do.
+//! Records which leaf of a growing tree each row is in, as a *slot* number of one, two or four
+//! bytes.
 //!
-//! Of a split's two children, the one that takes the missing values keeps its parent's slot. So a
-//! tree of up to 256 leaves needs one byte a row.
+//! A split's default child, which takes the missing values, keeps its parent's slot. So a tree of
+//! up to 256 leaves needs one byte a row.
 
 use bytemuck::Pod;
 use hedgerow_core::Result;
@@ -39,7 +40,7 @@ pub(super) enum Slots {
     U32(Buffer<u32>),
 }
 
-/// Runs `$body` with `$rows` as a buffer of whichever width.
+/// Runs `$body` with `$rows` bound to the buffer of slots, whatever its width.
 macro_rules! with_slots {
     ($slots:expr, |$rows:ident| $body:expr) => {
         match $slots {
@@ -62,7 +63,7 @@ impl Slots {
         with_slots!(self, |rows| rows.par_chunks_mut(BLOCK_ROWS).for_each(|rows| rows.fill(0)));
     }
 
-    /// Widens them if need be, so that they can tell `n_slots` apart.
+    /// Widens the slots if they are too narrow to number `n_slots`.
     pub(super) fn make_room(&mut self, n_slots: usize) -> Result<()> {
         match self {
             Self::U8(rows) if n_slots > 1 << 16 => *self = Self::U32(widened(rows)?),

@@ -1,4 +1,4 @@
-//! Moves rows to their new slots, for all the splits of a level in one pass over them in order.
+//! Moves rows to their new slots, applying all the splits of a level in one sequential pass.
 
 use std::ops::Range;
 
@@ -8,17 +8,18 @@ use hedgerow_support::simd;
 
 use super::slots::Slot;
 
-/// A split, with the slot that its rows are in and the one that those which move get.
+/// A split, the slot that its rows are in, and the slot of its non-default child.
 pub(super) type Step<'a> = (&'a BinSplit, [usize; 2]);
 
 pub(super) struct Steps<'a> {
     bins: &'a BinMatrix,
-    /// The columns that decide.
+    /// The columns that the splits test.
     pub(super) columns: Vec<usize>,
-    /// The splits on columns of one byte, after one that moves nothing.
+    /// The splits on one-byte columns. The first item is a dummy that moves no rows.
     by_byte: Vec<ByteStep<'a>>,
     others: Vec<OtherStep>,
-    /// For each slot, its place in `by_byte`, and one more than that in `others`. Otherwise 0.
+    /// For each slot, its split's index in `by_byte`, and one more than its index in `others`. Zero
+    /// means that the list has no split for that slot.
     places: Vec<[u32; 2]>,
 }
 
@@ -115,7 +116,8 @@ impl<'a> Steps<'a> {
     }
 }
 
-/// A row's code in the column that has these `cells`. Looking at every value needs no branch.
+/// A row's code in the column that has these `cells`. Scanning all of the row's values avoids a
+/// branch.
 #[inline(always)]
 fn code_in_row(sparse: &SparseBins, row: usize, cells: &Range<usize>) -> usize {
     let codes = sparse.row(row).iter().map(|cell| cell.wrapping_sub(cells.start as u32));
@@ -124,7 +126,7 @@ fn code_in_row(sparse: &SparseBins, row: usize, cells: &Range<usize>) -> usize {
 
 /// Adds to `counts` the number of rows in each slot.
 pub(super) fn count<S: Slot>(slots: &[S], counts: &mut [[u32; 4]]) {
-    // Four counters for each, so that one addition seldom waits for the last.
+    // Four counters for each slot, so that one addition seldom waits for the previous one.
     let (groups, rest) = slots.as_chunks::<4>();
     for group in groups {
         (0..4).for_each(|lane| counts[group[lane].idx()][lane] += 1);

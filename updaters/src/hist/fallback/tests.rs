@@ -21,7 +21,7 @@ struct Failing {
     n_calls: i64,
 }
 
-/// Something of the CPU backend's, and the calls that are left.
+/// An object of the CPU backend, and the number of calls that will still succeed.
 struct Doomed<T>(T, Arc<AtomicI64>);
 
 impl<T> Doomed<T> {
