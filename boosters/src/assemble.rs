@@ -4,8 +4,8 @@ use hedgerow_core::plugin::SavedBooster;
 use hedgerow_core::tree::Tree;
 
 use crate::dart::Dart;
+use crate::ensemble::GbTree;
 use crate::gblinear::GbLinear;
-use crate::gbtree::GbTree;
 
 /// A tree booster. `rounds` lists each round's trees, each with the first output that it adds to.
 /// With `weights`, one for each tree, the result is a dart booster.
@@ -15,8 +15,7 @@ pub fn from_trees(
     rounds: Vec<Vec<(Tree, usize)>>,
     weights: Option<Vec<f32>>,
 ) -> Box<dyn SavedBooster> {
-    let mut gbtree = GbTree::default();
-    rounds.into_iter().for_each(|trees| gbtree.push_round(trees));
+    let gbtree = GbTree::from_rounds(rounds);
     match weights {
         Some(weights) => Box::new(Dart::new(gbtree, weights)),
         None => Box::new(gbtree),

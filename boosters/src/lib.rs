@@ -11,19 +11,13 @@
 //! | `assemble` | Boosters from imported parts |
 
 mod assemble;
-mod average;
 mod dart;
+mod ensemble;
+mod error;
 mod explain;
 mod gblinear;
 mod gbtree;
 mod predictor;
-
-use hedgerow_core::Error;
-use hedgerow_core::plugin::RowSet;
+mod tree_builder;
 
 pub use assemble::{from_coefficients, from_trees};
-
-/// The error of a trainer that is asked about a set of rows that it has not been given.
-fn never_started(set: RowSet) -> Error {
-    Error::other(format!("start_margins was not called for {set:?}"))
-}

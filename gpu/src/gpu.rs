@@ -205,6 +205,6 @@ impl Gpu {
     }
 
     fn test_adapter() -> &'static Adapter {
-        crate::adapters().first().expect("this test needs a GPU, or Mesa's Vulkan driver")
+        crate::adapter::adapters().first().expect("this test needs a GPU, or Mesa's Vulkan driver")
     }
 }

@@ -12,7 +12,7 @@ use hedgerow_core::math::libm;
 use hedgerow_core::tree::Tree;
 use ndarray::Zip;
 
-use crate::gbtree::GbTree;
+use crate::ensemble::GbTree;
 use crate::predictor::Predictor;
 
 /// The step changes by this many bits at a time, since each change means traversing every tree

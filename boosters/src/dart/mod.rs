@@ -11,10 +11,10 @@
 
 mod dropout;
 mod ledger;
+mod model;
 mod trainer;
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::ParamReader;
@@ -25,51 +25,14 @@ use hedgerow_core::plugin::{
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result, register_booster};
 use ndarray::{Array2, ArrayViewMut2, ArrayViewMut3};
-use serde::{Deserialize, Serialize};
 
-use crate::gbtree::GbTree;
-use crate::predictor::Predictor;
+use crate::ensemble::GbTree;
 pub(crate) use dropout::Dropout;
+pub(crate) use model::Dart;
 use trainer::DartParams;
 pub(crate) use trainer::DartTrainer;
 
 register_booster!("dart", Dart, DartParams);
-
-/// A weighted sum of trees.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Dart {
-    gbtree: GbTree,
-    /// What each tree's leaves are multiplied by, from 0 to 1.
-    weights: Vec<f32>,
-    /// The predictor of all the trees, compiled on first use.
-    #[serde(skip)]
-    predictor: OnceLock<Arc<Predictor>>,
-}
-
-impl From<GbTree> for Dart {
-    fn from(gbtree: GbTree) -> Self {
-        let weights = vec![1.0; gbtree.trees().len()];
-        Self::new(gbtree, weights)
-    }
-}
-
-impl Dart {
-    pub(crate) fn new(gbtree: GbTree, weights: Vec<f32>) -> Self {
-        Self { gbtree, weights, predictor: OnceLock::new() }
-    }
-
-    fn predictor(&self) -> &Predictor {
-        self.predictor.get_or_init(|| {
-            let trees = self.gbtree.trees_of(0..self.n_rounds());
-            Arc::new(Predictor::mapped(trees, |tree_idx, value| self.weights[tree_idx] * value))
-        })
-    }
-
-    fn weights_mut(&mut self) -> &mut Vec<f32> {
-        self.predictor.take();
-        &mut self.weights
-    }
-}
 
 impl Booster for Dart {
     fn n_rounds(&self) -> usize {
@@ -130,7 +93,7 @@ impl Booster for Dart {
     }
 
     fn average(&self, members: &[Structure<'_>]) -> Result<Box<dyn SavedBooster>> {
-        crate::average::average(members, self.n_rounds())
+        Ok(Box::new(GbTree::mean_of(members, self.n_rounds())?))
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

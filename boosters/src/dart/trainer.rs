@@ -8,9 +8,11 @@ use hedgerow_core::plugin::{Booster, BoosterTrainer, Needs, Round, RowSet, Saved
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Dataset, Error, Planes, Result};
 
+use super::dropout::Dropout;
 use super::ledger::{Ledger, Reach};
-use super::{Dart, Dropout};
-use crate::gbtree::{ForestParams, Forester};
+use super::model::Dart;
+use crate::error::never_started;
+use crate::tree_builder::{ForestParams, Forester};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 enum NormalizeType {
@@ -82,7 +84,7 @@ impl DartTrainer {
         features: &AlignedFeatures<'_>,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
-        let ledger = self.ledgers.get_mut(&set).ok_or_else(|| crate::never_started(set))?;
+        let ledger = self.ledgers.get_mut(&set).ok_or_else(|| never_started(set))?;
         let mut weights = self.model.weights.clone();
         self.dropped.iter().for_each(|&idx| weights[idx] = 0.0);
         ledger.settle(&self.model.gbtree, &weights, self.reach, features, margins)

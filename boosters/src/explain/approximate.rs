@@ -10,7 +10,7 @@ use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut1, ArrayViewMut3, Axis, s};
 
 use super::columns::Columns;
-use super::left_share;
+use super::cover::left_share;
 
 /// A tree is brought into the cache once for this many rows.
 const BLOCK_ROWS: usize = 64;

@@ -10,7 +10,7 @@ use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
 
 use super::columns::Columns;
 use super::lanes::Lanes;
-use super::own_cell;
+use super::output::own_cell;
 use super::pairs::Pairs;
 use super::quadrature::{self, Points};
 use super::tour::{Planner, Tour};

@@ -7,7 +7,7 @@ use hedgerow_core::{Error, Result};
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut3, Axis};
 
-use super::own_cell;
+use super::output::own_cell;
 
 const BLOCK_ROWS: usize = 256;
 

@@ -15,9 +15,11 @@
 
 mod approximate;
 mod columns;
+mod cover;
 mod exact;
 mod lanes;
 mod linear;
+mod output;
 mod pairs;
 mod quadrature;
 mod question;
@@ -25,7 +27,6 @@ mod tour;
 mod walk;
 
 use hedgerow_core::plugin::{ExplainJob, Explanation, Structure};
-use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Result};
 use ndarray::ArrayViewMut3;
 
@@ -50,22 +51,4 @@ pub(crate) fn explain(
         other => return Err(Error::model(format!("trees cannot give {other:?}"))),
     }
     Ok(())
-}
-
-/// The position of a feature's own value among one output's values. In an interaction matrix, that
-/// is on the diagonal. The bias counts as the feature after the last.
-fn own_cell(job: &ExplainJob<'_>, feature_idx: usize) -> usize {
-    match job.kind {
-        Explanation::Interactions => feature_idx * (job.shape.n_features + 2),
-        _ => feature_idx,
-    }
-}
-
-/// The share of a split's cover that goes left, or a half if no cover reaches its children.
-///
-/// Dividing by the children's sum, not by the parent's rounded cover, makes the shares add to one.
-fn left_share(tree: &Tree, children: [usize; 2]) -> f64 {
-    let [left, right] = children.map(|child| f64::from(tree.cover(child).max(0.0)));
-    let share = left / (left + right);
-    if share.is_nan() { 0.5 } else { share }
 }

@@ -15,7 +15,7 @@ use hedgerow_core::plugin::PlacedTree;
 use hedgerow_core::tree::Tree;
 
 use super::columns::Columns;
-use super::left_share;
+use super::cover::left_share;
 use super::question::Question;
 
 #[derive(Clone, Copy)]

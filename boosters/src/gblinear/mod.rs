@@ -3,6 +3,7 @@
 //! An output's margin is `start + b + sum of x_j beta_j` over the features that a row has, added in
 //! that order in 32 bits. Each round moves the same coefficients, so rounds cannot be taken apart.
 
+mod model;
 mod trainer;
 
 use std::ops::Range;
@@ -16,43 +17,14 @@ use hedgerow_core::plugin::{
 use hedgerow_core::{Error, Result, register_booster};
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
-use serde::{Deserialize, Serialize};
 
+pub(crate) use model::GbLinear;
 use trainer::{GbLinearParams, GbLinearTrainer};
 
 register_booster!("gblinear", GbLinear, GbLinearParams);
 
 const BLOCK_ROWS: usize = 1024;
 const OVERFLOW: &str = "a feature is infinite, or too large for a linear model";
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct GbLinear {
-    /// For each output, a coefficient for each feature and then the bias.
-    coefficients: Vec<Vec<f32>>,
-    n_rounds: u32,
-    /// The most that the last round moved a coefficient, which `tolerance` is compared with.
-    last_change: Option<f32>,
-}
-
-impl GbLinear {
-    pub(crate) fn new(coefficients: Vec<Vec<f32>>, n_rounds: u32) -> Self {
-        Self { coefficients, n_rounds, last_change: None }
-    }
-
-    /// The features that some output has a coefficient for, ascending.
-    fn used_features(&self) -> Vec<u32> {
-        let n_features = self.coefficients.first().map_or(0, |output| output.len() - 1);
-        (0..n_features as u32).filter(|&idx| self.uses(idx as usize)).collect()
-    }
-
-    /// Whether any output has a non-zero coefficient for a feature. An unused feature may hold
-    /// anything, even infinity.
-    fn uses(&self, feature_idx: usize) -> bool {
-        self.coefficients
-            .iter()
-            .any(|beta| feature_idx + 1 < beta.len() && beta[feature_idx] != 0.0)
-    }
-}
 
 impl Booster for GbLinear {
     fn n_rounds(&self) -> usize {
@@ -128,7 +100,7 @@ impl Booster for GbLinear {
     }
 
     fn average(&self, members: &[Structure<'_>]) -> Result<Box<dyn SavedBooster>> {
-        crate::average::average(members, self.n_rounds())
+        Ok(Box::new(Self::mean_of(members, self.n_rounds)?))
     }
 
     fn trainer(&self, params: &ParamReader, shape: Shape) -> Result<Box<dyn BoosterTrainer>> {

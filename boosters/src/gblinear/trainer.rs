@@ -14,7 +14,8 @@ use hedgerow_core::plugin::{
 use hedgerow_core::{Error, Planes, Result};
 use hedgerow_support::memory;
 
-use super::GbLinear;
+use super::model::GbLinear;
+use crate::error::never_started;
 
 /// A linear model of the numeric features, with an elastic net penalty.
 #[derive(ParamSet)]
@@ -52,7 +53,7 @@ impl GbLinearTrainer {
     }
 
     fn restart(&self, set: RowSet, margins: &mut Planes<f32>) -> Result<()> {
-        let start = self.starts.get(&set).ok_or_else(|| crate::never_started(set))?;
+        let start = self.starts.get(&set).ok_or_else(|| never_started(set))?;
         margins.view_mut().assign(&start.view());
         Ok(())
     }

@@ -5,9 +5,10 @@ use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Booster, BoosterTrainer, Needs, Round, RowSet, SavedBooster, Shape};
 use hedgerow_core::{Error, Planes, Result};
 
-use super::{ForestParams, Forester, GbTree};
 use crate::dart::{DartTrainer, Dropout};
+use crate::ensemble::GbTree;
 use crate::predictor::Predictor;
+use crate::tree_builder::{ForestParams, Forester};
 
 /// Boosted decision trees: each round adds a tree, or a forest, for each output. A `rate_drop`,
 /// `one_drop` or `skip_drop` that is not zero makes it `dart`.

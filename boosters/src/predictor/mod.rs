@@ -13,6 +13,7 @@
 //! The traversal predictor has no `unsafe`, and is the only form used under `HEDGEROW_SIMD=scalar`
 //! or a column split (`column_split`).
 
+mod batch;
 mod categories;
 mod nodes;
 mod packed;
@@ -22,7 +23,7 @@ mod sieve;
 mod tests;
 mod walker;
 
-use std::ops::{AddAssign, Range};
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -31,19 +32,15 @@ use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::plugin::Row;
 use hedgerow_core::tree::Tree;
 use hedgerow_support::simd;
-use ndarray::{ArrayViewMut1, ArrayViewMut2};
+use ndarray::ArrayViewMut2;
 
+use batch::{Job, Value};
 use packed::Packed;
 use sieve::Sieve;
 use walker::Walker;
 
 /// The approximate cost in cycles of building a bitmask predictor, for each node.
 const SIEVE_CYCLES_PER_NODE: usize = 100;
-
-/// The type of leaf values and margins: `f32`, or `i64` for dart's fixed-point margins.
-pub(crate) trait Value: Copy + Default + AddAssign + Send + Sync {}
-
-impl<T: Copy + Default + AddAssign + Send + Sync> Value for T {}
 
 /// Trees whose leaves hold values of type `T`.
 #[derive(Debug)]
@@ -160,27 +157,5 @@ impl<T: Value> Predictor<T> {
             }
         }
         self.sieve.get_or_init(|| (!simd::is_scalar()).then(|| Sieve::new(&self.walker))?).as_ref()
-    }
-}
-
-/// The rows to score, and the trees to score them with.
-struct Job<'a> {
-    features: &'a AlignedFeatures<'a>,
-    trees: Range<usize>,
-    /// The output that the margins' first column is for.
-    first_output: usize,
-}
-
-/// Adds to each of `margins` the value of its row's leaf.
-#[inline(always)]
-fn add_leaves<T: Value>(
-    mut margins: ArrayViewMut1<'_, T>,
-    leaves: &[u32],
-    value_of: impl Fn(usize) -> T,
-) {
-    let add = |(margin, &leaf): (&mut T, &u32)| *margin += value_of(leaf as usize);
-    match margins.as_slice_mut() {
-        Some(margins) => margins.iter_mut().zip(leaves).for_each(add),
-        None => margins.iter_mut().zip(leaves).for_each(add),
     }
 }

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use hedgerow_core::plugin::Row;
 
-use super::Value;
+use super::batch::Value;
 use super::nodes::Test;
 use super::walker::{FlatTree, SHALLOW, Walker};
 

@@ -12,9 +12,9 @@ use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut2, s};
 use rayon::prelude::*;
 
+use super::batch::{Job, Value, add_leaves};
 use super::nodes::BY_SLOT;
 use super::walker::{FlatTree, Walker};
-use super::{Job, Value, add_leaves};
 
 /// The number of rows whose bits fill one word.
 const WORD_ROWS: usize = u64::BITS as usize;

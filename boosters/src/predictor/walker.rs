@@ -9,9 +9,9 @@ use hedgerow_core::tree::{Branch, Rule, Tree};
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut2, Axis};
 
+use super::batch::{Job, Value, add_leaves};
 use super::categories::CategorySet;
 use super::nodes::{BY_FEATURE, BY_SLOT, Node};
-use super::{Job, Value, add_leaves};
 
 /// The number of traversals that are interleaved.
 const LANES: usize = 8;

@@ -138,3 +138,8 @@ impl Entry for Wide {
         cell
     }
 }
+
+/// Whether the gradients of every output fit in [`Narrow`] entries.
+pub(super) fn are_narrow(gradients: &[FixedGradients<'_>]) -> bool {
+    gradients.iter().all(|output| output.is_narrow() && !output.has_negative_hessian())
+}

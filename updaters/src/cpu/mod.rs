@@ -33,7 +33,7 @@ use hedgerow_core::plugin::{Capabilities, HistogramBackend, LoadedBins, NodeRows
 use hedgerow_core::{Context, Result, register_histogram_backend};
 use hedgerow_support::memory;
 
-use entry::{Entry, Narrow, Wide};
+use entry::{Entry, Narrow, Wide, are_narrow};
 use paged::PagedBins;
 use rows::TreeRows;
 use source::Source;
@@ -99,9 +99,4 @@ impl LoadedBins for CpuBins {
             self.start::<Wide>(gradients)
         }
     }
-}
-
-/// Whether the gradients of every output fit in [`Narrow`] entries.
-fn are_narrow(gradients: &[FixedGradients<'_>]) -> bool {
-    gradients.iter().all(|output| output.is_narrow() && !output.has_negative_hessian())
 }

@@ -13,10 +13,10 @@ use hedgerow_support::memory;
 use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
-use super::Source;
 use super::entry::{Entry, MAX_SHARD_ROWS, Piece};
 use super::router::Router;
 use super::segment::{Segment, fill};
+use super::source::Source;
 
 /// A smaller shard would not be worth a task.
 const MIN_SHARD_ROWS: usize = 2048;

@@ -23,7 +23,7 @@ use crate::penalty::{Depth, Penalty};
 use crate::sampling::{ColumnChoice, ColumnSampling, RowSampling};
 use crate::split::{CategoryParams, Fit, Scorer};
 use rows::{Departure, Rows};
-use scan::{Found, LevelScan};
+use scan::{Found, LevelScan, Sorted};
 
 /// Chooses the rows of `prob_buffer_row`, the same for every tree and seed.
 const BUFFER_KEY: RandomKey = RandomKey::new(0x726f_7773);
@@ -67,15 +67,6 @@ struct Exact {
     sorted: Option<Sorted>,
     #[param(skip)]
     row_weights: Buffer<f32>,
-}
-
-/// The training data's sorted columns, holding only the rows that splits are chosen from.
-struct Sorted {
-    columns: Vec<SortedColumn>,
-    features: Vec<u32>,
-    /// For each column, whether to try missing values on the right, and on the left.
-    directions: Vec<[bool; 2]>,
-    is_buffered: Vec<bool>,
 }
 
 /// A node of the level that is being split.

@@ -5,12 +5,12 @@
 //! the last value, where it separates present values from missing ones.
 
 use hedgerow_core::Context;
+use hedgerow_core::bins::SortedColumn;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 use hedgerow_support::memory::prefetch;
 use rayon::prelude::*;
 
-use super::Sorted;
 use super::rows::Rows;
 use crate::split::{Candidate, Fit, Place, Scorer, Search};
 
@@ -18,6 +18,15 @@ const ROWS_AHEAD: usize = 24;
 /// The threshold that separates present from missing values lies past the last value `x` by `|x|`
 /// plus this.
 const END_GAP: f32 = 1e-6;
+
+/// The training data's sorted columns, holding only the rows that splits are chosen from.
+pub(super) struct Sorted {
+    pub(super) columns: Vec<SortedColumn>,
+    pub(super) features: Vec<u32>,
+    /// For each column, whether to try missing values on the right, and on the left.
+    pub(super) directions: Vec<[bool; 2]>,
+    pub(super) is_buffered: Vec<bool>,
+}
 
 /// A node's best split.
 pub(super) struct Found {
@@ -54,7 +63,7 @@ impl LevelScan<'_> {
         context: &Context,
     ) -> Vec<Option<Found>> {
         let start = |&fit: &Fit| NodeScan {
-            search: self.scorer.search(fit),
+            search: Search::new(self.scorer, fit),
             total: fit.sums,
             threshold: 0.0,
             passed: Sums::default(),

@@ -14,7 +14,9 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::threads::lock;
 use smallvec::SmallVec;
 
-use super::{Decision, GrowPolicy, Grower, Open};
+use super::node::{Decision, Open};
+use super::params::GrowPolicy;
+use super::state::Grower;
 use crate::split::Fit;
 
 /// The most memory for the histograms of waiting nodes.

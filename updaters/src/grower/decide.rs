@@ -1,42 +1,16 @@
 //! Selects each node's split: the best candidate over all groups of columns and, under a column
 //! split, over all workers. The candidates come from [`crate::split`].
 
-use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use hedgerow_core::bins::BinMatrix;
+use hedgerow_core::Result;
 use hedgerow_core::plugin::{BinRule, BinSplit};
-use hedgerow_core::{Context, Result};
-use hedgerow_support::offsets::starts;
 use hedgerow_support::threads::lock;
 use serde::{Deserialize, Serialize};
 
-use super::expand::{Child, Finding};
-use super::{Decision, Grower, Open};
+use super::node::{Child, Decision, Finding, Open};
+use super::state::Grower;
 use crate::split::{Candidate, Fit, Fits};
-
-/// The columns that a tree may split on. Under a column split, these are the columns of all
-/// workers.
-pub(super) struct AllColumns {
-    /// Each column's feature, ascending.
-    pub(super) features: Vec<u32>,
-    /// The columns that this worker's bins hold.
-    pub(super) own: Range<usize>,
-}
-
-impl AllColumns {
-    /// Every worker must call this together.
-    pub(super) fn new(bins: &BinMatrix, context: &Context) -> Result<Self> {
-        let own = bins.columns().iter().map(|column| column.feature_idx());
-        let Some(share) = context.column_share() else {
-            return Ok(Self { own: 0..own.len(), features: own.collect() });
-        };
-        let (everyone, first_feature) = (context.everyone(), share.features().start as u32);
-        let shares = everyone.exchange(own.map(|idx| first_feature + idx).collect::<Vec<_>>())?;
-        let (starts, rank) = (starts(shares.iter().map(Vec::len)), everyone.collective().rank());
-        Ok(Self { features: shares.concat(), own: starts[rank]..starts[rank + 1] })
-    }
-}
 
 /// A worker's best split of a node, in a form that other workers can use without its bins.
 #[derive(Serialize, Deserialize)]

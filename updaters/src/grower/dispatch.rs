@@ -10,7 +10,8 @@ use hedgerow_support::threads::lock;
 use rayon::Scope;
 
 use super::assemble::Assembly;
-use super::{Grower, Open};
+use super::node::Open;
+use super::state::Grower;
 
 /// The first error of any task.
 type Failure = Mutex<Option<Error>>;

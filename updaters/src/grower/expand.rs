@@ -11,53 +11,11 @@ use hedgerow_core::Result;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinSplit;
 use hedgerow_core::random::RandomKey;
-use hedgerow_support::simd;
 use rayon::prelude::*;
 
-use super::{Decision, Grower, Open};
-use crate::split::{Candidate, Fits};
-
-/// One node's histogram for one group of columns.
-pub(super) struct Part {
-    /// The *live* columns, which could still split the node or a descendant. The cells of other
-    /// columns are stale.
-    pub(super) live: Vec<u32>,
-    /// The group's cells for each output in turn. `None` if they were not kept, in which case both
-    /// children's histograms are built from their rows.
-    pub(super) cells: Option<Vec<Sums>>,
-}
-
-impl Part {
-    /// Whether this part of a child's histogram must be built from its rows. `sibling` is 0 for the
-    /// smaller child.
-    pub(super) fn must_build(&self, sibling: usize, child: &Child) -> bool {
-        match self.cells {
-            _ if self.live.is_empty() => false,
-            Some(_) => sibling == 0,
-            None => child.can_split,
-        }
-    }
-}
-
-/// A node whose best split is to be found.
-pub(super) struct Child {
-    pub(super) node: usize,
-    pub(super) fits: Fits,
-    pub(super) depth: usize,
-    pub(super) key: RandomKey,
-    pub(super) path: Vec<u32>,
-    /// An upper bound on the node's rows over all workers.
-    pub(super) most_rows: i64,
-    can_split: bool,
-    /// Whether the node may use each of this worker's columns. `None` means all of the tree's.
-    pub(super) allowed_columns: Option<Vec<bool>>,
-}
-
-/// The root alone, or two siblings with the smaller first.
-pub(super) type Family = Vec<Child>;
-
-/// One child's best candidate in one group of columns, and that part of its histogram.
-pub(super) type Finding = (Option<Candidate>, Part);
+use super::node::{Child, Decision, Family, Finding, Open, Part, transposed};
+use super::state::Grower;
+use crate::split::Fits;
 
 impl Grower<'_> {
     /// Finds the root's best split. The result is empty if there is none.
@@ -96,10 +54,6 @@ impl Grower<'_> {
             return Ok(Vec::new());
         }
         self.examine(&splits.iter().collect::<Vec<_>>(), families, parents)
-    }
-
-    pub(super) fn release(&self, parts: Vec<Part>) {
-        parts.into_iter().for_each(|part| self.pool.put(part.cells));
     }
 
     fn child(
@@ -180,76 +134,4 @@ impl Grower<'_> {
             .collect();
         Ok(findings.into_iter().flatten().collect())
     }
-
-    pub(super) fn search_family(
-        &self,
-        group: &Range<usize>,
-        family: &Family,
-        parent: Part,
-        mut histograms: Vec<Option<Vec<Sums>>>,
-    ) -> Vec<Finding> {
-        match (parent.cells, histograms.as_mut_slice()) {
-            (Some(mut cells), [Some(smaller), larger]) if family[1].can_split => {
-                self.subtract(group, &parent.live, &mut cells, smaller);
-                *larger = Some(cells);
-            }
-            (unused, _) => self.pool.put(unused),
-        }
-        let search = |(child, mut cells): (&Child, Option<Vec<Sums>>)| {
-            let (best, live) = match &cells {
-                Some(cells) if child.can_split => self.search(group, child, &parent.live, cells),
-                _ => (None, Vec::new()),
-            };
-            if live.is_empty() || !self.params.depth.allows_split_at(child.depth + 1) {
-                self.pool.put(cells.take());
-            }
-            (best, Part { live, cells })
-        };
-        family.iter().zip(histograms).map(search).collect()
-    }
-
-    fn subtract(&self, group: &Range<usize>, live: &[u32], parent: &mut [Sums], child: &[Sums]) {
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                for run in live.chunk_by(|a, b| a + 1 == *b) {
-                    let columns = run[0] as usize..run[0] as usize + run.len();
-                    for output in 0..self.scorers.len() {
-                        let cells = self.cells_in(group, columns.clone(), output);
-                        parent[cells.clone()]
-                            .iter_mut()
-                            .zip(&child[cells])
-                            .for_each(|(a, &b)| *a -= b);
-                    }
-                }
-            },
-        );
-    }
-
-    /// The size of one group's part of a histogram.
-    pub(super) fn n_cells(&self, group: &Range<usize>) -> usize {
-        self.scorers.len() * self.bins.cells(group.clone()).len()
-    }
-
-    /// Where some columns' cells for one output lie in their group's part of a histogram.
-    #[inline(always)]
-    pub(super) fn cells_in(
-        &self,
-        group: &Range<usize>,
-        columns: Range<usize>,
-        output: usize,
-    ) -> Range<usize> {
-        let (all, own) = (self.bins.cells(group.clone()), self.bins.cells(columns));
-        let start = output * all.len() + own.start - all.start;
-        start..start + own.len()
-    }
-}
-
-/// Turns a list of rows into a list of `n_columns` columns.
-pub(super) fn transposed<T>(rows: Vec<Vec<T>>, n_columns: usize) -> Vec<Vec<T>> {
-    let mut columns: Vec<Vec<T>> = (0..n_columns).map(|_| Vec::with_capacity(rows.len())).collect();
-    for row in rows {
-        columns.iter_mut().zip(row).for_each(|(column, item)| column.push(item));
-    }
-    columns
 }

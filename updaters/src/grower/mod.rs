@@ -22,10 +22,13 @@ mod assemble;
 mod decide;
 mod dispatch;
 mod expand;
+mod node;
 mod packing;
+mod params;
 mod pool;
 mod search;
 mod shared_rows;
+mod state;
 mod summed;
 #[cfg(test)]
 mod tests;
@@ -35,103 +38,17 @@ use std::sync::atomic::AtomicUsize;
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::params::{ParamSet, ParamValue};
-use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Schedule, TreeJob};
-use hedgerow_core::random::RandomKey;
+use hedgerow_core::plugin::{LoadedBins, TreeJob};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Context, Reduce, Result};
+use hedgerow_core::{Reduce, Result};
 
-use crate::constraints::Constraints;
-use crate::penalty::{Depth, Penalty};
-use crate::sampling::{ColumnChoice, ColumnSampling};
-use crate::split::{CategoryParams, Fits, Scorer};
+use crate::sampling::ColumnChoice;
+use crate::split::{Fits, Scorer};
 use assemble::Assembly;
-use decide::AllColumns;
-use expand::Part;
+pub(crate) use params::GrowerParams;
 pub(crate) use pool::CellPool;
 use shared_rows::SharedRows;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
-enum GrowPolicy {
-    #[default]
-    Depthwise,
-    Lossguide,
-}
-
-/// The shape of the trees.
-#[derive(Clone, Debug, ParamSet)]
-pub(crate) struct GrowerParams {
-    #[param(flatten)]
-    pub(crate) penalty: Penalty,
-    #[param(flatten)]
-    depth: Depth,
-    /// The most leaves in a tree; 0 means no limit.
-    max_leaves: usize,
-    /// Which leaf is split next: the shallowest (depthwise), or the one that gains most
-    /// (lossguide).
-    grow_policy: GrowPolicy,
-    #[param(flatten)]
-    sampling: ColumnSampling,
-    #[param(flatten)]
-    constraints: Constraints,
-    #[param(flatten)]
-    categories: CategoryParams,
-    /// The most histograms kept for leaves that wait under `max_leaves`. Fewer save memory and
-    /// cost time; the model does not depend on it.
-    #[param(default = 65_536, min = 1)]
-    max_cached_hist_node: usize,
-}
-
-/// The best split of a node, whether or not it ends up in the tree.
-#[derive(Clone)]
-struct Decision {
-    /// The split. Its column index counts the columns of all workers.
-    split: BinSplit,
-    /// The split's threshold on the raw values, or `None` for a categorical split.
-    threshold: Option<f32>,
-    gain: f32,
-    children: [Fits; 2],
-}
-
-/// A node that has a split and is yet to be expanded.
-struct Open {
-    decision: Decision,
-    depth: usize,
-    /// The node's random key, which depends on its path from the root.
-    key: RandomKey,
-    /// The features on that path, if there are interaction constraints.
-    path: Vec<u32>,
-    /// An upper bound on the node's rows over all workers.
-    most_rows: i64,
-    /// The node's histogram, with a part for each group of columns.
-    parts: Vec<Part>,
-}
-
-impl Open {
-    fn node(&self) -> usize {
-        self.decision.split.node
-    }
-}
-
-struct Grower<'a> {
-    params: &'a GrowerParams,
-    bins: &'a BinMatrix,
-    rows: &'a dyn NodeRows,
-    schedule: Schedule,
-    /// Whether other workers expand the same batches, which must then come one after another.
-    is_in_step: bool,
-    /// `gradients` and `evaluators` have an item for each of the tree's outputs.
-    gradients: &'a [FixedGradients<'a>],
-    scorers: Vec<Scorer<'a>>,
-    all_columns: &'a AllColumns,
-    columns: ColumnChoice<'a>,
-    rate: f32,
-    pool: &'a CellPool,
-    context: &'a Context,
-    n_nodes: AtomicUsize,
-    /// Each node's split, once it is found.
-    decisions: Mutex<Vec<Option<Decision>>>,
-}
+use state::{AllColumns, Grower};
 
 /// Grows one tree from the `gradients` of each of its outputs, and adds it to `margins` if given.
 pub(crate) fn grow(

@@ -6,17 +6,64 @@ use std::ops::Range;
 use hedgerow_core::gradients::Sums;
 use hedgerow_support::simd;
 
-use super::Grower;
-use super::expand::Child;
-use crate::split::{Candidate, Leader, Scratch, VectorSearch};
+use super::node::{Child, Family, Finding, Part};
+use super::state::Grower;
+use crate::split::{Candidate, Leader, Scratch, Search, VectorSearch};
 
 /// Cells searched in one task: some tens of microseconds of work.
 const TASK_CELLS: usize = 16_384;
 
 impl Grower<'_> {
+    /// Searches one group of columns for each child. `histograms` has those that were built from
+    /// rows, and the larger child's comes from the `parent`'s if that was kept.
+    pub(super) fn search_family(
+        &self,
+        group: &Range<usize>,
+        family: &Family,
+        parent: Part,
+        mut histograms: Vec<Option<Vec<Sums>>>,
+    ) -> Vec<Finding> {
+        match (parent.cells, histograms.as_mut_slice()) {
+            (Some(mut cells), [Some(smaller), larger]) if family[1].can_split => {
+                self.subtract(group, &parent.live, &mut cells, smaller);
+                *larger = Some(cells);
+            }
+            (unused, _) => self.pool.put(unused),
+        }
+        let search = |(child, mut cells): (&Child, Option<Vec<Sums>>)| {
+            let (best, live) = match &cells {
+                Some(cells) if child.can_split => self.search(group, child, &parent.live, cells),
+                _ => (None, Vec::new()),
+            };
+            if live.is_empty() || !self.params.depth.allows_split_at(child.depth + 1) {
+                self.pool.put(cells.take());
+            }
+            (best, Part { live, cells })
+        };
+        family.iter().zip(histograms).map(search).collect()
+    }
+
+    fn subtract(&self, group: &Range<usize>, live: &[u32], parent: &mut [Sums], child: &[Sums]) {
+        simd::vectorized(
+            #[inline(always)]
+            || {
+                for run in live.chunk_by(|a, b| a + 1 == *b) {
+                    let columns = run[0] as usize..run[0] as usize + run.len();
+                    for output in 0..self.scorers.len() {
+                        let cells = self.cells_in(group, columns.clone(), output);
+                        parent[cells.clone()]
+                            .iter_mut()
+                            .zip(&child[cells])
+                            .for_each(|(a, &b)| *a -= b);
+                    }
+                }
+            },
+        );
+    }
+
     /// The best split among `columns`, and the columns that are still live. `cells` is the child's
     /// histogram for `group`.
-    pub(super) fn search(
+    fn search(
         &self,
         group: &Range<usize>,
         child: &Child,
@@ -47,7 +94,7 @@ impl Grower<'_> {
         cells: &[Sums],
     ) -> (Leader, Vec<u32>) {
         let scorer = &self.scorers[0];
-        let mut search = scorer.search(child.fits[0]);
+        let mut search = Search::new(scorer, child.fits[0]);
         let mut live = Vec::with_capacity(columns.len());
         let mut scratch = Scratch::default();
         simd::vectorized(
@@ -82,11 +129,5 @@ impl Grower<'_> {
             search.scan(idx as u32, &self.bins.columns()[idx], &planes);
         }
         search.leader
-    }
-}
-
-impl Child {
-    fn allows(&self, column_idx: usize) -> bool {
-        self.allowed_columns.as_ref().is_none_or(|allowed| allowed[column_idx])
     }
 }

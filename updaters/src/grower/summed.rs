@@ -14,9 +14,9 @@ use hedgerow_core::{Reduce, Result};
 use hedgerow_support::offsets::starts;
 use rayon::prelude::*;
 
-use super::expand::{Family, Finding, Part};
+use super::node::{Family, Finding, Open, Part, transposed};
 use super::packing::Packing;
-use super::{Grower, Open};
+use super::state::Grower;
 
 /// One child's histogram for one group of columns, as the message holds it.
 struct Parcel {
@@ -168,7 +168,7 @@ impl Grower<'_> {
             self.search_family(group, family, part, built)
         };
         let groups = (&self.schedule.column_groups, parent, by_group).into_par_iter();
-        super::expand::transposed(groups.map(search).collect(), family.len())
+        transposed(groups.map(search).collect(), family.len())
     }
 }
 

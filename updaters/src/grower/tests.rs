@@ -7,8 +7,9 @@ use std::sync::Arc;
 use hedgerow_core::gradients::{GradientPair, Precision};
 use hedgerow_core::ndarray::{Array2, s};
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Device, Round};
-use hedgerow_core::{Dataset, Planes, Warnings, on_threads};
+use hedgerow_core::plugin::{Device, NodeRows, Round, Schedule};
+use hedgerow_core::random::RandomKey;
+use hedgerow_core::{Context, Dataset, Planes, Warnings, on_threads};
 use hedgerow_support::threads;
 
 use super::*;

@@ -16,8 +16,8 @@ use hedgerow_core::{Context, Dataset, Error, Reduce, Result};
 use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
 use rayon::prelude::*;
 
-use super::PerColumn;
 use super::shard::{Shard, TERM_BITS};
+use super::step::PerColumn;
 
 /// Wide data gets fewer and longer shards, to keep shards times columns near this number.
 const MAX_PIECES: usize = 1 << 16;

@@ -4,7 +4,7 @@ use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Capabilities, Device, LinearUpdater, Margins, Needs, Round};
 use hedgerow_core::{Result, register_linear_updater};
 
-use super::Descent;
+use super::descent::Descent;
 
 register_linear_updater!("gpu_coord_descent", DeviceDescent);
 

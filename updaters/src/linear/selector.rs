@@ -4,7 +4,7 @@ use hedgerow_core::Result;
 use hedgerow_core::params::ParamValue;
 use hedgerow_core::random::RandomKey;
 
-use super::Pass;
+use super::step::Pass;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 pub(super) enum Selector {

@@ -8,7 +8,8 @@
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 
-use super::{Place, Search};
+use super::candidate::Place;
+use super::search::Search;
 
 impl Search<'_> {
     pub(super) fn scan_categories(&mut self, column_idx: u32, cells: &[Sums]) -> Sums {

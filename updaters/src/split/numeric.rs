@@ -7,8 +7,9 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 
 use super::bounds::{self, Scratch};
+use super::candidate::Place;
 use super::screen::Screen;
-use super::{Place, Search};
+use super::search::Search;
 
 /// With fewer bins, setting up a vector loop costs more than it saves.
 const MIN_VECTOR_BINS: usize = 8;

@@ -1,10 +1,11 @@
 //! Compares the search that skips candidates by their bound with one that computes every gain.
 
-use hedgerow_core::gradients::{GradientPair, Precision};
+use hedgerow_core::gradients::{FixedGradients, GradientPair, Precision};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Context, Warnings};
 
 use super::*;
+use crate::penalty::Penalty;
 
 fn pick<T: Copy>(key: RandomKey, purpose: &str, choices: &[T]) -> T {
     choices[key.named(purpose).below(0, choices.len())]
@@ -46,7 +47,7 @@ fn screening_never_changes_the_best_split() {
         let best = |is_screened: bool| {
             let mut scorer = Scorer::new(&penalty, &categories, &signs, &gradients, n_rows as i64);
             scorer.screen = scorer.screen.filter(|_| is_screened);
-            let mut search = scorer.search(scorer.fit(rows.iter().copied().sum()));
+            let mut search = Search::new(&scorer, scorer.fit(rows.iter().copied().sum()));
             for (column_idx, n_bins) in (0..).zip([1, 3, 8, 9, 256, 300, 3, 70]) {
                 let mut cells = vec![Sums::default(); n_bins + 1];
                 let n_codes = n_bins + pick(key.child(column_idx.into()), "gaps", &[0, 1]);

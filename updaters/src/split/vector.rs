@@ -9,8 +9,10 @@ use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 
+use super::candidate::{Leader, Place};
+use super::evaluator::Scorer;
+use super::fit::{Fit, keep_in_order, violates};
 use super::numeric::Thresholds;
-use super::{Fit, Leader, Place, Scorer, keep_in_order, violates};
 
 /// The search for one node's best split, a column at a time.
 pub(crate) struct VectorSearch<'a> {

@@ -25,9 +25,9 @@ use std::ops::Range;
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis};
 
+use super::batch::{Job, Value, add_leaves};
 use super::nodes::{Node, Test};
 use super::walker::{FlatTree, Walker};
-use super::{Job, Value, add_leaves};
 use cuts::{Cut, Cuts, Plan};
 use mask::{BLOCK_ROWS, MAX_PARTS, Mask};
 use thresholds::Thresholds;

@@ -13,6 +13,8 @@ use hedgerow_support::memory::{Budget, Buffer};
 use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
+/// The most bundles in a tile.
+pub(super) const TILE_LANES: usize = 32;
 pub(super) const LANE_CODES: usize = 256;
 /// With fewer rows, unpacking the histograms costs more than packing saves.
 const MIN_ROWS_TO_PACK: usize = 4096;
@@ -164,8 +166,7 @@ impl Draft<'_> {
         let packed = match &mut self.packed_codes {
             Some(packed) => packed,
             unpacked => {
-                let packed =
-                    unpacked.insert(budget.zeroed_to_keep(codes.len(), super::TILE_LANES)?);
+                let packed = unpacked.insert(budget.zeroed_to_keep(codes.len(), TILE_LANES)?);
                 let blocks =
                     packed.par_chunks_mut(BLOCK_ROWS).zip(self.first_codes.par_chunks(BLOCK_ROWS));
                 blocks.for_each(|(to, from)| to.copy_from_slice(from));

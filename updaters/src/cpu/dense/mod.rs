@@ -18,9 +18,8 @@ use rayon::prelude::*;
 
 use super::entry::{Entry, Piece};
 use kernel::ByteRows;
-use lanes::{Lane, LaneBuilder};
+use lanes::{Lane, LaneBuilder, TILE_LANES};
 
-const TILE_LANES: usize = 32;
 /// Up to this many rows, bins stay in cache anyway, and smaller tiles give more threads work.
 const FEW_ROWS: usize = 16_384;
 /// The most two-byte columns in a tile.

@@ -18,9 +18,9 @@ use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{LoadedBins, NodeRows, Schedule};
 
-use super::entry::{Narrow, Wide};
-use super::{Source, are_narrow};
-use rows::PagedRows;
+use super::entry::{Narrow, Wide, are_narrow};
+use super::source::Source;
+use rows::{PagedRows, State};
 use slots::Slots;
 
 /// Splitting a node takes its histogram and one child's, and as many again wait for later batches.
@@ -31,17 +31,6 @@ pub(super) struct PagedBins {
     windows: Vec<Range<usize>>,
     batch_nodes: usize,
     state: State,
-}
-
-/// The state that changes as a tree grows. Its memory is reused for the next tree.
-struct State {
-    slots: Slots,
-    /// The node in each slot, and how many rows it has.
-    leaves: Vec<(usize, usize)>,
-    /// For each node, its slot while it is a leaf.
-    slot_of_nodes: Vec<Option<usize>>,
-    /// Storage for one window's entries, narrow or wide as the current tree needs.
-    words: Vec<u64>,
 }
 
 impl PagedBins {

@@ -10,14 +10,13 @@ use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
 use hedgerow_support::threads::{BLOCK_ROWS, blocks, lock, par_blocks};
 use rayon::prelude::*;
 
-use super::State;
 use super::gather::Requests;
 use super::slots::{Slot, Slots, with_slots};
 use super::steps::{self, Step, Steps};
-use crate::cpu::Source;
 use crate::cpu::entry::{Entry, Piece};
 use crate::cpu::rows::{no_rows, shard_rows};
 use crate::cpu::segment::fill;
+use crate::cpu::source::Source;
 
 pub(super) struct PagedRows<'a, E> {
     source: &'a Source,
@@ -26,6 +25,17 @@ pub(super) struct PagedRows<'a, E> {
     root_sums: Vec<Sums>,
     state: Mutex<&'a mut State>,
     entry: PhantomData<E>,
+}
+
+/// The state that changes as a tree grows. Its memory is reused for the next tree.
+pub(super) struct State {
+    pub(super) slots: Slots,
+    /// The node in each slot, and how many rows it has.
+    pub(super) leaves: Vec<(usize, usize)>,
+    /// For each node, its slot while it is a leaf.
+    pub(super) slot_of_nodes: Vec<Option<usize>>,
+    /// Storage for one window's entries, narrow or wide as the current tree needs.
+    pub(super) words: Vec<u64>,
 }
 
 impl State {

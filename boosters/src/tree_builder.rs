@@ -8,11 +8,8 @@ use hedgerow_core::plugin::{
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Planes, Result};
 
-use super::GbTree;
+use crate::ensemble::{GbTree, GrownTree};
 use crate::predictor::Predictor;
-
-/// A tree, and the first output that it adds to.
-pub(crate) type GrownTree = (Tree, usize);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 enum ProcessType {

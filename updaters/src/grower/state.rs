@@ -1,0 +1,84 @@
+//! The state that all steps of growing one tree share, and the layout of its histograms.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+
+use hedgerow_core::bins::BinMatrix;
+use hedgerow_core::gradients::FixedGradients;
+use hedgerow_core::plugin::{NodeRows, Schedule};
+use hedgerow_core::{Context, Result};
+use hedgerow_support::offsets::starts;
+
+use super::node::{Decision, Part};
+use super::params::GrowerParams;
+use super::pool::CellPool;
+use crate::sampling::ColumnChoice;
+use crate::split::Scorer;
+
+pub(super) struct Grower<'a> {
+    pub(super) params: &'a GrowerParams,
+    pub(super) bins: &'a BinMatrix,
+    pub(super) rows: &'a dyn NodeRows,
+    pub(super) schedule: Schedule,
+    /// Whether other workers expand the same batches, which must then come one after another.
+    pub(super) is_in_step: bool,
+    /// `gradients` and `evaluators` have an item for each of the tree's outputs.
+    pub(super) gradients: &'a [FixedGradients<'a>],
+    pub(super) scorers: Vec<Scorer<'a>>,
+    pub(super) all_columns: &'a AllColumns,
+    pub(super) columns: ColumnChoice<'a>,
+    pub(super) rate: f32,
+    pub(super) pool: &'a CellPool,
+    pub(super) context: &'a Context,
+    pub(super) n_nodes: AtomicUsize,
+    /// Each node's split, once it is found.
+    pub(super) decisions: Mutex<Vec<Option<Decision>>>,
+}
+
+impl Grower<'_> {
+    pub(super) fn release(&self, parts: Vec<Part>) {
+        parts.into_iter().for_each(|part| self.pool.put(part.cells));
+    }
+
+    /// The size of one group's part of a histogram.
+    pub(super) fn n_cells(&self, group: &Range<usize>) -> usize {
+        self.scorers.len() * self.bins.cells(group.clone()).len()
+    }
+
+    /// Where some columns' cells for one output lie in their group's part of a histogram.
+    #[inline(always)]
+    pub(super) fn cells_in(
+        &self,
+        group: &Range<usize>,
+        columns: Range<usize>,
+        output: usize,
+    ) -> Range<usize> {
+        let (all, own) = (self.bins.cells(group.clone()), self.bins.cells(columns));
+        let start = output * all.len() + own.start - all.start;
+        start..start + own.len()
+    }
+}
+
+/// The columns that a tree may split on. Under a column split, these are the columns of all
+/// workers.
+pub(super) struct AllColumns {
+    /// Each column's feature, ascending.
+    pub(super) features: Vec<u32>,
+    /// The columns that this worker's bins hold.
+    pub(super) own: Range<usize>,
+}
+
+impl AllColumns {
+    /// Every worker must call this together.
+    pub(super) fn new(bins: &BinMatrix, context: &Context) -> Result<Self> {
+        let own = bins.columns().iter().map(|column| column.feature_idx());
+        let Some(share) = context.column_share() else {
+            return Ok(Self { own: 0..own.len(), features: own.collect() });
+        };
+        let (everyone, first_feature) = (context.everyone(), share.features().start as u32);
+        let shares = everyone.exchange(own.map(|idx| first_feature + idx).collect::<Vec<_>>())?;
+        let (starts, rank) = (starts(shares.iter().map(Vec::len)), everyone.collective().rank());
+        Ok(Self { features: shares.concat(), own: starts[rank]..starts[rank + 1] })
+    }
+}

@@ -1,0 +1,91 @@
+//! Turns one tree's integer sums into leaf weights and scores.
+
+use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::params::ParamSet;
+use hedgerow_support::simd;
+
+use super::fit::{Fit, UNBOUNDED};
+use super::screen::Screen;
+use crate::penalty::Penalty;
+
+/// How categorical features are split.
+#[derive(Clone, Debug, ParamSet)]
+pub(crate) struct CategoryParams {
+    /// A feature with fewer categories than this is split one against the rest.
+    #[param(default = 4, min = 1)]
+    pub(super) max_cat_to_onehot: usize,
+    /// A split moves fewer than this many categories away from the missing values.
+    #[param(default = 64, min = 1)]
+    pub(super) max_cat_threshold: usize,
+}
+
+/// What all the split searches of one tree share: the penalties, the constraints and the scale of
+/// the sums.
+pub(crate) struct Scorer<'a> {
+    pub(super) penalty: &'a Penalty,
+    pub(super) categories: &'a CategoryParams,
+    /// Each column's monotone sign. Empty if there are no monotone constraints.
+    signs: &'a [i8],
+    steps: [f64; 2],
+    /// `min_child_weight`, in integer steps.
+    pub(super) min_child_h: i64,
+    has_negative_hessian: bool,
+    pub(super) screen: Option<Screen>,
+}
+
+impl<'a> Scorer<'a> {
+    /// `n_rows` counts the rows of all workers.
+    pub(crate) fn new(
+        penalty: &'a Penalty,
+        categories: &'a CategoryParams,
+        signs: &'a [i8],
+        gradients: &FixedGradients<'_>,
+        n_rows: i64,
+    ) -> Self {
+        let steps = gradients.steps();
+        let min_child_h = ((f64::from(penalty.min_child_weight) / steps[1]).ceil() as i64).max(1);
+        let screen =
+            (!simd::is_scalar()).then(|| Screen::new(penalty, gradients, n_rows, min_child_h));
+        let has_negative_hessian = gradients.has_negative_hessian();
+        Self { penalty, categories, signs, steps, min_child_h, has_negative_hessian, screen }
+    }
+
+    /// G and H as real numbers.
+    #[inline]
+    pub(crate) fn real(&self, sums: Sums) -> [f64; 2] {
+        [sums.g as f64 * self.steps[0], sums.h as f64 * self.steps[1]]
+    }
+
+    /// The fit of a node whose weight no constraint limits.
+    pub(crate) fn fit(&self, sums: Sums) -> Fit {
+        self.fit_within(sums, UNBOUNDED)
+    }
+
+    #[inline]
+    pub(super) fn fit_within(&self, sums: Sums, bounds: [f32; 2]) -> Fit {
+        self.fit_at(sums, self.penalty.weight(self.real(sums)), bounds)
+    }
+
+    #[inline]
+    pub(super) fn fit_at(&self, sums: Sums, weight: f32, bounds: [f32; 2]) -> Fit {
+        let weight = weight.max(bounds[0]).min(bounds[1]);
+        Fit { sums, weight, score: self.penalty.score(self.real(sums), weight), bounds }
+    }
+
+    pub(super) fn sign(&self, column_idx: u32) -> i8 {
+        self.signs.get(column_idx as usize).copied().unwrap_or(0)
+    }
+
+    /// Whether a node's hessian is large enough for two children of `min_child_weight`.
+    pub(crate) fn can_split(&self, node: &Fit) -> bool {
+        node.sums.h / 2 >= self.min_child_h
+    }
+
+    /// Whether a column whose non-missing values sum to `present` could split a node or a
+    /// descendant. One side of every split has no missing values, and sums of hessians only shrink
+    /// with depth.
+    #[inline]
+    pub(crate) fn is_live(&self, present: Sums) -> bool {
+        present.h >= self.min_child_h || self.has_negative_hessian
+    }
+}
