@@ -7,7 +7,7 @@ macro_rules! family {
         use $crate_name as _;
 
         #[cfg(not(feature = $feature))]
-        hedgerow_core::__private::inventory::submit!(hedgerow_core::plugin::LeftOut(
+        hedgerow_core::__private::inventory::submit!(hedgerow_core::plugin::DisabledFeature(
             $feature, &$kinds
         ));
     };

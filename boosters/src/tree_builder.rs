@@ -44,7 +44,7 @@ pub(crate) struct ForestParams {
     multi_strategy: MultiStrategy,
 }
 
-pub(crate) struct Forester {
+pub(crate) struct TreeBuilder {
     updaters: Vec<(String, Box<dyn TreeUpdater>)>,
     revises: bool,
     forest_size: usize,
@@ -52,7 +52,7 @@ pub(crate) struct Forester {
     shape: Shape,
 }
 
-impl Forester {
+impl TreeBuilder {
     /// A builder of the rounds that follow the rounds of `model`.
     pub(crate) fn new(model: &GbTree, params: &ParamReader, shape: Shape) -> Result<Self> {
         let settings: ForestParams = params.read()?;
@@ -63,7 +63,7 @@ impl Forester {
             params.warn("parameter tree_method: unused, since updater is given");
         }
         let create = |name: &str| Ok((name.to_owned(), plugin::create(name, params)?));
-        let forester = Self {
+        let builder = Self {
             updaters: names.into_iter().map(create).collect::<Result<_>>()?,
             revises: settings.process_type == ProcessType::Update,
             forest_size: settings.num_parallel_tree.unwrap_or_else(|| model.last_forest_size()),
@@ -73,12 +73,12 @@ impl Forester {
             },
             shape,
         };
-        forester.check_chain()?;
-        if forester.revises && forester.forest_size != model.last_forest_size() {
+        builder.check_chain()?;
+        if builder.revises && builder.forest_size != model.last_forest_size() {
             params
                 .warn("parameter num_parallel_tree: unused, since updated rounds keep their trees");
         }
-        Ok(forester)
+        Ok(builder)
     }
 
     /// Whether `process_type=update` is set, so that rounds call [`revise`](Self::revise) and not

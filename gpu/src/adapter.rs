@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::sync::LazyLock;
 
-use crate::fault::caught;
+use crate::error::catch_panics;
 
 /// A GPU, or a driver that stands in for one.
 #[derive(Clone, Debug)]
@@ -49,7 +49,8 @@ impl Display for AdapterKind {
 
 /// This machine's adapters, the most capable first. There are none if it has no driver.
 pub fn adapters() -> &'static [Adapter] {
-    static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(|| caught(find).unwrap_or_default());
+    static ADAPTERS: LazyLock<Vec<Adapter>> =
+        LazyLock::new(|| catch_panics(find).unwrap_or_default());
     &ADAPTERS
 }
 

@@ -18,7 +18,7 @@ use hedgerow_support::threads::lock;
 use crate::adapter::{Adapter, AdapterKind, adapters};
 use crate::gpu::Gpu;
 use crate::linear::DeviceColumns;
-use crate::survival::Scorer;
+use crate::survival::SurvivalScorer;
 use crate::trees::{DeviceBins, Limits, Workspace};
 
 register_histogram_backend!("auto", Backend);
@@ -47,28 +47,28 @@ struct Backend {
     /// serves for tests.
     gpu_software: bool,
     #[param(skip)]
-    wish: Wish,
+    policy: DevicePolicy,
     #[param(skip)]
     ordinal: usize,
     /// The device buffers, kept from one set of bins to the next.
     #[param(skip)]
     workspace: Mutex<Option<Arc<Mutex<Workspace>>>>,
     #[param(skip)]
-    scorer: Mutex<Option<Scorer>>,
+    scorer: Mutex<Option<SurvivalScorer>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Wish {
+enum DevicePolicy {
     Required,
     #[default]
     Preferred,
-    IfWorthIt,
-    Unwanted,
+    Auto,
+    CpuOnly,
 }
 
 impl Backend {
     fn candidates(&self) -> &'static [Adapter] {
-        let takes_software = self.gpu_software || self.wish == Wish::Required;
+        let takes_software = self.gpu_software || self.policy == DevicePolicy::Required;
         let is_taken = |adapter: &Adapter| takes_software || adapter.kind != AdapterKind::Software;
         &adapters()[..adapters().partition_point(is_taken)]
     }
@@ -117,18 +117,18 @@ impl HistogramBackend for Backend {
     fn set_device(&mut self, device: &str) -> Result<(), String> {
         let parts: Vec<&str> = device.split(':').collect();
         let ordinal;
-        (self.wish, ordinal) = match &parts[..] {
-            ["sycl", "cpu", rest @ ..] => (Wish::Unwanted, rest),
-            ["wgpu", rest @ ..] => (Wish::Required, rest),
-            ["auto", rest @ ..] => (Wish::IfWorthIt, rest),
-            ["sycl", "gpu", rest @ ..] | [_, rest @ ..] => (Wish::Preferred, rest),
-            [] => (Wish::Preferred, &[][..]),
+        (self.policy, ordinal) = match &parts[..] {
+            ["sycl", "cpu", rest @ ..] => (DevicePolicy::CpuOnly, rest),
+            ["wgpu", rest @ ..] => (DevicePolicy::Required, rest),
+            ["auto", rest @ ..] => (DevicePolicy::Auto, rest),
+            ["sycl", "gpu", rest @ ..] | [_, rest @ ..] => (DevicePolicy::Preferred, rest),
+            [] => (DevicePolicy::Preferred, &[][..]),
         };
         if !ordinal.is_empty() {
             let refusal = |_| "expected a card's number after the colon, as in gpu:0";
             self.ordinal = ordinal.join(":").parse().map_err(refusal)?;
         }
-        if self.wish == Wish::Required {
+        if self.policy == DevicePolicy::Required {
             // A missing GPU is reported now, before any data is binned.
             self.gpu().map_err(|error| error.to_string())?;
         }
@@ -136,14 +136,14 @@ impl HistogramBackend for Backend {
     }
 
     fn is_optional(&self) -> bool {
-        self.wish != Wish::Required
+        self.policy != DevicePolicy::Required
     }
 
     fn suits(&self, n_values: usize) -> bool {
-        match self.wish {
-            Wish::Required | Wish::Preferred => true,
-            Wish::IfWorthIt => n_values >= AUTO_MIN_VALUES && !self.candidates().is_empty(),
-            Wish::Unwanted => false,
+        match self.policy {
+            DevicePolicy::Required | DevicePolicy::Preferred => true,
+            DevicePolicy::Auto => n_values >= AUTO_MIN_VALUES && !self.candidates().is_empty(),
+            DevicePolicy::CpuOnly => false,
         }
     }
 
@@ -156,7 +156,7 @@ impl HistogramBackend for Backend {
     fn survival_sums(&self, job: &SurvivalJob<'_>) -> Result<[f64; 2]> {
         // The scorer is taken out of its mutex, so that no lock is held during parallel work.
         let kept = lock(&self.scorer).take();
-        let mut scorer = kept.map_or_else(|| self.gpu().map(Scorer::new), Ok)?;
+        let mut scorer = kept.map_or_else(|| self.gpu().map(SurvivalScorer::new), Ok)?;
         let sums = scorer.sums(job, self.limits(scorer.gpu()))?;
         *lock(&self.scorer) = Some(scorer);
         Ok(sums)

@@ -15,14 +15,14 @@ const BINDING_ALIGNMENT: usize = 256;
 pub(crate) struct Batch {
     steps: Vec<Step>,
     /// The small tables of kernel arguments, which are uploaded together.
-    pub(crate) plan: Vec<u8>,
+    pub(crate) tables: Vec<u8>,
     pub(crate) n_fetched_bytes: usize,
 }
 
 /// What a kernel finds at one of its bindings.
 #[derive(Clone)]
 pub(crate) enum Argument {
-    Planned(Range<usize>),
+    Table(Range<usize>),
     Whole(wgpu::Buffer),
 }
 
@@ -45,11 +45,11 @@ impl Batch {
 
     /// Adds a table of arguments, to be uploaded with the batch.
     pub(crate) fn table<T: Pod>(&mut self, items: &[T]) -> Argument {
-        let start = self.plan.len();
-        self.plan.extend_from_slice(bytemuck::cast_slice(items));
-        let end = self.plan.len().max(start + 1).next_multiple_of(BINDING_ALIGNMENT);
-        self.plan.resize(end, 0);
-        Argument::Planned(start..end)
+        let start = self.tables.len();
+        self.tables.extend_from_slice(bytemuck::cast_slice(items));
+        let end = self.tables.len().max(start + 1).next_multiple_of(BINDING_ALIGNMENT);
+        self.tables.resize(end, 0);
+        Argument::Table(start..end)
     }
 
     /// Zeroes the start of a buffer.
@@ -81,8 +81,8 @@ impl Batch {
     pub(crate) fn encode(
         &self,
         gpu: &Gpu,
-        plan: &wgpu::Buffer,
-        answer: &wgpu::Buffer,
+        tables: &wgpu::Buffer,
+        readback: &wgpu::Buffer,
     ) -> wgpu::CommandBuffer {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         for step in &self.steps {
@@ -92,7 +92,7 @@ impl Batch {
                 }
                 Step::Dispatch { kernel, arguments, n_workgroups } => {
                     let pipeline = gpu.pipeline(*kernel);
-                    let bindings = bind(gpu, &pipeline, arguments, plan);
+                    let bindings = bind(gpu, &pipeline, arguments, tables);
                     let mut pass = encoder.begin_compute_pass(&Default::default());
                     pass.set_pipeline(&pipeline);
                     pass.set_bind_group(0, &bindings, &[]);
@@ -102,7 +102,7 @@ impl Batch {
                 }
                 Step::Fetch { buffer, place } => {
                     let (start, n_bytes) = (place.start as u64, place.len() as u64);
-                    encoder.copy_buffer_to_buffer(buffer, 0, answer, start, n_bytes);
+                    encoder.copy_buffer_to_buffer(buffer, 0, readback, start, n_bytes);
                 }
             }
         }
@@ -114,13 +114,13 @@ fn bind(
     gpu: &Gpu,
     pipeline: &wgpu::ComputePipeline,
     arguments: &[Argument],
-    plan: &wgpu::Buffer,
+    tables: &wgpu::Buffer,
 ) -> wgpu::BindGroup {
     let entries = arguments.iter().zip(0..).map(|(argument, binding)| {
         let resource = match argument {
             Argument::Whole(buffer) => buffer.as_entire_binding(),
-            Argument::Planned(bytes) => wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                buffer: plan,
+            Argument::Table(bytes) => wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer: tables,
                 offset: bytes.start as u64,
                 size: NonZeroU64::new(bytes.len() as u64),
             }),

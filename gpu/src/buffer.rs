@@ -2,7 +2,7 @@
 
 use wgpu::BufferUsages as Usages;
 
-use crate::fault::Result;
+use crate::error::Result;
 use crate::gpu::Gpu;
 
 /// No binding may be empty.

@@ -12,7 +12,7 @@ use hedgerow_support::threads::lock;
 
 use crate::activity::record;
 use crate::adapter::Adapter;
-use crate::fault::{Fault, Result, caught};
+use crate::error::{GpuError, Result, catch_panics};
 use crate::kernel::Kernel;
 
 /// The largest binding that is requested. It keeps every index within 31 bits, and every kernel
@@ -28,7 +28,7 @@ pub(crate) struct Gpu {
     /// The largest buffer that a kernel can use.
     pub(crate) binding_bytes: u64,
     buffer_bytes: u64,
-    fault: Arc<OnceLock<Fault>>,
+    failure: Arc<OnceLock<GpuError>>,
     pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
     views: Mutex<Views>,
 }
@@ -55,13 +55,13 @@ impl Gpu {
         static OWNER: OnceLock<u32> = OnceLock::new();
         if *OWNER.get_or_init(std::process::id) != std::process::id() {
             let problem = "a forked process cannot use its parent's GPU driver; spawn it instead";
-            return Err(Fault::Unfit(problem.to_owned()));
+            return Err(GpuError::Unsupported(problem.to_owned()));
         }
         let mut open = lock(&OPEN);
         if let Some(gpu) = open.get(&adapter.ordinal).filter(|gpu| gpu.check().is_ok()) {
             return Ok(Arc::clone(gpu));
         }
-        let gpu = Arc::new(caught(|| Self::open(adapter))??);
+        let gpu = Arc::new(catch_panics(|| Self::open(adapter))??);
         open.insert(adapter.ordinal, Arc::clone(&gpu));
         Ok(gpu)
     }
@@ -79,17 +79,18 @@ impl Gpu {
             ..wgpu::Limits::downlevel_defaults()
         };
         let request = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
-        let (device, queue) =
-            pollster::block_on(adapter.handle.request_device(&request)).map_err(Fault::failed)?;
+        let (device, queue) = pollster::block_on(adapter.handle.request_device(&request))
+            .map_err(GpuError::failed)?;
 
-        let fault = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (Arc::clone(&fault), Arc::clone(&fault));
+        let failure = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (Arc::clone(&failure), Arc::clone(&failure));
         device.on_uncaptured_error(Arc::new(move |error| {
-            on_error.get_or_init(|| Fault::failed(error));
+            on_error.get_or_init(|| GpuError::failed(error));
         }));
         device.set_device_lost_callback(move |reason, message| {
-            on_loss
-                .get_or_init(|| Fault::Lost(format!("{reason:?} {message}").trim().to_lowercase()));
+            on_loss.get_or_init(|| {
+                GpuError::Lost(format!("{reason:?} {message}").trim().to_lowercase())
+            });
         });
         let buffer_bytes = offered.max_buffer_size;
         Ok(Self {
@@ -97,7 +98,7 @@ impl Gpu {
             queue,
             binding_bytes,
             buffer_bytes,
-            fault,
+            failure,
             pipelines: Mutex::default(),
             views: Mutex::default(),
         })
@@ -105,17 +106,17 @@ impl Gpu {
 
     /// Returns the device's first failure, if it has had one.
     pub(crate) fn check(&self) -> Result<()> {
-        self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
+        self.failure.get().map_or(Ok(()), |failure| Err(failure.clone()))
     }
 
     /// Runs some wgpu calls. If they fail, the device is not used again.
     pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check()?;
-        let outcome = caught(calls).flatten();
-        if let Err(fault) = &outcome {
+        let outcome = catch_panics(calls).flatten();
+        if let Err(failure) = &outcome {
             // wgpu reports a lost device only when polled, and that explains the failure better.
-            let _ = caught(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
-            self.fault.get_or_init(|| fault.clone());
+            let _ = catch_panics(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
+            self.failure.get_or_init(|| failure.clone());
         }
         self.check().and(outcome)
     }
@@ -126,7 +127,7 @@ impl Gpu {
         usage: wgpu::BufferUsages,
     ) -> Result<wgpu::Buffer> {
         if size > self.buffer_bytes {
-            return Err(Fault::OutOfMemory);
+            return Err(GpuError::OutOfMemory);
         }
         let request =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
@@ -135,7 +136,7 @@ impl Gpu {
             let buffer = self.device.create_buffer(&request);
             Ok((buffer, pollster::block_on(scope.pop())))
         })?;
-        shortage.map_or(Ok(buffer), |_| Err(Fault::OutOfMemory))
+        shortage.map_or(Ok(buffer), |_| Err(GpuError::OutOfMemory))
     }
 
     /// A kernel's pipeline, compiled on first use.
@@ -157,11 +158,11 @@ impl Gpu {
             buffer.map_async(mode, ..n_bytes, move |outcome| drop(sender.send(outcome)));
             let wait = wgpu::PollType::Wait { submission_index: last_used, timeout: None };
             loop {
-                self.device.poll(wait.clone()).map_err(Fault::failed)?;
+                self.device.poll(wait.clone()).map_err(GpuError::failed)?;
                 // The callback may run in another thread's poll, and never runs on a lost device.
                 match receiver.recv_timeout(Duration::from_millis(10)) {
                     Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
-                    outcome => return outcome.map_err(Fault::failed)?.map_err(Fault::failed),
+                    outcome => return outcome.map_err(GpuError::failed)?.map_err(GpuError::failed),
                 }
             }
         })?;
@@ -182,14 +183,14 @@ impl Gpu {
         change(&mut views);
         if views.n_open == 0 && std::mem::take(&mut views.is_closing) {
             // If destroying the device fails, nothing more can be done.
-            let _ = caught(|| self.device.destroy());
+            let _ = catch_panics(|| self.device.destroy());
         }
     }
 
     /// Waits for all the work submitted, which frees the buffers dropped so far.
     pub(crate) fn finish(&self) -> Result<()> {
         let wait = wgpu::PollType::wait_indefinitely();
-        self.guarded(|| self.device.poll(wait).map(drop).map_err(Fault::failed))
+        self.guarded(|| self.device.poll(wait).map(drop).map_err(GpuError::failed))
     }
 }
 

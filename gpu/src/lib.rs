@@ -20,12 +20,12 @@ mod adapter;
 mod backend;
 mod batch;
 mod buffer;
-mod fault;
+mod error;
 mod gpu;
 mod kernel;
 mod linear;
-mod link;
 mod survival;
+mod transfer;
 mod trees;
 
 pub use activity::{Activity, activity};

@@ -17,11 +17,11 @@ use rayon::prelude::*;
 
 use crate::batch::Batch;
 use crate::buffer::Buffer;
-use crate::fault::Fault;
+use crate::error::GpuError;
 use crate::gpu::Gpu;
 use crate::kernel::Kernel;
-use crate::link::{Link, Target};
-use crate::trees::{Limits, cut};
+use crate::transfer::{Target, Transfer};
+use crate::trees::{Limits, split_rows};
 
 /// The number of values that one workgroup sums, and that one workgroup shifts.
 const SUM_VALUES: usize = 4096;
@@ -29,7 +29,7 @@ const SHIFT_VALUES: usize = 256;
 /// The most columns to sum in one submission, which bounds the size of its argument tables.
 const BATCH_COLUMNS: usize = 1 << 16;
 
-/// As in `column_sums.wgsl`.
+/// Mirrors the struct of the same name in `column_sums.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Value {
@@ -38,10 +38,10 @@ struct Value {
 }
 
 pub(crate) struct DeviceColumns {
-    link: Link,
+    transfer: Transfer,
     pages: Vec<Page>,
     run_sums: Buffer,
-    waiting_shift: Option<(usize, f32)>,
+    pending_shift: Option<(usize, f32)>,
 }
 
 struct Page {
@@ -62,12 +62,13 @@ impl DeviceColumns {
                 + rows.len() * size_of::<GradientPair>()
         };
         if bytes_of(0..data.n_rows()) > limits.memory {
-            return Err(Fault::OutOfMemory.into());
+            return Err(GpuError::OutOfMemory.into());
         }
         let too_long = || Error::data("one row is larger than a GPU page");
-        let runs = cut(data.n_rows(), |rows| bytes_of(rows) <= limits.page).ok_or_else(too_long)?;
+        let runs =
+            split_rows(data.n_rows(), |rows| bytes_of(rows) <= limits.page).ok_or_else(too_long)?;
 
-        let mut link = Link::new(gpu);
+        let mut transfer = Transfer::new(gpu);
         let load = |rows: Range<usize>| {
             let (starts, own) = by_column(&selection, rows.clone(), n_features);
             if let Some(idx) = own.iter().position(|value| value.x.is_infinite()) {
@@ -78,14 +79,14 @@ impl DeviceColumns {
                     "{feature} has an infinite value, which a linear model cannot use"
                 )));
             }
-            let values = Buffer::default().sized(&link.gpu, size_of_val(&own[..]) as u64)?;
-            link.upload_slice(&values, 0, &own)?;
+            let values = Buffer::default().sized(&transfer.gpu, size_of_val(&own[..]) as u64)?;
+            transfer.upload_slice(&values, 0, &own)?;
             let gradients = Buffer::default()
-                .sized(&link.gpu, (rows.len() * size_of::<GradientPair>()) as u64)?;
+                .sized(&transfer.gpu, (rows.len() * size_of::<GradientPair>()) as u64)?;
             Ok(Page { rows, starts, values, gradients })
         };
         let pages = runs.into_iter().map(load).collect::<Result<_>>()?;
-        Ok(Self { link, pages, run_sums: Buffer::default(), waiting_shift: None })
+        Ok(Self { transfer, pages, run_sums: Buffer::default(), pending_shift: None })
     }
 
     /// Adds this worker's sums for the columns from `first_column` on.
@@ -101,13 +102,13 @@ impl DeviceColumns {
                 }
             }
         }
-        if owners.is_empty() && self.waiting_shift.is_none() {
+        if owners.is_empty() && self.pending_shift.is_none() {
             return Ok(());
         }
         let run_sums = self
             .run_sums
-            .with_room(&self.link.gpu, (owners.len() * size_of::<[f32; 2]>()) as u64)?;
-        let (mut batch, shift, mut n_runs) = (Batch::default(), self.waiting_shift.take(), 0);
+            .with_room(&self.transfer.gpu, (owners.len() * size_of::<[f32; 2]>()) as u64)?;
+        let (mut batch, shift, mut n_runs) = (Batch::default(), self.pending_shift.take(), 0);
         for (page, runs) in self.pages.iter().zip(runs) {
             let (values, gradients) = (&page.values, &page.gradients);
             if let Some((column, step)) = shift {
@@ -126,7 +127,7 @@ impl DeviceColumns {
             batch.dispatch(Kernel::ColumnSums, runs.len(), arguments);
             n_runs += runs.len() as u32;
         }
-        let answers = self.link.read_float_pairs(batch, &run_sums, owners.len())?;
+        let answers = self.transfer.read_float_pairs(batch, &run_sums, owners.len())?;
         for (owner, [g, h]) in owners.into_iter().zip(answers) {
             sums[owner] = [sums[owner][0] + f64::from(g), sums[owner][1] + f64::from(h)];
         }
@@ -141,9 +142,9 @@ impl ColumnSums for DeviceColumns {
             (pair, _) if pair.h < 0.0 => GradientPair::default(),
             (pair, weight) => GradientPair { g: pair.g * weight, h: pair.h * weight },
         };
-        self.waiting_shift = None;
+        self.pending_shift = None;
         for Page { rows, gradients, .. } in &self.pages {
-            self.link.upload(
+            self.transfer.upload(
                 Target::items(gradients, rows.len()),
                 |block, out: &mut [GradientPair]| {
                     out.iter_mut()
@@ -184,7 +185,7 @@ impl ColumnSums for DeviceColumns {
     }
 
     fn shift(&mut self, column: usize, step: f32) {
-        self.waiting_shift = Some((column, step));
+        self.pending_shift = Some((column, step));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::batch::Batch;
 use crate::buffer::Buffer;
 use crate::gpu::Gpu;
 use crate::kernel::Kernel;
-use crate::link::{Link, Target};
+use crate::transfer::{Target, Transfer};
 use crate::trees::Limits;
 
 /// The rows that a workgroup takes.
@@ -20,7 +20,7 @@ const BLOCK_ROWS: usize = 4096;
 /// overflow.
 const FAR: f64 = 1e32;
 
-/// As in `survival.wgsl`.
+/// Mirrors the struct of the same name in `survival.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Row {
@@ -30,19 +30,19 @@ struct Row {
     weight: f32,
 }
 
-pub(crate) struct Scorer {
-    link: Link,
+pub(crate) struct SurvivalScorer {
+    transfer: Transfer,
     rows: Buffer,
     sums: Buffer,
 }
 
-impl Scorer {
+impl SurvivalScorer {
     pub(crate) fn new(gpu: Arc<Gpu>) -> Self {
-        Self { link: Link::new(gpu), rows: Buffer::default(), sums: Buffer::default() }
+        Self { transfer: Transfer::new(gpu), rows: Buffer::default(), sums: Buffer::default() }
     }
 
     pub(crate) fn gpu(&self) -> &Gpu {
-        &self.link.gpu
+        &self.transfer.gpu
     }
 
     pub(crate) fn sums(&mut self, job: &SurvivalJob<'_>, limits: Limits) -> Result<[f64; 2]> {
@@ -56,21 +56,22 @@ impl Scorer {
                 weight: job.targets.weight(idx) as f32,
             }
         };
-        let (score, scale) = in_kernel_terms(job.score)?;
+        let (score, scale) = kernel_header(job.score)?;
         let page_rows = (limits.page.min(limits.memory) / size_of::<Row>()).max(1);
         let mut totals = [0.0; 2];
         for page in blocks(bounds.len(), page_rows) {
             let n_blocks = page.len().div_ceil(BLOCK_ROWS);
             let sums_bytes = n_blocks * size_of::<[f32; 2]>();
-            let rows = self.rows.sized(&self.link.gpu, (page.len() * size_of::<Row>()) as u64)?;
-            let sums = self.sums.sized(&self.link.gpu, sums_bytes as u64)?;
-            self.link.upload(Target::items(&rows, page.len()), |block, out: &mut [Row]| {
+            let rows =
+                self.rows.sized(&self.transfer.gpu, (page.len() * size_of::<Row>()) as u64)?;
+            let sums = self.sums.sized(&self.transfer.gpu, sums_bytes as u64)?;
+            self.transfer.upload(Target::items(&rows, page.len()), |block, out: &mut [Row]| {
                 out.iter_mut().zip(block).for_each(|(out, offset)| *out = row(page.start + offset));
             })?;
             let mut batch = Batch::default();
             let header = batch.table(&[page.len() as u32, score, scale.to_bits()]);
             batch.dispatch(Kernel::Survival, n_blocks, [header, (&rows).into(), (&sums).into()]);
-            for [score, weight] in self.link.read_float_pairs(batch, &sums, n_blocks)? {
+            for [score, weight] in self.transfer.read_float_pairs(batch, &sums, n_blocks)? {
                 totals = [totals[0] + f64::from(score), totals[1] + f64::from(weight)];
             }
         }
@@ -82,7 +83,7 @@ impl Scorer {
 }
 
 /// The `score` and `scale` fields of the kernel's header.
-fn in_kernel_terms(score: SurvivalScore) -> Result<(u32, f32)> {
+fn kernel_header(score: SurvivalScore) -> Result<(u32, f32)> {
     let unknown = || Error::other(format!("the GPU has no kernel for {score:?}"));
     match score {
         SurvivalScore::Loss(model) => {

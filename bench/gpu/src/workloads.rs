@@ -47,8 +47,8 @@ impl Workload {
 
     pub(crate) fn data(&self, n_rows: usize) -> Result<Dataset<'static>> {
         let key = RandomKey::new(0);
-        let (values, gaps) = (key.named("values"), key.named("gaps"));
-        let value = |idx: u64| match gaps.uniform(idx) < self.missing_share {
+        let (values, missing) = (key.named("values"), key.named("gaps"));
+        let value = |idx: u64| match missing.uniform(idx) < self.missing_share {
             true => f32::NAN,
             false => 4.0 * values.uniform(idx) as f32 - 2.0,
         };

@@ -10,7 +10,7 @@
 //! | `forest` | `1 / (1 + eta)` | `1 / (1 + eta)` |
 
 mod dropout;
-mod ledger;
+mod margin_cache;
 mod model;
 mod trainer;
 

@@ -9,10 +9,10 @@ use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Dataset, Error, Planes, Result};
 
 use super::dropout::Dropout;
-use super::ledger::{Ledger, Reach};
+use super::margin_cache::{MarginBound, MarginCache};
 use super::model::Dart;
 use crate::error::never_started;
-use crate::tree_builder::{ForestParams, Forester};
+use crate::tree_builder::{ForestParams, TreeBuilder};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 enum NormalizeType {
@@ -51,10 +51,10 @@ impl DartParams {
 pub(crate) struct DartTrainer {
     model: Dart,
     settings: DartParams,
-    forester: Forester,
+    builder: TreeBuilder,
     shape: Shape,
-    reach: Reach,
-    ledgers: BTreeMap<RowSet, Ledger>,
+    bound: MarginBound,
+    caches: BTreeMap<RowSet, MarginCache>,
     /// The trees that the round in progress leaves out.
     dropped: Vec<usize>,
     /// The number of rounds and the weights, as they were at the bookmark.
@@ -63,41 +63,41 @@ pub(crate) struct DartTrainer {
 
 impl DartTrainer {
     pub(crate) fn new(model: Dart, params: &ParamReader, shape: Shape) -> Result<Self> {
-        let mut reach = Reach::default();
-        model.trees().iter().for_each(|tree| reach.include(tree));
+        let mut bound = MarginBound::default();
+        model.trees().iter().for_each(|tree| bound.include(tree));
         Ok(Self {
             settings: params.read()?,
-            forester: forester(&model, params, shape)?,
+            builder: tree_builder(&model, params, shape)?,
             model,
             shape,
-            reach,
-            ledgers: BTreeMap::new(),
+            bound,
+            caches: BTreeMap::new(),
             dropped: Vec::new(),
             bookmark: None,
         })
     }
 
     /// Sets the `margins` of a set of rows to those of the model without the dropped trees.
-    fn settle(
+    fn update_margins(
         &mut self,
         set: RowSet,
         features: &AlignedFeatures<'_>,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
-        let ledger = self.ledgers.get_mut(&set).ok_or_else(|| never_started(set))?;
+        let cache = self.caches.get_mut(&set).ok_or_else(|| never_started(set))?;
         let mut weights = self.model.weights.clone();
         self.dropped.iter().for_each(|&idx| weights[idx] = 0.0);
-        ledger.settle(&self.model.gbtree, &weights, self.reach, features, margins)
+        cache.update_margins(&self.model.gbtree, &weights, self.bound, features, margins)
     }
 }
 
-fn forester(model: &Dart, params: &ParamReader, shape: Shape) -> Result<Forester> {
-    let forester = Forester::new(&model.gbtree, params, shape)?;
-    if forester.revises() {
+fn tree_builder(model: &Dart, params: &ParamReader, shape: Shape) -> Result<TreeBuilder> {
+    let builder = TreeBuilder::new(&model.gbtree, params, shape)?;
+    if builder.revises() {
         let problem = "update cannot revise trees under dropout, whose weights later rounds set";
         return Err(Error::param("process_type", problem));
     }
-    Ok(forester)
+    Ok(builder)
 }
 
 impl BoosterTrainer for DartTrainer {
@@ -106,7 +106,7 @@ impl BoosterTrainer for DartTrainer {
     }
 
     fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
-        self.forester.check_plugins(needs)
+        self.builder.check_plugins(needs)
     }
 
     fn start_margins(
@@ -115,8 +115,8 @@ impl BoosterTrainer for DartTrainer {
         features: &AlignedFeatures<'_>,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
-        self.ledgers.insert(set, Ledger::new(margins.clone())?);
-        self.settle(set, features, margins)
+        self.caches.insert(set, MarginCache::new(margins.clone())?);
+        self.update_margins(set, features, margins)
     }
 
     fn begin_round(
@@ -129,18 +129,18 @@ impl BoosterTrainer for DartTrainer {
         if self.dropped.is_empty() {
             return Ok(());
         }
-        self.settle(RowSet::Training, &AlignedFeatures::as_is(data), margins)
+        self.update_margins(RowSet::Training, &AlignedFeatures::as_is(data), margins)
     }
 
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()> {
-        let trees = self.forester.grow(round, None)?;
+        let trees = self.builder.grow(round, None)?;
         let (shrinkage, new_weight) = self.settings.reweighting(self.dropped.len());
         let weights = self.model.weights_mut();
         self.dropped.drain(..).for_each(|idx| weights[idx] *= shrinkage);
         weights.extend(std::iter::repeat_n(new_weight, trees.len()));
-        trees.iter().for_each(|(tree, _)| self.reach.include(tree));
+        trees.iter().for_each(|(tree, _)| self.bound.include(tree));
         self.model.gbtree.push_round(trees);
-        self.settle(RowSet::Training, &AlignedFeatures::as_is(round.data), margins)
+        self.update_margins(RowSet::Training, &AlignedFeatures::as_is(round.data), margins)
     }
 
     fn advance_margins(
@@ -149,12 +149,12 @@ impl BoosterTrainer for DartTrainer {
         features: &AlignedFeatures<'_>,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
-        self.settle(set, features, margins)
+        self.update_margins(set, features, margins)
     }
 
     fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
         self.settings = params.read()?;
-        self.forester = forester(&self.model, params, self.shape)?;
+        self.builder = tree_builder(&self.model, params, self.shape)?;
         Ok(true)
     }
 

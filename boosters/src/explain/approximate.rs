@@ -9,8 +9,8 @@ use hedgerow_core::tree::Tree;
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut1, ArrayViewMut3, Axis, s};
 
-use super::columns::Columns;
 use super::cover::left_share;
+use super::slots::FeatureSlots;
 
 /// A tree is brought into the cache once for this many rows.
 const BLOCK_ROWS: usize = 64;
@@ -20,7 +20,7 @@ pub(super) fn explain(
     job: &ExplainJob<'_>,
     mut values: ArrayViewMut3<'_, f32>,
 ) {
-    let mut columns = Columns::new(job.shape.n_features);
+    let mut columns = FeatureSlots::new(job.shape.n_features);
     let mut biases = vec![0.0; job.shape.n_outputs];
     let mut summaries = Vec::new();
     for placed in trees {
@@ -40,7 +40,7 @@ pub(super) fn explain(
             for summary in &summaries {
                 let mut cells = block.index_axis_mut(Axis(1), summary.output_idx);
                 for (row, cells) in rows.chunks_exact(n_slots.max(1)).zip(cells.rows_mut()) {
-                    summary.credit_path(row, cells);
+                    summary.add_path(row, cells);
                 }
             }
             for mut cells in block.slice_mut(s![.., .., -1]).rows_mut() {
@@ -60,7 +60,7 @@ struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    fn new(placed: &PlacedTree<'a>, offset: usize, columns: &mut Columns) -> Self {
+    fn new(placed: &PlacedTree<'a>, offset: usize, columns: &mut FeatureSlots) -> Self {
         let tree = placed.tree;
         let (mut means, mut slots) = (vec![0.0; tree.n_nodes()], vec![0; tree.n_nodes()]);
         for (node, _) in tree.walk().into_iter().rev() {
@@ -75,7 +75,7 @@ impl<'a> Summary<'a> {
         Self { tree, output_idx: placed.output_idx + offset, means, slots }
     }
 
-    fn credit_path(&self, row: &[f32], mut cells: ArrayViewMut1<'_, f32>) {
+    fn add_path(&self, row: &[f32], mut cells: ArrayViewMut1<'_, f32>) {
         let mut node = Tree::ROOT;
         while let Some(branch) = self.tree.branch(node) {
             let goes_left = branch.split.goes_left(row[self.slots[node] as usize]);

@@ -8,16 +8,16 @@ use hedgerow_support::simd;
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut2, ArrayViewMut3, Axis};
 
-use super::columns::Columns;
 use super::lanes::Lanes;
 use super::output::own_cell;
 use super::pairs::Pairs;
 use super::quadrature::{self, Points};
-use super::tour::{Planner, Tour};
+use super::slots::FeatureSlots;
+use super::tour::{EulerTour, TourBuilder};
 use super::walk::{Observer, Walk};
 
 /// Rows in a block: enough to make the cost of each step's bookkeeping small, and few enough for a
-/// fork's running sums to stay in registers.
+/// split's running sums to stay in registers.
 const WIDE: usize = 32;
 /// Rows in a block when there are only a few, or when deep trees would need much memory for more.
 const NARROW: usize = 8;
@@ -37,11 +37,11 @@ pub(super) fn explain(
 }
 
 struct Forest<'a> {
-    tours: Vec<Tour<'a>>,
+    tours: Vec<EulerTour<'a>>,
     outputs: Vec<Output>,
     /// The quadrature rule for each number of distinct features that some tree has on a path.
     rules: BTreeMap<usize, Vec<Points>>,
-    columns: Columns,
+    columns: FeatureSlots,
     depth: usize,
 }
 
@@ -54,11 +54,11 @@ struct Output {
 
 impl<'a> Forest<'a> {
     fn new(trees: &[&PlacedTree<'a>], job: &ExplainJob<'_>) -> Self {
-        // For a few rows, planning the tours takes longer than walking them.
-        let planner = || Planner::new(job.shape.n_features);
+        // For a few rows, building the tours takes longer than walking them.
+        let builder = || TourBuilder::new(job.shape.n_features);
         let mut tours: Vec<_> =
-            trees.par_iter().map_init(planner, |planner, placed| planner.plan(placed)).collect();
-        let (mut columns, mut rules) = (Columns::new(job.shape.n_features), BTreeMap::new());
+            trees.par_iter().map_init(builder, |builder, placed| builder.build(placed)).collect();
+        let (mut columns, mut rules) = (FeatureSlots::new(job.shape.n_features), BTreeMap::new());
         let mut outputs = vec![Output::default(); job.shape.n_outputs];
         for (tour_idx, (tour, placed)) in tours.iter_mut().zip(trees).enumerate() {
             tour.assign_slots(&mut columns);
@@ -90,14 +90,14 @@ impl<'a> Forest<'a> {
                 walk.values.iter_mut().zip(row).for_each(|(values, &x)| values.0[lane] = x);
             }
             for (output, mut cells) in self.outputs.iter().zip(block.axis_iter_mut(Axis(1))) {
-                walk.credits.fill(Lanes::ZERO);
+                walk.contributions.fill(Lanes::ZERO);
                 if let Some(pairs) = pairs {
                     self.walk_trees(output, walk, pairs);
-                    self.add_pairs(job, pairs, &mut walk.credits, cells.view_mut());
+                    self.add_pairs(job, pairs, &mut walk.contributions, cells.view_mut());
                 } else {
                     self.walk_trees(output, walk, &mut ());
                 }
-                self.add_credits(job, &walk.credits, output.bias as f32, cells);
+                self.add_contributions(job, &walk.contributions, output.bias as f32, cells);
             }
         });
     }
@@ -125,12 +125,12 @@ impl<'a> Forest<'a> {
         &self,
         job: &ExplainJob<'_>,
         pairs: &mut Pairs<W>,
-        credits: &mut [Lanes<W>],
+        contributions: &mut [Lanes<W>],
         mut cells: ArrayViewMut2<'_, f32>,
     ) {
         let side = job.shape.n_features + 1;
         for (slots, interaction) in pairs.take() {
-            slots.iter().for_each(|&slot| credits[slot] = credits[slot] - interaction);
+            slots.iter().for_each(|&slot| contributions[slot] = contributions[slot] - interaction);
             let [a, b] = slots.map(|slot| self.columns.features()[slot] as usize);
             for (mut row, value) in cells.rows_mut().into_iter().zip(interaction.0) {
                 row[a * side + b] += value;
@@ -139,16 +139,16 @@ impl<'a> Forest<'a> {
         }
     }
 
-    fn add_credits<const W: usize>(
+    fn add_contributions<const W: usize>(
         &self,
         job: &ExplainJob<'_>,
-        credits: &[Lanes<W>],
+        contributions: &[Lanes<W>],
         bias: f32,
         mut cells: ArrayViewMut2<'_, f32>,
     ) {
         for (lane, mut row) in cells.rows_mut().into_iter().enumerate() {
-            for (&feature_idx, credit) in self.columns.features().iter().zip(credits) {
-                row[own_cell(job, feature_idx as usize)] += credit.0[lane];
+            for (&feature_idx, contribution) in self.columns.features().iter().zip(contributions) {
+                row[own_cell(job, feature_idx as usize)] += contribution.0[lane];
             }
             row[own_cell(job, job.shape.n_features)] += bias;
         }

@@ -14,7 +14,7 @@
 //! same bits in any batch, on any number of threads and with any instruction set.
 
 mod approximate;
-mod columns;
+mod condition;
 mod cover;
 mod exact;
 mod lanes;
@@ -22,7 +22,7 @@ mod linear;
 mod output;
 mod pairs;
 mod quadrature;
-mod question;
+mod slots;
 mod tour;
 mod walk;
 

@@ -1,10 +1,10 @@
 //! Shapley interaction values, from the same walk as the contributions.
 //!
-//! The interaction of `i` and `j` is half the integral of `d²f / dt_i dt_j`. A fork on `j` adds a
+//! The interaction of `i` and `j` is half the integral of `d²f / dt_i dt_j`. A split on `j` adds a
 //! term to `df/dt_j` that depends on a feature `i` above it only through its reach, and the reach
 //! has one factor for `i`: `Z (1 - t) + t` if the row agrees with `i`'s edges, whose shares
 //! multiply to `Z`, and `Z (1 - t)` if not. So differentiating the term again only multiplies it by
-//! `(1 - Z) / (Z (1 - t) + t)` or by `-1 / (1 - t)`, the feature's *rate*. A fork costs one more
+//! `(1 - Z) / (Z (1 - t) + t)` or by `-1 / (1 - t)`, the feature's *rate*. A split costs one more
 //! dot product for each distinct feature above it.
 
 use super::lanes::Lanes;
@@ -83,7 +83,7 @@ impl<const W: usize> Observer<W> for Pairs<W> {
     }
 
     #[inline(always)]
-    fn credit(&mut self, slot: usize, scale: Lanes<W>, points: &Points) {
+    fn add_contribution(&mut self, slot: usize, scale: Lanes<W>, points: &Points) {
         for &(other, level) in self.path.iter().filter(|(other, _)| *other != slot) {
             let position = &mut self.positions[pair_idx([slot, other])];
             if *position == 0 {

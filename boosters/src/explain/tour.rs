@@ -3,9 +3,9 @@
 //!
 //! ```text
 //!       a
-//!     /   \        steps   Enter Twig Turn Enter Leaf Turn Twig Leave Leave
-//!    b     c       forks   a     b         c               d
-//!   / \   / \      leaves        1 2             3         4 5
+//!     /   \        steps   Enter Stump Turn Enter Leaf Turn Stump Leave Leave
+//!    b     c       splits  a     b          c               d
+//!   / \   / \      leaves        1 2              3         4 5
 //!  1   2 3   d
 //!           / \
 //!          4   5
@@ -14,29 +14,29 @@
 use hedgerow_core::plugin::PlacedTree;
 use hedgerow_core::tree::Tree;
 
-use super::columns::Columns;
+use super::condition::SplitCondition;
 use super::cover::left_share;
-use super::question::Question;
+use super::slots::FeatureSlots;
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
     /// Tests the next split's condition, and goes to its left child.
     Enter,
-    /// Goes from a fork's left child to its right.
+    /// Goes from a split's left child to its right.
     Turn,
-    /// Goes back up from a fork whose children are done.
+    /// Goes back up from a split whose children are done.
     Leave,
     /// Takes the next leaf.
     Leaf,
     /// Enters and leaves a split whose children are both leaves, as half of a full tree's splits
     /// are.
-    Twig,
+    Stump,
 }
 
-/// A step down from a fork on the present path.
+/// A step down from a split on the present path.
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
-    /// The fork's level. The root's is 1, and level 0 stands for what lies above the root.
+    /// The split's level. The root's is 1, and level 0 stands for what lies above the root.
     pub(super) level: u32,
     pub(super) is_right: bool,
     /// The product of the cover shares of this edge and those above it on the same feature.
@@ -49,8 +49,8 @@ impl Edge {
 }
 
 /// A split, and the nearest edge above it on the same feature.
-pub(super) struct Fork<'a> {
-    pub(super) question: Question<'a>,
+pub(super) struct SplitNode<'a> {
+    pub(super) condition: SplitCondition<'a>,
     pub(super) feature_idx: u32,
     /// The feature's slot in a walk, set by [`EulerTour::assign_slots`].
     pub(super) slot: u32,
@@ -60,9 +60,9 @@ pub(super) struct Fork<'a> {
 }
 
 /// One tree, ready to walk.
-pub(super) struct Tour<'a> {
+pub(super) struct EulerTour<'a> {
     pub(super) steps: Vec<Step>,
-    pub(super) forks: Vec<Fork<'a>>,
+    pub(super) splits: Vec<SplitNode<'a>>,
     /// For each of the tree's outputs, its leaves' values times its weight.
     pub(super) leaves: Vec<Vec<f32>>,
     /// For each of the tree's outputs, the cover-weighted mean of its leaves.
@@ -73,47 +73,47 @@ pub(super) struct Tour<'a> {
 }
 
 /// Builds tours, reusing its buffers from one tree to the next.
-pub(super) struct Planner {
+pub(super) struct TourBuilder {
     /// This builder's own numbering of the features, since several builders work in parallel.
-    columns: Columns,
+    columns: FeatureSlots,
     /// For each slot, the last edge on that feature in the current path.
     latest: Vec<Edge>,
-    /// The forks on the present path, from the root down.
-    path: Vec<OpenFork>,
+    /// The splits on the present path, from the root down.
+    path: Vec<OpenSplit>,
 }
 
-struct OpenFork {
+struct OpenSplit {
     slot: usize,
     earlier: Edge,
     /// The right child and the share of the cover that goes to it, until it has been visited.
     right: Option<(usize, f64)>,
-    place: Place,
+    place: PathSummary,
 }
 
 /// A summary of the path from the root to a node.
 #[derive(Clone, Copy)]
-struct Place {
+struct PathSummary {
     /// The node's share of the root's cover.
     share: f64,
     n_distinct: usize,
 }
 
-impl Planner {
+impl TourBuilder {
     pub(super) fn new(n_features: usize) -> Self {
-        Self { columns: Columns::new(n_features), latest: Vec::new(), path: Vec::new() }
+        Self { columns: FeatureSlots::new(n_features), latest: Vec::new(), path: Vec::new() }
     }
 
-    pub(super) fn plan<'a>(&mut self, placed: &PlacedTree<'a>) -> Tour<'a> {
+    pub(super) fn build<'a>(&mut self, placed: &PlacedTree<'a>) -> EulerTour<'a> {
         let (n_nodes, width) = (placed.tree.n_nodes(), placed.tree.width());
-        let mut tour = Tour {
+        let mut tour = EulerTour {
             steps: Vec::with_capacity(2 * n_nodes),
-            forks: Vec::with_capacity(n_nodes / 2),
+            splits: Vec::with_capacity(n_nodes / 2),
             leaves: (0..width).map(|_| Vec::with_capacity(n_nodes / 2 + 1)).collect(),
             means: vec![0.0; width],
             depth: 0,
             n_distinct: 0,
         };
-        let mut next = Some((Tree::ROOT, Place { share: 1.0, n_distinct: 0 }));
+        let mut next = Some((Tree::ROOT, PathSummary { share: 1.0, n_distinct: 0 }));
         while let Some((node, place)) = next {
             next = self.visit(placed, node, place, &mut tour).or_else(|| self.go_back(&mut tour));
         }
@@ -125,9 +125,9 @@ impl Planner {
         &mut self,
         placed: &PlacedTree<'a>,
         node: usize,
-        mut place: Place,
-        tour: &mut Tour<'a>,
-    ) -> Option<(usize, Place)> {
+        mut place: PathSummary,
+        tour: &mut EulerTour<'a>,
+    ) -> Option<(usize, PathSummary)> {
         let tree = placed.tree;
         let Some(branch) = tree.branch(node) else {
             tour.steps.push(Step::Leaf);
@@ -138,52 +138,58 @@ impl Planner {
         let slot = self.columns.slot(feature_idx) as usize;
         self.latest.resize(self.columns.features().len(), Edge::TOP);
         let (earlier, share) = (self.latest[slot], left_share(tree, branch.children));
-        let question = Question::new(&branch.split);
-        tour.forks.push(Fork { question, feature_idx, slot: 0, left_share: share as f32, earlier });
+        let condition = SplitCondition::new(&branch.split);
+        tour.splits.push(SplitNode {
+            condition,
+            feature_idx,
+            slot: 0,
+            left_share: share as f32,
+            earlier,
+        });
         place.n_distinct += usize::from(earlier.level == 0);
         tour.n_distinct = tour.n_distinct.max(place.n_distinct);
         tour.depth = tour.depth.max(self.path.len() + 1);
 
         let [left, right] = branch.children;
         if tree.branch(left).is_none() && tree.branch(right).is_none() {
-            tour.steps.push(Step::Twig);
+            tour.steps.push(Step::Stump);
             tour.add_leaf(placed, left, place.share * share);
             tour.add_leaf(placed, right, place.share * (1.0 - share));
             return None;
         }
         tour.steps.push(Step::Enter);
         let right = Some((right, 1.0 - share));
-        self.path.push(OpenFork { slot, earlier, right, place });
+        self.path.push(OpenSplit { slot, earlier, right, place });
         Some((left, self.go_down(false, share)))
     }
 
-    /// Leaves the forks that are done, and returns the right child of the first that is not.
-    fn go_back(&mut self, tour: &mut Tour<'_>) -> Option<(usize, Place)> {
+    /// Leaves the splits that are done, and returns the right child of the first that is not.
+    fn go_back(&mut self, tour: &mut EulerTour<'_>) -> Option<(usize, PathSummary)> {
         loop {
-            let fork = self.path.last_mut()?;
-            if let Some((right, share)) = fork.right.take() {
+            let split = self.path.last_mut()?;
+            if let Some((right, share)) = split.right.take() {
                 tour.steps.push(Step::Turn);
                 return Some((right, self.go_down(true, share)));
             }
             tour.steps.push(Step::Leave);
-            self.latest[fork.slot] = fork.earlier;
+            self.latest[split.slot] = split.earlier;
             self.path.pop();
         }
     }
 
-    /// Takes an edge of the path's last fork.
-    fn go_down(&mut self, is_right: bool, share: f64) -> Place {
+    /// Takes an edge of the path's last split.
+    fn go_down(&mut self, is_right: bool, share: f64) -> PathSummary {
         let level = self.path.len();
-        let OpenFork { slot, earlier, place, .. } = self.path[level - 1];
+        let OpenSplit { slot, earlier, place, .. } = self.path[level - 1];
         self.latest[slot] =
             Edge { level: level as u32, is_right, share: earlier.share * share as f32 };
-        Place { share: place.share * share, ..place }
+        PathSummary { share: place.share * share, ..place }
     }
 }
 
-impl Tour<'_> {
-    pub(super) fn assign_slots(&mut self, columns: &mut Columns) {
-        self.forks.iter_mut().for_each(|fork| fork.slot = columns.slot(fork.feature_idx));
+impl EulerTour<'_> {
+    pub(super) fn assign_slots(&mut self, columns: &mut FeatureSlots) {
+        self.splits.iter_mut().for_each(|split| split.slot = columns.slot(split.feature_idx));
     }
 
     fn add_leaf(&mut self, placed: &PlacedTree<'_>, node: usize, share: f64) {

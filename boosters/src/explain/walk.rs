@@ -9,33 +9,34 @@
 //! together:
 //!
 //! ```text
-//! chance = z + pull * k               of going left at a fork, having reached it
+//! chance = z + pull * k               of going left at a split, having reached it
 //! reach  = the product of the chances on the way down
-//! worth  = right + chance * (left - right), from the children's worth on the way up
-//! df/dt_j = the sum over j's forks of  reach * (left - right) * pull * dk/dt
+//! value  = right + chance * (left - right), from the children's value on the way up
+//! df/dt_j = the sum over j's splits of  reach * (left - right) * pull * dk/dt
 //! ```
 //!
 //! `z` is the left child's share of the cover. `pull` is `1 - z` if the row goes left and `-z` if
-//! it goes right. `k` is the chance that the feature is known, given that the fork was reached: `t`
-//! at a feature's first fork, and `t / (t + Z (1 - t))` below edges on it whose shares multiply to
-//! `Z`. If the row disagrees with one of those edges, the feature cannot be known and `pull` is 0.
+//! it goes right. `k` is the chance that the feature is known, given that the split was reached:
+//! `t` at a feature's first split, and `t / (t + Z (1 - t))` below edges on it whose shares
+//! multiply to `Z`. If the row disagrees with one of those edges, the feature cannot be known and
+//! `pull` is 0.
 //!
 //! ```text
-//!       a  z=1/2       A row that goes right at both forks, at the one point t = 1/2:
+//!       a  z=1/2       A row that goes right at both splits, at the one point t = 1/2:
 //!      / \
 //!     0   b  z=3/4       a: pull -1/2, chance 1/4, reach 1
-//!        / \             b: pull -3/4, chance 3/8, reach 3/4, worth 8 + 3/8 (0 - 8) = 5
+//!        / \             b: pull -3/4, chance 3/8, reach 3/4, value 8 + 3/8 (0 - 8) = 5
 //!       0   8
 //!                      b gets 3/4 (0 - 8)(-3/4) = 4.5 and a gets (0 - 5)(-1/2) = 2.5.
 //!                      With the mean, 1, they add up to the row's 8.
 //! ```
 //!
-//! A fork costs at most ten operations a point, whatever its depth. `chance` and `reach` stay in
+//! A split costs at most ten operations a point, whatever its depth. `chance` and `reach` stay in
 //! [0, 1] and nothing is divided by them, so deep paths and empty nodes lose no precision.
 
 use super::lanes::Lanes;
 use super::quadrature::{MAX_POINTS, Points};
-use super::tour::{Edge, Fork, Step, Tour};
+use super::tour::{Edge, EulerTour, SplitNode, Step};
 
 /// Follows a walk, to compute more than each feature's total. Interactions are computed this way.
 pub(super) trait Observer<const W: usize> {
@@ -51,7 +52,7 @@ pub(super) trait Observer<const W: usize> {
 
     /// Called as a split contributes to the feature in `slot`: the sum of the noted terms, times
     /// `scale`.
-    fn credit(&mut self, _slot: usize, _scale: Lanes<W>, _points: &Points) {}
+    fn add_contribution(&mut self, _slot: usize, _scale: Lanes<W>, _points: &Points) {}
 }
 
 impl<const W: usize> Observer<W> for () {}
@@ -77,7 +78,7 @@ struct AtPoint<const W: usize> {
     chance: Lanes<W>,
     /// The reach of the child that the walk is in, times the point's weight.
     child_reach: Lanes<W>,
-    child_worths: [Lanes<W>; 2],
+    child_values: [Lanes<W>; 2],
 }
 
 /// The state of one block of rows as it is walked through trees.
@@ -85,7 +86,7 @@ pub(super) struct Walk<const W: usize> {
     /// The rows' values of the feature in each slot.
     pub(super) values: Vec<Lanes<W>>,
     /// The Shapley values so far of the feature in each slot.
-    pub(super) credits: Vec<Lanes<W>>,
+    pub(super) contributions: Vec<Lanes<W>>,
     levels: Vec<Level<W>>,
 }
 
@@ -100,10 +101,10 @@ impl<const W: usize> Walk<W> {
             follows: [Lanes::all(1.0), zero],
             pull: zero,
             slopes: [0.0; MAX_POINTS],
-            at: [AtPoint { chance: zero, child_reach: zero, child_worths: [zero; 2] }; MAX_POINTS],
+            at: [AtPoint { chance: zero, child_reach: zero, child_values: [zero; 2] }; MAX_POINTS],
         };
         let levels = vec![level; depth + 1];
-        Self { values: vec![zero; n_slots], credits: vec![zero; n_slots], levels }
+        Self { values: vec![zero; n_slots], contributions: vec![zero; n_slots], levels }
     }
 
     /// Adds the terms of these quadrature `points` to the Shapley values, for a tree with these
@@ -111,7 +112,7 @@ impl<const W: usize> Walk<W> {
     #[inline(always)]
     pub(super) fn run(
         &mut self,
-        tour: &Tour<'_>,
+        tour: &EulerTour<'_>,
         leaves: &[f32],
         points: &Points,
         observer: &mut impl Observer<W>,
@@ -119,14 +120,14 @@ impl<const W: usize> Walk<W> {
         for (at, &weight) in self.levels[0].at[..points.len].iter_mut().zip(&points.weights) {
             at.child_reach = Lanes::all(weight);
         }
-        let (mut level, mut fork_idx, mut leaf_idx) = (0, 0, 0);
+        let (mut level, mut split_idx, mut leaf_idx) = (0, 0, 0);
         for step in &tour.steps {
             match step {
                 Step::Enter => {
                     level += 1;
-                    self.enter(level, &tour.forks[fork_idx], points);
+                    self.enter(level, &tour.splits[split_idx], points);
                     self.show_edge(level, points, observer);
-                    fork_idx += 1;
+                    split_idx += 1;
                 }
                 Step::Turn => {
                     observer.go_up(self.levels[level].slot, self.levels[level].earlier);
@@ -141,14 +142,14 @@ impl<const W: usize> Walk<W> {
                 Step::Leaf => {
                     let Level { at, is_right, .. } = &mut self.levels[level];
                     for at in &mut at[..points.len] {
-                        at.child_worths[usize::from(*is_right)] = Lanes::all(leaves[leaf_idx]);
+                        at.child_values[usize::from(*is_right)] = Lanes::all(leaves[leaf_idx]);
                     }
                     leaf_idx += 1;
                 }
-                Step::Twig => {
-                    let worths = [leaves[leaf_idx], leaves[leaf_idx + 1]];
-                    self.twig(level, &tour.forks[fork_idx], worths, points, observer);
-                    (fork_idx, leaf_idx) = (fork_idx + 1, leaf_idx + 2);
+                Step::Stump => {
+                    let values = [leaves[leaf_idx], leaves[leaf_idx + 1]];
+                    self.stump(level, &tour.splits[split_idx], values, points, observer);
+                    (split_idx, leaf_idx) = (split_idx + 1, leaf_idx + 2);
                 }
             }
         }
@@ -156,23 +157,23 @@ impl<const W: usize> Walk<W> {
 
     /// Tests a split on the rows, and returns its `follows` and `pull`.
     #[inline(always)]
-    fn ask(&self, fork: &Fork<'_>) -> ([Lanes<W>; 2], Lanes<W>) {
-        let Edge { level, is_right, .. } = fork.earlier;
+    fn test_split(&self, split: &SplitNode<'_>) -> ([Lanes<W>; 2], Lanes<W>) {
+        let Edge { level, is_right, .. } = split.earlier;
         let agrees = &self.levels[level as usize].follows[usize::from(is_right)];
-        let left = fork.question.keep_left(&self.values[fork.slot as usize], agrees);
-        ([left, *agrees - left], left - *agrees * fork.left_share)
+        let left = split.condition.keep_left(&self.values[split.slot as usize], agrees);
+        ([left, *agrees - left], left - *agrees * split.left_share)
     }
 
     #[inline(always)]
-    fn enter(&mut self, level: usize, fork: &Fork<'_>, points: &Points) {
-        let (known, slopes) = chances_known(fork.earlier.share, points);
-        let (follows, pull) = self.ask(fork);
+    fn enter(&mut self, level: usize, split: &SplitNode<'_>, points: &Points) {
+        let (known, slopes) = chances_known(split.earlier.share, points);
+        let (follows, pull) = self.test_split(split);
         let (parent, own) = parent_and_own(&mut self.levels, level);
         (own.slot, own.left_share, own.earlier) =
-            (fork.slot as usize, fork.left_share, fork.earlier);
+            (split.slot as usize, split.left_share, split.earlier);
         (own.is_right, own.follows, own.pull, own.slopes) = (false, follows, pull, slopes);
         for (idx, at) in own.at[..points.len].iter_mut().enumerate() {
-            at.chance = pull * known[idx] + fork.left_share;
+            at.chance = pull * known[idx] + split.left_share;
             at.child_reach = parent.at[idx].child_reach * at.chance;
         }
     }
@@ -191,39 +192,39 @@ impl<const W: usize> Walk<W> {
         let (parent, own) = parent_and_own(&mut self.levels, level);
         let mut integral = Lanes::ZERO;
         for (idx, above) in parent.at[..points.len].iter_mut().enumerate() {
-            let AtPoint { chance, child_worths: [left, right], .. } = own.at[idx];
+            let AtPoint { chance, child_values: [left, right], .. } = own.at[idx];
             let term = above.child_reach * (left - right) * own.slopes[idx];
-            above.child_worths[usize::from(parent.is_right)] = right + chance * (left - right);
+            above.child_values[usize::from(parent.is_right)] = right + chance * (left - right);
             observer.note_term(idx, term);
             integral += term;
         }
-        self.credits[own.slot] += integral * own.pull;
-        observer.credit(own.slot, own.pull, points);
+        self.contributions[own.slot] += integral * own.pull;
+        observer.add_contribution(own.slot, own.pull, points);
     }
 
     /// Enters and leaves a split below `level` whose children are both leaves.
     #[inline(always)]
-    fn twig(
+    fn stump(
         &mut self,
         level: usize,
-        fork: &Fork<'_>,
+        split: &SplitNode<'_>,
         [left, right]: [f32; 2],
         points: &Points,
         observer: &mut impl Observer<W>,
     ) {
-        let (known, slopes) = chances_known(fork.earlier.share, points);
-        let (_, pull) = self.ask(fork);
-        let (mean, swing) = (right + fork.left_share * (left - right), pull * (left - right));
+        let (known, slopes) = chances_known(split.earlier.share, points);
+        let (_, pull) = self.test_split(split);
+        let (mean, swing) = (right + split.left_share * (left - right), pull * (left - right));
         let parent = &mut self.levels[level];
         let mut integral = Lanes::ZERO;
         for (idx, above) in parent.at[..points.len].iter_mut().enumerate() {
             let term = above.child_reach * slopes[idx];
-            above.child_worths[usize::from(parent.is_right)] = swing * known[idx] + mean;
+            above.child_values[usize::from(parent.is_right)] = swing * known[idx] + mean;
             observer.note_term(idx, term);
             integral += term;
         }
-        self.credits[fork.slot as usize] += integral * swing;
-        observer.credit(fork.slot as usize, swing, points);
+        self.contributions[split.slot as usize] += integral * swing;
+        observer.add_contribution(split.slot as usize, swing, points);
     }
 
     /// Tells the observer of the edge that the walk has just taken from `level`.

@@ -80,10 +80,10 @@ impl Booster for GbLinear {
     }
 
     fn check(&self, shape: Shape) -> Result<()> {
-        let is_sound = |beta: &Vec<f32>| {
+        let is_valid = |beta: &Vec<f32>| {
             beta.len() == shape.n_features + 1 && beta.iter().all(|value| value.is_finite())
         };
-        if self.coefficients.len() != shape.n_outputs || !self.coefficients.iter().all(is_sound) {
+        if self.coefficients.len() != shape.n_outputs || !self.coefficients.iter().all(is_valid) {
             return Err(Error::model(
                 "each output needs a finite coefficient for each feature, and a bias",
             ));

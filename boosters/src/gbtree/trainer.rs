@@ -8,7 +8,7 @@ use hedgerow_core::{Error, Planes, Result};
 use crate::dart::{DartTrainer, Dropout};
 use crate::ensemble::GbTree;
 use crate::predictor::Predictor;
-use crate::tree_builder::{ForestParams, Forester};
+use crate::tree_builder::{ForestParams, TreeBuilder};
 
 /// Boosted decision trees: each round adds a tree, or a forest, for each output. A `rate_drop`,
 /// `one_drop` or `skip_drop` that is not zero makes it `dart`.
@@ -21,8 +21,8 @@ pub(super) struct GbTreeParams {
 struct GbTreeTrainer {
     model: GbTree,
     /// Under `process_type=update`, the rounds to revise, which come back into `model` one by one.
-    set_aside: GbTree,
-    forester: Forester,
+    to_revise: GbTree,
+    builder: TreeBuilder,
     shape: Shape,
 }
 
@@ -35,14 +35,14 @@ pub(super) fn choose(
     if params.read::<Dropout>()?.is_on() {
         return Ok(Box::new(DartTrainer::new(model.into(), params, shape)?));
     }
-    let forester = Forester::new(&model, params, shape)?;
-    let set_aside = if forester.revises() { std::mem::take(&mut model) } else { GbTree::default() };
-    Ok(Box::new(GbTreeTrainer { model, set_aside, forester, shape }))
+    let builder = TreeBuilder::new(&model, params, shape)?;
+    let to_revise = if builder.revises() { std::mem::take(&mut model) } else { GbTree::default() };
+    Ok(Box::new(GbTreeTrainer { model, to_revise, builder, shape }))
 }
 
 impl BoosterTrainer for GbTreeTrainer {
     fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
-        self.forester.check_plugins(needs)
+        self.builder.check_plugins(needs)
     }
 
     fn booster(&self) -> &dyn SavedBooster {
@@ -50,20 +50,20 @@ impl BoosterTrainer for GbTreeTrainer {
     }
 
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()> {
-        if !self.forester.revises() {
-            let trees = self.forester.grow(round, Some(margins))?;
+        if !self.builder.revises() {
+            let trees = self.builder.grow(round, Some(margins))?;
             self.model.push_round(trees);
             return Ok(());
         }
         let round_idx = self.model.n_rounds();
-        if round_idx >= self.set_aside.n_rounds() {
+        if round_idx >= self.to_revise.n_rounds() {
             let problem = format!(
                 "update revises the rounds of a continued model, and there are only {round_idx}"
             );
             return Err(Error::param("process_type", problem));
         }
-        let mut trees = self.set_aside.copy_round(round_idx);
-        self.forester.revise(round, &mut trees, margins)?;
+        let mut trees = self.to_revise.copy_round(round_idx);
+        self.builder.revise(round, &mut trees, margins)?;
         self.model.push_round(trees);
         Ok(())
     }
@@ -81,12 +81,12 @@ impl BoosterTrainer for GbTreeTrainer {
     }
 
     fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
-        let latest = if self.forester.revises() { &self.set_aside } else { &self.model };
-        let forester = Forester::new(latest, params, self.shape)?;
-        if forester.revises() != self.forester.revises() {
+        let latest = if self.builder.revises() { &self.to_revise } else { &self.model };
+        let builder = TreeBuilder::new(latest, params, self.shape)?;
+        if builder.revises() != self.builder.revises() {
             return Err(Error::param("process_type", "it cannot change between rounds"));
         }
-        self.forester = forester;
+        self.builder = builder;
         Ok(!params.read::<Dropout>()?.is_on())
     }
 }

@@ -11,7 +11,7 @@ pub(crate) trait Value: Copy + Default + AddAssign + Send + Sync {}
 impl<T: Copy + Default + AddAssign + Send + Sync> Value for T {}
 
 /// The rows to score, and the trees to score them with.
-pub(super) struct Job<'a> {
+pub(super) struct PredictInput<'a> {
     pub(super) features: &'a AlignedFeatures<'a>,
     pub(super) trees: Range<usize>,
     /// The output that the margins' first column is for.

@@ -14,14 +14,14 @@
 //! or a column split (`column_split`).
 
 mod batch;
+mod bitmask;
 mod categories;
+mod column_split;
 mod nodes;
 mod packed;
-mod shared;
-mod sieve;
 #[cfg(test)]
 mod tests;
-mod walker;
+mod traversal;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -34,23 +34,23 @@ use hedgerow_core::tree::Tree;
 use hedgerow_support::simd;
 use ndarray::ArrayViewMut2;
 
-use batch::{Job, Value};
-use packed::Packed;
-use sieve::Sieve;
-use walker::Walker;
+use batch::{PredictInput, Value};
+use bitmask::BitmaskPredictor;
+use packed::PackedPredictor;
+use traversal::TraversalPredictor;
 
 /// The approximate cost in cycles of building a bitmask predictor, for each node.
-const SIEVE_CYCLES_PER_NODE: usize = 100;
+const BITMASK_CYCLES_PER_NODE: usize = 100;
 
 /// Trees whose leaves hold values of type `T`.
 #[derive(Debug)]
 pub(crate) struct Predictor<T = f32> {
-    walker: Walker<T>,
+    traversal: TraversalPredictor<T>,
     /// Built when the first single row is scored.
-    packed: OnceLock<Option<Packed<T>>>,
+    packed: OnceLock<Option<PackedPredictor<T>>>,
     /// Built once traversal has taken as long as building it would, so that a few rows never pay
     /// for it. `None` if a tree is too large for it.
-    sieve: OnceLock<Option<Sieve<T>>>,
+    bitmask: OnceLock<Option<BitmaskPredictor<T>>>,
     cycles_walked: AtomicUsize,
 }
 
@@ -62,20 +62,20 @@ impl Predictor {
 
     /// Compiles trees so that each adds its leaf's number to the output at its own position.
     pub(crate) fn of_leaves(trees: &[Tree]) -> Self {
-        let mut walker = Walker::new(trees);
+        let mut traversal = TraversalPredictor::new(trees);
         for (tree_idx, tree) in trees.iter().enumerate() {
-            walker.push(tree, tree_idx..tree_idx + 1, |node, _| node as f32);
+            traversal.push(tree, tree_idx..tree_idx + 1, |node, _| node as f32);
         }
-        walker.into()
+        traversal.into()
     }
 }
 
-impl<T> From<Walker<T>> for Predictor<T> {
-    fn from(walker: Walker<T>) -> Self {
+impl<T> From<TraversalPredictor<T>> for Predictor<T> {
+    fn from(traversal: TraversalPredictor<T>) -> Self {
         Self {
-            walker,
+            traversal,
             packed: OnceLock::new(),
-            sieve: OnceLock::new(),
+            bitmask: OnceLock::new(),
             cycles_walked: AtomicUsize::new(0),
         }
     }
@@ -87,12 +87,12 @@ impl<T: Value> Predictor<T> {
         trees: impl Iterator<Item = (&'a Tree, usize)> + Clone,
         map: impl Fn(usize, f32) -> T,
     ) -> Self {
-        let mut walker = Walker::new(trees.clone().map(|(tree, _)| tree));
+        let mut traversal = TraversalPredictor::new(trees.clone().map(|(tree, _)| tree));
         for (position, (tree, output_idx)) in trees.enumerate() {
             let outputs = output_idx..output_idx + tree.width();
-            walker.push(tree, outputs, |node, offset| map(position, tree.value(node)[offset]));
+            traversal.push(tree, outputs, |node, offset| map(position, tree.value(node)[offset]));
         }
-        walker.into()
+        traversal.into()
     }
 
     /// Adds every tree's output to a rows × outputs array.
@@ -101,7 +101,7 @@ impl<T: Value> Predictor<T> {
         features: &AlignedFeatures<'_>,
         margins: ArrayViewMut2<'_, T>,
     ) -> Result<()> {
-        self.add_margins(features, 0..self.walker.trees.len(), 0, margins)
+        self.add_margins(features, 0..self.traversal.trees.len(), 0, margins)
     }
 
     /// Adds the output of some `trees` to an array of rows × the outputs from `first_output` on.
@@ -115,16 +115,17 @@ impl<T: Value> Predictor<T> {
         if trees.is_empty() || margins.is_empty() {
             return Ok(());
         }
-        let job = Job { features, trees, first_output };
+        let input = PredictInput { features, trees, first_output };
         if let Some(share) = features.column_share() {
-            return self.walker.add_shared_margins(&job, share, margins);
+            return self.traversal.add_margins_across_workers(&input, share, margins);
         }
-        let walking = self.walker.cycles(&job);
+        let walking = self.traversal.cycles(&input);
         // The bitmask predictor gains by sharing its masks among trees, so one tree never uses it.
-        let sieve = if job.trees.len() > 1 { self.sieve_if_earned(walking) } else { None };
-        match sieve.filter(|sieve| sieve.cycles(&job) < walking) {
-            Some(sieve) => sieve.add_margins(&job, margins),
-            None => self.walker.add_margins(&job, margins),
+        let bitmask =
+            if input.trees.len() > 1 { self.bitmask_if_worthwhile(walking) } else { None };
+        match bitmask.filter(|bitmask| bitmask.cycles(&input) < walking) {
+            Some(bitmask) => bitmask.add_margins(&input, margins),
+            None => self.traversal.add_margins(&input, margins),
         }
         Ok(())
     }
@@ -134,7 +135,7 @@ impl<T: Value> Predictor<T> {
     pub(crate) fn add_row_margins(&self, row: Row<'_>, trees: Range<usize>, margins: &mut [T]) {
         match self.packed() {
             Some(packed) => packed.add_row_margins(row, trees, margins),
-            None => self.walker.add_row_margins(row, trees, margins),
+            None => self.traversal.add_row_margins(row, trees, margins),
         }
     }
 
@@ -143,19 +144,21 @@ impl<T: Value> Predictor<T> {
         self.packed();
     }
 
-    fn packed(&self) -> Option<&Packed<T>> {
-        let pack = || (!simd::is_scalar()).then(|| Packed::new(&self.walker))?;
+    fn packed(&self) -> Option<&PackedPredictor<T>> {
+        let pack = || (!simd::is_scalar()).then(|| PackedPredictor::new(&self.traversal))?;
         self.packed.get_or_init(pack).as_ref()
     }
 
-    fn sieve_if_earned(&self, cycles_to_walk: usize) -> Option<&Sieve<T>> {
-        let price = self.walker.nodes.len() * SIEVE_CYCLES_PER_NODE;
-        if self.sieve.get().is_none() {
+    fn bitmask_if_worthwhile(&self, cycles_to_walk: usize) -> Option<&BitmaskPredictor<T>> {
+        let price = self.traversal.nodes.len() * BITMASK_CYCLES_PER_NODE;
+        if self.bitmask.get().is_none() {
             let cycles = cycles_to_walk.min(price);
             if self.cycles_walked.fetch_add(cycles, Ordering::Relaxed) + cycles < price {
                 return None;
             }
         }
-        self.sieve.get_or_init(|| (!simd::is_scalar()).then(|| Sieve::new(&self.walker))?).as_ref()
+        self.bitmask
+            .get_or_init(|| (!simd::is_scalar()).then(|| BitmaskPredictor::new(&self.traversal))?)
+            .as_ref()
     }
 }

@@ -26,7 +26,7 @@ pub(super) struct Node {
 }
 
 /// The condition under which a value that is not missing goes right.
-pub(super) enum Test<'a> {
+pub(super) enum Condition<'a> {
     AtLeast(f32),
     OneOf(&'a CategorySet),
 }
@@ -80,7 +80,7 @@ impl Node {
         self.missing_child as usize == position
     }
 
-    pub(super) fn sends_gaps_right(&self) -> bool {
+    pub(super) fn sends_missing_right(&self) -> bool {
         self.missing_child % 2 == 1
     }
 
@@ -88,10 +88,10 @@ impl Node {
         (self.columns[BY_SLOT] & !CATEGORICAL) as usize
     }
 
-    pub(super) fn test<'a>(&self, sets: &'a [CategorySet]) -> Test<'a> {
+    pub(super) fn condition<'a>(&self, sets: &'a [CategorySet]) -> Condition<'a> {
         match self.columns[BY_SLOT] >= CATEGORICAL {
-            true => Test::OneOf(&sets[self.rule as usize]),
-            false => Test::AtLeast(f32::from_bits(self.rule)),
+            true => Condition::OneOf(&sets[self.rule as usize]),
+            false => Condition::AtLeast(f32::from_bits(self.rule)),
         }
     }
 }

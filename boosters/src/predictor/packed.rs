@@ -16,15 +16,15 @@ use std::ops::Range;
 use hedgerow_core::plugin::Row;
 
 use super::batch::Value;
-use super::nodes::Test;
-use super::walker::{FlatTree, SHALLOW, Walker};
+use super::nodes::Condition;
+use super::traversal::{FlatTree, SHALLOW, TraversalPredictor};
 
 /// The number of trees that are traversed together, each with its position in a register.
 const LANES: usize = 10;
 const MAX_CELLS: usize = 4096;
 
 #[derive(Debug)]
-pub(super) struct Packed<T> {
+pub(super) struct PackedPredictor<T> {
     groups: Vec<Group<T>>,
     /// One more than the highest feature that is used, and at least 1.
     n_features: usize,
@@ -51,15 +51,16 @@ struct Node {
     left: u16,
 }
 
-impl<T: Value> Packed<T> {
+impl<T: Value> PackedPredictor<T> {
     /// Packs the trees of a traversal predictor, or returns `None` if they exceed this form's
     /// limits.
-    pub(super) fn new(walker: &Walker<T>) -> Option<Self> {
-        let n_features = walker.features.last().map_or(1, |&last| last as usize + 1);
+    pub(super) fn new(traversal: &TraversalPredictor<T>) -> Option<Self> {
+        let n_features = traversal.features.last().map_or(1, |&last| last as usize + 1);
         if 2 * n_features > MAX_CELLS {
             return None;
         }
-        let groups = walker.trees.chunks(LANES).map(|trees| Group::new(walker, trees, n_features));
+        let groups =
+            traversal.trees.chunks(LANES).map(|trees| Group::new(traversal, trees, n_features));
         Some(Self { groups: groups.collect::<Option<_>>()?, n_features })
     }
 
@@ -97,48 +98,54 @@ impl<T: Value> Packed<T> {
 /// become infinity.
 #[inline(always)]
 fn copy_twice(row: Row<'_>, cells: &mut [f32]) {
-    let (gaps_left, gaps_right) = cells.split_at_mut(cells.len() / 2);
+    let (missing_left, missing_right) = cells.split_at_mut(cells.len() / 2);
     match row {
-        Row::Dense(values) => gaps_left.iter_mut().zip(values).for_each(|(cell, &x)| *cell = x),
+        Row::Dense(values) => missing_left.iter_mut().zip(values).for_each(|(cell, &x)| *cell = x),
         Row::Sparse { indices, values } => {
             for (&feature_idx, &value) in indices.iter().zip(values) {
-                if let Some(cell) = gaps_left.get_mut(feature_idx as usize) {
+                if let Some(cell) = missing_left.get_mut(feature_idx as usize) {
                     *cell = value;
                 }
             }
         }
     }
-    for (cell, &mut value) in gaps_right.iter_mut().zip(gaps_left) {
+    for (cell, &mut value) in missing_right.iter_mut().zip(missing_left) {
         *cell = if value.is_nan() { f32::INFINITY } else { value };
     }
 }
 
 impl<T: Value> Group<T> {
-    fn new(walker: &Walker<T>, trees: &[FlatTree], n_features: usize) -> Option<Self> {
+    fn new(
+        traversal: &TraversalPredictor<T>,
+        trees: &[FlatTree],
+        n_features: usize,
+    ) -> Option<Self> {
         let (mut nodes, mut values, mut roots) = (Vec::new(), Vec::new(), Vec::new());
         for tree in trees {
             let root = nodes.len();
             let packed = |position: usize| u16::try_from(root + position - tree.nodes.start).ok();
             roots.push(packed(tree.nodes.start).filter(|_| tree.outputs.len() == 1)?);
             for position in tree.nodes.clone() {
-                let node = &walker.nodes[position];
-                let Test::AtLeast(threshold) = node.test(&walker.sets) else { return None };
-                values.push(walker.value(tree, position, 0));
+                let node = &traversal.nodes[position];
+                let Condition::AtLeast(threshold) = node.condition(&traversal.sets) else {
+                    return None;
+                };
+                values.push(traversal.value(tree, position, 0));
                 nodes.push(if node.is_leaf_at(position) {
                     Node { threshold: f32::NAN, cell: 0, left: packed(position)? }
                 } else {
-                    let copy = usize::from(node.sends_gaps_right()) * n_features;
-                    let cell = (copy + walker.features[node.slot()] as usize) as u16;
+                    let copy = usize::from(node.sends_missing_right()) * n_features;
+                    let cell = (copy + traversal.features[node.slot()] as usize) as u16;
                     Node { threshold, cell, left: packed(node.left() as usize)? }
                 });
             }
         }
-        let is_sound = |node: &Node| {
+        let is_valid = |node: &Node| {
             let last_child = usize::from(node.left) + usize::from(!node.threshold.is_nan());
             last_child < nodes.len() && usize::from(node.cell) < 2 * n_features
         };
         let tree_of = |lane: usize| lane.min(trees.len() - 1);
-        nodes.iter().all(is_sound).then_some(Self {
+        nodes.iter().all(is_valid).then_some(Self {
             roots: from_fn(|lane| roots[tree_of(lane)]),
             outputs: from_fn(|lane| trees[tree_of(lane)].outputs.start as u32),
             depth: trees.iter().map(|tree| tree.depth).max()?,
@@ -160,8 +167,8 @@ impl<T: Value> Group<T> {
             let before = positions;
             for _ in 0..n_levels_left.min(SHALLOW) {
                 for position in &mut positions {
-                    // SAFETY: `new` checked the invariant of `nodes`, by which every step lands on a
-                    // node, and every node names one of the cells that the caller vouches for.
+                    // SAFETY: `new` checked the invariant of `nodes`, by which every step lands on
+                    // a node, and every node names one of the cells that the caller vouches for.
                     let (node, value) = unsafe {
                         let node = self.nodes.get_unchecked(*position);
                         (node, *cells.get_unchecked(usize::from(node.cell)))

@@ -103,10 +103,10 @@ fn batches_get_the_bits_of_a_plain_walk_from_either_form() {
     for (seed, n_rows) in [(0, 1), (1, 511), (2, 512), (3, 1100)] {
         let key = RandomKey::new(seed);
         let (trees, mut rows) = (random_forest(key, seed % 2 == 1), random_rows(key, n_rows));
-        // A whole block without gaps takes a shorter way.
+        // A whole block without missing values takes a shorter way.
         rows.iter_mut().skip(512 * N_FEATURES).filter(|x| x.is_nan()).for_each(|x| *x = 2.0);
-        let walker = compile(&trees).walker;
-        let sieve = Sieve::new(&walker).unwrap();
+        let traversal = compile(&trees).traversal;
+        let bitmask = BitmaskPredictor::new(&traversal).unwrap();
         let mut by_column = Array2::zeros(rows.dim().f());
         by_column.assign(&rows);
         let forms = [Dataset::new(&rows), Dataset::new(by_column), Dataset::new(sparse(&rows))];
@@ -114,13 +114,13 @@ fn batches_get_the_bits_of_a_plain_walk_from_either_form() {
         for (span, is_planar) in [(0..trees.len(), true), (3..9, false)] {
             let expected = plain_margins(&trees[span.clone()], &rows);
             for features in &forms {
-                let job = Job { features, trees: span.clone(), first_output: 0 };
+                let input = PredictInput { features, trees: span.clone(), first_output: 0 };
                 let mut walked = Array2::from_elem((n_rows, N_OUTPUTS).set_f(is_planar), 0.1);
-                let mut sieved = walked.clone();
-                walker.add_margins(&job, walked.view_mut());
-                sieve.add_margins(&job, sieved.view_mut());
+                let mut masked = walked.clone();
+                traversal.add_margins(&input, walked.view_mut());
+                bitmask.add_margins(&input, masked.view_mut());
                 assert_eq!(walked.mapv(f32::to_bits), expected, "walked, with seed {seed}");
-                assert_eq!(sieved.mapv(f32::to_bits), expected, "sieved, with seed {seed}");
+                assert_eq!(masked.mapv(f32::to_bits), expected, "masked, with seed {seed}");
             }
         }
     }
@@ -131,8 +131,8 @@ fn single_rows_get_the_bits_of_a_plain_walk() {
     for seed in 0..4 {
         let key = RandomKey::new(seed);
         let (trees, rows) = (random_forest(key, seed % 2 == 1), random_rows(key, 200));
-        let (walker, matrix) = (compile(&trees).walker, sparse(&rows));
-        let packed = Packed::new(&walker);
+        let (traversal, matrix) = (compile(&trees).traversal, sparse(&rows));
+        let packed = PackedPredictor::new(&traversal);
         assert_eq!(packed.is_some(), seed % 2 == 0);
         for span in [0..trees.len(), 2..13, 5..5] {
             let expected = plain_margins(&trees[span.clone()], &rows);
@@ -141,7 +141,7 @@ fn single_rows_get_the_bits_of_a_plain_walk() {
                 for row in [Row::Dense(dense.as_slice().unwrap()), Row::Sparse { indices, values }]
                 {
                     let mut walked = [0.1; N_OUTPUTS];
-                    walker.add_row_margins(row, span.clone(), &mut walked);
+                    traversal.add_row_margins(row, span.clone(), &mut walked);
                     assert_eq!(walked.map(f32::to_bits).to_vec(), expected.row(row_idx).to_vec());
                     if let Some(packed) = &packed {
                         let mut margins = [0.1; N_OUTPUTS];
@@ -171,7 +171,10 @@ fn a_very_deep_chain_on_the_last_possible_feature_is_compiled_and_scored() {
     let mut margins = Array2::zeros((2, 1));
     predictor.add_all(&features, margins.view_mut()).unwrap();
     assert_eq!(margins.as_slice().unwrap(), [5.0, 99_001.0]);
-    assert!(Sieve::new(&predictor.walker).is_none() && Packed::new(&predictor.walker).is_none());
+    assert!(
+        BitmaskPredictor::new(&predictor.traversal).is_none()
+            && PackedPredictor::new(&predictor.traversal).is_none()
+    );
 }
 
 #[test]
@@ -183,24 +186,24 @@ fn packing_takes_each_width_and_size_that_fits_and_no_other() {
         let [_, right] = tree.split(0, Split::new(feature_idx, Rule::Below(0.0), false), 1.0);
         tree.set_fit(right, 1.0, &[1.0], 1.0);
         let (predictor, mut margins) = (compile(&[(tree, 0)]), [0.0]);
-        assert_eq!(Packed::new(&predictor.walker).is_some(), fits);
+        assert_eq!(PackedPredictor::new(&predictor.traversal).is_some(), fits);
         predictor.add_row_margins(Row::Sparse { indices: &[], values: &[] }, 0..1, &mut margins);
         assert_eq!(margins, [1.0]);
     }
     let large = (random_tree(RandomKey::new(0), 4000, 1, false), 0);
-    assert!(Packed::new(&compile(&vec![large.clone(); 8]).walker).is_some());
-    assert!(Packed::new(&compile(&vec![large; 9]).walker).is_none());
+    assert!(PackedPredictor::new(&compile(&vec![large.clone(); 8]).traversal).is_some());
+    assert!(PackedPredictor::new(&compile(&vec![large; 9]).traversal).is_none());
 }
 
 #[test]
-fn a_sieve_is_made_only_once_it_would_have_paid_for_itself() {
+fn the_bitmask_form_is_built_only_once_it_would_have_paid_for_itself() {
     let key = RandomKey::new(5);
     let trees: Vec<_> = (0..20).map(|idx| (random_tree(key.child(idx), 30, 1, false), 0)).collect();
     let (predictor, rows) = (compile(&trees), random_rows(key, 10));
     let features = AlignedFeatures::as_is(&Dataset::new(&rows).unwrap());
     let score = || predictor.add_all(&features, Array2::zeros((10, 1)).view_mut()).unwrap();
     score();
-    assert!(predictor.sieve.get().is_none());
+    assert!(predictor.bitmask.get().is_none());
     (0..100).for_each(|_| score());
-    assert!(predictor.sieve.get().is_some());
+    assert!(predictor.bitmask.get().is_some());
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::foreign::{self, Writer};
 use super::metadata::ModelMetadata;
 use super::trained::Model;
-use crate::plugin::{self, Kind, LeftOut, SavedBooster, SavedObjective};
+use crate::plugin::{self, DisabledFeature, Kind, SavedBooster, SavedObjective};
 use crate::{Error, Result, Warnings};
 
 const NATIVE: Envelope = Envelope { noun: "model", magic: b"HEDGEROW", version: 2 };
@@ -151,8 +151,9 @@ fn extension(path: &Path) -> String {
 fn missing_plugin_error(file: &VerifiedFile<'_>) -> Option<Error> {
     fn absent<T: Kind + ?Sized>(names: &BTreeMap<String, IgnoredAny>) -> Option<Error> {
         let name = names.keys().find(|name| plugin::find::<T>(name).is_err())?;
-        let advice =
-            LeftOut::advice(T::NAME).map(|advice| format!(" ({advice})")).unwrap_or_default();
+        let advice = DisabledFeature::advice(T::NAME)
+            .map(|advice| format!(" ({advice})"))
+            .unwrap_or_default();
         Some(Error::model(format!(
             "the model needs the {} {name:?}; open it with a build that has that plugin{advice}",
             T::NAME

@@ -225,7 +225,7 @@ pub trait NodeRows: Send + Sync {
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()>;
 }
 
-/// Names a [`HistogramBackend`](crate::plugin::HistogramBackend) that derives `ParamSet`:
+/// Registers a [`HistogramBackend`](crate::plugin::HistogramBackend) that derives `ParamSet`:
 /// `register_histogram_backend!("cpu", Cpu);`.
 #[macro_export]
 macro_rules! register_histogram_backend {

@@ -209,7 +209,8 @@ pub trait BoosterTrainer: Send {
     /// Notes that the round just trained is the best so far.
     fn bookmark(&mut self) {}
 
-    /// The booster as it was at the last bookmark, if dropping the later rounds would not give that.
+    /// The booster as it was at the last bookmark, if dropping the later rounds would not give
+    /// that.
     fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
         Ok(None)
     }
@@ -244,7 +245,7 @@ impl Clone for Box<dyn SavedBooster> {
     }
 }
 
-/// Names a [`Booster`](crate::plugin::Booster), and the `ParamSet` that its trainer reads:
+/// Registers a [`Booster`](crate::plugin::Booster), and the `ParamSet` that its trainer reads:
 /// `register_booster!("gbtree", GbTree, GbTreeParams);`.
 ///
 /// The booster derives `Clone`, `Default`, `Serialize` and `Deserialize`. The name is written into

@@ -1,4 +1,5 @@
-//! The kinds of training job that a booster, updater or histogram backend declares that it supports.
+//! The kinds of training job that a booster, updater or histogram backend declares that it
+//! supports.
 
 use std::fmt::{self, Debug};
 

@@ -10,7 +10,7 @@ use super::updater::Margins;
 use crate::params::ParamReader;
 use crate::{Context, Result};
 
-/// Fits a linear model, a round at a time. Name it with
+/// Fits a linear model, a round at a time. Register it with
 /// [`register_linear_updater!`](crate::register_linear_updater).
 ///
 /// One updater serves one training run, so it may keep what it derives from the data in
@@ -81,7 +81,7 @@ pub trait ColumnSums: Send {
     }
 }
 
-/// Names a [`LinearUpdater`](crate::plugin::LinearUpdater) that derives `ParamSet`:
+/// Registers a [`LinearUpdater`](crate::plugin::LinearUpdater) that derives `ParamSet`:
 /// `register_linear_updater!("coord_descent", Descent);`.
 #[macro_export]
 macro_rules! register_linear_updater {

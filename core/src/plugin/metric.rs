@@ -192,7 +192,7 @@ pub fn metric(name: &str, params: &ParamReader) -> Result<Box<dyn Metric>> {
     Ok(metric)
 }
 
-/// Names a [`Metric`](crate::plugin::Metric) that derives `ParamSet`:
+/// Registers a [`Metric`](crate::plugin::Metric) that derives `ParamSet`:
 /// `register_metric!("rmse", Rmse);`.
 #[macro_export]
 macro_rules! register_metric {

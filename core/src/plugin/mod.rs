@@ -41,7 +41,7 @@ pub use loss_suite::LossSuite;
 pub use metric::{Direction, Metric, MetricInput, MetricSuffix, RowMetric, metric};
 pub use needs::Needs;
 pub use objective::{GradientJob, Objective, RiskDirection, SavedObjective, Task};
-pub use registry::{Kind, LeftOut, Plugin, PluginDoc, create, find};
+pub use registry::{DisabledFeature, Kind, Plugin, PluginDoc, create, find};
 pub use row_loss::{Link, RowLoss, mean_labels, newton_step};
 pub use row_scorer::RowScorer;
 pub use shape::Shape;

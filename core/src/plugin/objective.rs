@@ -63,7 +63,7 @@ impl<'a> GradientJob<'a> {
 }
 
 /// A loss. If each row's loss depends on that row alone, [`RowLoss`](super::RowLoss) is less to
-/// write. Name it with [`register_objective!`](crate::register_objective).
+/// write. Register it with [`register_objective!`](crate::register_objective).
 ///
 /// The struct is saved in the model, so that predictions go through the same link after loading.
 pub trait Objective: Debug + Send + Sync {
@@ -182,7 +182,8 @@ impl Clone for Box<dyn SavedObjective> {
     }
 }
 
-/// Names an [`Objective`](crate::plugin::Objective): `register_objective!("reg:huber", Huber);`.
+/// Registers an [`Objective`](crate::plugin::Objective): `register_objective!("reg:huber",
+/// Huber);`.
 ///
 /// The type also derives `Clone`, `Serialize`, `Deserialize` and `ParamSet`. The name is written
 /// into model files, so it must not change.

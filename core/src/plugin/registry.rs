@@ -131,11 +131,11 @@ pub fn create<T: Kind + ?Sized>(name: &str, params: &ParamReader) -> Result<Box<
 ///
 /// The facade crate submits these, so that an error about a missing plugin can name the feature.
 #[doc(hidden)]
-pub struct LeftOut(pub &'static str, pub &'static [&'static str]);
+pub struct DisabledFeature(pub &'static str, pub &'static [&'static str]);
 
-inventory::collect!(LeftOut);
+inventory::collect!(DisabledFeature);
 
-impl LeftOut {
+impl DisabledFeature {
     pub(crate) fn advice(kind: &str) -> Option<String> {
         let Self(feature, _) =
             inventory::iter::<Self>.into_iter().find(|off| off.1.contains(&kind))?;
@@ -152,7 +152,7 @@ pub(super) fn not_found<'a>(
 ) -> Error {
     let mut known: Vec<_> = known.collect();
     known.sort_unstable();
-    let advice = match (LeftOut::advice(kind), closest_name(name, known.iter().copied())) {
+    let advice = match (DisabledFeature::advice(kind), closest_name(name, known.iter().copied())) {
         (Some(advice), _) => advice,
         (None, Some(closest)) => format!("the closest is {closest:?}"),
         (None, None) if known.is_empty() => "it has none at all".to_owned(),

@@ -44,7 +44,7 @@ pub enum Margins {
     Untouched,
 }
 
-/// Grows a tree, or changes one. Name it with
+/// Grows a tree, or changes one. Register it with
 /// [`register_tree_updater!`](crate::register_tree_updater).
 ///
 /// One updater serves one training run, so it may keep what it derives from the data in
@@ -69,7 +69,8 @@ pub trait TreeUpdater: Send {
     }
 
     /// Checks any plugins of the updater's own, such as its [`Device`](super::Device), against a
-    /// job's `needs`. An updater that comes from the registry also checks its own capabilities here.
+    /// job's `needs`. An updater that comes from the registry also checks its own capabilities
+    /// here.
     fn check_plugins(&self, needs: &Needs<'_>) -> Result<()> {
         let _ = needs;
         Ok(())

@@ -6,8 +6,8 @@ use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_support::threads::{BLOCK_ROWS, blocks, par_blocks};
 use rayon::prelude::*;
 
-use crate::fault::Result;
-use crate::link::{Link, Target};
+use crate::error::Result;
+use crate::transfer::{Target, Transfer};
 
 type Narrow = [i32; 2];
 
@@ -38,21 +38,21 @@ impl<'a> Gradients<'a> {
         &self,
         rows: Range<usize>,
         buffer: &wgpu::Buffer,
-        link: &mut Link,
+        transfer: &mut Transfer,
     ) -> Result<Vec<Sums>> {
         let output_bytes = self.n_bytes(rows.len()) / self.n_outputs();
         let send = |(output_idx, output): (usize, &FixedGradients<'_>)| {
             let target = Target::items(buffer, rows.len()).at(output_idx * output_bytes);
             let shifted = |block: Range<usize>| rows.start + block.start..rows.start + block.end;
             let sums = match self.is_narrow {
-                true => link.upload_and_summarise(target, |block, out: &mut [Narrow]| {
+                true => transfer.upload_and_summarise(target, |block, out: &mut [Narrow]| {
                     round(output, shifted(block), |offset, pairs| {
                         for (out, pair) in out[offset..].iter_mut().zip(pairs) {
                             *out = [pair.g as i32, pair.h as i32];
                         }
                     })
                 }),
-                false => link.upload_and_summarise(target, |block, out: &mut [Sums]| {
+                false => transfer.upload_and_summarise(target, |block, out: &mut [Sums]| {
                     output.round_into(rows.start + block.start, out);
                     out.iter().copied().sum()
                 }),

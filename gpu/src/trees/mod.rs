@@ -5,10 +5,10 @@
 //! histograms or leaves are next asked for, in the same submission (`pass`).
 
 mod gradients;
-mod lineage;
 mod packing;
 mod paging;
-mod sweep;
+mod pass;
+mod split_log;
 #[cfg(test)]
 mod tests;
 mod workspace;
@@ -24,24 +24,24 @@ use hedgerow_support::threads::BLOCK_ROWS;
 use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
-use crate::fault::{self, Fault};
+use crate::error::{self, GpuError};
 use gradients::Gradients;
-use lineage::{Lineage, ROOT};
 use packing::Packing;
 use paging::Paging;
-pub(crate) use paging::{Limits, cut};
-use sweep::Sweep;
+pub(crate) use paging::{Limits, split_rows};
+use pass::PagePass;
+use split_log::{ROOT, SplitLog};
 pub(crate) use workspace::Workspace;
 
 /// How many times a job retries with less memory before it gives up.
-const MAX_RETREATS: usize = 8;
+const MAX_RETRIES: usize = 8;
 
 /// One dataset's bins, which are uploaded page by page when first needed.
 pub(crate) struct DeviceBins {
     packing: Packing,
     paging: Paging,
     limits: Limits,
-    n_retreats: usize,
+    n_retries: usize,
     workspace: Arc<Mutex<Workspace>>,
     context: Context,
 }
@@ -55,22 +55,22 @@ impl DeviceBins {
         context: &Context,
     ) -> Self {
         let (packing, paging) = (Packing::new(bins), Paging::default());
-        Self { packing, paging, limits, n_retreats: 0, workspace, context: context.clone() }
+        Self { packing, paging, limits, n_retries: 0, workspace, context: context.clone() }
     }
 
-    fn repage(&mut self, n_outputs: usize) -> fault::Result<()> {
+    fn repage(&mut self, n_outputs: usize) -> error::Result<()> {
         self.paging = Paging::new(&self.packing, n_outputs, self.limits)?;
-        lock(&self.workspace).vacate(self.paging.n_slots());
+        lock(&self.workspace).reset_slots(self.paging.n_slots());
         Ok(())
     }
 
     /// Starts again with less memory than the device has just refused.
-    fn retreat(&mut self) -> fault::Result<()> {
-        self.n_retreats += 1;
+    fn reduce_memory(&mut self) -> error::Result<()> {
+        self.n_retries += 1;
         let n_bytes = lock(&self.workspace).free()? + self.paging.page_bytes;
         self.limits.memory = self.limits.memory.min(n_bytes) / 3 * 2;
-        if self.n_retreats > MAX_RETREATS || self.repage(self.paging.n_outputs).is_err() {
-            return Err(Fault::OutOfMemory);
+        if self.n_retries > MAX_RETRIES || self.repage(self.paging.n_outputs).is_err() {
+            return Err(GpuError::OutOfMemory);
         }
         self.context.warn(
             "the GPU's memory cannot hold all the data, so some is streamed, which is slower",
@@ -96,9 +96,9 @@ impl LoadedBins for DeviceBins {
         if self.paging.n_outputs < gradients.len() {
             self.repage(gradients.len())?;
         }
-        let lineage = Lineage::new(&self.paging.pages);
-        let mut tree = GrowingTree { bins: self, gradients: Gradients::new(gradients), lineage };
-        let root_sums = tree.sweep(|sweep| sweep.start())?;
+        let split_log = SplitLog::new(&self.paging.pages);
+        let mut tree = GrowingTree { bins: self, gradients: Gradients::new(gradients), split_log };
+        let root_sums = tree.run_pass(|pass| pass.start())?;
         Ok(Box::new(DeviceRows { root_sums, tree: Mutex::new(tree) }))
     }
 }
@@ -106,29 +106,29 @@ impl LoadedBins for DeviceBins {
 struct GrowingTree<'a> {
     bins: &'a mut DeviceBins,
     gradients: Gradients<'a>,
-    lineage: Lineage,
+    split_log: SplitLog,
 }
 
 impl GrowingTree<'_> {
     /// Runs `work`, and retries with less memory whenever the device runs out.
-    fn sweep<T>(
+    fn run_pass<T>(
         &mut self,
-        mut work: impl FnMut(Sweep<'_>) -> fault::Result<T>,
-    ) -> fault::Result<T> {
+        mut work: impl FnMut(PagePass<'_>) -> error::Result<T>,
+    ) -> error::Result<T> {
         loop {
             let DeviceBins { packing, paging, workspace, .. } = &*self.bins;
-            let outcome = work(Sweep::new(
+            let outcome = work(PagePass::new(
                 packing,
                 paging,
                 &mut lock(workspace),
                 self.gradients,
-                &mut self.lineage,
+                &mut self.split_log,
             ));
-            if !matches!(outcome, Err(Fault::OutOfMemory)) {
+            if !matches!(outcome, Err(GpuError::OutOfMemory)) {
                 return outcome;
             }
-            self.bins.retreat()?;
-            self.lineage.repage(&self.bins.paging.pages);
+            self.bins.reduce_memory()?;
+            self.split_log.repage(&self.bins.paging.pages);
         }
     }
 }
@@ -144,13 +144,13 @@ impl NodeRows for DeviceRows<'_> {
     }
 
     fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
-        let lineage = &mut lock(&self.tree).lineage;
-        splits.iter().for_each(|split| lineage.push(split));
+        let split_log = &mut lock(&self.tree).split_log;
+        splits.iter().for_each(|split| split_log.push(split));
         Ok(())
     }
 
     fn histograms(&self, _: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
-        Ok(lock(&self.tree).sweep(|sweep| sweep.histograms(nodes))?)
+        Ok(lock(&self.tree).run_pass(|pass| pass.histograms(nodes))?)
     }
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
@@ -165,12 +165,12 @@ impl NodeRows for DeviceRows<'_> {
                     values.iter_mut().zip(own).for_each(|(all, &own)| all[node + 1] = own)
                 }
                 Route::Split(split) => {
-                    tree.lineage.push(split);
+                    tree.split_log.push(split);
                     nodes.extend(split.children);
                 }
             }
         }
-        tree.sweep(|sweep| sweep.find_leaves())?;
+        tree.run_pass(|pass| pass.find_leaves())?;
 
         let leaves = &lock(&tree.bins.workspace).leaves;
         for (margins, values) in margins.chunks_mut(leaves.len().max(1)).zip(&values) {

@@ -13,8 +13,8 @@ use hedgerow_core::bins::{BinMatrix, Codes, DenseBins, Layout, SparseBins};
 use hedgerow_support::threads::blocks;
 use rayon::prelude::*;
 
-use crate::fault::Result;
-use crate::link::{Link, Target};
+use crate::error::Result;
+use crate::transfer::{Target, Transfer};
 
 /// The cells that a workgroup can sum in its own memory, from wide gradients and from narrow ones.
 const SLOTS: [usize; 2] = [1024, 2048];
@@ -24,7 +24,7 @@ const MAX_GROUP_VALUES: usize = 1024;
 /// Rows of up to a memory sector's 32 bytes are padded, so that none straddles two.
 const SECTOR_WORDS: usize = 8;
 
-/// As in `nodes.wgsl`.
+/// Mirrors the struct of the same name in `nodes.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Column {
@@ -35,7 +35,7 @@ pub(super) struct Column {
     first_cell: u32,
 }
 
-/// As in `histogram.wgsl`.
+/// Mirrors the struct of the same name in `histogram.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Group {
@@ -103,24 +103,27 @@ impl Packing {
         &self,
         rows: Range<usize>,
         buffer: &wgpu::Buffer,
-        link: &mut Link,
+        transfer: &mut Transfer,
     ) -> Result<()> {
         match self.bins.layout() {
             Layout::Dense(dense) => {
                 let target =
                     Target { row_len: self.row_words, ..Target::items(buffer, rows.len()) };
-                link.upload(target, |block, words| {
+                transfer.upload(target, |block, words| {
                     self.pack(dense, rows.start + block.start..rows.start + block.end, words);
                 })
             }
             Layout::Sparse(sparse) => {
                 let starts = &sparse.row_starts()[rows.start..=rows.end];
-                link.upload(Target::items(buffer, starts.len()), |block, words: &mut [u32]| {
-                    for (word, start) in words.iter_mut().zip(&starts[block]) {
-                        *word = (starts.len() + start - starts[0]) as u32;
-                    }
-                })?;
-                link.upload_slice(
+                transfer.upload(
+                    Target::items(buffer, starts.len()),
+                    |block, words: &mut [u32]| {
+                        for (word, start) in words.iter_mut().zip(&starts[block]) {
+                            *word = (starts.len() + start - starts[0]) as u32;
+                        }
+                    },
+                )?;
+                transfer.upload_slice(
                     buffer,
                     4 * starts.len(),
                     &sparse.cells()[starts[0]..starts[rows.len()]],

@@ -8,7 +8,7 @@ use std::ops::Range;
 use hedgerow_core::gradients::Sums;
 
 use super::packing::Packing;
-use crate::fault::{Fault, Result};
+use crate::error::{GpuError, Result};
 
 /// The most memory for the histograms of one submission.
 pub(super) const BATCH_BYTES: usize = 256 << 20;
@@ -41,7 +41,7 @@ impl Paging {
         let histogram_bytes = packing.bins.n_cells().max(1) * size_of::<Sums>();
         let room = limits.binding - HISTOGRAMS_HEADER_BYTES;
         if histogram_bytes > room.min(limits.memory / 2) {
-            return Err(Fault::Unfit(format!(
+            return Err(GpuError::Unsupported(format!(
                 "a histogram of {histogram_bytes} bytes is more than the GPU has room for; lower max_bin"
             )));
         }
@@ -54,9 +54,11 @@ impl Paging {
         let row_bytes = n_outputs * size_of::<Sums>() + 2 * size_of::<u32>();
         let bytes_of = |rows: &Range<usize>| packing.n_bytes(rows.clone()) + rows.len() * row_bytes;
         let most_bytes = limits.page.min(limits.binding).min(spare_bytes / 4);
-        let pages =
-            cut(packing.bins.n_rows(), |rows| bytes_of(&rows) <= most_bytes).ok_or_else(|| {
-                Fault::Unfit(format!("one row is larger than a GPU page of {most_bytes} bytes"))
+        let pages = split_rows(packing.bins.n_rows(), |rows| bytes_of(&rows) <= most_bytes)
+            .ok_or_else(|| {
+                GpuError::Unsupported(format!(
+                    "one row is larger than a GPU page of {most_bytes} bytes"
+                ))
             })?;
         let page_bytes = pages.iter().map(bytes_of).max().unwrap_or(0);
 
@@ -81,7 +83,10 @@ impl Paging {
 
 /// Divides `0..n_rows` into runs that are each as long as `fits` allows. Returns `None` if one row
 /// alone does not fit.
-pub(crate) fn cut(n_rows: usize, fits: impl Fn(Range<usize>) -> bool) -> Option<Vec<Range<usize>>> {
+pub(crate) fn split_rows(
+    n_rows: usize,
+    fits: impl Fn(Range<usize>) -> bool,
+) -> Option<Vec<Range<usize>>> {
     let (mut runs, mut start) = (Vec::new(), 0);
     while start < n_rows {
         let (mut end, mut too_far) = (start, n_rows + 1);

@@ -232,6 +232,6 @@ fn pages_cover_the_rows_within_their_limits() {
     let paging = Paging::new(&packing, 2, Limits { page: 10_000, ..AMPLE }).unwrap();
     assert!(paging.pages.iter().cloned().flatten().eq(0..2_000) && paging.page_bytes <= 10_000);
     for limits in [Limits { page: 4_000, ..AMPLE }, Limits { binding: 50_000, ..AMPLE }] {
-        assert!(matches!(Paging::new(&packing, 1, limits), Err(Fault::Unfit(_))));
+        assert!(matches!(Paging::new(&packing, 1, limits), Err(GpuError::Unsupported(_))));
     }
 }

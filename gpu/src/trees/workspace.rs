@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::buffer::Buffer;
-use crate::fault::Result;
+use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::link::Link;
+use crate::transfer::Transfer;
 
 pub(crate) struct Workspace {
-    pub(super) link: Link,
+    pub(super) transfer: Transfer,
     pub(super) slots: Vec<Slot>,
     pub(super) table: Buffer,
     pub(super) has_table: bool,
@@ -36,7 +36,7 @@ pub(super) struct Slot {
 impl Workspace {
     pub(crate) fn new(gpu: Arc<Gpu>) -> Self {
         Self {
-            link: Link::new(gpu),
+            transfer: Transfer::new(gpu),
             slots: Vec::new(),
             table: Buffer::default(),
             has_table: false,
@@ -47,7 +47,7 @@ impl Workspace {
     }
 
     /// Keeps the buffers of `n_slots` slots, and marks them all as empty.
-    pub(super) fn vacate(&mut self, n_slots: usize) {
+    pub(super) fn reset_slots(&mut self, n_slots: usize) {
         self.slots.resize_with(n_slots, Slot::default);
         self.slots.iter_mut().for_each(|slot| slot.page_idx = None);
         self.has_table = false;
@@ -58,8 +58,8 @@ impl Workspace {
         let of_slots =
             self.slots.iter().flat_map(|slot| [&slot.bins, &slot.gradients, &slot.order]);
         let n_bytes: u64 = of_slots.chain([&self.histograms]).map(Buffer::size).sum();
-        *self = Self::new(Arc::clone(&self.link.gpu));
-        self.link.gpu.finish()?;
+        *self = Self::new(Arc::clone(&self.transfer.gpu));
+        self.transfer.gpu.finish()?;
         Ok(n_bytes as usize)
     }
 }

@@ -106,7 +106,7 @@ mod tests {
     type Kernel = fn(&mut [u64], &mut [u64], usize, &[bool], usize) -> usize;
 
     #[test]
-    fn the_tuned_loop_matches_the_plain_one() {
+    fn the_simd_loop_matches_the_scalar_one() {
         for case in 0..500 {
             let key = RandomKey::new(case);
             let (len, share) = (key.below(0, 100), key.below(1, 5) as f64 / 4.0);

@@ -17,7 +17,7 @@ pub(super) trait Entry: Pod + Send + Sync {
     type Cell: Pod + AddAssign;
 
     /// The most columns that the kernel takes at once, so that their cells stay in the L1 cache.
-    const PASS_LANES: usize;
+    const PASS_BUNDLES: usize;
 
     fn new(offset: usize, sums: Sums) -> Self;
 
@@ -36,21 +36,21 @@ pub(super) trait Entry: Pod + Send + Sync {
 
 /// Some of a node's rows, all in the shard that starts at `first_row`, ascending.
 #[derive(Clone, Copy)]
-pub(super) struct Piece<'a, E> {
+pub(super) struct RowSlice<'a, E> {
     pub(super) first_row: usize,
     pub(super) entries: &'a [E],
 }
 
-/// Regroups `pieces` into blocks of rows few enough that no cell can overflow.
+/// Regroups `slices` into blocks of rows few enough that no cell can overflow.
 pub(super) fn for_each_block<'a, E: Entry>(
-    pieces: &[Piece<'a, E>],
-    mut visit: impl FnMut(&[Piece<'a, E>]),
+    slices: &[RowSlice<'a, E>],
+    mut visit: impl FnMut(&[RowSlice<'a, E>]),
 ) {
-    let (mut block, mut room) = (Vec::with_capacity(pieces.len()), ROWS_PER_CELL);
-    for &Piece { first_row, mut entries } in pieces {
+    let (mut block, mut room) = (Vec::with_capacity(slices.len()), ROWS_PER_CELL);
+    for &RowSlice { first_row, mut entries } in slices {
         while !entries.is_empty() {
             let (taken, rest) = entries.split_at(room.min(entries.len()));
-            block.push(Piece { first_row, entries: taken });
+            block.push(RowSlice { first_row, entries: taken });
             (entries, room) = (rest, room - taken.len());
             if room == 0 {
                 visit(&block);
@@ -82,7 +82,7 @@ const _: () = assert!(ROWS_PER_CELL as i64 * FixedGradients::NARROW_MAX < 1 << 3
 impl Entry for Narrow {
     type Cell = i64;
 
-    const PASS_LANES: usize = 16;
+    const PASS_BUNDLES: usize = 16;
 
     #[inline(always)]
     fn new(offset: usize, sums: Sums) -> Self {
@@ -116,7 +116,7 @@ pub(super) struct Wide {
 impl Entry for Wide {
     type Cell = Sums;
 
-    const PASS_LANES: usize = 8;
+    const PASS_BUNDLES: usize = 8;
 
     #[inline(always)]
     fn new(offset: usize, sums: Sums) -> Self {

@@ -12,6 +12,7 @@
 //! | `dense`, `sparse` | The histogram kernels for the two layouts of bins |
 //! | `paged` | Feeds the same kernels under a memory limit |
 
+mod builder;
 mod dense;
 mod distribute;
 mod entry;
@@ -19,7 +20,6 @@ mod paged;
 mod router;
 mod rows;
 mod segment;
-mod source;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -33,10 +33,10 @@ use hedgerow_core::plugin::{Capabilities, HistogramBackend, LoadedBins, NodeRows
 use hedgerow_core::{Context, Result, register_histogram_backend};
 use hedgerow_support::memory;
 
+use builder::HistogramBuilder;
 use entry::{Entry, Narrow, Wide, are_narrow};
 use paged::PagedBins;
 use rows::TreeRows;
-use source::Source;
 
 register_histogram_backend!("cpu", Cpu);
 
@@ -54,7 +54,7 @@ impl HistogramBackend for Cpu {
         if bins.budget().is_limited() {
             return Ok(Box::new(PagedBins::new(bins, n_outputs)?));
         }
-        Ok(Box::new(CpuBins { source: Source::new(bins)?, words: Vec::new() }))
+        Ok(Box::new(CpuBins { builder: HistogramBuilder::new(bins)?, words: Vec::new() }))
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -63,7 +63,7 @@ impl HistogramBackend for Cpu {
 }
 
 struct CpuBins {
-    source: Source,
+    builder: HistogramBuilder,
     /// Storage for the rows' entries, narrow or wide as the current tree needs.
     words: Vec<u64>,
 }
@@ -73,20 +73,20 @@ impl CpuBins {
         &mut self,
         gradients: &[FixedGradients<'_>],
     ) -> Result<Box<dyn NodeRows + '_>> {
-        let n_words = 2 * self.source.bins.n_rows() * size_of::<E>() / size_of::<u64>();
+        let n_words = 2 * self.builder.bins.n_rows() * size_of::<E>() / size_of::<u64>();
         if self.words.len() < n_words {
             // Freed first, so that the two are never held together.
             self.words = Vec::new();
             self.words = memory::try_zeroed(n_words)?;
         }
         let storage: &mut [E] = bytemuck::cast_slice_mut(&mut self.words[..n_words]);
-        Ok(Box::new(TreeRows::new(&self.source, storage, gradients)?))
+        Ok(Box::new(TreeRows::new(&self.builder, storage, gradients)?))
     }
 }
 
 impl LoadedBins for CpuBins {
     fn schedule(&self) -> Schedule {
-        Schedule::by_node(self.source.groups().collect())
+        Schedule::by_node(self.builder.groups().collect())
     }
 
     fn start_tree<'a>(

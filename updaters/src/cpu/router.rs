@@ -6,7 +6,7 @@ use hedgerow_core::bins::{BinMatrix, Codes, Layout};
 use hedgerow_core::plugin::BinSplit;
 use hedgerow_support::memory::prefetch;
 
-use super::entry::{Entry, Piece};
+use super::entry::{Entry, RowSlice};
 
 pub(super) struct Router<'a> {
     column: Column<'a>,
@@ -24,7 +24,7 @@ enum Column<'a> {
         codes: &'a [u32],
     },
     /// Under a column split, a bit for each row from the worker that has the column.
-    Told(&'a [u64]),
+    Bits(&'a [u64]),
 }
 
 impl<'a> Router<'a> {
@@ -42,19 +42,19 @@ impl<'a> Router<'a> {
     }
 
     /// The router of a split that moves the rows whose `bits` are set.
-    pub(super) fn told(split: &BinSplit, bits: &'a [u64]) -> Self {
-        Self { column: Column::Told(bits), moves: Vec::new(), children: split.children_by_move() }
+    pub(super) fn from_bits(split: &BinSplit, bits: &'a [u64]) -> Self {
+        Self { column: Column::Bits(bits), moves: Vec::new(), children: split.children_by_move() }
     }
 
-    /// Writes whether each row of `piece` moves.
-    pub(super) fn flag<E: Entry>(&self, piece: Piece<'_, E>, flags: &mut [bool]) {
+    /// Writes whether each row of `slice` moves.
+    pub(super) fn flag<E: Entry>(&self, slice: RowSlice<'_, E>, flags: &mut [bool]) {
         match self.column {
-            Column::Dense(Codes::U8(codes)) => look_up(piece, codes, &self.moves[..256], flags),
-            Column::Dense(Codes::U16(codes)) => look_up(piece, codes, &self.moves, flags),
-            Column::Dense(Codes::U32(codes)) => look_up(piece, codes, &self.moves, flags),
-            Column::Sparse { rows, codes } => self.intersect(piece, rows, codes, flags),
-            Column::Told(bits) => {
-                let rows = piece.entries.iter().map(|entry| piece.first_row + entry.offset());
+            Column::Dense(Codes::U8(codes)) => look_up(slice, codes, &self.moves[..256], flags),
+            Column::Dense(Codes::U16(codes)) => look_up(slice, codes, &self.moves, flags),
+            Column::Dense(Codes::U32(codes)) => look_up(slice, codes, &self.moves, flags),
+            Column::Sparse { rows, codes } => self.intersect(slice, rows, codes, flags),
+            Column::Bits(bits) => {
+                let rows = slice.entries.iter().map(|entry| slice.first_row + entry.offset());
                 let moves = rows.map(|row| bits[row / 64] >> (row % 64) & 1 == 1);
                 flags.iter_mut().zip(moves).for_each(|(flag, moves)| *flag = moves);
             }
@@ -65,36 +65,36 @@ impl<'a> Router<'a> {
     /// lookup table, or binary search if one list is much shorter than the other.
     fn intersect<E: Entry>(
         &self,
-        piece: Piece<'_, E>,
+        slice: RowSlice<'_, E>,
         rows: &[u32],
         codes: &[u32],
         flags: &mut [bool],
     ) {
         const LOPSIDED: usize = 16;
         flags.fill(false);
-        let row_of = |entry: &E| (piece.first_row + entry.offset()) as u32;
-        let (Some(first), Some(last)) = (piece.entries.first(), piece.entries.last()) else {
+        let row_of = |entry: &E| (slice.first_row + entry.offset()) as u32;
+        let (Some(first), Some(last)) = (slice.entries.first(), slice.entries.last()) else {
             return;
         };
         let span = rows.partition_point(|&row| row < row_of(first))
             ..rows.partition_point(|&row| row <= row_of(last));
         let (rows, codes) = (&rows[span.clone()], &codes[span]);
-        if LOPSIDED * rows.len() < piece.entries.len() {
+        if LOPSIDED * rows.len() < slice.entries.len() {
             for (row, _) in rows.iter().zip(codes).filter(|&(_, &code)| self.moves[code as usize]) {
-                if let Ok(idx) = piece.entries.binary_search_by_key(row, row_of) {
+                if let Ok(idx) = slice.entries.binary_search_by_key(row, row_of) {
                     flags[idx] = true;
                 }
             }
-        } else if rows.len() < LOPSIDED * piece.entries.len() {
+        } else if rows.len() < LOPSIDED * slice.entries.len() {
             let mut moves = vec![false; last.offset() - first.offset() + 1];
             for (&row, &code) in rows.iter().zip(codes) {
                 moves[(row - row_of(first)) as usize] = self.moves[code as usize];
             }
-            for (flag, entry) in flags.iter_mut().zip(piece.entries) {
+            for (flag, entry) in flags.iter_mut().zip(slice.entries) {
                 *flag = moves[entry.offset() - first.offset()];
             }
         } else {
-            for (flag, entry) in flags.iter_mut().zip(piece.entries) {
+            for (flag, entry) in flags.iter_mut().zip(slice.entries) {
                 *flag = rows
                     .binary_search(&row_of(entry))
                     .is_ok_and(|idx| self.moves[codes[idx] as usize]);
@@ -105,7 +105,7 @@ impl<'a> Router<'a> {
 
 #[inline(always)]
 fn look_up<E: Entry, C: Copy + Into<u32>>(
-    piece: Piece<'_, E>,
+    slice: RowSlice<'_, E>,
     codes: &[C],
     moves: &[bool],
     flags: &mut [bool],
@@ -113,16 +113,16 @@ fn look_up<E: Entry, C: Copy + Into<u32>>(
     const UNROLL: usize = 8;
     /// Rows further apart than this need a prefetch each; closer ones share cache lines.
     const SCATTERED_BYTES: usize = 12;
-    let codes = &codes[piece.first_row..];
+    let codes = &codes[slice.first_row..];
     let flag_of = |entry: &E| moves[codes[entry.offset()].into() as usize];
     let (flag_groups, last_flags) = flags.as_chunks_mut::<UNROLL>();
-    let (entry_groups, last_entries) = piece.entries.as_chunks::<UNROLL>();
-    let span = piece
+    let (entry_groups, last_entries) = slice.entries.as_chunks::<UNROLL>();
+    let span = slice
         .entries
         .last()
-        .zip(piece.entries.first())
+        .zip(slice.entries.first())
         .map_or(0, |(last, first)| last.offset() - first.offset());
-    let is_scattered = span * size_of::<C>() > SCATTERED_BYTES * piece.entries.len();
+    let is_scattered = span * size_of::<C>() > SCATTERED_BYTES * slice.entries.len();
     let fetch = |group_idx: usize| match entry_groups.get(group_idx) {
         Some(group) if is_scattered => {
             group.iter().for_each(|entry| prefetch(codes, entry.offset()))

@@ -13,10 +13,10 @@ use hedgerow_support::memory;
 use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
-use super::entry::{Entry, MAX_SHARD_ROWS, Piece};
+use super::builder::HistogramBuilder;
+use super::entry::{Entry, MAX_SHARD_ROWS, RowSlice};
 use super::router::Router;
 use super::segment::{Segment, fill};
-use super::source::Source;
 
 /// A smaller shard would not be worth a task.
 const MIN_SHARD_ROWS: usize = 2048;
@@ -27,7 +27,7 @@ const TASK_ROWS: usize = 8192;
 type Node<'a, E> = Arc<Vec<Segment<'a, E>>>;
 
 pub(super) struct TreeRows<'a, E> {
-    source: &'a Source,
+    builder: &'a HistogramBuilder,
     shard_rows: usize,
     root_sums: Vec<Sums>,
     /// Every row's entry for each output but the first.
@@ -40,7 +40,7 @@ pub(super) struct TreeRows<'a, E> {
 impl<'a, E: Entry> TreeRows<'a, E> {
     /// `storage` has room for two entries a row.
     pub(super) fn new(
-        source: &'a Source,
+        builder: &'a HistogramBuilder,
         storage: &'a mut [E],
         outputs: &[FixedGradients<'_>],
     ) -> Result<Self> {
@@ -54,8 +54,8 @@ impl<'a, E: Entry> TreeRows<'a, E> {
                 let sums = fill(gradients, first_row, 0, entries);
                 let all = Segment { first_row, entries, spare };
                 let Some(weights) = gradients.weights() else { return (sums, (all, None)) };
-                let [active, idle] = all.split(|piece, flags| {
-                    let is_idle = piece
+                let [active, idle] = all.split(|slice, flags| {
+                    let is_idle = slice
                         .entries
                         .iter()
                         .map(|entry| weights[first_row + entry.offset()] == 0.0);
@@ -75,7 +75,7 @@ impl<'a, E: Entry> TreeRows<'a, E> {
             );
             other_outputs.push(entries);
         }
-        Ok(Self { source, shard_rows, root_sums, other_outputs, nodes, idle })
+        Ok(Self { builder, shard_rows, root_sums, other_outputs, nodes, idle })
     }
 
     fn shared(&self, node: usize) -> Result<Node<'a, E>> {
@@ -89,7 +89,7 @@ impl<'a, E: Entry> TreeRows<'a, E> {
         let task_segments = segments.len().div_ceil(n_tasks);
         let halves = segments.into_par_iter().with_min_len(task_segments);
         let halves: Vec<_> =
-            halves.map(|segment| segment.split(|piece, flags| router.flag(piece, flags))).collect();
+            halves.map(|segment| segment.split(|slice, flags| router.flag(slice, flags))).collect();
         let (stayed, moved): (Vec<_>, Vec<_>) = halves.into_iter().map(<(_, _)>::from).unzip();
 
         let mut nodes = lock(&self.nodes);
@@ -114,39 +114,39 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
     fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
         splits
             .par_iter()
-            .try_for_each(|split| self.partition_one(split, Router::new(&self.source.bins, split)))
+            .try_for_each(|split| self.partition_one(split, Router::new(&self.builder.bins, split)))
     }
 
     fn partition_by_bits(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
         splits
             .par_iter()
-            .try_for_each(|split| self.partition_one(split, Router::told(split, moves)))
+            .try_for_each(|split| self.partition_one(split, Router::from_bits(split, moves)))
     }
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
-        let n_cells = self.source.bins.cells(columns.clone()).len().max(1);
+        let n_cells = self.builder.bins.cells(columns.clone()).len().max(1);
         nodes.par_iter_mut().try_for_each(|(node, out)| {
             let segments = self.shared(*node)?;
-            let pieces: Vec<_> =
-                segments.iter().map(|segment| segment.piece(0..segment.entries.len())).collect();
+            let slices: Vec<_> =
+                segments.iter().map(|segment| segment.slice(0..segment.entries.len())).collect();
             out.fill(Sums::default());
             let Some((first, others)) = out.split_at_mut_checked(n_cells) else { return Ok(()) };
-            self.source.add_rows(&columns, &pieces, first);
+            self.builder.add_rows(&columns, &slices, first);
             others.par_chunks_mut(n_cells).zip(&self.other_outputs).for_each(|(out, all)| {
-                let gather = |piece: &Piece<'_, E>| {
-                    piece
+                let gather = |slice: &RowSlice<'_, E>| {
+                    slice
                         .entries
                         .iter()
-                        .map(|entry| all[piece.first_row + entry.offset()])
+                        .map(|entry| all[slice.first_row + entry.offset()])
                         .collect()
                 };
-                let gathered: Vec<Vec<E>> = pieces.iter().map(gather).collect();
-                let pieces: Vec<_> = pieces
+                let gathered: Vec<Vec<E>> = slices.iter().map(gather).collect();
+                let slices: Vec<_> = slices
                     .iter()
                     .zip(&gathered)
-                    .map(|(piece, entries)| Piece { entries, ..*piece })
+                    .map(|(slice, entries)| RowSlice { entries, ..*slice })
                     .collect();
-                self.source.add_rows(&columns, &pieces, out);
+                self.builder.add_rows(&columns, &slices, out);
             });
             Ok(())
         })
@@ -154,7 +154,7 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
         let router = |route: &Route<'_>| match route {
-            Route::Split(split) => Some(Router::new(&self.source.bins, split)),
+            Route::Split(split) => Some(Router::new(&self.builder.bins, split)),
             Route::Leaf(_) => None,
         };
         let routers: Vec<_> = routes.iter().map(router).collect();
@@ -163,15 +163,16 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
             Route::Split(_) => None,
         };
 
-        // For each shard, its margins for each output, and its segment of each node that holds rows.
-        let n_rows = self.source.bins.n_rows();
+        // For each shard, its margins for each output, and its segment of each node that holds
+        // rows.
+        let n_rows = self.builder.bins.n_rows();
         let mut shards: Vec<_> =
             (0..n_rows.div_ceil(self.shard_rows)).map(|_| (Vec::new(), Vec::new())).collect();
         for plane in margins.chunks_mut(n_rows.max(1)) {
             shards
                 .iter_mut()
                 .zip(plane.chunks_mut(self.shard_rows))
-                .for_each(|(shard, piece)| shard.0.push(piece));
+                .for_each(|(shard, slice)| shard.0.push(slice));
         }
         let nodes = std::mem::take(&mut *lock(&self.nodes))
             .into_iter()
@@ -195,7 +196,7 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
                 if let [Some(stays), Some(moves)] = router.children.map(values) {
                     segment.add(router, [stays, moves], &mut margins);
                 } else {
-                    let halves = segment.split(|piece, flags| router.flag(piece, flags));
+                    let halves = segment.split(|slice, flags| router.flag(slice, flags));
                     pending.extend(router.children.into_iter().zip(halves));
                 }
             }

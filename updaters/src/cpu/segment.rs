@@ -20,7 +20,7 @@ use hedgerow_support::simd;
 use hedgerow_support::threads::blocks;
 
 use super::distribute::distribute;
-use super::entry::{Entry, Piece};
+use super::entry::{Entry, RowSlice};
 use super::router::Router;
 
 /// How many rows are flagged at a time, before any of them is moved.
@@ -33,17 +33,17 @@ pub(super) struct Segment<'a, E> {
 }
 
 impl<'a, E: Entry> Segment<'a, E> {
-    pub(super) fn piece(&self, span: Range<usize>) -> Piece<'_, E> {
-        Piece { first_row: self.first_row, entries: &self.entries[span] }
+    pub(super) fn slice(&self, span: Range<usize>) -> RowSlice<'_, E> {
+        RowSlice { first_row: self.first_row, entries: &self.entries[span] }
     }
 
     /// Splits the segment into the rows that stay and the rows that `flag` marks as moving.
-    pub(super) fn split(self, flag: impl Fn(Piece<'_, E>, &mut [bool])) -> [Self; 2] {
+    pub(super) fn split(self, flag: impl Fn(RowSlice<'_, E>, &mut [bool])) -> [Self; 2] {
         let mut flags = [false; FLAG_ROWS];
         let mut n_moved = 0;
         for span in blocks(self.entries.len(), FLAG_ROWS) {
             let flags = &mut flags[..span.len()];
-            flag(self.piece(span.clone()), flags);
+            flag(self.slice(span.clone()), flags);
             n_moved = distribute(self.entries, self.spare, span.start, flags, n_moved);
         }
         let Self { first_row, entries, spare } = self;
@@ -59,13 +59,13 @@ impl<'a, E: Entry> Segment<'a, E> {
     pub(super) fn add(&self, router: &Router<'_>, values: [&[f32]; 2], margins: &mut [&mut [f32]]) {
         let mut flags = [false; FLAG_ROWS];
         for span in blocks(self.entries.len(), FLAG_ROWS) {
-            let (flags, piece) = (&mut flags[..span.len()], self.piece(span));
-            router.flag(piece, flags);
+            let (flags, slice) = (&mut flags[..span.len()], self.slice(span));
+            router.flag(slice, flags);
             for (output, margins) in margins.iter_mut().enumerate() {
                 // `black_box` stops the compiler from turning the lookup into a branch.
                 let values = values.map(|values| values[output]);
                 let (values, margins) = (black_box(&values), &mut **margins);
-                for (entry, &moves) in piece.entries.iter().zip(&*flags) {
+                for (entry, &moves) in slice.entries.iter().zip(&*flags) {
                     margins[entry.offset()] += values[usize::from(moves)];
                 }
             }

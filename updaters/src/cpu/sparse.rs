@@ -8,7 +8,7 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_support::memory::prefetch;
 use hedgerow_support::simd;
 
-use super::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
+use super::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block};
 
 const ROWS_AHEAD: usize = 4;
 const CELLS_PER_CACHE_LINE: usize = 16;
@@ -19,18 +19,18 @@ const MIN_ADDS_PER_CELL: usize = 3;
 /// Adds some rows to the histogram `out`. A row has about `row_len` values.
 pub(super) fn add_to_histogram<E: Entry>(
     bins: &SparseBins,
-    pieces: &[Piece<'_, E>],
+    slices: &[RowSlice<'_, E>],
     row_len: usize,
     out: &mut [Sums],
 ) {
     let block_rows =
-        pieces.iter().map(|piece| piece.entries.len()).sum::<usize>().min(ROWS_PER_CELL);
+        slices.iter().map(|slice| slice.entries.len()).sum::<usize>().min(ROWS_PER_CELL);
     let is_narrow = size_of::<E::Cell>() < size_of::<Sums>() && !simd::is_scalar();
     if !is_narrow || block_rows * row_len < MIN_ADDS_PER_CELL * out.len() {
-        return add_rows(bins, pieces, E::sums, out);
+        return add_rows(bins, slices, E::sums, out);
     }
     let mut cells: Vec<E::Cell> = bytemuck::zeroed_vec(out.len());
-    for_each_block(pieces, |block| {
+    for_each_block(slices, |block| {
         add_rows(bins, block, E::cell, &mut cells);
         simd::vectorized(
             #[inline(always)]
@@ -45,17 +45,17 @@ pub(super) fn add_to_histogram<E: Entry>(
 
 fn add_rows<E: Entry, C: Copy + AddAssign>(
     bins: &SparseBins,
-    pieces: &[Piece<'_, E>],
+    slices: &[RowSlice<'_, E>],
     gradient: impl Fn(E) -> C,
     out: &mut [C],
 ) {
-    for piece in pieces {
-        let cells_of = |entry: &E| bins.row(piece.first_row + entry.offset());
-        for (idx, entry) in piece.entries.iter().enumerate() {
-            if let Some(ahead) = piece.entries.get(idx + 3 * ROWS_AHEAD) {
-                prefetch(bins.row_starts(), piece.first_row + ahead.offset());
+    for slice in slices {
+        let cells_of = |entry: &E| bins.row(slice.first_row + entry.offset());
+        for (idx, entry) in slice.entries.iter().enumerate() {
+            if let Some(ahead) = slice.entries.get(idx + 3 * ROWS_AHEAD) {
+                prefetch(bins.row_starts(), slice.first_row + ahead.offset());
             }
-            if let Some(ahead) = piece.entries.get(idx + ROWS_AHEAD).map(cells_of) {
+            if let Some(ahead) = slice.entries.get(idx + ROWS_AHEAD).map(cells_of) {
                 (0..ahead.len()).step_by(CELLS_PER_CACHE_LINE).for_each(|idx| prefetch(ahead, idx));
                 prefetch(ahead, ahead.len().saturating_sub(1));
             }

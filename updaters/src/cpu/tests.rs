@@ -10,8 +10,8 @@ use hedgerow_core::random::RandomKey;
 
 use super::*;
 
-/// Category codes, so that each value is its own bin. Of each four columns one has gaps, and the
-/// first six are a one-hot encoding.
+/// Category codes, so that each value is its own bin. Of each four columns one has missing values,
+/// and the first six are a one-hot encoding.
 fn table(n_rows: usize, sizes: &[usize], density: f64, key: RandomKey) -> Array2<f32> {
     Array2::from_shape_fn((n_rows, sizes.len()), |(row, idx)| {
         let (own, row) = (key.child(idx as u64), row as u64);
@@ -98,7 +98,7 @@ fn random_pairs(n_rows: usize, lowest_h: f32, key: RandomKey) -> Vec<GradientPai
 }
 
 #[test]
-fn every_number_of_lanes_matches_the_plain_loop() {
+fn every_number_of_bundles_matches_the_plain_loop() {
     for n_columns in 2..=34 {
         let key = RandomKey::new(n_columns as u64);
         let sizes: Vec<usize> = (0..n_columns).map(|idx| if idx < 6 { 2 } else { 255 }).collect();
@@ -112,7 +112,7 @@ fn every_number_of_lanes_matches_the_plain_loop() {
 }
 
 #[test]
-fn packed_broad_and_sparse_columns_match_the_plain_loop() {
+fn packed_u16_and_sparse_columns_match_the_plain_loop() {
     let key = RandomKey::new(1);
     let mut sizes = vec![2, 2, 2, 2, 2, 2, 3, 7, 256, 256, 40, 5, 2, 300, 70_000, 1000];
     sizes.extend([200; 30]);

@@ -1,9 +1,9 @@
 //! `tree_method=exact`: there is a candidate split between every two adjacent values of a feature.
 //!
 //! Columns are sorted once. A tree grows a level at a time, and one pass over a column scores its
-//! candidates for all the nodes of the level (Chen and Guestrin, 2016, section 4.1). Splits are made
-//! whatever `gamma` is, and `prune` applies it afterwards. It takes no categorical features, and
-//! runs on one worker.
+//! candidates for all the nodes of the level (Chen and Guestrin, 2016, section 4.1). Splits are
+//! made whatever `gamma` is, and `prune` applies it afterwards. It takes no categorical features,
+//! and runs on one worker.
 
 mod rows;
 mod scan;
@@ -21,9 +21,9 @@ use rayon::prelude::*;
 use crate::constraints::Constraints;
 use crate::penalty::{Depth, Penalty};
 use crate::sampling::{ColumnChoice, ColumnSampling, RowSampling};
-use crate::split::{CategoryParams, Fit, Scorer};
-use rows::{Departure, Rows};
-use scan::{Found, LevelScan, Sorted};
+use crate::split::{CategoryParams, NodeFit, SplitEvaluator};
+use rows::{NodeSplit, Rows};
+use scan::{BestThreshold, LevelScan, Sorted};
 
 /// Chooses the rows of `prob_buffer_row`, the same for every tree and seed.
 const BUFFER_KEY: RandomKey = RandomKey::new(0x726f_7773);
@@ -72,7 +72,7 @@ struct Exact {
 /// A node of the level that is being split.
 struct Node {
     place: usize,
-    fit: Fit,
+    fit: NodeFit,
     key: RandomKey,
     path: Vec<u32>,
 }
@@ -142,11 +142,17 @@ impl TreeUpdater for Exact {
 
         let (penalty, categories) = (self.penalty.without_gamma(), CategoryParams::default());
         let signs = self.constraints.signs(&sorted.features);
-        let scorer = Scorer::new(&penalty, &categories, &signs, &gradients, pairs.len() as i64);
+        let evaluator =
+            SplitEvaluator::new(&penalty, &categories, &signs, &gradients, pairs.len() as i64);
         let choice =
             ColumnChoice::new(&self.column_sampling, &self.constraints, &sorted.features, job);
-        let add_leaf = |tree: &mut Tree, place, fit: Fit, key, path| {
-            tree.set_fit(place, scorer.real(fit.sums)[1] as f32, &[fit.weight], penalty.rate(job));
+        let add_leaf = |tree: &mut Tree, place, fit: NodeFit, key, path| {
+            tree.set_fit(
+                place,
+                evaluator.real(fit.sums)[1] as f32,
+                &[fit.weight],
+                penalty.rate(job),
+            );
             Node { place, fit, key, path }
         };
 
@@ -154,21 +160,22 @@ impl TreeUpdater for Exact {
         let mut level = vec![add_leaf(
             tree,
             Tree::ROOT,
-            scorer.fit(root_sums),
+            evaluator.fit(root_sums),
             job.key.named("nodes"),
             Vec::new(),
         )];
         let mut depth = 0;
         while !level.is_empty() && self.depth.allows_split_at(depth) {
-            let fits: Vec<Fit> = level.iter().map(|node| node.fit).collect();
+            let fits: Vec<NodeFit> = level.iter().map(|node| node.fit).collect();
             let allowed: Vec<_> =
                 level.iter().map(|node| choice.of_node(depth, node.key, &node.path)).collect();
-            let scan = LevelScan { scorer: &scorer, rows: &rows, fits: &fits, allowed: &allowed };
+            let scan =
+                LevelScan { evaluator: &evaluator, rows: &rows, fits: &fits, allowed: &allowed };
             let found = scan.best_splits(sorted, choice.of_tree(), round.context);
 
-            let (mut next, mut departures) = (Vec::new(), Vec::new());
+            let (mut next, mut node_splits) = (Vec::new(), Vec::new());
             for (node, found) in level.iter().zip(found) {
-                departures.push(found.map(|Found { candidate, threshold }| {
+                node_splits.push(found.map(|BestThreshold { candidate, threshold }| {
                     let (column_idx, missing_left) =
                         (candidate.column_idx as usize, candidate.missing_left);
                     let split = Split::new(
@@ -189,12 +196,12 @@ impl TreeUpdater for Exact {
                             choice.path_below(&node.path, column_idx),
                         ));
                     }
-                    Departure { column_idx, threshold, missing_left, left_slot }
+                    NodeSplit { column_idx, threshold, missing_left, left_slot }
                 }));
             }
             (level, depth) = (next, depth + 1);
             if self.depth.allows_split_at(depth) {
-                rows.descend(&sorted.columns, &departures);
+                rows.descend(&sorted.columns, &node_splits);
             }
         }
         Ok(Margins::Untouched)

@@ -22,7 +22,7 @@ pub(super) struct Row {
 pub(super) struct Rows(pub(super) Vec<Row>);
 
 /// The split by which a node's rows go on to the next level.
-pub(super) struct Departure {
+pub(super) struct NodeSplit {
     pub(super) column_idx: usize,
     pub(super) threshold: f32,
     pub(super) missing_left: bool,
@@ -50,11 +50,11 @@ impl Rows {
         (Self(rows), root_sums)
     }
 
-    /// Moves every row down a level. `departures` has an item for each slot.
-    pub(super) fn descend(&mut self, columns: &[SortedColumn], departures: &[Option<Departure>]) {
-        let departure = |row: &Row| departures.get(row.slot as usize)?.as_ref();
+    /// Moves every row down a level. `node_splits` has an item for each slot.
+    pub(super) fn descend(&mut self, columns: &[SortedColumn], node_splits: &[Option<NodeSplit>]) {
+        let node_split = |row: &Row| node_splits.get(row.slot as usize)?.as_ref();
         let mut used: Vec<usize> =
-            departures.iter().flatten().map(|departure| departure.column_idx).collect();
+            node_splits.iter().flatten().map(|node_split| node_split.column_idx).collect();
         used.sort_unstable();
         used.dedup();
 
@@ -64,7 +64,7 @@ impl Rows {
         used.into_par_iter().for_each(|column_idx| {
             columns[column_idx].entries.par_iter().with_min_len(BLOCK_ROWS).for_each(
                 |&(value, row)| {
-                    if let Some(split) = departure(&self.0[row as usize])
+                    if let Some(split) = node_split(&self.0[row as usize])
                         .filter(|split| split.column_idx == column_idx)
                     {
                         moves[row as usize]
@@ -74,10 +74,10 @@ impl Rows {
             );
         });
         self.0.par_iter_mut().zip(moves).with_min_len(BLOCK_ROWS).for_each(|(row, moves)| {
-            let child = |split: &Departure| {
+            let child = |split: &NodeSplit| {
                 split.left_slot + u32::from(split.missing_left == moves.into_inner())
             };
-            row.slot = departure(row).map_or(NO_SLOT, child);
+            row.slot = node_split(row).map_or(NO_SLOT, child);
         });
     }
 }

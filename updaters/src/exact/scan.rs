@@ -12,7 +12,7 @@ use hedgerow_support::memory::prefetch;
 use rayon::prelude::*;
 
 use super::rows::Rows;
-use crate::split::{Candidate, Fit, Place, Scorer, Search};
+use crate::split::{CandidateId, NodeFit, SplitCandidate, SplitEvaluator, SplitSearch};
 
 const ROWS_AHEAD: usize = 24;
 /// The threshold that separates present from missing values lies past the last value `x` by `|x|`
@@ -29,22 +29,22 @@ pub(super) struct Sorted {
 }
 
 /// A node's best split.
-pub(super) struct Found {
-    pub(super) candidate: Candidate,
+pub(super) struct BestThreshold {
+    pub(super) candidate: SplitCandidate,
     pub(super) threshold: f32,
 }
 
 pub(super) struct LevelScan<'a> {
-    pub(super) scorer: &'a Scorer<'a>,
+    pub(super) evaluator: &'a SplitEvaluator<'a>,
     pub(super) rows: &'a Rows,
-    pub(super) fits: &'a [Fit],
+    pub(super) fits: &'a [NodeFit],
     /// For each node, whether it may use each column. `None` means all of them.
     pub(super) allowed: &'a [Option<Vec<bool>>],
 }
 
 /// One node's search over one task's columns.
 struct NodeScan<'a> {
-    search: Search<'a>,
+    search: SplitSearch<'a>,
     total: Sums,
     /// The threshold of the best candidate so far.
     threshold: f32,
@@ -61,9 +61,9 @@ impl LevelScan<'_> {
         sorted: &Sorted,
         columns: &[u32],
         context: &Context,
-    ) -> Vec<Option<Found>> {
-        let start = |&fit: &Fit| NodeScan {
-            search: Search::new(self.scorer, fit),
+    ) -> Vec<Option<BestThreshold>> {
+        let start = |&fit: &NodeFit| NodeScan {
+            search: SplitSearch::new(self.evaluator, fit),
             total: fit.sums,
             threshold: 0.0,
             passed: Sums::default(),
@@ -82,9 +82,9 @@ impl LevelScan<'_> {
             nodes
         };
         let finish = |NodeScan { search, threshold, .. }| {
-            Some(Found { candidate: search.leader.finish(context)?, threshold })
+            Some(BestThreshold { candidate: search.tracker.finish(context)?, threshold })
         };
-        let better = |pair: (Option<Found>, Option<Found>)| match pair {
+        let better = |pair: (Option<BestThreshold>, Option<BestThreshold>)| match pair {
             (Some(a), Some(b)) => Some(if b.candidate.beats(&a.candidate) { b } else { a }),
             (a, b) => a.or(b),
         };
@@ -107,7 +107,7 @@ impl LevelScan<'_> {
         let n_entries = entries.len();
         let entry_at =
             |step: usize| entries.get(if DOWN { n_entries.wrapping_sub(step + 1) } else { step });
-        let place = |step: usize| Place {
+        let place = |step: usize| CandidateId {
             column_idx,
             scan_position: usize::from(DOWN) * (n_entries + 1) + step,
             missing_left: DOWN,
@@ -143,7 +143,7 @@ impl LevelScan<'_> {
 impl NodeScan<'_> {
     /// Tries the split between the rows passed and the rest. Returns whether it is now the best.
     #[inline(always)]
-    fn offer(&mut self, place: Place) -> bool {
+    fn offer(&mut self, place: CandidateId) -> bool {
         let left = if place.missing_left { self.total - self.passed } else { self.passed };
         // There are no bins here: the threshold stands in for the rule.
         self.search.offer(left, place, BinRule::Below(0))

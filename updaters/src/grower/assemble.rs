@@ -14,10 +14,10 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::threads::lock;
 use smallvec::SmallVec;
 
-use super::node::{Decision, Open};
+use super::node::{Decision, OpenNode};
 use super::params::GrowPolicy;
 use super::state::Grower;
-use crate::split::Fit;
+use crate::split::NodeFit;
 
 /// The most memory for the histograms of waiting nodes.
 const CACHE_BYTES: usize = 1 << 30;
@@ -48,7 +48,7 @@ impl Assembled {
 /// A leaf of the partial tree that has a split. The smallest in this ordering is split next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Leaf {
-    urgency: u64,
+    queue_key: u64,
     /// The leaf's number in the tree, so that a tie goes to the older leaf.
     place: usize,
     /// The leaf's number in the grower.
@@ -57,7 +57,7 @@ struct Leaf {
 }
 
 /// A tree that is being put together.
-pub(super) struct Assembly<'a> {
+pub(super) struct TreeAssembler<'a> {
     grower: &'a Grower<'a>,
     tree: Tree,
     leaves: BTreeSet<Leaf>,
@@ -65,17 +65,21 @@ pub(super) struct Assembly<'a> {
     made: Vec<(BinSplit, [usize; 2])>,
     n_splits_left: usize,
     /// Nodes yet to be handed out, by queue key and node number.
-    waiting: BTreeMap<(u64, usize), Open>,
+    waiting: BTreeMap<(u64, usize), OpenNode>,
     /// Nodes that have been handed out and have not come back.
     expanding: BTreeSet<usize>,
     /// How many nodes have been handed out and are not split in the tree so far.
     n_ahead: usize,
 }
 
-impl<'a> Assembly<'a> {
+impl<'a> TreeAssembler<'a> {
     /// `open` holds the root if nothing has been expanded yet.
-    pub(super) fn new(grower: &'a Grower<'a>, root: &[Fit], open: Vec<Open>) -> Result<Self> {
-        let mut assembly = Self {
+    pub(super) fn new(
+        grower: &'a Grower<'a>,
+        root: &[NodeFit],
+        open: Vec<OpenNode>,
+    ) -> Result<Self> {
+        let mut assembler = Self {
             grower,
             tree: Tree::new(root.len()),
             leaves: BTreeSet::new(),
@@ -85,9 +89,9 @@ impl<'a> Assembly<'a> {
             expanding: BTreeSet::new(),
             n_ahead: 0,
         };
-        assembly.add_leaf(Tree::ROOT, 0, root, 0);
-        assembly.take_back(&[], open)?;
-        Ok(assembly)
+        assembler.add_leaf(Tree::ROOT, 0, root, 0);
+        assembler.finish_batch(&[], open)?;
+        Ok(assembler)
     }
 
     pub(super) fn n_expanding(&self) -> usize {
@@ -96,35 +100,40 @@ impl<'a> Assembly<'a> {
 
     /// Up to `most` nodes to expand together. Empty if the tree is done, or must wait for nodes
     /// that are being expanded.
-    pub(super) fn hand_out(&mut self, most: usize) -> Vec<Open> {
+    pub(super) fn next_batch(&mut self, most: usize) -> Vec<OpenNode> {
         let Some(next) = self.leaves.first().filter(|_| self.n_splits_left > 0) else {
             return Vec::new();
         };
-        let mut batch = Vec::from_iter(self.waiting.remove(&(next.urgency, next.node)));
+        let mut batch = Vec::from_iter(self.waiting.remove(&(next.queue_key, next.node)));
         // Guesses in the same batch as the needed node delay it, so only good ones are taken.
-        let least_urgency = batch.first().map_or(u64::MAX, |needed| {
-            self.urgency(NEAR_GAIN * needed.decision.gain, needed.depth)
+        let max_queue_key = batch.first().map_or(u64::MAX, |needed| {
+            self.queue_key(NEAR_GAIN * needed.decision.gain, needed.depth)
         });
         let most_ahead = 1 + self.n_splits_left / GUESS_DIVISOR;
         let n_guesses =
             most.min(most_ahead.saturating_sub(self.n_ahead)).saturating_sub(batch.len());
-        let guesses = self.waiting.extract_if(..=(least_urgency, usize::MAX), |_, _| true);
+        let guesses = self.waiting.extract_if(..=(max_queue_key, usize::MAX), |_, _| true);
         batch.extend(guesses.take(n_guesses).map(|(_, open)| open));
-        self.expanding.extend(batch.iter().map(Open::node));
+        self.expanding.extend(batch.iter().map(OpenNode::node));
         self.n_ahead += batch.len();
         batch
     }
 
     /// Takes the `children` of some `expanded` nodes, and makes the splits that waited for them.
-    pub(super) fn take_back(&mut self, expanded: &[usize], children: Vec<Open>) -> Result<()> {
+    pub(super) fn finish_batch(
+        &mut self,
+        expanded: &[usize],
+        children: Vec<OpenNode>,
+    ) -> Result<()> {
         self.expanding.retain(|node| !expanded.contains(node));
         for open in children {
-            self.waiting.insert((self.urgency(open.decision.gain, open.depth), open.node()), open);
+            self.waiting
+                .insert((self.queue_key(open.decision.gain, open.depth), open.node()), open);
         }
         while self.n_splits_left > 0
             && let Some(&leaf) = self.leaves.first()
         {
-            let is_expanded = !self.waiting.contains_key(&(leaf.urgency, leaf.node))
+            let is_expanded = !self.waiting.contains_key(&(leaf.queue_key, leaf.node))
                 && !self.expanding.contains(&leaf.node);
             // The last split's children stay leaves, whatever they hold.
             if !is_expanded && self.n_splits_left > 1 {
@@ -141,7 +150,7 @@ impl<'a> Assembly<'a> {
         let Some(decision) = lock(&self.grower.decisions)[leaf.node].take() else { return Ok(()) };
         self.n_splits_left -= 1;
         self.n_ahead = self.n_ahead.saturating_sub(1);
-        let places = self.tree.split(leaf.place, self.in_feature_terms(&decision)?, decision.gain);
+        let places = self.tree.split(leaf.place, self.tree_split(&decision)?, decision.gain);
         for (side, fits) in decision.children.iter().enumerate() {
             let node = decision.split.children[side];
             self.add_leaf(places[side], node, fits, leaf.depth + 1);
@@ -150,20 +159,20 @@ impl<'a> Assembly<'a> {
         Ok(())
     }
 
-    fn add_leaf(&mut self, place: usize, node: usize, fits: &[Fit], depth: usize) {
-        let Grower { scorers, decisions, rate, .. } = self.grower;
+    fn add_leaf(&mut self, place: usize, node: usize, fits: &[NodeFit], depth: usize) {
+        let Grower { evaluators, decisions, rate, .. } = self.grower;
         let cover: f64 =
-            scorers.iter().zip(fits).map(|(scorer, fit)| scorer.real(fit.sums)[1]).sum();
+            evaluators.iter().zip(fits).map(|(evaluator, fit)| evaluator.real(fit.sums)[1]).sum();
         let weights: SmallVec<[f32; 1]> = fits.iter().map(|fit| fit.weight).collect();
         self.tree.set_fit(place, cover as f32, &weights, *rate);
         if let Some(Some(decision)) = lock(decisions).get(node) {
-            let urgency = self.urgency(decision.gain, depth);
-            self.leaves.insert(Leaf { urgency, place, node, depth });
+            let queue_key = self.queue_key(decision.gain, depth);
+            self.leaves.insert(Leaf { queue_key, place, node, depth });
         }
     }
 
     /// A leaf's position in the queue of `grow_policy`. A lower key is split sooner.
-    fn urgency(&self, gain: f32, depth: usize) -> u64 {
+    fn queue_key(&self, gain: f32, depth: usize) -> u64 {
         match self.grower.params.grow_policy {
             GrowPolicy::Depthwise => depth as u64,
             // Gains are positive, and so order as their bits.
@@ -173,8 +182,8 @@ impl<'a> Assembly<'a> {
 
     /// Drops the histograms that are least likely to be needed, or that memory does not allow.
     fn trim_cache(&mut self) {
-        let Grower { scorers, bins, params, pool, .. } = self.grower;
-        let histogram_bytes = scorers.len() * bins.n_cells() * size_of::<Sums>();
+        let Grower { evaluators, bins, params, pool, .. } = self.grower;
+        let histogram_bytes = evaluators.len() * bins.n_cells() * size_of::<Sums>();
         let n_kept = (self.n_splits_left)
             .min(params.max_cached_hist_node)
             .min(CACHE_BYTES / histogram_bytes.max(1));
@@ -184,7 +193,7 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    fn in_feature_terms(&self, Decision { split, threshold, .. }: &Decision) -> Result<Split> {
+    fn tree_split(&self, Decision { split, threshold, .. }: &Decision) -> Result<Split> {
         let rule = match &split.rule {
             BinRule::Below(_) => {
                 Rule::Below(threshold.ok_or_else(|| Error::other("a split has no threshold"))?)

@@ -9,8 +9,8 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::threads::lock;
 use rayon::Scope;
 
-use super::assemble::Assembly;
-use super::node::Open;
+use super::assemble::TreeAssembler;
+use super::node::OpenNode;
 use super::state::Grower;
 
 /// The first error of any task.
@@ -18,7 +18,7 @@ type Failure = Mutex<Option<Error>>;
 
 impl<'a> Grower<'a> {
     /// Expands `nodes` and everything below them.
-    pub(super) fn expand_all(&self, mut nodes: Vec<Open>) -> Result<()> {
+    pub(super) fn expand_all(&self, mut nodes: Vec<OpenNode>) -> Result<()> {
         if self.expands_concurrently() {
             let failure = Failure::default();
             rayon::scope(|scope| self.descend(nodes, scope, &failure));
@@ -32,7 +32,7 @@ impl<'a> Grower<'a> {
     }
 
     /// Goes down depth first, and leaves what does not fit in a batch to other threads.
-    fn descend<'s>(&'s self, mut nodes: Vec<Open>, scope: &Scope<'s>, failure: &'s Failure) {
+    fn descend<'s>(&'s self, mut nodes: Vec<OpenNode>, scope: &Scope<'s>, failure: &'s Failure) {
         while !nodes.is_empty() {
             if nodes.len() > self.batch_nodes() {
                 // The lighter nodes first: then few are ever waiting with a histogram.
@@ -49,58 +49,63 @@ impl<'a> Grower<'a> {
         }
     }
 
-    /// Expands the nodes that `assembly` hands out, until it has its tree.
-    pub(super) fn expand_as_needed(&self, assembly: Assembly<'a>) -> Result<Assembly<'a>> {
-        let (assembly, failure) = (Mutex::new(assembly), Failure::default());
+    /// Expands the nodes that `assembler` hands out, until it has its tree.
+    pub(super) fn expand_as_needed(
+        &self,
+        assembler: TreeAssembler<'a>,
+    ) -> Result<TreeAssembler<'a>> {
+        let (assembler, failure) = (Mutex::new(assembler), Failure::default());
         if self.expands_concurrently() {
             rayon::scope(|scope| {
-                self.keep_expanding(Vec::new(), &assembly, Some(scope), &failure);
+                self.keep_expanding(Vec::new(), &assembler, Some(scope), &failure);
             });
         } else {
-            self.keep_expanding(Vec::new(), &assembly, None, &failure);
+            self.keep_expanding(Vec::new(), &assembler, None, &failure);
         }
-        let assembly = assembly.into_inner().unwrap_or_else(PoisonError::into_inner);
-        lock(&failure).take().map_or(Ok(assembly), Err)
+        let assembler = assembler.into_inner().unwrap_or_else(PoisonError::into_inner);
+        lock(&failure).take().map_or(Ok(assembler), Err)
     }
 
     /// Expands `batch` and then whatever the assembler hands out. With a `scope`, also spawns tasks
     /// for idle threads.
     fn keep_expanding<'s>(
         &'s self,
-        mut batch: Vec<Open>,
-        assembly: &'s Mutex<Assembly<'a>>,
+        mut batch: Vec<OpenNode>,
+        assembler: &'s Mutex<TreeAssembler<'a>>,
         scope: Option<&Scope<'s>>,
         failure: &'s Failure,
     ) {
         let capacity = self.batch_nodes().saturating_mul(rayon::current_num_threads());
         loop {
-            let expanded: Vec<usize> = batch.iter().map(Open::node).collect();
+            let expanded: Vec<usize> = batch.iter().map(OpenNode::node).collect();
             let children = self.expand(batch);
-            let mut locked = lock(assembly);
-            if let Err(error) = children.and_then(|children| locked.take_back(&expanded, children))
+            let mut locked = lock(assembler);
+            if let Err(error) =
+                children.and_then(|children| locked.finish_batch(&expanded, children))
             {
                 lock(failure).get_or_insert(error);
             }
-            batch = locked.hand_out(self.batch_nodes());
+            batch = locked.next_batch(self.batch_nodes());
             if batch.is_empty() || lock(failure).is_some() {
                 return;
             }
             while let Some(scope) = scope.filter(|_| locked.n_expanding() < capacity) {
-                let other = locked.hand_out(self.batch_nodes());
+                let other = locked.next_batch(self.batch_nodes());
                 if other.is_empty() {
                     break;
                 }
-                scope
-                    .spawn(move |scope| self.keep_expanding(other, assembly, Some(scope), failure));
+                scope.spawn(move |scope| {
+                    self.keep_expanding(other, assembler, Some(scope), failure)
+                });
             }
         }
     }
 
     fn batch_nodes(&self) -> usize {
-        if self.is_in_step { usize::MAX } else { self.schedule.batch_nodes.max(1) }
+        if self.is_distributed { usize::MAX } else { self.schedule.batch_nodes.max(1) }
     }
 
     fn expands_concurrently(&self) -> bool {
-        self.schedule.concurrent && !self.is_in_step
+        self.schedule.concurrent && !self.is_distributed
     }
 }

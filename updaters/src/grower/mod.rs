@@ -19,17 +19,17 @@
 //! Several workers always expand the same nodes together, a level at a time.
 
 mod assemble;
-mod decide;
+mod column_split;
 mod dispatch;
 mod expand;
 mod node;
 mod packing;
 mod params;
 mod pool;
+mod row_split;
 mod search;
-mod shared_rows;
+mod select;
 mod state;
-mod summed;
 #[cfg(test)]
 mod tests;
 
@@ -43,11 +43,11 @@ use hedgerow_core::tree::Tree;
 use hedgerow_core::{Reduce, Result};
 
 use crate::sampling::ColumnChoice;
-use crate::split::{Fits, Scorer};
-use assemble::Assembly;
+use crate::split::{NodeFits, SplitEvaluator};
+use assemble::TreeAssembler;
+use column_split::ColumnSplitRows;
 pub(crate) use params::GrowerParams;
-pub(crate) use pool::CellPool;
-use shared_rows::SharedRows;
+pub(crate) use pool::HistogramPool;
 use state::{AllColumns, Grower};
 
 /// Grows one tree from the `gradients` of each of its outputs, and adds it to `margins` if given.
@@ -57,16 +57,16 @@ pub(crate) fn grow(
     bins: &BinMatrix,
     backend: &mut dyn LoadedBins,
     gradients: &[FixedGradients<'_>],
-    pool: &CellPool,
+    pool: &HistogramPool,
     margins: Option<&mut [f32]>,
 ) -> Result<Tree> {
     let context = job.round.context;
-    let (schedule, is_in_step) = (backend.schedule(), !context.everyone().is_solo());
+    let (schedule, is_distributed) = (backend.schedule(), !context.everyone().is_solo());
     params.constraints.check(job.round.data.n_features())?;
     let all_columns = AllColumns::new(bins, context)?;
     let mut rows = backend.start_tree(gradients)?;
     if let Some(share) = context.column_share() {
-        rows = Box::new(SharedRows::new(rows, bins, all_columns.own.clone(), share)?);
+        rows = Box::new(ColumnSplitRows::new(rows, bins, all_columns.own.clone(), share)?);
     }
     let mut totals = bytemuck::cast_slice::<Sums, i64>(rows.root_sums()).to_vec();
     totals.push(bins.n_rows() as i64);
@@ -75,16 +75,17 @@ pub(crate) fn grow(
 
     let features = &all_columns.features;
     let signs = params.constraints.signs(&features[all_columns.own.clone()]);
-    let scorer =
-        |gradients| Scorer::new(&params.penalty, &params.categories, &signs, gradients, n_rows);
+    let evaluator = |gradients| {
+        SplitEvaluator::new(&params.penalty, &params.categories, &signs, gradients, n_rows)
+    };
     let grower = Grower {
         params,
         bins,
         rows: &*rows,
         schedule,
-        is_in_step,
+        is_distributed,
         gradients,
-        scorers: gradients.iter().map(scorer).collect(),
+        evaluators: gradients.iter().map(evaluator).collect(),
         all_columns: &all_columns,
         columns: ColumnChoice::new(&params.sampling, &params.constraints, features, job),
         rate: params.penalty.rate(job),
@@ -93,13 +94,13 @@ pub(crate) fn grow(
         n_nodes: AtomicUsize::new(1),
         decisions: Mutex::default(),
     };
-    let root_sums = grower.scorers.iter().zip(bytemuck::cast_slice(&totals));
-    let root: Fits = root_sums.map(|(scorer, &sums)| scorer.fit(sums)).collect();
+    let root_sums = grower.evaluators.iter().zip(bytemuck::cast_slice(&totals));
+    let root: NodeFits = root_sums.map(|(evaluator, &sums)| evaluator.fit(sums)).collect();
     let mut open = grower.open_root(root.clone(), job.key.named("nodes"), n_rows)?;
     if params.max_leaves == 0 {
         grower.expand_all(std::mem::take(&mut open))?;
     }
-    let assembled = grower.expand_as_needed(Assembly::new(&grower, &root, open)?)?.finish();
+    let assembled = grower.expand_as_needed(TreeAssembler::new(&grower, &root, open)?)?.finish();
     drop(grower);
     if let Some(margins) = margins {
         rows.add_leaves(&assembled.routes(), margins)?;

@@ -5,7 +5,7 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinSplit;
 use hedgerow_core::random::RandomKey;
 
-use crate::split::{Candidate, Fits};
+use crate::split::{NodeFits, SplitCandidate};
 
 /// The best split of a node, whether or not it ends up in the tree.
 #[derive(Clone)]
@@ -15,11 +15,11 @@ pub(super) struct Decision {
     /// The split's threshold on the raw values, or `None` for a categorical split.
     pub(super) threshold: Option<f32>,
     pub(super) gain: f32,
-    pub(super) children: [Fits; 2],
+    pub(super) children: [NodeFits; 2],
 }
 
 /// A node that has a split and is yet to be expanded.
-pub(super) struct Open {
+pub(super) struct OpenNode {
     pub(super) decision: Decision,
     pub(super) depth: usize,
     /// The node's random key, which depends on its path from the root.
@@ -29,17 +29,17 @@ pub(super) struct Open {
     /// An upper bound on the node's rows over all workers.
     pub(super) most_rows: i64,
     /// The node's histogram, with a part for each group of columns.
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<HistogramPart>,
 }
 
-impl Open {
+impl OpenNode {
     pub(super) fn node(&self) -> usize {
         self.decision.split.node
     }
 }
 
 /// One node's histogram for one group of columns.
-pub(super) struct Part {
+pub(super) struct HistogramPart {
     /// The *live* columns, which could still split the node or a descendant. The cells of other
     /// columns are stale.
     pub(super) live: Vec<u32>,
@@ -48,7 +48,7 @@ pub(super) struct Part {
     pub(super) cells: Option<Vec<Sums>>,
 }
 
-impl Part {
+impl HistogramPart {
     /// Whether this part of a child's histogram must be built from its rows. `sibling` is 0 for the
     /// smaller child.
     pub(super) fn must_build(&self, sibling: usize, child: &Child) -> bool {
@@ -63,7 +63,7 @@ impl Part {
 /// A node whose best split is to be found.
 pub(super) struct Child {
     pub(super) node: usize,
-    pub(super) fits: Fits,
+    pub(super) fits: NodeFits,
     pub(super) depth: usize,
     pub(super) key: RandomKey,
     pub(super) path: Vec<u32>,
@@ -81,10 +81,10 @@ impl Child {
 }
 
 /// The root alone, or two siblings with the smaller first.
-pub(super) type Family = Vec<Child>;
+pub(super) type Siblings = Vec<Child>;
 
 /// One child's best candidate in one group of columns, and that part of its histogram.
-pub(super) type Finding = (Option<Candidate>, Part);
+pub(super) type GroupResult = (Option<SplitCandidate>, HistogramPart);
 
 /// Turns a list of rows into a list of `n_columns` columns.
 pub(super) fn transposed<T>(rows: Vec<Vec<T>>, n_columns: usize) -> Vec<Vec<T>> {

@@ -7,13 +7,13 @@ use hedgerow_support::threads::lock;
 
 /// A stack of spare buffers for each thread, so that a thread gets back the buffer that it used
 /// last.
-pub(crate) struct CellPool {
+pub(crate) struct HistogramPool {
     stacks: Vec<Mutex<Vec<Vec<Sums>>>>,
     /// The buffer for exchanges with other workers.
     message: Mutex<Vec<i64>>,
 }
 
-impl CellPool {
+impl HistogramPool {
     pub(crate) fn new() -> Self {
         let stacks = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
         Self { stacks, message: Mutex::default() }

@@ -10,11 +10,11 @@ use hedgerow_core::plugin::{NodeRows, Schedule};
 use hedgerow_core::{Context, Result};
 use hedgerow_support::offsets::starts;
 
-use super::node::{Decision, Part};
+use super::node::{Decision, HistogramPart};
 use super::params::GrowerParams;
-use super::pool::CellPool;
+use super::pool::HistogramPool;
 use crate::sampling::ColumnChoice;
-use crate::split::Scorer;
+use crate::split::SplitEvaluator;
 
 pub(super) struct Grower<'a> {
     pub(super) params: &'a GrowerParams,
@@ -22,14 +22,14 @@ pub(super) struct Grower<'a> {
     pub(super) rows: &'a dyn NodeRows,
     pub(super) schedule: Schedule,
     /// Whether other workers expand the same batches, which must then come one after another.
-    pub(super) is_in_step: bool,
+    pub(super) is_distributed: bool,
     /// `gradients` and `evaluators` have an item for each of the tree's outputs.
     pub(super) gradients: &'a [FixedGradients<'a>],
-    pub(super) scorers: Vec<Scorer<'a>>,
+    pub(super) evaluators: Vec<SplitEvaluator<'a>>,
     pub(super) all_columns: &'a AllColumns,
     pub(super) columns: ColumnChoice<'a>,
     pub(super) rate: f32,
-    pub(super) pool: &'a CellPool,
+    pub(super) pool: &'a HistogramPool,
     pub(super) context: &'a Context,
     pub(super) n_nodes: AtomicUsize,
     /// Each node's split, once it is found.
@@ -37,13 +37,13 @@ pub(super) struct Grower<'a> {
 }
 
 impl Grower<'_> {
-    pub(super) fn release(&self, parts: Vec<Part>) {
+    pub(super) fn release(&self, parts: Vec<HistogramPart>) {
         parts.into_iter().for_each(|part| self.pool.put(part.cells));
     }
 
     /// The size of one group's part of a histogram.
     pub(super) fn n_cells(&self, group: &Range<usize>) -> usize {
-        self.scorers.len() * self.bins.cells(group.clone()).len()
+        self.evaluators.len() * self.bins.cells(group.clone()).len()
     }
 
     /// Where some columns' cells for one output lie in their group's part of a histogram.

@@ -81,7 +81,7 @@ fn grow_on(
         &bins,
         &mut *backend,
         &[gradients],
-        &CellPool::new(),
+        &HistogramPool::new(),
         Some(&mut margins),
     )
     .unwrap();

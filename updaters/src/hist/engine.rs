@@ -12,7 +12,7 @@ use hedgerow_support::limits;
 use hedgerow_support::memory::Buffer;
 
 use super::fallback::{CpuFallback, FallbackInput};
-use crate::grower::{self, CellPool, GrowerParams};
+use crate::grower::{self, GrowerParams, HistogramPool};
 use crate::sampling::RowSampling;
 
 /// The parameters of a histogram updater, and what it keeps from one tree to the next.
@@ -37,7 +37,7 @@ pub(super) struct Engine {
     #[param(skip)]
     loaded: Option<Loaded>,
     #[param(skip)]
-    pool: Option<CellPool>,
+    pool: Option<HistogramPool>,
     #[param(skip)]
     row_weights: Buffer<f32>,
 }
@@ -95,7 +95,7 @@ impl Engine {
             false => &mut *loaded.backend,
         };
         let outcome = if margins.is_some() { Margins::Updated } else { Margins::Untouched };
-        let pool = self.pool.get_or_insert_with(CellPool::new);
+        let pool = self.pool.get_or_insert_with(HistogramPool::new);
         *tree = grower::grow(&self.grower, job, &bins, backend, &gradients, pool, margins)?;
         Ok(outcome)
     }

@@ -1,8 +1,9 @@
 //! The sums over rows that coordinate descent needs, computed exactly on the CPU.
 //!
 //! Each term is rounded to a whole number of steps, and the whole numbers are summed. The step is a
-//! power of two that comes from maxima alone, some 2^-50 of the largest possible term. So a sum does
-//! not depend on how the rows are cut into shards, nor on whether a shard keeps a column's zeros.
+//! power of two that comes from maxima alone, some 2^-50 of the largest possible term. So a sum
+//! does not depend on how the rows are cut into shards, nor on whether a shard keeps a column's
+//! zeros.
 //!
 //! A shift of the gradients is deferred until the next sums, so that a shard does both while it is
 //! in cache.
@@ -33,7 +34,7 @@ pub(super) struct Columns {
     n_values: Vec<usize>,
     /// The largest magnitudes that g and h have had on any worker since they were loaded.
     largest: [f64; 2],
-    waiting_shift: Option<(usize, f32)>,
+    pending_shift: Option<(usize, f32)>,
 }
 
 impl Columns {
@@ -59,11 +60,11 @@ impl Columns {
         }
         let n_values =
             columns().map(|idx| shards.iter().map(|shard| shard.n_values(idx)).sum()).collect();
-        Ok(Self { shards, shard_rows, largest_x, n_values, largest: [0.0; 2], waiting_shift: None })
+        Ok(Self { shards, shard_rows, largest_x, n_values, largest: [0.0; 2], pending_shift: None })
     }
 
     /// Brings the largest magnitudes of g and h up to date.
-    fn survey(&mut self, context: &Context) -> Result<()> {
+    fn update_maxima(&mut self, context: &Context) -> Result<()> {
         let largest = |idx: usize| self.shards.iter().map(|shard| shard.largest()[idx]).max();
         let mut bits = [0, 1].map(|idx| largest(idx).unwrap_or(0).into());
         context.collective().allreduce(&mut bits, Reduce::Max)?;
@@ -80,9 +81,9 @@ impl Columns {
 impl ColumnSums for Columns {
     fn load(&mut self, round: &Round<'_>, output_idx: usize) -> Result<()> {
         let pairs = round.gradients.plane(output_idx);
-        self.waiting_shift = None;
+        self.pending_shift = None;
         self.shards.par_iter_mut().for_each(|shard| shard.load(pairs, round.weights));
-        self.survey(round.context)
+        self.update_maxima(round.context)
     }
 
     fn sums(
@@ -91,7 +92,7 @@ impl ColumnSums for Columns {
         context: &Context,
         sums: &mut [[f64; 2]],
     ) -> Result<()> {
-        let shift = self.waiting_shift.take();
+        let shift = self.pending_shift.take();
         let [mut largest_g, largest_h] = self.largest;
         let mut n_values: usize = self.n_values[columns.clone()].iter().sum();
         if let Some((column, step)) = shift {
@@ -118,7 +119,7 @@ impl ColumnSums for Columns {
             true => self.shards.iter_mut().fold(zeros(), add_shard),
             false => self.shards.par_iter_mut().fold(zeros, add_shard).reduce(zeros, merge),
         };
-        self.survey(context)?;
+        self.update_maxima(context)?;
 
         // Each total is sent as two halves, since a collective adds 64 bits at a time.
         let limbs_of = |total: i128| [(total >> 32) as i64, i64::from(total as u32)];
@@ -132,7 +133,7 @@ impl ColumnSums for Columns {
     }
 
     fn shift(&mut self, column: usize, step: f32) {
-        self.waiting_shift = Some((column, step));
+        self.pending_shift = Some((column, step));
     }
 
     fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]) -> Margins {

@@ -16,7 +16,7 @@ const RUN: usize = 2048;
 /// Adding 1.5 * 2^52 rounds to a whole number and leaves it in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 /// A column is stored densely if at least one row in this many has a value.
-const WHOLE_FROM: usize = 4;
+const DENSE_FROM: usize = 4;
 
 pub(super) struct Shard {
     rows: Range<usize>,
@@ -40,10 +40,10 @@ impl Shard {
         reader.for_each_row(rows.clone(), |_, entries| {
             entries.iter().for_each(|&(column, x)| counts[column] += usize::from(x != 0.0));
         });
-        let is_whole = |column: usize| counts[column] * WHOLE_FROM >= n_rows;
+        let is_dense = |column: usize| counts[column] * DENSE_FROM >= n_rows;
         let (mut starts, mut end) = (vec![[0, 0]], [0, 0]);
         for (column, &count) in counts.iter().enumerate() {
-            let lengths = if is_whole(column) { [n_rows, 0] } else { [count, count] };
+            let lengths = if is_dense(column) { [n_rows, 0] } else { [count, count] };
             end = [end[0] + lengths[0], end[1] + lengths[1]];
             starts.push(end);
         }
@@ -55,7 +55,7 @@ impl Shard {
             let offset = row - rows.start;
             for &(column, x) in entries {
                 let [value_idx, offset_idx] = next[column];
-                if is_whole(column) {
+                if is_dense(column) {
                     values[value_idx + offset] = x;
                 } else if x != 0.0 {
                     (values[value_idx], offsets[offset_idx]) = (x, offset as u32);

@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use hedgerow_core::Context;
 use hedgerow_core::plugin::BinRule;
 
-use super::fit::Fits;
+use super::fit::NodeFits;
 use crate::penalty::Penalty;
 
 /// Identifies a candidate before its gain is known.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct CandidateId {
     pub(crate) column_idx: u32,
     pub(crate) scan_position: usize,
     pub(crate) missing_left: bool,
@@ -18,17 +18,17 @@ pub(crate) struct Place {
 
 /// A possible split of one node, with its gain.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Candidate {
+pub(crate) struct SplitCandidate {
     pub(crate) gain: f32,
     pub(crate) column_idx: u32,
     pub(crate) rule: BinRule,
     pub(crate) missing_left: bool,
-    pub(crate) children: [Fits; 2],
+    pub(crate) children: [NodeFits; 2],
     /// The candidate's position in the order in which its column is scanned, which breaks ties.
     scan_position: usize,
 }
 
-impl Candidate {
+impl SplitCandidate {
     /// The candidate with the larger gain, or on a tie the one that is scanned first.
     pub(crate) fn best_of(a: Option<Self>, b: Option<Self>) -> Option<Self> {
         match (a, b) {
@@ -49,16 +49,21 @@ impl Candidate {
 
 /// Keeps the best candidate seen so far.
 #[derive(Default)]
-pub(crate) struct Leader {
-    pub(crate) best: Option<Candidate>,
+pub(crate) struct BestSplitTracker {
+    pub(crate) best: Option<SplitCandidate>,
     /// Whether some candidate was skipped because its gain overflowed 32 bits.
     overflowed: bool,
 }
 
-impl Leader {
+impl BestSplitTracker {
     /// Whether a candidate with this gain and position would be the new best.
     #[inline]
-    pub(super) fn yields_to(&mut self, gain: f32, place: Place, penalty: &Penalty) -> bool {
+    pub(super) fn is_beaten_by(
+        &mut self,
+        gain: f32,
+        place: CandidateId,
+        penalty: &Penalty,
+    ) -> bool {
         self.overflowed |= !gain.is_finite();
         gain.is_finite()
             && match &self.best {
@@ -67,14 +72,20 @@ impl Leader {
             }
     }
 
-    pub(super) fn replace(&mut self, gain: f32, place: Place, rule: BinRule, children: [Fits; 2]) {
-        let Place { column_idx, scan_position, missing_left } = place;
+    pub(super) fn replace(
+        &mut self,
+        gain: f32,
+        place: CandidateId,
+        rule: BinRule,
+        children: [NodeFits; 2],
+    ) {
+        let CandidateId { column_idx, scan_position, missing_left } = place;
         self.best =
-            Some(Candidate { gain, column_idx, rule, missing_left, children, scan_position });
+            Some(SplitCandidate { gain, column_idx, rule, missing_left, children, scan_position });
     }
 
     /// The best candidate. Warns if any were skipped because their gains overflowed.
-    pub(crate) fn finish(self, context: &Context) -> Option<Candidate> {
+    pub(crate) fn finish(self, context: &Context) -> Option<SplitCandidate> {
         if self.overflowed {
             context.warn(
                 "some splits were passed over, since their gains overflow 32 bits; rescale the \

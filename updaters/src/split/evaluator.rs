@@ -4,8 +4,8 @@ use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::ParamSet;
 use hedgerow_support::simd;
 
-use super::fit::{Fit, UNBOUNDED};
-use super::screen::Screen;
+use super::fit::{NodeFit, UNBOUNDED};
+use super::gain_bound::GainBound;
 use crate::penalty::Penalty;
 
 /// How categorical features are split.
@@ -21,7 +21,7 @@ pub(crate) struct CategoryParams {
 
 /// What all the split searches of one tree share: the penalties, the constraints and the scale of
 /// the sums.
-pub(crate) struct Scorer<'a> {
+pub(crate) struct SplitEvaluator<'a> {
     pub(super) penalty: &'a Penalty,
     pub(super) categories: &'a CategoryParams,
     /// Each column's monotone sign. Empty if there are no monotone constraints.
@@ -30,10 +30,10 @@ pub(crate) struct Scorer<'a> {
     /// `min_child_weight`, in integer steps.
     pub(super) min_child_h: i64,
     has_negative_hessian: bool,
-    pub(super) screen: Option<Screen>,
+    pub(super) gain_bound: Option<GainBound>,
 }
 
-impl<'a> Scorer<'a> {
+impl<'a> SplitEvaluator<'a> {
     /// `n_rows` counts the rows of all workers.
     pub(crate) fn new(
         penalty: &'a Penalty,
@@ -44,10 +44,10 @@ impl<'a> Scorer<'a> {
     ) -> Self {
         let steps = gradients.steps();
         let min_child_h = ((f64::from(penalty.min_child_weight) / steps[1]).ceil() as i64).max(1);
-        let screen =
-            (!simd::is_scalar()).then(|| Screen::new(penalty, gradients, n_rows, min_child_h));
+        let gain_bound =
+            (!simd::is_scalar()).then(|| GainBound::new(penalty, gradients, n_rows, min_child_h));
         let has_negative_hessian = gradients.has_negative_hessian();
-        Self { penalty, categories, signs, steps, min_child_h, has_negative_hessian, screen }
+        Self { penalty, categories, signs, steps, min_child_h, has_negative_hessian, gain_bound }
     }
 
     /// G and H as real numbers.
@@ -57,19 +57,19 @@ impl<'a> Scorer<'a> {
     }
 
     /// The fit of a node whose weight no constraint limits.
-    pub(crate) fn fit(&self, sums: Sums) -> Fit {
+    pub(crate) fn fit(&self, sums: Sums) -> NodeFit {
         self.fit_within(sums, UNBOUNDED)
     }
 
     #[inline]
-    pub(super) fn fit_within(&self, sums: Sums, bounds: [f32; 2]) -> Fit {
+    pub(super) fn fit_within(&self, sums: Sums, bounds: [f32; 2]) -> NodeFit {
         self.fit_at(sums, self.penalty.weight(self.real(sums)), bounds)
     }
 
     #[inline]
-    pub(super) fn fit_at(&self, sums: Sums, weight: f32, bounds: [f32; 2]) -> Fit {
+    pub(super) fn fit_at(&self, sums: Sums, weight: f32, bounds: [f32; 2]) -> NodeFit {
         let weight = weight.max(bounds[0]).min(bounds[1]);
-        Fit { sums, weight, score: self.penalty.score(self.real(sums), weight), bounds }
+        NodeFit { sums, weight, score: self.penalty.score(self.real(sums), weight), bounds }
     }
 
     pub(super) fn sign(&self, column_idx: u32) -> i8 {
@@ -77,7 +77,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// Whether a node's hessian is large enough for two children of `min_child_weight`.
-    pub(crate) fn can_split(&self, node: &Fit) -> bool {
+    pub(crate) fn can_split(&self, node: &NodeFit) -> bool {
         node.sums.h / 2 >= self.min_child_h
     }
 

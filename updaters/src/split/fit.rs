@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 /// A node's sums, and its weight and score as a leaf.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Fit {
-    #[serde(with = "SentSums")]
+pub(crate) struct NodeFit {
+    #[serde(with = "SerdeSums")]
     pub(crate) sums: Sums,
     pub(crate) weight: f32,
     pub(crate) score: f32,
@@ -17,23 +17,23 @@ pub(crate) struct Fit {
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Sums")]
-struct SentSums {
+struct SerdeSums {
     g: i64,
     h: i64,
 }
 
 /// A node's fit for each of its tree's outputs.
-pub(crate) type Fits = SmallVec<[Fit; 1]>;
+pub(crate) type NodeFits = SmallVec<[NodeFit; 1]>;
 
 pub(super) const UNBOUNDED: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
 
 /// Whether two children's weights break a monotone constraint of this `sign`.
-pub(super) fn violates(sign: i8, [left, right]: &[Fit; 2]) -> bool {
+pub(super) fn violates(sign: i8, [left, right]: &[NodeFit; 2]) -> bool {
     sign > 0 && left.weight > right.weight || sign < 0 && left.weight < right.weight
 }
 
 /// Narrows two children's ranges of weights, so that no descendant can break a monotone constraint.
-pub(super) fn keep_in_order(sign: i8, [left, right]: &mut [Fit; 2]) {
+pub(super) fn keep_in_order(sign: i8, [left, right]: &mut [NodeFit; 2]) {
     let middle = (left.weight + right.weight) / 2.0;
     let (lower, higher) = if sign > 0 { (left, right) } else { (right, left) };
     if sign != 0 {

@@ -17,13 +17,13 @@
 //! The bound never changes the result. `HEDGEROW_SIMD=scalar` turns it off, and computes every
 //! gain.
 
-mod bounds;
 mod candidate;
 mod categorical;
 mod evaluator;
 mod fit;
+mod gain_bound;
 mod numeric;
-mod screen;
+mod prefix_bounds;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -32,14 +32,14 @@ mod vector;
 use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
 
-pub(crate) use bounds::Scratch;
-pub(crate) use candidate::{Candidate, Leader, Place};
-pub(crate) use evaluator::{CategoryParams, Scorer};
-pub(crate) use fit::{Fit, Fits};
-pub(crate) use search::Search;
-pub(crate) use vector::VectorSearch;
+pub(crate) use candidate::{BestSplitTracker, CandidateId, SplitCandidate};
+pub(crate) use evaluator::{CategoryParams, SplitEvaluator};
+pub(crate) use fit::{NodeFit, NodeFits};
+pub(crate) use prefix_bounds::Scratch;
+pub(crate) use search::SplitSearch;
+pub(crate) use vector::VectorSplitSearch;
 
-impl Search<'_> {
+impl SplitSearch<'_> {
     /// Considers every split of one column, and returns the sum of its `cells`.
     #[inline(always)]
     pub(crate) fn scan(

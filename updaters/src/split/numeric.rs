@@ -6,10 +6,10 @@
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 
-use super::bounds::{self, Scratch};
-use super::candidate::Place;
-use super::screen::Screen;
-use super::search::Search;
+use super::candidate::CandidateId;
+use super::gain_bound::GainBound;
+use super::prefix_bounds::{self, Scratch};
+use super::search::SplitSearch;
 
 /// With fewer bins, setting up a vector loop costs more than it saves.
 const MIN_VECTOR_BINS: usize = 8;
@@ -23,16 +23,16 @@ pub(super) struct Thresholds {
 
 impl Thresholds {
     #[inline(always)]
-    pub(super) fn candidate(self, n_left: usize, missing_left: bool) -> (Place, BinRule) {
+    pub(super) fn candidate(self, n_left: usize, missing_left: bool) -> (CandidateId, BinRule) {
         let scan_position = if missing_left { 2 * self.n_bins - n_left } else { n_left };
         (
-            Place { column_idx: self.column_idx, scan_position, missing_left },
+            CandidateId { column_idx: self.column_idx, scan_position, missing_left },
             BinRule::Below(n_left as u32),
         )
     }
 }
 
-impl Search<'_> {
+impl SplitSearch<'_> {
     #[inline(always)]
     pub(super) fn scan_thresholds(
         &mut self,
@@ -41,15 +41,15 @@ impl Search<'_> {
         scratch: &mut Scratch,
     ) -> Sums {
         let thresholds = Thresholds { column_idx, n_bins: cells.len() };
-        let present = match self.scorer.screen {
-            Some(screen) if cells.len() >= MIN_VECTOR_BINS => {
-                self.scan_together(thresholds, cells, screen, scratch)
+        let present = match self.evaluator.gain_bound {
+            Some(gain_bound) if cells.len() >= MIN_VECTOR_BINS => {
+                self.scan_simd(thresholds, cells, gain_bound, scratch)
             }
-            _ => self.scan_one_by_one(thresholds, cells),
+            _ => self.scan_scalar(thresholds, cells),
         };
         // Sending only the missing values left mirrors an earlier candidate, so it can win only if
         // a monotone constraint rules that one out.
-        if self.scorer.sign(column_idx) != 0 {
+        if self.evaluator.sign(column_idx) != 0 {
             let (place, rule) = thresholds.candidate(0, true);
             self.offer(self.node.sums - present, place, rule);
         }
@@ -57,9 +57,9 @@ impl Search<'_> {
     }
 
     #[inline(always)]
-    fn scan_one_by_one(&mut self, thresholds: Thresholds, cells: &[Sums]) -> Sums {
+    fn scan_scalar(&mut self, thresholds: Thresholds, cells: &[Sums]) -> Sums {
         let present: Sums = cells.iter().copied().sum();
-        if !self.scorer.is_live(present) {
+        if !self.evaluator.is_live(present) {
             return present;
         }
         let missing = self.node.sums - present;
@@ -77,34 +77,34 @@ impl Search<'_> {
     }
 
     #[inline(always)]
-    fn scan_together(
+    fn scan_simd(
         &mut self,
         thresholds: Thresholds,
         cells: &[Sums],
-        screen: Screen,
+        gain_bound: GainBound,
         scratch: &mut Scratch,
     ) -> Sums {
-        let present = scratch.load(screen, cells);
+        let present = scratch.load(gain_bound, cells);
         let missing = self.node.sums - present;
         for (missing_left, extra) in [(false, Sums::default()), (true, missing)] {
             if missing_left && missing == Sums::default() {
                 break;
             }
-            let (highest, bounds) = scratch.bounds(screen, extra, self.node.sums);
-            if highest < self.bar {
+            let (highest, bounds) = scratch.bounds(gain_bound, extra, self.node.sums);
+            if highest < self.cutoff {
                 continue;
             }
             // The candidate with the highest bound goes first, since it raises the cutoff for the
             // rest.
             let likeliest =
-                bounds::next_reaching(bounds, 0, highest).filter(|&bin| bin < cells.len());
+                prefix_bounds::next_reaching(bounds, 0, highest).filter(|&bin| bin < cells.len());
             if let Some(bin) = likeliest {
                 let (place, rule) = thresholds.candidate(bin + 1, missing_left);
                 self.evaluate(extra + cells[..=bin].iter().copied().sum(), place, rule);
             }
             let (mut left, mut n_left) = (extra, 0);
-            while let Some(bin) =
-                bounds::next_reaching(bounds, n_left, self.bar).filter(|&bin| bin < cells.len())
+            while let Some(bin) = prefix_bounds::next_reaching(bounds, n_left, self.cutoff)
+                .filter(|&bin| bin < cells.len())
             {
                 left += cells[n_left..=bin].iter().copied().sum();
                 n_left = bin + 1;

@@ -12,7 +12,7 @@ fn pick<T: Copy>(key: RandomKey, purpose: &str, choices: &[T]) -> T {
 }
 
 #[test]
-fn screening_never_changes_the_best_split() {
+fn the_gain_bound_never_changes_the_best_split() {
     let mut n_splits = 0;
     for case in 0..1500 {
         let key = RandomKey::new(case);
@@ -44,13 +44,15 @@ fn screening_never_changes_the_best_split() {
         penalty.max_delta_step = pick(key, "step", &[0.0, 0.0, 0.1]);
         let categories = CategoryParams::default();
         let signs = pick(key, "signs", &[[0; 6], [0; 6], [1, -1, 1, -1, 1, -1]]);
-        let best = |is_screened: bool| {
-            let mut scorer = Scorer::new(&penalty, &categories, &signs, &gradients, n_rows as i64);
-            scorer.screen = scorer.screen.filter(|_| is_screened);
-            let mut search = Search::new(&scorer, scorer.fit(rows.iter().copied().sum()));
+        let best = |uses_bound: bool| {
+            let mut evaluator =
+                SplitEvaluator::new(&penalty, &categories, &signs, &gradients, n_rows as i64);
+            evaluator.gain_bound = evaluator.gain_bound.filter(|_| uses_bound);
+            let mut search =
+                SplitSearch::new(&evaluator, evaluator.fit(rows.iter().copied().sum()));
             for (column_idx, n_bins) in (0..).zip([1, 3, 8, 9, 256, 300, 3, 70]) {
                 let mut cells = vec![Sums::default(); n_bins + 1];
-                let n_codes = n_bins + pick(key.child(column_idx.into()), "gaps", &[0, 1]);
+                let n_codes = n_bins + pick(key.child(column_idx.into()), "missing", &[0, 1]);
                 for (row, &sums) in (0..).zip(&rows) {
                     cells[key.child(2).child(column_idx.into()).below(row, n_codes)] += sums;
                 }
@@ -63,7 +65,7 @@ fn screening_never_changes_the_best_split() {
                     _ => search.scan_categories(column_idx, &cells[..n_bins]),
                 };
             }
-            search.leader.best
+            search.tracker.best
         };
         assert_eq!(best(true), best(false), "case {case}");
         n_splits += usize::from(best(true).is_some());

@@ -9,36 +9,37 @@ use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 
-use super::candidate::{Leader, Place};
-use super::evaluator::Scorer;
-use super::fit::{Fit, keep_in_order, violates};
+use super::candidate::{BestSplitTracker, CandidateId};
+use super::evaluator::SplitEvaluator;
+use super::fit::{NodeFit, keep_in_order, violates};
 use super::numeric::Thresholds;
 
 /// The search for one node's best split, a column at a time.
-pub(crate) struct VectorSearch<'a> {
-    scorers: &'a [Scorer<'a>],
-    node: &'a [Fit],
+pub(crate) struct VectorSplitSearch<'a> {
+    evaluators: &'a [SplitEvaluator<'a>],
+    node: &'a [NodeFit],
     node_score: f64,
-    pub(crate) leader: Leader,
+    pub(crate) tracker: BestSplitTracker,
     /// For each output, the sums of the current candidate's left child.
     left: Vec<Sums>,
 }
 
-impl<'a> VectorSearch<'a> {
-    pub(crate) fn new(scorers: &'a [Scorer<'a>], node: &'a [Fit]) -> Self {
+impl<'a> VectorSplitSearch<'a> {
+    pub(crate) fn new(evaluators: &'a [SplitEvaluator<'a>], node: &'a [NodeFit]) -> Self {
         let node_score = node.iter().map(|fit| f64::from(fit.score)).sum();
         Self {
-            scorers,
+            evaluators,
             node,
             node_score,
-            leader: Leader::default(),
+            tracker: BestSplitTracker::default(),
             left: vec![Sums::default(); node.len()],
         }
     }
 
     /// Considers every split of one column, given its cells for each output.
     pub(crate) fn scan(&mut self, column_idx: u32, column: &Column, planes: &[&[Sums]]) {
-        let missing_of = |(fit, cells): (&Fit, &&[Sums])| fit.sums - cells.iter().copied().sum();
+        let missing_of =
+            |(fit, cells): (&NodeFit, &&[Sums])| fit.sums - cells.iter().copied().sum();
         let missing: Vec<Sums> = self.node.iter().zip(planes).map(missing_of).collect();
         if !column.is_categorical() {
             self.scan_thresholds(
@@ -46,10 +47,10 @@ impl<'a> VectorSearch<'a> {
                 planes,
                 &missing,
             );
-        } else if column.n_bins() < self.scorers[0].categories.max_cat_to_onehot {
-            self.scan_each_alone(column_idx, planes, &missing);
+        } else if column.n_bins() < self.evaluators[0].categories.max_cat_to_onehot {
+            self.scan_one_hot(column_idx, planes, &missing);
         } else {
-            self.scan_in_order(column_idx, planes);
+            self.scan_sorted(column_idx, planes);
         }
     }
 
@@ -78,7 +79,7 @@ impl<'a> VectorSearch<'a> {
         }
     }
 
-    fn scan_each_alone(&mut self, column_idx: u32, planes: &[&[Sums]], missing: &[Sums]) {
+    fn scan_one_hot(&mut self, column_idx: u32, planes: &[&[Sums]], missing: &[Sums]) {
         let node = self.node;
         for (scan_position, missing_left) in
             (0..2 * planes[0].len()).zip([true, false].into_iter().cycle())
@@ -87,20 +88,20 @@ impl<'a> VectorSearch<'a> {
             let with_it =
                 |output: usize| if missing_left { Sums::default() } else { missing[output] };
             self.set_left(|output| node[output].sums - planes[output][code] - with_it(output));
-            self.offer(Place { column_idx, scan_position, missing_left }, || {
+            self.offer(CandidateId { column_idx, scan_position, missing_left }, || {
                 BinRule::Right(vec![code as u32])
             });
         }
     }
 
     /// Tries cuts in the order of the dot product of each category's weights with the node's.
-    fn scan_in_order(&mut self, column_idx: u32, planes: &[&[Sums]]) {
+    fn scan_sorted(&mut self, column_idx: u32, planes: &[&[Sums]]) {
         let (node, n_codes) = (self.node, planes[0].len());
         let along = |code: usize| {
-            let outputs = self.scorers.iter().zip(planes).zip(node);
+            let outputs = self.evaluators.iter().zip(planes).zip(node);
             outputs
-                .map(|((scorer, cells), fit)| {
-                    f64::from(scorer.fit(cells[code]).weight * fit.weight)
+                .map(|((evaluator, cells), fit)| {
+                    f64::from(evaluator.fit(cells[code]).weight * fit.weight)
                 })
                 .sum::<f64>()
                 + 0.0
@@ -113,19 +114,20 @@ impl<'a> VectorSearch<'a> {
             right.sort_unstable();
             BinRule::Right(right)
         };
-        let n_cuts = self.scorers[0].categories.max_cat_threshold.min(n_codes) - 1;
+        let n_cuts = self.evaluators[0].categories.max_cat_threshold.min(n_codes) - 1;
 
         self.set_left(|output| node[output].sums);
         for (idx, &(_, code)) in order.iter().take(n_cuts).enumerate() {
             self.left.iter_mut().zip(planes).for_each(|(left, cells)| *left -= cells[code]);
-            self.offer(Place { column_idx, scan_position: idx, missing_left: true }, || {
+            self.offer(CandidateId { column_idx, scan_position: idx, missing_left: true }, || {
                 first(idx + 1)
             });
         }
         self.set_left(|_| Sums::default());
         for (idx, &(_, code)) in order.iter().rev().take(n_cuts).enumerate() {
             self.left.iter_mut().zip(planes).for_each(|(left, cells)| *left += cells[code]);
-            let place = Place { column_idx, scan_position: n_cuts + idx, missing_left: false };
+            let place =
+                CandidateId { column_idx, scan_position: n_cuts + idx, missing_left: false };
             self.offer(place, || first(n_codes - (idx + 1)));
         }
     }
@@ -134,37 +136,43 @@ impl<'a> VectorSearch<'a> {
         self.left.iter_mut().enumerate().for_each(|(output, left)| *left = sums_of(output));
     }
 
-    fn offer(&mut self, place: Place, rule: impl FnOnce() -> BinRule) {
-        let (penalty, sign) = (self.scorers[0].penalty, self.scorers[0].sign(place.column_idx));
-        let outputs = || self.scorers.iter().zip(self.node).zip(&self.left);
+    fn offer(&mut self, place: CandidateId, rule: impl FnOnce() -> BinRule) {
+        let (penalty, sign) =
+            (self.evaluators[0].penalty, self.evaluators[0].sign(place.column_idx));
+        let outputs = || self.evaluators.iter().zip(self.node).zip(&self.left);
         let mut hessians = [0.0; 2];
-        for ((scorer, node), &left) in outputs() {
-            hessians[0] += scorer.real(left)[1];
-            hessians[1] += scorer.real(node.sums - left)[1];
+        for ((evaluator, node), &left) in outputs() {
+            hessians[0] += evaluator.real(left)[1];
+            hessians[1] += evaluator.real(node.sums - left)[1];
         }
         let least = f64::from(penalty.min_child_weight) * self.node.len() as f64;
         if hessians.iter().any(|&hessian| hessian <= 0.0 || hessian < least) {
             return;
         }
         let children =
-            || outputs().map(|((scorer, node), &left)| children_of(scorer, node, left, sign));
+            || outputs().map(|((evaluator, node), &left)| children_of(evaluator, node, left, sign));
         let score: f64 = children().flatten().map(|child| f64::from(child.score)).sum();
         let gain = (score - self.node_score) as f32;
-        if self.leader.yields_to(gain, place, penalty) {
+        if self.tracker.is_beaten_by(gain, place, penalty) {
             let (left, right) = children().map(<(_, _)>::from).unzip();
-            self.leader.replace(gain, place, rule(), [left, right]);
+            self.tracker.replace(gain, place, rule(), [left, right]);
         }
     }
 }
 
 /// The fits of one output's two children.
 #[inline]
-fn children_of(scorer: &Scorer<'_>, node: &Fit, left: Sums, sign: i8) -> [Fit; 2] {
+fn children_of(
+    evaluator: &SplitEvaluator<'_>,
+    node: &NodeFit,
+    left: Sums,
+    sign: i8,
+) -> [NodeFit; 2] {
     let sides = [left, node.sums - left];
-    let mut children = sides.map(|side| scorer.fit_within(side, node.bounds));
+    let mut children = sides.map(|side| evaluator.fit_within(side, node.bounds));
     if violates(sign, &children) {
-        let pooled = scorer.penalty.doubled().weight(scorer.real(node.sums));
-        children = sides.map(|side| scorer.fit_at(side, pooled, node.bounds));
+        let pooled = evaluator.penalty.doubled().weight(evaluator.real(node.sums));
+        children = sides.map(|side| evaluator.fit_at(side, pooled, node.bounds));
     }
     keep_in_order(sign, &mut children);
     children

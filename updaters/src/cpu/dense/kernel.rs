@@ -13,13 +13,14 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_support::memory::{Budget, Buffer, Held, prefetch, prefetch_far};
 use hedgerow_support::simd;
 
-use super::lanes::{LANE_CODES, Lane};
-use crate::cpu::entry::{Entry, Piece, ROWS_PER_CELL, for_each_block};
+use super::bundles::{BUNDLE_CODES, FeatureBundle};
+use crate::cpu::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block};
 
-/// A pass reads this many bytes of a row, whatever number of lanes it uses.
+/// A pass reads this many bytes of a row, whatever number of bundles it uses.
 const PASS_BYTES: usize = 16;
-/// Cells from one lane to the next. The padding keeps lanes of few codes in different cache sets.
-const LANE_PITCH: usize = LANE_CODES + 8;
+/// Cells from one bundle to the next. The padding keeps bundles of few codes in different cache
+/// sets.
+const BUNDLE_PITCH: usize = BUNDLE_CODES + 8;
 /// How many rows ahead bins are prefetched into the L2 cache, and then into the L1 cache, where the
 /// scratch table leaves them little room.
 const FAR_AHEAD: usize = 40;
@@ -30,10 +31,10 @@ const CACHE_LINE: usize = 64;
 
 thread_local! {
     /// The scratch table. It is all zeros between passes.
-    static SCRATCH: RefCell<Vec<Sums>> = RefCell::new(vec![Sums::default(); PASS_BYTES * LANE_PITCH]);
+    static SCRATCH: RefCell<Vec<Sums>> = RefCell::new(vec![Sums::default(); PASS_BYTES * BUNDLE_PITCH]);
 }
 
-/// A byte for each row and lane, by row, placed so that no row straddles two cache lines.
+/// A byte for each row and bundle, by row, placed so that no row straddles two cache lines.
 pub(super) struct ByteRows {
     bytes: Buffer<u8>,
     start: usize,
@@ -44,11 +45,11 @@ pub(super) struct ByteRows {
 impl ByteRows {
     pub(super) fn zeroed(
         n_rows: usize,
-        n_lanes: usize,
+        n_bundles: usize,
         n_tiles: usize,
         budget: &Budget,
     ) -> Result<Self> {
-        let stride = if n_lanes == 0 { 0 } else { n_lanes.next_power_of_two() };
+        let stride = if n_bundles == 0 { 0 } else { n_bundles.next_power_of_two() };
         let bytes =
             budget.zeroed_to_keep::<u8>(CACHE_LINE + n_rows * stride + PASS_BYTES, n_tiles)?;
         Ok(Self { start: bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE, bytes, n_rows, stride })
@@ -68,35 +69,37 @@ impl ByteRows {
     }
 }
 
-/// Adds some rows to the cells of all `lanes`.
-pub(super) fn add_lanes<E: Entry>(
+/// Adds some rows to the cells of all `bundles`.
+pub(super) fn add_bundles<E: Entry>(
     rows: &ByteRows,
-    lanes: &[Lane],
-    pieces: &[Piece<'_, E>],
+    bundles: &[FeatureBundle],
+    slices: &[RowSlice<'_, E>],
     out: &mut [Sums],
 ) {
     let (bytes, stride) = (&rows.bytes[rows.start..], rows.stride);
-    let n_rows: usize = pieces.iter().map(|piece| piece.entries.len()).sum();
+    let n_rows: usize = slices.iter().map(|slice| slice.entries.len()).sum();
     let mut row_list = Vec::with_capacity(n_rows.min(ROWS_PER_CELL) + FAR_AHEAD);
-    for_each_block(pieces, |pieces| {
-        list_rows(pieces, &mut row_list);
-        let block = Block { bytes, stride, pieces, rows: &row_list };
-        if n_rows < FEW_ROWS && lanes.iter().all(|lane| matches!(lane, Lane::Single(_))) {
-            block.add_directly(lanes, out);
+    for_each_block(slices, |slices| {
+        list_rows(slices, &mut row_list);
+        let block = Block { bytes, stride, slices, rows: &row_list };
+        if n_rows < FEW_ROWS
+            && bundles.iter().all(|bundle| matches!(bundle, FeatureBundle::Single(_)))
+        {
+            block.add_directly(bundles, out);
         } else {
-            block.add_in_passes(lanes, out);
+            block.add_in_passes(bundles, out);
         }
     });
 }
 
 /// Lists the rows of `slices`, padded with [`FAR_AHEAD`] copies of the last so that prefetching can
 /// always look ahead.
-fn list_rows<E: Entry>(pieces: &[Piece<'_, E>], rows: &mut Vec<u32>) {
+fn list_rows<E: Entry>(slices: &[RowSlice<'_, E>], rows: &mut Vec<u32>) {
     rows.clear();
     simd::vectorized(
         #[inline(always)]
         || {
-            for &Piece { first_row, entries } in pieces {
+            for &RowSlice { first_row, entries } in slices {
                 rows.extend(entries.iter().map(|entry| (first_row + entry.offset()) as u32));
             }
         },
@@ -108,7 +111,7 @@ fn list_rows<E: Entry>(pieces: &[Piece<'_, E>], rows: &mut Vec<u32>) {
 struct Block<'a, E> {
     bytes: &'a [u8],
     stride: usize,
-    pieces: &'a [Piece<'a, E>],
+    slices: &'a [RowSlice<'a, E>],
     /// The row numbers of all the slices in one list, so that prefetching runs on from one slice
     /// into the next. A deep node has only a few rows in each.
     rows: &'a [u32],
@@ -116,13 +119,13 @@ struct Block<'a, E> {
 
 impl<E: Entry> Block<'_, E> {
     /// Adds to the histogram without the scratch table. Each of `bundles` must hold one column.
-    fn add_directly(&self, lanes: &[Lane], out: &mut [Sums]) {
+    fn add_directly(&self, bundles: &[FeatureBundle], out: &mut [Sums]) {
         self.rows.iter().for_each(|&row| prefetch(self.bytes, row as usize * self.stride));
-        let entries = self.pieces.iter().flat_map(|piece| piece.entries);
+        let entries = self.slices.iter().flat_map(|slice| slice.entries);
         let gradients: Vec<Sums> = entries.map(|entry| entry.sums()).collect();
-        for (lane_idx, lane) in lanes.iter().enumerate() {
-            let Lane::Single(cells) = lane else { continue };
-            let (cells, codes) = (&mut out[cells.clone()], &self.bytes[lane_idx..]);
+        for (bundle_idx, bundle) in bundles.iter().enumerate() {
+            let FeatureBundle::Single(cells) = bundle else { continue };
+            let (cells, codes) = (&mut out[cells.clone()], &self.bytes[bundle_idx..]);
             for (&row, &sums) in self.rows.iter().zip(&gradients) {
                 if let Some(cell) = cells.get_mut(usize::from(codes[row as usize * self.stride])) {
                     *cell += sums;
@@ -131,19 +134,23 @@ impl<E: Entry> Block<'_, E> {
         }
     }
 
-    fn add_in_passes(&self, lanes: &[Lane], out: &mut [Sums]) {
-        let pass_lanes = lanes.len().div_ceil(lanes.len().div_ceil(E::PASS_LANES).max(1)).max(1);
+    fn add_in_passes(&self, bundles: &[FeatureBundle], out: &mut [Sums]) {
+        let pass_bundles =
+            bundles.len().div_ceil(bundles.len().div_ceil(E::PASS_BUNDLES).max(1)).max(1);
         SCRATCH.with_borrow_mut(|scratch| {
-            let table =
-                bytemuck::cast_slice_mut::<Sums, E::Cell>(scratch).as_chunks_mut::<LANE_PITCH>().0;
-            for (first_lane, lanes) in (0..).step_by(pass_lanes).zip(lanes.chunks(pass_lanes)) {
-                self.add_pass(first_lane, &mut table[..lanes.len()]);
+            let table = bytemuck::cast_slice_mut::<Sums, E::Cell>(scratch)
+                .as_chunks_mut::<BUNDLE_PITCH>()
+                .0;
+            for (first_bundle, bundles) in
+                (0..).step_by(pass_bundles).zip(bundles.chunks(pass_bundles))
+            {
+                self.add_pass(first_bundle, &mut table[..bundles.len()]);
                 simd::vectorized(
                     #[inline(always)]
                     || {
-                        for (lane, cells) in lanes.iter().zip(table.iter_mut()) {
-                            let cells = &mut cells[..lane.n_codes()];
-                            lane.unpack(cells, E::widen, out);
+                        for (bundle, cells) in bundles.iter().zip(table.iter_mut()) {
+                            let cells = &mut cells[..bundle.n_codes()];
+                            bundle.unpack(cells, E::widen, out);
                             cells.fill(Zeroable::zeroed());
                         }
                     },
@@ -152,12 +159,12 @@ impl<E: Entry> Block<'_, E> {
         });
     }
 
-    /// Picks the loop unrolled for the number of lanes in `table`.
-    fn add_pass(&self, first_lane: usize, table: &mut [[E::Cell; LANE_PITCH]]) {
+    /// Picks the loop unrolled for the number of bundles in `table`.
+    fn add_pass(&self, first_bundle: usize, table: &mut [[E::Cell; BUNDLE_PITCH]]) {
         macro_rules! unrolled {
-            ($($n_lanes:literal)*) => {$(
-                if $n_lanes <= E::PASS_LANES && let Ok(table) = table.try_into() {
-                    return self.add_rows::<$n_lanes>(first_lane, table);
+            ($($n_bundles:literal)*) => {$(
+                if $n_bundles <= E::PASS_BUNDLES && let Ok(table) = table.try_into() {
+                    return self.add_rows::<$n_bundles>(first_bundle, table);
                 }
             )*};
         }
@@ -165,17 +172,21 @@ impl<E: Entry> Block<'_, E> {
     }
 
     #[inline(never)]
-    fn add_rows<const N: usize>(&self, first_lane: usize, table: &mut [[E::Cell; LANE_PITCH]; N]) {
-        let (bytes, stride) = (&self.bytes[first_lane..], self.stride);
+    fn add_rows<const N: usize>(
+        &self,
+        first_bundle: usize,
+        table: &mut [[E::Cell; BUNDLE_PITCH]; N],
+    ) {
+        let (bytes, stride) = (&self.bytes[first_bundle..], self.stride);
         let Some(last_start) = bytes.len().checked_sub(PASS_BYTES) else { return };
         let start_of = |row: u32| row as usize * stride;
         // Later passes find the block in cache.
-        let is_cold = first_lane == 0;
+        let is_cold = first_bundle == 0;
         self.rows[..FAR_AHEAD].iter().for_each(|&row| prefetch(bytes, start_of(row)));
         let mut rows = self.rows;
-        for piece in self.pieces {
+        for slice in self.slices {
             for (&entry, ahead) in
-                piece.entries.iter().zip(rows.array_windows::<{ FAR_AHEAD + 1 }>())
+                slice.entries.iter().zip(rows.array_windows::<{ FAR_AHEAD + 1 }>())
             {
                 if is_cold {
                     prefetch_far(bytes, start_of(ahead[FAR_AHEAD]));
@@ -186,21 +197,21 @@ impl<E: Entry> Block<'_, E> {
                 assert!(start <= last_start);
                 add_row(table, &bytes[start..start + PASS_BYTES], entry.cell());
             }
-            rows = &rows[piece.entries.len()..];
+            rows = &rows[slice.entries.len()..];
         }
     }
 }
 
 #[inline(always)]
 fn add_row<C: Copy + AddAssign, const N: usize>(
-    table: &mut [[C; LANE_PITCH]; N],
+    table: &mut [[C; BUNDLE_PITCH]; N],
     codes: &[u8],
     cell: C,
 ) {
     // Memory operations are the limit here, so the codes are loaded four at a time.
-    for (lanes, &four) in table.chunks_mut(4).zip(codes.as_chunks().0) {
+    for (bundles, &four) in table.chunks_mut(4).zip(codes.as_chunks().0) {
         let mut word = u32::from_le_bytes(four);
-        for cells in lanes {
+        for cells in bundles {
             cells[usize::from(word as u8)] += cell;
             word >>= 8;
         }

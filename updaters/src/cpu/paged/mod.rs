@@ -6,9 +6,9 @@
 //! second rebuilds each window's entries (`gather`) and gives them to the usual histogram kernels.
 
 mod gather;
+mod partition;
 mod rows;
 mod slots;
-mod steps;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,8 +18,8 @@ use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{LoadedBins, NodeRows, Schedule};
 
+use super::builder::HistogramBuilder;
 use super::entry::{Narrow, Wide, are_narrow};
-use super::source::Source;
 use rows::{PagedRows, State};
 use slots::Slots;
 
@@ -27,7 +27,7 @@ use slots::Slots;
 const HISTOGRAMS_PER_NODE: usize = 4;
 
 pub(super) struct PagedBins {
-    source: Source,
+    builder: HistogramBuilder,
     windows: Vec<Range<usize>>,
     batch_nodes: usize,
     state: State,
@@ -48,14 +48,14 @@ impl PagedBins {
                 slot_of_nodes: Vec::new(),
                 words: Vec::new(),
             },
-            source: Source::new(bins)?,
+            builder: HistogramBuilder::new(bins)?,
         })
     }
 }
 
 impl LoadedBins for PagedBins {
     fn schedule(&self) -> Schedule {
-        let mut schedule = Schedule::by_level(self.source.bins.columns().len());
+        let mut schedule = Schedule::by_level(self.builder.bins.columns().len());
         schedule.batch_nodes = self.batch_nodes;
         schedule
     }
@@ -64,12 +64,12 @@ impl LoadedBins for PagedBins {
         &'a mut self,
         gradients: &'a [FixedGradients<'a>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
-        let Self { source, windows, state, .. } = self;
+        let Self { builder, windows, state, .. } = self;
         state.slots.reset();
-        (state.leaves, state.slot_of_nodes) = (vec![(0, source.bins.n_rows())], vec![Some(0)]);
+        (state.leaves, state.slot_of_nodes) = (vec![(0, builder.bins.n_rows())], vec![Some(0)]);
         Ok(match are_narrow(gradients) {
-            true => Box::new(PagedRows::<Narrow>::new(source, windows, state, gradients)),
-            false => Box::new(PagedRows::<Wide>::new(source, windows, state, gradients)),
+            true => Box::new(PagedRows::<Narrow>::new(builder, windows, state, gradients)),
+            false => Box::new(PagedRows::<Wide>::new(builder, windows, state, gradients)),
         })
     }
 }

@@ -11,15 +11,15 @@ use hedgerow_support::threads::{BLOCK_ROWS, blocks, lock, par_blocks};
 use rayon::prelude::*;
 
 use super::gather::Requests;
+use super::partition::{self, LevelSplits, SlotSplit};
 use super::slots::{Slot, Slots, with_slots};
-use super::steps::{self, Step, Steps};
-use crate::cpu::entry::{Entry, Piece};
+use crate::cpu::builder::HistogramBuilder;
+use crate::cpu::entry::{Entry, RowSlice};
 use crate::cpu::rows::{no_rows, shard_rows};
 use crate::cpu::segment::fill;
-use crate::cpu::source::Source;
 
 pub(super) struct PagedRows<'a, E> {
-    source: &'a Source,
+    builder: &'a HistogramBuilder,
     windows: &'a [Range<usize>],
     gradients: &'a [FixedGradients<'a>],
     root_sums: Vec<Sums>,
@@ -44,7 +44,7 @@ impl State {
     }
 
     /// Gives a split's children their slots.
-    fn step<'s>(&mut self, split: &'s BinSplit) -> Result<Step<'s>> {
+    fn assign_slots<'s>(&mut self, split: &'s BinSplit) -> Result<SlotSplit<'s>> {
         let slots = [self.slot_of(split.node)?, self.leaves.len()];
         self.slot_of_nodes[split.node] = None;
         self.leaves.push((0, 0));
@@ -58,7 +58,7 @@ impl State {
 
 impl<'a, E: Entry> PagedRows<'a, E> {
     pub(super) fn new(
-        source: &'a Source,
+        builder: &'a HistogramBuilder,
         windows: &'a [Range<usize>],
         state: &'a mut State,
         gradients: &'a [FixedGradients<'a>],
@@ -74,39 +74,40 @@ impl<'a, E: Entry> PagedRows<'a, E> {
             par_blocks(gradients.n_rows(), BLOCK_ROWS).map(of_block).sum()
         };
         let (root_sums, state) = (gradients.iter().map(total).collect(), Mutex::new(state));
-        Self { source, windows, gradients, root_sums, state, entry: PhantomData }
+        Self { builder, windows, gradients, root_sums, state, entry: PhantomData }
     }
 
     /// Moves the rows of `splits`. With `counts`, also records how many rows each leaf then has.
     fn split(&self, state: &mut State, splits: &[&BinSplit], counts: bool) -> Result<()> {
-        let steps = splits.iter().map(|split| state.step(split)).collect::<Result<Vec<_>>>()?;
+        let level =
+            splits.iter().map(|split| state.assign_slots(split)).collect::<Result<Vec<_>>>()?;
         let n_slots = state.leaves.len();
         state.slots.make_room(n_slots)?;
-        let steps = Steps::new(&self.source.bins, &steps, n_slots);
+        let level = LevelSplits::new(&self.builder.bins, &level, n_slots);
         let n_counted = if counts { n_slots } else { 0 };
-        let counts = with_slots!(&mut state.slots, |slots| self.take(&steps, slots, n_counted))?;
+        let counts = with_slots!(&mut state.slots, |slots| self.apply(&level, slots, n_counted))?;
         state.leaves.iter_mut().zip(counts).for_each(|(leaf, count)| leaf.1 = count);
         Ok(())
     }
 
-    fn take<S: Slot>(
+    fn apply<S: Slot>(
         &self,
-        steps: &Steps<'_>,
+        level: &LevelSplits<'_>,
         slots: &mut [S],
         n_counted: usize,
     ) -> Result<Vec<usize>> {
         let mut totals = vec![0; n_counted];
         for rows in self.windows {
-            let _held = self.source.bins.hold(rows.clone(), steps.columns.iter().copied())?;
+            let _held = self.builder.bins.hold(rows.clone(), level.columns.iter().copied())?;
             let blocks = slots[rows.clone()].par_chunks_mut(BLOCK_ROWS).enumerate();
-            let take = |mut counts: Vec<[u32; 4]>, (block_idx, slots): (usize, &mut [S])| {
-                steps.take(rows.start + block_idx * BLOCK_ROWS, slots);
+            let apply = |mut counts: Vec<[u32; 4]>, (block_idx, slots): (usize, &mut [S])| {
+                level.apply(rows.start + block_idx * BLOCK_ROWS, slots);
                 if n_counted > 0 {
-                    steps::count(slots, &mut counts);
+                    partition::count(slots, &mut counts);
                 }
                 counts
             };
-            for counts in blocks.fold(|| vec![[0; 4]; n_counted], take).collect::<Vec<_>>() {
+            for counts in blocks.fold(|| vec![[0; 4]; n_counted], apply).collect::<Vec<_>>() {
                 let counts = counts.iter().map(|lanes| lanes.iter().sum::<u32>() as usize);
                 totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
             }
@@ -124,7 +125,7 @@ impl<'a, E: Entry> PagedRows<'a, E> {
         nodes: &mut [(usize, &mut [Sums])],
     ) {
         let (n_cells, shard_rows) =
-            (self.source.bins.cells(columns.clone()).len(), shard_rows(slots.len()));
+            (self.builder.bins.cells(columns.clone()).len(), shard_rows(slots.len()));
         for (output_idx, gradients) in self.gradients.iter().enumerate() {
             let shards = slots.par_chunks(shard_rows).zip(storage.par_chunks_mut(2 * shard_rows));
             let shards: Vec<_> = (shards.enumerate())
@@ -134,11 +135,18 @@ impl<'a, E: Entry> PagedRows<'a, E> {
                 })
                 .collect();
             nodes.par_iter_mut().enumerate().for_each(|(request, (_, out))| {
-                let pieces: Vec<_> = (shards.iter())
-                    .map(|(first_row, all)| Piece { first_row: *first_row, entries: all[request] })
-                    .filter(|piece| !piece.entries.is_empty())
+                let slices: Vec<_> = (shards.iter())
+                    .map(|(first_row, all)| RowSlice {
+                        first_row: *first_row,
+                        entries: all[request],
+                    })
+                    .filter(|slice| !slice.entries.is_empty())
                     .collect();
-                self.source.add_rows(columns, &pieces, &mut out[output_idx * n_cells..][..n_cells]);
+                self.builder.add_rows(
+                    columns,
+                    &slices,
+                    &mut out[output_idx * n_cells..][..n_cells],
+                );
             });
         }
     }
@@ -169,7 +177,7 @@ impl<E: Entry> NodeRows for PagedRows<'_, E> {
                 state.words = vec![0; n_words];
             }
             let storage = bytemuck::cast_slice_mut(&mut state.words[..n_words]);
-            let _held = self.source.hold(rows.clone())?;
+            let _held = self.builder.hold(rows.clone())?;
             with_slots!(&state.slots, |slots| {
                 let window = (rows.start, &slots[rows.clone()]);
                 self.add_window(window, storage, &requests, &columns, nodes);
@@ -193,7 +201,7 @@ impl<E: Entry> NodeRows for PagedRows<'_, E> {
             }
             self.split(state, &splits, false)?;
         };
-        let planes = margins.chunks_mut(self.source.bins.n_rows().max(1));
+        let planes = margins.chunks_mut(self.builder.bins.n_rows().max(1));
         for (output_idx, margins) in planes.enumerate() {
             let values: Vec<f32> = values.iter().map(|values| values[output_idx]).collect();
             with_slots!(&state.slots, |slots| add_values(slots, &values, margins));

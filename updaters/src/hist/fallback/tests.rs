@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::ndarray::Array2;
+use hedgerow_core::ndarray::{Array2, s};
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{self, HistogramBackend, Round, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{self, Capabilities, HistogramBackend, Round, TreeJob, TreeUpdater};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Dataset, Params, Planes, Warnings, register_histogram_backend};
+use hedgerow_core::{Dataset, Params, Planes, Warnings, on_threads, register_histogram_backend};
 
 use super::*;
 
@@ -19,12 +19,14 @@ register_histogram_backend!("failing", Failing);
 struct Failing {
     /// How many calls succeed.
     n_calls: i64,
+    /// Whether a failure ends the job.
+    is_required: bool,
 }
 
 /// An object of the CPU backend, and the number of calls that will still succeed.
-struct Doomed<T>(T, Arc<AtomicI64>);
+struct Countdown<T>(T, Arc<AtomicI64>);
 
-impl<T> Doomed<T> {
+impl<T> Countdown<T> {
     fn spend_call(&self) -> Result<()> {
         let is_alive = self.1.fetch_sub(1, Ordering::Relaxed) > 0;
         is_alive.then_some(()).ok_or(Error::other("it broke"))
@@ -40,19 +42,23 @@ impl HistogramBackend for Failing {
     ) -> Result<Box<dyn LoadedBins>> {
         let no_params = ParamReader::new(Params::new(), Warnings::silent());
         let cpu = plugin::create::<dyn HistogramBackend>(Device::CPU, &no_params)?;
-        let loaded = Doomed(cpu.load(bins, n_outputs, context)?, Arc::new(self.n_calls.into()));
+        let loaded = Countdown(cpu.load(bins, n_outputs, context)?, Arc::new(self.n_calls.into()));
         loaded.spend_call()?;
         Ok(Box::new(loaded))
     }
 
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::ALL
+    }
+
     fn is_optional(&self) -> bool {
-        true
+        !self.is_required
     }
 }
 
-impl LoadedBins for Doomed<Box<dyn LoadedBins>> {
+impl LoadedBins for Countdown<Box<dyn LoadedBins>> {
     fn schedule(&self) -> Schedule {
-        Schedule::by_level(0)
+        self.0.schedule()
     }
 
     fn start_tree<'a>(
@@ -60,17 +66,21 @@ impl LoadedBins for Doomed<Box<dyn LoadedBins>> {
         gradients: &'a [FixedGradients<'a>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
         self.spend_call()?;
-        Ok(Box::new(Doomed(self.0.start_tree(gradients)?, Arc::clone(&self.1))))
+        Ok(Box::new(Countdown(self.0.start_tree(gradients)?, Arc::clone(&self.1))))
     }
 }
 
-impl NodeRows for Doomed<Box<dyn NodeRows + '_>> {
+impl NodeRows for Countdown<Box<dyn NodeRows + '_>> {
     fn root_sums(&self) -> &[Sums] {
         self.0.root_sums()
     }
 
     fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
         self.spend_call().and_then(|()| self.0.partition(splits))
+    }
+
+    fn partition_by_bits(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
+        self.spend_call().and_then(|()| self.0.partition_by_bits(splits, moves))
     }
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
@@ -83,38 +93,74 @@ impl NodeRows for Doomed<Box<dyn NodeRows + '_>> {
     }
 }
 
-/// Two trees and their margins, and the warnings.
-fn grow(params: Params) -> ((Vec<Tree>, Vec<f32>), Vec<String>) {
+const N_ROWS: usize = 500;
+
+fn values() -> Array2<f32> {
     let key = RandomKey::new(4);
-    let values =
-        Array2::from_shape_fn((500, 40), |(row, idx)| key.uniform((40 * row + idx) as u64) as f32);
-    let mut pairs = Planes::zeros(500, 1).unwrap();
-    for (pair, row) in pairs.plane_mut(0).iter_mut().zip(values.rows()) {
+    Array2::from_shape_fn((N_ROWS, 40), |(row, idx)| key.uniform((40 * row + idx) as u64) as f32)
+}
+
+/// Two trees and their margins.
+type Grown = (Vec<Tree>, Vec<f32>);
+
+/// What hist grows on `data`, which holds some columns of [`values`], and the warnings.
+fn grow(params: Params, data: &Dataset<'_>) -> Result<(Grown, Vec<String>)> {
+    let mut pairs = Planes::zeros(N_ROWS, 1)?;
+    for (pair, row) in pairs.plane_mut(0).iter_mut().zip(values().rows()) {
         *pair = GradientPair { g: row.sum() - 20.0, h: 1.0 };
     }
-    let (data, (warnings, take)) = (Dataset::new(&values).unwrap(), Warnings::collected());
-    let (reader, context) = (ParamReader::new(params, warnings.clone()), Context::solo(warnings));
-    let mut updater =
-        plugin::create::<dyn TreeUpdater>("grow_quantile_histmaker", &reader).unwrap();
-    let round = Round::new(&data, &pairs, None, key, &context);
-    let (mut trees, mut margins) = (vec![Tree::new(1); 2], vec![0.0; 500]);
+    let (warnings, take) = Warnings::collected();
+    let reader = ParamReader::new(params.set("max_depth", 4), warnings.clone());
+    let context = data.context().with_warnings(warnings);
+    let mut updater = plugin::create::<dyn TreeUpdater>("grow_quantile_histmaker", &reader)?;
+    let round = Round::new(data, &pairs, None, RandomKey::new(4), &context);
+    let (mut trees, mut margins) = (vec![Tree::new(1); 2], vec![0.0; N_ROWS]);
     for tree in &mut trees {
-        let outcome = updater.update(&TreeJob::new(&round, 0, 0), tree, Some(&mut margins));
-        assert_eq!(outcome.unwrap(), plugin::Margins::Updated);
+        let outcome = updater.update(&TreeJob::new(&round, 0, 0), tree, Some(&mut margins))?;
+        assert_eq!(outcome, plugin::Margins::Updated);
     }
-    ((trees, margins), take())
+    Ok(((trees, margins), take()))
 }
+
+fn failing_after(n_calls: usize) -> Params {
+    Params::new().set("device", "failing").set("n_calls", n_calls)
+}
+
+const WARNING: &str = "device=failing: it broke; carrying on with the CPU";
 
 #[test]
 fn the_cpu_takes_over_at_any_call() {
+    let data = Dataset::new(values()).unwrap();
     for max_leaves in [0, 7] {
-        let params = Params::new().set("max_depth", 4).set("max_leaves", max_leaves);
-        let (expected, _) = grow(params.clone());
+        let (expected, _) = grow(Params::new().set("max_leaves", max_leaves), &data).unwrap();
         for n_calls in 0..16 {
-            let (grown, warnings) =
-                grow(params.clone().set("device", "failing").set("n_calls", n_calls));
+            let params = failing_after(n_calls).set("max_leaves", max_leaves);
+            let (grown, warnings) = grow(params, &data).unwrap();
             assert!(grown == expected, "after {n_calls} calls");
-            assert_eq!(warnings, ["device=failing: it broke; carrying on with the CPU"]);
+            assert_eq!(warnings, [WARNING]);
         }
     }
+}
+
+#[test]
+fn the_cpu_takes_over_under_a_column_split() {
+    let (expected, _) = grow(Params::new(), &Dataset::new(values()).unwrap()).unwrap();
+    for outcome in on_threads(2, |worker| {
+        let (first, n_calls) = [(0, 6), (20, 7)][worker.rank()];
+        let own = values().slice(s![.., first..first + 20]).to_owned();
+        grow(failing_after(n_calls), &Dataset::new(own)?.join_columns(worker)?)
+    }) {
+        let (grown, warnings) = outcome.unwrap();
+        assert!(grown == expected);
+        assert_eq!(warnings, [WARNING]);
+    }
+}
+
+#[test]
+fn a_required_backend_keeps_its_own_schedule_and_its_failure_ends_the_job() {
+    let data = Dataset::new(values()).unwrap();
+    let required = |n_calls| grow(failing_after(n_calls).set("is_required", true), &data);
+    assert!(required(10_000).unwrap() == grow(Params::new(), &data).unwrap());
+    // Whole levels would need under 25 calls, but this schedule has one for each node and group.
+    assert_eq!(required(25).unwrap_err().to_string(), "device=failing: it broke");
 }

@@ -137,8 +137,8 @@ fn spread(
     numbers: &mut [u32; BLOCK_ROWS],
     merge: impl Fn(u32, u32) -> u32,
 ) {
-    // Transposes squares of 8 × 8 bits: bit `i` of a byte of plane `j` trades places with bit `j` of
-    // that byte of plane `i`.
+    // Transposes squares of 8 × 8 bits: bit `i` of a byte of plane `j` trades places with bit `j`
+    // of that byte of plane `i`.
     swap_bits::<4>(planes, 0x0f0f_0f0f);
     swap_bits::<2>(planes, 0x3333_3333);
     swap_bits::<1>(planes, 0x5555_5555);
@@ -150,7 +150,8 @@ fn spread(
     }
 }
 
-/// In each pair of planes that are `GAP` apart, swaps the first's high bits with the second's `low`.
+/// In each pair of planes that are `GAP` apart, swaps the first's high bits with the second's
+/// `low`.
 #[inline(always)]
 fn swap_bits<const GAP: usize>(planes: &mut [Mask; 8], low: u32) {
     for first in 0..8 {

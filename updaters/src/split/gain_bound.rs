@@ -21,7 +21,7 @@ const DENOMINATORS: [f32; 2] = [1.0 / (1u64 << 32) as f32, (1u64 << 60) as f32];
 
 /// The constants of the bound, in the units of truncated sums.
 #[derive(Clone, Copy)]
-pub(super) struct Screen {
+pub(super) struct GainBound {
     shift: u32,
     alpha: f32,
     lambda: f32,
@@ -31,9 +31,9 @@ pub(super) struct Screen {
 }
 
 /// G and H, truncated to their top bits.
-pub(super) type Cut = [i32; 2];
+pub(super) type Truncated = [i32; 2];
 
-impl Screen {
+impl GainBound {
     pub(super) fn new(
         penalty: &Penalty,
         gradients: &FixedGradients<'_>,
@@ -58,7 +58,7 @@ impl Screen {
     }
 
     /// The bound that a candidate must reach to gain `gain` at a node whose score is `node_score`.
-    pub(super) fn bar(&self, gain: f32, node_score: f32) -> f32 {
+    pub(super) fn cutoff(&self, gain: f32, node_score: f32) -> f32 {
         let (gain, node_score) = (f64::from(gain), f64::from(node_score));
         let least_score = gain + node_score - ROUNDING * (gain + node_score.abs());
         // After a score overflows, the cutoff is NaN. It becomes 0, which lets every candidate
@@ -73,23 +73,23 @@ impl Screen {
     }
 
     #[inline(always)]
-    pub(super) fn cut(&self, sums: Sums) -> Cut {
+    pub(super) fn truncate(&self, sums: Sums) -> Truncated {
         // The shift is at most 32, so the low half is as after a signed one, which AVX2 lacks.
         [(sums.g as u64 >> self.shift) as i32, (sums.h as u64 >> self.shift) as i32]
     }
 
     /// Whether the bound for splitting `node` into `left` and the rest reaches `cutoff`.
     #[inline(always)]
-    pub(super) fn passes(&self, left: Sums, node: Sums, bar: f32) -> bool {
-        let (top, bottom, is_heavy) = self.terms(self.cut(left), self.cut(node));
-        is_heavy & (top >= bar * bottom)
+    pub(super) fn passes(&self, left: Sums, node: Sums, cutoff: f32) -> bool {
+        let (top, bottom, is_heavy) = self.fraction_terms(self.truncate(left), self.truncate(node));
+        is_heavy & (top >= cutoff * bottom)
     }
 
     /// The bound of one candidate. It is 0 if a child is surely under `min_child_weight`, and is
     /// never NaN.
     #[inline(always)]
-    pub(super) fn bound_of_cut(&self, left: Cut, node: Cut) -> f32 {
-        let (top, bottom, is_heavy) = self.terms(left, node);
+    pub(super) fn bound(&self, left: Truncated, node: Truncated) -> f32 {
+        let (top, bottom, is_heavy) = self.fraction_terms(left, node);
         let bound = top / bottom;
         if is_heavy { bound } else { 0.0 }
     }
@@ -97,7 +97,7 @@ impl Screen {
     /// The bound's numerator and denominator, and whether both children may reach
     /// `min_child_weight`.
     #[inline(always)]
-    fn terms(&self, left: Cut, node: Cut) -> (f32, f32, bool) {
+    fn fraction_terms(&self, left: Truncated, node: Truncated) -> (f32, f32, bool) {
         let right = [node[0].wrapping_sub(left[0]), node[1].wrapping_sub(left[1])];
         let ((left_top, left_bottom), (right_top, right_bottom)) =
             (self.fraction(left), self.fraction(right));
@@ -107,7 +107,7 @@ impl Screen {
 
     /// The numerator and denominator of one side's score.
     #[inline(always)]
-    fn fraction(&self, [g, h]: Cut) -> (f32, f32) {
+    fn fraction(&self, [g, h]: Truncated) -> (f32, f32) {
         let shrunk = at_least((g as f32).abs() - self.alpha, 0.0);
         (shrunk * shrunk, at_least(h as f32 + self.lambda, DENOMINATORS[0]))
     }

@@ -59,7 +59,7 @@ impl Thresholds {
     }
 
     /// The mask of the rows that lack a feature.
-    pub(super) fn gaps(&self, slot: usize) -> u32 {
+    pub(super) fn missing(&self, slot: usize) -> u32 {
         self.starts[slot]
     }
 
@@ -69,7 +69,7 @@ impl Thresholds {
     }
 
     /// Whether any row of a block, whose `masks` are filled, lacks a feature.
-    pub(super) fn has_gaps(&self, masks: &[Mask]) -> bool {
+    pub(super) fn has_missing(&self, masks: &[Mask]) -> bool {
         self.spans().any(|span| masks[span.start] != Mask::NONE)
     }
 

@@ -2,10 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = GpuError> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub(crate) enum Fault {
+pub(crate) enum GpuError {
     /// The device still works, and the job may succeed with less memory.
     #[error("the GPU is out of memory")]
     OutOfMemory,
@@ -16,16 +16,16 @@ pub(crate) enum Fault {
     #[error("the GPU gave a wrong answer: {0}")]
     WrongAnswer(&'static str),
     #[error("{0}")]
-    Unfit(String),
+    Unsupported(String),
 }
 
-impl From<Fault> for hedgerow_core::Error {
-    fn from(fault: Fault) -> Self {
-        Self::other(fault)
+impl From<GpuError> for hedgerow_core::Error {
+    fn from(failure: GpuError) -> Self {
+        Self::other(failure)
     }
 }
 
-impl Fault {
+impl GpuError {
     /// A failure with this `cause`, on one line, since wgpu's messages run over several.
     pub(crate) fn failed(cause: impl ToString) -> Self {
         Self::Failed(cause.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
@@ -33,10 +33,10 @@ impl Fault {
 }
 
 /// Runs some wgpu calls and catches any panic, which is how wgpu reports some driver failures.
-pub(crate) fn caught<T>(calls: impl FnOnce() -> T) -> Result<T> {
+pub(crate) fn catch_panics<T>(calls: impl FnOnce() -> T) -> Result<T> {
     catch_unwind(AssertUnwindSafe(calls)).map_err(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str);
-        Fault::failed(
+        GpuError::failed(
             message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason given"),
         )
     })

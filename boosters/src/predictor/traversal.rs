@@ -9,7 +9,7 @@ use hedgerow_core::tree::{Branch, Rule, Tree};
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut2, Axis};
 
-use super::batch::{Job, Value, add_leaves};
+use super::batch::{PredictInput, Value, add_leaves};
 use super::categories::CategorySet;
 use super::nodes::{BY_FEATURE, BY_SLOT, Node};
 
@@ -27,7 +27,7 @@ const CYCLES_PER_STEP: usize = 8;
 const CYCLES_PER_COPIED_CELL: usize = 4;
 
 #[derive(Debug)]
-pub(super) struct Walker<T> {
+pub(super) struct TraversalPredictor<T> {
     /// The features that some tree uses, ascending. A feature's *slot* is its position here.
     pub(super) features: Vec<u32>,
     pub(super) trees: Vec<FlatTree>,
@@ -47,7 +47,7 @@ pub(super) struct FlatTree {
     pub(super) depth: usize,
 }
 
-impl<T: Value> Walker<T> {
+impl<T: Value> TraversalPredictor<T> {
     /// An empty predictor, with slots for the features of `trees`. Each tree is then added with
     /// `push`.
     pub(super) fn new<'a>(trees: impl IntoIterator<Item = &'a Tree>) -> Self {
@@ -95,12 +95,13 @@ impl<T: Value> Walker<T> {
     }
 
     /// The approximate cost of `input`, in cycles.
-    pub(super) fn cycles(&self, job: &Job<'_>) -> usize {
-        let n_steps: usize = self.trees[job.trees.clone()].iter().map(|tree| tree.depth + 1).sum();
-        let is_copied = job.features.as_rows().is_none() && !job.features.is_sparse();
+    pub(super) fn cycles(&self, input: &PredictInput<'_>) -> usize {
+        let n_steps: usize =
+            self.trees[input.trees.clone()].iter().map(|tree| tree.depth + 1).sum();
+        let is_copied = input.features.as_rows().is_none() && !input.features.is_sparse();
         let n_copied = if is_copied { self.features.len() } else { 0 };
         let per_row = n_steps * CYCLES_PER_STEP + n_copied * CYCLES_PER_COPIED_CELL;
-        per_row.saturating_mul(job.features.n_rows())
+        per_row.saturating_mul(input.features.n_rows())
     }
 
     pub(super) fn add_row_margins(&self, row: Row<'_>, trees: Range<usize>, margins: &mut [T]) {
@@ -125,24 +126,24 @@ impl<T: Value> Walker<T> {
         }
     }
 
-    pub(super) fn add_margins(&self, job: &Job<'_>, mut margins: ArrayViewMut2<'_, T>) {
-        let in_place = job.features.as_rows();
+    pub(super) fn add_margins(&self, input: &PredictInput<'_>, mut margins: ArrayViewMut2<'_, T>) {
+        let in_place = input.features.as_rows();
         let row_len = in_place.map_or(self.features.len(), |rows| rows.len() / margins.nrows());
         let block_rows = (BLOCK_CELLS / row_len.max(1) / LANES * LANES).clamp(LANES, BLOCK_ROWS);
         let blocks = margins.axis_chunks_iter_mut(Axis(0), block_rows).into_par_iter().enumerate();
         if let Some(rows) = in_place {
             return blocks.for_each(|(block_idx, margins)| {
                 let rows = &rows[block_idx * block_rows * row_len..];
-                self.add_block::<BY_FEATURE>(job, rows, row_len, margins);
+                self.add_block::<BY_FEATURE>(input, rows, row_len, margins);
             });
         }
-        let selection = job.features.select(&self.features);
+        let selection = input.features.select(&self.features);
         blocks.for_each_init(
             || selection.reader(),
             |reader, (block_idx, margins)| {
                 let first_row = block_idx * block_rows;
                 let rows = reader.read(first_row..first_row + margins.nrows());
-                self.add_block::<BY_SLOT>(job, rows, row_len, margins);
+                self.add_block::<BY_SLOT>(input, rows, row_len, margins);
             },
         );
     }
@@ -150,14 +151,14 @@ impl<T: Value> Walker<T> {
     /// Scores a block of `rows`, each of `row_len` values.
     fn add_block<const NUMBERING: usize>(
         &self,
-        job: &Job<'_>,
+        input: &PredictInput<'_>,
         rows: &[f32],
         row_len: usize,
         mut margins: ArrayViewMut2<'_, T>,
     ) {
         let n_rows = margins.nrows();
         let mut leaves = [[0; LANES]; BLOCK_ROWS / LANES];
-        for tree in &self.trees[job.trees.clone()] {
+        for tree in &self.trees[input.trees.clone()] {
             let roots = [tree.nodes.start as u32; LANES];
             for (first_row, leaves) in (0..n_rows).step_by(LANES).zip(&mut leaves) {
                 // Spare lanes walk the last row again.
@@ -167,7 +168,7 @@ impl<T: Value> Walker<T> {
                 *leaves = self.walk::<NUMBERING>(roots, tree.depth, value_of);
             }
             for (offset, output_idx) in tree.outputs.clone().enumerate() {
-                let margins = margins.column_mut(output_idx - job.first_output);
+                let margins = margins.column_mut(output_idx - input.first_output);
                 add_leaves(margins, leaves.as_flattened(), |leaf| self.value(tree, leaf, offset));
             }
         }

@@ -8,7 +8,7 @@ use super::mask::{self, BLOCK_ROWS, Mask, PART_GROUP, one_at_a_time};
 
 /// Divides the rows of `part` by whether they go right.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cut {
+pub(super) struct MaskSplit {
     pub(super) part: u32,
     /// The mask of the rows that have a value and go right.
     pub(super) present: u32,
@@ -16,7 +16,7 @@ pub(super) struct Cut {
 
 /// Splits in order, and for each the mask of the rows that go right because their value is missing.
 /// That list is separate so that a block with no missing values need not read it.
-pub(super) type Cuts = (Vec<Cut>, Vec<u32>);
+pub(super) type MaskSplits = (Vec<MaskSplit>, Vec<u32>);
 
 /// The splits of one tree. Invariant: every mask index is below `n_masks`, and every part index is
 /// below `n_parts`.
@@ -25,10 +25,10 @@ pub(super) struct Plan {
     /// For each categorical node, the masks at its set's edges. The sets' own masks are the last of
     /// the `n_masks`, and are made afresh for each tree.
     sets: Vec<Vec<u32>>,
-    /// The cut at position `i` moves rows into part `i + 1`.
-    inner: Cuts,
-    /// Cuts into two leaves, which move nothing: they set the lowest bit of their rows' numbers.
-    last: Cuts,
+    /// The split at position `i` moves rows into part `i + 1`.
+    inner: MaskSplits,
+    /// Splits into two leaves, which move nothing: they set the lowest bit of their rows' numbers.
+    last: MaskSplits,
     n_masks: usize,
 }
 
@@ -38,15 +38,18 @@ impl Plan {
     pub(super) fn new(
         n_shared: usize,
         sets: Vec<Vec<u32>>,
-        inner: Cuts,
-        last: Cuts,
+        inner: MaskSplits,
+        last: MaskSplits,
     ) -> Option<Self> {
         let (n_masks, n_parts) = (n_shared + sets.len(), inner.0.len() + 1);
-        let cuts = || inner.0.iter().chain(&last.0);
+        let splits = || inner.0.iter().chain(&last.0);
         let others = || sets.iter().chain([&inner.1, &last.1]).flatten().copied();
-        let is_sound = cuts().all(|cut| (cut.part as usize) < n_parts)
-            && cuts().map(|cut| cut.present).chain(others()).all(|mask| (mask as usize) < n_masks);
-        is_sound.then_some(Self { sets, inner, last, n_masks })
+        let is_valid = splits().all(|split| (split.part as usize) < n_parts)
+            && splits()
+                .map(|split| split.present)
+                .chain(others())
+                .all(|mask| (mask as usize) < n_masks);
+        is_valid.then_some(Self { sets, inner, last, n_masks })
     }
 
     pub(super) fn n_masks(&self) -> usize {
@@ -58,29 +61,30 @@ impl Plan {
         (self.inner.0.len() + 1).next_multiple_of(PART_GROUP)
     }
 
-    /// Writes each row's leaf number: twice its part, plus one if that part's last cut sends it right.
+    /// Writes each row's leaf number: twice its part, plus one if that part's last split sends it
+    /// right.
     pub(super) fn find_leaves(
         &self,
         masks: &mut [Mask],
-        has_gaps: bool,
+        has_missing: bool,
         parts: &mut [Mask],
         leaves: &mut [u32; BLOCK_ROWS],
     ) {
         simd::vectorized_bitwise(
             #[inline(always)]
             || {
-                let odd = match has_gaps {
-                    true => self.cut::<true>(masks, parts),
-                    false => self.cut::<false>(masks, parts),
+                let odd = match has_missing {
+                    true => self.split::<true>(masks, parts),
+                    false => self.split::<false>(masks, parts),
                 };
                 mask::number_rows(&mut parts[..self.n_parts()], odd, leaves);
             },
         );
     }
 
-    /// Fills the `parts`, and returns the rows that a last cut sends right.
+    /// Fills the `parts`, and returns the rows that a last split sends right.
     #[inline(always)]
-    fn cut<const HAS_GAPS: bool>(&self, masks: &mut [Mask], parts: &mut [Mask]) -> Mask {
+    fn split<const HAS_MISSING: bool>(&self, masks: &mut [Mask], parts: &mut [Mask]) -> Mask {
         let (masks, parts) = (&mut masks[..self.n_masks], &mut parts[..self.n_parts()]);
         for (set_idx, edges) in (self.n_masks - self.sets.len()..).zip(&self.sets) {
             let mut members = Mask::NONE;
@@ -91,29 +95,30 @@ impl Plan {
             }
             masks[set_idx] = members;
         }
-        let going_right = |cut: &Cut, missing: &u32| {
+        let going_right = |split: &MaskSplit, missing: &u32| {
             // SAFETY: as above.
             let mask = |idx: u32| unsafe { *masks.get_unchecked(idx as usize) };
-            if HAS_GAPS { mask(cut.present) | mask(*missing) } else { mask(cut.present) }
+            if HAS_MISSING { mask(split.present) | mask(*missing) } else { mask(split.present) }
         };
         parts[0] = Mask::ALL;
-        for (cut_idx, (cut, missing)) in self.inner.0.iter().zip(&self.inner.1).enumerate() {
+        for (split_idx, (split, missing)) in self.inner.0.iter().zip(&self.inner.1).enumerate() {
             one_at_a_time();
-            // SAFETY: `parts` is longer than the list of inner cuts, and `new` checked that no cut
-            // names a part past the one that the last of them makes.
+            // SAFETY: `parts` is longer than the list of inner splits, and `new` checked that no
+            // split names a part past the one that the last of them makes.
             unsafe {
-                let part = parts.get_unchecked_mut(cut.part as usize);
-                let moved = *part & going_right(cut, missing);
+                let part = parts.get_unchecked_mut(split.part as usize);
+                let moved = *part & going_right(split, missing);
                 *part = *part ^ moved;
-                *parts.get_unchecked_mut(cut_idx + 1) = moved;
+                *parts.get_unchecked_mut(split_idx + 1) = moved;
             }
         }
         let mut odd = Mask::NONE;
-        for (cut, missing) in self.last.0.iter().zip(&self.last.1) {
+        for (split, missing) in self.last.0.iter().zip(&self.last.1) {
             one_at_a_time();
             // SAFETY: as above.
             odd = odd
-                | unsafe { *parts.get_unchecked(cut.part as usize) } & going_right(cut, missing);
+                | unsafe { *parts.get_unchecked(split.part as usize) }
+                    & going_right(split, missing);
         }
         parts[self.inner.0.len() + 1..].fill(Mask::NONE);
         odd

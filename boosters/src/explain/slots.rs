@@ -2,13 +2,13 @@
 //! table's width.
 
 /// The features in use. A feature's position among them is its *slot*.
-pub(super) struct Columns {
+pub(super) struct FeatureSlots {
     features: Vec<u32>,
     /// One more than each feature's slot, and 0 if it has none.
     slots: Vec<u32>,
 }
 
-impl Columns {
+impl FeatureSlots {
     pub(super) fn new(n_features: usize) -> Self {
         // Zeroed pages cost nothing until touched, however many features there are.
         Self { features: Vec::new(), slots: vec![0; n_features] }

@@ -23,7 +23,7 @@ const WORD_ROWS: usize = u64::BITS as usize;
 const TASK_WORDS: usize = 128;
 
 /// Wraps a backend's rows so that they can be split on any worker's columns.
-pub(super) struct SharedRows<'a> {
+pub(super) struct ColumnSplitRows<'a> {
     backend: Box<dyn NodeRows + 'a>,
     bins: &'a BinMatrix,
     /// Where the columns of `bins` are among those of all workers.
@@ -33,7 +33,7 @@ pub(super) struct SharedRows<'a> {
     nodes: Mutex<Vec<u32>>,
 }
 
-impl<'a> SharedRows<'a> {
+impl<'a> ColumnSplitRows<'a> {
     pub(super) fn new(
         backend: Box<dyn NodeRows + 'a>,
         bins: &'a BinMatrix,
@@ -108,7 +108,7 @@ impl<'a> SharedRows<'a> {
     }
 }
 
-impl NodeRows for SharedRows<'_> {
+impl NodeRows for ColumnSplitRows<'_> {
     fn root_sums(&self) -> &[Sums] {
         self.backend.root_sums()
     }

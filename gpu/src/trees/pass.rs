@@ -14,13 +14,13 @@ use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 use super::gradients::Gradients;
-use super::lineage::Lineage;
 use super::packing::{Column, Packing};
 use super::paging::{HISTOGRAMS_HEADER_BYTES, Paging};
+use super::split_log::SplitLog;
 use super::workspace::Workspace;
 use crate::activity::record;
 use crate::batch::{Argument, Batch};
-use crate::fault::{Fault, Result};
+use crate::error::{GpuError, Result};
 use crate::kernel::Kernel;
 
 /// The rows that a workgroup takes in each kernel, as its WGSL has them.
@@ -33,7 +33,7 @@ const NODE_BYTES: usize = size_of::<[u32; 2]>();
 /// Most trees never outgrow a table of so many nodes.
 const MIN_NODES: usize = 1024;
 
-/// As in `partition.wgsl`.
+/// Mirrors the struct of the same name in `partition.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Split {
@@ -45,12 +45,12 @@ struct Split {
     column: Column,
 }
 
-pub(super) struct Sweep<'a> {
+pub(super) struct PagePass<'a> {
     packing: &'a Packing,
     paging: &'a Paging,
     workspace: &'a mut Workspace,
     gradients: Gradients<'a>,
-    lineage: &'a mut Lineage,
+    split_log: &'a mut SplitLog,
     batch: Batch,
     awaited: Vec<AwaitedSizes>,
 }
@@ -71,16 +71,16 @@ struct Page {
     nodes: wgpu::Buffer,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> PagePass<'a> {
     pub(super) fn new(
         packing: &'a Packing,
         paging: &'a Paging,
         workspace: &'a mut Workspace,
         gradients: Gradients<'a>,
-        lineage: &'a mut Lineage,
+        split_log: &'a mut SplitLog,
     ) -> Self {
         let (batch, awaited) = Default::default();
-        Self { packing, paging, workspace, gradients, lineage, batch, awaited }
+        Self { packing, paging, workspace, gradients, split_log, batch, awaited }
     }
 
     /// Puts every row back in the root, sends the resident pages' gradients, and sums them all.
@@ -119,7 +119,7 @@ impl<'a> Sweep<'a> {
         let n_bytes = HISTOGRAMS_HEADER_BYTES + requests.len() * n_cells * size_of::<Sums>();
         let table = self.load_table()?;
         let histograms =
-            self.workspace.histograms.sized(&self.workspace.link.gpu, n_bytes as u64)?;
+            self.workspace.histograms.sized(&self.workspace.transfer.gpu, n_bytes as u64)?;
         self.batch.clear(&histograms, n_bytes);
         for page_idx in 0..self.paging.pages.len() {
             let page = self.catch_up(page_idx)?;
@@ -144,8 +144,8 @@ impl<'a> Sweep<'a> {
             self.batch.dispatch(kernel, tasks.len() * groups.len(), arguments);
         }
         let place = self.batch.fetch(&histograms, n_bytes);
-        let n_visits = self.submit(|answer| {
-            let (header, cells) = answer[place].split_at(HISTOGRAMS_HEADER_BYTES);
+        let n_visits = self.submit(|readback| {
+            let (header, cells) = readback[place].split_at(HISTOGRAMS_HEADER_BYTES);
             let cells = cells.par_chunks(n_cells * size_of::<Sums>());
             requests.par_iter_mut().zip(cells).for_each(|((_, out), cells)| {
                 bytemuck::cast_slice_mut(out).copy_from_slice(cells);
@@ -155,11 +155,11 @@ impl<'a> Sweep<'a> {
 
         let mut n_rows = 0;
         for page_idx in 0..self.paging.pages.len() {
-            let size = |((node, _), _): &((usize, _), _)| self.lineage.most_rows(page_idx, *node);
+            let size = |((node, _), _): &((usize, _), _)| self.split_log.most_rows(page_idx, *node);
             n_rows += requests.iter().map(size).sum::<usize>();
         }
         if n_visits != (n_rows as u32).wrapping_mul(groups.len() as u32) {
-            return Err(Fault::WrongAnswer("a histogram lacks some rows"));
+            return Err(GpuError::WrongAnswer("a histogram lacks some rows"));
         }
         record(|activity| activity.n_rows_summed += n_rows as u64);
         Ok(())
@@ -169,14 +169,14 @@ impl<'a> Sweep<'a> {
     pub(super) fn find_leaves(mut self) -> Result<()> {
         let mut leaves = std::mem::take(&mut self.workspace.leaves);
         leaves.resize(self.packing.bins.n_rows(), 0);
-        let numbers = 1..=self.lineage.n_nodes() as u32;
+        let numbers = 1..=self.split_log.n_nodes() as u32;
         for (page_idx, rows) in self.paging.pages.iter().enumerate() {
             let (page, n_bytes) = (self.catch_up(page_idx)?, rows.len() * size_of::<u32>());
             let found =
-                self.workspace.page_leaves.sized(&self.workspace.link.gpu, n_bytes as u64)?;
+                self.workspace.page_leaves.sized(&self.workspace.transfer.gpu, n_bytes as u64)?;
             let tasks_of =
                 |node| self.offsets(&page, node, LEAVES_ROWS).map(move |offset| [node, offset]);
-            let tasks: Vec<_> = self.lineage.leaves().flat_map(tasks_of).map(words).collect();
+            let tasks: Vec<_> = self.split_log.leaves().flat_map(tasks_of).map(words).collect();
             let arguments = [
                 self.header(&page, tasks.len(), 1),
                 self.batch.table(&tasks),
@@ -187,14 +187,14 @@ impl<'a> Sweep<'a> {
             self.batch.clear(&found, n_bytes);
             self.batch.dispatch(Kernel::Leaves, tasks.len(), arguments);
             let place = self.batch.fetch(&found, n_bytes);
-            self.submit(|answer| {
-                let found = answer[place].par_chunks(BLOCK_ROWS * size_of::<u32>());
+            self.submit(|readback| {
+                let found = readback[place].par_chunks(BLOCK_ROWS * size_of::<u32>());
                 let blocks = leaves[rows.clone()].par_chunks_mut(BLOCK_ROWS).zip(found);
                 let is_whole = blocks.all(|(leaves, found)| {
                     bytemuck::cast_slice_mut(leaves).copy_from_slice(found);
                     leaves.iter().fold(true, |is_whole, leaf| is_whole & numbers.contains(leaf))
                 });
-                is_whole.then_some(()).ok_or(Fault::WrongAnswer("a row reached no leaf"))
+                is_whole.then_some(()).ok_or(GpuError::WrongAnswer("a row reached no leaf"))
             })?;
         }
         self.workspace.leaves = leaves;
@@ -204,20 +204,20 @@ impl<'a> Sweep<'a> {
     /// Loads a page into its slot, and applies every split that its row order still lacks.
     fn catch_up(&mut self, page_idx: usize) -> Result<Page> {
         let (bins, n_rows) = (self.load_bins(page_idx)?, self.paging.pages[page_idx].len());
-        let Workspace { link, slots, .. } = &mut *self.workspace;
+        let Workspace { transfer, slots, .. } = &mut *self.workspace;
         let slot = &mut slots[self.paging.slot_of(page_idx)];
-        let table_bytes = (self.lineage.n_nodes().max(MIN_NODES) * NODE_BYTES) as u64;
+        let table_bytes = (self.split_log.n_nodes().max(MIN_NODES) * NODE_BYTES) as u64;
         if slot.nodes.size() < table_bytes {
             slot.n_splits = 0;
         }
-        let nodes = slot.nodes.with_room(&link.gpu, table_bytes)?;
-        let order = slot.order.sized(&link.gpu, (2 * n_rows * size_of::<u32>()) as u64)?;
-        let n_made = std::mem::replace(&mut slot.n_splits, self.lineage.splits.len());
+        let nodes = slot.nodes.with_room(&transfer.gpu, table_bytes)?;
+        let order = slot.order.sized(&transfer.gpu, (2 * n_rows * size_of::<u32>()) as u64)?;
+        let n_made = std::mem::replace(&mut slot.n_splits, self.split_log.splits.len());
         if n_made == 0 {
             self.batch.clear(&nodes, nodes.size() as usize);
         }
         let page = Page { idx: page_idx, n_rows, bins, order, nodes };
-        self.lineage
+        self.split_log
             .levels(n_made)
             .into_iter()
             .try_for_each(|level| self.partition(&page, level))?;
@@ -225,13 +225,13 @@ impl<'a> Sweep<'a> {
     }
 
     fn partition(&mut self, page: &Page, level: Vec<usize>) -> Result<()> {
-        let is_measured = |lineage: &Lineage, node| lineage.size(page.idx, node).is_some();
-        if !level.iter().all(|&idx| is_measured(self.lineage, self.lineage.splits[idx].node)) {
+        let has_size = |split_log: &SplitLog, node| split_log.size(page.idx, node).is_some();
+        if !level.iter().all(|&idx| has_size(self.split_log, self.split_log.splits[idx].node)) {
             self.submit(|_| Ok(()))?;
         }
         let (mut tasks, mut splits, mut listed) = (Vec::new(), Vec::new(), Vec::<u32>::new());
-        let mut is_news = false;
-        for split in level.iter().map(|&idx| &self.lineage.splits[idx]) {
+        let mut has_new_sizes = false;
+        for split in level.iter().map(|&idx| &self.split_log.splits[idx]) {
             let offsets = self.offsets(page, split.node, PARTITION_ROWS);
             tasks.extend(offsets.map(|offset| words([splits.len(), offset])));
             let (n_left, list) = match &split.rule {
@@ -247,7 +247,7 @@ impl<'a> Sweep<'a> {
                 column: self.packing.columns[split.column_idx],
             });
             listed.extend(list);
-            is_news |= !is_measured(self.lineage, split.children[0]);
+            has_new_sizes |= !has_size(self.split_log, split.children[0]);
         }
         let arguments = [
             self.header(page, tasks.len(), 1),
@@ -259,8 +259,8 @@ impl<'a> Sweep<'a> {
             (&page.nodes).into(),
         ];
         self.batch.dispatch(Kernel::Partition, tasks.len(), arguments);
-        if is_news {
-            let place = self.batch.fetch(&page.nodes, self.lineage.n_nodes() * NODE_BYTES);
+        if has_new_sizes {
+            let place = self.batch.fetch(&page.nodes, self.split_log.n_nodes() * NODE_BYTES);
             self.awaited.push(AwaitedSizes { page_idx: page.idx, level, place });
         }
         Ok(())
@@ -272,11 +272,11 @@ impl<'a> Sweep<'a> {
         if !is_there && !self.batch.is_empty() {
             self.submit(|_| Ok(()))?;
         }
-        let Workspace { link, slots, .. } = &mut *self.workspace;
+        let Workspace { transfer, slots, .. } = &mut *self.workspace;
         let slot = &mut slots[slot_idx];
-        let bins = slot.bins.sized(&link.gpu, self.packing.n_bytes(rows.clone()) as u64)?;
+        let bins = slot.bins.sized(&transfer.gpu, self.packing.n_bytes(rows.clone()) as u64)?;
         if !is_there {
-            self.packing.upload(rows, &bins, link)?;
+            self.packing.upload(rows, &bins, transfer)?;
             (slot.page_idx, slot.has_gradients, slot.n_splits) = (Some(page_idx), false, 0);
             record(|activity| activity.n_pages_uploaded += 1);
         }
@@ -285,22 +285,23 @@ impl<'a> Sweep<'a> {
 
     /// A page's gradients, and their sums if they had to be sent.
     fn load_gradients(&mut self, page_idx: usize) -> Result<(wgpu::Buffer, Vec<Sums>)> {
-        let Workspace { link, slots, .. } = &mut *self.workspace;
+        let Workspace { transfer, slots, .. } = &mut *self.workspace;
         let (rows, slot) =
             (&self.paging.pages[page_idx], &mut slots[self.paging.slot_of(page_idx)]);
-        let buffer = slot.gradients.sized(&link.gpu, self.gradients.n_bytes(rows.len()) as u64)?;
+        let buffer =
+            slot.gradients.sized(&transfer.gpu, self.gradients.n_bytes(rows.len()) as u64)?;
         let sums = match std::mem::replace(&mut slot.has_gradients, true) {
             true => Vec::new(),
-            false => self.gradients.upload(rows.clone(), &buffer, link)?,
+            false => self.gradients.upload(rows.clone(), &buffer, transfer)?,
         };
         Ok((buffer, sums))
     }
 
     fn load_table(&mut self) -> Result<wgpu::Buffer> {
-        let Workspace { link, table, has_table, .. } = &mut *self.workspace;
-        let buffer = table.sized(&link.gpu, size_of_val(&self.packing.table[..]) as u64)?;
+        let Workspace { transfer, table, has_table, .. } = &mut *self.workspace;
+        let buffer = table.sized(&transfer.gpu, size_of_val(&self.packing.table[..]) as u64)?;
         if !std::mem::replace(has_table, true) {
-            link.upload_slice(&buffer, 0, &self.packing.table)?;
+            transfer.upload_slice(&buffer, 0, &self.packing.table)?;
         }
         Ok(buffer)
     }
@@ -312,7 +313,7 @@ impl<'a> Sweep<'a> {
         node: usize,
         block_rows: usize,
     ) -> impl Iterator<Item = usize> + use<> {
-        (0..self.lineage.most_rows(page.idx, node)).step_by(block_rows)
+        (0..self.split_log.most_rows(page.idx, node)).step_by(block_rows)
     }
 
     /// `Header` in `nodes.wgsl`.
@@ -328,15 +329,15 @@ impl<'a> Sweep<'a> {
     /// Runs the batch, records the node sizes that it read back, and passes the whole readback to
     /// `read`.
     fn submit<T>(&mut self, read: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-        self.workspace.link.run(std::mem::take(&mut self.batch), |answer| {
+        self.workspace.transfer.run(std::mem::take(&mut self.batch), |readback| {
             for AwaitedSizes { page_idx, level, place } in self.awaited.drain(..) {
-                self.lineage.measure(
+                self.split_log.record_sizes(
                     page_idx,
                     &level,
-                    &bytemuck::pod_collect_to_vec(&answer[place]),
+                    &bytemuck::pod_collect_to_vec(&readback[place]),
                 )?;
             }
-            read(answer)
+            read(readback)
         })
     }
 }

@@ -11,19 +11,19 @@ use hedgerow_support::memory::Held;
 use rayon::prelude::*;
 
 use super::dense::{self, Tile};
-use super::entry::{Entry, Piece};
+use super::entry::{Entry, RowSlice};
 use super::sparse;
 
 /// The least work worth handing to another thread.
 const TASK_ADDS: usize = 100_000;
 
-pub(super) struct Source {
+pub(super) struct HistogramBuilder {
     pub(super) bins: Arc<BinMatrix>,
     /// For the dense layout, the same bins by row.
     tiles: Vec<Tile>,
 }
 
-impl Source {
+impl HistogramBuilder {
     pub(super) fn new(bins: Arc<BinMatrix>) -> Result<Self> {
         let tiles = match bins.layout() {
             Layout::Dense(dense) => dense::tiles(&bins, dense)?,
@@ -50,7 +50,7 @@ impl Source {
     pub(super) fn add_rows<E: Entry>(
         &self,
         columns: &Range<usize>,
-        pieces: &[Piece<'_, E>],
+        slices: &[RowSlice<'_, E>],
         mut out: &mut [Sums],
     ) {
         let n_threads = rayon::current_num_threads();
@@ -61,23 +61,23 @@ impl Source {
                 Some((idx, out.split_off_mut(..self.bins.cells(group).len())?))
             })
             .collect();
-        groups.into_par_iter().for_each(|(idx, out)| self.add_in_parts(idx, pieces, n_tasks, out));
+        groups.into_par_iter().for_each(|(idx, out)| self.add_in_parts(idx, slices, n_tasks, out));
     }
 
     /// Adds to one group's histogram, in up to `n_tasks` parts.
     fn add_in_parts<E: Entry>(
         &self,
         group_idx: usize,
-        pieces: &[Piece<'_, E>],
+        slices: &[RowSlice<'_, E>],
         n_tasks: usize,
         out: &mut [Sums],
     ) {
-        let n_adds = pieces.iter().map(|piece| piece.entries.len()).sum::<usize>()
+        let n_adds = slices.iter().map(|slice| slice.entries.len()).sum::<usize>()
             * self.adds_per_row(group_idx);
-        if n_tasks < 2 || pieces.len() < 2 || n_adds < 2 * TASK_ADDS.max(8 * out.len()) {
-            return self.add_to_group(group_idx, pieces, out);
+        if n_tasks < 2 || slices.len() < 2 || n_adds < 2 * TASK_ADDS.max(8 * out.len()) {
+            return self.add_to_group(group_idx, slices, out);
         }
-        let (first, second) = pieces.split_at(pieces.len() / 2);
+        let (first, second) = slices.split_at(slices.len() / 2);
         let mut other = bytemuck::zeroed_vec(out.len());
         rayon::join(
             || self.add_in_parts(group_idx, first, n_tasks / 2, out),
@@ -86,15 +86,20 @@ impl Source {
         out.iter_mut().zip(other).for_each(|(cell, more)| *cell += more);
     }
 
-    fn add_to_group<E: Entry>(&self, group_idx: usize, pieces: &[Piece<'_, E>], out: &mut [Sums]) {
+    fn add_to_group<E: Entry>(
+        &self,
+        group_idx: usize,
+        slices: &[RowSlice<'_, E>],
+        out: &mut [Sums],
+    ) {
         match self.bins.layout() {
             Layout::Dense(dense) => {
                 if let Some(tile) = self.tiles.get(group_idx) {
-                    tile.add_rows(&self.bins, dense, pieces, out);
+                    tile.add_rows(&self.bins, dense, slices, out);
                 }
             }
             Layout::Sparse(sparse) => {
-                sparse::add_to_histogram(sparse, pieces, self.adds_per_row(group_idx), out)
+                sparse::add_to_histogram(sparse, slices, self.adds_per_row(group_idx), out)
             }
         }
     }
@@ -102,7 +107,7 @@ impl Source {
     /// About how many additions a row costs in one group's histogram.
     fn adds_per_row(&self, group_idx: usize) -> usize {
         match self.bins.layout() {
-            Layout::Dense(_) => self.tiles.get(group_idx).map_or(0, Tile::n_lanes),
+            Layout::Dense(_) => self.tiles.get(group_idx).map_or(0, Tile::n_bundles),
             Layout::Sparse(sparse) => sparse.n_values().div_ceil(self.bins.n_rows().max(1)),
         }
     }

@@ -7,11 +7,11 @@ use std::ops::Range;
 
 use hedgerow_core::plugin::BinSplit;
 
-use crate::fault::{Fault, Result};
+use crate::error::{GpuError, Result};
 
 pub(super) const ROOT: usize = 0;
 
-pub(super) struct Lineage {
+pub(super) struct SplitLog {
     pub(super) splits: Vec<BinSplit>,
     nodes: Vec<Node>,
     /// For each page, each node's number of rows, once the device has reported it.
@@ -25,12 +25,12 @@ struct Node {
     is_split: bool,
 }
 
-impl Lineage {
+impl SplitLog {
     pub(super) fn new(pages: &[Range<usize>]) -> Self {
-        let mut lineage =
+        let mut split_log =
             Self { splits: Vec::new(), nodes: vec![Node::default()], sizes: Vec::new() };
-        lineage.repage(pages);
-        lineage
+        split_log.repage(pages);
+        split_log
     }
 
     /// Starts over with new `pages`, forgetting every size but the root's.
@@ -83,7 +83,7 @@ impl Lineage {
     }
 
     /// Takes the sizes of some splits' children from a page's table of anchors and sizes.
-    pub(super) fn measure(
+    pub(super) fn record_sizes(
         &mut self,
         page_idx: usize,
         level: &[usize],
@@ -94,7 +94,7 @@ impl Lineage {
         for split in level.iter().map(|&split_idx| &self.splits[split_idx]) {
             let [left, right] = split.children.map(|child| table[child][1]);
             if left.checked_add(right) != sizes[split.node] {
-                return Err(Fault::WrongAnswer("a partition lost rows"));
+                return Err(GpuError::WrongAnswer("a partition lost rows"));
             }
             (sizes[split.children[0]], sizes[split.children[1]]) = (Some(left), Some(right));
         }

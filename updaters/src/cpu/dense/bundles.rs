@@ -14,16 +14,16 @@ use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
 /// The most bundles in a tile.
-pub(super) const TILE_LANES: usize = 32;
-pub(super) const LANE_CODES: usize = 256;
+pub(super) const TILE_BUNDLES: usize = 32;
+pub(super) const BUNDLE_CODES: usize = 256;
 /// With fewer rows, unpacking the histograms costs more than packing saves.
 const MIN_ROWS_TO_PACK: usize = 4096;
 const MAX_CODES_TO_PACK: usize = 64;
 /// How many of the most recent bundles are tried when placing a column.
-const LANES_TO_TRY: usize = 3;
+const BUNDLES_TO_TRY: usize = 3;
 
 /// One byte of a tile's rows, and how its histogram maps to the cells of its columns.
-pub(super) enum Lane {
+pub(super) enum FeatureBundle {
     /// One column, with these histogram cells. The code after the last cell means a missing value.
     Single(Range<usize>),
     Packed(Unpacking),
@@ -34,50 +34,55 @@ pub(super) enum Lane {
 pub(super) struct Unpacking {
     n_codes: usize,
     /// Each column's most common cell, which first gets the total of the whole bundle.
-    usual_cells: Vec<u32>,
+    commonest_cells: Vec<u32>,
     /// For each exception, the bundle's code and the cell from which its sums are subtracted
     /// (`losses`) or to which they are added (`gains`).
     losses: Vec<(u8, u32)>,
     gains: Vec<(u8, u32)>,
 }
 
-impl Lane {
+impl FeatureBundle {
     pub(super) fn n_codes(&self) -> usize {
         match self {
-            Self::Single(cells) => (cells.len() + 1).min(LANE_CODES),
+            Self::Single(cells) => (cells.len() + 1).min(BUNDLE_CODES),
             Self::Packed(unpacking) => unpacking.n_codes,
         }
     }
 
     /// Adds the bundle's histogram to `out`. `widen` converts a cell to full-width sums.
     #[inline(always)]
-    pub(super) fn unpack<C: Copy>(&self, lane: &[C], widen: impl Fn(C) -> Sums, out: &mut [Sums]) {
+    pub(super) fn unpack<C: Copy>(
+        &self,
+        bundle: &[C],
+        widen: impl Fn(C) -> Sums,
+        out: &mut [Sums],
+    ) {
         match self {
             Self::Single(cells) => {
-                out[cells.clone()].iter_mut().zip(lane).for_each(|(to, &cell)| *to += widen(cell))
+                out[cells.clone()].iter_mut().zip(bundle).for_each(|(to, &cell)| *to += widen(cell))
             }
-            Self::Packed(Unpacking { usual_cells, losses, gains, .. }) => {
-                let total: Sums = lane.iter().map(|&cell| widen(cell)).sum();
-                usual_cells.iter().for_each(|&cell| out[cell as usize] += total);
-                losses
-                    .iter()
-                    .for_each(|&(code, cell)| out[cell as usize] -= widen(lane[usize::from(code)]));
-                gains
-                    .iter()
-                    .for_each(|&(code, cell)| out[cell as usize] += widen(lane[usize::from(code)]));
+            Self::Packed(Unpacking { commonest_cells, losses, gains, .. }) => {
+                let total: Sums = bundle.iter().map(|&cell| widen(cell)).sum();
+                commonest_cells.iter().for_each(|&cell| out[cell as usize] += total);
+                losses.iter().for_each(|&(code, cell)| {
+                    out[cell as usize] -= widen(bundle[usize::from(code)])
+                });
+                gains.iter().for_each(|&(code, cell)| {
+                    out[cell as usize] += widen(bundle[usize::from(code)])
+                });
             }
         }
     }
 }
 
-/// Assigns one tile's columns to lanes.
-pub(super) struct LaneBuilder<'a> {
-    max_lanes: usize,
-    drafts: Vec<Draft<'a>>,
+/// Assigns one tile's columns to bundles.
+pub(super) struct TileBundler<'a> {
+    max_bundles: usize,
+    builders: Vec<BundleBuilder<'a>>,
     budget: &'a Budget,
 }
 
-struct Draft<'a> {
+struct BundleBuilder<'a> {
     /// The first column's codes. They serve as the bundle's until `packed_codes` exists.
     first_codes: &'a [u8],
     packed_codes: Option<Buffer<u8>>,
@@ -86,9 +91,9 @@ struct Draft<'a> {
     members: Vec<(Range<usize>, Vec<u8>)>,
 }
 
-impl<'a> LaneBuilder<'a> {
-    pub(super) fn new(max_lanes: usize, budget: &'a Budget) -> Self {
-        Self { max_lanes, drafts: Vec::new(), budget }
+impl<'a> TileBundler<'a> {
+    pub(super) fn new(max_bundles: usize, budget: &'a Budget) -> Self {
+        Self { max_bundles, builders: Vec::new(), budget }
     }
 
     pub(super) fn may_pack(n_rows: usize, n_codes: usize) -> bool {
@@ -103,40 +108,45 @@ impl<'a> LaneBuilder<'a> {
         cells: Range<usize>,
     ) -> Result<bool> {
         if Self::may_pack(codes.len(), n_codes) {
-            let has_room = |draft: &&mut Draft<'_>| {
-                draft.members.len() > 1 || draft.n_codes <= MAX_CODES_TO_PACK
+            let has_room = |builder: &&mut BundleBuilder<'_>| {
+                builder.members.len() > 1 || builder.n_codes <= MAX_CODES_TO_PACK
             };
-            for draft in self.drafts.iter_mut().rev().filter(has_room).take(LANES_TO_TRY) {
-                if draft.absorb(codes, n_codes, &cells, self.budget)? {
+            for builder in self.builders.iter_mut().rev().filter(has_room).take(BUNDLES_TO_TRY) {
+                if builder.try_add(codes, n_codes, &cells, self.budget)? {
                     return Ok(true);
                 }
             }
         }
-        let has_room = self.drafts.len() < self.max_lanes;
+        let has_room = self.builders.len() < self.max_bundles;
         if has_room {
             let members = vec![(cells, (0..n_codes).map(|code| code as u8).collect())];
-            self.drafts.push(Draft { first_codes: codes, packed_codes: None, n_codes, members });
+            self.builders.push(BundleBuilder {
+                first_codes: codes,
+                packed_codes: None,
+                n_codes,
+                members,
+            });
         }
         Ok(has_room)
     }
 
-    /// Each lane's code for each row.
+    /// Each bundle's code for each row.
     pub(super) fn codes(&self) -> Vec<&[u8]> {
-        self.drafts.iter().map(Draft::codes).collect()
+        self.builders.iter().map(BundleBuilder::codes).collect()
     }
 
-    pub(super) fn finish(self) -> Vec<Lane> {
-        self.drafts.into_iter().map(Draft::finish).collect()
+    pub(super) fn finish(self) -> Vec<FeatureBundle> {
+        self.builders.into_iter().map(BundleBuilder::finish).collect()
     }
 }
 
-impl Draft<'_> {
+impl BundleBuilder<'_> {
     fn codes(&self) -> &[u8] {
         self.packed_codes.as_deref().unwrap_or(self.first_codes)
     }
 
     /// Adds a column to the bundle, or returns false if that would make over 256 combinations.
-    fn absorb(
+    fn try_add(
         &mut self,
         codes: &[u8],
         n_codes: usize,
@@ -148,7 +158,7 @@ impl Draft<'_> {
         let pairs_in = |(own, new): (&[u8], &[u8])| {
             let mut occurs = vec![false; n_pairs];
             own.iter().zip(new).for_each(|(&own, &new)| occurs[pair(own, new)] = true);
-            (occurs.iter().filter(|&&occurs| occurs).count() <= LANE_CODES).then_some(occurs)
+            (occurs.iter().filter(|&&occurs| occurs).count() <= BUNDLE_CODES).then_some(occurs)
         };
         let either =
             |a: Vec<bool>, b: Vec<bool>| Some(a.iter().zip(b).map(|(a, b)| a | b).collect());
@@ -157,7 +167,7 @@ impl Draft<'_> {
             return Ok(false);
         };
         let pairs: Vec<usize> = (0..n_pairs).filter(|&pair| occurs[pair]).collect();
-        if pairs.len() > LANE_CODES {
+        if pairs.len() > BUNDLE_CODES {
             return Ok(false);
         }
 
@@ -166,7 +176,7 @@ impl Draft<'_> {
         let packed = match &mut self.packed_codes {
             Some(packed) => packed,
             unpacked => {
-                let packed = unpacked.insert(budget.zeroed_to_keep(codes.len(), TILE_LANES)?);
+                let packed = unpacked.insert(budget.zeroed_to_keep(codes.len(), TILE_BUNDLES)?);
                 let blocks =
                     packed.par_chunks_mut(BLOCK_ROWS).zip(self.first_codes.par_chunks(BLOCK_ROWS));
                 blocks.for_each(|(to, from)| to.copy_from_slice(from));
@@ -187,28 +197,28 @@ impl Draft<'_> {
         Ok(true)
     }
 
-    fn finish(self) -> Lane {
+    fn finish(self) -> FeatureBundle {
         if let [(cells, _)] = self.members.as_slice() {
-            return Lane::Single(cells.clone());
+            return FeatureBundle::Single(cells.clone());
         }
-        let (mut usual_cells, mut losses, mut gains) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut commonest_cells, mut losses, mut gains) = (Vec::new(), Vec::new(), Vec::new());
         for (cells, own_codes) in self.members {
             let cell = |own_code: u8| cells.clone().nth(own_code.into()).map(|cell| cell as u32);
-            let mut counts = [0; LANE_CODES];
+            let mut counts = [0; BUNDLE_CODES];
             own_codes.iter().for_each(|&code| counts[usize::from(code)] += 1);
-            let usual = own_codes
+            let commonest = own_codes
                 .iter()
                 .copied()
                 .max_by_key(|&code| counts[usize::from(code)])
                 .unwrap_or(0);
-            usual_cells.extend(cell(usual));
+            commonest_cells.extend(cell(commonest));
             for (code, &own_code) in
-                (0..=u8::MAX).zip(&own_codes).filter(|&(_, &own_code)| own_code != usual)
+                (0..=u8::MAX).zip(&own_codes).filter(|&(_, &own_code)| own_code != commonest)
             {
-                losses.extend(cell(usual).map(|cell| (code, cell)));
+                losses.extend(cell(commonest).map(|cell| (code, cell)));
                 gains.extend(cell(own_code).map(|cell| (code, cell)));
             }
         }
-        Lane::Packed(Unpacking { n_codes: self.n_codes, usual_cells, losses, gains })
+        FeatureBundle::Packed(Unpacking { n_codes: self.n_codes, commonest_cells, losses, gains })
     }
 }

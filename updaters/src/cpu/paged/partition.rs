@@ -9,84 +9,84 @@ use hedgerow_support::simd;
 use super::slots::Slot;
 
 /// A split, the slot that its rows are in, and the slot of its non-default child.
-pub(super) type Step<'a> = (&'a BinSplit, [usize; 2]);
+pub(super) type SlotSplit<'a> = (&'a BinSplit, [usize; 2]);
 
-pub(super) struct Steps<'a> {
+pub(super) struct LevelSplits<'a> {
     bins: &'a BinMatrix,
     /// The columns that the splits test.
     pub(super) columns: Vec<usize>,
     /// The splits on one-byte columns. The first item is a dummy that moves no rows.
-    by_byte: Vec<ByteStep<'a>>,
-    others: Vec<OtherStep>,
+    by_byte: Vec<ByteSplit<'a>>,
+    others: Vec<OtherSplit>,
     /// For each slot, its split's index in `by_byte`, and one more than its index in `others`. Zero
     /// means that the list has no split for that slot.
     places: Vec<[u32; 2]>,
 }
 
-struct ByteStep<'a> {
+struct ByteSplit<'a> {
     codes: &'a [u8],
     /// What a row that moves adds to its slot.
     shift: usize,
     moves: [bool; 256],
 }
 
-struct OtherStep {
+struct OtherSplit {
     column_idx: usize,
     new_slot: usize,
     moves: Vec<bool>,
 }
 
-impl<'a> Steps<'a> {
-    pub(super) fn new(bins: &'a BinMatrix, steps: &[Step<'_>], n_slots: usize) -> Self {
+impl<'a> LevelSplits<'a> {
+    pub(super) fn new(bins: &'a BinMatrix, splits: &[SlotSplit<'_>], n_slots: usize) -> Self {
         let (mut by_byte, mut others) = (Vec::new(), Vec::new());
         let mut places = vec![[0; 2]; n_slots];
-        for &(split, [slot, new_slot]) in steps {
+        for &(split, [slot, new_slot]) in splits {
             let column_idx = split.column_idx;
             let moves = split.moves(bins.columns()[column_idx].n_bins());
             if let Layout::Dense(dense) = bins.layout()
                 && let Codes::U8(codes) = dense.column(column_idx)
             {
                 if by_byte.is_empty() {
-                    by_byte.push(ByteStep { codes, shift: 0, moves: [false; 256] });
+                    by_byte.push(ByteSplit { codes, shift: 0, moves: [false; 256] });
                 }
                 places[slot][0] = by_byte.len() as u32;
                 let moves = std::array::from_fn(|code| moves.get(code) == Some(&true));
-                by_byte.push(ByteStep { codes, shift: new_slot - slot, moves });
+                by_byte.push(ByteSplit { codes, shift: new_slot - slot, moves });
             } else {
-                others.push(OtherStep { column_idx, new_slot, moves });
+                others.push(OtherSplit { column_idx, new_slot, moves });
                 places[slot][1] = others.len() as u32;
             }
         }
-        let mut columns: Vec<usize> = steps.iter().map(|(split, _)| split.column_idx).collect();
+        let mut columns: Vec<usize> = splits.iter().map(|(split, _)| split.column_idx).collect();
         columns.sort_unstable();
         columns.dedup();
         Self { bins, columns, by_byte, others, places }
     }
 
     /// Updates the `slots` of the rows from `first_row` on.
-    pub(super) fn take<S: Slot>(&self, first_row: usize, slots: &mut [S]) {
+    pub(super) fn apply<S: Slot>(&self, first_row: usize, slots: &mut [S]) {
         if !self.by_byte.is_empty() {
             for (row, slot) in (first_row..).zip(&mut *slots) {
-                let step = &self.by_byte[self.places[slot.idx()][0] as usize];
-                let moves = step.moves[usize::from(step.codes[row])];
-                *slot = S::new(slot.idx() + usize::from(moves) * step.shift);
+                let rule = &self.by_byte[self.places[slot.idx()][0] as usize];
+                let moves = rule.moves[usize::from(rule.codes[row])];
+                *slot = S::new(slot.idx() + usize::from(moves) * rule.shift);
             }
         }
         match self.bins.layout() {
             _ if self.others.is_empty() => {}
             Layout::Dense(dense) => {
                 let codes: Vec<_> =
-                    self.others.iter().map(|step| dense.column(step.column_idx)).collect();
-                self.take_others(first_row, slots, |place, row| codes[place].get(row) as usize);
+                    self.others.iter().map(|rule| dense.column(rule.column_idx)).collect();
+                self.apply_others(first_row, slots, |place, row| codes[place].get(row) as usize);
             }
             Layout::Sparse(sparse) => {
                 let cells_of =
-                    |step: &OtherStep| self.bins.cells(step.column_idx..step.column_idx + 1);
+                    |rule: &OtherSplit| self.bins.cells(rule.column_idx..rule.column_idx + 1);
                 let cells: Vec<_> = self.others.iter().map(cells_of).collect();
                 simd::vectorized(
                     #[inline(always)]
                     || {
-                        self.take_others(
+                        self.apply_others(
                             first_row,
                             slots,
                             #[inline(always)]
@@ -98,9 +98,9 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// `code(place, row)` gives a row's code for the step at that place in `others`.
+    /// `code(place, row)` gives a row's code for the split at that place in `others`.
     #[inline(always)]
-    fn take_others<S: Slot>(
+    fn apply_others<S: Slot>(
         &self,
         first_row: usize,
         slots: &mut [S],
@@ -108,9 +108,9 @@ impl<'a> Steps<'a> {
     ) {
         for (row, slot) in (first_row..).zip(slots) {
             if let Some(place) = (self.places[slot.idx()][1] as usize).checked_sub(1) {
-                let step = &self.others[place];
-                let moves = step.moves[code(place, row)];
-                *slot = std::hint::select_unpredictable(moves, S::new(step.new_slot), *slot);
+                let rule = &self.others[place];
+                let moves = rule.moves[code(place, row)];
+                *slot = std::hint::select_unpredictable(moves, S::new(rule.new_slot), *slot);
             }
         }
     }

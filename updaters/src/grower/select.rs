@@ -8,47 +8,59 @@ use hedgerow_core::plugin::{BinRule, BinSplit};
 use hedgerow_support::threads::lock;
 use serde::{Deserialize, Serialize};
 
-use super::node::{Child, Decision, Finding, Open};
+use super::node::{Child, Decision, GroupResult, OpenNode};
 use super::state::Grower;
-use crate::split::{Candidate, Fit, Fits};
+use crate::split::{NodeFit, NodeFits, SplitCandidate};
 
 /// A worker's best split of a node, in a form that other workers can use without its bins.
 #[derive(Serialize, Deserialize)]
-struct Offer {
+struct WorkerSplit {
     gain: f32,
     /// The column's index among those of all workers.
     column_idx: usize,
     rule: BinRule,
     threshold: Option<f32>,
     missing_left: bool,
-    children: [Vec<Fit>; 2],
+    children: [Vec<NodeFit>; 2],
 }
 
 impl Grower<'_> {
     /// Records the best split of each child, and returns the children that have one.
-    pub(super) fn decide(&self, mut examined: Vec<(Child, Vec<Finding>)>) -> Result<Vec<Open>> {
+    pub(super) fn select(
+        &self,
+        mut evaluated: Vec<(Child, Vec<GroupResult>)>,
+    ) -> Result<Vec<OpenNode>> {
         // Sorting makes all workers number the nodes alike, whichever sibling each saw as the
         // smaller.
-        examined.sort_by_key(|(child, _)| child.node);
-        let offer = |(_, findings): &mut (Child, Vec<Finding>)| {
-            let candidates = findings.iter_mut().map(|(candidate, _)| candidate.take());
-            candidates.fold(None, Candidate::best_of).map(|best| self.offer(best))
+        evaluated.sort_by_key(|(child, _)| child.node);
+        let proposal = |(_, results): &mut (Child, Vec<GroupResult>)| {
+            let candidates = results.iter_mut().map(|(candidate, _)| candidate.take());
+            candidates.fold(None, SplitCandidate::best_of).map(|best| self.proposal(best))
         };
-        let offers = self.best_of_workers(examined.iter_mut().map(offer).collect())?;
-        let open = |((child, findings), offer): ((Child, Vec<Finding>), Option<Offer>)| {
-            let parts = findings.into_iter().map(|(_, part)| part).collect();
-            let Some(offer) = offer else {
-                self.release(parts);
-                return None;
+        let proposals = self.best_of_workers(evaluated.iter_mut().map(proposal).collect())?;
+        let open =
+            |((child, results), proposal): ((Child, Vec<GroupResult>), Option<WorkerSplit>)| {
+                let parts = results.into_iter().map(|(_, part)| part).collect();
+                let Some(proposal) = proposal else {
+                    self.release(parts);
+                    return None;
+                };
+                let Child { node, depth, key, path, most_rows, .. } = child;
+                Some(OpenNode {
+                    decision: self.record(node, proposal),
+                    depth,
+                    key,
+                    path,
+                    most_rows,
+                    parts,
+                })
             };
-            let Child { node, depth, key, path, most_rows, .. } = child;
-            Some(Open { decision: self.record(node, offer), depth, key, path, most_rows, parts })
-        };
-        Ok(examined.into_iter().zip(offers).filter_map(open).collect())
+        Ok(evaluated.into_iter().zip(proposals).filter_map(open).collect())
     }
 
-    fn offer(&self, best: Candidate) -> Offer {
-        let Candidate { gain, column_idx, mut rule, mut missing_left, mut children, .. } = best;
+    fn proposal(&self, best: SplitCandidate) -> WorkerSplit {
+        let SplitCandidate { gain, column_idx, mut rule, mut missing_left, mut children, .. } =
+            best;
         let column = &self.bins.columns()[column_idx as usize];
         let threshold = |rule: &BinRule| match *rule {
             BinRule::Below(n_left) => column.threshold(n_left as usize),
@@ -61,16 +73,16 @@ impl Grower<'_> {
             children.reverse();
         }
         let column_idx = self.all_columns.own.start + column_idx as usize;
-        let (threshold, children) = (threshold(&rule), children.map(Fits::into_vec));
-        Offer { gain, column_idx, rule, threshold, missing_left, children }
+        let (threshold, children) = (threshold(&rule), children.map(NodeFits::into_vec));
+        WorkerSplit { gain, column_idx, rule, threshold, missing_left, children }
     }
 
     /// For each node, the best split that any worker found.
-    fn best_of_workers(&self, own: Vec<Option<Offer>>) -> Result<Vec<Option<Offer>>> {
+    fn best_of_workers(&self, own: Vec<Option<WorkerSplit>>) -> Result<Vec<Option<WorkerSplit>>> {
         if self.context.column_share().is_none() {
             return Ok(own);
         }
-        let gain = |offer: &Option<Offer>| offer.as_ref().map(|offer| offer.gain);
+        let gain = |proposal: &Option<WorkerSplit>| proposal.as_ref().map(|proposal| proposal.gain);
         // Columns ascend with the rank, so keeping the first of equal gains picks the lowest
         // column.
         let better = |(best, next)| if gain(&next) > gain(&best) { next } else { best };
@@ -79,11 +91,12 @@ impl Grower<'_> {
         Ok(best.unwrap_or_default())
     }
 
-    fn record(&self, node: usize, offer: Offer) -> Decision {
-        let Offer { gain, column_idx, rule, threshold, missing_left, children } = offer;
+    fn record(&self, node: usize, proposal: WorkerSplit) -> Decision {
+        let WorkerSplit { gain, column_idx, rule, threshold, missing_left, children } = proposal;
         let left = self.n_nodes.fetch_add(2, Ordering::Relaxed);
         let split = BinSplit::new(node, [left, left + 1], column_idx, rule, missing_left);
-        let decision = Decision { split, threshold, gain, children: children.map(Fits::from_vec) };
+        let decision =
+            Decision { split, threshold, gain, children: children.map(NodeFits::from_vec) };
         let mut decisions = lock(&self.decisions);
         let n_nodes = decisions.len().max(left + 2);
         decisions.resize(n_nodes, None);

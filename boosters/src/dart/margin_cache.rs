@@ -21,9 +21,9 @@ const STEP_BITS: i32 = 8;
 
 /// A bound on any margin's distance from its start: the sum of each tree's largest value.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Reach(f64);
+pub(super) struct MarginBound(f64);
 
-impl Reach {
+impl MarginBound {
     pub(super) fn include(&mut self, tree: &Tree) {
         let values = (0..tree.n_nodes()).flat_map(|node| tree.value(node));
         self.0 += f64::from(values.fold(0.0f32, |largest, value| largest.max(value.abs())));
@@ -37,7 +37,7 @@ impl Reach {
 }
 
 /// The cached margins of one set of rows.
-pub(super) struct Ledger {
+pub(super) struct MarginCache {
     start: Planes<f32>,
     sums: Planes<i64>,
     step: f64,
@@ -45,23 +45,23 @@ pub(super) struct Ledger {
     weights: Vec<f32>,
 }
 
-impl Ledger {
+impl MarginCache {
     /// A cache that holds no trees yet, for rows whose margins begin at `start`.
     pub(super) fn new(start: Planes<f32>) -> Result<Self> {
         let sums = Planes::zeros_within(start.n_rows(), start.n_outputs(), start.budget())?;
-        Ok(Self { start, sums, step: Reach::default().step(), weights: Vec::new() })
+        Ok(Self { start, sums, step: MarginBound::default().step(), weights: Vec::new() })
     }
 
     /// Sets `margins` to those of the trees of `model` at these `weights`.
-    pub(super) fn settle(
+    pub(super) fn update_margins(
         &mut self,
         model: &GbTree,
         weights: &[f32],
-        reach: Reach,
+        bound: MarginBound,
         features: &AlignedFeatures<'_>,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
-        let step = reach.step();
+        let step = bound.step();
         if step != self.step {
             self.sums.view_mut().fill(0);
             self.weights.clear();

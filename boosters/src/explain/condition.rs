@@ -8,7 +8,7 @@ use super::lanes::Lanes;
 const MAX_WORDS: usize = 16;
 
 /// A split, in the form that is quickest to test on many rows. It agrees with [`Split::goes_left`].
-pub(super) enum Question<'a> {
+pub(super) enum SplitCondition<'a> {
     Below {
         threshold: f32,
         missing_left: bool,
@@ -21,7 +21,7 @@ pub(super) enum Question<'a> {
     Other(&'a Split),
 }
 
-impl<'a> Question<'a> {
+impl<'a> SplitCondition<'a> {
     pub(super) fn new(split: &'a Split) -> Self {
         let missing_left = split.missing_left;
         let codes = match &split.rule {
@@ -62,7 +62,7 @@ impl<'a> Question<'a> {
                     false => values.zip_with(kept, |x, amount| keep(!x.is_nan(), amount)),
                 }
             }
-            Self::Other(split) => ask_each(split, values) * *amounts,
+            Self::Other(split) => test_each(split, values) * *amounts,
         }
     }
 }
@@ -88,7 +88,7 @@ fn look_up<const W: usize>(words: &[u32], values: &Lanes<W>) -> [u32; W] {
 }
 
 #[inline(never)]
-fn ask_each<const W: usize>(split: &Split, values: &Lanes<W>) -> Lanes<W> {
+fn test_each<const W: usize>(split: &Split, values: &Lanes<W>) -> Lanes<W> {
     Lanes(values.0.map(|value| f32::from(split.goes_left(value))))
 }
 
@@ -106,7 +106,8 @@ mod tests {
         for rule in thresholds.into_iter().chain(sets.map(Rule::RightCategories)) {
             for split in [true, false].map(|side| Split::new(0, rule.clone(), side)) {
                 for value in values.clone() {
-                    let kept = Question::new(&split).keep_left(&Lanes([value]), &Lanes([1.0]));
+                    let kept =
+                        SplitCondition::new(&split).keep_left(&Lanes([value]), &Lanes([1.0]));
                     assert_eq!(kept.0, [f32::from(split.goes_left(value))], "{value} at {split:?}");
                 }
             }

@@ -12,9 +12,9 @@ use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut2, s};
 use rayon::prelude::*;
 
-use super::batch::{Job, Value, add_leaves};
+use super::batch::{PredictInput, Value, add_leaves};
 use super::nodes::BY_SLOT;
-use super::walker::{FlatTree, Walker};
+use super::traversal::{FlatTree, TraversalPredictor};
 
 /// The number of rows whose bits fill one word.
 const WORD_ROWS: usize = u64::BITS as usize;
@@ -26,33 +26,34 @@ const BATCH_WALKS: usize = 1 << 22;
 type Positions = [u32; WORD_ROWS];
 
 /// The features that the trees use and that this worker holds.
-struct Held<'a> {
+struct OwnFeatures<'a> {
     selection: Selection<'a>,
     n_features: usize,
     /// For each of the predictor's slots, its position in the selection if this worker holds it.
     places: Vec<Option<usize>>,
 }
 
-impl<T: Value> Walker<T> {
+impl<T: Value> TraversalPredictor<T> {
     /// The same as `add_margins`, under a column split. Every worker must call this together.
-    pub(super) fn add_shared_margins(
+    pub(super) fn add_margins_across_workers(
         &self,
-        job: &Job<'_>,
+        input: &PredictInput<'_>,
         share: &ColumnShare,
         mut margins: ArrayViewMut2<'_, T>,
     ) -> Result<()> {
-        let own: Vec<u32> =
-            self.features.iter().copied().filter(|&idx| job.features.holds(idx)).collect();
-        let places = self.features.iter().map(|idx| own.binary_search(idx).ok()).collect();
-        let held = Held { selection: job.features.select(&own), n_features: own.len(), places };
-        for trees in self.trees[job.trees.clone()].chunks(BATCH_TREES) {
+        let used: Vec<u32> =
+            self.features.iter().copied().filter(|&idx| input.features.holds(idx)).collect();
+        let places = self.features.iter().map(|idx| used.binary_search(idx).ok()).collect();
+        let own =
+            OwnFeatures { selection: input.features.select(&used), n_features: used.len(), places };
+        for trees in self.trees[input.trees.clone()].chunks(BATCH_TREES) {
             for rows in blocks(margins.nrows(), BATCH_WALKS / trees.len()) {
-                let leaves = self.shared_leaves(trees, rows.clone(), &held, share)?;
+                let leaves = self.leaves_across_workers(trees, rows.clone(), &own, share)?;
                 for (word_idx, leaves) in leaves.chunks(trees.len()).enumerate() {
                     let rows = rows_of_word(word_idx, &rows);
                     for (tree, leaves) in trees.iter().zip(leaves) {
                         for (offset, output_idx) in tree.outputs.clone().enumerate() {
-                            let cells = s![rows.clone(), output_idx - job.first_output];
+                            let cells = s![rows.clone(), output_idx - input.first_output];
                             let value_of = |leaf| self.value(tree, leaf, offset);
                             add_leaves(margins.slice_mut(cells), leaves, value_of);
                         }
@@ -64,11 +65,11 @@ impl<T: Value> Walker<T> {
     }
 
     /// For each run of 64 `rows`, the leaves that they reach in each of `trees`.
-    fn shared_leaves(
+    fn leaves_across_workers(
         &self,
         trees: &[FlatTree],
         rows: Range<usize>,
-        held: &Held<'_>,
+        own: &OwnFeatures<'_>,
         share: &ColumnShare,
     ) -> Result<Vec<Positions>> {
         let roots: Vec<_> = trees.iter().map(|tree| [tree.nodes.start as u32; WORD_ROWS]).collect();
@@ -77,11 +78,11 @@ impl<T: Value> Walker<T> {
         for _ in 0..trees.iter().map(|tree| tree.depth).max().unwrap_or(0) {
             let words = moves.par_chunks_mut(trees.len()).zip(positions.par_chunks(trees.len()));
             words.enumerate().for_each_init(
-                || held.selection.reader(),
+                || own.selection.reader(),
                 |reader, (word_idx, (moves, positions))| {
                     let values = reader.read(rows_of_word(word_idx, &rows));
                     for (moves, positions) in moves.iter_mut().zip(positions) {
-                        *moves = self.own_moves(positions, values, held);
+                        *moves = self.own_moves(positions, values, own);
                     }
                 },
             );
@@ -97,11 +98,11 @@ impl<T: Value> Walker<T> {
     }
 
     /// A bit for each row that this worker's `values` send to the non-default child.
-    fn own_moves(&self, positions: &Positions, values: &[f32], held: &Held<'_>) -> u64 {
-        let rows = values.chunks_exact(held.n_features.max(1)).zip(positions);
+    fn own_moves(&self, positions: &Positions, values: &[f32], own: &OwnFeatures<'_>) -> u64 {
+        let rows = values.chunks_exact(own.n_features.max(1)).zip(positions);
         let moves = rows.map(|(row, &position)| {
             let node = &self.nodes[position as usize];
-            let value_of = |slot| held.places[slot as usize].map_or(f32::NAN, |place| row[place]);
+            let value_of = |slot| own.places[slot as usize].map_or(f32::NAN, |place| row[place]);
             node.step::<BY_SLOT, true>(&self.sets, value_of) != node.missing_child()
         });
         moves.enumerate().fold(0, |word, (bit, moves)| word | u64::from(moves) << bit)

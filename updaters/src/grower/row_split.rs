@@ -14,12 +14,12 @@ use hedgerow_core::{Reduce, Result};
 use hedgerow_support::offsets::starts;
 use rayon::prelude::*;
 
-use super::node::{Family, Finding, Open, Part, transposed};
+use super::node::{GroupResult, HistogramPart, OpenNode, Siblings, transposed};
 use super::packing::Packing;
 use super::state::Grower;
 
 /// One child's histogram for one group of columns, as the message holds it.
-struct Parcel {
+struct MessagePart {
     node: usize,
     /// The child's position among its siblings.
     sibling: usize,
@@ -29,7 +29,7 @@ struct Parcel {
     runs: Vec<Range<usize>>,
 }
 
-impl Parcel {
+impl MessagePart {
     fn n_words(&self) -> usize {
         self.runs.iter().map(|run| self.packing.n_words(run.len())).sum()
     }
@@ -44,48 +44,50 @@ impl Parcel {
 }
 
 /// A part of the message, and the words that hold it.
-type Slot<'a> = (&'a Parcel, &'a mut [i64]);
+type PartWords<'a> = (&'a MessagePart, &'a mut [i64]);
 
 impl Grower<'_> {
     /// Partitions by `splits`, sums the children's histograms over all workers, and finds each
     /// child's best split.
-    pub(super) fn examine_summed(
+    pub(super) fn evaluate_across_workers(
         &self,
         splits: &[&BinSplit],
-        mut families: Vec<Family>,
-        parents: Vec<Vec<Part>>,
-    ) -> Result<Vec<Open>> {
-        let parcels: Vec<Vec<Parcel>> = families
+        mut sibling_sets: Vec<Siblings>,
+        parents: Vec<Vec<HistogramPart>>,
+    ) -> Result<Vec<OpenNode>> {
+        let message_parts: Vec<Vec<MessagePart>> = sibling_sets
             .iter()
             .zip(&parents)
-            .map(|(family, parts)| self.parcels(family, parts))
+            .map(|(siblings, parts)| self.message_parts(siblings, parts))
             .collect();
-        let n_words = starts(parcels.iter().flatten().map(Parcel::n_words)).pop().unwrap_or(0);
-        let n_children: usize = families.iter().map(Vec::len).sum();
+        let n_words =
+            starts(message_parts.iter().flatten().map(MessagePart::n_words)).pop().unwrap_or(0);
+        let n_children: usize = sibling_sets.iter().map(Vec::len).sum();
         let mut buffer = self.pool.take_message(n_words + n_children);
         let message = &mut buffer[..n_words + n_children];
 
         let (words, counts) = message.split_at_mut(n_words);
-        self.build_all(splits, slots(&parcels, words))?;
-        for (count, child) in counts.iter_mut().zip(families.iter().flatten()) {
+        self.build_all(splits, slots(&message_parts, words))?;
+        for (count, child) in counts.iter_mut().zip(sibling_sets.iter().flatten()) {
             *count = self.rows.n_rows(child.node).unwrap_or(self.bins.n_rows()) as i64;
         }
         self.context.collective().allreduce(message, Reduce::Sum)?;
 
         let (words, counts) = message.split_at_mut(n_words);
-        families.iter_mut().flatten().zip(counts).for_each(|(child, n)| child.most_rows = *n);
-        let findings: Vec<Vec<Vec<Finding>>> = (&families, parents, slots(&parcels, words))
-            .into_par_iter()
-            .map(|(family, parent, slots)| self.search_sums(family, parent, slots))
-            .collect();
+        sibling_sets.iter_mut().flatten().zip(counts).for_each(|(child, n)| child.most_rows = *n);
+        let results: Vec<Vec<Vec<GroupResult>>> =
+            (&sibling_sets, parents, slots(&message_parts, words))
+                .into_par_iter()
+                .map(|(siblings, parent, slots)| self.search_sums(siblings, parent, slots))
+                .collect();
         self.pool.put_message(buffer);
-        self.decide(families.into_iter().flatten().zip(findings.into_iter().flatten()).collect())
+        self.select(sibling_sets.into_iter().flatten().zip(results.into_iter().flatten()).collect())
     }
 
     /// The parts of two siblings' histograms that must be built from their rows.
-    fn parcels(&self, family: &Family, parent: &[Part]) -> Vec<Parcel> {
-        let (n_outputs, mut parcels) = (self.scorers.len(), Vec::new());
-        for (sibling, child) in family.iter().enumerate() {
+    fn message_parts(&self, siblings: &Siblings, parent: &[HistogramPart]) -> Vec<MessagePart> {
+        let (n_outputs, mut message_parts) = (self.evaluators.len(), Vec::new());
+        for (sibling, child) in siblings.iter().enumerate() {
             let hessians = child.fits.iter().map(|fit| fit.sums.h);
             let packing = Packing::new(self.gradients, child.most_rows, hessians);
             for (group_idx, part) in parent.iter().enumerate() {
@@ -101,15 +103,15 @@ impl Grower<'_> {
                     (0..n_outputs).map(move |output| self.cells_in(group, columns.clone(), output))
                 });
                 let (node, runs) = (child.node, runs.collect());
-                parcels.push(Parcel { node, sibling, group_idx, packing, runs });
+                message_parts.push(MessagePart { node, sibling, group_idx, packing, runs });
             }
         }
-        parcels
+        message_parts
     }
 
     /// Partitions by `splits`, and fills the `slots` of each pair of siblings from this worker's
     /// rows.
-    fn build_all(&self, splits: &[&BinSplit], slots: Vec<Vec<Slot<'_>>>) -> Result<()> {
+    fn build_all(&self, splits: &[&BinSplit], slots: Vec<Vec<PartWords<'_>>>) -> Result<()> {
         if !self.schedule.concurrent || splits.is_empty() {
             return self.build(splits, slots.into_iter().flatten().collect());
         }
@@ -117,12 +119,12 @@ impl Grower<'_> {
         splits.par_chunks(1).zip(slots).try_for_each(|(split, slots)| self.build(split, slots))
     }
 
-    fn build(&self, splits: &[&BinSplit], mut slots: Vec<Slot<'_>>) -> Result<()> {
+    fn build(&self, splits: &[&BinSplit], mut slots: Vec<PartWords<'_>>) -> Result<()> {
         if !splits.is_empty() {
             self.rows.partition(splits)?;
         }
-        slots.sort_by_key(|(parcel, _)| parcel.group_idx);
-        let same_group = |a: &Slot<'_>, b: &Slot<'_>| a.0.group_idx == b.0.group_idx;
+        slots.sort_by_key(|(part, _)| part.group_idx);
+        let same_group = |a: &PartWords<'_>, b: &PartWords<'_>| a.0.group_idx == b.0.group_idx;
         match self.schedule.concurrent {
             true => slots.par_chunk_by_mut(same_group).try_for_each(|all| self.build_group(all)),
             false => slots.chunk_by_mut(same_group).try_for_each(|all| self.build_group(all)),
@@ -130,17 +132,17 @@ impl Grower<'_> {
     }
 
     /// Fills some `slots`, which are all of one group.
-    fn build_group(&self, slots: &mut [Slot<'_>]) -> Result<()> {
+    fn build_group(&self, slots: &mut [PartWords<'_>]) -> Result<()> {
         let group = &self.schedule.column_groups[slots[0].0.group_idx];
         let n_cells = self.n_cells(group);
         let mut buffers: Vec<Vec<Sums>> = slots.iter().map(|_| self.pool.take(n_cells)).collect();
-        let nodes = slots.iter().map(|(parcel, _)| parcel.node);
+        let nodes = slots.iter().map(|(part, _)| part.node);
         let mut requests: Vec<_> =
             nodes.zip(buffers.iter_mut().map(|cells| &mut cells[..n_cells])).collect();
         self.rows.histograms(group.clone(), &mut requests)?;
-        for ((parcel, words), cells) in slots.iter_mut().zip(buffers) {
-            for (run, place) in parcel.places() {
-                parcel.packing.pack(&cells[run], &mut words[place]);
+        for ((part, words), cells) in slots.iter_mut().zip(buffers) {
+            for (run, place) in part.places() {
+                part.packing.pack(&cells[run], &mut words[place]);
             }
             self.pool.put(Some(cells));
         }
@@ -151,30 +153,36 @@ impl Grower<'_> {
     /// `slots`.
     fn search_sums(
         &self,
-        family: &Family,
-        parent: Vec<Part>,
-        slots: Vec<Slot<'_>>,
-    ) -> Vec<Vec<Finding>> {
-        let mut by_group: Vec<Vec<Slot<'_>>> = parent.iter().map(|_| Vec::new()).collect();
+        siblings: &Siblings,
+        parent: Vec<HistogramPart>,
+        slots: Vec<PartWords<'_>>,
+    ) -> Vec<Vec<GroupResult>> {
+        let mut by_group: Vec<Vec<PartWords<'_>>> = parent.iter().map(|_| Vec::new()).collect();
         slots.into_iter().for_each(|slot| by_group[slot.0.group_idx].push(slot));
-        let search = |(group, part, slots): (&Range<usize>, Part, Vec<Slot<'_>>)| {
-            let mut built = vec![None; family.len()];
-            for (parcel, words) in slots {
-                let cells = built[parcel.sibling].insert(self.pool.take(self.n_cells(group)));
-                for (run, place) in parcel.places() {
-                    parcel.packing.unpack(&words[place], &mut cells[run]);
+        let search = |(group, part, slots): (&Range<usize>, HistogramPart, Vec<PartWords<'_>>)| {
+            let mut built = vec![None; siblings.len()];
+            for (part, words) in slots {
+                let cells = built[part.sibling].insert(self.pool.take(self.n_cells(group)));
+                for (run, place) in part.places() {
+                    part.packing.unpack(&words[place], &mut cells[run]);
                 }
             }
-            self.search_family(group, family, part, built)
+            self.search_siblings(group, siblings, part, built)
         };
         let groups = (&self.schedule.column_groups, parent, by_group).into_par_iter();
-        transposed(groups.map(search).collect(), family.len())
+        transposed(groups.map(search).collect(), siblings.len())
     }
 }
 
 /// Pairs every part of the message with its range of `words`.
-fn slots<'a>(parcels: &'a [Vec<Parcel>], mut words: &'a mut [i64]) -> Vec<Vec<Slot<'a>>> {
+fn slots<'a>(
+    message_parts: &'a [Vec<MessagePart>],
+    mut words: &'a mut [i64],
+) -> Vec<Vec<PartWords<'a>>> {
     let mut slot =
-        |parcel: &'a Parcel| (parcel, words.split_off_mut(..parcel.n_words()).unwrap_or_default());
-    parcels.iter().map(|parcels| parcels.iter().map(&mut slot).collect()).collect()
+        |part: &'a MessagePart| (part, words.split_off_mut(..part.n_words()).unwrap_or_default());
+    message_parts
+        .iter()
+        .map(|message_parts| message_parts.iter().map(&mut slot).collect())
+        .collect()
 }

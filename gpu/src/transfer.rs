@@ -14,19 +14,19 @@ use wgpu::{BufferUsages as Usages, MapMode};
 use crate::activity::record;
 use crate::batch::Batch;
 use crate::buffer::Buffer;
-use crate::fault::{Fault, Result};
+use crate::error::{GpuError, Result};
 use crate::gpu::Gpu;
 
 const STAGING_BYTES: usize = 16 << 20;
 /// The bytes that one thread produces at a time, few enough to stay in its cache.
 const TASK_BYTES: usize = 64 << 10;
 
-pub(crate) struct Link {
+pub(crate) struct Transfer {
     pub(crate) gpu: Arc<Gpu>,
     /// The staging buffers, each with the last submission that read it.
     staging: [(Buffer, Option<wgpu::SubmissionIndex>); 2],
-    plan: Buffer,
-    answer: Buffer,
+    tables: Buffer,
+    readback: Buffer,
 }
 
 /// The destination of an upload: part of a buffer, as rows of equal length.
@@ -49,13 +49,13 @@ impl<'a> Target<'a> {
     }
 }
 
-impl Link {
+impl Transfer {
     pub(crate) fn new(gpu: Arc<Gpu>) -> Self {
         Self {
             gpu,
             staging: [(); 2].map(|()| (Buffer::new(Usages::MAP_WRITE | Usages::COPY_SRC), None)),
-            plan: Buffer::new(Usages::STORAGE | Usages::UNIFORM | Usages::COPY_DST),
-            answer: Buffer::new(Usages::MAP_READ | Usages::COPY_DST),
+            tables: Buffer::new(Usages::STORAGE | Usages::UNIFORM | Usages::COPY_DST),
+            readback: Buffer::new(Usages::MAP_READ | Usages::COPY_DST),
         }
     }
 
@@ -123,7 +123,7 @@ impl Link {
         let staging = staging.with_room(gpu, n_bytes)?;
         gpu.map(&staging, n_bytes, MapMode::Write, last_used.take())?;
         let view =
-            || gpu.guarded(|| staging.get_mapped_range_mut(..n_bytes).map_err(Fault::failed));
+            || gpu.guarded(|| staging.get_mapped_range_mut(..n_bytes).map_err(GpuError::failed));
         gpu.viewing(|| view().map(|mut view| fill(view.slice(..))))?;
         *last_used = gpu.guarded(|| {
             staging.unmap();
@@ -143,21 +143,22 @@ impl Link {
     ) -> Result<T> {
         let gpu = &self.gpu;
         let n_bytes = (batch.n_fetched_bytes as u64).max(wgpu::MAP_ALIGNMENT);
-        let plan = self.plan.with_room(gpu, batch.plan.len() as u64)?;
-        let answer = self.answer.with_room(gpu, n_bytes)?;
+        let tables = self.tables.with_room(gpu, batch.tables.len() as u64)?;
+        let readback = self.readback.with_room(gpu, n_bytes)?;
         let submission = gpu.guarded(|| {
-            gpu.queue.write_buffer(&plan, 0, &batch.plan);
-            Ok(gpu.queue.submit([batch.encode(gpu, &plan, &answer)]))
+            gpu.queue.write_buffer(&tables, 0, &batch.tables);
+            Ok(gpu.queue.submit([batch.encode(gpu, &tables, &readback)]))
         })?;
-        gpu.map(&answer, n_bytes, MapMode::Read, submission)?;
+        gpu.map(&readback, n_bytes, MapMode::Read, submission)?;
         record(|activity| {
             activity.n_submissions += 1;
             activity.bytes_read += n_bytes;
         });
-        let view = || gpu.guarded(|| answer.get_mapped_range(..n_bytes).map_err(Fault::failed));
+        let view =
+            || gpu.guarded(|| readback.get_mapped_range(..n_bytes).map_err(GpuError::failed));
         let outcome = gpu.viewing(|| read(&view()?));
         gpu.guarded(|| {
-            answer.unmap();
+            readback.unmap();
             Ok(())
         })?;
         outcome
@@ -171,7 +172,7 @@ impl Link {
         n_pairs: usize,
     ) -> Result<Vec<[f32; 2]>> {
         let place = batch.fetch(buffer, n_pairs * size_of::<[f32; 2]>());
-        self.run(batch, |answer| Ok(bytemuck::pod_collect_to_vec(&answer[place])))
+        self.run(batch, |readback| Ok(bytemuck::pod_collect_to_vec(&readback[place])))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Ranks values among a feature's thresholds in a step or two, where a binary search takes eight.
 //!
 //! Equal cells cover the thresholds' range, and each knows the rank at which it starts. A higher
-//! value never falls in a lower cell, so only the thresholds in a value's own cell are left to search.
+//! value never falls in a lower cell, so only the thresholds in a value's own cell are left to
+//! search.
 
 use std::hint::select_unpredictable;
 
@@ -40,7 +41,8 @@ impl Grid {
         grid
     }
 
-    /// For each of `values`, the position of the last of the `thresholds` that it reaches; 0 for NaN.
+    /// For each of `values`, the position of the last of the `thresholds` that it reaches; 0 for
+    /// NaN.
     ///
     /// Each step is a pass over all the values, so that only its look-ups are not vectorised.
     #[inline(always)]
