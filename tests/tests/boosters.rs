@@ -121,7 +121,7 @@ fn refreshing_on_the_same_rows_changes_little_and_on_others_refits() {
 
 #[test]
 fn a_chain_of_updaters_must_suit_its_trees() {
-    let data = Table::mixed(100, 8).dense("multi:softprob");
+    let data = Table::mixed(100, 8).strip(0..8).dense("multi:softprob");
     let model = train("objective=multi:softprob", &data, 1);
     for (pairs, parts) in [
         ("updater=prune", ["prune", "process_type=update"]),
