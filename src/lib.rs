@@ -62,15 +62,16 @@ pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Tas
 pub use hedgerow_core::survival;
 pub use hedgerow_core::{
     BatchPredictor, Collective, Constraints, Dataset, Error, Importance, Model, Output, Params,
-    PredictOptions, Reduce, Result, RowPredictor, Solo, Warnings, ndarray, tree,
+    Planes, PredictOptions, Reduce, Result, RowPredictor, Solo, Warnings, ndarray, tree,
 };
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;
 pub use hedgerow_support::{closest_name, files, limits, threads};
 pub use hedgerow_train::{
-    Best, Callback, Checkpoints, CrossValidated, EarlyStopping, Flow, Fold, FoldRows, Folds,
-    History, Series, Spread, Stepper, Trained, Training, UnknownParams, check_param_names,
-    check_params, general_params, param_spellings, splits_columns,
+    Best, Callback, CheckpointStore, Checkpoints, CrossValidated, EarlyStopping, Event,
+    ExplicitFold, Flow, Fold, FoldRows, Folds, History, Predictions, Score, Series, Spread,
+    Stepper, Trained, Training, TrainingState, UnknownParams, check_param_names, check_params,
+    general_params, param_spellings, splits_columns,
 };
 pub use log::TrainingLog;
 

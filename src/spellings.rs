@@ -4,11 +4,11 @@
 //! parameter that an old spelling implies gives way to the same one given outright.
 
 use hedgerow_core::{Error, Params, Result};
-use hedgerow_train::Respell;
+use hedgerow_train::ParamRewriter;
 
 use Meaning::{Implies, Item, Renamed, Unused, UnusedItem};
 
-hedgerow_core::__private::inventory::submit!(Respell(respell));
+hedgerow_core::__private::inventory::submit!(ParamRewriter(respell));
 
 /// Once put before the name of any booster's parameter.
 const OLD_PREFIX: &str = "bst:";

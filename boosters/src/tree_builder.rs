@@ -81,6 +81,19 @@ impl TreeBuilder {
         Ok(builder)
     }
 
+    /// Takes the settings of `new`. Updaters that accept `params` are kept, with their caches.
+    pub(crate) fn reconfigure(&mut self, mut new: Self, params: &ParamReader) -> Result<()> {
+        for ((name, updater), (new_name, new_updater)) in
+            self.updaters.iter_mut().zip(&mut new.updaters)
+        {
+            if name == new_name && updater.reconfigure(params)? {
+                std::mem::swap(updater, new_updater);
+            }
+        }
+        *self = new;
+        Ok(())
+    }
+
     /// Whether `process_type=update` is set, so that rounds call [`revise`](Self::revise) and not
     /// [`grow`](Self::grow).
     pub(crate) fn revises(&self) -> bool {

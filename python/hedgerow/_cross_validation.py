@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from . import _native
 from ._booster import Booster
 from ._dmatrix import DMatrix, training_data
-from ._job import Job, stopping_rule
 from ._params import Pairs, Params, Path, as_count, inherit, with_defaults, with_positions
 from ._scores import EvalsResult, ScoreLog
+from ._train_args import TrainArgs, stopping_rule
 
 
 class CrossValidation:
@@ -86,8 +86,8 @@ def cross_validate(
     scores = ScoreLog(period=as_count("verbose_eval", verbose_eval or 0))
     n_rounds = as_count("num_boost_round", num_boost_round)
     rule = stopping_rule(early_stopping_rounds, maximize)
-    job = Job(pairs, n_rounds, scores.record, rule, checkpoint, log, intervals)
+    args = TrainArgs(pairs, n_rounds, rule, checkpoint, log, intervals, record_scores=scores.record)
     n_folds, n_repeats = as_count("nfold", nfold), as_count("repeats", repeats)
-    result = _native.cross_validate(data, job, n_folds, n_repeats)
+    result = _native.cross_validate(data, args, n_folds, n_repeats)
     scores.print_latest()
     return CrossValidation(result, pairs, scores.history)

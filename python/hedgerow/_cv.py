@@ -7,16 +7,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._booster import Booster, Metric, Objective
-from ._dmatrix import DMatrix, dataset_of
-from ._job import stopping_rule
+from ._booster.session import validation_data
+from ._dmatrix import DMatrix, dataset_of, training_data
+from ._hooks import Hooks, ModelInputs, UserCode
 from ._native import XGBoostError
-from ._params import Params, as_count, as_items
-from ._watching import watchers
+from ._params import Pairs, Params, as_count, as_items
+from ._train_args import TrainArgs, stopping_rule
 from .callback import TrainingCallback
 
 Split: TypeAlias = tuple[NDArray[Any], NDArray[Any]]
-Spreads: TypeAlias = list[tuple[str, str, tuple[float, float]]]
 
 
 @dataclass
@@ -50,19 +51,6 @@ class Folds:
         if name in ("attr", "best_iteration", "best_score", "num_boosted_rounds", "_is_maximized"):
             return getattr(self.cvfolds[0].bst, name)
         raise AttributeError(f"the folds together have no {name}; see each one's bst in cvfolds")
-
-    def _scores(
-        self, _: Any, metric: Metric | None, output_margin: bool
-    ) -> tuple[Spreads, Spreads]:
-        def spreads(of_folds: Iterable[list[tuple[str, str, float]]]) -> Spreads:
-            result = []
-            for scores in zip(*of_folds, strict=True):
-                values = np.array([value for _, _, value in scores])
-                result.append((scores[0][0], scores[0][1], (values.mean(), values.std())))
-            return result
-
-        each = [fold.bst._scores(fold.watchlist, metric, output_margin) for fold in self.cvfolds]
-        return spreads(own for own, _ in each), spreads(custom for _, custom in each)
 
 
 def cv(
@@ -101,7 +89,7 @@ def cv(
         as_pandas: Whether to return a frame, if pandas is installed, in place of a dict of lists.
         show_stdv: Whether printed scores have their deviations.
         seed: The seed of the shuffle.
-        shuffle: Whether the rows are shuffled before they are dealt out.
+        shuffle: Whether the rows are shuffled before they are split.
     """
     dataset_of(dtrain, "dtrain")
     items = [item for item in as_items(params) if not (metrics and item[0] == "eval_metric")]
@@ -119,23 +107,34 @@ def cv(
         as_count("verbose_eval", verbose_eval or 0),
         stopping_rule(early_stopping_rounds, maximize),
     )
-    watching = watchers(callbacks, period, stopping, obj, custom_metric, show_stdv)
-    model, n_kept = watching.before_training(Folds([make_fold(split) for split in splits])), None
-    for epoch in range(as_count("num_boost_round", num_boost_round)):
-        if watching.before_iteration(model, epoch, dtrain, None):
-            break
-        for fold in model.cvfolds:
-            fold.bst.update(fold.dtrain, epoch, obj)
-        if watching.after_iteration(model, epoch, dtrain, None):
-            n_kept = None if model.attr("best_iteration") is None else model.best_iteration + 1
-            break
-    watching.after_training(model)
+    code = UserCode(list(callbacks or ()), obj, custom_metric)
+    container = code.container(period, stopping, show_stdv=show_stdv, is_cv=True)
+    model = container.before_training(Folds([make_fold(split) for split in splits]))
+    inputs = [ModelInputs(fold.bst, fold.dtrain, fold.watchlist) for fold in model.cvfolds]
+    hooks = Hooks(code, container, model, inputs)
+    with hooks.added_to(TrainArgs([], as_count("num_boost_round", num_boost_round))) as args:
+        _native.cross_validate_on([_for_native(fold, obj is None) for fold in model.cvfolds], args)
+    has_best = hooks.has_stopped and model.attr("best_iteration") is not None
+    n_kept = model.best_iteration + 1 if has_best else None
+    container.after_training(model)
+    columns = [(name, metric) for name, of_set in container.history.items() for metric in of_set]
+    # As in XGBoost, the columns of a metric in Python come after all the others.
+    columns.sort(key=lambda column: column[1] in hooks.metric_names)
     table = {
-        f"{name}-{metric}-{part}": [pair[idx] for pair in watching.history[name][metric][:n_kept]]
-        for name, metric in watching._order
+        f"{name}-{metric}-{part}": [pair[idx] for pair in container.history[name][metric][:n_kept]]
+        for name, metric in columns
+        if metric in hooks.directions
         for idx, part in enumerate(("mean", "std"))
     }
     return _as_frame(table) if as_pandas else table
+
+
+def _for_native(
+    fold: Fold, fits_intercept: bool
+) -> tuple[_native.Dataset, _native.Dataset, Pairs, _native.Model | None]:
+    params, start = fold.bst._starting_point(fold.dtrain, fits_intercept)
+    train = training_data(fold.dtrain, start)
+    return train, validation_data(fold.dtest, "test", train, (start or train).schema), params, start
 
 
 def _splits(

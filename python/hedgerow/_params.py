@@ -1,5 +1,6 @@
 """Training parameters as the pairs of text that the native module parses, and plain counts."""
 
+import functools
 import operator
 import sys
 from collections.abc import Iterable, Mapping
@@ -19,7 +20,7 @@ Path: TypeAlias = str | PathLike[str]
 
 def as_pairs(params: Params | None) -> Pairs:
     """Each parameter that has a value, in order, as text."""
-    return [(name, _spell(value)) for name, value in as_items(params)]
+    return [(name, _as_text(value)) for name, value in as_items(params)]
 
 
 def as_items(params: Params | None) -> list[tuple[str, Any]]:
@@ -33,11 +34,9 @@ def as_items(params: Params | None) -> list[tuple[str, Any]]:
 
 def inherit(earlier: Iterable[tuple[str, str]], later: Pairs) -> Pairs:
     """`later`, after the known parameters of `earlier` that it does not set under any name."""
-    given = {name for name, _ in later}
-    kept = {
-        name for names in _native.param_spellings() if given.isdisjoint(names) for name in names
-    }
-    return [(name, value) for name, value in earlier if name in kept] + later
+    given, spellings = {name for name, _ in later}, _spellings()
+    known = ((name, value) for name, value in earlier if name in spellings)
+    return [(name, value) for name, value in known if given.isdisjoint(spellings[name])] + later
 
 
 def with_defaults(pairs: Pairs) -> Pairs:
@@ -90,9 +89,15 @@ def as_count(name: str, value: Any) -> int:
     raise XGBoostError(f"{name} is {value!r}; expected a whole number, not negative")
 
 
-def _spell(value: Any) -> str:
+@functools.cache
+def _spellings() -> dict[str, list[str]]:
+    """For each name of a known parameter, all the names of that parameter."""
+    return {name: names for names in _native.param_spellings() for name in names}
+
+
+def _as_text(value: Any) -> str:
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return f"[{','.join(map(_spell, value))}]"
+        return f"[{','.join(map(_as_text, value))}]"
     return str(value)

@@ -4,6 +4,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import TypeAlias
 
+from ._train_args import RoundScores
+
 EvalsResult: TypeAlias = dict[str, dict[str, list[float]]]
 
 
@@ -15,11 +17,11 @@ class ScoreLog:
         self._period = period
         self._show = show
         self._n_rounds = 0
-        self._unprinted: list[tuple[str, str, float]] = []
+        self._unprinted: RoundScores = []
 
-    def record(self, scores: list[tuple[str, str, float]]) -> None:
-        """Takes in one round: the set, metric and value of each score."""
-        for name, metric, value in scores:
+    def record(self, scores: RoundScores) -> None:
+        """Takes in one round."""
+        for name, metric, value, *_ in scores:
             self.history.setdefault(name, OrderedDict()).setdefault(metric, []).append(value)
         self._n_rounds += 1
         if self._period:
@@ -30,6 +32,6 @@ class ScoreLog:
     def print_latest(self) -> None:
         """Prints the latest round, unless that is done."""
         if self._unprinted:
-            cells = (f"{name}-{metric}:{value:.5f}" for name, metric, value in self._unprinted)
+            cells = (f"{name}-{metric}:{value:.5f}" for name, metric, value, *_ in self._unprinted)
             self._show(f"[{self._n_rounds - 1}]", *cells, sep="\t", flush=True)
             self._unprinted = []

@@ -1,18 +1,16 @@
-"""Training."""
+"""XGBoost's `train`."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from . import _native
 from ._booster import Booster, Metric, ModelSource, Objective
-from ._booster.job import validation_data
-from ._dmatrix import DMatrix, dataset_of, training_data
-from ._job import Job, stopping_rule
+from ._dmatrix import DMatrix, dataset_of
+from ._fit import fit
+from ._hooks import UserCode
 from ._native import XGBoostError
-from ._params import Params, Path, as_count, inherit, with_defaults
-from ._scores import ScoreLog
-from ._watching import watchers
-from .callback import CallbackContainer, TrainingCallback
+from ._params import Params, Path, as_count, inherit
+from ._train_args import TrainArgs, stopping_rule
+from .callback import TrainingCallback
 
 
 def train(
@@ -54,7 +52,8 @@ def train(
         custom_metric: A metric in Python. Given the predictions, or with `obj` the margins, and a
             set, it returns a name and a score.
         checkpoint: A folder in which to save the job as it goes. The same call made again resumes
-            from there, and gives the model that an unbroken run would have.
+            from there, and gives the model that an unbroken run would have. The state of your own
+            callbacks and functions is not saved; they get the earlier scores in `evals_log`.
         log: A file to write each round's time and scores to, as JSON Lines.
         intervals: The share of labels, such as 0.9, for `Booster.predict_interval` to hold. A fifth
             of the rows, and at most 10,000, are kept out of training to calibrate that on, so
@@ -69,50 +68,13 @@ def train(
     n_rounds = as_count("num_boost_round", num_boost_round)
     period = as_count("verbose_eval", verbose_eval or 0)
     stopping = stopping_rule(early_stopping_rounds, maximize)
-    if obj is None and custom_metric is None and not callbacks:
-        scores = ScoreLog(period)
-        pairs = with_defaults(inherit(dtrain._default_params, booster._params))
-        job = Job(pairs, n_rounds, scores.record, stopping, checkpoint, log, intervals)
-        job.start = booster._loaded and booster._noted_model()
-        data = training_data(dtrain, job.start)
-        schema = (job.start or data).schema
-        job.validation = [(name, validation_data(one, name, data, schema)) for one, name in sets]
-        booster._take(_native.train(data, job))
-        scores.print_latest()
-        history = scores.history
-    elif (checkpoint, log, intervals) != (None, None, None):
-        raise XGBoostError(
-            "checkpoint, log and intervals cannot be used with obj, custom_metric or callbacks, "
-            "whose state is Python's"
-        )
-    else:
-        watching = watchers(callbacks, period, stopping, obj, custom_metric)
-        booster = _train_watched(booster, dtrain, n_rounds, sets, obj, watching)
-        history = watching.history
+    args = TrainArgs([], n_rounds, stopping, checkpoint, log, intervals)
+    code = UserCode(list(callbacks or ()), obj, custom_metric)
+    booster, history = fit(booster, dtrain, sets, args, code, period)
     booster._params = inherit(dtrain._default_params, booster._params)
     if evals_result is not None:
         evals_result.update(history)
     return booster
-
-
-def _train_watched(
-    booster: Booster,
-    dtrain: DMatrix,
-    n_rounds: int,
-    sets: list[tuple[DMatrix, str]],
-    obj: Objective | None,
-    watching: CallbackContainer,
-) -> Booster:
-    booster = watching.before_training(booster)
-    booster._job_on(dtrain, fits_intercept=obj is None)
-    for epoch in range(n_rounds):
-        if watching.before_iteration(booster, epoch, dtrain, sets):
-            break
-        booster.update(dtrain, epoch, obj)
-        if watching.after_iteration(booster, epoch, dtrain, sets):
-            break
-    kept: Booster = watching.after_training(booster)
-    return kept.reset()
 
 
 def _validation_sets(evals: Iterable[tuple[DMatrix, str]]) -> list[tuple[DMatrix, str]]:

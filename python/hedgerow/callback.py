@@ -77,8 +77,6 @@ class CallbackContainer:
             raise TypeError("custom_metric must be a function; give a metric's name as eval_metric")
         self.metric, self.is_cv, self._output_margin = metric, is_cv, output_margin
         self.history: EvalsLog = OrderedDict()
-        # Each set and metric, in the order of scoring.
-        self._order: list[tuple[str, str]] = []
 
     def before_training(self, model: Any) -> Any:
         """Passes the model through each callback."""
@@ -100,9 +98,19 @@ class CallbackContainer:
         """Scores the round, and returns whether any callback asks to stop."""
         own, custom = model._scores(evals or (), self.metric, self._output_margin)
         for name, metric, score in own + custom:
-            self.history.setdefault(name, OrderedDict()).setdefault(metric, []).append(score)
-        self._order = self._order or [(name, metric) for name, metric, _ in own + custom]
+            self._record(name, metric, score)
+        return self._after_scoring(model, epoch)
+
+    def _record(self, name: str, metric: str, score: Any) -> None:
+        self.history.setdefault(name, OrderedDict()).setdefault(metric, []).append(score)
+
+    def _after_scoring(self, model: Any, epoch: int) -> bool:
         return any(one.after_iteration(model, epoch, self.history) for one in self.callbacks)
+
+    def _resume(self, model: Any, n_rounds: int) -> bool:
+        stoppers = [one for one in self.callbacks if isinstance(one, EarlyStopping)]
+        answers = [one._resume(model, n_rounds, self.history) for one in stoppers]
+        return any(answers)
 
     def _pass(self, hook: str, model: Any) -> Any:
         for callback in self.callbacks:
@@ -162,7 +170,7 @@ class EarlyStopping(TrainingCallback):
     """
 
     _best: float | None
-    _best_model: Any
+    _best_epoch: int | None
 
     def __init__(
         self,
@@ -192,37 +200,51 @@ class EarlyStopping(TrainingCallback):
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
         if not evals_log:
             raise XGBoostError("early stopping needs a validation set and a metric")
+        self._observe(model, epoch, evals_log, -1)
+        if self.save_best and self._best_epoch == epoch:
+            # Later rounds change what dart and gblinear learned earlier, so a slice would not do.
+            model._bookmark()
+        return self._is_out_of_patience()
+
+    def after_training(self, model: Any) -> Any:
+        if not self.save_best or self._best_epoch is None:
+            return model
+        best = model.copy()
+        best._loaded = model._model_at(self.starting_round + self._best_epoch + 1)
+        return best
+
+    def _resume(self, model: Any, n_rounds: int, evals_log: EvalsLog) -> bool:
+        """Takes in the scores of a checkpoint's rounds, and returns whether to stop."""
+        for epoch in range(n_rounds if evals_log else 0):
+            self._observe(model, epoch, evals_log, epoch - n_rounds)
+        return self._is_out_of_patience()
+
+    def _observe(self, model: Any, epoch: int, evals_log: EvalsLog, position: int) -> None:
+        """Compares the score at `position` in the log, which is that of `epoch`, with the best."""
         _, of_set = _chosen(evals_log, self.data, "data_name")
         metric, scores = _chosen(of_set, self.metric_name, "metric_name")
-        score = scores[-1][0] if isinstance(scores[-1], tuple) else scores[-1]
+        score = scores[position][0] if isinstance(scores[position], tuple) else scores[position]
         maximize = model._is_maximized(metric) if self.maximize is None else self.maximize
         gain = np.inf if self._best is None else (score - self._best) * (1 if maximize else -1)
         if gain > self.min_delta and not np.isnan(score):
-            self._best, self.current_rounds = score, 0
+            self._best, self._best_epoch, self.current_rounds = score, epoch, 0
             model.set_attr(best_iteration=self.starting_round + epoch, best_score=score)
-            # Later rounds change what dart and gblinear learned earlier, so a slice would not do.
-            self._best_model = model.copy() if self.save_best else None
         else:
             self.current_rounds += self._best is not None
-        return self.current_rounds >= max(self.rounds, 1)
 
-    def after_training(self, model: Any) -> Any:
-        best, self._best_model = self._best_model, None
-        if best is None:
-            return model
-        best.set_attr(**model.attributes())
-        return best
+    def _is_out_of_patience(self) -> bool:
+        return self.current_rounds >= max(self.rounds, 1)
 
     def _start(self, n_rounds_before: int) -> None:
         self.starting_round, self.current_rounds = n_rounds_before, 0
-        self._best = self._best_model = None
+        self._best = self._best_epoch = None
 
 
 class EvaluationMonitor(TrainingCallback):
     """Prints the scores of every `period`th round and of the last.
 
     Args:
-        rank: The worker that prints. There is only worker 0.
+        rank: The worker that prints, on Dask.
         period: How many rounds apart the lines are.
         show_stdv: Whether to show the deviations in `cv`.
         logger: What to give each line to, in place of printing it.
@@ -245,7 +267,8 @@ class EvaluationMonitor(TrainingCallback):
             for name, of_set in evals_log.items()
             for metric, scores in of_set.items()
         ]
-        self._unprinted = f"[{epoch}]{''.join(cells)}\n" if cells else None
+        prints = _rank_of(model) == self.printer_rank
+        self._unprinted = f"[{epoch}]{''.join(cells)}\n" if cells and prints else None
         if epoch % self.period == 0:
             self._print_latest()
         return False
@@ -260,7 +283,7 @@ class EvaluationMonitor(TrainingCallback):
 
     def _print_latest(self) -> None:
         line, self._unprinted = self._unprinted, None
-        if line and self.printer_rank == 0:
+        if line:
             self._logger(line) if self._logger else print(line, end="", flush=True)
 
 
@@ -283,13 +306,17 @@ class TrainingCheckPoint(TrainingCallback):
         return model
 
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
-        if epoch > 0 and epoch % self._interval == 0:
+        if epoch > 0 and epoch % self._interval == 0 and _rank_of(model) == 0:
             path = f"{self._stem}_{self._first_round + epoch}"
             if self._as_pickle:
                 write_bytes(f"{path}.pkl", pickle.dumps(model))
             else:
                 model.save_model(f"{path}.{self.default_format}")
         return False
+
+
+def _rank_of(model: Any) -> int:
+    return model._rank if isinstance(model, Booster) else 0
 
 
 def _chosen(entries: dict[str, Any], name: str | None, argument: str) -> tuple[str, Any]:

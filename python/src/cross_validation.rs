@@ -1,13 +1,13 @@
 //! Cross-validation, and what it produced.
 
-use hedgerow::{Folds, PredictOptions, Spread};
+use hedgerow::{ExplicitFold, Folds, PredictOptions, Spread, Training};
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use crate::dataset::Dataset;
 use crate::errors::{OrRaise, parse_word};
 use crate::model::Model;
-use crate::training::Job;
+use crate::training::TrainArgs;
 
 #[pyclass(frozen, module = "hedgerow._native")]
 pub(crate) struct CrossValidated(hedgerow::CrossValidated);
@@ -16,17 +16,40 @@ pub(crate) struct CrossValidated(hedgerow::CrossValidated);
 #[pyfunction]
 pub(crate) fn cross_validate(
     data: &Bound<'_, Dataset>,
-    job: Job,
+    args: TrainArgs,
     n_folds: usize,
     n_repeats: usize,
 ) -> PyResult<CrossValidated> {
     let (py, data, folds) = (data.py(), &data.get().0, Folds::new(n_folds).repeats(n_repeats));
-    let result = job.run(
+    let result = args.run(
         py,
         |rule| rule,
         |training| training.validate_on_training_rows("train").cross_validate(data, folds),
     );
     result.map(CrossValidated)
+}
+
+/// The training and test rows of a fold, its parameters, and any model to continue.
+type FoldArgs = (Py<Dataset>, Py<Dataset>, Vec<(String, String)>, Option<Py<Model>>);
+
+/// Trains a model for each of the caller's folds. The hooks of `args` see the models and scores.
+#[pyfunction]
+pub(crate) fn cross_validate_on(
+    py: Python<'_>,
+    folds: Vec<FoldArgs>,
+    args: TrainArgs,
+) -> PyResult<()> {
+    let fold = |(train, test, params, start): FoldArgs| ExplicitFold {
+        train: train.get().0.clone(),
+        test: test.get().0.clone(),
+        start: start.map(|model| model.get().model.clone()),
+        params: params.into_iter().collect(),
+    };
+    let folds = folds.into_iter().map(fold).collect();
+    let train = |training: Training<'static>| {
+        training.validate_on_training_rows("train").cross_validate_on(folds).map(drop)
+    };
+    args.run(py, |rule| rule, train)
 }
 
 #[pymethods]

@@ -3,9 +3,13 @@
 //! It only translates. The Python half reduces whatever a user passes to a few array layouts, and
 //! owns every public name, default and docstring; `_native.pyi` gives the types of what is here.
 //! Anything slow runs with the GIL released.
+//!
+//! It is a library too, for a wheel with plugins of your own. A `cdylib` crate that mentions this
+//! one and your plugins' is the same extension module, with those plugins linked in.
 
 mod arrow;
 mod buffers;
+mod callbacks;
 mod catalogue;
 mod cluster;
 mod cross_validation;
@@ -21,6 +25,7 @@ mod predict;
 mod report;
 mod rows;
 mod schema;
+mod staged;
 mod stepper;
 mod tables;
 mod training;
@@ -40,9 +45,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<pager::Pager>()?;
     module.add_class::<dataset::Dataset>()?;
     module.add_class::<model::Model>()?;
+    module.add_class::<staged::StagedMargins>()?;
     module.add_class::<stepper::Stepper>()?;
     module.add_class::<cross_validation::CrossValidated>()?;
     module.add_function(wrap_pyfunction!(cross_validation::cross_validate, module)?)?;
+    module.add_function(wrap_pyfunction!(cross_validation::cross_validate_on, module)?)?;
     module.add_function(wrap_pyfunction!(report::report, module)?)?;
     module.add_function(wrap_pyfunction!(report::write_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(tables::infer_schema, module)?)?;

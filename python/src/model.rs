@@ -252,6 +252,11 @@ impl Model {
     }
 
     #[getter]
+    fn has_separate_rounds(&self) -> bool {
+        self.model.booster().has_separate_rounds()
+    }
+
+    #[getter]
     fn n_outputs(&self) -> usize {
         self.model.n_outputs()
     }

@@ -1,20 +1,21 @@
-//! A model that Python trains a round at a time.
+//! A model in training: one that Python steps, or that a callback sees.
 
-use std::sync::Mutex;
+use std::sync::Arc;
 
-use hedgerow::{Direction, Output, Training, UnknownParams, threads};
+use hedgerow::{Direction, Output, Training, UnknownParams};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::dataset::Dataset;
 use crate::errors::OrRaise;
 use crate::model::Model;
+use crate::schema::Schema;
 use crate::warnings::HeldWarnings;
 
 #[pyclass(frozen, module = "hedgerow._native")]
 pub(crate) struct Stepper {
-    stepper: Mutex<hedgerow::Stepper<'static>>,
-    warnings: HeldWarnings,
+    stepper: hedgerow::Stepper<'static>,
+    warnings: Arc<HeldWarnings>,
 }
 
 #[pymethods]
@@ -34,7 +35,7 @@ impl Stepper {
             start.fold(training, Training::continue_from).step_by_step(data)
         });
         warnings.issue(py)?;
-        Ok(Self { stepper: stepper.or_raise()?.into(), warnings })
+        Ok(Self::sharing(stepper.or_raise()?, warnings.into()))
     }
 
     fn step(&self, py: Python<'_>) -> PyResult<()> {
@@ -64,6 +65,19 @@ impl Stepper {
         self.with(py, |stepper| stepper.watch(name, data))
     }
 
+    fn replace(&self, set_idx: usize, data: &Bound<'_, Dataset>) -> PyResult<()> {
+        let (py, data) = (data.py(), &data.get().0);
+        self.with(py, |stepper| stepper.replace(set_idx, data))
+    }
+
+    fn unwatch(&self, py: Python<'_>, set_idx: usize) {
+        py.detach(|| self.stepper.unwatch(set_idx));
+    }
+
+    fn train_on(&self, py: Python<'_>, set_idx: usize) -> PyResult<()> {
+        self.with(py, |stepper| stepper.train_on(set_idx))
+    }
+
     /// Each metric's name, its value, and whether higher is better.
     fn scores(&self, py: Python<'_>, set_idx: usize) -> PyResult<Vec<(String, f64, bool)>> {
         let all = self.with(py, |stepper| stepper.scores(set_idx))?.into_iter();
@@ -86,19 +100,47 @@ impl Stepper {
         self.with(py, |stepper| stepper.model()).map(Model::from)
     }
 
-    fn n_rounds(&self, py: Python<'_>) -> PyResult<usize> {
-        self.with(py, |stepper| Ok(stepper.n_rounds()))
+    fn unfinalized_model(&self, py: Python<'_>) -> Model {
+        py.detach(|| self.stepper.unfinalized_model()).into()
+    }
+
+    fn bookmark(&self, py: Python<'_>) {
+        py.detach(|| self.stepper.bookmark());
+    }
+
+    fn model_at(&self, py: Python<'_>, n_rounds: usize) -> PyResult<Model> {
+        self.with(py, |stepper| stepper.model_at(n_rounds)).map(Model::from)
+    }
+
+    fn schema(&self, py: Python<'_>) -> Schema {
+        Schema(py.detach(|| self.stepper.schema()))
+    }
+
+    fn n_validation_sets(&self, py: Python<'_>) -> usize {
+        py.detach(|| self.stepper.n_validation_sets())
+    }
+
+    fn n_rounds(&self, py: Python<'_>) -> usize {
+        py.detach(|| self.stepper.n_rounds())
     }
 }
 
 impl Stepper {
+    /// A handle on a model whose warnings go to `warnings`.
+    pub(crate) fn sharing(
+        stepper: hedgerow::Stepper<'static>,
+        warnings: Arc<HeldWarnings>,
+    ) -> Self {
+        Self { stepper, warnings }
+    }
+
     /// Runs `work` with the GIL released, and then issues its warnings and raises its error.
     fn with<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&mut hedgerow::Stepper<'static>) -> hedgerow::Result<T> + Send,
+        work: impl FnOnce(&hedgerow::Stepper<'static>) -> hedgerow::Result<T> + Send,
     ) -> PyResult<T> {
-        let result = py.detach(|| work(&mut threads::lock(&self.stepper)));
+        let result = py.detach(|| work(&self.stepper));
         self.warnings.issue(py)?;
         result.or_raise()
     }

@@ -1,9 +1,11 @@
 """`hedgerow.dask`, on real worker processes."""
 
+import json
 import os
 import signal
 import threading
 import time
+from contextlib import suppress
 from itertools import pairwise
 
 import dask.array as da
@@ -16,6 +18,7 @@ from distributed import Client, LocalCluster, futures_of
 import hedgerow
 from hedgerow import DMatrix, XGBoostError
 from hedgerow import dask as hd
+from hedgerow.callback import EarlyStopping, LearningRateScheduler, TrainingCheckPoint
 
 # What Dask leaves for the collector, when its workers are killed, is not under test.
 pytestmark = pytest.mark.filterwarnings(
@@ -230,8 +233,10 @@ def test_after_losing_a_worker_in_mid_training_it_resumes_by_itself(client, tmp_
         with pytest.warns(UserWarning, match=f"lost the worker {victim}"):
             result = hd.train(client, PARAMS, dtrain, 400, log=log, timeout=5)
     finally:
-        if harm == "SIGSTOP":
-            os.kill(pid, signal.SIGKILL)
+        # On a slow machine, its nanny has killed it already.
+        with suppress(ProcessLookupError):
+            if harm == "SIGSTOP":
+                os.kill(pid, signal.SIGKILL)
     assert 5 <= struck_after[0] < 400
     assert raw(result["booster"]) == raw(hedgerow.train(PARAMS, DMatrix(x, y), 400))
 
@@ -262,3 +267,74 @@ def test_the_other_estimators_are_those_of_one_process(client, x, y, name):
     assert raw(model.get_booster()) == raw(expected.get_booster())
     predictions = client.compute(model.predict(da.from_array(x, 100)), sync=True)
     np.testing.assert_array_equal(predictions, expected.predict(x), strict=True)
+
+
+def user_code():
+    """Local functions, which Dask pickles whole. A median is no mean of the workers' medians."""
+
+    def squared_error(margins, data):
+        return margins - data.get_label(), np.ones_like(margins)
+
+    def median_error(margins, data):
+        return "median", float(np.median(np.abs(margins - data.get_label()) * data.get_weight()))
+
+    callbacks = [
+        LearningRateScheduler(lambda idx: 0.9**idx),
+        EarlyStopping(2, save_best=True, min_delta=0.01),
+    ]
+    return {"obj": squared_error, "custom_metric": median_error, "callbacks": callbacks}
+
+
+@pytest.mark.parametrize("intervals", [None, 0.8])
+def test_callbacks_and_functions_give_the_bytes_and_scores_of_one_process(
+    client, table, tmp_path, intervals
+):
+    frame = table.assign(w=np.arange(len(table)) % 3 + 1.0)
+    spread = dealt(client, frame, 3)
+    data = hd.DaskDMatrix(client, spread.drop(columns=["y", "w"]), spread["y"], weight=spread["w"])
+    whole = DMatrix(frame.drop(columns=["y", "w"]), frame["y"], frame["w"])
+    options = {"verbose_eval": False, "intervals": intervals}
+    expected = hedgerow.train(
+        PARAMS, whole, 50, [(whole, "all")], evals_result=(scores := {}), **options, **user_code()
+    )
+    code = user_code()
+    code["callbacks"].append(TrainingCheckPoint(tmp_path, interval=2))
+    result = hd.train(
+        client, PARAMS, data, 50, evals=[(data, "all")], log=tmp_path / "log", **options, **code
+    )
+    assert 2 <= expected.num_boosted_rounds() < 40
+    assert raw(result["booster"]) == raw(expected)
+    assert result["history"] == scores
+    lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    assert [line["metrics"]["all"]["median"] for line in lines] == scores["all"]["median"]
+    assert hedgerow.Booster(model_file=tmp_path / "model_2.ubj").num_boosted_rounds() == 3
+
+
+def test_an_estimator_takes_functions_that_see_whole_queries(client, table):
+    def spread_of_query(labels, predictions):
+        return float(np.ptp(predictions) + labels.sum())
+
+    frame = table.drop(columns="kind").assign(qid=np.arange(len(table)) // 10)
+    spread, results = dealt(client, frame, 2), []
+    for kind, rows in [(hd.DaskXGBRanker, spread), (hedgerow.XGBRanker, frame)]:
+        model = kind(n_estimators=3, eval_metric=spread_of_query)
+        if rows is spread:
+            model.client = client
+        x, y, qid = rows[list("abcd")], rows["y"], rows["qid"]
+        model.fit(x, y, qid=qid, eval_set=[(x, y)], eval_qid=[qid], verbose=False)
+        results.append(model.evals_result())
+    assert results[0] == results[1]
+
+
+def test_callbacks_that_disagree_or_fail_end_the_job_with_the_reason(client, table):
+    def fail(*_):
+        raise ZeroDivisionError("the user's own")
+
+    spread = dealt(client, table, 2)
+    data = hd.DaskDMatrix(client, spread.drop(columns="y"), spread["y"])
+    by_process = LearningRateScheduler(lambda _: 1 / os.getpid())
+    with pytest.raises(XGBoostError, match="different parameters"):
+        hd.train(client, {}, data, callbacks=[by_process])
+    for code in ({"obj": fail}, {"custom_metric": fail}):
+        with pytest.raises(ZeroDivisionError, match="the user's own"):
+            hd.train(client, {}, data, evals=[(data, "all")], **code)

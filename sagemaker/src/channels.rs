@@ -12,7 +12,7 @@ use hedgerow_serve::ContentType;
 use serde::Deserialize;
 
 use crate::failure::{Failure, Outcome};
-use crate::hyper::Hyper;
+use crate::hyper::Hyperparameters;
 use crate::layout::Layout;
 use crate::scores::{TRAIN, VALIDATION};
 use crate::walk;
@@ -38,7 +38,7 @@ pub(crate) struct Channel {
     pub(crate) path: PathBuf,
 }
 
-/// `train`, and then `validation` if there is one.
+/// Checks the channels, and gives `train` and then `validation` if there is one.
 pub(crate) fn check(
     declared: &BTreeMap<String, Declared>,
     layout: &Layout,
@@ -101,7 +101,11 @@ impl Declared {
 
 impl Channel {
     /// All the rows that this host has been given, which may be none.
-    pub(crate) fn read(&self, hyper: &Hyper, warnings: &Warnings) -> Outcome<Dataset<'static>> {
+    pub(crate) fn read(
+        &self,
+        hyper: &Hyperparameters,
+        warnings: &Warnings,
+    ) -> Outcome<Dataset<'static>> {
         let files = match self.is_pipe {
             true => vec![awaited(&self.path)?],
             false => walk::data_files(&self.path, warnings)?,

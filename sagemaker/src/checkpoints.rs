@@ -1,49 +1,68 @@
-//! A folder that the platform mirrors to S3 as it changes, with a model for each of the last rounds.
+//! The checkpoint store: a folder that the platform mirrors to S3, with the newest few checkpoints
+//! as XGBoost models.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use hedgerow::{Error, Model, Result, Warnings};
+use hedgerow::{CheckpointStore, Error, Result};
 
-use crate::failure::Outcome;
-use crate::fit::FORMAT;
-use crate::layout::{make_folder, names_in};
+use crate::layout::{MODEL_FORMAT, names_in};
 
 const STEM: &str = "xgboost-checkpoint";
 const N_KEPT: usize = 5;
 
-pub(crate) struct Checkpoints {
-    folder: PathBuf,
-    /// Those of this run that still exist, oldest first. An earlier run's are left alone.
+#[derive(Debug)]
+pub(crate) struct CheckpointFolder {
+    path: PathBuf,
+    /// The files of this run that still exist, oldest first. An earlier run's are left alone.
     written: VecDeque<PathBuf>,
 }
 
-impl Checkpoints {
-    pub(crate) fn open(folder: PathBuf) -> Outcome<Self> {
-        make_folder(&folder).map(|()| Self { folder, written: VecDeque::new() })
+impl CheckpointFolder {
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self { path, written: VecDeque::new() }
     }
 
-    /// The newest that loads, of the newest few.
-    pub(crate) fn newest(&self, warnings: &Warnings) -> Option<Model> {
-        let mut found: Vec<_> =
-            names_in(&self.folder).filter_map(|name| Some((round_of(&name)?, name))).collect();
-        found.sort_unstable();
-        found.iter().rev().take(N_KEPT).find_map(|(_, name)| {
-            let path = self.folder.join(name);
-            let loaded =
-                Model::load(&path).inspect_err(|cause| warnings.warn(format!("skipping {cause}")));
-            loaded.inspect(|_| warnings.warn(format!("resuming from {}", path.display()))).ok()
-        })
+    fn remove_old(&mut self, may_go: impl Fn(&Path) -> bool) {
+        for idx in (0..self.written.len().saturating_sub(N_KEPT)).rev() {
+            if may_go(&self.written[idx]) {
+                // A file that is left behind does no harm.
+                let _ = self.written.remove(idx).map(fs::remove_file);
+            }
+        }
+    }
+}
+
+impl CheckpointStore for CheckpointFolder {
+    fn path(&self) -> &Path {
+        &self.path
     }
 
-    pub(crate) fn add(&mut self, model: &Model) -> Result<()> {
-        let path = self.folder.join(format!("{STEM}.{}", model.n_rounds().saturating_sub(1)));
+    fn model_format(&self) -> Option<&'static str> {
+        Some(MODEL_FORMAT)
+    }
+
+    fn open(&mut self, _: usize) -> Result<bool> {
+        fs::create_dir_all(&self.path).map_err(|cause| Error::from(cause).in_file(&self.path))?;
+        Ok(true)
+    }
+
+    fn list(&self) -> Result<Vec<(usize, PathBuf)>> {
+        let describe =
+            |name: String| Some((round_of(&name)?.saturating_add(1), self.path.join(name)));
+        let mut files: Vec<_> = names_in(&self.path).filter_map(describe).collect();
+        files.sort_unstable_by(|a, b| b.cmp(a));
+        files.truncate(N_KEPT);
+        Ok(files)
+    }
+
+    fn add(&mut self, n_rounds: usize, bytes: &[u8], _: Option<usize>) -> Result<()> {
+        let path = self.path.join(format!("{STEM}.{}", n_rounds.saturating_sub(1)));
         // The platform never uploads a file with this ending.
-        let partial = self.folder.join(format!("{STEM}.sagemaker-ignore"));
-        let bytes = model.to_bytes_as(FORMAT)?;
-        let write = |mut file: File| file.write_all(&bytes).and_then(|()| file.sync_all());
+        let partial = self.path.join(format!("{STEM}.sagemaker-ignore"));
+        let write = |mut file: File| file.write_all(bytes).and_then(|()| file.sync_all());
         let written =
             File::create(&partial).and_then(write).and_then(|()| fs::rename(&partial, &path));
         written.map_err(|cause| Error::from(cause).in_file(&path))?;
@@ -52,17 +71,8 @@ impl Checkpoints {
         Ok(())
     }
 
-    pub(crate) fn close(mut self) {
+    fn close(&mut self) {
         self.remove_old(|_| true);
-    }
-
-    fn remove_old(&mut self, may_go: impl Fn(&Path) -> bool) {
-        for idx in (0..self.written.len().saturating_sub(N_KEPT)).rev() {
-            if may_go(&self.written[idx]) {
-                // One that is left behind does no harm.
-                let _ = self.written.remove(idx).map(fs::remove_file);
-            }
-        }
     }
 }
 
@@ -72,7 +82,7 @@ fn is_uploading(path: &Path) -> bool {
 }
 
 /// The round in a checkpoint's name, which some of AWS's releases write with an underscore.
-fn round_of(name: &str) -> Option<u64> {
+fn round_of(name: &str) -> Option<usize> {
     let digits = match name.strip_prefix(STEM)?.split_at_checked(1)? {
         (".", digits) => digits,
         ("_", rest) => rest.strip_suffix(".ubj").or_else(|| rest.strip_suffix(".json"))?,

@@ -1,4 +1,4 @@
-//! Why a job failed, and who can mend it.
+//! Why a job failed, and whose fault that is.
 
 use std::fmt::{self, Display};
 

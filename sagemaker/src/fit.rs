@@ -1,104 +1,110 @@
-//! Training one model, from its checkpoint if it has one, and saving it.
+//! Training one model with the container's log, checkpoints and signals, and saving it.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use hedgerow::{
-    Collective, Dataset, Flow, History, Model, Result, Trained, Training, TrainingLog, Warnings,
-    files,
+    Callback, Checkpoints, Dataset, Event, Flow, Model, Result, Trained, Training, TrainingLog,
+    TrainingState, files,
 };
 
-use crate::checkpoints::Checkpoints;
-use crate::failure::Outcome;
-use crate::layout::names_in;
+use crate::checkpoints::CheckpointFolder;
+use crate::layout::{MODEL_FORMAT, names_in};
 use crate::scores::{TRAIN, VALIDATION};
 use crate::worker::Worker;
 
 const MODEL: &str = "xgboost-model";
-pub(crate) const FORMAT: &str = "ubj";
 /// SIGKILL comes 120 s after SIGTERM, which a round may outlast. So the model is also saved this often.
 const SAVE_PERIOD: Duration = Duration::from_secs(30);
 
-impl Worker<'_> {
-    pub(crate) fn fit(
-        &self,
-        train: &Dataset<'static>,
-        validation: Option<&Dataset<'static>>,
-        fold_idx: Option<usize>,
-    ) -> Outcome<Trained> {
-        let (job, hyper, is_master) = (self.job, &self.job.hyper, self.is_master());
-        let suffix = fold_idx.map(|idx| format!("-{idx}")).unwrap_or_default();
-        let model_path = job.model_folder.join(format!("{MODEL}{suffix}"));
-        let folder = job.checkpoint_folder.as_ref().filter(|_| is_master);
-        let folder = folder.map(|all| {
-            if fold_idx.is_some() { all.join(format!("model{suffix}")) } else { all.clone() }
-        });
-        let mut checkpoints = folder.map(Checkpoints::open).transpose()?;
-        let start = self.masters(checkpoints.as_ref().and_then(|its| its.newest(&job.warnings)))?;
-        let n_done = start.as_ref().map_or(0, Model::n_rounds);
-        // A model that XGBoost's format cannot hold is refused before any time is spent on it.
-        Training::new(&self.params, 0)
-            .warnings(Warnings::silent())
-            .run(train)?
-            .model
-            .to_bytes_as(FORMAT)?;
+/// The job that the hyperparameters ask for, before it has data.
+pub(crate) fn training<'a>(worker: &Worker<'_>) -> Training<'a> {
+    Training::new(&worker.params, worker.job.hyper.n_rounds).warnings(worker.job.warnings.clone())
+}
 
-        let mut training = Training::new(&self.params, hyper.n_rounds.saturating_sub(n_done))
-            .warnings(job.warnings.clone())
-            .validate_on_training_rows(TRAIN)
-            .callback(|history: &History| hyper.metrics.report_round(history, is_master))
-            .callback(|_: &History| {
-                Ok(if job.stop.is_asked() { Flow::Stop } else { Flow::Continue })
-            });
-        training = start.into_iter().fold(training, Training::resume_from);
-        if let Some(rows) = validation {
-            training = training.validate_on(VALIDATION, rows);
-            training = hyper.patience.into_iter().fold(training, Training::early_stopping);
-        }
-        if let Some(folder) = job.log_folder.as_ref().filter(|_| is_master) {
-            let note = "has each round's metrics as JSON Lines, and not in SageMaker Debugger's tensor format";
-            job.warnings.warn(format!("{} {note}", folder.display()));
-            training = training
-                .callback(TrainingLog::new(folder.join(format!("training-log{suffix}.jsonl"))));
-        }
-        let (mut last_saved, keeps_saving) =
-            (Instant::now(), is_master && hyper.saves_on_termination);
-        if checkpoints.is_some() || keeps_saving {
-            training = training.save_progress(|model| {
-                if keeps_saving && last_saved.elapsed() > SAVE_PERIOD {
-                    save(model, &model_path)?;
-                    last_saved = Instant::now();
+/// Runs `training` on the `train` rows, and saves its model.
+pub(crate) fn fit<'a>(
+    worker: &'a Worker<'a>,
+    training: Training<'a>,
+    train: &Dataset<'a>,
+    validation: Option<&Dataset<'a>>,
+    fold_idx: Option<usize>,
+) -> Result<Trained> {
+    let (job, hyper, is_master) = (worker.job, &worker.job.hyper, worker.is_master());
+    let suffix = fold_idx.map(|idx| format!("-{idx}")).unwrap_or_default();
+    let model_path = job.model_folder.join(format!("{MODEL}{suffix}"));
+    let supervisor =
+        Supervisor { worker, model_path: model_path.clone(), last_saved: Instant::now() };
+    let mut training = training.validate_on_training_rows(TRAIN).callback(supervisor);
+    if let Some(rows) = validation {
+        training = training.validate_on(VALIDATION, rows);
+        training = hyper.patience.into_iter().fold(training, Training::early_stopping);
+    }
+    if let Some(folder) = job.checkpoint_folder.as_ref().filter(|_| is_master) {
+        let folder = fold_idx.map_or(folder.clone(), |_| folder.join(format!("model{suffix}")));
+        let checkpoints = Checkpoints::in_store(CheckpointFolder::new(folder));
+        training = training.checkpoints(checkpoints.as_model_grows());
+    }
+    if let Some(folder) = job.log_folder.as_ref().filter(|_| is_master) {
+        let note =
+            "has each round's metrics as JSON Lines, and not in SageMaker Debugger's tensor format";
+        job.warnings.warn(format!("{} {note}", folder.display()));
+        let log = TrainingLog::new(folder.join(format!("training-log{suffix}.jsonl")));
+        training = training.callback(log);
+    }
+    if hyper.saves_on_termination {
+        job.sigterm.defer();
+    }
+    let trained = training.run(train)?;
+    is_master.then(|| save(&trained.model, &model_path)).transpose()?;
+    Ok(trained)
+}
+
+/// Prints each round's line, and acts on SIGTERM.
+struct Supervisor<'a> {
+    worker: &'a Worker<'a>,
+    model_path: PathBuf,
+    last_saved: Instant,
+}
+
+impl Callback for Supervisor<'_> {
+    fn on_event(&mut self, event: Event, state: &TrainingState<'_>) -> Result<Flow> {
+        let (job, is_master) = (self.worker.job, self.worker.is_master());
+        let model_so_far = || state.models()[0].unfinalized_model();
+        match event {
+            Event::Start => {
+                if let Some(path) = state.resumed_from().filter(|_| is_master) {
+                    job.warnings.warn(format!("resuming from {path}"));
                 }
-                checkpoints.iter_mut().try_for_each(|its| its.add(model))
-            });
+                // A model that XGBoost's format cannot hold is refused before any time is spent on it.
+                model_so_far().to_bytes_as(MODEL_FORMAT)?;
+            }
+            Event::AfterRound => {
+                job.hyper.metrics.report_round(state.history(), is_master)?;
+                let is_due = self.last_saved.elapsed() > SAVE_PERIOD;
+                if is_due && is_master && job.hyper.saves_on_termination {
+                    save(&state.to_model_checkpoint()?, &self.model_path)?;
+                    self.last_saved = Instant::now();
+                }
+                if job.sigterm.has_arrived() {
+                    return Ok(Flow::Stop);
+                }
+            }
+            _ => {}
         }
-        if hyper.saves_on_termination {
-            job.stop.defer();
-        }
-        let trained = training.run(train)?;
-        checkpoints.into_iter().for_each(Checkpoints::close);
-        is_master.then(|| save(&trained.model, &model_path)).transpose()?;
-        Ok(trained)
+        Ok(Flow::Continue)
     }
+}
 
-    /// Leaves only models, since serving would take any other file for one.
-    pub(crate) fn clear_model_folder(&self) {
-        for name in names_in(&self.job.model_folder).filter(|name| !name.starts_with(MODEL)) {
-            let _ = fs::remove_file(self.job.model_folder.join(name));
-        }
-    }
-
-    /// The master's `model`, for every worker.
-    fn masters(&self, model: Option<Model>) -> Result<Option<Model>> {
-        let Some(cluster) = &self.cluster else { return Ok(model) };
-        let own = model.map(|model| model.to_bytes()).transpose()?.unwrap_or_default();
-        let bytes = cluster.broadcast(own, self.master_rank)?;
-        (!bytes.is_empty()).then(|| Model::from_bytes(&bytes)).transpose()
+/// Leaves only models in `folder`, since serving would take any other file for one.
+pub(crate) fn clear_model_folder(folder: &Path) {
+    for name in names_in(folder).filter(|name| !name.starts_with(MODEL)) {
+        let _ = fs::remove_file(folder.join(name));
     }
 }
 
 fn save(model: &Model, path: &Path) -> Result<()> {
-    let bytes = model.to_bytes_as(FORMAT)?;
+    let bytes = model.to_bytes_as(MODEL_FORMAT)?;
     files::write_atomically(path, |out| Ok(out.write_all(&bytes)?))
 }

@@ -5,10 +5,10 @@ use hedgerow::formats::Format;
 
 use crate::channels::Channel;
 use crate::failure::{Failure, Outcome};
-use crate::hyper::Hyper;
+use crate::hyper::Hyperparameters;
 
 pub(crate) fn n_workers(
-    hyper: &Hyper,
+    hyper: &Hyperparameters,
     channels: &[Channel],
     n_hosts: usize,
     warnings: &Warnings,
@@ -47,7 +47,7 @@ pub(crate) fn n_workers(
 }
 
 #[cfg(feature = "gpu")]
-fn count(hyper: &Hyper) -> usize {
+fn count(hyper: &Hyperparameters) -> usize {
     use hedgerow::ParamValue;
     use hedgerow::gpu::{AdapterKind, adapters};
 
@@ -60,6 +60,6 @@ fn count(hyper: &Hyper) -> usize {
 }
 
 #[cfg(not(feature = "gpu"))]
-fn count(_: &Hyper) -> usize {
+fn count(_: &Hyperparameters) -> usize {
     0
 }

@@ -1,24 +1,22 @@
-//! The hosts of a job. All meet on one port to say what data they have, and the workers of those
-//! that have any regroup on the next.
+//! The hosts of a job. All connect on one port to exchange their numbers of rows. Then the workers
+//! of the hosts that have rows connect on the next ports, to train.
 
 use std::net::ToSocketAddrs;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hedgerow::Collective;
-use hedgerow::cluster::tcp::{Listener, Options, TcpCluster};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use hedgerow::cluster::tcp::{Listener, Options};
+use hedgerow::{Collective, Solo};
 
 use crate::failure::{Failure, Outcome};
 use crate::layout::{Resources, variable};
 
-const MEETING_PORT: usize = 9099;
+const HOSTS_PORT: usize = 9099;
 /// A host's further workers take the ports after it.
 const TRAINING_PORT: usize = 9100;
-/// For a name to resolve, and for a host to come.
-const PATIENCE: Duration = Duration::from_secs(15 * 60);
+/// How long to wait for a name to resolve, and for a host to start.
+const JOIN_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 const TOKEN: &str = "HEDGEROW_CLUSTER_TOKEN";
 
 pub(crate) struct Hosts {
@@ -28,8 +26,8 @@ pub(crate) struct Hosts {
     token: String,
 }
 
-/// A worker: its host, and its number there.
-pub(crate) type Seat = (usize, usize);
+/// A worker's place: the position of its host, and its number on that host.
+pub(crate) type WorkerSlot = (usize, usize);
 
 impl Hosts {
     pub(crate) fn new(Resources { current_host, hosts: mut names }: Resources) -> Outcome<Self> {
@@ -47,51 +45,45 @@ impl Hosts {
     }
 
     /// Waits for all the hosts, unless this is the only one.
-    pub(crate) fn meet(&self) -> Outcome<Option<Arc<TcpCluster>>> {
-        let peers = self.names.iter().map(|name| format!("{name}:{MEETING_PORT}"));
+    pub(crate) fn connect_hosts(&self) -> Outcome<Arc<dyn Collective>> {
+        let peers = self.names.iter().map(|name| format!("{name}:{HOSTS_PORT}"));
         self.connect(peers.collect(), self.own_idx)
     }
 
-    /// Connects the worker at `rank` to the rest of those in `seats`, unless it is the only one.
-    pub(crate) fn regroup(&self, seats: &[Seat], rank: usize) -> Outcome<Option<Arc<TcpCluster>>> {
-        let is_one_host = seats.iter().all(|seat| seat.0 == self.own_idx);
-        let address = |&(host_idx, worker_idx): &Seat| {
+    /// Connects the worker at `rank` to the rest of those in `slots`, unless it is the only one.
+    pub(crate) fn connect_workers(
+        &self,
+        slots: &[WorkerSlot],
+        rank: usize,
+    ) -> Outcome<Arc<dyn Collective>> {
+        let is_one_host = slots.iter().all(|slot| slot.0 == self.own_idx);
+        let address = |&(host_idx, worker_idx): &WorkerSlot| {
             let name = if is_one_host { "127.0.0.1" } else { &self.names[host_idx] };
             format!("{name}:{}", TRAINING_PORT + worker_idx)
         };
-        self.connect(seats.iter().map(address).collect(), rank)
+        self.connect(slots.iter().map(address).collect(), rank)
     }
 
-    fn connect(&self, peers: Vec<String>, rank: usize) -> Outcome<Option<Arc<TcpCluster>>> {
+    fn connect(&self, peers: Vec<String>, rank: usize) -> Outcome<Arc<dyn Collective>> {
         if peers.len() == 1 {
-            return Ok(None);
+            return Ok(Arc::new(Solo));
         }
         // The others' names are looked up again until they answer.
         wait_for_name(&peers[rank])?;
-        let options = Options::new(rank, &peers, &*self.token).join_timeout(PATIENCE);
+        let options = Options::new(rank, &peers, &*self.token).join_timeout(JOIN_TIMEOUT);
         let joined = Listener::bind(&peers[rank]).and_then(|listener| listener.connect(&options));
-        joined.map(Some).map_err(Failure::platform)
+        Ok(joined.map_err(Failure::platform)?)
     }
 }
 
 fn wait_for_name(address: &str) -> Outcome {
     let (started, mut pause) = (Instant::now(), Duration::from_millis(200));
     while let Err(cause) = address.to_socket_addrs() {
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > JOIN_TIMEOUT {
             return Err(Failure::platform(format!("{address} does not resolve: {cause}")));
         }
         thread::sleep(pause);
         pause = Duration::from_secs(30).min(pause * 2);
     }
     Ok(())
-}
-
-/// Everyone's `value`, in rank order. All must call this together.
-pub(crate) fn exchange<T: Serialize + DeserializeOwned>(
-    cluster: Option<&TcpCluster>,
-    value: T,
-) -> Outcome<Vec<T>> {
-    let Some(cluster) = cluster else { return Ok(vec![value]) };
-    let all = cluster.allgather(serde_json::to_vec(&value).map_err(Failure::algorithm)?)?;
-    all.iter().map(|bytes| serde_json::from_slice(bytes).map_err(Failure::algorithm)).collect()
 }

@@ -1,21 +1,19 @@
-//! Repeated k-fold: a model for each fold, each with its own checkpoints and early stopping, and
-//! the out-of-fold predictions.
+//! The container's repeated k-fold: the library's folds, each with its own checkpoints and early
+//! stopping, and the container's summary lines and `predictions.csv`.
 
 use std::fmt::Write;
 use std::ops::Range;
 
 use hedgerow::ndarray::{Array2, Axis};
-use hedgerow::{
-    Dataset, FoldRows, Folds, Model, Output, PredictOptions, Result, Task, files, threads,
-};
+use hedgerow::{Dataset, FoldRows, Folds, Model, Output, PredictOptions, Result, Task, files};
 
 use crate::failure::Outcome;
-use crate::hosts::exchange;
+use crate::fit;
 use crate::worker::Worker;
 
 /// Each row's predictions by the folds that held it out, one in each repeat.
 struct OutOfFold {
-    /// Of the values, or of a classifier's probabilities.
+    /// The sums of the values, or of a classifier's probabilities.
     sums: Vec<f64>,
     /// For a classifier, each repeat's class.
     classes: Vec<Vec<u32>>,
@@ -33,10 +31,10 @@ pub(crate) fn run(
     let options = PredictOptions::new().threads(hyper.n_threads).warnings(job.warnings.clone());
     let mut out_of_fold = OutOfFold { sums: vec![0.0; data.n_rows()], classes: Vec::new() };
     let mut scores = Vec::new();
-    let split = || folds.split(&data, hyper.task, hyper.seed);
-    for (idx, fold) in threads::install(hyper.n_threads, split)?.enumerate() {
-        let FoldRows { kept, held_out, rows, .. } = fold?;
-        let trained = worker.fit(&kept, Some(&held_out), Some(idx))?;
+    let training = fit::training(worker);
+    for (idx, fold) in training.separate_folds(&data, folds)?.enumerate() {
+        let (training, FoldRows { kept, held_out, rows, .. }) = fold?;
+        let trained = fit::fit(worker, training, &kept, Some(&held_out), Some(idx))?;
         if worker.is_stopping()? {
             return Ok(());
         }
@@ -52,7 +50,7 @@ pub(crate) fn run(
     let (labels, mut csv) = (data.targets().single_labels()?, String::new());
     for rows in [0..n_training_rows, n_training_rows..data.n_rows()] {
         let own = out_of_fold.lines(rows, labels, scores.len() / n_folds);
-        csv.extend(exchange(worker.cluster.as_deref(), own)?);
+        csv.extend(worker.collective.exchange(own)?);
     }
     let write = || {
         files::write_atomically(&job.output_folder.join("predictions.csv"), |out| {
@@ -66,7 +64,7 @@ pub(crate) fn run(
 /// All workers' training rows, and then all their validation rows, as one table.
 fn pool(worker: &Worker<'_>, tables: [Dataset<'static>; 2]) -> Outcome<Dataset<'static>> {
     let has_weights = tables.iter().any(|table| table.targets().weights().is_some());
-    let has_weights = exchange(worker.cluster.as_deref(), has_weights)?.contains(&true);
+    let has_weights = worker.collective.exchange(has_weights)?.contains(&true);
     let sizes = tables.each_ref().map(Dataset::n_rows);
     let weigh = |(table, n_rows): (Dataset<'static>, usize)| match table.targets().weights() {
         None if has_weights => table.with_weights(std::iter::repeat_n(1.0, n_rows)),
@@ -75,9 +73,11 @@ fn pool(worker: &Worker<'_>, tables: [Dataset<'static>; 2]) -> Outcome<Dataset<'
     let own = Dataset::concatenate(
         &tables.into_iter().zip(sizes).map(weigh).collect::<Result<Vec<_>>>()?,
     )?;
-    let Some(cluster) = &worker.cluster else { return Ok(own) };
-    let position = |channel_idx: u64| channel_idx << 32 | worker.rank as u64;
-    Ok(own.join_parts(cluster.clone(), &[(position(0), sizes[0]), (position(1), sizes[1])])?)
+    let position = |channel_idx: u64| channel_idx << 32 | worker.collective.rank() as u64;
+    Ok(own.join_parts(
+        worker.collective.clone(),
+        &[(position(0), sizes[0]), (position(1), sizes[1])],
+    )?)
 }
 
 impl OutOfFold {

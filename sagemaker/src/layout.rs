@@ -8,6 +8,9 @@ use serde::de::DeserializeOwned;
 
 use crate::failure::{Failure, Outcome};
 
+/// The format of saved models and checkpoints, which XGBoost must be able to load.
+pub(crate) const MODEL_FORMAT: &str = "ubj";
+
 pub(crate) struct Layout {
     pub(crate) base: PathBuf,
 }

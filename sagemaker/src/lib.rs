@@ -2,7 +2,7 @@
 //! crate trains, and `hedgerow-serve` serves. `docs/sagemaker.md` has the contract.
 //!
 //! A job goes `layout` (its files) -> `hyper` and `channels` (checked before any data is read) ->
-//! `hosts` (who has rows) -> `worker` -> `fit` for one model, or `kfold` for several.
+//! `launch` (which hosts have rows, and their workers) -> `fit` for one model, or `kfold` for several.
 
 mod channels;
 mod checkpoints;
@@ -13,10 +13,11 @@ mod hosts;
 mod hyper;
 mod job;
 mod kfold;
+mod launch;
 mod layout;
 mod scores;
 mod serving;
-mod stop;
+mod sigterm;
 mod walk;
 mod worker;
 
@@ -32,7 +33,7 @@ use layout::Layout;
 /// any failure to the file from which the platform reads it.
 pub fn train(warnings: &Warnings) -> Result<(), Failure> {
     let layout = Layout::from_env();
-    let ran = catch_unwind(AssertUnwindSafe(|| job::run(&layout, warnings)));
+    let ran = catch_unwind(AssertUnwindSafe(|| launch::run(&layout, warnings)));
     let outcome = ran.unwrap_or_else(|_| Err(Failure::algorithm("a panic, which the log shows")));
     outcome.inspect_err(|failure| layout.write_failure(failure))
 }

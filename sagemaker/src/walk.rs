@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use hedgerow::Warnings;
 use walkdir::WalkDir;
 
-use crate::channels::Channel;
 use crate::failure::{Failure, Outcome};
 use crate::layout::names_in;
 
 /// A file in the folder itself is at depth 1.
 const MAX_DEPTH: usize = 3;
 
-/// In the order of their paths. A folder that does not exist has none.
+/// The data files, in the order of their paths. A folder that does not exist has none.
 pub(crate) fn data_files(folder: &Path, warnings: &Warnings) -> Outcome<Vec<PathBuf>> {
     let (mut files, mut too_deep) = (Vec::new(), Vec::new());
     for entry in
@@ -43,16 +42,16 @@ pub(crate) fn data_files(folder: &Path, warnings: &Warnings) -> Outcome<Vec<Path
 }
 
 /// Warns of files that look to be in both channels. Their contents are not compared.
-pub(crate) fn warn_of_redundancy(train: &Channel, validation: &Channel, warnings: &Warnings) {
-    let folders = [&train.path, &validation.path];
+pub(crate) fn warn_of_redundancy(folders: [&Path; 2], warnings: &Warnings) {
+    let [train, validation] = folders;
     let [train_path, validation_path] = folders.map(|path| path.display());
-    if train.path.file_name() == validation.path.file_name() {
+    if train.file_name() == validation.file_name() {
         return warnings.warn(format!(
             "the train channel, {train_path}, and the validation channel, {validation_path}, have \
              the same name, so they may be the same data"
         ));
     }
-    let mut names: Vec<String> = names_in(&train.path).collect();
+    let mut names: Vec<String> = names_in(train).collect();
     names.sort_unstable();
     for name in names {
         let [own, other] = folders.map(|folder| folder.join(&name));
@@ -66,7 +65,7 @@ pub(crate) fn warn_of_redundancy(train: &Channel, validation: &Channel, warnings
     }
 }
 
-/// Zero for anything but a file.
+/// The size of a file, or 0 for anything else.
 fn size(path: &Path) -> u64 {
     path.metadata().ok().filter(|about| about.is_file()).map_or(0, |about| about.len())
 }

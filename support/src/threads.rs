@@ -66,7 +66,7 @@ fn pool(n_threads: usize) -> Result<Arc<ThreadPool>> {
 }
 
 /// Locks a mutex whose value stays usable if a thread panics while holding it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

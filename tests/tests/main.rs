@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod boosters;
+mod callbacks;
 mod capabilities;
 mod checkpoints;
 mod columns;

@@ -3,41 +3,42 @@
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Dataset, Model, PredictOptions, Result};
 
-use super::Plan;
-use super::general::General;
-use super::session::Session;
+use crate::config::SessionConfig;
+use crate::params::GeneralParams;
+use crate::session::Session;
 
 const SHARE: f64 = 0.2;
-/// With this many, a coverage of 90% is within 0.3% in one standard deviation.
+/// With this many rows, a coverage of 90% is within 0.3% in one standard deviation.
 const MAX_ROWS: f64 = 10_000.0;
 
 /// Early stopping never sees these rows, since a round chosen on them would flatter them.
-pub(super) struct Calibration {
+pub(crate) struct Calibration {
     coverage: f64,
     rows: Dataset<'static>,
-    /// Those of all workers.
-    pub(super) n_rows: usize,
+    /// How many rows all the workers hold out.
+    pub(crate) n_rows: usize,
 }
 
 impl Calibration {
-    /// Sets some of `data` aside, and gives the rest.
-    pub(super) fn set_aside(
+    /// Holds some of `data` out, and gives the rest.
+    pub(crate) fn hold_out(
         coverage: f64,
-        plan: &Plan<'_>,
+        config: &SessionConfig<'_>,
         data: &Dataset<'_>,
     ) -> Result<(Self, Dataset<'static>)> {
-        let seed =
-            RandomKey::new(General::of(&plan.params)?.seed as u64).named("intervals").bits(0);
+        let seed = RandomKey::new(GeneralParams::of(&config.params)?.seed as u64)
+            .named("intervals")
+            .bits(0);
         let share = SHARE.min(MAX_ROWS / data.context().total(data.n_rows())? as f64);
         let [kept, rows] = data.hold_out(share, seed)?;
         let n_rows = rows.context().total(rows.n_rows())? as usize;
         Ok((Self { coverage, rows, n_rows }, kept))
     }
 
-    /// Refuses now whatever would be refused once the `session` had trained.
-    pub(super) fn rehearse(&self, plan: &Plan<'_>, session: &Session<'_>) -> Result<()> {
-        self.calibrate(&mut session.model(false)?, session)?;
-        if plan.start.as_ref().is_some_and(|model| model.interval_coverage().is_none()) {
+    /// Calibrates the untrained model, so that a job which cannot have intervals fails at once.
+    pub(crate) fn check(&self, config: &SessionConfig<'_>, session: &Session<'_>) -> Result<()> {
+        self.calibrate(&mut session.model(), session)?;
+        if config.start.as_ref().is_some_and(|model| model.interval_coverage().is_none()) {
             session.context().warn(
                 "the intervals will be too narrow if the continued model was trained on these rows",
             );
@@ -45,7 +46,7 @@ impl Calibration {
         Ok(())
     }
 
-    pub(super) fn calibrate(&self, model: &mut Model, session: &Session<'_>) -> Result<()> {
+    pub(crate) fn calibrate(&self, model: &mut Model, session: &Session<'_>) -> Result<()> {
         let options = PredictOptions::new().threads(session.n_threads());
         let options = options.warnings(session.context().warnings().clone());
         model.calibrate_intervals(&self.rows, self.coverage, &options)

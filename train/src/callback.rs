@@ -1,8 +1,9 @@
-//! Watching a training job, and stopping it.
+//! Watching a training job, changing it and stopping it.
 
 use hedgerow_core::{Params, Result};
 
-use super::History;
+use crate::history::History;
+use crate::state::TrainingState;
 
 /// Whether training should go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,9 +14,23 @@ pub enum Flow {
     Stop,
 }
 
+/// A point in a training job at which callbacks are called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The job is set up, and has resumed from its checkpoint if it has one.
+    Start,
+    /// A round is about to be trained.
+    BeforeRound,
+    /// A round has been trained and scored.
+    AfterRound,
+}
+
 /// Something to call between rounds. A closure that takes a [`History`] is one.
+///
+/// An error from any method ends training, and is returned from it.
 pub trait Callback {
-    /// Called once, before any round, if the job carries on from a checkpoint. An error ends it.
+    /// Called once, before any round, if the job carries on from a checkpoint's rounds.
     fn after_resuming(&mut self, history: &History) -> Result<()> {
         let _ = history;
         Ok(())
@@ -28,8 +43,28 @@ pub trait Callback {
         Ok(Params::new())
     }
 
-    /// Called after a round. An error ends training and is returned from it.
-    fn after_round(&mut self, history: &History) -> Result<Flow>;
+    /// Called after a round.
+    fn after_round(&mut self, history: &History) -> Result<Flow> {
+        let _ = history;
+        Ok(Flow::Continue)
+    }
+
+    /// Calls whichever of the methods above suits the `event`. Override it to reach the
+    /// [running models](TrainingState::models), to score, copy or change them.
+    fn on_event(&mut self, event: Event, state: &TrainingState<'_>) -> Result<Flow> {
+        match event {
+            Event::Start if state.n_rounds() > 0 => self.after_resuming(state.history())?,
+            Event::Start => {}
+            Event::BeforeRound => {
+                let changes = self.before_round(state.history())?;
+                if changes != Params::new() {
+                    state.models().iter().try_for_each(|model| model.change_params(&changes))?;
+                }
+            }
+            Event::AfterRound => return self.after_round(state.history()),
+        }
+        Ok(Flow::Continue)
+    }
 
     /// Whether to be called around each round, or only some twenty times a second and after the
     /// last. Saying no speeds up training whose rounds are short.
@@ -38,21 +73,17 @@ pub trait Callback {
     }
 }
 
-/// Gives the parameters that change at each round, from its number.
-pub(super) struct Schedule<F>(pub(super) F);
+impl<F: FnMut(&History) -> Result<Flow>> Callback for F {
+    fn after_round(&mut self, history: &History) -> Result<Flow> {
+        self(history)
+    }
+}
+
+/// A function from a round's number to the parameters that change at that round.
+pub(crate) struct Schedule<F>(pub(crate) F);
 
 impl<F: FnMut(usize) -> Params> Callback for Schedule<F> {
     fn before_round(&mut self, history: &History) -> Result<Params> {
         Ok(self.0(history.rounds().end))
-    }
-
-    fn after_round(&mut self, _: &History) -> Result<Flow> {
-        Ok(Flow::Continue)
-    }
-}
-
-impl<F: FnMut(&History) -> Result<Flow>> Callback for F {
-    fn after_round(&mut self, history: &History) -> Result<Flow> {
-        self(history)
     }
 }

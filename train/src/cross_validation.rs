@@ -1,15 +1,20 @@
-//! Repeated k-fold cross-validation. The folds' models advance in step, so that early stopping
-//! can watch their mean score and choose one number of rounds for all.
+//! Cross-validation. The folds' models advance in step, so that early stopping can watch their mean
+//! score and choose one number of rounds for all; or each fold is a job of its own.
 
-use hedgerow_core::ModelMetadata;
-use hedgerow_core::{Context, Dataset, Error, Model, Planes, PredictOptions, Result};
+use hedgerow_core::{
+    Context, Dataset, Error, Model, ModelMetadata, Params, Planes, PredictOptions, Result,
+};
 use hedgerow_support::threads;
 use ndarray::Array2;
 
-use super::general::General;
-use super::job::defined_mean;
-use super::session::Session;
-use super::{Best, FoldPlan, FoldRows, Folds, History, Plan, Trained, Training};
+use crate::config::SessionConfig;
+use crate::early_stopping::Best;
+use crate::folds::{FoldRows, Folds};
+use crate::history::History;
+use crate::params::GeneralParams;
+use crate::session::Session;
+use crate::state::{Trained, TrainingState};
+use crate::training::Training;
 
 /// What cross-validation produced.
 #[derive(Debug)]
@@ -23,7 +28,7 @@ pub struct CrossValidated {
     pub best: Option<Best>,
     /// For each row, its mean margins under the models that were not trained on it.
     margins: Planes<f32>,
-    /// Or why there is none, which only matters to those who ask for it.
+    /// The folds as one model, or the error for a caller that asks for it.
     ensemble: Result<Model, String>,
 }
 
@@ -39,23 +44,17 @@ pub struct Fold {
     pub held_out: Dataset<'static>,
 }
 
-/// The mean and the spread of the folds' scores, less any that are undefined.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Spread {
-    /// The mean.
-    pub mean: f64,
-    /// The standard deviation, with the number of folds as its divisor, as in XGBoost.
-    pub deviation: f64,
-}
-
-impl Spread {
-    /// That of these `scores`.
-    pub fn of(scores: &[f64]) -> Self {
-        let mean = defined_mean(scores.iter().copied());
-        let squares = scores.iter().map(|score| (score - mean) * (score - mean));
-        Self { mean, deviation: defined_mean(squares).sqrt() }
-    }
+/// A fold whose rows the caller has chosen.
+#[derive(Clone, Debug)]
+pub struct ExplicitFold<'a> {
+    /// The rows to train on.
+    pub train: Dataset<'a>,
+    /// The rows to score.
+    pub test: Dataset<'a>,
+    /// A model to add the rounds to, in place of the job's.
+    pub start: Option<Model>,
+    /// The fold's parameters, in place of the job's. Every fold must have the same metrics.
+    pub params: Params,
 }
 
 impl CrossValidated {
@@ -94,25 +93,97 @@ impl<'a> Training<'a> {
     /// # }
     /// ```
     pub fn cross_validate(self, data: &Dataset<'a>, folds: Folds) -> Result<CrossValidated> {
-        let product = format!("{} in each of {} repeats", folds.n_folds, folds.n_repeats);
-        self.together(data, &product, |training| training.train_folds(data, folds))
+        let description = format!("{} in each of {} repeats", folds.n_folds, folds.n_repeats);
+        self.on_all_workers(data, &description, |training| training.train_folds(data, folds))
+    }
+
+    /// As [`cross_validate`](Self::cross_validate), on one worker and on the caller's `folds`. Gives
+    /// each fold's model and scores. Such folds may overlap, so there are no out-of-fold predictions.
+    pub fn cross_validate_on(mut self, folds: Vec<ExplicitFold<'a>>) -> Result<Vec<Trained>> {
+        if folds.is_empty() {
+            return Err(Error::param("folds", "got none; expected at least one"));
+        }
+        let input = |(number, ExplicitFold { train, test, start, params })| {
+            let fold_name = Some(format!("fold {number}"));
+            (SessionConfig { params, start, fold_name, ..self.config.clone() }, [train, test])
+        };
+        let inputs = (1..).zip(folds).map(input).collect();
+        self.train_in_step(inputs)?.results()
+    }
+
+    /// A job for each of the folds that [`cross_validate`](Self::cross_validate) would make, to be
+    /// run on the fold's `kept` rows. So each can have its own early stopping and checkpoints, and
+    /// only one fold is in memory at a time.
+    ///
+    /// The jobs have this one's parameters, rounds, validation sets and stopping rule. Callbacks,
+    /// functions and checkpoints are for the caller to add, as is validation on the held-out rows.
+    pub fn separate_folds<'s>(
+        &'s self,
+        data: &'s Dataset<'a>,
+        folds: Folds,
+    ) -> Result<impl Iterator<Item = Result<(Self, FoldRows)>> + use<'a, 's>> {
+        Ok(self.split(data, folds)?.map(|fold| {
+            let (config, rows) = fold?;
+            let mut training = Self::new(&config.params, self.driver.n_rounds);
+            training.config = SessionConfig { has_metric_fn: false, ..config };
+            training.driver.early_stopping = self.driver.early_stopping;
+            Ok((training, rows))
+        }))
+    }
+
+    /// Each fold's configuration and rows.
+    fn split<'s>(
+        &'s self,
+        data: &'s Dataset<'a>,
+        folds: Folds,
+    ) -> Result<impl Iterator<Item = Result<(SessionConfig<'a>, FoldRows)>> + use<'a, 's>> {
+        // This session never trains. It checks all the rows, and prepares the folds' objective.
+        let metadata = Session::new(&self.config, data)?.metadata().clone();
+        if let Some(coverage) = self.coverage {
+            metadata.check_can_calibrate(coverage)?;
+            let n_rows = data.context().total(data.n_rows())? as usize;
+            ModelMetadata::check_calibration_rows(n_rows, coverage)?;
+        }
+        let (general, task) = (GeneralParams::of(&self.config.params)?, metadata.objective.task());
+        let shared = Some((metadata.objective, metadata.schema));
+        let split = || folds.split(data, task, general.seed as u64);
+        Ok(threads::install(general.n_threads(), split)?.enumerate().map(move |(idx, rows)| {
+            let fold_name = Some(folds.describe(idx));
+            Ok((SessionConfig { fold_name, shared: shared.clone(), ..self.config.clone() }, rows?))
+        }))
+    }
+
+    /// Runs the loop on a model for each fold, which is given as its training and held-out rows.
+    fn train_in_step(
+        &mut self,
+        folds: Vec<(SessionConfig<'a>, [Dataset<'a>; 2])>,
+    ) -> Result<TrainingState<'a>> {
+        let name = CrossValidated::HELD_OUT;
+        if self.config.validation.iter().any(|(other, _)| other == name) {
+            return Err(Error::data(format!("{name:?} names the held-out rows; rename that set")));
+        }
+        let input = |(mut config, [kept, held_out]): (SessionConfig<'a>, [_; 2])| {
+            config.validation.push((name.to_owned(), held_out));
+            (config, kept)
+        };
+        let mut state = self.driver.set_up(folds.into_iter().map(input).collect())?;
+        self.driver.run(&mut state).map(|()| state)
     }
 
     fn train_folds(mut self, data: &Dataset<'a>, folds: Folds) -> Result<CrossValidated> {
-        if self.plan.validation.iter().any(|(name, _)| name == CrossValidated::HELD_OUT) {
-            let name = CrossValidated::HELD_OUT;
-            return Err(Error::data(format!("{name:?} names the held-out rows; rename that set")));
+        let (mut inputs, mut all_held_out) = (Vec::new(), Vec::new());
+        for fold in self.split(data, folds)? {
+            let (config, FoldRows { kept, held_out, rows }) = fold?;
+            inputs.push((config, [kept, held_out.clone()]));
+            all_held_out.push((rows, held_out));
         }
-        let (sessions, held_out): (Vec<_>, Vec<_>) =
-            set_up(&self.plan, data, folds, self.coverage)?;
-        let job = self.driver.drive(sessions)?;
-        let results = job.results()?.into_iter().zip(held_out);
+        let state = self.train_in_step(inputs)?;
         let fold = |(trained, (rows, held_out))| Fold { trained, rows, held_out };
-        let all: Vec<Fold> = results.map(fold).collect();
-        let (history, context) =
-            (job.history().clone(), data.context().with_warnings(job.context().warnings().clone()));
-        let (n_threads, coverage) = (job.n_threads(), self.coverage);
-        drop(job);
+        let all: Vec<Fold> = state.results()?.into_iter().zip(all_held_out).map(fold).collect();
+        let context = data.context().with_warnings(state.context().warnings().clone());
+        let (history, n_threads, coverage) =
+            (state.history().clone(), state.n_threads(), self.coverage);
+        drop(state);
         threads::install(n_threads, || {
             let margins = out_of_fold_margins(&all, data.n_rows(), folds.n_repeats)?;
             let ensemble = ensemble(&all, data, &margins, coverage, &context);
@@ -121,43 +192,6 @@ impl<'a> Training<'a> {
             Ok(CrossValidated { folds: all, history, best, margins, ensemble })
         })
     }
-}
-
-type HeldOut = (Vec<usize>, Dataset<'static>);
-
-/// Each fold's session, and the rows that it holds out.
-fn set_up<'a>(
-    plan: &Plan<'a>,
-    data: &Dataset<'a>,
-    folds: Folds,
-    coverage: Option<f64>,
-) -> Result<(Vec<Session<'a>>, Vec<HeldOut>)> {
-    // It never trains: it checks all the rows and parameters once, and prepares the objective.
-    let metadata = Session::new(plan, data)?.metadata().clone();
-    if let Some(coverage) = coverage {
-        metadata.check_can_calibrate(coverage)?;
-        ModelMetadata::check_calibration_rows(
-            data.context().total(data.n_rows())? as usize,
-            coverage,
-        )?;
-    }
-    let ModelMetadata { objective, schema, .. } = metadata;
-    let general = General::of(&plan.params)?;
-    let split = || folds.split(data, objective.task(), general.seed as u64);
-    let (mut sessions, mut all_held_out) = (Vec::new(), Vec::new());
-    for (idx, fold) in threads::install(general.n_threads(), split)?.enumerate() {
-        let FoldRows { kept, held_out, rows } = fold?;
-        let name = match folds.n_repeats {
-            1 => format!("fold {}", idx + 1),
-            _ => format!("fold {} of repeat {}", idx % folds.n_folds + 1, idx / folds.n_folds + 1),
-        };
-        let fold = Some(FoldPlan { name, objective: objective.clone(), schema: schema.clone() });
-        let mut plan = Plan { fold, ..plan.clone() };
-        plan.validation.push((CrossValidated::HELD_OUT.to_owned(), held_out.clone()));
-        sessions.push(Session::new(&plan, &kept)?);
-        all_held_out.push((rows, held_out));
-    }
-    Ok((sessions, all_held_out))
 }
 
 fn out_of_fold_margins(folds: &[Fold], n_rows: usize, n_repeats: usize) -> Result<Planes<f32>> {

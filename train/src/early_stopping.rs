@@ -4,7 +4,7 @@ use hedgerow_core::params::Settings;
 use hedgerow_core::plugin::Direction;
 use hedgerow_core::{Error, Model, Result};
 
-use super::History;
+use crate::history::History;
 
 /// When to stop early, and what to keep.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +39,7 @@ impl EarlyStopping {
     }
 
     /// The rule, in a form that two jobs can compare.
-    pub(super) fn settings(&self) -> Settings {
+    pub(crate) fn settings(&self) -> Settings {
         let EarlyStopping { patience, min_delta, direction, keeps_later_rounds } = *self;
         let maximizes = direction.map(|direction| direction == Direction::Maximize);
         let settings = [
@@ -69,7 +69,7 @@ pub struct Best {
 }
 
 impl Best {
-    pub(super) fn noted_in(model: &Model) -> Option<Self> {
+    pub(crate) fn stored_in(model: &Model) -> Option<Self> {
         let (round, score) = (
             model.attributes().get(Model::BEST_ROUND)?,
             model.attributes().get(Model::BEST_SCORE)?,
@@ -81,37 +81,42 @@ impl Best {
     }
 }
 
-/// An [`EarlyStopping`] rule at work.
-pub(super) struct Watch {
+/// Tracks the best round under an [`EarlyStopping`] rule.
+pub(crate) struct EarlyStopper {
     rule: EarlyStopping,
     best: Option<Best>,
-    is_stale: bool,
+    is_out_of_patience: bool,
 }
 
-impl Watch {
-    /// `best` is that of the rounds before the `history`.
-    pub(super) fn new(rule: EarlyStopping, history: &History, best: Option<Best>) -> Result<Self> {
-        let problem = if history.series().is_empty() {
+impl EarlyStopper {
+    /// `best` is the best of the rounds before the `history`, in a resumed job.
+    pub(crate) fn new(
+        rule: EarlyStopping,
+        has_scores: bool,
+        history: &History,
+        best: Option<Best>,
+    ) -> Result<Self> {
+        let problem = if !has_scores {
             "it needs a validation set and a metric"
         } else if rule.patience == 0 {
             "it must wait at least 1 round"
         } else if rule.min_delta.is_nan() || rule.min_delta < 0.0 {
             "min_delta must be at least 0"
         } else {
-            let is_stale = best.is_some_and(|best| {
+            let is_out_of_patience = best.is_some_and(|best| {
                 history.rounds().end.saturating_sub(best.round) > rule.patience
             });
-            return Ok(Self { rule, best, is_stale });
+            return Ok(Self { rule, best, is_out_of_patience });
         };
         Err(Error::param("early_stopping_rounds", problem))
     }
 
-    pub(super) fn settings(&self) -> Settings {
-        self.rule.settings()
+    pub(crate) fn rule(&self) -> EarlyStopping {
+        self.rule
     }
 
-    /// Takes in the latest round.
-    pub(super) fn observe(&mut self, history: &History) {
+    /// Compares the latest round with the best.
+    pub(crate) fn observe(&mut self, history: &History) {
         let Some(series) = history.series().last() else { return };
         let Some(&score) = series.values.last() else { return };
         let round = history.rounds().end - 1;
@@ -122,39 +127,39 @@ impl Watch {
         if !score.is_nan() && self.best.is_none_or(beats) {
             self.best = Some(Best { round, score });
         }
-        self.is_stale = self.best.is_some_and(|best| round - best.round >= self.rule.patience);
+        self.is_out_of_patience =
+            self.best.is_some_and(|best| round - best.round >= self.rule.patience);
     }
 
-    /// Whether patience has run out.
-    pub(super) fn is_stale(&self) -> bool {
-        self.is_stale
+    pub(crate) fn is_out_of_patience(&self) -> bool {
+        self.is_out_of_patience
     }
 
-    pub(super) fn best(&self) -> Option<Best> {
+    pub(crate) fn best(&self) -> Option<Best> {
         self.best
     }
 
-    /// Whether the model is to be cut at the round just taken in, unless a better one follows.
-    pub(super) fn would_cut_here(&self, history: &History) -> bool {
-        self.cuts() && self.best.is_some_and(|best| best.round + 1 == history.rounds().end)
+    /// Whether the model is to be cut at the latest round, unless a better one follows.
+    pub(crate) fn would_truncate_here(&self, history: &History) -> bool {
+        self.truncates() && self.best.is_some_and(|best| best.round + 1 == history.rounds().end)
     }
 
     /// Whether the model is to end at its best round.
-    pub(super) fn cuts(&self) -> bool {
+    pub(crate) fn truncates(&self) -> bool {
         self.best.is_some() && !self.rule.keeps_later_rounds
     }
 
-    pub(super) fn note_best(&self, model: &mut Model) {
+    pub(crate) fn note_best(&self, model: &mut Model) {
         let Some(best) = self.best else { return };
         model.set_attribute(Model::BEST_ROUND, Some(&best.round.to_string()));
         model.attributes_mut().insert(Model::BEST_SCORE.to_owned(), best.score.to_string());
     }
 
     /// Notes the best round in `model`, and cuts it there.
-    pub(super) fn conclude(&self, model: &mut Model) -> Result<()> {
+    pub(crate) fn finish(&self, model: &mut Model) -> Result<()> {
         let Some(best) = self.best else { return Ok(()) };
         self.note_best(model);
-        if self.cuts() {
+        if self.truncates() {
             model.truncate(best.round + 1)?;
         }
         Ok(())

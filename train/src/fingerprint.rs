@@ -1,4 +1,4 @@
-//! A number that tells one table from another, so that a checkpoint is resumed on its own data only.
+//! A hash of a table, so that a checkpoint is resumed on its own data only.
 //!
 //! It is the wrapping sum of a hash of each value with its column and its row's global number. So
 //! it depends neither on who holds which rows or columns, nor on whether they are dense or sparse.
@@ -14,16 +14,16 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Fingerprint(u64);
+pub(crate) struct Fingerprint(u64);
 
 impl Fingerprint {
     /// The same, with some `values` that every worker has alike.
-    pub(super) fn with(self, values: &[f32]) -> Self {
+    pub(crate) fn with(self, values: &[f32]) -> Self {
         Self(self.0.wrapping_add(hash(RandomKey::new(0), values.iter().copied().enumerate())))
     }
 }
 
-pub(super) fn of_rows(
+pub(crate) fn of_rows(
     features: &AlignedFeatures<'_>,
     n_features: usize,
     targets: &Targets,
@@ -57,7 +57,7 @@ pub(super) fn of_rows(
     })
 }
 
-pub(super) fn of_margins(margins: &Planes<f32>, context: &Context) -> Result<Fingerprint> {
+pub(crate) fn of_margins(margins: &Planes<f32>, context: &Context) -> Result<Fingerprint> {
     let of_row = |row| hash(row_key(row, context), row_of(margins, row).enumerate());
     sum_blocks(margins.n_rows(), context, |rows| rows.map(of_row).fold(0, u64::wrapping_add))
 }

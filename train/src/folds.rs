@@ -1,4 +1,4 @@
-//! Dealing rows out to the folds of a cross-validation.
+//! Assigning rows to the folds of a cross-validation.
 //!
 //! A *unit* is a group of rows, or one row if there are no groups. The units are shuffled within
 //! their strata, and each goes to the fold that has the fewest rows so far. So with two folds,
@@ -25,19 +25,19 @@ use rayon::prelude::*;
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Folds {
-    pub(super) n_folds: usize,
-    pub(super) n_repeats: usize,
+    pub(crate) n_folds: usize,
+    pub(crate) n_repeats: usize,
 }
 
 /// The rows of one fold.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct FoldRows {
-    /// Those to train on.
+    /// The rows to train on.
     pub kept: Dataset<'static>,
-    /// The others.
+    /// The rows to score.
     pub held_out: Dataset<'static>,
-    /// The positions of those in the data, ascending.
+    /// The positions of the held-out rows in the data, ascending.
     pub rows: Vec<usize>,
 }
 
@@ -60,16 +60,25 @@ impl Folds {
         task: Task,
         seed: u64,
     ) -> Result<impl Iterator<Item = Result<FoldRows>>> {
-        let (dealt, n_folds) = (self.deal(data, task, seed)?, self.n_folds);
-        Ok((0..dealt.len() * n_folds).map(move |idx| {
+        let (assigned, n_folds) = (self.assign(data, task, seed)?, self.n_folds);
+        Ok((0..assigned.len() * n_folds).map(move |idx| {
             let (rows, [kept, held_out]) =
-                data.split(|unit| dealt[idx / n_folds][unit] == idx % n_folds)?;
+                data.split(|unit| assigned[idx / n_folds][unit] == idx % n_folds)?;
             Ok(FoldRows { kept, held_out, rows })
         }))
     }
 
+    /// The fold at this position, as messages name it.
+    pub(crate) fn describe(self, idx: usize) -> String {
+        let (fold, repeat) = (idx % self.n_folds + 1, idx / self.n_folds + 1);
+        match self.n_repeats {
+            1 => format!("fold {fold}"),
+            _ => format!("fold {fold} of repeat {repeat}"),
+        }
+    }
+
     /// For each repeat, the fold that holds out each of this worker's units.
-    fn deal(&self, data: &Dataset<'_>, task: Task, seed: u64) -> Result<Vec<Vec<usize>>> {
+    fn assign(&self, data: &Dataset<'_>, task: Task, seed: u64) -> Result<Vec<Vec<usize>>> {
         let targets = data.targets();
         let (own, noun): (Vec<Range<usize>>, _) = match targets.groups() {
             Some(groups) => (groups.collect(), "groups"),
@@ -82,7 +91,7 @@ impl Folds {
         let described: Vec<_> = own.iter().map(describe).collect();
         let (strata, sizes): (Vec<_>, Vec<_>) = context.gather(described)?.into_iter().unzip();
         self.check(sizes.len(), noun)?;
-        let deal_once = |repeat: usize| {
+        let assign_once = |repeat: usize| {
             let key = RandomKey::new(seed).named("folds").child(repeat as u64);
             let mut order: Vec<usize> = (0..sizes.len()).collect();
             // A stream never repeats a draw, so there are no ties.
@@ -97,7 +106,7 @@ impl Folds {
             }
             (0..own.len()).map(|unit| folds[context.global_row(unit) as usize]).collect()
         };
-        Ok((0..self.n_repeats).map(deal_once).collect())
+        Ok((0..self.n_repeats).map(assign_once).collect())
     }
 
     fn check(&self, n_units: usize, noun: &str) -> Result<()> {

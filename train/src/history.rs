@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use hedgerow_core::plugin::Direction;
+use serde::{Deserialize, Serialize};
 
 /// The rounds run so far, and each metric on each validation set after each of them.
 ///
 /// Two are equal if their rounds and metrics are, however long those took.
 #[derive(Clone, Debug)]
 pub struct History {
-    pub(super) rounds: Range<usize>,
-    pub(super) series: Vec<Series>,
-    pub(super) seconds: Vec<f64>,
+    pub(crate) rounds: Range<usize>,
+    pub(crate) series: Vec<Series>,
+    pub(crate) seconds: Vec<f64>,
 }
 
 impl PartialEq for History {
@@ -21,7 +22,7 @@ impl PartialEq for History {
 }
 
 /// One metric on one validation set.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Series {
     /// The set's name.
@@ -56,4 +57,41 @@ impl History {
         let series = self.series.iter().find(|series| series.set == set && series.metric == metric);
         series.map(|series| series.values.as_slice())
     }
+}
+
+/// One value from a [metric function](crate::Training::metric_fn).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Score {
+    /// The name to report it under.
+    pub metric: String,
+    /// Which way it improves.
+    pub direction: Direction,
+    /// Its value.
+    pub value: f64,
+}
+
+/// The mean and the spread of the folds' scores, less any that are undefined.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Spread {
+    /// The mean.
+    pub mean: f64,
+    /// The standard deviation, with the number of folds as its divisor, as in XGBoost.
+    pub deviation: f64,
+}
+
+impl Spread {
+    /// The spread of these `scores`.
+    pub fn of(scores: &[f64]) -> Self {
+        let mean = defined_mean(scores.iter().copied());
+        let squares = scores.iter().map(|score| (score - mean) * (score - mean));
+        Self { mean, deviation: defined_mean(squares).sqrt() }
+    }
+}
+
+/// The mean of the `values` that are not NaN.
+fn defined_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let defined = values.filter(|value| !value.is_nan());
+    let (sum, count) = defined.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
 }

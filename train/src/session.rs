@@ -1,151 +1,144 @@
-//! A model in training: checked once, then advanced a round at a time.
+//! One model in training: checked once, then advanced a round at a time.
 //!
-//! Margins are cached for the training and validation rows, so a round scores only its own trees.
+//! The margins of the training rows and of each watched set are cached, so no tree is applied to
+//! the same rows twice. Each file in `session/` adds one group of methods.
 
-mod changes;
+mod first_model;
+mod reconfigure;
 mod round;
 mod saved;
-mod start;
-mod validation;
+mod scoring;
+mod training_rows;
+mod watched;
 
 use std::ops::Range;
 
-pub(super) use saved::{Identity, SavedSession};
-
-use super::general::{DefaultParams, General, Respell, Strictness, report_unread};
-use super::{Best, Plan, Series, resume};
-use hedgerow_core::data::{AlignedFeatures, Targets};
+use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::params::{ParamReader, Settings};
-use hedgerow_core::plugin::{BoosterTrainer, Metric, RowSet, SavedBooster};
-use hedgerow_core::random::RandomKey;
-use hedgerow_core::{Constraints, ModelMetadata, named_metrics};
-use hedgerow_core::{Context, Dataset, Model, Params, Planes, Result, Warnings};
+use hedgerow_core::plugin::{BoosterTrainer, RowSet, SavedBooster, check_capabilities};
+use hedgerow_core::{
+    Constraints, Context, Dataset, Model, ModelMetadata, NamedMetric, Params, Planes, Result,
+    Warnings, named_metrics,
+};
 use hedgerow_support::threads;
-use validation::Validation;
 
-pub(super) struct Session<'a> {
+use crate::config::SessionConfig;
+use crate::early_stopping::Best;
+use crate::history::Series;
+use crate::model_checkpoint;
+use crate::params::{DefaultParams, GeneralParams, ParamRewriter, Strictness, report_unread};
+pub(crate) use saved::{Identity, SavedSession};
+use training_rows::TrainingRows;
+use watched::WatchedSet;
+
+pub(crate) struct Session<'a> {
     metadata: ModelMetadata,
     trainer: Box<dyn BoosterTrainer>,
-    /// In the model's columns and codes.
-    data: Dataset<'a>,
-    /// As the caller has it, by which a set to score is known to be the training rows.
-    given_data: Dataset<'a>,
-    targets: Targets,
+    rows: TrainingRows<'a>,
+    /// The margins and the derivatives of `rows`.
     margins: Planes<f32>,
     gradients: Planes<GradientPair>,
-    validation: Vec<Validation<'a>>,
-    metrics: Vec<(String, Box<dyn Metric>)>,
+    /// The validation sets, and then any others. A set that is no longer watched leaves a `None`.
+    watched: Vec<Option<WatchedSet<'a>>>,
+    /// Each validation set's name and scores: those of `metrics`, and then a metric function's.
+    validation: Vec<(String, Vec<Series>)>,
+    metrics: Vec<NamedMetric>,
     rounds: Range<usize>,
     /// Whether the trainer has begun the next round.
     is_in_round: bool,
-    /// Set by set, and within a set metric by metric.
-    series: Vec<Series>,
-    key: RandomKey,
-    n_threads: usize,
     context: Context,
+    general: GeneralParams,
     /// The parameters as they were given, in today's spellings.
     given: Params,
-    /// What the plugins made of them.
+    /// The values that the plugins read from `given`.
     settings: Settings,
     /// The parameters that have had new values since.
     changed: Params,
     strictness: Strictness,
-    /// Whether the trainer has set the model's rounds aside, to revise them one by one.
+    /// Whether the trainer revises the model's rounds one by one, as under `process_type=update`.
     revises: bool,
-    /// The booster at the bookmark, if the trainer that made that has since been replaced.
+    /// The booster at the bookmark, if the trainer that set the bookmark has been replaced.
     inherited_bookmark: Option<Box<dyn SavedBooster>>,
     /// The best round of the job that this one resumes.
     inherited_best: Option<Best>,
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(plan: &Plan<'a>, data: &Dataset<'a>) -> Result<Self> {
-        let (given, notes) = Respell::apply(&plan.params)?;
-        let given =
-            Constraints::renumber(given, plan.start.as_ref().map_or(data.schema(), Model::schema));
-        let mut params = ParamReader::new(given.clone(), plan.warnings.clone());
-        if plan.start.is_none() {
+    pub(crate) fn new(config: &SessionConfig<'a>, data: &Dataset<'a>) -> Result<Self> {
+        let (given, notes) = ParamRewriter::apply(&config.params)?;
+        let schema = config.start.as_ref().map_or(data.schema(), Model::schema);
+        let given = Constraints::renumber(given, schema);
+        let mut params = ParamReader::new(given.clone(), config.warnings.clone());
+        if config.start.is_none() {
             params.add_fallbacks(&DefaultParams::choose(&given, data));
         }
-        let general: General = params.read()?;
+        let general: GeneralParams = params.read()?;
         let warnings =
-            if general.verbosity == 0 { Warnings::silent() } else { plan.warnings.clone() };
+            if general.verbosity == 0 { Warnings::silent() } else { config.warnings.clone() };
         notes.iter().for_each(|note| warnings.warn(note));
         params.set_warnings(warnings.clone());
         let context = data.context().with_warnings(warnings);
-        let set_up = || Self::set_up(plan, data, given, params, &general, context);
-        threads::install(general.n_threads(), set_up)
+        threads::install(general.n_threads(), || {
+            Self::set_up(config, data, given, params, general, context)
+        })
     }
 
     fn set_up(
-        plan: &Plan<'a>,
+        config: &SessionConfig<'a>,
         data: &Dataset<'a>,
         given: Params,
         mut params: ParamReader,
-        general: &General,
+        general: GeneralParams,
         context: Context,
     ) -> Result<Self> {
-        let (model, recoded) = start::first_model(plan, data, &params, general, &context)?;
+        training_rows::check_trainable(data, &context)?;
+        let model = first_model::choose(config, data, &params, &general, &context)?;
         let (mut metadata, booster) = model.into_parts();
-        let targets = recoded.targets_for(&metadata.schema)?;
-        metadata.check_labels(&targets)?;
+        let rows = match config.start {
+            Some(_) => TrainingRows::to_continue(data, &mut metadata, &context)?,
+            None => TrainingRows::new(data, data.clone(), &mut metadata)?,
+        };
         params.add_fallbacks(&metadata.objective.param_defaults());
         params.add_fallbacks(&metadata.constraints.to_params());
         let trainer = booster.trainer(&params, metadata.shape())?;
-        hedgerow_core::plugin::check_capabilities(&*trainer, &recoded, &context)?;
+        check_capabilities(&*trainer, &rows.data, &context)?;
         let unused = params.unused();
         let taken = given.iter().filter(|(name, _)| !unused.contains(name));
         metadata.constraints.update(&taken.collect());
-        let others = plan.validation.iter().map(|(name, set)| (name, set));
-        let own = plan.training_rows_name.iter().map(|name| (name, data));
-        let sets: Vec<_> = own.chain(others).collect();
-        let wants_default = !general.disable_default_eval_metric && !sets.is_empty();
+
+        let own = config.training_rows_name.iter().map(|name| (name, data));
+        let sets: Vec<_> =
+            own.chain(config.validation.iter().map(|(name, set)| (name, set))).collect();
+        let wants_default =
+            !general.disable_default_eval_metric && (config.is_stepped || !sets.is_empty());
         let metrics = match !general.eval_metric.is_empty() || wants_default {
             true => named_metrics(&*metadata.objective, &general.eval_metric, &mut params)?,
             false => Vec::new(),
         };
         let strictness =
-            Strictness { unknown: plan.unknown_params, warns: general.validate_parameters };
+            Strictness { unknown: config.unknown_params, warns: general.validate_parameters };
         report_unread(params.unused(), &params, strictness)?;
         data.own_columns().warn_of_precision_loss(context.warnings());
 
-        let (mut validation, mut series) = (Vec::new(), Vec::new());
-        for (name, set) in sets.into_iter().filter(|_| !metrics.is_empty()) {
-            let description = plan.describe_set(name);
-            validation.push(Validation::new(description, set, data, &metadata, &context)?);
-            series.extend(metrics.iter().map(|(metric_name, metric)| Series {
-                set: name.clone(),
-                metric: metric_name.clone(),
-                direction: metric.direction(),
-                values: Vec::new(),
-            }));
-        }
         let first_round = trainer.booster().n_rounds();
-        let resumed = plan.start.as_ref().filter(|_| plan.resumes);
-        let noted = resumed.map(resume::noted_best).transpose()?.flatten();
-        let (inherited_best, inherited_bookmark) = noted.unzip();
+        let checkpoint = config.start.as_ref().filter(|_| config.resumes);
+        let stored = checkpoint.map(model_checkpoint::stored_best).transpose()?.flatten();
+        let (inherited_best, inherited_bookmark) = stored.unzip();
         let mut session = Self {
             margins: Planes::zeros(0, 0)?,
-            gradients: Planes::zeros_within(
-                data.n_rows(),
-                metadata.shape().n_outputs,
-                targets.budget(),
-            )?,
+            gradients: rows.zero_gradients(&metadata)?,
             revises: first_round < booster.n_rounds(),
             metadata,
             trainer,
-            data: recoded,
-            given_data: data.clone(),
-            targets,
-            validation,
+            rows,
+            watched: Vec::new(),
+            validation: Vec::new(),
             metrics,
             rounds: first_round..first_round,
             is_in_round: false,
-            series,
-            key: RandomKey::new(general.seed as u64),
-            n_threads: general.n_threads(),
             context,
+            general,
             given,
             settings: params.settings(),
             changed: Params::new(),
@@ -153,75 +146,77 @@ impl<'a> Session<'a> {
             inherited_bookmark: inherited_bookmark.flatten(),
             inherited_best,
         };
-        session.start_margins()?;
+        session.restart_margins()?;
+        if !session.metrics.is_empty() || config.has_metric_fn {
+            for (name, set) in sets {
+                session.add_validation_set(name, config.describe_set(name), set)?;
+            }
+        }
         Ok(session)
     }
 
-    /// Computes every set's margins afresh, for a trainer that has yet to see them.
-    fn start_margins(&mut self) -> Result<()> {
-        for (set_idx, set) in self.validation.iter_mut().enumerate() {
-            set.start_margins(set_idx, &self.metadata, &mut *self.trainer)?;
-        }
+    /// Drops every cached margin, and computes those of the training rows again.
+    fn restart_margins(&mut self) -> Result<()> {
+        self.watched.iter_mut().flatten().for_each(WatchedSet::drop_margins);
         self.is_in_round = false;
-        self.margins = self.metadata.starting_margins(&self.targets)?;
-        let features = AlignedFeatures::as_is(&self.data);
+        self.margins = self.metadata.starting_margins(&self.rows.targets)?;
+        let features = AlignedFeatures::as_is(&self.rows.data);
         self.trainer.start_margins(RowSet::Training, &features, &mut self.margins)
     }
 
-    pub(super) fn metadata(&self) -> &ModelMetadata {
+    pub(crate) fn metadata(&self) -> &ModelMetadata {
         &self.metadata
     }
 
-    pub(super) fn n_threads(&self) -> usize {
-        self.n_threads
+    /// The training rows as the caller gave them.
+    pub(crate) fn training_data(&self) -> &Dataset<'a> {
+        &self.rows.given
     }
 
-    pub(super) fn context(&self) -> &Context {
+    pub(crate) fn n_threads(&self) -> usize {
+        self.general.n_threads()
+    }
+
+    pub(crate) fn context(&self) -> &Context {
         &self.context
     }
 
-    pub(super) fn rounds(&self) -> Range<usize> {
+    /// The rounds that it has trained, numbered as in the model.
+    pub(crate) fn rounds(&self) -> Range<usize> {
         self.rounds.clone()
     }
 
-    pub(super) fn series(&self) -> &[Series] {
-        &self.series
-    }
-
-    pub(super) fn inherited_best(&self) -> Option<Best> {
+    pub(crate) fn inherited_best(&self) -> Option<Best> {
         self.inherited_best
     }
 
-    /// Notes that the round just trained is the best so far.
-    pub(super) fn bookmark(&mut self) {
+    /// A copy of the model so far.
+    pub(crate) fn model(&self) -> Model {
+        Model::from_parts(self.metadata.clone(), self.trainer.booster().clone_box())
+    }
+
+    /// Marks the round just trained as the one to go back to.
+    pub(crate) fn bookmark(&mut self) {
         self.trainer.bookmark();
         self.inherited_bookmark = None;
     }
 
     /// The booster as it was at the bookmark, if dropping its later rounds would not give that.
-    pub(super) fn bookmarked(&self) -> Result<Option<Box<dyn SavedBooster>>> {
+    pub(crate) fn bookmarked_booster(&self) -> Result<Option<Box<dyn SavedBooster>>> {
         match &self.inherited_bookmark {
             Some(booster) => Ok(Some(booster.clone())),
             None => self.trainer.bookmarked(),
         }
     }
 
-    fn latest(&self) -> Box<dyn SavedBooster> {
-        self.trainer.booster().clone_box()
+    /// A model whose rounds up to the bookmark are as they were then. It may have later ones.
+    pub(crate) fn bookmarked_model(&self) -> Result<Model> {
+        let with_metadata = |booster| Model::from_parts(self.metadata.clone(), booster);
+        Ok(self.bookmarked_booster()?.map_or_else(|| self.model(), with_metadata))
     }
 
-    /// The model so far. If `at_bookmark`, its rounds up to the bookmark are as they were then,
-    /// and it may have later ones.
-    pub(super) fn model(&self, at_bookmark: bool) -> Result<Model> {
-        let bookmarked = if at_bookmark { self.bookmarked()? } else { None };
-        Ok(Model::from_parts(self.metadata.clone(), bookmarked.unwrap_or_else(|| self.latest())))
-    }
-
-    /// Has a `model` of this session learn what it can only once its last round is known.
-    pub(super) fn conclude(&self, model: &mut Model) -> Result<()> {
-        threads::install(self.n_threads, {
-            let (data, context) = (&self.data, &self.context);
-            || model.finalize(data, context)
-        })
+    /// Fits what a `model` of this session can learn only once its last round is known.
+    pub(crate) fn finalize(&self, model: &mut Model) -> Result<()> {
+        model.finalize(&self.rows.data, &self.context)
     }
 }

@@ -1,19 +1,25 @@
-//! Training a round at a time, for a caller that has a loop of its own.
+//! The public handle on a model in training.
+
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use hedgerow_core::{Dataset, Model, Output, Params, Result};
 use hedgerow_support::threads;
 use ndarray::{Array2, ArrayView2};
 
-use super::session::Session;
-use super::{Series, Training};
+use crate::history::Series;
+use crate::session::Session;
 
-/// A model in training, which the caller advances. Its rounds are those of [`Training::run`].
+/// A model in training, for a caller that has a loop of its own, or for a callback. Its rounds are
+/// those of [`Training::run`](crate::Training::run). Clones are handles on the same model.
+///
+/// It caches the margins of each [watched](Self::watch) set with the number of rounds that they
+/// cover, so scoring a set costs only the rounds trained since it was last scored.
 ///
 /// ```
 /// # use hedgerow_core::{Dataset, Params};
 /// # use hedgerow_train::Training;
 /// # fn example(data: &Dataset<'_>) -> hedgerow_core::Result<()> {
-/// let mut stepper = Training::new(&Params::new(), 0).step_by_step(data)?;
+/// let stepper = Training::new(&Params::new(), 0).step_by_step(data)?;
 /// let labels = data.targets().labels().view();
 /// for _ in 0..10 {
 ///     let residuals = stepper.begin_round()? - labels;
@@ -22,75 +28,126 @@ use super::{Series, Training};
 /// stepper.model()?.save("squared-error.hedgerow")
 /// # }
 /// ```
-pub struct Stepper<'a>(Session<'a>);
-
-impl<'a> Training<'a> {
-    /// Sets the job up, and leaves its rounds to the caller. Of its options, only the parameters,
-    /// the model to continue and the treatment of warnings apply.
-    pub fn step_by_step(mut self, data: &Dataset<'a>) -> Result<Stepper<'a>> {
-        self.plan.validation.clear();
-        self.plan.training_rows_name = Some("train".to_owned());
-        Session::new(&self.plan, data).map(Stepper)
-    }
-}
+#[derive(Clone)]
+pub struct Stepper<'a>(Arc<Mutex<Session<'a>>>);
 
 impl<'a> Stepper<'a> {
+    pub(crate) fn new(session: Session<'a>) -> Self {
+        Self(Arc::new(Mutex::new(session)))
+    }
+
     /// Trains one round on the objective's gradients.
-    pub fn step(&mut self) -> Result<()> {
-        self.with_threads(Session::boost_by_objective)
+    pub fn step(&self) -> Result<()> {
+        self.with_session(Session::boost_by_objective)
     }
 
     /// The training rows' margins at which the next round's gradients are to be taken.
-    pub fn begin_round(&mut self) -> Result<Array2<f32>> {
-        self.with_threads(|session| Ok(session.begin_round()?.to_rows()))
+    pub fn begin_round(&self) -> Result<Array2<f32>> {
+        self.with_session(|session| Ok(session.begin_round()?.to_rows()))
     }
 
     /// Trains one round on these rows × outputs derivatives, which no weight multiplies.
     pub fn step_with(
-        &mut self,
+        &self,
         gradients: ArrayView2<'_, f32>,
         hessians: ArrayView2<'_, f32>,
     ) -> Result<()> {
-        self.with_threads(|session| session.boost_by(gradients, hessians))
+        self.with_session(|session| session.boost_by(gradients, hessians))
     }
 
-    /// Gives the objective and the booster new values for some parameters.
-    pub fn change_params(&mut self, changes: &Params) -> Result<()> {
-        self.with_threads(|session| session.change_params(changes))
+    /// Gives new values to `seed`, `nthread`, or parameters of the objective and the booster.
+    pub fn change_params(&self, changes: &Params) -> Result<()> {
+        self.with_session(|session| session.change_params(changes))
     }
 
-    /// Keeps the margins of labelled `data` up to date from now on. Gives the number that stands
-    /// for it.
-    pub fn watch(&mut self, name: &str, data: &Dataset<'a>) -> Result<usize> {
-        self.with_threads(|session| session.watch(name, data))
+    /// How many validation sets its job scores after each round. They are the watched sets with
+    /// the first numbers.
+    pub fn n_validation_sets(&self) -> usize {
+        self.lock().n_validation_sets()
+    }
+
+    /// Adds `data` to the sets that can be scored, predicted or trained on, and gives its number.
+    pub fn watch(&self, name: &str, data: &Dataset<'a>) -> Result<usize> {
+        self.lock().watch(format!("the validation set {name:?}"), data)
+    }
+
+    /// Replaces the data of a watched set. Its margins are kept if only labels or weights differ.
+    pub fn replace(&self, set_idx: usize, data: &Dataset<'a>) -> Result<()> {
+        self.lock().replace_watched(set_idx, data)
+    }
+
+    /// Frees a watched set and its margins, unless it is one of the job's validation sets.
+    pub fn unwatch(&self, set_idx: usize) {
+        self.lock().unwatch(set_idx);
+    }
+
+    /// Trains the rounds to come on a watched set. A set that has been trained on keeps its cuts
+    /// when its weights are [replaced](Self::replace), as in XGBoost.
+    pub fn train_on(&self, set_idx: usize) -> Result<()> {
+        self.with_session(|session| session.train_on(set_idx))
     }
 
     /// Each metric on a watched set, with its present value as the only one.
-    pub fn scores(&mut self, set_idx: usize) -> Result<Vec<Series>> {
-        self.with_threads(|session| session.present_scores(set_idx))
+    pub fn scores(&self, set_idx: usize) -> Result<Vec<Series>> {
+        self.with_session(|session| session.present_scores(set_idx))
     }
 
-    /// A watched set's values, margins, classes or probabilities, without scoring its rows again.
-    pub fn predict(&mut self, set_idx: usize, output: Output) -> Result<Array2<f32>> {
-        self.with_threads(|session| session.present_predictions(set_idx, output))
+    /// A watched set's values, margins, classes or probabilities.
+    pub fn predict(&self, set_idx: usize, output: Output) -> Result<Array2<f32>> {
+        self.with_session(|session| session.predict(set_idx, output))
     }
 
     /// The rounds that the model has.
     pub fn n_rounds(&self) -> usize {
-        self.0.rounds().end
+        self.lock().rounds().end
     }
 
-    /// A copy of the model so far.
+    /// The model's schema, which training on other data may extend.
+    pub fn schema(&self) -> hedgerow_core::data::Schema {
+        self.lock().metadata().schema.clone()
+    }
+
+    /// A copy of the model so far. Every worker must call this together.
     pub fn model(&self) -> Result<Model> {
-        let mut model = self.0.model(false)?;
-        self.0.conclude(&mut model).map(|()| model)
+        self.finalized(self.unfinalized_model())
     }
 
-    fn with_threads<T: Send>(
-        &mut self,
+    /// As [`model`](Self::model), but without the baseline hazard that a Cox model learns from all
+    /// workers' rows. So one worker may call this alone.
+    pub fn unfinalized_model(&self) -> Model {
+        self.lock().model()
+    }
+
+    /// Marks the round just trained, at far less cost than a copy of the model. Checkpoints keep
+    /// the mark. Early stopping sets it too, unless it keeps the later rounds.
+    pub fn bookmark(&self) {
+        self.lock().bookmark();
+    }
+
+    /// The model as it was when it had `n_rounds`. A booster whose rounds change earlier ones, such
+    /// as dart, must have been [bookmarked](Self::bookmark) last at that round.
+    pub fn model_at(&self, n_rounds: usize) -> Result<Model> {
+        let mut model = self.lock().bookmarked_model()?;
+        model.truncate(n_rounds)?;
+        self.finalized(model)
+    }
+
+    fn finalized(&self, mut model: Model) -> Result<Model> {
+        self.with_session(|session| session.finalize(&mut model)).map(|()| model)
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Session<'a>> {
+        threads::lock(&self.0)
+    }
+
+    /// Runs `work` in the session's thread pool. The lock is taken outside the pool, where a thread
+    /// that holds it could otherwise steal a task that waits for it.
+    pub(crate) fn with_session<T: Send>(
+        &self,
         work: impl FnOnce(&mut Session<'a>) -> Result<T> + Send,
     ) -> Result<T> {
-        threads::install(self.0.n_threads(), || work(&mut self.0))
+        let session = &mut *self.lock();
+        threads::install(session.n_threads(), || work(session))
     }
 }
 

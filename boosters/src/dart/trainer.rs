@@ -77,7 +77,8 @@ impl DartTrainer {
         })
     }
 
-    /// Sets the `margins` of a set of rows to those of the model without the dropped trees.
+    /// Sets the `margins` of a set of rows to the model's. Those of the training rows leave out the
+    /// dropped trees.
     fn update_margins(
         &mut self,
         set: RowSet,
@@ -86,7 +87,9 @@ impl DartTrainer {
     ) -> Result<()> {
         let cache = self.caches.get_mut(&set).ok_or_else(|| never_started(set))?;
         let mut weights = self.model.weights.clone();
-        self.dropped.iter().for_each(|&idx| weights[idx] = 0.0);
+        if set == RowSet::Training {
+            self.dropped.iter().for_each(|&idx| weights[idx] = 0.0);
+        }
         cache.update_margins(&self.model.gbtree, &weights, self.bound, features, margins)
     }
 }
@@ -147,6 +150,7 @@ impl BoosterTrainer for DartTrainer {
         &mut self,
         set: RowSet,
         features: &AlignedFeatures<'_>,
+        _: usize,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
         self.update_margins(set, features, margins)
@@ -154,7 +158,7 @@ impl BoosterTrainer for DartTrainer {
 
     fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
         self.settings = params.read()?;
-        self.builder = tree_builder(&self.model, params, self.shape)?;
+        self.builder.reconfigure(tree_builder(&self.model, params, self.shape)?, params)?;
         Ok(true)
     }
 

@@ -76,7 +76,7 @@ impl BoosterTrainer for GbLinearTrainer {
         margins: &mut Planes<f32>,
     ) -> Result<()> {
         self.starts.insert(set, margins.clone());
-        self.advance_margins(set, features, margins)
+        self.advance_margins(set, features, 0, margins)
     }
 
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()> {
@@ -103,7 +103,12 @@ impl BoosterTrainer for GbLinearTrainer {
         }
         self.model.last_change = Some(change);
         if !are_scored {
-            self.advance_margins(RowSet::Training, &AlignedFeatures::as_is(round.data), margins)?;
+            self.advance_margins(
+                RowSet::Training,
+                &AlignedFeatures::as_is(round.data),
+                0,
+                margins,
+            )?;
         }
         Ok(())
     }
@@ -112,6 +117,7 @@ impl BoosterTrainer for GbLinearTrainer {
         &mut self,
         set: RowSet,
         features: &AlignedFeatures<'_>,
+        _: usize,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
         self.restart(set, margins)?;

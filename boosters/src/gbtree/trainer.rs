@@ -74,9 +74,10 @@ impl BoosterTrainer for GbTreeTrainer {
         &mut self,
         _: RowSet,
         features: &AlignedFeatures<'_>,
+        n_rounds_before: usize,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
-        let new_trees = self.model.trees_of(self.model.last_round());
+        let new_trees = self.model.trees_of(n_rounds_before..self.model.n_rounds());
         Predictor::new(new_trees).add_all(features, margins.view_mut())
     }
 
@@ -86,7 +87,11 @@ impl BoosterTrainer for GbTreeTrainer {
         if builder.revises() != self.builder.revises() {
             return Err(Error::param("process_type", "it cannot change between rounds"));
         }
-        self.builder = builder;
+        self.builder.reconfigure(builder, params)?;
         Ok(!params.read::<Dropout>()?.is_on())
+    }
+
+    fn change_data(&mut self, params: &ParamReader) -> Result<bool> {
+        self.reconfigure(params)
     }
 }

@@ -154,7 +154,8 @@ impl BinMatrix {
         self.n_features
     }
 
-    pub(crate) fn max_bin(&self) -> usize {
+    /// The most bins that a numeric feature was allowed.
+    pub fn max_bin(&self) -> usize {
         self.max_bin
     }
 

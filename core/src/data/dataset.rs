@@ -359,10 +359,26 @@ impl<'a> Dataset<'a> {
     ///
     /// They must share weights too: bins ignore rows of weight 0, so training may misplace those.
     pub fn shares_margins_with(&self, other: &Dataset<'_>) -> bool {
-        std::ptr::addr_eq(Arc::as_ptr(&self.features), Arc::as_ptr(&other.features))
-            && self.schema == other.schema
+        self.shares_features_with(other)
             && self.targets.base_margin == other.targets.base_margin
             && self.targets.weights == other.targets.weights
+    }
+
+    /// Whether `other` shares this dataset's features and schema, as a clone with other targets does.
+    pub fn shares_features_with(&self, other: &Dataset<'_>) -> bool {
+        std::ptr::addr_eq(Arc::as_ptr(&self.features), Arc::as_ptr(&other.features))
+            && self.schema == other.schema
+    }
+
+    /// The [bins](Self::bins) last made, if any have been.
+    pub fn cached_bins(&self) -> Option<Arc<BinMatrix>> {
+        threads::lock(&self.bins).clone()
+    }
+
+    /// The same data, to be trained on with these `bins`, which must be of the same features.
+    #[must_use]
+    pub fn with_cached_bins(self, bins: Arc<BinMatrix>) -> Self {
+        Self { bins: Arc::new(Mutex::new(Some(bins))), ..self }
     }
 
     pub(super) fn is_sparse(&self) -> bool {

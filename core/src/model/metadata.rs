@@ -79,6 +79,11 @@ impl ModelMetadata {
         self.intercept.fill(0.0);
     }
 
+    /// Whether one booster gives the same margins with this as with `other`.
+    pub fn predicts_as(&self, other: &Self) -> bool {
+        self.schema == other.schema && self.intercept == other.intercept
+    }
+
     /// The size of the input and the output.
     pub fn shape(&self) -> Shape {
         Shape { n_features: self.schema.n_features(), n_outputs: self.intercept.len() }

@@ -108,7 +108,7 @@ pub trait Booster: Debug + Send + Sync {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Round<'a> {
-    /// The training data, the same every round.
+    /// The training data. It changes only after [`BoosterTrainer::change_data`].
     pub data: &'a Dataset<'a>,
     /// The objective's derivatives at the present margins.
     pub gradients: &'a Planes<GradientPair>,
@@ -186,22 +186,30 @@ pub trait BoosterTrainer: Send {
     /// Trains one more round, and adds its output to the training rows' `margins`.
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()>;
 
-    /// Updates the `margins` of a validation `set` to include the round just trained.
+    /// Updates the `margins` of a validation `set`, which were last updated when the booster had
+    /// `n_rounds_before`.
     fn advance_margins(
         &mut self,
         set: RowSet,
         features: &AlignedFeatures<'_>,
+        n_rounds_before: usize,
         margins: &mut Planes<f32>,
     ) -> Result<()> {
         let _ = set;
-        let n_rounds = self.booster().n_rounds();
-        let last_round = n_rounds.saturating_sub(1)..n_rounds;
-        self.booster().add_margins(features, last_round, margins.view_mut())
+        let new_rounds = n_rounds_before..self.booster().n_rounds();
+        self.booster().add_margins(features, new_rounds, margins.view_mut())
     }
 
     /// Applies parameters that changed between rounds, and returns whether it could. If not, a new
     /// trainer continues from the booster, and every margin is computed again.
     fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
+        let _ = params;
+        Ok(false)
+    }
+
+    /// Gets ready for rounds on other training data, whose margins are those that it gave the same
+    /// rows as a validation set. Says whether it could, as [`reconfigure`](Self::reconfigure) does.
+    fn change_data(&mut self, params: &ParamReader) -> Result<bool> {
         let _ = params;
         Ok(false)
     }

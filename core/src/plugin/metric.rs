@@ -10,7 +10,7 @@ use crate::survival::SurvivalCurves;
 use crate::{Context, Error, Result, sum_rows};
 
 /// Which way a metric improves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Direction {
     /// Lower is better.
     Minimize,

@@ -57,6 +57,13 @@ pub trait TreeUpdater: Send {
         Ok(())
     }
 
+    /// Applies parameters that changed between rounds, prepares for other training data, and returns
+    /// whether it could. If not, a new updater takes its place, and its caches are lost.
+    fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
+        let _ = params;
+        Ok(false)
+    }
+
     /// Whether the updater grows a new tree. If not, it changes an existing one.
     fn grows(&self) -> bool {
         true

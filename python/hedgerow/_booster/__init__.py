@@ -5,9 +5,10 @@ from typing import Any
 
 from .. import _native
 from .._params import Pairs, as_count
+from .._user_functions import Metric, Objective
 from .describing import Describing
 from .state import ModelSource
-from .stepping import Metric, Objective, Stepping
+from .stepping import Stepping
 
 __all__ = ["Booster", "Metric", "ModelSource", "Objective"]
 
@@ -27,7 +28,9 @@ class Booster(Describing, Stepping):
 
     def reset(self) -> "Booster":
         """Lets go of the data and the margins that training has kept, and returns itself."""
-        self._end_job()
+        if self._session is None or not self._session.is_running:
+            self._end_session()
+            self._staged.clear()
         return self
 
     __copy__ = copy

@@ -58,10 +58,13 @@ class Predicting(State):
             output_margin, pred_leaf, pred_contribs, approx_contribs, pred_interactions
         )
         rows = dataset_of(data, "data", self._schema if validate_features else None)
-        if output in ("value", "margin") and tuple(iteration_range) == (0, 0):
-            kept = self._kept_predictions(rows, output == "margin", training)
-            if kept is not None:
-                return kept if strict_shape or kept.shape[1] > 1 else kept.reshape(-1)
+        is_by_name = validate_features or data.feature_names == self.feature_names
+        if output in ("value", "margin") and is_by_name and not iteration_range[0]:
+            cached = self._from_cached_margins(
+                data, iteration_range[1], output == "margin", training
+            )
+            if cached is not None:
+                return cached if strict_shape or cached.shape[1] > 1 else cached.reshape(-1)
         rows = rows if validate_features else data._by_position()._read_for(self._schema)
         values = self._predict(rows, output, iteration_range, strict_shape)
         return _outputs.on_diagonals(values) if pred_interactions and approx_contribs else values
@@ -116,7 +119,7 @@ class Predicting(State):
 
         Neither training nor early stopping may have seen those rows.
         """
-        self._end_job()
+        self._end_session()
         rows = dataset_of(data, "data", self._schema)
         self._loaded = self._noted_model().calibrated(rows, coverage, self._n_threads)
 
@@ -155,17 +158,22 @@ class Predicting(State):
             data._read_for(self._schema) if isinstance(data, DMatrix) else self._rows(data, missing)
         )
 
-    def _kept_predictions(
-        self, data: _native.Dataset, is_margin: bool, training: bool
+    def _from_cached_margins(
+        self, matrix: DMatrix, end: int, is_margin: bool, training: bool
     ) -> NDArray[np.float32] | None:
-        """Those from the margins that an open job keeps, so that no tree need be walked."""
-        if self._job is None:
+        """The predictions of the rounds before `end`, walking only trees new to `matrix`.
+
+        That suits a model in training, and a loop over the lengths of a finished one.
+        """
+        end, n_rounds = as_count("the end of iteration_range", end), self.num_boosted_rounds()
+        if self._session is not None and end in (0, n_rounds):
+            return self._session.predict(matrix, is_margin, training)
+        if not 0 < end <= n_rounds or not (model := self._model).has_separate_rounds:
             return None
-        if data is self._job.data:
-            # Under dropout, a round that has begun has left trees out of these margins.
-            return self._job.stepper.begin_round() if training and is_margin else None
-        set_idx = self._job.watched.get(data)
-        return None if set_idx is None else self._job.stepper.predict(set_idx, is_margin)
+        data, staged = matrix._read_for(self._schema), self._staged.get(matrix)
+        if staged is None or staged.model is not model or staged.data is not data:
+            staged = self._staged[matrix] = _native.StagedMargins(model, data)
+        return staged.predict(end, is_margin, self._n_threads)
 
     def _predict(
         self,

@@ -1,6 +1,7 @@
-"""What a `Booster` holds: its parameters, its notes, and its model or a job that grows one."""
+"""What a `Booster` holds: its parameters, its notes, and its model or a session that trains one."""
 
 import json
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -18,12 +19,15 @@ from .._params import (
     with_positions,
 )
 from . import config
-from .job import OpenJob
+from .session import Session
 
 ModelSource: TypeAlias = Path | bytes | bytearray | memoryview
 
 # Where XGBoost starts every row if it has no objective of its own to fit the intercept to.
 UNFITTED_START = [("base_score", "0.5")]
+
+# The attributes that hold or refer to data, which copies and pickles leave out.
+_TRANSIENT = ("_cache", "_session", "_bookmarked", "_staged")
 
 
 class State:
@@ -35,8 +39,8 @@ class State:
     ) -> None:
         # Kept only until there is a model, since they may name features.
         self._cache = [matrix for matrix in cache or () if dataset_of(matrix, "cache")][:1]
-        self._job: OpenJob | None = None
-        # While there is a job, its model as of the latest round, once that has been asked for.
+        self._forget_training()
+        # While there is a session, its model as of the latest round, once that has been asked for.
         self._loaded: _native.Model | None = None
         self._attributes: dict[str, str] = {}
         self._feature_types: list[str] | None = None
@@ -52,18 +56,18 @@ class State:
         items = as_items({params: value} if isinstance(params, str) else params)
         changes = with_positions(items, self.feature_names if items else None)
         threads_of(changes)
-        if self._job is not None and not self._job.change(changes):
-            self._end_job()
+        if self._session is not None and not self._session.change_params(changes, self._params):
+            self._end_session()
         self._params = inherit(self._params, changes)
 
     def save_config(self) -> str:
         """The parameters, given and default, as JSON in XGBoost's layout."""
-        has_model = self._loaded or self._job or self._cache
+        has_model = self._loaded or self._session or self._cache
         return json.dumps(config.describe(self._params, self._model if has_model else None))
 
     def load_config(self, config_text: str) -> None:
         """Sets the parameters from what `save_config` gave, here or in XGBoost."""
-        self._end_job()
+        self._end_session()
         self._params = config.read(config_text)
 
     def attr(self, key: str) -> str | None:
@@ -100,15 +104,15 @@ class State:
     @property
     def feature_names(self) -> list[str] | None:
         """The names of the features, if they have any."""
-        if self._job is not None:
-            return self._job.schema.names
+        if self._session is not None:
+            return self._session.schema.names
         if self._loaded is not None:
             return self._loaded.schema.names
         return self._cache[0].feature_names if self._cache else None
 
     @feature_names.setter
     def feature_names(self, names: Sequence[str] | None) -> None:
-        self._end_job()
+        self._end_session()
         self._loaded = self._model.with_feature_names(
             None if names is None else _features.as_names(names)
         )
@@ -140,8 +144,8 @@ class State:
 
     def num_boosted_rounds(self) -> int:
         """The number of rounds trained, including any after the best."""
-        if self._job is not None:
-            return self._job.stepper.n_rounds()
+        if self._session is not None:
+            return self._session.stepper.n_rounds()
         return self._loaded.n_rounds if self._loaded else 0
 
     def num_features(self) -> int:
@@ -177,19 +181,57 @@ class State:
         model = _native.Model.from_bytes(model) if isinstance(model, bytes) else model
         notes = model.attributes if model else {}
         vars(self).update({"_attributes": notes, "_feature_types": None, "_cache": [], **state})
-        self._loaded, self._job = model, None
+        self._loaded = model
+        self._forget_training()
 
     def _snapshot(self) -> dict[str, Any]:
         """The state but for the data. A native model never changes, so copies may share it."""
-        own = {name: value for name, value in vars(self).items() if name not in ("_job", "_cache")}
-        return own | {"_loaded": self._model if self._job else self._loaded}
+        own = {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
+        return own | {"_loaded": self._model if self._session else self._loaded}
 
     def _take(self, model: _native.Model) -> None:
-        self._loaded, self._attributes, self._job, self._cache = model, model.attributes, None, []
+        self._refuse_while_running()
+        self._loaded, self._attributes, self._cache = model, model.attributes, []
+        self._forget_training()
 
-    def _end_job(self) -> None:
-        if self._job is not None:
-            self._loaded, self._job = self._model, None
+    def _forget_training(self) -> None:
+        self._session: Session | None = None
+        # The number of rounds and the model at the bookmark of a session that has ended.
+        self._bookmarked: tuple[int, _native.Model] | None = None
+        # For each matrix that has been predicted by only the first rounds, its margins.
+        self._staged = weakref.WeakKeyDictionary[DMatrix, _native.StagedMargins]()
+
+    def _open(self, session: Session) -> None:
+        self._session, self._loaded, self._cache = session, None, []
+
+    def _end_session(self) -> None:
+        self._refuse_while_running()
+        if (session := self._session) is not None:
+            if session.bookmark is not None:
+                self._bookmarked = session.bookmark, session.stepper.model_at(session.bookmark)
+            self._loaded, self._session = self._model, None
+
+    def _refuse_while_running(self) -> None:
+        if self._session is not None and self._session.is_running:
+            raise XGBoostError(
+                "a callback cannot replace the model or add rounds to it while it is in training; "
+                "do so to a copy, or in before_training or after_training"
+            )
+
+    def _starting_point(
+        self, dtrain: DMatrix, fits_intercept: bool
+    ) -> tuple[Pairs, _native.Model | None]:
+        """The parameters for training on `dtrain`, and the model to add the rounds to."""
+        self._end_session()
+        params, start = self._params, self._loaded and self._noted_model()
+        if start is None and not fits_intercept:
+            params = inherit(UNFITTED_START, params)
+        return with_defaults(inherit(dtrain._default_params, params)), start
+
+    @property
+    def _rank(self) -> int:
+        """The position of the worker that is training it."""
+        return (self._session and self._session.rank) or 0
 
     @property
     def _n_threads(self) -> int:
@@ -197,13 +239,13 @@ class State:
 
     @property
     def _schema(self) -> _native.Schema:
-        """It is known without asking an open job for its model."""
-        return self._model.schema if self._job is None else self._job.schema
+        """It is known without asking a session for its model."""
+        return self._model.schema if self._session is None else self._session.schema
 
     @property
     def _model(self) -> _native.Model:
-        if self._loaded is None and self._job is not None:
-            self._loaded = self._job.stepper.model()
+        if self._loaded is None and self._session is not None:
+            self._loaded = self._session.model()
         if self._loaded is not None:
             return self._loaded
         if not self._cache:

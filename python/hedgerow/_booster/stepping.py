@@ -1,24 +1,25 @@
 """Training a round at a time, on the objective's gradients or on the caller's."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .._arrays import as_floats
-from .._dmatrix import DMatrix, dataset_of
+from .. import _native
+from .._dmatrix import DMatrix, dataset_of, training_data
 from .._native import XGBoostError
-from .._params import inherit
-from .job import OpenJob, Scored
-from .state import UNFITTED_START, State
+from .._user_functions import (
+    Floats,
+    Metric,
+    Objective,
+    as_derivatives,
+    call_metric,
+    call_objective,
+    looks_maximized,
+)
+from .session import Session
+from .state import State
 
-Objective: TypeAlias = Callable[[NDArray[np.float32], DMatrix], tuple[Any, Any]]
-Metric: TypeAlias = Callable[[NDArray[np.float32], DMatrix], Any]
 Scores: TypeAlias = list[tuple[str, str, float]]
-
-# By which XGBoost tells that a higher score is better, if nobody says.
-_MAXIMIZED = ("auc", "pre", "map", "ndcg")
 
 
 class Stepping(State):
@@ -26,13 +27,13 @@ class Stepping(State):
         """Trains one more round. `iteration` is unused, since the model counts its rounds.
 
         Args:
-            dtrain: The training data. Giving the same one each time keeps its margins at hand.
+            dtrain: The training data. Its margins are kept for as long as the matrix is.
             iteration: Unused.
             fobj: Given the margins and `dtrain`, it returns the gradients and the hessians.
         """
         if fobj is not None:
             return self.boost(dtrain, iteration, fobj=fobj)
-        self._job_on(dtrain, fits_intercept=True).stepper.step()
+        self._stepper_on(dtrain, fits_intercept=True).step()
         self._loaded = None
 
     def boost(
@@ -50,11 +51,12 @@ class Stepping(State):
         """
         if (fobj is None) == (grad is None) or (fobj is None) == (hess is None):
             raise XGBoostError("give either grad and hess, or fobj")
-        stepper = self._job_on(dtrain, fits_intercept=False).stepper
+        stepper = self._stepper_on(dtrain, fits_intercept=False)
         margins = stepper.begin_round()
-        if fobj is not None:
-            grad, hess = fobj(_squeezed(margins), dtrain)
-        stepper.step_with(_like(margins, grad, "grad"), _like(margins, hess, "hess"))
+        if fobj is None:
+            stepper.step_with(*as_derivatives(margins, grad, hess))
+        else:
+            stepper.step_with(*call_objective(fobj, margins, dtrain))
         self._loaded = None
 
     def eval_set(
@@ -84,22 +86,25 @@ class Stepping(State):
     def _scores(
         self, evals: Iterable[tuple[DMatrix, str]], feval: Metric | None, output_margin: bool
     ) -> tuple[Scores, Scores]:
-        """Those of the parameters' metrics, and those of `feval`."""
+        """The scores of the parameters' metrics, and those of `feval`."""
         own: Scores = []
         custom: Scores = []
         for matrix, name in evals:
-            if self._job is None:
+            if self._session is None:
                 scores, predict = self._score_afresh(matrix, name)
             else:
-                scores, predict = self._job.score(matrix, name)
+                scores = self._session.scores(matrix, name)
+                predict = partial(self._session.predict, matrix)
             own += [(name, metric, value) for metric, value in scores]
             if feval is not None:
-                result = feval(_squeezed(predict(output_margin)), matrix)
-                pairs = result if isinstance(result, list) else [result]
-                custom += [(name, metric, float(value)) for metric, value in pairs]
+                pairs = call_metric(feval, predict(output_margin), matrix)
+                custom += [(name, metric, value) for metric, value in pairs]
         return own, custom
 
-    def _score_afresh(self, matrix: DMatrix, name: str) -> Scored:
+    def _score_afresh(
+        self, matrix: DMatrix, name: str
+    ) -> tuple[list[tuple[str, float]], Callable[[bool], Floats]]:
+        """The metrics on some rows, and what gives their values or, if told True, their margins."""
         model, params = self._model, self._params
         data = dataset_of(matrix, name, model.schema)
         listed = ",".join(value for key, value in params if key == "eval_metric")
@@ -107,39 +112,42 @@ class Stepping(State):
         is_off = dict(params).get("disable_default_eval_metric", "").lower() in ("1", "true")
         metrics = metrics or ([] if is_off else [model.default_metric])
 
-        def predict(is_margin: bool) -> NDArray[np.float32]:
+        def predict(is_margin: bool) -> Floats:
             output = "margin" if is_margin else "value"
             return model.predict(data, output, (0, model.n_rounds), [], self._n_threads)
 
         return model.evaluate(data, metrics, [], True, self._n_threads) if metrics else [], predict
 
     def _is_maximized(self, metric: str) -> bool:
-        """What one of the job's own metrics declares, or else what XGBoost assumes of the name."""
-        declared = self._job.directions if self._job else {}
-        return declared.get(metric, metric.startswith(_MAXIMIZED) and metric != "mape")
+        """What a built-in metric declares, or else what XGBoost assumes of the name."""
+        declared = self._session.directions if self._session else {}
+        return declared.get(metric, looks_maximized(metric))
 
-    def _job_on(self, dtrain: DMatrix, fits_intercept: bool) -> OpenJob:
-        if self._job is None or self._job.data is not dataset_of(
-            dtrain, "dtrain", self._job.schema
-        ):
-            self._end_job()
-            keeps_start = fits_intercept or self._loaded is not None
-            params = self._params if keeps_start else inherit(UNFITTED_START, self._params)
-            self._job, self._cache = OpenJob(dtrain, params, self._loaded), []
+    def _stepper_on(self, dtrain: DMatrix, fits_intercept: bool) -> _native.Stepper:
+        self._refuse_while_running()
+        if self._session is None:
+            params, start = self._starting_point(dtrain, fits_intercept)
+            stepper = _native.Stepper(training_data(dtrain, start), params, start)
+            self._open(session := Session(stepper, dtrain, start and start.schema))
             if self.feature_names == dtrain.feature_names:
                 self._feature_types = self._feature_types or dtrain.feature_types
-        return self._job
+            return session.stepper
+        if self._session.train_on(dtrain):
+            self._loaded = None
+        return self._session.stepper
 
+    def _bookmark(self) -> None:
+        """Marks the latest round for `_model_at`, without copying the model each time."""
+        if self._session is None:
+            self._bookmarked = self._model.n_rounds, self._model
+        else:
+            self._session.stepper.bookmark()
+            self._session.bookmark, self._bookmarked = self.num_boosted_rounds(), None
 
-def _squeezed(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    return values.reshape(-1) if values.shape[1] == 1 else values
-
-
-def _like(margins: NDArray[np.float32], values: Any, what: str) -> NDArray[np.float32]:
-    array = as_floats(values, what)
-    if array.size != margins.size or (
-        array.ndim == 2 and array.shape[1] not in (1, margins.shape[1])
-    ):
-        raise XGBoostError(f"{what} has the shape {array.shape}; expected {margins.shape}")
-    with np.errstate(over="ignore"):
-        return array.astype(np.float32, copy=False).reshape(margins.shape)
+    def _model_at(self, n_rounds: int) -> _native.Model:
+        """The model as it was at its bookmark, which may have come with a checkpoint."""
+        if self._bookmarked is not None and self._bookmarked[0] == n_rounds:
+            return self._bookmarked[1]
+        if self._session is None:
+            return self._model.slice(0, n_rounds, 1)
+        return self._session.stepper.model_at(n_rounds)

@@ -18,7 +18,7 @@ from ..sklearn import (
     XGBRFClassifier,
     XGBRFRegressor,
 )
-from ..sklearn._functions import split_metrics
+from ..sklearn._functions import as_objective, split_metrics
 from ..sklearn._model import Rounds, Table, as_booster
 from ._data import DaskDMatrix, align, is_frame
 from ._prediction import map_parts
@@ -70,8 +70,7 @@ class OnDask(XGBModel):
     def _fit(self, tables: list[Table], verbose: Any, start: Any, feature_weights: Any) -> Any:
         params = self.get_xgb_params()
         params["eval_metric"], metric = split_metrics(self.eval_metric)
-        if callable(self.objective) or metric or self.callbacks:
-            raise XGBoostError("objectives, metrics and callbacks in Python do not run on Dask")
+        obj = as_objective(params.pop("objective")) if callable(self.objective) else None
         start = None if start is None else as_booster(start)
         params |= self._learn_spread_labels(tables[0][1], start)
 
@@ -101,6 +100,9 @@ class OnDask(XGBModel):
             early_stopping_rounds=self.early_stopping_rounds,
             xgb_model=start,
             verbose_eval=verbose,
+            obj=obj,
+            callbacks=self.callbacks,
+            custom_metric=metric,
         )
         XGBModel._adopt(self, result["booster"])
         self.evals_result_ = result["history"]

@@ -6,15 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypedDict
 
+import cloudpickle
 from distributed import Client, Future, KilledWorker, MultiLock, get_client
 
 from .. import _native
-from .._booster import Booster, ModelSource
-from .._job import Job, stopping_rule
+from .._booster import Booster, Metric, ModelSource, Objective
+from .._hooks import UserCode
 from .._native import WorkerLost, XGBoostError
 from .._params import Params, Path, as_count, as_pairs, inherit
 from .._scores import EvalsResult
+from .._train_args import TrainArgs, stopping_rule
 from .._warnings import warn
+from ..callback import TrainingCallback
 from . import _worker
 from ._data import DaskDMatrix
 from ._parts import Part
@@ -39,10 +42,13 @@ def train(
     num_boost_round: int = 10,
     *,
     evals: Iterable[tuple[DaskDMatrix, str]] | None = None,
+    obj: Objective | None = None,
     maximize: bool | None = None,
     early_stopping_rounds: int | None = None,
     xgb_model: Booster | ModelSource | None = None,
     verbose_eval: bool | int | None = True,
+    callbacks: Iterable[TrainingCallback] | None = None,
+    custom_metric: Metric | None = None,
     checkpoint: Path | None = None,
     log: Path | None = None,
     intervals: float | None = None,
@@ -56,6 +62,12 @@ def train(
 
     Args:
         client: The cluster's client, or None for the current one.
+        obj: Called on each worker with that worker's rows, so each row's derivatives should depend
+            on that row or its query alone.
+        callbacks: Each worker calls its own copies. Any of them can stop the job, and all must set
+            the same parameters.
+        custom_metric: Called on the first worker, with the predictions, labels and weights of the
+            whole set. Its matrix has no features.
         checkpoint: A folder on the workers that outlasts this call, from which another can resume.
             By default each worker keeps checkpoints in its own scratch space until the job ends.
         log: A file for the first worker to write.
@@ -72,7 +84,8 @@ def train(
     rule = stopping_rule(early_stopping_rounds, maximize)
     plan = Plan(
         job_id=secrets.token_hex(8),
-        job=Job(pairs, n_rounds, print, rule, checkpoint, log, intervals),
+        args=TrainArgs(pairs, n_rounds, rule, checkpoint, log, intervals),
+        user_code=cloudpickle.dumps(UserCode(list(callbacks or ()), obj, custom_metric)),
         start=start,
         readings=[matrix._reading() for matrix in matrices],
         validation=validation,
@@ -81,7 +94,7 @@ def train(
         timeout=timeout,
         peers=[],
     )
-    outcomes = _persevere(client, plan, [matrix._parts for matrix in matrices])
+    outcomes = _train_with_retries(client, plan, [matrix._parts for matrix in matrices])
     for message in dict.fromkeys(one for outcome in outcomes for one in outcome.warnings):
         warn(message)
     booster = Booster._of(_native.Model.from_bytes(outcomes[0].model or b""), pairs)
@@ -107,13 +120,15 @@ def _tables(
 
 
 class _Lost(Exception):
-    """An attempt has ended for want of this worker."""
+    """An attempt has ended because this worker was lost."""
 
     def __init__(self, worker: str) -> None:
         self.worker = worker
 
 
-def _persevere(client: Client, plan: Plan, tables: Sequence[Sequence[Part]]) -> list[Outcome]:
+def _train_with_retries(
+    client: Client, plan: Plan, tables: Sequence[Sequence[Part]]
+) -> list[Outcome]:
     used: set[str] = set()
     try:
         for _ in range(_MAX_LOSSES + 1):
@@ -169,6 +184,6 @@ def _await(client: Client, futures: list[Future], workers: list[str]) -> None:
     if lost:
         raise _Lost(lost[0])
     errors = [future.exception() for future in futures if future.status == "error"]
-    # The one that failed first tells it best; the others only repeat it.
+    # The worker that failed first has the original error, and the others' only quote it.
     for error in sorted(errors, key=lambda error: str(error).startswith("worker ")):
         raise _Lost(error.last_worker.address) if isinstance(error, KilledWorker) else error

@@ -1,6 +1,7 @@
 """What runs on a Dask worker: listening for the others, training with them, and clearing up."""
 
 import os
+import pickle
 import shutil
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,11 +12,13 @@ from distributed import print as print_at_client
 from distributed.comm import get_address_host
 
 from .. import _native
-from .._dmatrix import dataset_for
+from .._booster import Booster
+from .._dmatrix import DMatrix, dataset_for
+from .._fit import fit
 from .._info import frame_of
-from .._job import Job
 from .._params import Pairs, threads_of
-from .._scores import EvalsResult, ScoreLog
+from .._scores import EvalsResult
+from .._train_args import TrainArgs
 from ._parts import Part, Reading, n_rows
 
 # By job and worker, since several workers may be one process.
@@ -27,8 +30,9 @@ class Plan:
     """One attempt at a job, as all of its workers see it."""
 
     job_id: str
-    job: Job
-    """Lacks what cannot be pickled: the validation sets, the model to continue and callbacks."""
+    args: TrainArgs
+    user_code: bytes
+    """A pickled `UserCode`, so that workers in one process each get callbacks of their own."""
     start: bytes | None
     readings: list[Reading]
     """One for each table."""
@@ -42,7 +46,7 @@ class Plan:
 
 @dataclass
 class Outcome:
-    """What a worker has to tell. Only worker 0 brings the model."""
+    """A worker's result. Only worker 0 brings the model."""
 
     model: bytes | None
     history: EvalsResult
@@ -69,9 +73,8 @@ def train(plan: Plan, rank: int, tables: list[list[tuple[int, Part]]]) -> Outcom
     listener = _listeners.pop((plan.job_id, dask_worker.address))
     link = listener.connect(rank, plan.peers, plan.token, plan.timeout)
     try:
-        scores = ScoreLog(plan.print_period if rank == 0 else 0, print_at_client)
         warnings: list[str] = []
-        params = _with_own_device(plan.job.params, plan.peers, rank)
+        params = _with_own_device(plan.args.params, plan.peers, rank)
         n_threads = threads_of(params) or dask_worker.state.nthreads
         start = None if plan.start is None else _native.Model.from_bytes(plan.start)
         joined: list[_native.Dataset] = []
@@ -87,25 +90,27 @@ def train(plan: Plan, rank: int, tables: list[list[tuple[int, Part]]]) -> Outcom
             # A worker that has no rows leaves the columns to the others.
             own = dataset_for(schema, **arguments or {"data": np.empty((0, 0))})
             joined.append(link.join(own, [(position, n_rows(part)) for position, part in parts]))
-        job = replace(
-            plan.job,
-            params=params,
-            validation=[(name, joined[idx]) for name, idx in plan.validation],
-            start=start,
-            checkpoint=plan.job.checkpoint or _checkpoint_folder(plan.job_id, dask_worker),
-            log=plan.job.log if rank == 0 else None,
-            record_scores=scores.record,
+        args = replace(
+            plan.args,
+            checkpoint=plan.args.checkpoint or _checkpoint_folder(plan.job_id, dask_worker),
+            log=plan.args.log if rank == 0 else None,
             warn=warnings.append,
             n_own_threads=n_threads,
         )
-        model = _native.train(joined[0], job)
+        matrices = [DMatrix._of(data) for data in joined]
+        booster = Booster(params, matrices) if start is None else Booster._of(start, params)
+        booster.set_attr(best_iteration=None, best_score=None)
+        evals = [(matrices[idx], name) for name, idx in plan.validation]
+        code = pickle.loads(plan.user_code)
+        booster, history = fit(
+            booster, matrices[0], evals, args, code, plan.print_period, print_at_client, rank
+        )
     except BaseException as error:
         link.abort(str(error))
         raise
     finally:
         link.close()
-    scores.print_latest()
-    return Outcome(model.to_bytes() if rank == 0 else None, scores.history, warnings)
+    return Outcome(booster._noted_model().to_bytes() if rank == 0 else None, history, warnings)
 
 
 def _checkpoint_folder(job_id: str, dask_worker: Any) -> str:

@@ -5,7 +5,7 @@ mod rules;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use hedgerow::{Folds, Params, Task, Warnings};
+use hedgerow::{Folds, Params, Warnings};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
@@ -33,22 +33,20 @@ const OBSOLETE: [&str; 6] = [
 /// The file's names and values, in its order.
 pub(crate) struct Given(Vec<(String, Value)>);
 
-pub(crate) struct Hyper {
+pub(crate) struct Hyperparameters {
     pub(crate) params: Params,
-    pub(crate) task: Task,
     pub(crate) metrics: Metrics,
     pub(crate) n_rounds: usize,
     pub(crate) patience: Option<usize>,
     pub(crate) n_threads: usize,
-    pub(crate) seed: u64,
-    /// With the number in each repeat.
+    /// The folds, and how many there are in each repeat.
     pub(crate) folds: Option<(Folds, usize)>,
     pub(crate) has_csv_weights: bool,
     pub(crate) saves_on_termination: bool,
     pub(crate) uses_every_gpu: bool,
 }
 
-impl Hyper {
+impl Hyperparameters {
     pub(crate) fn new(given: Given, warnings: &Warnings) -> Outcome<Self> {
         let mut values = given.checked(warnings)?;
         for name in OBSOLETE.into_iter().filter(|&name| values.remove(name).is_some()) {
@@ -71,7 +69,7 @@ impl Hyper {
         check_together(&values, listed.iter().copied().chain(tuned.as_deref()))?;
 
         let number = |name| values.get(name).and_then(|text| text.parse::<i64>().ok()).unwrap_or(0);
-        let (n_threads, seed) = (number("nthread") as usize, number("seed").cast_unsigned());
+        let n_threads = number("nthread") as usize;
         // Hosts always share rows, even under `updater=distcol`.
         let mut params = values.into_iter().collect::<Params>().set("dsplit", "row");
         let objective = hedgerow::check_params(&params).map_err(Failure::user)?;
@@ -81,12 +79,10 @@ impl Hyper {
         hedgerow::check_params(&params).map_err(Failure::user)?;
         Ok(Self {
             params,
-            task: objective.task(),
             metrics,
             n_rounds,
             patience,
             n_threads,
-            seed,
             folds: n_folds.map(|n| (Folds::new(n).repeats(n_repeats.unwrap_or(1)), n)),
             has_csv_weights: csv_weights == Some(1),
             saves_on_termination,

@@ -23,7 +23,7 @@ const fn from(least: f64) -> Range {
 const UNIT: Range = (Included(0.0), Included(1.0));
 const BOOLEAN: Rule = Choice(&["true", "false"]);
 
-/// Nothing for a name whose value is the library's alone to check.
+/// A hyperparameter's rule, or `None` if only the library checks its value.
 pub(super) fn rule_of(name: &str) -> Option<Rule> {
     Some(match name {
         "num_round"
@@ -89,7 +89,7 @@ impl Rule {
         }
     }
 
-    /// To follow "expected".
+    /// What the rule allows, worded to follow "expected".
     pub(super) fn expected(&self) -> String {
         let within = |noun: &str, (low, high): &Range| {
             let end = |bound: &Bound<f64>, closed: &str, open: &str| match bound {

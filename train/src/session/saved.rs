@@ -1,6 +1,6 @@
 //! A session as a checkpoint holds it.
 //!
-//! Margins are a function of the model and draws of the round's number, so neither is saved.
+//! Margins follow from the model, and random numbers from the round, so neither is saved.
 
 use hedgerow_core::ModelMetadata;
 use hedgerow_core::data::AlignedFeatures;
@@ -9,19 +9,21 @@ use hedgerow_core::plugin::SavedBooster;
 use hedgerow_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Session;
-use crate::agreement::first_difference;
+use super::{Session, watched};
 use crate::fingerprint::{self, Fingerprint};
+use crate::history::Series;
+use crate::params::first_difference;
 
-/// All that a session's model is a function of, but for the number of rounds.
+/// What a session's model depends on, besides the number of rounds. A checkpoint resumes only a
+/// session with the same.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Identity {
     settings: Settings,
     rows: Fingerprint,
-    /// These two stand for the model that it continues.
+    /// The first round and the first margins identify the model that is continued.
     first_round: usize,
     first_margins: Fingerprint,
-    /// Nothing for the training rows.
+    /// One for each validation set, with `None` for the training rows.
     validation: Vec<Option<Fingerprint>>,
 }
 
@@ -35,6 +37,9 @@ pub(crate) struct SavedSession {
     changed: Vec<(String, String)>,
     /// For each validation set and each metric, the value after each round.
     scores: Vec<Vec<Vec<f64>>>,
+    /// For each validation set, the scores of a metric function.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    function_scores: Vec<Vec<Series>>,
 }
 
 impl Session<'_> {
@@ -43,37 +48,49 @@ impl Session<'_> {
         !self.revises
     }
 
-    /// Who it is, if called before any round. `more_settings` are those of its job.
-    pub(crate) fn identify(&self, more_settings: &Settings) -> Result<Identity> {
-        let (context, n_features) = (&self.context, self.data.n_features());
-        let of_rows = |features: &AlignedFeatures<'_>, targets: &_, context: &_| {
-            fingerprint::of_rows(features, n_features, targets, context)
-        };
-        let of_set = |set: &super::Validation<'_>| {
-            set.cache
-                .as_ref()
-                .map(|(features, _)| of_rows(features, &set.targets, &set.context))
-                .transpose()
-        };
-        let rows = of_rows(&AlignedFeatures::as_is(&self.data), &self.targets, context);
+    /// Must be called before any round. `job_settings` are added to the session's own.
+    pub(crate) fn identify(&mut self, job_settings: &Settings) -> Result<Identity> {
+        let (context, data) = (&self.context, &self.rows.data);
+        let mut validation = Vec::new();
+        for set_idx in 0..self.validation.len() {
+            let set = watched::find(&mut self.watched, set_idx)?;
+            let (targets, context) = (set.targets(&self.metadata)?, set.context.clone());
+            validation.push(if set.is_training_rows {
+                None
+            } else {
+                let features = &set.cache(set_idx, &self.metadata, &mut *self.trainer)?.features;
+                Some(fingerprint::of_rows(features, data.n_features(), &targets, &context)?)
+            });
+        }
+        let features = AlignedFeatures::as_is(data);
+        let rows = fingerprint::of_rows(&features, data.n_features(), &self.rows.targets, context)?;
         Ok(Identity {
-            settings: self.settings.clone().into_iter().chain(more_settings.clone()).collect(),
-            rows: rows?.with(self.data.feature_weights().unwrap_or_default()),
+            settings: self.settings.clone().into_iter().chain(job_settings.clone()).collect(),
+            rows: rows.with(data.feature_weights().unwrap_or_default()),
             first_round: self.rounds.start,
             first_margins: fingerprint::of_margins(&self.margins, context)?,
-            validation: self.validation.iter().map(of_set).collect::<Result<_>>()?,
+            validation,
         })
     }
 
     pub(crate) fn save(&self, identity: &Identity) -> Result<SavedSession> {
-        let sets = self.series.chunks(self.metrics.len().max(1));
+        let (mut scores, mut function_scores) = (Vec::new(), Vec::new());
+        for (_, series) in &self.validation {
+            let (of_metrics, of_function) = series.split_at(self.metrics.len());
+            scores.push(of_metrics.iter().map(|one| one.values.clone()).collect());
+            function_scores.push(of_function.to_vec());
+        }
+        if function_scores.iter().all(Vec::is_empty) {
+            function_scores.clear();
+        }
         Ok(SavedSession {
             identity: identity.clone(),
             metadata: self.metadata.clone(),
-            booster: self.latest(),
-            bookmarked: self.bookmarked()?,
+            booster: self.trainer.booster().clone_box(),
+            bookmarked: self.bookmarked_booster()?,
             changed: self.changed.iter().map(|(name, value)| (name.into(), value.into())).collect(),
-            scores: sets.map(|set| set.iter().map(|one| one.values.clone()).collect()).collect(),
+            scores,
+            function_scores,
         })
     }
 
@@ -106,7 +123,7 @@ impl Session<'_> {
         other_start.filter(|_| own.first_margins != other.first_margins)
     }
 
-    /// Becomes a `saved` session with the same identity, which had run `n_rounds`.
+    /// Takes the state of a `saved` session with the same identity, which had run `n_rounds`.
     pub(crate) fn restore(
         &mut self,
         own: &Identity,
@@ -122,20 +139,23 @@ impl Session<'_> {
         if saved.metadata.shape() != shape
             || saved.booster.n_rounds() != self.rounds.end
             || !saved.scores.iter().flatten().all(is_whole)
+            || !saved.function_scores.iter().flatten().all(|series| is_whole(&series.values))
         {
             return Err(Error::model("its parts disagree on the number of rounds or outputs"));
         }
-        let n_metrics = self.metrics.len().max(1);
-        for (set, series) in own.validation.iter().zip(self.series.chunks_mut(n_metrics)) {
+        for (set, (name, series)) in own.validation.iter().zip(&mut self.validation) {
             // Only the training rows can be new to the job, and their past scores are unknown.
             let set_idx = saved.identity.validation.iter().position(|other| other == set);
             for (metric_idx, series) in series.iter_mut().enumerate() {
                 let values = set_idx.and_then(|idx| saved.scores.get(idx)?.get(metric_idx));
                 series.values = values.cloned().unwrap_or_else(|| vec![f64::NAN; n_rounds]);
             }
+            let of_function =
+                set_idx.and_then(|idx| saved.function_scores.get(idx)).into_iter().flatten();
+            series.extend(of_function.map(|one| Series { set: name.clone(), ..one.clone() }));
         }
-        // Only the objective changes in training. A job that has been read as its checkpoint of
-        // format 1 was also goes on to predict as that release's model would have.
+        // Only the objective changes in training. But a job whose tables were read with the schema
+        // of a format 1 checkpoint takes all its metadata, to predict as that release would have.
         match self.metadata.schema.is_format_1() && saved.metadata.schema.is_format_1() {
             true => {
                 let own = std::mem::replace(&mut self.metadata, saved.metadata);
@@ -145,7 +165,7 @@ impl Session<'_> {
         }
         self.inherited_bookmark = saved.bookmarked;
         self.changed = saved.changed.into_iter().collect();
-        let params = self.reconfigure_objective()?;
+        let params = self.reread_params()?;
         self.replace_trainer(&*saved.booster, &params)
     }
 }

@@ -52,6 +52,14 @@ impl Engine {
         self.device.check(needs)
     }
 
+    /// Takes new parameters and keeps the loaded bins, unless the device changes.
+    pub(super) fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
+        let Self { grower, rows, max_bin, gradient_precision, device_name, .. } = params.read()?;
+        (self.grower, self.rows) = (grower, rows);
+        (self.max_bin, self.gradient_precision) = (max_bin, gradient_precision);
+        Ok(device_name == self.device_name)
+    }
+
     /// Grows `tree` on the bins that `bins_for(max_bin, gradients)` gives, which are loaded again
     /// only if they are not those of the last tree.
     pub(super) fn grow(

@@ -29,6 +29,10 @@ impl TreeUpdater for Hist {
         self.engine.configure(params)
     }
 
+    fn reconfigure(&mut self, params: &ParamReader) -> Result<bool> {
+        self.engine.reconfigure(params)
+    }
+
     fn capabilities(&self) -> Capabilities {
         Capabilities::ALL
     }

@@ -95,6 +95,13 @@ fn a_killed_job_resumes_to_the_same_bytes() {
 }
 
 #[test]
+fn checkpoints_thin_out_as_the_model_grows() {
+    let job = JobFolder::new(&format!("{BINARY} max_depth=1 num_round=600")).with_checkpoints();
+    job.train();
+    assert_eq!(job.names_in("saved"), checkpoint_names([413, 454, 499, 549, 599]));
+}
+
+#[test]
 fn a_checkpoint_stays_while_it_is_being_uploaded() {
     let job = JobFolder::new(&format!("{BINARY} {ENDLESS} save_model_on_termination=true"))
         .with_checkpoints();

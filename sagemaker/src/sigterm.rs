@@ -11,27 +11,27 @@ use crate::failure::{Failure, Outcome};
 /// As a shell reports a process that SIGTERM has ended.
 const TERMINATED: i32 = 143;
 
-pub(crate) struct Stop {
+pub(crate) struct Sigterm {
     is_fatal: Arc<AtomicBool>,
-    is_asked: Arc<AtomicBool>,
+    has_arrived: Arc<AtomicBool>,
 }
 
-impl Stop {
+impl Sigterm {
     /// From now on, the signal ends the process at once.
     pub(crate) fn listen() -> Outcome<Self> {
-        let (is_fatal, is_asked) = (Arc::new(AtomicBool::new(true)), Arc::default());
+        let (is_fatal, has_arrived) = (Arc::new(AtomicBool::new(true)), Arc::default());
         flag::register_conditional_shutdown(SIGTERM, TERMINATED, Arc::clone(&is_fatal))
-            .and_then(|_| flag::register(SIGTERM, Arc::clone(&is_asked)))
+            .and_then(|_| flag::register(SIGTERM, Arc::clone(&has_arrived)))
             .map_err(Failure::platform)?;
-        Ok(Self { is_fatal, is_asked })
+        Ok(Self { is_fatal, has_arrived })
     }
 
-    /// From now on, it is only noted.
+    /// From now on, the signal is only recorded.
     pub(crate) fn defer(&self) {
         self.is_fatal.store(false, Ordering::SeqCst);
     }
 
-    pub(crate) fn is_asked(&self) -> bool {
-        self.is_asked.load(Ordering::SeqCst)
+    pub(crate) fn has_arrived(&self) -> bool {
+        self.has_arrived.load(Ordering::SeqCst)
     }
 }

@@ -6,17 +6,17 @@ use hedgerow_core::plugin::{self, SavedBooster, SavedObjective, Shape};
 use hedgerow_core::{Dataset, Params, Result, Warnings};
 use ndarray::Array2;
 
-use super::general::{DefaultParams, General, Respell, check_param_names};
+use crate::params::{DefaultParams, GeneralParams, ParamRewriter, check_param_names};
 
-/// Refuses what can be refused of `params` with no data, and gives the objective that they choose
-/// for numeric labels. Training makes the same checks, and gives the warnings.
+/// Makes the checks of `params` that need no data, and gives the objective that they choose for
+/// numeric labels. Training makes the same checks, and gives the warnings.
 pub fn check_params(params: &Params) -> Result<Box<dyn SavedObjective>> {
     check_param_names(params)?;
-    let given = Respell::apply(params)?.0;
+    let given = ParamRewriter::apply(params)?.0;
     let defaults = DefaultParams::choose(&given, &Dataset::new(Array2::<f32>::zeros((0, 0)))?);
     let mut params = ParamReader::new(given, Warnings::silent());
     params.add_fallbacks(&defaults);
-    let general: General = params.read()?;
+    let general: GeneralParams = params.read()?;
     let (objective, booster) = general.plugin_names()?;
     let objective = plugin::create::<dyn SavedObjective>(objective, &params)?;
     let shape = Shape::new(1, objective.n_outputs(1).max(1));

@@ -6,11 +6,11 @@
 use hedgerow_core::plugin::SavedBooster;
 use hedgerow_core::{Error, Model, Result};
 
-use super::early_stopping::Best;
+use crate::early_stopping::Best;
 
 const BEST_MODEL: &str = Model::BEST_MODEL;
 
-pub(super) fn note_best_model(model: &mut Model, best: &Model) -> Result<()> {
+pub(crate) fn store_best_model(model: &mut Model, best: &Model) -> Result<()> {
     model.attributes_mut().insert(BEST_MODEL.to_owned(), hex::encode(best.to_bytes()?));
     Ok(())
 }
@@ -18,9 +18,9 @@ pub(super) fn note_best_model(model: &mut Model, best: &Model) -> Result<()> {
 /// A best round, and the booster as it was then, if dropping later rounds would not give that.
 type Bookmark = (Best, Option<Box<dyn SavedBooster>>);
 
-/// The best round that `model` notes, if it can be gone back to.
-pub(super) fn noted_best(model: &Model) -> Result<Option<Bookmark>> {
-    let Some(best) = Best::noted_in(model).filter(|best| best.round < model.n_rounds()) else {
+/// The best round that `model` stores, if the model can be taken back to that round.
+pub(crate) fn stored_best(model: &Model) -> Result<Option<Bookmark>> {
+    let Some(best) = Best::stored_in(model).filter(|best| best.round < model.n_rounds()) else {
         return Ok(None);
     };
     let Some(text) = model.attributes().get(BEST_MODEL) else {

@@ -3,70 +3,44 @@
 use hedgerow_core::data::Schema;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, SavedBooster, SavedObjective, Structure, Task};
-use hedgerow_core::{Context, Dataset, Error, Model, Result, sum_rows};
+use hedgerow_core::{Context, Dataset, Error, Model, Result};
 use hedgerow_core::{ModelMetadata, check_classes};
 
-use crate::Plan;
-use crate::general::General;
+use crate::config::SessionConfig;
+use crate::params::GeneralParams;
 
-/// The model, and the data in its columns and codes.
-pub(super) fn first_model<'a>(
-    plan: &Plan<'_>,
-    data: &Dataset<'a>,
+pub(super) fn choose(
+    config: &SessionConfig<'_>,
+    data: &Dataset<'_>,
     params: &ParamReader,
-    general: &General,
+    general: &GeneralParams,
     context: &Context,
-) -> Result<(Model, Dataset<'a>)> {
-    check_trainable(data, context)?;
-    let ((mut metadata, booster), data) = match &plan.start {
-        Some(model) => {
-            let model = continued_model(model.clone(), params, general, context)?;
-            let data = data.with_offsets_of(model.schema(), context.warnings())?;
-            let (data, schema) = data.for_continued_training(model.schema())?;
-            let (mut metadata, booster) = model.into_parts();
-            metadata.schema = schema;
-            ((metadata, booster), data)
-        }
-        None => (new_model(plan, data, params, general, context)?.into_parts(), data.clone()),
-    };
-    if data.targets().base_margin().is_some() {
-        metadata.enable_offset();
+) -> Result<Model> {
+    match &config.start {
+        Some(model) => continued_model(model.clone(), params, general, context),
+        None => new_model(config, data, params, general, context),
     }
-    Ok((Model::from_parts(metadata, booster), data))
-}
-
-fn check_trainable(data: &Dataset<'_>, context: &Context) -> Result<()> {
-    let targets = data.targets();
-    let [n_rows, weight] = sum_rows(data.n_rows(), context, |row| [1.0, targets.weight(row)])?;
-    let lacking = match () {
-        _ if n_rows == 0.0 => "rows",
-        _ if data.n_features() == 0 => "feature columns",
-        _ if !targets.is_labelled() => "labels",
-        _ if weight == 0.0 => "rows of weight above 0",
-        _ => return Ok(()),
-    };
-    Err(Error::data(format!("the training data has no {lacking}")))
 }
 
 /// A model of no rounds: the chosen plugins and the intercept.
 fn new_model(
-    plan: &Plan<'_>,
+    config: &SessionConfig<'_>,
     data: &Dataset<'_>,
     params: &ParamReader,
-    general: &General,
+    general: &GeneralParams,
     context: &Context,
 ) -> Result<Model> {
     let (objective, booster) = general.plugin_names()?;
     let mut objective = plugin::create::<dyn SavedObjective>(objective, params)?;
     let booster = plugin::create::<dyn SavedBooster>(booster, params)?;
 
-    let schema = match &plan.fold {
-        Some(fold) => fold.schema.clone(),
+    let schema = match &config.shared {
+        Some((_, schema)) => schema.clone(),
         None => new_schema(data, objective.task(), &*booster)?,
     };
     let targets = &data.targets_for(&schema)?;
-    match &plan.fold {
-        Some(fold) => objective.clone_from(&fold.objective),
+    match &config.shared {
+        Some((shared, _)) => objective.clone_from(shared),
         None => objective.prepare(targets, schema.classes().map(<[String]>::len), context)?,
     }
     let n_labels = targets.labels().n_outputs();
@@ -117,7 +91,7 @@ fn new_schema(data: &Dataset<'_>, task: Task, booster: &dyn SavedBooster) -> Res
 fn continued_model(
     mut model: Model,
     params: &ParamReader,
-    general: &General,
+    general: &GeneralParams,
     context: &Context,
 ) -> Result<Model> {
     let booster = general.booster.clone().filter(|name| !model.booster().continues_as(name));

@@ -1,6 +1,6 @@
-//! The parameters that belong to no plugin, and the check that none was given in vain.
+//! The parameters that belong to no plugin, and the report of any that nothing read.
 
-use std::cell::LazyCell;
+use std::sync::LazyLock;
 
 use hedgerow_core::params::{Names, ParamDoc, ParamReader, ParamSet, ParamValue, Settings};
 use hedgerow_core::plugin::all_plugins;
@@ -9,40 +9,40 @@ use hedgerow_support::closest_name;
 
 /// Parameters of every training job.
 #[derive(ParamSet)]
-pub(super) struct General {
+pub(crate) struct GeneralParams {
     /// The loss to minimise. By default, squared error for numeric labels and a classifier for
     /// text labels.
-    pub(super) objective: Option<String>,
+    pub(crate) objective: Option<String>,
     /// The kind of model. By default, boosted trees.
-    pub(super) booster: Option<String>,
+    pub(crate) booster: Option<String>,
     /// What to report on each validation set; repeat it for several. By default, the objective's
     /// own. Early stopping watches the last.
-    pub(super) eval_metric: Names,
+    pub(crate) eval_metric: Names,
     /// Report nothing when no `eval_metric` is given.
-    pub(super) disable_default_eval_metric: bool,
+    pub(crate) disable_default_eval_metric: bool,
     /// The prediction from which every row starts: one number, or one for each output. By default,
     /// the best constant.
-    pub(super) base_score: Option<Vec<f32>>,
+    pub(crate) base_score: Option<Vec<f32>>,
     /// The seed of all sampling.
     #[param(alias = "random_state")]
-    pub(super) seed: i64,
+    pub(crate) seed: i64,
     /// The number of threads; 0 or less means every core. The model does not depend on it.
     #[param(alias = "n_jobs", incidental)]
-    pub(super) nthread: i32,
+    pub(crate) nthread: i32,
     /// What each of several workers holds: some rows (row), or some columns of all the rows (col).
     /// By default, rows, or whichever the data was joined by. The model does not depend on it.
     #[param(incidental)]
-    pub(super) dsplit: DataSplit,
+    pub(crate) dsplit: DataSplit,
     /// 0 silences warnings. Higher values give them.
     #[param(default = 1, max = 3, incidental)]
-    pub(super) verbosity: u32,
+    pub(crate) verbosity: u32,
     /// Whether to warn of parameters that nothing uses.
     #[param(default = true, incidental)]
-    pub(super) validate_parameters: bool,
+    pub(crate) validate_parameters: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
-pub(super) enum DataSplit {
+pub(crate) enum DataSplit {
     #[default]
     Auto,
     Row,
@@ -53,30 +53,58 @@ pub(super) enum DataSplit {
 /// columns](Dataset::join_columns) and not [their rows](Dataset::join). Training reports any that
 /// cannot be read.
 pub fn splits_columns(params: &Params) -> bool {
-    General::of(params).is_ok_and(|general| general.dsplit == DataSplit::Col)
+    GeneralParams::of(params).is_ok_and(|general| general.dsplit == DataSplit::Col)
 }
 
-impl General {
-    /// Those of `params`, for use before a job is set up. The job gives the warnings.
-    pub(super) fn of(params: &Params) -> Result<Self> {
-        ParamReader::new(Respell::apply(params)?.0, Warnings::silent()).read()
+impl GeneralParams {
+    /// Reads them before a job is set up, in silence: the job gives the warnings.
+    pub(crate) fn of(params: &Params) -> Result<Self> {
+        ParamReader::new(ParamRewriter::apply(params)?.0, Warnings::silent()).read()
     }
 
-    /// Those of the objective and the booster.
-    pub(super) fn plugin_names(&self) -> Result<(&str, &str)> {
+    /// The names of the objective and the booster.
+    pub(crate) fn plugin_names(&self) -> Result<(&str, &str)> {
         let unnamed = |param| Error::param(param, "name one, since this build has no default");
         let objective = self.objective.as_deref().ok_or_else(|| unnamed("objective"))?;
         Ok((objective, self.booster.as_deref().ok_or_else(|| unnamed("booster"))?))
     }
 
-    pub(super) fn n_threads(&self) -> usize {
+    /// Refuses `changes` to those of these parameters that are fixed once training has begun.
+    /// `plugins` are the names of the model's objective and booster.
+    pub(crate) fn check_changes(&self, changes: &Params, plugins: [&str; 2]) -> Result<()> {
+        let new: Self = ParamReader::new(changes.clone(), Warnings::silent()).read()?;
+        let is_same = [
+            ("objective", new.objective.as_deref() == Some(plugins[0])),
+            ("booster", new.booster == self.booster || new.booster.as_deref() == Some(plugins[1])),
+            ("eval_metric", *new.eval_metric == *self.eval_metric),
+            (
+                "disable_default_eval_metric",
+                new.disable_default_eval_metric == self.disable_default_eval_metric,
+            ),
+            ("base_score", new.base_score == self.base_score),
+            ("dsplit", new.dsplit == self.dsplit),
+            ("verbosity", new.verbosity == self.verbosity),
+            ("validate_parameters", new.validate_parameters == self.validate_parameters),
+        ];
+        match is_same.into_iter().find(|&(name, is_same)| !is_same && changes.get(name).is_some()) {
+            Some((name, _)) => Err(Error::param(name, "it cannot change between rounds")),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes the `new` values of those of these parameters that may change between rounds.
+    pub(crate) fn take_changes(&mut self, new: Self) {
+        (self.seed, self.nthread) = (new.seed, new.nthread);
+    }
+
+    pub(crate) fn n_threads(&self) -> usize {
         self.nthread.max(0) as usize
     }
 }
 
 /// The help for the parameters that belong to no plugin.
 pub fn general_params() -> Vec<ParamDoc> {
-    General::docs()
+    GeneralParams::docs()
 }
 
 /// What a parameter that no plugin in the build knows leads to.
@@ -98,7 +126,7 @@ pub struct DefaultParams(pub fn(&Params, &Dataset<'_>) -> Params);
 inventory::collect!(DefaultParams);
 
 impl DefaultParams {
-    pub(super) fn choose(given: &Params, data: &Dataset<'_>) -> Params {
+    pub(crate) fn choose(given: &Params, data: &Dataset<'_>) -> Params {
         let mut defaults = Params::new();
         for Self(choose) in inventory::iter::<Self> {
             defaults.extend(choose(given, data).iter());
@@ -111,15 +139,15 @@ impl DefaultParams {
 ///
 /// This is how the crate that assembles a build accepts spellings that involve plugins' names.
 #[doc(hidden)]
-pub struct Respell(pub fn(&Params, &mut Vec<String>) -> Result<Params>);
+pub struct ParamRewriter(pub fn(&Params, &mut Vec<String>) -> Result<Params>);
 
-inventory::collect!(Respell);
+inventory::collect!(ParamRewriter);
 
-impl Respell {
-    pub(super) fn apply(given: &Params) -> Result<(Params, Vec<String>)> {
+impl ParamRewriter {
+    pub(crate) fn apply(given: &Params) -> Result<(Params, Vec<String>)> {
         let (mut params, mut notes) = (given.clone(), Vec::new());
-        for Self(respell) in inventory::iter::<Self> {
-            params = respell(&params, &mut notes)?;
+        for Self(rewrite) in inventory::iter::<Self> {
+            params = rewrite(&params, &mut notes)?;
         }
         Ok((params, notes))
     }
@@ -127,26 +155,24 @@ impl Respell {
 
 /// What becomes of a parameter that nothing reads.
 #[derive(Clone, Copy)]
-pub(super) struct Strictness {
-    pub(super) unknown: UnknownParams,
-    pub(super) warns: bool,
+pub(crate) struct Strictness {
+    pub(crate) unknown: UnknownParams,
+    pub(crate) warns: bool,
 }
 
 /// Refuses a name that nothing in this build knows. Training does too, but this needs no data.
 pub fn check_param_names(params: &Params) -> Result<()> {
-    let known = known_names();
-    Respell::apply(params)?.0.iter().try_for_each(|(name, _)| check_known(name, &known))
+    ParamRewriter::apply(params)?.0.iter().try_for_each(|(name, _)| check_known(name))
 }
 
 /// Reports parameters that were given and that no active plugin read.
-pub(super) fn report_unread<'a>(
+pub(crate) fn report_unread<'a>(
     unread: impl IntoIterator<Item = &'a str>,
     params: &ParamReader,
     strictness: Strictness,
 ) -> Result<()> {
-    let known = LazyCell::new(known_names);
     for name in unread {
-        let complaint = match check_known(name, &known) {
+        let complaint = match check_known(name) {
             Ok(()) => Error::param(name, "unused, since none of the chosen plugins reads it"),
             Err(unknown) if strictness.unknown == UnknownParams::Refuse => return Err(unknown),
             Err(unknown) => unknown,
@@ -158,10 +184,13 @@ pub(super) fn report_unread<'a>(
     Ok(())
 }
 
-/// Every spelling of each known parameter that `params` gives a value.
-pub(super) fn spellings_of(params: &Params) -> Vec<&'static str> {
-    let is_given = |doc: &ParamDoc| doc.spellings().any(|name| params.get(name).is_some());
-    known_params().filter(is_given).flat_map(|doc| doc.spellings()).collect()
+/// `params` with the values of `changes`. Other spellings of a changed parameter are dropped, since
+/// one of them could outrank the change.
+pub(crate) fn overridden(params: &Params, changes: &Params) -> Params {
+    let is_changed = |doc: &&ParamDoc| doc.spellings().any(|name| changes.get(name).is_some());
+    let replaced: Vec<_> =
+        known_params().filter(is_changed).flat_map(|doc| doc.spellings()).collect();
+    params.iter().filter(|(name, _)| !replaced.contains(name)).chain(changes.iter()).collect()
 }
 
 /// For each parameter that this build knows, all the names that it goes by.
@@ -170,11 +199,11 @@ pub fn param_spellings() -> Vec<Vec<&'static str>> {
 }
 
 /// The parameters that shape a model, each under one name and with numbers written one way.
-pub(super) fn comparable(params: &Params) -> Settings {
-    let (known, mut settings) = (known_params().collect::<Vec<_>>(), Settings::new());
+pub(crate) fn as_settings(params: &Params) -> Settings {
+    let mut settings = Settings::new();
     for (spelling, text) in params.iter().map(|(spelling, text)| (spelling, text.trim())) {
-        let doc = known.iter().find(|doc| doc.spellings().any(|other| other == spelling));
-        // One that nothing knows is reported later, and shapes nothing.
+        let doc = known_params().find(|doc| doc.spellings().any(|other| other == spelling));
+        // An unknown name is reported later, and shapes nothing.
         let Some(doc) = doc.filter(|doc| !doc.is_incidental) else { continue };
         let is_whole = text.parse::<i64>().is_ok();
         let number = text.parse::<f64>().ok().filter(|_| !is_whole).map(|x| x.to_string());
@@ -187,19 +216,28 @@ pub(super) fn comparable(params: &Params) -> Settings {
     settings
 }
 
-fn known_params() -> impl Iterator<Item = ParamDoc> {
-    all_plugins().into_iter().flat_map(|plugin| plugin.params).chain(general_params())
+/// The first name for which `a` and `b` differ, and the value that each has for it.
+pub(crate) fn first_difference<'s>(
+    a: &'s Settings,
+    b: &'s Settings,
+) -> Option<(&'s str, [Option<&'s str>; 2])> {
+    let name = a.keys().chain(b.keys()).find(|&name| a.get(name) != b.get(name))?;
+    Some((name, [a, b].map(|settings| settings.get(name).map(String::as_str))))
 }
 
-fn known_names() -> Vec<&'static str> {
-    known_params().flat_map(|doc| doc.spellings()).collect()
+fn known_params() -> impl Iterator<Item = &'static ParamDoc> + Clone {
+    // Listing them costs as much as a small round, and a schedule asks before every round.
+    static KNOWN: LazyLock<Vec<ParamDoc>> = LazyLock::new(|| {
+        all_plugins().into_iter().flat_map(|plugin| plugin.params).chain(general_params()).collect()
+    });
+    KNOWN.iter()
 }
 
-fn check_known(name: &str, known: &[&str]) -> Result<()> {
-    if known.contains(&name) {
+fn check_known(name: &str) -> Result<()> {
+    let known = || known_params().flat_map(|doc| doc.spellings());
+    if known().any(|other| other == name) {
         return Ok(());
     }
-    let hint = closest_name(name, known.iter().copied())
-        .map(|closest| format!("; the closest is {closest}"));
+    let hint = closest_name(name, known()).map(|closest| format!("; the closest is {closest}"));
     Err(Error::param(name, format!("not known to this build{}", hint.unwrap_or_default())))
 }
