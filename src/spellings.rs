@@ -8,15 +8,15 @@ use hedgerow_train::ParamRewriter;
 
 use Meaning::{Implies, Item, Renamed, Unused, UnusedItem};
 
-hedgerow_core::__private::inventory::submit!(ParamRewriter(respell));
+hedgerow_core::__private::inventory::submit!(ParamRewriter(rewrite));
 
-/// Once put before the name of any booster's parameter.
+/// A prefix that XGBoost once allowed before the name of any booster's parameter.
 const OLD_PREFIX: &str = "bst:";
 
 enum Meaning {
     /// Another parameter, with the same value.
     Renamed(&'static str),
-    /// Nothing, for this reason.
+    /// No parameter, for this reason.
     Unused(&'static str),
     /// The `name=value` pairs that a number stands for, or nothing if it is out of range.
     Implies(fn(f64) -> Option<String>),
@@ -112,7 +112,7 @@ fn sampled_pairs(n_pairs: f64) -> Option<String> {
     (n_pairs >= 1.0).then_some(pairs)
 }
 
-fn respell(given: &Params, notes: &mut Vec<String>) -> Result<Params> {
+fn rewrite(given: &Params, notes: &mut Vec<String>) -> Result<Params> {
     let (mut implied, mut kept) = (Params::new(), Params::new());
     for (spelled, value) in given.iter() {
         let name = spelled.strip_prefix(OLD_PREFIX).unwrap_or(spelled);
@@ -207,10 +207,10 @@ mod tests {
     use super::*;
 
     /// The pairs that `given` stands for, and the number of notes.
-    fn respelled(given: &str) -> Result<(String, usize)> {
+    fn rewritten(given: &str) -> Result<(String, usize)> {
         let params = given.split(' ').filter_map(|pair| pair.split_once('=')).collect();
         let mut notes = Vec::new();
-        let params = respell(&params, &mut notes)?;
+        let params = rewrite(&params, &mut notes)?;
         let pairs: Vec<_> = params.iter().map(|(name, value)| format!("{name}={value}")).collect();
         Ok((pairs.join(" "), notes.len()))
     }
@@ -234,20 +234,20 @@ mod tests {
             ("prob_buffer_row=1", ""),
             ("lambda_bias=3", ""),
         ] {
-            assert_eq!(respelled(old).unwrap(), (new.to_owned(), 1), "{old}");
+            assert_eq!(rewritten(old).unwrap(), (new.to_owned(), 1), "{old}");
         }
     }
 
     #[test]
     fn present_spellings_pass_unchanged() {
         let given = "updater=[prune] tree_method=auto eta=1";
-        assert_eq!(respelled(given).unwrap(), (given.to_owned(), 0));
+        assert_eq!(rewritten(given).unwrap(), (given.to_owned(), 0));
     }
 
     #[test]
     fn a_value_that_stands_for_nothing_is_refused() {
         for given in ["sketch_eps=0", "silent=loud", "gpu_id=0.5", "prob_buffer_row=nan"] {
-            assert!(respelled(given).is_err(), "{given}");
+            assert!(rewritten(given).is_err(), "{given}");
         }
     }
 

@@ -101,7 +101,7 @@ def read_batches(
         pager.push(dataset_for(schema, **batch))
 
     with tempfile.TemporaryFile(dir=folder) as file:
-        held = _HeldBatches(file)
+        held = _SpooledBatches(file)
 
         def input_data(**batch: Any) -> None:
             batch = shared | batch
@@ -134,7 +134,7 @@ def _compacted(value: Any) -> Any:
     return value.take(np.arange(len(value))) if is_arrow else value
 
 
-class _HeldBatches:
+class _SpooledBatches:
     """Frames that wait in a file, since what their text means depends on all of them."""
 
     def __init__(self, file: IO[bytes]) -> None:

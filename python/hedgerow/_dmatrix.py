@@ -12,7 +12,7 @@ from ._features import ReadFor
 from ._info import BOUNDS, add_info
 from ._native import XGBoostError
 from ._params import as_threads
-from ._rows import Notes
+from ._rows import MetaInfo
 from ._source import Source, is_plain, snapshot
 from ._warnings import warn
 
@@ -51,7 +51,7 @@ class DMatrix:
     """
 
     _dataset: _native.Dataset
-    # What training on it takes where the parameters are silent.
+    # Default parameters for training on this matrix.
     _default_params: Sequence[tuple[str, str]] = ()
     _types: list[str] | None = None
     # One end of the survival times, until the other is set too.
@@ -266,7 +266,7 @@ class DMatrix:
             self._dataset = _native.Dataset(rows, like, self._max_bin_kept, n_threads, warn)
         else:
             self._source = Source(snapshot(data, rows), missing, n_threads)
-            self._dataset = self._source.read_alone(rows, self._max_bin_kept)
+            self._dataset = self._source.read_without_model(rows, self._max_bin_kept)
         if not enable_categorical:
             _features.refuse_categories(self._dataset.schema)
         if like is None and types:
@@ -302,10 +302,10 @@ class DMatrix:
         positive_class = self._positive_class if positive_class is None else positive_class
         if info.get("label") is not None:
             info = info | {"positive_class": positive_class}
-        notes = Notes()
-        if types := add_info(notes, info, (self.num_row(), self.num_col())):
+        meta = MetaInfo()
+        if types := add_info(meta, info, (self.num_row(), self.num_col())):
             _features.as_types(types, self.num_col(), self._dataset.schema.categorical)
-        self._dataset, self._types = self._dataset.amended(notes), types or self._types
+        self._dataset, self._types = self._dataset.amended(meta), types or self._types
         self._positive_class, self._reread = positive_class, None
         self._lone_bound = lone_bound if given else self._lone_bound
 
@@ -332,5 +332,5 @@ def training_data(dtrain: DMatrix, start: _native.Model | None) -> _native.Datas
     """The native data for a new model, or for more rounds of `start`."""
     data = dataset_of(dtrain, "dtrain", None if start is None else start.schema)
     if start is None and dtrain._source:
-        dtrain._source.raise_doubts()
+        dtrain._source.report_for_new_model()
     return data

@@ -1,4 +1,4 @@
-"""Whatever a user passes as features, as `Rows`."""
+"""Converts arrays, frames, sparse matrices and dicts of features to `Rows`."""
 
 import numbers
 import os

@@ -120,7 +120,7 @@ class Hooks:
         self._release()
         self.model._loaded = model
         self.model = self._callbacks.after_training(self.model)
-        kept: _native.Model = self.model._noted_model()
+        kept: _native.Model = self.model._model_with_attributes()
         return kept
 
     def gradients(
@@ -145,9 +145,7 @@ class Hooks:
         for name, metric, mean, deviation, maximize in scores:
             self.directions[metric] = maximize
             spread = np.float64(mean), np.float64(deviation)
-            self._callbacks._record(
-                name, metric, spread if self._callbacks.is_cv else mean
-            )
+            self._callbacks._record(name, metric, spread if self._callbacks.is_cv else mean)
 
     def _release(self) -> None:
         for session in self._sessions:

@@ -6,41 +6,41 @@ import numpy as np
 
 from . import _features, _targets
 from ._native import XGBoostError
-from ._rows import Notes, Rows
+from ._rows import MetaInfo, Rows
 
 BOUNDS = ("label_lower_bound", "label_upper_bound")
 
 
-def add_info(notes: Notes, info: dict[str, Any], shape: tuple[int, int]) -> list[str] | None:
-    """Adds the arguments of `DMatrix` in `info` to the `notes`. Gives any feature types."""
+def add_info(meta: MetaInfo, info: dict[str, Any], shape: tuple[int, int]) -> list[str] | None:
+    """Adds the arguments of `DMatrix` in `info` to `meta`. Returns any feature types."""
     given = {name: value for name, value in info.items() if value is not None}
     if "group" in given and "qid" in given:
         raise XGBoostError("give either group or qid, not both")
     if "feature_names" in given:
-        notes.feature_names = _features.as_names(given["feature_names"])
+        meta.feature_names = _features.as_names(given["feature_names"])
     if "label" in given:
-        notes.labels, notes.classes = _targets.read_labels(given["label"])
+        meta.labels, meta.classes = _targets.read_labels(given["label"])
     if (positive := given.get("positive_class")) is not None:
-        notes.positive_class = str(
+        meta.positive_class = str(
             int(positive) if isinstance(positive, bool | np.bool_) else positive
         )
     if "weight" in given:
-        notes.weights = _targets.read_column(given["weight"], "weight")
+        meta.weights = _targets.read_column(given["weight"], "weight")
     if "base_margin" in given:
-        notes.base_margin = _targets.read_base_margin(given["base_margin"], shape[0])
+        meta.base_margin = _targets.read_base_margin(given["base_margin"], shape[0])
     if "group" in given:
-        notes.group_sizes = _targets.read_group_sizes(given["group"])
+        meta.group_sizes = _targets.read_group_sizes(given["group"])
     if "qid" in given:
-        notes.query_ids = _targets.read_query_ids(given["qid"])
+        meta.query_ids = _targets.read_query_ids(given["qid"])
     if BOUNDS[0] in given:
         lower, upper = (_targets.read_column(given[name], name) for name in BOUNDS)
-        notes.time_bounds = lower, upper
+        meta.time_bounds = lower, upper
     if "feature_weights" in given:
-        notes.feature_weights = _targets.read_column(given["feature_weights"], "feature_weights")
+        meta.feature_weights = _targets.read_column(given["feature_weights"], "feature_weights")
     if "feature_types" not in given:
         return None
     types = _features.as_types(given["feature_types"], shape[1])
-    notes.categorical = [idx for idx, kind in enumerate(types) if kind == _features.CATEGORICAL]
+    meta.categorical = [idx for idx, kind in enumerate(types) if kind == _features.CATEGORICAL]
     return types
 
 

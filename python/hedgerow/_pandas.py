@@ -107,7 +107,7 @@ def _one_chunk(chunks: Any) -> Any:
 
 
 def _levels(categories: Any) -> _native.Levels:
-    """They are converted once, so that a row's time does not grow with their number."""
+    """Categories are converted once, so that a row's time does not grow with their number."""
     key = id(categories)
     if (levels := _known_levels.get(key)) is None:
         values = np.asarray(categories, object).tolist()

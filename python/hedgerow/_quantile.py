@@ -1,4 +1,4 @@
-"""Training data that keeps only its bins."""
+"""`QuantileDMatrix`: training data that keeps only its bins."""
 
 from typing import Any
 

@@ -33,8 +33,8 @@ class Frame(NamedTuple):
 
 
 @dataclass(slots=True, kw_only=True)
-class Notes:
-    """What is known of some rows but their features' values."""
+class MetaInfo:
+    """Labels, weights, names and the like: all about some rows except their feature values."""
 
     feature_names: list[str] | None = None
     # The columns that were declared categorical, in ascending order.
@@ -52,8 +52,8 @@ class Notes:
 
 
 @dataclass(slots=True)
-class Rows(Notes):
-    """Features and their notes. The arrays may be the user's: never write to them."""
+class Rows(MetaInfo):
+    """Features and their `MetaInfo`. The arrays may be the user's: never write to them."""
 
     values: Matrix | Frame
     shape: tuple[int, int]

@@ -25,12 +25,12 @@ class Source:
     n_threads: int
     positions: NDArray[np.uintp] | None = None
     """The rows that a slice has."""
-    # What the reader made of the columns, which matters only if a new model takes them so.
+    # The reader's findings, which matter only if a new model is trained on the frame.
     notices: list[str] = field(default_factory=list)
     refusal: str | None = None
 
-    def read_alone(self, rows: Rows, max_bin: int | None) -> _native.Dataset:
-        """Strings in doubt, such as 01/02/2024, are kept as categories until a model is known."""
+    def read_without_model(self, rows: Rows, max_bin: int | None) -> _native.Dataset:
+        """Ambiguous strings, such as 01/02/2024, are kept as categories until a model is known."""
         options = (None, max_bin, self.n_threads, self.notices.append)
         try:
             return _native.Dataset(rows, *options)
@@ -38,8 +38,8 @@ class Source:
             self.refusal = str(error)
         return _native.Dataset(replace(rows, keeps_strings=True), *options)
 
-    def raise_doubts(self) -> None:
-        """Says what a new model's user must know of `read_alone`."""
+    def report_for_new_model(self) -> None:
+        """Gives the warnings and errors of `read_without_model`, now that they matter."""
         if self.refusal:
             raise XGBoostError(self.refusal)
         while self.notices:
@@ -57,7 +57,7 @@ class Source:
 
 
 def is_plain(rows: Rows) -> bool:
-    """Whether they are just numbers, which are the same to every model and in any company."""
+    """Whether the rows are just numbers, which every model and every batch reads alike."""
     if not isinstance(values := rows.values, Frame):
         return isinstance(values, Csr) or rows.feature_names is None or _is_small(values)
     if isinstance(values.columns, list):

@@ -1,4 +1,4 @@
-"""What is known of rows besides their features. The native module checks the values."""
+"""Reads labels, weights, margins and queries. The native module checks the values."""
 
 from typing import Any, NamedTuple
 

@@ -114,14 +114,14 @@ class CallbackContainer:
 
     def _pass(self, hook: str, model: Any) -> Any:
         for callback in self.callbacks:
-            shown = _StandIn(model) if _expects_xgboost(callback, model) else model
+            shown = _XGBoostProxy(model) if _expects_xgboost(callback, model) else model
             if (returned := getattr(callback, hook)(shown)) is None:
                 raise TypeError(f"{type(callback).__name__}.{hook} must return the model")
             model = model if returned is shown else returned
         return model
 
 
-class _StandIn:
+class _XGBoostProxy:
     """A `Booster` that passes for XGBoost's. Optuna's callback tells `train` from `cv` by that."""
 
     def __init__(self, booster: Booster) -> None:

@@ -32,7 +32,7 @@ pub(crate) enum Buffer<'py> {
     Doubles(PyReadonlyArray1<'py, f64>),
     Integers(PyReadonlyArray1<'py, i64>),
     Owned(Column<'static>),
-    /// It is an error only if it is needed.
+    /// A column that cannot be read, which is an error only if the column is needed.
     Unreadable,
     /// The column has been moved into a frame.
     Taken,
@@ -92,7 +92,7 @@ impl<'py> Buffer<'py> {
         }
     }
 
-    /// The column, which borrows what it can, or nothing if it is unreadable. It is given once.
+    /// The column, which borrows what it can, or nothing if it is unreadable. It can be taken only once.
     pub(crate) fn take(&mut self) -> Option<Column<'_>> {
         let values = match self {
             Self::Floats(array) => Values::Floats(array.as_slice().ok()?.into()),

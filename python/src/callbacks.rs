@@ -13,13 +13,13 @@ use pyo3::prelude::*;
 use crate::dataset::Dataset;
 use crate::model::Model;
 use crate::stepper::Stepper;
-use crate::warnings::HeldWarnings;
+use crate::warnings::PendingWarnings;
 
 /// Hands scores and warnings over to Python as training goes, and lets Ctrl-C through.
 pub(crate) struct PythonCallback {
     record_scores: Py<PyAny>,
     warn: Py<PyAny>,
-    warnings: Arc<HeldWarnings>,
+    warnings: Arc<PendingWarnings>,
     /// How many rounds' scores Python has.
     n_recorded: usize,
 }
@@ -28,7 +28,7 @@ impl PythonCallback {
     pub(crate) fn new(
         record_scores: Py<PyAny>,
         warn: Py<PyAny>,
-        warnings: Arc<HeldWarnings>,
+        warnings: Arc<PendingWarnings>,
     ) -> Self {
         Self { record_scores, warn, warnings, n_recorded: 0 }
     }
@@ -69,7 +69,7 @@ impl Callback for PythonCallback {
 pub(crate) fn add_hooks(
     mut training: Training<'static>,
     hooks: Py<PyAny>,
-    warnings: Arc<HeldWarnings>,
+    warnings: Arc<PendingWarnings>,
 ) -> Result<Training<'static>> {
     let hooks = Rc::new(hooks);
     let has = |name: &str| in_python(|py| Ok(!hooks.getattr(py, name)?.is_none(py)));
@@ -105,31 +105,57 @@ pub(crate) fn add_hooks(
             Ok(kept.extract::<Py<Model>>(py)?.get().model.clone())
         })
     };
-    Ok(training.postprocess(finish).on_event(move |event, state| {
+    Ok(training.postprocess(finish).callback(RoundHooks { hooks, warnings }))
+}
+
+/// Calls the user's callbacks around every round.
+struct RoundHooks {
+    hooks: Rc<Py<PyAny>>,
+    warnings: Arc<PendingWarnings>,
+}
+
+impl Callback for RoundHooks {
+    fn on_event(&mut self, event: Event, state: &TrainingState<'_>) -> Result<Flow> {
+        let (hooks, n_rounds) = (&self.hooks, state.n_rounds());
         let stops = in_python(|py| {
             let answer = match event {
-                Event::BeforeRound => hooks.call_method1(py, "before_round", (state.n_rounds(),)),
-                Event::AfterRound => hooks.call_method1(py, "after_round", (state.n_rounds() - 1,)),
-                _ => {
-                    let handle =
-                        |model| Stepper::sharing(Clone::clone(model), Arc::clone(&warnings));
-                    let steppers: Vec<_> = state.models().iter().map(handle).collect();
-                    hooks.call_method1(py, "start", (steppers, state.n_rounds()))
+                Event::Start => {
+                    let share =
+                        |model| Stepper::sharing(keep_model(model), Arc::clone(&self.warnings));
+                    let steppers: Vec<_> = state.models().iter().map(share).collect();
+                    hooks.call_method1(py, "start", (steppers, n_rounds))
                 }
+                Event::BeforeRound => hooks.call_method1(py, "before_round", (n_rounds,)),
+                Event::AfterRound => hooks.call_method1(py, "after_round", (n_rounds - 1,)),
+                _ => return Ok(false),
             };
             answer?.is_truthy(py)
         })?;
         Ok(if stops { Flow::Stop } else { Flow::Continue })
-    }))
+    }
 }
 
 fn call_with<'py>(
     hooks: &Bound<'py, PyAny>,
     method: &str,
-    predictions: Predictions<'static>,
+    predictions: Predictions<'_>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let Predictions { values, data, model_idx, set_idx, .. } = predictions;
-    hooks.call_method1(method, (values.into_pyarray(hooks.py()), Dataset(data), model_idx, set_idx))
+    let (values, data) = (values.into_pyarray(hooks.py()), Dataset(keep_data(data)));
+    hooks.call_method1(method, (values, data, model_idx, set_idx))
+}
+
+#[allow(unsafe_code)]
+fn keep_model(model: &hedgerow::Stepper<'_>) -> hedgerow::Stepper<'static> {
+    // SAFETY: The lifetime is that of the job's datasets, which `Callback` cannot name. Jobs here run
+    // only on the `'static` data of Python's `Dataset`, and on owned copies of that.
+    unsafe { std::mem::transmute(model.clone()) }
+}
+
+#[allow(unsafe_code)]
+fn keep_data(data: hedgerow::Dataset<'_>) -> hedgerow::Dataset<'static> {
+    // SAFETY: As in `keep_model`, the data of a job here borrows nothing.
+    unsafe { std::mem::transmute(data) }
 }
 
 /// Runs `work` with the GIL. What it raises passes through training, and is raised again as it was.

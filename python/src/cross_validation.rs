@@ -5,7 +5,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use crate::dataset::Dataset;
-use crate::errors::{OrRaise, parse_word};
+use crate::errors::{OrRaise, parse_choice};
 use crate::model::Model;
 use crate::training::TrainArgs;
 
@@ -86,7 +86,7 @@ impl CrossValidated {
         py: Python<'py>,
         output: &str,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let options = PredictOptions::new().output(parse_word("output", output).or_raise()?);
+        let options = PredictOptions::new().output(parse_choice("output", output).or_raise()?);
         Ok(py.detach(|| self.0.out_of_fold(&options)).or_raise()?.into_pyarray(py))
     }
 }

@@ -7,9 +7,9 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
-use crate::rows::{Notes, Rows};
+use crate::rows::{MetaInfo, Rows};
 use crate::schema::Schema;
-use crate::warnings::HeldWarnings;
+use crate::warnings::PendingWarnings;
 
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -29,7 +29,7 @@ impl Dataset {
         n_threads: usize,
         warn: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        let (py, warnings) = (warn.py(), HeldWarnings::new());
+        let (py, warnings) = (warn.py(), PendingWarnings::new());
         let model = like.as_ref().map(|like| (Purpose::Evaluation, &like.get().0));
         let data = rows.take_dataset(py, model, n_threads, warnings.destination())?;
         warnings.issue_through(warn)?;
@@ -40,9 +40,9 @@ impl Dataset {
         kept.map(Self).or_raise()
     }
 
-    /// The same features, with whatever the `notes` have in place of its own.
-    fn amended(&self, notes: Notes<'_>) -> PyResult<Self> {
-        notes.describe(self.0.clone()).and_then(|data| notes.add_targets(data)).map(Self).or_raise()
+    /// The same features, with whatever `meta` has in place of its own.
+    fn amended(&self, meta: MetaInfo<'_>) -> PyResult<Self> {
+        meta.describe(self.0.clone()).and_then(|data| meta.add_targets(data)).map(Self).or_raise()
     }
 
     /// The same features, with the labels, weights and the like of `other`.

@@ -1,4 +1,4 @@
-//! What a model has learned, for people to read: importances and dumps.
+//! A model's importances and dumps.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hedgerow::formats::dump::{Dump, FeatureMap};
 use hedgerow::{Model, Result};
 
-use crate::errors::parse_word;
+use crate::errors::parse_choice;
 use crate::schema::feature_columns;
 
 /// The arguments that `get_dump` and `dump_model` share: a feature map's file, whether to show
@@ -19,7 +19,7 @@ pub(crate) fn dump<T>(
     (map_path, has_statistics, format): &DumpStyle,
     take: impl FnOnce(Dump<'_>) -> Result<T>,
 ) -> Result<T> {
-    let dump = Dump::new(model).format(parse_word("dump_format", format)?);
+    let dump = Dump::new(model).format(parse_choice("dump_format", format)?);
     let map = map_path.as_deref().map(FeatureMap::read).transpose()?;
     take(map.iter().fold(dump.statistics(*has_statistics), Dump::feature_map))
 }
@@ -30,7 +30,7 @@ pub(crate) fn importance(
     measure: &str,
     map_path: Option<&Path>,
 ) -> Result<Vec<(String, Vec<f64>)>> {
-    let scores: BTreeMap<_, _> = model.importance(parse_word("importance_type", measure)?)?;
+    let scores: BTreeMap<_, _> = model.importance(parse_choice("importance_type", measure)?)?;
     let map = map_path.map(FeatureMap::read).transpose()?;
     let mapped: Vec<&str> = map.iter().flat_map(FeatureMap::names).collect();
     let own = model.schema().feature_names().unwrap_or_default();

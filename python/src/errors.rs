@@ -33,7 +33,7 @@ impl<T> OrRaise<T> for hedgerow::Result<T> {
 }
 
 /// The value that an argument's `word` stands for.
-pub(crate) fn parse_word<T: ParamValue>(argument: &str, word: &str) -> hedgerow::Result<T> {
+pub(crate) fn parse_choice<T: ParamValue>(argument: &str, word: &str) -> hedgerow::Result<T> {
     let refusal = || Error::data(format!("{argument} is {word:?}; expected {}", T::expected()));
     T::parse(word).ok_or_else(refusal)
 }

@@ -67,7 +67,7 @@ impl Csr<'_> {
     }
 }
 
-/// A sparse matrix's values as `f32`, and how each column that has any fared.
+/// A sparse matrix's values as `f32`, and what each stored column lost in precision.
 fn narrow_sparse(
     n_features: usize,
     indices: &[u32],

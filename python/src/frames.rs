@@ -34,7 +34,7 @@ impl<'py> Buffers<'py> {
         }
     }
 
-    /// The frame, which borrows what it can. It is given once.
+    /// The frame, which borrows what it can. It can be taken only once.
     pub(crate) fn take(&mut self, names: Option<&[String]>) -> Result<Frame<'_>> {
         match self {
             Self::Columns { n_rows, columns } => {

@@ -9,8 +9,8 @@
 
 mod arrow;
 mod buffers;
+mod build_info;
 mod callbacks;
-mod catalogue;
 mod cluster;
 mod cross_validation;
 mod dataset;
@@ -57,7 +57,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(tables::read_options, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
-    module.add_function(wrap_pyfunction!(catalogue::param_defaults, module)?)?;
-    module.add_function(wrap_pyfunction!(catalogue::param_spellings, module)?)?;
-    module.add_function(wrap_pyfunction!(catalogue::run_command, module)?)
+    module.add_function(wrap_pyfunction!(build_info::param_defaults, module)?)?;
+    module.add_function(wrap_pyfunction!(build_info::param_spellings, module)?)?;
+    module.add_function(wrap_pyfunction!(build_info::run_command, module)?)
 }

@@ -7,10 +7,10 @@ use hedgerow::{Output, PlacedTree, PredictOptions, Structure, files};
 use numpy::PyArray2;
 use pyo3::prelude::*;
 
-use crate::catalogue::{Settings, settings};
+use crate::build_info::{Settings, settings};
 use crate::dataset::Dataset;
 use crate::describe::{self, DumpStyle};
-use crate::errors::{OrRaise, parse_word};
+use crate::errors::{OrRaise, parse_choice};
 use crate::predict;
 use crate::schema::{Classes, Schema};
 use crate::warnings::detached;
@@ -19,7 +19,7 @@ use crate::warnings::detached;
 #[pyclass(frozen, module = "hedgerow._native")]
 pub(crate) struct Model {
     pub(crate) model: hedgerow::Model,
-    /// If so, even one row must be matched to it as a table is, with the same warnings.
+    /// With categories, even one row must be matched to the model as a table is, with the same warnings.
     #[pyo3(get)]
     has_categories: bool,
 }
@@ -83,7 +83,7 @@ impl Model {
 
     /// A copy whose codes stand for these classes.
     fn with_classes(&self, classes: Classes) -> PyResult<Self> {
-        let ((classes, class_type), mut model) = (classes.spelled(), self.model.clone());
+        let ((classes, class_type), mut model) = (classes.to_text(), self.model.clone());
         let label_name = model.schema().label_name().map(str::to_owned);
         let schema = model.schema().clone().with_label(label_name, Some(classes));
         model.set_schema(schema.with_class_type(class_type)).map(|()| model.into()).or_raise()
@@ -102,7 +102,7 @@ impl Model {
         times: Vec<f32>,
         n_threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let options = PredictOptions::new().output(parse_word("output", output).or_raise()?);
+        let options = PredictOptions::new().output(parse_choice("output", output).or_raise()?);
         let options =
             rounds.iter().fold(options, |options, &(first, end)| options.rounds(first..end));
         predict::table(&self.model, data, options.times(times), n_threads)
@@ -205,7 +205,7 @@ impl Model {
         py.detach(write).or_raise()
     }
 
-    /// Its name and its parameters.
+    /// The objective's name and parameters.
     #[getter]
     fn objective(&self) -> (&'static str, Settings) {
         (self.model.objective().name(), settings(self.model.objective().params()))

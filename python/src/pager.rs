@@ -1,4 +1,4 @@
-//! Batches into pages on disk.
+//! Writes batches of rows to pages on disk, for training beyond memory.
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -7,9 +7,9 @@ use hedgerow::{ByteSize, Error, Paging, threads};
 use pyo3::prelude::*;
 
 use crate::dataset::Dataset;
-use crate::errors::{OrRaise, parse_word};
+use crate::errors::{OrRaise, parse_choice};
 
-/// Nothing, once it has finished.
+/// `None` once the dataset has been finished.
 #[pyclass(frozen, module = "hedgerow._native")]
 pub(crate) struct Pager(Mutex<Option<hedgerow::Pager>>);
 
@@ -17,7 +17,7 @@ pub(crate) struct Pager(Mutex<Option<hedgerow::Pager>>);
 impl Pager {
     #[new]
     fn new(memory_limit: &str, folder: Option<PathBuf>, n_threads: usize) -> PyResult<Self> {
-        let limit: ByteSize = parse_word("memory_limit", memory_limit).or_raise()?;
+        let limit: ByteSize = parse_choice("memory_limit", memory_limit).or_raise()?;
         let paging = folder.into_iter().fold(Paging::new(limit.0), Paging::folder);
         Ok(Self(Mutex::new(Some(hedgerow::Pager::new(paging.threads(n_threads)).or_raise()?))))
     }

@@ -14,7 +14,7 @@ use crate::dataset::{Dataset, for_each_cell};
 use crate::errors::OrRaise;
 use crate::one_row;
 use crate::rows::Rows;
-use crate::warnings::HeldWarnings;
+use crate::warnings::PendingWarnings;
 
 /// Made once, since making options allocates.
 static DEFAULT_OPTIONS: LazyLock<PredictOptions> = LazyLock::new(PredictOptions::new);
@@ -53,7 +53,7 @@ fn with_rows<'py>(
     n_threads: usize,
     work: impl FnOnce(&hedgerow::Dataset<'_>, Warnings) -> hedgerow::Result<Array2<f32>> + Send,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-    let (py, warnings) = (data.py(), HeldWarnings::new());
+    let (py, warnings) = (data.py(), PendingWarnings::new());
     let mut rows: Rows<'py>;
     let data = if let Ok(kept) = data.cast::<Dataset>() {
         kept.get().0.clone()

@@ -17,7 +17,7 @@ pub(crate) struct Rows<'py> {
     values: Values<'py>,
     missing: Option<f64>,
     keeps_strings: bool,
-    notes: Notes<'py>,
+    meta: MetaInfo<'py>,
 }
 
 enum Values<'py> {
@@ -25,9 +25,9 @@ enum Values<'py> {
     Frame(Buffers<'py>),
 }
 
-/// All that is known of some rows but their features' values.
+/// Labels, weights, names and the like: all about some rows except their feature values.
 #[derive(FromPyObject)]
-pub(crate) struct Notes<'py> {
+pub(crate) struct MetaInfo<'py> {
     feature_names: Option<Vec<String>>,
     categorical: Vec<usize>,
     labels: Option<PyReadonlyArray2<'py, f32>>,
@@ -52,7 +52,7 @@ impl<'py> FromPyObject<'_, 'py> for Rows<'py> {
         };
         let missing = rows.getattr(intern!(rows.py(), "missing"))?.extract()?;
         let keeps_strings = rows.getattr(intern!(rows.py(), "keeps_strings"))?.extract()?;
-        Ok(Self { values, missing, keeps_strings, notes: rows.extract()? })
+        Ok(Self { values, missing, keeps_strings, meta: rows.extract()? })
     }
 }
 
@@ -66,11 +66,11 @@ impl Rows<'_> {
         warnings: Warnings,
     ) -> PyResult<Dataset<'_>> {
         let reader = self.reader(model.is_none(), n_threads, warnings);
-        let (notes, names) = (&self.notes, self.notes.feature_names.as_deref());
+        let (meta, names) = (&self.meta, self.meta.feature_names.as_deref());
         let data = match &mut self.values {
             Values::Matrix(matrix) => {
                 let (data, missing) = (Dataset::new(matrix.features(py, n_threads)?), self.missing);
-                let data = data.and_then(|data| notes.describe(data)).or_raise()?;
+                let data = data.and_then(|data| meta.describe(data)).or_raise()?;
                 py.detach(|| missing.iter().try_fold(data, |data, one| data.with_missing([one])))
             }
             Values::Frame(buffers) => {
@@ -81,19 +81,19 @@ impl Rows<'_> {
                     }
                     None => py
                         .detach(|| reader.read_frames(&frames))
-                        .and_then(|data| notes.declare_codes(data)),
+                        .and_then(|data| meta.declare_codes(data)),
                 }
             }
         };
-        data.and_then(|data| notes.add_targets(data)).or_raise()
+        data.and_then(|data| meta.add_targets(data)).or_raise()
     }
 
     /// The reader of its frame. A model has no use for the kinds of column that were declared.
     pub(crate) fn reader(&self, infers: bool, n_threads: usize, warnings: Warnings) -> TableReader {
-        let (reader, notes) = (frames::reader(self.missing, n_threads, warnings), &self.notes);
+        let (reader, meta) = (frames::reader(self.missing, n_threads, warnings), &self.meta);
         let (Values::Frame(frame), true) = (&self.values, infers) else { return reader };
-        let is_declared = |idx| self.keeps_strings || notes.categorical.binary_search(&idx).is_ok();
-        frames::declare_categorical(reader, frame, notes.feature_names.as_deref(), is_declared)
+        let is_declared = |idx| self.keeps_strings || meta.categorical.binary_search(&idx).is_ok();
+        frames::declare_categorical(reader, frame, meta.feature_names.as_deref(), is_declared)
     }
 
     /// Its frame, which borrows nothing.
@@ -101,11 +101,11 @@ impl Rows<'_> {
         let Values::Frame(buffers) = self.values else {
             return Err(Error::data("an array of numbers cannot be a batch of a table of text"));
         };
-        buffers.into_frame(self.notes.feature_names.as_deref())
+        buffers.into_frame(self.meta.feature_names.as_deref())
     }
 }
 
-impl Notes<'_> {
+impl MetaInfo<'_> {
     /// Names the features, and makes those categorical that were declared so.
     pub(crate) fn describe<'a>(&self, data: Dataset<'a>) -> Result<Dataset<'a>> {
         self.declare_codes(self.feature_names.iter().try_fold(data, Dataset::with_feature_names)?)
@@ -130,7 +130,7 @@ impl Notes<'_> {
         if let Some(labels) = &self.labels {
             data = data.with_label_columns(labels.as_array())?;
         }
-        if let Some((classes, class_type)) = self.classes.as_ref().map(Classes::spelled) {
+        if let Some((classes, class_type)) = self.classes.as_ref().map(Classes::to_text) {
             data = data.with_classes(classes)?.with_class_type(class_type);
         }
         if let Some(class) = &self.positive_class {

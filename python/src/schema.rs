@@ -109,7 +109,7 @@ pub(crate) enum Classes {
 }
 
 impl Classes {
-    pub(crate) fn spelled(&self) -> (Vec<String>, LevelType) {
+    pub(crate) fn to_text(&self) -> (Vec<String>, LevelType) {
         fn texts(values: &[impl ToString]) -> Vec<String> {
             values.iter().map(ToString::to_string).collect()
         }

@@ -10,12 +10,12 @@ use crate::dataset::Dataset;
 use crate::errors::OrRaise;
 use crate::model::Model;
 use crate::schema::Schema;
-use crate::warnings::HeldWarnings;
+use crate::warnings::PendingWarnings;
 
 #[pyclass(frozen, module = "hedgerow._native")]
 pub(crate) struct Stepper {
     stepper: hedgerow::Stepper<'static>,
-    warnings: Arc<HeldWarnings>,
+    warnings: Arc<PendingWarnings>,
 }
 
 #[pymethods]
@@ -26,7 +26,7 @@ impl Stepper {
         params: Vec<(String, String)>,
         start: Option<Py<Model>>,
     ) -> PyResult<Self> {
-        let (py, data, warnings) = (data.py(), &data.get().0, HeldWarnings::new());
+        let (py, data, warnings) = (data.py(), &data.get().0, PendingWarnings::new());
         let stepper = py.detach(|| {
             let training = Training::new(&params.into_iter().collect(), 0)
                 .unknown_params(UnknownParams::Warn)
@@ -129,7 +129,7 @@ impl Stepper {
     /// A handle on a model whose warnings go to `warnings`.
     pub(crate) fn sharing(
         stepper: hedgerow::Stepper<'static>,
-        warnings: Arc<HeldWarnings>,
+        warnings: Arc<PendingWarnings>,
     ) -> Self {
         Self { stepper, warnings }
     }

@@ -12,7 +12,7 @@ use crate::dataset::Dataset;
 use crate::errors::OrRaise;
 use crate::rows::Rows;
 use crate::schema::Schema;
-use crate::warnings::{HeldWarnings, detached};
+use crate::warnings::{PendingWarnings, detached};
 
 /// The name and the description of each option of the table reader.
 #[pyfunction]
@@ -60,7 +60,7 @@ pub(crate) fn infer_schema(
     n_threads: usize,
     warn: &Bound<'_, PyAny>,
 ) -> PyResult<Schema> {
-    let warnings = HeldWarnings::new();
+    let warnings = PendingWarnings::new();
     let reader = sample.reader(true, n_threads, warnings.destination());
     let reader = link.iter().fold(reader, |reader, link| reader.cluster(link.get().0.clone()));
     let batches = &batches;

@@ -10,7 +10,7 @@ use crate::callbacks::{self, PythonCallback};
 use crate::dataset::Dataset;
 use crate::errors::OrRaise;
 use crate::model::Model;
-use crate::warnings::HeldWarnings;
+use crate::warnings::PendingWarnings;
 
 /// The fields of `TrainArgs` in `_train_args.py`.
 #[derive(FromPyObject)]
@@ -38,7 +38,7 @@ impl TrainArgs {
         adjust_rule: fn(EarlyStopping) -> EarlyStopping,
         train: impl FnOnce(Training<'static>) -> hedgerow::Result<T> + Send,
     ) -> PyResult<T> {
-        let (warnings, warn) = (Arc::new(HeldWarnings::new()), self.warn.clone_ref(py));
+        let (warnings, warn) = (Arc::new(PendingWarnings::new()), self.warn.clone_ref(py));
         let n_own_threads = self.n_own_threads;
         let work = || train(self.into_training(&warnings, adjust_rule)?);
         let result = py.detach(|| match n_own_threads {
@@ -51,7 +51,7 @@ impl TrainArgs {
 
     fn into_training(
         self,
-        warnings: &Arc<HeldWarnings>,
+        warnings: &Arc<PendingWarnings>,
         adjust_rule: fn(EarlyStopping) -> EarlyStopping,
     ) -> hedgerow::Result<Training<'static>> {
         let mut training = Training::new(&self.params.into_iter().collect(), self.n_rounds)

@@ -10,7 +10,7 @@ pub(crate) fn detached<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(Warnings) -> hedgerow::Result<T> + Send,
 ) -> PyResult<T> {
-    let warnings = HeldWarnings::new();
+    let warnings = PendingWarnings::new();
     let result = py.detach(|| work(warnings.destination()));
     warnings.issue(py)?;
     result.or_raise()
@@ -18,12 +18,12 @@ pub(crate) fn detached<T: Send>(
 
 /// Holds the warnings that any thread gives, until the calling thread can issue them. That is
 /// where Python's filters, and the line to blame, are to be found.
-pub(crate) struct HeldWarnings {
+pub(crate) struct PendingWarnings {
     destination: Warnings,
     take: Box<dyn Fn() -> Vec<String> + Send + Sync>,
 }
 
-impl HeldWarnings {
+impl PendingWarnings {
     pub(crate) fn new() -> Self {
         let (destination, take) = Warnings::collected();
         Self { destination, take: Box::new(take) }

@@ -78,9 +78,16 @@ fn a_callback_sees_each_event_and_the_model_of_each_fold() {
 
 #[test]
 fn a_callback_that_trains_a_round_is_refused() {
+    struct Step;
+
+    impl Callback for Step {
+        fn on_event(&mut self, _: Event, state: &TrainingState<'_>) -> Result<Flow> {
+            state.models()[0].step().map(|()| Flow::Continue)
+        }
+    }
+
     let data = Table::mixed(100, 1).dense(REGRESSION);
-    let training = Training::new(&params(""), 5)
-        .on_event(|_, state| state.models()[0].step().map(|()| Flow::Continue));
+    let training = Training::new(&params(""), 5).callback(Step);
     assert_refused(training.run(&data), &["only the job"]);
 }
 

@@ -20,8 +20,8 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// Every kind of dense column: continuous with and without gaps, a few values, one-hot with
-    /// zeros and with gaps, few and many categories, constant and empty.
+    /// Every kind of dense column: continuous with and without missing values, a few values, one-hot with
+    /// zeros and with missing values, few and many categories, constant and empty.
     pub(crate) fn mixed(n_rows: usize, seed: u64) -> Self {
         let features = Array2::from_shape_fn((n_rows, 20), |(row, column)| {
             let draws = RandomKey::new(seed).child(row as u64);
@@ -91,7 +91,7 @@ impl Table {
         self.described(Dataset::new(self.features.clone()), objective).unwrap()
     }
 
-    /// The same as [`dense`](Self::dense), as a CSR matrix that leaves out the gaps.
+    /// The same as [`dense`](Self::dense), as a CSR matrix that leaves out the missing values.
     pub(crate) fn sparse(&self, objective: &str) -> Dataset<'static> {
         self.described(Dataset::new(to_csr(&self.features)), objective).unwrap()
     }

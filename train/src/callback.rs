@@ -1,6 +1,6 @@
 //! Watching a training job, changing it and stopping it.
 
-use hedgerow_core::{Params, Result};
+use hedgerow_core::{Model, Params, Result};
 
 use crate::history::History;
 use crate::state::TrainingState;
@@ -85,5 +85,20 @@ pub(crate) struct Schedule<F>(pub(crate) F);
 impl<F: FnMut(usize) -> Params> Callback for Schedule<F> {
     fn before_round(&mut self, history: &History) -> Result<Params> {
         Ok(self.0(history.rounds().end))
+    }
+}
+
+/// Gives `take` the models that the job would produce, after every `period` rounds.
+pub(crate) struct Snapshots<F> {
+    pub(crate) period: usize,
+    pub(crate) take: F,
+}
+
+impl<F: FnMut(&Model) -> Result<()>> Callback for Snapshots<F> {
+    fn on_event(&mut self, event: Event, state: &TrainingState<'_>) -> Result<Flow> {
+        if event == Event::AfterRound && state.n_rounds().is_multiple_of(self.period) {
+            state.results()?.iter().try_for_each(|trained| (self.take)(&trained.model))?;
+        }
+        Ok(Flow::Continue)
     }
 }

@@ -6,7 +6,7 @@ use hedgerow_core::params::Settings;
 use hedgerow_core::{Dataset, Error, Reduce, Result};
 use hedgerow_support::threads;
 
-use crate::callback::{Event, Flow};
+use crate::callback::{Callback, Event, Flow};
 use crate::checkpoint::{Checkpointer, Checkpoints};
 use crate::config::SessionConfig;
 use crate::early_stopping::EarlyStopping;
@@ -16,21 +16,13 @@ use crate::state::TrainingState;
 /// Callbacks that need not see every round are still called about this often.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-type Notify<'a> = Box<dyn FnMut(Event, &TrainingState<'a>) -> Result<Flow> + 'a>;
-
-/// A callback of any kind.
-pub(crate) struct Observer<'a> {
-    pub(crate) notify: Notify<'a>,
-    pub(crate) needs_every_round: bool,
-}
-
 /// How long a job runs, and what it calls as it goes.
 #[derive(Default)]
 pub(crate) struct Driver<'a> {
     pub(crate) n_rounds: usize,
     pub(crate) early_stopping: Option<EarlyStopping>,
     pub(crate) checkpoints: Option<Checkpoints>,
-    pub(crate) observers: Vec<Observer<'a>>,
+    pub(crate) callbacks: Vec<Box<dyn Callback + 'a>>,
     pub(crate) functions: Functions<'a>,
     /// Set once the job is set up, on the workers that save checkpoints.
     checkpointer: Option<Checkpointer>,
@@ -88,7 +80,7 @@ impl<'a> Driver<'a> {
 
     /// Whether the caller's code has to run around every round.
     fn is_watched(&self) -> bool {
-        !self.functions.is_empty() || self.observers.iter().any(|one| one.needs_every_round)
+        !self.functions.is_empty() || self.callbacks.iter().any(|one| one.needs_every_round())
     }
 
     /// Trains until the callbacks are due.
@@ -113,8 +105,8 @@ impl<'a> Driver<'a> {
     /// Calls every callback, and says whether any on any worker asked to stop.
     fn notify(&mut self, event: Event, state: &TrainingState<'a>) -> Result<Flow> {
         let mut stops = false;
-        for observer in &mut self.observers {
-            stops |= (observer.notify)(event, state)? == Flow::Stop;
+        for callback in &mut self.callbacks {
+            stops |= callback.on_event(event, state)? == Flow::Stop;
         }
         if !state.context().is_solo() {
             let changes = i64::from(state.checksum_of_changes());

@@ -25,7 +25,7 @@ pub struct Predictions<'a> {
     pub set_idx: Option<usize>,
 }
 
-type Function<'a, T> = Box<dyn FnMut(Predictions<'a>) -> Result<T> + 'a>;
+type Function<'a, T> = Box<dyn FnMut(Predictions<'_>) -> Result<T> + 'a>;
 
 #[derive(Default)]
 pub(crate) struct Functions<'a> {
@@ -33,7 +33,7 @@ pub(crate) struct Functions<'a> {
     pub(crate) metric: Option<(Output, Function<'a, Vec<Score>>)>,
 }
 
-impl<'a> Functions<'a> {
+impl Functions<'_> {
     pub(crate) fn is_empty(&self) -> bool {
         self.objective.is_none() && self.metric.is_none()
     }
@@ -46,7 +46,7 @@ impl<'a> Functions<'a> {
     }
 
     /// Trains one round of `model` and records its scores, with whichever functions there are.
-    pub(crate) fn train_round(&mut self, model_idx: usize, model: &Stepper<'a>) -> Result<()> {
+    pub(crate) fn train_round(&mut self, model_idx: usize, model: &Stepper<'_>) -> Result<()> {
         let derivatives = match &mut self.objective {
             Some(objective) => {
                 let values = model.begin_round()?;

@@ -136,7 +136,7 @@ impl<'a> TrainingState<'a> {
         crc32fast::hash(format!("{changes:?}").as_bytes())
     }
 
-    pub(crate) fn train_round(&mut self, functions: &mut Functions<'a>) -> Result<()> {
+    pub(crate) fn train_round(&mut self, functions: &mut Functions<'_>) -> Result<()> {
         let started = Instant::now();
         for (model_idx, model) in self.models.iter().enumerate() {
             if model.n_rounds() != self.history.rounds.end {

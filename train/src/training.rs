@@ -5,16 +5,16 @@ use ndarray::Array2;
 
 use crate::agreement;
 use crate::calibration::Calibration;
-use crate::callback::{Callback, Event, Flow, Schedule};
+use crate::callback::{Callback, Schedule, Snapshots};
 use crate::checkpoint::Checkpoints;
 use crate::config::SessionConfig;
-use crate::driver::{Driver, Observer};
+use crate::driver::Driver;
 use crate::early_stopping::EarlyStopping;
 use crate::functions::Predictions;
 use crate::history::Score;
 use crate::params::UnknownParams;
 use crate::session::Session;
-use crate::state::{Trained, TrainingState};
+use crate::state::Trained;
 use crate::stepper::Stepper;
 
 type Postprocess<'a> = Box<dyn FnOnce(Model) -> Result<Model> + 'a>;
@@ -94,7 +94,7 @@ impl<'a> Training<'a> {
     /// multiplies. The objective still sets the intercept, the link and the default metric.
     pub fn objective_fn(
         mut self,
-        function: impl FnMut(Predictions<'a>) -> Result<[Array2<f32>; 2]> + 'a,
+        function: impl FnMut(Predictions<'_>) -> Result<[Array2<f32>; 2]> + 'a,
     ) -> Self {
         self.driver.functions.objective = Some(Box::new(function));
         self
@@ -108,7 +108,7 @@ impl<'a> Training<'a> {
     pub fn metric_fn(
         mut self,
         output: Output,
-        function: impl FnMut(Predictions<'a>) -> Result<Vec<Score>> + 'a,
+        function: impl FnMut(Predictions<'_>) -> Result<Vec<Score>> + 'a,
     ) -> Self {
         self.driver.functions.metric = Some((output, Box::new(function)));
         self.config.has_metric_fn = true;
@@ -116,21 +116,8 @@ impl<'a> Training<'a> {
     }
 
     /// Calls `callback` as training goes, on the thread that calls [`run`](Self::run).
-    pub fn callback(mut self, mut callback: impl Callback + 'a) -> Self {
-        let needs_every_round = callback.needs_every_round();
-        let notify =
-            Box::new(move |event, state: &TrainingState<'a>| callback.on_event(event, state));
-        self.driver.observers.push(Observer { notify, needs_every_round });
-        self
-    }
-
-    /// As [`callback`](Self::callback), for a closure in place of [`Callback::on_event`]. The
-    /// closure may keep clones of the state's [models](TrainingState::models).
-    pub fn on_event(
-        mut self,
-        notify: impl FnMut(Event, &TrainingState<'a>) -> Result<Flow> + 'a,
-    ) -> Self {
-        self.driver.observers.push(Observer { notify: Box::new(notify), needs_every_round: true });
+    pub fn callback(mut self, callback: impl Callback + 'a) -> Self {
+        self.driver.callbacks.push(Box::new(callback));
         self
     }
 
@@ -139,16 +126,11 @@ impl<'a> Training<'a> {
     pub fn snapshot_every(
         mut self,
         n_rounds: usize,
-        mut take: impl FnMut(&Model) -> Result<()> + 'a,
+        take: impl FnMut(&Model) -> Result<()> + 'a,
     ) -> Self {
         let period = n_rounds.max(1);
         self.snapshot_period = Some(period);
-        self.on_event(move |event, state| {
-            if event == Event::AfterRound && state.n_rounds().is_multiple_of(period) {
-                state.results()?.iter().try_for_each(|trained| take(&trained.model))?;
-            }
-            Ok(Flow::Continue)
-        })
+        self.callback(Snapshots { period, take })
     }
 
     /// Changes parameters as training goes: `changes` is given each round's number, and returns

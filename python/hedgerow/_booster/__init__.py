@@ -53,7 +53,7 @@ class Booster(Describing, Stepping):
             stop, step = start + 1, 1
         if stop > n_rounds:
             raise IndexError(f"asked for round {stop - 1}, but the model has {n_rounds}")
-        part = Booster._of(self._noted_model().slice(start, stop, step), self._params)
+        part = Booster._of(self._model_with_attributes().slice(start, stop, step), self._params)
         part._feature_types = self._feature_types
         return part
 

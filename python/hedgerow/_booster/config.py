@@ -17,7 +17,7 @@ _TREES = {
     "dart_train_param": "dart",
 }
 _LINEAR = {"gblinear_train_param": "gblinear", "linear_train_param": "shotgun"}
-# What XGBoost shows of those that hedgerow leaves unset.
+# The values that XGBoost shows for parameters that hedgerow leaves unset.
 _UNSET = {"max_bin": "256", "num_parallel_tree": "1", "monotone_constraints": "()"}
 # The parameters as they were given, which XGBoost ignores.
 _GIVEN = "hedgerow_params"

@@ -1,4 +1,4 @@
-"""What a `Booster` has learned, for people to read."""
+"""A `Booster`'s importances, dumps, explanations and report."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ class Describing(Predicting):
         After early stopping, it explains the rounds up to the best.
         """
         rows, (first, end) = self._rows_or_dataset(data, missing), iteration_range
-        rounds = first, end or self._noted_model().end_round
+        rounds = first, end or self._model_with_attributes().end_round
         contributions = self._predict(rows, "contributions", rounds, strict_shape=True)
         return explanation(self._model, contributions, self._model.features(rows))
 
@@ -49,7 +49,9 @@ class Describing(Predicting):
         sets = (evals_result or {}).items()
         curves = [(name, key, list(x)) for name, scores in sets for key, x in scores.items()]
         rows = None if data is None else dataset_of(data, "data", self._schema)
-        return Report(_native.report(self._noted_model(), rows, curves, title, self._n_threads))
+        return Report(
+            _native.report(self._model_with_attributes(), rows, curves, title, self._n_threads)
+        )
 
     def get_score(
         self, fmap: Path = "", importance_type: str = "weight"

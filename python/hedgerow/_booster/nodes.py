@@ -24,7 +24,7 @@ _COLUMNS = {
 
 
 def in_order(root: Node) -> list[Node]:
-    """By their numbers."""
+    """In the order of their node numbers."""
     found = [root]
     for node in found:
         found.extend(node.get("children", ()))

@@ -1,4 +1,4 @@
-"""What a `Booster` says of some rows."""
+"""A `Booster`'s predictions and metrics."""
 
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -121,7 +121,7 @@ class Predicting(State):
         """
         self._end_session()
         rows = dataset_of(data, "data", self._schema)
-        self._loaded = self._noted_model().calibrated(rows, coverage, self._n_threads)
+        self._loaded = self._model_with_attributes().calibrated(rows, coverage, self._n_threads)
 
     def evaluate(
         self, data: DMatrix, metrics: str | Iterable[str] = (), *, times: Iterable[float] = ()
@@ -135,7 +135,7 @@ class Predicting(State):
             times: The times over which the Brier score is integrated.
         """
         names = [metrics] if isinstance(metrics, str) else list(metrics)
-        rows, model = dataset_of(data, "data", self._schema), self._noted_model()
+        rows, model = dataset_of(data, "data", self._schema), self._model_with_attributes()
         return dict(model.evaluate(rows, names, list(times), False, self._n_threads))
 
     def _rows(
@@ -196,4 +196,6 @@ class Predicting(State):
     ) -> NDArray[np.float32]:
         """An output that only the rounds that it was fitted to can give."""
         rows = self._rows_or_dataset(data)
-        return self._noted_model().predict(rows, output, None, list(times), self._n_threads)
+        return self._model_with_attributes().predict(
+            rows, output, None, list(times), self._n_threads
+        )

@@ -58,7 +58,7 @@ class Session:
         self._lock = threading.Lock()
 
     def start_running(self, evals: Sequence[tuple[DMatrix, str]]) -> None:
-        """Notes that a job runs its rounds, and scores `evals` after each."""
+        """Records that a job runs its rounds, and scores `evals` after each."""
         self.is_running = True
         self._evals = [
             (matrix, dataset_of(matrix, name, self.schema))

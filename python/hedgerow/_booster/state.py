@@ -1,4 +1,4 @@
-"""What a `Booster` holds: its parameters, its notes, and its model or a session that trains one."""
+"""A `Booster`'s parameters and attributes, and its model or the session that trains one."""
 
 import json
 import weakref
@@ -75,7 +75,7 @@ class State:
         return self._attributes.get(key)
 
     def attributes(self) -> dict[str, str]:
-        """The notes that are saved with the model."""
+        """The text attributes that are saved with the model."""
         return dict(self._attributes)
 
     def set_attr(self, **kwargs: Any) -> None:
@@ -86,7 +86,7 @@ class State:
     @property
     def best_iteration(self) -> int:
         """The round, counted from 0, that early stopping found best."""
-        return int(self._noted_by_early_stopping("best_iteration"))
+        return int(self._early_stopping_attr("best_iteration"))
 
     @best_iteration.setter
     def best_iteration(self, iteration: int) -> None:
@@ -95,7 +95,7 @@ class State:
     @property
     def best_score(self) -> float:
         """The validation score of `best_iteration`."""
-        return float(self._noted_by_early_stopping("best_score"))
+        return float(self._early_stopping_attr("best_score"))
 
     @best_score.setter
     def best_score(self, score: float) -> None:
@@ -158,11 +158,11 @@ class State:
         `.json` and `.ubj` are XGBoost's, `.bin` and `.bs64` its old binary, and `.onnx` is ONNX.
         Any other, by convention `.hedgerow`, is hedgerow's own, which can hold every model.
         """
-        self._noted_model().save(fname)
+        self._model_with_attributes().save(fname)
 
     def save_raw(self, raw_format: str = "ubj") -> bytearray:
         """The model as bytes: XGBoost's "ubj", "json" or "deprecated" binary, or "hedgerow"."""
-        return bytearray(self._noted_model().to_bytes_as(raw_format))
+        return bytearray(self._model_with_attributes().to_bytes_as(raw_format))
 
     def load_model(self, fname: ModelSource) -> None:
         """Replaces the model with that in a file or in bytes, whose format their content tells."""
@@ -174,18 +174,20 @@ class State:
 
     def __getstate__(self) -> dict[str, Any]:
         state = self._snapshot()
-        return state | {"_loaded": state["_loaded"] and self._noted_model().to_bytes()}
+        return state | {"_loaded": state["_loaded"] and self._model_with_attributes().to_bytes()}
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         model = state["_loaded"]
         model = _native.Model.from_bytes(model) if isinstance(model, bytes) else model
-        notes = model.attributes if model else {}
-        vars(self).update({"_attributes": notes, "_feature_types": None, "_cache": [], **state})
+        attributes = model.attributes if model else {}
+        vars(self).update(
+            {"_attributes": attributes, "_feature_types": None, "_cache": [], **state}
+        )
         self._loaded = model
         self._forget_training()
 
     def _snapshot(self) -> dict[str, Any]:
-        """The state but for the data. A native model never changes, so copies may share it."""
+        """The state, without the data. A native model never changes, so copies may share it."""
         own = {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
         return own | {"_loaded": self._model if self._session else self._loaded}
 
@@ -223,7 +225,7 @@ class State:
     ) -> tuple[Pairs, _native.Model | None]:
         """The parameters for training on `dtrain`, and the model to add the rounds to."""
         self._end_session()
-        params, start = self._params, self._loaded and self._noted_model()
+        params, start = self._params, self._loaded and self._model_with_attributes()
         if start is None and not fits_intercept:
             params = inherit(UNFITTED_START, params)
         return with_defaults(inherit(dtrain._default_params, params)), start
@@ -239,7 +241,7 @@ class State:
 
     @property
     def _schema(self) -> _native.Schema:
-        """It is known without asking a session for its model."""
+        """The model's schema, without the cost of copying a session's model."""
         return self._model.schema if self._session is None else self._session.schema
 
     @property
@@ -253,12 +255,12 @@ class State:
         params = with_defaults(inherit(UNFITTED_START, self._params))
         return _native.Stepper(self._cache[0]._dataset, params, None).model()
 
-    def _noted_model(self) -> _native.Model:
+    def _model_with_attributes(self) -> _native.Model:
         model = self._model
-        is_noted = model.attributes == self._attributes
-        return model if is_noted else model.with_attributes(self._attributes)
+        is_current = model.attributes == self._attributes
+        return model if is_current else model.with_attributes(self._attributes)
 
-    def _noted_by_early_stopping(self, name: str) -> str:
+    def _early_stopping_attr(self, name: str) -> str:
         if name not in self._attributes:
             raise AttributeError(f"{name} exists only after training with early_stopping_rounds")
         return self._attributes[name]

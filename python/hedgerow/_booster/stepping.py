@@ -91,7 +91,7 @@ class Stepping(State):
         custom: Scores = []
         for matrix, name in evals:
             if self._session is None:
-                scores, predict = self._score_afresh(matrix, name)
+                scores, predict = self._score_uncached(matrix, name)
             else:
                 scores = self._session.scores(matrix, name)
                 predict = partial(self._session.predict, matrix)
@@ -101,7 +101,7 @@ class Stepping(State):
                 custom += [(name, metric, value) for metric, value in pairs]
         return own, custom
 
-    def _score_afresh(
+    def _score_uncached(
         self, matrix: DMatrix, name: str
     ) -> tuple[list[tuple[str, float]], Callable[[bool], Floats]]:
         """The metrics on some rows, and what gives their values or, if told True, their margins."""

@@ -10,7 +10,7 @@ from distributed import Client, futures_of, get_client
 
 from .._native import XGBoostError
 from .._params import Pairs, as_pairs
-from ._parts import Part, Reading
+from ._parts import Part, PartReader
 from ._queries import regroup
 
 
@@ -72,13 +72,13 @@ class DaskDMatrix:
         raise_any_failure(parts)
         self._parts: list[Part] = parts if qid is None else regroup(client, parts)
 
-    def _reading(self) -> Reading:
+    def _part_reader(self) -> PartReader:
         data = self._collections["data"]
         if is_frame(data):
             no_rows = data._meta
         else:
             no_rows = np.empty((0, data.shape[1]), object) if data.dtype.kind in "OUTmM" else None
-        return Reading(self._options, self._read_labels, no_rows)
+        return PartReader(self._options, self._read_labels, no_rows)
 
     def num_col(self) -> int:
         """The number of features."""
@@ -117,7 +117,7 @@ def is_frame(collection: Any) -> bool:
 
 
 def align(by_row: dict[str, Any]) -> dict[str, Any]:
-    """Those of some arguments that were given, each with whole rows in the partitions of "data"."""
+    """The arguments that were given, each repartitioned to match "data", in whole rows."""
     aligned: dict[str, Any] = {}
     for name, values in by_row.items():
         if values is None and name != "data":

@@ -72,7 +72,7 @@ class OnDask(XGBModel):
         params["eval_metric"], metric = split_metrics(self.eval_metric)
         obj = as_objective(params.pop("objective")) if callable(self.objective) else None
         start = None if start is None else as_booster(start)
-        params |= self._learn_spread_labels(tables[0][1], start)
+        params |= self._learn_dask_labels(tables[0][1], start)
 
         def matrix(table: Table, **more: Any) -> DaskDMatrix:
             X, y, own = table
@@ -108,7 +108,7 @@ class OnDask(XGBModel):
         self.evals_result_ = result["history"]
         return self
 
-    def _learn_spread_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
+    def _learn_dask_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         return {}
 
     def _labelled(self, matrix: DaskDMatrix) -> DaskDMatrix:
@@ -127,7 +127,7 @@ class ClassifiesOnDask(OnDask, XGBClassifier):
         options = {"validate_features": validate_features, "iteration_range": iteration_range}
         return self._lazily(super().predict_proba, X, base_margin, **options)
 
-    def _learn_spread_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
+    def _learn_dask_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         each = [
             dask.delayed(np.unique)(block) for block in np.ravel(np.array(y.to_delayed(), object))
         ]

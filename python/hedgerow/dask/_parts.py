@@ -13,7 +13,7 @@ Part: TypeAlias = dict[str, Any]
 
 
 @dataclass
-class Reading:
+class PartReader:
     """How the workers make a `DMatrix` of their parts of one table."""
 
     options: dict[str, Any]
@@ -24,7 +24,7 @@ class Reading:
     """Its columns, if they may hold more than numbers, so that the workers must agree on them."""
 
     def arguments(self, parts: Sequence[Part]) -> dict[str, Any] | None:
-        """Those for the rows of the `parts`, one after another, if they have any."""
+        """The `DMatrix` arguments for the rows of `parts`, in order, if there are any."""
         # An empty partition may have the wrong types, since there is nothing to tell them by.
         if not (parts := [part for part in parts if n_rows(part)]):
             return None

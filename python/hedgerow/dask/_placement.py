@@ -21,7 +21,7 @@ def locate(client: Client, tables: Sequence[Sequence[Part]]) -> Shares:
     while True:
         raise_any_failure(parts)
         holders = client.who_has([part["data"] for part in parts])
-        # The client may be yet to hear that a worker has gone.
+        # The client may not know yet that a worker has gone.
         if all(holders.get(part["data"].key) for part in parts):
             break
         time.sleep(POLL_SECONDS)

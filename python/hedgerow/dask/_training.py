@@ -22,7 +22,7 @@ from . import _worker
 from ._data import DaskDMatrix
 from ._parts import Part
 from ._placement import POLL_SECONDS, evict, locate
-from ._worker import Outcome, Plan
+from ._worker import Attempt, WorkerResult
 
 # A job that runs a worker out of memory would otherwise go on to kill each of its replacements.
 _MAX_LOSSES = 8
@@ -79,26 +79,26 @@ def train(
     pairs, start = inherit(dtrain._default_params, as_pairs(params)), None
     if xgb_model is not None:
         earlier = xgb_model if isinstance(xgb_model, Booster) else Booster(model_file=xgb_model)
-        pairs, start = inherit(earlier._params, pairs), earlier._noted_model().to_bytes()
+        pairs, start = inherit(earlier._params, pairs), earlier._model_with_attributes().to_bytes()
     n_rounds = as_count("num_boost_round", num_boost_round)
     rule = stopping_rule(early_stopping_rounds, maximize)
-    plan = Plan(
+    attempt = Attempt(
         job_id=secrets.token_hex(8),
         args=TrainArgs(pairs, n_rounds, rule, checkpoint, log, intervals),
         user_code=cloudpickle.dumps(UserCode(list(callbacks or ()), obj, custom_metric)),
         start=start,
-        readings=[matrix._reading() for matrix in matrices],
+        readers=[matrix._part_reader() for matrix in matrices],
         validation=validation,
         print_period=as_count("verbose_eval", verbose_eval or 0),
         token="",
         timeout=timeout,
         peers=[],
     )
-    outcomes = _train_with_retries(client, plan, [matrix._parts for matrix in matrices])
-    for message in dict.fromkeys(one for outcome in outcomes for one in outcome.warnings):
+    results = _train_with_retries(client, attempt, [matrix._parts for matrix in matrices])
+    for message in dict.fromkeys(one for result in results for one in result.warnings):
         warn(message)
-    booster = Booster._of(_native.Model.from_bytes(outcomes[0].model or b""), pairs)
-    return {"booster": booster, "history": outcomes[0].history}
+    booster = Booster._of(_native.Model.from_bytes(results[0].model or b""), pairs)
+    return {"booster": booster, "history": results[0].history}
 
 
 def _tables(
@@ -119,7 +119,7 @@ def _tables(
     return matrices, list(validation.items())
 
 
-class _Lost(Exception):
+class _AttemptFailed(Exception):
     """An attempt has ended because this worker was lost."""
 
     def __init__(self, worker: str) -> None:
@@ -127,8 +127,8 @@ class _Lost(Exception):
 
 
 def _train_with_retries(
-    client: Client, plan: Plan, tables: Sequence[Sequence[Part]]
-) -> list[Outcome]:
+    client: Client, attempt: Attempt, tables: Sequence[Sequence[Part]]
+) -> list[WorkerResult]:
     used: set[str] = set()
     try:
         for _ in range(_MAX_LOSSES + 1):
@@ -139,25 +139,27 @@ def _train_with_retries(
             try:
                 # Two jobs that each had some of the other's workers would wait for ever.
                 with MultiLock(list(shares), client):
-                    return _attempt(client, plan, shares)
-            except _Lost as lost:
+                    return _run_attempt(client, attempt, shares)
+            except _AttemptFailed as lost:
                 warn(f"lost the worker {lost.worker}; resuming without it")
                 evict(client, lost.worker)
         raise XGBoostError(f"gave up after losing {_MAX_LOSSES + 1} workers")
     finally:
         if left := list(used.intersection(client.nthreads())):
-            client.run(_worker.clear_up, plan.job_id, workers=left, on_error="ignore")
+            client.run(_worker.clean_up, attempt.job_id, workers=left, on_error="ignore")
 
 
-def _attempt(client: Client, plan: Plan, shares: dict[str, Any]) -> list[Outcome]:
+def _run_attempt(client: Client, attempt: Attempt, shares: dict[str, Any]) -> list[WorkerResult]:
     workers = list(shares)
-    addresses = client.run(_worker.listen, plan.job_id, workers=workers, on_error="return")
+    addresses = client.run(_worker.listen, attempt.job_id, workers=workers, on_error="return")
     for worker in workers:
         if isinstance(failure := addresses[worker], BaseException):
-            raise _Lost(worker) if isinstance(failure, OSError) else failure
-    plan = replace(plan, peers=[addresses[worker] for worker in workers], token=secrets.token_hex())
+            raise _AttemptFailed(worker) if isinstance(failure, OSError) else failure
+    attempt = replace(
+        attempt, peers=[addresses[worker] for worker in workers], token=secrets.token_hex()
+    )
     futures = [
-        client.submit(_worker.train, plan, rank, shares[worker], workers=[worker], pure=False)
+        client.submit(_worker.train, attempt, rank, shares[worker], workers=[worker], pure=False)
         for rank, worker in enumerate(workers)
     ]
     try:
@@ -182,8 +184,10 @@ def _await(client: Client, futures: list[Future], workers: list[str]) -> None:
         present = client.nthreads()
         lost = [one for rank, one in enumerate(workers) if rank in silent or one not in present]
     if lost:
-        raise _Lost(lost[0])
+        raise _AttemptFailed(lost[0])
     errors = [future.exception() for future in futures if future.status == "error"]
     # The worker that failed first has the original error, and the others' only quote it.
     for error in sorted(errors, key=lambda error: str(error).startswith("worker ")):
-        raise _Lost(error.last_worker.address) if isinstance(error, KilledWorker) else error
+        raise (
+            _AttemptFailed(error.last_worker.address) if isinstance(error, KilledWorker) else error
+        )

@@ -19,14 +19,14 @@ from .._info import frame_of
 from .._params import Pairs, threads_of
 from .._scores import EvalsResult
 from .._train_args import TrainArgs
-from ._parts import Part, Reading, n_rows
+from ._parts import Part, PartReader, n_rows
 
 # By job and worker, since several workers may be one process.
 _listeners: dict[tuple[str, str], _native.Listener] = {}
 
 
 @dataclass
-class Plan:
+class Attempt:
     """One attempt at a job, as all of its workers see it."""
 
     job_id: str
@@ -34,7 +34,7 @@ class Plan:
     user_code: bytes
     """A pickled `UserCode`, so that workers in one process each get callbacks of their own."""
     start: bytes | None
-    readings: list[Reading]
+    readers: list[PartReader]
     """One for each table."""
     validation: list[tuple[str, int]]
     """Each set's name, and the position of its table. The training data's is 0."""
@@ -45,7 +45,7 @@ class Plan:
 
 
 @dataclass
-class Outcome:
+class WorkerResult:
     """A worker's result. Only worker 0 brings the model."""
 
     model: bytes | None
@@ -62,55 +62,57 @@ def listen(job_id: str, dask_worker: Any) -> str:
     return listener.address
 
 
-def clear_up(job_id: str, dask_worker: Any) -> None:
+def clean_up(job_id: str, dask_worker: Any) -> None:
     _listeners.pop((job_id, dask_worker.address), None)
     shutil.rmtree(_checkpoint_folder(job_id, dask_worker), ignore_errors=True)
 
 
-def train(plan: Plan, rank: int, tables: list[list[tuple[int, Part]]]) -> Outcome:
+def train(attempt: Attempt, rank: int, tables: list[list[tuple[int, Part]]]) -> WorkerResult:
     """Trains with the others. Each of `tables` has this worker's parts, after their positions."""
     dask_worker = get_worker()
-    listener = _listeners.pop((plan.job_id, dask_worker.address))
-    link = listener.connect(rank, plan.peers, plan.token, plan.timeout)
+    listener = _listeners.pop((attempt.job_id, dask_worker.address))
+    link = listener.connect(rank, attempt.peers, attempt.token, attempt.timeout)
     try:
         warnings: list[str] = []
-        params = _with_own_device(plan.args.params, plan.peers, rank)
+        params = _with_own_device(attempt.args.params, attempt.peers, rank)
         n_threads = threads_of(params) or dask_worker.state.nthreads
-        start = None if plan.start is None else _native.Model.from_bytes(plan.start)
+        start = None if attempt.start is None else _native.Model.from_bytes(attempt.start)
         joined: list[_native.Dataset] = []
-        for parts, reading in zip(tables, plan.readings, strict=True):
-            arguments = reading.arguments([part for _, part in parts])
+        for parts, reader in zip(tables, attempt.readers, strict=True):
+            arguments = reader.arguments([part for _, part in parts])
             schema = start.schema if start else joined[0].schema if joined else None
-            if schema is None and reading.no_rows is not None:
+            if schema is None and reader.no_rows is not None:
                 frames = [frame_of(arguments)] if arguments else []
                 sample = (
-                    frames[0] if frames else frame_of({"data": reading.no_rows} | reading.options)
+                    frames[0] if frames else frame_of({"data": reader.no_rows} | reader.options)
                 )
                 schema = _native.infer_schema(frames, sample, link, n_threads, warnings.append)
             # A worker that has no rows leaves the columns to the others.
             own = dataset_for(schema, **arguments or {"data": np.empty((0, 0))})
             joined.append(link.join(own, [(position, n_rows(part)) for position, part in parts]))
         args = replace(
-            plan.args,
-            checkpoint=plan.args.checkpoint or _checkpoint_folder(plan.job_id, dask_worker),
-            log=plan.args.log if rank == 0 else None,
+            attempt.args,
+            checkpoint=attempt.args.checkpoint or _checkpoint_folder(attempt.job_id, dask_worker),
+            log=attempt.args.log if rank == 0 else None,
             warn=warnings.append,
             n_own_threads=n_threads,
         )
         matrices = [DMatrix._of(data) for data in joined]
         booster = Booster(params, matrices) if start is None else Booster._of(start, params)
         booster.set_attr(best_iteration=None, best_score=None)
-        evals = [(matrices[idx], name) for name, idx in plan.validation]
-        code = pickle.loads(plan.user_code)
+        evals = [(matrices[idx], name) for name, idx in attempt.validation]
+        code = pickle.loads(attempt.user_code)
         booster, history = fit(
-            booster, matrices[0], evals, args, code, plan.print_period, print_at_client, rank
+            booster, matrices[0], evals, args, code, attempt.print_period, print_at_client, rank
         )
     except BaseException as error:
         link.abort(str(error))
         raise
     finally:
         link.close()
-    return Outcome(booster._noted_model().to_bytes() if rank == 0 else None, history, warnings)
+    return WorkerResult(
+        booster._model_with_attributes().to_bytes() if rank == 0 else None, history, warnings
+    )
 
 
 def _checkpoint_folder(job_id: str, dask_worker: Any) -> str:

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_array, column_or_1d
 from .._booster import Booster
 from .._pandas import is_pandas
 from .._targets import Classified
+from ._attributes import classifies, get_entry, is_multilabel, keep_classes
 from ._model import Rounds, XGBModel
-from ._notes import classifies, is_multilabel, keep_classes, noted
 
 
 class XGBClassifier(ClassifierMixin, XGBModel):
@@ -176,7 +176,7 @@ def _as_values(classes: Any) -> list[Any]:
 
 
 def _classes_of(booster: Booster) -> Any:
-    known = booster.class_names or noted(booster, "classes")
+    known = booster.class_names or get_entry(booster, "classes")
     return np.sort(
         known or np.arange(2 if is_multilabel(booster) else max(booster._model.n_outputs, 2))
     )

@@ -1,4 +1,4 @@
-"""What every estimator does, and the regressor, which does no more."""
+"""`XGBModel`, the base of every estimator, and `XGBRegressor`."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
@@ -20,8 +20,8 @@ from .._params import Path
 from .._quantile import QuantileDMatrix
 from .._scores import EvalsResult
 from .._training import train
+from ._attributes import get_entry, keep_classes, set_entry
 from ._functions import as_objective, split_metrics
-from ._notes import keep_classes, note, noted
 from ._settings import Settings
 
 if TYPE_CHECKING:
@@ -120,14 +120,14 @@ class XGBModel(Settings):
     def save_model(self, fname: Path) -> None:
         """As `Booster.save_model`. The file has the classes, but not the parameters."""
         booster = self.get_booster().copy()
-        note(booster, _KIND, self.__sklearn_tags__().estimator_type)
+        set_entry(booster, _KIND, self.__sklearn_tags__().estimator_type)
         booster.save_model(fname)
 
     def load_model(self, fname: ModelSource) -> None:
         """Takes the model in a file or in bytes, as if it had been fitted."""
         booster = Booster({"n_jobs": self.n_jobs}, model_file=fname)
         own_kind = self.__sklearn_tags__().estimator_type
-        kind = noted(booster, _KIND) or own_kind
+        kind = get_entry(booster, _KIND) or own_kind
         if own_kind and kind != own_kind:
             raise TypeError(f"the model is a {kind}'s, and this is a {own_kind}")
         self._adopt(as_booster(booster))
@@ -236,7 +236,7 @@ class XGBModel(Settings):
         return self
 
     def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
-        """Notes what must be known of the training labels, and gives the parameters that follow."""
+        """Records what it needs of the training labels, and gives the parameters that follow."""
         return {}
 
     def _targets(self, y: Any) -> dict[str, Any]:
@@ -333,8 +333,8 @@ def by_set(
 def as_booster(model: Booster | ModelSource | XGBModel) -> Booster:
     """A copy of a model, as an estimator keeps it."""
     booster = Booster(model_file=model.get_booster() if isinstance(model, XGBModel) else model)
-    note(booster, _KIND, None)
-    keep_classes(booster, noted(booster, "classes"))
+    set_entry(booster, _KIND, None)
+    keep_classes(booster, get_entry(booster, "classes"))
     return booster
 
 

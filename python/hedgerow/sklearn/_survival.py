@@ -64,10 +64,10 @@ class SurvivalRegressor(XGBModel):
         if (end := self._rounds(None)[1]) and end < self._Booster.num_boosted_rounds():
             # A baseline hazard holds only for the rounds that it was estimated with.
             (X, y, more), best = tables[0], self._Booster[:end]
-            noted = self._Booster.attributes()
+            attributes = self._Booster.attributes()
             data = self._matrix(X, **self._targets(y), **more)
             self._Booster = train({}, data, 0, xgb_model=best)
-            self._Booster.set_attr(**noted)
+            self._Booster.set_attr(**attributes)
         return self
 
     def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:

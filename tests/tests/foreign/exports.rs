@@ -24,7 +24,7 @@ fn assert_same(bytes: &[u8], model: &Model, data: &Dataset<'_>, what: &str) {
     assert_eq!(read.best_round(), model.best_round(), "{what}");
 }
 
-/// Four numeric columns with gaps, and three classes.
+/// Four numeric columns with missing values, and three classes.
 fn numeric_rows() -> Dataset<'static> {
     let table = Table::mixed(80, 2);
     let classes =
@@ -168,7 +168,7 @@ fn json_keeps_every_bit() {
 }
 
 #[test]
-fn a_split_on_gaps_alone_is_strict_json_and_comes_back_as_it_was() {
+fn a_split_on_missing_values_alone_is_strict_json_and_comes_back_as_it_was() {
     let rule = |model: &Model| model.booster().trees()[0].branch(0).unwrap().split.rule.clone();
     let model = load("lightgbm/regression.txt");
     assert_eq!(rule(&model), Rule::Below(f32::NEG_INFINITY));

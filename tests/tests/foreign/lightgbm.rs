@@ -45,7 +45,7 @@ fn every_file_predicts_as_lightgbm_did_and_survives_saving() {
     }
 }
 
-/// Each value that is not zero, gaps too.
+/// Each value that is not zero, missing values too.
 fn without_zeros(values: &Array2<f32>) -> SparseMatrix<'static> {
     SparseMatrix::from_dense(values.view(), |_, value| value != 0.0).unwrap()
 }
@@ -160,7 +160,7 @@ fn what_cannot_be_represented_is_named() {
 }
 
 #[test]
-fn zeros_as_gaps_cannot_double_a_tree_without_end() {
+fn zeros_as_missing_values_cannot_double_a_tree_without_end() {
     const N_SPLITS: i32 = 80;
     let list = |item: &dyn Fn(i32) -> i32, len| {
         (0..len).map(|idx| item(idx).to_string()).collect::<Vec<_>>().join(" ")

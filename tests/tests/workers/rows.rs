@@ -149,7 +149,7 @@ fn folds_intervals_and_evaluation_are_those_of_one_process() {
 }
 
 #[test]
-fn parts_may_be_dealt_out_in_any_way() {
+fn parts_may_be_shared_out_in_any_way() {
     let table = Table::mixed(300, 7);
     for pairs in [
         "objective=survival:cox eval_metric=c-index,cox-nloglik",

@@ -1,4 +1,4 @@
-"""What an estimator notes in a model: its kind, and any classes that the schema cannot hold."""
+"""An estimator's attribute in a model: its kind, and classes that the schema cannot hold."""
 
 import json
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from .._booster import Booster
 
 # XGBoost's name for the attribute.
-_NOTE = "scikit_learn"
+_ATTRIBUTE = "scikit_learn"
 _CLASSIFIERS = ("binary:", "multi:")
 
 
@@ -19,15 +19,15 @@ def is_multilabel(booster: Booster) -> bool:
     return model.n_outputs > 1 and not model.objective[0].startswith("multi:")
 
 
-def noted(booster: Booster, key: str) -> Any:
-    return json.loads(booster.attr(_NOTE) or "{}").get(key)
+def get_entry(booster: Booster, key: str) -> Any:
+    return json.loads(booster.attr(_ATTRIBUTE) or "{}").get(key)
 
 
-def note(booster: Booster, key: str, value: Any) -> None:
-    """Sets a note, or with None removes it."""
-    notes = json.loads(booster.attr(_NOTE) or "{}") | {key: value}
-    kept = {name: own for name, own in notes.items() if own is not None}
-    booster.set_attr(**{_NOTE: json.dumps(kept) if kept else None})
+def set_entry(booster: Booster, key: str, value: Any) -> None:
+    """Sets an entry, or with None removes it."""
+    entries = json.loads(booster.attr(_ATTRIBUTE) or "{}") | {key: value}
+    kept = {name: own for name, own in entries.items() if own is not None}
+    booster.set_attr(**{_ATTRIBUTE: json.dumps(kept) if kept else None})
 
 
 def keep_classes(booster: Booster, classes: list[Any] | None) -> None:
@@ -42,4 +42,4 @@ def keep_classes(booster: Booster, classes: list[Any] | None) -> None:
         classes = None
     elif fits_schema and len(classes) == max(model.n_outputs, 2):
         booster._loaded, classes = model.with_classes(classes), None
-    note(booster, "classes", classes)
+    set_entry(booster, "classes", classes)

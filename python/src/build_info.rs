@@ -18,7 +18,7 @@ pub(crate) fn param_spellings() -> Vec<Vec<&'static str>> {
     hedgerow::param_spellings()
 }
 
-/// Those of the plugin with this name, or else the general ones.
+/// The default parameters of the plugin with this name, or else the general ones.
 #[pyfunction]
 pub(crate) fn param_defaults(plugin: Option<&str>) -> Settings {
     let own = hedgerow::all_plugins().into_iter().find(|doc| Some(doc.name) == plugin);
