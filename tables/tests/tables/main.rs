@@ -6,7 +6,6 @@ mod divided;
 mod files;
 mod for_a_model;
 mod frames;
-mod layers;
 mod libsvm;
 #[cfg(feature = "parquet")]
 mod parquet;
