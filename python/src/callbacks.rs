@@ -133,6 +133,10 @@ impl Callback for RoundHooks {
         })?;
         Ok(if stops { Flow::Stop } else { Flow::Continue })
     }
+
+    fn changes_models_after_round(&self) -> bool {
+        true
+    }
 }
 
 fn call_with<'py>(

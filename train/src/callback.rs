@@ -71,6 +71,12 @@ pub trait Callback {
     fn needs_every_round(&self) -> bool {
         true
     }
+
+    /// Whether it may change the running models after a round. If so, a round after which any
+    /// callback fails is not saved in a checkpoint, since it could lack those changes.
+    fn changes_models_after_round(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(&History) -> Result<Flow>> Callback for F {

@@ -63,9 +63,10 @@ impl<'a> Driver<'a> {
             self.train_some_rounds(state)?;
             flow = match self.notify(Event::AfterRound, state) {
                 Ok(flow) => flow,
-                // Python's progress callback fails on Ctrl-C, and that must lose no round. But one
-                // that needs every round may not have acted on this round yet.
-                Err(error) if self.is_watched() => return Err(error),
+                Err(error) if self.callbacks.iter().any(|one| one.changes_models_after_round()) => {
+                    return Err(error);
+                }
+                // Python's callback fails on Ctrl-C, which should lose no round.
                 Err(error) => return self.save(state).and(Err(error)),
             };
             // After the callbacks, so that the checkpoint has the parameters that they changed.
