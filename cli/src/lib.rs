@@ -84,9 +84,9 @@ enum Command {
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
     let args = match config::expand(Cli::command(), args.into_iter().map(Into::into).collect()) {
         Ok(args) => args,
-        Err(failure) => return failure.report(),
+        Err(error) => return error.report(),
     };
-    let outcome = match Cli::try_parse_from(args) {
+    let result = match Cli::try_parse_from(args) {
         Ok(Cli { command }) => match command {
             Command::Train(train) => train.run(),
             Command::Cv(cv) => cv.run(),
@@ -112,5 +112,5 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
             return if error.use_stderr() { Status::Usage } else { Status::Success };
         }
     };
-    outcome.map_or_else(error::CliError::report, |()| Status::Success)
+    result.map_or_else(error::CliError::report, |()| Status::Success)
 }

@@ -52,7 +52,7 @@ async fn respond(
     if body.trim_ascii().is_empty() {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
-    let (warnings, collected_warnings) = Warnings::collected();
+    let (warnings, collected) = Warnings::collected();
     let table = RequestTable::new(&head, body, warnings.clone())?;
     let wanted = OutputRequest::new(&head)?;
     let ensemble = loaded.map_err(HttpError::load_failed)?;
@@ -61,13 +61,12 @@ async fn respond(
     let mut response = match is_small.then(|| invocation.read()).transpose()? {
         Some(tables) if tables[0].n_rows() <= FEW_ROWS => invocation.score(&tables, warnings)?,
         read => {
-            let job =
+            let task =
                 move || invocation.score(&read.map_or_else(|| invocation.read(), Ok)?, warnings);
-            app.pool.run(job).await?
+            app.pool.run(task).await?
         }
     };
-    for warning in collected_warnings().iter().take(MAX_WARNINGS).filter_map(|text| as_header(text))
-    {
+    for warning in collected().iter().take(MAX_WARNINGS).filter_map(|text| as_header(text)) {
         response.headers_mut().append(WARNING, warning);
     }
     Ok(response)

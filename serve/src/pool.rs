@@ -42,13 +42,13 @@ impl WorkerPool {
 
     pub(crate) async fn run<T: Send + 'static>(
         &self,
-        job: impl FnOnce() -> HttpResult<T> + Send + 'static,
+        task: impl FnOnce() -> HttpResult<T> + Send + 'static,
     ) -> HttpResult<T> {
         let permit =
             Arc::clone(&self.permits).try_acquire_owned().map_err(|_| HttpError::busy())?;
         let (reply, replied) = oneshot::channel();
         self.pool.spawn_fifo(move || {
-            let result = (!reply.is_closed()).then(job);
+            let result = (!reply.is_closed()).then(task);
             // The permit is released before the reply, so that the client's next request finds it
             // free.
             drop(permit);

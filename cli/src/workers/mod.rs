@@ -23,8 +23,7 @@ use transport::Connection;
 pub(crate) struct Workers(Option<Rc<Connection>>);
 
 impl Workers {
-    /// Joins the other workers, if any, and runs `command`. If that fails, they are sent the
-    /// reason.
+    /// Joins the other workers, if any, runs `command`, and sends them the reason if it fails.
     pub(crate) fn run(
         options: &WorkerOptions,
         command: impl FnOnce(Self) -> CliResult,
@@ -32,14 +31,14 @@ impl Workers {
         let Some(connection) = transport::connect(options)?.map(Rc::new) else {
             return command(Self(None));
         };
-        let outcome = command(Self(Some(Rc::clone(&connection)))).map_err(|failure| {
+        let result = command(Self(Some(Rc::clone(&connection)))).map_err(|error| {
             // The error is printed first, since under MPI closing a failed job ends the process.
-            let (problem, status) = (failure.problem(), failure.report());
+            let (problem, status) = (error.problem(), error.report());
             problem.inspect(|problem| connection.collective.abort(problem));
             CliError::Reported(status)
         });
         (connection.close)();
-        outcome
+        result
     }
 
     /// The workers' collective, which is [`Solo`] for a command that runs alone.

@@ -127,8 +127,7 @@ impl ControlConnection {
         match self.state {
             State::Live { .. } if !is_open => {
                 match was_suspended {
-                    // The peer timed this worker out during its suspension, and the notice was
-                    // lost.
+                    // The peer timed this worker out, and its exit notice was lost.
                     true => steps.record_loss(steps.rank, Cause::Silent(clock.timeout)),
                     false => steps.record_loss(self.rank, Cause::Dead),
                 }

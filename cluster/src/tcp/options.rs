@@ -42,7 +42,7 @@ impl Options {
         Self { join_timeout: Some(timeout), ..self }
     }
 
-    /// Refuses options that no job could start with. [`Listener::connect`](super::Listener::connect) does this too.
+    /// Refuses options that no job could start with. Connecting does this too.
     pub fn check(&self) -> Result<()> {
         let Self { rank, peers, token, .. } = self;
         for (idx, peer) in peers.iter().enumerate() {
