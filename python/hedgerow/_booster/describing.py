@@ -18,15 +18,21 @@ from .predicting import Predicting
 
 class Describing(Predicting):
     def explain(
-        self, data: Any, *, missing: float | None = None, iteration_range: tuple[int, int] = (0, 0)
+        self,
+        data: Any,
+        *,
+        missing: float | None = None,
+        base_margin: Any = None,
+        iteration_range: tuple[int, int] = (0, 0),
     ) -> Any:
         """Each feature's SHAP value for each row, with the features' names and values.
 
         It is a `shap.Explanation`, which that package's plots take, or if shap is not installed a
         `hedgerow.Explanation` with the same fields. `data` is a `DMatrix`, or as for one.
+        An offset, from `base_margin` or the model's offset column, is part of `base_values`.
         After early stopping, it explains the rounds up to the best.
         """
-        rows, (first, end) = self._rows_or_dataset(data, missing), iteration_range
+        rows, (first, end) = self._rows_or_dataset(data, missing, base_margin), iteration_range
         rounds = first, end or self._model_with_attributes().end_round
         contributions = self._predict(rows, "contributions", rounds, strict_shape=True)
         return explanation(self._model, contributions, self._model.features(rows))

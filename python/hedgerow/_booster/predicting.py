@@ -96,23 +96,25 @@ class Predicting(State):
         rows = self._rows(data, missing, validate_features, base_margin)
         return self._predict(rows, predict_type, iteration_range, strict_shape)
 
-    def predict_interval(self, data: Any) -> NDArray[np.float32]:
+    def predict_interval(self, data: Any, *, base_margin: Any = None) -> NDArray[np.float32]:
         """Rows by 3: the prediction, and the lower and upper end of its interval.
 
         With several labels it is rows by labels by 3. The model needs `train(intervals=...)` or
         `calibrate_intervals`. `data` is a `DMatrix`, or whatever one can be made from.
         """
-        values = self._predict_whole(data, "interval")
+        values = self._predict_whole(data, base_margin, "interval")
         n_rows, n_columns = values.shape
         return values if n_columns == 3 else values.reshape(n_rows, n_columns // 3, 3)
 
-    def predict_survival(self, data: Any, times: Iterable[float]) -> NDArray[np.float32]:
+    def predict_survival(
+        self, data: Any, times: Iterable[float], *, base_margin: Any = None
+    ) -> NDArray[np.float32]:
         """Rows by `times`: the chance that a survival model gives each row of outlasting each."""
-        return self._predict_whole(data, "survival", times)
+        return self._predict_whole(data, base_margin, "survival", times)
 
-    def predict_median_time(self, data: Any) -> NDArray[np.float32]:
+    def predict_median_time(self, data: Any, *, base_margin: Any = None) -> NDArray[np.float32]:
         """When each row's survival curve falls to one half, or infinity if it never does."""
-        return self._predict_whole(data, "median_time").reshape(-1)
+        return self._predict_whole(data, base_margin, "median_time").reshape(-1)
 
     def calibrate_intervals(self, data: DMatrix, coverage: float = 0.9) -> None:
         """Gives the model intervals that hold this share of the labels, going by held-out rows.
@@ -153,10 +155,14 @@ class Predicting(State):
             rows.base_margin = read_base_margin(base_margin, rows.shape[0])
         return rows
 
-    def _rows_or_dataset(self, data: Any, missing: float | None = None) -> _native.Dataset | Rows:
-        return (
-            data._read_for(self._schema) if isinstance(data, DMatrix) else self._rows(data, missing)
-        )
+    def _rows_or_dataset(
+        self, data: Any, missing: float | None = None, base_margin: Any = None
+    ) -> _native.Dataset | Rows:
+        if not isinstance(data, DMatrix):
+            return self._rows(data, missing, base_margin=base_margin)
+        if base_margin is not None:
+            raise XGBoostError("a DMatrix has its own base_margin; give it to the DMatrix")
+        return data._read_for(self._schema)
 
     def _from_cached_margins(
         self, matrix: DMatrix, end: int, is_margin: bool, training: bool
@@ -192,10 +198,10 @@ class Predicting(State):
         return _outputs.shaped(values, output, model, rounds[1] - rounds[0], strict_shape)
 
     def _predict_whole(
-        self, data: Any, output: str, times: Iterable[float] = ()
+        self, data: Any, base_margin: Any, output: str, times: Iterable[float] = ()
     ) -> NDArray[np.float32]:
         """An output that only the rounds that it was fitted to can give."""
-        rows = self._rows_or_dataset(data)
+        rows = self._rows_or_dataset(data, base_margin=base_margin)
         return self._model_with_attributes().predict(
             rows, output, None, list(times), self._n_threads
         )

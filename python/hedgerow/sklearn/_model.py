@@ -100,10 +100,12 @@ class XGBModel(Settings):
         """For each row and tree, the number of the node that the row ends at."""
         return self._predict(X, "leaf", True, None, iteration_range)
 
-    def explain(self, X: Any) -> Any:
+    def explain(self, X: Any, base_margin: Any = None) -> Any:
         """As `Booster.explain`, of the rounds that `predict` uses."""
         booster, rows = self.get_booster(), self._checked(X, is_new=False)
-        return booster.explain(rows, missing=self.missing, iteration_range=self._rounds(None))
+        return booster.explain(
+            rows, missing=self.missing, base_margin=base_margin, iteration_range=self._rounds(None)
+        )
 
     def get_booster(self) -> Booster:
         """The fitted model."""
