@@ -10,6 +10,8 @@ use crate::{Error, Result};
 impl Model {
     /// The attribute in which XGBoost keeps the best round.
     pub const BEST_ROUND: &str = "best_iteration";
+    /// The attribute in which XGBoost before 2.0 keeps each output's trees up to the best round.
+    pub const BEST_TREE_LIMIT: &str = "best_ntree_limit";
     /// The attribute in which XGBoost keeps the best round's score.
     pub const BEST_SCORE: &str = "best_score";
     /// The attribute in which an unfinished model keeps a hex-encoded copy of itself from the best
@@ -28,7 +30,7 @@ impl Model {
 
     /// Drops the early-stopping attributes. Any change to the rounds makes them invalid.
     pub fn forget_best(&mut self) {
-        for name in [Self::BEST_ROUND, Self::BEST_SCORE, Self::BEST_MODEL] {
+        for name in [Self::BEST_ROUND, Self::BEST_TREE_LIMIT, Self::BEST_SCORE, Self::BEST_MODEL] {
             self.set_attribute(name, None);
         }
     }

@@ -176,3 +176,32 @@ fn names_that_3_2_cut_inside_a_letter_leave_the_codes() {
     assert_predicts_as(&model, "3.2.0/category-encoder", "input-categorical.csv");
     assert_refused(cut("3.4.1"), &["feature 2", "not text"]);
 }
+
+#[test]
+fn a_tree_limit_gives_the_best_round_and_the_size_of_an_old_forest() {
+    let with = |name: &str, attributes: &str| {
+        let bytes = bytes_of(&format!("xgboost/{name}.json"));
+        let bytes =
+            replaced(&bytes, r#""attributes":{"#, format!(r#""attributes":{{{attributes}"#));
+        Model::from_bytes(&bytes).unwrap()
+    };
+    let n_trees_used = |model: &Model| {
+        model.default_rounds().len() * model.booster().trees().len() / model.n_rounds()
+    };
+    let limit = r#""best_ntree_limit":"1""#;
+    assert_eq!(n_trees_used(&with("1.3.3/regression", limit)), 1);
+    assert_eq!(n_trees_used(&with("1.3.3/multiclass", limit)), 3);
+    // The file does not say that a round has three trees.
+    let forest = with("1.3.3/regression", r#""best_iteration":"0","best_ntree_limit":"3""#);
+    assert_eq!((n_trees_used(&forest), forest.n_rounds()), (3, 1));
+    // XGBoost 1.3.2 multiplied the limit by the number of classes.
+    let inflated = with("1.3.3/multiclass", r#""best_iteration":"0","best_ntree_limit":"3""#);
+    assert_eq!(n_trees_used(&inflated), 3);
+
+    let mut changed = with("1.3.3/regression", limit);
+    changed.forget_best();
+    assert_eq!(
+        Model::from_bytes(&changed.to_bytes_as("json").unwrap()).unwrap().best_round(),
+        None
+    );
+}

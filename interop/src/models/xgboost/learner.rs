@@ -60,7 +60,8 @@ impl Learner {
         let objective = self.objective.create(self.n_outputs, self.version)?;
         let start = self.start(&*objective)?;
         let booster = match self.booster {
-            Booster::Trees(ensemble) => {
+            Booster::Trees(mut ensemble) => {
+                ensemble.apply_tree_limit(&mut self.attributes, self.n_outputs)?;
                 // Early files with categories do not list their features' types.
                 for feature_idx in ensemble.trees.iter().flat_map(categorical_features) {
                     self.categorical.entry(feature_idx).or_insert(Categories::Codes);
@@ -126,6 +127,30 @@ impl Ensemble {
             weights
         });
         Ok(from_trees(rounds, weights))
+    }
+
+    /// Reconciles `best_ntree_limit` with `best_iteration`. Alone, the limit gives the best round.
+    /// Together they give `num_parallel_tree`, which files from before 1.6 omit.
+    fn apply_tree_limit(
+        &mut self,
+        attributes: &mut BTreeMap<String, String>,
+        n_outputs: usize,
+    ) -> Result<()> {
+        let number = |name| attributes.get(name).and_then(|text| text.trim().parse::<usize>().ok());
+        let Some(limit @ 1..) = number(Model::BEST_TREE_LIMIT) else { return Ok(()) };
+        if let Some(n_rounds) = number(Model::BEST_ROUND).map(|best| best.saturating_add(1)) {
+            let forest_size = limit / n_rounds;
+            let fits = limit.is_multiple_of(n_rounds)
+                && limit <= self.trees.len()
+                && self.trees.len().is_multiple_of(forest_size);
+            if fits && n_outputs == 1 && self.forest_size <= 1 {
+                self.forest_size = forest_size;
+            }
+        } else if let Some(&round_size) = self.round_sizes(n_outputs)?.first() {
+            let n_rounds = limit.saturating_mul(n_outputs).div_ceil(round_size.max(1));
+            attributes.insert(Model::BEST_ROUND.to_owned(), (n_rounds - 1).to_string());
+        }
+        Ok(())
     }
 
     /// The number of trees in each round.
