@@ -1,6 +1,8 @@
 //! Every way to a prediction gives the bits of a plain walk, and one row allocates nothing.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hedgerow::ndarray::{Array2, ArrayViewMut2, ShapeBuilder, s};
 use hedgerow::{
@@ -241,6 +243,26 @@ mod allocations {
         unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
             // SAFETY: as for `alloc`.
             unsafe { System.dealloc(pointer, layout) }
+        }
+    }
+}
+
+#[test]
+fn a_cancelled_prediction_is_an_error_and_never_a_partial_result() {
+    let table = Table::mostly_missing(100, 1);
+    for booster in ["booster=gbtree", "booster=gblinear"] {
+        let data = table.dense("reg:squarederror");
+        let model = train(booster, &data, 2);
+        for output in [Output::Value, Output::Contributions, Output::ApproximateContributions] {
+            let flag = Arc::new(AtomicBool::new(false));
+            let options = PredictOptions::new().output(output).cancel_on(Arc::clone(&flag));
+            let options = options.warnings(Warnings::silent());
+            assert_eq!(
+                model.predict_with(&data, &options).unwrap(),
+                predict(&model, &data, output)
+            );
+            flag.store(true, Ordering::Relaxed);
+            assert_refused(model.predict_with(&data, &options), &["cancelled"]);
         }
     }
 }

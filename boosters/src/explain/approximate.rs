@@ -32,6 +32,7 @@ pub(super) fn explain(
     }
     let (selection, n_slots) = (job.features.select(columns.features()), columns.features().len());
     let blocks = values.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
+    let blocks = blocks.filter(|_| !job.features.is_cancelled());
     blocks.for_each_init(
         || selection.reader(),
         |reader, (block_idx, mut block)| {

@@ -83,6 +83,7 @@ impl<'a> Forest<'a> {
             (selection.reader(), Walk::<W>::new(n_slots, self.depth), pairs)
         };
         let blocks = values.axis_chunks_iter_mut(Axis(0), W).into_par_iter().enumerate();
+        let blocks = blocks.filter(|_| !job.features.is_cancelled());
         blocks.for_each_init(scratch, |(reader, walk, pairs), (block_idx, mut block)| {
             // Lanes past a short block's end keep older rows, whose results nobody reads.
             let rows = reader.read(block_idx * W..block_idx * W + block.len_of(Axis(0)));

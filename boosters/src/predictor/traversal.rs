@@ -131,6 +131,7 @@ impl<T: Value> TraversalPredictor<T> {
         let row_len = in_place.map_or(self.features.len(), |rows| rows.len() / margins.nrows());
         let block_rows = (BLOCK_CELLS / row_len.max(1) / LANES * LANES).clamp(LANES, BLOCK_ROWS);
         let blocks = margins.axis_chunks_iter_mut(Axis(0), block_rows).into_par_iter().enumerate();
+        let blocks = blocks.filter(|_| !input.features.is_cancelled());
         if let Some(rows) = in_place {
             return blocks.for_each(|(block_idx, margins)| {
                 let rows = &rows[block_idx * block_rows * row_len..];

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::output::Output;
 use crate::data::Number;
@@ -17,6 +18,7 @@ pub struct PredictOptions {
     pub(super) times: Arc<[f32]>,
     pub(super) n_threads: usize,
     pub(super) warnings: Warnings,
+    pub(super) is_cancelled: Option<Arc<AtomicBool>>,
 }
 
 impl PredictOptions {
@@ -55,6 +57,11 @@ impl PredictOptions {
     /// Sets where warnings go, such as the count of unseen categories.
     pub fn warnings(self, warnings: Warnings) -> Self {
         Self { warnings, ..self }
+    }
+
+    /// Makes a table's prediction stop soon after another thread sets `flag`, and return an error.
+    pub fn cancel_on(self, flag: Arc<AtomicBool>) -> Self {
+        Self { is_cancelled: Some(flag), ..self }
     }
 
     pub(super) fn check_times(&self) -> Result<()> {

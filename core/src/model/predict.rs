@@ -99,6 +99,10 @@ impl BatchPredictor<'_> {
         let data = data.with_offsets_of(model.schema(), &options.warnings)?;
         let (rounds, targets) = (model.rounds_of(options)?, data.targets());
         model.check_can_read(&features)?;
+        if let Some(values) = model.predict_few(&features, rounds.clone(), targets, options)? {
+            return Ok(values);
+        }
+        let features = features.cancel_on(options.is_cancelled.clone());
         let explain = |kind| {
             model.explain(
                 &features,
@@ -107,9 +111,6 @@ impl BatchPredictor<'_> {
                 kind,
             )
         };
-        if let Some(values) = model.predict_few(&features, rounds.clone(), targets, options)? {
-            return Ok(values);
-        }
         let values = threads::install(options.n_threads, || match options.output {
             Output::Leaf => model.booster.leaves(&features, rounds.clone()),
             Output::Contributions => explain(Explanation::Contributions),

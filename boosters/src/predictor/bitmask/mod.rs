@@ -116,6 +116,7 @@ impl<T: Value> BitmaskPredictor<T> {
 
         let scratch = || (vec![Mask::NONE; self.n_masks], vec![Mask::NONE; self.n_parts]);
         let blocks = margins.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
+        let blocks = blocks.filter(|_| !input.features.is_cancelled());
         blocks.for_each_init(scratch, |(masks, parts), (block_idx, mut margins)| {
             let first_row = block_idx * BLOCK_ROWS;
             let rows = first_row..first_row + margins.nrows();

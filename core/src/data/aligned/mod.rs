@@ -14,6 +14,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hedgerow_support::threads::blocks;
 
@@ -45,6 +46,7 @@ pub struct AlignedFeatures<'a> {
     markers: Vec<f32>,
     absent: Absent,
     share: Option<ColumnShare>,
+    is_cancelled: Option<Arc<AtomicBool>>,
 }
 
 /// What an entry that sparse data leaves out is read as.
@@ -110,7 +112,19 @@ impl<'a> AlignedFeatures<'a> {
             markers: Vec::new(),
             absent,
             share,
+            is_cancelled: None,
         }
+    }
+
+    pub(crate) fn cancel_on(self, flag: Option<Arc<AtomicBool>>) -> Self {
+        Self { is_cancelled: flag, ..self }
+    }
+
+    /// Whether the caller has [cancelled](crate::PredictOptions::cancel_on) the prediction. A
+    /// booster may then skip its remaining rows, since the result is discarded.
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// The data's features in their own order, with `markers` read as missing values.
@@ -154,8 +168,12 @@ impl<'a> AlignedFeatures<'a> {
     }
 
     /// Fails if a page of the data could not be read from disk. A [`Selection`] gives missing
-    /// values for such a page, so anything computed from them must be discarded.
+    /// values for such a page, so anything computed from them must be discarded. It also fails if
+    /// the prediction [is cancelled](Self::is_cancelled).
     pub fn check_reads(&self) -> Result<()> {
+        if self.is_cancelled() {
+            return Err(Error::other("the prediction was cancelled"));
+        }
         self.features.check_reads()
     }
 
