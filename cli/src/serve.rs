@@ -14,6 +14,7 @@ use crate::options::seconds;
 const EXAMPLES: &str = "\
 Examples:
   hedgerow serve penguins.hedgerow
+  hedgerow serve folds/ --watch
   curl localhost:8080/invocations -H 'Content-Type: text/csv' --data-binary @new.csv
   curl 'localhost:8080/invocations?output=contributions' -H 'Accept: application/json' \\
       -H 'Content-Type: application/json' -d '{\"age\": 31, \"town\": \"Ely\"}'
@@ -44,6 +45,9 @@ pub(crate) struct Serve {
     /// How many such requests may wait. Any more get status 503 [default: 100]
     #[arg(long, value_name = "N")]
     queue: Option<usize>,
+    /// Reload the model whenever its files change, as SIGHUP does
+    #[arg(long)]
+    watch: bool,
 }
 
 impl Serve {
@@ -54,6 +58,7 @@ impl Serve {
         options.timeout = self.timeout.unwrap_or(options.timeout);
         options.n_workers = self.workers.unwrap_or(options.n_workers);
         options.queue_len = self.queue.unwrap_or(options.queue_len);
+        options.reloads_on_change = self.watch;
         Ok(Server::from_path(&self.model, options)?.run(&self.host, self.port)?)
     }
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use hedgerow::ndarray::{Array2, Axis};
 use hedgerow::{Dataset, Error, Model, Output, PredictOptions, Result, Schema};
@@ -11,6 +12,9 @@ use crate::options::Options;
 
 /// The prefix of the model files that SageMaker's training writes.
 const SAGEMAKER_MODEL_NAME: &str = "xgboost-model";
+
+/// An ensemble, or why it could not be loaded.
+pub(crate) type Loaded = Result<Arc<Ensemble>, String>;
 
 /// At least one model, and all with the same objective, features and outputs.
 pub(crate) struct Ensemble {
@@ -27,8 +31,8 @@ struct Member {
     positions: Option<Vec<usize>>,
 }
 
-/// The file at `path`, or the model files in that folder. Hidden files are skipped and, if any file
-/// has SageMaker's name, so are all that do not.
+/// The file at `path`, or the model files in that folder. Hidden files and the `.partial` models of
+/// interrupted jobs are skipped and, if any file has SageMaker's name, so are all that do not.
 pub(crate) fn model_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
@@ -42,7 +46,12 @@ pub(crate) fn model_files(path: &Path, options: &Options) -> Result<Vec<PathBuf>
     };
     let has_sagemaker_name = files.iter().any(|file| starts_with(file, SAGEMAKER_MODEL_NAME));
     let is_skipped = |file: &mut PathBuf| {
-        starts_with(file, ".") || (has_sagemaker_name && !starts_with(file, SAGEMAKER_MODEL_NAME))
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_partial =
+            name.split('.').skip(1).any(|part| part.split('-').next() == Some("partial"));
+        starts_with(file, ".")
+            || is_partial
+            || (has_sagemaker_name && !starts_with(file, SAGEMAKER_MODEL_NAME))
     };
     for skipped in files.extract_if(.., is_skipped) {
         options.warnings.warn(format!("{} is not taken for a model", skipped.display()));

@@ -2,6 +2,7 @@
 //! container, so that a request with several faults gets the same status.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use axum::body::Bytes;
@@ -13,7 +14,7 @@ use axum::response::{IntoResponse, Response};
 use hedgerow::{Dataset, Output, PredictOptions, Warnings};
 
 use crate::body::SMALL_BYTES;
-use crate::ensemble::Ensemble;
+use crate::ensemble::{Ensemble, Loaded};
 use crate::error::{HttpError, HttpResult, check_size};
 use crate::fields;
 use crate::request::{OutputRequest, RequestTable, header};
@@ -24,9 +25,6 @@ use crate::state::AppState;
 const FEW_ROWS: usize = 32;
 const WARNING: &str = "x-hedgerow-warning";
 const MAX_WARNINGS: usize = 8;
-
-/// An ensemble, or why it could not be loaded.
-pub(crate) type Loaded = Result<Arc<Ensemble>, String>;
 
 pub(crate) async fn invoke(
     app: Arc<AppState>,
@@ -59,10 +57,14 @@ async fn respond(
     let is_small = table.n_bytes() <= SMALL_BYTES && wanted.output.is_none();
     let invocation = Invocation { app: Arc::clone(&app), ensemble, style, head, wanted, table };
     let mut response = match is_small.then(|| invocation.read()).transpose()? {
-        Some(tables) if tables[0].n_rows() <= FEW_ROWS => invocation.score(&tables, warnings)?,
+        Some(tables) if tables[0].n_rows() <= FEW_ROWS => {
+            invocation.score(&tables, warnings, None)?
+        }
         read => {
-            let task =
-                move || invocation.score(&read.map_or_else(|| invocation.read(), Ok)?, warnings);
+            let task = move |is_cancelled| {
+                let tables = read.map_or_else(|| invocation.read(), Ok)?;
+                invocation.score(&tables, warnings, Some(is_cancelled))
+            };
             app.pool.run(task).await?
         }
     };
@@ -88,7 +90,12 @@ impl Invocation {
         self.ensemble.schemas().iter().map(|schema| self.table.read(schema)).collect()
     }
 
-    fn score(&self, tables: &[Dataset<'_>], warnings: Warnings) -> HttpResult<Response> {
+    fn score(
+        &self,
+        tables: &[Dataset<'_>],
+        warnings: Warnings,
+        is_cancelled: Option<Arc<AtomicBool>>,
+    ) -> HttpResult<Response> {
         let Self { app, ensemble, wanted, head, .. } = self;
         let (model, options) = (ensemble.first(), &app.options);
         let output = wanted.output.unwrap_or_default();
@@ -98,6 +105,8 @@ impl Invocation {
         };
         check_size(tables[0].n_rows(), values_per_row)?;
         let predict_options = PredictOptions::new().times(&wanted.times).warnings(warnings);
+        let predict_options =
+            is_cancelled.clone().into_iter().fold(predict_options, PredictOptions::cancel_on);
         let values =
             ensemble.predict(tables, output, predict_options).map_err(HttpError::bad_payload)?;
         let style = if self.style == Style::Selected && wanted.output.is_some() {
@@ -113,7 +122,7 @@ impl Invocation {
         };
         let writer =
             ResponseWriter { model, values: &values, fields, style, is_batch: options.is_batch };
-        let body = writer.write(format).map_err(HttpError::bad_payload)?;
+        let body = writer.write(format, is_cancelled.as_deref()).map_err(HttpError::bad_payload)?;
         app.metrics.rows.inc_by(values.nrows() as u64);
         Ok(([(CONTENT_TYPE, content_type)], body).into_response())
     }

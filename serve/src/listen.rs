@@ -30,10 +30,11 @@ pub(crate) fn run(
     (host, port): (&str, u16),
     router: Router,
     stall_timeout: Duration,
+    on_hangup: impl Fn(),
 ) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        let stop = stop_signal()?;
+        let stop = stop_signal(on_hangup)?;
         let listener = TcpListener::bind((host, port)).await;
         let listener = listener
             .map_err(|cause| Error::other(format!("cannot listen at {host}:{port}: {cause}")))?;
@@ -105,23 +106,27 @@ async fn serve_connection(
     }
 }
 
-/// Resolves on SIGTERM or SIGINT. The handlers are installed before this returns, since a
-/// container's first process ignores signals that it has no handler for.
+/// Resolves on SIGTERM or SIGINT, and until then calls `on_hangup` for each SIGHUP. The handlers are
+/// installed before this returns, since a container's first process ignores signals that have none.
 #[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+fn stop_signal(on_hangup: impl Fn()) -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let (mut term, mut int) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut hangup = signal(SignalKind::hangup())?;
     Ok(async move {
-        tokio::select! {
-            _ = term.recv() => {}
-            _ = int.recv() => {}
+        loop {
+            tokio::select! {
+                _ = term.recv() => break,
+                _ = int.recv() => break,
+                Some(()) = hangup.recv() => on_hangup(),
+            }
         }
     })
 }
 
 #[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+fn stop_signal(_: impl Fn()) -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move {
         interrupt.recv().await;

@@ -18,6 +18,7 @@ pub(crate) struct Metrics {
     invocations: Family<[(&'static str, u16); 1], Counter>,
     seconds: Histogram,
     pub(crate) rows: Counter,
+    reloads: Family<[(&'static str, &'static str); 1], Counter>,
     jobs: Gauge,
     models: Gauge,
 }
@@ -37,7 +38,14 @@ impl Metrics {
         registry.register("rows", "Rows predicted", rows.clone());
         registry.register("jobs", "Requests with the workers or waiting for them", jobs.clone());
         registry.register("models", "Models loaded, an ensemble counting as one", models.clone());
-        Self { registry, invocations, seconds, rows, jobs, models }
+        let reloads = Family::default();
+        registry.register("reloads", "Attempts to replace the model", reloads.clone());
+        Self { registry, invocations, seconds, rows, reloads, jobs, models }
+    }
+
+    pub(crate) fn count_reload(&self, has_succeeded: bool) {
+        let outcome = if has_succeeded { "success" } else { "failure" };
+        self.reloads.get_or_create(&[("outcome", outcome)]).inc();
     }
 
     pub(crate) fn count_invocation(&self, status: StatusCode, time: Duration) {

@@ -22,6 +22,9 @@ pub struct Options {
     pub is_batch: bool,
     /// Whether several files in a folder are an ensemble. If not, only the first is loaded.
     pub is_ensemble: bool,
+    /// Whether a model from [a path](crate::Server::from_path) is reloaded when its files change, as
+    /// well as on SIGHUP.
+    pub reloads_on_change: bool,
     /// The keys of SageMaker's selectable output, or none for plain output.
     pub selected_keys: Vec<String>,
     /// The bytes that a multi-model server's models may take in all. By default, half the memory.
@@ -40,6 +43,7 @@ impl Default for Options {
             default_accept: None,
             is_batch: false,
             is_ensemble: true,
+            reloads_on_change: false,
             selected_keys: Vec::new(),
             memory_for_models: None,
             warnings: Warnings::default(),

@@ -1,6 +1,7 @@
 //! The thread pool for large requests and for loading models, with a bounded queue.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -40,15 +41,19 @@ impl WorkerPool {
         self.capacity - self.permits.available_permits()
     }
 
+    /// Runs `task` on the pool. Its argument is set once nobody waits for the result, because the
+    /// time ran out or the client left.
     pub(crate) async fn run<T: Send + 'static>(
         &self,
-        task: impl FnOnce() -> HttpResult<T> + Send + 'static,
+        task: impl FnOnce(Arc<AtomicBool>) -> HttpResult<T> + Send + 'static,
     ) -> HttpResult<T> {
         let permit =
             Arc::clone(&self.permits).try_acquire_owned().map_err(|_| HttpError::busy())?;
         let (reply, replied) = oneshot::channel();
+        let is_cancelled = Arc::<AtomicBool>::default();
+        let _cancel = CancelOnDrop(Arc::clone(&is_cancelled));
         self.pool.spawn_fifo(move || {
-            let result = (!reply.is_closed()).then(task);
+            let result = (!reply.is_closed()).then(|| task(is_cancelled));
             // The permit is released before the reply, so that the client's next request finds it
             // free.
             drop(permit);
@@ -62,5 +67,14 @@ impl WorkerPool {
                 Err(HttpError::new(StatusCode::GATEWAY_TIMEOUT, problem))
             }
         }
+    }
+}
+
+/// Sets its flag when it is dropped. A connection that closes drops its request's future.
+struct CancelOnDrop(Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
     }
 }

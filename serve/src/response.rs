@@ -3,11 +3,12 @@
 //! Each 32-bit result is widened to 64 bits, and written in the fewest digits that round-trip.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::http::StatusCode;
-use hedgerow::Model;
 use hedgerow::formats::recordio;
 use hedgerow::ndarray::Array2;
+use hedgerow::{Error, Model};
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 
@@ -42,7 +43,8 @@ const FORMATS: [(&str, ResponseFormat); 4] = [
     (recordio::CONTENT_TYPE, ResponseFormat::RecordIo),
 ];
 
-/// The first media type in `accept` that `style` offers, and its format.
+/// The media type that `accept` prefers of those that `style` offers, and its format. Among types
+/// of equal weight, the first wins.
 pub(crate) fn negotiate(
     accept: &str,
     default: Option<&str>,
@@ -55,13 +57,23 @@ pub(crate) fn negotiate(
         _ => (&FORMATS[..], "text/csv", StatusCode::NOT_ACCEPTABLE),
     };
     let find = |item: &str| {
-        let mut wanted = media_type(if item.trim().is_empty() { "*/*" } else { item })?;
-        if wanted.type_() == mime::STAR {
-            wanted = media_type(default.unwrap_or(own_default))?;
-        }
-        offered.iter().copied().find(|(name, _)| *name == wanted.essence_str())
+        let range = media_type(if item.trim().is_empty() { "*/*" } else { item })?;
+        let weight = range.get_param("q").map_or(Some(1.0), |q| q.as_str().parse::<f32>().ok());
+        let named = |name: &str| offered.iter().copied().find(|(own, _)| *own == name);
+        let choice = if range.subtype() == mime::STAR {
+            let is_in_range = |(name, _): &(&str, _)| {
+                range.type_() == mime::STAR
+                    || name.split('/').next() == Some(range.type_().as_str())
+            };
+            let default = named(media_type(default.unwrap_or(own_default))?.essence_str())?;
+            [default].iter().chain(offered).copied().find(is_in_range)
+        } else {
+            named(range.essence_str())
+        };
+        choice.zip(weight.filter(|&weight| weight > 0.0))
     };
-    accept.split(',').find_map(find).ok_or_else(|| {
+    let best = accept.split(',').filter_map(find).min_by(|a, b| b.1.total_cmp(&a.1));
+    best.map(|(choice, _)| choice).ok_or_else(|| {
         let names: Vec<&str> = offered.iter().map(|(name, _)| *name).collect();
         HttpError::new(
             status,
@@ -81,18 +93,28 @@ pub(crate) struct ResponseWriter<'a> {
 }
 
 impl ResponseWriter<'_> {
-    pub(crate) fn write(&self, format: ResponseFormat) -> hedgerow::Result<Vec<u8>> {
+    /// The response's body, or an error soon after `is_cancelled` is set.
+    pub(crate) fn write(
+        &self,
+        format: ResponseFormat,
+        is_cancelled: Option<&AtomicBool>,
+    ) -> hedgerow::Result<Vec<u8>> {
+        let is_wanted = || is_cancelled.is_none_or(|flag| !flag.load(Ordering::Relaxed));
         let values = self.values.as_standard_layout();
         let rows = values.as_slice().unwrap_or_default().chunks(values.ncols().max(1));
+        let rows = rows.take_while(|_| is_wanted());
         let mut out = Vec::new();
         match (format, self.style) {
             (ResponseFormat::Csv, _) => self.csv(&mut out, rows)?,
             (ResponseFormat::Json, Style::MultiModel) => {
-                json(&mut out, &rows.map(|row| self.first(row)).collect::<Vec<_>>())?;
+                out.push(b'[');
+                joined(&mut out, rows, ", ", |out, row| json(out, &self.first(row)))?;
+                out.push(b']');
             }
             (ResponseFormat::Json, _) => {
-                let predictions = rows.map(|row| Object(self, row)).collect();
-                json(&mut out, &Predictions { predictions })?;
+                out.extend(br#"{"predictions": ["#);
+                joined(&mut out, rows, ", ", |out, row| json(out, &Object(self, row)))?;
+                out.extend(b"]}");
             }
             (ResponseFormat::JsonLines, _) => {
                 for row in rows {
@@ -107,7 +129,7 @@ impl ResponseWriter<'_> {
                 }
             }
         }
-        Ok(out)
+        if is_wanted() { Ok(out) } else { Err(Error::other("the request was cancelled")) }
     }
 
     fn first<'a>(&'a self, row: &'a [f32]) -> Cell<'a> {
@@ -137,11 +159,6 @@ impl ResponseWriter<'_> {
         })?;
         out.write_all(if out.is_empty() { "" } else { last }.as_bytes())
     }
-}
-
-#[derive(Serialize)]
-struct Predictions<'a> {
-    predictions: Vec<Object<'a>>,
 }
 
 /// The fields of one row, in their order.

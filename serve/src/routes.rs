@@ -9,28 +9,28 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use hedgerow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::class::Class;
 use crate::error::{HttpError, HttpResult};
-use crate::invoke::{Loaded, invoke};
+use crate::invoke::invoke;
 use crate::metrics;
 use crate::model_store::ModelStore;
-use crate::options::{Options, n_cores};
+use crate::options::n_cores;
+use crate::reload::CurrentModel;
 use crate::response::Style;
 use crate::state::AppState;
 
 pub(crate) enum Served {
-    Single(Loaded),
+    Single(Arc<CurrentModel>),
     Multi(ModelStore),
 }
 
 /// The state of a server of one model or ensemble.
 struct SingleModel {
     app: Arc<AppState>,
-    loaded: Loaded,
+    current: Arc<CurrentModel>,
 }
 
 /// The state of a server that loads models on request.
@@ -42,14 +42,13 @@ struct MultiModel {
 type Single = State<Arc<SingleModel>>;
 type Multi = State<Arc<MultiModel>>;
 
-pub(crate) fn router(served: Served, options: Options) -> Result<Router> {
-    let app = Arc::new(AppState::start(options)?);
-    Ok(match served {
-        Served::Single(loaded) => Router::new()
+pub(crate) fn router(served: Served, app: Arc<AppState>) -> Router {
+    match served {
+        Served::Single(current) => Router::new()
             .route(
                 "/ping",
                 get(async |State(state): Single| {
-                    state.loaded.as_ref().map(drop).map_err(HttpError::load_failed)
+                    state.current.get().map(drop).map_err(HttpError::load_failed)
                 }),
             )
             .route(
@@ -59,12 +58,12 @@ pub(crate) fn router(served: Served, options: Options) -> Result<Router> {
             .route(
                 "/metrics",
                 get(async |State(state): Single| {
-                    state.app.metrics_response(state.loaded.is_ok().into())
+                    state.app.metrics_response(state.current.get().is_ok().into())
                 }),
             )
             .route("/model", get(describe))
             .route("/invocations", post(invoke_single))
-            .with_state(Arc::new(SingleModel { app, loaded })),
+            .with_state(Arc::new(SingleModel { app, current })),
         Served::Multi(store) => Router::new()
             .route("/ping", get(async || ()))
             .route(
@@ -79,7 +78,7 @@ pub(crate) fn router(served: Served, options: Options) -> Result<Router> {
             .route("/models/{name}", get(show).delete(unload))
             .route("/models/{name}/invoke", post(invoke_named))
             .with_state(Arc::new(MultiModel { app, store })),
-    })
+    }
 }
 
 impl AppState {
@@ -98,13 +97,13 @@ impl AppState {
 }
 
 async fn invoke_single(State(state): Single, request: Request) -> Response {
-    let SingleModel { app, loaded } = &*state;
+    let SingleModel { app, current } = &*state;
     let style = if app.options.selected_keys.is_empty() { Style::Plain } else { Style::Selected };
-    invoke(Arc::clone(app), Ok(loaded.clone()), style, request).await
+    invoke(Arc::clone(app), Ok(current.get()), style, request).await
 }
 
 async fn describe(State(state): Single) -> HttpResult<Response> {
-    let ensemble = state.loaded.as_ref().map_err(HttpError::load_failed)?;
+    let ensemble = state.current.get().map_err(HttpError::load_failed)?;
     let (model, schema) = (ensemble.first(), ensemble.first().schema());
     let classes = schema.classes().map(|_| Class::all(model));
     let positive_class = model.positive_class().map(|_| Class::new(model, 1));
@@ -134,7 +133,7 @@ async fn load(State(state): Multi, request: Request) -> HttpResult<Response> {
     let body = app.body_reader.receive(request.into_body()).await?;
     let LoadRequest { model_name, url } = serde_json::from_slice(body.as_ref())
         .map_err(|cause| HttpError::new(StatusCode::BAD_REQUEST, cause))?;
-    let loaded = app.pool.run(move || state.store.load(&model_name, &url, &state.app.options));
+    let loaded = app.pool.run(move |_| state.store.load(&model_name, &url, &state.app.options));
     Ok(as_json(&loaded.await?))
 }
 

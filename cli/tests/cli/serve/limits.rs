@@ -4,8 +4,8 @@ use std::io::Write;
 use std::net::TcpStream;
 
 use super::{CSV, Response, Server, head};
-use crate::Scratch;
 use crate::process::{signal, wait_for};
+use crate::{Scratch, assert_has};
 
 const ROW: &str = "Dream,40,18,190,3700,male,2008\n";
 
@@ -43,8 +43,8 @@ fn malformed_oversized_and_slow_requests_get_their_status_while_others_are_serve
     assert_serves(&server);
 }
 
-#[test]
-fn a_large_request_stalls_neither_ping_nor_single_rows_and_the_queue_is_bounded() {
+/// A folder with a model `m` that is slow to explain, and a row for it.
+fn with_large_model() -> (Scratch, String) {
     let scratch = Scratch::new();
     let line = |row: usize| {
         (1..=21).map(|idx| (row * idx * idx % 101).to_string()).collect::<Vec<_>>().join(",") + "\n"
@@ -52,19 +52,32 @@ fn a_large_request_stalls_neither_ping_nor_single_rows_and_the_queue_is_bounded(
     scratch.write("rows.csv", (0..500).map(line).collect::<String>());
     scratch
         .succeed("train rows.csv --no-header --label 20 --rounds 2000 -o m eta=0.001 max_depth=7");
-    let row = format!("{}\n", ["1"; 20].join(","));
-    let (server, many) = (scratch.serve("m --workers 1 --queue 0"), row.repeat(70_000));
-    // This request would take minutes, and ends when the server is killed.
-    let _large = server.send(post("/invocations?output=interactions", many.len()) + &many);
-    wait_for(|| {
-        server.call("GET /metrics", &[], "").ok().contains("hedgerow_jobs 1\n").then_some(())
-    });
+    (scratch, format!("{}\n", ["1"; 20].join(",")))
+}
+
+#[test]
+fn a_large_request_stalls_nothing_and_stops_when_its_client_leaves_or_its_time_is_up() {
+    let (scratch, row) = with_large_model();
+    let (server, many) =
+        (scratch.serve("m --workers 1 --queue 0 --timeout 600"), row.repeat(70_000));
+    // This request would take minutes.
+    let request = post("/invocations?output=interactions", many.len()) + &many;
+    let large = server.send(&request);
+    server.wait_for_metric("hedgerow_jobs 1");
     assert_eq!(
         [server.call("GET /ping", &[], ""), server.invoke(CSV, "", &row)].map(|its| its.status),
         [200; 2]
     );
     let refused = server.invoke(CSV, "", row.repeat(100));
     assert!(refused.status == 503 && refused.head.contains("retry-after: 1"), "{}", refused.head);
+    drop(large);
+    server.wait_for_metric("hedgerow_jobs 0");
+    assert_eq!(server.invoke(CSV, "", row.repeat(100)).status, 200);
+
+    let server = scratch.serve("m --workers 1 --timeout 3");
+    assert_eq!(Response::from(server.send(&request)).status, 504);
+    server.wait_for_metric("hedgerow_jobs 0");
+    assert_has(&server.call("GET /metrics", &[], "").ok(), &["hedgerow_rows_total 0\n"]);
 }
 
 #[test]

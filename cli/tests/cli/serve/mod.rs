@@ -3,6 +3,7 @@
 
 mod limits;
 mod meaning;
+mod reload;
 mod responses;
 
 use std::io::{BufRead, BufReader, Read, Write};
@@ -12,13 +13,13 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::Scratch;
-use crate::process::{HANG_TIMEOUT, Process};
+use crate::process::{HANG_TIMEOUT, Process, wait_for};
 
 pub(crate) const CSV: &str = "text/csv";
 pub(crate) const JSON: &str = "application/json";
 
 pub(crate) struct Server {
-    process: Process,
+    pub(crate) process: Process,
     address: String,
 }
 
@@ -44,6 +45,14 @@ impl Server {
             .unwrap();
         assert!(address.starts_with("127.0.0.1:"), "{address}");
         Self { process, address }
+    }
+
+    /// Waits until `/metrics` has this line.
+    #[track_caller]
+    fn wait_for_metric(&self, line: &str) {
+        wait_for(|| {
+            self.call("GET /metrics", &[], "").ok().lines().any(|own| own == line).then_some(())
+        });
     }
 
     /// A connection on which `bytes` have been sent.

@@ -177,3 +177,29 @@ fn a_server_with_no_model_does_not_start() {
     assert_eq!(finished.status, Some(1));
     assert_has(&finished.stderr, &["penguins.csv"]);
 }
+
+#[test]
+fn several_models_answer_in_json_however_it_is_asked_for() {
+    let scratch = Scratch::new();
+    let csv = String::from_utf8(scratch.read("penguins.csv")).unwrap();
+    for job in ["year", "species", "species objective=multi:softmax"] {
+        scratch.succeed(&format!(
+            "cv penguins.csv --folds 2 --rounds 2 --fold-models f --label {job}"
+        ));
+        let server = scratch.serve("f");
+        let expected = numbers(&server.invoke(CSV, "application/json;q=0, text/*", &csv).ok());
+        for accept in [
+            JSON,
+            "application/*",
+            "text/csv;q=0.5, application/json",
+            "*/*;q=0.1, application/json",
+        ] {
+            let answer = server.invoke(CSV, accept, &csv).json();
+            let scores = answer["predictions"].as_array().unwrap().iter().map(|row| {
+                serde_json::from_value(row["score"].clone())
+                    .unwrap_or_else(|_| vec![row["score"].as_f64().unwrap()])
+            });
+            assert_eq!(scores.collect::<Vec<Vec<f64>>>(), expected, "{job}, {accept}");
+        }
+    }
+}
