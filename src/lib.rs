@@ -74,6 +74,7 @@ pub use hedgerow_train::{
     general_params, param_spellings, splits_columns,
 };
 pub use log::TrainingLog;
+pub use spellings::with_current_spellings;
 
 /// The plugin traits and their registries, with every type that their methods take or return.
 ///

@@ -1,12 +1,12 @@
 //! A job's metrics and timing as JSON Lines.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Callback, Error, Flow, History, Result, Series};
+use crate::{Callback, Error, Flow, History, Result, Series, Warnings};
 
 /// A [`Callback`] that writes a line to a file for each round:
 ///
@@ -17,20 +17,35 @@ use crate::{Callback, Error, Flow, History, Result, Series};
 /// `seconds` is that round's own time, and a value that is not finite is `null`. The file is
 /// replaced when there is first something to write. A resumed job writes the rounds of its
 /// checkpoint first, so the file has each round once.
+///
+/// A file that cannot be created is an error. After that, a failed write ends the log and not the
+/// job, with a warning unless the reader of a pipe has left.
 #[derive(Debug)]
 pub struct TrainingLog {
     path: PathBuf,
     file: Option<File>,
     n_written: usize,
+    has_ended: bool,
+    warnings: Warnings,
 }
 
 impl TrainingLog {
     /// A log to be written to `path`.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), file: None, n_written: 0 }
+        let (path, warnings) = (path.into(), Warnings::default());
+        Self { path, file: None, n_written: 0, has_ended: false, warnings }
+    }
+
+    /// Sets where the warning of a failed write goes, in place of standard error.
+    #[must_use]
+    pub fn warnings(self, warnings: Warnings) -> Self {
+        Self { warnings, ..self }
     }
 
     fn catch_up(&mut self, history: &History) -> Result<()> {
+        if self.has_ended {
+            return Ok(());
+        }
         let unwritten = self.n_written..history.rounds().len();
         self.n_written = unwritten.end;
         let mut lines = Vec::new();
@@ -43,11 +58,16 @@ impl TrainingLog {
             serde_json::to_writer(&mut lines, &line).map_err(Error::other)?;
             lines.push(b'\n');
         }
-        let write = |file: &mut Option<File>| match file {
-            Some(file) => file.write_all(&lines),
-            None => file.insert(File::create(&self.path)?).write_all(&lines),
-        };
-        write(&mut self.file).map_err(|error| Error::from(error).in_file(&self.path))
+        let file = self.file.take().map_or_else(|| File::create(&self.path), Ok);
+        let file = file.map_err(|error| Error::from(error).in_file(&self.path))?;
+        if let Err(error) = self.file.insert(file).write_all(&lines) {
+            self.has_ended = true;
+            if error.kind() != ErrorKind::BrokenPipe {
+                let path = self.path.display();
+                self.warnings.warn(format!("{path}: {error}; training goes on without its log"));
+            }
+        }
+        Ok(())
     }
 }
 

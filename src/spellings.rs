@@ -112,6 +112,12 @@ fn sampled_pairs(n_pairs: f64) -> Option<String> {
     (n_pairs >= 1.0).then_some(pairs)
 }
 
+/// The parameters that `given` stands for, as training reads them: `bst:eta` becomes `eta`, and
+/// `silent=1` becomes `verbosity=0`.
+pub fn with_current_spellings(given: &Params) -> Result<Params> {
+    rewrite(given, &mut Vec::new())
+}
+
 fn rewrite(given: &Params, notes: &mut Vec<String>) -> Result<Params> {
     let (mut implied, mut kept) = (Params::new(), Params::new());
     for (spelled, value) in given.iter() {

@@ -33,6 +33,7 @@ pub(crate) fn expand(program: Command, mut args: Vec<OsString>) -> CliResult<Vec
     let arguments: Vec<PathBuf> =
         given.get_many("arguments").into_iter().flatten().cloned().collect();
     let (paths, params) = setup::paths_and_params(&arguments);
+    let params = hedgerow::with_current_spellings(&params)?;
     let invocation =
         Invocation { command, commands: &commands, given, has_data: !paths.is_empty(), params };
     let added = std::fs::read_to_string(path)
@@ -110,10 +111,12 @@ impl Invocation<'_> {
                 |closest| Error::param(name, format!("not known; the closest is {closest}"));
             return Err(closest.filter(|&closest| closest != name).map_or(unknown, advise));
         }
+        let argument = format!("{name}={value}");
+        let name = name.strip_prefix("bst:").unwrap_or(name);
         let mut spellings =
             hedgerow::param_spellings().into_iter().filter(|all| all.contains(&name)).flatten();
         let is_given = |spelling| self.params.get(spelling).is_some();
-        Ok((!is_given(name) && !spellings.any(is_given)).then(|| format!("{name}={value}")))
+        Ok((!is_given(name) && !spellings.any(is_given)).then_some(argument))
     }
 }
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use hedgerow::{Model, Warnings};
 
-use crate::error::{CliError, CliResult};
-use crate::{console, output_paths};
+use crate::console;
+use crate::error::CliResult;
+use crate::outputs::{self, Kind};
 
 const EXAMPLES: &str = "\
 Formats, by the extension of OUT:
@@ -34,13 +35,7 @@ pub(crate) struct Convert {
 
 impl Convert {
     pub(crate) fn run(self) -> CliResult {
-        if output_paths::check_not_an_input(&self.output, [&self.input]).is_err() {
-            let output = self.output.display();
-            let problem =
-                format!("saving to {output} would overwrite the input; choose another name");
-            return Err(CliError::Usage(problem));
-        }
-        Model::check_save_path(&self.output)?;
+        outputs::check(&self.output, Kind::Model, [&self.input])?;
         Ok(save(&Model::load(&self.input)?, &self.output, &console::warnings())?)
     }
 }

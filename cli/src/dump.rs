@@ -8,7 +8,7 @@ use hedgerow::formats::dump::{self, FeatureMap, Format};
 use hedgerow::{Model, files};
 
 use crate::error::CliResult;
-use crate::output_paths;
+use crate::outputs::{self, Kind};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,7 +56,7 @@ enum DumpFormat {
 impl Dump {
     pub(crate) fn run(self) -> CliResult {
         if let Some(path) = &self.file {
-            output_paths::check_not_an_input(path, self.feature_map.iter().chain([&self.model]))?;
+            outputs::check(path, Kind::Dump, self.feature_map.iter().chain([&self.model]))?;
         }
         let model = Model::load(&self.model)?;
         let map = self.feature_map.as_ref().map(FeatureMap::read).transpose()?;

@@ -18,6 +18,8 @@ pub enum Status {
     Failed = 1,
     /// An argument or a parameter was wrong.
     Usage = 2,
+    /// SIGHUP stopped training, and what had been learned was saved.
+    HungUp = 129,
     /// SIGINT stopped training, and what had been learned was saved.
     Interrupted = 130,
     /// SIGTERM stopped training, and what had been learned was saved.

@@ -18,9 +18,8 @@ mod dump;
 mod error;
 mod evaluate;
 mod inspect;
-mod interrupt;
 mod options;
-mod output_paths;
+mod outputs;
 mod plugins;
 mod predict;
 mod progress;
@@ -33,6 +32,7 @@ mod scores;
 #[cfg(feature = "serve")]
 mod serve;
 mod setup;
+mod signals;
 mod train;
 mod workers;
 
@@ -78,6 +78,40 @@ enum Command {
     Completions(completions::Completions),
 }
 
+impl Command {
+    fn run(self) -> error::CliResult {
+        match self {
+            // These have signal handlers of their own.
+            #[cfg(feature = "serve")]
+            Self::Serve(_) => {}
+            #[cfg(feature = "sagemaker")]
+            Self::Sagemaker(_) => {}
+            _ => signals::listen()?,
+        }
+        let result = match self {
+            Self::Train(train) => train.run(),
+            Self::Cv(cv) => cv.run(),
+            Self::Predict(predict) => predict.run(),
+            Self::Evaluate(evaluate) => evaluate.run(),
+            #[cfg(feature = "report")]
+            Self::Report(report) => report.run(),
+            Self::Inspect(inspect) => inspect.run(),
+            Self::Dump(dump) => dump.run(),
+            Self::Convert(convert) => convert.run(),
+            #[cfg(feature = "serve")]
+            Self::Serve(serve) => serve.run(),
+            #[cfg(feature = "sagemaker")]
+            Self::Sagemaker(sagemaker) => sagemaker.run(),
+            Self::Run(config) => config.run(),
+            Self::Plugins(plugins) => plugins.run(),
+            Self::Devices(devices) => devices.run(),
+            Self::Completions(completions) => completions.run(Cli::command()),
+        };
+        signals::exit_if_arrived();
+        result
+    }
+}
+
 /// Runs the command. The first of `args` is the program's name.
 ///
 /// Results go to standard output, and progress, warnings and errors to standard error.
@@ -87,25 +121,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> Status {
         Err(error) => return error.report(),
     };
     let result = match Cli::try_parse_from(args) {
-        Ok(Cli { command }) => match command {
-            Command::Train(train) => train.run(),
-            Command::Cv(cv) => cv.run(),
-            Command::Predict(predict) => predict.run(),
-            Command::Evaluate(evaluate) => evaluate.run(),
-            #[cfg(feature = "report")]
-            Command::Report(report) => report.run(),
-            Command::Inspect(inspect) => inspect.run(),
-            Command::Dump(dump) => dump.run(),
-            Command::Convert(convert) => convert.run(),
-            #[cfg(feature = "serve")]
-            Command::Serve(serve) => serve.run(),
-            #[cfg(feature = "sagemaker")]
-            Command::Sagemaker(sagemaker) => sagemaker.run(),
-            Command::Run(config) => config.run(),
-            Command::Plugins(plugins) => plugins.run(),
-            Command::Devices(devices) => devices.run(),
-            Command::Completions(completions) => completions.run(Cli::command()),
-        },
+        Ok(Cli { command }) => command.run(),
         Err(error) => {
             // clap returns `--help` as an error too. A failure to print has nowhere to be reported.
             let _ = error.print();

@@ -2,8 +2,8 @@
 
 use clap::{Args, Subcommand};
 
-use crate::console;
 use crate::error::{CliError, CliResult, Status};
+use crate::{console, signals};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,10 +38,13 @@ impl Sagemaker {
     pub(crate) fn run(self) -> CliResult {
         let warnings = console::warnings();
         match self.mode {
-            Mode::Train => hedgerow_sagemaker::train(&warnings).map_err(|failure| {
-                console::note(failure);
-                CliError::Reported(Status::Failed)
-            }),
+            Mode::Train => {
+                signals::listen_except(signal_hook::consts::SIGTERM)?;
+                hedgerow_sagemaker::train(&warnings).map_err(|failure| {
+                    console::note(failure);
+                    CliError::Reported(Status::Failed)
+                })
+            }
             Mode::Serve { host, port } => Ok(hedgerow_sagemaker::serve(&host, port, &warnings)?),
         }
     }

@@ -44,7 +44,7 @@ fn train(options: TrainOptions, workers: Workers) -> CliResult {
     if options.early_stopping_lacks_eval_set() {
         return Err(CliError::Usage("--early-stopping needs --valid or --holdout".into()));
     }
-    let setup = TrainSetup::read(options, workers, &[])?;
+    let setup = TrainSetup::read(options, workers, None)?;
     let (trained, seconds) = setup.run(|training| {
         let add = |training: Training<'static>, (name, set): &_| training.validate_on(name, set);
         setup.eval_sets.iter().fold(training, add).run(&setup.data)

@@ -14,9 +14,11 @@ pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     time.ok_or("expected a number of seconds, such as 30")
 }
 
-/// The name and value in an argument of the form `name=value`.
+/// The name and value in an argument of the form `name=value`, or of XGBoost's old form
+/// `bst:name=value`.
 pub(crate) fn split_param(argument: &str) -> Option<(&str, &str)> {
     let is_name = |name: &str| {
+        let name = name.strip_prefix("bst:").unwrap_or(name);
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
     argument.split_once('=').filter(|(name, _)| is_name(name))

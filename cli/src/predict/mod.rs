@@ -13,7 +13,8 @@ use hedgerow::{Model, Output, ParamValue, PredictOptions, Result, files};
 
 use crate::error::{CliError, CliResult};
 use crate::options::{self, TableOptions};
-use crate::{console, output_paths};
+use crate::outputs::{self, Kind};
+use crate::{console, signals};
 use columns::Columns;
 
 /// A batch has at most about this many output values, and at most `BATCH_ROWS` rows.
@@ -64,8 +65,7 @@ impl Predict {
             return Err(CliError::Usage("--times is only for --output survival".to_owned()));
         }
         if let Some(path) = &self.file {
-            output_paths::check_not_an_input(path, [&self.model, &self.data])?;
-            output_paths::check_csv_path(path)?;
+            outputs::check(path, Kind::Predictions, [&self.model, &self.data])?;
         }
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
         let reader = self.table.reader(n_threads, &warnings)?;
@@ -115,6 +115,7 @@ fn write_csv(
         }
         columns::write_rows(out, &parts)?;
     }
+    signals::exit_if_arrived();
     predictors.into_iter().for_each(|predictor| predictor.finish());
     Ok(())
 }

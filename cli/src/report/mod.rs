@@ -8,9 +8,10 @@ use clap::{Arg, Args};
 use hedgerow::formats::Purpose;
 use hedgerow::{Dataset, Model, Schema, Warnings, files};
 
-use crate::error::{CliError, CliResult};
+use crate::console;
+use crate::error::CliResult;
 use crate::options::{self, LabelOptions, TableOptions};
-use crate::{console, output_paths};
+use crate::outputs::{self, Kind};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,11 +60,8 @@ impl Report {
             self.n_threads = self.data.take_if(is_param).map(|param| param.display().to_string());
         }
         let n_threads = options::parse_nthread_argument(self.n_threads.as_deref())?;
-        output_paths::check_not_an_input(
-            &self.output,
-            [&self.model].into_iter().chain(&self.data).chain(&self.log),
-        )?;
-        check_html_path(&self.output)?;
+        let inputs = [&self.model].into_iter().chain(&self.data).chain(&self.log);
+        outputs::check(&self.output, Kind::Report, inputs)?;
 
         let (model, warnings) = (Model::load(&self.model)?, console::warnings());
         let mut report =
@@ -110,16 +108,6 @@ impl Report {
             }
             result => result,
         }
-    }
-}
-
-/// Fails on an extension other than HTML's, since `-o test.csv` is probably a mistake.
-fn check_html_path(path: &Path) -> CliResult {
-    match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-        Some(extension) if extension != "html" && extension != "htm" => Err(CliError::Usage(
-            format!("-o {}: a report is written as HTML; use .html", path.display()),
-        )),
-        _ => Ok(()),
     }
 }
 

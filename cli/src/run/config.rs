@@ -9,7 +9,8 @@ use hedgerow::formats::dump::Format;
 use super::data_uri::DataUri;
 use super::settings::Setting;
 use crate::error::{CliError, CliResult};
-use crate::{console, options, output_paths};
+use crate::outputs::{self, Kind};
+use crate::{console, options};
 
 /// The value that means no path.
 const NULL: &str = "NULL";
@@ -62,7 +63,7 @@ impl LegacyConfig {
             ..Self::default()
         };
         settings.iter().try_for_each(|setting| config.apply(setting))?;
-        config.n_threads = options::n_threads(&config.params)?;
+        config.n_threads = options::n_threads(&hedgerow::with_current_spellings(&config.params)?)?;
         Ok(config)
     }
 
@@ -116,15 +117,14 @@ impl LegacyConfig {
         Ok(())
     }
 
-    /// Fails if `path` is the config file, a table or feature map that it names, or `model`.
-    pub(super) fn check_not_an_input(&self, path: &Path, model: Option<&PathBuf>) -> CliResult {
+    /// Checks an output's `path` against the config file and the inputs that it names. A model may
+    /// replace `model_in`: continuing one in place is common, and the write is atomic.
+    pub(super) fn check_output(&self, path: &Path, kind: Kind) -> CliResult {
+        let model = self.model_in.as_ref().filter(|_| !matches!(kind, Kind::Model));
         let evals = self.evals.iter().map(|(_, source)| source);
         let tables = evals.chain(&self.data).chain(&self.test_data).map(|source| &source.path);
         let inputs = tables.chain([&self.path]).chain(&self.fmap).chain(model);
-        output_paths::check_not_an_input(path, inputs).map_err(|_| {
-            let path = path.display();
-            CliError::Usage(format!("writing {path} would overwrite an input; choose another name"))
-        })
+        outputs::check(path, kind, inputs)
     }
 }
 

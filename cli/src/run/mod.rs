@@ -16,7 +16,11 @@ use hedgerow::{Model, Output, PredictOptions, Result, files};
 
 use crate::console;
 use crate::error::CliResult;
+use crate::outputs::Kind;
 use config::{LegacyConfig, Task};
+
+/// The value of `name_pred` or `name_dump` that means standard output.
+const STDOUT: &str = "stdout";
 
 const EXAMPLES: &str = "\
 A config file has a `name = value` on each line:
@@ -58,7 +62,7 @@ fn predict(config: &LegacyConfig) -> CliResult {
     let source = config::required(config.test_data.as_ref(), "task=pred needs test:data")?;
     let model =
         Model::load(config::required(config.model_in.as_ref(), "task=pred needs model_in")?)?;
-    config.check_not_an_input(&config.name_pred, config.model_in.as_ref())?;
+    check_output(config, &config.name_pred, Kind::Numbers)?;
     let data = source.read(config.n_threads, Some((Purpose::Prediction, model.schema())))?;
     let options = PredictOptions::new()
         .output(if config.pred_margin { Output::Margin } else { Output::Value })
@@ -89,15 +93,19 @@ fn rounds(config: &LegacyConfig, model: &Model) -> Range<usize> {
 fn dump(config: &LegacyConfig) -> CliResult {
     let model =
         Model::load(config::required(config.model_in.as_ref(), "task=dump needs model_in")?)?;
-    config.check_not_an_input(&config.name_dump, config.model_in.as_ref())?;
+    check_output(config, &config.name_dump, Kind::Dump)?;
     let map = config.fmap.as_ref().map(FeatureMap::read).transpose()?;
     let dump = Dump::new(&model).format(config.dump_format).statistics(config.dump_stats);
     let dump = map.iter().fold(dump, Dump::feature_map);
     write_to(&config.name_dump, |out| dump.write(out))
 }
 
+fn check_output(config: &LegacyConfig, path: &Path, kind: Kind) -> CliResult {
+    if path == Path::new(STDOUT) { Ok(()) } else { config.check_output(path, kind) }
+}
+
 fn write_to(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> CliResult {
-    if path != Path::new("stdout") {
+    if path != Path::new(STDOUT) {
         return Ok(files::write_atomically(path, write)?);
     }
     let mut out = BufWriter::new(io::stdout().lock());

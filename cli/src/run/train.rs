@@ -9,6 +9,7 @@ use hedgerow::{Error, Flow, History, Model, Result, Training};
 use super::config::{LegacyConfig, required};
 use crate::console;
 use crate::error::CliResult;
+use crate::outputs::Kind;
 
 pub(super) fn run(config: &LegacyConfig) -> CliResult {
     let source = required(config.data.as_ref(), "task=train needs data")?;
@@ -18,9 +19,10 @@ pub(super) fn run(config: &LegacyConfig) -> CliResult {
     }
     let last_path =
         config.model_out.clone().unwrap_or_else(|| numbered_path(config, config.num_round));
-    // The output may be `model_in`: continuing a model in place is common, and the write is atomic.
-    config.check_not_an_input(&last_path, None)?;
-    Model::check_save_path(&last_path)?;
+    config.check_output(&last_path, Kind::Model)?;
+    if config.save_period > 0 {
+        config.check_output(&numbered_path(config, config.save_period), Kind::Model)?;
+    }
 
     let start = config.model_in.as_ref().map(Model::load).transpose()?;
     let purpose = start.as_ref().map(|model| (Purpose::Evaluation, model.schema()));

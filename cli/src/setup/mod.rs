@@ -6,7 +6,8 @@ mod shared_options;
 mod tables;
 mod traffic;
 
-use std::path::Path;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use hedgerow::{
@@ -18,10 +19,11 @@ pub(crate) use options::{TrainOptions, paths_and_params};
 pub(crate) use tables::total_rows;
 
 use crate::console::pluralize;
-use crate::error::{CliError, CliResult};
-use crate::interrupt::{self, Interrupt};
+use crate::error::{CliError, CliResult, Status};
 use crate::options::{integer_param, n_threads};
+use crate::outputs::{self, Kind};
 use crate::progress::Progress;
+use crate::signals::{self, StopOnSignal};
 use crate::workers::Workers;
 use shared_options::SharedOptions;
 use tables::Tables;
@@ -42,7 +44,9 @@ pub(crate) struct TrainSetup {
     progress: Progress,
     n_threads: usize,
     pub(crate) warnings: Warnings,
-    interrupt: Interrupt,
+    stop_on_signal: StopOnSignal,
+    /// Whether a signal to any worker has cut training short.
+    is_unfinished: Cell<bool>,
     workers: Workers,
     shared: SharedOptions,
     traffic: TrafficMeter,
@@ -51,28 +55,24 @@ pub(crate) struct TrainSetup {
 impl TrainSetup {
     /// Checks the options, agrees on them with the other workers, and reads the tables.
     ///
-    /// `per_worker_outputs` are the files that each worker writes besides those in `options`.
+    /// `predictions` is a file that each worker writes for its own rows.
     pub(crate) fn read(
         options: TrainOptions,
         workers: Workers,
-        per_worker_outputs: &[&Path],
+        predictions: Option<&Path>,
     ) -> CliResult<Self> {
         let options = options.for_worker(&workers);
         let (paths, mut params) = options.paths_and_params();
-        options.check(&paths, &workers, per_worker_outputs)?;
+        options.check(&workers, predictions.map(|path| (path, Kind::Predictions)).as_slice())?;
         hedgerow::check_param_names(&params)?;
-        let n_threads = n_threads(&params)?;
-        let seed = integer_param(&params, "seed")?.unwrap_or(0);
-        let is_quiet = integer_param(&params, "verbosity")? == Some(0);
+        // Training gets the parameters as they were spelled, so that it can warn of old spellings.
+        let current = hedgerow::with_current_spellings(&params)?;
+        let n_threads = n_threads(&current)?;
+        let seed = integer_param(&current, "seed")?.unwrap_or(0);
+        let is_quiet = integer_param(&current, "verbosity")? == Some(0);
         let progress = Progress::new(options.rounds, is_quiet || !workers.is_leader());
         let warnings = if is_quiet { Warnings::silent() } else { progress.warnings() };
-        let shared = SharedOptions::agree(
-            &workers,
-            &options,
-            (&paths, &params),
-            per_worker_outputs,
-            &warnings,
-        )?;
+        let shared = SharedOptions::agree(&workers, &options, (&paths, &current), predictions)?;
 
         let start = options.from.as_ref().map(Model::load).transpose()?;
         let reader = options.labels.add_to(options.table.reader(n_threads, &warnings)?)?;
@@ -89,7 +89,7 @@ impl TrainSetup {
             data = data.with_positive_class(class)?;
         }
         progress.note(tables::describe(&data)?);
-        if start.is_none() && params.get("objective").is_none() {
+        if start.is_none() && current.get("objective").is_none() {
             let objective = hedgerow::infer_objective(&data);
             progress.note(format!(
                 "objective={objective} suits the labels; name another to override it"
@@ -97,7 +97,7 @@ impl TrainSetup {
             params.push("objective", objective);
         }
         if schema.is_none() {
-            data = hedgerow::with_classes_for(&params, data)?;
+            data = hedgerow::with_classes_for(&hedgerow::with_current_spellings(&params)?, data)?;
         }
         let (data, eval_sets) =
             read_eval_sets(&options, &shared, data, &tables, seed.cast_unsigned())?;
@@ -110,7 +110,7 @@ impl TrainSetup {
                 &workers,
             )?;
         }
-        let (interrupt, traffic) = (Interrupt::listen()?, TrafficMeter::new(&workers));
+        let (stop_on_signal, traffic) = (StopOnSignal::new()?, TrafficMeter::new(&workers));
         Ok(Self {
             options,
             params,
@@ -120,7 +120,8 @@ impl TrainSetup {
             progress,
             n_threads,
             warnings,
-            interrupt,
+            stop_on_signal,
+            is_unfinished: Cell::new(false),
             workers,
             shared,
             traffic,
@@ -137,7 +138,7 @@ impl TrainSetup {
             .warnings(self.warnings.clone())
             .callback(self.progress.clone())
             .callback(self.traffic.clone())
-            .callback(self.interrupt.clone());
+            .callback(self.stop_on_signal);
         training = self.start.iter().cloned().fold(training, Training::continue_from);
         training = options.intervals.into_iter().fold(training, Training::intervals);
         if let Some(patience) = options.early_stopping {
@@ -153,11 +154,42 @@ impl TrainSetup {
             let name = if is_taken { "training rows" } else { "train" };
             training = training.validate_on_training_rows(name);
         }
-        training = options.log.iter().map(TrainingLog::new).fold(training, Training::callback);
+        let log = |path| TrainingLog::new(path).warnings(self.warnings.clone());
+        training = options.log.iter().map(log).fold(training, Training::callback);
         let started = Instant::now();
         let result = train(training);
         self.progress.finish();
-        Ok((result?, started.elapsed().as_secs_f64()))
+        let (result, seconds) = (result?, started.elapsed().as_secs_f64());
+        self.is_unfinished.set(self.signal_status()?.is_some());
+        Ok((result, seconds))
+    }
+
+    /// The exit status for a signal that any worker has received. Every worker must call this
+    /// together.
+    fn signal_status(&self) -> Result<Option<Status>> {
+        let arrived = self.workers.collective().exchange(signals::arrived())?;
+        Ok(arrived.into_iter().find_map(signals::status))
+    }
+
+    /// Checks further outputs of the command against its inputs and its other outputs.
+    pub(crate) fn check_outputs(&self, outputs: &[(&Path, Kind)]) -> CliResult {
+        self.options.check(&self.workers, outputs)
+    }
+
+    /// Whether a signal cut training short.
+    pub(crate) fn is_unfinished(&self) -> bool {
+        self.is_unfinished.get()
+    }
+
+    /// Where to write the output that was asked for at `path`. An unfinished job replaces nothing.
+    pub(crate) fn destination(&self, path: &Path) -> PathBuf {
+        let own = if self.is_unfinished() { outputs::unfinished_path(path) } else { path.into() };
+        if own != path {
+            let (path, own) = (path.display(), own.display());
+            self.warnings
+                .warn(format!("the job is unfinished, so it keeps {path} and writes {own}"));
+        }
+        own
     }
 
     /// Prints the summary `what`, the workers' traffic, and the `model`'s positive class.
@@ -176,9 +208,9 @@ impl TrainSetup {
 
     /// Saves the model if `-o` was given. Messages call it `what`.
     pub(crate) fn save(&self, model: &Model, what: &str) -> CliResult {
-        match &self.options.model {
+        match self.options.model.as_deref().map(|path| self.destination(path)) {
             Some(path) => {
-                crate::convert::save(model, path, &self.warnings)?;
+                crate::convert::save(model, &path, &self.warnings)?;
                 self.progress.note(format!("saved {what} to {}", path.display()));
             }
             None => self.progress.note(format!("{what} is not saved; -o FILE would save it")),
@@ -193,9 +225,10 @@ impl TrainSetup {
     /// Calls `print` on worker 0, and fails with a signal's status if any worker received one. This
     /// is a barrier: no worker returns until all have written their files.
     pub(crate) fn end(&self, print: impl FnOnce() -> CliResult) -> CliResult {
-        let requested = self.workers.collective().exchange(self.interrupt.requested())?;
-        self.workers.is_leader().then(print).transpose()?;
-        let Some(status) = requested.into_iter().find_map(interrupt::status) else { return Ok(()) };
+        let status = self.signal_status()?;
+        let printed = if self.workers.is_leader() { print() } else { Ok(()) };
+        // A signal's status comes first, since the same Ctrl-C may have closed the output's pipe.
+        let Some(status) = status else { return printed };
         self.progress.note(match self.options.checkpoint {
             Some(_) => "a signal stopped the job; the same command resumes it",
             None => "a signal stopped the job; with --checkpoint DIR it could be resumed",

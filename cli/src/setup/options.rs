@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hedgerow::{Model, Params};
+use hedgerow::Params;
 
 use crate::error::{CliError, CliResult};
 use crate::options::{self, LabelOptions, TableOptions, TypeOptions};
-use crate::output_paths;
+use crate::outputs::{self, Kind};
 use crate::workers::Workers;
 
 #[derive(Args)]
@@ -81,29 +81,20 @@ impl TrainOptions {
         paths_and_params(&self.arguments)
     }
 
-    /// Checks the input and output paths, before any data is read.
-    pub(super) fn check(
-        &self,
-        paths: &[PathBuf],
-        workers: &Workers,
-        per_worker_outputs: &[&Path],
-    ) -> CliResult {
+    /// Checks the input and output paths. `more` are the command's outputs besides the model and
+    /// the log.
+    pub(super) fn check(&self, workers: &Workers, more: &[(&Path, Kind)]) -> CliResult {
+        let (paths, _) = self.paths_and_params();
         if paths.is_empty() {
             return Err(CliError::Usage("name a file to train on".into()));
         }
         let valid: Vec<PathBuf> = self.valid.iter().map(|path| workers.with_rank(path)).collect();
         let inputs = || paths.iter().chain(&valid).chain(&self.from).chain(&self.config);
-        let own = [&self.model, &self.log].into_iter().flatten().map(PathBuf::as_path);
-        let outputs: Vec<&Path> = own.chain(per_worker_outputs.iter().copied()).collect();
-        for (idx, path) in outputs.iter().enumerate() {
-            output_paths::check_not_an_input(path, inputs())?;
-            let absolute = |path: &Path| std::path::absolute(path).ok();
-            if outputs[..idx].iter().any(|earlier| absolute(earlier) == absolute(path)) {
-                let problem = format!("{} is named for two outputs; rename one", path.display());
-                return Err(CliError::Usage(problem));
-            }
-        }
-        Ok(self.model.as_deref().map_or(Ok(()), Model::check_save_path)?)
+        let own = [(&self.model, Kind::Model), (&self.log, Kind::Log)];
+        let own = own.into_iter().filter_map(|(path, kind)| Some((path.as_deref()?, kind)));
+        let mut all = own.chain(more.iter().copied());
+        outputs::check_distinct(all.clone().map(|(path, _)| path))?;
+        all.try_for_each(|(path, kind)| outputs::check(path, kind, inputs()))
     }
 }
 

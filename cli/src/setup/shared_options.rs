@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use hedgerow::{Model, Params, Warnings};
+use hedgerow::{Model, Params};
 use serde::{Deserialize, Serialize};
 
 use super::options::TrainOptions;
@@ -28,21 +28,20 @@ struct WorkerSummary {
     shared: SharedOptions,
     /// The name and value of each setting that must be equal on all workers.
     settings: Vec<(String, String)>,
-    /// The input files. Modification times tell them from files of the same names on other
-    /// machines.
-    data: Vec<(String, Option<SystemTime>)>,
-    outputs: Vec<String>,
+    /// The files and folders of its own rows. Modification times and sizes tell them from files of
+    /// the same names on other machines.
+    data: Vec<(String, SystemTime, u64)>,
+    predictions: Option<String>,
 }
 
 impl SharedOptions {
     /// Checks that the workers' options are compatible, and returns worker 0's.
-    /// `per_worker_outputs` are the files that every worker writes for itself.
+    /// `predictions` is a file that every worker writes for itself.
     pub(super) fn agree(
         workers: &Workers,
         options: &TrainOptions,
         (paths, params): (&[PathBuf], &Params),
-        per_worker_outputs: &[&Path],
-        warnings: &Warnings,
+        predictions: Option<&Path>,
     ) -> CliResult<Self> {
         let shared = Self {
             valid_names: options.valid.iter().map(|path| path.display().to_string()).collect(),
@@ -52,26 +51,21 @@ impl SharedOptions {
         if workers.cluster().is_none() {
             return Ok(shared);
         }
-        let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+        // Under a column split, workers may share a file and each ignore the others' columns.
+        let own_rows = if hedgerow::splits_columns(params) { &[] } else { paths };
+        let identify = |path: &PathBuf| {
+            let metadata = path.metadata().ok().filter(|own| own.is_file() || own.is_dir())?;
+            let has_rows = metadata.is_dir() || metadata.len() > 0;
+            has_rows.then_some((absolute(path), metadata.modified().ok()?, metadata.len()))
+        };
         let mut all = workers.collective().exchange(WorkerSummary {
             shared,
             settings: settings(options, params),
-            data: paths.iter().map(|path| (absolute(path), modified(path))).collect(),
-            outputs: per_worker_outputs.iter().copied().map(absolute).collect(),
+            data: own_rows.iter().filter_map(identify).collect(),
+            predictions: predictions.map(absolute),
         })?;
         for (rank, summary) in all.iter().enumerate() {
             summary.check_against(rank, &all[..rank])?;
-        }
-        let has_same_data =
-            |one: &WorkerSummary| one.data == all[0].data && one.data[0].1.is_some();
-        // Under a column split, workers may share a file and each ignore the others' columns.
-        let should_warn = workers.is_leader() && !hedgerow::splits_columns(params);
-        if let Some(idx) = all[1..].iter().position(has_same_data).filter(|_| should_warn) {
-            warnings.warn(format!(
-                "workers 0 and {} name the same DATA, and each reads all of it; give each its own \
-                 share, as by part-{{rank}}.csv",
-                idx + 1
-            ));
         }
         Ok(all.swap_remove(0).shared)
     }
@@ -87,7 +81,15 @@ impl WorkerSummary {
             )));
         }
         for (other, summary) in earlier.iter().enumerate() {
-            if let Some(path) = summary.outputs.iter().find(|path| self.outputs.contains(path)) {
+            if let Some((path, ..)) = summary.data.iter().find(|file| self.data.contains(file)) {
+                return Err(CliError::Usage(format!(
+                    "workers {other} and {rank} would each read all of {path}, so its rows would \
+                     count twice; give each its own share, as by part-{{rank}}.csv"
+                )));
+            }
+            if let Some(path) = &self.predictions
+                && summary.predictions == self.predictions
+            {
                 return Err(CliError::Usage(format!(
                     "workers {other} and {rank} would each write their own rows to {path}; put \
                      {{rank}} in its name"

@@ -12,6 +12,7 @@ mod dump;
 mod files;
 mod guide;
 mod intervals;
+mod losses;
 mod meaning;
 mod predict;
 mod process;

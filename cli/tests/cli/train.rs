@@ -95,3 +95,17 @@ fn weights_and_base_margins_reach_the_model() {
     let from_margins = scratch.succeed("predict m t.csv --base-margin start");
     assert_eq!(from_margins.stdout, "prediction\n100\n200\n");
 }
+
+#[test]
+fn the_old_prefix_of_a_parameter_is_understood() {
+    let scratch = Scratch::new();
+    let job = "train penguins.csv --label year --rounds 2 --holdout 0.2";
+    let params = ["max_depth=2", "seed=3", "objective=count:poisson"];
+    scratch.succeed(&format!("{job} -o new {}", params.join(" ")));
+    let log = scratch.succeed(&format!("{job} -o old bst:{}", params.join(" bst:"))).stderr;
+    assert_has(&log, &["bst:max_depth: an old spelling"]);
+    assert!(scratch.read("old") == scratch.read("new"));
+    scratch.write("job.toml", "\"bst:max_depth\" = 2\nseed = 9");
+    scratch.succeed(&format!("{job} -o mixed --config job.toml bst:seed=3 {}", params[2]));
+    assert!(scratch.read("mixed") == scratch.read("new"));
+}

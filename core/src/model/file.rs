@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use hedgerow_support::envelope::{Envelope, VerifiedFile};
-use hedgerow_support::files::write_atomically;
+use hedgerow_support::files::{check_writable, write_atomically};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +115,8 @@ impl Model {
 
     /// Fails if no model could be saved to `path`. Call this before training, to fail early.
     pub fn check_save_path(path: &Path) -> Result<()> {
-        writer_for(path).map(drop).map_err(|error| error.in_file(path))
+        writer_for(path).map_err(|error| error.in_file(path))?;
+        check_writable(path)
     }
 
     /// Whether a path stands for another library's format, which may not hold every model.

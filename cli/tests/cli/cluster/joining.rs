@@ -58,9 +58,13 @@ fn workers_that_disagree_are_all_told_at_the_start() {
 }
 
 #[test]
-fn workers_that_read_one_file_are_warned() {
-    let all = Scratch::new().run_workers(&["train penguins.csv --label year --rounds 1"; 2], 0);
-    assert_has(&all[0].stderr, &["workers 0 and 1 name the same DATA", "read 688 rows"]);
+fn workers_that_would_count_one_file_twice_are_refused() {
+    let scratch = Scratch::new();
+    scratch.split_rows(2);
+    let jobs = ["part-0.csv", "part-1.csv", "penguins.csv ./part-1.csv"];
+    for worker in scratch.run_workers(&jobs.map(|data| format!("train {data} {JOB}")), 2) {
+        assert_has(&worker.stderr, &["workers 1 and 2 would each read all of", "part-1.csv"]);
+    }
 }
 
 #[test]

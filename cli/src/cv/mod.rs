@@ -1,18 +1,19 @@
 //! `hedgerow cv`: runs the library's cross-validation, and prints or saves its results.
 
-use std::fs;
+mod fold_models;
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hedgerow::{CrossValidated, Error, Fold, Folds, Result, Spread, files};
+use hedgerow::{CrossValidated, Fold, Folds, Result, Spread, files};
 use serde_json::{Value, json};
 
 use crate::console::{self, pluralize};
 use crate::error::CliResult;
 use crate::predict::columns::{self, Columns};
+use crate::scores;
 use crate::setup::{self, TrainOptions, TrainSetup};
 use crate::workers::{WorkerOptions, Workers};
-use crate::{output_paths, scores};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +50,7 @@ struct CvOptions {
     /// Write each row's prediction by the models that were not trained on it, as CSV
     #[arg(long, value_name = "FILE", conflicts_with = "holdout")]
     predictions: Option<PathBuf>,
-    /// Save each fold's own model in this folder
+    /// Save each fold's own model in this folder, in place of any earlier run's folds
     #[arg(long, value_name = "DIR")]
     fold_models: Option<PathBuf>,
     /// Print the scores as JSON
@@ -73,30 +74,28 @@ impl CvOptions {
         self.predictions = self.predictions.map(|path| workers.with_rank(&path));
         self.fold_models = self.fold_models.filter(|_| workers.is_leader());
         let (n_folds, n_repeats) = (self.folds as usize, self.repeats as usize);
-        self.predictions.as_deref().map(output_paths::check_csv_path).transpose()?;
-        let setup = TrainSetup::read(self.train, workers, self.predictions.as_deref().as_slice())?;
-        if let Some(folder) = &self.fold_models {
-            fs::create_dir_all(folder).map_err(|error| Error::from(error).in_file(folder))?;
-        }
+        let setup = TrainSetup::read(self.train, workers, self.predictions.as_deref())?;
         let folds = Folds::new(n_folds).repeats(n_repeats);
-        let (result, seconds) =
-            setup.run(|training| training.cross_validate(&setup.data, folds))?;
-        setup.summarise(&summarise(&result, seconds), &result.folds[0].trained.model);
-
         let name_of = |idx: usize| match n_repeats {
             1 => (idx + 1).to_string(),
             _ => format!("{}.{}", idx / n_folds + 1, idx % n_folds + 1),
         };
+        if let Some(folder) = &self.fold_models {
+            fold_models::prepare(folder, &name_of(0), &setup)?;
+        }
+        let (result, seconds) =
+            setup.run(|training| training.cross_validate(&setup.data, folds))?;
+        setup.summarise(&summarise(&result, seconds), &result.folds[0].trained.model);
+
         let names: Vec<String> = (0..result.folds.len()).map(name_of).collect();
         if let Some(folder) = &self.fold_models {
-            for (fold, name) in result.folds.iter().zip(&names) {
-                fold.trained.model.save(folder.join(format!("fold-{name}.hedgerow")))?;
-            }
+            fold_models::save(folder, &names, &result.folds, &setup)?;
         }
-        self.predictions.map(|path| write_predictions(&result, &path, &setup)).transpose()?;
         if setup.saves_model() {
             setup.save(result.ensemble()?, "the folds' ensemble")?;
         }
+        // The predictions come last, since they may go to a pipe that closes.
+        self.predictions.map(|path| write_predictions(&result, &path, &setup)).transpose()?;
         let columns = score_folds(&result, &setup)?;
         let score_ensemble = |(_, set): &setup::EvalSet| {
             scores::add_default_metrics(Vec::new(), result.ensemble()?, set, &setup)
@@ -135,7 +134,7 @@ fn write_predictions(result: &CrossValidated, path: &Path, setup: &TrainSetup) -
     let values =
         outputs.iter().map(|&output| result.out_of_fold(&setup.predict_options().output(output)));
     let parts: Vec<_> = columns.iter().zip(values.collect::<Result<Vec<_>>>()?).collect();
-    files::write_atomically(path, |out| {
+    files::write_atomically(&setup.destination(path), |out| {
         columns::write_header(out, &parts)?;
         Ok(columns::write_rows(out, &parts)?)
     })
