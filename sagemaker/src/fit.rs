@@ -1,20 +1,17 @@
 //! Training one model with the container's log, checkpoints and signals, and saving it.
 
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use hedgerow::{
-    Callback, Checkpoints, Dataset, Event, Flow, Model, Result, Trained, Training, TrainingLog,
-    TrainingState, files,
+    Callback, Checkpoints, Dataset, Event, Flow, Result, Trained, Training, TrainingLog,
+    TrainingState,
 };
 
 use crate::checkpoints::CheckpointFolder;
-use crate::layout::{MODEL_FORMAT, names_in};
+use crate::layout::MODEL_FORMAT;
 use crate::scores::{TRAIN, VALIDATION};
 use crate::worker::Worker;
 
-const MODEL: &str = "xgboost-model";
 /// SIGKILL comes 120 s after SIGTERM, which a round may outlast. So the model is also saved this often.
 const SAVE_PERIOD: Duration = Duration::from_secs(30);
 
@@ -33,9 +30,7 @@ pub(crate) fn fit<'a>(
 ) -> Result<Trained> {
     let (job, hyper, is_master) = (worker.job, &worker.job.hyper, worker.is_master());
     let suffix = fold_idx.map(|idx| format!("-{idx}")).unwrap_or_default();
-    let model_path = job.model_folder.join(format!("{MODEL}{suffix}"));
-    let supervisor =
-        Supervisor { worker, model_path: model_path.clone(), last_saved: Instant::now() };
+    let supervisor = Supervisor { worker, fold_idx, last_saved: Instant::now() };
     let mut training = training.validate_on_training_rows(TRAIN).callback(supervisor);
     if let Some(rows) = validation {
         training = training.validate_on(VALIDATION, rows);
@@ -51,20 +46,20 @@ pub(crate) fn fit<'a>(
             "has each round's metrics as JSON Lines, and not in SageMaker Debugger's tensor format";
         job.warnings.warn(format!("{} {note}", folder.display()));
         let log = TrainingLog::new(folder.join(format!("training-log{suffix}.jsonl")));
-        training = training.callback(log);
+        training = training.callback(log.warnings(job.warnings.clone()));
     }
     if hyper.saves_on_termination {
         job.sigterm.defer();
     }
     let trained = training.run(train)?;
-    is_master.then(|| save(&trained.model, &model_path)).transpose()?;
+    is_master.then(|| job.model_folder.save(&trained.model, fold_idx)).transpose()?;
     Ok(trained)
 }
 
 /// Prints each round's line, and acts on SIGTERM.
 struct Supervisor<'a> {
     worker: &'a Worker<'a>,
-    model_path: PathBuf,
+    fold_idx: Option<usize>,
     last_saved: Instant,
 }
 
@@ -84,10 +79,10 @@ impl Callback for Supervisor<'_> {
                 job.hyper.metrics.report_round(state.history(), is_master)?;
                 let is_due = self.last_saved.elapsed() > SAVE_PERIOD;
                 if is_due && is_master && job.hyper.saves_on_termination {
-                    save(&state.to_model_checkpoint()?, &self.model_path)?;
+                    job.model_folder.save(&state.to_model_checkpoint()?, self.fold_idx)?;
                     self.last_saved = Instant::now();
                 }
-                if job.sigterm.has_arrived() {
+                if job.sigterm.asks_to_stop() {
                     return Ok(Flow::Stop);
                 }
             }
@@ -95,16 +90,4 @@ impl Callback for Supervisor<'_> {
         }
         Ok(Flow::Continue)
     }
-}
-
-/// Leaves only models in `folder`, since serving would take any other file for one.
-pub(crate) fn clear_model_folder(folder: &Path) {
-    for name in names_in(folder).filter(|name| !name.starts_with(MODEL)) {
-        let _ = fs::remove_file(folder.join(name));
-    }
-}
-
-fn save(model: &Model, path: &Path) -> Result<()> {
-    let bytes = model.to_bytes_as(MODEL_FORMAT)?;
-    files::write_atomically(path, |out| Ok(out.write_all(&bytes)?))
 }

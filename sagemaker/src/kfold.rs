@@ -11,6 +11,8 @@ use crate::failure::Outcome;
 use crate::fit;
 use crate::worker::Worker;
 
+pub(crate) const PREDICTIONS: &str = "predictions.csv";
+
 /// Each row's predictions by the folds that held it out, one in each repeat.
 struct OutOfFold {
     /// The sums of the values, or of a classifier's probabilities.
@@ -53,7 +55,7 @@ pub(crate) fn run(
         csv.extend(worker.collective.exchange(own)?);
     }
     let write = || {
-        files::write_atomically(&job.output_folder.join("predictions.csv"), |out| {
+        files::write_atomically(&job.output_folder.join(PREDICTIONS), |out| {
             Ok(out.write_all(csv.as_bytes())?)
         })
     };

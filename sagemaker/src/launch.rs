@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use hedgerow::{Dataset, Warnings};
+use hedgerow::{Dataset, Warnings, files};
 use serde::{Deserialize, Serialize};
 
 use crate::channels::{self, Channel, no_rows};
@@ -11,6 +11,7 @@ use crate::hosts::{Hosts, WorkerSlot};
 use crate::hyper::Hyperparameters;
 use crate::job::SageMakerJob;
 use crate::layout::{Layout, make_folder};
+use crate::model_folder::ModelFolder;
 use crate::sigterm::Sigterm;
 use crate::worker::Worker;
 use crate::{fit, gpus, kfold, walk};
@@ -31,25 +32,36 @@ pub(crate) fn run(layout: &Layout, warnings: &Warnings) -> Outcome {
         [train, validation] => {
             walk::warn_of_redundancy([train, validation].map(|one| &*one.path), warnings)
         }
-        _ if hyper.patience.is_some() && hyper.folds.is_none() => {
-            warnings.warn("early_stopping_rounds is unused, since there is no validation channel");
+        _ if hyper.folds.is_some() => {}
+        _ => {
+            let reason = "since there is no validation channel";
+            if hyper.patience.is_some() {
+                warnings.warn(format!("early_stopping_rounds is unused, {reason}"));
+            }
+            if hyper.is_tuned_on_validation {
+                warnings.warn(format!("the tuning metric is not printed, {reason}"));
+            }
         }
-        _ => {}
     }
     let hosts = Hosts::new(layout.resources()?)?;
     let n_workers = gpus::n_workers(&hyper, &channels, hosts.names.len(), warnings)?;
+    make_folder(&layout.model_folder())?;
     let job = SageMakerJob {
         hyper,
         hosts,
-        model_folder: layout.model_folder(),
+        model_folder: ModelFolder::new(layout.model_folder())?,
         output_folder: layout.output_folder(),
         checkpoint_folder: layout.checkpoint_folder()?,
         log_folder: layout.debug_folder()?,
         sigterm,
         warnings: warnings.clone(),
     };
-    let folders = [&job.model_folder, &job.output_folder].into_iter().chain(&job.checkpoint_folder);
-    folders.chain(&job.log_folder).try_for_each(|folder| make_folder(folder))?;
+    let mut folders =
+        [&job.output_folder].into_iter().chain(&job.checkpoint_folder).chain(&job.log_folder);
+    folders.try_for_each(|folder| make_folder(folder))?;
+    if job.hyper.folds.is_some() {
+        files::check_writable(&job.output_folder.join(kfold::PREDICTIONS))?;
+    }
 
     let (tables, all_hosts) = job.read_together(&channels, n_workers)?;
     let hosts =
@@ -161,9 +173,12 @@ fn train_and_finish(worker: &Worker<'_>, tables: Vec<Dataset<'static>>) -> Outco
         fit::fit(worker, fit::training(worker), &train, validation.as_ref(), None)?;
     }
     // This exchange also keeps every worker waiting until the master has saved.
-    if worker.is_stopping()? && worker.is_master() {
-        job.warnings.warn("SIGTERM stopped training, and the model so far is saved");
-        fit::clear_model_folder(&job.model_folder);
+    let is_stopped = worker.is_stopping()?;
+    if worker.is_master() {
+        if is_stopped {
+            job.warnings.warn("SIGTERM stopped training, and the model so far is saved");
+        }
+        job.model_folder.close(!is_stopped, &job.warnings);
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ mod job;
 mod kfold;
 mod launch;
 mod layout;
+mod model_folder;
 mod scores;
 mod serving;
 mod sigterm;

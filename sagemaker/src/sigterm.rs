@@ -2,36 +2,49 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
+use hedgerow::files;
 use signal_hook::consts::SIGTERM;
-use signal_hook::flag;
+use signal_hook::{flag, low_level};
 
 use crate::failure::{Failure, Outcome};
 
 /// As a shell reports a process that SIGTERM has ended.
 const TERMINATED: i32 = 143;
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
+#[derive(Clone, Default)]
 pub(crate) struct Sigterm {
-    is_fatal: Arc<AtomicBool>,
     has_arrived: Arc<AtomicBool>,
+    is_deferred: Arc<AtomicBool>,
 }
 
 impl Sigterm {
-    /// From now on, the signal ends the process at once.
+    /// From now on, the signal removes the temporary files and ends the process.
     pub(crate) fn listen() -> Outcome<Self> {
-        let (is_fatal, has_arrived) = (Arc::new(AtomicBool::new(true)), Arc::default());
-        flag::register_conditional_shutdown(SIGTERM, TERMINATED, Arc::clone(&is_fatal))
-            .and_then(|_| flag::register(SIGTERM, Arc::clone(&has_arrived)))
-            .map_err(Failure::platform)?;
-        Ok(Self { is_fatal, has_arrived })
+        let sigterm = Self::default();
+        let watched = sigterm.clone();
+        flag::register(SIGTERM, Arc::clone(&sigterm.has_arrived)).map_err(Failure::platform)?;
+        let watch = move || {
+            while !watched.has_arrived.load(Ordering::SeqCst) {
+                thread::sleep(POLL_INTERVAL);
+            }
+            if !watched.asks_to_stop() {
+                files::remove_temporary_files_and(|| low_level::exit(TERMINATED));
+            }
+        };
+        thread::Builder::new().spawn(watch).map_err(Failure::platform)?;
+        Ok(sigterm)
     }
 
-    /// From now on, the signal is only recorded.
+    /// From now on, the signal only [asks training to stop](Self::asks_to_stop).
     pub(crate) fn defer(&self) {
-        self.is_fatal.store(false, Ordering::SeqCst);
+        self.is_deferred.store(true, Ordering::SeqCst);
     }
 
-    pub(crate) fn has_arrived(&self) -> bool {
-        self.has_arrived.load(Ordering::SeqCst)
+    pub(crate) fn asks_to_stop(&self) -> bool {
+        self.is_deferred.load(Ordering::SeqCst) && self.has_arrived.load(Ordering::SeqCst)
     }
 }

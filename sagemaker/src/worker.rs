@@ -22,6 +22,6 @@ impl Worker<'_> {
 
     /// Whether any worker has had SIGTERM. Every worker must call this together.
     pub(crate) fn is_stopping(&self) -> Result<bool> {
-        Ok(self.collective.exchange(self.job.sigterm.has_arrived())?.contains(&true))
+        Ok(self.collective.exchange(self.job.sigterm.asks_to_stop())?.contains(&true))
     }
 }

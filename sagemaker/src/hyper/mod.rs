@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
 use crate::layout::variable;
-use crate::scores::Metrics;
+use crate::scores::{Metrics, TRAIN, VALIDATION};
 
 const ALIASES: [(&str, &str); 6] = [
     ("learning_rate", "eta"),
@@ -36,6 +36,7 @@ pub(crate) struct Given(Vec<(String, Value)>);
 pub(crate) struct Hyperparameters {
     pub(crate) params: Params,
     pub(crate) metrics: Metrics,
+    pub(crate) is_tuned_on_validation: bool,
     pub(crate) n_rounds: usize,
     pub(crate) patience: Option<usize>,
     pub(crate) n_threads: usize,
@@ -64,6 +65,7 @@ impl Hyperparameters {
         let saves_on_termination = is_true("save_model_on_termination");
         let uses_every_gpu = is_true("use_dask_gpu_training");
         let tuned = values.remove("_tuning_objective_metric").map(tuned_metric).transpose()?;
+        let (tuned_channel, tuned) = tuned.unzip();
         let listed = values.remove("eval_metric").unwrap_or_default();
         let listed: Vec<&str> = listed.split(',').filter(|name| !name.is_empty()).collect();
         check_together(&values, listed.iter().copied().chain(tuned.as_deref()))?;
@@ -80,6 +82,7 @@ impl Hyperparameters {
         Ok(Self {
             params,
             metrics,
+            is_tuned_on_validation: tuned_channel == Some(VALIDATION),
             n_rounds,
             patience,
             n_threads,
@@ -132,13 +135,16 @@ fn as_text(value: Value) -> String {
     }
 }
 
-fn tuned_metric(text: String) -> Outcome<String> {
-    let wrong =
-        || refusal("_tuning_objective_metric", format!("got {text:?}; expected validation:NAME"));
-    text.strip_prefix("validation:")
-        .filter(|name| !name.is_empty())
-        .map(str::to_owned)
-        .ok_or_else(wrong)
+/// The channel and the metric of a tuner's objective, such as `train:auc`.
+fn tuned_metric(text: String) -> Outcome<(&'static str, String)> {
+    let on_channel = |channel: &'static str| {
+        let name = text.strip_prefix(channel)?.strip_prefix([':', '-'])?;
+        (!name.is_empty()).then(|| (channel, name.to_owned()))
+    };
+    [TRAIN, VALIDATION].into_iter().find_map(on_channel).ok_or_else(|| {
+        let problem = format!("got {text:?}; expected train:NAME or validation:NAME");
+        refusal("_tuning_objective_metric", problem)
+    })
 }
 
 /// The container's rules for hyperparameters together, where the library has none as strict.

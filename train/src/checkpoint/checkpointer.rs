@@ -7,7 +7,7 @@ use hedgerow_core::params::Settings;
 use hedgerow_core::{Context, Error, Model, Result};
 use hedgerow_support::threads::lock;
 
-use super::file::{CHECKPOINT, SavedState};
+use super::file::{CHECKPOINT, SavedState, check_identity, store_identity};
 use super::options::{Checkpoints, Frequency};
 use crate::session::Identity;
 use crate::state::TrainingState;
@@ -23,7 +23,7 @@ const TRAINING_PER_SAVING: u32 = 50;
 pub(crate) struct Checkpointer {
     options: Checkpoints,
     model_format: Option<&'static str>,
-    /// One for each model, if checkpoints are in hedgerow's own format.
+    /// One for each model.
     identities: Vec<Identity>,
     /// The rounds of the newest checkpoint here that is known to be undamaged.
     n_saved: Option<usize>,
@@ -52,18 +52,20 @@ impl Checkpointer {
             return Ok(None);
         }
         let mut own = Self::open(options, &context)?;
-        let mut identities = Vec::new();
-        if context.any(own.as_ref().is_some_and(|own| own.model_format.is_none()))? {
-            for model in state.models() {
-                identities.push(model.with_session(|session| session.identify(settings))?);
-            }
-        } else if state.models().len() > 1 {
+        let has_own_format = own.as_ref().is_some_and(|own| own.model_format.is_none());
+        if !context.any(has_own_format)? && state.models().len() > 1 {
             return Err(Error::other("a checkpoint that is a model cannot hold several folds"));
+        }
+        let mut identities = Vec::new();
+        for model in state.models() {
+            identities.push(model.with_session(|session| session.identify(settings))?);
         }
         let found = own.as_mut().map(|own| own.newest(&context)).transpose()?.flatten();
         if let Some(Found { path, is_model, bytes, .. }) = newest_of_all(found, &context)? {
             let restored = match is_model {
-                true => Model::from_bytes(&bytes).and_then(|model| state.resume_from_model(model)),
+                true => Model::from_bytes(&bytes)
+                    .and_then(|model| check_identity(model, &identities[0]))
+                    .and_then(|model| state.resume_from_model(model)),
                 false => {
                     SavedState::from_bytes(&bytes).and_then(|one| one.restore(state, &identities))
                 }
@@ -141,7 +143,11 @@ impl Checkpointer {
             return Ok(());
         }
         let bytes = match self.model_format {
-            Some(format) => state.to_model_checkpoint()?.to_bytes_as(format)?,
+            Some(format) => {
+                let mut model = state.to_model_checkpoint()?;
+                store_identity(&mut model, &self.identities[0])?;
+                model.to_bytes_as(format)?
+            }
             None => CHECKPOINT.encode(&SavedState::of(state, &self.identities)?)?,
         };
         lock(&self.options.store).add(n_rounds, &bytes, self.n_saved)?;

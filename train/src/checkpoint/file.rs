@@ -1,6 +1,7 @@
-//! hedgerow's own checkpoint file, which holds a job's whole state.
+//! hedgerow's own checkpoint file, which holds a job's whole state, and the part of it that a
+//! checkpoint in a model's format carries too.
 
-use hedgerow_core::{Error, Result};
+use hedgerow_core::{Error, Model, Result};
 use hedgerow_support::envelope::Envelope;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,31 @@ use crate::state::TrainingState;
 
 pub(super) const CHECKPOINT: Envelope =
     Envelope { noun: "checkpoint", magic: b"HEDGECKP", version: 2 };
+
+/// The attribute in which a checkpoint that is a model keeps its job's [`Identity`], in hex.
+const IDENTITY: &str = "hedgerow_job";
+
+pub(super) fn store_identity(model: &mut Model, identity: &Identity) -> Result<()> {
+    model.set_attribute(IDENTITY, Some(&hex::encode(CHECKPOINT.encode(identity)?)));
+    Ok(())
+}
+
+/// Takes the identity out of `model`, and fails unless it is `own`. XGBoost's checkpoints have none.
+pub(super) fn check_identity(mut model: Model, own: &Identity) -> Result<Model> {
+    let Some(text) = model.attributes_mut().remove(IDENTITY) else { return Ok(model) };
+    let bytes = hex::decode(text).map_err(|cause| CHECKPOINT.damaged(cause))?;
+    match own.difference(&CHECKPOINT.decode(&CHECKPOINT.verify(&bytes)?)?) {
+        Some(difference) => Err(of_another_job(&difference)),
+        None => Ok(model),
+    }
+}
+
+fn of_another_job(difference: &str) -> Error {
+    Error::model(format!(
+        "the checkpoint is of a job with {difference}; to start afresh, empty its folder or choose \
+         another"
+    ))
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedState {
@@ -42,10 +68,7 @@ impl SavedState {
         identities: &[Identity],
     ) -> Result<()> {
         if let Some(difference) = self.difference(state, identities) {
-            return Err(Error::model(format!(
-                "the checkpoint is of a job with {difference}; to start afresh, empty its folder \
-                 or choose another"
-            )));
+            return Err(of_another_job(&difference));
         }
         let n_rounds = self.seconds.len();
         for ((model, identity), saved) in state.models().iter().zip(identities).zip(self.sessions) {

@@ -13,8 +13,8 @@ pub trait CheckpointStore: Debug + Send {
 
     /// For a platform whose checkpoints must be models, their format, such as `"ubj"`.
     ///
-    /// Such a checkpoint holds one model and its best round. It holds no scores, and nothing checks
-    /// that the job which resumes from it has the same data and parameters.
+    /// Such a checkpoint holds one model, its best round, and what identifies the job's data and
+    /// parameters. It holds no scores.
     fn model_format(&self) -> Option<&'static str> {
         None
     }

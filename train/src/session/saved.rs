@@ -42,6 +42,36 @@ pub(crate) struct SavedSession {
     function_scores: Vec<Vec<Series>>,
 }
 
+impl Identity {
+    /// How the `other` job differs from this one, if it does.
+    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
+        let held_out =
+            |identity: &Identity| identity.validation.iter().flatten().copied().collect();
+        let held_out: [Vec<Fingerprint>; 2] = [self, other].map(held_out);
+        if self.rows != other.rows {
+            return Some("other training data".to_owned());
+        }
+        let other_start = Some("another model to start from".to_owned());
+        if self.first_round != other.first_round {
+            return other_start;
+        }
+        if let Some((name, values)) = first_difference(&other.settings, &self.settings) {
+            let [theirs, ours] = values.map(|value| match value {
+                Some(value) => format!("{name}={value}"),
+                None => format!("{name} at its default"),
+            });
+            return Some(format!("{theirs}, where this one has {ours}"));
+        }
+        let is_watched = self.settings.contains_key("early_stopping_rounds");
+        if held_out[0] != held_out[1]
+            || (is_watched && self.validation.last() != other.validation.last())
+        {
+            return Some("other validation data".to_owned());
+        }
+        other_start.filter(|_| self.first_margins != other.first_margins)
+    }
+}
+
 impl Session<'_> {
     /// Whether a trainer made from the model so far would carry on where this one is.
     pub(crate) fn can_resume(&self) -> bool {
@@ -96,31 +126,10 @@ impl Session<'_> {
 
     /// How the job that saved a session differs from this one, if it does.
     pub(crate) fn difference(&self, own: &Identity, saved: &SavedSession) -> Option<String> {
-        let other = &saved.identity;
-        let held_out =
-            |identity: &Identity| identity.validation.iter().flatten().copied().collect();
-        let held_out: [Vec<Fingerprint>; 2] = [own, other].map(held_out);
-        if own.rows != other.rows || !self.metadata.schema.has_codes_of(&saved.metadata.schema) {
+        if !self.metadata.schema.has_codes_of(&saved.metadata.schema) {
             return Some("other training data".to_owned());
         }
-        let other_start = Some("another model to start from".to_owned());
-        if own.first_round != other.first_round {
-            return other_start;
-        }
-        if let Some((name, values)) = first_difference(&other.settings, &own.settings) {
-            let [theirs, ours] = values.map(|value| match value {
-                Some(value) => format!("{name}={value}"),
-                None => format!("{name} at its default"),
-            });
-            return Some(format!("{theirs}, where this one has {ours}"));
-        }
-        let is_watched = own.settings.contains_key("early_stopping_rounds");
-        if held_out[0] != held_out[1]
-            || (is_watched && own.validation.last() != other.validation.last())
-        {
-            return Some("other validation data".to_owned());
-        }
-        other_start.filter(|_| own.first_margins != other.first_margins)
+        own.difference(&saved.identity)
     }
 
     /// Takes the state of a `saved` session with the same identity, which had run `n_rounds`.

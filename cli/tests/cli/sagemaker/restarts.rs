@@ -128,9 +128,42 @@ fn sigterm_saves_the_model_only_if_that_was_asked_for() {
     };
     assert_eq!(stopped("", 143).1.names_in("model"), ["notes.txt"]);
     let (n_rounds, job) = stopped("save_model_on_termination=true", 0);
-    assert_eq!(job.names_in("model"), ["xgboost-model"]);
+    assert_eq!(job.names_in("model"), ["notes.txt", "xgboost-model"]);
     assert!(
         job.read(MODEL)
             == JobFolder::new(&format!("{SAMPLED} eta=0.001 num_round={n_rounds}")).bytes()
     );
+}
+
+#[test]
+fn an_earlier_jobs_models_are_never_served_with_these_and_go_only_when_a_job_finishes() {
+    let job = JobFolder::new(&format!("{BINARY} num_round=1 _kfold=3"));
+    job.put("model/xgboost-model.txt", "mine");
+    job.train();
+    job.set(&format!("{BINARY} num_round=1 _kfold=2"));
+    job.train();
+    assert_eq!(job.names_in("model"), ["xgboost-model-0", "xgboost-model-1", "xgboost-model.txt"]);
+    job.set(&format!("{BINARY} num_round=1"));
+    let finished = job.bytes();
+    assert_eq!(job.names_in("model"), ["xgboost-model", "xgboost-model.txt"]);
+
+    job.set(&format!("{BINARY} {ENDLESS} save_model_on_termination=true"));
+    let job = job.with_checkpoints();
+    let training = job.start();
+    job.wait_for_round(2);
+    signal("TERM", training.0.id());
+    assert_has(&training.expect(0).stderr, &["an earlier job's models are in"]);
+    assert!(job.model().n_rounds() > 2 && job.read("model/earlier/xgboost-model") == finished);
+}
+
+#[test]
+fn the_checkpoint_of_another_job_is_refused() {
+    let job = JobFolder::new(&format!("{BINARY} num_round=2")).with_checkpoints();
+    job.train();
+    job.remove("model");
+    job.set(&format!("{BINARY} num_round=2 eta=0.1"));
+    job.assert_fails("User", &["xgboost-checkpoint.1", "this one has eta=0.1"]);
+    job.set(&format!("{BINARY} num_round=2"));
+    job.put("input/data/train/rows.csv", super::two_classes(1..301));
+    job.assert_fails("User", &["other training data", "empty its folder"]);
 }

@@ -1,5 +1,7 @@
 //! The log's lines, and early stopping.
 
+use std::ops::Range;
+
 use hedgerow::formats::{Format, TableReader};
 use serde_json::{Value, json};
 
@@ -119,4 +121,46 @@ fn the_debug_hook_gets_the_training_log() {
         serde_json::from_str(job.text("tensors/training-log.jsonl").lines().last().unwrap())
             .unwrap();
     assert!(last["round"] == 2 && last["metrics"]["validation"]["rmse"].is_number(), "{last}");
+}
+
+#[test]
+fn every_metric_that_a_tuner_can_ask_for_is_printed() {
+    let amounts = |rows| table(rows, |[a, ..], _| 1.0 + a);
+    let jobs = [
+        (
+            BINARY,
+            two_classes as fn(Range<usize>) -> String,
+            "accuracy auc aucpr balanced_accuracy error f1 f1_binary logloss map ndcg precision recall",
+        ),
+        (
+            "objective=multi:softprob num_class=3",
+            three_classes,
+            "auc f1_macro merror mlogloss precision_macro precision_micro recall_macro recall_micro",
+        ),
+        (
+            "",
+            amounts,
+            "gamma-deviance gamma-nloglik mae mape mphe mse poisson-nloglik r2 rmse rmsle",
+        ),
+        ("objective=reg:tweedie", amounts, "tweedie-nloglik"),
+        ("objective=survival:cox", amounts, "cox-nloglik"),
+        ("objective=survival:aft", amounts, "aft-nloglik interval-regression-accuracy"),
+    ];
+    for (objective, rows, metrics) in jobs {
+        let job = JobFolder::new("");
+        job.put("input/data/train/rows.csv", rows(0..60));
+        job.put("input/data/validation/more.csv", rows(60..120));
+        for (metric, channel) in
+            metrics.split(' ').flat_map(|name| [(name, "train"), (name, "validation")])
+        {
+            job.set(&format!(
+                "{objective} num_round=1 _tuning_objective_metric={channel}:{metric}"
+            ));
+            assert!(score(last_line(&job.train()), &format!("{channel}-{metric}")).is_finite());
+        }
+    }
+    let tuned = |channel| format!("{BINARY} num_round=1 _tuning_objective_metric={channel}:auc");
+    let alone = |channel| JobFolder::of_file(&tuned(channel), "csv", two_classes(0..60)).train();
+    assert!(score(last_line(&alone("train")), "train-auc") > 0.5);
+    assert_has(&alone("validation").stderr, &["the tuning metric is not printed"]);
 }

@@ -212,7 +212,10 @@ fn many_models_are_loaded_from_within_their_folder() {
         [403, 403, 403, 404]
     );
     assert_eq!(server.call("POST /models", &[], "{}").status, 400);
-    assert_eq!(invoke("").json(), json!([rows[0][0], rows[1][0]]));
+    crate::process::signal("HUP", server.process.0.id());
+    for accept in ["", JSON, "application/*"] {
+        assert_eq!(invoke(accept).json(), json!([rows[0][0], rows[1][0]]));
+    }
     assert_eq!(invoke("csv").ok(), format!("{:?},{:?}", rows[0][0], rows[1][0]));
     assert_eq!(invoke("application/jsonlines").status, 415);
 
@@ -235,4 +238,15 @@ fn many_models_are_loaded_from_within_their_folder() {
         [200, 404, 404]
     );
     assert_eq!(load("last", "a/model"), 200);
+}
+
+#[test]
+fn an_old_models_tree_limit_applies() {
+    let job = trained(BINARY);
+    let mut model = job.model();
+    model.set_attribute("best_ntree_limit", Some("2"));
+    job.put(MODEL, model.to_bytes_as("ubj").unwrap());
+    let answers = crate::serve::numbers(&job.serve(&[]).invoke(CSV, CSV, ROWS).ok());
+    assert_eq!(answers, job.predictions(&format!("--rounds 2 {MODEL}")));
+    assert_ne!(answers, job.predictions(&format!("--rounds 4 {MODEL}")));
 }
