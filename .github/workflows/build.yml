@@ -19,8 +19,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
@@ -34,7 +34,7 @@ jobs:
         include:
           - { name: linux-x86_64, os: ubuntu-22.04 }
           - { name: linux-aarch64, os: ubuntu-22.04-arm }
-          - { name: macos-aarch64, os: macos-14 }
+          - { name: macos-aarch64, os: macos-15 }
           - { name: windows-x86_64, os: windows-2022 }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
@@ -44,8 +44,8 @@ jobs:
     steps:
       # Test files are compared byte for byte.
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
@@ -67,7 +67,7 @@ jobs:
         run: |
           python -m pip install dist/*.whl
           pytest python/tests --ignore python/tests/test_differential.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: hedgerow-${{ matrix.name }}
           if-no-files-found: error
