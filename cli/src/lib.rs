@@ -81,34 +81,24 @@ enum Command {
 impl Command {
     fn run(self) -> error::CliResult {
         match self {
-            // These have signal handlers of their own.
-            #[cfg(feature = "serve")]
-            Self::Serve(_) => {}
-            #[cfg(feature = "sagemaker")]
-            Self::Sagemaker(_) => {}
-            _ => signals::listen()?,
-        }
-        let result = match self {
-            Self::Train(train) => train.run(),
-            Self::Cv(cv) => cv.run(),
-            Self::Predict(predict) => predict.run(),
+            Self::Train(train) => signals::handled(|| train.run()),
+            Self::Cv(cv) => signals::handled(|| cv.run()),
+            Self::Predict(predict) => signals::handled(|| predict.run()),
             Self::Evaluate(evaluate) => evaluate.run(),
             #[cfg(feature = "report")]
-            Self::Report(report) => report.run(),
+            Self::Report(report) => signals::handled(|| report.run()),
             Self::Inspect(inspect) => inspect.run(),
-            Self::Dump(dump) => dump.run(),
-            Self::Convert(convert) => convert.run(),
+            Self::Dump(dump) => signals::handled(|| dump.run()),
+            Self::Convert(convert) => signals::handled(|| convert.run()),
             #[cfg(feature = "serve")]
             Self::Serve(serve) => serve.run(),
             #[cfg(feature = "sagemaker")]
             Self::Sagemaker(sagemaker) => sagemaker.run(),
-            Self::Run(config) => config.run(),
+            Self::Run(config) => signals::handled(|| config.run()),
             Self::Plugins(plugins) => plugins.run(),
             Self::Devices(devices) => devices.run(),
             Self::Completions(completions) => completions.run(Cli::command()),
-        };
-        signals::exit_if_arrived();
-        result
+        }
     }
 }
 

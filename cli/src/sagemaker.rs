@@ -39,7 +39,7 @@ impl Sagemaker {
         let warnings = console::warnings();
         match self.mode {
             Mode::Train => {
-                signals::listen_except(signal_hook::consts::SIGTERM)?;
+                signals::listen_except(Some(signal_hook::consts::SIGTERM))?;
                 hedgerow_sagemaker::train(&warnings).map_err(|failure| {
                     console::note(failure);
                     CliError::Reported(Status::Failed)

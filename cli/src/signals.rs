@@ -11,7 +11,7 @@ use hedgerow::{Callback, Flow, History, Result, files};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
-use crate::error::Status;
+use crate::error::{CliResult, Status};
 
 /// The signals that stop a command, and the exit status of a training job that each stops.
 const SIGNALS: &[(c_int, Status)] = &[
@@ -31,15 +31,21 @@ static ARRIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 static PENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 static IS_TRAINING: AtomicBool = AtomicBool::new(false);
 
-/// Handles every signal that the process was not started ignoring, as `nohup` ignores SIGHUP.
-pub(crate) fn listen() -> io::Result<()> {
-    listen_except(0)
+/// Runs a `command` that writes files, with every signal handled.
+pub(crate) fn handled(command: impl FnOnce() -> CliResult) -> CliResult {
+    listen_except(None)?;
+    let result = command();
+    exit_if_arrived();
+    result
 }
 
-/// As [`listen`], but leaves one signal to another handler.
-pub(crate) fn listen_except(taken: c_int) -> io::Result<()> {
+/// Installs the handlers, except for a signal that is `taken` by another. A signal that the process
+/// was started ignoring stays ignored, as SIGHUP must under `nohup`.
+pub(crate) fn listen_except(taken: Option<c_int>) -> io::Result<()> {
     let signals = SIGNALS.iter().map(|&(signal, _)| signal);
-    signals.filter(|&signal| signal != taken && !is_ignored(signal)).try_for_each(register)?;
+    signals
+        .filter(|&signal| Some(signal) != taken && !is_ignored(signal))
+        .try_for_each(register)?;
     let wait = || {
         while PENDING.load(Ordering::SeqCst) == 0 {
             thread::sleep(POLL_INTERVAL);
