@@ -57,7 +57,7 @@ impl<const W: usize> Observer<W> for Pairs<W> {
     #[inline(always)]
     fn go_down(&mut self, slot: usize, edge: Edge, follows: &Lanes<W>, points: &Points) {
         let level = edge.level as usize;
-        for (rate, &t) in self.rates[level][..points.len].iter_mut().zip(&points.places) {
+        for (rate, &t) in points.each(&mut self.rates[level]).zip(&points.places) {
             let agreeing = (1.0 - edge.share) / (edge.share * (1.0 - t) + t);
             let disagreeing = -1.0 / (1.0 - t);
             *rate = *follows * (agreeing - disagreeing) + disagreeing;

@@ -2,6 +2,7 @@
 //! - 1` exactly.
 
 use std::f64::consts::PI;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 /// The most points that one walk of a tree takes. A longer rule is summed over several walks.
 pub(super) const MAX_POINTS: usize = 8;
@@ -13,6 +14,17 @@ pub(super) struct Points {
     /// The points. Each lies strictly between 0 and 1, even past `len`.
     pub(super) places: [f32; MAX_POINTS],
     pub(super) weights: [f32; MAX_POINTS],
+}
+
+impl Points {
+    /// The first of `items`, one for each point.
+    ///
+    /// The fence emits no instruction. It keeps the compiler from vectorising a loop over the
+    /// points, which with AVX-512 it would do by gathers and scatters, in place of one over rows.
+    #[inline(always)]
+    pub(super) fn each<'a, T>(&self, items: &'a mut [T]) -> impl Iterator<Item = &'a mut T> {
+        items[..self.len].iter_mut().inspect(|_| compiler_fence(Ordering::SeqCst))
+    }
 }
 
 /// How many points suit a tree with at most this many distinct features on a path.

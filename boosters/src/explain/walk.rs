@@ -117,7 +117,7 @@ impl<const W: usize> Walk<W> {
         points: &Points,
         observer: &mut impl Observer<W>,
     ) {
-        for (at, &weight) in self.levels[0].at[..points.len].iter_mut().zip(&points.weights) {
+        for (at, &weight) in points.each(&mut self.levels[0].at).zip(&points.weights) {
             at.child_reach = Lanes::all(weight);
         }
         let (mut level, mut split_idx, mut leaf_idx) = (0, 0, 0);
@@ -141,7 +141,7 @@ impl<const W: usize> Walk<W> {
                 }
                 Step::Leaf => {
                     let Level { at, is_right, .. } = &mut self.levels[level];
-                    for at in &mut at[..points.len] {
+                    for at in points.each(at) {
                         at.child_values[usize::from(*is_right)] = Lanes::all(leaves[leaf_idx]);
                     }
                     leaf_idx += 1;
@@ -172,7 +172,7 @@ impl<const W: usize> Walk<W> {
         (own.slot, own.left_share, own.earlier) =
             (split.slot as usize, split.left_share, split.earlier);
         (own.is_right, own.follows, own.pull, own.slopes) = (false, follows, pull, slopes);
-        for (idx, at) in own.at[..points.len].iter_mut().enumerate() {
+        for (idx, at) in points.each(&mut own.at).enumerate() {
             at.chance = pull * known[idx] + split.left_share;
             at.child_reach = parent.at[idx].child_reach * at.chance;
         }
@@ -182,7 +182,7 @@ impl<const W: usize> Walk<W> {
     fn turn(&mut self, level: usize, points: &Points) {
         let (parent, own) = parent_and_own(&mut self.levels, level);
         own.is_right = true;
-        for (at, above) in own.at[..points.len].iter_mut().zip(&parent.at) {
+        for (at, above) in points.each(&mut own.at).zip(&parent.at) {
             at.child_reach = above.child_reach - at.child_reach;
         }
     }
@@ -191,7 +191,7 @@ impl<const W: usize> Walk<W> {
     fn leave(&mut self, level: usize, points: &Points, observer: &mut impl Observer<W>) {
         let (parent, own) = parent_and_own(&mut self.levels, level);
         let mut integral = Lanes::ZERO;
-        for (idx, above) in parent.at[..points.len].iter_mut().enumerate() {
+        for (idx, above) in points.each(&mut parent.at).enumerate() {
             let AtPoint { chance, child_values: [left, right], .. } = own.at[idx];
             let term = above.child_reach * (left - right) * own.slopes[idx];
             above.child_values[usize::from(parent.is_right)] = right + chance * (left - right);
@@ -217,7 +217,7 @@ impl<const W: usize> Walk<W> {
         let (mean, swing) = (right + split.left_share * (left - right), pull * (left - right));
         let parent = &mut self.levels[level];
         let mut integral = Lanes::ZERO;
-        for (idx, above) in parent.at[..points.len].iter_mut().enumerate() {
+        for (idx, above) in points.each(&mut parent.at).enumerate() {
             let term = above.child_reach * slopes[idx];
             above.child_values[usize::from(parent.is_right)] = swing * known[idx] + mean;
             observer.note_term(idx, term);
