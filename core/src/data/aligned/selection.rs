@@ -130,6 +130,16 @@ impl<'a> Selection<'a> {
         self.in_memory(rows, |store, rows| self.for_each_value_of(store, rows, visit));
     }
 
+    /// The slot of a stored value, and the value as the model reads it, if its column is selected.
+    #[inline(always)]
+    fn selected(&self, source: u32, value: f32) -> Option<(usize, f32)> {
+        let slot = (*self.slots.get(source as usize)? as usize).checked_sub(1)?;
+        match self.recodings.get(&slot) {
+            Some(recoding) => Some((slot, recoding.apply(value))),
+            None => Some((slot, marker_to_nan(value, self.markers))),
+        }
+    }
+
     #[inline]
     fn for_each_value_of(
         &self,
@@ -137,28 +147,25 @@ impl<'a> Selection<'a> {
         rows: Range<usize>,
         mut visit: impl FnMut(usize, usize, f32),
     ) {
-        let mut if_selected = |offset, source: u32, value| {
-            if let Some(&slot @ 1..) = self.slots.get(source as usize) {
-                let slot = slot as usize - 1;
-                let value = match self.recodings.get(&slot) {
-                    Some(recoding) => recoding.apply(value),
-                    None => marker_to_nan(value, self.markers),
-                };
-                visit(offset, slot, value);
-            }
-        };
         match store {
             Store::Memory(Matrix::Sparse(matrix)) => {
                 for (offset, row) in rows.enumerate() {
                     let (indices, values) = matrix.row(row);
-                    indices.iter().zip(values).for_each(|(&idx, &x)| if_selected(offset, idx, x));
+                    for (&source, &value) in indices.iter().zip(values) {
+                        if let Some((slot, value)) = self.selected(source, value) {
+                            visit(offset, slot, value);
+                        }
+                    }
                 }
             }
             Store::Binned(bins) if let Layout::Sparse(sparse) = bins.layout() => {
                 for (offset, row) in rows.enumerate() {
                     for &cell in sparse.row(row) {
                         let (column, bin) = bins.locate(cell as usize);
-                        if_selected(offset, column.feature_idx(), column.lowest_value(bin));
+                        let (source, value) = (column.feature_idx(), column.lowest_value(bin));
+                        if let Some((slot, value)) = self.selected(source, value) {
+                            visit(offset, slot, value);
+                        }
                     }
                 }
             }
