@@ -8,8 +8,8 @@ use std::path::Path;
 
 #[expect(unused_imports)]
 use hedgerow::{
-    Callback, Collective, Dataset, Flow, History, ParamDoc, ParamSet, ParamValue, Params, Reduce,
-    Result, Targets,
+    Callback, Collective, Dataset, Event, Flow, History, ParamDoc, ParamSet, ParamValue, Params,
+    Reduce, Result, Targets, TrainingState,
     ndarray::{Array2, ArrayView2, ArrayViewMut2, ArrayViewMut3},
     plugin::{
         AlignedFeatures, BinMatrix, BinSplit, Booster, BoosterTrainer, Capabilities, ColumnSums,
