@@ -1,5 +1,7 @@
 //! Sums of floats that do not depend on the order of their terms.
 
+use std::ops::Range;
+
 use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
 use rayon::prelude::*;
 
@@ -72,12 +74,24 @@ impl ExactSum {
         context: &Context,
         add: impl Fn(usize, &mut [Self]) + Sync,
     ) -> Result<Vec<f64>> {
+        Self::over_blocks(n_sums, n_rows, context, &|rows, sums| {
+            rows.for_each(|row| add(row, sums))
+        })
+    }
+
+    /// Not generic, so that rayon's code is compiled once and not for every metric and objective.
+    fn over_blocks(
+        n_sums: usize,
+        n_rows: usize,
+        context: &Context,
+        add: &(dyn Fn(Range<usize>, &mut [Self]) + Sync),
+    ) -> Result<Vec<f64>> {
         let zeros = || vec![Self::default(); n_sums];
         // Blocks are long enough that merging their sums costs less than computing them.
         let sums = par_blocks(n_rows, BLOCK_ROWS.max(n_sums * N_DIGITS))
             .map(|rows| {
                 let mut sums = zeros();
-                rows.for_each(|row| add(row, &mut sums));
+                add(rows, &mut sums);
                 sums
             })
             .reduce_with(|mut sums, more| {

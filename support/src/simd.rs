@@ -5,7 +5,9 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::Simd;
 
 static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| {
     let is_forced_scalar = std::env::var_os("HEDGEROW_SIMD").is_some_and(|value| value == "scalar");
@@ -30,10 +32,14 @@ pub fn has_avx2() -> bool {
 /// Only inlined code gains, so mark the closure and what it calls `#[inline(always)]`.
 #[inline]
 pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
-    match *LEVEL {
-        Some(level) => dispatch!(level, _simd => kernel()),
-        None => kernel(),
+    // Older sets gain too little over the baseline, SSE2 or NEON, to be worth compiling.
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = LEVEL.and_then(Level::as_avx512) {
+        return avx512.vectorize(kernel);
+    } else if let Some(avx2) = LEVEL.and_then(Level::as_avx2) {
+        return avx2.vectorize(kernel);
     }
+    kernel()
 }
 
 /// As [`vectorized`], but also uses AVX-512 on the earliest processors that have it. Heavy

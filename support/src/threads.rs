@@ -29,7 +29,15 @@ pub fn install<T: Send>(n_threads: usize, work: impl FnOnce() -> Result<T> + Sen
     if IS_APART.get() || (n_threads == 0 && rayon::current_thread_index().is_some()) {
         return work();
     }
-    pool(n_threads.min(MAX_THREADS))?.install(work)
+    let (mut work, mut result) = (Some(work), None);
+    install_dyn(n_threads, &mut || result = work.take().map(|work| work()))?;
+    result.expect("the pool has run the work")
+}
+
+/// Not generic, so that rayon's code for entering a pool is compiled only once.
+fn install_dyn(n_threads: usize, work: &mut (dyn FnMut() + Send)) -> Result<()> {
+    pool(n_threads.min(MAX_THREADS))?.install(work);
+    Ok(())
 }
 
 /// Runs `work` on threads that no other call shares, and that serve every [`install`] within it.

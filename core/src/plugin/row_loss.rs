@@ -174,17 +174,12 @@ impl<L: RowLoss> Objective for L {
     }
 
     fn gradients(&mut self, job: &GradientJob<'_>, out: &mut Planes<GradientPair>) -> Result<()> {
-        for output_idx in 0..out.n_outputs() {
-            let margins = job.margins.plane(output_idx).par_chunks(BLOCK_ROWS);
-            let labels = job.targets.labels().plane(output_idx).par_chunks(BLOCK_ROWS);
-            let out = out.plane_mut(output_idx).par_chunks_mut(BLOCK_ROWS);
-            (out, margins, labels).into_par_iter().for_each(|(out, margins, labels)| {
-                simd::vectorized(
-                    #[inline(always)]
-                    || write_gradients(self, margins, labels, out),
-                );
-            });
-        }
+        for_each_block(job, out, &|margins, labels, out| {
+            simd::vectorized(
+                #[inline(always)]
+                || write_gradients(self, margins, labels, out),
+            );
+        });
         Ok(())
     }
 
@@ -197,6 +192,21 @@ impl<L: RowLoss> Objective for L {
 
     fn transform_to_probabilities(&self, values: &mut [f32], _: usize) {
         values.iter_mut().for_each(|value| *value = self.probability(*value));
+    }
+}
+
+/// Writes the gradients of a block of rows, given its margins and labels.
+type BlockKernel<'a> = dyn Fn(&[f32], &[f32], &mut [GradientPair]) + Sync + 'a;
+
+/// Not generic, so that rayon's code is compiled once and not for every loss.
+fn for_each_block(job: &GradientJob<'_>, out: &mut Planes<GradientPair>, kernel: &BlockKernel<'_>) {
+    for output_idx in 0..out.n_outputs() {
+        let margins = job.margins.plane(output_idx).par_chunks(BLOCK_ROWS);
+        let labels = job.targets.labels().plane(output_idx).par_chunks(BLOCK_ROWS);
+        let out = out.plane_mut(output_idx).par_chunks_mut(BLOCK_ROWS);
+        (margins, labels, out)
+            .into_par_iter()
+            .for_each(|(margins, labels, out)| kernel(margins, labels, out));
     }
 }
 
