@@ -43,6 +43,11 @@ has_python() {
     "${PYTHON:-python3}" -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))'
 }
 
+# Whether the oldest Python that the package supports is here. pyenv hides it unless it is named.
+has_oldest_python() {
+    PYENV_VERSION=3.10 python3.10 -c 'import ensurepip, venv'
+}
+
 # Whether the `mpi` feature can be built and run. Its bindings are generated with libclang.
 has_mpi() {
     command -v mpirun && command -v mpicc && ldconfig -p | grep libclang

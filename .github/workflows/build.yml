@@ -22,7 +22,9 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: |
+            3.10
+            3.12
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
       - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" bash .ci/run
 

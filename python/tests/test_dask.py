@@ -338,3 +338,22 @@ def test_callbacks_that_disagree_or_fail_end_the_job_with_the_reason(client, tab
     for code in ({"obj": fail}, {"custom_metric": fail}):
         with pytest.raises(ZeroDivisionError, match="the user's own"):
             hd.train(client, {}, data, evals=[(data, "all")], **code)
+
+
+@pytest.mark.parametrize("columns", [list("abcd"), ["a"]])
+@pytest.mark.parametrize("first_row", [0, 700])
+def test_frames_from_parquet_keep_their_partitions(client, table, tmp_path, columns, first_row):
+    """Dask merges the partitions of a few columns, and a filter drops whole files."""
+    frame = table.drop(columns="kind").assign(row=table.index)
+    for idx in range(8):
+        frame[idx * 200 : (idx + 1) * 200].to_parquet(tmp_path / f"part.{idx}.parquet")
+    spread = dd.read_parquet(tmp_path)
+    spread, frame = spread[spread["row"] >= first_row], frame[first_row:]
+    expected = hedgerow.train(PARAMS, DMatrix(frame[columns], frame["y"]), 3)
+    result = hd.train(client, PARAMS, hd.DaskDMatrix(client, spread[columns], spread["y"]), 3)
+    assert raw(result["booster"]) == raw(expected)
+    predicted = hd.inplace_predict(client, result, spread[columns], base_margin=spread["b"])
+    np.testing.assert_array_equal(
+        client.compute(predicted, sync=True),
+        expected.inplace_predict(frame[columns], base_margin=frame["b"]),
+    )

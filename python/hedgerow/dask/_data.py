@@ -1,6 +1,7 @@
 """Data that is spread over a Dask cluster."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -56,7 +57,8 @@ class DaskDMatrix:
             "label_upper_bound": label_upper_bound,
         }
         collections = align(by_row)
-        persisted = [client.persist(one) for one in collections.values()]
+        with fixed_partitions():
+            persisted = [client.persist(one) for one in collections.values()]
         self._collections = dict(zip(collections, persisted, strict=True))
         self._options = {
             "missing": missing,
@@ -116,6 +118,15 @@ def is_frame(collection: Any) -> bool:
     return hasattr(collection, "divisions")
 
 
+def fixed_partitions() -> AbstractContextManager[Any]:
+    """Keeps Dask from merging the partitions of a Parquet file's columns.
+
+    It merges more of them the fewer columns are read, so features and labels would stop matching.
+    """
+    settings: AbstractContextManager[Any] = dask.config.set({"optimization.tune.active": False})
+    return settings
+
+
 def align(by_row: dict[str, Any]) -> dict[str, Any]:
     """The arguments that were given, each repartitioned to match "data", in whole rows."""
     aligned: dict[str, Any] = {}
@@ -126,7 +137,11 @@ def align(by_row: dict[str, Any]) -> dict[str, Any]:
             raise TypeError(f"{name} is a {type(values).__name__}; expected a Dask array or frame")
         if name == "data" and values.ndim != 2:
             raise XGBoostError(f"data has {values.ndim} axes; expected rows by columns")
-        if not is_frame(values):
+        if is_frame(values):
+            # Only an optimized frame knows its partitions, since a filter may skip whole files.
+            with fixed_partitions():
+                values = values.optimize()
+        else:
             values = values.rechunk(dict.fromkeys(range(1, values.ndim), -1))
             data = aligned.get("data")
             if data is not None and not is_frame(data) and data.shape[0] == values.shape[0]:

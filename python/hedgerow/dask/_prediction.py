@@ -11,7 +11,7 @@ from distributed import Client, Future
 
 from .._booster import Booster
 from .._dmatrix import DMatrix
-from ._data import DaskDMatrix, align, is_frame
+from ._data import DaskDMatrix, align, fixed_partitions, is_frame
 from ._parts import Part
 from ._training import TrainResult
 
@@ -102,7 +102,8 @@ def map_parts(model: Any, collections: dict[str, Any], score: Score, keeps_index
     no_rows = data._meta if is_frame(data) else np.empty((0, data.shape[1]), np.float32)
     sample = score(known, {"data": no_rows})
     shared = dask.delayed(booster, traverse=False)
-    blocks = [np.ravel(np.array(one.to_delayed(), object)) for one in collections.values()]
+    with fixed_partitions():
+        blocks = [np.ravel(np.array(one.to_delayed(), object)) for one in collections.values()]
     parts = [dict(zip(collections, part, strict=True)) for part in zip(*blocks, strict=True)]
     if keeps_index and sample.ndim <= 2:
         from dask.dataframe import from_delayed

@@ -1,5 +1,6 @@
 """Training on a Dask cluster, and going on when a worker is lost."""
 
+import asyncio
 import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -177,7 +178,8 @@ def _await(client: Client, futures: list[Future], workers: list[str]) -> None:
         for future, worker in zip(futures, workers, strict=True)
         if not future.done() and worker not in lost
     ]:
-        with suppress(TimeoutError):
+        # Dask raises asyncio's, which is not the built-in one before Python 3.11.
+        with suppress(asyncio.TimeoutError, TimeoutError):
             pending[0].exception(timeout=POLL_SECONDS)
         errors = [future.exception() for future in futures if future.status == "error"]
         silent = [error.args[1] for error in errors if isinstance(error, WorkerLost)]
