@@ -145,8 +145,7 @@ def _splits(
 
         folds = StratifiedKFold(n_folds, shuffle=shuffle, random_state=seed if shuffle else None)
     if folds is not None:
-        labels = data.get_label()
-        pairs = folds.split(labels, labels) if hasattr(folds, "split") else folds
+        pairs = _split_by(folds, data) if hasattr(folds, "split") else folds
         return [(np.asarray(train), np.asarray(test)) for train, test in pairs]
     starts = data.get_uint_info("group_ptr")
     n_units = len(starts) - 1 if len(starts) else data.num_row()
@@ -157,6 +156,14 @@ def _splits(
     if len(starts):
         held = [np.concatenate([np.arange(starts[i], starts[i + 1]) for i in own]) for own in held]
     return [(np.concatenate(held[:idx] + held[idx + 1 :]), held[idx]) for idx in range(n_folds)]
+
+
+def _split_by(splitter: Any, data: DMatrix) -> Any:
+    """A scikit-learn splitter's folds. The queries, if there are any, are its groups."""
+    labels, starts = data.get_label(), data.get_uint_info("group_ptr")
+    rows = np.arange(data.num_row())
+    groups = {"groups": np.searchsorted(starts, rows, side="right")} if len(starts) else {}
+    return splitter.split(rows, labels, **groups)
 
 
 def _part(data: DMatrix, rows: NDArray[Any]) -> DMatrix:

@@ -10,9 +10,10 @@ import numpy as np
 from . import _native
 from ._booster import Booster
 from ._booster.session import Session
+from ._direction import is_maximized
 from ._dmatrix import DMatrix
 from ._train_args import RoundScores, StoppingRule, TrainArgs
-from ._user_functions import Floats, Metric, Objective, call_metric, call_objective, looks_maximized
+from ._user_functions import Floats, Metric, Objective, call_metric, call_objective
 from .callback import CallbackContainer, EarlyStopping, EvaluationMonitor, TrainingCallback
 
 
@@ -139,7 +140,7 @@ class Hooks:
         inputs.booster._loaded = None
         pairs = call_metric(self.metric, predictions, _as_matrix(data, inputs.evals[set_idx][0]))
         self.metric_names.update(name for name, _ in pairs)
-        return [(name, value, looks_maximized(name)) for name, value in pairs]
+        return [(name, value, is_maximized(name)) for name, value in pairs]
 
     def _record(self, scores: RoundScores) -> None:
         for name, metric, mean, deviation, maximize in scores:

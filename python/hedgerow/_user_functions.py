@@ -14,8 +14,6 @@ Floats: TypeAlias = NDArray[np.float32]
 Objective: TypeAlias = Callable[[Floats, DMatrix], tuple[Any, Any]]
 Metric: TypeAlias = Callable[[Floats, DMatrix], Any]
 
-_MAXIMIZED_PREFIXES = ("auc", "pre", "map", "ndcg")
-
 
 def call_objective(objective: Objective, margins: Floats, data: DMatrix) -> tuple[Floats, Floats]:
     """The gradients and the hessians, in the shape of the rows by outputs `margins`."""
@@ -31,11 +29,6 @@ def call_metric(metric: Metric, predictions: Floats, data: DMatrix) -> list[tupl
 
 def as_derivatives(margins: Floats, grad: Any, hess: Any) -> tuple[Floats, Floats]:
     return _shaped_like(margins, grad, "grad"), _shaped_like(margins, hess, "hess")
-
-
-def looks_maximized(metric: str) -> bool:
-    """Whether XGBoost takes higher to be better for a metric of this name, if nobody says."""
-    return metric.startswith(_MAXIMIZED_PREFIXES) and metric != "mape"
 
 
 def _squeezed(values: Floats) -> Floats:

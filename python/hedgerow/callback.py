@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._booster import Booster, Metric
+from ._direction import warn_if_xgboost_differs
 from ._dmatrix import DMatrix
 from ._native import XGBoostError, write_bytes
 from ._params import Path, as_count
@@ -163,8 +164,8 @@ class EarlyStopping(TrainingCallback):
         rounds: How many rounds to wait.
         metric_name: The metric to watch, by default the last.
         data_name: The set to watch it on, by default the last.
-        maximize: Whether higher is better. By default a built-in metric says, and one in Python is
-            maximized only if its name starts with auc, map, ndcg or pre.
+        maximize: Whether higher is better. By default a built-in metric says. One in Python is
+            maximized if it has the name of a built-in that is, or a name that ends in `_score`.
         save_best: Whether training returns the model as it was at its best. Not for `cv`.
         min_delta: By how much a score must be better.
     """
@@ -224,6 +225,8 @@ class EarlyStopping(TrainingCallback):
         _, of_set = _chosen(evals_log, self.data, "data_name")
         metric, scores = _chosen(of_set, self.metric_name, "metric_name")
         score = scores[position][0] if isinstance(scores[position], tuple) else scores[position]
+        if self.maximize is None and self._best is None:
+            warn_if_xgboost_differs(metric)
         maximize = model._is_maximized(metric) if self.maximize is None else self.maximize
         gain = np.inf if self._best is None else (score - self._best) * (1 if maximize else -1)
         if gain > self.min_delta and not np.isnan(score):

@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-use hedgerow::ParamDoc;
+use hedgerow::plugin::{self, ParamReader};
+use hedgerow::{Direction, ParamDoc, Params, Warnings};
 use pyo3::prelude::*;
 
 /// Each parameter's name and its value, or its default.
@@ -16,6 +17,13 @@ pub(crate) fn settings(docs: Vec<ParamDoc>) -> Settings {
 #[pyfunction]
 pub(crate) fn param_spellings() -> Vec<Vec<&'static str>> {
     hedgerow::param_spellings()
+}
+
+/// Whether higher is better for the metric of this name, if the build has one.
+#[pyfunction]
+pub(crate) fn is_maximized(metric: &str) -> Option<bool> {
+    let metric = plugin::metric(metric, &ParamReader::new(Params::new(), Warnings::silent()));
+    Some(metric.ok()?.direction() == Direction::Maximize)
 }
 
 /// The default parameters of the plugin with this name, or else the general ones.

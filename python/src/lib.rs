@@ -57,6 +57,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(tables::read_options, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
+    module.add_function(wrap_pyfunction!(build_info::is_maximized, module)?)?;
     module.add_function(wrap_pyfunction!(build_info::param_defaults, module)?)?;
     module.add_function(wrap_pyfunction!(build_info::param_spellings, module)?)?;
     module.add_function(wrap_pyfunction!(build_info::run_command, module)?)

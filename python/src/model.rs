@@ -233,6 +233,11 @@ impl Model {
         self.model.base_score().to_vec()
     }
 
+    #[getter]
+    fn intercept(&self) -> Vec<f32> {
+        self.model.intercept().to_vec()
+    }
+
     /// For a linear model, each output's coefficients and then its bias.
     #[getter]
     fn coefficients(&self) -> Option<Vec<Vec<f32>>> {

@@ -390,7 +390,9 @@ def regressors(xgb):
         np.float32(xgb.XGBRegressor(**SETTINGS).fit(X, np.c_[Y, Y], xgb_model=model).predict(X)),
     )
     linear = xgb.XGBRegressor(booster="gblinear", updater="coord_descent", n_estimators=3).fit(X, Y)
-    yield linear.coef_, linear.intercept_, linear.feature_importances_
+    # XGBoost's intercept_ leaves out the base score.
+    base_score = np.float32(Y.mean() if xgb.__name__ == "xgboost" else 0)
+    yield linear.coef_, linear.intercept_ + base_score, linear.feature_importances_
 
 
 @program

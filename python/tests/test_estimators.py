@@ -1,14 +1,18 @@
 """The estimators among scikit-learn's tools, and what they do beyond XGBoost's."""
 
+import json
 import pickle
+from functools import partial
 
 import numpy as np
 import optuna
 import pandas as pd
 import pytest
+import scipy.sparse
 from optuna_integration import XGBoostPruningCallback
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.impute import SimpleImputer
+from sklearn.metrics import average_precision_score, mean_absolute_error, roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -127,3 +131,116 @@ def test_survival_curves_come_from_any_form_of_times(x, objective):
     assert model.score(x[200:], forms[0][200:]) > 0.85
     early, late = model.predict_survival_function([[0, 4, 4, 4], [7, 4, 4, 4]], [6])
     assert early < 0.2 < 0.8 < late
+
+
+PAIR = pd.DataFrame(np.random.default_rng(0).random((300, 2)), columns=["a", "b"])
+
+
+def named(name, function):
+    def metric(labels, predictions):
+        return function(labels, predictions)
+
+    metric.__name__ = name
+    return metric
+
+
+def stopped_early(metric, **more):
+    """The best score that early stopping chose, and the scores of all the rounds."""
+    y = (PAIR.a + PAIR.b > 1) * 1
+    model = hedgerow.XGBClassifier(max_depth=1, early_stopping_rounds=5, eval_metric=metric, **more)
+    model.fit(PAIR[:200], y[:200], eval_set=[(PAIR[200:], y[200:])], verbose=False)
+    *_, scores = model.evals_result_["validation_0"].values()
+    assert min(scores) < max(scores)
+    return model.best_score, scores
+
+
+@pytest.mark.parametrize(
+    ("metric", "more", "best_of"),
+    [
+        (roc_auc_score, {}, max),
+        (partial(average_precision_score, pos_label=1), {}, max),
+        (named("Accuracy", roc_auc_score), {}, max),
+        (named("ndcg@5", roc_auc_score), {}, max),
+        (named("lift", roc_auc_score), {"maximize": True}, max),
+        (mean_absolute_error, {}, min),
+        (named("prediction_error", mean_absolute_error), {}, min),
+        (named("brier_score", mean_absolute_error), {}, min),
+        (named("risk_score", mean_absolute_error), {"maximize": False}, min),
+    ],
+)
+def test_early_stopping_goes_by_a_functions_whole_name_or_by_maximize(metric, more, best_of):
+    best, scores = stopped_early(metric, **more)
+    assert best == best_of(scores)
+
+
+def test_a_name_that_only_xgboost_would_maximize_is_pointed_out():
+    with pytest.warns(UserWarning, match='lower "premium_gap" to be better.*maximize=True'):
+        best, scores = stopped_early(named("premium_gap", mean_absolute_error))
+    assert best == min(scores)
+
+
+@pytest.mark.parametrize("has_offset", [False, True])
+def test_coefficients_and_intercepts_rebuild_the_margins(has_offset):
+    x = PAIR.to_numpy()
+    y = x @ [[1, 2], [-3, 4]] + [30, -8]
+    offset = np.ones_like(y) if has_offset else None
+    model = hedgerow.XGBRegressor(booster="gblinear", n_estimators=5).fit(x, y, base_margin=offset)
+    margins = x @ model.coef_.T + model.intercept_ + has_offset
+    np.testing.assert_allclose(model.predict(x, base_margin=offset), margins, atol=1e-4)
+    model = hedgerow.XGBClassifier(booster="gblinear", n_estimators=5).fit(x, PAIR.a > 0.9)
+    margins = x @ model.coef_ + model.intercept_
+    np.testing.assert_allclose(model.predict(x, output_margin=True), margins, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "features", [PAIR.rename(columns={"b": 0}), scipy.sparse.csr_matrix(PAIR).todense()]
+)
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_mixed_column_names_and_numpy_matrices_are_ordinary_tables(features):
+    expected = hedgerow.XGBRegressor(n_estimators=2).fit(PAIR, PAIR.a).predict(PAIR)
+    model = hedgerow.XGBRegressor(n_estimators=2).fit(features, PAIR.a)
+    np.testing.assert_array_equal(model.predict(features), expected)
+
+
+@pytest.mark.parametrize("classes", [[3, 7], [False, True]])
+def test_numbers_in_a_series_of_objects_are_classes(classes):
+    y = pd.Series([classes[int(one > 0.5)] for one in PAIR.a], dtype=object)
+    model = hedgerow.XGBClassifier(n_estimators=2).fit(PAIR, y)
+    assert model.predict(PAIR).tolist() == y.tolist()
+    assert model.classes_.dtype == np.array(classes).dtype
+
+
+def test_no_rows_give_no_predictions():
+    x = PAIR.to_numpy()
+    assert hedgerow.XGBRegressor(n_estimators=2).fit(x, PAIR.a).predict(x[:0]).shape == (0,)
+    model = hedgerow.XGBClassifier(n_estimators=2).fit(x, PAIR.a > 0.5)
+    assert (model.predict(x[:0]).shape, model.predict_proba(x[:0]).shape) == ((0,), (0, 2))
+
+
+def test_n_jobs_reaches_a_fitted_model():
+    model = hedgerow.XGBRegressor(n_estimators=2, n_jobs=2).fit(PAIR, PAIR.a).set_params(n_jobs=1)
+    config = json.loads(model.get_booster().save_config())
+    assert config["learner"]["generic_param"]["nthread"] == "1"
+
+
+def test_cv_gives_a_splitter_the_queries_as_groups():
+    data = hedgerow.DMatrix(PAIR, (PAIR.a * 3).astype(int), qid=np.arange(300) // 10)
+    sizes = []
+
+    def record(train, test, params):
+        sizes.extend(np.diff(test.get_uint_info("group_ptr")))
+        return train, test, params
+
+    hedgerow.cv({"objective": "rank:ndcg"}, data, 2, folds=GroupKFold(4), fpreproc=record)
+    assert sizes == [10] * 30
+
+
+@pytest.mark.parametrize("more", [{"booster": "gblinear"}, {"booster": "dart", "rate_drop": 0.3}])
+def test_predictions_have_the_best_score_though_later_rounds_change_earlier_ones(more):
+    x, y = np.random.default_rng(0).normal(size=(2, 60, 25)).astype(np.float32)
+    y = y[:, 0] + x[:, 0]
+    model = hedgerow.XGBRegressor(early_stopping_rounds=8, learning_rate=0.3, **more)
+    model.fit(x[:30], y[:30], eval_set=[(x[30:], y[30:])], verbose=False)
+    assert len(model.evals_result_["validation_0"]["rmse"]) == model.best_iteration + 9
+    rmse = np.sqrt(np.mean((model.predict(x[30:]) - y[30:]) ** 2))
+    assert rmse == pytest.approx(model.best_score, rel=1e-5)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from .. import _native
+from .._direction import is_maximized
 from .._dmatrix import DMatrix, dataset_of, training_data
 from .._native import XGBoostError
 from .._user_functions import (
@@ -14,7 +15,6 @@ from .._user_functions import (
     as_derivatives,
     call_metric,
     call_objective,
-    looks_maximized,
 )
 from .session import Session
 from .state import State
@@ -119,9 +119,9 @@ class Stepping(State):
         return model.evaluate(data, metrics, [], True, self._n_threads) if metrics else [], predict
 
     def _is_maximized(self, metric: str) -> bool:
-        """What a built-in metric declares, or else what XGBoost assumes of the name."""
+        """What a built-in metric declares, or else what the name says."""
         declared = self._session.directions if self._session else {}
-        return declared.get(metric, looks_maximized(metric))
+        return declared.get(metric, is_maximized(metric))
 
     def _stepper_on(self, dtrain: DMatrix, fits_intercept: bool) -> _native.Stepper:
         self._refuse_while_running()

@@ -97,12 +97,11 @@ class OnDask(XGBModel):
             matrix(tables[0], feature_weights=weights),
             self.get_num_boosting_rounds(),
             evals=[(matrix(table), f"validation_{idx}") for idx, table in enumerate(tables[1:])],
-            early_stopping_rounds=self.early_stopping_rounds,
             xgb_model=start,
             verbose_eval=verbose,
             obj=obj,
-            callbacks=self.callbacks,
             custom_metric=metric,
+            **self._stopping_arguments(),
         )
         XGBModel._adopt(self, result["booster"])
         self.evals_result_ = result["history"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -107,6 +108,8 @@ class XGBClassifier(ClassifierMixin, XGBModel):
     def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         # scikit-learn would turn nullable integers and booleans into floats.
         y = np.asarray(y) if is_pandas(y) and y.ndim == 1 else y
+        if getattr(y, "dtype", None) == np.dtype(object) and _are_numbers(y):
+            y = np.array(np.asarray(y).tolist())
         labels = check_array(y, ensure_2d=False, dtype=None, accept_sparse=True, input_name="y")
         check_classification_targets(labels)
         if labels.ndim == 2 and labels.shape[1] > 1:
@@ -168,6 +171,10 @@ def _class_targets(classes: Any, are_named: bool, positive_class: Any, y: Any) -
         return {"label": Classified(codes, _as_values(classes)), "positive_class": positive_class}
     # Labels that are all 1 are not of the class whose code is 0.
     return {"label": codes + (classes.tolist() == [1]), "positive_class": positive_class}
+
+
+def _are_numbers(objects: Any) -> bool:
+    return all(isinstance(one, Real | np.bool_) for one in np.asarray(objects).flat)
 
 
 def _as_values(classes: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """Objectives and metrics that are written as scikit-learn's are, in the form that `train` takes."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -21,13 +22,16 @@ def split_metrics(eval_metric: Any) -> tuple[list[str] | None, Metric | None]:
     functions = [one for one in every if callable(one)]
 
     def metric(predictions: Any, data: DMatrix) -> list[tuple[str, float]]:
-        return [
-            (getattr(one, "__name__", "custom"), _score(one, predictions, data))
-            for one in functions
-        ]
+        return [(_name_of(one), _score(one, predictions, data)) for one in functions]
 
     names = [one for one in every if one is not None and not callable(one)]
     return names or None, metric if functions else None
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    """Early stopping tells the direction by this name, so a `partial` takes its function's."""
+    inner = function.func if isinstance(function, partial) else function
+    return getattr(inner, "__name__", "custom")
 
 
 def _call(function: Callable[..., Any], predictions: Any, data: DMatrix) -> Any:

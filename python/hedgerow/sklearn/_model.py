@@ -44,6 +44,8 @@ class XGBModel(Settings):
         eval_metric: Names, or functions of the labels and the predictions, to score `eval_set` by.
         early_stopping_rounds: Stop after so many rounds with no better score on the last of
             `eval_set`. Predictions then use the rounds up to the best.
+        maximize: Whether early stopping takes higher to be better. By default the metric's name
+            says, as for `hedgerow.callback.EarlyStopping`.
         callbacks: What to call around each round; see `hedgerow.callback`.
         importance_type: The measure of `feature_importances_`, by default "gain".
         missing, enable_categorical, feature_types, feature_weights: As for `DMatrix`.
@@ -167,10 +169,11 @@ class XGBModel(Settings):
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
-        """For each output, a linear model's bias, or else the `base_score`."""
+        """For each output, a linear model's margin where every feature is 0; else `base_score`."""
         model = self.get_booster()._model
-        biases = [own[-1] for own in model.coefficients or ()]
-        return np.array(biases or model.base_score, np.float32)
+        if model.coefficients is None:
+            return np.array(model.base_score, np.float32)
+        return np.add(model.intercept, [own[-1] for own in model.coefficients], dtype=np.float32)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_Booster")
@@ -227,12 +230,11 @@ class XGBModel(Settings):
             self.get_num_boosting_rounds(),
             [(matrix(table), f"validation_{idx}") for idx, table in enumerate(others)],
             obj,
-            early_stopping_rounds=self.early_stopping_rounds,
             evals_result=history,
             verbose_eval=verbose,
             xgb_model=start,
-            callbacks=self.callbacks,
             custom_metric=metric,
+            **self._stopping_arguments(),
         )
         self.evals_result_ = history
         return self
@@ -258,10 +260,18 @@ class XGBModel(Settings):
             return X
         if hasattr(X, "to_frame"):
             X = X.to_frame()
+        elif isinstance(X, np.matrix):
+            X = np.asarray(X)
+        elif _pandas.is_pandas(X) and _has_mixed_names(X):
+            X = X.set_axis(_pandas.column_names(X), axis="columns")
         if not is_new and self._has_offsets_beside_features(X):
             return X
         is_whole = hasattr(X, "columns") or _holds_text_or_times(X)
-        rules = {"accept_sparse": True, "ensure_all_finite": False}
+        rules: dict[str, Any] = {
+            "accept_sparse": True,
+            "ensure_all_finite": False,
+        }
+        rules["ensure_min_samples"] = 1 if is_new else 0
         return validate_data(self, X, reset=is_new, skip_check_array=is_whole, **rules)
 
     def _is_as_fitted(self, X: Any) -> bool:
@@ -338,6 +348,11 @@ def as_booster(model: Booster | ModelSource | XGBModel) -> Booster:
     set_entry(booster, _KIND, None)
     keep_classes(booster, get_entry(booster, "classes"))
     return booster
+
+
+def _has_mixed_names(frame: Any) -> bool:
+    """Whether only some of the column names are strings, which scikit-learn refuses."""
+    return len({type(name) is str for name in frame.columns}) > 1
 
 
 def _holds_text_or_times(X: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ..callback import TrainingCallback
+from ..callback import EarlyStopping, TrainingCallback
 
 if TYPE_CHECKING:
     from typing import Self
@@ -20,6 +20,7 @@ _NOT_FOR_TRAINING = {
     "feature_types",
     "feature_weights",
     "importance_type",
+    "maximize",
     "missing",
     "n_estimators",
 }
@@ -126,6 +127,8 @@ class Settings(BaseEstimator):
                 setattr(self, name, value)
             else:
                 self.kwargs = getattr(self, "kwargs", {}) | {name: value}
+        if hasattr(self, "_Booster") and params.keys() & {"n_jobs", "nthread"}:
+            self._Booster.set_param("nthread", params.get("n_jobs", params.get("nthread")) or 0)
         return self
 
     def get_xgb_params(self) -> dict[str, Any]:
@@ -140,6 +143,17 @@ class Settings(BaseEstimator):
     def get_num_boosting_rounds(self) -> int:
         """The most rounds that `fit` trains."""
         return _DEFAULT_N_ESTIMATORS if self.n_estimators is None else self.n_estimators
+
+    def _stopping_arguments(self) -> dict[str, Any]:
+        """The arguments of `train` for early stopping and callbacks."""
+        params, callbacks = self.get_params(deep=False), list(self.callbacks or ())
+        patience, maximize = self.early_stopping_rounds, params.get("maximize")
+        drops_trees = any(params.get(name) for name in ("rate_drop", "one_drop"))
+        if patience and (self.booster == "gblinear" or drops_trees):
+            # Later rounds change what these learned earlier, so predict could not cut them back.
+            stopping = EarlyStopping(patience, maximize=maximize, save_best=True)
+            return {"callbacks": [*callbacks, stopping]}
+        return {"callbacks": callbacks, "early_stopping_rounds": patience, "maximize": maximize}
 
     @classmethod
     def _get_param_names(cls) -> list[str]:
