@@ -61,8 +61,9 @@ pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamSet, ParamValue};
 pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
 pub use hedgerow_core::survival;
 pub use hedgerow_core::{
-    BatchPredictor, Collective, Constraints, Dataset, Error, Importance, Model, Output, Params,
-    Planes, PredictOptions, Reduce, Result, RowPredictor, Solo, Warnings, ndarray, tree,
+    BatchPredictor, Collective, Constraints, Dataset, Error, HeldOutScores, Importance, Model,
+    Output, Params, Planes, PredictOptions, Reduce, Result, RowPredictor, SetScores, Solo,
+    Warnings, ndarray, tree,
 };
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;
@@ -71,7 +72,7 @@ pub use hedgerow_train::{
     Best, Callback, CheckpointStore, Checkpoints, CrossValidated, EarlyStopping, Event,
     ExplicitFold, Flow, Fold, FoldRows, Folds, History, Predictions, Score, Series, Spread,
     Stepper, Trained, Training, TrainingState, UnknownParams, check_param_names, check_params,
-    general_params, param_spellings, splits_columns,
+    general_params, param_spellings, splits_columns, table_fingerprint,
 };
 pub use log::TrainingLog;
 pub use spellings::with_current_spellings;

@@ -96,6 +96,12 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
     if let Some(baseline) = baseline_hazard(model) {
         add("baseline hazard", baseline);
     }
+    for set in model.held_out_scores().into_iter().flat_map(|kept| &kept.sets) {
+        let score =
+            |(metric, value): &(_, _)| format!("{metric} {}", console::format_score(*value));
+        let scores: Vec<_> = set.scores.iter().map(score).collect();
+        add(&set.name, format!("{}: {}", pluralize(set.n_rows, "row"), scores.join(", ")));
+    }
     model.attributes().iter().for_each(|(name, value)| add(name, value.clone()));
     rows
 }

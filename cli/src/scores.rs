@@ -1,9 +1,11 @@
-//! The final scores that `train` and `cv` print.
+//! The final scores that `train` and `cv` print, and that their model keeps.
 
-use hedgerow::{Dataset, Model, Result, Trained};
+use hedgerow::{
+    Dataset, HeldOutScores, History, Model, Result, SetScores, Trained, table_fingerprint,
+};
 
 use crate::console::{self, pluralize};
-use crate::setup::{EvalSet, TrainSetup, total_rows};
+use crate::setup::{EvalSet, HOLDOUT, TrainSetup, total_rows};
 
 pub(crate) type Scores = Vec<(String, f64)>;
 
@@ -45,6 +47,52 @@ pub(crate) fn add_default_metrics(
         scores.extend(model.evaluate(set, &others, options)?);
     }
     Ok(scores)
+}
+
+/// The `scores` on each of the setup's evaluation sets, with their curves from `history`, in the
+/// form that a model keeps. A set that is the training table is not held out, and is left out.
+pub(crate) fn of_eval_sets(
+    setup: &TrainSetup,
+    scores: &[Scores],
+    history: &History,
+) -> Result<Vec<SetScores>> {
+    let mut sets = Vec::new();
+    for (idx, ((name, set), scores)) in setup.eval_sets.iter().zip(scores).enumerate() {
+        if Some(table_fingerprint(set, setup.data.schema())?) == setup.table_fingerprint {
+            continue;
+        }
+        // A file's name would make the model's bytes depend on where the data is kept.
+        let kept_name = match name == HOLDOUT {
+            true => HOLDOUT.to_owned(),
+            false => format!("validation {}", idx + usize::from(setup.eval_sets[0].0 != HOLDOUT)),
+        };
+        sets.push(SetScores {
+            name: kept_name,
+            n_rows: total_rows(set)?,
+            scores: scores.clone(),
+            first_round: history.rounds().start,
+            curves: curves(history, name),
+        });
+    }
+    Ok(sets)
+}
+
+/// Each metric's values on the set `name`.
+pub(crate) fn curves(history: &History, name: &str) -> Vec<(String, Vec<f64>)> {
+    let series = history.series().iter().filter(|series| series.set == name);
+    series.map(|series| (series.metric.clone(), series.values.clone())).collect()
+}
+
+/// What a model keeps of its scores on these held-out `sets`. Every worker must call this together.
+pub(crate) fn to_keep(sets: Vec<SetScores>, setup: &TrainSetup) -> Result<Option<HeldOutScores>> {
+    if sets.is_empty() {
+        return Ok(None);
+    }
+    let table_fingerprint = match setup.table_fingerprint {
+        Some(fingerprint) => fingerprint,
+        None => table_fingerprint(&setup.data, setup.data.schema())?,
+    };
+    Ok(Some(HeldOutScores { table_fingerprint, sets }))
 }
 
 /// Formats the `scores` of a `model` on one set as a line. Every worker must call this together.

@@ -45,16 +45,21 @@ fn train(options: TrainOptions, workers: Workers) -> CliResult {
         return Err(CliError::Usage("--early-stopping needs --valid or --holdout".into()));
     }
     let setup = TrainSetup::read(options, workers, None)?;
-    let (trained, seconds) = setup.run(|training| {
+    let (mut trained, seconds) = setup.run(|training| {
         let add = |training: Training<'static>, (name, set): &_| training.validate_on(name, set);
         setup.eval_sets.iter().fold(training, add).run(&setup.data)
     })?;
     setup.summarise(&summarise(&trained, setup::total_rows(&setup.data)?, seconds), &trained.model);
+    let score = |(name, rows): &setup::EvalSet| scores::final_scores(&trained, name, rows, &setup);
+    let scored = setup.eval_sets.iter().map(score).collect::<Result<Vec<_>>>().and_then(|all| {
+        let sets = scores::of_eval_sets(&setup, &all, &trained.history)?;
+        trained.model.set_held_out_scores(scores::to_keep(sets, &setup)?);
+        Ok(all)
+    });
+    // A model is worth saving even if it could not be scored.
     setup.save(&trained.model, "the model")?;
-    let score = |set @ (name, rows): &setup::EvalSet| {
-        scores::line(&scores::final_scores(&trained, name, rows, &setup)?, &trained.model, set)
-    };
-    let lines = setup.eval_sets.iter().map(score).collect::<Result<Vec<_>>>()?;
+    let line = |(set, scores)| scores::line(&scores, &trained.model, set);
+    let lines = setup.eval_sets.iter().zip(scored?).map(line).collect::<Result<Vec<_>>>()?;
     setup.end(|| Ok(lines.iter().try_for_each(console::print_line)?))
 }
 

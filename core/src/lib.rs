@@ -31,8 +31,8 @@ pub use context::Context;
 pub use data::Dataset;
 pub use hedgerow_support::{Error, Planes, Result, Warnings, math, random};
 pub use model::{
-    BatchPredictor, Constraints, Importance, Model, ModelMetadata, NamedMetric, Output,
-    PredictOptions, RowPredictor, check_classes, foreign, named_metrics,
+    BatchPredictor, Constraints, HeldOutScores, Importance, Model, ModelMetadata, NamedMetric,
+    Output, PredictOptions, RowPredictor, SetScores, check_classes, foreign, named_metrics,
 };
 pub use params::Params;
 pub use sum::{ExactSum, sum_rows};

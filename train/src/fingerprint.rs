@@ -1,4 +1,5 @@
-//! A hash of a table, so that a checkpoint is resumed on its own data only.
+//! A hash of a table, so that a checkpoint is resumed on its own data only, and a report can tell
+//! a model's training table from others.
 //!
 //! It is the wrapping sum of a hash of each value with its column and its row's global number. So
 //! it depends neither on who holds which rows or columns, nor on whether they are dense or sparse.
@@ -6,9 +7,9 @@
 
 use std::ops::Range;
 
-use hedgerow_core::data::{AlignedFeatures, Targets};
+use hedgerow_core::data::{AlignedFeatures, Schema, Targets};
 use hedgerow_core::random::RandomKey;
-use hedgerow_core::{Context, Planes, Reduce, Result};
+use hedgerow_core::{Context, Dataset, Planes, Reduce, Result, Warnings};
 use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,7 @@ pub(crate) fn of_rows(
     targets: &Targets,
     context: &Context,
 ) -> Result<Fingerprint> {
-    let held: Vec<u32> = (0..n_features as u32).filter(|&idx| features.holds(idx)).collect();
+    let held = held_features(features, n_features);
     let (selection, everyone) = (features.select(&held), context.everyone());
     // Under a column split, every worker has the same targets.
     let counts_targets = context.column_share().is_none() || everyone.collective().rank() == 0;
@@ -47,8 +48,7 @@ pub(crate) fn of_rows(
         let mut sum = 0u64;
         selection.reader().for_each_row(rows, |row, entries| {
             let key = row_key(row, context);
-            let values = entries.iter().map(|&(slot, value)| (held[slot] as usize, value));
-            sum = sum.wrapping_add(hash(key.child(0), values));
+            sum = sum.wrapping_add(hash_features(key, &held, entries));
             if counts_targets {
                 sum = sum.wrapping_add(hash(key.child(1), of_targets(row).enumerate()));
             }
@@ -57,9 +57,35 @@ pub(crate) fn of_rows(
     })
 }
 
+/// A hash of the features of `data`, as a model with this `schema` reads them. Every worker must
+/// call this together.
+pub fn table_fingerprint(data: &Dataset<'_>, schema: &Schema) -> Result<u64> {
+    let features = AlignedFeatures::new(data, schema, &Warnings::silent())?;
+    let held = held_features(&features, schema.n_features());
+    let (selection, context) = (features.select(&held), data.context());
+    let sum = sum_blocks(data.n_rows(), &context.everyone(), |rows| {
+        let mut sum = 0u64;
+        selection.reader().for_each_row(rows, |row, entries| {
+            sum = sum.wrapping_add(hash_features(row_key(row, context), &held, entries));
+        });
+        sum
+    })?;
+    features.check_reads().map(|()| sum.0)
+}
+
 pub(crate) fn of_margins(margins: &Planes<f32>, context: &Context) -> Result<Fingerprint> {
     let of_row = |row| hash(row_key(row, context), row_of(margins, row).enumerate());
     sum_blocks(margins.n_rows(), context, |rows| rows.map(of_row).fold(0, u64::wrapping_add))
+}
+
+/// The features that this worker has, which is all of them unless the columns are split.
+fn held_features(features: &AlignedFeatures<'_>, n_features: usize) -> Vec<u32> {
+    (0..n_features as u32).filter(|&idx| features.holds(idx)).collect()
+}
+
+/// The hash of one row's `entries`, each of which is a position in `held` and a value.
+fn hash_features(key: RandomKey, held: &[u32], entries: &[(usize, f32)]) -> u64 {
+    hash(key.child(0), entries.iter().map(|&(slot, value)| (held[slot] as usize, value)))
 }
 
 fn row_of(planes: &Planes<f32>, row: usize) -> impl Iterator<Item = f32> {

@@ -37,6 +37,7 @@ pub use check_params::check_params;
 pub use checkpoint::{CheckpointStore, Checkpoints};
 pub use cross_validation::{CrossValidated, ExplicitFold, Fold};
 pub use early_stopping::{Best, EarlyStopping};
+pub use fingerprint::table_fingerprint;
 pub use folds::{FoldRows, Folds};
 pub use functions::Predictions;
 pub use history::{History, Score, Series, Spread};

@@ -5,7 +5,7 @@ mod fold_models;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hedgerow::{CrossValidated, Fold, Folds, Result, Spread, files};
+use hedgerow::{CrossValidated, Fold, Folds, Result, SetScores, Spread, files};
 use serde_json::{Value, json};
 
 use crate::console::{self, pluralize};
@@ -91,11 +91,6 @@ impl CvOptions {
         if let Some(folder) = &self.fold_models {
             fold_models::save(folder, &names, &result.folds, &setup)?;
         }
-        if setup.saves_model() {
-            setup.save(result.ensemble()?, "the folds' ensemble")?;
-        }
-        // The predictions come last, since they may go to a pipe that closes.
-        self.predictions.map(|path| write_predictions(&result, &path, &setup)).transpose()?;
         let columns = score_folds(&result, &setup)?;
         let score_ensemble = |(_, set): &setup::EvalSet| {
             scores::add_default_metrics(Vec::new(), result.ensemble()?, set, &setup)
@@ -105,6 +100,18 @@ impl CvOptions {
         let lines = setup.eval_sets.iter().zip(&of_sets).map(line).collect::<Result<Vec<_>>>()?;
         let sizes = result.folds.iter().map(|fold| setup::total_rows(&fold.held_out));
         let sizes = sizes.collect::<Result<Vec<_>>>()?;
+        let mut sets = scores::of_eval_sets(&setup, &of_sets, &result.history)?;
+        // The history's curves on those sets are of the folds' models, and not of their ensemble.
+        sets.iter_mut().for_each(|set| set.curves.clear());
+        sets.insert(0, mean_scores(&result, &columns, &setup)?);
+        let held_out_scores = scores::to_keep(sets, &setup)?;
+        if setup.saves_model() {
+            let mut model = result.ensemble()?.clone();
+            model.set_held_out_scores(held_out_scores);
+            setup.save(&model, "the folds' ensemble")?;
+        }
+        // The predictions come last, since they may go to a pipe that closes.
+        self.predictions.map(|path| write_predictions(&result, &path, &setup)).transpose()?;
         setup.end(|| {
             if self.json {
                 return Ok(console::print_line(as_json(
@@ -154,6 +161,22 @@ fn score_folds(result: &CrossValidated, setup: &TrainSetup) -> Result<Vec<FoldSc
         }
     }
     Ok(columns)
+}
+
+/// The means over the folds of their scores on the rows that each was not trained on.
+fn mean_scores(
+    result: &CrossValidated,
+    columns: &[FoldScores],
+    setup: &TrainSetup,
+) -> Result<SetScores> {
+    let mean = |(metric, scores): &FoldScores| (metric.clone(), Spread::of(scores).mean);
+    Ok(SetScores {
+        name: "cross-validation".to_owned(),
+        n_rows: setup::total_rows(&setup.data)?,
+        scores: columns.iter().map(mean).collect(),
+        first_round: result.history.rounds().start,
+        curves: scores::curves(&result.history, CrossValidated::HELD_OUT),
+    })
 }
 
 fn print_table(names: &[String], sizes: &[usize], columns: &[FoldScores]) -> CliResult {

@@ -19,7 +19,8 @@ Examples:
   hedgerow report penguins.hedgerow test.csv --log train.jsonl -o report.html
 
 The page is one file, with no scripts, and needs no network. DATA adds SHAP values; its labels add
-scores and the plots that suit the task. Use rows that the model was not trained on.";
+scores and the plots that suit the task. The page leads with the held-out scores that the model kept
+from `train --holdout`, `train --valid` or `cv`.";
 
 /// Write an HTML page that explains a model
 #[derive(Args)]
@@ -35,7 +36,7 @@ pub(crate) struct Report {
     /// Where to write the page
     #[arg(short = 'o', value_name = "FILE.html")]
     output: PathBuf,
-    /// What `train --log` wrote, for the learning curves of its validation sets
+    /// What `train --log` wrote, for the learning curves of all its sets
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
     /// The page's title; by default, it names the label

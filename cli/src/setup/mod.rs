@@ -29,6 +29,9 @@ use shared_options::SharedOptions;
 use tables::Tables;
 use traffic::TrafficMeter;
 
+/// The name of the rows that `--holdout` keeps out of training.
+pub(crate) const HOLDOUT: &str = "held out";
+
 /// A named dataset on which the model is scored.
 pub(crate) type EvalSet = (String, Dataset<'static>);
 
@@ -41,6 +44,8 @@ pub(crate) struct TrainSetup {
     /// The holdout comes first. Early stopping watches the last set, so it uses the holdout only if
     /// there is no `--valid`.
     pub(crate) eval_sets: Vec<EvalSet>,
+    /// The hash of the training table before any holdout, if there are evaluation sets.
+    pub(crate) table_fingerprint: Option<u64>,
     progress: Progress,
     n_threads: usize,
     pub(crate) warnings: Warnings,
@@ -99,6 +104,9 @@ impl TrainSetup {
         if schema.is_none() {
             data = hedgerow::with_classes_for(&hedgerow::with_current_spellings(&params)?, data)?;
         }
+        let has_eval_sets = options.holdout.is_some() || !options.valid.is_empty();
+        let fingerprint = || hedgerow::table_fingerprint(&data, data.schema());
+        let table_fingerprint = has_eval_sets.then(fingerprint).transpose()?;
         let (data, eval_sets) =
             read_eval_sets(&options, &shared, data, &tables, seed.cast_unsigned())?;
         if shared.exports {
@@ -117,6 +125,7 @@ impl TrainSetup {
             start,
             data,
             eval_sets,
+            table_fingerprint,
             progress,
             n_threads,
             warnings,
@@ -257,7 +266,7 @@ fn read_eval_sets(
     if let Some(fraction) = options.holdout {
         let [kept, held] = data.hold_out(fraction, seed)?;
         data = kept;
-        eval_sets.push(("held out".to_owned(), held));
+        eval_sets.push((HOLDOUT.to_owned(), held));
     }
     for (path, name) in options.valid.iter().zip(&shared.valid_names) {
         if eval_sets.iter().any(|(other, _)| other == name) {

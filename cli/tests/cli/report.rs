@@ -1,5 +1,8 @@
 //! `hedgerow report`.
 
+use hedgerow::Model;
+use hedgerow::plugin::RandomKey;
+
 use crate::{Scratch, assert_has};
 
 fn page(scratch: &Scratch) -> String {
@@ -73,4 +76,56 @@ fn a_usage_error_or_bad_file_leaves_the_old_page() {
         assert_has(&finished.stderr, &[message]);
     }
     assert_eq!(page(&scratch), "old");
+}
+
+/// A table whose label is mostly noise, so that any model of it soon overfits.
+fn write_noisy_table(scratch: &Scratch, name: &str, rows: std::ops::Range<u64>) {
+    let line = |row: u64| {
+        let [a, b, noise] = [1, 2, 3].map(|key| RandomKey::new(key).bits(row) % 1000);
+        format!("{a},{b},{}\n", if a + 4 * noise > 2500 { "yes" } else { "no" })
+    };
+    scratch.write(name, "a,b,churned\n".to_owned() + &rows.map(line).collect::<String>());
+}
+
+#[test]
+fn the_page_leads_with_held_out_scores_and_marks_the_training_table() {
+    let scratch = Scratch::new();
+    write_noisy_table(&scratch, "t.csv", 0..500);
+    write_noisy_table(&scratch, "new.csv", 500..1000);
+    scratch.succeed("train t.csv --label churned --holdout 0.2 -o m.hedgerow");
+    let model = Model::from_bytes(&scratch.read("m.hedgerow")).unwrap();
+    let [set] = &model.held_out_scores().unwrap().sets[..] else { panic!("expected one set") };
+    assert_eq!((&*set.name, set.n_rows, set.curves[0].1.len()), ("held out", 100, 100));
+    assert_eq!(set.scores[0], ("logloss".to_owned(), set.curves[0].1[99]));
+    assert!(set.scores[1].0 == "error" && set.scores[1].1 > 0.3, "{:?}", set.scores);
+    assert_has(&scratch.succeed("inspect m.hedgerow").stdout, &["100 rows: logloss"]);
+
+    scratch.succeed("report m.hedgerow t.csv -o r.html");
+    let own = page(&scratch);
+    let held_out = own.find("not trained on: held out, 100 rows").unwrap();
+    assert!(held_out < own.find("On the training table").unwrap());
+    assert_has(&own, &["the later rounds overfit", "training table: ", "held out: "]);
+    assert!(!own.contains("more rounds"));
+
+    scratch.succeed("report m.hedgerow new.csv -o r.html");
+    assert_has(&page(&scratch), &["held out, 100 rows", "On this data"]);
+    assert!(!page(&scratch).contains("training table"));
+}
+
+#[test]
+fn held_out_scores_name_no_file_and_last_only_as_long_as_the_rounds() {
+    let scratch = Scratch::new();
+    write_noisy_table(&scratch, "t.csv", 0..500);
+    write_noisy_table(&scratch, "v.csv", 500..700);
+    let names_after = |command: &str| {
+        scratch.succeed(&format!("{command} t.csv --label churned --rounds 2 -o m.hedgerow"));
+        let model = Model::from_bytes(&scratch.read("m.hedgerow")).unwrap();
+        assert!(model.slice(0..1, 1).unwrap().held_out_scores().is_none());
+        let sets = model.held_out_scores().into_iter().flat_map(|kept| &kept.sets);
+        sets.map(|set| set.name.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(names_after("cv --valid v.csv"), ["cross-validation", "validation 1"]);
+    assert_eq!(names_after("train --valid t.csv --valid v.csv"), ["validation 2"]);
+    scratch.write("first.hedgerow", scratch.read("m.hedgerow"));
+    assert!(names_after("train --from first.hedgerow").is_empty());
 }

@@ -25,8 +25,10 @@ impl Model {
         Ok(())
     }
 
-    /// Drops the baseline hazard and the intervals. Any change to the rounds makes them invalid.
+    /// Drops the baseline hazard, the intervals and the held-out scores. Any change to the rounds
+    /// makes them invalid.
     pub fn clear_fitted_state(&mut self) {
+        self.metadata.held_out_scores = None;
         (self.metadata.baseline, self.metadata.intervals, self.metadata.n_fitted_rounds) =
             (None, None, None);
     }

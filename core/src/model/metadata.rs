@@ -6,6 +6,7 @@ use hedgerow_support::{limits, threads};
 use serde::{Deserialize, Serialize};
 
 use super::constraints::Constraints;
+use super::held_out::HeldOutScores;
 use crate::data::{LevelType, Schema, Targets};
 use crate::plugin::{SavedObjective, Shape, Task};
 use crate::survival::BaselineHazard;
@@ -34,6 +35,8 @@ pub struct ModelMetadata {
     pub(super) best_round: Option<usize>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) has_offset: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) held_out_scores: Option<HeldOutScores>,
     /// The constraints that training has kept to.
     #[serde(default, skip_serializing_if = "Constraints::is_empty")]
     pub constraints: Constraints,
@@ -68,6 +71,7 @@ impl ModelMetadata {
             n_fitted_rounds: None,
             best_round: None,
             has_offset: false,
+            held_out_scores: None,
             constraints: Constraints::default(),
         }
     }

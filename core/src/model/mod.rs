@@ -9,6 +9,7 @@ mod explain;
 mod file;
 mod finalize;
 pub mod foreign;
+mod held_out;
 mod importance;
 mod intervals;
 mod metadata;
@@ -22,6 +23,7 @@ mod transform;
 
 pub use constraints::Constraints;
 pub use evaluate::{NamedMetric, named_metrics};
+pub use held_out::{HeldOutScores, SetScores};
 pub use importance::Importance;
 pub use metadata::{ModelMetadata, check_classes};
 pub use options::PredictOptions;

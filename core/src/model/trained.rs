@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::constraints::Constraints;
+use super::held_out::HeldOutScores;
 use super::metadata::ModelMetadata;
 use crate::data::Schema;
 use crate::plugin::{SavedBooster, SavedObjective, Task};
@@ -66,6 +67,11 @@ impl Model {
         &self.metadata.base_score
     }
 
+    /// The margin from which a row with no base margin starts, for each output.
+    pub fn intercept(&self) -> &[f32] {
+        &self.metadata.intercept
+    }
+
     /// Whether the model was trained with base margins. If so, a row that has none starts from 0.
     pub fn has_offset(&self) -> bool {
         self.metadata.has_offset
@@ -103,6 +109,16 @@ impl Model {
         self.booster.check(metadata.shape())?;
         self.metadata = metadata;
         Ok(())
+    }
+
+    /// The scores that the model keeps, if any.
+    pub fn held_out_scores(&self) -> Option<&HeldOutScores> {
+        self.metadata.held_out_scores.as_ref()
+    }
+
+    /// Has the model keep `scores` until its rounds change. Only the native format saves them.
+    pub fn set_held_out_scores(&mut self, scores: Option<HeldOutScores>) {
+        self.metadata.held_out_scores = scores;
     }
 
     /// The constraints that the model was trained under. They are the defaults for continued

@@ -1,4 +1,4 @@
-//! Learning curves: from a training log, from scoring labelled rows, and from the trees' gains.
+//! Learning curves: from the model or a training log, from scoring labelled rows, and from the trees' gains.
 
 use std::collections::BTreeMap;
 
@@ -15,8 +15,6 @@ const MAX_SETS: usize = 6;
 const MAX_POINTS: usize = 400;
 /// The most rounds at which the data is scored.
 const MAX_EVALUATIONS: usize = 100;
-/// The name of the report's own data among the log's evaluation sets.
-const GIVEN_ROWS: &str = "this data";
 
 /// Metric values by round, for each evaluation set and metric in order of first appearance.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +28,18 @@ struct Series {
 }
 
 impl CurveLog {
+    /// The curves on held-out rows that `model` kept from training.
+    fn kept_by(model: &Model) -> Self {
+        let mut log = Self::default();
+        for set in model.held_out_scores().into_iter().flat_map(|kept| &kept.sets).take(MAX_SETS) {
+            for (metric, values) in set.curves.iter().take(MAX_METRICS) {
+                let rounds = set.first_round..=usize::MAX;
+                log.record(&set.name, metric, rounds.zip(values.iter().copied()));
+            }
+        }
+        log
+    }
+
     pub(crate) fn record(
         &mut self,
         set: &str,
@@ -53,8 +63,17 @@ pub(crate) struct Learning {
     pub(crate) n_left_out: usize,
     /// The round that early stopping chose.
     pub(crate) best_round: Option<usize>,
+    pub(crate) held_out_trend: Option<Trend>,
     /// Each round's total gain. Empty if the model has no gains.
     pub(crate) gains: Vec<Point>,
+}
+
+/// Where a metric on held-out rows was best, and where it ended. Points are a round and a value.
+pub(crate) struct Trend {
+    pub(crate) set: String,
+    pub(crate) metric: String,
+    pub(crate) best: Point,
+    pub(crate) last: Point,
 }
 
 pub(crate) struct MetricCurves {
@@ -77,13 +96,18 @@ impl Learning {
         model: &Model,
         log: &CurveLog,
         labelled: Option<AnalysisInput<'_>>,
+        is_training_table: bool,
     ) -> Result<Self> {
-        let scored = labelled.map(score_by_round).transpose()?.unwrap_or_default();
-        let all = || scored.0.iter().chain(&log.0).filter(|series| !series.values.is_empty());
+        let name = if is_training_table { "training table" } else { "this data" };
+        let score = |input| score_by_round(input, name);
+        let scored = labelled.map(score).transpose()?.unwrap_or_default();
+        // A log has the curves that the model kept, and more.
+        let kept = CurveLog::kept_by(model);
+        let log = if log.0.is_empty() { &kept } else { log };
+        let all = || log.0.iter().chain(&scored.0).filter(|series| !series.values.is_empty());
         let sets = first_distinct(all().map(|series| &*series.set), MAX_SETS);
         let of_metric = |metric: &str| {
-            let direction =
-                plugin::metric(metric, &default_params()).ok().map(|metric| metric.direction());
+            let direction = direction_of(metric);
             let curves = all().filter(|series| series.metric == metric).filter_map(|series| {
                 let set_idx = sets.iter().position(|&set| set == series.set)?;
                 Some(Curve::of(series, set_idx, direction))
@@ -95,7 +119,8 @@ impl Learning {
         Ok(Self {
             n_left_out: all().count()
                 - metrics.iter().map(|metric| metric.curves.len()).sum::<usize>(),
-            best_round: best_round(model),
+            best_round: model.best_round(),
+            held_out_trend: Trend::of(&kept),
             gains: gain_by_round(model),
             metrics,
         })
@@ -115,24 +140,32 @@ impl Curve {
     }
 }
 
+impl Trend {
+    /// The trend of the curve that early stopping would watch, which is the last.
+    fn of(log: &CurveLog) -> Option<Self> {
+        let series = log.0.last()?;
+        let Curve { set, points, best, .. } = Curve::of(series, 0, direction_of(&series.metric));
+        Some(Self { set, metric: text::name(&series.metric), best: best?, last: *points.last()? })
+    }
+}
+
+fn direction_of(metric: &str) -> Option<Direction> {
+    plugin::metric(metric, &default_params()).ok().map(|metric| metric.direction())
+}
+
 /// An empty set of parameters, with which a plugin takes its defaults.
 pub(super) fn default_params() -> ParamReader {
     ParamReader::new(Params::new(), Warnings::silent())
 }
 
-/// The round that early stopping chose, if any.
-pub(super) fn best_round(model: &Model) -> Option<usize> {
-    model.attributes().get("best_iteration")?.parse().ok()
-}
-
 /// Scores the data at evenly spaced rounds. Each evaluation starts from the previous one's margins,
 /// so that no tree is traversed twice.
-fn score_by_round(input: AnalysisInput<'_>) -> Result<CurveLog> {
+fn score_by_round(input: AnalysisInput<'_>, set: &str) -> Result<CurveLog> {
     let (model, options, mut log) = (input.model, input.quiet_options(), CurveLog::default());
     if !model.booster().has_separate_rounds() {
         return Ok(log);
     }
-    let (n_rounds, best) = (model.n_rounds(), best_round(model));
+    let (n_rounds, best) = (model.n_rounds(), model.best_round());
     let stride = n_rounds.div_ceil(MAX_EVALUATIONS);
     let is_evaluated =
         |&round: &usize| round % stride == 0 || round + 1 == n_rounds || Some(round) == best;
@@ -147,7 +180,7 @@ fn score_by_round(input: AnalysisInput<'_>) -> Result<CurveLog> {
         let margins = model.predict_with(&data, &step)?;
         (data, n_done) = (data.with_base_margin(margins.view())?, round + 1);
         for (metric, value) in model.evaluate(&data, &metrics, &no_rounds)? {
-            log.record(GIVEN_ROWS, &metric, [(round, value)].into_iter());
+            log.record(set, &metric, [(round, value)].into_iter());
         }
     }
     Ok(log)

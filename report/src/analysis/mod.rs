@@ -76,7 +76,7 @@ impl Analysis {
             warnings.warn(format!("the report has no SHAP values: {error}"));
         }
         Ok(Self {
-            learning: curves::Learning::of(model, log, labelled)?,
+            learning: curves::Learning::of(model, log, labelled, summary.is_training_table)?,
             evaluation: labelled
                 .map(|input| Evaluation::of(input, &outputs))
                 .transpose()?

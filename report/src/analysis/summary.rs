@@ -1,10 +1,10 @@
 //! The facts about a model, and its headline scores.
 
 use hedgerow::tree::Tree;
-use hedgerow::{Dataset, Model, ParamDoc, Result, Task};
+use hedgerow::{Dataset, Model, ParamDoc, Result, SetScores, Task, table_fingerprint};
 use hedgerow_core::plugin::{self, SavedObjective};
 
-use super::curves::{self, default_params};
+use super::curves::default_params;
 use super::input::AnalysisInput;
 use crate::text;
 
@@ -13,11 +13,15 @@ const MAX_LISTED: usize = 8;
 pub(crate) struct Summary {
     pub(crate) label: Option<String>,
     pub(crate) facts: Vec<(&'static str, String)>,
-    /// Each metric's name and value. There are none without labels.
+    /// The scores that the model kept from training.
+    pub(crate) held_out: Vec<SetScores>,
+    /// Each metric's name and its value on the data. There are none without labels.
     pub(crate) scores: Vec<(String, f64)>,
     /// The number of rows, if there is data.
     pub(crate) n_rows: Option<usize>,
     pub(crate) is_weighted: bool,
+    /// Whether the data is known to be the table that the model was trained on.
+    pub(crate) is_training_table: bool,
 }
 
 impl Summary {
@@ -27,7 +31,21 @@ impl Summary {
         labelled: Option<AnalysisInput<'_>>,
     ) -> Result<Self> {
         let time = model.schema().survival_columns().map(|columns| columns.names()[0]);
+        let kept = model.held_out_scores();
+        let is_training_table = match data.zip(kept) {
+            Some((data, kept)) => {
+                table_fingerprint(data, model.schema())? == kept.table_fingerprint
+            }
+            None => false,
+        };
+        let shown = |set: &SetScores| {
+            let scores = set.scores.iter().take(MAX_LISTED);
+            let scores = scores.map(|(metric, value)| (text::name(metric), *value)).collect();
+            SetScores { name: text::name(&set.name), scores, curves: Vec::new(), ..*set }
+        };
         Ok(Self {
+            held_out: kept.iter().flat_map(|kept| &kept.sets).take(MAX_LISTED).map(shown).collect(),
+            is_training_table,
             label: model.schema().label_name().or(time).map(text::name),
             facts: facts(model),
             scores: labelled.map(scores).transpose()?.unwrap_or_default(),
@@ -49,7 +67,7 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
     facts.extend(set.map(|param| (param.name, text::name(&param.default))));
     facts.push(("Booster", model.booster().name().to_owned()));
     facts.push(("Rounds", text::count(model.n_rounds())));
-    facts.extend(curves::best_round(model).map(|round| ("Best round", format!("{round}, from 0"))));
+    facts.extend(model.best_round().map(|round| ("Best round", format!("{round}, from 0"))));
     if let Some(depth) = trees.iter().map(Tree::depth).max() {
         facts.push(("Trees", format!("{}, at most {depth} deep", text::count(trees.len()))));
         facts.push(("Leaves", text::count(trees.iter().map(Tree::n_leaves).sum())));

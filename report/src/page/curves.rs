@@ -3,7 +3,7 @@
 use hedgerow::Direction;
 
 use super::figure::{Figure, Section};
-use crate::analysis::curves::{Curve, Learning, MetricCurves};
+use crate::analysis::curves::{Curve, Learning, MetricCurves, Trend};
 use crate::chart::{Axis, Chart, Colour, Point, Stroke};
 use crate::text;
 
@@ -11,13 +11,17 @@ pub(super) fn section(learning: &Learning) -> Option<Section> {
     let metrics = learning.metrics.iter().map(|metric| metric_figure(metric, learning.best_round));
     let figures: Vec<_> =
         metrics.chain((!learning.gains.is_empty()).then(|| gain_figure(learning))).collect();
-    let mut preface = String::from(match learning.metrics.is_empty() {
-        true => "A model keeps no scores. A training log, or data with labels, would add them.",
-        false => {
-            "How the scores changed as rounds were added. A curve that turns worse on held-out \
-             rows shows overfitting, and one that still improves wants more rounds."
+    let mut preface = match &learning.held_out_trend {
+        Some(trend) => describe(trend, learning.best_round),
+        None if learning.metrics.is_empty() => {
+            "The model has no held-out scores. A training log, or data with labels, would add curves."
+                .to_owned()
         }
-    });
+        None => "How the scores changed as rounds were added. On rows that the model was trained on \
+                 they improve whether or not it overfits, so only a curve on other rows shows how \
+                 many rounds to train."
+            .to_owned(),
+    };
     if learning.n_left_out > 0 {
         preface += &format!(
             " There was no room for {}.",
@@ -30,6 +34,20 @@ pub(super) fn section(learning: &Learning) -> Option<Section> {
         preface,
         figures,
     })
+}
+
+/// What the held-out curve says about the number of rounds.
+fn describe(Trend { set, metric, best, last }: &Trend, best_round: Option<usize>) -> String {
+    let ([round, value], [last_round, last_value]) = (*best, *last);
+    let advice = match () {
+        _ if round == last_round => "That is the last round, so more rounds may help.".to_owned(),
+        _ if best_round.is_some() => "Early stopping kept the model as it was then.".to_owned(),
+        _ => format!(
+            "It was {} by round {last_round}, so the later rounds overfit. Train fewer, or stop early.",
+            text::number(last_value)
+        ),
+    };
+    format!("The best {metric} ({set}) was {}, at round {round}. {advice}", text::number(value))
 }
 
 fn metric_figure(metric: &MetricCurves, best_round: Option<usize>) -> Figure {

@@ -69,8 +69,12 @@ fn evaluation_section(evaluation: &Evaluation, analysis: &Analysis) -> Section {
         Evaluation::Ranking(ranking) => ranking::figures(ranking),
         Evaluation::Survival(survival) => survival::figures(survival),
     };
+    let caution = match summary.is_training_table {
+        true => "This is the training table, so the model will do worse on new rows.",
+        false => "Rows that the model was trained on flatter it.",
+    };
     let preface = format!(
-        "The predictions against the labels of {}{}. Rows that the model was trained on flatter it.",
+        "The predictions against the labels of {}{}. {caution}",
         text::counted(n_rows, "row"),
         if summary.is_weighted { ", each counted by its weight" } else { "" },
     );

@@ -9,9 +9,27 @@ pub(super) fn overview(summary: &Summary) -> Vec<Element> {
         element("div").child(element("dt").text(name)).child(element("dd").text(value))
     };
     let mut parts = Vec::new();
-    if !summary.scores.is_empty() {
-        let scores = summary.scores.iter().map(|(name, value)| entry(name, &text::number(*value)));
+    let mut add_scores = |heading: String, scores: &[(String, f64)]| {
+        let scores = scores.iter().map(|(name, value)| entry(name, &text::number(*value)));
+        parts.push(element("h3").class("rows").text(heading));
         parts.push(element("dl").class("scores").children(scores));
+    };
+    for set in &summary.held_out {
+        let rows = text::counted(set.n_rows, "row");
+        add_scores(
+            format!("On rows that it was not trained on: {}, {rows}", set.name),
+            &set.scores,
+        );
+    }
+    if !summary.scores.is_empty() {
+        let heading = match summary.is_training_table {
+            true => "On the training table, which flatters the model",
+            false => {
+                "On this data. These are training scores, which flatter the model, if it was \
+                      trained on these rows"
+            }
+        };
+        add_scores(heading.to_owned(), &summary.scores);
     }
     let rows = summary.n_rows.map(|n_rows| ("Rows of data", text::count(n_rows)));
     let facts = summary.facts.iter().chain(&rows).map(|(name, value)| entry(name, value));
