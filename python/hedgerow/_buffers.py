@@ -15,6 +15,7 @@ Buffer: TypeAlias = NDArray[Any] | list[Any] | tuple[Any, ...] | None
 - an array of float32, float64, int64 or bool;
 - a list of objects;
 - `("dictionary", int32 codes, Levels)`, `("masked", Buffer, nulls)` or `("arrow", one chunk)`;
+- `("ordered", Buffer)`, for a dictionary whose levels go from lowest to highest;
 - `("date" | "timestamp" | "time", int64 ticks, ticks in a day or a second)`;
 - None, for values that no model can use.
 """

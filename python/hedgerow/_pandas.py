@@ -87,11 +87,12 @@ def _buffer(array: Any) -> Buffer:
     """One of pandas' extension arrays."""
     pandas, dtype = sys.modules["pandas"], array.dtype
     if isinstance(array, pandas.Categorical):
-        return "dictionary", array.codes.astype(np.int32), _levels(dtype.categories)
+        buffer = "dictionary", array.codes.astype(np.int32), _levels(dtype.categories)
+        return ("ordered", buffer) if dtype.ordered else buffer
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         chunks = array.__arrow_array__()
-        is_whole = chunks.num_chunks == 1
-        return "arrow", chunks if is_whole else _one_chunk(chunks)
+        whole = "arrow", chunks if chunks.num_chunks == 1 else _one_chunk(chunks)
+        return ("ordered", whole) if getattr(chunks.type, "ordered", False) else whole
     if isinstance(dtype, pandas.PeriodDtype):
         return _buffer(array.to_timestamp())
     if isinstance(dtype, pandas.DatetimeTZDtype):

@@ -32,6 +32,8 @@ pub(crate) enum Buffer<'py> {
     Doubles(PyReadonlyArray1<'py, f64>),
     Integers(PyReadonlyArray1<'py, i64>),
     Owned(Column<'static>),
+    /// A dictionary whose levels go from lowest to highest.
+    Ordered(Column<'static>),
     /// A column that cannot be read, which is an error only if the column is needed.
     Unreadable,
     /// The column has been moved into a frame.
@@ -66,6 +68,11 @@ impl<'py> Buffer<'py> {
                 let levels = Arc::clone(&item(2)?.cast::<Levels>()?.get().0);
                 Some(Values::Dictionary { codes: copied(&item(1)?)?, levels }.into())
             }
+            "ordered" => {
+                return Ok(Self::of(&item(1)?)?
+                    .into_column()
+                    .map_or(Self::Unreadable, Self::Ordered));
+            }
             "masked" => {
                 let nulls = Some(copied(&item(2)?)?);
                 Self::of(&item(1)?)?.into_column().map(|column| Column { nulls, ..column })
@@ -77,6 +84,10 @@ impl<'py> Buffer<'py> {
             }
         };
         Ok(column.map_or(Self::Unreadable, Self::Owned))
+    }
+
+    pub(crate) fn is_ordered(&self) -> bool {
+        matches!(self, Self::Ordered(_))
     }
 
     /// A column of objects that are all missing counts as one of strings.
@@ -109,7 +120,7 @@ impl<'py> Buffer<'py> {
             Self::Floats(array) => Values::Floats(array.to_vec().ok()?.into()),
             Self::Doubles(array) => Values::Doubles(array.to_vec().ok()?.into()),
             Self::Integers(array) => Values::Integers(array.to_vec().ok()?.into()),
-            Self::Owned(column) => return Some(column),
+            Self::Owned(column) | Self::Ordered(column) => return Some(column),
             Self::Unreadable | Self::Taken => return None,
         };
         Some(values.into())

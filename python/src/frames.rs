@@ -37,9 +37,11 @@ impl<'py> Buffers<'py> {
     /// The frame, which borrows what it can. It can be taken only once.
     pub(crate) fn take(&mut self, names: Option<&[String]>) -> Result<Frame<'_>> {
         match self {
-            Self::Columns { n_rows, columns } => {
-                assemble(*n_rows, names, columns.iter_mut().map(Buffer::take))
-            }
+            Self::Columns { n_rows, columns } => assemble(
+                *n_rows,
+                names,
+                columns.iter_mut().map(|one| (one.is_ordered(), one.take())),
+            ),
             Self::Arrow(table) => table.frame(names),
         }
     }
@@ -48,26 +50,29 @@ impl<'py> Buffers<'py> {
     pub(crate) fn into_frame(self, names: Option<&[String]>) -> Result<Frame<'static>> {
         match self {
             Self::Columns { n_rows, columns } => {
-                assemble(n_rows, names, columns.into_iter().map(Buffer::into_column))
+                let columns = columns.into_iter().map(|one| (one.is_ordered(), one.into_column()));
+                assemble(n_rows, names, columns)
             }
             Self::Arrow(table) => table.frame(names),
         }
     }
 }
 
+/// Each of `columns` comes after whether it is ordered.
 fn assemble<'a>(
     n_rows: usize,
     names: Option<&[String]>,
-    columns: impl ExactSizeIterator<Item = Option<Column<'a>>>,
+    columns: impl ExactSizeIterator<Item = (bool, Option<Column<'a>>)>,
 ) -> Result<Frame<'a>> {
     if let Some(n_names) = names.map(<[String]>::len).filter(|&n_names| n_names != columns.len()) {
         let n_columns = columns.len();
         return Err(Error::data(format!("got {n_names} feature names for {n_columns} columns")));
     }
     let mut frame = Frame::new(n_rows);
-    for (column_idx, column) in columns.enumerate() {
+    for (column_idx, (is_ordered, column)) in columns.enumerate() {
         let name = names.map(|names| names[column_idx].clone());
         match column {
+            Some(column) if is_ordered => frame.push_ordered(name, column)?,
             Some(column) => frame.push(name, column)?,
             None => frame.push_unreadable(name, "values that are not numbers, text or times"),
         }

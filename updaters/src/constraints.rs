@@ -1,6 +1,7 @@
 //! Monotone constraints, which fix the direction of a feature's effect, and interaction
 //! constraints, which limit the features that may share a path from the root.
 
+use hedgerow_core::data::Schema;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::{Error, Result};
 
@@ -8,7 +9,8 @@ use hedgerow_core::{Error, Result};
 #[derive(Clone, Debug, ParamSet)]
 pub(crate) struct Constraints {
     /// For each feature in order: 1 if the prediction may only rise with it, -1 if only fall, and
-    /// 0 if either. A short list is padded with 0.
+    /// 0 if either. A short list is padded with 0. A categorical feature must be ordered, or have
+    /// ascending numbers or booleans as its categories.
     #[param(min = -1, max = 1)]
     monotone_constraints: Vec<i32>,
     /// Groups of feature indices, as in `[[0,1],[2,3,4]]`. The features on one path must all come
@@ -17,13 +19,26 @@ pub(crate) struct Constraints {
 }
 
 impl Constraints {
-    /// Checks that the constraints are about features that exist.
-    pub(crate) fn check(&self, n_features: usize) -> Result<()> {
-        let n_signs = self.monotone_constraints.len();
+    /// Checks that the constraints are about features that exist, and that have an order if they
+    /// need one.
+    pub(crate) fn check(&self, schema: &Schema) -> Result<()> {
+        let (n_signs, n_features) = (self.monotone_constraints.len(), schema.n_features());
         if n_signs > n_features {
             return Err(Error::param(
                 "monotone_constraints",
                 format!("got {n_signs} signs for {n_features} features"),
+            ));
+        }
+        let lacks_order =
+            |&idx: &usize| self.monotone_constraints[idx] != 0 && !schema.has_order(idx);
+        if let Some(feature_idx) = (0..n_signs).find(lacks_order) {
+            return Err(Error::param(
+                "monotone_constraints",
+                format!(
+                    "{} has categories in no known order; give it as numbers or as an ordered \
+                     category, or give it the sign 0",
+                    schema.describe_feature(feature_idx)
+                ),
             ));
         }
         match self.interaction_constraints.iter().flatten().find(|&&idx| idx as usize >= n_features)

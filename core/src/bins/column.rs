@@ -13,6 +13,7 @@ pub struct Column {
     /// The smallest and largest values. `cuts` is empty for a categorical column.
     range: [f32; 2],
     cuts: Box<[f32]>,
+    categories: Box<[u32]>,
 }
 
 impl Column {
@@ -30,11 +31,18 @@ impl Column {
         } else {
             largest + (largest.abs() + 1e-5)
         });
-        Self { feature_idx, n_bins: cuts.len() as u32, has_missing, range, cuts: cuts.into() }
+        let (n_bins, categories) = (cuts.len() as u32, Box::default());
+        Self { feature_idx, n_bins, has_missing, range, cuts: cuts.into(), categories }
     }
 
-    pub(super) fn categorical(feature_idx: u32, range: [f32; 2], has_missing: bool) -> Self {
-        Self { feature_idx, n_bins: range[1] as u32 + 1, has_missing, range, cuts: Box::default() }
+    pub(super) fn categorical(
+        feature_idx: u32,
+        categories: Box<[u32]>,
+        range: [f32; 2],
+        has_missing: bool,
+    ) -> Self {
+        let n_bins = range[1] as u32 + 1;
+        Self { feature_idx, n_bins, has_missing, range, cuts: Box::default(), categories }
     }
 
     /// This numeric column with fewer bins. `first_bins` has the old bin that starts each new one,
@@ -59,7 +67,12 @@ impl Column {
         self.n_bins() + usize::from(self.has_missing)
     }
 
-    /// Whether the bins are unordered categories.
+    /// The categories that some row of weight above 0 has, on any worker, ascending.
+    pub fn categories(&self) -> &[u32] {
+        &self.categories
+    }
+
+    /// Whether the bins are categories.
     pub fn is_categorical(&self) -> bool {
         self.cuts.is_empty()
     }
@@ -68,6 +81,9 @@ impl Column {
     ///
     /// Returns `None` for a categorical column, and above a bin that holds infinity.
     pub fn threshold(&self, n_bins: usize) -> Option<f32> {
+        if self.is_categorical() {
+            return None;
+        }
         let Some(last_bin) = n_bins.checked_sub(1) else { return Some(f32::NEG_INFINITY) };
         let cut = *self.cuts.get(last_bin)?;
         (n_bins < self.n_bins() || cut > self.range[1]).then_some(cut)

@@ -54,7 +54,7 @@ pub(super) struct ColumnStats {
     largest_stored: f32,
     n_counted: usize,
     range: [f32; 2],
-    /// The bits of each distinct value, until there are more than `max_bin`.
+    /// The bits of each distinct value, until a numeric column has more than `max_bin`.
     distinct: Option<FxHashSet<u32>>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Binner<'a> {
             largest_stored: f32::NEG_INFINITY,
             n_counted: 0,
             range: [f32::INFINITY, f32::NEG_INFINITY],
-            distinct: n_categories.is_none().then(FxHashSet::default),
+            distinct: Some(FxHashSet::default()),
         }
     }
 
@@ -143,7 +143,7 @@ impl<'a> Binner<'a> {
 
     /// The fraction of rows to sample for the column, or 0 if its cuts need no sample.
     pub(super) fn sampling_rate(&self, stats: &ColumnStats) -> f64 {
-        if stats.n_categories.is_some() || stats.distinct.is_some() {
+        if stats.distinct.is_some() {
             return 0.0;
         }
         (self.max_bin * SAMPLES_PER_BIN).max(MIN_SAMPLES) as f64 / stats.n_counted as f64
@@ -184,13 +184,14 @@ impl<'a> Binner<'a> {
         let feature_idx = stats.feature_idx as u32;
         let range = stats.range.map(without_negative_zero);
         let has_missing = stats.n_stored < self.n_rows;
-        if stats.n_categories.is_some() {
-            let has_missing = has_missing || stats.largest_stored > range[1];
-            return Ok(Some(Column::categorical(feature_idx, range, has_missing)));
-        }
         let cuts = if let Some(distinct) = stats.distinct {
             let mut values: Vec<f32> = distinct.into_iter().map(f32::from_bits).collect();
             values.sort_unstable_by(f32::total_cmp);
+            if stats.n_categories.is_some() {
+                let codes = values.into_iter().map(|code| code as u32).collect();
+                let has_missing = has_missing || stats.largest_stored > range[1];
+                return Ok(Some(Column::categorical(feature_idx, codes, range, has_missing)));
+            }
             values.split_off(1)
         } else {
             let has_counted_missing = stats.n_counted < self.n_weighted_rows;
@@ -216,7 +217,7 @@ impl ColumnStats {
             if value != previous && !value.is_nan() {
                 previous = value;
                 distinct.insert(without_negative_zero(value).to_bits());
-                if distinct.len() > max_bin {
+                if distinct.len() > max_bin && self.n_categories.is_none() {
                     self.distinct = None;
                     return;
                 }

@@ -49,7 +49,7 @@ impl Dataset<'_> {
             && undeclared.is_none()
             && schema.markers(self.is_sparse()).iter().all(|marker| applied.contains(marker));
         if !self.context.everyone().any(!is_ready)? {
-            return Ok((self.clone(), schema));
+            return Ok((self.clone().with_levels_of(&schema), schema));
         }
 
         let features = Features::new(aligned.to_store(schema.n_features())?);
@@ -64,6 +64,19 @@ impl Dataset<'_> {
             Some(max_bin) => Ok((data.to_binned(max_bin, rayon::current_num_threads())?, schema)),
             None => Ok((data, schema)),
         }
+    }
+
+    /// The same codes with the `model`'s levels and their order, which a monotone constraint
+    /// follows. The data may list only the first of them.
+    fn with_levels_of(mut self, model: &Schema) -> Self {
+        if (&self.schema.categorical, &self.schema.ordered) != (&model.categorical, &model.ordered)
+        {
+            let own = Arc::make_mut(&mut self.schema);
+            own.categorical = model.categorical.clone();
+            own.level_types.clone_from(&model.level_types);
+            own.ordered.clone_from(&model.ordered);
+        }
+        self
     }
 
     /// Fails if the data has a column that the model lacks, or too few columns.
@@ -107,6 +120,9 @@ impl Dataset<'_> {
             let new: Vec<String> = given.names.iter().filter(is_new).cloned().collect();
             let level_type = new.iter().fold(known.level_type, |own, name| own.widened_for(name));
             schema.set_level_type(feature_idx, level_type);
+            if !new.is_empty() {
+                schema.ordered.remove(&feature_idx);
+            }
             if let Some(Categories::Named(names)) = schema.categorical.get_mut(&feature_idx) {
                 names.extend(new);
             }

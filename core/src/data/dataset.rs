@@ -115,10 +115,20 @@ impl<'a> Dataset<'a> {
         if self.prebinned_max_bin().is_some() {
             return Err(Error::data("declare categorical features before binning the data"));
         }
-        Arc::make_mut(&mut self.schema).categorical.insert(feature_idx, categories);
+        let schema = Arc::make_mut(&mut self.schema);
+        schema.categorical.insert(feature_idx, categories);
+        schema.ordered.remove(&feature_idx);
         self.schema.check_categories(feature_idx)?;
         self.bins = Arc::default();
         Ok(self)
+    }
+
+    /// Makes one feature categorical, with these `levels` from lowest to highest. A monotone
+    /// constraint on the feature follows their order.
+    pub fn with_ordered_categories(self, feature_idx: usize, levels: Vec<String>) -> Result<Self> {
+        let mut data = self.with_categories(feature_idx, Categories::Named(levels))?;
+        Arc::make_mut(&mut data.schema).ordered.insert(feature_idx);
+        Ok(data)
     }
 
     /// Records the original type of a feature's named categories, so that the model can return them

@@ -120,6 +120,11 @@ impl DatasetSummary {
         }
         for (feature_idx, categories) in other.schema.categorical_features() {
             let own_type = schema.level_type(feature_idx);
+            if stays_ordered(schema, &other.schema, feature_idx) {
+                schema.ordered.insert(feature_idx);
+            } else {
+                schema.ordered.remove(&feature_idx);
+            }
             let own = schema.categorical.entry(feature_idx).or_insert(Categories::Codes);
             let Some(more) = other.schema.levels(feature_idx) else { continue };
             let level_type = match own {
@@ -132,6 +137,17 @@ impl DatasetSummary {
             schema.set_level_type(feature_idx, level_type);
         }
     }
+}
+
+/// Whether a feature is ordered in the union of two parts: those that list any levels list the same
+/// ones, and declare them ordered.
+fn stays_ordered(own: &Schema, other: &Schema, feature_idx: usize) -> bool {
+    let lists = [own, other].into_iter().filter_map(|schema| {
+        let names = schema.levels(feature_idx)?.names;
+        (!names.is_empty()).then(|| (schema.ordered.contains(&feature_idx), names))
+    });
+    let lists: Vec<_> = lists.collect();
+    lists.first().is_some_and(|first| first.0 && lists.last() == Some(first))
 }
 
 /// Adds `more` to `names`, and returns their common type. The order is kept only while all

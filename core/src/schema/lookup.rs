@@ -35,6 +35,16 @@ impl Schema {
         self.class_levels()?.find(text)
     }
 
+    /// Whether a higher value of a feature stands for something higher: the feature is numeric or
+    /// [ordered](Self::ordered), or its categories are numbers or booleans in ascending order.
+    pub fn has_order(&self, feature_idx: usize) -> bool {
+        let Some(Levels { names, level_type, .. }) = self.levels(feature_idx) else {
+            return self.categories(feature_idx).is_none();
+        };
+        self.ordered.contains(&feature_idx)
+            || (!level_type.is_text() && names.iter().map(|name| levels::number(name)).is_sorted())
+    }
+
     /// The features' names, with the columns that were [left out](Self::left_out) in their places.
     /// The positions in constraints count these.
     pub fn counted_names(&self) -> Option<Vec<&str>> {

@@ -8,7 +8,7 @@ mod lookup;
 mod missing;
 mod reading;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,9 @@ pub struct Schema {
     /// Has an entry only for the features whose categories are not text.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) level_types: BTreeMap<usize, LevelType>,
+    /// The features whose named categories were declared to be listed from lowest to highest.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) ordered: BTreeSet<usize>,
     #[serde(default, skip_serializing_if = "LevelType::is_text")]
     pub(crate) class_type: LevelType,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -81,6 +84,7 @@ impl Schema {
             survival_columns: None,
             readings: BTreeMap::new(),
             level_types: BTreeMap::new(),
+            ordered: BTreeSet::new(),
             class_type: LevelType::Text,
             missing: Vec::new(),
             offset_columns: Vec::new(),
@@ -104,10 +108,18 @@ impl Schema {
         Self { names: other.names.clone(), ..self }
     }
 
-    /// Replaces the set of categorical features.
+    /// Replaces the set of categorical features. One whose categories change is no longer
+    /// [ordered](Self::ordered).
     #[must_use]
-    pub fn with_categorical(self, categorical: BTreeMap<usize, Categories>) -> Self {
+    pub fn with_categorical(mut self, categorical: BTreeMap<usize, Categories>) -> Self {
+        self.ordered.retain(|idx| self.categorical.get(idx) == categorical.get(idx));
         Self { categorical: categorical.into(), ..self }
+    }
+
+    /// Sets the features that are [ordered](Self::ordered).
+    #[must_use]
+    pub fn with_ordered(self, ordered: BTreeSet<usize>) -> Self {
+        Self { ordered, ..self }
     }
 
     /// Sets the label's name and its classes.
@@ -197,11 +209,13 @@ impl Schema {
         let positions = || features.iter().copied().enumerate();
         let categories = |(own_idx, idx)| Some((own_idx, self.categories(idx)?.clone()));
         let level_type = |(own_idx, idx)| Some((own_idx, *self.level_types.get(&idx)?));
+        let ordered = |(own_idx, idx)| self.ordered.contains(&idx).then_some(own_idx);
         let names = |all: &[String]| features.iter().filter_map(|&i| all.get(i).cloned()).collect();
         Self { n_features: features.len(), ..self.clone() }
             .with_feature_names(self.feature_names().map(names))
             .with_categorical(positions().filter_map(categories).collect())
             .with_level_types(positions().filter_map(level_type).collect())
+            .with_ordered(positions().filter_map(ordered).collect())
             .with_left_out(BTreeMap::new())
             .with_one_based(false)
     }
@@ -209,6 +223,11 @@ impl Schema {
     /// The type of a feature's categories.
     pub fn level_type(&self, feature_idx: usize) -> LevelType {
         self.level_types.get(&feature_idx).copied().unwrap_or_default()
+    }
+
+    /// The features whose named categories were declared to be listed from lowest to highest.
+    pub fn ordered(&self) -> &BTreeSet<usize> {
+        &self.ordered
     }
 
     /// The type of the classes.

@@ -29,6 +29,7 @@ pub(super) fn describe(schema: &Schema) -> Vec<(&'static str, Value<'_>)> {
         ("survival_columns", schema.survival_columns().and_then(as_text)),
         ("readings", Some(schema.readings()).filter(|all| !all.is_empty()).and_then(as_text)),
         ("level_types", Some(&level_types).filter(|all| !all.is_empty()).and_then(as_text)),
+        ("ordered", Some(schema.ordered()).filter(|all| !all.is_empty()).and_then(as_text)),
         ("class_type", class_type.as_ref().and_then(as_text)),
         ("positive_class", schema.named_positive_class().map(Value::text)),
         ("missing", unless_empty(schema.missing())),

@@ -23,8 +23,11 @@ pub(crate) struct Field {
     pub(crate) usage: Usage,
     /// Whether the format declares that the column holds categories.
     pub(crate) is_categorical: bool,
-    /// The categories that a data frame declares for the column, in their declared order.
+    /// The categories that a data frame, or a file's ordered dictionary, declares for the column,
+    /// in their declared order.
     pub(crate) levels: Option<Arc<Column<'static>>>,
+    /// Whether `levels` are declared to go from lowest to highest.
+    pub(crate) is_ordered: bool,
 }
 
 /// The purpose that the file format itself assigns to a column.

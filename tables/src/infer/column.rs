@@ -66,6 +66,8 @@ pub(crate) struct ColumnPlan {
     /// has been seen.
     pub(crate) levels: Vec<String>,
     pub(super) level_type: LevelType,
+    /// Whether `levels` were all declared, to go from lowest to highest.
+    pub(super) is_ordered: bool,
 }
 
 impl ColumnPlan {
@@ -82,6 +84,7 @@ impl ColumnPlan {
             keeps_missing_tokens,
             levels,
             level_type,
+            is_ordered: false,
         }
     }
 

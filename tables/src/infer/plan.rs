@@ -93,8 +93,11 @@ impl<'a> Plan<'a> {
         for slot in (0..positions.len())
             .filter(|&slot| self.lists_levels(slot) && self.known(slot).is_none())
         {
-            let declared =
-                positions[slot].and_then(|position| header.fields[position].levels.as_ref());
+            let field = positions[slot].map(|position| &header.fields[position]);
+            if !field.is_some_and(|field| field.is_ordered) {
+                table_stats.unordered.insert(slot);
+            }
+            let declared = field.and_then(|field| field.levels.as_ref());
             let strings =
                 declared.map(|levels| parse::whole(levels, &self.rules(slot)).into_strings());
             let name = |string: &[u8]| String::from_utf8_lossy(string).into_owned();
@@ -270,11 +273,10 @@ impl<'a> Plan<'a> {
             {
                 self.columns[slot].level_type = LevelType::Boolean;
             } else if self.lists_levels(slot) {
-                has_changed |= self.list_levels(
-                    slot,
-                    stats,
-                    table_stats.declared.get(&slot).cloned().flatten(),
-                )?;
+                let declared = table_stats.declared.get(&slot).cloned().flatten();
+                self.columns[slot].is_ordered =
+                    declared.is_some() && !table_stats.unordered.contains(&slot);
+                has_changed |= self.list_levels(slot, stats, declared)?;
             }
         }
         Ok(has_changed)
@@ -297,6 +299,7 @@ impl<'a> Plan<'a> {
         others_type.sort(&mut others);
         let has_others = !others.is_empty();
         column.levels.extend(others);
+        column.is_ordered &= !has_others;
         let trained_type =
             context.schema.filter(|_| known.is_some()).map(|schema| match column.role {
                 Role::Feature => schema.level_type(slot),

@@ -15,6 +15,7 @@ impl Plan<'_> {
         let of_role = |role| self.columns.iter().filter(move |column| column.role == role);
         let level_types =
             of_role(Role::Feature).map(|column| column.level_type).enumerate().collect();
+        let ordered = of_role(Role::Feature).enumerate().filter(|(_, column)| column.is_ordered);
         let class_type =
             of_role(Role::Label).next().map(|label| label.level_type).unwrap_or_default();
         let missing =
@@ -29,6 +30,7 @@ impl Plan<'_> {
             Some(model) => like_model(model, assembled),
             None => assembled
                 .clone()
+                .with_ordered(ordered.map(|(feature_idx, _)| feature_idx).collect())
                 .with_readings(self.readings_by_name())
                 .with_left_out(self.left_out()),
         };

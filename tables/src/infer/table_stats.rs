@@ -21,8 +21,10 @@ pub(crate) struct TableStats {
     pub(super) locations: RowLocations,
     /// The delimiters of the files that are delimited text.
     pub(super) delimiters: BTreeSet<u8>,
-    /// The ordered levels that frames declare, by slot. `None` where the frames disagree.
+    /// The lists of levels that frames declare, by slot. `None` where the frames disagree.
     pub(super) declared: BTreeMap<usize, Option<Vec<String>>>,
+    /// The slots whose levels some frame does not declare to be ordered.
+    pub(super) unordered: BTreeSet<usize>,
     /// The loss in rounding to `f32`, by feature index, for sparse features with extreme values.
     pub(super) narrowings: BTreeMap<u32, Narrowing>,
     pub(super) n_unlabelled: usize,
@@ -65,6 +67,7 @@ impl TableStats {
         self.n_rows += later.n_rows;
         self.delimiters.extend(later.delimiters);
         later.declared.into_iter().for_each(|(slot, levels)| self.declare(slot, levels));
+        self.unordered.extend(later.unordered);
         self.add_narrowings(&later.narrowings);
         self.n_unlabelled += later.n_unlabelled;
         self.first_unlabelled = self.first_unlabelled.take().or(later.first_unlabelled);

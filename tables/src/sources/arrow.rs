@@ -38,6 +38,7 @@ impl Layout {
                     leaf.metadata().keys().any(|key| key.starts_with("_PL_CATEGORICAL"));
                 let levels = (!is_unordered).then(|| Column::from_arrow(array.values()));
                 (field.is_categorical, field.levels) = (true, levels.transpose()?.map(Arc::new));
+                field.is_ordered = leaf.dict_is_ordered() == Some(true);
             }
             header.fields.push(field);
             paths.push(path);
@@ -93,11 +94,24 @@ struct Arrow<I> {
 
 pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
     let mut records = IpcReader::open(stream)?;
-    let (layout, header) = Layout::new(records.schema().fields(), None)?;
+    let schema = records.schema();
+    let (layout, mut header) = Layout::new(schema.fields(), None)?;
     if header.fields.is_empty() {
         return Err(Error::data("it has no columns"));
     }
-    Ok(source(layout, header, std::iter::from_fn(move || records.next().transpose()), 1))
+    // In a file, only an ordered dictionary's order means anything. It comes with the first batch.
+    let mut first = None;
+    for (field, (_, path, leaf)) in header.fields.iter_mut().zip(leaves(schema.fields())) {
+        if field.is_categorical && leaf.dict_is_ordered() == Some(true) {
+            first = first.map_or_else(|| records.next(), |batch| Ok(Some(batch)))?;
+            let Some(batch) = &first else { break };
+            let levels =
+                || Column::from_arrow(descend(batch, &path).0.as_any_dictionary().values());
+            (field.levels, field.is_ordered) = (Some(Arc::new(GUARD.run(levels)?)), true);
+        }
+    }
+    let later = std::iter::from_fn(move || records.next().transpose());
+    Ok(source(layout, header, first.map(Ok).into_iter().chain(later), 1))
 }
 
 /// A source over `batches`. Messages number its rows from `first_line`.

@@ -82,6 +82,13 @@ impl<'a> Frame<'a> {
         limits::check("columns", self.columns.len(), limits::MAX_FEATURES)
     }
 
+    /// As [`push`](Self::push), for a dictionary column whose levels go from lowest to highest.
+    pub fn push_ordered(&mut self, name: Option<String>, column: Column<'a>) -> Result<()> {
+        self.push(name, column)?;
+        self.header.fields[self.columns.len() - 1].is_ordered = true;
+        Ok(())
+    }
+
     /// Adds a column of an unsupported type, which is an error only if it is read. `what` describes
     /// its values, such as "lists".
     pub fn push_unreadable(&mut self, name: Option<String>, what: &'static str) {

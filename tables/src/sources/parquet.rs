@@ -5,7 +5,7 @@ mod column;
 mod metadata;
 mod pages;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use hedgerow_core::{Error, Result};
@@ -46,8 +46,15 @@ pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
     if columns.is_empty() {
         return Err(Error::data("it has no columns"));
     }
-    let header =
+    let mut header =
         Header::named(columns.iter().map(|column| field(column, &writer)).collect(), "row");
+    for (position, field) in header.fields.iter_mut().enumerate() {
+        if field.is_categorical && writer.is_ordered(&columns[position]) && n_rows > 0 {
+            let group = file.get_row_group(0).map_err(|cause| GUARD.damaged(cause))?;
+            field.levels = GUARD.run(|| column::dictionary(&*group, position))?.map(Arc::new);
+            field.is_ordered = true;
+        }
+    }
     Ok(Box::new(Parquet {
         file,
         header,

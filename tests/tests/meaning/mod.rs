@@ -5,7 +5,9 @@ mod continuing;
 mod levels;
 mod missing;
 mod offsets;
+mod ordered;
 mod rounds;
+mod unseen;
 
 use hedgerow::ndarray::Array2;
 use hedgerow::{Categories, Dataset, Model, Output, PredictOptions, Result, Training, Warnings};

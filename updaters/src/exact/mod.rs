@@ -115,7 +115,7 @@ impl TreeUpdater for Exact {
         _: Option<&mut [f32]>,
     ) -> Result<Margins> {
         let round = job.round;
-        self.constraints.check(round.data.n_features())?;
+        self.constraints.check(round.data.schema())?;
         let sorted = match self.sorted.take() {
             Some(sorted) => sorted,
             None => self.sort(round)?,

@@ -7,6 +7,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hedgerow_core::data::Categories;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinRule, BinSplit, Route};
 use hedgerow_core::tree::{Rule, Split, Tree};
@@ -194,13 +195,17 @@ impl<'a> TreeAssembler<'a> {
     }
 
     fn tree_split(&self, Decision { split, threshold, .. }: &Decision) -> Result<Split> {
-        let rule = match &split.rule {
-            BinRule::Below(_) => {
+        let feature_idx = self.grower.all_columns.features[split.column_idx];
+        let rule = match (&split.rule, self.grower.schema.categories(feature_idx as usize)) {
+            // Ordered categories keep their order even if no training row has them.
+            (&BinRule::Below(n_left), Some(Categories::Named(levels))) => {
+                Rule::RightCategories((n_left..levels.len() as u32).collect())
+            }
+            (BinRule::Below(_), _) => {
                 Rule::Below(threshold.ok_or_else(|| Error::other("a split has no threshold"))?)
             }
-            BinRule::Right(codes) => Rule::RightCategories(codes.clone()),
+            (BinRule::Right(codes), _) => Rule::RightCategories(codes.clone()),
         };
-        let feature_idx = self.grower.all_columns.features[split.column_idx];
         Ok(Split::new(feature_idx, rule, split.missing_left))
     }
 

@@ -62,7 +62,7 @@ pub(crate) fn grow(
 ) -> Result<Tree> {
     let context = job.round.context;
     let (schedule, is_distributed) = (backend.schedule(), !context.everyone().is_solo());
-    params.constraints.check(job.round.data.n_features())?;
+    params.constraints.check(job.round.data.schema())?;
     let all_columns = AllColumns::new(bins, context)?;
     let mut rows = backend.start_tree(gradients)?;
     if let Some(share) = context.column_share() {
@@ -80,6 +80,7 @@ pub(crate) fn grow(
     };
     let grower = Grower {
         params,
+        schema: job.round.data.schema(),
         bins,
         rows: &*rows,
         schedule,

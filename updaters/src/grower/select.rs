@@ -58,15 +58,16 @@ impl Grower<'_> {
         Ok(evaluated.into_iter().zip(proposals).filter_map(open).collect())
     }
 
-    fn proposal(&self, best: SplitCandidate) -> WorkerSplit {
+    fn proposal(&self, mut best: SplitCandidate) -> WorkerSplit {
+        let column = &self.bins.columns()[best.column_idx as usize];
+        best.send_unseen_with_missing(column);
         let SplitCandidate { gain, column_idx, mut rule, mut missing_left, mut children, .. } =
             best;
-        let column = &self.bins.columns()[column_idx as usize];
         let threshold = |rule: &BinRule| match *rule {
             BinRule::Below(n_left) => column.threshold(n_left as usize),
             BinRule::Right(_) => None,
         };
-        if matches!(rule, BinRule::Below(_)) && threshold(&rule).is_none() {
+        if !column.is_categorical() && threshold(&rule).is_none() {
             // No threshold lies above infinity, so separate present from missing values with the
             // sides swapped.
             (rule, missing_left) = (BinRule::Below(0), true);

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 
 use hedgerow_core::bins::BinMatrix;
+use hedgerow_core::data::Schema;
 use hedgerow_core::gradients::FixedGradients;
 use hedgerow_core::plugin::{NodeRows, Schedule};
 use hedgerow_core::{Context, Result};
@@ -18,6 +19,7 @@ use crate::split::SplitEvaluator;
 
 pub(super) struct Grower<'a> {
     pub(super) params: &'a GrowerParams,
+    pub(super) schema: &'a Schema,
     pub(super) bins: &'a BinMatrix,
     pub(super) rows: &'a dyn NodeRows,
     pub(super) schedule: Schedule,

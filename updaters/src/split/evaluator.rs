@@ -1,5 +1,6 @@
 //! Turns one tree's integer sums into leaf weights and scores.
 
+use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::params::ParamSet;
 use hedgerow_support::simd;
@@ -74,6 +75,13 @@ impl<'a> SplitEvaluator<'a> {
 
     pub(super) fn sign(&self, column_idx: u32) -> i8 {
         self.signs.get(column_idx as usize).copied().unwrap_or(0)
+    }
+
+    /// Whether a column is split into any two sets of categories. Under a monotone constraint its
+    /// categories have an order, and are split by thresholds as numbers are.
+    #[inline]
+    pub(super) fn splits_by_sets(&self, column_idx: u32, column: &Column) -> bool {
+        column.is_categorical() && self.sign(column_idx) == 0
     }
 
     /// Whether a node's hessian is large enough for two children of `min_child_weight`.

@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `search` | Evaluates one candidate against the best so far |
 //! | `numeric`, `categorical` | List a column's candidates |
+//! | `unseen` | Decides where a categorical split sends what it never saw |
 //! | `vector` | The same search for trees with vector leaves |
 //! | `candidate` | A candidate, and the rule that compares two |
 //! | `evaluator`, `fit` | Turn integer sums into weights and scores, by [`crate::penalty`] |
@@ -27,6 +28,7 @@ mod prefix_bounds;
 mod search;
 #[cfg(test)]
 mod tests;
+mod unseen;
 mod vector;
 
 use hedgerow_core::bins::Column;
@@ -49,10 +51,13 @@ impl SplitSearch<'_> {
         cells: &[Sums],
         scratch: &mut Scratch,
     ) -> Sums {
-        if column.is_categorical() {
-            self.scan_categories(column_idx, cells)
-        } else {
-            self.scan_thresholds(column_idx, cells, scratch)
+        let present = match self.evaluator.splits_by_sets(column_idx, column) {
+            true => self.scan_categories(column_idx, cells),
+            false => self.scan_thresholds(column_idx, cells, scratch),
+        };
+        if column.is_categorical() && present == self.node.sums {
+            self.tracker.send_missing_to_heavier(column_idx, std::slice::from_ref(self.evaluator));
         }
+        present
     }
 }

@@ -41,7 +41,7 @@ impl<'a> VectorSplitSearch<'a> {
         let missing_of =
             |(fit, cells): (&NodeFit, &&[Sums])| fit.sums - cells.iter().copied().sum();
         let missing: Vec<Sums> = self.node.iter().zip(planes).map(missing_of).collect();
-        if !column.is_categorical() {
+        if !self.evaluators[0].splits_by_sets(column_idx, column) {
             self.scan_thresholds(
                 Thresholds { column_idx, n_bins: column.n_bins() },
                 planes,
@@ -51,6 +51,9 @@ impl<'a> VectorSplitSearch<'a> {
             self.scan_one_hot(column_idx, planes, &missing);
         } else {
             self.scan_sorted(column_idx, planes);
+        }
+        if column.is_categorical() && missing.iter().all(|&sums| sums == Sums::default()) {
+            self.tracker.send_missing_to_heavier(column_idx, self.evaluators);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Stores the parts of a model for which XGBoost has no field, as JSON in the attribute
 //! `hedgerow_schema`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hedgerow_core::data::{Categories, LevelType, Reading, SurvivalColumns};
 use hedgerow_core::{Constraints, Error, Model, Result, foreign};
@@ -32,6 +32,8 @@ pub(super) struct Metadata {
     readings: BTreeMap<String, Reading>,
     #[serde(deserialize_with = "from_text")]
     level_types: BTreeMap<usize, LevelType>,
+    #[serde(deserialize_with = "from_text")]
+    ordered: BTreeSet<usize>,
     #[serde(deserialize_with = "from_text")]
     class_type: LevelType,
     positive_class: Option<String>,
@@ -81,6 +83,7 @@ impl Metadata {
             .with_feature_names(base.feature_names().map(<[_]>::to_vec).or(self.feature_names))
             .with_categorical(categorical)
             .with_level_types(self.level_types)
+            .with_ordered(self.ordered)
             .with_label(self.label_name, self.classes)
             .with_class_type(self.class_type)
             .with_positive_class(self.positive_class)

@@ -3,6 +3,7 @@
 use hedgerow_core::data::Unit;
 use hedgerow_core::{Error, Result};
 use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::column::page::Page;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{ByteArray, DataType, FixedLenByteArray};
 use parquet::file::reader::RowGroupReader;
@@ -34,21 +35,13 @@ pub(super) fn cursor(
     position: usize,
     writer: &WriterMetadata,
 ) -> Result<Cursor> {
-    let chunk = group.metadata().column(position);
-    let unread = |codec| Error::data(format!("it is compressed with {codec}; use Snappy or zstd"));
-    match chunk.compression() {
-        Compression::BROTLI(_) => return Err(unread("Brotli")),
-        Compression::LZO => return Err(unread("LZO")),
-        _ => {}
-    }
-    let declared = chunk.column_descr_ptr();
+    let declared = group.metadata().column(position).column_descr_ptr();
     let (level, is_decimal) = (declared.max_def_level(), is_decimal(&declared));
     let scale = writer.duration(&declared).unwrap_or_else(|| scale(&declared));
     let is_unsigned =
         matches!(declared.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
-    let pages = group.get_column_page_reader(position).map_err(|cause| GUARD.damaged(cause))?;
     use ColumnReader::*;
-    Ok(match get_column_reader(declared, Box::new(CheckedPages(pages))) {
+    Ok(match get_column_reader(declared, Box::new(pages(group, position)?)) {
         BoolColumnReader(reader) => decode(reader, level, |values| Values::Booleans(values.into())),
         Int32ColumnReader(reader) => decode(reader, level, move |values| {
             scale.values(
@@ -85,6 +78,43 @@ pub(super) fn cursor(
             Values::Floats(values.iter().map(|x| half(x).map_or(f32::NAN, f32::from)).collect())
         }),
     })
+}
+
+/// The strings of a column's dictionary page, if it has one. Arrow writes a dictionary of strings
+/// there whole and in its own order, and does not for other types.
+pub(super) fn dictionary(
+    group: &dyn RowGroupReader,
+    position: usize,
+) -> Result<Option<Column<'static>>> {
+    let first_page = pages(group, position)?.next().transpose();
+    let Some(Page::DictionaryPage { buf, num_values, .. }) =
+        first_page.map_err(|cause| GUARD.damaged(cause))?
+    else {
+        return Ok(None);
+    };
+    if group.metadata().column(position).column_type() != Type::BYTE_ARRAY {
+        return Ok(None);
+    }
+    // Each string follows its length.
+    let mut rest = &buf[..];
+    let next_string = |_| {
+        let (len, after) = rest.split_first_chunk()?;
+        rest = after;
+        rest.split_off(..u32::from_le_bytes(*len) as usize)
+    };
+    let strings = (0..num_values).map(next_string).collect::<Option<_>>();
+    let strings = strings.ok_or_else(|| GUARD.damaged("a dictionary is cut short"))?;
+    Ok(Some(Values::Strings(strings).into()))
+}
+
+fn pages(group: &dyn RowGroupReader, position: usize) -> Result<CheckedPages> {
+    let unread = |codec| Error::data(format!("it is compressed with {codec}; use Snappy or zstd"));
+    match group.metadata().column(position).compression() {
+        Compression::BROTLI(_) => return Err(unread("Brotli")),
+        Compression::LZO => return Err(unread("LZO")),
+        _ => {}
+    }
+    group.get_column_page_reader(position).map(CheckedPages).map_err(|cause| GUARD.damaged(cause))
 }
 
 /// Makes a cursor that decodes values with `convert`. `present_level` is the definition level of a

@@ -1,7 +1,7 @@
 //! Reads the key-value metadata in which pyarrow, pandas and Polars record what Parquet's types
 //! cannot: durations, categories and a frame's index.
 
-use arrow_schema::{DataType, Fields};
+use arrow_schema::{DataType, FieldRef, Fields};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hedgerow_core::data::Unit;
 use parquet::file::metadata::FileMetaData;
@@ -12,8 +12,8 @@ use crate::sources::scale::{Scale, is_categorical};
 
 #[derive(Default)]
 pub(super) struct WriterMetadata {
-    /// Each column's Arrow type, by its path.
-    types: FxHashMap<Vec<String>, DataType>,
+    /// Each column's Arrow field, by its path.
+    fields: FxHashMap<Vec<String>, FieldRef>,
     pub(super) index_columns: Vec<String>,
 }
 
@@ -31,7 +31,7 @@ impl WriterMetadata {
         let mut writer = Self::default();
         let message = BASE64_STANDARD.decode(value("ARROW:schema")).unwrap_or_default();
         if let Ok(schema) = arrow_ipc::convert::try_schema_from_ipc_buffer(&message) {
-            writer.add_types(schema.fields(), &[]);
+            writer.add_fields(schema.fields(), &[]);
         }
         // A range index is listed as an object and not as a name, since it has no column.
         let pandas: serde_json::Value = serde_json::from_str(value("pandas")).unwrap_or_default();
@@ -40,22 +40,30 @@ impl WriterMetadata {
         writer
     }
 
-    fn add_types(&mut self, fields: &Fields, outer: &[String]) {
+    fn add_fields(&mut self, fields: &Fields, outer: &[String]) {
         for field in fields {
             let path = [outer, std::slice::from_ref(field.name())].concat();
             match field.data_type() {
-                DataType::Struct(inner) => self.add_types(inner, &path),
-                other => drop(self.types.insert(path, other.clone())),
+                DataType::Struct(inner) => self.add_fields(inner, &path),
+                _ => drop(self.fields.insert(path, field.clone())),
             }
         }
     }
 
     pub(super) fn duration(&self, column: &ColumnDescriptor) -> Option<Scale> {
-        let &DataType::Duration(tick) = self.types.get(column.path().parts())? else { return None };
+        let &DataType::Duration(tick) = self.field(column)?.data_type() else { return None };
         Some(Scale::time(Unit::Time, tick))
     }
 
     pub(super) fn is_categorical(&self, column: &ColumnDescriptor) -> bool {
-        self.types.get(column.path().parts()).is_some_and(is_categorical)
+        self.field(column).is_some_and(|field| is_categorical(field.data_type()))
+    }
+
+    pub(super) fn is_ordered(&self, column: &ColumnDescriptor) -> bool {
+        self.field(column).is_some_and(|field| field.dict_is_ordered() == Some(true))
+    }
+
+    fn field(&self, column: &ColumnDescriptor) -> Option<&FieldRef> {
+        self.fields.get(column.path().parts())
     }
 }
