@@ -121,7 +121,7 @@ fn the_ensemble_has_the_mean_margin_of_the_folds() {
         ("binary:logistic", "booster=dart rate_drop=0.5"),
         ("multi:softprob", "num_parallel_tree=2 subsample=0.5"),
         ("multi:softprob", "multi_strategy=multi_output_tree"),
-        ("reg:gamma", "booster=gblinear"),
+        ("reg:gamma", "booster=gblinear lambda=1"),
     ] {
         let data = table.sparse(objective);
         let result = cv(&format!("objective={objective} {more}"), &data, 3, Folds::new(3));

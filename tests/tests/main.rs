@@ -19,6 +19,7 @@ mod meaning;
 mod model_files;
 mod oracle;
 mod paged;
+mod precision;
 mod prediction;
 mod ranking;
 mod reference;

@@ -11,6 +11,9 @@ use hedgerow_core::random::RandomKey;
 pub(crate) const LEVELS: &str =
     "quantile_alpha=[0.1,0.5,0.9] expectile_alpha=[0.2,0.7] verbosity=0";
 
+/// With these, [`Table::with_small_group`] has its second tree grown again from wide gradients.
+pub(crate) const REGROWING: &str = "eta=1 lambda=0 max_depth=4";
+
 /// Features, and a noisy function of them from which each kind of label is made.
 #[derive(Clone)]
 pub(crate) struct Table {
@@ -51,6 +54,23 @@ impl Table {
             if is_present { draws.uniform(1) as f32 * 4.0 - 2.0 } else { f32::NAN }
         });
         Self::new(features, Vec::new(), seed)
+    }
+
+    /// Labels of about a million, but for the one row in 300 that has 1 in column 0. Its label is
+    /// 1 or -1, as column 1 says. Column 2 is noise.
+    pub(crate) fn with_small_group() -> Self {
+        let noise = RandomKey::new(1);
+        let features = Array2::from_shape_fn((27_000, 3), |(row, column)| match column {
+            0 => f32::from(row % 300 == 0),
+            1 => (row / 300 % 2) as f32,
+            _ => noise.child(0).below(row as u64, 3) as f32,
+        });
+        let label = |(row, values): (u64, ArrayView1<'_, f32>)| match values[0] {
+            0.0 => 4e6 * (noise.uniform(row) as f32 - 0.5),
+            _ => 2.0 * values[1] - 1.0,
+        };
+        let signal = (0..).zip(features.rows()).map(label).collect();
+        Self { features, categorical: Vec::new(), signal }
     }
 
     fn new(features: Array2<f32>, categorical: Vec<usize>, seed: u64) -> Self {

@@ -3,13 +3,14 @@
 //! *Wide* gives g and h 64 bits each, with steps so fine that trees come out as with floats.
 //! *Narrow* gives each 18 bits and a sign, so that a backend can add both at once. That is faster,
 //! and as good unless some rows are *coarse*: non-zero, yet under four steps. *Auto* counts those
-//! and goes narrow only if they cannot matter.
+//! and goes narrow if they weigh too little to form a leaf, or are few. A few may still form a leaf
+//! of their own, which the grower checks with [`FixedGradients::n_coarse`].
 
 use super::pair::{GradientPair, Sums};
 use super::rounding::{NARROW_BITS, NARROW_MAX, round_large, round_narrow};
-use super::stats::{MagnitudeSums, WeightedGradients};
+use super::stats::{COARSE_STEPS, WeightedGradients};
 use crate::params::ParamValue;
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, sum_rows};
 
 /// The sum of the wide magnitudes stays under 2^62, which leaves room for rounding.
 const WIDE_BITS: i32 = 62;
@@ -19,6 +20,8 @@ const UNIT_BITS: i32 = 30;
 const MIN_CEILING: i32 = -100;
 /// With fewer rows than this, narrow precision saves almost no time.
 const MIN_ROWS_FOR_NARROW: i64 = 20_000;
+/// A row whose Newton step, g / h, is smaller than this is fitted well enough to be rounded away.
+const FITTED_STEP: f64 = 0.01;
 
 /// How finely gradients are rounded before they are summed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
@@ -41,15 +44,20 @@ pub struct FixedGradients<'a> {
     has_negative_hessian: bool,
     /// The size of one integer step of g and of h.
     steps: [f64; 2],
+    n_coarse: i64,
 }
 
 impl<'a> FixedGradients<'a> {
     /// The largest magnitude of a narrow g or h.
     pub const NARROW_MAX: i64 = NARROW_MAX as i64;
 
+    /// A g or h is coarse if it is not zero and is under this many steps.
+    pub const COARSE_STEPS: i64 = COARSE_STEPS as i64;
+
     /// Examines the gradients of all workers, which must call this together.
     ///
-    /// Coarse rows are ignored if their hessians sum to at most `negligible_hessian`.
+    /// Coarse rows are ignored if their hessians sum to at most `negligible_hessian`. It is an error
+    /// if even wide steps would round away rows that matter.
     pub fn new(
         pairs: &'a [GradientPair],
         weights: Option<&'a [f32]>,
@@ -75,6 +83,7 @@ impl<'a> FixedGradients<'a> {
             is_narrow,
             has_negative_hessian: extremes.has_negative_hessian,
             steps,
+            n_coarse: 0,
         };
         let (narrow_steps, units) = (steps_for(NARROW_BITS), steps_for(UNIT_BITS));
         if precision == Precision::Narrow {
@@ -84,29 +93,45 @@ impl<'a> FixedGradients<'a> {
         let counts = rows.count_coarse(narrow_steps, context)?;
         let may_be_narrow = precision == Precision::Auto && counts.n_rows >= MIN_ROWS_FOR_NARROW;
         if may_be_narrow && counts.are_few() {
-            return Ok(fixed(true, narrow_steps));
+            return Ok(Self { n_coarse: counts.n_coarse, ..fixed(true, narrow_steps) });
         }
-        let is_negligible =
-            |sums: &MagnitudeSums| sums.coarse_hessian as f64 * units[1] <= negligible_hessian;
         let sums = rows.sum_magnitudes(units, narrow_steps, context)?;
-        let narrow_is_safe = counts.are_few() || is_negligible(&sums);
-        if may_be_narrow && narrow_is_safe {
+        if may_be_narrow && sums.coarse_hessian as f64 * units[1] <= negligible_hessian {
             return Ok(fixed(true, narrow_steps));
         }
         let wide_steps = std::array::from_fn(|idx| {
             let total_bits = (i64::BITS - sums.magnitudes[idx].leading_zeros()) as i32;
             libm::scalbn(units[idx], total_bits - WIDE_BITS)
         });
-        if !narrow_is_safe
-            && !rows.count_coarse(wide_steps, context)?.are_few()
-            && !is_negligible(&rows.sum_magnitudes(units, wide_steps, context)?)
-        {
-            context.warn(
-                "some rows' gradients are too small beside the largest to count, even in 64 bits; \
-                 narrow the range of the weights or labels",
-            );
+        let wide = fixed(false, wide_steps);
+        // The floor spares the saturated rows of a classifier when `min_child_weight` is 0.
+        if wide.loses_more_than(negligible_hessian.max(1.0), counts.n_coarse, context)? {
+            return Err(Error::data(
+                "some rows' gradients are too small beside the others' to be summed, even in 64 \
+                 bits; narrow the range of the weights or labels, or train on those rows apart",
+            ));
         }
-        Ok(fixed(false, wide_steps))
+        Ok(wide)
+    }
+
+    /// Whether the unfitted rows whose g or h rounds to zero have more than this `hessian` in all.
+    /// There are at most `most_rows` of them.
+    fn loses_more_than(&self, hessian: f64, most_rows: i64, context: &Context) -> Result<bool> {
+        let [g_lost, h_lost] = self.steps.map(|step| step / 2.0);
+        // The exact sum is slow, and two bounds on it nearly always settle the matter.
+        let may_exceed = |n_rows: i64| n_rows as f64 * h_lost.max(g_lost / FITTED_STEP) > hessian;
+        let finer_steps = [g_lost, h_lost].map(|limit| limit / COARSE_STEPS);
+        if !may_exceed(most_rows)
+            || !may_exceed(self.rows.count_coarse(finer_steps, context)?.n_coarse)
+        {
+            return Ok(false);
+        }
+        let [lost] = sum_rows(self.n_rows(), context, |row| {
+            let (pair, weight) = self.rows.get(row);
+            let [g, h] = [pair.g, pair.h].map(|value| f64::from(value.abs()) * f64::from(weight));
+            [if (g < g_lost || h < h_lost) && g > FITTED_STEP * h { h } else { 0.0 }]
+        })?;
+        Ok(lost > hessian)
     }
 
     /// The number of rows on this worker.
@@ -122,6 +147,18 @@ impl<'a> FixedGradients<'a> {
     /// Whether every g and h is within [`NARROW_MAX`](Self::NARROW_MAX).
     pub fn is_narrow(&self) -> bool {
         self.is_narrow
+    }
+
+    /// The number of coarse rows on all workers, if auto chose narrow because they are few, and
+    /// otherwise 0. A tree in which they decide a leaf must be grown again from wide gradients.
+    pub fn n_coarse(&self) -> i64 {
+        self.n_coarse
+    }
+
+    /// Whether the g or the h of one of this worker's rows is coarse.
+    #[inline]
+    pub fn is_coarse(&self, row: usize) -> bool {
+        self.rows.is_coarse(row, self.steps)
     }
 
     /// Whether some row on some worker has a hessian below zero.
@@ -168,7 +205,6 @@ impl<'a> FixedGradients<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Warnings;
     use crate::random::RandomKey;
 
     fn ordinary(n_rows: u64) -> Vec<GradientPair> {
@@ -214,15 +250,24 @@ mod tests {
     }
 
     #[test]
-    fn a_range_beyond_even_wide_draws_a_warning() {
-        let pairs = ordinary(1000);
-        for (heavy, n_warnings) in [(1e12, 0), (1e25, 1)] {
-            let mut weights = vec![1.0; pairs.len()];
-            weights[0] = heavy;
-            let (warnings, take) = Warnings::collected();
-            let context = Context::solo(warnings);
-            FixedGradients::new(&pairs, Some(&weights), Precision::Auto, 1.0, &context).unwrap();
-            assert_eq!(take().len(), n_warnings);
+    fn a_range_beyond_even_wide_is_refused_unless_the_lost_rows_do_not_matter() {
+        let is_taken = |pairs: &[GradientPair], weights: &[f32]| {
+            FixedGradients::new(pairs, Some(weights), Precision::Auto, 0.0, &Context::default())
+                .is_ok()
+        };
+        let (mut pairs, mut weights) = (ordinary(1000), vec![1.0; 1000]);
+        for (heavy, light, expected) in [(1e12, 1.0, true), (1e25, 1.0, false), (1e25, 1e-9, true)]
+        {
+            weights.fill(heavy);
+            weights[..3].fill(light);
+            assert_eq!(is_taken(&pairs, &weights), expected, "{heavy} and {light}");
+        }
+        weights.fill(1.0);
+        for (large, small, expected) in [(1e12, 1.0, true), (1e18, 1.0, false), (1e18, 1e-3, true)]
+        {
+            pairs.fill(GradientPair { g: large, h: 1.0 });
+            pairs[..3].fill(GradientPair { g: small, h: 1.0 });
+            assert_eq!(is_taken(&pairs, &weights), expected, "{large} and {small}");
         }
     }
 

@@ -14,7 +14,7 @@ use super::rounding::round_small;
 use crate::{Context, Reduce, Result};
 
 /// A value is coarse if it is not zero and is under this many steps.
-const COARSE_STEPS: f64 = 4.0;
+pub(super) const COARSE_STEPS: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct WeightedGradients<'a> {
@@ -32,7 +32,7 @@ pub(super) struct Extremes {
 pub(super) struct CoarseCounts {
     /// The rows whose gradient or hessian is not zero.
     pub(super) n_rows: i64,
-    n_coarse: i64,
+    pub(super) n_coarse: i64,
     n_coarse_hessians: i64,
 }
 
@@ -52,6 +52,19 @@ pub(super) struct MagnitudeSums {
 }
 
 impl WeightedGradients<'_> {
+    /// One row's gradient and weight.
+    #[inline]
+    pub(super) fn get(&self, row: usize) -> (GradientPair, f32) {
+        (self.pairs[row], self.weights.map_or(1.0, |weights| weights[row]))
+    }
+
+    #[inline]
+    pub(super) fn is_coarse(&self, row: usize, steps: [f64; 2]) -> bool {
+        let (pair, weight) = self.get(row);
+        let [g_is_coarse, h_is_coarse] = coarseness(pair, weight, least_fine(steps));
+        g_is_coarse | h_is_coarse
+    }
+
     pub(super) fn extremes(&self, context: &Context) -> Result<Extremes> {
         // Non-negative floats sort as their bits do, with NaN last.
         let [g_bits, h_bits, has_negative_hessian] = self.reduce(
@@ -69,7 +82,7 @@ impl WeightedGradients<'_> {
     }
 
     pub(super) fn count_coarse(&self, steps: [f64; 2], context: &Context) -> Result<CoarseCounts> {
-        let fine = steps.map(|step| (step * COARSE_STEPS) as f32);
+        let fine = least_fine(steps);
         let [n_rows, n_coarse, n_coarse_hessians] = self.reduce(
             context,
             Reduce::Sum,
@@ -92,7 +105,7 @@ impl WeightedGradients<'_> {
         context: &Context,
     ) -> Result<MagnitudeSums> {
         let [g_scale, h_scale] = units.map(f64::recip);
-        let fine = steps.map(|step| (step * COARSE_STEPS) as f32);
+        let fine = least_fine(steps);
         let [coarse_hessian, g_total, h_total] = self.reduce(
             context,
             Reduce::Sum,
@@ -177,6 +190,12 @@ impl WeightedGradients<'_> {
         context.collective().allreduce(&mut totals, reduce)?;
         Ok(totals)
     }
+}
+
+/// The least g and h that are not coarse.
+#[inline]
+fn least_fine(steps: [f64; 2]) -> [f32; 2] {
+    steps.map(|step| (step * COARSE_STEPS) as f32)
 }
 
 /// Whether a row's g and h are each coarse: not zero, and below the matching item of `fine`.

@@ -6,7 +6,7 @@ use hedgerow::{Dataset, Model};
 use hedgerow_core::random::RandomKey;
 
 use super::{take_turn, trained};
-use crate::support::{Table, column};
+use crate::support::{REGROWING, Table, column};
 
 const SQUARED: &str = "reg:squarederror";
 const LOSSGUIDE: &str = "grow_policy=lossguide max_depth=0 max_leaves=24";
@@ -138,4 +138,9 @@ fn on_a_gpu_data_with_nothing_to_split() {
         let on = |device| trained(&format!("base_score=9 device={device}"), &data, 2).unwrap();
         assert!(on("wgpu") == on("cpu"));
     }
+}
+
+#[test]
+fn on_a_gpu_the_same_trees_are_grown_again() {
+    check(REGROWING, &Table::with_small_group().dense(SQUARED));
 }

@@ -8,7 +8,9 @@ use hedgerow_core::on_threads;
 use hedgerow_core::random::RandomKey;
 
 use super::{TINY, assert_same_under, batches, outcome, page};
-use crate::support::{LEVELS, Table, assert_refused, assert_warned_once, params, predict, train};
+use crate::support::{
+    LEVELS, REGROWING, Table, assert_refused, assert_warned_once, params, predict, train,
+};
 
 const SQUARED: &str = "reg:squarederror";
 
@@ -177,4 +179,11 @@ fn what_needs_the_whole_table_is_refused_and_a_gpu_gives_way() {
     let bytes = training.run(&paged).unwrap().model.to_bytes().unwrap();
     assert!(bytes == train("max_depth=2", &whole, 2).to_bytes().unwrap());
     assert_warned_once(&take(), &["device=gpu", "memory limit", "CPU"]);
+}
+
+#[test]
+fn the_same_trees_are_grown_again() {
+    let table = Table::with_small_group();
+    let data = |rows| table.select(rows).dense(SQUARED);
+    assert_same_under(100_000, REGROWING, table.signal.len(), data);
 }

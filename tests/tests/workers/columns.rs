@@ -10,7 +10,7 @@ use hedgerow::{Result, Training, Warnings};
 use hedgerow_core::on_threads;
 
 use super::shares;
-use crate::support::{Table, assert_warned_once, column, params, predict, train};
+use crate::support::{REGROWING, Table, assert_warned_once, column, params, predict, train};
 
 const REGRESSION: &str = "reg:squarederror";
 /// Those of [`Table::mixed`].
@@ -246,4 +246,11 @@ fn on_one_worker_the_spellings_of_a_split_change_nothing() {
             None => assert_eq!(given(), [""; 0]),
         }
     }
+}
+
+#[test]
+fn workers_agree_on_which_trees_to_grow_again() {
+    let table = Table::with_small_group();
+    let strips = (3, |columns| table.strip(columns).dense(REGRESSION));
+    assert_same(&[3], REGROWING, strips, |data, _| trained(REGROWING, data));
 }

@@ -7,7 +7,7 @@ use hedgerow::{Categories, Dataset, Folds, PredictOptions, SparseMatrix, Trainin
 use hedgerow_core::random::RandomKey;
 
 use super::on_shares;
-use crate::support::{LEVELS, Table, column, params};
+use crate::support::{LEVELS, REGROWING, Table, column, params};
 
 /// Checks the model, and each metric on the training rows and on some held out, round by round.
 fn assert_same_for(
@@ -185,4 +185,11 @@ fn parts_may_be_shared_out_in_any_way() {
             "{pairs}"
         );
     }
+}
+
+#[test]
+fn workers_agree_on_which_trees_to_grow_again() {
+    let table = Table::with_small_group();
+    let data = |rows| table.select(rows).dense("reg:squarederror");
+    assert_same_for(&[3], REGROWING, table.signal.len(), data);
 }

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use crate::constraints::Constraints;
 use crate::penalty::{Depth, Penalty};
 use crate::sampling::{ColumnChoice, ColumnSampling, RowSampling};
-use crate::split::{CategoryParams, NodeFit, SplitEvaluator};
+use crate::split::{CategoryParams, NodeFit, SplitEvaluator, finite_gain};
 use rows::{NodeSplit, Rows};
 use scan::{BestThreshold, LevelScan, Sorted};
 
@@ -171,7 +171,10 @@ impl TreeUpdater for Exact {
                 level.iter().map(|node| choice.of_node(depth, node.key, &node.path)).collect();
             let scan =
                 LevelScan { evaluator: &evaluator, rows: &rows, fits: &fits, allowed: &allowed };
-            let found = scan.best_splits(sorted, choice.of_tree(), round.context);
+            let found = scan.best_splits(sorted, choice.of_tree());
+            for best in found.iter().flatten() {
+                finite_gain(best.candidate.gain)?;
+            }
 
             let (mut next, mut node_splits) = (Vec::new(), Vec::new());
             for (node, found) in level.iter().zip(found) {

@@ -4,7 +4,6 @@
 //! scan does the opposite. A candidate lies between each two distinct values of a node, and after
 //! the last value, where it separates present values from missing ones.
 
-use hedgerow_core::Context;
 use hedgerow_core::bins::SortedColumn;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
@@ -60,7 +59,6 @@ impl LevelScan<'_> {
         &self,
         sorted: &Sorted,
         columns: &[u32],
-        context: &Context,
     ) -> Vec<Option<BestThreshold>> {
         let start = |&fit: &NodeFit| NodeScan {
             search: SplitSearch::new(self.evaluator, fit),
@@ -82,7 +80,7 @@ impl LevelScan<'_> {
             nodes
         };
         let finish = |NodeScan { search, threshold, .. }| {
-            Some(BestThreshold { candidate: search.tracker.finish(context)?, threshold })
+            Some(BestThreshold { candidate: search.tracker.best?, threshold })
         };
         let better = |pair: (Option<BestThreshold>, Option<BestThreshold>)| match pair {
             (Some(a), Some(b)) => Some(if b.candidate.beats(&a.candidate) { b } else { a }),

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use super::node::{Decision, OpenNode};
 use super::params::GrowPolicy;
 use super::state::Grower;
-use crate::split::NodeFit;
+use crate::split::{NodeFit, finite_gain};
 
 /// The most memory for the histograms of waiting nodes.
 const CACHE_BYTES: usize = 1 << 30;
@@ -30,6 +30,8 @@ const GUESS_DIVISOR: usize = 2;
 /// A finished tree, and how the grower's nodes relate to it.
 pub(super) struct Assembled {
     pub(super) tree: Tree,
+    /// For each of the tree's nodes, its sums for each output.
+    pub(super) sums: Vec<Sums>,
     /// For each of the grower's nodes, the tree's node that its rows are in.
     places: Vec<usize>,
     /// For each of the grower's nodes, the split by which its rows move on, if they do.
@@ -37,10 +39,11 @@ pub(super) struct Assembled {
 }
 
 impl Assembled {
-    pub(super) fn routes(&self) -> Vec<Route<'_>> {
+    /// The route of each of the grower's nodes, given the `values` of each of the tree's leaves.
+    pub(super) fn routes<'a>(&'a self, values: impl Fn(usize) -> &'a [f32]) -> Vec<Route<'a>> {
         let route = |(split, &place)| match Option::as_ref(split) {
             Some(split) => Route::Split(split),
-            None => Route::Leaf(self.tree.value(place)),
+            None => Route::Leaf(values(place)),
         };
         self.splits.iter().zip(&self.places).map(route).collect()
     }
@@ -61,6 +64,7 @@ struct Leaf {
 pub(super) struct TreeAssembler<'a> {
     grower: &'a Grower<'a>,
     tree: Tree,
+    sums: Vec<Sums>,
     leaves: BTreeSet<Leaf>,
     /// The tree's splits, parents first, each with its children's numbers in the tree.
     made: Vec<(BinSplit, [usize; 2])>,
@@ -83,6 +87,7 @@ impl<'a> TreeAssembler<'a> {
         let mut assembler = Self {
             grower,
             tree: Tree::new(root.len()),
+            sums: Vec::new(),
             leaves: BTreeSet::new(),
             made: Vec::new(),
             n_splits_left: grower.params.max_leaves.wrapping_sub(1),
@@ -151,7 +156,8 @@ impl<'a> TreeAssembler<'a> {
         let Some(decision) = lock(&self.grower.decisions)[leaf.node].take() else { return Ok(()) };
         self.n_splits_left -= 1;
         self.n_ahead = self.n_ahead.saturating_sub(1);
-        let places = self.tree.split(leaf.place, self.tree_split(&decision)?, decision.gain);
+        let gain = finite_gain(decision.gain)?;
+        let places = self.tree.split(leaf.place, self.tree_split(&decision)?, gain);
         for (side, fits) in decision.children.iter().enumerate() {
             let node = decision.split.children[side];
             self.add_leaf(places[side], node, fits, leaf.depth + 1);
@@ -166,6 +172,7 @@ impl<'a> TreeAssembler<'a> {
             evaluators.iter().zip(fits).map(|(evaluator, fit)| evaluator.real(fit.sums)[1]).sum();
         let weights: SmallVec<[f32; 1]> = fits.iter().map(|fit| fit.weight).collect();
         self.tree.set_fit(place, cover as f32, &weights, *rate);
+        self.sums.extend(fits.iter().map(|fit| fit.sums));
         if let Some(Some(decision)) = lock(decisions).get(node) {
             let queue_key = self.queue_key(decision.gain, depth);
             self.leaves.insert(Leaf { queue_key, place, node, depth });
@@ -211,7 +218,7 @@ impl<'a> TreeAssembler<'a> {
 
     /// The finished tree. No node may still be expanding.
     pub(super) fn finish(self) -> Assembled {
-        let Self { grower, tree, made, waiting, .. } = self;
+        let Self { grower, tree, sums, made, waiting, .. } = self;
         let mut unmade = std::mem::take(&mut *lock(&grower.decisions));
         for open in waiting.into_values() {
             unmade[open.node()] = None;
@@ -231,6 +238,6 @@ impl<'a> TreeAssembler<'a> {
             split.children.iter().for_each(|&child| places[child] = places[node]);
             splits[node] = Some(split);
         }
-        Assembled { tree, places, splits }
+        Assembled { tree, sums, places, splits }
     }
 }

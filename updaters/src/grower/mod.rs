@@ -12,6 +12,7 @@
 //! | `search` | Subtracts histograms, and runs the search of [`crate::split`] on them |
 //! | `select` | Picks each node's split from the best candidates |
 //! | `assemble` | Puts the splits into a tree |
+//! | `coarse` | Checks that narrow gradients were fine enough for the tree |
 //! | `row_split`, `packing` | Sum histograms over workers that hold different rows |
 //! | `column_split` | Tells workers that hold different columns where the rows go |
 //! | `params`, `state`, `node`, `pool` | The data that these steps share |
@@ -19,6 +20,7 @@
 //! Several workers always expand the same nodes together, a level at a time.
 
 mod assemble;
+mod coarse;
 mod column_split;
 mod dispatch;
 mod expand;
@@ -51,6 +53,7 @@ pub(crate) use pool::HistogramPool;
 use state::{AllColumns, Grower};
 
 /// Grows one tree from the `gradients` of each of its outputs, and adds it to `margins` if given.
+/// Returns `None`, and adds nothing, if the tree must be grown again from wide gradients.
 pub(crate) fn grow(
     params: &GrowerParams,
     job: &TreeJob<'_>,
@@ -59,7 +62,7 @@ pub(crate) fn grow(
     gradients: &[FixedGradients<'_>],
     pool: &HistogramPool,
     margins: Option<&mut [f32]>,
-) -> Result<Tree> {
+) -> Result<Option<Tree>> {
     let context = job.round.context;
     let (schedule, is_distributed) = (backend.schedule(), !context.everyone().is_solo());
     params.constraints.check(job.round.data.schema())?;
@@ -103,8 +106,7 @@ pub(crate) fn grow(
     }
     let assembled = grower.expand_as_needed(TreeAssembler::new(&grower, &root, open)?)?.finish();
     drop(grower);
-    if let Some(margins) = margins {
-        rows.add_leaves(&assembled.routes(), margins)?;
-    }
-    Ok(assembled.tree)
+    let budget = bins.budget();
+    let is_fine = coarse::add_unless_coarse(&assembled, rows, gradients, margins, budget, context)?;
+    Ok(is_fine.then_some(assembled.tree))
 }

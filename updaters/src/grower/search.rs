@@ -83,7 +83,7 @@ impl Grower<'_> {
             1 => self.search_one_output(group, child, columns, cells),
             _ => (self.search_outputs(group, child, columns, cells), columns.to_vec()),
         };
-        (tracker.finish(self.context), live)
+        (tracker.best, live)
     }
 
     fn search_one_output(

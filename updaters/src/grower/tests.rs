@@ -84,6 +84,7 @@ fn grow_on(
         &HistogramPool::new(),
         Some(&mut margins),
     )
+    .unwrap()
     .unwrap();
     for (row, &margin) in rows.zip(&margins) {
         assert_eq!([margin], tree.value(tree.leaf(|idx| values[[row, idx as usize]])));

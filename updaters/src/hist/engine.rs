@@ -26,7 +26,8 @@ pub(super) struct Engine {
     #[param(min = 2, max = limits::MAX_BINS)]
     max_bin: Option<usize>,
     /// How finely gradients are rounded before their exact sums: to 64 bits (wide), to 19
-    /// (narrow, which is faster), or narrow for each tree where that is safe (auto).
+    /// (narrow, which is faster and loses rows that the rest dwarf), or narrow for each tree where
+    /// that loses none (auto).
     gradient_precision: Precision,
     /// Where histograms are built: cpu, gpu or cuda, wgpu or auto, and for one of several cards
     /// its number, as in gpu:1. The model does not depend on it.
@@ -66,21 +67,33 @@ impl Engine {
         &mut self,
         job: &TreeJob<'_>,
         tree: &mut Tree,
+        mut margins: Option<&mut [f32]>,
+        mut bins_for: impl FnMut(usize, &[FixedGradients<'_>]) -> Result<Arc<BinMatrix>>,
+    ) -> Result<Margins> {
+        let mut precision = self.gradient_precision;
+        *tree = loop {
+            match self.grow_at(precision, job, margins.as_deref_mut(), &mut bins_for)? {
+                Some(grown) => break grown,
+                None => precision = Precision::Wide,
+            }
+        };
+        Ok(if margins.is_some() { Margins::Updated } else { Margins::Untouched })
+    }
+
+    /// Returns `None` if auto chose narrow, and that proved too coarse.
+    fn grow_at(
+        &mut self,
+        precision: Precision,
+        job: &TreeJob<'_>,
         margins: Option<&mut [f32]>,
         bins_for: impl FnOnce(usize, &[FixedGradients<'_>]) -> Result<Arc<BinMatrix>>,
-    ) -> Result<Margins> {
+    ) -> Result<Option<Tree>> {
         let round = job.round;
         let weights = self.rows.weights(job, &mut self.row_weights)?;
         let negligible_hessian = self.grower.penalty.min_child_weight.into();
         let fix = |idx| {
             let pairs = round.gradients.plane(job.output_idx + idx);
-            FixedGradients::new(
-                pairs,
-                weights,
-                self.gradient_precision,
-                negligible_hessian,
-                round.context,
-            )
+            FixedGradients::new(pairs, weights, precision, negligible_hessian, round.context)
         };
         let gradients = (0..job.n_outputs).map(fix).collect::<Result<Vec<_>>>()?;
 
@@ -102,10 +115,8 @@ impl Engine {
             ),
             false => &mut *loaded.backend,
         };
-        let outcome = if margins.is_some() { Margins::Updated } else { Margins::Untouched };
         let pool = self.pool.get_or_insert_with(HistogramPool::new);
-        *tree = grower::grow(&self.grower, job, &bins, backend, &gradients, pool, margins)?;
-        Ok(outcome)
+        grower::grow(&self.grower, job, &bins, backend, &gradients, pool, margins)
     }
 }
 

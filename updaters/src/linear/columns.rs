@@ -3,7 +3,8 @@
 //! Each term is rounded to a whole number of steps, and the whole numbers are summed. The step is a
 //! power of two that comes from maxima alone, some 2^-50 of the largest possible term. So a sum
 //! does not depend on how the rows are cut into shards, nor on whether a shard keeps a column's
-//! zeros.
+//! zeros. If a sum comes to only a few steps, the column's rows may be dwarfed by others, and it is
+//! taken again with a step that suits the column's own largest term.
 //!
 //! A shift of the gradients is deferred until the next sums, so that a shard does both while it is
 //! in cache.
@@ -24,6 +25,8 @@ use super::step::PerColumn;
 const MAX_PIECES: usize = 1 << 16;
 /// Fewer values than this are not worth waking other threads for.
 const MIN_PARALLEL_VALUES: usize = 1 << 15;
+/// A sum of fewer steps than this may be mostly rounding.
+const MIN_STEPS: f64 = (1 << 20) as f64;
 
 pub(super) struct Columns {
     shards: Vec<Shard>,
@@ -63,6 +66,52 @@ impl Columns {
         Ok(Self { shards, shard_rows, largest_x, n_values, largest: [0.0; 2], pending_shift: None })
     }
 
+    /// Applies a `shift`, and then sums each column's terms over all workers, in its own steps.
+    fn totals(
+        &mut self,
+        columns: Range<usize>,
+        scales: &[[f64; 2]],
+        shift: Option<(usize, f32)>,
+        context: &Context,
+    ) -> Result<PerColumn<[f64; 2]>> {
+        let touched = columns.clone().chain(shift.map(|(column, _)| column));
+        let n_values: usize = touched.map(|column| self.n_values[column]).sum();
+        let zeros = || PerColumn::from_elem([0i128; 2], columns.len());
+        let add_shard = |mut totals: PerColumn<[i128; 2]>, shard: &mut Shard| {
+            if let Some((column, step)) = shift {
+                shard.shift(column, step);
+            }
+            for ((column, total), &scales) in columns.clone().zip(&mut totals).zip(scales) {
+                *total = plus(*total, shard.sums(column, scales));
+            }
+            totals
+        };
+        let merge = |a: PerColumn<_>, b: PerColumn<_>| {
+            a.into_iter().zip(b).map(|(a, b)| plus(a, b)).collect()
+        };
+        let totals = match n_values < MIN_PARALLEL_VALUES {
+            true => self.shards.iter_mut().fold(zeros(), add_shard),
+            false => self.shards.par_iter_mut().fold(zeros, add_shard).reduce(zeros, merge),
+        };
+        self.update_maxima(context)?;
+
+        // Each total is sent as two halves, since a collective adds 64 bits at a time.
+        let limbs_of = |total: i128| [(total >> 32) as i64, i64::from(total as u32)];
+        let mut limbs: PerColumn<_> = totals.into_iter().map(|pair| pair.map(limbs_of)).collect();
+        context.collective().allreduce(limbs.as_flattened_mut().as_flattened_mut(), Reduce::Sum)?;
+        let value = |[high, low]: [i64; 2]| ((i128::from(high) << 32) + i128::from(low)) as f64;
+        Ok(limbs.into_iter().map(|pair| pair.map(value)).collect())
+    }
+
+    /// The largest magnitudes of a column's `g x` and `h x^2` on any worker.
+    fn largest_terms(&self, column: usize, context: &Context) -> Result<[f64; 2]> {
+        let own = self.shards.iter().flat_map(|shard| shard.terms(column));
+        let larger = |a: [f64; 2], b: [f64; 2]| [a[0].max(b[0].abs()), a[1].max(b[1])];
+        let mut bits = own.fold([0.0; 2], larger).map(|term| term.to_bits().cast_signed());
+        context.collective().allreduce(&mut bits, Reduce::Max)?;
+        Ok(bits.map(|bits| f64::from_bits(bits.cast_unsigned())))
+    }
+
     /// Brings the largest magnitudes of g and h up to date.
     fn update_maxima(&mut self, context: &Context) -> Result<()> {
         let largest = |idx: usize| self.shards.iter().map(|shard| shard.largest()[idx]).max();
@@ -94,40 +143,20 @@ impl ColumnSums for Columns {
     ) -> Result<()> {
         let shift = self.pending_shift.take();
         let [mut largest_g, largest_h] = self.largest;
-        let mut n_values: usize = self.n_values[columns.clone()].iter().sum();
         if let Some((column, step)) = shift {
             largest_g += largest_h * self.largest_x[column] * f64::from(step.abs());
-            n_values += self.n_values[column];
         }
         let scales_of = |x: &f64| [scale_for(largest_g * x), scale_for(largest_h * x * x)];
         let scales: PerColumn<_> = self.largest_x[columns.clone()].iter().map(scales_of).collect();
-
-        let zeros = || PerColumn::from_elem([0i128; 2], columns.len());
-        let add_shard = |mut totals: PerColumn<[i128; 2]>, shard: &mut Shard| {
-            if let Some((column, step)) = shift {
-                shard.shift(column, step);
+        let totals = self.totals(columns.clone(), &scales, shift, context)?;
+        for ((column, sums), (mut total, mut scales)) in
+            columns.zip(sums).zip(totals.into_iter().zip(scales))
+        {
+            if self.largest_x[column] > 0.0 && total.iter().any(|steps| steps.abs() < MIN_STEPS) {
+                scales = self.largest_terms(column, context)?.map(scale_for);
+                total = self.totals(column..column + 1, &[scales], None, context)?[0];
             }
-            for ((column, total), &scales) in columns.clone().zip(&mut totals).zip(&scales) {
-                *total = plus(*total, shard.sums(column, scales));
-            }
-            totals
-        };
-        let merge = |a: PerColumn<_>, b: PerColumn<_>| {
-            a.into_iter().zip(b).map(|(a, b)| plus(a, b)).collect()
-        };
-        let totals = match n_values < MIN_PARALLEL_VALUES {
-            true => self.shards.iter_mut().fold(zeros(), add_shard),
-            false => self.shards.par_iter_mut().fold(zeros, add_shard).reduce(zeros, merge),
-        };
-        self.update_maxima(context)?;
-
-        // Each total is sent as two halves, since a collective adds 64 bits at a time.
-        let limbs_of = |total: i128| [(total >> 32) as i64, i64::from(total as u32)];
-        let mut limbs: PerColumn<_> = totals.into_iter().map(|pair| pair.map(limbs_of)).collect();
-        context.collective().allreduce(limbs.as_flattened_mut().as_flattened_mut(), Reduce::Sum)?;
-        let value = |[high, low]: [i64; 2]| ((i128::from(high) << 32) + i128::from(low)) as f64;
-        for ((sums, [g, h]), scales) in sums.iter_mut().zip(limbs).zip(scales) {
-            *sums = [value(g) / scales[0], value(h) / scales[1]];
+            *sums = [total[0] / scales[0], total[1] / scales[1]];
         }
         Ok(())
     }

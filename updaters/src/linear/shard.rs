@@ -148,6 +148,16 @@ impl Shard {
         )
     }
 
+    /// The `g x` and `h x^2` of each value of a column.
+    pub(super) fn terms(&self, column: usize) -> impl Iterator<Item = [f64; 2]> {
+        let (values, offsets) = self.column(column);
+        values.iter().enumerate().map(|(idx, &x)| {
+            let row = offsets.get(idx).map_or(idx, |&offset| offset as usize);
+            let [x, g, h] = [x, self.g[row], self.h[row]].map(f64::from);
+            [g * x, h * x * x]
+        })
+    }
+
     /// Adds the bias, which is the last coefficient, and then each feature's term.
     pub(super) fn add_margins(&self, coefficients: &[f32], margins: &mut [f32]) {
         let Some((&bias, slopes)) = coefficients.split_last() else { return };

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use hedgerow_core::Context;
 use hedgerow_core::plugin::BinRule;
+use hedgerow_core::{Error, Result};
 
 use super::fit::NodeFits;
 use crate::penalty::Penalty;
@@ -51,25 +51,16 @@ impl SplitCandidate {
 #[derive(Default)]
 pub(crate) struct BestSplitTracker {
     pub(crate) best: Option<SplitCandidate>,
-    /// Whether some candidate was skipped because its gain overflowed 32 bits.
-    overflowed: bool,
 }
 
 impl BestSplitTracker {
     /// Whether a candidate with this gain and position would be the new best.
     #[inline]
-    pub(super) fn is_beaten_by(
-        &mut self,
-        gain: f32,
-        place: CandidateId,
-        penalty: &Penalty,
-    ) -> bool {
-        self.overflowed |= !gain.is_finite();
-        gain.is_finite()
-            && match &self.best {
-                Some(best) => best.loses_to(gain, place.column_idx, place.scan_position),
-                None => gain >= penalty.least_gain(),
-            }
+    pub(super) fn is_beaten_by(&self, gain: f32, place: CandidateId, penalty: &Penalty) -> bool {
+        match &self.best {
+            Some(best) => best.loses_to(gain, place.column_idx, place.scan_position),
+            None => gain >= penalty.least_gain(),
+        }
     }
 
     pub(super) fn replace(
@@ -83,15 +74,17 @@ impl BestSplitTracker {
         self.best =
             Some(SplitCandidate { gain, column_idx, rule, missing_left, children, scan_position });
     }
+}
 
-    /// The best candidate. Warns if any were skipped because their gains overflowed.
-    pub(crate) fn finish(self, context: &Context) -> Option<SplitCandidate> {
-        if self.overflowed {
-            context.warn(
-                "some splits were passed over, since their gains overflow 32 bits; rescale the \
-                 labels or weights",
-            );
-        }
-        self.best
-    }
+/// A gain as it is compared. One that overflowed beats all others, so that [`finite_gain`] sees it.
+#[inline]
+pub(super) fn comparable(gain: f32) -> f32 {
+    if gain.is_finite() { gain } else { f32::INFINITY }
+}
+
+/// The gain of a split that is about to be made, or an error if it overflowed.
+pub(crate) fn finite_gain(gain: f32) -> Result<f32> {
+    let problem = "training diverged, or the labels or weights are too large: a split's gain \
+                   overflows 32 bits. Lower eta, or rescale them";
+    gain.is_finite().then_some(gain).ok_or_else(|| Error::data(problem))
 }

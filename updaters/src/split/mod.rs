@@ -34,7 +34,7 @@ mod vector;
 use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
 
-pub(crate) use candidate::{BestSplitTracker, CandidateId, SplitCandidate};
+pub(crate) use candidate::{BestSplitTracker, CandidateId, SplitCandidate, finite_gain};
 pub(crate) use evaluator::{CategoryParams, SplitEvaluator};
 pub(crate) use fit::{NodeFit, NodeFits};
 pub(crate) use prefix_bounds::Scratch;

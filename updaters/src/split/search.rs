@@ -6,7 +6,7 @@
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 
-use super::candidate::{BestSplitTracker, CandidateId};
+use super::candidate::{BestSplitTracker, CandidateId, comparable};
 use super::evaluator::SplitEvaluator;
 use super::fit::{NodeFit, keep_in_order, violates};
 use super::gain_bound::GainBound;
@@ -44,7 +44,7 @@ impl<'a> SplitSearch<'a> {
             return false;
         }
         let mut children = sides.map(|side| self.evaluator.fit_within(side, self.node.bounds));
-        let gain = (children[0].score + children[1].score) - self.node.score;
+        let gain = comparable((children[0].score + children[1].score) - self.node.score);
         let sign = self.evaluator.sign(place.column_idx);
         let wins = !violates(sign, &children)
             && self.tracker.is_beaten_by(gain, place, self.evaluator.penalty);

@@ -9,7 +9,7 @@ use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinRule;
 
-use super::candidate::{BestSplitTracker, CandidateId};
+use super::candidate::{BestSplitTracker, CandidateId, comparable};
 use super::evaluator::SplitEvaluator;
 use super::fit::{NodeFit, keep_in_order, violates};
 use super::numeric::Thresholds;
@@ -155,7 +155,7 @@ impl<'a> VectorSplitSearch<'a> {
         let children =
             || outputs().map(|((evaluator, node), &left)| children_of(evaluator, node, left, sign));
         let score: f64 = children().flatten().map(|child| f64::from(child.score)).sum();
-        let gain = (score - self.node_score) as f32;
+        let gain = comparable((score - self.node_score) as f32);
         if self.tracker.is_beaten_by(gain, place, penalty) {
             let (left, right) = children().map(<(_, _)>::from).unzip();
             self.tracker.replace(gain, place, rule(), [left, right]);
