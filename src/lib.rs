@@ -58,7 +58,9 @@ pub use hedgerow_core::data::{
     Schema, SparseMatrix, SurvivalColumns, Targets, Unit,
 };
 pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamSet, ParamValue};
-pub use hedgerow_core::plugin::{Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins};
+pub use hedgerow_core::plugin::{
+    Coefficients, Direction, PlacedTree, PluginDoc, Structure, Task, all_plugins,
+};
 pub use hedgerow_core::survival;
 pub use hedgerow_core::{
     BatchPredictor, Collective, Constraints, Dataset, Error, HeldOutScores, Importance, Model,

@@ -7,7 +7,6 @@ use hedgerow::formats::dump::{Dump, FeatureMap};
 use hedgerow::{Model, Result};
 
 use crate::errors::parse_choice;
-use crate::schema::feature_columns;
 
 /// The arguments that `get_dump` and `dump_model` share: a feature map's file, whether to show
 /// statistics, and the format.
@@ -34,10 +33,13 @@ pub(crate) fn importance(
     let map = map_path.map(FeatureMap::read).transpose()?;
     let mapped: Vec<&str> = map.iter().flat_map(FeatureMap::names).collect();
     let own = model.schema().feature_names().unwrap_or_default();
-    let columns: Vec<usize> = feature_columns(model.schema()).collect();
+    let column_of = |idx: usize| {
+        let left_out = model.schema().left_out().keys();
+        left_out.fold(idx, |column, &skipped| column + usize::from(skipped <= column))
+    };
     let name = |idx: usize| {
         let known = mapped.get(idx).copied().or(own.get(idx).map(String::as_str));
-        known.map_or_else(|| format!("f{}", columns[idx]), str::to_owned)
+        known.map_or_else(|| format!("f{}", column_of(idx)), str::to_owned)
     };
     Ok(scores.into_iter().map(|(idx, score)| (name(idx), score)).collect())
 }

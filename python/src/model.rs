@@ -240,9 +240,9 @@ impl Model {
 
     /// For a linear model, each output's coefficients and then its bias.
     #[getter]
-    fn coefficients(&self) -> Option<Vec<Vec<f32>>> {
-        let Structure::Linear(weights) = self.model.booster().structure() else { return None };
-        Some(weights.to_vec())
+    fn coefficients(&self) -> PyResult<Option<Vec<Vec<f32>>>> {
+        let Structure::Linear(weights) = self.model.booster().structure() else { return Ok(None) };
+        weights.to_dense(self.model.schema().n_features()).map(Some).or_raise()
     }
 
     #[getter]

@@ -13,6 +13,7 @@ mod facade;
 mod fitting;
 mod foreign;
 mod gpu;
+mod high_indices;
 mod intervals;
 mod losses;
 mod meaning;

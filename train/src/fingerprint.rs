@@ -30,7 +30,7 @@ pub(crate) fn of_rows(
     targets: &Targets,
     context: &Context,
 ) -> Result<Fingerprint> {
-    let held = held_features(features, n_features);
+    let held = features.stored_features(n_features)?;
     let (selection, everyone) = (features.select(&held), context.everyone());
     // Under a column split, every worker has the same targets.
     let counts_targets = context.column_share().is_none() || everyone.collective().rank() == 0;
@@ -61,7 +61,7 @@ pub(crate) fn of_rows(
 /// call this together.
 pub fn table_fingerprint(data: &Dataset<'_>, schema: &Schema) -> Result<u64> {
     let features = AlignedFeatures::new(data, schema, &Warnings::silent())?;
-    let held = held_features(&features, schema.n_features());
+    let held = features.stored_features(schema.n_features())?;
     let (selection, context) = (features.select(&held), data.context());
     let sum = sum_blocks(data.n_rows(), &context.everyone(), |rows| {
         let mut sum = 0u64;
@@ -76,11 +76,6 @@ pub fn table_fingerprint(data: &Dataset<'_>, schema: &Schema) -> Result<u64> {
 pub(crate) fn of_margins(margins: &Planes<f32>, context: &Context) -> Result<Fingerprint> {
     let of_row = |row| hash(row_key(row, context), row_of(margins, row).enumerate());
     sum_blocks(margins.n_rows(), context, |rows| rows.map(of_row).fold(0, u64::wrapping_add))
-}
-
-/// The features that this worker has, which is all of them unless the columns are split.
-fn held_features(features: &AlignedFeatures<'_>, n_features: usize) -> Vec<u32> {
-    (0..n_features as u32).filter(|&idx| features.holds(idx)).collect()
 }
 
 /// The hash of one row's `entries`, each of which is a position in `held` and a value.

@@ -2,7 +2,7 @@
 //! value is missing. No two features interact, so an interaction matrix has the same values on its
 //! diagonal.
 
-use hedgerow_core::plugin::ExplainJob;
+use hedgerow_core::plugin::{Coefficients, ExplainJob};
 use hedgerow_core::{Error, Result};
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut3, Axis};
@@ -12,13 +12,12 @@ use super::output::own_cell;
 const BLOCK_ROWS: usize = 256;
 
 pub(super) fn explain(
-    coefficients: &[Vec<f32>],
+    coefficients: Coefficients<'_>,
     job: &ExplainJob<'_>,
     mut values: ArrayViewMut3<'_, f32>,
 ) -> Result<()> {
     let n_features = job.shape.n_features;
-    let is_used = |&idx: &u32| coefficients.iter().any(|beta| beta[idx as usize] != 0.0);
-    let used: Vec<u32> = (0..n_features as u32).filter(is_used).collect();
+    let (used, positions) = coefficients.used();
     let selection = job.features.select(&used);
     let blocks = values.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
     let bad_rows = blocks.map_init(
@@ -27,12 +26,12 @@ pub(super) fn explain(
             let (first_row, mut bad_row) = (block_idx * BLOCK_ROWS, None);
             reader.for_each_row(first_row..first_row + block.len_of(Axis(0)), |row, entries| {
                 let mut outputs = block.index_axis_mut(Axis(0), row - first_row);
-                for (mut cells, beta) in outputs.rows_mut().into_iter().zip(coefficients) {
-                    cells[own_cell(job, n_features)] += beta[n_features];
+                for (mut cells, beta) in outputs.rows_mut().into_iter().zip(coefficients.outputs())
+                {
+                    cells[own_cell(job, n_features)] += beta[beta.len() - 1];
                     for &(slot, x) in entries {
-                        let feature_idx = used[slot] as usize;
-                        let term = x * beta[feature_idx];
-                        cells[own_cell(job, feature_idx)] += term;
+                        let term = x * beta[positions[slot]];
+                        cells[own_cell(job, used[slot] as usize)] += term;
                         if !term.is_finite() {
                             bad_row.get_or_insert(row);
                         }

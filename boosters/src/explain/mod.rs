@@ -40,7 +40,7 @@ pub(crate) fn explain(
         Structure::Trees(trees) => {
             trees.iter().filter(|tree| job.rounds.contains(&tree.round)).collect()
         }
-        Structure::Linear(coefficients) => return linear::explain(coefficients, job, values),
+        Structure::Linear(coefficients) => return linear::explain(*coefficients, job, values),
         _ => return Err(Error::model("this booster cannot explain its predictions")),
     };
     match job.kind {

@@ -3,6 +3,7 @@
 //! An output's margin is `start + b + sum of x_j beta_j` over the features that a row has, added in
 //! that order in 32 bits. Each round moves the same coefficients, so rounds cannot be taken apart.
 
+mod listing;
 mod model;
 mod trainer;
 
@@ -37,7 +38,7 @@ impl Booster for GbLinear {
         _: Range<usize>,
         mut margins: ArrayViewMut2<'_, f32>,
     ) -> Result<()> {
-        let used = self.used_features();
+        let (used, positions) = self.coefficients().used();
         let selection = features.select(&used);
         let blocks = margins.axis_chunks_iter_mut(Axis(0), BLOCK_ROWS).into_par_iter().enumerate();
         blocks.for_each_init(
@@ -47,7 +48,7 @@ impl Booster for GbLinear {
                 reader.for_each_row(first_row..first_row + margins.nrows(), |row, entries| {
                     let margins = margins.row_mut(row - first_row);
                     for (margin, beta) in margins.into_iter().zip(&self.coefficients) {
-                        let term = |&(slot, x): &(usize, f32)| x * beta[used[slot] as usize];
+                        let term = |&(slot, x): &(usize, f32)| x * beta[positions[slot]];
                         let biased = *margin + beta[beta.len() - 1];
                         *margin = entries.iter().map(term).fold(biased, |sum, term| sum + term);
                     }
@@ -80,8 +81,16 @@ impl Booster for GbLinear {
     }
 
     fn check(&self, shape: Shape) -> Result<()> {
+        let is_ascending = |listed: &Vec<u32>| {
+            listed.is_sorted_by(|a, b| a < b)
+                && listed.last().is_none_or(|&last| (last as usize) < shape.n_features)
+        };
+        if !self.features.as_ref().is_none_or(is_ascending) {
+            return Err(Error::model("a linear model's features must exist, and ascend"));
+        }
+        let n_listed = self.features.as_ref().map_or(shape.n_features, Vec::len);
         let is_valid = |beta: &Vec<f32>| {
-            beta.len() == shape.n_features + 1 && beta.iter().all(|value| value.is_finite())
+            beta.len() == n_listed + 1 && beta.iter().all(|value| value.is_finite())
         };
         if self.coefficients.len() != shape.n_outputs || !self.coefficients.iter().all(is_valid) {
             return Err(Error::model(
@@ -92,7 +101,7 @@ impl Booster for GbLinear {
     }
 
     fn structure(&self) -> Structure<'_> {
-        Structure::Linear(&self.coefficients)
+        Structure::Linear(self.coefficients())
     }
 
     fn explain(&self, job: &ExplainJob<'_>, values: ArrayViewMut3<'_, f32>) -> Result<()> {
@@ -110,17 +119,16 @@ impl Booster for GbLinear {
 
 impl RowScorer for GbLinear {
     fn add_row_margins(&self, row: Row<'_>, _: Range<usize>, margins: &mut [f32]) -> Result<()> {
-        let is_counted = |&(idx, x): &(usize, &f32)| !x.is_nan() && self.uses(idx);
+        let coefficients = self.coefficients();
+        let placed =
+            |(idx, &x): (u32, &f32)| Some((coefficients.position(idx)?, x)).filter(|_| !x.is_nan());
         for (margin, beta) in margins.iter_mut().zip(&self.coefficients) {
-            let add_term = |sum, (idx, x): (usize, &f32)| sum + x * beta[idx];
+            let add_term = |sum, (at, x): (usize, f32)| sum + x * beta[at];
             let biased = *margin + beta[beta.len() - 1];
             *margin = match row {
-                Row::Dense(values) => {
-                    values.iter().enumerate().filter(is_counted).fold(biased, add_term)
-                }
+                Row::Dense(values) => (0..).zip(values).filter_map(placed).fold(biased, add_term),
                 Row::Sparse { indices, values } => {
-                    let entries = indices.iter().map(|&idx| idx as usize).zip(values);
-                    entries.filter(is_counted).fold(biased, add_term)
+                    indices.iter().copied().zip(values).filter_map(placed).fold(biased, add_term)
                 }
             };
         }

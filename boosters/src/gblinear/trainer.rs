@@ -11,9 +11,9 @@ use hedgerow_core::plugin::{
     self, Booster, BoosterTrainer, LinearUpdater, Margins, Needs, Round, RowSet, SavedBooster,
     Shape,
 };
-use hedgerow_core::{Error, Planes, Result};
-use hedgerow_support::memory;
+use hedgerow_core::{Dataset, Error, Planes, Result};
 
+use super::listing;
 use super::model::GbLinear;
 use crate::error::never_started;
 
@@ -32,6 +32,10 @@ pub(super) struct GbLinearTrainer {
     model: GbLinear,
     settings: GbLinearParams,
     updater: Box<dyn LinearUpdater>,
+    /// Whether the model's features have been chosen to suit the training data.
+    is_listed: bool,
+    /// The training data with only the listed features, unless the model keeps all.
+    listed_data: Option<Dataset<'static>>,
     /// Each set's margins before the first round.
     starts: BTreeMap<RowSet, Planes<f32>>,
     bookmark: Option<GbLinear>,
@@ -41,10 +45,22 @@ impl GbLinearTrainer {
     pub(super) fn new(mut model: GbLinear, params: &ParamReader, shape: Shape) -> Result<Self> {
         let settings: GbLinearParams = params.read()?;
         let updater = plugin::create::<dyn LinearUpdater>(&settings.updater, params)?;
-        while model.coefficients.len() < shape.n_outputs {
-            model.coefficients.push(memory::try_zeroed(shape.n_features + 1)?);
+        if model.coefficients.is_empty() {
+            model.coefficients = vec![vec![0.0]; shape.n_outputs];
+            let listed = listing::is_worth_listing(0, shape.n_features).then(Vec::new);
+            model.relist(listed, shape.n_features)?;
         }
-        Ok(Self { model, settings, updater, starts: BTreeMap::new(), bookmark: None })
+        let (is_listed, listed_data, starts, bookmark) = Default::default();
+        Ok(Self { model, settings, updater, is_listed, listed_data, starts, bookmark })
+    }
+
+    fn list_features(&mut self, Round { data, context, .. }: &Round<'_>) -> Result<()> {
+        let listed = listing::choose(data, self.model.coefficients().used().0, context)?;
+        self.listed_data =
+            listed.as_deref().map(|listed| data.select_features(listed)).transpose()?;
+        self.model.relist(listed, data.n_features())?;
+        self.is_listed = true;
+        Ok(())
     }
 
     fn has_converged(&self) -> bool {
@@ -86,12 +102,21 @@ impl BoosterTrainer for GbLinearTrainer {
         if self.has_converged() {
             return Ok(());
         }
+        if !self.is_listed {
+            self.list_features(round)?;
+        }
+        let mut listed_round = *round;
+        listed_round.data = self.listed_data.as_ref().unwrap_or(round.data);
         self.restart(RowSet::Training, margins)?;
         let (mut change, mut are_scored) = (0.0f32, true);
         for (output_idx, beta) in self.model.coefficients.iter_mut().enumerate() {
             let before = beta.clone();
-            let outcome =
-                self.updater.update(round, output_idx, beta, margins.plane_mut(output_idx))?;
+            let outcome = self.updater.update(
+                &listed_round,
+                output_idx,
+                beta,
+                margins.plane_mut(output_idx),
+            )?;
             if !beta.iter().all(|value| value.is_finite()) {
                 return Err(Error::data(
                     "training diverged: a coefficient is not finite. Lower eta, or raise lambda",

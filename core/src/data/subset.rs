@@ -1,4 +1,4 @@
-//! Subsets of a dataset's rows: holdouts, folds and workers' shares.
+//! Subsets of a dataset: holdouts, folds, workers' shares, and some of its features.
 //!
 //! Subsets are chosen by *unit*: a query group if there are groups, and otherwise a row.
 
@@ -9,6 +9,7 @@ use bytemuck::Zeroable;
 use hedgerow_support::memory::Buffer;
 use ndarray::Axis;
 
+use super::aligned::AlignedFeatures;
 use super::dataset::Dataset;
 use super::features::{Features, Store};
 use crate::matrix::{Matrix, SparseMatrix};
@@ -67,6 +68,24 @@ impl Dataset<'_> {
             None => return self.select_rows(rows.to_vec().into()),
         };
         Err(Error::data(problem))
+    }
+
+    /// A copy of every row with only these distinct `features`, in that order.
+    pub fn select_features(&self, features: &[u32]) -> Result<Dataset<'static>> {
+        let is_held = |&idx: &u32| (idx as usize) < self.n_features();
+        if !features.iter().all(is_held) || self.context.column_share().is_some() {
+            return Err(Error::data(
+                "features can be chosen only from those that one worker holds",
+            ));
+        }
+        let store = AlignedFeatures::as_is(self).to_store_of(features)?;
+        let positions: Vec<usize> = features.iter().map(|&idx| idx as usize).collect();
+        let pick = |all: &[f32]| Arc::new(positions.iter().map(|&idx| all[idx]).collect());
+        Ok(Dataset {
+            schema: Arc::new(self.schema.select(&positions)),
+            feature_weights: self.feature_weights().map(pick),
+            ..self.with_rows(Features::new(store), self.targets.clone())
+        })
     }
 
     /// A context that numbers the units of a random split across workers: query groups, or rows if

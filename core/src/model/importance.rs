@@ -28,7 +28,8 @@ impl Model {
     /// The importance of each feature that some tree splits on, by its position in the schema.
     ///
     /// A tree model has one number per feature, taken over all trees and ignoring dropout weights.
-    /// A linear model has only [`Importance::Weight`]: every feature's coefficient for each output.
+    /// A linear model has only [`Importance::Weight`]: each feature's coefficient for each output.
+    /// A model of very many features leaves out those that its training data lacked.
     pub fn importance(&self, measure: Importance) -> Result<BTreeMap<usize, Vec<f64>>> {
         let name = self.booster.name();
         match self.booster.structure() {
@@ -36,9 +37,12 @@ impl Model {
                 let score = |(idx, usage): (usize, Usage)| (idx, vec![usage.score(measure)]);
                 Ok(usages(&trees).into_iter().map(score).collect())
             }
-            Structure::Linear(outputs) if measure == Importance::Weight => {
-                let of_feature = |idx| outputs.iter().map(|beta| f64::from(beta[idx])).collect();
-                Ok((0..self.schema().n_features()).map(|idx| (idx, of_feature(idx))).collect())
+            Structure::Linear(coefficients) if measure == Importance::Weight => {
+                let of_feature = |(at, feature_idx): (usize, u32)| {
+                    let values = coefficients.outputs().iter().map(|beta| f64::from(beta[at]));
+                    (feature_idx as usize, values.collect())
+                };
+                Ok(coefficients.features().enumerate().map(of_feature).collect())
             }
             Structure::Linear(_) => Err(Error::model(format!(
                 "a {name} model has no splits, and so no gain or cover; its importance is weight"

@@ -35,7 +35,8 @@ pub trait LinearUpdater: Send {
         Ok(())
     }
 
-    /// Moves one output's `coefficients`: one for each feature, and then the bias.
+    /// Moves one output's `coefficients`: one for each feature of the round's data, and then the
+    /// bias. Where most of very many features are empty, that data has only the others.
     ///
     /// `margins` holds the training rows' starting margins. The updater may add the new model to
     /// them and return [`Margins::Updated`]. It must then add the bias and each feature's term in

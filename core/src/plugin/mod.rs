@@ -11,6 +11,7 @@
 mod backend;
 mod booster;
 mod capabilities;
+mod coefficients;
 mod device;
 mod explanation;
 mod interval;
@@ -32,6 +33,7 @@ pub use crate::data::Row;
 pub use backend::{BinRule, BinSplit, HistogramBackend, LoadedBins, NodeRows, Route, Schedule};
 pub use booster::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, check_capabilities};
 pub use capabilities::{Capabilities, Capability};
+pub use coefficients::Coefficients;
 pub use device::Device;
 pub use explanation::{ExplainJob, Explanation};
 pub use interval::IntervalRule;

@@ -1,5 +1,6 @@
 //! What a booster has learned, as plain data: the form that exports, dumps and importances read.
 
+use super::coefficients::Coefficients;
 use crate::tree::Tree;
 
 /// The function from features to margins that a booster stands for.
@@ -8,8 +9,8 @@ use crate::tree::Tree;
 pub enum Structure<'a> {
     /// A weighted sum of trees, in the order in which they are added.
     Trees(Vec<PlacedTree<'a>>),
-    /// For each output, a coefficient for each feature and then the bias.
-    Linear(&'a [Vec<f32>]),
+    /// A weighted sum of the features, and a bias.
+    Linear(Coefficients<'a>),
     /// Something else, which only the booster itself can score.
     Opaque,
 }

@@ -41,10 +41,10 @@ pub(super) fn leaf(values: &[f32]) -> String {
 }
 
 /// A linear model's formatted biases, and its weights ordered by feature and then by output.
-pub(super) fn biases_and_weights(coefficients: &[Vec<f32>]) -> [Vec<String>; 2] {
+pub(super) fn biases_and_weights(coefficients: &[Vec<f32>]) -> [impl Iterator<Item = String>; 2] {
     let n_features = coefficients.first().map_or(0, |beta| beta.len().saturating_sub(1));
     let of_feature = |idx: usize| coefficients.iter().map(move |beta| short(beta[idx]));
-    [of_feature(n_features).collect(), (0..n_features).flat_map(of_feature).collect()]
+    [n_features..n_features + 1, 0..n_features].map(|features| features.flat_map(of_feature))
 }
 
 fn significant(value: f32, n_digits: usize) -> String {
@@ -83,8 +83,9 @@ pub(super) fn quoted(name: &str) -> String {
     format!("\"{}\"", visible(&name.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
-pub(super) fn joined(items: impl Iterator<Item = String>, separator: &str) -> String {
-    items.collect::<Vec<_>>().join(separator)
+pub(super) fn joined(mut items: impl Iterator<Item = String>, separator: &str) -> String {
+    let first = items.next().unwrap_or_default();
+    items.fold(first, |all, item| all + separator + &item)
 }
 
 #[cfg(test)]

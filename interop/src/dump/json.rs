@@ -57,7 +57,7 @@ fn valid(number: String) -> String {
 }
 
 pub(super) fn linear(coefficients: &[Vec<f32>]) -> String {
-    let list = |numbers: Vec<String>| format!("[\n      {}\n    ]", numbers.join(",\n      "));
+    let list = |numbers| format!("[\n      {}\n    ]", formatting::joined(numbers, ",\n      "));
     let [biases, weights] = biases_and_weights(coefficients).map(list);
     format!("  {{ \"bias\": {biases},\n    \"weight\": {weights}\n  }}")
 }

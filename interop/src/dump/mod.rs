@@ -118,6 +118,7 @@ impl<'a> Dump<'a> {
         let trees = match self.model.booster().structure() {
             Structure::Trees(trees) => trees,
             Structure::Linear(coefficients) => {
+                let coefficients = &coefficients.to_dense(self.model.schema().n_features())?;
                 let string = match (self.format, &self.trees) {
                     (Format::Text, None) => text::linear(coefficients),
                     (Format::Json, None) => json::linear(coefficients),

@@ -35,7 +35,7 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
 }
 
 pub(super) fn linear(coefficients: &[Vec<f32>]) -> String {
-    let lines = |numbers: Vec<String>| numbers.into_iter().map(|x| x + "\n").collect::<String>();
-    let [biases, weights] = biases_and_weights(coefficients).map(lines);
+    let [biases, weights] = biases_and_weights(coefficients)
+        .map(|numbers| numbers.map(|x| x + "\n").collect::<String>());
     format!("bias:\n{biases}weight:\n{weights}")
 }

@@ -27,13 +27,10 @@ pub(super) fn choose(rows: impl IntoIterator<Item = usize>, limit: usize) -> Vec
 
 /// The features that can change a prediction, ascending.
 fn used_features(model: &Model) -> Vec<u32> {
-    let all = 0..model.schema().n_features() as u32;
     match model.booster().structure() {
         Structure::Trees(trees) => split_features(trees.iter().map(|placed| placed.tree)),
-        Structure::Linear(outputs) => {
-            all.filter(|&idx| outputs.iter().any(|beta| beta[idx as usize] != 0.0)).collect()
-        }
-        _ => all.collect(),
+        Structure::Linear(coefficients) => coefficients.used().0,
+        _ => (0..model.schema().n_features() as u32).collect(),
     }
 }
 

@@ -9,6 +9,7 @@ mod mismatches;
 mod page_reader;
 mod recoding;
 mod selection;
+mod stored;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -280,7 +281,12 @@ impl<'a> AlignedFeatures<'a> {
 
     /// The column of the local store that holds a feature of the model.
     fn stored(&self, feature_idx: usize) -> usize {
-        self.source(feature_idx) - self.share.as_ref().map_or(0, |share| share.features().start)
+        self.source(feature_idx) - self.first_held()
+    }
+
+    /// The first of this worker's columns, among those of all workers.
+    fn first_held(&self) -> usize {
+        self.share.as_ref().map_or(0, |share| share.features().start)
     }
 
     fn needs_no_matching(&self) -> bool {

@@ -57,9 +57,8 @@ pub fn looks_one_based(model: &Model) -> bool {
             let used = split_features(trees.iter().map(|placed| placed.tree));
             used.first().is_some_and(|&first| first > 0)
         }
-        Structure::Linear(outputs) => {
-            let is_used = |idx: usize| outputs.iter().any(|beta| beta[idx] != 0.0);
-            !is_used(0) && (1..model.schema().n_features()).any(is_used)
+        Structure::Linear(coefficients) => {
+            coefficients.used().0.first().is_some_and(|&first| first > 0)
         }
         Structure::Opaque => false,
     };

@@ -58,7 +58,8 @@ fn graph(model: &Model) -> Result<Graph> {
             trees::margins(&mut graph, &features, &trees, intercept)
         }
         Structure::Linear(coefficients) => {
-            linear_margins(&mut graph, &features, coefficients, intercept)
+            let coefficients = coefficients.to_dense(schema.n_features())?;
+            linear_margins(&mut graph, &features, &coefficients, intercept)
         }
         _ => {
             let booster = format!("the booster {}", model.booster().name());

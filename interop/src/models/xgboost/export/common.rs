@@ -38,7 +38,8 @@ impl<'a> ExportedBooster<'a> {
             }
             Structure::Trees(trees) => shifted_trees(&trees, shifts).map(Self::Trees),
             Structure::Linear(coefficients) => {
-                shifted_weights(coefficients, &shifts).map(Self::Linear)
+                let coefficients = coefficients.to_dense(model.schema().n_features())?;
+                shifted_weights(&coefficients, &shifts).map(Self::Linear)
             }
             _ => {
                 let booster = format!("the booster {}", model.booster().name());
