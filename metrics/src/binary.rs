@@ -30,14 +30,18 @@ impl RowMetric for LogLoss {
         }
         y * neg_log(p) + (1.0 - y) * neg_log(1.0 - p)
     }
+
+    fn needs_probabilities(&self) -> bool {
+        true
+    }
 }
 
-/// The share of wrong answers, where a prediction above 0.5 means yes. Write error@0.7 for another
-/// threshold.
+/// The share of wrong answers, where a probability above 0.5 means yes. Write error@0.7 for another
+/// threshold, which applies to what the objective predicts.
 #[derive(ParamSet)]
 struct ErrorRate {
-    #[param(skip, default = 0.5)]
-    threshold: f32,
+    #[param(skip)]
+    threshold: Option<f32>,
 }
 
 impl RowMetric for ErrorRate {
@@ -48,14 +52,19 @@ impl RowMetric for ErrorRate {
     }
 
     fn loss(&self, prediction: f32, label: f32) -> f64 {
-        if prediction > self.threshold { 1.0 - f64::from(label) } else { label.into() }
+        let is_yes = prediction > self.threshold.unwrap_or(0.5);
+        if is_yes { 1.0 - f64::from(label) } else { label.into() }
+    }
+
+    fn needs_probabilities(&self) -> bool {
+        self.threshold.is_none()
     }
 
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
         if suffix.minus {
             return Err("it takes a threshold, as in error@0.7, but no - suffix".to_owned());
         }
-        self.threshold = suffix.argument.map_or(self.threshold, |threshold| threshold as f32);
+        self.threshold = suffix.argument.map(|threshold| threshold as f32);
         Ok(())
     }
 }

@@ -62,8 +62,7 @@ impl RowLoss for BinaryLogistic {
     }
 }
 
-/// Two classes: predicts the log of the odds of the second. Metrics see that too, so prefer auc or
-/// error@0 to logloss.
+/// Two classes: predicts the log of the odds of the second.
 #[derive(Clone, Debug, Serialize, Deserialize, ParamSet)]
 #[serde(default, deny_unknown_fields)]
 struct RawLogistic {

@@ -1,16 +1,14 @@
 //! What holds for every objective whose rows are independent, and the hard cases of each.
 
 use hedgerow::ndarray::Array2;
-use hedgerow::{Dataset, Output, Params, PredictOptions, Result, Task, Training, Warnings};
+use hedgerow::{Dataset, Output, Params, PredictOptions, Result, Task, Warnings};
 use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, GradientJob, SavedObjective};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Context, Planes, on_threads};
 
-use crate::support::{
-    LEVELS, Table, assert_refused, assert_warned_once, column, params, predict, train,
-};
+use crate::support::{LEVELS, Table, assert_refused, column, params, predict, train};
 
 fn objective(name: &str) -> Box<dyn SavedObjective> {
     let params = ParamReader::new(params(LEVELS), Warnings::silent());
@@ -192,16 +190,16 @@ fn a_quantile_has_its_share_of_new_rows_below_it() {
 }
 
 #[test]
-fn a_huber_slope_too_small_for_the_labels_draws_a_warning() {
-    let data = Dataset::new(column([0.0, 1.0])).unwrap().with_labels([900, 1100]).unwrap();
-    let warnings_at = |slope: u32| {
-        let (warnings, take) = Warnings::collected();
-        let params = params(&format!("objective=reg:pseudohubererror huber_slope={slope}"));
-        Training::new(&params, 1).warnings(warnings).run(&data).unwrap();
-        take()
-    };
-    assert_warned_once(&warnings_at(1), &["huber_slope", "base_score"]);
-    assert!(warnings_at(1000).is_empty());
+fn pseudo_huber_fits_labels_that_are_far_larger_than_its_slope() {
+    let features = column((0..200).map(|row| (row % 4) as f32));
+    for (offset, unit) in [(1000.0, 100.0), (0.0, 1e4), (50.0, 1.0)] {
+        let labels = features.mapv(|value| offset + unit * (value - 1.5));
+        let data = Dataset::new(&features).unwrap().with_labels(&labels).unwrap();
+        let model = train("objective=reg:pseudohubererror", &data, 60);
+        assert!((model.base_score()[0] - offset).abs() < unit, "{:?}", model.base_score());
+        let errors = model.predict(&data).unwrap() - labels;
+        assert!(errors.iter().all(|error| error.abs() < 0.05), "{offset} and {unit}: {errors}");
+    }
 }
 
 #[test]
@@ -211,5 +209,10 @@ fn class_metrics_see_probabilities_when_margins_are_predicted() {
     let names = ["accuracy", "error@0", "error"];
     let scores = model.evaluate(&data, &names, &PredictOptions::new()).unwrap();
     assert!((scores[0].1 + scores[1].1 - 1.0).abs() < 1e-12, "{scores:?}");
-    assert_ne!(scores[1].1, scores[2].1);
+    assert_eq!(scores[1].1, scores[2].1);
+
+    let twin = train("objective=binary:logistic", &data, 1);
+    let logloss =
+        |model: &hedgerow::Model| model.evaluate(&data, &[], &PredictOptions::new()).unwrap()[0].1;
+    assert!((logloss(&model) - logloss(&twin)).abs() < 1e-6);
 }

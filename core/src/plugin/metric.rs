@@ -132,6 +132,11 @@ pub trait RowMetric: Send + Sync {
         mean
     }
 
+    /// As [`Metric::needs_probabilities`].
+    fn needs_probabilities(&self) -> bool {
+        false
+    }
+
     /// As [`Metric::set_suffix`].
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
         suffix.refuse()
@@ -145,6 +150,10 @@ impl<M: RowMetric> Metric for M {
 
     fn set_suffix(&mut self, suffix: MetricSuffix) -> Result<(), String> {
         RowMetric::set_suffix(self, suffix)
+    }
+
+    fn needs_probabilities(&self) -> bool {
+        RowMetric::needs_probabilities(self)
     }
 
     fn evaluate(

@@ -42,12 +42,12 @@ fn among_many_it_is_near_the_middle_under_any_coding() {
     let names: Vec<String> = (0..60).map(|shop| format!("shop {shop}")).collect();
     let mut levels: Vec<&str> = names.iter().map(String::as_str).collect();
     let key = RandomKey::new(1);
-    let row = |(idx, &name)| {
-        (name, 30 + key.below(idx, 40), 2.0 * key.child(0).uniform(idx) as f32 - 1.0)
-    };
+    // Most shops are near 0, and a few near 1 or -1.
+    let effect = |idx| (2.0 * key.child(0).uniform(idx) as f32 - 1.0).powi(3);
+    let row = |(idx, &name)| (name, 30 + key.below(idx, 40), effect(idx));
     let rows: Vec<_> = (0..).zip(&levels).map(row).collect();
     let first = score(&train("", &shops(&levels, &rows), 30), "new");
-    assert!(first.abs() < 0.5, "{first}");
+    assert!(first.abs() < 0.2, "{first}");
     levels.reverse();
     assert_eq!(score(&train("", &shops(&levels, &rows), 30), "new"), first);
 }
