@@ -20,7 +20,7 @@ pub(super) fn explain(
     job: &ExplainJob<'_>,
     mut values: ArrayViewMut3<'_, f32>,
 ) {
-    let mut columns = FeatureSlots::new(job.shape.n_features);
+    let mut columns = FeatureSlots::default();
     let mut biases = vec![0.0; job.shape.n_outputs];
     let mut summaries = Vec::new();
     for placed in trees {

@@ -55,10 +55,10 @@ struct Output {
 impl<'a> Forest<'a> {
     fn new(trees: &[&PlacedTree<'a>], job: &ExplainJob<'_>) -> Self {
         // For a few rows, building the tours takes longer than walking them.
-        let builder = || TourBuilder::new(job.shape.n_features);
+        let builder = TourBuilder::default;
         let mut tours: Vec<_> =
             trees.par_iter().map_init(builder, |builder, placed| builder.build(placed)).collect();
-        let (mut columns, mut rules) = (FeatureSlots::new(job.shape.n_features), BTreeMap::new());
+        let (mut columns, mut rules) = (FeatureSlots::default(), BTreeMap::new());
         let mut outputs = vec![Output::default(); job.shape.n_outputs];
         for (tour_idx, (tour, placed)) in tours.iter_mut().zip(trees).enumerate() {
             tour.assign_slots(&mut columns);

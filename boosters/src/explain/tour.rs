@@ -73,6 +73,7 @@ pub(super) struct EulerTour<'a> {
 }
 
 /// Builds tours, reusing its buffers from one tree to the next.
+#[derive(Default)]
 pub(super) struct TourBuilder {
     /// This builder's own numbering of the features, since several builders work in parallel.
     columns: FeatureSlots,
@@ -99,10 +100,6 @@ struct PathSummary {
 }
 
 impl TourBuilder {
-    pub(super) fn new(n_features: usize) -> Self {
-        Self { columns: FeatureSlots::new(n_features), latest: Vec::new(), path: Vec::new() }
-    }
-
     pub(super) fn build<'a>(&mut self, placed: &PlacedTree<'a>) -> EulerTour<'a> {
         let (n_nodes, width) = (placed.tree.n_nodes(), placed.tree.width());
         let mut tour = EulerTour {

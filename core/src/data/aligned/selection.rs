@@ -5,12 +5,16 @@ use std::ops::Range;
 
 use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut1, s};
+use rustc_hash::FxHashMap;
 
 use super::page_reader::PageReader;
 use super::recoding::{Recoding, marker_to_nan};
 use crate::bins::Layout;
 use crate::data::features::Store;
 use crate::matrix::Matrix;
+
+/// Columns from this one on are looked up by hash, so that memory does not follow the highest index.
+const FIRST_HASHED: usize = 1 << 22;
 
 /// Selected features of a dataset, which any number of threads can read.
 #[derive(Debug)]
@@ -22,6 +26,8 @@ pub struct Selection<'a> {
     sources: Vec<usize>,
     /// For sparse data, each column's slot plus one, or 0 if the column is not selected.
     slots: Vec<u32>,
+    /// The same for the selected columns that are past the end of `slots`.
+    hashed_slots: FxHashMap<u32, u32>,
     recodings: BTreeMap<usize, &'a Recoding>,
     /// The missing-value markers, which apply to the slots that have no recoding.
     markers: &'a [f32],
@@ -38,13 +44,19 @@ impl<'a> Selection<'a> {
     ) -> Self {
         let pages =
             if let Store::Paged(pages) = store { Some(PageReader::new(pages)) } else { None };
+        let (slots, hashed_slots) = Default::default();
         let mut selection =
-            Self { store, pages, sources, slots: Vec::new(), recodings, markers, absent };
+            Self { store, pages, sources, slots, hashed_slots, recodings, markers, absent };
         if selection.is_sparse() {
-            let Self { sources, slots, .. } = &mut selection;
-            // Zeroed pages cost nothing until touched, however high the indices run.
-            *slots = vec![0; sources.iter().max().map_or(0, |last| last + 1)];
-            (1..).zip(sources).for_each(|(slot, source)| slots[*source] = slot);
+            let Self { sources, slots, hashed_slots, .. } = &mut selection;
+            let last = sources.iter().filter(|&&source| source < FIRST_HASHED).max();
+            *slots = vec![0; last.map_or(0, |last| last + 1)];
+            for (slot, &source) in (1..).zip(&*sources) {
+                match slots.get_mut(source) {
+                    Some(own) => *own = slot,
+                    None => drop(hashed_slots.insert(source as u32, slot)),
+                }
+            }
         }
         selection
     }
@@ -133,7 +145,11 @@ impl<'a> Selection<'a> {
     /// The slot of a stored value, and the value as the model reads it, if its column is selected.
     #[inline(always)]
     fn selected(&self, source: u32, value: f32) -> Option<(usize, f32)> {
-        let slot = (*self.slots.get(source as usize)? as usize).checked_sub(1)?;
+        let slot = match self.slots.get(source as usize) {
+            None if source as usize >= FIRST_HASHED => self.hashed_slots.get(&source),
+            direct => direct,
+        };
+        let slot = (*slot? as usize).checked_sub(1)?;
         match self.recodings.get(&slot) {
             Some(recoding) => Some((slot, recoding.apply(value))),
             None => Some((slot, marker_to_nan(value, self.markers))),
