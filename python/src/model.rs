@@ -238,11 +238,20 @@ impl Model {
         self.model.intercept().to_vec()
     }
 
-    /// For a linear model, each output's coefficients and then its bias.
+    /// For a linear model, each output's coefficients of the listed features, and then its bias.
     #[getter]
-    fn coefficients(&self) -> PyResult<Option<Vec<Vec<f32>>>> {
-        let Structure::Linear(weights) = self.model.booster().structure() else { return Ok(None) };
-        weights.to_dense(self.model.schema().n_features()).map(Some).or_raise()
+    fn coefficients(&self) -> Option<Vec<Vec<f32>>> {
+        let Structure::Linear(weights) = self.model.booster().structure() else { return None };
+        Some(weights.outputs().to_vec())
+    }
+
+    /// The features that a linear model has coefficients for.
+    #[getter]
+    fn listed_features(&self) -> Vec<u32> {
+        let Structure::Linear(weights) = self.model.booster().structure() else {
+            return Vec::new();
+        };
+        weights.features().collect()
     }
 
     #[getter]

@@ -60,10 +60,9 @@ def test_a_declared_order_of_categories_is_kept(model_bytes):
     order = ["small", "large", "huge"]
     sizes = pd.DataFrame({"size": pd.Categorical(order * 100, order)})
     expected = model_bytes(sizes)
-    assert (
-        model_bytes(pl.DataFrame({"size": pl.Series(order * 100, dtype=pl.Enum(order))}))
-        == expected
-    )
+    assert model_bytes(
+        pl.DataFrame({"size": pl.Series(order * 100, dtype=pl.Enum(order))})
+    ) == model_bytes(sizes.astype(pd.CategoricalDtype(order, ordered=True)))
     assert model_bytes(pa.table(sizes)) == expected
 
 

@@ -244,3 +244,10 @@ def test_predictions_have_the_best_score_though_later_rounds_change_earlier_ones
     assert len(model.evals_result_["validation_0"]["rmse"]) == model.best_iteration + 9
     rmse = np.sqrt(np.mean((model.predict(x[30:]) - y[30:]) ** 2))
     assert rmse == pytest.approx(model.best_score, rel=1e-5)
+
+
+def test_coef_has_a_place_for_every_column_of_wide_sparse_rows():
+    x = scipy.sparse.csr_matrix((np.ones(3), [7, 4999, 7], [0, 1, 2, 3, 3]), (4, 5000))
+    model = hedgerow.XGBRegressor(booster="gblinear", n_estimators=5).fit(x, [1, 5, 1, 0])
+    assert np.flatnonzero(model.coef_).tolist() == [7, 4999]
+    assert np.allclose(x @ model.coef_ + model.intercept_, model.predict(x), atol=1e-5)

@@ -164,8 +164,10 @@ class XGBModel(Settings):
         model = self.get_booster()._model
         if (weights := model.coefficients) is None:
             raise AttributeError("coef_ exists only for booster='gblinear'")
-        coefficients: NDArray[np.float64] = np.array(weights)[0 if len(weights) == 1 else ..., :-1]
-        return with_left_out(coefficients, model.schema, 0)
+        kept = model.schema.feature_columns or range(model.schema.n_columns)
+        coefficients = np.zeros((len(weights), len(kept)))
+        coefficients[:, model.listed_features] = np.array(weights)[:, :-1]
+        return with_left_out(coefficients[0 if len(weights) == 1 else ...], model.schema, 0)
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
