@@ -1,4 +1,4 @@
-//! The check for model parsers: load the input, score some rows, and save the model again.
+//! The targets for model files: load the input, score some rows, and save the model again.
 
 use hedgerow::ndarray::Array2;
 use hedgerow::tree::Tree;
@@ -10,8 +10,27 @@ const MAX_SIZE: usize = 1 << 12;
 const FORMATS: [&str; 6] = ["hedgerow", "json", "ubj", "bin", "bs64", "onnx"];
 const VALUES: [f32; 5] = [0.0, 1.0, f32::NAN, -2.5, 300.0];
 
+pub(crate) fn starting_with(magic: &[u8], bytes: &[u8]) {
+    if bytes.starts_with(magic) {
+        exercise(bytes);
+    }
+}
+
+pub(crate) fn ubjson(bytes: &[u8]) {
+    if !bytes.starts_with(b"{\"") {
+        starting_with(b"{", bytes);
+    }
+}
+
+/// XGBoost's old binary format in every layout, as base64, and inside snapshots.
+pub(crate) fn binary(bytes: &[u8]) {
+    if !bytes.starts_with(b"{") {
+        exercise(bytes);
+    }
+}
+
 /// Panics if hedgerow does, or if it cannot read back what it wrote.
-pub fn exercise(bytes: &[u8]) {
+pub(crate) fn exercise(bytes: &[u8]) {
     let Ok(model) = Model::from_bytes(bytes) else { return };
     let n_features = model.schema().n_features();
     let n_nodes: usize = model.booster().trees().iter().map(Tree::n_nodes).sum();

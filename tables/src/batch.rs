@@ -7,7 +7,7 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(crate) use header::{Field, Header, Usage};
+pub(crate) use header::{Field, Header, Usage, check_outer_name};
 use hedgerow_core::Result;
 pub(crate) use lines::LineNumbers;
 pub use values::{Column, RawText, Strings, Value, Values};

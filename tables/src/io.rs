@@ -2,6 +2,7 @@
 //!
 //!   path -> `parts` -> `stream` (opened and decompressed) -> `encoding` -> `window`, or `seekable`
 
+mod allowance;
 pub(crate) mod encoding;
 #[cfg(any(feature = "arrow", feature = "parquet", feature = "xlsx"))]
 pub(crate) mod guard;
@@ -12,6 +13,7 @@ mod stream;
 pub(crate) mod text;
 mod window;
 
+pub(crate) use allowance::Allowance;
 pub use parts::files_read;
 pub(crate) use parts::{Part, PartitionKey, SideFileKind};
 #[cfg(any(feature = "arrow", feature = "parquet"))]

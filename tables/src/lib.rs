@@ -25,7 +25,7 @@
 //! | Module | Purpose |
 //! |---|---|
 //! | `options` | The options for reading a table |
-//! | `io` | Folders, compression, encodings and lines of text |
+//! | `io` | Folders, compression and its limits, encodings and lines of text |
 //! | `cell` | Parsing the text of one cell |
 //! | `batch` | Typed columns, and the `Source` trait that yields them |
 //! | `sources` | A `Source` for each format. None knows of roles, models or workers |

@@ -6,6 +6,8 @@
 mod arff;
 #[cfg(feature = "arrow")]
 mod arrow;
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+mod arrow_metadata;
 mod cells;
 mod csv;
 mod detect;
@@ -28,7 +30,7 @@ use bytes::Bytes;
 use hedgerow_core::{Error, Result};
 
 use crate::batch::Source;
-use crate::io::{Part, Stream, TextWindow};
+use crate::io::{Allowance, Part, Stream, TextWindow};
 use crate::options::Format;
 pub use frame::Frame;
 pub(crate) use hints::{HasHeader, SourceHints};
@@ -40,6 +42,7 @@ pub(crate) struct LoadedFile<'a> {
     /// `None` for text, which has already been decoded to UTF-8.
     binary_format: Option<Format>,
     bytes: Bytes,
+    allowance: Allowance,
 }
 
 impl<'a> LoadedFile<'a> {
@@ -50,7 +53,8 @@ impl<'a> LoadedFile<'a> {
         part: &'a Part,
         hints: &SourceHints<'_>,
     ) -> Result<Vec<Self>> {
-        let binary_format = identify(&stream, part, hints)?;
+        let (binary_format, allowance) =
+            (identify(&stream, part, hints)?, stream.allowance.clone());
         let bytes = match binary_format {
             Some(_) => stream.into_bytes()?,
             None => hints.encoded(stream, part)?.into_text()?,
@@ -62,14 +66,17 @@ impl<'a> LoadedFile<'a> {
             Some(Format::Parquet) => parquet::split(bytes),
             _ => vec![bytes],
         };
-        Ok(tables.into_iter().map(|bytes| Self { part, binary_format, bytes }).collect())
+        let loaded = |bytes| Self { part, binary_format, bytes, allowance: allowance.clone() };
+        Ok(tables.into_iter().map(loaded).collect())
     }
 
     pub(crate) fn open(&self, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
-        let bytes = self.bytes.clone();
+        let (bytes, allowance) = (self.bytes.clone(), self.allowance.renewed());
         match self.binary_format {
-            Some(format) => open_binary(format, Stream::of_bytes(bytes), self.part, hints),
-            None => open_text(TextWindow::whole(bytes), hints),
+            Some(format) => {
+                open_binary(format, Stream::of_unpacked(bytes, allowance), self.part, hints)
+            }
+            None => open_text(TextWindow::whole(bytes), &allowance, hints),
         }
     }
 }
@@ -82,8 +89,9 @@ pub(crate) fn open(
 ) -> Result<Box<dyn Source>> {
     let mut stream = part.open()?;
     let Some(format) = identify(&stream, part, hints)? else {
+        let allowance = stream.allowance.clone();
         let reader = hints.encoded(stream, part)?.into_reader();
-        return open_text(TextWindow::streamed(reader, window_len)?, hints);
+        return open_text(TextWindow::streamed(reader, window_len)?, &allowance, hints);
     };
     // Parquet and Arrow files have their index at the end, and would otherwise be decompressed into
     // memory.
@@ -96,13 +104,17 @@ pub(crate) fn open(
     open_binary(format, stream, part, hints)
 }
 
-fn open_text(text: TextWindow, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
+fn open_text(
+    text: TextWindow,
+    allowance: &Allowance,
+    hints: &SourceHints<'_>,
+) -> Result<Box<dyn Source>> {
     let format = hints.options.format.map_or_else(|| detect::text_format(text.unread()), Ok)?;
     warn_of_unused_options(format, hints);
     match format {
         Format::Libsvm => Ok(libsvm::open(text, hints)),
-        Format::Json => json::open(text, hints),
-        Format::Arff => arff::open(text),
+        Format::Json => json::open(text, allowance, hints),
+        Format::Arff => arff::open(text, allowance),
         _ => csv::open(text, hints),
     }
 }
@@ -123,10 +135,12 @@ fn open_binary(
     let source = match format {
         Format::RecordIo => return recordio::open(&stream.into_bytes()?, hints.needs_labels),
         Format::Xlsx => {
+            #[cfg(feature = "xlsx")]
+            let allowance = stream.allowance.clone();
             let zip = stream.into_bytes()?;
             detect::check_workbook(&zip)?;
             #[cfg(feature = "xlsx")]
-            return xlsx::open(zip, &part.name, hints);
+            return xlsx::open(zip, &allowance, &part.name, hints);
             #[cfg(not(feature = "xlsx"))]
             return absent("xlsx");
         }

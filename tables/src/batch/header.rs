@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use hedgerow_core::Result;
+use hedgerow_support::limits;
+
 use super::values::Column;
 
 #[derive(Clone, Debug)]
@@ -45,6 +48,13 @@ pub(crate) enum Usage {
     Index,
     /// A column of an unsupported type, with a description such as "lists or maps".
     Unreadable(&'static str),
+}
+
+/// Fails if the name of a struct or an object is too long. It is repeated in the name of every
+/// column within, so a small file could otherwise have gigabytes of names.
+pub(crate) fn check_outer_name(len: usize) -> Result<()> {
+    const MAX_LEN: usize = 1024;
+    limits::check("bytes in the name of a struct or an object", len, MAX_LEN)
 }
 
 impl Field {

@@ -97,6 +97,17 @@ impl Column<'_> {
         }
     }
 
+    /// The bytes in the strings of all rows. A dictionary's level counts once for each row that
+    /// refers to it, since it is read as often.
+    pub(crate) fn text_len(&self) -> u64 {
+        let len = |row| self.get(row).text_len();
+        match &self.values {
+            Values::Strings(strings) => strings.bytes.len() as u64,
+            Values::Dictionary { .. } | Values::Mixed(_) => (0..self.n_rows()).map(len).sum(),
+            _ => 0,
+        }
+    }
+
     pub(crate) fn is_null(&self, row: usize) -> bool {
         self.nulls.as_ref().is_some_and(|nulls| nulls[row])
     }
@@ -138,6 +149,14 @@ impl Value<'_> {
             Self::String(text) => Value::String(Cow::Borrowed(text)),
             Self::RawText(text) => Value::RawText(Cow::Borrowed(text)),
             other => other.clone(),
+        }
+    }
+
+    /// The length of a string, and 0 for any other value.
+    pub(crate) fn text_len(&self) -> u64 {
+        match self {
+            Self::String(text) | Self::RawText(text) => text.len() as u64,
+            _ => 0,
         }
     }
 

@@ -14,7 +14,7 @@ use hedgerow_core::{Error, Result, Warnings};
 use hedgerow_support::threads;
 
 use super::stream::{Reader, Stream};
-use super::text;
+use super::text::{self, LineLimit};
 
 /// The number of bytes decoded at a time.
 const STEP_LEN: usize = 1 << 16;
@@ -50,28 +50,35 @@ impl Encoded<'_> {
     pub(crate) fn into_text(self) -> Result<Bytes> {
         let may_be_utf8 =
             stated(self.stream.head(), self.declared).is_none_or(|known| known == UTF_8);
-        let bytes = self.stream.into_bytes()?;
+        let bytes = match self.stream.has_known_len() {
+            true => self.stream.into_bytes()?,
+            false => read_all(LineLimit { source: self.stream.into_reader(), len: 0 })?,
+        };
         if may_be_utf8 && is_utf8(&bytes) {
             return Ok(bytes);
         }
-        let (encoded, mut text) = (Self { stream: Stream::of_bytes(bytes), ..self }, Vec::new());
-        match encoded.into_reader().read_to_end(&mut text) {
-            Ok(_) => Ok(text.into()),
-            Err(error) => Err(locate(error, &text, 1)),
-        }
+        read_all(Self { stream: Stream::of_bytes(bytes), ..self }.into_reader())
     }
 
     /// A reader that decodes to UTF-8. Pass its errors to [`locate`] to add their line numbers.
     pub(crate) fn into_reader(self) -> Reader {
         let encoding = stated(self.stream.head(), self.declared);
         Box::new(Transcoder {
-            source: self.stream.into_reader(),
+            source: Box::new(LineLimit { source: self.stream.into_reader(), len: 0 }),
             decoder: encoding.map(Encoding::new_decoder_without_bom_handling),
             output: Cursor::default(),
             state: State::Reading,
             name: self.name.to_owned(),
             warnings: self.warnings.clone(),
         })
+    }
+}
+
+fn read_all(mut source: impl Read) -> Result<Bytes> {
+    let mut text = Vec::new();
+    match source.read_to_end(&mut text) {
+        Ok(_) => Ok(text.into()),
+        Err(error) => Err(locate(error, &text, 1)),
     }
 }
 

@@ -9,6 +9,9 @@ use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 use hedgerow_core::{Error, Result};
 
+use super::allowance::Allowance;
+use super::text;
+
 /// Bytes that can be read once, in order.
 pub(crate) type Reader = Box<dyn Read + Send>;
 
@@ -21,36 +24,54 @@ pub(crate) struct Stream {
     rest: Option<Reader>,
     /// The underlying file, if it is uncompressed and seekable.
     pub(super) file: Option<File>,
+    /// What the format within may unpack to. It goes by the size of the file as it is stored.
+    pub(crate) allowance: Allowance,
 }
 
 impl Stream {
     pub(super) fn of_file(file: File) -> Result<Self> {
-        Self::peek_at_file(file)?.decompressed()
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Self::new(Box::new(file));
+        }
+        let allowance = Allowance::default();
+        allowance.add_stored(metadata.len());
+        Self::peek_at_file(file, allowance)?.decompressed()
     }
 
-    fn peek_at_file(file: File) -> Result<Self> {
-        let regular = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
-        Ok(Self { file: regular, ..Self::peek(Box::new(file))? })
+    fn peek_at_file(file: File, allowance: Allowance) -> Result<Self> {
+        Ok(Self { file: Some(file.try_clone()?), ..Self::peek(Box::new(file), allowance)? })
     }
 
+    /// A stream of a pipe.
     pub(super) fn new(source: Reader) -> Result<Self> {
-        Self::peek(source)?.decompressed()
+        let allowance = Allowance::default();
+        Self::peek(Box::new(Pipe { source, allowance: allowance.clone() }), allowance)?
+            .decompressed()
     }
 
-    /// A stream of bytes that are already decompressed.
+    /// A stream of bytes that were never compressed.
     pub(crate) fn of_bytes(bytes: Bytes) -> Self {
-        Self { head: bytes, rest: None, file: None }
+        let allowance = Allowance::default();
+        allowance.add_stored(bytes.len() as u64);
+        Self::of_unpacked(bytes, allowance)
     }
 
-    fn peek(mut rest: Reader) -> Result<Self> {
+    /// A stream of the bytes that a file with this `allowance` was decompressed to.
+    pub(crate) fn of_unpacked(bytes: Bytes, allowance: Allowance) -> Self {
+        Self { head: bytes, rest: None, file: None, allowance }
+    }
+
+    fn peek(mut rest: Reader, allowance: Allowance) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD_LEN as u64).read_to_end(&mut head)?;
         // Do not read again after the end, or a terminal would wait for a second end of input.
         let rest = (head.len() == HEAD_LEN).then_some(rest);
-        Ok(Self { head: head.into(), rest, file: None })
+        Ok(Self { head: head.into(), rest, file: None, allowance })
     }
 
     fn decompressed(self) -> Result<Self> {
+        let allowance = self.allowance.clone();
         let (codec, decoder): (_, Reader) = match self.head[..] {
             [0x1f, 0x8b, ..] => ("gzip", Box::new(MultiGzDecoder::new(self.into_reader()))),
             // The second pattern is a skippable frame, with which pzstd starts its files.
@@ -59,15 +80,22 @@ impl Stream {
             }
             _ => return Ok(self),
         };
-        Self::peek(Box::new(Decompressor { codec, decoder }))
+        let decompressor = Decompressor { codec, decoder, allowance: allowance.renewed() };
+        Self::peek(Box::new(decompressor), allowance)
     }
 
     /// Makes the stream seekable, by copying it to a temporary file in `folder` if need be.
     pub(crate) fn on_disk(self, folder: &Path) -> Result<Self> {
+        let allowance = self.allowance.clone();
         match self.file {
             Some(_) => Ok(self),
-            None => Self::peek_at_file(spool(self.into_reader(), folder)?),
+            None => Self::peek_at_file(spool(self.into_reader(), folder)?, allowance),
         }
+    }
+
+    /// Whether the bytes are in memory or in a plain file, so that their number is known.
+    pub(super) fn has_known_len(&self) -> bool {
+        self.rest.is_none() || self.file.is_some()
     }
 
     /// The first `HEAD_LEN` bytes, or all of a smaller file.
@@ -118,21 +146,37 @@ fn read_in_parallel(file: &File) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Wraps a decompressor so that its errors name the codec, and cannot be mistaken for the end of
-/// the data.
+/// A source of unknown size, whose allowance grows as it is read.
+struct Pipe {
+    source: Reader,
+    allowance: Allowance,
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.source.read(buffer).inspect(|&len| self.allowance.add_stored(len as u64))
+    }
+}
+
+/// Wraps a decompressor so that its output is limited, and so that its errors name the codec and
+/// cannot be mistaken for the end of the data.
 struct Decompressor {
     codec: &'static str,
     decoder: Reader,
+    allowance: Allowance,
 }
 
 impl Read for Decompressor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.decoder.read(buffer).map_err(|cause| match cause.kind() {
-            ErrorKind::Interrupted => cause,
-            _ => io::Error::other(format!(
-                "the {} stream is damaged or cut short: {cause}",
-                self.codec
-            )),
-        })
+        let n_wanted = buffer.len().min(text::CHUNK_LEN);
+        let len =
+            self.decoder.read(&mut buffer[..n_wanted]).map_err(|cause| match cause.kind() {
+                ErrorKind::Interrupted => cause,
+                _ => io::Error::other(format!(
+                    "the {} stream is damaged or cut short: {cause}",
+                    self.codec
+                )),
+            })?;
+        self.allowance.spend(len as u64).map(|()| len).map_err(io::Error::other)
     }
 }

@@ -4,13 +4,10 @@
 //! started there. That is wrong if the line end is within quotes, which shows when the previous
 //! chunk runs past its own end. Only then is a chunk parsed again, from the true start of a row.
 //!
-//! A file is cut at line ends into chunks, and each is parsed as if a row started there. A quoted
-//! line end makes that false, which shows when the chunk before runs past its own end; only then is
-//! a chunk parsed again, from the true start.
-//!
 //!   a,"x ⏎ | y" ⏎ b,z ⏎      the first chunk ends after `y" ⏎`, so the second restarts at `b`
 
 use std::fmt::Display;
+use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
 use hedgerow_core::{Error, Result};
@@ -18,7 +15,7 @@ use hedgerow_support::threads;
 
 /// The bytes in a chunk: enough to dwarf the cost of a task, and few enough to balance the threads.
 pub(crate) const CHUNK_LEN: usize = 1 << 20;
-const MAX_LINE_LEN: usize = 256 << 20;
+pub(super) const MAX_LINE_LEN: usize = 256 << 20;
 
 /// The offset of the text after any byte-order mark.
 pub(crate) fn start(text: &[u8]) -> usize {
@@ -49,6 +46,28 @@ pub(crate) fn check_line_len(len: usize) -> Result<(), String> {
         return Err(format!("it is {len} bytes long; the limit is {MAX_LINE_LEN}"));
     }
     Ok(())
+}
+
+/// A reader that fails within a line that is too long, before all of it is in memory. JSON may be
+/// all on one line, so the end of an object counts as the end of a line.
+pub(super) struct LineLimit<R> {
+    pub(super) source: R,
+    /// The bytes since the last end of a line.
+    pub(super) len: usize,
+}
+
+impl<R: Read> Read for LineLimit<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let n_wanted = buffer.len().min(CHUNK_LEN);
+        let n_read = self.source.read(&mut buffer[..n_wanted])?;
+        let last_end = memchr::memrchr3(b'\n', b'\r', b'}', &buffer[..n_read]);
+        self.len = last_end.map_or(self.len + n_read, |at| n_read - at - 1);
+        if self.len > MAX_LINE_LEN {
+            let problem = format!("it is too long; the limit is {MAX_LINE_LEN} bytes");
+            return Err(io::Error::new(ErrorKind::InvalidData, problem));
+        }
+        Ok(n_read)
+    }
 }
 
 /// An error in a chunk, whose line number counts from 0 at the start of that chunk.

@@ -1,6 +1,6 @@
 //! A sliding window over a text file, which advances by whole rows.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 
 use bytes::Bytes;
@@ -136,7 +136,7 @@ impl TextWindow {
         let Some(reader) = source else { return Ok(()) };
         window.drain(..std::mem::take(&mut self.at));
         let n_wanted = len - window.len();
-        window.reserve_exact(n_wanted);
+        window.try_reserve_exact(n_wanted).map_err(io::Error::from)?;
         let n_read = reader.take(n_wanted as u64).read_to_end(window);
         if n_read.map_err(|error| encoding::locate(error, window, self.line))? < n_wanted {
             *source = None;

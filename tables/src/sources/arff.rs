@@ -8,7 +8,7 @@ use hedgerow_core::{Error, Result};
 use super::cells::{CellTable, Code, NULL};
 use crate::batch::{Field, Header, Source, Value};
 use crate::cell::{is_one_of, quoted};
-use crate::io::{TextWindow, text};
+use crate::io::{Allowance, TextWindow, text};
 
 struct Attribute {
     field: Field,
@@ -22,8 +22,11 @@ pub(super) fn recognises(sample: &[u8]) -> bool {
     first.is_some_and(|token| is_one_of(&token.text, &["@relation"]))
 }
 
-pub(super) fn open(mut text: TextWindow) -> Result<Box<dyn Source>> {
-    let (mut lines, mut cells) = (statements(text.rest()?), CellTable::default());
+pub(super) fn open(mut text: TextWindow, allowance: &Allowance) -> Result<Box<dyn Source>> {
+    let text = text.rest()?;
+    // A cell takes at least a character and a separator.
+    allowance.check_listed_cells(text.len() / 2)?;
+    let (mut lines, mut cells) = (statements(text), CellTable::default());
     let mut attributes = Vec::new();
     loop {
         let (number, line) = lines.next().ok_or_else(|| Error::data("it has no @data line"))?;
@@ -42,7 +45,7 @@ pub(super) fn open(mut text: TextWindow) -> Result<Box<dyn Source>> {
     }
     let (fields, zeros): (_, Vec<_>) =
         attributes.into_iter().map(|column| (column.field, column.zero)).unzip();
-    cells.into_source(Header::named(fields, "line"), |position| zeros[position])
+    cells.into_source(Header::named(fields, "line"), |position| zeros[position], allowance)
 }
 
 /// The lines that are neither blank nor comments, with their numbers.

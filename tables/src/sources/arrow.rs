@@ -3,6 +3,7 @@
 
 mod column;
 mod ipc;
+mod messages;
 
 use std::sync::Arc;
 
@@ -13,9 +14,10 @@ use hedgerow_core::{Error, Result};
 use hedgerow_support::{limits, threads};
 
 use super::scale::is_categorical;
-use crate::batch::{Batch, Column, Field, Header, LineNumbers, Source, Usage};
-use crate::io::Stream;
-use ipc::{GUARD, IpcReader};
+use crate::batch::{Batch, Column, Field, Header, LineNumbers, Source, Usage, check_outer_name};
+use crate::io::{Allowance, Stream};
+use ipc::IpcReader;
+use messages::GUARD;
 
 /// For each flattened column, its path of child indices through any enclosing structs.
 #[derive(Clone, Debug)]
@@ -26,7 +28,7 @@ impl Layout {
     /// order of their levels.
     pub(super) fn new(fields: &Fields, first: Option<&RecordBatch>) -> Result<(Self, Header)> {
         let (mut paths, mut header) = (Vec::new(), Header::named(Vec::new(), "row"));
-        for (name, path, leaf) in leaves(fields) {
+        for (name, path, leaf) in leaves(fields, "")? {
             let mut field = Field::named(name);
             field.is_categorical = is_categorical(leaf.data_type());
             if let Some(what) = column::unreadable(leaf.data_type()) {
@@ -69,18 +71,20 @@ fn descend<'a>(batch: &'a RecordBatch, path: &[usize]) -> (&'a ArrayRef, Vec<&'a
 }
 
 /// Each flattened column's name, path and field. A struct's field is named `outer.inner`.
-fn leaves(fields: &Fields) -> Vec<(String, Vec<usize>, &FieldRef)> {
+fn leaves<'a>(fields: &'a Fields, prefix: &str) -> Result<Vec<(String, Vec<usize>, &'a FieldRef)>> {
+    check_outer_name(prefix.len())?;
     let mut all = Vec::new();
     for (idx, field) in fields.iter().enumerate() {
-        let outer = field.name();
-        let inside =
-            |(name, path, leaf)| (format!("{outer}.{name}"), [vec![idx], path].concat(), leaf);
+        let name = format!("{prefix}{}", field.name());
+        let inside = |(name, path, leaf)| (name, [vec![idx], path].concat(), leaf);
         match field.data_type() {
-            DataType::Struct(inner) => all.extend(leaves(inner).into_iter().map(inside)),
-            _ => all.push((outer.clone(), vec![idx], field)),
+            DataType::Struct(inner) => {
+                all.extend(leaves(inner, &(name + "."))?.into_iter().map(inside))
+            }
+            _ => all.push((name, vec![idx], field)),
         }
     }
-    all
+    Ok(all)
 }
 
 struct Arrow<I> {
@@ -90,18 +94,20 @@ struct Arrow<I> {
     /// The unread rows of the current record batch.
     unread: Option<RecordBatch>,
     next_line: usize,
+    /// `None` for a data frame, which is in memory already.
+    allowance: Option<Allowance>,
 }
 
 pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
-    let mut records = IpcReader::open(stream)?;
-    let schema = records.schema();
-    let (layout, mut header) = Layout::new(schema.fields(), None)?;
+    let allowance = Some(stream.allowance.clone());
+    let (fields, mut records) = IpcReader::open(stream)?;
+    let (layout, mut header) = Layout::new(&fields, None)?;
     if header.fields.is_empty() {
         return Err(Error::data("it has no columns"));
     }
     // In a file, only an ordered dictionary's order means anything. It comes with the first batch.
     let mut first = None;
-    for (field, (_, path, leaf)) in header.fields.iter_mut().zip(leaves(schema.fields())) {
+    for (field, (_, path, leaf)) in header.fields.iter_mut().zip(leaves(&fields, "")?) {
         if field.is_categorical && leaf.dict_is_ordered() == Some(true) {
             first = first.map_or_else(|| records.next(), |batch| Ok(Some(batch)))?;
             let Some(batch) = &first else { break };
@@ -111,17 +117,17 @@ pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
         }
     }
     let later = std::iter::from_fn(move || records.next().transpose());
-    Ok(source(layout, header, first.map(Ok).into_iter().chain(later), 1))
+    let batches = first.map(Ok).into_iter().chain(later);
+    Ok(Box::new(Arrow { layout, header, batches, unread: None, next_line: 1, allowance }))
 }
 
-/// A source over `batches`. Messages number its rows from `first_line`.
-pub(super) fn source<'a>(
+/// A source over a data frame's `batches`. Messages number its rows from 0.
+pub(super) fn of_frame<'a>(
     layout: Layout,
     header: Header,
     batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'a,
-    first_line: usize,
 ) -> Box<dyn Source + 'a> {
-    Box::new(Arrow { layout, header, batches, unread: None, next_line: first_line })
+    Box::new(Arrow { layout, header, batches, unread: None, next_line: 0, allowance: None })
 }
 
 impl<I: Iterator<Item = Result<RecordBatch>> + Send> Source for Arrow<I> {
@@ -130,11 +136,17 @@ impl<I: Iterator<Item = Result<RecordBatch>> + Send> Source for Arrow<I> {
     }
 
     fn next_batches(&mut self, positions: &[usize], max_rows: usize) -> Result<Vec<Batch<'_>>> {
+        let is_new = self.unread.is_none();
         let Some(batch) = self.unread.take().map(Ok).or_else(|| self.batches.next()).transpose()?
         else {
             return Ok(Vec::new());
         };
         limits::check("rows", batch.num_rows(), limits::MAX_ROWS)?;
+        if let Some(allowance) = self.allowance.as_ref().filter(|_| is_new) {
+            let mut arrays =
+                positions.iter().map(|&position| descend(&batch, &self.layout.0[position]).0);
+            GUARD.run(|| arrays.try_for_each(|array| column::check_strings(array, allowance)))?;
+        }
         let n_rows = batch.num_rows().min(max_rows);
         let n_left = batch.num_rows() - n_rows;
         let (now, later) =

@@ -8,6 +8,7 @@ use hedgerow_support::limits;
 
 use super::memory::InMemory;
 use crate::batch::{Column, Header, LineNumbers, Source, Value, Values};
+use crate::io::Allowance;
 
 /// A table may omit `SPARE_CELLS` cells, plus `SPARE_PER_CELL` for each cell that it has.
 const SPARE_CELLS: usize = 1 << 20;
@@ -51,10 +52,12 @@ impl CellTable {
         self,
         header: Header,
         absent: impl Fn(usize) -> Code,
+        allowance: &Allowance,
     ) -> Result<Box<dyn Source>> {
         let (n_rows, n_columns, n_cells) =
             (self.lines.n_rows(), header.fields.len(), self.cells.len());
         check_density(n_cells, n_rows, n_columns)?;
+        allowance.check_cells((n_rows * n_columns) as u64)?;
         let mut codes: Vec<_> =
             (0..n_columns).map(|position| vec![absent(position); n_rows]).collect();
         self.cells.into_iter().for_each(|(row, position, code)| codes[position][row] = code);
@@ -62,7 +65,9 @@ impl CellTable {
         let column = |codes: Vec<Code>| {
             Column::from(Values::Dictionary { codes: codes.into(), levels: Arc::clone(&levels) })
         };
-        Ok(Box::new(InMemory::new(header, codes.into_iter().map(column).collect(), self.lines)))
+        let columns: Vec<_> = codes.into_iter().map(column).collect();
+        allowance.spend(columns.iter().map(Column::text_len).sum())?;
+        Ok(Box::new(InMemory::new(header, columns, self.lines)))
     }
 }
 

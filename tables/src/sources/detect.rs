@@ -15,7 +15,7 @@ const ARROW_STREAM: &[u8] = b"\xff\xff\xff\xff";
 
 const UTF32: &str = "it is UTF-32 text; save it as UTF-8";
 const MODEL: &str = "it is a model, where a table was expected";
-const TWICE: &str = "it is compressed twice; decompress it once first";
+const TWICE: &str = "it is compressed twice, or is a compressed request; decompress it first";
 /// Unsupported binary formats: an offset, the magic bytes there, and the error. Each magic is long
 /// enough that text which starts with the same letters does not match.
 const UNREAD: &[(usize, &[u8], &str)] = &[
@@ -59,6 +59,9 @@ pub(super) fn binary_format(
     // A CSV file may well start with a column named PAR1.
     if head.starts_with(b"PAR1") && (is_binary || head.ends_with(b"PAR1")) {
         return Ok(Some(Format::Parquet));
+    }
+    if head.starts_with(b"PARE") && is_binary {
+        return Err(Error::data("it is an encrypted Parquet file; decrypt it first"));
     }
     if head.starts_with(ARROW_FILE) || head.starts_with(ARROW_STREAM) {
         return Ok(Some(Format::Arrow));

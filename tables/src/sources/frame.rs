@@ -110,7 +110,7 @@ impl<'a> Frame<'a> {
         #[cfg(feature = "arrow")]
         if let Some((layout, batches)) = &self.arrow {
             let batches = batches.iter().cloned().map(Ok);
-            return super::arrow::source(layout.clone(), self.header.clone(), batches, 0);
+            return super::arrow::of_frame(layout.clone(), self.header.clone(), batches);
         }
         Box::new(InMemory::borrowed(
             &self.header,

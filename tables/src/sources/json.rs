@@ -14,16 +14,22 @@ use serde_json::value::RawValue;
 
 use super::cells::{CellTable, NULL};
 use super::hints::SourceHints;
-use crate::batch::{Field, Header, Source, Usage, Value};
+use crate::batch::{Field, Header, Source, Usage, Value, check_outer_name};
 use crate::cell::{folded, quoted};
-use crate::io::TextWindow;
+use crate::io::{Allowance, TextWindow};
 
 const MAX_DEPTH: usize = 64;
 /// Records may omit keys, so a small body could otherwise expand to a huge table.
 const MAX_REQUEST_VALUES: usize = 1 << 25;
 
-pub(super) fn open(mut text: TextWindow, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
-    let records = records(text.rest()?).map_err(|cause| {
+pub(super) fn open(
+    mut text: TextWindow,
+    allowance: &Allowance,
+    hints: &SourceHints<'_>,
+) -> Result<Box<dyn Source>> {
+    let text = text.rest()?;
+    allowance.check_listed_cells(memchr::memchr2_iter(b':', b'{', text).count())?;
+    let records = records(text).map_err(|cause| {
         Error::data(format!("expected JSON records, such as [{{\"height\": 31.5}}]: {cause}"))
     })?;
     let mut table = Table::of(&records, &FxHashMap::default())?;
@@ -55,7 +61,7 @@ pub(super) fn open(mut text: TextWindow, hints: &SourceHints<'_>) -> Result<Box<
     if table.positions.len() < n_values {
         table.check_keys(hints)?;
     }
-    table.cells.into_source(Header::named(table.fields, "record"), |_| NULL)
+    table.cells.into_source(Header::named(table.fields, "record"), |_| NULL, allowance)
 }
 
 fn records(text: &[u8]) -> serde_json::Result<Vec<Record<'_>>> {
@@ -109,6 +115,7 @@ impl Table {
         (outer, depth): (&str, usize),
         objects: &Objects,
     ) -> Result<(), String> {
+        check_outer_name(outer.len()).map_err(|cause| cause.to_string())?;
         for (Key(key), json) in &record.0 {
             let name =
                 if depth == 0 { Cow::Borrowed(&**key) } else { format!("{outer}.{key}").into() };
@@ -183,6 +190,11 @@ impl Table {
         let mut is_settled = is_wanted.clone();
         let whole = records.iter().filter(|keys| n_wanted(keys) == wanted.len());
         whole.copied().flatten().for_each(|&position| is_settled[position] = true);
+        let mut records_with = vec![Vec::new(); self.fields.len()];
+        for (idx, keys) in records.iter().enumerate() {
+            keys.iter().for_each(|&key| records_with[key].push(idx));
+        }
+        let has = |idx: &usize, key: usize| records_with[key].binary_search(idx).is_ok();
         for (idx, keys) in records.iter().enumerate().filter(|_| !wanted.is_empty()) {
             if n_wanted(keys) == 0 && hints.is_prediction {
                 let problem =
@@ -190,10 +202,10 @@ impl Table {
                 return Err(hints.mismatch(format!("record {}: {problem}", idx + 1)));
             }
             for &key in keys.iter().filter(|&&key| !std::mem::replace(&mut is_settled[key], true)) {
-                let absent = wanted.iter().filter(|idx| !keys.contains(idx)).map(|&idx| name(idx));
+                let absent = wanted.iter().filter(|&&key| !has(&idx, key)).map(|&key| name(key));
                 let has_both = |other: &str| {
                     let other = self.keys[other].0;
-                    records.iter().any(|keys| keys.contains(&key) && keys.contains(&other))
+                    records_with[key].iter().any(|idx| has(idx, other))
                 };
                 let (unknown, first_absent) = (quoted(name(key)), absent.clone().next());
                 match closest_name(name(key), absent) {

@@ -2,24 +2,30 @@
 //! of each column is in memory however large a row group is.
 
 mod column;
+mod deltas;
+mod footer;
 mod metadata;
 mod pages;
+mod thrift;
 
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use hedgerow_core::{Error, Result};
-use hedgerow_support::{limits, threads};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use hedgerow_support::threads;
+use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::batch::{Batch, Field, Header, LineNumbers, Source, Usage};
-use crate::io::{Seekable, Stream};
-use column::{Cursor, GUARD};
+use crate::io::{Allowance, Seekable, Stream};
+use column::Cursor;
 use metadata::WriterMetadata;
+use pages::GUARD;
 
 struct Parquet {
-    file: SerializedFileReader<Seekable>,
+    source: Seekable,
+    allowance: Allowance,
+    footer: ParquetMetaData,
     header: Header,
     writer: WriterMetadata,
     next_group: usize,
@@ -30,33 +36,32 @@ struct Parquet {
 }
 
 pub(super) fn open(stream: Stream) -> Result<Box<dyn Source>> {
+    let allowance = stream.allowance.clone();
     let source = Seekable::new(stream)?;
-    let file =
-        GUARD.run(|| SerializedFileReader::new(source).map_err(|cause| GUARD.damaged(cause)))?;
-    let metadata = file.metadata().file_metadata();
-    let n_rows = metadata.num_rows().try_into().map_err(|cause| GUARD.damaged(cause))?;
-    limits::check("rows", n_rows, limits::MAX_ROWS)?;
-    let n_grouped = file.metadata().row_groups().iter().map(|group| i128::from(group.num_rows()));
-    if n_grouped.sum::<i128>() != metadata.num_rows().into() {
-        return Err(GUARD.damaged("its row groups do not add up to its rows"));
-    }
+    let footer = GUARD.run(|| footer::read(&source, &allowance))?;
+    let metadata = footer.file_metadata();
     let (columns, writer) =
         (metadata.schema_descr().columns(), GUARD.run(|| Ok(WriterMetadata::of(metadata)))?);
-    limits::check("columns", columns.len(), limits::MAX_FEATURES)?;
     if columns.is_empty() {
         return Err(Error::data("it has no columns"));
     }
     let mut header =
         Header::named(columns.iter().map(|column| field(column, &writer)).collect(), "row");
     for (position, field) in header.fields.iter_mut().enumerate() {
-        if field.is_categorical && writer.is_ordered(&columns[position]) && n_rows > 0 {
-            let group = file.get_row_group(0).map_err(|cause| GUARD.damaged(cause))?;
-            field.levels = GUARD.run(|| column::dictionary(&*group, position))?.map(Arc::new);
+        if field.is_categorical
+            && writer.is_ordered(&columns[position])
+            && let Some(group) = footer.row_groups().iter().find(|group| group.num_rows() > 0)
+        {
+            let (chunk, n_rows) = (group.column(position), group.num_rows() as usize);
+            let levels = || column::dictionary((&source, &allowance), chunk, n_rows);
+            field.levels = GUARD.run(levels)?.map(Arc::new);
             field.is_ordered = true;
         }
     }
     Ok(Box::new(Parquet {
-        file,
+        source,
+        allowance,
+        footer,
         header,
         writer,
         next_group: 0,
@@ -103,22 +108,16 @@ impl Source for Parquet {
 
     fn next_batches(&mut self, positions: &[usize], max_rows: usize) -> Result<Vec<Batch<'_>>> {
         while self.n_left == 0 {
-            if self.next_group == self.file.num_row_groups() {
+            let Some(group) = self.footer.row_groups().get(self.next_group) else {
                 return Ok(Vec::new());
-            }
-            GUARD.run(|| {
-                let group = self
-                    .file
-                    .get_row_group(self.next_group)
-                    .map_err(|cause| GUARD.damaged(cause))?;
-                let open = |&position: &usize| {
-                    column::cursor(&*group, position, &self.writer).map(Mutex::new)
-                };
-                self.cursors = positions.iter().map(open).collect::<Result<_>>()?;
-                self.n_left =
-                    group.metadata().num_rows().try_into().map_err(|cause| GUARD.damaged(cause))?;
-                Ok(())
-            })?;
+            };
+            self.n_left = group.num_rows() as usize;
+            let open = |&position: &usize| {
+                let file = (&self.source, &self.allowance);
+                column::cursor(file, group.column(position), self.n_left, &self.writer)
+            };
+            let cursors = positions.iter().map(|position| open(position).map(Mutex::new));
+            self.cursors = GUARD.run(|| cursors.collect())?;
             self.next_group += 1;
         }
         let n_rows = self.n_left.min(max_rows);

@@ -2,7 +2,7 @@
 
 mod sheet;
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use bytes::Bytes;
@@ -12,9 +12,16 @@ use hedgerow_core::{Error, Result, Warnings};
 use super::hints::SourceHints;
 use crate::batch::Source;
 use crate::cell::quoted;
+use crate::io::Allowance;
 use sheet::{GUARD, Sheet, Workbook};
 
-pub(super) fn open(zip: Bytes, path: &Path, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
+pub(super) fn open(
+    zip: Bytes,
+    allowance: &Allowance,
+    path: &Path,
+    hints: &SourceHints<'_>,
+) -> Result<Box<dyn Source>> {
+    GUARD.run(|| check_unpacked_len(&zip, allowance))?;
     let mut book = GUARD.run(|| Xlsx::new(Cursor::new(zip)).map_err(|e| GUARD.damaged(e)))?;
     let name = match &hints.options.files.sheet {
         Some(given) => find_sheet(&book, given)?,
@@ -24,7 +31,26 @@ pub(super) fn open(zip: Bytes, path: &Path, hints: &SourceHints<'_>) -> Result<B
     if sheet.is_empty() {
         return Err(Error::data(format!("its sheet {} is empty", quoted(name))));
     }
-    sheet.into_source(hints)
+    sheet.into_source(allowance, hints)
+}
+
+/// Refuses a workbook that unpacks to far more than any real one of its size. The parts are
+/// unpacked to measure them, since nothing holds them to the lengths that they declare.
+fn check_unpacked_len(zip: &[u8], allowance: &Allowance) -> Result<()> {
+    // These are lower than for other formats, since XML takes several times its size once parsed.
+    const SPARE_LEN: u64 = 32 << 20;
+    const PER_STORED_BYTE: u64 = 100;
+    let limit = SPARE_LEN + PER_STORED_BYTE * allowance.n_stored();
+    let mut archive = zip::ZipArchive::new(Cursor::new(zip)).map_err(|e| GUARD.damaged(e))?;
+    let mut n_left = limit + 1;
+    for idx in 0..archive.len() {
+        // A damaged part is an error only if it is needed.
+        let Ok(part) = archive.by_index(idx) else { continue };
+        let mut part = part.take(n_left);
+        drop(io::copy(&mut part, &mut io::sink()));
+        n_left = part.limit();
+    }
+    allowance.check("bytes or more", limit + 1 - n_left, limit)
 }
 
 fn find_sheet(book: &Workbook, given: &str) -> Result<String> {

@@ -12,6 +12,7 @@ use hedgerow_support::limits;
 
 use crate::batch::{Column, Value, Values};
 use crate::cell::SECONDS_PER_DAY;
+use crate::io::Allowance;
 use crate::sources::scale::Scale;
 
 /// A description of the type, if it is unsupported.
@@ -24,6 +25,27 @@ pub(super) fn unreadable(data_type: &DataType) -> Option<&'static str> {
         DataType::Dictionary(_, levels) => unreadable(levels),
         other => other.is_nested().then_some("lists or maps"),
     }
+}
+
+/// Counts the strings that an array's rows stand for. Any number of views or dictionary keys may
+/// share one, so they may dwarf the array.
+pub(super) fn check_strings(array: &dyn Array, allowance: &Allowance) -> Result<()> {
+    /// A string up to this long costs about as much as any cell, and cells are counted already.
+    const SHORT: u64 = 64;
+    if let Some(views) = array.as_binary_view_opt() {
+        let (len, size) = (views.lengths().map(u64::from).sum(), array.len() as u64);
+        return allowance.spend_on("a column of strings", len, size.max(allowance.n_stored()));
+    }
+    let Some(dictionary) = array.as_any_dictionary_opt() else { return Ok(()) };
+    check_strings(dictionary.values(), allowance)?;
+    // Every batch gets a copy of the levels.
+    allowance.spend(dictionary.values().len() as u64)?;
+    let levels = Column::from_arrow(dictionary.values())?;
+    allowance.spend(levels.text_len())?;
+    if (0..levels.n_rows()).all(|level| levels.get(level).text_len() <= SHORT) {
+        return Ok(());
+    }
+    allowance.spend(Column::from_arrow(array)?.text_len())
 }
 
 impl Column<'static> {

@@ -1,21 +1,25 @@
 //! Decodes one column of one row group, whatever its type.
 
+use std::sync::Arc;
+
 use hedgerow_core::data::Unit;
 use hedgerow_core::{Error, Result};
 use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::page::Page;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
-use parquet::data_type::{ByteArray, DataType, FixedLenByteArray};
-use parquet::file::reader::RowGroupReader;
+use parquet::data_type::{ByteArray, DataType, Int96};
+use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescriptor;
+use rustc_hash::FxHashMap;
 
 use super::metadata::WriterMetadata;
-use super::pages::CheckedPages;
-use crate::batch::{Column, Values};
-use crate::io::guard::PanicGuard;
+use super::pages::{CheckedPages, GUARD, damaged};
+use crate::batch::{Column, Strings, Values};
+use crate::io::{Allowance, Seekable};
 use crate::sources::scale::Scale;
 
-pub(super) const GUARD: PanicGuard = PanicGuard("Parquet file");
+/// Up to this many bytes, a batch's strings are copied row by row, which is faster than sharing them.
+const MAX_COPIED_LEN: usize = 16 << 20;
 
 /// A function that decodes the given number of further rows of a column.
 pub(super) type Cursor = Box<dyn FnMut(usize) -> Result<Column<'static>> + Send>;
@@ -31,68 +35,75 @@ pub(super) fn unreadable(column: &ColumnDescriptor) -> Option<&'static str> {
 }
 
 pub(super) fn cursor(
-    group: &dyn RowGroupReader,
-    position: usize,
+    (source, allowance): (&Seekable, &Allowance),
+    chunk: &ColumnChunkMetaData,
+    n_rows: usize,
     writer: &WriterMetadata,
 ) -> Result<Cursor> {
-    let declared = group.metadata().column(position).column_descr_ptr();
+    let declared = chunk.column_descr_ptr();
     let (level, is_decimal) = (declared.max_def_level(), is_decimal(&declared));
     let scale = writer.duration(&declared).unwrap_or_else(|| scale(&declared));
     let is_unsigned =
         matches!(declared.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
+    let pages = pages((source, allowance), chunk, n_rows)?;
+    let (allowance, empty) = (allowance.clone(), ByteArray::from(Vec::new()));
     use ColumnReader::*;
-    Ok(match get_column_reader(declared, Box::new(pages(group, position)?)) {
-        BoolColumnReader(reader) => decode(reader, level, |values| Values::Booleans(values.into())),
-        Int32ColumnReader(reader) => decode(reader, level, move |values| {
-            scale.values(
-                values
-                    .iter()
-                    .map(|&x| if is_unsigned { x.cast_unsigned().into() } else { x.into() }),
-            )
-        }),
-        Int64ColumnReader(reader) => decode(reader, level, move |values| {
-            scale.values(
-                values
-                    .iter()
-                    .map(|&x| if is_unsigned { x.cast_unsigned().into() } else { x.into() }),
-            )
-        }),
-        Int96ColumnReader(reader) => decode(reader, level, |values| {
-            Scale::Time(Unit::Timestamp, 1e6).values(values.iter().map(|x| x.to_micros().into()))
-        }),
-        FloatColumnReader(reader) => decode(reader, level, |values| Values::Floats(values.into())),
-        DoubleColumnReader(reader) => {
-            decode(reader, level, |values| Values::Doubles(values.into()))
+    Ok(match get_column_reader(declared, Box::new(pages)) {
+        BoolColumnReader(reader) => {
+            decode(reader, level, false, |values| Ok(Values::Booleans(values.into())))
         }
-        ByteArrayColumnReader(reader) => {
-            decode(reader, level, move |values| match values.iter().map(ByteArray::data) {
+        Int32ColumnReader(reader) => decode(reader, level, 0, move |values| {
+            let count = |&x: &i32| if is_unsigned { x.cast_unsigned().into() } else { x.into() };
+            Ok(scale.values(values.iter().map(count)))
+        }),
+        Int64ColumnReader(reader) => decode(reader, level, 0, move |values| {
+            let count = |&x: &i64| if is_unsigned { x.cast_unsigned().into() } else { x.into() };
+            Ok(scale.values(values.iter().map(count)))
+        }),
+        Int96ColumnReader(reader) => decode(reader, level, Int96::new(), |values| {
+            let micros = values.iter().map(|x| x.to_micros().into());
+            Ok(Scale::Time(Unit::Timestamp, 1e6).values(micros))
+        }),
+        FloatColumnReader(reader) => {
+            decode(reader, level, 0.0, |values| Ok(Values::Floats(values.into())))
+        }
+        DoubleColumnReader(reader) => {
+            decode(reader, level, 0.0, |values| Ok(Values::Doubles(values.into())))
+        }
+        ByteArrayColumnReader(reader) => decode(reader, level, empty, move |values| {
+            let len: usize = values.iter().map(ByteArray::len).sum();
+            allowance.spend(len as u64)?;
+            Ok(match values.iter().map(ByteArray::data) {
                 counts if is_decimal => scale.big_endian(counts),
+                texts if len > MAX_COPIED_LEN => shared_strings(texts),
                 texts => Values::Strings(texts.collect()),
             })
-        }
-        FixedLenByteArrayColumnReader(reader) if is_decimal => {
-            decode(reader, level, move |values| scale.big_endian(values.iter().map(|x| x.data())))
-        }
-        FixedLenByteArrayColumnReader(reader) => decode(reader, level, |values| {
-            let half = |x: &FixedLenByteArray| x.data().try_into().map(half::f16::from_le_bytes);
-            Values::Floats(values.iter().map(|x| half(x).map_or(f32::NAN, f32::from)).collect())
         }),
+        FixedLenByteArrayColumnReader(reader) => {
+            decode(reader, level, empty.into(), move |values| {
+                allowance.spend(values.iter().map(|x| x.len() as u64).sum())?;
+                let half = |x: &[u8]| x.try_into().map(half::f16::from_le_bytes).map(f32::from);
+                Ok(match values.iter().map(|x| x.data()) {
+                    counts if is_decimal => scale.big_endian(counts),
+                    halves => Values::Floats(halves.map(|x| half(x).unwrap_or(f32::NAN)).collect()),
+                })
+            })
+        }
     })
 }
 
 /// The strings of a column's dictionary page, if it has one. Arrow writes a dictionary of strings
 /// there whole and in its own order, and does not for other types.
 pub(super) fn dictionary(
-    group: &dyn RowGroupReader,
-    position: usize,
+    file: (&Seekable, &Allowance),
+    chunk: &ColumnChunkMetaData,
+    n_rows: usize,
 ) -> Result<Option<Column<'static>>> {
-    let first_page = pages(group, position)?.next().transpose();
-    let Some(Page::DictionaryPage { buf, num_values, .. }) =
-        first_page.map_err(|cause| GUARD.damaged(cause))?
-    else {
+    let first_page = pages(file, chunk, n_rows)?.next().transpose();
+    let Some(Page::DictionaryPage { buf, num_values, .. }) = first_page.map_err(damaged)? else {
         return Ok(None);
     };
-    if group.metadata().column(position).column_type() != Type::BYTE_ARRAY {
+    if chunk.column_type() != Type::BYTE_ARRAY {
         return Ok(None);
     }
     // Each string follows its length.
@@ -107,35 +118,52 @@ pub(super) fn dictionary(
     Ok(Some(Values::Strings(strings).into()))
 }
 
-fn pages(group: &dyn RowGroupReader, position: usize) -> Result<CheckedPages> {
+fn pages(
+    (source, allowance): (&Seekable, &Allowance),
+    chunk: &ColumnChunkMetaData,
+    n_rows: usize,
+) -> Result<CheckedPages> {
     let unread = |codec| Error::data(format!("it is compressed with {codec}; use Snappy or zstd"));
-    match group.metadata().column(position).compression() {
-        Compression::BROTLI(_) => return Err(unread("Brotli")),
-        Compression::LZO => return Err(unread("LZO")),
-        _ => {}
+    match chunk.compression() {
+        Compression::BROTLI(_) => Err(unread("Brotli")),
+        Compression::LZO => Err(unread("LZO")),
+        _ => CheckedPages::new(source, chunk, n_rows, allowance).map_err(damaged),
     }
-    group.get_column_page_reader(position).map(CheckedPages).map_err(|cause| GUARD.damaged(cause))
+}
+
+/// Strings of which each is copied once, however many rows refer to it in a dictionary page.
+fn shared_strings<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Values<'static> {
+    let (mut known, mut levels) = (FxHashMap::default(), Strings::default());
+    let code = |text: &[u8]| {
+        let next = known.len() as i32;
+        *known.entry(std::ptr::from_ref(text)).or_insert_with(|| {
+            levels.push(text);
+            next
+        })
+    };
+    let codes = texts.map(code).collect();
+    Values::Dictionary { codes, levels: Arc::new(Values::Strings(levels).into()) }
 }
 
 /// Makes a cursor that decodes values with `convert`. `present_level` is the definition level of a
-/// non-null value.
+/// non-null value. Null rows hold the `filler`, which the null mask hides.
 fn decode<T: DataType>(
     mut reader: ColumnReaderImpl<T>,
     present_level: i16,
-    convert: impl Fn(Vec<T::T>) -> Values<'static> + Send + 'static,
+    filler: T::T,
+    convert: impl Fn(Vec<T::T>) -> Result<Values<'static>> + Send + 'static,
 ) -> Cursor {
     Box::new(move |n_rows| {
         let (mut levels, mut values) = (Vec::new(), Vec::new());
         let read = reader.read_records(n_rows, Some(&mut levels), None, &mut values);
-        if read.map_err(|cause| GUARD.damaged(cause))?.0 != n_rows {
+        if read.map_err(damaged)?.0 != n_rows {
             return Err(GUARD.damaged("a column's length is not its row group's"));
         }
-        // Null rows are filled with an arbitrary value, which the null mask hides.
-        let filler = match values.first() {
-            _ if values.len() == n_rows => return Ok(convert(values).into()),
-            Some(first) => first.clone(),
-            None => return Ok(Values::Nulls(n_rows).into()),
-        };
+        match values.len() {
+            len if len == n_rows => return convert(values).map(Column::from),
+            0 => return Ok(Values::Nulls(n_rows).into()),
+            _ => {}
+        }
         levels.resize(n_rows, present_level);
         let (mut present, mut nulls) = (values.into_iter(), Vec::with_capacity(n_rows));
         let spaced = levels.iter().map(|&level| {
@@ -143,7 +171,7 @@ fn decode<T: DataType>(
             nulls.push(value.is_none());
             value.unwrap_or_else(|| filler.clone())
         });
-        Ok(Column { values: convert(spaced.collect()), nulls: Some(nulls.into()) })
+        Ok(Column { values: convert(spaced.collect())?, nulls: Some(nulls.into()) })
     })
 }
 

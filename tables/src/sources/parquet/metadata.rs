@@ -1,6 +1,7 @@
 //! Reads the key-value metadata in which pyarrow, pandas and Polars record what Parquet's types
 //! cannot: durations, categories and a frame's index.
 
+use arrow_ipc::convert::try_fb_to_schema;
 use arrow_schema::{DataType, FieldRef, Fields};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hedgerow_core::data::Unit;
@@ -8,6 +9,8 @@ use parquet::file::metadata::FileMetaData;
 use parquet::schema::types::ColumnDescriptor;
 use rustc_hash::FxHashMap;
 
+use crate::batch::check_outer_name;
+use crate::sources::arrow_metadata;
 use crate::sources::scale::{Scale, is_categorical};
 
 #[derive(Default)]
@@ -29,8 +32,10 @@ impl WriterMetadata {
                 .unwrap_or("")
         };
         let mut writer = Self::default();
-        let message = BASE64_STANDARD.decode(value("ARROW:schema")).unwrap_or_default();
-        if let Ok(schema) = arrow_ipc::convert::try_schema_from_ipc_buffer(&message) {
+        let framed = BASE64_STANDARD.decode(value("ARROW:schema")).unwrap_or_default();
+        if let Ok(message) = arrow_metadata::message(&framed[arrow_metadata::start(&framed)..])
+            && let Some(Ok(schema)) = message.header_as_schema().map(try_fb_to_schema)
+        {
             writer.add_fields(schema.fields(), &[]);
         }
         // A range index is listed as an object and not as a name, since it has no column.
@@ -41,6 +46,9 @@ impl WriterMetadata {
     }
 
     fn add_fields(&mut self, fields: &Fields, outer: &[String]) {
+        if check_outer_name(outer.iter().map(String::len).sum()).is_err() {
+            return;
+        }
         for field in fields {
             let path = [outer, std::slice::from_ref(field.name())].concat();
             match field.data_type() {

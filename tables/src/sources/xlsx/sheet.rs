@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::batch::{Source, Value};
 use crate::cell::SECONDS_PER_DAY;
+use crate::io::Allowance;
 use crate::io::guard::PanicGuard;
 use crate::sources::cells::{CellTable, Code, NULL, check_density};
 use crate::sources::hints::{HasHeader, SourceHints};
@@ -100,7 +101,11 @@ impl Sheet {
 
     /// Converts the sheet to a source. Empty columns are dropped, unless there is no header and so
     /// positions matter.
-    pub(super) fn into_source(mut self, hints: &SourceHints<'_>) -> Result<Box<dyn Source>> {
+    pub(super) fn into_source(
+        mut self,
+        allowance: &Allowance,
+        hints: &SourceHints<'_>,
+    ) -> Result<Box<dyn Source>> {
         let mut columns: Vec<usize> = self.filled.iter().map(|cell| cell.column).collect();
         columns.sort_unstable();
         columns.dedup();
@@ -113,6 +118,9 @@ impl Sheet {
         self.filled.retain(|cell| cell.row > hints.options.text.skip_rows.unwrap_or(0));
         let rows: Vec<&[Cell]> = self.filled.chunk_by(|a, b| a.row == b.row).collect();
         check_density(self.filled.len(), rows.len(), columns.len())?;
+        // The search for the header reads these cells, and all may share one long string.
+        let top = rows.iter().take(MAX_RECORDS).copied().flatten();
+        allowance.spend(top.map(|cell| self.values.value(cell.code).text_len()).sum())?;
 
         let values = |idx: usize| {
             let mut codes = vec![NULL; columns.len()];
@@ -142,7 +150,7 @@ impl Sheet {
             inside.for_each(|cell| self.values.put(cell.column, cell.code));
             self.values.end_row(cells[0].row);
         }
-        self.values.into_source(header, |_| NULL)
+        self.values.into_source(header, |_| NULL, allowance)
     }
 }
 

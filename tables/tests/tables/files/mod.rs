@@ -1,5 +1,6 @@
 //! File formats, compression, encodings and folders.
 
+mod claims;
 mod compression;
 mod encodings;
 mod folders;
@@ -86,6 +87,7 @@ fn what_is_not_read_is_named() {
         (b"PK\x03\x04 mimetypeapplication/vnd.oasis.opendocument.spreadsheet", ".ods"),
         (b"PK\x03\x04 table.csv", "zip archive"),
         (b"PK\x03\x04 xl/workbook.bin", ".xlsb"),
+        (b"PARE\x15\0", "encrypted Parquet"),
         (&tar, "tar archive"),
         (b"[[1, 2]]", "expected JSON records"),
         (b"<!DOCTYPE html>", "web page"),
