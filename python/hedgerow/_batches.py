@@ -14,7 +14,7 @@ from ._dmatrix import DMatrix, dataset_for, dataset_of
 from ._features import read_features
 from ._info import frame_of
 from ._params import Path, as_pairs, as_threads
-from ._rows import Frame, Rows
+from ._rows import Rows
 from ._source import is_plain
 from ._warnings import warn
 
@@ -125,7 +125,8 @@ def _needs_inference(batch: dict[str, Any]) -> bool:
     if isinstance(batch["data"], str | os.PathLike):
         return False
     rows = read_features(batch["data"], None)
-    return isinstance(rows.values, Frame) and not is_plain(rows)
+    rows.feature_names = batch.get("feature_names") or rows.feature_names
+    return not is_plain(rows)
 
 
 def _compacted(value: Any) -> Any:

@@ -188,6 +188,9 @@ class DMatrix:
         rows, columns, values = self._dataset.cells()
         if (kept := self._dataset.schema.feature_columns) is not None:
             columns = np.array(kept, np.uintp)[columns]
+        if origins := self._dataset.schema.origins:
+            shifts = np.array([origins.get(idx, 0) for idx in range(self.num_col())], np.float64)
+            values = values + shifts[columns]
         return csr_matrix((values, (rows, columns)), (self.num_row(), self.num_col()))
 
     def num_row(self) -> int:
@@ -262,7 +265,10 @@ class DMatrix:
         rows = _features.read_features(data, missing, by_columns=like is not None)
         types = add_info(rows, info, rows.shape)
         self._positive_class = info["positive_class"]
-        if is_for_a_model or is_plain(rows):
+        needs_reader = like is None and not is_plain(rows)
+        if needs_reader:
+            _features.split_columns(rows)
+        if is_for_a_model or not needs_reader:
             self._dataset = _native.Dataset(rows, like, self._max_bin_kept, n_threads, warn)
         else:
             self._source = Source(snapshot(data, rows), missing, n_threads)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._outputs import with_left_out
+from ._rows import Floats
 
 
 @dataclass
@@ -25,19 +26,21 @@ class Explanation:
 
     values: NDArray[np.float32]
     base_values: NDArray[np.float32]
-    data: NDArray[np.float32]
+    data: Floats
     display_data: NDArray[np.object_] | None
     feature_names: list[str]
     output_names: list[str] | None
 
 
 def explanation(
-    model: _native.Model, contributions: NDArray[np.float32], data: NDArray[np.float32]
+    model: _native.Model, contributions: NDArray[np.float32], data: NDArray[Any]
 ) -> Any:
     """`contributions` are rows by outputs by features and the bias."""
     by_feature = contributions[:, 0] if model.n_outputs == 1 else contributions.transpose(0, 2, 1)
     schema = model.schema
     data = with_left_out(data, schema, np.nan)
+    if origins := schema.origins:
+        data = data + np.array([origins.get(idx, 0) for idx in range(schema.n_columns)], np.float64)
     classes = schema.classes if model.n_outputs > 1 else None
     own = Explanation(
         values=by_feature[:, :-1],
@@ -54,9 +57,7 @@ def explanation(
     return shap.Explanation(**vars(own))
 
 
-def _with_names(
-    named: dict[int, list[str]], data: NDArray[np.float32]
-) -> NDArray[np.object_] | None:
+def _with_names(named: dict[int, list[str]], data: Floats) -> NDArray[np.object_] | None:
     if not named:
         return None
     shown = data.astype(object)

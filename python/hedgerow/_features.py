@@ -101,6 +101,12 @@ def _read_mapping(data: Mapping[Any, Any]) -> Rows:
     return Rows(frame, (frame.n_rows, len(arrays)), feature_names=list(map(str, data)))
 
 
+def split_columns(rows: Rows) -> None:
+    """Makes a named array a frame, so that the table reader can give its columns origins."""
+    if isinstance(rows.values, np.ndarray) and rows.feature_names:
+        rows.values = Frame(len(rows.values), list(rows.values.T))
+
+
 def as_names(feature_names: Sequence[str]) -> list[str]:
     names = list(feature_names)
     if isinstance(feature_names, str) or not all(isinstance(name, str) for name in names):

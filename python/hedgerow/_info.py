@@ -49,4 +49,5 @@ def frame_of(arguments: dict[str, Any]) -> Rows:
     rows = _features.read_features(arguments["data"], arguments.get("missing"), by_columns=True)
     described = {name: arguments.get(name) for name in ("feature_names", "feature_types")}
     add_info(rows, described, rows.shape)
+    _features.split_columns(rows)
     return rows

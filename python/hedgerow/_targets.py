@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _pandas
+from . import _native, _pandas
 from ._arrays import as_floats, has_text
 from ._native import XGBoostError
 from ._rows import Floats
+from ._warnings import warn
 
 _TRUTHS = [False, True]
 
@@ -92,7 +93,21 @@ def _read(data: Any, what: str) -> tuple[NDArray[np.float32], list[Any] | None]:
         names = None
     # What overflows becomes infinite, and is then refused by its row.
     with np.errstate(over="ignore"):
-        return values.astype(np.float32, copy=False), names
+        narrow = values.astype(np.float32, copy=False)
+    if what.startswith("label") and narrow is not values and not np.isinf(narrow).any():
+        _warn_of_precision_loss(data, values, what)
+    return narrow, names
+
+
+def _warn_of_precision_loss(data: Any, values: Floats, what: str) -> None:
+    names = list(getattr(data, "columns", [getattr(data, "name", None)] * values.shape[1]))
+    for name, column in zip(names, values.T, strict=False):
+        if loss := _native.precision_loss(column):
+            warn(
+                f'column "{name}" {loss}'
+                if isinstance(name, str) and name
+                else f"the {what} {loss}"
+            )
 
 
 def _read_frame(frame: Any, what: str) -> tuple[Floats, list[Any] | None]:

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use hedgerow::{Features, Narrowing, SparseMatrix, limits, threads};
+use hedgerow::{Dataset, Features, Narrowing, Schema, SparseMatrix, limits, threads};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
@@ -34,7 +34,36 @@ pub(crate) enum Floats<'py> {
 }
 
 impl Matrix<'_> {
-    pub(crate) fn features(&self, py: Python<'_>, n_threads: usize) -> PyResult<Features<'_>> {
+    /// The matrix as a dataset. An `f64` array that is read for a `model` is rounded only after the
+    /// model's origins are subtracted. `names` are those of its columns.
+    pub(crate) fn dataset(
+        &self,
+        py: Python<'_>,
+        (model, names): (Option<&Schema>, Option<&[String]>),
+        n_threads: usize,
+    ) -> PyResult<Dataset<'_>> {
+        let (Self::Dense64(values), Some(model)) =
+            (self, model.filter(|its| !its.origins().is_empty()))
+        else {
+            return Dataset::new(self.features(py, n_threads)?).or_raise();
+        };
+        let mut values = values.as_array().to_owned();
+        let n_columns = values.ncols();
+        let column = |feature_idx: usize| match names.zip(model.feature_names()) {
+            Some((given, needed)) => given.iter().position(|name| *name == needed[feature_idx]),
+            None => Some(feature_idx),
+        };
+        let origins = model.origins().iter().filter_map(|(&feature_idx, &origin)| {
+            Some((column(feature_idx).filter(|&column| column < n_columns)?, origin))
+        });
+        let schema = Schema::numeric(n_columns).with_origins(origins.collect());
+        for (&column, &origin) in schema.origins() {
+            values.column_mut(column).map_inplace(|value| *value -= origin as f64);
+        }
+        py.detach(|| Dataset::new(&values)?.with_schema(schema)).or_raise()
+    }
+
+    fn features(&self, py: Python<'_>, n_threads: usize) -> PyResult<Features<'_>> {
         match self {
             Self::Dense32(values) => Ok(values.as_array().into()),
             Self::Dense64(values) => {
@@ -65,6 +94,14 @@ impl Csr<'_> {
             py.detach(|| if is_few { checked() } else { threads::install(n_threads, checked) });
         Ok(Features::from(matrix.or_raise()?).narrowed_by(narrowings))
     }
+}
+
+/// What rounding these `values` to `f32` loses, worded to follow their name.
+#[pyfunction]
+pub(crate) fn precision_loss(values: PyReadonlyArray1<'_, f64>) -> Option<&'static str> {
+    let mut narrowing = Narrowing::default();
+    values.as_array().for_each(|&value| _ = narrowing.narrow(value));
+    narrowing.loss()
 }
 
 /// A sparse matrix's values as `f32`, and what each stored column lost in precision.

@@ -52,6 +52,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(cross_validation::cross_validate_on, module)?)?;
     module.add_function(wrap_pyfunction!(report::report, module)?)?;
     module.add_function(wrap_pyfunction!(report::write_bytes, module)?)?;
+    module.add_function(wrap_pyfunction!(features::precision_loss, module)?)?;
     module.add_function(wrap_pyfunction!(tables::infer_schema, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_options, module)?)?;

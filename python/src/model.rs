@@ -154,8 +154,12 @@ impl Model {
         rounds: &Bound<'py, PyAny>,
         strict_shape: &Bound<'py, PyAny>,
     ) -> Option<Bound<'py, PyAny>> {
-        // The general way warns of an offset that is not given.
-        if self.has_categories || !self.model.schema().offset_columns().is_empty() {
+        // The general way warns of an offset that is not given, and subtracts origins in `f64`.
+        let schema = self.model.schema();
+        if self.has_categories
+            || !schema.offset_columns().is_empty()
+            || !schema.origins().is_empty()
+        {
             return None;
         }
         let output = if is_margin { Output::Margin } else { Output::Value };

@@ -26,6 +26,7 @@ pub(crate) fn features(model: &Schema, rows: &Bound<'_, PyAny>) -> Option<Vec<f3
         && field(intern!(py, "base_margin"))?.is_none()
         && model.missing().is_empty()
         && model.readings().is_empty()
+        && model.origins().is_empty()
         && model.offset_columns().is_empty();
     let feature = |(feature_idx, column): (usize, Bound<'_, PyAny>)| {
         let value = if let Ok(array) = column.cast::<PyArray1<f32>>() {

@@ -69,8 +69,9 @@ impl Rows<'_> {
         let (meta, names) = (&self.meta, self.meta.feature_names.as_deref());
         let data = match &mut self.values {
             Values::Matrix(matrix) => {
-                let (data, missing) = (Dataset::new(matrix.features(py, n_threads)?), self.missing);
-                let data = data.and_then(|data| meta.describe(data)).or_raise()?;
+                let data =
+                    matrix.dataset(py, (model.map(|(_, schema)| schema), names), n_threads)?;
+                let (data, missing) = (meta.describe(data).or_raise()?, self.missing);
                 py.detach(|| missing.iter().try_fold(data, |data, one| data.with_missing([one])))
             }
             Values::Frame(buffers) => {

@@ -52,6 +52,14 @@ impl Schema {
         feature_columns(&self.0).enumerate().filter_map(levels).collect()
     }
 
+    /// What has been subtracted from the values of each column that has an origin.
+    #[getter]
+    fn origins(&self) -> BTreeMap<usize, i64> {
+        let columns =
+            feature_columns(&self.0).enumerate().take_while(|_| !self.0.origins().is_empty());
+        columns.filter_map(|(idx, column)| Some((column, *self.0.origins().get(&idx)?))).collect()
+    }
+
     /// The class that each code stands for, in the type that it had.
     #[getter]
     fn classes<'py>(&self, py: Python<'py>) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
@@ -70,6 +78,7 @@ impl Schema {
         let (own, model) = (&self.0, &model.0);
         let is_alike = |own_idx: usize, model_idx: usize| {
             own.categories(own_idx).is_some() == model.categories(model_idx).is_some()
+                && own.origin(own_idx) == model.origin(model_idx)
                 && reading(own, own_idx) == reading(model, model_idx)
         };
         let has_alike_features = match (own.feature_names(), model.feature_names()) {

@@ -84,7 +84,7 @@ def test_categorical_labels_keep_their_order_or_their_numbers(x, y, model_bytes)
 def test_precision_lost_in_a_column_is_warned_of(trees, model_bytes):
     frame, height = trees
     with pytest.warns(UserWarning, match='column "day" has values too close together'):
-        model_bytes(frame.assign(day=20_180_101 + frame.index % 30), height)
+        model_bytes(frame.assign(day=1 + 1e-9 * (frame.index % 30)), height)
 
 
 def trees_of(data, y):

@@ -16,6 +16,7 @@ const MAX_TICKS: f64 = 5.0;
 pub(crate) struct ValueFormat {
     /// The seconds in one unit of a feature that counts time since 1970. `None` for plain numbers.
     seconds: Option<f64>,
+    origin: f64,
 }
 
 impl ValueFormat {
@@ -27,15 +28,25 @@ impl ValueFormat {
             Some(Unit::Timestamp) => Some(1.0),
             _ => None,
         };
-        Self { seconds }
+        Self { seconds, origin: schema.origin(feature_idx) as f64 }
+    }
+
+    /// A stored value as it was given, with the feature's origin added back.
+    pub(crate) fn given(self, value: f32) -> f64 {
+        f64::from(value) + self.origin
     }
 
     pub(crate) fn show(self, value: f32) -> String {
-        self.datetime(value.into()).map_or_else(|| text::exact(value), format_datetime)
+        let given = self.given(value);
+        match self.datetime(given) {
+            Some(datetime) => format_datetime(datetime),
+            None if self.origin == 0.0 || value.is_infinite() => text::exact(value),
+            None => text::with_minus(&given.to_string()),
+        }
     }
 
-    /// An axis with ticks at the starts of years, months, days or minutes. `None` if the values are
-    /// not dates.
+    /// An axis with ticks at the starts of years, months, days, minutes or seconds, for a range of
+    /// [given](Self::given) values. `None` if they are not dates.
     pub(crate) fn axis(self, range: [f64; 2]) -> Option<Axis> {
         let (seconds, first, last) =
             (self.seconds?, self.datetime(range[0])?, self.datetime(range[1])?);
@@ -43,7 +54,8 @@ impl ValueFormat {
         let value = |datetime: NaiveDateTime| datetime.and_utc().timestamp() as f64 / seconds;
         let mut ticks = Vec::new();
         if least_step < MONTH / 2.0 {
-            let steps = [60.0, 600.0, 3600.0, DAY / 4.0, DAY, 2.0 * DAY, 7.0 * DAY, 16.0 * DAY];
+            let steps =
+                [1.0, 10.0, 60.0, 600.0, 3600.0, DAY / 4.0, DAY, 2.0 * DAY, 7.0 * DAY, 16.0 * DAY];
             let step = steps.into_iter().find(|&step| step >= least_step.max(seconds))? / seconds;
             for multiple in (range[0] / step).ceil() as i64..=(range[1] / step).floor() as i64 {
                 ticks.push((
@@ -69,7 +81,10 @@ impl ValueFormat {
 
     fn datetime(self, value: f64) -> Option<NaiveDateTime> {
         // An infinite value saturates, and is then out of range.
-        Some(DateTime::from_timestamp((value * self.seconds?).round() as i64, 0)?.naive_utc())
+        let seconds = value * self.seconds?;
+        let millis =
+            if self.origin == 0.0 { seconds.round() * 1e3 } else { (seconds * 1e3).round() };
+        Some(DateTime::from_timestamp_millis(millis as i64)?.naive_utc())
     }
 }
 
@@ -86,8 +101,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_origin_is_added_back() {
+        let [time, number] =
+            [Some(1.0), None].map(|seconds| ValueFormat { seconds, origin: 1.7e9 });
+        assert_eq!([time.show(1.25), number.show(1.0)], ["2023-11-14 22:13:21.250", "1700000001"]);
+    }
+
+    #[test]
     fn days_and_seconds_are_dates_again() {
-        let [days, seconds] = [DAY, 1.0].map(|seconds| ValueFormat { seconds: Some(seconds) });
+        let [days, seconds] =
+            [DAY, 1.0].map(|seconds| ValueFormat { seconds: Some(seconds), origin: 0.0 });
         assert_eq!([19_723.0, 1e30].map(|x| days.show(x)), ["2024-01-01", "1e30"]);
         assert_eq!(seconds.show(90_000.0), "1970-01-02 01:00:00");
         assert_eq!(days.axis([18_300.0, 19_723.0]).unwrap().labels(), "2021 2022 2023 2024");

@@ -2,8 +2,8 @@
 //!
 //! 1. A [`Plan`] is made from a header. It assumes plain numbers and strings.
 //! 2. [`TableStats`] summarises the parsed rows, merged over batches and workers.
-//! 3. [`Plan::revise`] tells text columns from numeric ones and chooses each column's notation. The
-//!    caller reads again the columns whose values change.
+//! 3. [`Plan::revise`] tells text columns from numeric ones and chooses each column's notation
+//!    and origin. The caller reads again the columns whose values change.
 //! 4. [`Plan::check`] refuses any cell that does not fit its column, and [`Plan::fix_levels`] lists
 //!    the categories.
 //!

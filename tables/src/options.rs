@@ -64,6 +64,8 @@ pub struct TypeOptions {
     /// A column to read as categories, or a label as classes, whatever it holds; repeatable
     #[param(value_name = "COL")]
     pub(crate) categorical: Repeated,
+    /// Round large numbers and times to 32-bit floats as they are, so that XGBoost's formats can hold the model
+    pub(crate) float32: bool,
 }
 
 /// Columns (each by name, or by position from 0)

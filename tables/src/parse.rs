@@ -3,6 +3,7 @@
 
 mod builder;
 mod chunk;
+mod large;
 mod rows;
 mod sparse;
 
@@ -12,6 +13,7 @@ use builder::ChunkBuilder;
 pub(crate) use builder::{ColumnKind, KnownLevels, ParseRules};
 pub(crate) use chunk::{ColumnChunk, SeenCells};
 use hedgerow_support::threads;
+pub(crate) use large::{LargeValues, origin_for};
 pub(crate) use rows::{Block, ParsedRows, RowLocations};
 pub(crate) use sparse::SparseRules;
 

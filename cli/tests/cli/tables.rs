@@ -68,7 +68,11 @@ fn infinities_are_learned_and_lost_precision_is_named() {
     let scratch = Scratch::new();
     let table = "x,y\ninf,2\n-inf,0\n0,1\n";
     assert_eq!(predicted(&scratch, table, table).0, [2.0, 0.0, 1.0]);
-    for (low, high) in [("20180131", "20180132"), ("1e-49", "3e-49"), ("1e39", "2e39")] {
+    let table = "x,y\n20180131,0\n20180132,1\n";
+    assert_eq!(predicted(&scratch, table, table).0, [0.0, 1.0]);
+    assert_has(&scratch.run("train train.csv --label y -o m.json").stderr, &["--float32"]);
+    scratch.succeed("train train.csv --label y -o m.json --float32");
+    for (low, high) in [("1.00000001", "1.00000002"), ("1e-49", "3e-49"), ("1e39", "2e39")] {
         let table = format!("x,y\n{low},0\n{high},1\n");
         assert_has(&predicted(&scratch, &table, &table).1, &["column \"x\"", "32-bit"]);
     }

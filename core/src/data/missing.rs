@@ -30,10 +30,13 @@ impl Dataset<'_> {
     }
 
     pub(super) fn with_markers_as_nan(self) -> Result<Self> {
-        let markers = self.schema.missing_numbers();
+        let (schema, mut markers) = (self.schema(), self.schema.missing_numbers());
         if markers.is_empty() || self.prebinned_max_bin().is_some() {
             return Ok(self);
         }
+        markers.extend(
+            schema.origins().values().flat_map(|&origin| schema.missing_numbers_less(origin)),
+        );
         let mut is_found = false;
         self.store().raw()?.for_each_page(self.targets.budget(), |_, page| {
             is_found = is_found
@@ -46,7 +49,8 @@ impl Dataset<'_> {
         if !is_found {
             return Ok(self);
         }
-        let store = AlignedFeatures::with_markers(&self, markers).to_store(self.n_features())?;
+        let store = AlignedFeatures::with_markers(&self, schema, schema.origins())
+            .to_store(self.n_features())?;
         let features = Features { store, precision_losses: self.features.precision_losses.clone() };
         Ok(self.with_rows(features, self.targets.clone()))
     }

@@ -14,6 +14,7 @@ mod narrowing;
 mod number;
 mod offsets;
 mod one_based;
+mod origins;
 mod pager;
 mod row;
 mod sparsity;

@@ -60,6 +60,7 @@ impl Narrowing {
     }
 
     /// The least and the greatest finite value, if there was one.
+    #[inline]
     pub fn range(&self) -> Option<[f64; 2]> {
         (self.min <= self.max).then_some([self.min, self.max])
     }

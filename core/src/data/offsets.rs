@@ -1,6 +1,7 @@
 //! Reads base margins from the offset columns that a model was trained with.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hedgerow_support::threads::{BLOCK_ROWS, blocks};
@@ -25,7 +26,7 @@ impl Dataset<'_> {
             model.warn_of_no_offset(warnings);
             return Ok(Cow::Borrowed(self));
         }
-        let features = AlignedFeatures::with_markers(self, model.missing_numbers());
+        let features = AlignedFeatures::with_markers(self, model, &BTreeMap::new());
         let mut margins = Planes::zeros_within(self.n_rows(), names.len(), self.targets.budget())?;
         for (output_idx, (name, column)) in names.iter().zip(found).enumerate() {
             let has_values =

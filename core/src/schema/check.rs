@@ -13,6 +13,7 @@ impl Schema {
         limits::check("columns", self.n_features, limits::MAX_FEATURES)?;
         self.check_names()?;
         self.check_classes()?;
+        self.check_origins()?;
         let n_counted = self.n_features + self.left_out.len();
         if let Some((position, name)) = self.left_out.range(n_counted..).next() {
             return Err(Error::data(format!(
@@ -45,6 +46,12 @@ impl Schema {
             return Err(Error::data(format!(
                 "column {feature_idx} cannot be categorical: there are {} columns",
                 self.n_features
+            )));
+        }
+        if self.origin(feature_idx) != 0 {
+            let feature = self.describe_feature(feature_idx);
+            return Err(Error::data(format!(
+                "{feature} has values too large to be category codes"
             )));
         }
         if let Some(Categories::Named(names)) = self.categories(feature_idx) {

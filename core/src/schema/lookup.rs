@@ -83,10 +83,12 @@ impl Schema {
         self.names = names.map(Arc::new);
     }
 
-    /// Whether the two schemas number their columns, categories and classes in the same way.
+    /// Whether the two schemas number their columns, categories and classes in the same way, and
+    /// have the same origins.
     pub fn has_codes_of(&self, other: &Self) -> bool {
         (self.n_features, &self.names) == (other.n_features, &other.names)
             && self.categorical == other.categorical
+            && self.origins == other.origins
             && self.absent_is_zero == other.absent_is_zero
             && self.classes().zip(other.classes()).is_none_or(|(own, theirs)| own == theirs)
     }

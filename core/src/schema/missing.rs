@@ -5,9 +5,18 @@ use super::Schema;
 impl Schema {
     /// The [markers of a missing value](Self::missing) that are numbers.
     pub fn missing_numbers(&self) -> Vec<f32> {
+        self.missing_numbers_less(0)
+    }
+
+    /// The [numeric markers](Self::missing_numbers) as a feature with this
+    /// [`origin`](Self::origin) stores them.
+    pub fn missing_numbers_less(&self, origin: i64) -> Vec<f32> {
         // Parse as `f64` and then round, as the table reader does, so that the bits match.
         let numbers = self.missing.iter().filter_map(|marker| marker.trim().parse::<f64>().ok());
-        numbers.filter(|number| !number.is_nan()).map(|number| number as f32).collect()
+        numbers
+            .filter(|number| !number.is_nan())
+            .map(|number| (number - origin as f64) as f32)
+            .collect()
     }
 
     /// The values that a model reads as missing, besides NaN, in a dense or a sparse row.

@@ -6,6 +6,7 @@ mod indexed;
 mod levels;
 mod lookup;
 mod missing;
+mod origins;
 mod reading;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -58,6 +59,9 @@ pub struct Schema {
     pub(crate) positive_class: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_format_1: bool,
+    /// Has an entry only for the features whose origin is not 0.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) origins: BTreeMap<usize, i64>,
 }
 
 /// What the values of a categorical feature are. In the data, each is a whole number from 0.
@@ -93,6 +97,7 @@ impl Schema {
             zero_is_absent: false,
             positive_class: None,
             is_format_1: false,
+            origins: BTreeMap::new(),
         }
     }
 
@@ -216,6 +221,7 @@ impl Schema {
             .with_categorical(positions().filter_map(categories).collect())
             .with_level_types(positions().filter_map(level_type).collect())
             .with_ordered(positions().filter_map(ordered).collect())
+            .with_origins(positions().map(|(own_idx, idx)| (own_idx, self.origin(idx))).collect())
             .with_left_out(BTreeMap::new())
             .with_one_based(false)
     }

@@ -1,5 +1,7 @@
 //! Formats numbers and names for dumps.
 
+use hedgerow_core::data::Schema;
+
 /// Enough significant digits to tell any two `f32`s apart.
 const FULL_DIGITS: usize = 9;
 /// Thresholds from this size up use the shortest digits, since nine would add spurious ones.
@@ -19,7 +21,7 @@ pub(super) fn short(value: f32) -> String {
 ///
 /// A huge threshold gets the shortest digits that parse back to it. So one at the value 3e10 is
 /// `3e+10`, and not `3.0000001e+10`, which would suggest that 3e10 is below it.
-pub(super) fn threshold(value: f32, is_whole: bool) -> String {
+fn threshold(value: f32, is_whole: bool) -> String {
     // Adding zero turns the -0 that -0.5 rounds up to into 0.
     let value = if is_whole { value.ceil() + 0.0 } else { value };
     match (value.abs() >= HUGE, is_whole) {
@@ -32,6 +34,14 @@ pub(super) fn threshold(value: f32, is_whole: bool) -> String {
     }
 }
 
+/// Formats a threshold that is counted from a feature's `origin`, as a value of that feature.
+pub(super) fn threshold_from(origin: i64, value: f32, is_whole: bool) -> String {
+    if origin == 0 || !value.is_finite() {
+        return threshold(value, is_whole);
+    }
+    (origin as f64 + f64::from(if is_whole { value.ceil() } else { value })).to_string()
+}
+
 /// Formats a leaf's value, or the list of a vector leaf's values.
 pub(super) fn leaf(values: &[f32]) -> String {
     match values {
@@ -41,9 +51,25 @@ pub(super) fn leaf(values: &[f32]) -> String {
 }
 
 /// A linear model's formatted biases, and its weights ordered by feature and then by output.
-pub(super) fn biases_and_weights(coefficients: &[Vec<f32>]) -> [impl Iterator<Item = String>; 2] {
-    let n_features = coefficients.first().map_or(0, |beta| beta.len().saturating_sub(1));
-    let of_feature = |idx: usize| coefficients.iter().map(move |beta| short(beta[idx]));
+///
+/// Any origins go into the biases, so that the weights apply to the values as they were given. The
+/// two then nearly cancel, and need all their digits.
+pub(super) fn biases_and_weights(
+    coefficients: &[Vec<f32>],
+    schema: &Schema,
+) -> [impl Iterator<Item = String>; 2] {
+    let (n_features, origins) = (schema.n_features(), schema.origins());
+    let number = move |idx: usize, beta: &[f32]| {
+        if idx == n_features && !origins.is_empty() {
+            let shifts = origins.iter().map(|(&idx, &origin)| f64::from(beta[idx]) * origin as f64);
+            (f64::from(beta[idx]) - shifts.sum::<f64>()).to_string()
+        } else if origins.contains_key(&idx) {
+            f64::from(beta[idx]).to_string()
+        } else {
+            short(beta[idx])
+        }
+    };
+    let of_feature = move |idx| coefficients.iter().map(move |beta| number(idx, beta));
     [n_features..n_features + 1, 0..n_features].map(|features| features.flat_map(of_feature))
 }
 

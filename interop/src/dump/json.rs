@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use hedgerow_core::data::Schema;
+
 use super::formatting::{self, biases_and_weights};
 use super::nodes::{Condition, Node, NodeKind, SplitNode, categories, indent};
 
@@ -36,8 +38,8 @@ fn write_split(split: &SplitNode<'_>, depth: usize, out: &mut String) -> fmt::Re
     let SplitNode { name, condition, yes, no, missing, .. } = split;
     write!(out, "\"depth\": {depth}, \"split\": {}, ", formatting::quoted(name))?;
     let condition = match *condition {
-        Condition::Below { threshold, is_whole } => {
-            valid(formatting::threshold(threshold, is_whole))
+        Condition::Below { threshold, origin, is_whole } => {
+            valid(formatting::threshold_from(origin, threshold, is_whole))
         }
         Condition::Among { codes, names } => format!("[{}]", categories(codes, names, ", ")),
         Condition::Present => return write!(out, "\"yes\": {yes}, \"no\": {no} "),
@@ -56,8 +58,8 @@ fn valid(number: String) -> String {
     }
 }
 
-pub(super) fn linear(coefficients: &[Vec<f32>]) -> String {
+pub(super) fn linear(coefficients: &[Vec<f32>], schema: &Schema) -> String {
     let list = |numbers| format!("[\n      {}\n    ]", formatting::joined(numbers, ",\n      "));
-    let [biases, weights] = biases_and_weights(coefficients).map(list);
+    let [biases, weights] = biases_and_weights(coefficients, schema).map(list);
     format!("  {{ \"bias\": {biases},\n    \"weight\": {weights}\n  }}")
 }

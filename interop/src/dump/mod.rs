@@ -120,8 +120,8 @@ impl<'a> Dump<'a> {
             Structure::Linear(coefficients) => {
                 let coefficients = &coefficients.to_dense(self.model.schema().n_features())?;
                 let string = match (self.format, &self.trees) {
-                    (Format::Text, None) => text::linear(coefficients),
-                    (Format::Json, None) => json::linear(coefficients),
+                    (Format::Text, None) => text::linear(coefficients, self.model.schema()),
+                    (Format::Json, None) => json::linear(coefficients, self.model.schema()),
                     _ => {
                         return Err(Error::model(format!(
                             "a {name} model has no trees; dump all of it, as text or json"

@@ -46,6 +46,8 @@ pub(super) struct SplitNode<'a> {
 pub(super) enum Condition<'a> {
     Below {
         threshold: f32,
+        /// The feature's origin, which the threshold is counted from.
+        origin: i64,
         is_whole: bool,
     },
     /// The value is one of `codes`. `names` has the names to show in place of codes, if any.
@@ -99,7 +101,11 @@ impl<'a> SplitNode<'a> {
         let (condition, yes, no) = match (&branch.split.rule, kind) {
             (Rule::Below(_), Some(FeatureType::Indicator)) => (Condition::Present, other, missing),
             (&Rule::Below(threshold), _) => (
-                Condition::Below { threshold, is_whole: kind == Some(FeatureType::Integer) },
+                Condition::Below {
+                    threshold,
+                    origin: schema.origin(feature_idx),
+                    is_whole: kind == Some(FeatureType::Integer),
+                },
                 left,
                 right,
             ),
@@ -127,8 +133,8 @@ impl NodeKind<'_> {
             }
         };
         match *condition {
-            Condition::Below { threshold, is_whole } => {
-                format!("{name}<{}", formatting::threshold(threshold, is_whole))
+            Condition::Below { threshold, origin, is_whole } => {
+                format!("{name}<{}", formatting::threshold_from(origin, threshold, is_whole))
             }
             Condition::Among { codes, names } => {
                 format!("{name}:{{{}}}", categories(codes, names, ","))

@@ -8,6 +8,8 @@
 
 use std::fmt::{self, Write};
 
+use hedgerow_core::data::Schema;
+
 use super::formatting::{self, biases_and_weights};
 use super::nodes::{Condition, Node, NodeKind, SplitNode, indent};
 
@@ -34,8 +36,8 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
     Ok(())
 }
 
-pub(super) fn linear(coefficients: &[Vec<f32>]) -> String {
-    let [biases, weights] = biases_and_weights(coefficients)
+pub(super) fn linear(coefficients: &[Vec<f32>], schema: &Schema) -> String {
+    let [biases, weights] = biases_and_weights(coefficients, schema)
         .map(|numbers| numbers.map(|x| x + "\n").collect::<String>());
     format!("bias:\n{biases}weight:\n{weights}")
 }

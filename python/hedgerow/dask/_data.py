@@ -79,7 +79,10 @@ class DaskDMatrix:
         if is_frame(data):
             no_rows = data._meta
         else:
-            no_rows = np.empty((0, data.shape[1]), object) if data.dtype.kind in "OUTmM" else None
+            # Named columns of 64-bit numbers may need origins.
+            is_wide = data.dtype.itemsize == 8 and self._options.get("feature_names") is not None
+            is_inferred = is_wide or data.dtype.kind in "OUTmM"
+            no_rows = np.empty((0, data.shape[1]), object) if is_inferred else None
         return PartReader(self._options, self._read_labels, no_rows)
 
     def num_col(self) -> int:

@@ -170,12 +170,17 @@ class XGBModel(Settings):
         return with_left_out(coefficients[0 if len(weights) == 1 else ...], model.schema, 0)
 
     @property
-    def intercept_(self) -> NDArray[np.float32]:
+    def intercept_(self) -> NDArray[np.floating]:
         """For each output, a linear model's margin where every feature is 0; else `base_score`."""
         model = self.get_booster()._model
         if model.coefficients is None:
             return np.array(model.base_score, np.float32)
-        return np.add(model.intercept, [own[-1] for own in model.coefficients], dtype=np.float32)
+        biases = [own[-1] for own in model.coefficients]
+        intercept = np.add(model.intercept, biases, dtype=np.float32)
+        # The model counts a feature from its origin, and the difference needs 64 bits.
+        for column, origin in model.schema.origins.items():
+            intercept = intercept - origin * np.atleast_2d(self.coef_)[:, column]
+        return intercept
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_Booster")
@@ -266,7 +271,7 @@ class XGBModel(Settings):
             X = np.asarray(X)
         elif _pandas.is_pandas(X) and _has_mixed_names(X):
             X = X.set_axis(_pandas.column_names(X), axis="columns")
-        if not is_new and self._has_offsets_beside_features(X):
+        if not is_new and self.__sklearn_is_fitted__() and self._has_offsets_beside_features(X):
             return X
         is_whole = hasattr(X, "columns") or _holds_text_or_times(X)
         rules: dict[str, Any] = {

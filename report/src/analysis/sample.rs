@@ -90,6 +90,7 @@ impl<'a> Sample<'a> {
             indices,
             values,
         )?)?;
-        model.predict_with(&data, options)
+        let schema = data.schema().clone().with_origins(model.schema().origins().clone());
+        model.predict_with(&data.with_schema(schema)?, options)
     }
 }

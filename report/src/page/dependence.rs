@@ -107,7 +107,7 @@ impl Layout {
     }
 
     fn of_numbers(values: &[f32], format: ValueFormat) -> Self {
-        let values: Vec<f64> = values.iter().map(|&value| value.into()).collect();
+        let values: Vec<f64> = values.iter().map(|&value| format.given(value)).collect();
         let range @ [low, high] = usual_range(&values);
         let is_whole = values.iter().all(|value| !value.is_finite() || value.fract() == 0.0);
         let plain = if is_whole { Axis::counting(range) } else { Axis::spanning(range) };

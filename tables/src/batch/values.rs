@@ -127,7 +127,7 @@ impl Column<'_> {
             Values::Booleans(values) => Value::Boolean(values[row]),
             Values::Times { ticks, unit, per_unit } => match ticks[row] {
                 i64::MIN => Value::Null,
-                ticks => Value::Time(ticks as f64 / per_unit, *unit),
+                ticks => Value::Time(in_units(ticks, *per_unit), *unit),
             },
             Values::Strings(strings) => Value::String(strings.get(row).into()),
             Values::Dictionary { codes, levels } => {
@@ -140,6 +140,18 @@ impl Column<'_> {
             Values::Mixed(values) => values[row].borrowed(),
             Values::Nulls(_) => Value::Null,
         }
+    }
+}
+
+/// Ticks as days or seconds. Nanoseconds since 1970 do not fit an `f64`, and rounding them first
+/// would give another number than the same time in text does.
+#[inline]
+fn in_units(ticks: i64, per_unit: f64) -> f64 {
+    match per_unit as i64 {
+        whole @ 2.. if ticks.unsigned_abs() >> f64::MANTISSA_DIGITS > 0 => {
+            (ticks / whole) as f64 + (ticks % whole) as f64 / per_unit
+        }
+        _ => ticks as f64 / per_unit,
     }
 }
 

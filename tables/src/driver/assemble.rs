@@ -68,6 +68,9 @@ pub(super) fn assemble(
     let mut data = Dataset::new(matrix)?.with_row_names(move |row| locations.name(row));
     if !plan.selection.is_sparse {
         data = data.with_schema(feature_schema(plan, &features, levels))?;
+    } else if !plan.sparse.origins.is_empty() {
+        let schema = data.schema().clone().with_origins(plan.sparse.origins.clone());
+        data = data.with_schema(schema)?;
     }
     if let Some((column, values, classes)) = label {
         data = classes.into_iter().try_fold(data.with_labels(values)?, Dataset::with_classes)?;
@@ -111,7 +114,7 @@ fn fill_zeros(data: Dataset<'static>, context: ReadContext<'_>) -> Result<Datase
     data.with_absent_as_zero()
 }
 
-/// The schema of the features in `slots`: their names and categories.
+/// The schema of the features in `slots`: their names, categories and origins.
 fn feature_schema(
     plan: &Plan<'_>,
     slots: &[usize],
@@ -123,7 +126,9 @@ fn feature_schema(
         Some((feature_idx, levels[slot].take().map(Categories::Named).or_else(as_trained)?))
     };
     let categorical: BTreeMap<_, _> = slots.iter().enumerate().filter_map(categories).collect();
-    let schema = Schema::numeric(slots.len()).with_categorical(categorical);
+    let origins = slots.iter().map(|&slot| plan.columns[slot].origin).enumerate();
+    let origins = origins.filter(|&(_, origin)| origin != 0).collect();
+    let schema = Schema::numeric(slots.len()).with_categorical(categorical).with_origins(origins);
     let names = || slots.iter().map(|&slot| plan.columns[slot].name.clone()).collect();
     match model {
         Some(model) => schema.with_feature_names_of(model),

@@ -111,7 +111,7 @@ impl ReadCall<'_> {
         let (options, schema) = (self.context.options, self.context.schema?);
         let n_features = schema.n_features();
         let is_plain = schema.categorical_features().next().is_none()
-            && schema.readings().is_empty()
+            && (schema.readings().is_empty() && schema.origins().is_empty())
             && (options.columns.ignore.is_empty() && options.columns.base_margin.is_empty())
             && (options.text.missing.is_empty()
                 && (options.text.decimal.is_none() || options.is_numbers_only));

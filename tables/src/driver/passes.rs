@@ -21,7 +21,7 @@ pub(super) type Visitor<'v> = dyn FnMut(Option<&Path>, &mut dyn Source) -> Resul
 
 /// Reading again changes which rows are kept only if the label was misread, so a few revisions are
 /// enough.
-const MAX_REVISIONS: usize = 3;
+const MAX_REVISIONS: usize = 4;
 
 /// The result of all passes.
 pub(super) struct Outcome<'a> {

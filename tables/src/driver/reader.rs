@@ -136,6 +136,13 @@ impl TableReader {
         self
     }
 
+    /// Gives no feature of a new model an [origin](Schema::origin), so that XGBoost's formats can
+    /// hold it. Large values that lie close together are then merged, as in XGBoost.
+    pub fn float32(mut self, is_float32: bool) -> Self {
+        self.options.types.float32 = is_float32;
+        self
+    }
+
     /// Says whether the first line of a CSV file names its columns. By default the reader expects a
     /// header, and refuses a first line that looks like data.
     pub fn header(mut self, has_header: bool) -> Self {

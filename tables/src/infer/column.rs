@@ -68,6 +68,8 @@ pub(crate) struct ColumnPlan {
     pub(super) level_type: LevelType,
     /// Whether `levels` were all declared, to go from lowest to highest.
     pub(super) is_ordered: bool,
+    /// What is subtracted from the column's numbers, so that `f32` tells them apart.
+    pub(crate) origin: i64,
 }
 
 impl ColumnPlan {
@@ -85,6 +87,7 @@ impl ColumnPlan {
             levels,
             level_type,
             is_ordered: false,
+            origin: 0,
         }
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::column::{ColumnPlan, Role};
 use super::id_stats::IdStats;
 use crate::cell::{DateOrders, TypeHint, TypeHints, starts_like_a_date};
-use crate::parse::{ColumnChunk, ColumnKind, ParsedRows, SeenCells};
+use crate::parse::{ColumnChunk, ColumnKind, LargeValues, ParsedRows, SeenCells};
 
 /// A row number and the text of its cell, for error messages.
 pub(super) type RowText = (usize, Box<[u8]>);
@@ -22,6 +22,7 @@ pub(crate) struct ColumnStats {
     pub(crate) n_strings: usize,
     pub(crate) seen: SeenCells,
     pub(crate) narrowing: Narrowing,
+    pub(super) large: LargeValues,
     pub(crate) type_hints: TypeHints,
     pub(super) first_string: Option<RowText>,
     /// This field and the next three are collected only for the columns that need them.
@@ -47,6 +48,7 @@ impl ColumnStats {
             n_strings: chunk.n_strings,
             seen: chunk.seen,
             narrowing: chunk.narrowing,
+            large: chunk.large.clone(),
             type_hints: chunk.type_hints.clone(),
             first_string: earliest(
                 chunk.strings.iter().map(|(text, entry)| (entry.first_row, &**text)),
@@ -95,6 +97,7 @@ impl ColumnStats {
         self.n_strings += later.n_strings;
         self.seen = self.seen.or(later.seen);
         self.narrowing.merge(&later.narrowing);
+        self.large.merge(&later.large, &self.narrowing);
         self
     }
 

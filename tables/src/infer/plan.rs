@@ -1,9 +1,9 @@
-//! The plan for reading a table: each column's role, type, notation and levels.
+//! The plan for reading a table: each column's role, type, notation, origin and levels.
 //!
 //! A plan depends only on the header, the options, the model and the merged statistics, so every
 //! worker arrives at the same one.
 
-use hedgerow_core::data::{LevelType, Reading, Unit};
+use hedgerow_core::data::{LevelType, Reading, Schema, Unit};
 use hedgerow_core::{Error, Result};
 
 use super::column::{ColumnPlan, Role};
@@ -34,12 +34,21 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// The initial plan, before any row is seen.
     pub(crate) fn new(selection: ColumnSelection, context: ReadContext<'a>) -> Result<Self> {
-        let (columns, nothing) = (selection.columns.clone(), ColumnStats::default());
+        let (mut columns, nothing) = (selection.columns.clone(), ColumnStats::default());
+        let origins = context.schema.map(Schema::origins);
+        for (slot, column) in
+            columns.iter_mut().enumerate().filter(|(_, column)| column.role == Role::Feature)
+        {
+            column.origin = origins.and_then(|all| all.get(&slot).copied()).unwrap_or(0);
+        }
         let notations = infer_notations(&columns, &vec![&nothing; columns.len()], &[], context);
         let mut sparse = SparseRules::default();
         if selection.is_sparse {
             sparse.ignored = indices(&context.options.columns.ignore, "--ignore")?;
             sparse.stores_missing = context.absent_is_zero();
+            // Absent entries become zeros as they are stored, which an origin would make wrong.
+            sparse.origins =
+                origins.filter(|_| !context.absent_is_zero()).cloned().unwrap_or_default();
             sparse.notation.markers = markers(context, true, None);
         }
         let (readings, pending_warnings) = Default::default();
@@ -56,11 +65,12 @@ impl<'a> Plan<'a> {
     }
 
     pub(crate) fn rules(&self, slot: usize) -> ParseRules<'_> {
-        let ColumnPlan { kind, role, .. } = self.columns[slot];
+        let ColumnPlan { kind, role, origin, .. } = self.columns[slot];
         ParseRules {
             kind,
             notation: &self.notations[slot],
             known: self.known(slot),
+            origin: origin as f64,
             is_label: role.is_label(),
         }
     }
@@ -158,7 +168,29 @@ impl<'a> Plan<'a> {
         );
         misread.sort_unstable();
         self.notations = inferred;
-        Ok(misread)
+        Ok(if misread.is_empty() { self.choose_origins(table_stats) } else { misread })
+    }
+
+    /// Gives an origin to each named feature of a new model whose values `f32` would merge, if its
+    /// range allows. Returns the slots that must be read again.
+    fn choose_origins(&mut self, table_stats: &TableStats) -> Vec<usize> {
+        let ReadContext { options, schema, .. } = self.context;
+        if schema.is_some()
+            || !self.selection.is_named
+            || options.types.float32
+            || self.context.absent_is_zero()
+        {
+            return Vec::new();
+        }
+        let choose = |(slot, (column, stats)): (usize, (&mut ColumnPlan, &ColumnStats))| {
+            let is_wanted = column.role == Role::Feature
+                && column.origin == 0
+                && stats.n_strings == 0
+                && stats.large.are_merged;
+            column.origin = parse::origin_for(&stats.narrowing).filter(|_| is_wanted)?;
+            Some(slot)
+        };
+        self.columns.iter_mut().zip(&table_stats.columns).enumerate().filter_map(choose).collect()
     }
 
     /// Revises the notations for the `next` rows of a stream, and returns whether those rows must

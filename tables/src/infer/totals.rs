@@ -74,9 +74,10 @@ impl Totals {
 
 fn ends_in_its_largest(block: &Block) -> bool {
     block.chunks.iter().filter(|chunk| chunk.n_strings <= 1).any(|chunk| {
-        chunk.values.split_last().is_some_and(|(last, above)| {
-            !last.is_nan() && !above.iter().any(|x| x.abs() >= last.abs())
-        })
+        let mut above = chunk.numbers();
+        above
+            .next_back()
+            .is_some_and(|last| !last.is_nan() && !above.any(|x| x.abs() >= last.abs()))
     })
 }
 
@@ -115,15 +116,14 @@ impl Sums {
         self.has_dates |= [Unit::Date, Unit::Timestamp]
             .iter()
             .any(|&unit| chunk.type_hints.has(TypeHint::Unit(unit)));
-        let Some((&last, above)) = chunk.values.split_last().filter(|_| self.n_strings <= 1) else {
-            return;
-        };
-        let numbers = above.iter().filter(|value| !value.is_nan()).map(|&value| f64::from(value));
+        let mut above = chunk.numbers();
+        let Some(last) = above.next_back().filter(|_| self.n_strings <= 1) else { return };
+        let (n_above, numbers) = (above.len(), above.filter(|number| !number.is_nan()));
         for number in self.last.into_iter().chain(numbers) {
             (self.sum, self.n_summed) = (self.sum + number, self.n_summed + 1);
             self.largest = self.largest.max(number.abs());
         }
-        let is_string = chunk.strings.values().any(|entry| entry.first_row == above.len());
-        self.last = (last.is_finite() && !is_string).then_some(last.into());
+        let is_string = chunk.strings.values().any(|entry| entry.first_row == n_above);
+        self.last = (last.is_finite() && !is_string).then_some(last);
     }
 }

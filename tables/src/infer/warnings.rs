@@ -8,7 +8,8 @@ use super::notations::trained;
 use super::plan::Plan;
 use super::row_ids::{is_identifier, sign_of_row_ids};
 use super::table_stats::TableStats;
-use crate::parse::ColumnKind;
+use crate::options::Purpose;
+use crate::parse::{ColumnKind, origin_for};
 
 impl Plan<'_> {
     /// Emits every warning. Call it once the plan is final.
@@ -90,18 +91,39 @@ impl Plan<'_> {
 
     /// Warns of values that 32-bit floats cannot tell apart.
     fn precision_warning(&self, slot: usize, stats: &ColumnStats) -> Option<String> {
-        let (column, narrowing) = (&self.columns[slot], &stats.narrowing);
-        if self.notations[slot].unit != Some(Unit::Timestamp) {
-            return narrowing.loss().map(|loss| format!("{column} {loss}"));
+        let (column, narrowing, context) = (&self.columns[slot], &stats.narrowing, self.context);
+        let (is_feature, is_new) = (column.role == Role::Feature, context.schema.is_none());
+        let (fits, are_merged) = (origin_for(narrowing).is_some(), stats.large.are_merged);
+        let is_rounded = narrowing.changed_a_whole_number();
+        // In a range that fits, every merge of large values is found, so rounding alone is no loss.
+        if is_feature && !are_merged && (column.origin != 0 || (fits && is_rounded)) {
+            return None;
         }
-        let [min, max] = narrowing.range().filter(|_| self.context.schema.is_none())?;
-        let largest = min.abs().max(max.abs()) as f32;
-        (narrowing.changed_a_whole_number() || narrowing.loss().is_some()).then(|| {
-            format!(
-                "{column} has dates with times, which 32-bit floats keep only to {} seconds; if less \
-                 matters, give the time of day, or the time since some start, a column of its own",
-                largest.next_up() - largest
-            )
+        let is_timestamp = self.notations[slot].unit == Some(Unit::Timestamp);
+        if let Some(loss) = narrowing.loss().filter(|_| column.origin == 0 && !is_timestamp) {
+            return Some(format!("{column} {loss}"));
+        }
+        let is_lost = match is_new {
+            true if is_timestamp => is_rounded || narrowing.loss().is_some(),
+            true => is_feature && is_rounded && are_merged,
+            // Training further cannot give a model another origin.
+            false => {
+                let may_train = context.purpose == Some(Purpose::Evaluation);
+                may_train && is_feature && are_merged && (fits || column.origin != 0)
+            }
+        };
+        let ends = narrowing.range().filter(|_| is_lost)?;
+        let [low, high] = ends.map(|end| (end - column.origin as f64).abs() as f32);
+        let step = low.max(high).next_up() - low.max(high);
+        Some(match is_timestamp {
+            true => format!(
+                "{column} has dates with times, which 32-bit floats keep only to {step} seconds; if \
+                 less matters, give the time of day, or the time since some start, a column of its own"
+            ),
+            false => format!(
+                "{column} has values that 32-bit floats keep only to the nearest {step}, which merges \
+                 some; if less matters, give its last digits a column of their own"
+            ),
         })
     }
 

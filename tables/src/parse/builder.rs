@@ -9,6 +9,7 @@ use hedgerow_core::data::{Categories, DecimalMark, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::chunk::{ColumnChunk, StringEntry};
+use super::large::LARGE;
 use crate::batch::{Column, RawText, Value, Values};
 use crate::cell::{self, Cell, DecimalBuffer, Notation, NumberClasses, PlainNumber, TypeHint};
 
@@ -26,6 +27,8 @@ pub(crate) struct ParseRules<'a> {
     pub(crate) kind: ColumnKind,
     pub(crate) notation: &'a Notation,
     pub(crate) known: Option<KnownLevels<'a>>,
+    /// What to subtract from each number before it is rounded to `f32`.
+    pub(crate) origin: f64,
     /// Whether a row is dropped if its value in this column is missing.
     pub(crate) is_label: bool,
 }
@@ -82,7 +85,11 @@ pub(super) struct ChunkBuilder<'a> {
 
 impl<'a> ChunkBuilder<'a> {
     pub(super) fn new(rules: &'a ParseRules<'a>, n_rows: usize) -> Self {
-        let chunk = ColumnChunk { values: Vec::with_capacity(n_rows), ..ColumnChunk::default() };
+        let chunk = ColumnChunk {
+            values: Vec::with_capacity(n_rows),
+            origin: rules.origin,
+            ..ColumnChunk::default()
+        };
         Self { rules, chunk, seen_classes: NumberClasses::default(), missing_tokens: 0 }
     }
 
@@ -145,7 +152,8 @@ impl<'a> ChunkBuilder<'a> {
             && self.seen_classes.covers_all(decimals, values)
             && self.rules.notation.markers.is_empty()
         {
-            return self.chunk.narrowing.narrow_all(values, &mut self.chunk.values);
+            self.chunk.narrowing.narrow_all(values, &mut self.chunk.values);
+            return self.finish_numbers(values);
         }
         for (idx, field) in column.fields(rows).enumerate() {
             let plain = || PlainNumber::of(column.text, column.bare(field.clone()).0);
@@ -205,6 +213,7 @@ impl<'a> ChunkBuilder<'a> {
                 type_hints.note(hint, start + idx, added[idx].to_string().as_bytes());
             }
         }
+        self.finish_numbers(numbers);
     }
 
     fn push(&mut self, value: &Value<'_>) {
@@ -346,6 +355,29 @@ impl<'a> ChunkBuilder<'a> {
     #[inline]
     fn push_number(&mut self, number: f64) {
         self.chunk.values.push(self.chunk.narrowing.narrow(number));
+        if number.abs() >= LARGE || self.chunk.origin != 0.0 {
+            self.shift_and_record(&[number]);
+        }
+    }
+
+    /// Completes the `numbers` that were just appended, if the column has an origin or large values.
+    #[inline]
+    fn finish_numbers(&mut self, numbers: &[f64]) {
+        let range = self.chunk.narrowing.range();
+        if self.chunk.origin != 0.0 || range.is_some_and(|[min, max]| max.max(-min) >= LARGE) {
+            self.shift_and_record(numbers);
+        }
+    }
+
+    #[inline(never)]
+    fn shift_and_record(&mut self, numbers: &[f64]) {
+        let ColumnChunk { values, origin, narrowing, large, .. } = &mut self.chunk;
+        let shifted = numbers.iter().map(|number| number - *origin);
+        if *origin != 0.0 {
+            values.truncate(values.len() - numbers.len());
+            values.extend(shifted.clone().map(|number| number as f32));
+        }
+        large.extend(shifted, narrowing);
     }
 
     fn push_interned(&mut self, text: &[u8]) {

@@ -4,6 +4,7 @@ use hedgerow_core::data::Narrowing;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::large::LargeValues;
 use crate::cell::TypeHints;
 
 #[derive(Debug, Default)]
@@ -12,7 +13,11 @@ pub(crate) struct ColumnChunk {
     /// with both is either refused or read again as text.
     pub(crate) values: Vec<f32>,
     pub(crate) strings: FxHashMap<Box<[u8]>, StringEntry>,
+    /// What has been subtracted from each number in `values`.
+    pub(crate) origin: f64,
+    /// It sees the numbers as they were written, and `large` sees them less the origin.
     pub(crate) narrowing: Narrowing,
+    pub(crate) large: LargeValues,
     pub(crate) type_hints: TypeHints,
     pub(crate) seen: SeenCells,
     pub(crate) n_strings: usize,
@@ -69,7 +74,12 @@ impl ColumnChunk {
     /// The sum of the chunk's numbers. It is valid with at most one distinct string, whose code is
     /// 0.
     pub(crate) fn sum(&self) -> f64 {
-        self.values.iter().filter(|value| !value.is_nan()).map(|&value| f64::from(value)).sum()
+        self.numbers().filter(|number| !number.is_nan()).sum()
+    }
+
+    /// The values with their origin added back.
+    pub(crate) fn numbers(&self) -> impl DoubleEndedIterator<Item = f64> + ExactSizeIterator {
+        self.values.iter().map(|&value| f64::from(value) + self.origin)
     }
 
     /// The chunk's distinct strings, in order of first appearance.

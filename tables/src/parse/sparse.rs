@@ -16,6 +16,8 @@ pub(crate) struct SparseRules {
     pub(crate) stores_missing: bool,
     /// Only the notation's missing markers are used.
     pub(crate) notation: Notation,
+    /// The origins of the model that the rows are read for.
+    pub(crate) origins: BTreeMap<usize, i64>,
 }
 
 #[derive(Debug, Default)]
@@ -42,6 +44,8 @@ impl SparseRules {
         let stored = |at: usize| {
             let (index, value) = (entries.indices[at], entries.values[at]);
             let value = if self.notation.marks_number(value) { f64::NAN } else { value };
+            let value =
+                value - self.origins.get(&(index as usize)).map_or(0.0, |&origin| origin as f64);
             let is_stored = self.stores_missing || !value.is_nan();
             (is_stored && self.ignored.binary_search(&index).is_err()).then_some((index, value))
         };

@@ -74,9 +74,9 @@ fn what_cannot_be_read_is_named_with_its_line() {
 #[test]
 fn a_column_that_floats_cannot_hold_is_named() {
     let (warnings, take) = Warnings::collected();
-    read(&reader().warnings(warnings), "day,x,y\n20180131,0.1,0\n20180132,0.2,1\n").unwrap();
+    read(&reader().warnings(warnings), "rate,x,y\n1.00000001,0.1,0\n1.00000002,0.2,1\n").unwrap();
     assert!(
-        matches!(&take()[..], [only] if only.starts_with("column \"day\" has values too close"))
+        matches!(&take()[..], [only] if only.starts_with("column \"rate\" has values too close"))
     );
 }
 

@@ -6,6 +6,7 @@ mod levels;
 mod missing;
 mod offsets;
 mod ordered;
+mod origins;
 mod rounds;
 mod unseen;
 

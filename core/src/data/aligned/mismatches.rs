@@ -1,7 +1,7 @@
 //! Counts what a dataset holds that a model does not know, so that each kind of mismatch draws one
 //! warning.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Warnings;
 use crate::schema::Schema;
@@ -14,6 +14,8 @@ pub(crate) struct SchemaMismatches {
     pub(super) has_short_rows: bool,
     /// For each feature, the number of values that were unseen in training, and the first one.
     pub(super) unseen: BTreeMap<usize, (usize, String)>,
+    /// The features that have an origin in the model, and became 32-bit floats without it.
+    pub(super) rounded: BTreeSet<usize>,
 }
 
 impl SchemaMismatches {
@@ -27,6 +29,13 @@ impl SchemaMismatches {
         }
         if self.has_short_rows {
             model.warn_of_short_rows(warnings);
+        }
+        for &feature_idx in &self.rounded {
+            warnings.warn(format!(
+                "{} came as 32-bit floats, which merge values that the model tells apart; give it \
+                 in a table or a frame, and read that for this model",
+                model.describe_feature(feature_idx)
+            ));
         }
         if let Some(findings) = self.describe_unseen(model) {
             warnings

@@ -41,7 +41,8 @@ pub struct AlignedFeatures<'a> {
     targets: Targets,
     /// The data's column for each of the model's features, unless they are in the same order.
     sources: Option<Vec<usize>>,
-    /// For each feature whose categories have names, how the data's values become codes.
+    /// For each feature that has named categories or an origin, how the data's values become the
+    /// model's.
     recodings: BTreeMap<usize, Recoding>,
     /// The missing-value markers, which apply to the features that have no recoding.
     markers: Vec<f32>,
@@ -84,9 +85,13 @@ impl<'a> AlignedFeatures<'a> {
         aligned.markers = model.markers(data.is_sparse());
         let own = data.schema();
         let mut features: Vec<usize> = model.categorical.keys().copied().collect();
-        if !own.categorical.is_empty() {
-            let is_categorical = |&idx: &usize| own.categories(aligned.source(idx)).is_some();
-            features.extend((0..model.n_features()).filter(is_categorical));
+        features.extend(model.origins.keys());
+        if !own.categorical.is_empty() || !own.origins.is_empty() {
+            let is_recoded = |&idx: &usize| {
+                own.categories(aligned.source(idx)).is_some()
+                    || own.origin(aligned.source(idx)) != 0
+            };
+            features.extend((0..model.n_features()).filter(is_recoded));
             features.sort_unstable();
             features.dedup();
         }
@@ -128,12 +133,22 @@ impl<'a> AlignedFeatures<'a> {
         self.is_cancelled.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
-    /// The data's features in their own order, with `markers` read as missing values.
-    pub(super) fn with_markers(data: &Dataset<'a>, markers: Vec<f32>) -> Self {
+    /// The data's features in their own order, with the missing-value markers of `marking`, and
+    /// less these `origins`.
+    pub(super) fn with_markers(
+        data: &Dataset<'a>,
+        marking: &Schema,
+        origins: &BTreeMap<usize, i64>,
+    ) -> Self {
         let own = data.schema();
         let codes = |(idx, _)| Some((idx, Recoding::Codes(own.levels(idx)?.names.len())));
-        let recodings = own.categorical_features().filter_map(codes).collect();
-        Self { recodings, markers, ..Self::as_is(data) }
+        let shift = |&idx: &usize| {
+            let origins = [own.origin(idx), origins.get(&idx).copied().unwrap_or(0)];
+            Some((idx, Recoding::shift(origins, marking)?))
+        };
+        let shifts = own.origins.keys().chain(origins.keys()).filter_map(shift);
+        let recodings = shifts.chain(own.categorical_features().filter_map(codes)).collect();
+        Self { recodings, markers: marking.missing_numbers(), ..Self::as_is(data) }
     }
 
     /// The number of rows.
@@ -248,6 +263,11 @@ impl<'a> AlignedFeatures<'a> {
         for (&feature_idx, recoding) in self.recodings.iter().filter(is_held) {
             let names = own.levels(self.source(feature_idx)).map(|levels| levels.names);
             match (names, recoding) {
+                (_, Recoding::Shift { .. }) => {
+                    let is_rounded = own.origin(self.source(feature_idx)) == 0;
+                    mismatches.rounded.extend(is_rounded.then_some(feature_idx));
+                    continue;
+                }
                 (Some(_), Recoding::Codes(_)) => continue,
                 (_, Recoding::Table(codes)) if !codes.iter().any(|code| code.is_nan()) => continue,
                 _ => {}
@@ -299,8 +319,8 @@ impl<'a> AlignedFeatures<'a> {
 }
 
 impl Schema {
-    /// Whether a row can be scored without conversion: it has no implicit zeros, no missing-value
-    /// marker, and no unknown code for a named category. `markers` are the schema's
+    /// Whether a row can be scored without conversion: the schema has no origins, and the row has no
+    /// implicit zeros, no missing-value marker, and no unknown code for a named category. `markers` are the schema's
     /// [`missing_numbers`](Self::missing_numbers).
     pub(crate) fn takes_as_is(&self, row: Row<'_>, markers: &[f32]) -> bool {
         let (Row::Dense(values) | Row::Sparse { values, .. }) = row;
@@ -308,7 +328,10 @@ impl Schema {
             Row::Dense(_) => self.zero_is_absent && values.contains(&0.0),
             Row::Sparse { .. } => self.absent_is_zero(),
         };
-        if differs_in_zeros || markers.iter().any(|marker| values.contains(marker)) {
+        if differs_in_zeros
+            || !self.origins.is_empty()
+            || markers.iter().any(|marker| values.contains(marker))
+        {
             return false;
         }
         self.categorical.iter().all(|(&feature_idx, categories)| {

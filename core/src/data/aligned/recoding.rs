@@ -1,19 +1,27 @@
-//! Maps the values of one categorical column to a model's codes.
+//! Maps the values of one column to a model's category codes, or to its origin.
 
 use std::sync::Arc;
 
 use crate::schema::{Categories, NumberCodes, Schema};
 use crate::{Error, Result};
 
-/// How a column's values become the model's codes. A value that the model lacks becomes NaN.
+/// How a column's values become the model's. A category that the model lacks becomes NaN.
 #[derive(Clone, Debug)]
 pub(super) enum Recoding {
     /// The values are already the model's codes. The field is the number of valid codes.
     Codes(usize),
     /// The model's code for each of the data's codes.
     Table(Vec<f32>),
-    /// The values are numbers that name the categories, and are not codes.
-    Numbers(Arc<NumberCodes>),
+    /// The values are numbers that name the categories, and are not codes. The second field is
+    /// the data's origin.
+    Numbers(Arc<NumberCodes>, f64),
+    /// The values are plain numbers, and the data or the model has an origin for them.
+    Shift {
+        /// The data's origin less the model's.
+        by: f64,
+        /// The missing-value markers, as the data stores them.
+        markers: Vec<f32>,
+    },
 }
 
 impl Recoding {
@@ -23,14 +31,15 @@ impl Recoding {
         (data, column): (&Schema, usize),
         (model, feature_idx): (&Schema, usize),
     ) -> Result<Option<Self>> {
-        let given = data.categories(column);
+        let (given, origin) = (data.categories(column), data.origin(column));
         if given.is_some() && model.categories(feature_idx).is_none() {
             let feature = model.describe_feature(feature_idx);
             let problem = "is categorical here, but was numeric in training";
             return Err(Error::data(format!("{feature} {problem}")));
         }
         let Some(known) = model.levels(feature_idx) else {
-            return Ok(data.levels(column).map(|own| Self::Codes(own.names.len())));
+            let codes = data.levels(column).map(|own| Self::Codes(own.names.len()));
+            return Ok(codes.or_else(|| Self::shift([origin, model.origin(feature_idx)], model)));
         };
         // Format 1 read any numeric column as codes. That is ambiguous only if the levels are
         // numbers, so other levels keep that behaviour.
@@ -44,9 +53,18 @@ impl Recoding {
                 let code = |name: &String| known.find(name).map_or(f32::NAN, |code| code as f32);
                 Self::Table(names.iter().map(code).collect())
             }
-            None if holds_levels() => Self::Numbers(Arc::clone(known.by_number())),
+            None if holds_levels() || origin != 0 => {
+                Self::Numbers(Arc::clone(known.by_number()), origin as f64)
+            }
             _ => Self::Codes(known.names.len()),
         }))
+    }
+
+    /// The recoding of numbers from one origin to another, with the missing-value markers of
+    /// `marking`. `None` if the values can be read as they are.
+    pub(super) fn shift([from, to]: [i64; 2], marking: &Schema) -> Option<Self> {
+        let (by, markers) = (from as f64 - to as f64, marking.missing_numbers_less(from));
+        (from != to || (from != 0 && !markers.is_empty())).then_some(Self::Shift { by, markers })
     }
 
     #[inline]
@@ -54,7 +72,10 @@ impl Recoding {
         let code = match self {
             Self::Codes(n_levels) => position(value).filter(|own| own < n_levels).map(|_| value),
             Self::Table(codes) => position(value).and_then(|own| codes.get(own)).copied(),
-            Self::Numbers(codes) => codes.code(value).map(|code| code as f32),
+            Self::Numbers(codes, origin) => {
+                codes.code(shifted(value, *origin)).map(|code| code as f32)
+            }
+            Self::Shift { by, markers } => Some(shifted(marker_to_nan(value, markers), *by)),
         };
         code.unwrap_or(f32::NAN)
     }
@@ -64,9 +85,15 @@ impl Recoding {
         match self {
             Self::Codes(_) => true,
             Self::Table(codes) => (0..).zip(codes).all(|(own, &new)| own as f32 == new),
-            Self::Numbers(_) => false,
+            Self::Numbers(..) => false,
+            Self::Shift { by, .. } => *by == 0.0,
         }
     }
+}
+
+#[inline]
+fn shifted(value: f32, by: f64) -> f32 {
+    (f64::from(value) + by) as f32
 }
 
 /// `code` as an index, if it is a whole number and not negative.

@@ -174,6 +174,7 @@ fn whole_schema(summaries: &[ColumnSummary]) -> Result<Schema> {
         whole.categorical.extend(categorical.map(|(idx, kinds)| (first + idx, kinds.clone())));
         whole.level_types.extend(schema.level_types.iter().map(|(idx, &its)| (first + idx, its)));
         whole.ordered.extend(schema.ordered.iter().map(|idx| first + idx));
+        whole.origins.extend(schema.origins.iter().map(|(idx, &its)| (first + idx, its)));
         let first_counted = whole.n_original_columns();
         let left_out = schema.left_out.iter();
         whole.left_out.extend(left_out.map(|(idx, name)| (first_counted + idx, name.clone())));

@@ -94,8 +94,12 @@ impl Dataset<'_> {
         Ok(())
     }
 
-    /// The same rows, with the codes that their categories and classes have in `schema`.
+    /// The same rows, with the origins of `schema` and the codes that their categories and classes
+    /// have in it.
     pub(super) fn recoded(&self, schema: &Schema) -> Result<Self> {
+        if let Some(shifted) = self.with_origins_of(schema)? {
+            return shifted.recoded(schema);
+        }
         let mut recodings = Vec::new();
         for (feature_idx, merged) in schema.categorical_features() {
             match (self.schema.categories(feature_idx), merged) {

@@ -120,6 +120,12 @@ impl Pager {
                 "batches {first} and {last} differ in {what}; all need the same columns"
             )));
         }
+        if let Some((merged, _)) = &self.summary
+            && let Some(shifted) = batch.with_origins_of(&merged.schema)?
+        {
+            self.n_batches -= 1;
+            return self.push(&shifted);
+        }
         self.is_broken = true;
         threads::install(self.n_threads, || self.write(batch))?;
         self.is_broken = false;

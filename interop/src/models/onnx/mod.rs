@@ -1,5 +1,5 @@
 //! Writes ONNX. The graph maps `features` to `prediction` and `margin`, which are all `f32`
-//! matrices, and to `class` if the model has class values.
+//! matrices, and to `class` if the model has class values. `features` is `f64` if any has an origin.
 
 mod graph;
 mod proto;
@@ -49,8 +49,8 @@ fn graph(model: &Model) -> Result<Graph> {
     })?;
     let mut graph = Graph { name: "hedgerow".into(), ..Graph::default() };
     let (schema, intercept) = (model.schema(), foreign::intercept(model));
-    graph.input = vec![ValueInfo::rows(INPUT, schema.n_features(), FLOAT)];
-    let features = schema::without_markers(&mut graph, INPUT, schema);
+    let features = schema::add_input(&mut graph, INPUT, schema);
+    let features = schema::without_markers(&mut graph, &features, schema);
     let mut margins = match model.booster().structure() {
         Structure::Trees(mut trees) => {
             let rounds = model.default_rounds();

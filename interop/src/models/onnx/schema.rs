@@ -1,4 +1,4 @@
-//! Expresses a schema's missing markers, offset and classes as ONNX operators.
+//! Expresses a schema's origins, missing markers, offset and classes as ONNX operators.
 
 use hedgerow_core::data::{Categories, LevelType, Schema};
 
@@ -7,17 +7,38 @@ use super::proto::{Attribute, BOOL, DOUBLE, FLOAT, Graph, INT64, STRING, Tensor,
 const OFFSET: &str = "offset";
 const CLASS: &str = "class";
 
+/// Adds the graph's input, and returns it as the model stores it: less its origins, and as `f32`.
+pub(super) fn add_input(graph: &mut Graph, name: &str, schema: &Schema) -> String {
+    let (n_features, has_origins) = (schema.n_features(), !schema.origins().is_empty());
+    graph.input.push(ValueInfo::rows(name, n_features, if has_origins { DOUBLE } else { FLOAT }));
+    if !has_origins {
+        return name.to_owned();
+    }
+    let double_data = (0..n_features).map(|idx| schema.origin(idx) as f64).collect();
+    let origins = graph
+        .constant(&[n_features], Tensor { data_type: DOUBLE, double_data, ..Tensor::default() });
+    let shifted = graph.apply("Sub", &[name, &origins]);
+    graph.cast(&shifted, FLOAT)
+}
+
 /// Adds operators that replace the model's missing markers in `features` by NaN.
 pub(super) fn without_markers(graph: &mut Graph, features: &str, schema: &Schema) -> String {
-    let is_named = |idx| matches!(schema.categories(idx), Some(Categories::Named(_)));
-    let n_listed = schema.categorical_features().next().map_or(1, |_| schema.n_features());
+    let are_alike = schema.categorical_features().next().is_none() && schema.origins().is_empty();
+    let n_listed = if are_alike { 1 } else { schema.n_features() };
     let markers =
         schema.missing_numbers().into_iter().chain(schema.zero_is_absent().then_some(0.0));
-    markers.fold(features.to_owned(), |values, marker| {
-        // Category codes must not match a marker, so those features are compared with NaN, which
-        // equals nothing.
-        let markers = (0..n_listed).map(|idx| if is_named(idx) { f32::NAN } else { marker });
-        let (markers, nan) = (graph.floats(&[n_listed], markers.collect()), graph.float(f32::NAN));
+    markers.enumerate().fold(features.to_owned(), |values, (marker_idx, marker)| {
+        let stored = |idx| match (schema.categories(idx), schema.origin(idx)) {
+            // Category codes must not match a marker, so they are compared with NaN, which equals
+            // nothing.
+            (Some(Categories::Named(_)), _) => f32::NAN,
+            (_, 0) => marker,
+            (_, origin) => {
+                schema.missing_numbers_less(origin).get(marker_idx).copied().unwrap_or(f32::NAN)
+            }
+        };
+        let markers = (0..n_listed).map(stored).collect();
+        let (markers, nan) = (graph.floats(&[n_listed], markers), graph.float(f32::NAN));
         let is_marker = graph.apply("Equal", &[&values, &markers]);
         graph.apply("Where", &[&is_marker, &nan, &values])
     })

@@ -23,7 +23,10 @@ fn bomb(start: &str, piece: &str, n_mib: usize) -> Vec<u8> {
 
 #[test]
 fn a_long_line_is_refused_while_it_is_unpacked() {
-    assert_always_refused(&bomb("y,x\n1,2\n3,", "7", 5 << 10), "line 3: it is too long");
+    let content = bomb("y,x\n1,2\n3,", "7", 5 << 10);
+    for reader in [reader(), reader().memory_limit(1 << 30)] {
+        assert_refused(read(&reader, &content), &["line 3: it is too long"]);
+    }
 }
 
 #[test]

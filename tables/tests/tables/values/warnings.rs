@@ -42,9 +42,8 @@ fn row_ids_draw_a_warning() {
 }
 
 #[test]
-fn timestamps_that_floats_cannot_tell_apart_draw_a_warning() {
+fn timestamps_too_far_apart_for_an_origin_draw_a_warning() {
     assert_warned(&table(&["2020-01-01 10:00:01", "2024-01-01 10:00:02"]), "only to 128 seconds");
-    assert_warned(&table(&["2024-01-01 10:00:01", "2024-01-01 10:00:02"]), "only to 128 seconds");
 }
 
 #[test]

@@ -25,6 +25,14 @@ impl<'a> ExportedBooster<'a> {
     pub(super) fn new(model: &'a Model, start: &[f32], format: &str) -> Result<Self> {
         // The link and its inverse may move an intercept by this relative amount, which is ignored.
         const ROUNDING: f32 = 1e-6;
+        if let Some(&feature_idx) = model.schema().origins().keys().next() {
+            let what = format!(
+                "{}, whose values XGBoost's 32-bit floats would merge, unless the model is trained \
+                 with --float32 or on a float32 column",
+                model.schema().describe_feature(feature_idx)
+            );
+            return Err(cannot_hold(format, what, ".hedgerow or .onnx"));
+        }
         let shift = |(intercept, start): (&f32, &f32)| match intercept - start {
             shift if shift.abs() <= ROUNDING * intercept.abs().max(1.0) => 0.0,
             shift => shift,
