@@ -185,6 +185,7 @@ class DMatrix:
         """The features as a SciPy CSR matrix. Binned ones have the lowest value of their bin."""
         from scipy.sparse import csr_matrix
 
+        values: NDArray[np.floating]
         rows, columns, values = self._dataset.cells()
         if (kept := self._dataset.schema.feature_columns) is not None:
             columns = np.array(kept, np.uintp)[columns]

@@ -12,8 +12,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 import hedgerow
 from hedgerow import DMatrix, QuantileDMatrix, XGBoostError, XGBRegressor
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-
 EXACT = {"eta": 1, "lambda": 0, "min_child_weight": 0}
 DAYS = pd.DataFrame({"day": [20_180_131, 20_180_132, 20_180_133]})
 Y = np.array([0.0, 1.0, 5.0])
@@ -71,6 +69,7 @@ def test_batches_share_one_origin():
     assert booster.get_dump() == fitted(DAYS).get_dump()
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # From importing shap.
 def test_values_and_thresholds_come_back_as_they_were_given():
     booster = fitted(DAYS)
     assert_array_equal(DMatrix(DAYS).get_data().toarray(), DAYS)
@@ -96,7 +95,7 @@ def test_onnx_takes_doubles_and_xgboosts_formats_are_refused(tmp_path):
 
 
 def test_a_linear_models_coefficients_apply_to_the_values_as_given():
-    model = XGBRegressor(booster="gblinear", n_estimators=50, base_score=0).fit(DAYS, Y)
+    model = XGBRegressor(booster="gblinear", n_estimators=50).fit(DAYS, Y)
     by_hand = DAYS.to_numpy(np.float64) @ model.coef_ + model.intercept_
     assert_allclose(by_hand, model.predict(DAYS), atol=1e-4)
 

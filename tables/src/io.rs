@@ -3,6 +3,7 @@
 //!   path -> `parts` -> `stream` (opened and decompressed) -> `encoding` -> `window`, or `seekable`
 
 mod allowance;
+mod delta_lake;
 pub(crate) mod encoding;
 #[cfg(any(feature = "arrow", feature = "parquet", feature = "xlsx"))]
 pub(crate) mod guard;

@@ -65,9 +65,7 @@ impl<'a> Batches<'a> {
                 .warnings
                 .warn("--memory-limit is unused, since these rows are read in batches anyway");
         }
-        let table = threads::install(n_threads, || {
-            Table::open(Part::list(path, context.warnings)?.into(), context)
-        })?;
+        let table = threads::install(n_threads, || Table::open(Part::list(path)?.into(), context))?;
         Ok(Self {
             table: Some(table),
             pending: None,

@@ -36,7 +36,7 @@ impl ReadCall<'_> {
         let read = || {
             let mut parts = Vec::new();
             for path in paths {
-                parts.extend(list(path.as_ref(), self.context.warnings)?);
+                parts.extend(list(path.as_ref())?);
             }
             threads::install(self.n_threads, || match self.context.options.files.memory_limit {
                 Some(_) => self.read_streamed(parts),

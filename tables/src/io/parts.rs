@@ -7,9 +7,10 @@ use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hedgerow_core::{Error, Result, Warnings};
+use hedgerow_core::{Error, Result};
 use walkdir::{DirEntry, WalkDir};
 
+use super::delta_lake;
 use super::stream::{Reader, Stream, spool};
 
 const STDIN: &str = "-";
@@ -48,7 +49,7 @@ const SIDE_EXTENSIONS: [(&str, SideFileKind); 4] = [
 /// folder's parts, and their side files. Standard input has none.
 pub fn files_read(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for part in Part::list_any(path.as_ref(), &Warnings::silent())? {
+    for part in Part::list_any(path.as_ref())? {
         files.extend(part.side_files().into_iter().map(|(_, file)| file.name));
         files.extend((!part.is_stdin).then_some(part.name));
     }
@@ -57,8 +58,8 @@ pub fn files_read(path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
 
 impl Part {
     /// The parts at `path`, in row order. Fails if there are none.
-    pub(crate) fn list(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
-        let parts = Self::list_any(path, warnings)?;
+    pub(crate) fn list(path: &Path) -> Result<Vec<Self>> {
+        let parts = Self::list_current(path)?;
         if parts.is_empty() {
             let problem = "the folder has no file to read, hidden and empty ones aside";
             return Err(Error::data(problem).in_file(path));
@@ -67,26 +68,31 @@ impl Part {
     }
 
     /// The non-empty parts at `path`, for one worker among several. There may be none.
-    pub(crate) fn list_share(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
-        let mut parts = Self::list_any(path, warnings)?;
+    pub(crate) fn list_share(path: &Path) -> Result<Vec<Self>> {
+        let mut parts = Self::list_current(path)?;
         parts.retain(|part| !part.is_empty());
         Ok(parts)
     }
 
-    fn list_any(path: &Path, warnings: &Warnings) -> Result<Vec<Self>> {
+    fn list_any(path: &Path) -> Result<Vec<Self>> {
         if path.as_os_str() == STDIN {
             return Ok(vec![Self { is_stdin: true, ..Self::new("standard input".into()) }]);
         }
         if !path.is_dir() {
             return Ok(vec![Self::new(path.to_owned())]);
         }
-        if path.join("_delta_log").is_dir() {
-            warnings.warn(format!(
-                "{}: its Delta Lake log is not read, so rows that were deleted or replaced count too",
-                path.display()
-            ));
-        }
         in_folder(path).map_err(|error| error.in_file(path))
+    }
+
+    /// As `list_any`, without the files that a Delta Lake table has replaced.
+    fn list_current(path: &Path) -> Result<Vec<Self>> {
+        let mut parts = Self::list_any(path)?;
+        if let Some(current) =
+            delta_lake::current_files(path).map_err(|error| error.in_file(path))?
+        {
+            parts.retain(|part| current.contains(&part.name));
+        }
+        Ok(parts)
     }
 
     pub(crate) fn new(name: PathBuf) -> Self {

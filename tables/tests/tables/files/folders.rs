@@ -40,6 +40,34 @@ fn a_folder_that_is_no_table_is_refused() {
 }
 
 #[test]
+fn a_delta_lake_table_has_only_the_rows_of_its_latest_version() {
+    let table = |version: usize, commit: &str| {
+        folder(&[
+            ("old", "y,x\n9,9\n"),
+            ("a b", "y,x\n1,2\n"),
+            ("new", "y,x\n0,3\n"),
+            ("uncommitted", "y,x\n9,9\n"),
+            (
+                "_delta_log/00000000000000000000.json",
+                r#"{"add":{"path":"old"}} {"add":{"path":"a%20b"}}"#,
+            ),
+            (&format!("_delta_log/{version:020}.json"), commit),
+        ])
+    };
+    let (commit, clean) =
+        (r#"{"add":{"path":"new"}} {"remove":{"path":"old"}}"#, "y,x\n1,2\n0,3\n");
+    assert_path_reads_as(&reader(), table(1, commit).path(), &read(&reader(), clean).unwrap());
+    for (version, commit, problem) in [
+        (2, commit, "every commit"),
+        (1, r#"{"add":{"path":"old","deletionVector":{}}}"#, "deletion vectors"),
+        (1, r#"{"add":{"path":"gone"}}"#, "lacks its file"),
+    ] {
+        let message = reader().read(&[table(version, commit).path()]).unwrap_err().to_string();
+        assert!(message.contains(problem), "{message}");
+    }
+}
+
+#[test]
 fn a_key_that_is_not_read_draws_a_warning() {
     let (warnings, take) = Warnings::collected();
     let parts = folder(&[("year=2024/a.csv", "y,x\n1,2\n"), ("year=2025/a.csv", "y,x\n0,3\n")]);
