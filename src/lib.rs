@@ -69,7 +69,7 @@ pub use hedgerow_core::{
 };
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;
-pub use hedgerow_support::{closest_name, files, limits, threads};
+pub use hedgerow_support::{closest_name, files, limits, profile, threads};
 pub use hedgerow_train::{
     Best, Callback, CheckpointStore, Checkpoints, CrossValidated, EarlyStopping, Event,
     ExplicitFold, Flow, Fold, FoldRows, Folds, History, Predictions, Score, Series, Spread,

@@ -9,6 +9,7 @@ use hedgerow_core::{Error, Reduce, Result};
 const GATHER: u64 = 0;
 const SUM: u64 = 1;
 const MAX: u64 = 2;
+const SCATTER: u64 = 3;
 
 /// The 32 bytes that precede a worker's data.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -39,6 +40,10 @@ impl Operation {
         Self { step, kind, n_values: n_values as u64 }
     }
 
+    pub(crate) fn scatter(step: u64, n_values: usize) -> Self {
+        Self { step, kind: SCATTER, n_values: n_values as u64 }
+    }
+
     /// Fails unless this operation, of the worker `rank`, equals `theirs`, of the worker `other`.
     pub(crate) fn check(self, rank: usize, theirs: Self, other: usize) -> Result<()> {
         if self == theirs {
@@ -57,6 +62,7 @@ impl Display for Operation {
             GATHER => write!(out, "gathers bytes in step {step}"),
             SUM => write!(out, "sums {n_values} values in step {step}"),
             MAX => write!(out, "takes the largest of {n_values} values in step {step}"),
+            SCATTER => write!(out, "shares out the sums of {n_values} values in step {step}"),
             _ => out.write_str("sent something that is no message"),
         }
     }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
+use hedgerow_support::simd;
+use hedgerow_support::threads::{BLOCK_ROWS, blocks, par_blocks};
 use rayon::prelude::*;
 
 use crate::{Context, Reduce, Result};
@@ -12,6 +13,11 @@ const DIGIT_BITS: u32 = 32;
 const N_DIGITS: usize = 68;
 /// The power of two of the lowest digit: that of the smallest `f64`.
 const LOWEST_EXPONENT: i32 = -1074;
+
+/// Terms that are added together in SIMD. Their whole numbers of steps cannot overflow 64 bits.
+const RUN: usize = 512;
+/// The bits of a term that one rounding takes.
+const STEP_BITS: i32 = 51;
 
 /// An exact sum of `f64`s, held as one very long fixed-point number.
 #[derive(Clone, Debug)]
@@ -40,8 +46,63 @@ impl ExactSum {
         let position = ((bits >> 52) as u32).max(1) - 1;
         let magnitude = (bits - (u64::from(position) << 52)) as i64;
         let mantissa = if term < 0.0 { -magnitude } else { magnitude };
+        self.add_at(position, mantissa);
+    }
+
+    /// Adds many terms, several times as fast as one by one.
+    pub fn add_all(&mut self, terms: &[f64]) {
+        for run in terms.chunks(RUN) {
+            let is_added = !simd::is_scalar()
+                && simd::vectorized(
+                    #[inline(always)]
+                    || self.add_run(run),
+                );
+            if !is_added {
+                run.iter().for_each(|&term| self.add(term));
+            }
+        }
+    }
+
+    /// Splits each term into whole numbers of a coarse step and of a fine one, and sums those as
+    /// integers (Rump, Ogita and Oishi, 2008). Returns false, and adds nothing, if the largest term
+    /// is too near either end of the range of `f64` for that.
+    #[inline(always)]
+    fn add_run(&mut self, terms: &[f64]) -> bool {
+        let exponent_of = |term: &f64| (term.to_bits() >> 52) as i32 & 0x7ff;
+        // Every term is below two to this power.
+        let ceiling = terms.iter().map(exponent_of).fold(0, i32::max) - 1022;
+        if !(-900..900).contains(&ceiling) {
+            return terms.iter().fold(true, |are_zero, &term| are_zero & (term == 0.0));
+        }
+        let steps = [ceiling - STEP_BITS, ceiling - 2 * STEP_BITS];
+        // Adding one of these rounds to a whole number of steps, and leaves it in the low bits.
+        let rounders = steps.map(|step| 1.5 * f64::from_bits(((step + 52 + 1023) as u64) << 52));
+        let split = |term: f64, rounder: f64| {
+            let rounded = term + rounder;
+            (rounded.to_bits() as i64 - rounder.to_bits() as i64, term - (rounded - rounder))
+        };
+        let (mut coarse_total, mut fine_total, mut rest_bits) = (0, 0, 0);
+        for &term in terms {
+            let (coarse, rest) = split(term, rounders[0]);
+            let (fine, rest) = split(rest, rounders[1]);
+            (coarse_total, fine_total) = (coarse_total + coarse, fine_total + fine);
+            rest_bits |= rest.abs().to_bits();
+        }
+        self.add_at((steps[0] - LOWEST_EXPONENT) as u32, coarse_total);
+        self.add_at((steps[1] - LOWEST_EXPONENT) as u32, fine_total);
+        if rest_bits != 0 {
+            terms
+                .iter()
+                .for_each(|&term| self.add(split(split(term, rounders[0]).1, rounders[1]).1));
+        }
+        true
+    }
+
+    /// Adds `value` times the bit at `position` of the whole number.
+    #[inline]
+    fn add_at(&mut self, position: u32, value: i64) {
         self.digits[(position / DIGIT_BITS) as usize] +=
-            i128::from(mantissa) << (position % DIGIT_BITS);
+            i128::from(value) << (position % DIGIT_BITS);
     }
 
     /// Adds all the terms of `other`.
@@ -79,8 +140,9 @@ impl ExactSum {
         })
     }
 
-    /// Not generic, so that rayon's code is compiled once and not for every metric and objective.
-    fn over_blocks(
+    /// As [`over_rows`](Self::over_rows), where `add` takes a block of rows.
+    // Not generic, so that rayon's code is compiled once and not for every metric and objective.
+    pub fn over_blocks(
         n_sums: usize,
         n_rows: usize,
         context: &Context,
@@ -130,8 +192,15 @@ pub fn sum_rows<const N: usize>(
     context: &Context,
     terms: impl Fn(usize) -> [f64; N] + Sync,
 ) -> Result<[f64; N]> {
-    let totals = ExactSum::over_rows(N, n_rows, context, |row, sums| {
-        sums.iter_mut().zip(terms(row)).for_each(|(sum, term)| sum.add(term));
+    let totals = ExactSum::over_blocks(N, n_rows, context, &|rows, sums| {
+        let mut runs = [[0.0; RUN]; N];
+        for span in blocks(rows.len(), RUN) {
+            for (idx, offset) in (0..RUN).zip(span.clone()) {
+                let terms = terms(rows.start + offset);
+                runs.iter_mut().zip(terms).for_each(|(run, term)| run[idx] = term);
+            }
+            sums.iter_mut().zip(&runs).for_each(|(sum, run)| sum.add_all(&run[..span.len()]));
+        }
     })?;
     Ok(std::array::from_fn(|idx| totals[idx]))
 }
@@ -161,6 +230,25 @@ mod tests {
         assert!((forward / terms.iter().sum::<f64>() - 1.0).abs() < 1e-9);
         terms.sort_by(f64::total_cmp);
         assert_eq!(sum(&terms), forward);
+    }
+
+    #[test]
+    fn many_terms_at_once_give_the_digits_of_one_at_a_time() {
+        for case in 0..400 {
+            let key = RandomKey::new(case);
+            let (lowest, spread) = (key.below(0, 2100) as i32 - 1080, 1 << key.below(1, 9));
+            let term = |idx: u64| {
+                let exponent = (lowest + key.child(0).below(idx, spread) as i32).min(1023);
+                let extremes = [1f64.next_down(), -1.0, 0.0];
+                let extreme = extremes.get(key.child(2).below(idx, 3 + case as usize % 9));
+                libm::scalbn(*extreme.unwrap_or(&(key.child(1).uniform(idx) - 0.5)), exponent)
+            };
+            let terms: Vec<f64> = (0..key.below(2, 1500) as u64).map(term).collect();
+            let (mut together, mut apart) = (ExactSum::default(), ExactSum::default());
+            together.add_all(&terms);
+            terms.iter().for_each(|&term| apart.add(term));
+            assert_eq!(carried(together.digits), carried(apart.digits), "case {case}");
+        }
     }
 
     #[test]

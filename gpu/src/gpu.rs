@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
+use hedgerow_support::profile;
 use hedgerow_support::threads::lock;
 
 use crate::activity::record;
@@ -167,6 +168,7 @@ impl Gpu {
             }
         })?;
         record(|activity| activity.waiting += start.elapsed());
+        profile::count_traffic(|traffic| traffic.waits += 1);
         Ok(())
     }
 

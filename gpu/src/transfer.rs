@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
+use hedgerow_support::profile;
 use hedgerow_support::threads::blocks;
 use rayon::prelude::*;
 use wgpu::{BufferUsages as Usages, MapMode};
@@ -132,6 +133,7 @@ impl Transfer {
             Ok(gpu.queue.submit([encoder.finish()]))
         })?;
         record(|activity| activity.bytes_uploaded += n_bytes);
+        profile::count_traffic(|traffic| traffic.bytes_up += n_bytes);
         Ok(())
     }
 
@@ -153,6 +155,10 @@ impl Transfer {
         record(|activity| {
             activity.n_submissions += 1;
             activity.bytes_read += n_bytes;
+        });
+        profile::count_traffic(|traffic| {
+            traffic.bytes_up += batch.tables.len() as u64;
+            traffic.bytes_down += n_bytes;
         });
         let view =
             || gpu.guarded(|| readback.get_mapped_range(..n_bytes).map_err(GpuError::failed));

@@ -2,6 +2,7 @@
 
 use hedgerow::formats::Purpose;
 use hedgerow::ndarray::Array2;
+use hedgerow::threads;
 use hedgerow_core::data::AlignedFeatures;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
@@ -35,14 +36,20 @@ impl Dataset {
         warnings.issue_through(warn)?;
         let kept = py.detach(|| match max_bin {
             Some(max_bin) => data.to_binned(max_bin, n_threads),
-            None => Ok(data.into_owned()),
+            None => {
+                let n_values = data.n_rows().saturating_mul(data.n_features());
+                threads::install_for(n_values, n_threads, || Ok(data.into_owned()))
+            }
         });
         kept.map(Self).or_raise()
     }
 
     /// The same features, with whatever `meta` has in place of its own.
     fn amended(&self, meta: MetaInfo<'_>) -> PyResult<Self> {
-        meta.describe(self.0.clone()).and_then(|data| meta.add_targets(data)).map(Self).or_raise()
+        meta.describe(self.0.clone())
+            .and_then(|data| meta.add_targets(data, 1))
+            .map(Self)
+            .or_raise()
     }
 
     /// The same features, with the labels, weights and the like of `other`.

@@ -68,7 +68,8 @@ impl Matrix<'_> {
             Self::Dense32(values) => Ok(values.as_array().into()),
             Self::Dense64(values) => {
                 let values = values.as_array();
-                Ok(py.detach(|| values.into()))
+                py.detach(|| threads::install_for(values.len(), n_threads, || Ok(values.into())))
+                    .or_raise()
             }
             Self::Sparse(matrix) => matrix.features(py, n_threads),
         }

@@ -2,7 +2,7 @@
 //! Python's.
 
 use hedgerow::formats::{Frame, Purpose, TableReader};
-use hedgerow::{Categories, Dataset, Error, Result, Schema, Warnings};
+use hedgerow::{Categories, Dataset, Error, Result, Schema, Warnings, threads};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -86,7 +86,7 @@ impl Rows<'_> {
                 }
             }
         };
-        data.and_then(|data| meta.add_targets(data)).or_raise()
+        data.and_then(|data| meta.add_targets(data, n_threads)).or_raise()
     }
 
     /// The reader of its frame. A model has no use for the kinds of column that were declared.
@@ -127,9 +127,14 @@ impl MetaInfo<'_> {
             .try_fold(data, |data, (idx, _)| data.with_categories(idx, Categories::Codes))
     }
 
-    pub(crate) fn add_targets<'a>(&self, mut data: Dataset<'a>) -> Result<Dataset<'a>> {
-        if let Some(labels) = &self.labels {
-            data = data.with_label_columns(labels.as_array())?;
+    pub(crate) fn add_targets<'a>(
+        &self,
+        mut data: Dataset<'a>,
+        n_threads: usize,
+    ) -> Result<Dataset<'a>> {
+        if let Some(labels) = self.labels.as_ref().map(|labels| labels.as_array()) {
+            data =
+                threads::install_for(labels.len(), n_threads, || data.with_label_columns(labels))?;
         }
         if let Some((classes, class_type)) = self.classes.as_ref().map(Classes::to_text) {
             data = data.with_classes(classes)?.with_class_type(class_type);
@@ -147,7 +152,9 @@ impl MetaInfo<'_> {
             let is_by_group = data.targets().groups().is_some() && weights.len() != data.n_rows();
             data = match is_by_group {
                 true => data.with_group_weights(weights)?,
-                false => data.with_weights(weights)?,
+                false => threads::install_for(weights.len(), n_threads, || {
+                    data.with_weight_array(weights)
+                })?,
             };
         }
         if let Some((lower, upper)) = &self.time_bounds {

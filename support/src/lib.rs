@@ -1,12 +1,14 @@
 //! Helpers that every hedgerow crate uses and that know nothing of boosting: errors and warnings,
 //! the thread pool, memory budgets, atomic writes, and maths that rounds alike on every machine.
 
+pub mod arrays;
 pub mod envelope;
 pub mod files;
 pub mod limits;
 pub mod math;
 pub mod memory;
 pub mod offsets;
+pub mod profile;
 pub mod random;
 pub mod simd;
 pub mod threads;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
 
-use crate::Result;
-use crate::memory::{Budget, Buffer};
+use crate::memory::{self, Budget, Buffer};
+use crate::{Result, arrays};
 
 /// A rows × outputs table in which each output's values are one slice, its *plane*.
 ///
@@ -42,9 +42,14 @@ impl<T: Copy + Zeroable> Planes<T> {
     }
 
     /// A copy of a rows × outputs array.
-    pub fn from_array(array: ArrayView2<'_, T>) -> Self {
+    pub fn from_array(array: ArrayView2<'_, T>) -> Self
+    where
+        T: Send + Sync,
+    {
         let (n_rows, n_outputs) = array.dim();
-        Self { values: array.t().iter().copied().collect::<Vec<_>>().into(), n_rows, n_outputs }
+        let mut planes = Self { values: memory::zeroed(array.len()).into(), n_rows, n_outputs };
+        arrays::copy(array, planes.view_mut());
+        planes
     }
 
     /// The number of rows.

@@ -39,7 +39,15 @@ impl RandomKey {
     /// The number in `[0, 1)` at position `counter`.
     #[inline(always)]
     pub fn uniform(self, counter: u64) -> f64 {
-        (self.bits(counter) >> 11) as i64 as f64 / (1u64 << 53) as f64
+        Self::uniform_of(self.bits(counter))
+    }
+
+    /// The number in `[0, 1)` that these random `bits` stand for: their top 53.
+    #[inline(always)]
+    pub fn uniform_of(bits: u64) -> f64 {
+        // AVX2 cannot convert 64-bit integers, so 52 bits become a float's fraction directly.
+        let top = f64::from_bits(1f64.to_bits() | bits >> 12) - 1.0;
+        top + if bits & (1 << 11) == 0 { 0.0 } else { f64::EPSILON / 2.0 }
     }
 
     /// The whole number in `0..bound` at position `counter`.
@@ -57,6 +65,7 @@ mod tests {
     fn the_stream_is_splitmix64() {
         let key = RandomKey::new(0);
         assert_eq!([key.bits(0), key.bits(1)], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
+        assert!((0..1000).all(|i| key.uniform(i) == (key.bits(i) >> 11) as f64 / 2f64.powi(53)));
     }
 
     #[test]

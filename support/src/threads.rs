@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Rows in one task of a simple pass over them: some tens of microseconds of work.
 pub const BLOCK_ROWS: usize = 16_384;
@@ -32,6 +33,16 @@ pub fn install<T: Send>(n_threads: usize, work: impl FnOnce() -> Result<T> + Sen
     let (mut work, mut result) = (Some(work), None);
     install_dyn(n_threads, &mut || result = work.take().map(|work| work()))?;
     result.expect("the pool has run the work")
+}
+
+/// As [`install`], unless `work` is a simple pass over so few `n_values` that waking a thread would
+/// take longer.
+pub fn install_for<T: Send>(
+    n_values: usize,
+    n_threads: usize,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    if n_values < 8 * BLOCK_ROWS { work() } else { install(n_threads, work) }
 }
 
 /// Not generic, so that rayon's code for entering a pool is compiled only once.
@@ -106,4 +117,31 @@ pub fn fill<T: Copy + Send + Sync>(values: &mut [T], value: T) {
         Some(_) => values.par_chunks_mut(BLOCK_ROWS).for_each(|block| block.fill(value)),
         None => values.fill(value),
     }
+}
+
+/// A copy of `values`, made in parallel if this is a thread of a pool.
+pub fn to_vec<T: Copy + Zeroable + Send + Sync>(values: &[T]) -> Vec<T> {
+    if rayon::current_thread_index().is_none() {
+        return values.to_vec();
+    }
+    let mut copy = memory::zeroed(values.len());
+    let blocks = copy.par_chunks_mut(4 * BLOCK_ROWS).zip(values.par_chunks(4 * BLOCK_ROWS));
+    blocks.for_each(|(to, from)| to.copy_from_slice(from));
+    copy
+}
+
+/// The position of the first of `values` that is not `allowed`, sought in parallel if this is a
+/// thread of a pool.
+pub fn first_refused(values: &[f32], allowed: impl Fn(f32) -> bool + Sync) -> Option<usize> {
+    /// Not generic, so that rayon's code is compiled only once.
+    fn first_block(values: &[f32], refuses: &(dyn Fn(&[f32]) -> bool + Sync)) -> Option<usize> {
+        match rayon::current_thread_index() {
+            Some(_) => values.par_chunks(4 * BLOCK_ROWS).position_first(refuses),
+            None => values.chunks(4 * BLOCK_ROWS).position(refuses),
+        }
+    }
+    // A fold vectorises, and a search does not.
+    let refuses = |block: &[f32]| !block.iter().fold(true, |all, &value| all & allowed(value));
+    (first_block(values, &refuses)? * 4 * BLOCK_ROWS..values.len())
+        .find(|&idx| !allowed(values[idx]))
 }

@@ -135,7 +135,15 @@ impl<T: Value> TraversalPredictor<T> {
         if let Some(rows) = in_place {
             return blocks.for_each(|(block_idx, margins)| {
                 let rows = &rows[block_idx * block_rows * row_len..];
-                self.add_block::<BY_FEATURE>(input, rows, row_len, margins);
+                self.add_block::<BY_FEATURE>(input, rows, [row_len, 1], margins);
+            });
+        }
+        // A copy pays only if several trees read it.
+        if let (Some(columns), 1) = (input.features.as_columns(), input.trees.len()) {
+            let strides = [1, input.features.n_rows()];
+            return blocks.for_each(|(block_idx, margins)| {
+                let values = &columns[block_idx * block_rows..];
+                self.add_block::<BY_FEATURE>(input, values, strides, margins);
             });
         }
         let selection = input.features.select(&self.features);
@@ -144,17 +152,19 @@ impl<T: Value> TraversalPredictor<T> {
             |reader, (block_idx, margins)| {
                 let first_row = block_idx * block_rows;
                 let rows = reader.read(first_row..first_row + margins.nrows());
-                self.add_block::<BY_SLOT>(input, rows, row_len, margins);
+                self.add_block::<BY_SLOT>(input, rows, [row_len, 1], margins);
             },
         );
     }
 
-    /// Scores a block of `rows`, each of `row_len` values.
+    /// Scores a block of rows, whose `values` are this far apart from row to row and from column to
+    /// column. It is inlined so that a stride of 1 costs nothing.
+    #[inline(always)]
     fn add_block<const NUMBERING: usize>(
         &self,
         input: &PredictInput<'_>,
-        rows: &[f32],
-        row_len: usize,
+        values: &[f32],
+        [row_stride, column_stride]: [usize; 2],
         mut margins: ArrayViewMut2<'_, T>,
     ) {
         let n_rows = margins.nrows();
@@ -164,8 +174,9 @@ impl<T: Value> TraversalPredictor<T> {
             for (first_row, leaves) in (0..n_rows).step_by(LANES).zip(&mut leaves) {
                 // Spare lanes walk the last row again.
                 let starts: [_; LANES] =
-                    from_fn(|lane| (first_row + lane).min(n_rows - 1) * row_len);
-                let value_of = |lane: usize, column| rows[starts[lane] + column as usize];
+                    from_fn(|lane| (first_row + lane).min(n_rows - 1) * row_stride);
+                let value_of =
+                    |lane: usize, column| values[starts[lane] + column as usize * column_stride];
                 *leaves = self.walk::<NUMBERING>(roots, tree.depth, value_of);
             }
             for (offset, output_idx) in tree.outputs.clone().enumerate() {

@@ -40,6 +40,7 @@ pub(crate) enum Kind {
     #[cfg(feature = "report")]
     Report,
     Log,
+    Profile,
 }
 
 impl Kind {
@@ -51,6 +52,7 @@ impl Kind {
             #[cfg(feature = "report")]
             Self::Report => "a report",
             Self::Log => "a training log",
+            Self::Profile => "a profile",
         }
     }
 
@@ -108,6 +110,7 @@ impl Kind {
             #[cfg(feature = "report")]
             Self::Report => text.starts_with('<'),
             Self::Log => text.starts_with("{\"round\":"),
+            Self::Profile => text.starts_with("{\n  \"seconds\":"),
         })
     }
 }

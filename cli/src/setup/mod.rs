@@ -10,6 +10,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use hedgerow::profile::{self, Profile};
 use hedgerow::{
     Best, Checkpoints, Dataset, History, Model, Params, PredictOptions, Result, Schema, Training,
     TrainingLog, Warnings,
@@ -79,6 +80,10 @@ impl TrainSetup {
         let warnings = if is_quiet { Warnings::silent() } else { progress.warnings() };
         let shared = SharedOptions::agree(&workers, &options, (&paths, &current), predictions)?;
 
+        if options.profile.is_some() {
+            Profile::start();
+        }
+        let _phase = profile::enter("reading");
         let start = options.from.as_ref().map(Model::load).transpose()?;
         let reader = options.labels.add_to(options.table.reader(n_threads, &warnings)?)?;
         let reader = options.types.add_to(reader)?;
@@ -219,12 +224,20 @@ impl TrainSetup {
     pub(crate) fn save(&self, model: &Model, what: &str) -> CliResult {
         match self.options.model.as_deref().map(|path| self.destination(path)) {
             Some(path) => {
+                let _phase = profile::enter("saving");
                 crate::convert::save(model, &path, &self.warnings)?;
                 self.progress.note(format!("saved {what} to {}", path.display()));
             }
             None => self.progress.note(format!("{what} is not saved; -o FILE would save it")),
         }
         Ok(())
+    }
+
+    fn save_profile(&self) -> CliResult {
+        let Some(path) = &self.options.profile else { return Ok(()) };
+        let json =
+            serde_json::to_string_pretty(&Profile::finish()).map_err(hedgerow::Error::other)?;
+        Ok(hedgerow::files::write_atomically(path, |out| Ok(writeln!(out, "{json}")?))?)
     }
 
     pub(crate) fn predict_options(&self) -> PredictOptions {
@@ -235,7 +248,8 @@ impl TrainSetup {
     /// is a barrier: no worker returns until all have written their files.
     pub(crate) fn end(&self, print: impl FnOnce() -> CliResult) -> CliResult {
         let status = self.signal_status()?;
-        let printed = if self.workers.is_leader() { print() } else { Ok(()) };
+        let printed =
+            if self.workers.is_leader() { self.save_profile().and(print()) } else { Ok(()) };
         // A signal's status comes first, since the same Ctrl-C may have closed the output's pipe.
         let Some(status) = status else { return printed };
         self.progress.note(match self.options.checkpoint {

@@ -50,6 +50,9 @@ pub(crate) struct TrainOptions {
     /// Write each round's metrics and timing to this file, as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub(super) log: Option<PathBuf>,
+    /// Write the seconds that each phase of the job took to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub(super) profile: Option<PathBuf>,
     /// Of two classes, the one whose probability the model predicts and the metrics score. By
     /// default it is the later in order, such as yes, true or 1
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
@@ -68,11 +71,11 @@ impl TrainOptions {
         self.early_stopping.is_some() && self.valid.is_empty() && self.holdout.is_none()
     }
 
-    /// Replaces `{rank}` in DATA and, on every worker but 0, drops the model and log paths.
+    /// Replaces `{rank}` in DATA and, on every worker but 0, drops the paths of the outputs.
     pub(super) fn for_worker(mut self, workers: &Workers) -> Self {
         self.arguments = self.arguments.iter().map(|path| workers.with_rank(path)).collect();
         if !workers.is_leader() {
-            (self.model, self.log) = (None, None);
+            (self.model, self.log, self.profile) = (None, None, None);
         }
         self
     }
@@ -81,8 +84,8 @@ impl TrainOptions {
         paths_and_params(&self.arguments)
     }
 
-    /// Checks the input and output paths. `more` are the command's outputs besides the model and
-    /// the log.
+    /// Checks the input and output paths. `more` are the command's outputs besides the model, the
+    /// log and the profile.
     pub(super) fn check(&self, workers: &Workers, more: &[(&Path, Kind)]) -> CliResult {
         let (paths, _) = self.paths_and_params();
         if paths.is_empty() {
@@ -90,7 +93,8 @@ impl TrainOptions {
         }
         let valid: Vec<PathBuf> = self.valid.iter().map(|path| workers.with_rank(path)).collect();
         let inputs = || paths.iter().chain(&valid).chain(&self.from).chain(&self.config);
-        let own = [(&self.model, Kind::Model), (&self.log, Kind::Log)];
+        let own =
+            [(&self.model, Kind::Model), (&self.log, Kind::Log), (&self.profile, Kind::Profile)];
         let own = own.into_iter().filter_map(|(path, kind)| Some((path.as_deref()?, kind)));
         let mut all = own.chain(more.iter().copied());
         outputs::check_distinct(all.clone().map(|(path, _)| path))?;

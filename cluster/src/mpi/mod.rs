@@ -15,6 +15,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use hedgerow_core::{Collective, Error, Reduce, Result};
+use hedgerow_support::profile;
 use hedgerow_support::threads::lock;
 
 use crate::cluster::{Cluster, Traffic};
@@ -88,6 +89,7 @@ impl Collective for MpiCluster {
     }
 
     fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
+        let _phase = profile::enter("communication");
         let own = values.to_vec();
         values.copy_from_slice(&self.step(move |mpi, step| mpi.allreduce(step, &own, reduce))?);
         // MPI does not report its traffic, so count what a bandwidth-optimal allreduce would send.
@@ -97,6 +99,7 @@ impl Collective for MpiCluster {
     }
 
     fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        let _phase = profile::enter("communication");
         let n_own = bytes.len();
         let all = self.step(move |mpi, step| mpi.allgather(step, &bytes))?;
         let n_others = all.iter().map(Vec::len).sum::<usize>() - n_own;

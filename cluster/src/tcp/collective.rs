@@ -1,4 +1,4 @@
-//! Allreduce and allgather over TCP, built from steps.
+//! Allreduce, reduce-scatter and allgather over TCP, built from steps.
 //!
 //! A small allreduce is one step, in which every worker sends all its values to every other. A
 //! large one is a reduce-scatter and then an allgather: each worker totals one segment and sends it
@@ -10,7 +10,9 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use bytemuck::cast_slice;
-use hedgerow_core::{Collective, Reduce, Result};
+use hedgerow_core::{Collective, Error, Reduce, Result};
+use hedgerow_support::offsets::runs_mut;
+use hedgerow_support::profile;
 use hedgerow_support::threads::lock;
 
 use super::inbox::Inbox;
@@ -77,6 +79,7 @@ impl Collective for TcpCluster {
     }
 
     fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()> {
+        let _phase = profile::enter("communication");
         let (links, shared) = (&mut *lock(&self.links), &*self.shared);
         let n_values = values.len();
         let describe = |step| Operation::reduce(step, reduce, n_values);
@@ -98,7 +101,27 @@ impl Collective for TcpCluster {
         Ok(())
     }
 
+    fn reduce_scatter(&self, values: &mut [i64], starts: &[usize]) -> Result<()> {
+        let _phase = profile::enter("communication");
+        let (links, shared, n_values) = (&mut *lock(&self.links), &*self.shared, values.len());
+        let has_all = starts.len() == self.n_workers() + 1 && starts.last() == Some(&n_values);
+        if !has_all || starts[0] != 0 || !starts.is_sorted() {
+            return Err(Error::other(
+                "a reduce-scatter needs one run of its values for each worker",
+            ));
+        }
+        let mut segments = runs_mut(values, starts);
+        let totals = std::mem::take(&mut segments[self.rank()]);
+        let inbox = Inbox::Accumulate { totals, reduce: Reduce::Sum };
+        let describe = |step| Operation::scatter(step, n_values);
+        let [sent, received] =
+            step::run(links, shared, describe, |rank| cast_slice(segments[rank]), inbox)?;
+        shared.steps.count_exchange(sent, received);
+        Ok(())
+    }
+
     fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        let _phase = profile::enter("communication");
         let (links, shared) = (&mut *lock(&self.links), &*self.shared);
         let mut all = vec![Vec::new(); self.n_workers()];
         let inbox = Inbox::Gather(&mut all);

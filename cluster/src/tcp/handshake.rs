@@ -29,7 +29,7 @@ pub(super) const REFUSED: ErrorKind = ErrorKind::InvalidData;
 const MAGIC: [u8; 8] = *b"HEDGETCP";
 /// The protocol's version. All numbers are in native byte order, so this also detects a different
 /// order.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 type Proof = [u8; 32];
 const NO_PROOF: Proof = [0; 32];

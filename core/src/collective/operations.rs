@@ -30,6 +30,14 @@ pub trait Collective: Debug + Send + Sync {
     /// Replaces each of `values` with its reduction over all workers.
     fn allreduce(&self, values: &mut [i64], reduce: Reduce) -> Result<()>;
 
+    /// Sums `values` over all workers, as far as each needs: the worker of rank `r` gets the sums of
+    /// `starts[r]..starts[r + 1]`, and may find anything in the rest. `starts` go from 0 to the
+    /// length of `values`, and are the same on every worker.
+    fn reduce_scatter(&self, values: &mut [i64], starts: &[usize]) -> Result<()> {
+        let _ = starts;
+        self.allreduce(values, Reduce::Sum)
+    }
+
     /// Every worker's `bytes`, in rank order.
     fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>>;
 

@@ -97,6 +97,14 @@ impl Collective for Worker {
         Ok(())
     }
 
+    /// Clears the other workers' segments, so that a test fails if it reads them.
+    fn reduce_scatter(&self, values: &mut [i64], starts: &[usize]) -> Result<()> {
+        self.allreduce(values, Reduce::Sum)?;
+        values[..starts[self.rank]].fill(0);
+        values[starts[self.rank + 1]..].fill(0);
+        Ok(())
+    }
+
     fn allgather(&self, bytes: Vec<u8>) -> Result<Vec<Vec<u8>>> {
         let Rendezvous { n_workers, state, changed } = &*self.rendezvous;
         let mut state = lock(state);

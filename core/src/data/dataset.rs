@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use hedgerow_support::profile;
 use hedgerow_support::{limits, threads};
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
@@ -228,8 +229,16 @@ impl<'a> Dataset<'a> {
 
     /// Gives each row a weight. A row of weight 2 counts as two rows, and one of weight 0 as none.
     /// The rows of a query group must share theirs.
-    pub fn with_weights(mut self, weights: impl IntoIterator<Item = impl Number>) -> Result<Self> {
-        let weights = floats(weights);
+    pub fn with_weights(self, weights: impl IntoIterator<Item = impl Number>) -> Result<Self> {
+        self.with_weight_vec(floats(weights))
+    }
+
+    /// As [`with_weights`](Self::with_weights), but in parallel if this is a thread of a pool.
+    pub fn with_weight_array(self, weights: ArrayView1<'_, f32>) -> Result<Self> {
+        self.with_weight_vec(weights.to_slice().map_or_else(|| weights.to_vec(), threads::to_vec))
+    }
+
+    fn with_weight_vec(mut self, weights: Vec<f32>) -> Result<Self> {
         self.targets.check_values("weight", &weights, WEIGHT, is_weight)?;
         self.targets.weights = Some(Arc::new(weights.into()));
         self.targets.check_group_weights()?;
@@ -340,6 +349,7 @@ impl<'a> Dataset<'a> {
                 Err(refusal(format!("the data was binned with {}", bins.max_bin())))
             }
             store => {
+                let _phase = profile::enter("binning");
                 let Self { schema, targets, context, .. } = self;
                 BinMatrix::new(store.raw()?, schema, targets, context, max_bin).map(Arc::new)
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::narrowing::Narrowing;
+use super::narrowing::{Narrowing, narrow_array};
 use crate::bins::BinMatrix;
 use crate::matrix::{Matrix, Pages, RawValues, SparseMatrix};
 use crate::{Error, Result};
@@ -111,13 +111,7 @@ impl<'a> From<&'a Array2<f32>> for Features<'a> {
 
 impl From<ArrayView2<'_, f64>> for Features<'_> {
     fn from(values: ArrayView2<'_, f64>) -> Self {
-        let mut columns = vec![Narrowing::default(); values.ncols()];
-        let mut narrow = Array2::zeros(values.dim());
-        for (from, to) in values.rows().into_iter().zip(narrow.rows_mut()) {
-            for ((&value, to), column) in from.into_iter().zip(to).zip(&mut columns) {
-                *to = column.narrow(value);
-            }
-        }
+        let (narrow, columns) = narrow_array(values);
         Self::from(narrow).narrowed_by(columns.into_iter().enumerate())
     }
 }

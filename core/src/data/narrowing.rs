@@ -1,5 +1,7 @@
 //! Detects when converting a column from `f64` to `f32` loses information.
 
+use hedgerow_support::{arrays, simd};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Zip};
 use serde::{Deserialize, Serialize};
 
 const ALL_WHOLE_NUMBERS_FIT: f64 = (1 << 24) as f64;
@@ -92,6 +94,68 @@ impl Narrowing {
     }
 }
 
+/// `values` as `f32`, by columns if they come so, and what each column lost.
+pub(super) fn narrow_array(values: ArrayView2<'_, f64>) -> (Array2<f32>, Vec<Narrowing>) {
+    let mut narrow = arrays::zeros_like(&values);
+    let mut columns = vec![Narrowing::default(); values.ncols()];
+    for block in arrays::map_blocks(values, narrow.view_mut(), &narrow_block) {
+        columns.iter_mut().zip(&block).for_each(|(column, part)| column.merge(part));
+    }
+    (narrow, columns)
+}
+
+/// Casts in SIMD, and notes only each column's extremes unless they are large.
+fn narrow_block(from: ArrayView2<'_, f64>, mut to: ArrayViewMut2<'_, f32>) -> Vec<Narrowing> {
+    /// Extremes that are tracked side by side down one column.
+    const LANES: usize = 16;
+    let is_by_column = arrays::is_column_major(&from);
+    let n_tracked = if is_by_column { LANES * from.ncols() } else { from.ncols() };
+    let (mut lows, mut highs) =
+        (vec![f64::INFINITY; n_tracked], vec![f64::NEG_INFINITY; n_tracked]);
+    if is_by_column {
+        let extremes = lows.chunks_mut(LANES).zip(highs.chunks_mut(LANES));
+        for ((from, mut to), (lows, highs)) in
+            from.columns().into_iter().zip(to.columns_mut()).zip(extremes)
+        {
+            cast(from, to.as_slice_mut().unwrap_or_default(), lows, highs);
+        }
+    } else {
+        Zip::from(from.rows()).and(to.rows_mut()).for_each(|from, mut to| {
+            cast(from, to.as_slice_mut().unwrap_or_default(), &mut lows, &mut highs);
+        });
+    }
+    let n_each = if is_by_column { LANES } else { 1 };
+    let column = |(idx, (lows, highs)): (usize, (&[f64], &[f64]))| {
+        let low = lows.iter().copied().fold(f64::INFINITY, f64::min);
+        let high = highs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let mut narrowing = Narrowing::default();
+        match low >= -ALL_WHOLE_NUMBERS_FIT && high <= ALL_WHOLE_NUMBERS_FIT {
+            true => [low, high].into_iter().for_each(|value| _ = narrowing.narrow(value)),
+            false => from.column(idx).for_each(|&value| _ = narrowing.narrow(value)),
+        }
+        narrowing
+    };
+    lows.chunks(n_each).zip(highs.chunks(n_each)).enumerate().map(column).collect()
+}
+
+/// Casts a row or a column, and widens `lows` and `highs`, over which its values cycle.
+fn cast(from: ArrayView1<'_, f64>, to: &mut [f32], lows: &mut [f64], highs: &mut [f64]) {
+    let from = from.as_standard_layout();
+    let (from, n_tracked) = (from.as_slice().unwrap_or_default(), lows.len().max(1));
+    simd::vectorized(
+        #[inline(always)]
+        || {
+            to.iter_mut().zip(from).for_each(|(to, &value)| *to = value as f32);
+            for run in from.chunks(n_tracked) {
+                for ((low, high), &value) in lows.iter_mut().zip(&mut *highs).zip(run) {
+                    *low = if value < *low { value } else { *low };
+                    *high = if value > *high { value } else { *high };
+                }
+            }
+        },
+    );
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,6 +166,29 @@ mod tests {
             narrowing.narrow(value);
         }
         narrowing.loss()
+    }
+
+    #[test]
+    fn an_array_of_any_layout_loses_what_its_values_do_one_by_one() {
+        let value = |(row, idx): (usize, usize)| match (idx, row as f64) {
+            (0, row) => 20_180_000.0 + row,
+            (1, row) => 1e-49 * row,
+            (2, _) => f64::NAN,
+            (3, 4321.0) => 1e39,
+            (_, 7.0) => f64::NEG_INFINITY,
+            (_, row) => row / 3.0,
+        };
+        let by_rows = Array2::from_shape_fn((20_001, 5), value);
+        let by_columns = Array2::from_shape_fn(ndarray::ShapeBuilder::f((20_001, 5)), value);
+        for values in [by_rows.view(), by_columns.view(), by_rows.slice(ndarray::s![..;3, ..;-2])] {
+            let (narrow, columns) = narrow_array(values);
+            assert_eq!(narrow.mapv(f32::to_bits), values.mapv(|value| (value as f32).to_bits()));
+            for (column, values) in columns.iter().zip(values.columns()) {
+                let mut expected = Narrowing::default();
+                values.for_each(|&value| _ = expected.narrow(value));
+                assert_eq!((column.loss(), column.range()), (expected.loss(), expected.range()));
+            }
+        }
     }
 
     #[test]

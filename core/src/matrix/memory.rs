@@ -1,5 +1,6 @@
 //! A dense or sparse matrix in memory.
 
+use hedgerow_support::arrays;
 use ndarray::{Array2, ArrayBase, CowRepr, Ix2};
 
 use super::sparse::SparseMatrix;
@@ -31,6 +32,11 @@ impl Matrix<'_> {
             // ndarray would keep an empty view's strides, and then reject them.
             Self::Dense(values) if values.is_empty() => {
                 Matrix::Dense(Array2::zeros(values.dim()).into())
+            }
+            Self::Dense(values) if values.is_view() => {
+                let mut copy = arrays::zeros_like(&values.view());
+                arrays::copy(values.view(), copy.view_mut());
+                Matrix::Dense(copy.into())
             }
             Self::Dense(values) => Matrix::Dense(values.into_owned().into()),
             Self::Sparse(matrix) => Matrix::Sparse(matrix.into_owned()),

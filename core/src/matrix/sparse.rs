@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use hedgerow_support::limits;
+use bytemuck::Zeroable;
+use hedgerow_support::{limits, threads};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -47,9 +48,9 @@ impl<'a> SparseMatrix<'a> {
         // A few rows are not worth waking a thread for.
         let fault = match matrix.n_rows() {
             0..4096 => (0..matrix.n_rows()).find_map(|row| matrix.check_row(row).err()),
-            _ => hedgerow_support::threads::install(0, || {
-                Ok(rows.find_map_first(|row| matrix.check_row(row).err()))
-            })?,
+            _ => {
+                threads::install(0, || Ok(rows.find_map_first(|row| matrix.check_row(row).err())))?
+            }
         };
         fault.map_or(Ok(matrix), Err)
     }
@@ -113,9 +114,9 @@ impl<'a> SparseMatrix<'a> {
     pub(crate) fn into_owned(self) -> SparseMatrix<'static> {
         SparseMatrix {
             n_features: self.n_features,
-            row_starts: self.row_starts.into_owned().into(),
-            indices: self.indices.into_owned().into(),
-            values: self.values.into_owned().into(),
+            row_starts: owned(self.row_starts),
+            indices: owned(self.indices),
+            values: owned(self.values),
         }
     }
 
@@ -134,5 +135,12 @@ impl<'a> SparseMatrix<'a> {
             ))),
             _ => Ok(()),
         }
+    }
+}
+
+fn owned<T: Copy + Zeroable + Send + Sync>(values: Cow<'_, [T]>) -> Cow<'static, [T]> {
+    match values {
+        Cow::Borrowed(values) => threads::to_vec(values).into(),
+        Cow::Owned(values) => values.into(),
     }
 }

@@ -84,23 +84,33 @@ pub struct Schedule {
     /// Runs of columns that cover them all, in order. The grower searches each run's histogram as
     /// soon as it is built, while it is in cache.
     pub column_groups: Vec<Range<usize>>,
+    /// Whether the backend has [`NodeRows::visit_columns`], which the grower then uses for nodes of
+    /// few rows.
+    pub visits_columns: bool,
 }
 
 impl Schedule {
     /// A call for each whole level and all columns: best where each call has a high fixed cost.
     pub fn by_level(n_columns: usize) -> Self {
         let column_groups = std::iter::once(0..n_columns).collect();
-        Self { batch_nodes: usize::MAX, concurrent: false, column_groups }
+        Self { batch_nodes: usize::MAX, concurrent: false, column_groups, visits_columns: false }
     }
 
     /// A call for each node and group, depth first and with no barrier: best for caches.
     pub fn by_node(column_groups: Vec<Range<usize>>) -> Self {
-        Self { batch_nodes: 1, concurrent: true, column_groups }
+        Self { batch_nodes: 1, concurrent: true, column_groups, visits_columns: false }
     }
 }
 
 /// One dataset's bins, in a backend's own form.
 pub trait LoadedBins: Send {
+    /// Names the only `columns`, ascending, whose cells the next tree will read. It comes before
+    /// [`schedule`](Self::schedule). A backend may then leave anything in the other columns' cells.
+    fn select_columns(&mut self, columns: &[u32]) -> Result<()> {
+        let _ = columns;
+        Ok(())
+    }
+
     /// How the work should be batched. With several workers, the grower always takes whole levels.
     fn schedule(&self) -> Schedule;
 
@@ -191,6 +201,28 @@ pub enum Route<'a> {
     Split(&'a BinSplit),
 }
 
+/// One column of a node's histogram.
+#[derive(Clone, Copy, Debug)]
+pub struct ColumnCells<'a> {
+    /// The sums of each bin, or of each of `bins`.
+    pub cells: &'a [Sums],
+    /// If empty bins are left out, the bin of each cell, ascending.
+    pub bins: Option<&'a [u32]>,
+}
+
+impl<'a> ColumnCells<'a> {
+    /// A column that has a cell for every bin.
+    pub fn whole(cells: &'a [Sums]) -> Self {
+        Self { cells, bins: None }
+    }
+
+    /// The bin of the cell at `idx`.
+    #[inline(always)]
+    pub fn bin(&self, idx: usize) -> u32 {
+        self.bins.map_or(idx as u32, |bins| bins[idx])
+    }
+}
+
 /// This worker's rows of each node of one growing tree.
 pub trait NodeRows: Send + Sync {
     /// The sums over all the rows, for each output.
@@ -216,6 +248,18 @@ pub trait NodeRows: Send + Sync {
     /// Overwrites each node's slice with its histogram: the [cells](BinMatrix::cells) of `columns`,
     /// for each output in turn. `columns` is one or more whole groups of the [`Schedule`].
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()>;
+
+    /// Calls `visit` with a node's histogram of each of `columns` in turn. They ascend, and are all
+    /// in one group of the [`Schedule`]. The tree has one output.
+    fn visit_columns(
+        &self,
+        node: usize,
+        columns: &[u32],
+        visit: &mut dyn FnMut(u32, ColumnCells<'_>),
+    ) -> Result<()> {
+        let _ = (node, columns, visit);
+        Err(Error::other("this backend builds only whole histograms"))
+    }
 
     /// Adds to every row's margin the value of the leaf that it reaches, even if its weight is 0.
     ///

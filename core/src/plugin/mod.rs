@@ -30,7 +30,9 @@ mod tree_method;
 mod updater;
 
 pub use crate::data::Row;
-pub use backend::{BinRule, BinSplit, HistogramBackend, LoadedBins, NodeRows, Route, Schedule};
+pub use backend::{
+    BinRule, BinSplit, ColumnCells, HistogramBackend, LoadedBins, NodeRows, Route, Schedule,
+};
 pub use booster::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, check_capabilities};
 pub use capabilities::{Capabilities, Capability};
 pub use coefficients::Coefficients;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hedgerow_support::memory::{Budget, Buffer};
+use hedgerow_support::threads;
 
 pub use bounds::TimeBounds;
 
@@ -113,7 +114,7 @@ impl Targets {
 
     /// Fails on the first label that is not `allowed`. `expected` describes the valid labels in the
     /// message.
-    pub fn check_labels(&self, expected: &str, allowed: impl Fn(f32) -> bool) -> Result<()> {
+    pub fn check_labels(&self, expected: &str, allowed: impl Fn(f32) -> bool + Sync) -> Result<()> {
         (0..self.labels.n_outputs()).try_for_each(|label_idx| {
             self.check_values("label", self.labels.plane(label_idx), expected, &allowed)
         })
@@ -124,13 +125,13 @@ impl Targets {
         what: &str,
         values: &[f32],
         expected: &str,
-        allowed: impl Fn(f32) -> bool,
+        allowed: impl Fn(f32) -> bool + Sync,
     ) -> Result<()> {
         if values.len() != self.n_rows() {
             let (n_values, n_rows) = (values.len(), self.n_rows());
             return Err(Error::data(format!("got {n_values} {what}s for {n_rows} rows")));
         }
-        match values.iter().position(|&value| !allowed(value)) {
+        match threads::first_refused(values, allowed) {
             Some(row) => {
                 Err(self
                     .row_error(row, format!("the {what} is {}; expected {expected}", values[row])))

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use hedgerow_core::params::Settings;
 use hedgerow_core::{Context, Error, Model, Result};
+use hedgerow_support::profile;
 use hedgerow_support::threads::lock;
 
 use super::file::{CHECKPOINT, SavedState, check_identity, store_identity};
@@ -142,6 +143,7 @@ impl Checkpointer {
         if n_rounds == self.n_saved.unwrap_or(0) {
             return Ok(());
         }
+        let _phase = profile::enter("checkpoints");
         let bytes = match self.model_format {
             Some(format) => {
                 let mut model = state.to_model_checkpoint()?;

@@ -4,6 +4,7 @@ use hedgerow_core::gradients::GradientPair;
 use hedgerow_core::plugin::{GradientJob, Round};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Error, Planes, Result};
+use hedgerow_support::profile;
 use ndarray::{ArrayView2, Zip};
 
 use super::Session;
@@ -22,7 +23,9 @@ impl Session<'_> {
         self.begin_round()?;
         let key = self.round_key().named("objective");
         let job = GradientJob::new(&self.margins, &self.rows.targets, key, &self.context);
-        self.metadata.objective.gradients(&job, &mut self.gradients)?;
+        profile::during("gradients", || {
+            self.metadata.objective.gradients(&job, &mut self.gradients)
+        })?;
         self.boost(!self.metadata.objective.applies_weights())
     }
 

@@ -1,6 +1,7 @@
 //! A session's watched sets: adding them, and scoring and predicting them from cached margins.
 
 use hedgerow_core::{Dataset, Output, Result};
+use hedgerow_support::profile;
 use ndarray::Array2;
 
 use super::Session;
@@ -120,6 +121,7 @@ impl<'a> Session<'a> {
     }
 
     fn scores(&mut self, set_idx: usize) -> Result<Vec<f64>> {
+        let _phase = profile::enter("evaluation");
         let set = watched::find(&mut self.watched, set_idx)?;
         let targets = set.targets(&self.metadata)?;
         let (description, context) = (set.description.clone(), set.context.clone());

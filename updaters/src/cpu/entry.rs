@@ -41,7 +41,17 @@ pub(super) struct RowSlice<'a, E> {
     pub(super) entries: &'a [E],
 }
 
-/// Regroups `slices` into blocks of rows few enough that no cell can overflow.
+/// The row numbers of `slices`, in order.
+pub(super) fn rows_of<E: Entry>(slices: &[RowSlice<'_, E>]) -> impl Iterator<Item = usize> {
+    slices.iter().flat_map(|one| one.entries.iter().map(|entry| one.first_row + entry.offset()))
+}
+
+pub(super) fn n_rows_of<E>(slices: &[RowSlice<'_, E>]) -> usize {
+    slices.iter().map(|slice| slice.entries.len()).sum()
+}
+
+/// Regroups `slices` into blocks of rows few enough that no cell can overflow. There is always a
+/// first block, even if it is empty.
 pub(super) fn for_each_block<'a, E: Entry>(
     slices: &[RowSlice<'a, E>],
     mut visit: impl FnMut(&[RowSlice<'a, E>]),
@@ -49,19 +59,17 @@ pub(super) fn for_each_block<'a, E: Entry>(
     let (mut block, mut room) = (Vec::with_capacity(slices.len()), ROWS_PER_CELL);
     for &RowSlice { first_row, mut entries } in slices {
         while !entries.is_empty() {
-            let (taken, rest) = entries.split_at(room.min(entries.len()));
-            block.push(RowSlice { first_row, entries: taken });
-            (entries, room) = (rest, room - taken.len());
             if room == 0 {
                 visit(&block);
                 block.clear();
                 room = ROWS_PER_CELL;
             }
+            let (taken, rest) = entries.split_at(room.min(entries.len()));
+            block.push(RowSlice { first_row, entries: taken });
+            (entries, room) = (rest, room - taken.len());
         }
     }
-    if !block.is_empty() {
-        visit(&block);
-    }
+    visit(&block);
 }
 
 /// An entry for narrow gradients. From the top bit down: g in 19 bits, a non-negative h in 19, and

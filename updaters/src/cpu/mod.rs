@@ -6,6 +6,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `entry` | Packs a row number and its gradient into one value |
+//! | `outputs` | Keeps the gradients of a tree with vector leaves |
 //! | `rows`, `segment` | Keep each node's entries |
 //! | `router`, `distribute` | Partition a node: find each row's child, then move the entries |
 //! | `builder` | Shares the building of a histogram among threads |
@@ -16,6 +17,7 @@ mod builder;
 mod dense;
 mod distribute;
 mod entry;
+mod outputs;
 mod paged;
 mod router;
 mod rows;
@@ -26,7 +28,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use hedgerow_core::bins::BinMatrix;
+use hedgerow_core::bins::{BinMatrix, Layout};
 use hedgerow_core::gradients::FixedGradients;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Capabilities, HistogramBackend, LoadedBins, NodeRows, Schedule};
@@ -35,6 +37,7 @@ use hedgerow_support::memory;
 
 use builder::HistogramBuilder;
 use entry::{Entry, Narrow, Wide, are_narrow};
+use outputs::{Lanes, n_output_groups};
 use paged::PagedBins;
 use rows::TreeRows;
 
@@ -64,7 +67,7 @@ impl HistogramBackend for Cpu {
 
 struct CpuBins {
     builder: HistogramBuilder,
-    /// Storage for the rows' entries, narrow or wide as the current tree needs.
+    /// Storage for the rows' entries and outputs, narrow or wide as the current tree needs.
     words: Vec<u64>,
 }
 
@@ -73,20 +76,30 @@ impl CpuBins {
         &mut self,
         gradients: &[FixedGradients<'_>],
     ) -> Result<Box<dyn NodeRows + '_>> {
-        let n_words = 2 * self.builder.bins.n_rows() * size_of::<E>() / size_of::<u64>();
+        let n_rows = self.builder.bins.n_rows();
+        let n_entry_words = 2 * n_rows * size_of::<E>() / size_of::<u64>();
+        let n_lanes = n_rows * n_output_groups::<E>(gradients.len());
+        let n_words = n_entry_words + n_lanes * size_of::<Lanes>() / size_of::<u64>();
         if self.words.len() < n_words {
             // Freed first, so that the two are never held together.
             self.words = Vec::new();
             self.words = memory::try_zeroed(n_words)?;
         }
-        let storage: &mut [E] = bytemuck::cast_slice_mut(&mut self.words[..n_words]);
-        Ok(Box::new(TreeRows::new(&self.builder, storage, gradients)?))
+        let (entries, lanes) = self.words[..n_words].split_at_mut(n_entry_words);
+        let (entries, lanes) = (bytemuck::cast_slice_mut(entries), bytemuck::cast_slice_mut(lanes));
+        Ok(Box::new(TreeRows::<E>::new(&self.builder, entries, lanes, gradients)?))
     }
 }
 
 impl LoadedBins for CpuBins {
+    fn select_columns(&mut self, columns: &[u32]) -> Result<()> {
+        self.builder.select(columns)
+    }
+
     fn schedule(&self) -> Schedule {
-        Schedule::by_node(self.builder.groups().collect())
+        let mut schedule = Schedule::by_node(self.builder.groups().collect());
+        schedule.visits_columns = matches!(self.builder.bins.layout(), Layout::Dense(_));
+        schedule
     }
 
     fn start_tree<'a>(

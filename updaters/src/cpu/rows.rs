@@ -1,20 +1,21 @@
 //! The rows of each node of a growing tree, for data in memory.
 //!
-//! Entries carry the gradients of the tree's first output. The gradients of other outputs stay in
-//! row order, and are gathered for a node when its histogram is built.
+//! Entries carry the gradients of the tree's first output. With several outputs, all the gradients
+//! stay in row order too, and are gathered for a node when its histogram is built.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
+use hedgerow_core::plugin::{BinSplit, ColumnCells, NodeRows, Route};
 use hedgerow_core::{Error, Result};
-use hedgerow_support::memory;
 use hedgerow_support::threads::lock;
 use rayon::prelude::*;
 
 use super::builder::HistogramBuilder;
+use super::dense::OldSums;
 use super::entry::{Entry, MAX_SHARD_ROWS, RowSlice};
+use super::outputs::{self, Lanes, n_output_groups, outputs_per_group};
 use super::router::Router;
 use super::segment::{Segment, fill};
 
@@ -30,22 +31,23 @@ pub(super) struct TreeRows<'a, E> {
     builder: &'a HistogramBuilder,
     shard_rows: usize,
     root_sums: Vec<Sums>,
-    /// Every row's entry for each output but the first.
-    other_outputs: Vec<Vec<E>>,
+    /// Empty if the tree has one output.
+    output_groups: Vec<&'a [Lanes]>,
     nodes: Mutex<Vec<Option<Node<'a, E>>>>,
     /// The rows of weight 0. They skip partitioning, and only get their leaf values at the end.
     idle: Vec<Segment<'a, E>>,
 }
 
 impl<'a, E: Entry> TreeRows<'a, E> {
-    /// `storage` has room for two entries a row.
+    /// `storage` has room for two entries a row. If there are several `outputs`, `lanes` has room
+    /// for every row of each group of them.
     pub(super) fn new(
         builder: &'a HistogramBuilder,
         storage: &'a mut [E],
+        lanes: &'a mut [Lanes],
         outputs: &[FixedGradients<'_>],
     ) -> Result<Self> {
-        let (gradients, others) =
-            outputs.split_first().ok_or_else(|| Error::other("a tree needs an output"))?;
+        let gradients = outputs.first().ok_or_else(|| Error::other("a tree needs an output"))?;
         let (n_rows, shard_rows) = (gradients.n_rows(), shard_rows(gradients.n_rows()));
         let shards =
             storage.par_chunks_mut(2 * shard_rows).enumerate().map(|(shard_idx, storage)| {
@@ -66,16 +68,17 @@ impl<'a, E: Entry> TreeRows<'a, E> {
         let (sums, (root, idle)): (Vec<Sums>, (Vec<_>, Vec<_>)) = shards.collect();
         let nodes = Mutex::new(vec![Some(Arc::new(root))]);
         let idle = idle.into_iter().flatten().collect();
-        let (mut root_sums, mut other_outputs) = (vec![sums.into_iter().sum()], Vec::new());
-        for gradients in others {
-            let mut entries = memory::try_zeroed(n_rows)?;
-            let shards = entries.par_chunks_mut(shard_rows).enumerate();
-            root_sums.push(
-                shards.map(|(idx, entries)| fill(gradients, idx * shard_rows, 0, entries)).sum(),
-            );
-            other_outputs.push(entries);
+        let mut root_sums = vec![sums.into_iter().sum()];
+        if outputs.len() > 1 && n_rows > 0 {
+            let groups =
+                outputs.par_chunks(outputs_per_group::<E>()).zip(lanes.par_chunks_mut(n_rows));
+            root_sums =
+                groups.flat_map_iter(|(group, rows)| outputs::fill::<E>(group, rows)).collect();
         }
-        Ok(Self { builder, shard_rows, root_sums, other_outputs, nodes, idle })
+        root_sums.resize(outputs.len(), Sums::default());
+        let n_groups = n_output_groups::<E>(outputs.len());
+        let output_groups = (0..n_groups).map(|idx| &lanes[idx * n_rows..][..n_rows]).collect();
+        Ok(Self { builder, shard_rows, root_sums, output_groups, nodes, idle })
     }
 
     fn shared(&self, node: usize) -> Result<Node<'a, E>> {
@@ -124,32 +127,24 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
     }
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
-        let n_cells = self.builder.bins.cells(columns.clone()).len().max(1);
-        nodes.par_iter_mut().try_for_each(|(node, out)| {
+        let build = |(node, out): &mut (usize, &mut [Sums])| {
             let segments = self.shared(*node)?;
-            let slices: Vec<_> =
-                segments.iter().map(|segment| segment.slice(0..segment.entries.len())).collect();
-            out.fill(Sums::default());
-            let Some((first, others)) = out.split_at_mut_checked(n_cells) else { return Ok(()) };
-            self.builder.add_rows(&columns, &slices, first);
-            others.par_chunks_mut(n_cells).zip(&self.other_outputs).for_each(|(out, all)| {
-                let gather = |slice: &RowSlice<'_, E>| {
-                    slice
-                        .entries
-                        .iter()
-                        .map(|entry| all[slice.first_row + entry.offset()])
-                        .collect()
-                };
-                let gathered: Vec<Vec<E>> = slices.iter().map(gather).collect();
-                let slices: Vec<_> = slices
-                    .iter()
-                    .zip(&gathered)
-                    .map(|(slice, entries)| RowSlice { entries, ..*slice })
-                    .collect();
-                self.builder.add_rows(&columns, &slices, out);
-            });
+            match self.output_groups.as_slice() {
+                [] => self.builder.add_rows(&columns, &slices(&segments), OldSums::Cleared, out),
+                groups => self.builder.build_outputs(&columns, &slices(&segments), groups, out),
+            }
             Ok(())
-        })
+        };
+        if let [only] = nodes { build(only) } else { nodes.par_iter_mut().try_for_each(build) }
+    }
+
+    fn visit_columns(
+        &self,
+        node: usize,
+        columns: &[u32],
+        visit: &mut dyn FnMut(u32, ColumnCells<'_>),
+    ) -> Result<()> {
+        self.builder.visit_columns(&slices(&self.shared(node)?), columns, visit)
     }
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
@@ -203,6 +198,10 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
         });
         Ok(())
     }
+}
+
+fn slices<'a, E: Entry>(segments: &'a [Segment<'_, E>]) -> Vec<RowSlice<'a, E>> {
+    segments.iter().map(|segment| segment.slice(0..segment.entries.len())).collect()
 }
 
 fn n_rows<E>(segments: &[Segment<'_, E>]) -> usize {

@@ -8,7 +8,7 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_support::memory::prefetch;
 use hedgerow_support::simd;
 
-use super::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block};
+use super::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block, n_rows_of};
 
 const ROWS_AHEAD: usize = 4;
 const CELLS_PER_CACHE_LINE: usize = 16;
@@ -23,8 +23,7 @@ pub(super) fn add_to_histogram<E: Entry>(
     row_len: usize,
     out: &mut [Sums],
 ) {
-    let block_rows =
-        slices.iter().map(|slice| slice.entries.len()).sum::<usize>().min(ROWS_PER_CELL);
+    let block_rows = n_rows_of(slices).min(ROWS_PER_CELL);
     let is_narrow = size_of::<E::Cell>() < size_of::<Sums>() && !simd::is_scalar();
     if !is_narrow || block_rows * row_len < MIN_ADDS_PER_CELL * out.len() {
         return add_rows(bins, slices, E::sums, out);

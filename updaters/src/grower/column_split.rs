@@ -12,7 +12,7 @@ use hedgerow_core::Result;
 use hedgerow_core::bins::{BinMatrix, Layout};
 use hedgerow_core::data::ColumnShare;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::plugin::{BinSplit, NodeRows, Route};
+use hedgerow_core::plugin::{BinSplit, ColumnCells, NodeRows, Route};
 use hedgerow_support::memory;
 use hedgerow_support::threads::lock;
 use rayon::prelude::*;
@@ -123,6 +123,15 @@ impl NodeRows for ColumnSplitRows<'_> {
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
         self.backend.histograms(columns, nodes)
+    }
+
+    fn visit_columns(
+        &self,
+        node: usize,
+        columns: &[u32],
+        visit: &mut dyn FnMut(u32, ColumnCells<'_>),
+    ) -> Result<()> {
+        self.backend.visit_columns(node, columns, visit)
     }
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {

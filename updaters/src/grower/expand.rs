@@ -11,6 +11,7 @@ use hedgerow_core::Result;
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::BinSplit;
 use hedgerow_core::random::RandomKey;
+use hedgerow_support::profile;
 use rayon::prelude::*;
 
 use super::node::{Child, Decision, GroupResult, HistogramPart, OpenNode, Siblings, transposed};
@@ -18,19 +19,19 @@ use super::state::Grower;
 use crate::split::NodeFits;
 
 impl Grower<'_> {
-    /// Finds the root's best split. The result is empty if there is none.
+    /// Finds the root's best split in this worker's `columns`. The result is empty if there is none.
     pub(super) fn open_root(
         &self,
         fits: NodeFits,
+        columns: &[u32],
         key: RandomKey,
         n_rows: i64,
     ) -> Result<Vec<OpenNode>> {
         let root = self.child(0, fits, 0, key, Vec::new(), n_rows);
         let part = |group: &Range<usize>| {
-            let (columns, first) = (self.columns.of_tree(), self.all_columns.own.start as u32);
-            let position = |end: usize| columns.partition_point(|&idx| idx < first + end as u32);
-            let columns = &columns[position(group.start)..position(group.end)];
-            HistogramPart { live: columns.iter().map(|idx| idx - first).collect(), cells: None }
+            let position = |end: usize| columns.partition_point(|&idx| (idx as usize) < end);
+            let live = columns[position(group.start)..position(group.end)].to_vec();
+            HistogramPart { live, cells: None }
         };
         let parts = self.schedule.column_groups.iter().map(part).collect();
         self.evaluate(&[], vec![vec![root]], vec![parts])
@@ -76,7 +77,18 @@ impl Grower<'_> {
         let can_split = self.params.depth.allows_split_at(depth) && is_heavy;
         let allowed = can_split.then(|| self.columns.of_node(depth, key, &path)).flatten();
         let allowed_columns = allowed.map(|all| all[self.all_columns.own.clone()].to_vec());
-        Child { node, fits, depth, key, path, most_rows, can_split, allowed_columns }
+        Child {
+            node,
+            fits,
+            depth,
+            key,
+            path,
+            most_rows,
+            n_rows: None,
+            can_split,
+            allowed_columns,
+            dead_columns: Vec::new(),
+        }
     }
 
     /// Partitions by `splits` and finds each child's best split. `sibling_sets` and `parents` have
@@ -96,10 +108,11 @@ impl Grower<'_> {
             return self.evaluate_across_workers(splits, sibling_sets, parents);
         }
         if !splits.is_empty() {
-            self.rows.partition(splits)?;
+            profile::during("partition", || self.rows.partition(splits))?;
         }
         for siblings in &mut sibling_sets {
-            siblings.sort_by_key(|child| self.rows.n_rows(child.node));
+            siblings.iter_mut().for_each(|child| child.n_rows = self.rows.n_rows(child.node));
+            siblings.sort_by_key(|child| child.n_rows);
         }
         let groups = &self.schedule.column_groups;
         let parents = transposed(parents, groups.len());
@@ -119,8 +132,13 @@ impl Grower<'_> {
         &self,
         group: Range<usize>,
         sibling_sets: &[Siblings],
-        parents: Vec<HistogramPart>,
+        mut parents: Vec<HistogramPart>,
     ) -> Result<Vec<GroupResult>> {
+        if let ([siblings], [parent]) = (sibling_sets, parents.as_mut_slice())
+            && self.is_small(&siblings[0], &parent.live)
+        {
+            return self.search_small(&group, siblings, std::mem::take(parent));
+        }
         let n_cells = self.n_cells(&group);
         let mut built: Vec<Vec<Option<Vec<Sums>>>> = Vec::new();
         for (siblings, parent) in sibling_sets.iter().zip(&parents) {
@@ -133,7 +151,7 @@ impl Grower<'_> {
             .filter_map(|(child, cells)| Some((child.node, &mut cells.as_mut()?[..n_cells])))
             .collect();
         if !requests.is_empty() {
-            self.rows.histograms(group.clone(), &mut requests)?;
+            profile::during("histograms", || self.rows.histograms(group.clone(), &mut requests))?;
         }
         let results: Vec<Vec<GroupResult>> = (sibling_sets, parents, built)
             .into_par_iter()

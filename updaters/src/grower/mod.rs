@@ -10,6 +10,7 @@
 //! | `dispatch` | Decides when, and on which thread, each node is expanded |
 //! | `expand` | Has the backend partition a node and build its children's histograms |
 //! | `search` | Subtracts histograms, and runs the search of [`crate::split`] on them |
+//! | `small_nodes` | Searches nodes of few rows a column at a time, and keeps no histogram |
 //! | `select` | Picks each node's split from the best candidates |
 //! | `assemble` | Puts the splits into a tree |
 //! | `coarse` | Checks that narrow gradients were fine enough for the tree |
@@ -31,6 +32,7 @@ mod pool;
 mod row_split;
 mod search;
 mod select;
+mod small_nodes;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -43,6 +45,7 @@ use hedgerow_core::gradients::{FixedGradients, Sums};
 use hedgerow_core::plugin::{LoadedBins, TreeJob};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Reduce, Result};
+use hedgerow_support::profile;
 
 use crate::sampling::ColumnChoice;
 use crate::split::{NodeFits, SplitEvaluator};
@@ -64,10 +67,14 @@ pub(crate) fn grow(
     margins: Option<&mut [f32]>,
 ) -> Result<Option<Tree>> {
     let context = job.round.context;
-    let (schedule, is_distributed) = (backend.schedule(), !context.everyone().is_solo());
     params.constraints.check(job.round.data.schema())?;
     let all_columns = AllColumns::new(bins, context)?;
-    let mut rows = backend.start_tree(gradients)?;
+    let features = &all_columns.features;
+    let columns = ColumnChoice::new(&params.sampling, &params.constraints, features, job);
+    let own_columns = all_columns.own_among(columns.of_tree());
+    profile::during("sampling", || backend.select_columns(&own_columns))?;
+    let (schedule, is_distributed) = (backend.schedule(), !context.everyone().is_solo());
+    let mut rows = profile::during("gradients", || backend.start_tree(gradients))?;
     if let Some(share) = context.column_share() {
         rows = Box::new(ColumnSplitRows::new(rows, bins, all_columns.own.clone(), share)?);
     }
@@ -76,7 +83,6 @@ pub(crate) fn grow(
     context.collective().allreduce(&mut totals, Reduce::Sum)?;
     let n_rows = totals.pop().unwrap_or_default();
 
-    let features = &all_columns.features;
     let signs = params.constraints.signs(&features[all_columns.own.clone()]);
     let evaluator = |gradients| {
         SplitEvaluator::new(&params.penalty, &params.categories, &signs, gradients, n_rows)
@@ -91,7 +97,11 @@ pub(crate) fn grow(
         gradients,
         evaluators: gradients.iter().map(evaluator).collect(),
         all_columns: &all_columns,
-        columns: ColumnChoice::new(&params.sampling, &params.constraints, features, job),
+        columns,
+        share_starts: match context.collective().n_workers() {
+            1 => Vec::new(),
+            n_workers => row_split::share_starts(bins, &own_columns, n_workers),
+        },
         rate: params.penalty.rate(job),
         pool,
         context,
@@ -100,12 +110,13 @@ pub(crate) fn grow(
     };
     let root_sums = grower.evaluators.iter().zip(bytemuck::cast_slice(&totals));
     let root: NodeFits = root_sums.map(|(evaluator, &sums)| evaluator.fit(sums)).collect();
-    let mut open = grower.open_root(root.clone(), job.key.named("nodes"), n_rows)?;
+    let mut open = grower.open_root(root.clone(), &own_columns, job.key.named("nodes"), n_rows)?;
     if params.max_leaves == 0 {
         grower.expand_all(std::mem::take(&mut open))?;
     }
     let assembled = grower.expand_as_needed(TreeAssembler::new(&grower, &root, open)?)?.finish();
     drop(grower);
+    let _phase = profile::enter("margins");
     let budget = bins.budget();
     let is_fine = coarse::add_unless_coarse(&assembled, rows, gradients, margins, budget, context)?;
     Ok(is_fine.then_some(assembled.tree))

@@ -39,6 +39,7 @@ impl OpenNode {
 }
 
 /// One node's histogram for one group of columns.
+#[derive(Default)]
 pub(super) struct HistogramPart {
     /// The *live* columns, which could still split the node or a descendant. The cells of other
     /// columns are stale.
@@ -69,9 +70,13 @@ pub(super) struct Child {
     pub(super) path: Vec<u32>,
     /// An upper bound on the node's rows over all workers.
     pub(super) most_rows: i64,
+    /// The node's rows on this worker, once they are partitioned and if the backend counts them.
+    pub(super) n_rows: Option<usize>,
     pub(super) can_split: bool,
     /// Whether the node may use each of this worker's columns. `None` means all of the tree's.
     pub(super) allowed_columns: Option<Vec<bool>>,
+    /// Under a row split, the columns that this worker's search has found not to be live, ascending.
+    pub(super) dead_columns: Vec<u32>,
 }
 
 impl Child {

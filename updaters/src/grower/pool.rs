@@ -29,7 +29,7 @@ impl HistogramPool {
     }
 
     pub(super) fn put(&self, cells: Option<Vec<Sums>>) {
-        lock(&self.stacks[self.own_idx()]).extend(cells);
+        lock(&self.stacks[self.own_idx()]).extend(cells.filter(|cells| !cells.is_empty()));
     }
 
     /// A buffer of at least `n_words`, with arbitrary contents.

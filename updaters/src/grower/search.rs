@@ -1,17 +1,41 @@
 //! Completes two siblings' histograms by subtraction, and runs the search of [`crate::split`] over
 //! their live columns.
+//!
+//! A few columns at a time are subtracted and then searched for both siblings, so that their cells
+//! come into the L1 cache once.
 
 use std::ops::Range;
 
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::plugin::ColumnCells;
+use hedgerow_support::profile;
 use hedgerow_support::simd;
+use smallvec::SmallVec;
 
-use super::node::{Child, GroupResult, HistogramPart, Siblings};
+use super::node::{Child, GroupResult, HistogramPart};
 use super::state::Grower;
-use crate::split::{BestSplitTracker, Scratch, SplitCandidate, SplitSearch, VectorSplitSearch};
+use crate::split::{Scratch, SplitCandidate, SplitSearch, VectorSplitSearch};
 
 /// Cells searched in one task: some tens of microseconds of work.
 const TASK_CELLS: usize = 16_384;
+/// Cells subtracted at a time.
+const STEP_CELLS: usize = 256;
+
+/// A child's best candidate among some columns, and those of them that are still live.
+type Found = (Option<SplitCandidate>, Vec<u32>);
+
+/// A run of one child's cells: a slice for each output, or none if it has no histogram.
+type Planes<'a> = SmallVec<[&'a mut [Sums]; 1]>;
+
+/// The part of two siblings' histograms that one task searches.
+struct Task<'a> {
+    columns: &'a [u32],
+    /// The position of the first cell of `planes` among those of all columns.
+    first_cell: usize,
+    planes: [Planes<'a>; 2],
+    /// Whether the second child's cells are still its parent's.
+    subtracts: bool,
+}
 
 impl Grower<'_> {
     /// Searches one group of columns for each child. `histograms` has those that were built from
@@ -19,115 +43,156 @@ impl Grower<'_> {
     pub(super) fn search_siblings(
         &self,
         group: &Range<usize>,
-        siblings: &Siblings,
-        parent: HistogramPart,
+        siblings: &[Child],
+        HistogramPart { live, cells: mut parent }: HistogramPart,
         mut histograms: Vec<Option<Vec<Sums>>>,
     ) -> Vec<GroupResult> {
-        match (parent.cells, histograms.as_mut_slice()) {
-            (Some(mut cells), [Some(smaller), larger]) if siblings[1].can_split => {
-                self.subtract(group, &parent.live, &mut cells, smaller);
-                *larger = Some(cells);
-            }
-            (unused, _) => self.pool.put(unused),
+        let _phase = profile::enter("search");
+        let subtracts = parent.is_some() && histograms[0].is_some() && siblings[1].can_split;
+        if subtracts {
+            histograms[1] = parent.take();
         }
-        let search = |(child, mut cells): (&Child, Option<Vec<Sums>>)| {
-            let (best, live) = match &cells {
-                Some(cells) if child.can_split => self.search(group, child, &parent.live, cells),
-                _ => (None, Vec::new()),
-            };
-            if live.is_empty() || !self.params.depth.allows_split_at(child.depth + 1) {
+        self.pool.put(parent);
+        let cells = self.bins.cells(group.clone());
+        let mut planes = [Planes::new(), Planes::new()];
+        for (planes, histogram) in planes.iter_mut().zip(&mut histograms) {
+            let all = histogram.as_deref_mut().unwrap_or_default();
+            planes.extend(all.chunks_mut(cells.len().max(1)).take(self.evaluators.len()));
+        }
+        let task = Task { columns: &live, first_cell: cells.start, planes, subtracts };
+        let found = self.search(siblings, task);
+
+        let finish = |((child, mut cells), (best, live)): ((&Child, Option<_>), Found)| {
+            // Under a row split, other workers' columns may still be live.
+            let is_dead = live.is_empty() && self.context.is_solo();
+            if is_dead || !self.params.depth.allows_split_at(child.depth + 1) {
                 self.pool.put(cells.take());
             }
             (best, HistogramPart { live, cells })
         };
-        siblings.iter().zip(histograms).map(search).collect()
+        siblings.iter().zip(histograms).zip(found).map(finish).collect()
     }
 
-    fn subtract(&self, group: &Range<usize>, live: &[u32], parent: &mut [Sums], child: &[Sums]) {
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                for run in live.chunk_by(|a, b| a + 1 == *b) {
-                    let columns = run[0] as usize..run[0] as usize + run.len();
-                    for output in 0..self.evaluators.len() {
-                        let cells = self.cells_in(group, columns.clone(), output);
-                        parent[cells.clone()]
-                            .iter_mut()
-                            .zip(&child[cells])
-                            .for_each(|(a, &b)| *a -= b);
-                    }
-                }
-            },
-        );
-    }
-
-    /// The best split among `columns`, and the columns that are still live. `cells` is the child's
-    /// histogram for `group`.
-    fn search(
-        &self,
-        group: &Range<usize>,
-        child: &Child,
-        columns: &[u32],
-        cells: &[Sums],
-    ) -> (Option<SplitCandidate>, Vec<u32>) {
-        let n_cells_each = self.evaluators.len() * self.bins.n_cells() / self.bins.columns().len();
-        if columns.len() > 1 && columns.len() * n_cells_each > TASK_CELLS {
-            let (low, high) = columns.split_at(columns.len() / 2);
-            let search = |columns| self.search(group, child, columns, cells);
-            let ((low_best, mut live), (high_best, high_live)) =
-                rayon::join(|| search(low), || search(high));
-            live.extend(high_live);
-            return (SplitCandidate::best_of(low_best, high_best), live);
+    fn search(&self, siblings: &[Child], mut task: Task<'_>) -> [Found; 2] {
+        let n_cells_each = (self.bins.n_cells() / self.bins.columns().len().max(1)).max(1);
+        let n_cells = task.columns.len() * n_cells_each * self.evaluators.len();
+        if task.columns.len() > 1 && n_cells > TASK_CELLS {
+            let high = self.split_off_half(&mut task);
+            let (mut found, high) =
+                rayon::join(|| self.search(siblings, task), || self.search(siblings, high));
+            for ((best, live), (high_best, high_live)) in found.iter_mut().zip(high) {
+                *best = SplitCandidate::best_of(best.take(), high_best);
+                live.extend(high_live);
+            }
+            return found;
         }
-        let (tracker, live) = match self.evaluators.len() {
-            1 => self.search_one_output(group, child, columns, cells),
-            _ => (self.search_outputs(group, child, columns, cells), columns.to_vec()),
-        };
-        (tracker.best, live)
-    }
 
-    fn search_one_output(
-        &self,
-        group: &Range<usize>,
-        child: &Child,
-        columns: &[u32],
-        cells: &[Sums],
-    ) -> (BestSplitTracker, Vec<u32>) {
-        let evaluator = &self.evaluators[0];
-        let mut search = SplitSearch::new(evaluator, child.fits[0]);
-        let mut live = Vec::with_capacity(columns.len());
+        let mut searches = [0, 1].map(|idx| {
+            let child =
+                siblings.get(idx).filter(|one| one.can_split && !task.planes[idx].is_empty());
+            child.map(|child| ChildSearch::new(self, child, task.columns.len()))
+        });
         let mut scratch = Scratch::default();
         simd::vectorized(
             #[inline(always)]
             || {
-                for &column_idx in columns {
-                    let idx = column_idx as usize;
-                    let (column, cells) =
-                        (&self.bins.columns()[idx], &cells[self.cells_in(group, idx..idx + 1, 0)]);
-                    if !child.allows(idx)
-                        || evaluator.is_live(search.scan(column_idx, column, cells, &mut scratch))
-                    {
-                        live.push(column_idx);
+                for columns in task.columns.chunks(STEP_CELLS.div_ceil(n_cells_each)) {
+                    if task.subtracts {
+                        self.subtract(columns, task.first_cell, &mut task.planes);
+                    }
+                    for (search, planes) in searches.iter_mut().zip(&task.planes) {
+                        if let Some(search) = search {
+                            search.scan(columns, task.first_cell, planes, &mut scratch);
+                        }
                     }
                 }
             },
         );
-        (search.tracker, live)
+        searches.map(|search| search.map(ChildSearch::finish).unwrap_or_default())
     }
 
-    fn search_outputs(
-        &self,
-        group: &Range<usize>,
-        child: &Child,
-        columns: &[u32],
-        cells: &[Sums],
-    ) -> BestSplitTracker {
-        let mut search = VectorSplitSearch::new(&self.evaluators, &child.fits);
-        for idx in columns.iter().map(|&idx| idx as usize).filter(|&idx| child.allows(idx)) {
-            let plane = |output| &cells[self.cells_in(group, idx..idx + 1, output)];
-            let planes: Vec<&[Sums]> = (0..self.evaluators.len()).map(plane).collect();
-            search.scan(idx as u32, &self.bins.columns()[idx], &planes);
+    /// Leaves `task` with the first half of its columns, and returns a task for the rest.
+    fn split_off_half<'a>(&self, task: &mut Task<'a>) -> Task<'a> {
+        let (low, high) = task.columns.split_at(task.columns.len() / 2);
+        let first_cell = self.bins.cells(0..high[0] as usize).end;
+        let n_kept = first_cell - task.first_cell;
+        let split_off = |plane: &mut &'a mut [Sums]| plane.split_off_mut(n_kept..);
+        let planes =
+            task.planes.each_mut().map(|all| all.iter_mut().filter_map(split_off).collect());
+        task.columns = low;
+        Task { columns: high, first_cell, planes, subtracts: task.subtracts }
+    }
+
+    #[inline(always)]
+    fn subtract(&self, columns: &[u32], first_cell: usize, [child, parent]: &mut [Planes<'_>; 2]) {
+        for run in columns.chunk_by(|a, b| a + 1 == *b) {
+            let cells = self.bins.cells(run[0] as usize..run[0] as usize + run.len());
+            let cells = cells.start - first_cell..cells.end - first_cell;
+            for (parent, child) in parent.iter_mut().zip(&*child) {
+                let pairs = parent[cells.clone()].iter_mut().zip(&child[cells.clone()]);
+                pairs.for_each(|(total, &part)| *total -= part);
+            }
         }
-        search.tracker
+    }
+}
+
+/// The search for one child's best split.
+struct ChildSearch<'a> {
+    grower: &'a Grower<'a>,
+    child: &'a Child,
+    search: Search<'a>,
+    live: Vec<u32>,
+}
+
+enum Search<'a> {
+    Scalar(SplitSearch<'a>),
+    Vector(VectorSplitSearch<'a>),
+}
+
+impl<'a> ChildSearch<'a> {
+    fn new(grower: &'a Grower<'a>, child: &'a Child, n_columns: usize) -> Self {
+        let search = match grower.evaluators.as_slice() {
+            [evaluator] => Search::Scalar(SplitSearch::new(evaluator, child.fits[0])),
+            evaluators => Search::Vector(VectorSplitSearch::new(evaluators, &child.fits)),
+        };
+        Self { grower, child, search, live: Vec::with_capacity(n_columns) }
+    }
+
+    #[inline(always)]
+    fn scan(
+        &mut self,
+        columns: &[u32],
+        first_cell: usize,
+        planes: &[&mut [Sums]],
+        scratch: &mut Scratch,
+    ) {
+        let Grower { bins, evaluators, .. } = self.grower;
+        for &column_idx in columns {
+            let idx = column_idx as usize;
+            let (column, cells) = (&bins.columns()[idx], bins.cells(idx..idx + 1));
+            let cells = cells.start - first_cell..cells.end - first_cell;
+            let is_live = match &mut self.search {
+                _ if !self.child.allows(idx) => true,
+                Search::Scalar(search) => {
+                    let cells = ColumnCells::whole(&planes[0][cells]);
+                    evaluators[0].is_live(search.scan(column_idx, column, cells, scratch))
+                }
+                Search::Vector(search) => {
+                    let planes: Vec<_> = planes.iter().map(|all| &all[cells.clone()]).collect();
+                    search.scan(column_idx, column, &planes, scratch);
+                    true
+                }
+            };
+            if is_live {
+                self.live.push(column_idx);
+            }
+        }
+    }
+
+    fn finish(self) -> Found {
+        match self.search {
+            Search::Scalar(search) => (search.tracker.best, self.live),
+            Search::Vector(search) => (search.tracker.best, self.live),
+        }
     }
 }

@@ -1,5 +1,5 @@
-//! Selects each node's split: the best candidate over all groups of columns and, under a column
-//! split, over all workers. The candidates come from [`crate::split`].
+//! Selects each node's split: the best candidate over all groups of columns and over all workers.
+//! The candidates come from [`crate::split`].
 
 use std::sync::atomic::Ordering;
 
@@ -24,6 +24,9 @@ struct WorkerSplit {
     children: [Vec<NodeFit>; 2],
 }
 
+/// A node's best split, if it has one, and its [dead columns](Child::dead_columns).
+type Verdict = (Option<WorkerSplit>, Vec<u32>);
+
 impl Grower<'_> {
     /// Records the best split of each child, and returns the children that have one.
     pub(super) fn select(
@@ -33,28 +36,31 @@ impl Grower<'_> {
         // Sorting makes all workers number the nodes alike, whichever sibling each saw as the
         // smaller.
         evaluated.sort_by_key(|(child, _)| child.node);
-        let proposal = |(_, results): &mut (Child, Vec<GroupResult>)| {
+        let proposal = |(child, results): &mut (Child, Vec<GroupResult>)| {
             let candidates = results.iter_mut().map(|(candidate, _)| candidate.take());
-            candidates.fold(None, SplitCandidate::best_of).map(|best| self.proposal(best))
+            let best = candidates.fold(None, SplitCandidate::best_of);
+            (best.map(|best| self.proposal(best)), std::mem::take(&mut child.dead_columns))
         };
         let proposals = self.best_of_workers(evaluated.iter_mut().map(proposal).collect())?;
-        let open =
-            |((child, results), proposal): ((Child, Vec<GroupResult>), Option<WorkerSplit>)| {
-                let parts = results.into_iter().map(|(_, part)| part).collect();
-                let Some(proposal) = proposal else {
-                    self.release(parts);
-                    return None;
-                };
-                let Child { node, depth, key, path, most_rows, .. } = child;
-                Some(OpenNode {
-                    decision: self.record(node, proposal),
-                    depth,
-                    key,
-                    path,
-                    most_rows,
-                    parts,
-                })
+        let open = |((child, results), (proposal, dead)): ((Child, Vec<GroupResult>), Verdict)| {
+            let mut parts: Vec<_> = results.into_iter().map(|(_, part)| part).collect();
+            for part in parts.iter_mut().filter(|_| !dead.is_empty()) {
+                part.live.retain(|idx| dead.binary_search(idx).is_err());
+            }
+            let Some(proposal) = proposal else {
+                self.release(parts);
+                return None;
             };
+            let Child { node, depth, key, path, most_rows, .. } = child;
+            Some(OpenNode {
+                decision: self.record(node, proposal),
+                depth,
+                key,
+                path,
+                most_rows,
+                parts,
+            })
+        };
         Ok(evaluated.into_iter().zip(proposals).filter_map(open).collect())
     }
 
@@ -78,15 +84,18 @@ impl Grower<'_> {
         WorkerSplit { gain, column_idx, rule, threshold, missing_left, children }
     }
 
-    /// For each node, the best split that any worker found.
-    fn best_of_workers(&self, own: Vec<Option<WorkerSplit>>) -> Result<Vec<Option<WorkerSplit>>> {
-        if self.context.column_share().is_none() {
+    /// For each node, the best split that any worker found, and the dead columns that all found.
+    fn best_of_workers(&self, own: Vec<Verdict>) -> Result<Vec<Verdict>> {
+        if !self.is_distributed {
             return Ok(own);
         }
         let gain = |proposal: &Option<WorkerSplit>| proposal.as_ref().map(|proposal| proposal.gain);
         // Columns ascend with the rank, so keeping the first of equal gains picks the lowest
         // column.
-        let better = |(best, next)| if gain(&next) > gain(&best) { next } else { best };
+        let better = |((best, mut dead), (next, more)): (Verdict, Verdict)| {
+            dead.extend(more);
+            (if gain(&next) > gain(&best) { next } else { best }, dead)
+        };
         let all = self.context.everyone().exchange(own)?.into_iter();
         let best = all.reduce(|best, next| best.into_iter().zip(next).map(better).collect());
         Ok(best.unwrap_or_default())

@@ -30,6 +30,8 @@ pub(super) struct Grower<'a> {
     pub(super) evaluators: Vec<SplitEvaluator<'a>>,
     pub(super) all_columns: &'a AllColumns,
     pub(super) columns: ColumnChoice<'a>,
+    /// Under a row split, the first column that each worker searches, and then the end of the last.
+    pub(super) share_starts: Vec<u32>,
     pub(super) rate: f32,
     pub(super) pool: &'a HistogramPool,
     pub(super) context: &'a Context,
@@ -82,5 +84,11 @@ impl AllColumns {
         let shares = everyone.exchange(own.map(|idx| first_feature + idx).collect::<Vec<_>>())?;
         let (starts, rank) = (starts(shares.iter().map(Vec::len)), everyone.collective().rank());
         Ok(Self { features: shares.concat(), own: starts[rank]..starts[rank + 1] })
+    }
+
+    /// Those of `columns` that this worker's bins hold, by their positions there.
+    pub(super) fn own_among(&self, columns: &[u32]) -> Vec<u32> {
+        let own = columns.iter().filter(|&&idx| self.own.contains(&(idx as usize)));
+        own.map(|idx| idx - self.own.start as u32).collect()
     }
 }

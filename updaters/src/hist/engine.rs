@@ -10,6 +10,7 @@ use hedgerow_core::tree::Tree;
 use hedgerow_core::{Context, Result};
 use hedgerow_support::limits;
 use hedgerow_support::memory::Buffer;
+use hedgerow_support::profile;
 
 use super::fallback::{CpuFallback, FallbackInput};
 use crate::grower::{self, GrowerParams, HistogramPool};
@@ -89,6 +90,7 @@ impl Engine {
         bins_for: impl FnOnce(usize, &[FixedGradients<'_>]) -> Result<Arc<BinMatrix>>,
     ) -> Result<Option<Tree>> {
         let round = job.round;
+        let phase = profile::enter("gradients");
         let weights = self.rows.weights(job, &mut self.row_weights)?;
         let negligible_hessian = self.grower.penalty.min_child_weight.into();
         let fix = |idx| {
@@ -96,6 +98,7 @@ impl Engine {
             FixedGradients::new(pairs, weights, precision, negligible_hessian, round.context)
         };
         let gradients = (0..job.n_outputs).map(fix).collect::<Result<Vec<_>>>()?;
+        drop(phase);
 
         let max_bin = self.max_bin.or(round.data.prebinned_max_bin());
         let bins = bins_for(max_bin.unwrap_or(BinMatrix::DEFAULT_MAX_BIN), &gradients)?;
@@ -116,7 +119,11 @@ impl Engine {
             false => &mut *loaded.backend,
         };
         let pool = self.pool.get_or_insert_with(HistogramPool::new);
-        grower::grow(&self.grower, job, &bins, backend, &gradients, pool, margins)
+        let tree = grower::grow(&self.grower, job, &bins, backend, &gradients, pool, margins)?;
+        if tree.is_some() && loaded.is_on_device {
+            profile::end_tree();
+        }
+        Ok(tree)
     }
 }
 
@@ -134,6 +141,7 @@ impl Loaded {
         device: &Device,
         context: &Context,
     ) -> Result<Self> {
+        let _phase = profile::enter("binning");
         let load =
             |backend: &dyn HistogramBackend| backend.load(Arc::clone(bins), n_outputs, context);
         let on_device = device.attempt(bins.n_values(), context, load)?;

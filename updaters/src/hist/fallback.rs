@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::plugin::{BinSplit, Device, LoadedBins, NodeRows, Route, Schedule};
+use hedgerow_core::plugin::{BinSplit, ColumnCells, Device, LoadedBins, NodeRows, Route, Schedule};
 use hedgerow_core::{Context, Error, Result};
 use hedgerow_support::threads::lock;
 
@@ -20,6 +20,8 @@ use hedgerow_support::threads::lock;
 pub(super) struct CpuFallback<'a> {
     on_device: &'a mut dyn LoadedBins,
     on_cpu: Option<Box<dyn LoadedBins>>,
+    /// The accelerator's error from before the tree started.
+    failure: Option<Error>,
     input: FallbackInput<'a>,
 }
 
@@ -39,11 +41,16 @@ impl FallbackInput<'_> {
 
 impl<'a> CpuFallback<'a> {
     pub(super) fn new(on_device: &'a mut dyn LoadedBins, input: FallbackInput<'a>) -> Self {
-        Self { on_device, on_cpu: None, input }
+        Self { on_device, on_cpu: None, failure: None, input }
     }
 }
 
 impl LoadedBins for CpuFallback<'_> {
+    fn select_columns(&mut self, columns: &[u32]) -> Result<()> {
+        self.failure = self.on_device.select_columns(columns).err();
+        Ok(())
+    }
+
     fn schedule(&self) -> Schedule {
         let own = self.on_device.schedule();
         if !self.input.may_fall_back() {
@@ -61,7 +68,7 @@ impl LoadedBins for CpuFallback<'_> {
     ) -> Result<Box<dyn NodeRows + 'a>> {
         let cpu_bins = Some(&mut self.on_cpu);
         let mut replay = Replay { input: self.input, gradients, cpu_bins, partitions: Vec::new() };
-        match self.on_device.start_tree(gradients) {
+        match self.failure.take().map_or_else(|| self.on_device.start_tree(gradients), Err) {
             Ok(on_device) => {
                 let (on_cpu, replay) = (OnceLock::new(), Mutex::new(replay));
                 Ok(Box::new(FallbackRows { on_device, on_cpu, replay }))
@@ -151,6 +158,15 @@ impl NodeRows for FallbackRows<'_> {
 
     fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
         self.run(|rows| rows.histograms(columns.clone(), nodes))
+    }
+
+    fn visit_columns(
+        &self,
+        node: usize,
+        columns: &[u32],
+        visit: &mut dyn FnMut(u32, ColumnCells<'_>),
+    ) -> Result<()> {
+        self.run(|rows| rows.visit_columns(node, columns, visit))
     }
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {

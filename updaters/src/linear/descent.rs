@@ -3,6 +3,7 @@
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Capabilities, Capability, ColumnSums, LinearUpdater, Margins, Round};
 use hedgerow_core::{Result, register_linear_updater, sum_rows};
+use hedgerow_support::profile;
 
 use super::columns::Columns;
 use super::selector::Selector;
@@ -38,6 +39,7 @@ impl LinearUpdater for Descent {
         coefficients: &mut [f32],
         margins: &mut [f32],
     ) -> Result<Margins> {
+        let _phase = profile::enter("coordinate descent");
         let Round { data, context, .. } = *round;
         if self.net.total_weight == 0.0 {
             if self.top_k > 0 && !self.feature_selector.is_ranked() {

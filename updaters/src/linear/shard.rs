@@ -34,11 +34,10 @@ pub(super) struct Shard {
 impl Shard {
     pub(super) fn new(features: &Selection<'_>, rows: Range<usize>, n_features: usize) -> Self {
         let n_rows = rows.len();
-        let mut reader = features.reader();
         let mut counts = vec![0; n_features + 1];
         counts[n_features] = n_rows;
-        reader.for_each_row(rows.clone(), |_, entries| {
-            entries.iter().for_each(|&(column, x)| counts[column] += usize::from(x != 0.0));
+        for_each_value(features, rows.clone(), |_, column, x| {
+            counts[column] += usize::from(x != 0.0)
         });
         let is_dense = |column: usize| counts[column] * DENSE_FROM >= n_rows;
         let (mut starts, mut end) = (vec![[0, 0]], [0, 0]);
@@ -51,16 +50,13 @@ impl Shard {
         let (mut values, mut offsets) = (vec![0.0; end[0]], vec![0; end[1]]);
         values[starts[n_features][0]..].fill(1.0);
         let mut next = starts.clone();
-        reader.for_each_row(rows.clone(), |row, entries| {
-            let offset = row - rows.start;
-            for &(column, x) in entries {
-                let [value_idx, offset_idx] = next[column];
-                if is_dense(column) {
-                    values[value_idx + offset] = x;
-                } else if x != 0.0 {
-                    (values[value_idx], offsets[offset_idx]) = (x, offset as u32);
-                    next[column] = [value_idx + 1, offset_idx + 1];
-                }
+        for_each_value(features, rows.clone(), |offset, column, x| {
+            let [value_idx, offset_idx] = next[column];
+            if is_dense(column) {
+                values[value_idx + offset] = x;
+            } else if x != 0.0 {
+                (values[value_idx], offsets[offset_idx]) = (x, offset as u32);
+                next[column] = [value_idx + 1, offset_idx + 1];
             }
         });
         let (g, h) = (vec![0.0; n_rows], vec![0.0; n_rows]);
@@ -190,6 +186,24 @@ impl Shard {
         let (start, end) = (self.starts[column], self.starts[column + 1]);
         [start[0]..end[0], start[1]..end[1]]
     }
+}
+
+/// Calls `visit(offset, column, value)` for each present value of `rows`, a row at a time.
+fn for_each_value(
+    features: &Selection<'_>,
+    rows: Range<usize>,
+    mut visit: impl FnMut(usize, usize, f32),
+) {
+    if features.is_sparse() {
+        return features.for_each_value(rows, |offset, column, x| {
+            if !x.is_nan() {
+                visit(offset, column, x);
+            }
+        });
+    }
+    features.reader().for_each_row(rows.clone(), |row, entries| {
+        entries.iter().for_each(|&(column, x)| visit(row - rows.start, column, x));
+    });
 }
 
 /// Adds the terms of at most [`RUN`] rows, each given as `[x, g, h]`, to `totals`.

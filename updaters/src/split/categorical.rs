@@ -6,77 +6,126 @@
 //! right.
 
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::plugin::BinRule;
+use hedgerow_core::plugin::{BinRule, ColumnCells};
+use hedgerow_core::ranking::descending_key;
 
 use super::candidate::CandidateId;
+use super::ends::Ends;
 use super::search::SplitSearch;
 
+/// Cells whose weights are worked out together.
+const BLOCK_CELLS: usize = 256;
+
 impl SplitSearch<'_> {
-    pub(super) fn scan_categories(&mut self, column_idx: u32, cells: &[Sums]) -> Sums {
-        let present = cells.iter().copied().sum();
-        let right = match cells.len() < self.evaluator.categories.max_cat_to_onehot {
-            true => self.scan_one_hot(column_idx, cells, self.node.sums - present),
-            false => self.scan_sorted(column_idx, cells),
-        };
-        if let (Some(right), Some(best)) = (right, &mut self.tracker.best) {
-            best.rule = BinRule::Right(right);
+    pub(super) fn scan_categories(
+        &mut self,
+        column_idx: u32,
+        n_bins: usize,
+        column: ColumnCells<'_>,
+    ) -> Sums {
+        if n_bins >= self.evaluator.categories.max_cat_to_onehot {
+            return self.scan_sorted(column_idx, n_bins, column);
+        }
+        let present = column.cells.iter().copied().sum();
+        self.scan_one_hot(column_idx, n_bins, column, self.node.sums - present);
+        present
+    }
+
+    fn scan_one_hot(
+        &mut self,
+        column_idx: u32,
+        n_bins: usize,
+        all: ColumnCells<'_>,
+        missing: Sums,
+    ) {
+        let mut winner = None;
+        for code in 0..n_bins as u32 {
+            let cell = cell_of(all, code);
+            for (missing_left, right) in [(true, cell), (false, cell + missing)] {
+                let scan_position = 2 * code as usize + usize::from(!missing_left);
+                let place = CandidateId { column_idx, scan_position, missing_left };
+                if self.offer_set(self.node.sums - right, place) {
+                    winner = Some(code);
+                }
+            }
+        }
+        if let (Some(code), Some(best)) = (winner, &mut self.tracker.best) {
+            best.rule = BinRule::Right(vec![code]);
+        }
+    }
+
+    /// Tries the cuts near the low end of the order, and then those near the high end. Either way
+    /// the categories at the end go right, so that the list stays short. Returns the column's sum.
+    fn scan_sorted(&mut self, column_idx: u32, n_bins: usize, column: ColumnCells<'_>) -> Sums {
+        let n_cuts = self.evaluator.categories.max_cat_threshold.min(n_bins) - 1;
+        let (present, ends) = self.ends(n_bins, column, n_cuts);
+        let mut winner = None;
+        for (end_idx, codes) in ends.iter().enumerate() {
+            let mut right = Sums::default();
+            for (idx, &code) in codes.iter().enumerate() {
+                let cell = cell_of(column, code);
+                right += cell;
+                let scan_position = end_idx * n_cuts + idx;
+                let place = CandidateId { column_idx, scan_position, missing_left: true };
+                // An empty category only repeats a split, and the first of equals wins.
+                if cell != Sums::default() && self.offer_set(self.node.sums - right, place) {
+                    winner = Some(&codes[..=idx]);
+                }
+            }
+        }
+        if let (Some(codes), Some(best)) = (winner, &mut self.tracker.best) {
+            let mut codes = codes.to_vec();
+            codes.sort_unstable();
+            best.rule = BinRule::Right(codes);
         }
         present
     }
 
-    /// Returns the categories that go right, if a candidate here became the best.
-    fn scan_one_hot(&mut self, column_idx: u32, cells: &[Sums], missing: Sums) -> Option<Vec<u32>> {
-        let mut winner = None;
-        for (code, &cell) in cells.iter().enumerate() {
-            for (missing_left, right) in [(true, cell), (false, cell + missing)] {
-                let scan_position = 2 * code + usize::from(!missing_left);
-                if self.offer_set(
-                    self.node.sums - right,
-                    CandidateId { column_idx, scan_position, missing_left },
-                ) {
-                    winner = Some(code as u32);
-                }
+    /// The column's sum, and the first and the last `n` categories by weight and then by code, each
+    /// list from its end inwards. An empty category weighs 0.
+    pub(super) fn ends(
+        &self,
+        n_bins: usize,
+        column: ColumnCells<'_>,
+        n: usize,
+    ) -> (Sums, [Vec<u32>; 2]) {
+        let key =
+            |weight: f32, code: u32| u64::from(!descending_key(weight)) << 32 | u64::from(code);
+        let (mut present, mut order) = (Sums::default(), Ends::new(n));
+        let mut filled = [0; BLOCK_CELLS];
+        for (first, cells) in (0..).step_by(BLOCK_CELLS).zip(column.cells.chunks(BLOCK_CELLS)) {
+            // Listing every cell and counting only some spares a branch that cannot be predicted.
+            let mut n_filled = 0;
+            for (idx, cell) in cells.iter().enumerate() {
+                filled[n_filled % BLOCK_CELLS] = idx;
+                n_filled += usize::from(cell.g | cell.h != 0);
+            }
+            for &idx in &filled[..n_filled] {
+                present += cells[idx];
+                let weight = self.evaluator.penalty.weight(self.evaluator.real(cells[idx]));
+                order.push(key(weight, column.bin(first + idx)));
             }
         }
-        winner.map(|code| vec![code])
-    }
-
-    /// Returns the categories that go right, if a candidate here became the best.
-    fn scan_sorted(&mut self, column_idx: u32, cells: &[Sums]) -> Option<Vec<u32>> {
-        let weight = |cell: &Sums| self.evaluator.penalty.weight(self.evaluator.real(*cell));
-        let mut order: Vec<(f32, u32)> = cells.iter().map(weight).zip(0..).collect();
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let n_cuts = self.evaluator.categories.max_cat_threshold.min(cells.len()) - 1;
-
-        let mut n_right = None;
-        let mut right = Sums::default();
-        for (idx, &(_, code)) in order.iter().take(n_cuts).enumerate() {
-            right += cells[code as usize];
-            if self.offer_set(
-                self.node.sums - right,
-                CandidateId { column_idx, scan_position: idx, missing_left: true },
-            ) {
-                n_right = Some(idx + 1);
-            }
+        if order.could_take(key(0.0, 0)..=key(0.0, u32::MAX)) {
+            let is_empty = |&code: &u32| cell_of(column, code) == Sums::default();
+            let mut empty = (0..n_bins as u32).filter(is_empty);
+            empty.by_ref().take(n).for_each(|code| order.push(key(0.0, code)));
+            empty.rev().take(n).for_each(|code| order.push(key(0.0, code)));
         }
-        let mut left = Sums::default();
-        for (idx, &(_, code)) in order.iter().rev().take(n_cuts).enumerate() {
-            left += cells[code as usize];
-            if self.offer_set(
-                left,
-                CandidateId { column_idx, scan_position: n_cuts + idx, missing_left: false },
-            ) {
-                n_right = Some(cells.len() - (idx + 1));
-            }
-        }
-        let mut right: Vec<u32> = order[..n_right?].iter().map(|&(_, code)| code).collect();
-        right.sort_unstable();
-        Some(right)
+        (present, order.finish().map(|keys| keys.into_iter().map(|key| key as u32).collect()))
     }
 
     /// Tries a candidate without listing its categories. The caller lists them only for the winner.
     #[inline(always)]
     fn offer_set(&mut self, left: Sums, place: CandidateId) -> bool {
         self.offer(left, place, BinRule::Right(Vec::new()))
+    }
+}
+
+#[inline(always)]
+fn cell_of(ColumnCells { cells, bins }: ColumnCells<'_>, code: u32) -> Sums {
+    match bins {
+        Some(bins) => bins.binary_search(&code).map_or(Sums::default(), |idx| cells[idx]),
+        None => cells[code as usize],
     }
 }

@@ -15,7 +15,7 @@ const KEPT_BITS: u32 = 30;
 /// Truncation changes a sum by less than one unit, and a child combines three sums at most.
 const SLACK: f64 = 3.0;
 /// Well above the relative error of the few `f32` roundings in a bound or in an exact gain.
-const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
+pub(super) const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
 /// Limits that keep the product of two denominators within `f32`. One step of H is no smaller.
 const DENOMINATORS: [f32; 2] = [1.0 / (1u64 << 32) as f32, (1u64 << 60) as f32];
 
@@ -64,6 +64,16 @@ impl GainBound {
         // After a score overflows, the cutoff is NaN. It becomes 0, which lets every candidate
         // through.
         ((least_score * self.score_scale) as f32).max(0.0)
+    }
+
+    /// The same bound with no `min_child_weight`, for one of several outputs.
+    pub(super) fn for_any_weight(self) -> Self {
+        Self { min_child_h: i32::MIN, ..self }
+    }
+
+    /// Units of the bound in one unit of score. It is a power of two.
+    pub(super) fn score_scale(&self) -> f64 {
+        self.score_scale
     }
 
     /// How many low bits truncation drops.

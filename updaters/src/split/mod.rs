@@ -9,17 +9,19 @@
 //! |---|---|
 //! | `search` | Evaluates one candidate against the best so far |
 //! | `numeric`, `categorical` | List a column's candidates |
+//! | `ends` | Finds the categories of the lowest and highest weights |
 //! | `unseen` | Decides where a categorical split sends what it never saw |
 //! | `vector` | The same search for trees with vector leaves |
 //! | `candidate` | A candidate, and the rule that compares two |
 //! | `evaluator`, `fit` | Turn integer sums into weights and scores, by [`crate::penalty`] |
-//! | `gain_bound`, `prefix_bounds` | Rule out nearly all candidates with a cheap upper bound |
+//! | `gain_bound`, `prefix_bounds`, `vector_bound` | Rule out nearly all candidates with a cheap upper bound |
 //!
 //! The bound never changes the result. `HEDGEROW_SIMD=scalar` turns it off, and computes every
 //! gain.
 
 mod candidate;
 mod categorical;
+mod ends;
 mod evaluator;
 mod fit;
 mod gain_bound;
@@ -30,11 +32,13 @@ mod search;
 mod tests;
 mod unseen;
 mod vector;
+mod vector_bound;
 
 use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::plugin::ColumnCells;
 
-pub(crate) use candidate::{BestSplitTracker, CandidateId, SplitCandidate, finite_gain};
+pub(crate) use candidate::{CandidateId, SplitCandidate, finite_gain};
 pub(crate) use evaluator::{CategoryParams, SplitEvaluator};
 pub(crate) use fit::{NodeFit, NodeFits};
 pub(crate) use prefix_bounds::Scratch;
@@ -48,12 +52,12 @@ impl SplitSearch<'_> {
         &mut self,
         column_idx: u32,
         column: &Column,
-        cells: &[Sums],
+        cells: ColumnCells<'_>,
         scratch: &mut Scratch,
     ) -> Sums {
         let present = match self.evaluator.splits_by_sets(column_idx, column) {
-            true => self.scan_categories(column_idx, cells),
-            false => self.scan_thresholds(column_idx, cells, scratch),
+            true => self.scan_categories(column_idx, column.n_bins(), cells),
+            false => self.scan_thresholds(column_idx, column.n_bins(), cells, scratch),
         };
         if column.is_categorical() && present == self.node.sums {
             self.tracker.send_missing_to_heavier(column_idx, std::slice::from_ref(self.evaluator));

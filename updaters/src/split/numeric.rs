@@ -4,7 +4,7 @@
 //! has missing values, they go left with the lowest `b - 1`, .. 1, 0 bins.
 
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::plugin::BinRule;
+use hedgerow_core::plugin::{BinRule, ColumnCells};
 
 use super::candidate::CandidateId;
 use super::gain_bound::GainBound;
@@ -16,14 +16,25 @@ const MIN_VECTOR_BINS: usize = 8;
 
 /// One column's candidates.
 #[derive(Clone, Copy)]
-pub(super) struct Thresholds {
+pub(super) struct Thresholds<'a> {
     pub(super) column_idx: u32,
     pub(super) n_bins: usize,
+    /// As [`ColumnCells::bins`].
+    pub(super) bins: Option<&'a [u32]>,
 }
 
-impl Thresholds {
+impl Thresholds<'_> {
+    /// The candidate that sends the first `n_cells` cells left. Of the thresholds across a run of
+    /// bins that were left out, it is the first to be scanned.
     #[inline(always)]
-    pub(super) fn candidate(self, n_left: usize, missing_left: bool) -> (CandidateId, BinRule) {
+    pub(super) fn candidate(self, n_cells: usize, missing_left: bool) -> (CandidateId, BinRule) {
+        let n_left = match self.bins {
+            None => n_cells,
+            Some(bins) if missing_left => {
+                bins.get(n_cells).map_or(self.n_bins, |&bin| bin as usize)
+            }
+            Some(bins) => bins[n_cells - 1] as usize + 1,
+        };
         let scan_position = if missing_left { 2 * self.n_bins - n_left } else { n_left };
         (
             CandidateId { column_idx: self.column_idx, scan_position, missing_left },
@@ -37,10 +48,11 @@ impl SplitSearch<'_> {
     pub(super) fn scan_thresholds(
         &mut self,
         column_idx: u32,
-        cells: &[Sums],
+        n_bins: usize,
+        ColumnCells { cells, bins }: ColumnCells<'_>,
         scratch: &mut Scratch,
     ) -> Sums {
-        let thresholds = Thresholds { column_idx, n_bins: cells.len() };
+        let thresholds = Thresholds { column_idx, n_bins, bins };
         let present = match self.evaluator.gain_bound {
             Some(gain_bound) if cells.len() >= MIN_VECTOR_BINS => {
                 self.scan_simd(thresholds, cells, gain_bound, scratch)
@@ -57,7 +69,7 @@ impl SplitSearch<'_> {
     }
 
     #[inline(always)]
-    fn scan_scalar(&mut self, thresholds: Thresholds, cells: &[Sums]) -> Sums {
+    fn scan_scalar(&mut self, thresholds: Thresholds<'_>, cells: &[Sums]) -> Sums {
         let present: Sums = cells.iter().copied().sum();
         if !self.evaluator.is_live(present) {
             return present;
@@ -79,7 +91,7 @@ impl SplitSearch<'_> {
     #[inline(always)]
     fn scan_simd(
         &mut self,
-        thresholds: Thresholds,
+        thresholds: Thresholds<'_>,
         cells: &[Sums],
         gain_bound: GainBound,
         scratch: &mut Scratch,

@@ -82,6 +82,24 @@ impl Scratch {
             bounds,
         )
     }
+
+    /// Adds each prefix's bound, times `factor`, to `totals`.
+    #[inline(always)]
+    pub(super) fn add_bounds(
+        &self,
+        gain_bound: GainBound,
+        extra: Sums,
+        node: Sums,
+        factor: f32,
+        totals: &mut [f32],
+    ) {
+        let (extra, node) = (gain_bound.truncate(extra), gain_bound.truncate(node));
+        let prefixes = self.top_g.as_flattened().iter().zip(self.top_h.as_flattened());
+        for (total, (&g, &h)) in totals.iter_mut().zip(prefixes) {
+            let left = [g.wrapping_add(extra[0]), h.wrapping_add(extra[1])];
+            *total += factor * gain_bound.bound(left, node);
+        }
+    }
 }
 
 /// The scalar version of the AVX2 kernel: the running sums of `cells`, starting at `total`,

@@ -39,8 +39,17 @@ impl SplitCandidate {
     /// unseen one as missing.
     pub(crate) fn send_unseen_with_missing(&mut self, column: &Column) {
         let BinRule::Right(codes) = &mut self.rule else { return };
-        let leaves_missing = |code: &u32| codes.binary_search(code).is_ok() == self.missing_left;
-        *codes = column.categories().iter().copied().filter(leaves_missing).collect();
+        let seen = column.categories();
+        if self.missing_left {
+            codes.retain(|code| seen.binary_search(code).is_ok());
+        } else {
+            let mut listed = codes.iter().peekable();
+            let is_unlisted = |&code: &u32| {
+                while listed.next_if(|&&other| other < code).is_some() {}
+                listed.peek() != Some(&&code)
+            };
+            *codes = seen.iter().copied().filter(is_unlisted).collect();
+        }
         if !self.missing_left {
             self.missing_left = true;
             self.children.reverse();

@@ -13,6 +13,8 @@ use super::candidate::{BestSplitTracker, CandidateId, comparable};
 use super::evaluator::SplitEvaluator;
 use super::fit::{NodeFit, keep_in_order, violates};
 use super::numeric::Thresholds;
+use super::prefix_bounds::{self, Scratch};
+use super::vector_bound::VectorBound;
 
 /// The search for one node's best split, a column at a time.
 pub(crate) struct VectorSplitSearch<'a> {
@@ -22,6 +24,7 @@ pub(crate) struct VectorSplitSearch<'a> {
     pub(crate) tracker: BestSplitTracker,
     /// For each output, the sums of the current candidate's left child.
     left: Vec<Sums>,
+    bound: Option<VectorBound>,
 }
 
 impl<'a> VectorSplitSearch<'a> {
@@ -33,20 +36,32 @@ impl<'a> VectorSplitSearch<'a> {
             node_score,
             tracker: BestSplitTracker::default(),
             left: vec![Sums::default(); node.len()],
+            bound: VectorBound::new(evaluators, node),
         }
     }
 
     /// Considers every split of one column, given its cells for each output.
-    pub(crate) fn scan(&mut self, column_idx: u32, column: &Column, planes: &[&[Sums]]) {
-        let missing_of =
-            |(fit, cells): (&NodeFit, &&[Sums])| fit.sums - cells.iter().copied().sum();
-        let missing: Vec<Sums> = self.node.iter().zip(planes).map(missing_of).collect();
-        if !self.evaluators[0].splits_by_sets(column_idx, column) {
-            self.scan_thresholds(
-                Thresholds { column_idx, n_bins: column.n_bins() },
-                planes,
-                &missing,
-            );
+    #[inline(always)]
+    pub(crate) fn scan(
+        &mut self,
+        column_idx: u32,
+        column: &Column,
+        planes: &[&[Sums]],
+        scratch: &mut Scratch,
+    ) {
+        let has_order = !self.evaluators[0].splits_by_sets(column_idx, column);
+        let mut missing = vec![Sums::default(); planes.len()];
+        match &mut self.bound {
+            Some(bound) if has_order => bound.load(planes, self.node, &mut missing, scratch),
+            _ => {
+                for ((missing, fit), cells) in missing.iter_mut().zip(self.node).zip(planes) {
+                    *missing = fit.sums - cells.iter().copied().sum();
+                }
+            }
+        }
+        if has_order {
+            let thresholds = Thresholds { column_idx, n_bins: column.n_bins(), bins: None };
+            self.scan_thresholds(thresholds, planes, &missing);
         } else if column.n_bins() < self.evaluators[0].categories.max_cat_to_onehot {
             self.scan_one_hot(column_idx, planes, &missing);
         } else {
@@ -57,29 +72,59 @@ impl<'a> VectorSplitSearch<'a> {
         }
     }
 
-    fn scan_thresholds(&mut self, thresholds: Thresholds, planes: &[&[Sums]], missing: &[Sums]) {
+    fn scan_thresholds(
+        &mut self,
+        thresholds: Thresholds<'_>,
+        planes: &[&[Sums]],
+        missing: &[Sums],
+    ) {
         let has_missing = missing.iter().any(|&sums| sums != Sums::default());
+        let is_empty = |bin: usize| planes.iter().all(|all| all.get(bin) == Some(&Sums::default()));
         for missing_left in [false, true].into_iter().take(1 + usize::from(has_missing)) {
-            self.set_left(|output| if missing_left { missing[output] } else { Sums::default() });
-            for n_left in 0..=thresholds.n_bins {
-                let is_empty = |bin: usize| {
-                    planes.iter().all(|cells| cells.get(bin) == Some(&Sums::default()))
-                };
+            let extra = |output| if missing_left { missing[output] } else { Sums::default() };
+            // The candidate with the highest bound goes first, since it raises the cutoff for the
+            // rest. Trying a candidate twice does no harm.
+            let likeliest = self.likeliest(missing_left);
+            if let Some(n_left) = likeliest {
+                self.set_left(|idx| extra(idx) + planes[idx][..n_left].iter().copied().sum());
+                let (place, rule) = thresholds.candidate(n_left, missing_left);
+                self.offer(place, || rule);
+            }
+            self.set_left(extra);
+            let (mut n_added, mut next) = (0, Some(usize::from(!missing_left)));
+            while let Some(n_left) = next {
                 // Of the thresholds across a run of empty bins, only the first scanned can win.
-                let is_repeat = if missing_left {
-                    is_empty(n_left)
-                } else {
-                    n_left == 0 || is_empty(n_left - 1)
-                };
-                if !is_repeat {
+                if !is_empty(if missing_left { n_left } else { n_left - 1 }) {
+                    for (left, cells) in self.left.iter_mut().zip(planes) {
+                        *left += cells[n_added..n_left].iter().copied().sum();
+                    }
+                    n_added = n_left;
                     let (place, rule) = thresholds.candidate(n_left, missing_left);
                     self.offer(place, || rule);
                 }
-                for (left, cells) in self.left.iter_mut().zip(planes) {
-                    *left += cells.get(n_left).copied().unwrap_or_default();
-                }
+                next = self.next_hopeful(n_left, missing_left).filter(|&n| n <= thresholds.n_bins);
             }
         }
+    }
+
+    /// The bounds of the current column's prefixes, and the least that could match the best.
+    fn bounds(&self, missing_left: bool) -> Option<(&[f32], f32)> {
+        let (bound, best) = (self.bound.as_ref()?, self.tracker.best.as_ref());
+        let gain = best.map_or(self.evaluators[0].penalty.least_gain(), |best| best.gain);
+        Some((&bound.totals[usize::from(missing_left)], bound.cutoff(gain, self.node_score)))
+    }
+
+    /// The number of bins that go left in the candidate of the highest bound, if that could win.
+    fn likeliest(&self, missing_left: bool) -> Option<usize> {
+        let (bounds, cutoff) = self.bounds(missing_left)?;
+        let highest = bounds.iter().map(|bound| bound.to_bits()).max().map(f32::from_bits)?;
+        Some(prefix_bounds::next_reaching(bounds, 0, highest.max(cutoff))? + 1)
+    }
+
+    /// The next number of bins after `n_left` that could win by going left.
+    fn next_hopeful(&self, n_left: usize, missing_left: bool) -> Option<usize> {
+        let Some((bounds, cutoff)) = self.bounds(missing_left) else { return Some(n_left + 1) };
+        Some(prefix_bounds::next_reaching(bounds, n_left, cutoff)? + 1)
     }
 
     fn scan_one_hot(&mut self, column_idx: u32, planes: &[&[Sums]], missing: &[Sums]) {

@@ -13,6 +13,8 @@ use hedgerow_support::memory::{Budget, Buffer};
 use hedgerow_support::threads::BLOCK_ROWS;
 use rayon::prelude::*;
 
+use super::OldSums;
+
 /// The most bundles in a tile.
 pub(super) const TILE_BUNDLES: usize = 32;
 pub(super) const BUNDLE_CODES: usize = 256;
@@ -33,6 +35,8 @@ pub(super) enum FeatureBundle {
 /// code, so only the exceptions are listed.
 pub(super) struct Unpacking {
     n_codes: usize,
+    /// Each column's cells.
+    cells: Vec<Range<usize>>,
     /// Each column's most common cell, which first gets the total of the whole bundle.
     commonest_cells: Vec<u32>,
     /// For each exception, the bundle's code and the cell from which its sums are subtracted
@@ -51,24 +55,31 @@ impl FeatureBundle {
 
     /// Adds the bundle's histogram to `out`. `widen` converts a cell to full-width sums.
     #[inline(always)]
-    pub(super) fn unpack<C: Copy>(
+    pub(super) fn unpack<C>(
         &self,
         bundle: &[C],
-        widen: impl Fn(C) -> Sums,
+        widen: impl Fn(&C) -> Sums,
+        old: OldSums,
         out: &mut [Sums],
     ) {
         match self {
-            Self::Single(cells) => {
-                out[cells.clone()].iter_mut().zip(bundle).for_each(|(to, &cell)| *to += widen(cell))
+            Self::Single(cells) if old == OldSums::Cleared => {
+                out[cells.clone()].iter_mut().zip(bundle).for_each(|(to, cell)| *to = widen(cell))
             }
-            Self::Packed(Unpacking { commonest_cells, losses, gains, .. }) => {
-                let total: Sums = bundle.iter().map(|&cell| widen(cell)).sum();
+            Self::Single(cells) => {
+                out[cells.clone()].iter_mut().zip(bundle).for_each(|(to, cell)| *to += widen(cell))
+            }
+            Self::Packed(Unpacking { cells, commonest_cells, losses, gains, .. }) => {
+                if old == OldSums::Cleared {
+                    cells.iter().for_each(|cells| out[cells.clone()].fill(Sums::default()));
+                }
+                let total: Sums = bundle.iter().map(&widen).sum();
                 commonest_cells.iter().for_each(|&cell| out[cell as usize] += total);
                 losses.iter().for_each(|&(code, cell)| {
-                    out[cell as usize] -= widen(bundle[usize::from(code)])
+                    out[cell as usize] -= widen(&bundle[usize::from(code)])
                 });
                 gains.iter().for_each(|&(code, cell)| {
-                    out[cell as usize] += widen(bundle[usize::from(code)])
+                    out[cell as usize] += widen(&bundle[usize::from(code)])
                 });
             }
         }
@@ -100,14 +111,16 @@ impl<'a> TileBundler<'a> {
         n_rows >= MIN_ROWS_TO_PACK && n_codes <= MAX_CODES_TO_PACK
     }
 
-    /// Puts a column in an existing or a new bundle. Returns false if the tile is full.
+    /// Puts a column in a new bundle or, if it `packs`, perhaps in an existing one. Returns false if
+    /// the tile is full.
     pub(super) fn add(
         &mut self,
         codes: &'a [u8],
         n_codes: usize,
         cells: Range<usize>,
+        packs: bool,
     ) -> Result<bool> {
-        if Self::may_pack(codes.len(), n_codes) {
+        if packs {
             let has_room = |builder: &&mut BundleBuilder<'_>| {
                 builder.members.len() > 1 || builder.n_codes <= MAX_CODES_TO_PACK
             };
@@ -119,7 +132,8 @@ impl<'a> TileBundler<'a> {
         }
         let has_room = self.builders.len() < self.max_bundles;
         if has_room {
-            let members = vec![(cells, (0..n_codes).map(|code| code as u8).collect())];
+            let n_packable = if packs { n_codes } else { 0 };
+            let members = vec![(cells, (0..n_packable).map(|code| code as u8).collect())];
             self.builders.push(BundleBuilder {
                 first_codes: codes,
                 packed_codes: None,
@@ -202,6 +216,7 @@ impl BundleBuilder<'_> {
             return FeatureBundle::Single(cells.clone());
         }
         let (mut commonest_cells, mut losses, mut gains) = (Vec::new(), Vec::new(), Vec::new());
+        let cells = self.members.iter().map(|(cells, _)| cells.clone()).collect();
         for (cells, own_codes) in self.members {
             let cell = |own_code: u8| cells.clone().nth(own_code.into()).map(|cell| cell as u32);
             let mut counts = [0; BUNDLE_CODES];
@@ -219,6 +234,12 @@ impl BundleBuilder<'_> {
                 gains.extend(cell(own_code).map(|cell| (code, cell)));
             }
         }
-        FeatureBundle::Packed(Unpacking { n_codes: self.n_codes, commonest_cells, losses, gains })
+        FeatureBundle::Packed(Unpacking {
+            n_codes: self.n_codes,
+            cells,
+            commonest_cells,
+            losses,
+            gains,
+        })
     }
 }

@@ -13,8 +13,9 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_support::memory::{Budget, Buffer, Held, prefetch, prefetch_far};
 use hedgerow_support::simd;
 
-use super::bundles::{BUNDLE_CODES, FeatureBundle};
-use crate::cpu::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block};
+use super::OldSums;
+use super::bundles::{BUNDLE_CODES, FeatureBundle, TILE_BUNDLES};
+use crate::cpu::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block, n_rows_of};
 
 /// A pass reads this many bytes of a row, whatever number of bundles it uses.
 const PASS_BYTES: usize = 16;
@@ -49,10 +50,25 @@ impl ByteRows {
         n_tiles: usize,
         budget: &Budget,
     ) -> Result<Self> {
-        let stride = if n_bundles == 0 { 0 } else { n_bundles.next_power_of_two() };
+        let stride = Self::stride_for(n_bundles);
         let bytes =
-            budget.zeroed_to_keep::<u8>(CACHE_LINE + n_rows * stride + PASS_BYTES, n_tiles)?;
+            budget.zeroed_to_keep::<u8>(CACHE_LINE + n_rows * stride + TILE_BUNDLES, n_tiles)?;
         Ok(Self { start: bytes.as_ptr().addr().wrapping_neg() % CACHE_LINE, bytes, n_rows, stride })
+    }
+
+    fn stride_for(n_bundles: usize) -> usize {
+        if n_bundles == 0 { 0 } else { n_bundles.next_power_of_two() }
+    }
+
+    pub(super) fn suits(&self, n_bundles: usize) -> bool {
+        self.stride == Self::stride_for(n_bundles)
+    }
+
+    /// A function that gives a row's bytes, and whatever follows them.
+    #[inline(always)]
+    pub(super) fn reader(&self) -> impl Fn(usize) -> [u8; TILE_BUNDLES] {
+        let (bytes, stride) = (&self.bytes[self.start..], self.stride);
+        move |row| bytes[row * stride..].first_chunk().copied().unwrap_or_default()
     }
 
     pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
@@ -74,10 +90,11 @@ pub(super) fn add_bundles<E: Entry>(
     rows: &ByteRows,
     bundles: &[FeatureBundle],
     slices: &[RowSlice<'_, E>],
+    mut old: OldSums,
     out: &mut [Sums],
 ) {
     let (bytes, stride) = (&rows.bytes[rows.start..], rows.stride);
-    let n_rows: usize = slices.iter().map(|slice| slice.entries.len()).sum();
+    let n_rows = n_rows_of(slices);
     let mut row_list = Vec::with_capacity(n_rows.min(ROWS_PER_CELL) + FAR_AHEAD);
     for_each_block(slices, |slices| {
         list_rows(slices, &mut row_list);
@@ -85,10 +102,11 @@ pub(super) fn add_bundles<E: Entry>(
         if n_rows < FEW_ROWS
             && bundles.iter().all(|bundle| matches!(bundle, FeatureBundle::Single(_)))
         {
-            block.add_directly(bundles, out);
+            block.add_directly(bundles, old, out);
         } else {
-            block.add_in_passes(bundles, out);
+            block.add_in_passes(bundles, old, out);
         }
+        old = OldSums::Kept;
     });
 }
 
@@ -119,13 +137,16 @@ struct Block<'a, E> {
 
 impl<E: Entry> Block<'_, E> {
     /// Adds to the histogram without the scratch table. Each of `bundles` must hold one column.
-    fn add_directly(&self, bundles: &[FeatureBundle], out: &mut [Sums]) {
+    fn add_directly(&self, bundles: &[FeatureBundle], old: OldSums, out: &mut [Sums]) {
         self.rows.iter().for_each(|&row| prefetch(self.bytes, row as usize * self.stride));
         let entries = self.slices.iter().flat_map(|slice| slice.entries);
         let gradients: Vec<Sums> = entries.map(|entry| entry.sums()).collect();
         for (bundle_idx, bundle) in bundles.iter().enumerate() {
             let FeatureBundle::Single(cells) = bundle else { continue };
             let (cells, codes) = (&mut out[cells.clone()], &self.bytes[bundle_idx..]);
+            if old == OldSums::Cleared {
+                cells.fill(Sums::default());
+            }
             for (&row, &sums) in self.rows.iter().zip(&gradients) {
                 if let Some(cell) = cells.get_mut(usize::from(codes[row as usize * self.stride])) {
                     *cell += sums;
@@ -134,7 +155,7 @@ impl<E: Entry> Block<'_, E> {
         }
     }
 
-    fn add_in_passes(&self, bundles: &[FeatureBundle], out: &mut [Sums]) {
+    fn add_in_passes(&self, bundles: &[FeatureBundle], old: OldSums, out: &mut [Sums]) {
         let pass_bundles =
             bundles.len().div_ceil(bundles.len().div_ceil(E::PASS_BUNDLES).max(1)).max(1);
         SCRATCH.with_borrow_mut(|scratch| {
@@ -150,7 +171,7 @@ impl<E: Entry> Block<'_, E> {
                     || {
                         for (bundle, cells) in bundles.iter().zip(table.iter_mut()) {
                             let cells = &mut cells[..bundle.n_codes()];
-                            bundle.unpack(cells, E::widen, out);
+                            bundle.unpack(cells, |&cell| E::widen(cell), old, out);
                             cells.fill(Zeroable::zeroed());
                         }
                     },

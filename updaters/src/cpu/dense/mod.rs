@@ -3,9 +3,19 @@
 //! A node's rows are scattered, so bins are kept a second time by row, in *tiles* of up to 32
 //! bytes: half a cache line. Each byte is a *feature bundle*, which holds one column or several
 //! small ones. Columns of more than 256 codes are stored beside the bundles, in two bytes each.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `tiling`, `bundles` | Put columns into tiles and bundles |
+//! | `kernel` | Adds rows to a histogram |
+//! | `vector` | The same for several outputs at once |
+//! | `few_rows` | Builds a small node's columns one at a time |
 
 mod bundles;
+mod few_rows;
 mod kernel;
+mod tiling;
+mod vector;
 
 use std::ops::Range;
 
@@ -14,21 +24,17 @@ use hedgerow_core::bins::{BinMatrix, Codes, DenseBins};
 use hedgerow_core::gradients::Sums;
 use hedgerow_support::memory::{Buffer, Held, prefetch};
 use hedgerow_support::simd;
-use rayon::prelude::*;
 
 use super::entry::{Entry, RowSlice};
-use bundles::{FeatureBundle, TILE_BUNDLES, TileBundler};
+use bundles::FeatureBundle;
 use kernel::ByteRows;
+pub(super) use tiling::{all_tiles, is_worth_selecting, selected_tiles};
 
-/// Up to this many rows, bins stay in cache anyway, and smaller tiles give more threads work.
-const FEW_ROWS: usize = 16_384;
-/// The most two-byte columns in a tile.
-const TILE_U16_COLUMNS: usize = 16;
-const TRANSPOSE_ROWS: usize = 512;
-
-/// The bins of a run of columns, by row.
+/// The bins of some of a run of columns, by row.
 pub(super) struct Tile {
     columns: Range<usize>,
+    /// The columns of the run that the tile holds, and the byte of each that has one to itself.
+    members: Vec<(u32, Option<u8>)>,
     bundles: Vec<FeatureBundle>,
     bytes: ByteRows,
     /// The cells of each two-byte column, counted from the tile's first, and their codes by row.
@@ -39,68 +45,15 @@ pub(super) struct Tile {
     other_columns: Vec<usize>,
 }
 
-pub(super) fn tiles(bins: &BinMatrix, dense: &DenseBins) -> Result<Vec<Tile>> {
-    let n_columns = bins.columns().len();
-    let max_bundles = match bins.n_rows() {
-        ..=FEW_ROWS => n_columns.div_ceil(n_columns.div_ceil(TILE_BUNDLES / 2).max(1)),
-        _ => TILE_BUNDLES,
-    };
-    let mut tiles = Vec::new();
-    let mut next_column = 0;
-    while next_column < n_columns {
-        let tile = Tile::starting_at(next_column, max_bundles, bins, dense)?;
-        next_column = tile.columns.end;
-        tiles.push(tile);
-    }
-    Ok(tiles)
+/// What becomes of the sums that a histogram already has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OldSums {
+    Kept,
+    /// Each column is cleared just before it is written, while it is in the L1 cache.
+    Cleared,
 }
 
 impl Tile {
-    /// The tile that holds as many columns as fit, starting at `first_column`.
-    fn starting_at(
-        first_column: usize,
-        max_bundles: usize,
-        bins: &BinMatrix,
-        dense: &DenseBins,
-    ) -> Result<Self> {
-        let (n_rows, budget, windows) = (bins.n_rows(), bins.budget(), bins.windows()?);
-        let mut bundles = TileBundler::new(max_bundles, budget);
-        let (mut u16_cells, mut u16_columns, mut other_columns) =
-            (Vec::new(), Vec::new(), Vec::new());
-        let mut columns = first_column..first_column;
-        while let Some(column) = bins.columns().get(columns.end) {
-            let first_cell = bins.cells(columns.clone()).len();
-            let cells = first_cell..first_cell + column.n_bins();
-            if TileBundler::may_pack(n_rows, column.n_codes()) {
-                // Bundling reads the whole column and cannot report an unreadable page, so check
-                // the pages first.
-                windows
-                    .iter()
-                    .try_for_each(|rows| bins.hold(rows.clone(), [columns.end]).map(drop))?;
-            }
-            match dense.column(columns.end) {
-                Codes::U8(codes) if bundles.add(codes, column.n_codes(), cells.clone())? => {}
-                Codes::U16(codes) if u16_columns.len() < TILE_U16_COLUMNS => {
-                    u16_cells.push(cells);
-                    u16_columns.push(codes);
-                }
-                Codes::U32(_) => other_columns.push(columns.end),
-                _ => break,
-            }
-            columns.end += 1;
-        }
-        let n_tiles = bins.columns().len().div_ceil(TILE_BUNDLES);
-        let mut bytes = ByteRows::zeroed(n_rows, bundles.codes().len(), n_tiles, budget)?;
-        let mut u16_codes = budget.zeroed_to_keep(n_rows * u16_columns.len(), 2 * n_tiles)?;
-        let stride = bytes.stride();
-        for rows in windows {
-            let _held = bins.hold(rows.clone(), columns.clone())?;
-            transpose(&bundles.codes(), rows.clone(), bytes.rows_mut(), stride);
-            transpose(&u16_columns, rows, &mut u16_codes, u16_columns.len());
-        }
-        Ok(Self { columns, bundles: bundles.finish(), bytes, u16_cells, u16_codes, other_columns })
-    }
-
     /// Pages in the tile's copy of some `rows`, if it is in a file. That leaves out the [other
     /// columns](Self::other_columns).
     pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
@@ -122,26 +75,62 @@ impl Tile {
         self.bundles.len() + self.u16_cells.len() + self.other_columns.len()
     }
 
-    /// Adds some rows to `out`, the histogram of this tile's columns.
+    /// Adds some rows to `out`, the histogram of this tile's run of columns.
     pub(super) fn add_rows<E: Entry>(
         &self,
         bins: &BinMatrix,
         dense: &DenseBins,
         slices: &[RowSlice<'_, E>],
+        old: OldSums,
         out: &mut [Sums],
     ) {
-        let mut add_plainly = |column_idx: usize| {
-            let first_cell = bins.cells(self.columns.start..column_idx).len();
-            let cells = &mut out[first_cell..][..bins.columns()[column_idx].n_bins()];
-            add_column(dense.column(column_idx), slices, cells);
-        };
         if simd::is_scalar() {
-            return self.columns().for_each(add_plainly);
+            let columns = self.members.iter().map(|&(column_idx, _)| column_idx as usize);
+            return self.add_plainly(columns, bins, dense, slices, old, out);
         }
-        self.other_columns().for_each(&mut add_plainly);
-        kernel::add_bundles(&self.bytes, &self.bundles, slices, out);
+        kernel::add_bundles(&self.bytes, &self.bundles, slices, old, out);
+        self.add_unbundled(bins, dense, slices, old, out);
+    }
+
+    /// Whether some column has over 256 codes, and so is in no bundle.
+    pub(super) fn has_unbundled(&self) -> bool {
+        self.n_bundles() > self.bundles.len()
+    }
+
+    /// As [`add_rows`](Self::add_rows), for only the columns that are in no bundle.
+    pub(super) fn add_unbundled<E: Entry>(
+        &self,
+        bins: &BinMatrix,
+        dense: &DenseBins,
+        slices: &[RowSlice<'_, E>],
+        old: OldSums,
+        out: &mut [Sums],
+    ) {
+        self.add_plainly(self.other_columns(), bins, dense, slices, old, out);
+        if old == OldSums::Cleared {
+            self.u16_cells.iter().for_each(|cells| out[cells.clone()].fill(Sums::default()));
+        }
         if !self.u16_cells.is_empty() {
             slices.iter().for_each(|&slice| self.add_u16(slice, out));
+        }
+    }
+
+    fn add_plainly<E: Entry>(
+        &self,
+        columns: impl Iterator<Item = usize>,
+        bins: &BinMatrix,
+        dense: &DenseBins,
+        slices: &[RowSlice<'_, E>],
+        old: OldSums,
+        out: &mut [Sums],
+    ) {
+        for column_idx in columns {
+            let first_cell = bins.cells(self.columns.start..column_idx).len();
+            let cells = &mut out[first_cell..][..bins.columns()[column_idx].n_bins()];
+            if old == OldSums::Cleared {
+                cells.fill(Sums::default());
+            }
+            add_column(dense.column(column_idx), slices, cells);
         }
     }
 
@@ -179,23 +168,4 @@ pub(super) fn add_column<E: Entry>(
             }
         }
     }
-}
-
-/// Copies a `window` of rows from column-major `columns` to row-major `rows`.
-fn transpose<T: Copy + Send + Sync>(
-    columns: &[&[T]],
-    window: Range<usize>,
-    rows: &mut [T],
-    stride: usize,
-) {
-    if columns.is_empty() {
-        return;
-    }
-    let rows = &mut rows[window.start * stride..window.end * stride];
-    rows.par_chunks_mut(TRANSPOSE_ROWS * stride).enumerate().for_each(|(block_idx, rows)| {
-        for (slot, column) in columns.iter().enumerate() {
-            let codes = &column[window.start + block_idx * TRANSPOSE_ROWS..];
-            rows.chunks_exact_mut(stride).zip(codes).for_each(|(row, &code)| row[slot] = code);
-        }
-    });
 }

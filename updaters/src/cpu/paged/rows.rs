@@ -14,6 +14,7 @@ use super::gather::Requests;
 use super::partition::{self, LevelSplits, SlotSplit};
 use super::slots::{Slot, Slots, with_slots};
 use crate::cpu::builder::HistogramBuilder;
+use crate::cpu::dense::OldSums;
 use crate::cpu::entry::{Entry, RowSlice};
 use crate::cpu::rows::{no_rows, shard_rows};
 use crate::cpu::segment::fill;
@@ -145,6 +146,7 @@ impl<'a, E: Entry> PagedRows<'a, E> {
                 self.builder.add_rows(
                     columns,
                     &slices,
+                    OldSums::Kept,
                     &mut out[output_idx * n_cells..][..n_cells],
                 );
             });

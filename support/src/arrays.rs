@@ -1,0 +1,44 @@
+//! Copies and converts large two-dimensional arrays, in parallel if this is a thread of a pool.
+
+use bytemuck::Zeroable;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
+use rayon::prelude::*;
+
+use crate::memory;
+use crate::threads::BLOCK_ROWS;
+
+/// The fewest rows in a block, so that each column's part of it spans whole pages.
+const MIN_BLOCK_ROWS: usize = 2048;
+
+/// Whether each column's values lie side by side, and the rows' do not.
+pub fn is_column_major<T>(array: &ArrayView2<'_, T>) -> bool {
+    array.stride_of(Axis(0)) == 1 && array.stride_of(Axis(1)) != 1
+}
+
+/// Zeros in the shape of `like`, by columns if it is, and otherwise by rows.
+pub fn zeros_like<T, U: Zeroable>(like: &ArrayView2<'_, T>) -> Array2<U> {
+    Array2::from_shape_vec(like.dim().set_f(is_column_major(like)), memory::zeroed(like.len()))
+        .expect("the length is that of the shape")
+}
+
+/// Copies `from` into an array of the same shape.
+pub fn copy<T: Copy + Send + Sync>(from: ArrayView2<'_, T>, to: ArrayViewMut2<'_, T>) {
+    map_blocks(from, to, &|from, mut to| to.assign(&from));
+}
+
+/// What `work` returns for each block of rows of `from`, and the same rows of `to`.
+pub fn map_blocks<T: Sync, U: Send + Sync, R: Send>(
+    from: ArrayView2<'_, T>,
+    mut to: ArrayViewMut2<'_, U>,
+    work: &(impl Fn(ArrayView2<'_, T>, ArrayViewMut2<'_, U>) -> R + Sync),
+) -> Vec<R> {
+    let n_rows = (4 * BLOCK_ROWS / from.ncols().max(1)).max(MIN_BLOCK_ROWS);
+    let blocks =
+        from.axis_chunks_iter(Axis(0), n_rows).zip(to.axis_chunks_iter_mut(Axis(0), n_rows));
+    match rayon::current_thread_index() {
+        Some(_) => {
+            Vec::from_iter(blocks).into_par_iter().map(|(from, to)| work(from, to)).collect()
+        }
+        None => blocks.map(|(from, to)| work(from, to)).collect(),
+    }
+}
