@@ -25,8 +25,9 @@ impl RowMetric for LogLoss {
     fn loss(&self, prediction: f32, label: f32) -> f64 {
         let (p, y) = (f64::from(prediction), f64::from(label));
         // Nearly every label is exactly 0 or 1, which needs only one logarithm.
-        if label == 0.0 || label == 1.0 {
-            return neg_log(if label == 1.0 { p } else { 1.0 - p });
+        if y * (1.0 - y) == 0.0 {
+            // This is p or 1 - p, with no branch on the label.
+            return neg_log((1.0 - y) + (2.0 * y - 1.0) * p);
         }
         y * neg_log(p) + (1.0 - y) * neg_log(1.0 - p)
     }

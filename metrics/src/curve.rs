@@ -80,7 +80,7 @@ impl Curve {
 /// Halves the rows by rank until there is a part for each thread, and radix-sorts the parts.
 fn sort_by_rank(rows: &mut [Row]) {
     fn sort(rows: &mut [Row], n_parts: usize) {
-        if n_parts < 2 || rows.len() < 8 * BLOCK_ROWS {
+        if n_parts < 2 || rows.len() < 2 * BLOCK_ROWS {
             return radsort::sort_by_key(rows, |row| row.rank);
         }
         let (low, _, high) = rows.select_nth_unstable_by_key(rows.len() / 2, |row| row.rank);

@@ -61,7 +61,7 @@ impl Objective for AbsoluteError {
                 labels,
                 out.plane_mut(output_idx),
                 #[inline(always)]
-                |residual| gradient(residual, scale),
+                move |residual| gradient(residual, scale),
             );
         }
         Ok(())

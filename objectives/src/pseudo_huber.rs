@@ -25,7 +25,7 @@ const NEWTON_SCALE: f32 = 1.5;
 const N_START_STEPS: usize = 8;
 
 /// Regression that outliers sway little: squared error near the label, absolute error far from it.
-#[derive(Clone, Debug, Serialize, Deserialize, ParamSet)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ParamSet)]
 #[serde(default, deny_unknown_fields)]
 struct PseudoHuber {
     /// The residual, in the label's unit, at which the loss turns from quadratic to linear.
@@ -102,6 +102,7 @@ impl Objective for PseudoHuber {
     }
 
     fn gradients(&mut self, job: &GradientJob<'_>, out: &mut Planes<GradientPair>) -> Result<()> {
+        let loss = *self;
         for output_idx in 0..out.n_outputs() {
             let (margins, out) = (job.margins.plane(output_idx), out.plane_mut(output_idx));
             let labels = job.targets.labels().plane(output_idx);
@@ -112,14 +113,14 @@ impl Objective for PseudoHuber {
                     labels,
                     out,
                     #[inline(always)]
-                    |residual| self.bounded(residual, scale),
+                    move |residual| loss.bounded(residual, scale),
                 ),
                 false => write_gradients(
                     margins,
                     labels,
                     out,
                     #[inline(always)]
-                    |residual| self.newton(residual),
+                    move |residual| loss.newton(residual),
                 ),
             }
         }

@@ -104,7 +104,7 @@ impl Objective for Quantiles {
                 labels,
                 out,
                 #[inline(always)]
-                |residual| gradient(residual, scale, alpha),
+                move |residual| gradient(residual, scale, alpha),
             );
         }
         Ok(())

@@ -32,13 +32,15 @@ pub(crate) fn write_gradients(
     margins: &[f32],
     labels: &[f32],
     out: &mut [GradientPair],
-    gradient: impl Fn(f32) -> GradientPair + Sync,
+    gradient: impl Fn(f32) -> GradientPair + Copy + Sync,
 ) {
     let inputs = (margins.par_chunks(BLOCK_ROWS), labels.par_chunks(BLOCK_ROWS));
     out.par_chunks_mut(BLOCK_ROWS).zip(inputs).for_each(|(out, (margins, labels))| {
         simd::vectorized(
             #[inline(always)]
-            || {
+            move || {
+                // With a copy of its own, the loop need not reload what `gradient` captured.
+                let gradient = gradient;
                 for ((out, margin), label) in out.iter_mut().zip(margins).zip(labels) {
                     *out = gradient(margin - label);
                 }

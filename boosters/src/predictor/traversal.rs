@@ -138,15 +138,21 @@ impl<T: Value> TraversalPredictor<T> {
                 self.add_block::<BY_FEATURE>(input, rows, [row_len, 1], margins);
             });
         }
-        // A copy pays only if several trees read it.
-        if let (Some(columns), 1) = (input.features.as_columns(), input.trees.len()) {
-            let strides = [1, input.features.n_rows()];
-            return blocks.for_each(|(block_idx, margins)| {
-                let values = &columns[block_idx * block_rows..];
-                self.add_block::<BY_FEATURE>(input, values, strides, margins);
-            });
-        }
         let selection = input.features.select(&self.features);
+        if !selection.is_sparse() {
+            // The padding keeps the columns in different cache sets.
+            let pitch = block_rows + LANES;
+            return blocks.for_each_init(
+                || vec![0.0; row_len * pitch],
+                |columns, (block_idx, margins)| {
+                    for (slot, column) in columns.chunks_mut(pitch).enumerate() {
+                        let column = &mut column[..margins.nrows()];
+                        selection.read_column(slot, block_idx * block_rows, column);
+                    }
+                    self.add_block::<BY_SLOT>(input, columns, [1, pitch], margins);
+                },
+            );
+        }
         blocks.for_each_init(
             || selection.reader(),
             |reader, (block_idx, margins)| {

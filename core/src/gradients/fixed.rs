@@ -173,29 +173,26 @@ impl<'a> FixedGradients<'a> {
 
     /// Writes the integer gradients of the rows from `first_row` on, as many as `out` holds.
     pub fn round_into(&self, first_row: usize, out: &mut [Sums]) {
-        let rows = first_row..first_row + out.len();
         let [g_scale, h_scale] = self.steps.map(f64::recip);
         if self.is_narrow {
             let (g_scale, h_scale) = (g_scale as f32, h_scale as f32);
-            self.rows.fold(
-                rows,
-                out.iter_mut(),
-                (),
+            self.rows.map_into(
+                first_row,
+                out,
                 #[inline(always)]
-                move |(), out, pair, weight| {
-                    out.g = round_narrow(pair.g * weight * g_scale).into();
-                    out.h = round_narrow(pair.h * weight * h_scale).into();
+                move |pair, weight| Sums {
+                    g: round_narrow(pair.g * weight * g_scale).into(),
+                    h: round_narrow(pair.h * weight * h_scale).into(),
                 },
             );
         } else {
-            self.rows.fold(
-                rows,
-                out.iter_mut(),
-                (),
+            self.rows.map_into(
+                first_row,
+                out,
                 #[inline(always)]
-                move |(), out, pair, weight| {
-                    out.g = round_large(f64::from(pair.g) * f64::from(weight) * g_scale);
-                    out.h = round_large(f64::from(pair.h) * f64::from(weight) * h_scale);
+                move |pair, weight| Sums {
+                    g: round_large(f64::from(pair.g) * f64::from(weight) * g_scale),
+                    h: round_large(f64::from(pair.h) * f64::from(weight) * h_scale),
                 },
             );
         }

@@ -3,6 +3,7 @@
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use bytemuck::{Pod, Zeroable};
+use ndarray::ArrayView1;
 
 /// The first and second derivatives of one row's loss with respect to its margin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -12,6 +13,20 @@ pub struct GradientPair {
     pub g: f32,
     /// The hessian.
     pub h: f32,
+}
+
+impl GradientPair {
+    /// Copies one output's derivatives into `pairs`, and returns whether all are finite.
+    pub fn interleave(g: ArrayView1<'_, f32>, h: ArrayView1<'_, f32>, pairs: &mut [Self]) -> bool {
+        let (g, h) = (g.as_standard_layout(), h.as_standard_layout());
+        let [g, h] = [g.as_slice(), h.as_slice()].map(Option::unwrap_or_default);
+        let mut are_finite = true;
+        for (pair, (&g, &h)) in pairs.iter_mut().zip(g.iter().zip(h)) {
+            *pair = Self { g, h };
+            are_finite &= g.is_finite() & h.is_finite();
+        }
+        are_finite
+    }
 }
 
 /// Sums of gradients and hessians in fixed point. Adding them is exact, so order does not matter.

@@ -128,33 +128,38 @@ impl WeightedGradients<'_> {
         Ok(MagnitudeSums { coarse_hessian, magnitudes: [g_total, h_total] })
     }
 
-    /// Folds `step(state, item, pair, weight)` over `rows` and `items` together.
+    /// Writes `convert(pair, weight)` for the rows from `first_row` on, as many as `out` holds.
     #[inline(always)]
-    pub(super) fn fold<T, State>(
+    pub(super) fn map_into<T>(
         &self,
-        rows: Range<usize>,
-        items: impl Iterator<Item = T>,
-        start: State,
-        step: impl Fn(State, T, GradientPair, f32) -> State,
-    ) -> State {
-        let pairs = self.pairs[rows.clone()].iter().zip(items);
-        let weights = self.weights.map(|weights| &weights[rows]);
+        first_row: usize,
+        out: &mut [T],
+        convert: impl Fn(GradientPair, f32) -> T + Copy,
+    ) {
+        let (pairs, weights) = self.slices(first_row..first_row + out.len());
+        // The loops vectorise only if their iterators are made inside the kernel.
         simd::vectorized(
             #[inline(always)]
             move || {
-                let mut state = start;
-                if let Some(weights) = weights {
-                    for ((&pair, item), &weight) in pairs.zip(weights) {
-                        state = step(state, item, pair, weight);
+                let (rows, convert) = (out.iter_mut().zip(pairs), convert);
+                match weights {
+                    Some(weights) => {
+                        for ((out, &pair), &weight) in rows.zip(weights) {
+                            *out = convert(pair, weight);
+                        }
                     }
-                } else {
-                    for (&pair, item) in pairs {
-                        state = step(state, item, pair, 1.0);
+                    None => {
+                        for (out, &pair) in rows {
+                            *out = convert(pair, 1.0);
+                        }
                     }
                 }
-                state
             },
-        )
+        );
+    }
+
+    fn slices(&self, rows: Range<usize>) -> (&[GradientPair], Option<&[f32]>) {
+        (&self.pairs[rows.clone()], self.weights.map(|weights| &weights[rows]))
     }
 
     /// Reduces `terms(pair, weight)`, which are never negative, over the rows of all workers.
@@ -168,17 +173,27 @@ impl WeightedGradients<'_> {
         terms: impl Fn(GradientPair, f32) -> [T; N] + Copy + Sync,
     ) -> Result<[i64; N]> {
         let of_block = |rows: Range<usize>| {
-            self.fold(
-                rows.clone(),
-                rows,
-                [T::default(); N],
+            let (pairs, weights) = self.slices(rows);
+            let totals = simd::vectorized(
                 #[inline(always)]
-                move |totals, _, pair, weight| {
-                    let terms = terms(pair, weight);
-                    std::array::from_fn(|idx| combine(totals[idx], terms[idx]))
+                move || {
+                    let (mut totals, terms) = ([T::default(); N], terms);
+                    let mut add = |terms: [T; N]| {
+                        totals = std::array::from_fn(|idx| combine(totals[idx], terms[idx]));
+                    };
+                    if let Some(weights) = weights {
+                        for (&pair, &weight) in pairs.iter().zip(weights) {
+                            add(terms(pair, weight));
+                        }
+                    } else {
+                        for &pair in pairs {
+                            add(terms(pair, 1.0));
+                        }
+                    }
+                    totals
                 },
-            )
-            .map(Into::into)
+            );
+            totals.map(Into::into)
         };
         let join = |a: [i64; N], b: [i64; N]| {
             std::array::from_fn(|idx| {

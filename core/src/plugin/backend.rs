@@ -212,6 +212,7 @@ pub struct ColumnCells<'a> {
 
 impl<'a> ColumnCells<'a> {
     /// A column that has a cell for every bin.
+    #[inline]
     pub fn whole(cells: &'a [Sums]) -> Self {
         Self { cells, bins: None }
     }

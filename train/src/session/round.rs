@@ -5,7 +5,9 @@ use hedgerow_core::plugin::{GradientJob, Round};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Error, Planes, Result};
 use hedgerow_support::profile;
-use ndarray::{ArrayView2, Zip};
+use hedgerow_support::threads::BLOCK_ROWS;
+use ndarray::{ArrayView2, s};
+use rayon::prelude::*;
 
 use super::Session;
 
@@ -36,23 +38,30 @@ impl Session<'_> {
         hessians: ArrayView2<'_, f32>,
     ) -> Result<()> {
         let shape = self.margins.view().dim();
-        for (what, values) in [("gradient", gradients.view()), ("hessian", hessians.view())] {
-            if values.dim() != shape {
-                let given = values.dim();
-                return Err(Error::data(format!(
-                    "got {what}s of the shape {given:?}; expected {shape:?}"
-                )));
-            }
-            // The fold vectorises, and a search by index does not.
-            if !values.fold(true, |are_finite, value| are_finite & value.is_finite())
-                && let Some(((row, _), value)) = values.indexed_iter().find(|(_, x)| !x.is_finite())
-            {
-                let problem = format!("the {what} is {value}; expected a finite number");
-                return Err(self.rows.targets.row_error(row, problem));
+        let both = [("gradient", gradients.view()), ("hessian", hessians.view())];
+        if let Some((what, values)) = both.iter().find(|(_, values)| values.dim() != shape) {
+            let given = values.dim();
+            return Err(Error::data(format!(
+                "got {what}s of the shape {given:?}; expected {shape:?}"
+            )));
+        }
+        let blocks = self.gradients.blocks_mut(BLOCK_ROWS).into_par_iter();
+        let are_finite = blocks.map(|(rows, pieces)| {
+            let copy = |(idx, pairs)| {
+                let [g, h] = both.each_ref().map(|(_, all)| all.slice(s![rows.clone(), idx]));
+                GradientPair::interleave(g, h, pairs)
+            };
+            pieces.into_iter().enumerate().all(copy)
+        });
+        if !are_finite.reduce(|| true, |a, b| a & b) {
+            for (what, values) in both {
+                if let Some(((row, _), value)) = values.indexed_iter().find(|(_, x)| !x.is_finite())
+                {
+                    let problem = format!("the {what} is {value}; expected a finite number");
+                    return Err(self.rows.targets.row_error(row, problem));
+                }
             }
         }
-        let pairs = Zip::from(self.gradients.view_mut()).and(gradients).and(hessians);
-        pairs.for_each(|pair, &g, &h| *pair = GradientPair { g, h });
         self.begin_round()?;
         self.boost(false)
     }

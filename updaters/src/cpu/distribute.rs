@@ -1,6 +1,8 @@
 //! The inner loop of a partition: compacts the entries that stay, and copies out the entries that
 //! move to the split's non-default child.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::Pod;
 
 /// Distributes the entries from `start` on, one for each flag of `moves`. `n_moved` entries before
@@ -32,10 +34,8 @@ fn plain<E: Pod>(
     mut n_moved: usize,
 ) -> usize {
     for (idx, &moves) in (start..).zip(moves) {
-        // Writing both places is cheaper than a branch that cannot be predicted.
         let entry = entries[idx];
-        entries[idx - n_moved] = entry;
-        spare[n_moved] = entry;
+        *select_unpredictable(moves, &mut spare[n_moved], &mut entries[idx - n_moved]) = entry;
         n_moved += usize::from(moves);
     }
     n_moved

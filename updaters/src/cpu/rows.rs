@@ -52,22 +52,23 @@ impl<'a, E: Entry> TreeRows<'a, E> {
         let shards =
             storage.par_chunks_mut(2 * shard_rows).enumerate().map(|(shard_idx, storage)| {
                 let (entries, spare) = storage.split_at_mut(storage.len() / 2);
-                let first_row = shard_idx * shard_rows;
+                let (first_row, n_rows) = (shard_idx * shard_rows, entries.len());
                 let sums = fill(gradients, first_row, 0, entries);
                 let all = Segment { first_row, entries, spare };
-                let Some(weights) = gradients.weights() else { return (sums, (all, None)) };
+                let weights = gradients.weights().map(|all| &all[first_row..][..n_rows]);
+                let has_idle =
+                    |all: &&[f32]| all.iter().fold(false, |any, &weight| any | (weight == 0.0));
+                let Some(weights) = weights.filter(has_idle) else {
+                    return (sums, (all, Segment { first_row, entries: &mut [], spare: &mut [] }));
+                };
                 let [active, idle] = all.split(|slice, flags| {
-                    let is_idle = slice
-                        .entries
-                        .iter()
-                        .map(|entry| weights[first_row + entry.offset()] == 0.0);
-                    flags.iter_mut().zip(is_idle).for_each(|(flag, is_idle)| *flag = is_idle);
+                    let weights = &weights[slice.entries[0].offset()..];
+                    flags.iter_mut().zip(weights).for_each(|(flag, &weight)| *flag = weight == 0.0);
                 });
-                (sums, (active, Some(idle)))
+                (sums, (active, idle))
             });
         let (sums, (root, idle)): (Vec<Sums>, (Vec<_>, Vec<_>)) = shards.collect();
         let nodes = Mutex::new(vec![Some(Arc::new(root))]);
-        let idle = idle.into_iter().flatten().collect();
         let mut root_sums = vec![sums.into_iter().sum()];
         if outputs.len() > 1 && n_rows > 0 {
             let groups =
@@ -88,12 +89,17 @@ impl<'a, E: Entry> TreeRows<'a, E> {
     fn partition_one(&self, split: &BinSplit, router: Router<'_>) -> Result<()> {
         let taken = lock(&self.nodes).get_mut(split.node).and_then(Option::take);
         let segments = taken.and_then(Arc::into_inner).ok_or_else(|| no_rows(split.node))?;
-        let n_tasks = (n_rows(&segments) / TASK_ROWS).max(1);
-        let task_segments = segments.len().div_ceil(n_tasks);
-        let halves = segments.into_par_iter().with_min_len(task_segments);
-        let halves: Vec<_> =
-            halves.map(|segment| segment.split(|slice, flags| router.flag(slice, flags))).collect();
-        let (stayed, moved): (Vec<_>, Vec<_>) = halves.into_iter().map(<(_, _)>::from).unzip();
+        let halve = |segment: Segment<'a, E>| {
+            segment.split(|slice, flags| router.flag(slice, flags)).into()
+        };
+        let (stayed, moved): (Vec<_>, Vec<_>) = match n_rows(&segments) / TASK_ROWS {
+            0 | 1 => segments.into_iter().map(halve).unzip(),
+            n_tasks => {
+                let task_segments = segments.len().div_ceil(n_tasks);
+                let halves = segments.into_par_iter().with_min_len(task_segments).map(halve);
+                halves.collect::<Vec<(_, _)>>().into_iter().unzip()
+            }
+        };
 
         let mut nodes = lock(&self.nodes);
         for (child, segments) in router.children.into_iter().zip([stayed, moved]) {
@@ -115,9 +121,13 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
     }
 
     fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
-        splits
-            .par_iter()
-            .try_for_each(|split| self.partition_one(split, Router::new(&self.builder.bins, split)))
+        let partition =
+            |split: &&BinSplit| self.partition_one(split, Router::new(&self.builder.bins, split));
+        if let [only] = splits {
+            partition(only)
+        } else {
+            splits.par_iter().try_for_each(partition)
+        }
     }
 
     fn partition_by_bits(&self, splits: &[&BinSplit], moves: &[u64]) -> Result<()> {
@@ -173,9 +183,8 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
             .into_iter()
             .map(|node| node.and_then(Arc::into_inner));
         for (node, segments) in nodes.enumerate().chain([(0, Some(self.idle))]) {
-            shards
-                .iter_mut()
-                .zip(segments.into_iter().flatten())
+            let segments = shards.iter_mut().zip(segments.into_iter().flatten());
+            (segments.filter(|(_, segment)| !segment.entries.is_empty()))
                 .for_each(|(shard, segment)| shard.1.push((node, segment)));
         }
         shards.into_par_iter().for_each(|(mut margins, mut pending)| {

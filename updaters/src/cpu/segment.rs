@@ -25,6 +25,8 @@ use super::router::Router;
 
 /// How many rows are flagged at a time, before any of them is moved.
 const FLAG_ROWS: usize = 2048;
+/// A segment of up to this many rows has a smaller buffer of flags, which is quicker to clear.
+const FEW_ROWS: usize = 256;
 
 pub(super) struct Segment<'a, E> {
     pub(super) first_row: usize,
@@ -39,25 +41,39 @@ impl<'a, E: Entry> Segment<'a, E> {
 
     /// Splits the segment into the rows that stay and the rows that `flag` marks as moving.
     pub(super) fn split(self, flag: impl Fn(RowSlice<'_, E>, &mut [bool])) -> [Self; 2] {
-        let mut flags = [false; FLAG_ROWS];
-        let mut n_moved = 0;
+        let mut few = [false; FEW_ROWS];
+        let flags = match self.entries.len() <= FEW_ROWS {
+            true => &mut few[..],
+            false => &mut [false; FLAG_ROWS][..],
+        };
+        let (mut n_moved, mut is_swapped) = (0, false);
         for span in blocks(self.entries.len(), FLAG_ROWS) {
             let flags = &mut flags[..span.len()];
             flag(self.slice(span.clone()), flags);
+            // Rows that stay touch no new memory, so it is the larger side that is left in place.
+            if span == (0..FLAG_ROWS) {
+                is_swapped = flags[..128].iter().filter(|&&moves| moves).count() > 64;
+            }
+            if is_swapped {
+                flags.iter_mut().for_each(|moves| *moves = !*moves);
+            }
             n_moved = distribute(self.entries, self.spare, span.start, flags, n_moved);
         }
         let Self { first_row, entries, spare } = self;
         let (stayed, vacated) = entries.split_at_mut(spare.len() - n_moved);
         let (moved, untouched) = spare.split_at_mut(n_moved);
-        [
-            Self { first_row, entries: stayed, spare: untouched },
-            Self { first_row, entries: moved, spare: vacated },
-        ]
+        let stayed = Self { first_row, entries: stayed, spare: untouched };
+        let moved = Self { first_row, entries: moved, spare: vacated };
+        if is_swapped { [moved, stayed] } else { [stayed, moved] }
     }
 
     /// Adds to each row's margins the first of `values` if it stays, or the second if it moves.
     pub(super) fn add(&self, router: &Router<'_>, values: [&[f32]; 2], margins: &mut [&mut [f32]]) {
-        let mut flags = [false; FLAG_ROWS];
+        let mut few = [false; FEW_ROWS];
+        let flags = match self.entries.len() <= FEW_ROWS {
+            true => &mut few[..],
+            false => &mut [false; FLAG_ROWS][..],
+        };
         for span in blocks(self.entries.len(), FLAG_ROWS) {
             let (flags, slice) = (&mut flags[..span.len()], self.slice(span));
             router.flag(slice, flags);

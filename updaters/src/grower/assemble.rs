@@ -71,6 +71,8 @@ pub(super) struct TreeAssembler<'a> {
     n_splits_left: usize,
     /// Nodes yet to be handed out, by queue key and node number.
     waiting: BTreeMap<(u64, usize), OpenNode>,
+    /// The keys of the waiting nodes that have a histogram.
+    cached: BTreeSet<(u64, usize)>,
     /// Nodes that have been handed out and have not come back.
     expanding: BTreeSet<usize>,
     /// How many nodes have been handed out and are not split in the tree so far.
@@ -92,6 +94,7 @@ impl<'a> TreeAssembler<'a> {
             made: Vec::new(),
             n_splits_left: grower.params.max_leaves.wrapping_sub(1),
             waiting: BTreeMap::new(),
+            cached: BTreeSet::new(),
             expanding: BTreeSet::new(),
             n_ahead: 0,
         };
@@ -120,7 +123,10 @@ impl<'a> TreeAssembler<'a> {
             most.min(most_ahead.saturating_sub(self.n_ahead)).saturating_sub(batch.len());
         let guesses = self.waiting.extract_if(..=(max_queue_key, usize::MAX), |_, _| true);
         batch.extend(guesses.take(n_guesses).map(|(_, open)| open));
-        self.expanding.extend(batch.iter().map(OpenNode::node));
+        for open in &batch {
+            self.cached.remove(&self.key_of(open));
+            self.expanding.insert(open.node());
+        }
         self.n_ahead += batch.len();
         batch
     }
@@ -131,10 +137,13 @@ impl<'a> TreeAssembler<'a> {
         expanded: &[usize],
         children: Vec<OpenNode>,
     ) -> Result<()> {
-        self.expanding.retain(|node| !expanded.contains(node));
+        expanded.iter().for_each(|node| _ = self.expanding.remove(node));
         for open in children {
-            self.waiting
-                .insert((self.queue_key(open.decision.gain, open.depth), open.node()), open);
+            let key = self.key_of(&open);
+            if open.parts.iter().any(|part| part.cells.is_some()) {
+                self.cached.insert(key);
+            }
+            self.waiting.insert(key, open);
         }
         while self.n_splits_left > 0
             && let Some(&leaf) = self.leaves.first()
@@ -179,6 +188,10 @@ impl<'a> TreeAssembler<'a> {
         }
     }
 
+    fn key_of(&self, open: &OpenNode) -> (u64, usize) {
+        (self.queue_key(open.decision.gain, open.depth), open.node())
+    }
+
     /// A leaf's position in the queue of `grow_policy`. A lower key is split sooner.
     fn queue_key(&self, gain: f32, depth: usize) -> u64 {
         match self.grower.params.grow_policy {
@@ -195,8 +208,9 @@ impl<'a> TreeAssembler<'a> {
         let n_kept = (self.n_splits_left)
             .min(params.max_cached_hist_node)
             .min(CACHE_BYTES / histogram_bytes.max(1));
-        let n_dropped = self.waiting.len().saturating_sub(n_kept);
-        for open in self.waiting.values_mut().rev().take(n_dropped) {
+        while self.cached.len() > n_kept
+            && let Some(open) = self.cached.pop_last().and_then(|key| self.waiting.get_mut(&key))
+        {
             open.parts.iter_mut().for_each(|part| pool.put(part.cells.take()));
         }
     }

@@ -33,6 +33,7 @@ impl<'a> Grower<'a> {
 
     /// Goes down depth first, and leaves what does not fit in a batch to other threads.
     fn descend<'s>(&'s self, mut nodes: Vec<OpenNode>, scope: &Scope<'s>, failure: &'s Failure) {
+        let mut postponed = Vec::new();
         while !nodes.is_empty() {
             if nodes.len() > self.batch_nodes() {
                 // The lighter nodes first: then few are ever waiting with a histogram.
@@ -40,13 +41,27 @@ impl<'a> Grower<'a> {
                     node.decision.children.iter().map(|fits| fits[0].sums.h).sum::<i64>()
                 });
                 let heavier = nodes.split_off(self.batch_nodes());
-                scope.spawn(move |scope| self.descend(heavier, scope, failure));
+                match heavier.iter().any(|node| self.is_worth_a_task(node)) {
+                    true => scope.spawn(move |scope| self.descend(heavier, scope, failure)),
+                    false => postponed.push(heavier),
+                }
             }
             nodes = self.expand(nodes).unwrap_or_else(|error| {
                 lock(failure).get_or_insert(error);
                 Vec::new()
             });
+            if nodes.is_empty() {
+                nodes = postponed.pop().unwrap_or_default();
+            }
         }
+    }
+
+    /// Whether growing everything below `node` takes longer than handing it to another thread.
+    fn is_worth_a_task(&self, node: &OpenNode) -> bool {
+        let n_columns = node.parts.iter().map(|part| part.live.len()).sum();
+        let n_levels =
+            (1..=4).filter(|below| self.params.depth.allows_split_at(node.depth + below));
+        self.is_worth_sharing(node.most_rows as usize * n_levels.count(), n_columns)
     }
 
     /// Expands the nodes that `assembler` hands out, until it has its tree.

@@ -111,14 +111,22 @@ impl Grower<'_> {
             profile::during("partition", || self.rows.partition(splits))?;
         }
         for siblings in &mut sibling_sets {
-            siblings.iter_mut().for_each(|child| child.n_rows = self.rows.n_rows(child.node));
+            for child in siblings.iter_mut() {
+                child.n_rows = self.rows.n_rows(child.node);
+                child.most_rows = child.n_rows.map_or(child.most_rows, |n_rows| n_rows as i64);
+            }
             siblings.sort_by_key(|child| child.n_rows);
         }
         let groups = &self.schedule.column_groups;
+        let n_rows = sibling_sets.iter().flatten().map(|child| child.most_rows as usize).sum();
+        let n_columns = parents.iter().flatten().map(|part| part.live.len()).sum();
+        let is_shared = self.schedule.concurrent
+            && groups.len() > 1
+            && self.is_worth_sharing(n_rows, n_columns);
         let parents = transposed(parents, groups.len());
         let evaluate =
             |(parents, group)| self.evaluate_group(Range::clone(group), &sibling_sets, parents);
-        let results: Result<Vec<Vec<GroupResult>>> = match self.schedule.concurrent {
+        let results: Result<Vec<Vec<GroupResult>>> = match is_shared {
             true => parents.into_par_iter().zip(groups).map(evaluate).collect(),
             false => parents.into_iter().zip(groups).map(evaluate).collect(),
         };
@@ -153,10 +161,13 @@ impl Grower<'_> {
         if !requests.is_empty() {
             profile::during("histograms", || self.rows.histograms(group.clone(), &mut requests))?;
         }
-        let results: Vec<Vec<GroupResult>> = (sibling_sets, parents, built)
-            .into_par_iter()
-            .map(|(siblings, parent, built)| self.search_siblings(&group, siblings, parent, built))
-            .collect();
+        let search = |(siblings, parent, built): (&Siblings, _, _)| {
+            self.search_siblings(&group, siblings, parent, built)
+        };
+        if let [siblings] = sibling_sets {
+            return Ok(search((siblings, parents.remove(0), built.remove(0))));
+        }
+        let results: Vec<_> = (sibling_sets, parents, built).into_par_iter().map(search).collect();
         Ok(results.into_iter().flatten().collect())
     }
 }

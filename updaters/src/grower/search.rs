@@ -92,22 +92,23 @@ impl Grower<'_> {
                 siblings.get(idx).filter(|one| one.can_split && !task.planes[idx].is_empty());
             child.map(|child| ChildSearch::new(self, child, task.columns.len()))
         });
-        let mut scratch = Scratch::default();
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                for columns in task.columns.chunks(STEP_CELLS.div_ceil(n_cells_each)) {
-                    if task.subtracts {
-                        self.subtract(columns, task.first_cell, &mut task.planes);
-                    }
-                    for (search, planes) in searches.iter_mut().zip(&task.planes) {
-                        if let Some(search) = search {
-                            search.scan(columns, task.first_cell, planes, &mut scratch);
+        Scratch::with(|scratch| {
+            simd::vectorized(
+                #[inline(always)]
+                || {
+                    for columns in task.columns.chunks(STEP_CELLS.div_ceil(n_cells_each)) {
+                        if task.subtracts {
+                            self.subtract(columns, task.first_cell, &mut task.planes);
+                        }
+                        for (search, planes) in searches.iter_mut().zip(&task.planes) {
+                            if let Some(search) = search {
+                                search.scan(columns, task.first_cell, planes, scratch);
+                            }
                         }
                     }
-                }
-            },
-        );
+                },
+            )
+        });
         searches.map(|search| search.map(ChildSearch::finish).unwrap_or_default())
     }
 
@@ -167,24 +168,30 @@ impl<'a> ChildSearch<'a> {
         scratch: &mut Scratch,
     ) {
         let Grower { bins, evaluators, .. } = self.grower;
-        for &column_idx in columns {
-            let idx = column_idx as usize;
-            let (column, cells) = (&bins.columns()[idx], bins.cells(idx..idx + 1));
-            let cells = cells.start - first_cell..cells.end - first_cell;
-            let is_live = match &mut self.search {
-                _ if !self.child.allows(idx) => true,
-                Search::Scalar(search) => {
-                    let cells = ColumnCells::whole(&planes[0][cells]);
-                    evaluators[0].is_live(search.scan(column_idx, column, cells, scratch))
+        let locate = |idx: usize| {
+            let cells = bins.cells(idx..idx + 1);
+            (&bins.columns()[idx], cells.start - first_cell..cells.end - first_cell)
+        };
+        match &mut self.search {
+            Search::Scalar(search) => {
+                let (plane, evaluator) = (&*planes[0], &evaluators[0]);
+                for &column_idx in columns {
+                    let (column, cells) = locate(column_idx as usize);
+                    let cells = ColumnCells::whole(&plane[cells]);
+                    if !self.child.allows(column_idx as usize)
+                        || evaluator.is_live(search.scan(column_idx, column, cells, scratch))
+                    {
+                        self.live.push(column_idx);
+                    }
                 }
-                Search::Vector(search) => {
+            }
+            Search::Vector(search) => {
+                for &column_idx in columns.iter().filter(|&&idx| self.child.allows(idx as usize)) {
+                    let (column, cells) = locate(column_idx as usize);
                     let planes: Vec<_> = planes.iter().map(|all| &all[cells.clone()]).collect();
                     search.scan(column_idx, column, &planes, scratch);
-                    true
                 }
-            };
-            if is_live {
-                self.live.push(column_idx);
+                self.live.extend(columns);
             }
         }
     }

@@ -46,6 +46,7 @@ impl Grower<'_> {
             let mut parts: Vec<_> = results.into_iter().map(|(_, part)| part).collect();
             for part in parts.iter_mut().filter(|_| !dead.is_empty()) {
                 part.live.retain(|idx| dead.binary_search(idx).is_err());
+                self.pool.put(part.cells.take_if(|_| part.live.is_empty()));
             }
             let Some(proposal) = proposal else {
                 self.release(parts);

@@ -73,8 +73,7 @@ impl Grower<'_> {
         let is_needed = |&column_idx: &u32| parent.is_some() || is_searched(column_idx);
         let columns: Vec<u32> = live.iter().copied().filter(is_needed).collect();
         let mut search = SplitSearch::new(&self.evaluators[0], child.fits[0]);
-        let mut scratch = Scratch::default();
-        let mut visit = |column_idx: u32, cells: ColumnCells<'_>| {
+        let mut visit = |column_idx: u32, cells: ColumnCells<'_>, scratch: &mut Scratch| {
             let idx = column_idx as usize;
             simd::vectorized(
                 #[inline(always)]
@@ -83,13 +82,17 @@ impl Grower<'_> {
                         subtract(&mut parent[self.cells_in(group, idx..idx + 1, 0)], cells);
                     }
                     if is_searched(column_idx) {
-                        search.scan(column_idx, &self.bins.columns()[idx], cells, &mut scratch);
+                        search.scan(column_idx, &self.bins.columns()[idx], cells, scratch);
                     }
                 },
             );
         };
         if !columns.is_empty() {
-            self.rows.visit_columns(child.node, &columns, &mut visit)?;
+            Scratch::with(|scratch| {
+                self.rows.visit_columns(child.node, &columns, &mut |idx, cells| {
+                    visit(idx, cells, scratch)
+                })
+            })?;
         }
         Ok((search.tracker.best, HistogramPart { live: live.to_vec(), cells: None }))
     }

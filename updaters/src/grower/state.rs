@@ -45,6 +45,13 @@ impl Grower<'_> {
         parts.into_iter().for_each(|part| self.pool.put(part.cells));
     }
 
+    /// Whether finding splits among so many rows and columns takes long enough to share out.
+    pub(super) fn is_worth_sharing(&self, n_rows: usize, n_columns: usize) -> bool {
+        /// Some ten microseconds of work.
+        const TASK_VALUES: usize = 4096;
+        n_rows.saturating_mul(n_columns * self.evaluators.len()) >= TASK_VALUES
+    }
+
     /// The size of one group's part of a histogram.
     pub(super) fn n_cells(&self, group: &Range<usize>) -> usize {
         self.evaluators.len() * self.bins.cells(group.clone()).len()

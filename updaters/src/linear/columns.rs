@@ -10,11 +10,12 @@
 //! in cache.
 
 use std::ops::Range;
+use std::slice;
 
 use hedgerow_core::data::AlignedFeatures;
-use hedgerow_core::math::libm;
 use hedgerow_core::plugin::{ColumnSums, Margins, Round};
 use hedgerow_core::{Context, Dataset, Error, Reduce, Result};
+use hedgerow_support::simd;
 use hedgerow_support::threads::{BLOCK_ROWS, par_blocks};
 use rayon::prelude::*;
 
@@ -23,10 +24,13 @@ use super::step::PerColumn;
 
 /// Wide data gets fewer and longer shards, to keep shards times columns near this number.
 const MAX_PIECES: usize = 1 << 16;
-/// Fewer values than this are not worth waking other threads for.
-const MIN_PARALLEL_VALUES: usize = 1 << 15;
+/// Fewer values than this are not worth handing to another thread.
+const TASK_VALUES: usize = 1024;
 /// A sum of fewer steps than this may be mostly rounding.
 const MIN_STEPS: f64 = (1 << 20) as f64;
+
+/// The sums of `g x` and of `h x^2`, in whole steps.
+type Total = [i128; 2];
 
 pub(super) struct Columns {
     shards: Vec<Shard>,
@@ -66,41 +70,69 @@ impl Columns {
         Ok(Self { shards, shard_rows, largest_x, n_values, largest: [0.0; 2], pending_shift: None })
     }
 
-    /// Applies a `shift`, and then sums each column's terms over all workers, in its own steps.
-    fn totals(
+    /// Applies a `shift`, and then sums a column's terms over this worker's rows.
+    fn own_total(&mut self, column: usize, scales: [f64; 2], shift: Option<(usize, f32)>) -> Total {
+        let n_values = self.n_values[column] + shift.map_or(0, |(column, _)| self.n_values[column]);
+        total_of(&mut self.shards, n_values, &|shards| {
+            simd::vectorized(
+                #[inline(always)]
+                || {
+                    let mut total = [0; 2];
+                    for shard in shards {
+                        if let Some((column, step)) = shift {
+                            shard.shift(column, step);
+                        }
+                        total = plus(total, shard.sums(column, scales));
+                    }
+                    total
+                },
+            )
+        })
+    }
+
+    /// Applies a `shift`, and then writes the sums of each column's terms over all workers, in its
+    /// own steps.
+    fn write_totals(
         &mut self,
         columns: Range<usize>,
         scales: &[[f64; 2]],
-        shift: Option<(usize, f32)>,
+        mut shift: Option<(usize, f32)>,
         context: &Context,
-    ) -> Result<PerColumn<[f64; 2]>> {
-        let touched = columns.clone().chain(shift.map(|(column, _)| column));
-        let n_values: usize = touched.map(|column| self.n_values[column]).sum();
-        let zeros = || PerColumn::from_elem([0i128; 2], columns.len());
-        let add_shard = |mut totals: PerColumn<[i128; 2]>, shard: &mut Shard| {
-            if let Some((column, step)) = shift {
-                shard.shift(column, step);
-            }
-            for ((column, total), &scales) in columns.clone().zip(&mut totals).zip(scales) {
-                *total = plus(*total, shard.sums(column, scales));
-            }
-            totals
-        };
-        let merge = |a: PerColumn<_>, b: PerColumn<_>| {
-            a.into_iter().zip(b).map(|(a, b)| plus(a, b)).collect()
-        };
-        let totals = match n_values < MIN_PARALLEL_VALUES {
-            true => self.shards.iter_mut().fold(zeros(), add_shard),
-            false => self.shards.par_iter_mut().fold(zeros, add_shard).reduce(zeros, merge),
-        };
-        self.update_maxima(context)?;
-
+        totals: &mut [[f64; 2]],
+    ) -> Result<()> {
         // Each total is sent as two halves, since a collective adds 64 bits at a time.
         let limbs_of = |total: i128| [(total >> 32) as i64, i64::from(total as u32)];
-        let mut limbs: PerColumn<_> = totals.into_iter().map(|pair| pair.map(limbs_of)).collect();
+        let mut limbs = PerColumn::from_elem([[0; 2]; 2], columns.len());
+        limbs[0] = self.own_total(columns.start, scales[0], shift.take()).map(limbs_of);
+        if columns.len() > 1 {
+            let others = (&mut limbs[1..], columns.start + 1..columns.end, &scales[1..]);
+            let n_values: usize = self.n_values[columns.clone()].iter().sum();
+            let task_columns = (columns.len() * TASK_VALUES).div_ceil(n_values.max(1));
+            others.into_par_iter().with_min_len(task_columns).for_each(
+                |(limbs, column, &scales)| {
+                    let shards = self.shards.par_iter().with_min_len(
+                        self.shards.len() * TASK_VALUES / self.n_values[column].max(1),
+                    );
+                    let sums = |shard: &Shard| {
+                        simd::vectorized(
+                            #[inline(always)]
+                            || shard.sums(column, scales),
+                        )
+                    };
+                    *limbs = shards.map(sums).reduce(|| [0; 2], plus).map(limbs_of);
+                },
+            );
+        }
+        self.update_maxima(context)?;
         context.collective().allreduce(limbs.as_flattened_mut().as_flattened_mut(), Reduce::Sum)?;
-        let value = |[high, low]: [i64; 2]| ((i128::from(high) << 32) + i128::from(low)) as f64;
-        Ok(limbs.into_iter().map(|pair| pair.map(value)).collect())
+        // One rounding of two exact parts, and much faster than converting 128 bits.
+        let value = |[high, low]: [i64; 2]| {
+            let total = (i128::from(high) << 32) + i128::from(low);
+            let (high, low) = ((total >> 40) as i64, total as i64 & ((1 << 40) - 1));
+            high as f64 * (1u64 << 40) as f64 + low as f64
+        };
+        totals.iter_mut().zip(&limbs).for_each(|(total, limbs)| *total = limbs.map(value));
+        Ok(())
     }
 
     /// The largest magnitudes of a column's `g x` and `h x^2` on any worker.
@@ -141,22 +173,33 @@ impl ColumnSums for Columns {
         context: &Context,
         sums: &mut [[f64; 2]],
     ) -> Result<()> {
+        if columns.is_empty() {
+            return Ok(());
+        }
         let shift = self.pending_shift.take();
         let [mut largest_g, largest_h] = self.largest;
         if let Some((column, step)) = shift {
             largest_g += largest_h * self.largest_x[column] * f64::from(step.abs());
         }
         let scales_of = |x: &f64| [scale_for(largest_g * x), scale_for(largest_h * x * x)];
-        let scales: PerColumn<_> = self.largest_x[columns.clone()].iter().map(scales_of).collect();
-        let totals = self.totals(columns.clone(), &scales, shift, context)?;
-        for ((column, sums), (mut total, mut scales)) in
-            columns.zip(sums).zip(totals.into_iter().zip(scales))
-        {
+        let mut scales = PerColumn::from_elem([0.0; 2], columns.len());
+        scales
+            .iter_mut()
+            .zip(&self.largest_x[columns.clone()])
+            .for_each(|(to, x)| *to = scales_of(x));
+        self.write_totals(columns.clone(), &scales, shift, context, sums)?;
+        for ((column, total), scales) in columns.zip(sums).zip(&mut scales) {
             if self.largest_x[column] > 0.0 && total.iter().any(|steps| steps.abs() < MIN_STEPS) {
-                scales = self.largest_terms(column, context)?.map(scale_for);
-                total = self.totals(column..column + 1, &[scales], None, context)?[0];
+                *scales = self.largest_terms(column, context)?.map(scale_for);
+                self.write_totals(
+                    column..column + 1,
+                    &[*scales],
+                    None,
+                    context,
+                    slice::from_mut(total),
+                )?;
             }
-            *sums = [total[0] / scales[0], total[1] / scales[1]];
+            *total = [total[0] / scales[0], total[1] / scales[1]];
         }
         Ok(())
     }
@@ -172,7 +215,22 @@ impl ColumnSums for Columns {
     }
 }
 
-fn plus(a: [i128; 2], b: [i128; 2]) -> [i128; 2] {
+/// Adds up what `work` gives for runs of `shards`, which have about `n_values` to work on in all.
+fn total_of(
+    shards: &mut [Shard],
+    n_values: usize,
+    work: &(impl Fn(&mut [Shard]) -> Total + Sync),
+) -> Total {
+    if shards.len() < 2 || n_values < 2 * TASK_VALUES {
+        return work(shards);
+    }
+    let (first, second) = shards.split_at_mut(shards.len() / 2);
+    let half = |shards| total_of(shards, n_values / 2, work);
+    let (first, second) = rayon::join(|| half(first), || half(second));
+    plus(first, second)
+}
+
+fn plus(a: Total, b: Total) -> Total {
     [a[0] + b[0], a[1] + b[1]]
 }
 
@@ -183,5 +241,7 @@ fn magnitude(bits: i64) -> f64 {
 
 /// The power of two that takes `bound` to just under `2^TERM_BITS`.
 fn scale_for(bound: f64) -> f64 {
-    libm::scalbn(1.0, TERM_BITS - libm::frexp(bound).1)
+    // A product of a few `f32` is zero or a normal `f64`, so its bits give its exponent.
+    let exponent = if bound == 0.0 { 0 } else { (bound.to_bits() >> 52) as i32 - 1022 };
+    f64::from_bits(((TERM_BITS - exponent + 1023) as u64) << 52)
 }

@@ -5,8 +5,10 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use hedgerow_core::data::Selection;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_support::memory::{self, prefetch};
 use hedgerow_support::simd;
 
 /// A scaled term is under 2 to this power, which leaves a bit spare for the rounding of its bound.
@@ -15,18 +17,29 @@ pub(super) const TERM_BITS: i32 = 50;
 const RUN: usize = 2048;
 /// Adding 1.5 * 2^52 rounds to a whole number and leaves it in the low bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
+/// How far ahead gradients are prefetched. It runs on into the next column, which is usually the
+/// next to be visited.
+const VALUES_AHEAD: usize = 32;
 /// A column is stored densely if at least one row in this many has a value.
 const DENSE_FROM: usize = 4;
 
+/// A value of a sparse column, and its row within the shard.
+#[derive(Clone, Copy, Zeroable)]
+struct Entry {
+    offset: u32,
+    x: f32,
+}
+
 pub(super) struct Shard {
     rows: Range<usize>,
-    /// Where each column starts in `values` and in `offsets`, and where the last one ends.
+    /// Where each column starts in `values` and in `entries`, and where the last one ends.
     starts: Vec<[usize; 2]>,
+    /// The values of the dense columns.
     values: Vec<f32>,
-    /// For each value of a sparse column, its row within the shard.
-    offsets: Vec<u32>,
-    g: Vec<f32>,
-    h: Vec<f32>,
+    /// The values of the sparse columns, and then [`VALUES_AHEAD`] zeros.
+    entries: Vec<Entry>,
+    /// A row's g and h share a cache line, which is what a sparse column waits for.
+    pairs: Vec<GradientPair>,
     /// The bits of the largest magnitudes that g and h have had since they were loaded.
     largest: [u32; 2],
 }
@@ -42,34 +55,39 @@ impl Shard {
         let is_dense = |column: usize| counts[column] * DENSE_FROM >= n_rows;
         let (mut starts, mut end) = (vec![[0, 0]], [0, 0]);
         for (column, &count) in counts.iter().enumerate() {
-            let lengths = if is_dense(column) { [n_rows, 0] } else { [count, count] };
+            let lengths = if is_dense(column) { [n_rows, 0] } else { [0, count] };
             end = [end[0] + lengths[0], end[1] + lengths[1]];
             starts.push(end);
         }
 
-        let (mut values, mut offsets) = (vec![0.0; end[0]], vec![0; end[1]]);
+        let mut values: Vec<f32> = memory::zeroed(end[0]);
+        let mut entries: Vec<Entry> = memory::zeroed(end[1] + VALUES_AHEAD);
         values[starts[n_features][0]..].fill(1.0);
-        let mut next = starts.clone();
-        for_each_value(features, rows.clone(), |offset, column, x| {
-            let [value_idx, offset_idx] = next[column];
-            if is_dense(column) {
-                values[value_idx + offset] = x;
-            } else if x != 0.0 {
-                (values[value_idx], offsets[offset_idx]) = (x, offset as u32);
-                next[column] = [value_idx + 1, offset_idx + 1];
+        // For each column, whether it is dense, and where it starts or goes on.
+        let place = |column| (is_dense(column), starts[column][usize::from(!is_dense(column))]);
+        let mut places: Vec<_> = (0..n_features).map(place).collect();
+        for_each_value(features, rows.clone(), |offset, column, x| match &mut places[column] {
+            (true, start) => values[*start + offset] = x,
+            (false, next) if x != 0.0 => {
+                entries[*next] = Entry { offset: offset as u32, x };
+                *next += 1;
+                // A column is met again only after many others, so its next line has time to come.
+                prefetch(&entries, *next + 4);
             }
+            _ => {}
         });
-        let (g, h) = (vec![0.0; n_rows], vec![0.0; n_rows]);
-        Self { rows, starts, values, offsets, g, h, largest: [0; 2] }
+        let pairs = vec![GradientPair::default(); n_rows];
+        Self { rows, starts, values, entries, pairs, largest: [0; 2] }
     }
 
     pub(super) fn n_values(&self, column: usize) -> usize {
-        self.spans(column)[0].len()
+        self.spans(column).iter().map(Range::len).sum()
     }
 
     /// The bits of a column's largest magnitude.
     pub(super) fn largest_x(&self, column: usize) -> u32 {
-        largest_bits(self.column(column).0)
+        let (values, entries) = self.column(column);
+        largest_bits(values.iter().copied()).max(largest_bits(entries.iter().map(|entry| entry.x)))
     }
 
     pub(super) fn largest(&self) -> [u32; 2] {
@@ -80,76 +98,73 @@ impl Shard {
     /// out.
     pub(super) fn load(&mut self, pairs: &[GradientPair], weights: Option<&[f32]>) {
         let (pairs, weights) = (&pairs[self.rows.clone()], weights.map(|w| &w[self.rows.clone()]));
-        let (g, h) = (&mut self.g, &mut self.h);
+        let own = self.pairs.as_mut_slice();
         self.largest = simd::vectorized(
             #[inline(always)]
             || {
-                for ((g, h), pair) in g.iter_mut().zip(h.iter_mut()).zip(pairs) {
-                    (*g, *h) = if pair.h < 0.0 { (0.0, 0.0) } else { (pair.g, pair.h) };
+                for (own, &pair) in own.iter_mut().zip(pairs) {
+                    *own = if pair.h < 0.0 { GradientPair::default() } else { pair };
                 }
-                for ((g, h), weight) in g.iter_mut().zip(h.iter_mut()).zip(weights.unwrap_or(&[])) {
-                    (*g, *h) = (*g * weight, *h * weight);
+                for (own, weight) in own.iter_mut().zip(weights.unwrap_or(&[])) {
+                    *own = GradientPair { g: own.g * weight, h: own.h * weight };
                 }
-                [largest_bits(g), largest_bits(h)]
+                [
+                    largest_bits(own.iter().map(|pair| pair.g)),
+                    largest_bits(own.iter().map(|pair| pair.h)),
+                ]
             },
         );
     }
 
     /// Adds `h x step` to each gradient.
+    #[inline(always)]
     pub(super) fn shift(&mut self, column: usize, step: f32) {
-        let [values, offsets] = self.spans(column);
-        let (values, offsets) = (&self.values[values], &self.offsets[offsets]);
-        let (g, h, before) = (self.g.as_mut_slice(), self.h.as_slice(), self.largest[0]);
-        self.largest[0] = simd::vectorized(
-            #[inline(always)]
-            || {
-                let mut largest = before;
-                if offsets.is_empty() {
-                    for ((g, &h), &x) in g.iter_mut().zip(h).zip(values) {
-                        *g += h * x * step;
-                        largest = largest.max(g.abs().to_bits());
-                    }
-                }
-                for (&offset, &x) in offsets.iter().zip(values) {
-                    let g = &mut g[offset as usize];
-                    *g += h[offset as usize] * x * step;
-                    largest = largest.max(g.abs().to_bits());
-                }
-                largest
-            },
-        );
+        let [values, entries] = self.spans(column);
+        let (pairs, mut largest) = (self.pairs.as_mut_slice(), self.largest[0]);
+        for (pair, &x) in pairs.iter_mut().zip(&self.values[values]) {
+            // Writing both halves vectorises, and writing one does not.
+            *pair = GradientPair { g: pair.g + pair.h * x * step, h: pair.h + 0.0 };
+            largest = largest.max(pair.g.abs().to_bits());
+        }
+        for &Entry { offset, x } in &self.entries[entries] {
+            let pair = &mut pairs[offset as usize];
+            pair.g += pair.h * x * step;
+            // A new maximum is so rare that a branch is the cheapest way to it.
+            if pair.g.abs().to_bits() > largest {
+                std::hint::cold_path();
+                largest = pair.g.abs().to_bits();
+            }
+        }
+        self.largest[0] = largest;
     }
 
     /// The sums of `g x` and of `h x^2`, each term times its scale and rounded to a whole number.
+    #[inline(always)]
     pub(super) fn sums(&self, column: usize, scales: [f64; 2]) -> [i128; 2] {
-        let (values, offsets) = self.column(column);
-        let (g, h) = (self.g.as_slice(), self.h.as_slice());
-        simd::vectorized(
-            #[inline(always)]
-            || {
-                let mut totals = [0; 2];
-                if offsets.is_empty() {
-                    for ((x, g), h) in values.chunks(RUN).zip(g.chunks(RUN)).zip(h.chunks(RUN)) {
-                        let rows = x.iter().zip(g).zip(h).map(|((&x, &g), &h)| [x, g, h]);
-                        add_run(rows, scales, &mut totals);
-                    }
-                }
-                for (x, offsets) in values.chunks(RUN).zip(offsets.chunks(RUN)) {
-                    let row =
-                        |(&x, &offset): (_, &u32)| [x, g[offset as usize], h[offset as usize]];
-                    add_run(x.iter().zip(offsets).map(row), scales, &mut totals);
-                }
-                totals
-            },
-        )
+        let ([values, entries], pairs) = (self.spans(column), self.pairs.as_slice());
+        let mut totals = [0; 2];
+        for (values, pairs) in self.values[values].chunks(RUN).zip(pairs.chunks(RUN)) {
+            add_run(values.iter().copied().zip(pairs.iter().copied()), scales, &mut totals);
+        }
+        let mut start = entries.start;
+        while start < entries.end {
+            let run = &self.entries[start..entries.end.min(start + RUN) + VALUES_AHEAD];
+            let row = |window: &[Entry; VALUES_AHEAD + 1]| {
+                prefetch(pairs, window[VALUES_AHEAD].offset as usize);
+                (window[0].x, pairs[window[0].offset as usize])
+            };
+            add_run(run.array_windows().map(row), scales, &mut totals);
+            start += RUN;
+        }
+        totals
     }
 
     /// The `g x` and `h x^2` of each value of a column.
     pub(super) fn terms(&self, column: usize) -> impl Iterator<Item = [f64; 2]> {
-        let (values, offsets) = self.column(column);
-        values.iter().enumerate().map(|(idx, &x)| {
-            let row = offsets.get(idx).map_or(idx, |&offset| offset as usize);
-            let [x, g, h] = [x, self.g[row], self.h[row]].map(f64::from);
+        let (values, entries) = self.column(column);
+        let entries = entries.iter().map(|entry| (entry.offset as usize, entry.x));
+        values.iter().copied().enumerate().chain(entries).map(|(row, x)| {
+            let [x, g, h] = [x, self.pairs[row].g, self.pairs[row].h].map(f64::from);
             [g * x, h * x * x]
         })
     }
@@ -159,26 +174,25 @@ impl Shard {
         let Some((&bias, slopes)) = coefficients.split_last() else { return };
         simd::vectorized(
             #[inline(always)]
-            || {
+            move || {
+                let margins = margins;
                 margins.iter_mut().for_each(|margin| *margin += bias);
                 for (column, &beta) in slopes.iter().enumerate().filter(|(_, beta)| **beta != 0.0) {
-                    let (values, offsets) = self.column(column);
-                    if offsets.is_empty() {
-                        margins.iter_mut().zip(values).for_each(|(margin, x)| *margin += x * beta);
-                    }
-                    for (&offset, x) in offsets.iter().zip(values) {
-                        margins[offset as usize] += x * beta;
-                    }
+                    let (values, entries) = self.column(column);
+                    margins.iter_mut().zip(values).for_each(|(margin, x)| *margin += x * beta);
+                    entries
+                        .iter()
+                        .for_each(|entry| margins[entry.offset as usize] += entry.x * beta);
                 }
             },
         );
     }
 
-    /// A column's values, and their row offsets, which are empty for a dense column.
+    /// A column's values if it is dense, and its entries if it is sparse. The other list is empty.
     #[inline(always)]
-    fn column(&self, column: usize) -> (&[f32], &[u32]) {
-        let [values, offsets] = self.spans(column);
-        (&self.values[values], &self.offsets[offsets])
+    fn column(&self, column: usize) -> (&[f32], &[Entry]) {
+        let [values, entries] = self.spans(column);
+        (&self.values[values], &self.entries[entries])
     }
 
     #[inline(always)]
@@ -206,22 +220,32 @@ fn for_each_value(
     });
 }
 
-/// Adds the terms of at most [`RUN`] rows, each given as `[x, g, h]`, to `totals`.
+/// Adds the terms of at most [`RUN`] values, each with its row's gradient, to `totals`.
 #[inline(always)]
-fn add_run(rows: impl Iterator<Item = [f32; 3]>, scales: [f64; 2], totals: &mut [i128; 2]) {
-    let whole = |term: f64| (term + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
-    let (mut g_sum, mut h_sum) = (0i64, 0i64);
-    for [x, g, h] in rows {
+fn add_run(
+    rows: impl Iterator<Item = (f32, GradientPair)>,
+    scales: [f64; 2],
+    totals: &mut [i128; 2],
+) {
+    let mut sums = [0u64; 2];
+    let mut n_terms = 0u64;
+    for (x, GradientPair { g, h }) in rows {
         let x = f64::from(x);
-        // Only gradients that have overflowed can wrap, and the caller refuses those.
-        g_sum = g_sum.wrapping_add(whole(f64::from(g) * x * scales[0]));
-        h_sum = h_sum.wrapping_add(whole(f64::from(h) * x * x * scales[1]));
+        // Scales are powers of two, so the order of the products does not change their rounding.
+        let (pair, factors) = ([g, h].map(f64::from), [scales[0], x * scales[1]]);
+        for idx in 0..2 {
+            sums[idx] = sums[idx].wrapping_add((pair[idx] * x * factors[idx] + ROUNDER).to_bits());
+        }
+        n_terms += 1;
     }
+    // Only gradients that have overflowed can wrap, and the caller refuses those.
+    let [g_sum, h_sum] =
+        sums.map(|sum| sum.wrapping_sub(n_terms.wrapping_mul(ROUNDER.to_bits())) as i64);
     *totals = [totals[0] + i128::from(g_sum), totals[1] + i128::from(h_sum)];
 }
 
 /// The bits of the largest magnitude. A NaN counts as larger than any number.
 #[inline(always)]
-fn largest_bits(values: &[f32]) -> u32 {
-    values.iter().fold(0, |largest, value| largest.max(value.abs().to_bits()))
+fn largest_bits(values: impl Iterator<Item = f32>) -> u32 {
+    values.fold(0, |largest, value| largest.max(value.abs().to_bits()))
 }

@@ -68,8 +68,9 @@ impl Pass<'_> {
     }
 
     pub(super) fn visit(&mut self, feature_idx: usize) -> Result<()> {
-        let step = self.steps(feature_idx..feature_idx + 1)?[0];
-        self.take(feature_idx, step);
+        let mut sums = [[0.0; 2]];
+        self.columns.sums(feature_idx..feature_idx + 1, self.context, &mut sums)?;
+        self.take(feature_idx, self.net.step(sums[0], self.coefficients[feature_idx]));
         Ok(())
     }
 

@@ -7,7 +7,7 @@
 
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinRule, ColumnCells};
-use hedgerow_core::ranking::descending_key;
+use hedgerow_support::simd;
 
 use super::candidate::CandidateId;
 use super::ends::Ends;
@@ -15,6 +15,7 @@ use super::search::SplitSearch;
 
 /// Cells whose weights are worked out together.
 const BLOCK_CELLS: usize = 256;
+const SIGN: u32 = 1 << 31;
 
 impl SplitSearch<'_> {
     pub(super) fn scan_categories(
@@ -89,19 +90,26 @@ impl SplitSearch<'_> {
         column: ColumnCells<'_>,
         n: usize,
     ) -> (Sums, [Vec<u32>; 2]) {
-        let key =
-            |weight: f32, code: u32| u64::from(!descending_key(weight)) << 32 | u64::from(code);
         let (mut present, mut order) = (Sums::default(), Ends::new(n));
-        let mut filled = [0; BLOCK_CELLS];
+        let (mut are_needed, mut needed) = ([false; BLOCK_CELLS], [0; BLOCK_CELLS]);
         for (first, cells) in (0..).step_by(BLOCK_CELLS).zip(column.cells.chunks(BLOCK_CELLS)) {
+            let middle = order.middle().map(weight_of);
+            present += simd::vectorized(
+                #[inline(always)]
+                || self.screen(cells, middle, &mut are_needed),
+            );
             // Listing every cell and counting only some spares a branch that cannot be predicted.
-            let mut n_filled = 0;
-            for (idx, cell) in cells.iter().enumerate() {
-                filled[n_filled % BLOCK_CELLS] = idx;
-                n_filled += usize::from(cell.g | cell.h != 0);
+            let mut n_needed = 0;
+            let groups = are_needed.as_chunks::<8>().0.iter().take(cells.len().div_ceil(8));
+            for (start, group) in
+                (0..).step_by(8).zip(groups).filter(|(_, all)| **all != [false; 8])
+            {
+                for (idx, &is_needed) in (start..).zip(group) {
+                    needed[n_needed % BLOCK_CELLS] = idx;
+                    n_needed += usize::from(is_needed);
+                }
             }
-            for &idx in &filled[..n_filled] {
-                present += cells[idx];
+            for &idx in &needed[..n_needed] {
                 let weight = self.evaluator.penalty.weight(self.evaluator.real(cells[idx]));
                 order.push(key(weight, column.bin(first + idx)));
             }
@@ -115,11 +123,39 @@ impl SplitSearch<'_> {
         (present, order.finish().map(|keys| keys.into_iter().map(|key| key as u32).collect()))
     }
 
+    /// Marks the `cells` that are not empty, unless their weights are surely in the `middle`, and
+    /// returns their sum.
+    #[inline(always)]
+    fn screen(&self, cells: &[Sums], middle: [f32; 2], are_needed: &mut [bool]) -> Sums {
+        let is_filled = |cell: &Sums| cell.g | cell.h != 0;
+        are_needed[cells.len()..].fill(false);
+        let marks = are_needed.iter_mut().zip(cells);
+        match self.evaluator.gain_bound.map(|bound| bound.weight_test(middle)) {
+            Some(is_within) => {
+                marks.for_each(|(mark, cell)| *mark = is_filled(cell) & !is_within(*cell))
+            }
+            None => marks.for_each(|(mark, cell)| *mark = is_filled(cell)),
+        }
+        cells.iter().copied().sum()
+    }
+
     /// Tries a candidate without listing its categories. The caller lists them only for the winner.
     #[inline(always)]
     fn offer_set(&mut self, left: Sums, place: CandidateId) -> bool {
         self.offer(left, place, BinRule::Right(Vec::new()))
     }
+}
+
+/// An integer that sorts by weight and then by code.
+#[inline(always)]
+fn key(weight: f32, code: u32) -> u64 {
+    let bits = weight.to_bits();
+    u64::from(if weight < 0.0 { !bits } else { bits | SIGN }) << 32 | u64::from(code)
+}
+
+fn weight_of(key: u64) -> f32 {
+    let bits = (key >> 32) as u32;
+    f32::from_bits(if bits & SIGN == 0 { !bits } else { bits ^ SIGN })
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 /// The keys are thinned out when they are this many times those that one end needs.
-const SLACK: usize = 8;
+const SLACK: usize = 5;
 
 /// The `n` lowest and the `n` highest of some distinct keys.
 pub(super) struct Ends {
@@ -16,6 +16,11 @@ pub(super) struct Ends {
 impl Ends {
     pub(super) fn new(n: usize) -> Self {
         Self { n, keys: Vec::with_capacity(2 * n), middle: [0, 0] }
+    }
+
+    /// Two keys between which no further key can reach an end.
+    pub(super) fn middle(&self) -> [u64; 2] {
+        self.middle
     }
 
     /// Whether some of these keys might reach an end.

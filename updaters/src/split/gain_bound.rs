@@ -5,6 +5,10 @@
 //! candidate. The exact sum takes two divisions in `f64`. The bound truncates each sum of gradients
 //! to its top 31 bits, always errs in the candidate's favour, and needs one division in `f32`,
 //! eight to a register. It ignores limits on the weight, since those can only lower a score.
+//!
+//! With no L1 penalty the bound has a shorter form. Let `a` and `b` be the children's `H + lambda`,
+//! `S = a + b`, and `G` the node's sum, of which `g` goes left. Then
+//! `g^2 / a + (G - g)^2 / b = G^2 / S + S (g - a G / S)^2 / (a b)`, and `G` and `S` are constants.
 
 use hedgerow_core::gradients::{FixedGradients, Sums};
 
@@ -26,8 +30,12 @@ pub(super) struct GainBound {
     alpha: f32,
     lambda: f32,
     min_child_h: i32,
+    /// `lambda` as an integer, if the shorter form applies.
+    whole_lambda: Option<i32>,
     /// Units of the bound in one unit of score.
     score_scale: f64,
+    /// Units of G over H in one unit of weight.
+    weight_scale: f64,
 }
 
 /// G and H, truncated to their top bits.
@@ -48,12 +56,19 @@ impl GainBound {
         let [g_unit, h_unit] = gradients.steps().map(|step| step * (1u64 << shift) as f64);
         let lowered =
             |value: f32, unit: f64| (f64::from(value) / unit * (1.0 - ROUNDING) - SLACK) as f32;
+        let lambda = lowered(penalty.lambda, h_unit).min(DENOMINATORS[1]);
+        let min_child_h = ((min_child_h >> shift).min(i32::MAX.into()) - SLACK as i64) as i32;
+        // The shorter form needs denominators that are positive, and whose sum fits in an `i32`.
+        let is_plain = penalty.alpha == 0.0 && !gradients.has_negative_hessian();
+        let fits = (SLACK as f32 + 1.0..(1 << 28) as f32).contains(&lambda);
         Self {
             shift,
             alpha: lowered(penalty.alpha, g_unit),
-            lambda: lowered(penalty.lambda, h_unit).min(DENOMINATORS[1]),
-            min_child_h: ((min_child_h >> shift).min(i32::MAX.into()) - SLACK as i64) as i32,
+            lambda,
+            min_child_h,
+            whole_lambda: (is_plain && fits).then_some(lambda as i32),
             score_scale: h_unit / (g_unit * g_unit),
+            weight_scale: h_unit / g_unit,
         }
     }
 
@@ -64,6 +79,22 @@ impl GainBound {
         // After a score overflows, the cutoff is NaN. It becomes 0, which lets every candidate
         // through.
         ((least_score * self.score_scale) as f32).max(0.0)
+    }
+
+    /// A test that a cell's weight is surely between `low` and `high`, which lie on either side of
+    /// zero. Limits on the weight only move it towards zero.
+    #[inline(always)]
+    pub(super) fn weight_test(self, [low, high]: [f32; 2]) -> impl Fn(Sums) -> bool {
+        let limit = |weight: f32| match weight >= f32::MIN_POSITIVE {
+            true => (f64::from(weight) * self.weight_scale * (1.0 - ROUNDING)) as f32,
+            false => f32::NAN,
+        };
+        let (most_g, least_g, bound) = (limit(-low), -limit(high), self);
+        move |sums| {
+            let [g, h] = bound.truncate(sums);
+            let (g, h) = (g as f32, h as f32 + bound.lambda);
+            (g + (SLACK as f32) < most_g * h) & (g - SLACK as f32 > least_g * h)
+        }
     }
 
     /// The same bound with no `min_child_weight`, for one of several outputs.
@@ -88,6 +119,24 @@ impl GainBound {
         [(sums.g as u64 >> self.shift) as i32, (sums.h as u64 >> self.shift) as i32]
     }
 
+    /// The bound for the candidates of a node that has these `sums`.
+    pub(super) fn at(self, sums: Sums) -> NodeBound {
+        let node = self.truncate(sums);
+        let centred = self.whole_lambda.map(|lambda| {
+            let (g, total) = (sums.g as f64 / (1u64 << self.shift) as f64, node[1] + 2 * lambda);
+            let slope = g / f64::from(total);
+            Centred {
+                lambda,
+                total,
+                least: self.min_child_h.saturating_add(lambda),
+                slope: slope as f32,
+                base: (g * slope) as f32,
+                slack: (SLACK + g.abs() * 4.0 * f64::from(f32::EPSILON)) as f32,
+            }
+        });
+        NodeBound { gain_bound: self, node, centred }
+    }
+
     /// Whether the bound for splitting `node` into `left` and the rest reaches `cutoff`.
     #[inline(always)]
     pub(super) fn passes(&self, left: Sums, node: Sums, cutoff: f32) -> bool {
@@ -95,10 +144,8 @@ impl GainBound {
         is_heavy & (top >= cutoff * bottom)
     }
 
-    /// The bound of one candidate. It is 0 if a child is surely under `min_child_weight`, and is
-    /// never NaN.
     #[inline(always)]
-    pub(super) fn bound(&self, left: Truncated, node: Truncated) -> f32 {
+    fn bound(&self, left: Truncated, node: Truncated) -> f32 {
         let (top, bottom, is_heavy) = self.fraction_terms(left, node);
         let bound = top / bottom;
         if is_heavy { bound } else { 0.0 }
@@ -120,6 +167,58 @@ impl GainBound {
     fn fraction(&self, [g, h]: Truncated) -> (f32, f32) {
         let shrunk = at_least((g as f32).abs() - self.alpha, 0.0);
         (shrunk * shrunk, at_least(h as f32 + self.lambda, DENOMINATORS[0]))
+    }
+}
+
+/// A [`GainBound`] for one node.
+#[derive(Clone, Copy)]
+pub(super) struct NodeBound {
+    pub(super) gain_bound: GainBound,
+    node: Truncated,
+    centred: Option<Centred>,
+}
+
+/// The constants of the bound's shorter form.
+#[derive(Clone, Copy)]
+struct Centred {
+    lambda: i32,
+    /// `S`, and the least that `a` and `b` may be.
+    total: i32,
+    least: i32,
+    /// `G / S` and `G^2 / S`.
+    slope: f32,
+    base: f32,
+    /// The most that truncation and rounding change `g - a G / S` by.
+    slack: f32,
+}
+
+impl NodeBound {
+    /// Calls `visit` with each item of `out` and the bound of its prefix, with `extra` going left
+    /// too. A bound is 0 if a child is surely under `min_child_weight`, and is never NaN.
+    #[inline(always)]
+    pub(super) fn for_each(
+        self,
+        [top_g, top_h]: [&[i32]; 2],
+        extra: Sums,
+        out: &mut [f32],
+        mut visit: impl FnMut(&mut f32, f32),
+    ) {
+        let [extra_g, extra_h] = self.gain_bound.truncate(extra);
+        let prefixes = out.iter_mut().zip(top_g).zip(top_h);
+        let Some(Centred { lambda, total, least, slope, base, slack }) = self.centred else {
+            for ((out, &g), &h) in prefixes {
+                let left = [g.wrapping_add(extra_g), h.wrapping_add(extra_h)];
+                visit(out, self.gain_bound.bound(left, self.node));
+            }
+            return;
+        };
+        for ((out, &g), &h) in prefixes {
+            let a = h.wrapping_add(extra_h + lambda);
+            let b = total.wrapping_sub(a);
+            let excess = (g.wrapping_add(extra_g) as f32 - slope * a as f32).abs() + slack;
+            let bound = base + total as f32 * (excess * excess / (a as f32 * b as f32));
+            visit(out, if a.min(b) >= least { bound } else { 0.0 });
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinRule, ColumnCells};
 
 use super::candidate::CandidateId;
-use super::gain_bound::GainBound;
+use super::gain_bound::NodeBound;
 use super::prefix_bounds::{self, Scratch};
 use super::search::SplitSearch;
 
@@ -53,9 +53,9 @@ impl SplitSearch<'_> {
         scratch: &mut Scratch,
     ) -> Sums {
         let thresholds = Thresholds { column_idx, n_bins, bins };
-        let present = match self.evaluator.gain_bound {
-            Some(gain_bound) if cells.len() >= MIN_VECTOR_BINS => {
-                self.scan_simd(thresholds, cells, gain_bound, scratch)
+        let present = match self.bound {
+            Some(bound) if cells.len() >= MIN_VECTOR_BINS => {
+                self.scan_simd(thresholds, cells, bound, scratch)
             }
             _ => self.scan_scalar(thresholds, cells),
         };
@@ -93,16 +93,16 @@ impl SplitSearch<'_> {
         &mut self,
         thresholds: Thresholds<'_>,
         cells: &[Sums],
-        gain_bound: GainBound,
+        bound: NodeBound,
         scratch: &mut Scratch,
     ) -> Sums {
-        let present = scratch.load(gain_bound, cells);
+        let present = scratch.load(bound.gain_bound, cells);
         let missing = self.node.sums - present;
         for (missing_left, extra) in [(false, Sums::default()), (true, missing)] {
             if missing_left && missing == Sums::default() {
                 break;
             }
-            let (highest, bounds) = scratch.bounds(gain_bound, extra, self.node.sums);
+            let (highest, bounds) = scratch.bounds(bound, extra);
             if highest < self.cutoff {
                 continue;
             }

@@ -3,9 +3,11 @@
 //! A threshold's left side is a prefix sum of the column's bins. Arrays are padded to whole
 //! registers by repeating the last prefix.
 
+use std::cell::Cell;
+
 use hedgerow_core::gradients::Sums;
 
-use super::gain_bound::{GainBound, Truncated};
+use super::gain_bound::{GainBound, NodeBound};
 
 const LANES: usize = 8;
 
@@ -18,7 +20,20 @@ pub(crate) struct Scratch {
     bounds: Vec<[f32; LANES]>,
 }
 
+thread_local! {
+    static SCRATCH: Cell<Scratch> = Cell::default();
+}
+
 impl Scratch {
+    /// Lends `scan` this thread's scratch.
+    #[inline(always)]
+    pub(crate) fn with<T>(scan: impl FnOnce(&mut Self) -> T) -> T {
+        let mut scratch = SCRATCH.take();
+        let result = scan(&mut scratch);
+        SCRATCH.set(scratch);
+        result
+    }
+
     /// Computes the prefix sums of a column's cells, and returns their total.
     #[inline(always)]
     pub(super) fn load(&mut self, gain_bound: GainBound, cells: &[Sums]) -> Sums {
@@ -62,43 +77,41 @@ impl Scratch {
     /// The highest bound, and the bound of each prefix. `extra`, the sums of any missing values,
     /// goes left too.
     #[inline(always)]
-    pub(super) fn bounds(
-        &mut self,
-        gain_bound: GainBound,
-        extra: Sums,
-        node: Sums,
-    ) -> (f32, &[f32]) {
-        let (top_g, top_h) = (self.top_g.as_flattened(), self.top_h.as_flattened());
+    pub(super) fn bounds(&mut self, bound: NodeBound, extra: Sums) -> (f32, &[f32]) {
+        let prefixes = [self.top_g.as_flattened(), self.top_h.as_flattened()];
         let bounds = self.bounds.as_flattened_mut();
-        (
-            bound_all(
-                gain_bound,
-                top_g,
-                top_h,
-                gain_bound.truncate(extra),
-                gain_bound.truncate(node),
-                bounds,
-            ),
+        // Floats that are not negative order as their bits, and an integer maximum vectorises.
+        let mut highest = 0;
+        bound.for_each(
+            prefixes,
+            extra,
             bounds,
-        )
+            #[inline(always)]
+            |out, bound| {
+                *out = bound;
+                highest = bound.to_bits().max(highest);
+            },
+        );
+        (f32::from_bits(highest), bounds)
     }
 
     /// Adds each prefix's bound, times `factor`, to `totals`.
     #[inline(always)]
     pub(super) fn add_bounds(
         &self,
-        gain_bound: GainBound,
+        bound: NodeBound,
         extra: Sums,
-        node: Sums,
         factor: f32,
         totals: &mut [f32],
     ) {
-        let (extra, node) = (gain_bound.truncate(extra), gain_bound.truncate(node));
-        let prefixes = self.top_g.as_flattened().iter().zip(self.top_h.as_flattened());
-        for (total, (&g, &h)) in totals.iter_mut().zip(prefixes) {
-            let left = [g.wrapping_add(extra[0]), h.wrapping_add(extra[1])];
-            *total += factor * gain_bound.bound(left, node);
-        }
+        let prefixes = [self.top_g.as_flattened(), self.top_h.as_flattened()];
+        bound.for_each(
+            prefixes,
+            extra,
+            totals,
+            #[inline(always)]
+            |total, bound| *total += factor * bound,
+        );
     }
 }
 
@@ -117,24 +130,6 @@ fn truncated_prefixes(
         [*g, *h] = gain_bound.truncate(total);
     }
     total
-}
-
-#[inline(always)]
-fn bound_all(
-    gain_bound: GainBound,
-    top_g: &[i32],
-    top_h: &[i32],
-    extra: Truncated,
-    node: Truncated,
-    bounds: &mut [f32],
-) -> f32 {
-    // Floats that are not negative order as their bits, and an integer maximum vectorises.
-    let mut highest = 0;
-    for ((bound, &g), &h) in bounds.iter_mut().zip(top_g).zip(top_h) {
-        *bound = gain_bound.bound([g.wrapping_add(extra[0]), h.wrapping_add(extra[1])], node);
-        highest = bound.to_bits().max(highest);
-    }
-    f32::from_bits(highest)
 }
 
 /// The first position from `start` on whose bound reaches `cutoff`.

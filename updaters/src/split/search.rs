@@ -9,21 +9,23 @@ use hedgerow_core::plugin::BinRule;
 use super::candidate::{BestSplitTracker, CandidateId, comparable};
 use super::evaluator::SplitEvaluator;
 use super::fit::{NodeFit, keep_in_order, violates};
-use super::gain_bound::GainBound;
+use super::gain_bound::{GainBound, NodeBound};
 
 /// The search for one node's best split, a column at a time.
 pub(crate) struct SplitSearch<'a> {
     pub(super) evaluator: &'a SplitEvaluator<'a>,
     pub(super) node: NodeFit,
     pub(crate) tracker: BestSplitTracker,
+    pub(super) bound: Option<NodeBound>,
     /// A candidate whose upper bound is under this cannot match the best.
     pub(super) cutoff: f32,
 }
 
 impl<'a> SplitSearch<'a> {
     pub(crate) fn new(evaluator: &'a SplitEvaluator<'a>, node: NodeFit) -> Self {
+        let bound = evaluator.gain_bound.map(|bound| bound.at(node.sums));
         let mut search =
-            Self { evaluator, node, tracker: BestSplitTracker::default(), cutoff: 0.0 };
+            Self { evaluator, node, tracker: BestSplitTracker::default(), bound, cutoff: 0.0 };
         search.raise_cutoff(evaluator.penalty.least_gain());
         search
     }

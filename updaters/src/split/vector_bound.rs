@@ -5,12 +5,12 @@ use hedgerow_core::gradients::Sums;
 
 use super::evaluator::SplitEvaluator;
 use super::fit::NodeFit;
-use super::gain_bound::{GainBound, ROUNDING};
+use super::gain_bound::{GainBound, NodeBound, ROUNDING};
 use super::prefix_bounds::Scratch;
 
 pub(super) struct VectorBound {
     /// Each output's bound, and the factor that turns it into the units of the sum.
-    outputs: Vec<(GainBound, f32)>,
+    outputs: Vec<(NodeBound, f32)>,
     /// Units of the sum in one unit of score.
     score_scale: f64,
     /// The sum of the magnitudes of the node's scores.
@@ -24,12 +24,12 @@ impl VectorBound {
     pub(super) fn new(evaluators: &[SplitEvaluator<'_>], node: &[NodeFit]) -> Option<Self> {
         let bounds: Vec<_> = evaluators.iter().map(|one| one.gain_bound).collect::<Option<_>>()?;
         let score_scale = bounds.iter().map(GainBound::score_scale).fold(f64::INFINITY, f64::min);
-        let output = |bound: GainBound| {
+        let output = |(bound, fit): (GainBound, &NodeFit)| {
             let factor = (score_scale / bound.score_scale()) as f32;
-            (bound.for_any_weight(), factor.max(f32::MIN_POSITIVE))
+            (bound.for_any_weight().at(fit.sums), factor.max(f32::MIN_POSITIVE))
         };
         Some(Self {
-            outputs: bounds.into_iter().map(output).collect(),
+            outputs: bounds.into_iter().zip(node).map(output).collect(),
             score_scale,
             node_size: node.iter().map(|fit| f64::from(fit.score.abs())).sum(),
             totals: Default::default(),
@@ -60,14 +60,14 @@ impl VectorBound {
         left.clear();
         let outputs = self.outputs.iter().zip(planes).zip(node).zip(missing);
         for (((&(bound, factor), cells), fit), missing) in outputs {
-            *missing = fit.sums - scratch.load(bound, cells);
+            *missing = fit.sums - scratch.load(bound.gain_bound, cells);
             // The two sums are the same up to the first output that has missing values.
             if left.is_empty() && *missing != Sums::default() {
                 left.extend_from_slice(right);
             }
             for (totals, extra) in [(&mut *right, Sums::default()), (&mut *left, *missing)] {
                 if !totals.is_empty() {
-                    scratch.add_bounds(bound, extra, fit.sums, factor, totals);
+                    scratch.add_bounds(bound, extra, factor, totals);
                 }
             }
         }

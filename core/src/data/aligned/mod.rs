@@ -207,16 +207,6 @@ impl<'a> AlignedFeatures<'a> {
         }
     }
 
-    /// As [`as_rows`](Self::as_rows), for data that lies one column after another.
-    pub fn as_columns(&self) -> Option<&[f32]> {
-        match &self.features.store {
-            Store::Memory(Matrix::Dense(values)) if self.needs_no_matching() => {
-                values.t().to_slice()
-            }
-            _ => None,
-        }
-    }
-
     /// An error about one row, which names its file and line where those are known.
     pub fn row_error(&self, row: usize, problem: impl Display) -> Error {
         self.targets.row_error(row, problem)

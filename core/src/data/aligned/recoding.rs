@@ -80,6 +80,20 @@ impl Recoding {
         code.unwrap_or(f32::NAN)
     }
 
+    /// As [`apply`](Self::apply) for each of `values`, in SIMD if they only need checking.
+    pub(super) fn apply_all(&self, values: &mut [f32]) {
+        /// Adding this rounds a smaller value to a whole number, and larger ones are whole.
+        const ROUNDER: f32 = (1 << 23) as f32;
+        let &Self::Codes(n_levels) = self else {
+            return values.iter_mut().for_each(|value| *value = self.apply(*value));
+        };
+        for value in values {
+            let is_whole = ((*value + ROUNDER) - ROUNDER == *value) | (*value >= ROUNDER);
+            let is_code = is_whole & (*value >= 0.0) & (*value < n_levels as f32);
+            *value = if is_code { *value } else { f32::NAN };
+        }
+    }
+
     /// Whether each of the data's codes is the model's too.
     pub(super) fn keeps_codes(&self) -> bool {
         match self {

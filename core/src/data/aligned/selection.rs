@@ -121,7 +121,7 @@ impl<'a> Selection<'a> {
             }
         }
         if let Some(recoding) = self.recodings.get(&slot) {
-            out.iter_mut().for_each(|cell| *cell = recoding.apply(*cell));
+            recoding.apply_all(out);
         } else {
             self.clear_markers(out);
         }

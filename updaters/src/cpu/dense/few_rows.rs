@@ -44,7 +44,7 @@ impl Tile {
         let (n_rows, read) = (n_rows_of(slices), self.bytes.reader());
         let (mut rows, mut gradients) = (Vec::with_capacity(n_rows), Vec::with_capacity(n_rows));
         for &RowSlice { first_row, entries } in slices {
-            rows.extend(entries.iter().map(|entry| read(first_row + entry.offset())));
+            rows.extend(entries.iter().map(|entry| *read(first_row + entry.offset())));
             gradients.extend(entries.iter().map(|entry| entry.sums()));
         }
         let mut column = Column { cells: Vec::new(), bins: Vec::new() };

@@ -66,9 +66,9 @@ impl ByteRows {
 
     /// A function that gives a row's bytes, and whatever follows them.
     #[inline(always)]
-    pub(super) fn reader(&self) -> impl Fn(usize) -> [u8; TILE_BUNDLES] {
+    pub(super) fn reader<'a>(&'a self) -> impl Fn(usize) -> &'a [u8; TILE_BUNDLES] {
         let (bytes, stride) = (&self.bytes[self.start..], self.stride);
-        move |row| bytes[row * stride..].first_chunk().copied().unwrap_or_default()
+        move |row| bytes[row * stride..].first_chunk().unwrap_or(&[0; TILE_BUNDLES])
     }
 
     pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {

@@ -8,15 +8,20 @@ use std::cell::RefCell;
 
 use bytemuck::{Pod, Zeroable};
 use hedgerow_core::gradients::Sums;
+use hedgerow_support::memory::prefetch;
 use hedgerow_support::simd;
 
 use super::bundles::{BUNDLE_CODES, FeatureBundle};
 use super::{OldSums, Tile};
-use crate::cpu::entry::{Entry, RowSlice, for_each_block, n_rows_of, rows_of};
+use crate::cpu::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block, rows_of};
 use crate::cpu::outputs::{Lanes, OutputGroups, outputs_per_group};
 
-/// The bundles of a pass, whose cells fill most of a small L1 cache.
-const PASS_BUNDLES: usize = 3;
+/// The bundles of a pass, whose cells fill a small L1 cache.
+const PASS_BUNDLES: usize = 4;
+/// Rows from the codes of one pass to the next. The padding keeps them in different cache sets.
+const PASS_PITCH: usize = ROWS_PER_CELL + 16;
+/// How many rows ahead bins are prefetched.
+const ROWS_AHEAD: usize = 16;
 
 /// [`Lanes`] that do not straddle cache lines.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -25,10 +30,11 @@ struct Cell(Lanes);
 
 type Table = [[Cell; BUNDLE_CODES]; PASS_BUNDLES];
 
-/// A block's codes for each pass, and its gradients for one group of outputs.
+/// A block's rows, their codes for each pass, and their gradients for one group of outputs.
 #[derive(Default)]
 struct Block {
-    codes: Vec<[u8; 4]>,
+    rows: Vec<usize>,
+    codes: Vec<[u8; PASS_BUNDLES]>,
     gradients: Vec<Cell>,
 }
 
@@ -48,21 +54,22 @@ impl Tile {
     ) {
         let (mut old, mut table) = (OldSums::Cleared, Table::zeroed());
         for_each_block(slices, |slices| {
-            BLOCK.with_borrow_mut(|Block { codes, gradients }| {
-                let n_rows = n_rows_of(slices);
-                self.copy_codes(slices, codes);
+            BLOCK.with_borrow_mut(|Block { rows, codes, gradients }| {
+                rows.clear();
+                rows_of(slices).for_each(|row| rows.push(row));
+                self.copy_codes(rows, codes);
                 let groups = outputs.iter().zip(out.chunks_mut(outputs_per_group::<E>() * n_cells));
                 for (all, planes) in groups {
                     gradients.clear();
-                    for &RowSlice { first_row, entries } in slices {
-                        gradients
-                            .extend(entries.iter().map(|one| Cell(all[first_row + one.offset()])));
-                    }
+                    simd::vectorized(
+                        #[inline(always)]
+                        || gradients.extend(rows.iter().map(|&row| Cell(all[row]))),
+                    );
                     for (pass, bundles) in self.bundles.chunks(PASS_BUNDLES).enumerate() {
                         simd::vectorized(
                             #[inline(always)]
                             || {
-                                add_rows(&codes[pass * n_rows..], gradients, &mut table);
+                                add_rows(&codes[pass * PASS_PITCH..], gradients, &mut table);
                                 let planes = planes.chunks_mut(n_cells);
                                 let planes = planes.map(|plane| &mut plane[first_cell..]);
                                 unpack::<E>(bundles, &mut table, old, planes);
@@ -76,24 +83,23 @@ impl Tile {
     }
 
     /// Writes the rows' codes for the first pass, then for the second, and so on.
-    fn copy_codes<E: Entry>(&self, slices: &[RowSlice<'_, E>], codes: &mut Vec<[u8; 4]>) {
-        let (n_rows, n_passes) = (n_rows_of(slices), self.bundles.len().div_ceil(PASS_BUNDLES));
-        let read = self.bytes.reader();
-        codes.resize(codes.len().max(n_passes * n_rows), [0; 4]);
-        rows_of(slices).enumerate().for_each(|(idx, row)| {
-            let mut bytes = [0; 36];
-            bytes[..32].copy_from_slice(&read(row));
-            for (pass, four) in
-                bytes.array_windows().step_by(PASS_BUNDLES).take(n_passes).enumerate()
-            {
-                codes[pass * n_rows + idx] = *four;
+    fn copy_codes(&self, rows: &[usize], codes: &mut Vec<[u8; PASS_BUNDLES]>) {
+        let (read, n_passes) = (self.bytes.reader(), self.bundles.len().div_ceil(PASS_BUNDLES));
+        codes.resize(n_passes.max(codes.len() / PASS_PITCH) * PASS_PITCH, [0; PASS_BUNDLES]);
+        let passes = &mut codes.as_chunks_mut::<PASS_PITCH>().0[..n_passes];
+        for (idx, &row) in (0..ROWS_PER_CELL).zip(rows) {
+            if let Some(&ahead) = rows.get(idx + ROWS_AHEAD) {
+                prefetch(read(ahead), 0);
             }
-        });
+            for (pass, &four) in passes.iter_mut().zip(read(row).as_chunks().0) {
+                pass[idx] = four;
+            }
+        }
     }
 }
 
 #[inline(always)]
-fn add_rows(codes: &[[u8; 4]], gradients: &[Cell], table: &mut Table) {
+fn add_rows(codes: &[[u8; PASS_BUNDLES]], gradients: &[Cell], table: &mut Table) {
     for (codes, &Cell(gradient)) in codes.iter().zip(gradients) {
         for (cells, &code) in table.iter_mut().zip(codes) {
             let Cell(sums) = &mut cells[usize::from(code)];
