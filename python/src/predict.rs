@@ -7,14 +7,21 @@ use hedgerow::ndarray::{Array1, Array2, Axis};
 use hedgerow::{Output, PredictOptions, Warnings};
 use hedgerow_core::data::AlignedFeatures;
 use numpy::PyUntypedArrayMethods;
-use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
+use smallvec::SmallVec;
 
 use crate::dataset::{Dataset, for_each_cell};
 use crate::errors::OrRaise;
 use crate::one_row;
 use crate::rows::Rows;
 use crate::warnings::PendingWarnings;
+
+/// A row's features or predictions, which seldom need an allocation.
+type Floats = SmallVec<[f32; 64]>;
+
+/// So few trees score a row in less time than is worth releasing the interpreter for.
+const QUICK_TREES: usize = 1000;
 
 /// Made once, since making options allocates.
 static DEFAULT_OPTIONS: LazyLock<PredictOptions> = LazyLock::new(PredictOptions::new);
@@ -82,31 +89,42 @@ pub(crate) fn row<'py>(
     if rounds.len() != model.n_rounds() && !model.booster().has_separate_rounds() {
         return None;
     }
-    let (py, options) = (data.py(), DEFAULT_OPTIONS.clone().output(output).rounds(rounds));
-    let predict = |features: &[f32]| {
-        py.detach(|| {
-            let predictor = model.row_predictor(&options).ok()?;
-            let mut buffer = vec![0.0; predictor.buffer_len()];
-            let n_values = predictor.predict(features, &mut buffer).ok()?.len();
-            buffer.truncate(n_values);
-            Some(buffer)
-        })
-    };
-    let values = match only_row::<f32>(data) {
-        Some(row) => predict(row.as_slice().ok()?)?,
-        None => {
-            let row = only_row::<f64>(data)?;
-            predict(&row.as_slice().ok()?.iter().map(|&x| x as f32).collect::<Vec<_>>())?
-        }
-    };
-    let array = PyArray1::from_slice(py, &values);
+    let (py, is_quick) = (data.py(), rounds.len() * model.n_outputs() <= QUICK_TREES);
+    let options = DEFAULT_OPTIONS.clone().output(output).rounds(rounds);
+    let predictor = if is_quick {
+        model.row_predictor(&options)
+    } else {
+        py.detach(|| model.row_predictor(&options))
+    }
+    .ok()?;
+    let mut features = Floats::new();
+    copy_only_row(data, &mut features, |x: f32| x)
+        .or_else(|| copy_only_row(data, &mut features, |x: f64| x as f32))?;
+    let mut buffer = Floats::from_elem(0.0, predictor.buffer_len());
+    let mut predict = || Some(predictor.predict(&features, &mut buffer).ok()?.len());
+    let n_values = if is_quick { predict() } else { py.detach(predict) }?;
+    let values = &buffer[..n_values];
+    let array = PyArray1::from_slice(py, values);
     match values.len() {
         1 if !strict_shape => Some(array.into_any()),
         n_values => array.reshape([1, n_values]).ok().map(Bound::into_any),
     }
 }
 
-fn only_row<'py, T: Element>(data: &Bound<'py, PyAny>) -> Option<PyReadonlyArray2<'py, T>> {
-    let array = data.cast::<PyArray2<T>>().ok().filter(|array| array.shape()[0] == 1)?;
-    array.try_readonly().ok()
+/// Appends the values of `data`, if it is a contiguous array of one row of `T`.
+#[allow(unsafe_code)]
+fn copy_only_row<T: Element + Copy>(
+    data: &Bound<'_, PyAny>,
+    out: &mut Floats,
+    narrow: impl Fn(T) -> f32,
+) -> Option<()> {
+    let array = data
+        .cast::<PyArray2<T>>()
+        .ok()
+        .filter(|array| array.shape()[0] == 1 && array.is_aligned())?;
+    // SAFETY: no Python code runs while the slice lives, and this module borrows no array mutably.
+    // Registering the borrow would take a tenth of the call.
+    let values = unsafe { array.as_slice() }.ok()?;
+    out.extend(values.iter().map(|&value| narrow(value)));
+    Some(())
 }

@@ -24,7 +24,7 @@ thread_local! {
     static CURRENT: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
 
-/// What a process did between [`start`](Self::start) and [`finish`](Self::finish).
+/// What a process did over some time.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Profile {
@@ -62,11 +62,13 @@ impl Profile {
         IS_ON.store(true, Ordering::Relaxed);
     }
 
-    /// Ends the recording.
-    pub fn finish() -> Self {
+    /// What has been recorded since the start, or since the last call of this.
+    pub fn take() -> Self {
         switch(None, None);
-        IS_ON.store(false, Ordering::Relaxed);
-        lock(&RECORDING).take().map(|recording| recording.profile).unwrap_or_default()
+        lock(&RECORDING)
+            .as_mut()
+            .map(|recording| std::mem::take(&mut recording.profile))
+            .unwrap_or_default()
     }
 }
 

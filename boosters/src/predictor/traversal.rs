@@ -145,10 +145,9 @@ impl<T: Value> TraversalPredictor<T> {
             return blocks.for_each_init(
                 || vec![0.0; row_len * pitch],
                 |columns, (block_idx, margins)| {
-                    for (slot, column) in columns.chunks_mut(pitch).enumerate() {
-                        let column = &mut column[..margins.nrows()];
-                        selection.read_column(slot, block_idx * block_rows, column);
-                    }
+                    let first_row = block_idx * block_rows;
+                    let rows = first_row..first_row + margins.nrows();
+                    selection.read_columns(0..row_len, rows, columns, pitch);
                     self.add_block::<BY_SLOT>(input, columns, [1, pitch], margins);
                 },
             );

@@ -236,7 +236,7 @@ impl TrainSetup {
     fn save_profile(&self) -> CliResult {
         let Some(path) = &self.options.profile else { return Ok(()) };
         let json =
-            serde_json::to_string_pretty(&Profile::finish()).map_err(hedgerow::Error::other)?;
+            serde_json::to_string_pretty(&Profile::take()).map_err(hedgerow::Error::other)?;
         Ok(hedgerow::files::write_atomically(path, |out| Ok(writeln!(out, "{json}")?))?)
     }
 

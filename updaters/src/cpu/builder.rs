@@ -19,7 +19,7 @@ use super::outputs::{self, OutputGroups, outputs_per_group};
 use super::sparse;
 
 /// The least work worth handing to another thread.
-const TASK_ADDS: usize = 100_000;
+const TASK_ADDS: usize = 40_000;
 
 /// Adds some rows to a histogram.
 type Kernel<'a, E> = dyn Fn(&[RowSlice<'_, E>], &mut [Sums]) + Sync + 'a;

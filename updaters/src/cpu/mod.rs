@@ -9,6 +9,7 @@
 //! | `outputs` | Keeps the gradients of a tree with vector leaves |
 //! | `rows`, `segment` | Keep each node's entries |
 //! | `router`, `distribute` | Partition a node: find each row's child, then move the entries |
+//! | `leaves` | Adds a finished tree to the margins |
 //! | `builder` | Shares the building of a histogram among threads |
 //! | `dense`, `sparse` | The histogram kernels for the two layouts of bins |
 //! | `paged` | Feeds the same kernels under a memory limit |
@@ -17,6 +18,7 @@ mod builder;
 mod dense;
 mod distribute;
 mod entry;
+mod leaves;
 mod outputs;
 mod paged;
 mod router;

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::builder::HistogramBuilder;
 use super::dense::OldSums;
 use super::entry::{Entry, MAX_SHARD_ROWS, RowSlice};
+use super::leaves;
 use super::outputs::{self, Lanes, n_output_groups, outputs_per_group};
 use super::router::Router;
 use super::segment::{Segment, fill};
@@ -22,7 +23,7 @@ use super::segment::{Segment, fill};
 /// A smaller shard would not be worth a task.
 const MIN_SHARD_ROWS: usize = 2048;
 /// The least work worth handing to another thread.
-const TASK_ROWS: usize = 8192;
+const TASK_ROWS: usize = 4096;
 
 /// A node's segment of each shard, shared among the threads that build its histogram.
 type Node<'a, E> = Arc<Vec<Segment<'a, E>>>;
@@ -158,53 +159,10 @@ impl<E: Entry> NodeRows for TreeRows<'_, E> {
     }
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
-        let router = |route: &Route<'_>| match route {
-            Route::Split(split) => Some(Router::new(&self.builder.bins, split)),
-            Route::Leaf(_) => None,
-        };
-        let routers: Vec<_> = routes.iter().map(router).collect();
-        let values = |node: usize| match routes[node] {
-            Route::Leaf(values) => Some(values),
-            Route::Split(_) => None,
-        };
-
-        // For each shard, its margins for each output, and its segment of each node that holds
-        // rows.
-        let n_rows = self.builder.bins.n_rows();
-        let mut shards: Vec<_> =
-            (0..n_rows.div_ceil(self.shard_rows)).map(|_| (Vec::new(), Vec::new())).collect();
-        for plane in margins.chunks_mut(n_rows.max(1)) {
-            shards
-                .iter_mut()
-                .zip(plane.chunks_mut(self.shard_rows))
-                .for_each(|(shard, slice)| shard.0.push(slice));
-        }
-        let nodes = std::mem::take(&mut *lock(&self.nodes))
-            .into_iter()
-            .map(|node| node.and_then(Arc::into_inner));
-        for (node, segments) in nodes.enumerate().chain([(0, Some(self.idle))]) {
-            let segments = shards.iter_mut().zip(segments.into_iter().flatten());
-            (segments.filter(|(_, segment)| !segment.entries.is_empty()))
-                .for_each(|(shard, segment)| shard.1.push((node, segment)));
-        }
-        shards.into_par_iter().for_each(|(mut margins, mut pending)| {
-            while let Some((node, segment)) = pending.pop() {
-                let Some(router) = routers[node].as_ref().filter(|_| !segment.entries.is_empty())
-                else {
-                    for (margins, value) in margins.iter_mut().zip(values(node).unwrap_or_default())
-                    {
-                        segment.entries.iter().for_each(|entry| margins[entry.offset()] += value);
-                    }
-                    continue;
-                };
-                if let [Some(stays), Some(moves)] = router.children.map(values) {
-                    segment.add(router, [stays, moves], &mut margins);
-                } else {
-                    let halves = segment.split(|slice, flags| router.flag(slice, flags));
-                    pending.extend(router.children.into_iter().zip(halves));
-                }
-            }
-        });
+        let nodes = std::mem::take(&mut *lock(&self.nodes)).into_iter().enumerate();
+        let nodes = nodes.filter_map(|(node, segments)| Some((node, Arc::into_inner(segments?)?)));
+        let nodes = nodes.chain([(0, self.idle)]).collect();
+        leaves::add(&self.builder.bins, routes, nodes, self.shard_rows, margins);
         Ok(())
     }
 }

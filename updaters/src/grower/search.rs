@@ -16,8 +16,10 @@ use super::node::{Child, GroupResult, HistogramPart};
 use super::state::Grower;
 use crate::split::{Scratch, SplitCandidate, SplitSearch, VectorSplitSearch};
 
-/// Cells searched in one task: some tens of microseconds of work.
-const TASK_CELLS: usize = 16_384;
+/// Cells searched in one task: some tens of microseconds of work. With many threads, most are idle
+/// near the root, and smaller tasks pay.
+const TASK_CELLS: [usize; 2] = [16_384, 2048];
+const MANY_THREADS: usize = 16;
 /// Cells subtracted at a time.
 const STEP_CELLS: usize = 256;
 
@@ -76,7 +78,9 @@ impl Grower<'_> {
     fn search(&self, siblings: &[Child], mut task: Task<'_>) -> [Found; 2] {
         let n_cells_each = (self.bins.n_cells() / self.bins.columns().len().max(1)).max(1);
         let n_cells = task.columns.len() * n_cells_each * self.evaluators.len();
-        if task.columns.len() > 1 && n_cells > TASK_CELLS {
+        if task.columns.len() > 1
+            && n_cells > TASK_CELLS[usize::from(rayon::current_num_threads() >= MANY_THREADS)]
+        {
             let high = self.split_off_half(&mut task);
             let (mut found, high) =
                 rayon::join(|| self.search(siblings, task), || self.search(siblings, high));

@@ -8,12 +8,15 @@ use std::ops::Range;
 
 use hedgerow_core::data::Selection;
 use hedgerow_support::simd;
+use hedgerow_support::threads::blocks;
 
 use super::grid::{self, Grid};
 use super::mask::{BLOCK_ROWS, Mask, one_at_a_time};
 
 /// Up to this many thresholds, comparing a column with each is faster than ranking its values.
 const FEW: usize = 48;
+/// Columns read at once: a cache line of a row.
+const STRIP_COLUMNS: usize = 16;
 
 /// Rough costs for a block.
 const CYCLES_PER_COLUMN: usize = 4 * BLOCK_ROWS;
@@ -89,14 +92,25 @@ impl Thresholds {
         if selection.is_sparse() {
             return self.fill_sparse(selection, rows, masks);
         }
-        let mut column = [0.0; BLOCK_ROWS];
-        for (slot, span) in self.spans().enumerate() {
-            selection.read_column(slot, rows.start, &mut column[..rows.len()]);
-            let (thresholds, masks) = (&self.values[span.clone()], &mut masks[span]);
-            simd::vectorized_bitwise(
-                #[inline(always)]
-                || fill_column(&column, thresholds, self.grids[slot].as_deref(), masks),
+        // The padding keeps the columns in different cache sets.
+        let mut columns = [[0.0; BLOCK_ROWS + 16]; STRIP_COLUMNS];
+        for slots in blocks(self.grids.len(), STRIP_COLUMNS) {
+            selection.read_columns(
+                slots.clone(),
+                rows.clone(),
+                columns.as_flattened_mut(),
+                BLOCK_ROWS + 16,
             );
+            for (slot, column) in
+                slots.zip(columns.iter().filter_map(|padded| padded.first_chunk()))
+            {
+                let (thresholds, masks) =
+                    (&self.values[self.span(slot)], &mut masks[self.span(slot)]);
+                simd::vectorized_bitwise(
+                    #[inline(always)]
+                    || fill_column(column, thresholds, self.grids[slot].as_deref(), masks),
+                );
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use hedgerow_support::memory::prefetch_far;
 use hedgerow_support::threads::blocks;
 use ndarray::{ArrayViewMut1, s};
 use rustc_hash::FxHashMap;
@@ -15,6 +16,8 @@ use crate::matrix::Matrix;
 
 /// Columns from this one on are looked up by hash, so that memory does not follow the highest index.
 const FIRST_HASHED: usize = 1 << 22;
+/// Rows that are copied into columns together.
+const STRIP_ROWS: usize = 8;
 
 /// Selected features of a dataset, which any number of threads can read.
 #[derive(Debug)]
@@ -86,6 +89,48 @@ impl<'a> Selection<'a> {
         self.in_memory(rows, |store, rows| self.read_column_of(store, slot, rows, out));
     }
 
+    /// As [`read_column`](Self::read_column) for each of `slots`, into the start of each `pitch`
+    /// cells of `out`. It suits a caller that goes on to the next block of rows.
+    pub fn read_columns(
+        &self,
+        slots: Range<usize>,
+        rows: Range<usize>,
+        out: &mut [f32],
+        pitch: usize,
+    ) {
+        let columns =
+            slots.clone().zip(out.chunks_mut(pitch).map(|cells| &mut cells[..rows.len()]));
+        let Store::Memory(Matrix::Dense(values)) = self.store else {
+            return columns.for_each(|(slot, out)| self.read_column(slot, rows.start, out));
+        };
+        let Some(block) = values.slice(s![rows.clone(), ..]).to_slice() else {
+            for (slot, out) in columns {
+                // Too many columns are read at once for the processor to foresee them.
+                let column = values.column(self.sources[slot]).to_slice().unwrap_or_default();
+                let next = rows.end..column.len().min(rows.end + rows.len());
+                next.step_by(16).for_each(|row| prefetch_far(column, row));
+                self.read_column(slot, rows.start, out);
+            }
+            return;
+        };
+        // A few rows at a time, so that they stay in the L1 cache from one column to the next.
+        let (width, sources) = (values.ncols().max(1), &self.sources[slots.clone()]);
+        let mut strips = block.chunks_exact(STRIP_ROWS * width);
+        for (first, strip) in (0..).step_by(STRIP_ROWS).zip(&mut strips) {
+            let strip: [&[f32]; STRIP_ROWS] =
+                std::array::from_fn(|row| &strip[row * width..][..width]);
+            for (cells, &source) in out.chunks_mut(pitch).zip(sources) {
+                cells[first..first + STRIP_ROWS].copy_from_slice(&strip.map(|row| row[source]));
+            }
+        }
+        let n_done = rows.len() / STRIP_ROWS * STRIP_ROWS;
+        for (slot, cells) in slots.zip(out.chunks_mut(pitch)) {
+            let rest = cells[n_done..].iter_mut().zip(strips.remainder().chunks(width));
+            rest.for_each(|(cell, row)| *cell = row[self.sources[slot]]);
+            self.convert(slot, &mut cells[..rows.len()]);
+        }
+    }
+
     /// Calls `visit` with a store in memory that has `rows`, and their range within it.
     #[inline]
     fn in_memory(&self, rows: Range<usize>, visit: impl FnOnce(&Store<'_>, Range<usize>)) {
@@ -120,10 +165,14 @@ impl<'a> Selection<'a> {
                 });
             }
         }
-        if let Some(recoding) = self.recodings.get(&slot) {
-            recoding.apply_all(out);
-        } else {
-            self.clear_markers(out);
+        self.convert(slot, out);
+    }
+
+    /// Turns the data's values for a slot into the model's.
+    fn convert(&self, slot: usize, cells: &mut [f32]) {
+        match self.recodings.get(&slot) {
+            Some(recoding) => recoding.apply_all(cells),
+            None => self.clear_markers(cells),
         }
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use hedgerow_core::Result;
 use hedgerow_core::bins::{BinMatrix, Codes, DenseBins};
+use hedgerow_support::memory::prefetch_far;
 use hedgerow_support::simd;
 use rayon::prelude::*;
 
@@ -208,6 +209,11 @@ fn transpose_bytes(columns: &[&[u8]], first_row: usize, rows: &mut [u8], stride:
     let n_rows = rows.len() / stride;
     let mut halves = [[0u32; TRANSPOSE_ROWS]; 2];
     for (slot, eight) in columns.chunks(8).enumerate() {
+        // Too many columns are read at once for the processor to foresee them.
+        for column in eight {
+            let next = first_row + n_rows..first_row + 2 * n_rows;
+            next.step_by(64).for_each(|row| prefetch_far(column, row));
+        }
         // The last column stands in for any that are lacking.
         let codes = |idx: usize| &eight[idx.min(eight.len() - 1)][first_row..][..n_rows];
         for (first, words) in [0, 4].into_iter().zip(&mut halves) {
@@ -218,7 +224,8 @@ fn transpose_bytes(columns: &[&[u8]], first_row: usize, rows: &mut [u8], stride:
             }
         }
         let words = halves[0].iter().zip(&halves[1]);
-        for (row, (&low, &high)) in rows.as_chunks_mut().0.chunks_mut(stride / 8).zip(words) {
+        let rows = rows.as_chunks_mut().0.chunks_exact_mut(stride / 8);
+        for (row, (&low, &high)) in rows.zip(words) {
             row[slot] = (u64::from(low) | u64::from(high) << 32).to_le_bytes();
         }
     }
