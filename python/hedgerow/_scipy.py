@@ -21,8 +21,9 @@ def read_sparse(matrix: Any) -> Rows:
     if len(matrix.shape) != 2:
         raise XGBoostError(f"data has the shape {matrix.shape}; expected rows by columns")
     matrix = matrix.tocsr()
-    if not matrix.has_canonical_format:
-        # Repeated entries stand for their sum, and SciPy adds them up in place.
+    # Repeated entries stand for their sum. The native side adds floats on all threads, and other
+    # types have sums of their own, which SciPy takes in place.
+    if matrix.dtype.kind != "f" and not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
     # The arrays may have spare room at their ends.

@@ -1,15 +1,11 @@
 //! NumPy arrays as the library's features: borrowed if they are `f32`, and narrowed if `f64`.
 
-use std::borrow::Cow;
-
-use hedgerow::{Dataset, Features, Narrowing, Schema, SparseMatrix, limits, threads};
+use hedgerow::{Dataset, Features, Narrowing, Schema, threads};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
-
-/// So few sparse rows are checked in less time than it takes to wake a thread.
-const FEW_ROWS: usize = 1024;
+use crate::sparse::Csr;
 
 /// `Matrix` in `_rows.py`.
 #[derive(FromPyObject)]
@@ -17,20 +13,6 @@ pub(crate) enum Matrix<'py> {
     Dense32(PyReadonlyArray2<'py, f32>),
     Dense64(PyReadonlyArray2<'py, f64>),
     Sparse(Csr<'py>),
-}
-
-#[derive(FromPyObject)]
-pub(crate) struct Csr<'py> {
-    n_features: usize,
-    row_starts: PyReadonlyArray1<'py, usize>,
-    indices: PyReadonlyArray1<'py, u32>,
-    values: Floats<'py>,
-}
-
-#[derive(FromPyObject)]
-pub(crate) enum Floats<'py> {
-    F32(PyReadonlyArray1<'py, f32>),
-    F64(PyReadonlyArray1<'py, f64>),
 }
 
 impl Matrix<'_> {
@@ -76,53 +58,10 @@ impl Matrix<'_> {
     }
 }
 
-impl Csr<'_> {
-    fn features(&self, py: Python<'_>, n_threads: usize) -> PyResult<Features<'_>> {
-        let n_features = self.n_features;
-        limits::check("columns", n_features, limits::MAX_FEATURES).or_raise()?;
-        let (row_starts, indices) = (self.row_starts.as_slice()?, self.indices.as_slice()?);
-        let (values, narrowings) = match &self.values {
-            Floats::F32(values) => (values.as_slice()?.into(), Vec::new()),
-            Floats::F64(values) => {
-                let values = values.as_slice()?;
-                let (values, narrowings) = py.detach(|| narrow_sparse(n_features, indices, values));
-                (Cow::from(values), narrowings)
-            }
-        };
-        let checked = || SparseMatrix::new(n_features, row_starts, indices, values);
-        let is_few = row_starts.len() <= FEW_ROWS;
-        let matrix =
-            py.detach(|| if is_few { checked() } else { threads::install(n_threads, checked) });
-        Ok(Features::from(matrix.or_raise()?).narrowed_by(narrowings))
-    }
-}
-
 /// What rounding these `values` to `f32` loses, worded to follow their name.
 #[pyfunction]
 pub(crate) fn precision_loss(values: PyReadonlyArray1<'_, f64>) -> Option<&'static str> {
     let mut narrowing = Narrowing::default();
     values.as_array().for_each(|&value| _ = narrowing.narrow(value));
     narrowing.loss()
-}
-
-/// A sparse matrix's values as `f32`, and what each stored column lost in precision.
-fn narrow_sparse(
-    n_features: usize,
-    indices: &[u32],
-    values: &[f64],
-) -> (Vec<f32>, Vec<(usize, Narrowing)>) {
-    let mut narrowings = Vec::new();
-    // One more than each column's place in `narrowings`. Zeroed pages cost nothing until touched,
-    // so memory follows the stored values however many columns there are.
-    let mut slots = vec![0u32; n_features];
-    let narrow = |(&index, &value): (&u32, &f64)| {
-        // An index out of range is refused when the matrix is checked.
-        let Some(slot) = slots.get_mut(index as usize) else { return f32::NAN };
-        if *slot == 0 {
-            narrowings.push((index as usize, Narrowing::default()));
-            *slot = narrowings.len() as u32;
-        }
-        narrowings[*slot as usize - 1].1.narrow(value)
-    };
-    (indices.iter().zip(values).map(narrow).collect(), narrowings)
 }

@@ -25,6 +25,7 @@ mod predict;
 mod report;
 mod rows;
 mod schema;
+mod sparse;
 mod staged;
 mod stepper;
 mod tables;

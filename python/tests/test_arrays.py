@@ -72,6 +72,17 @@ def test_duplicates_are_summed_in_a_copy(booster, index_type):
     assert matrix.data.tolist() == [3, 5, 6, 4]
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i1", "?"])
+def test_many_duplicates_have_scipys_sums(dtype):
+    rng = np.random.default_rng(0)
+    starts = np.r_[0, rng.integers(6, size=20_000).cumsum()]
+    values = rng.integers(1, 99, starts[-1]).astype(dtype)
+    matrix = sparse.csr_array((values, rng.integers(4, size=starts[-1]), starts), (20_000, 4))
+    kept = DMatrix(matrix).get_data()
+    matrix.sum_duplicates()
+    assert_array_equal(kept.toarray(), matrix.toarray())
+
+
 @pytest.mark.parametrize("index", [-1, 4, 2**32 + 1])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_a_sparse_index_out_of_range_is_refused(index, dtype):

@@ -12,8 +12,8 @@ use hedgerow::{
     Reduce, Result, Targets, TrainingState,
     ndarray::{Array2, ArrayView2, ArrayViewMut2, ArrayViewMut3},
     plugin::{
-        AlignedFeatures, BinMatrix, BinSplit, Booster, BoosterTrainer, Capabilities, ColumnSums,
-        Context, Direction, ExplainJob, FixedGradients, GradientJob, GradientPair,
+        AlignedFeatures, BinMatrix, BinSplit, Booster, BoosterTrainer, Capabilities, ColumnCells,
+        ColumnSums, Context, Direction, ExplainJob, FixedGradients, GradientJob, GradientPair,
         HistogramBackend, IntervalRule, Kind, LinearUpdater, Link, LoadedBins, Margins, Metric,
         MetricInput, MetricSuffix, Needs, NodeRows, Objective, ParamReader, Planes, Plugin,
         RandomKey, RiskDirection, Round, Route, Row, RowLoss, RowMetric, RowScorer, RowSet,

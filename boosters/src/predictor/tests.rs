@@ -190,9 +190,10 @@ fn packing_takes_each_width_and_size_that_fits_and_no_other() {
         predictor.add_row_margins(Row::Sparse { indices: &[], values: &[] }, 0..1, &mut margins);
         assert_eq!(margins, [1.0]);
     }
-    let large = (random_tree(RandomKey::new(0), 4000, 1, false), 0);
-    assert!(PackedPredictor::new(&compile(&vec![large.clone(); 8]).traversal).is_some());
-    assert!(PackedPredictor::new(&compile(&vec![large; 9]).traversal).is_none());
+    for (n_splits, fits) in [(4000, true), (33_000, false)] {
+        let large = (random_tree(RandomKey::new(0), n_splits, 1, false), 0);
+        assert_eq!(PackedPredictor::new(&compile(&vec![large; 9]).traversal).is_some(), fits);
+    }
 }
 
 #[test]

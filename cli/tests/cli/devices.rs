@@ -11,6 +11,18 @@ fn on_a_gpu_that_is_listed_training_gives_the_same_file() {
 }
 
 #[test]
+fn on_a_gpu_a_profile_has_each_trees_traffic() {
+    let scratch = Scratch::new();
+    scratch.succeed("train penguins.csv --label species --rounds 2 --profile p.json device=wgpu:0");
+    let profile: serde_json::Value = serde_json::from_slice(&scratch.read("p.json")).unwrap();
+    let trees = profile["trees"].as_array().unwrap();
+    assert_eq!(trees.len(), 6);
+    for count in ["bytes_up", "bytes_down", "waits"] {
+        assert!(trees.iter().all(|tree| tree[count].as_u64() > Some(0)), "{profile}");
+    }
+}
+
+#[test]
 fn with_no_driver_only_the_cpu_is_listed() {
     let output = Scratch::new().command("devices").env("WGPU_BACKEND", "none").output().unwrap();
     assert!(output.status.success());

@@ -109,3 +109,20 @@ fn the_old_prefix_of_a_parameter_is_understood() {
     scratch.succeed(&format!("{job} -o mixed --config job.toml bst:seed=3 {}", params[2]));
     assert!(scratch.read("mixed") == scratch.read("new"));
 }
+
+#[test]
+fn a_profile_has_the_seconds_of_each_phase_and_replaces_only_a_profile() {
+    let scratch = Scratch::new();
+    let job = "train penguins.csv --label species --holdout 0.2 -o m --profile";
+    scratch.succeed(&format!("{job} p.json"));
+    let started = std::time::Instant::now();
+    scratch.succeed(&format!("{job} p.json"));
+    let elapsed = started.elapsed().as_secs_f64();
+    let profile: serde_json::Value = serde_json::from_slice(&scratch.read("p.json")).unwrap();
+    assert_eq!(profile["trees"], serde_json::json!([]));
+    let seconds = profile["seconds"].as_object().unwrap();
+    let phases = "reading binning gradients histograms partition search margins evaluation saving";
+    assert!(phases.split(' ').all(|phase| seconds[phase].as_f64() > Some(0.0)), "{profile}");
+    assert!(seconds.values().filter_map(|one| one.as_f64()).sum::<f64>() < elapsed);
+    assert_has(&scratch.run(&format!("{job} penguins.csv")).stderr, &["overwrite"]);
+}

@@ -72,6 +72,19 @@ fn reductions_of_every_size_equal_a_plain_loop() {
 }
 
 #[test]
+fn a_reduce_scatter_gives_each_worker_its_sums_and_sends_only_the_others_values() {
+    let starts = [0, 70_001, 70_001, 70_010];
+    on_cluster(3, |cluster| {
+        let (rank, own) = (cluster.rank(), starts[cluster.rank()]..starts[cluster.rank() + 1]);
+        let mut values: Vec<i64> = (0..70_010).map(|idx| idx << rank).collect();
+        cluster.reduce_scatter(&mut values, &starts).unwrap();
+        assert!(own.clone().all(|idx| values[idx] == 7 * idx as i64));
+        assert_eq!(cluster.traffic().bytes_sent as usize, 8 * (70_010 - own.len()) + 2 * 32);
+        assert_fails(cluster.reduce_scatter(&mut values, &[0, 9]), "one run", None);
+    });
+}
+
+#[test]
 fn messages_larger_than_any_socket_buffer_cross_and_outlive_their_sender() {
     let message = |rank: usize| vec![rank as u8; [20 << 20, 0, (12 << 20) + 1][rank]];
     let expected: Vec<_> = (0..3).map(message).collect();

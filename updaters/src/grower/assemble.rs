@@ -24,7 +24,8 @@ use crate::split::{NodeFit, finite_gain};
 const CACHE_BYTES: usize = 1 << 30;
 /// A node is a good guess if its gain is at least this share of the gain of the next node to split.
 const NEAR_GAIN: f32 = 0.7;
-/// Guesses are limited to the remaining splits divided by this, so that few are wasted.
+/// A guess may be as far down the queue as the remaining splits divided by this, so that few are
+/// wasted.
 const GUESS_DIVISOR: usize = 2;
 
 /// A finished tree, and how the grower's nodes relate to it.
@@ -75,8 +76,6 @@ pub(super) struct TreeAssembler<'a> {
     cached: BTreeSet<(u64, usize)>,
     /// Nodes that have been handed out and have not come back.
     expanding: BTreeSet<usize>,
-    /// How many nodes have been handed out and are not split in the tree so far.
-    n_ahead: usize,
 }
 
 impl<'a> TreeAssembler<'a> {
@@ -96,7 +95,6 @@ impl<'a> TreeAssembler<'a> {
             waiting: BTreeMap::new(),
             cached: BTreeSet::new(),
             expanding: BTreeSet::new(),
-            n_ahead: 0,
         };
         assembler.add_leaf(Tree::ROOT, 0, root, 0);
         assembler.finish_batch(&[], open)?;
@@ -119,15 +117,16 @@ impl<'a> TreeAssembler<'a> {
             self.queue_key(NEAR_GAIN * needed.decision.gain, needed.depth)
         });
         let most_ahead = 1 + self.n_splits_left / GUESS_DIVISOR;
-        let n_guesses =
-            most.min(most_ahead.saturating_sub(self.n_ahead)).saturating_sub(batch.len());
+        let first_guess = self.waiting.first_key_value().map_or(0, |(key, _)| key.0);
+        let leaves_before = self.leaves.iter().take_while(|leaf| leaf.queue_key < first_guess);
+        let n_ahead = leaves_before.take(most_ahead).count().max(batch.len());
+        let n_guesses = (most - batch.len()).min(most_ahead - n_ahead);
         let guesses = self.waiting.extract_if(..=(max_queue_key, usize::MAX), |_, _| true);
         batch.extend(guesses.take(n_guesses).map(|(_, open)| open));
         for open in &batch {
             self.cached.remove(&self.key_of(open));
             self.expanding.insert(open.node());
         }
-        self.n_ahead += batch.len();
         batch
     }
 
@@ -164,7 +163,6 @@ impl<'a> TreeAssembler<'a> {
         self.leaves.remove(&leaf);
         let Some(decision) = lock(&self.grower.decisions)[leaf.node].take() else { return Ok(()) };
         self.n_splits_left -= 1;
-        self.n_ahead = self.n_ahead.saturating_sub(1);
         let gain = finite_gain(decision.gain)?;
         let places = self.tree.split(leaf.place, self.tree_split(&decision)?, gain);
         for (side, fits) in decision.children.iter().enumerate() {

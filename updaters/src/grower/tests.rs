@@ -92,9 +92,11 @@ fn grow_on(
     (tree, margins)
 }
 
-const SHAPES: [&[(&str, &str)]; 4] = [
+const SHAPES: [&[(&str, &str)]; 6] = [
     &[("max_depth", "7"), ("sampling_method", "gradient_based")],
     &[("max_leaves", "45")],
+    &[("max_depth", "12"), ("colsample_bytree", "0.3")],
+    &[("max_depth", "12"), ("colsample_bynode", "0.2")],
     &[("max_depth", "0"), ("grow_policy", "lossguide"), ("min_child_weight", "20")],
     &[("max_depth", "0"), ("grow_policy", "lossguide"), ("max_leaves", "90")],
 ];
@@ -132,7 +134,7 @@ fn every_limit_on_leaves_is_met_whichever_nodes_threads_guess() {
 #[test]
 fn workers_with_uneven_shares_grow_the_tree_of_one() {
     for (settings, precision) in
-        SHAPES.into_iter().zip([Precision::Narrow, Precision::Wide].repeat(2))
+        SHAPES.into_iter().zip([Precision::Narrow, Precision::Wide].repeat(3))
     {
         let (expected, _) = grow_on(0..N_ROWS, settings, None, precision, &Context::default());
         let trees = on_threads(3, |worker| {

@@ -25,7 +25,7 @@ use super::step::PerColumn;
 /// Wide data gets fewer and longer shards, to keep shards times columns near this number.
 const MAX_PIECES: usize = 1 << 16;
 /// Fewer values than this are not worth handing to another thread.
-const TASK_VALUES: usize = 1024;
+const TASK_VALUES: usize = 4096;
 /// A sum of fewer steps than this may be mostly rounding.
 const MIN_STEPS: f64 = (1 << 20) as f64;
 

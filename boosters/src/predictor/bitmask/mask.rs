@@ -92,17 +92,21 @@ pub(super) fn one_at_a_time() {
     std::hint::black_box(());
 }
 
-/// Writes each row's leaf number: twice the position of its part, plus one for the `odd` rows.
+/// Writes each row's leaf number: the position of its part, followed by its `low_bits`.
 /// `parts` must be whole groups, and is overwritten.
 #[inline(always)]
-pub(super) fn number_rows(parts: &mut [Mask], odd: Mask, numbers: &mut [u32; BLOCK_ROWS]) {
+pub(super) fn number_rows<const N: usize>(
+    parts: &mut [Mask],
+    low_bits: [Mask; N],
+    numbers: &mut [u32; BLOCK_ROWS],
+) {
     // The rows whose number has each bit set. A pass finds three bits, and merges each group of
     // parts into one for the next.
     let mut planes = [Mask::NONE; 16];
-    planes[0] = odd;
+    planes[..N].copy_from_slice(&low_bits);
     let mut n_parts = parts.len();
-    let has_high_byte = n_parts > 128;
-    for planes in planes[1..].as_chunks_mut::<3>().0 {
+    let has_high_byte = n_parts << N > 256;
+    for planes in planes[N..].as_chunks_mut::<3>().0 {
         let n_groups = n_parts.div_ceil(PART_GROUP);
         parts[n_parts..n_groups * PART_GROUP].fill(Mask::NONE);
         let [mut ones, mut twos, mut fours] = [Mask::NONE; 3];

@@ -11,7 +11,8 @@
 //!
 //! A split takes a few vector instructions for all the rows, whatever the tree's shape. Missing
 //! values are one more mask, and a set of categories is the exclusive or of the masks at the edges
-//! of its runs. Last, the parts become each row's leaf number, and the leaves' values are added.
+//! of its runs. The lowest splits make no parts: they only set bits of their rows' leaf numbers.
+//! Last, the parts become each row's leaf number, and the leaves' values are added.
 //!
 //! A tree may have up to 32,768 leaves. The traversal predictor is the reference in tests.
 
@@ -19,18 +20,17 @@ mod grid;
 mod mask;
 mod plan;
 mod thresholds;
-
-use std::ops::Range;
+mod tree;
 
 use ndarray::parallel::prelude::*;
 use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis};
 
 use super::batch::{PredictInput, Value, add_leaves};
-use super::nodes::{Condition, Node};
-use super::traversal::{FlatTree, TraversalPredictor};
+use super::nodes::Condition;
+use super::traversal::TraversalPredictor;
 use mask::{BLOCK_ROWS, MAX_PARTS, Mask};
-use plan::{MaskSplit, MaskSplits, Plan};
 use thresholds::Thresholds;
+use tree::{BitmaskTree, splits};
 
 /// How many small trees have their leaves added in one pass over the margins.
 const TREES_PER_PASS: usize = 4;
@@ -47,20 +47,12 @@ const CYCLES_PER_UNCACHED_SPLIT: usize = 50;
 pub(super) struct BitmaskPredictor<T> {
     features: Vec<u32>,
     thresholds: Thresholds,
-    trees: Vec<BitmaskTree<T>>,
+    trees: Vec<BitmaskTree>,
+    /// For each tree and output, the value of each leaf number, and then 256 spare values.
+    values: Vec<T>,
     /// The most masks and parts that any tree needs.
     n_masks: usize,
     n_parts: usize,
-}
-
-#[derive(Debug)]
-struct BitmaskTree<T> {
-    plan: Plan,
-    n_splits: usize,
-    n_edges: usize,
-    outputs: Range<usize>,
-    /// For each output, the value of each leaf number.
-    values: Vec<T>,
 }
 
 impl<T: Value> BitmaskPredictor<T> {
@@ -78,15 +70,17 @@ impl<T: Value> BitmaskPredictor<T> {
             }
         }
         let thresholds = Thresholds::new(by_slot)?;
-        let trees =
-            traversal.trees.iter().map(|tree| BitmaskTree::new(traversal, tree, &thresholds));
-        let trees: Vec<_> = trees.collect::<Option<_>>()?;
+        let mut values = Vec::new();
+        let convert = |tree| BitmaskTree::new(traversal, tree, &thresholds, &mut values);
+        let trees: Vec<_> = traversal.trees.iter().map(convert).collect::<Option<_>>()?;
+        values.extend([T::default(); 256]);
         Some(Self {
             features: traversal.features.clone(),
             n_masks: trees.iter().map(|tree| tree.plan.n_masks()).max()?,
             n_parts: trees.iter().map(|tree| tree.plan.n_parts()).max()?,
             thresholds,
             trees,
+            values,
         })
     }
 
@@ -94,7 +88,7 @@ impl<T: Value> BitmaskPredictor<T> {
     pub(super) fn cycles(&self, input: &PredictInput<'_>) -> usize {
         let is_cached = self.n_masks + self.n_parts <= CACHED_MASKS;
         let per_split = if is_cached { CYCLES_PER_SPLIT } else { CYCLES_PER_UNCACHED_SPLIT };
-        let of_tree = |tree: &BitmaskTree<T>| {
+        let of_tree = |tree: &BitmaskTree| {
             tree.n_splits * per_split
                 + tree.n_edges * CYCLES_PER_EDGE
                 + BLOCK_ROWS * CYCLES_PER_LEAF_VALUE
@@ -106,7 +100,7 @@ impl<T: Value> BitmaskPredictor<T> {
 
     pub(super) fn add_margins(&self, input: &PredictInput<'_>, mut margins: ArrayViewMut2<'_, T>) {
         let selection = input.features.select(&self.features);
-        let mut trees: Vec<&BitmaskTree<T>> = self.trees[input.trees.clone()].iter().collect();
+        let mut trees: Vec<&BitmaskTree> = self.trees[input.trees.clone()].iter().collect();
         // Each output's trees keep their order, which is all that its sum depends on.
         if trees.iter().all(|tree| tree.outputs.len() == 1) {
             trees.sort_by_key(|tree| tree.outputs.start);
@@ -122,15 +116,14 @@ impl<T: Value> BitmaskPredictor<T> {
             let rows = first_row..first_row + margins.nrows();
             self.thresholds.fill(&selection, rows, masks);
             let has_missing = self.thresholds.has_missing(masks);
-            let (mut leaves, mut tables) =
-                ([[0; BLOCK_ROWS]; TREES_PER_PASS], [[T::default(); 256]; TREES_PER_PASS]);
+            let mut leaves = [[0; BLOCK_ROWS]; TREES_PER_PASS];
             for &group in &groups {
                 for (tree, leaves) in group.iter().zip(&mut leaves) {
                     tree.plan.find_leaves(masks, has_missing, parts, leaves);
                 }
                 for (offset, output_idx) in group[0].outputs.clone().enumerate() {
                     let margins = margins.column_mut(output_idx - input.first_output);
-                    add_group(group, offset, &leaves, &mut tables, margins);
+                    add_group(group, &self.values, offset, &leaves, margins);
                 }
             }
         });
@@ -140,94 +133,25 @@ impl<T: Value> BitmaskPredictor<T> {
 /// Adds to each of `margins` the value at `offset` of its row's leaf in each tree, in order.
 #[inline(always)]
 fn add_group<T: Value>(
-    group: &[&BitmaskTree<T>],
+    group: &[&BitmaskTree],
+    values: &[T],
     offset: usize,
     leaves: &[[u32; BLOCK_ROWS]; TREES_PER_PASS],
-    // A byte cannot index past one of these, so its look-ups need no check.
-    tables: &mut [[T; 256]; TREES_PER_PASS],
     mut margins: ArrayViewMut1<'_, T>,
 ) {
+    let values_of = |tree: &BitmaskTree| &values[tree.first_value + offset * tree.n_numbers..];
     let Some(margins) = margins.as_slice_mut().filter(|_| group.len() == TREES_PER_PASS) else {
         for (tree, leaves) in group.iter().zip(leaves) {
-            let values = tree.values_at(offset);
+            let values = values_of(tree);
             add_leaves(margins.view_mut(), leaves, |leaf| values[leaf]);
         }
         return;
     };
-    for (table, values) in tables.iter_mut().zip(group.iter().map(|tree| tree.values_at(offset))) {
-        table[..values.len()].copy_from_slice(values);
-    }
+    // A byte cannot index past one of these, so its look-ups need no check.
+    let tables: [&[T]; TREES_PER_PASS] = std::array::from_fn(|idx| &values_of(group[idx])[..256]);
     for (row, margin) in margins.iter_mut().take(BLOCK_ROWS).enumerate() {
         for (table, leaves) in tables.iter().zip(leaves) {
             *margin += table[usize::from(leaves[row] as u8)];
         }
     }
-}
-
-impl<T: Value> BitmaskTree<T> {
-    /// The value of each leaf number, for the tree's output at `offset`.
-    fn values_at(&self, offset: usize) -> &[T] {
-        let n_numbers = self.values.len() / self.outputs.len();
-        &self.values[offset * n_numbers..][..n_numbers]
-    }
-
-    /// Whether the tree's leaf numbers fit in a byte.
-    fn is_small(&self) -> bool {
-        self.values_at(0).len() <= 256
-    }
-
-    fn new(
-        traversal: &TraversalPredictor<T>,
-        tree: &FlatTree,
-        thresholds: &Thresholds,
-    ) -> Option<Self> {
-        let (mut sets, mut inner, mut last) =
-            (Vec::<Vec<u32>>::new(), MaskSplits::default(), MaskSplits::default());
-        // Each node's part, and the node that each leaf number has reached so far.
-        let (mut parts, mut positions) = (vec![0; tree.nodes.len()], vec![[tree.nodes.start; 2]]);
-        for (position, node) in splits(traversal, tree) {
-            let slot = node.slot();
-            let present = match node.condition(&traversal.sets) {
-                Condition::AtLeast(threshold) => thresholds.at_least(slot, threshold),
-                Condition::OneOf(set) => {
-                    sets.push(set.edges().map(|edge| thresholds.at_least(slot, edge)).collect());
-                    (thresholds.n_masks() + sets.len() - 1) as u32
-                }
-            };
-            let missing = match node.sends_missing_right() {
-                true => thresholds.missing(slot),
-                false => Thresholds::NO_ROWS,
-            };
-            let (part, left) = (parts[position - tree.nodes.start], node.left() as usize);
-            let children = [left, left + 1];
-            if children.iter().all(|&child| traversal.nodes[child].is_leaf_at(child)) {
-                last.extend([(MaskSplit { part, present }, missing)]);
-                positions[part as usize] = children;
-            } else {
-                inner.extend([(MaskSplit { part, present }, missing)]);
-                parts[left - tree.nodes.start..][..2]
-                    .copy_from_slice(&[part, positions.len() as u32]);
-                positions[part as usize] = [left; 2];
-                positions.push([left + 1; 2]);
-            }
-        }
-        let positions = positions.as_flattened();
-        let of_output = |offset| positions.iter().map(move |&at| traversal.value(tree, at, offset));
-        Some(Self {
-            n_splits: tree.nodes.len() / 2,
-            n_edges: sets.iter().map(Vec::len).sum(),
-            plan: Plan::new(thresholds.n_masks(), sets, inner, last)?,
-            outputs: tree.outputs.clone(),
-            values: (0..tree.outputs.len()).flat_map(of_output).collect(),
-        })
-    }
-}
-
-/// A tree's nodes that are not leaves, with their positions, parents first.
-fn splits<'a, T>(
-    traversal: &'a TraversalPredictor<T>,
-    tree: &FlatTree,
-) -> impl Iterator<Item = (usize, &'a Node)> {
-    let nodes = tree.nodes.clone().map(|position| (position, &traversal.nodes[position]));
-    nodes.filter(|(position, node)| !node.is_leaf_at(*position))
 }

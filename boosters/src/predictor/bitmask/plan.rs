@@ -18,6 +18,14 @@ pub(super) struct MaskSplit {
 /// That list is separate so that a block with no missing values need not read it.
 pub(super) type MaskSplits = (Vec<MaskSplit>, Vec<u32>);
 
+/// A split and the splits of its two children, all of whose children are leaves. For each of the
+/// three, the masks of the rows that go right with a value, and without one.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Subtree {
+    pub(super) part: u32,
+    pub(super) masks: [[u32; 2]; 3],
+}
+
 /// The splits of one tree. Invariant: every mask index is below `n_masks`, and every part index is
 /// below `n_parts`.
 #[derive(Debug)]
@@ -29,6 +37,8 @@ pub(super) struct Plan {
     inner: MaskSplits,
     /// Splits into two leaves, which move nothing: they set the lowest bit of their rows' numbers.
     last: MaskSplits,
+    /// If there are any, numbers have two bits below their part's, and these set both.
+    subtrees: Vec<Subtree>,
     n_masks: usize,
 }
 
@@ -40,6 +50,7 @@ impl Plan {
         sets: Vec<Vec<u32>>,
         inner: MaskSplits,
         last: MaskSplits,
+        subtrees: Vec<Subtree>,
     ) -> Option<Self> {
         let (n_masks, n_parts) = (n_shared + sets.len(), inner.0.len() + 1);
         let splits = || inner.0.iter().chain(&last.0);
@@ -49,7 +60,17 @@ impl Plan {
                 .map(|split| split.present)
                 .chain(others())
                 .all(|mask| (mask as usize) < n_masks);
-        is_valid.then_some(Self { sets, inner, last, n_masks })
+        let is_within = |Subtree { part, masks }: &Subtree| {
+            (*part as usize) < n_parts
+                && masks.as_flattened().iter().all(|&mask| (mask as usize) < n_masks)
+        };
+        (is_valid && subtrees.iter().all(is_within)).then_some(Self {
+            sets,
+            inner,
+            last,
+            subtrees,
+            n_masks,
+        })
     }
 
     pub(super) fn n_masks(&self) -> usize {
@@ -61,8 +82,7 @@ impl Plan {
         (self.inner.0.len() + 1).next_multiple_of(PART_GROUP)
     }
 
-    /// Writes each row's leaf number: twice its part, plus one if that part's last split sends it
-    /// right.
+    /// Writes each row's leaf number: its part, followed by a bit or two for the splits below that.
     pub(super) fn find_leaves(
         &self,
         masks: &mut [Mask],
@@ -73,18 +93,22 @@ impl Plan {
         simd::vectorized_bitwise(
             #[inline(always)]
             || {
-                let odd = match has_missing {
+                let low_bits = match has_missing {
                     true => self.split::<true>(masks, parts),
                     false => self.split::<false>(masks, parts),
                 };
-                mask::number_rows(&mut parts[..self.n_parts()], odd, leaves);
+                let parts = &mut parts[..self.n_parts()];
+                match self.subtrees.is_empty() {
+                    true => mask::number_rows(parts, [low_bits[0]], leaves),
+                    false => mask::number_rows(parts, low_bits, leaves),
+                }
             },
         );
     }
 
-    /// Fills the `parts`, and returns the rows that a last split sends right.
+    /// Fills the `parts`, and returns the rows whose numbers have each of the two lowest bits.
     #[inline(always)]
-    fn split<const HAS_MISSING: bool>(&self, masks: &mut [Mask], parts: &mut [Mask]) -> Mask {
+    fn split<const HAS_MISSING: bool>(&self, masks: &mut [Mask], parts: &mut [Mask]) -> [Mask; 2] {
         let (masks, parts) = (&mut masks[..self.n_masks], &mut parts[..self.n_parts()]);
         for (set_idx, edges) in (self.n_masks - self.sets.len()..).zip(&self.sets) {
             let mut members = Mask::NONE;
@@ -95,10 +119,10 @@ impl Plan {
             }
             masks[set_idx] = members;
         }
-        let going_right = |split: &MaskSplit, missing: &u32| {
+        let going_right = |[present, missing]: [u32; 2]| {
             // SAFETY: as above.
             let mask = |idx: u32| unsafe { *masks.get_unchecked(idx as usize) };
-            if HAS_MISSING { mask(split.present) | mask(*missing) } else { mask(split.present) }
+            if HAS_MISSING { mask(present) | mask(missing) } else { mask(present) }
         };
         parts[0] = Mask::ALL;
         for (split_idx, (split, missing)) in self.inner.0.iter().zip(&self.inner.1).enumerate() {
@@ -107,7 +131,7 @@ impl Plan {
             // split names a part past the one that the last of them makes.
             unsafe {
                 let part = parts.get_unchecked_mut(split.part as usize);
-                let moved = *part & going_right(split, missing);
+                let moved = *part & going_right([split.present, *missing]);
                 *part = *part ^ moved;
                 *parts.get_unchecked_mut(split_idx + 1) = moved;
             }
@@ -118,9 +142,18 @@ impl Plan {
             // SAFETY: as above.
             odd = odd
                 | unsafe { *parts.get_unchecked(split.part as usize) }
-                    & going_right(split, missing);
+                    & going_right([split.present, *missing]);
+        }
+        let mut second_half = Mask::NONE;
+        for Subtree { part, masks: [top, left, right] } in &self.subtrees {
+            one_at_a_time();
+            // SAFETY: as above.
+            let part = unsafe { *parts.get_unchecked(*part as usize) };
+            let moved = part & going_right(*top);
+            second_half = second_half | moved;
+            odd = odd | (part ^ moved) & going_right(*left) | moved & going_right(*right);
         }
         parts[self.inner.0.len() + 1..].fill(Mask::NONE);
-        odd
+        [odd, second_half]
     }
 }
