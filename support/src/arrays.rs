@@ -15,9 +15,11 @@ pub fn is_column_major<T>(array: &ArrayView2<'_, T>) -> bool {
     array.stride_of(Axis(0)) == 1 && array.stride_of(Axis(1)) != 1
 }
 
-/// Zeros in the shape of `like`, by columns if it is, and otherwise by rows.
+/// Zeros in the shape of `like`: by columns if it is and has many rows, and otherwise by rows, since
+/// a few rows are scored one by one.
 pub fn zeros_like<T, U: Zeroable>(like: &ArrayView2<'_, T>) -> Array2<U> {
-    Array2::from_shape_vec(like.dim().set_f(is_column_major(like)), memory::zeroed(like.len()))
+    let is_by_column = is_column_major(like) && like.nrows() >= MIN_BLOCK_ROWS;
+    Array2::from_shape_vec(like.dim().set_f(is_by_column), memory::zeroed(like.len()))
         .expect("the length is that of the shape")
 }
 

@@ -1,7 +1,7 @@
 //! Detects when converting a column from `f64` to `f32` loses information.
 
 use hedgerow_support::{arrays, simd};
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Zip};
+use ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut, ArrayViewMut2, Dimension};
 use serde::{Deserialize, Serialize};
 
 const ALL_WHOLE_NUMBERS_FIT: f64 = (1 << 24) as f64;
@@ -106,28 +106,27 @@ pub(super) fn narrow_array(values: ArrayView2<'_, f64>) -> (Array2<f32>, Vec<Nar
 
 /// Casts in SIMD, and notes only each column's extremes unless they are large.
 fn narrow_block(from: ArrayView2<'_, f64>, mut to: ArrayViewMut2<'_, f32>) -> Vec<Narrowing> {
-    /// Extremes that are tracked side by side down one column.
-    const LANES: usize = 16;
-    let is_by_column = arrays::is_column_major(&from);
-    let n_tracked = if is_by_column { LANES * from.ncols() } else { from.ncols() };
-    let (mut lows, mut highs) =
-        (vec![f64::INFINITY; n_tracked], vec![f64::NEG_INFINITY; n_tracked]);
+    /// About how many extremes are tracked side by side.
+    const LANES: usize = 32;
+    let (n_columns, is_by_column) = (from.ncols(), arrays::is_column_major(&to.view()));
+    let n_each = if is_by_column { LANES } else { LANES.div_ceil(n_columns.max(1)) };
+    let mut lows = vec![f64::INFINITY; n_each * n_columns];
+    let mut highs = vec![f64::NEG_INFINITY; n_each * n_columns];
     if is_by_column {
-        let extremes = lows.chunks_mut(LANES).zip(highs.chunks_mut(LANES));
-        for ((from, mut to), (lows, highs)) in
-            from.columns().into_iter().zip(to.columns_mut()).zip(extremes)
+        let columns = from.columns().into_iter().zip(to.columns_mut());
+        for ((from, to), (lows, highs)) in
+            columns.zip(lows.chunks_mut(LANES).zip(highs.chunks_mut(LANES)))
         {
-            cast(from, to.as_slice_mut().unwrap_or_default(), lows, highs);
+            cast(from, to, lows, highs);
         }
     } else {
-        Zip::from(from.rows()).and(to.rows_mut()).for_each(|from, mut to| {
-            cast(from, to.as_slice_mut().unwrap_or_default(), &mut lows, &mut highs);
-        });
+        cast(from, to, &mut lows, &mut highs);
     }
-    let n_each = if is_by_column { LANES } else { 1 };
-    let column = |(idx, (lows, highs)): (usize, (&[f64], &[f64]))| {
-        let low = lows.iter().copied().fold(f64::INFINITY, f64::min);
-        let high = highs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let column = |idx: usize| {
+        let lanes = (0..n_each)
+            .map(|lane| if is_by_column { idx * LANES + lane } else { lane * n_columns + idx });
+        let low = lanes.clone().map(|lane| lows[lane]).fold(f64::INFINITY, f64::min);
+        let high = lanes.map(|lane| highs[lane]).fold(f64::NEG_INFINITY, f64::max);
         let mut narrowing = Narrowing::default();
         match low >= -ALL_WHOLE_NUMBERS_FIT && high <= ALL_WHOLE_NUMBERS_FIT {
             true => [low, high].into_iter().for_each(|value| _ = narrowing.narrow(value)),
@@ -135,12 +134,17 @@ fn narrow_block(from: ArrayView2<'_, f64>, mut to: ArrayViewMut2<'_, f32>) -> Ve
         }
         narrowing
     };
-    lows.chunks(n_each).zip(highs.chunks(n_each)).enumerate().map(column).collect()
+    (0..n_columns).map(column).collect()
 }
 
-/// Casts a row or a column, and widens `lows` and `highs`, over which its values cycle.
-fn cast(from: ArrayView1<'_, f64>, to: &mut [f32], lows: &mut [f64], highs: &mut [f64]) {
-    let from = from.as_standard_layout();
+/// Casts `from` into the contiguous `to`, and widens `lows` and `highs`, over which the values cycle.
+fn cast<D: Dimension>(
+    from: ArrayView<'_, f64, D>,
+    to: ArrayViewMut<'_, f32, D>,
+    lows: &mut [f64],
+    highs: &mut [f64],
+) {
+    let (from, to) = (from.as_standard_layout(), to.into_slice().unwrap_or_default());
     let (from, n_tracked) = (from.as_slice().unwrap_or_default(), lows.len().max(1));
     simd::vectorized(
         #[inline(always)]
@@ -158,6 +162,8 @@ fn cast(from: ArrayView1<'_, f64>, to: &mut [f32], lows: &mut [f64], highs: &mut
 
 #[cfg(test)]
 mod tests {
+    use ndarray::s;
+
     use super::*;
 
     fn loss(values: &[f64]) -> Option<&'static str> {
@@ -180,7 +186,16 @@ mod tests {
         };
         let by_rows = Array2::from_shape_fn((20_001, 5), value);
         let by_columns = Array2::from_shape_fn(ndarray::ShapeBuilder::f((20_001, 5)), value);
-        for values in [by_rows.view(), by_columns.view(), by_rows.slice(ndarray::s![..;3, ..;-2])] {
+        let parts = [
+            s![.., ..],
+            s![..;3, ..;-2],
+            s![..13_108, ..],
+            s![4320..4323, ..],
+            s![.., 3..4],
+            s![..0, ..],
+            s![.., ..0],
+        ];
+        for values in parts.iter().flat_map(|part| [by_rows.slice(part), by_columns.slice(part)]) {
             let (narrow, columns) = narrow_array(values);
             assert_eq!(narrow.mapv(f32::to_bits), values.mapv(|value| (value as f32).to_bits()));
             for (column, values) in columns.iter().zip(values.columns()) {

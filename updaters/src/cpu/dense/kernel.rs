@@ -3,6 +3,9 @@
 //! The cells are a scratch table with room for every byte value, so an addition needs no bounds
 //! check and no offset. A *pass* takes as many bundles as keep that table in the L1 cache. After
 //! each pass over a block of rows, the table is added to the histogram and cleared.
+//!
+//! A node's rows are scattered, a cache line each. So the first pass copies the rest of each row into
+//! one short array, which the later passes read in order.
 
 use std::cell::RefCell;
 use std::ops::{AddAssign, Range};
@@ -17,8 +20,8 @@ use super::OldSums;
 use super::bundles::{BUNDLE_CODES, FeatureBundle, TILE_BUNDLES};
 use crate::cpu::entry::{Entry, ROWS_PER_CELL, RowSlice, for_each_block, n_rows_of};
 
-/// A pass reads this many bytes of a row, whatever number of bundles it uses.
-const PASS_BYTES: usize = 16;
+/// The most bundles in a pass.
+const PASS_BUNDLES: usize = 16;
 /// Cells from one bundle to the next. The padding keeps bundles of few codes in different cache
 /// sets.
 const BUNDLE_PITCH: usize = BUNDLE_CODES + 8;
@@ -32,7 +35,9 @@ const CACHE_LINE: usize = 64;
 
 thread_local! {
     /// The scratch table. It is all zeros between passes.
-    static SCRATCH: RefCell<Vec<Sums>> = RefCell::new(vec![Sums::default(); PASS_BYTES * BUNDLE_PITCH]);
+    static SCRATCH: RefCell<Vec<Sums>> = RefCell::new(vec![Sums::default(); PASS_BUNDLES * BUNDLE_PITCH]);
+    /// The bytes of a block's rows that the first pass leaves to the others.
+    static RESTS: RefCell<Vec<u8>> = RefCell::new(vec![0; ROWS_PER_CELL * TILE_BUNDLES]);
 }
 
 /// A byte for each row and bundle, by row, placed so that no row straddles two cache lines.
@@ -72,7 +77,7 @@ impl ByteRows {
     }
 
     pub(super) fn hold(&self, rows: Range<usize>, held: &mut Held) -> Result<()> {
-        let end = self.start + rows.end * self.stride + PASS_BYTES;
+        let end = self.start + rows.end * self.stride + TILE_BUNDLES;
         self.bytes.hold(self.start + rows.start * self.stride..end, held)
     }
 
@@ -136,6 +141,9 @@ struct Block<'a, E> {
 }
 
 impl<E: Entry> Block<'_, E> {
+    /// The most bytes of a row that the first pass leaves.
+    const REST_BYTES: usize = TILE_BUNDLES - E::PASS_BUNDLES;
+
     /// Adds to the histogram without the scratch table. Each of `bundles` must hold one column.
     fn add_directly(&self, bundles: &[FeatureBundle], old: OldSums, out: &mut [Sums]) {
         self.rows.iter().for_each(|&row| prefetch(self.bytes, row as usize * self.stride));
@@ -158,14 +166,21 @@ impl<E: Entry> Block<'_, E> {
     fn add_in_passes(&self, bundles: &[FeatureBundle], old: OldSums, out: &mut [Sums]) {
         let pass_bundles =
             bundles.len().div_ceil(bundles.len().div_ceil(E::PASS_BUNDLES).max(1)).max(1);
+        let is_only = pass_bundles == bundles.len();
         SCRATCH.with_borrow_mut(|scratch| {
             let table = bytemuck::cast_slice_mut::<Sums, E::Cell>(scratch)
                 .as_chunks_mut::<BUNDLE_PITCH>()
                 .0;
             for (first_bundle, bundles) in
-                (0..).step_by(pass_bundles).zip(bundles.chunks(pass_bundles))
+                (0usize..).step_by(pass_bundles).zip(bundles.chunks(pass_bundles))
             {
-                self.add_pass(first_bundle, &mut table[..bundles.len()]);
+                let pass = match first_bundle.checked_sub(pass_bundles) {
+                    Some(first_byte) => Pass::Later { first_byte },
+                    None => Pass::First { is_only },
+                };
+                RESTS.with_borrow_mut(|rests| {
+                    self.add_pass(pass, rests, &mut table[..bundles.len()])
+                });
                 simd::vectorized(
                     #[inline(always)]
                     || {
@@ -181,46 +196,77 @@ impl<E: Entry> Block<'_, E> {
     }
 
     /// Picks the loop unrolled for the number of bundles in `table`.
-    fn add_pass(&self, first_bundle: usize, table: &mut [[E::Cell; BUNDLE_PITCH]]) {
+    fn add_pass(&self, pass: Pass, rests: &mut [u8], table: &mut [[E::Cell; BUNDLE_PITCH]]) {
         macro_rules! unrolled {
             ($($n_bundles:literal)*) => {$(
                 if $n_bundles <= E::PASS_BUNDLES && let Ok(table) = table.try_into() {
-                    return self.add_rows::<$n_bundles>(first_bundle, table);
+                    return match pass {
+                        Pass::First { is_only } => self.add_rows::<$n_bundles>(is_only, rests, table),
+                        Pass::Later { first_byte } => self.add_rests::<$n_bundles>(&rests[first_byte..], table),
+                    };
                 }
             )*};
         }
         unrolled!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
     }
 
+    /// The first pass. Unless it `is_only` one, it copies the other bytes of each row to `rests`.
     #[inline(never)]
     fn add_rows<const N: usize>(
         &self,
-        first_bundle: usize,
+        is_only: bool,
+        rests: &mut [u8],
         table: &mut [[E::Cell; BUNDLE_PITCH]; N],
     ) {
-        let (bytes, stride) = (&self.bytes[first_bundle..], self.stride);
-        let Some(last_start) = bytes.len().checked_sub(PASS_BYTES) else { return };
+        let (bytes, stride) = (self.bytes, self.stride);
+        let Some(last_start) = bytes.len().checked_sub(TILE_BUNDLES) else { return };
         let start_of = |row: u32| row as usize * stride;
-        // Later passes find the block in cache.
-        let is_cold = first_bundle == 0;
         self.rows[..FAR_AHEAD].iter().for_each(|&row| prefetch(bytes, start_of(row)));
-        let mut rows = self.rows;
+        let mut n_done = 0;
         for slice in self.slices {
-            for (&entry, ahead) in
-                slice.entries.iter().zip(rows.array_windows::<{ FAR_AHEAD + 1 }>())
-            {
-                if is_cold {
-                    prefetch_far(bytes, start_of(ahead[FAR_AHEAD]));
-                }
+            let rows = self.rows[n_done..].array_windows::<{ FAR_AHEAD + 1 }>();
+            let rests = rests[n_done * Self::REST_BYTES..].chunks_exact_mut(Self::REST_BYTES);
+            for ((&entry, ahead), rest) in slice.entries.iter().zip(rows).zip(rests) {
+                prefetch_far(bytes, start_of(ahead[FAR_AHEAD]));
                 prefetch(bytes, start_of(ahead[NEAR_AHEAD]));
                 let start = start_of(ahead[0]);
                 // One comparison here spares the two that slicing would make.
                 assert!(start <= last_start);
-                add_row(table, &bytes[start..start + PASS_BYTES], entry.cell());
+                let row = &bytes[start..start + TILE_BUNDLES];
+                if !is_only {
+                    rest[..Self::REST_BYTES].copy_from_slice(&row[N..][..Self::REST_BYTES]);
+                }
+                add_row(table, row, entry.cell());
             }
-            rows = &rows[slice.entries.len()..];
+            n_done += slice.entries.len();
         }
     }
+
+    /// A later pass, whose bytes for the first row start `rests`.
+    #[inline(never)]
+    fn add_rests<const N: usize>(
+        &self,
+        mut rests: &[u8],
+        table: &mut [[E::Cell; BUNDLE_PITCH]; N],
+    ) {
+        for slice in self.slices {
+            for (&entry, rest) in slice.entries.iter().zip(rests.chunks_exact(Self::REST_BYTES)) {
+                add_row(table, &rest[..Self::REST_BYTES], entry.cell());
+            }
+            rests = &rests[slice.entries.len() * Self::REST_BYTES..];
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Pass {
+    First {
+        is_only: bool,
+    },
+    /// Its bundles start at this byte of each row's rest.
+    Later {
+        first_byte: usize,
+    },
 }
 
 #[inline(always)]
