@@ -18,6 +18,8 @@ use crate::matrix::Matrix;
 const FIRST_HASHED: usize = 1 << 22;
 /// Rows that are copied into columns together.
 const STRIP_ROWS: usize = 8;
+/// Wider rows come from memory faster a column at a time, with more misses in flight.
+const MAX_STRIP_WIDTH: usize = 128;
 
 /// Selected features of a dataset, which any number of threads can read.
 #[derive(Debug)]
@@ -103,7 +105,8 @@ impl<'a> Selection<'a> {
         let Store::Memory(Matrix::Dense(values)) = self.store else {
             return columns.for_each(|(slot, out)| self.read_column(slot, rows.start, out));
         };
-        let Some(block) = values.slice(s![rows.clone(), ..]).to_slice() else {
+        let block = values.slice(s![rows.clone(), ..]).to_slice();
+        let Some(block) = block.filter(|_| values.ncols() <= MAX_STRIP_WIDTH) else {
             for (slot, out) in columns {
                 // Too many columns are read at once for the processor to foresee them.
                 let column = values.column(self.sources[slot]).to_slice().unwrap_or_default();
