@@ -23,8 +23,8 @@ use hedgerow::{
     tree::Tree,
 };
 
-const FROM_STD: &str = "Arc Box Debug Default Display Item Iterator Option Range Self Send Sized \
-                        String Sync Vec";
+const FROM_STD: &str = "Arc Box Debug Default Display FnMut Item Iterator Option Range Self Send \
+                        Sized String Sync Vec";
 
 fn type_names(code: &str) -> impl Iterator<Item = &str> {
     let is_type =
