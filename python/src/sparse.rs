@@ -7,6 +7,7 @@ use std::ops::{AddAssign, Range};
 
 use bytemuck::Zeroable;
 use hedgerow::{Features, Narrowing, Result, SparseMatrix, limits, threads};
+use hedgerow_support::arrays;
 use hedgerow_support::offsets::starts;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -104,8 +105,8 @@ fn summed<'a, T: Copy + Zeroable + AddAssign + Send + Sync>(
     let blocks = threads::map(&tasks, sum_rows);
     Parts {
         row_starts: starts(blocks.iter().flat_map(|block| &block.0).copied()).into(),
-        indices: threads::concat(blocks.iter().map(|block| block.1.as_slice())).into(),
-        values: threads::concat(blocks.iter().map(|block| block.2.as_slice())).into(),
+        indices: arrays::concat(blocks.iter().map(|block| block.1.as_slice())).into(),
+        values: arrays::concat(blocks.iter().map(|block| block.2.as_slice())).into(),
     }
 }
 
@@ -136,5 +137,5 @@ fn narrow(
     for (column, narrowing) in blocks.iter().flat_map(|block| &block.1) {
         columns.entry(*column).or_default().merge(narrowing);
     }
-    (threads::concat(blocks.iter().map(|block| block.0.as_slice())), columns)
+    (arrays::concat(blocks.iter().map(|block| block.0.as_slice())), columns)
 }

@@ -1,11 +1,11 @@
-//! Copies and converts large two-dimensional arrays, in parallel if this is a thread of a pool.
+//! Copies and converts large arrays, in parallel if this is a thread of a pool.
 
 use bytemuck::Zeroable;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
 use rayon::prelude::*;
 
-use crate::memory;
 use crate::threads::BLOCK_ROWS;
+use crate::{memory, offsets};
 
 /// The fewest rows in a block, so that each column's part of it spans whole pages.
 const MIN_BLOCK_ROWS: usize = 2048;
@@ -43,4 +43,24 @@ pub fn map_blocks<T: Sync, U: Send + Sync, R: Send>(
         }
         None => blocks.map(|(from, to)| work(from, to)).collect(),
     }
+}
+
+/// A copy of `values`, made in parallel if this is a thread of a pool.
+pub fn to_vec<T: Copy + Zeroable + Send + Sync>(values: &[T]) -> Vec<T> {
+    concat(values.chunks(4 * BLOCK_ROWS))
+}
+
+/// The `parts` one after another, copied in parallel if this is a thread of a pool.
+pub fn concat<'a, T: Copy + Zeroable + Send + Sync + 'a>(
+    parts: impl Iterator<Item = &'a [T]>,
+) -> Vec<T> {
+    let parts: Vec<_> = parts.collect();
+    if rayon::current_thread_index().is_none() {
+        return parts.concat();
+    }
+    let starts = offsets::starts(parts.iter().map(|part| part.len()));
+    let mut all = memory::zeroed(starts[parts.len()]);
+    let places = offsets::runs_mut(&mut all, &starts).into_par_iter();
+    places.zip(parts).for_each(|(place, part)| place.copy_from_slice(part));
+    all
 }

@@ -4,11 +4,10 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bytemuck::Zeroable;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result, memory, offsets};
+use crate::{Error, Result};
 
 /// Rows in one task of a simple pass over them: some tens of microseconds of work.
 pub const BLOCK_ROWS: usize = 16_384;
@@ -117,26 +116,6 @@ pub fn fill<T: Copy + Send + Sync>(values: &mut [T], value: T) {
         Some(_) => values.par_chunks_mut(BLOCK_ROWS).for_each(|block| block.fill(value)),
         None => values.fill(value),
     }
-}
-
-/// A copy of `values`, made in parallel if this is a thread of a pool.
-pub fn to_vec<T: Copy + Zeroable + Send + Sync>(values: &[T]) -> Vec<T> {
-    concat(values.chunks(4 * BLOCK_ROWS))
-}
-
-/// The `parts` one after another, copied in parallel if this is a thread of a pool.
-pub fn concat<'a, T: Copy + Zeroable + Send + Sync + 'a>(
-    parts: impl Iterator<Item = &'a [T]>,
-) -> Vec<T> {
-    let parts: Vec<_> = parts.collect();
-    if rayon::current_thread_index().is_none() {
-        return parts.concat();
-    }
-    let starts = offsets::starts(parts.iter().map(|part| part.len()));
-    let mut all = memory::zeroed(starts[parts.len()]);
-    let places = offsets::runs_mut(&mut all, &starts).into_par_iter();
-    places.zip(parts).for_each(|(place, part)| place.copy_from_slice(part));
-    all
 }
 
 /// The position of the first of `values` that is not `allowed`, sought in parallel if this is a

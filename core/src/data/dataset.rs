@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use hedgerow_support::arrays;
 use hedgerow_support::profile;
 use hedgerow_support::{limits, threads};
 use ndarray::{ArrayView1, ArrayView2, Axis};
@@ -235,7 +236,7 @@ impl<'a> Dataset<'a> {
 
     /// As [`with_weights`](Self::with_weights), but in parallel if this is a thread of a pool.
     pub fn with_weight_array(self, weights: ArrayView1<'_, f32>) -> Result<Self> {
-        self.with_weight_vec(weights.to_slice().map_or_else(|| weights.to_vec(), threads::to_vec))
+        self.with_weight_vec(weights.to_slice().map_or_else(|| weights.to_vec(), arrays::to_vec))
     }
 
     fn with_weight_vec(mut self, weights: Vec<f32>) -> Result<Self> {

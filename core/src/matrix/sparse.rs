@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bytemuck::Zeroable;
-use hedgerow_support::{limits, threads};
+use hedgerow_support::{arrays, limits, threads};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
@@ -140,7 +140,7 @@ impl<'a> SparseMatrix<'a> {
 
 fn owned<T: Copy + Zeroable + Send + Sync>(values: Cow<'_, [T]>) -> Cow<'static, [T]> {
     match values {
-        Cow::Borrowed(values) => threads::to_vec(values).into(),
+        Cow::Borrowed(values) => arrays::to_vec(values).into(),
         Cow::Owned(values) => values.into(),
     }
 }
