@@ -97,7 +97,7 @@ impl Ranking {
 pub fn descending_key(score: f32) -> u32 {
     const SIGN: u32 = 1 << 31;
     let bits = (score + 0.0).to_bits();
-    if bits & SIGN == 0 { SIGN - 1 - bits } else { bits }
+    !(bits ^ ((bits.cast_signed() >> 31).cast_unsigned() | SIGN))
 }
 
 /// The gain of a relevance label in DCG.

@@ -14,6 +14,7 @@
 use std::ops::Range;
 
 use hedgerow_core::plugin::Row;
+use hedgerow_core::ranking::descending_key;
 
 use super::batch::Value;
 use super::nodes::Condition;
@@ -74,9 +75,7 @@ impl Node {
 /// An integer that sorts as `value` does, and is the same for both zeros. It is 0 only for NaN.
 #[inline(always)]
 fn key(value: f32) -> u32 {
-    let bits = (value + 0.0).to_bits();
-    let flipped = bits ^ ((bits.cast_signed() >> 31).cast_unsigned() | 1 << 31);
-    if value.is_nan() { 0 } else { flipped }
+    if value.is_nan() { 0 } else { !descending_key(value) }
 }
 
 impl<T: Value> PackedPredictor<T> {

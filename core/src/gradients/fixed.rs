@@ -5,6 +5,9 @@
 //! and as good unless some rows are *coarse*: non-zero, yet under four steps. *Auto* counts those
 //! and goes narrow if they weigh too little to form a leaf, or are few. A few may still form a leaf
 //! of their own, which the grower checks with [`FixedGradients::n_coarse`].
+//!
+//! *Counting* gradients are wide, and leave the low bits of h to a 1 for each row. Any sum of them
+//! then says how many rows it has, so no backend or collective needs to know of counts.
 
 use super::pair::{GradientPair, Sums};
 use super::rounding::{NARROW_BITS, NARROW_MAX, round_large, round_narrow};
@@ -22,6 +25,8 @@ const MIN_CEILING: i32 = -100;
 const MIN_ROWS_FOR_NARROW: i64 = 20_000;
 /// A row whose Newton step, g / h, is smaller than this is fitted well enough to be rounded away.
 const FITTED_STEP: f64 = 0.01;
+/// Counting more rows than this would leave an average row under ten bits of h.
+const MAX_COUNTED_ROWS: u64 = (1 << 26) - 1;
 
 /// How finely gradients are rounded before they are summed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
@@ -45,6 +50,8 @@ pub struct FixedGradients<'a> {
     /// The size of one integer step of g and of h.
     steps: [f64; 2],
     n_coarse: i64,
+    /// How many low bits of h count rows.
+    count_bits: u32,
 }
 
 impl<'a> FixedGradients<'a> {
@@ -84,6 +91,7 @@ impl<'a> FixedGradients<'a> {
             has_negative_hessian: extremes.has_negative_hessian,
             steps,
             n_coarse: 0,
+            count_bits: 0,
         };
         let (narrow_steps, units) = (steps_for(NARROW_BITS), steps_for(UNIT_BITS));
         if precision == Precision::Narrow {
@@ -104,20 +112,54 @@ impl<'a> FixedGradients<'a> {
             libm::scalbn(units[idx], total_bits - WIDE_BITS)
         });
         let wide = fixed(false, wide_steps);
+        wide.check_losses(negligible_hessian, counts.n_coarse, context).map(|()| wide)
+    }
+
+    /// As [`new`](Self::new) with wide precision, but each sum also [counts](Self::count_mask) its
+    /// rows.
+    pub fn counting(
+        pairs: &'a [GradientPair],
+        weights: Option<&'a [f32]>,
+        negligible_hessian: f64,
+        context: &Context,
+    ) -> Result<Self> {
+        let n_rows = context.total(pairs.len())?;
+        if n_rows > MAX_COUNTED_ROWS {
+            return Err(Error::data(format!(
+                "a least number of rows can be kept among at most {MAX_COUNTED_ROWS} rows, and \
+                 there are {n_rows}; use min_child_weight and cat_smooth"
+            )));
+        }
+        let wide = Self::new(pairs, weights, Precision::Wide, negligible_hessian, context)?;
+        let counting = Self { count_bits: u64::BITS - n_rows.leading_zeros(), ..wide };
+        counting.check_losses(negligible_hessian, n_rows as i64, context).map(|()| counting)
+    }
+
+    fn check_losses(
+        &self,
+        negligible_hessian: f64,
+        most_rows: i64,
+        context: &Context,
+    ) -> Result<()> {
         // The floor spares the saturated rows of a classifier when `min_child_weight` is 0.
-        if wide.loses_more_than(negligible_hessian.max(1.0), counts.n_coarse, context)? {
+        if self.loses_more_than(negligible_hessian.max(1.0), most_rows, context)? {
             return Err(Error::data(
                 "some rows' gradients are too small beside the others' to be summed, even in 64 \
                  bits; narrow the range of the weights or labels, or train on those rows apart",
             ));
         }
-        Ok(wide)
+        Ok(())
+    }
+
+    /// The multiples to which g and h are rounded.
+    fn resolution(&self) -> [f64; 2] {
+        [self.steps[0], self.steps[1] * (1u64 << self.count_bits) as f64]
     }
 
     /// Whether the unfitted rows whose g or h rounds to zero have more than this `hessian` in all.
     /// There are at most `most_rows` of them.
     fn loses_more_than(&self, hessian: f64, most_rows: i64, context: &Context) -> Result<bool> {
-        let [g_lost, h_lost] = self.steps.map(|step| step / 2.0);
+        let [g_lost, h_lost] = self.resolution().map(|step| step / 2.0);
         // The exact sum is slow, and two bounds on it nearly always settle the matter.
         let may_exceed = |n_rows: i64| n_rows as f64 * h_lost.max(g_lost / FITTED_STEP) > hessian;
         let finer_steps = [g_lost, h_lost].map(|limit| limit / COARSE_STEPS);
@@ -171,9 +213,15 @@ impl<'a> FixedGradients<'a> {
         self.steps
     }
 
+    /// The bits of a sum's h that hold its number of rows of positive weight. It is 0 unless the
+    /// gradients are [counting](Self::counting).
+    pub fn count_mask(&self) -> i64 {
+        (1 << self.count_bits) - 1
+    }
+
     /// Writes the integer gradients of the rows from `first_row` on, as many as `out` holds.
     pub fn round_into(&self, first_row: usize, out: &mut [Sums]) {
-        let [g_scale, h_scale] = self.steps.map(f64::recip);
+        let [g_scale, h_scale] = self.resolution().map(f64::recip);
         if self.is_narrow {
             let (g_scale, h_scale) = (g_scale as f32, h_scale as f32);
             self.rows.map_into(
@@ -186,13 +234,15 @@ impl<'a> FixedGradients<'a> {
                 },
             );
         } else {
+            let (count_bits, count) = (self.count_bits, self.count_mask() & 1);
             self.rows.map_into(
                 first_row,
                 out,
                 #[inline(always)]
                 move |pair, weight| Sums {
                     g: round_large(f64::from(pair.g) * f64::from(weight) * g_scale),
-                    h: round_large(f64::from(pair.h) * f64::from(weight) * h_scale),
+                    h: (round_large(f64::from(pair.h) * f64::from(weight) * h_scale) << count_bits)
+                        + if weight > 0.0 { count } else { 0 },
                 },
             );
         }

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use crate::constraints::Constraints;
 use crate::penalty::{Depth, Penalty};
 use crate::sampling::{ColumnChoice, ColumnSampling, RowSampling};
-use crate::split::{CategoryParams, NodeFit, SplitEvaluator, finite_gain};
+use crate::split::{NodeFit, SplitEvaluator, SplitParams, finite_gain};
 use rows::{NodeSplit, Rows};
 use scan::{BestThreshold, LevelScan, Sorted};
 
@@ -140,7 +140,7 @@ impl TreeUpdater for Exact {
         };
         let (mut rows, root_sums) = Rows::new(&gradients, takes_part);
 
-        let (penalty, categories) = (self.penalty.without_gamma(), CategoryParams::default());
+        let (penalty, categories) = (self.penalty.without_gamma(), SplitParams::default());
         let signs = self.constraints.signs(&sorted.features);
         let evaluator =
             SplitEvaluator::new(&penalty, &categories, &signs, &gradients, pairs.len() as i64);

@@ -84,9 +84,8 @@ pub(crate) fn grow(
     let n_rows = totals.pop().unwrap_or_default();
 
     let signs = params.constraints.signs(&features[all_columns.own.clone()]);
-    let evaluator = |gradients| {
-        SplitEvaluator::new(&params.penalty, &params.categories, &signs, gradients, n_rows)
-    };
+    let evaluator =
+        |gradients| SplitEvaluator::new(&params.penalty, &params.splits, &signs, gradients, n_rows);
     let grower = Grower {
         params,
         schema: job.round.data.schema(),

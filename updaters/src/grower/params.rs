@@ -5,7 +5,7 @@ use hedgerow_core::params::{ParamSet, ParamValue};
 use crate::constraints::Constraints;
 use crate::penalty::{Depth, Penalty};
 use crate::sampling::ColumnSampling;
-use crate::split::CategoryParams;
+use crate::split::SplitParams;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ParamValue)]
 pub(super) enum GrowPolicy {
@@ -31,7 +31,7 @@ pub(crate) struct GrowerParams {
     #[param(flatten)]
     pub(super) constraints: Constraints,
     #[param(flatten)]
-    pub(super) categories: CategoryParams,
+    pub(crate) splits: SplitParams,
     /// The most histograms kept for leaves that wait under `max_leaves`. Fewer save memory and
     /// cost time; the model does not depend on it.
     #[param(default = 65_536, min = 1)]

@@ -156,9 +156,14 @@ enum Search<'a> {
 
 impl<'a> ChildSearch<'a> {
     fn new(grower: &'a Grower<'a>, child: &'a Child, n_columns: usize) -> Self {
+        let random = grower.random_thresholds(child);
         let search = match grower.evaluators.as_slice() {
-            [evaluator] => Search::Scalar(SplitSearch::new(evaluator, child.fits[0])),
-            evaluators => Search::Vector(VectorSplitSearch::new(evaluators, &child.fits)),
+            [evaluator] => {
+                Search::Scalar(SplitSearch::new(evaluator, child.fits[0]).with_thresholds(random))
+            }
+            evaluators => Search::Vector(
+                VectorSplitSearch::new(evaluators, &child.fits).with_thresholds(random),
+            ),
         };
         Self { grower, child, search, live: Vec::with_capacity(n_columns) }
     }

@@ -72,7 +72,8 @@ impl Grower<'_> {
         let is_searched = |column_idx: u32| child.can_split && child.allows(column_idx as usize);
         let is_needed = |&column_idx: &u32| parent.is_some() || is_searched(column_idx);
         let columns: Vec<u32> = live.iter().copied().filter(is_needed).collect();
-        let mut search = SplitSearch::new(&self.evaluators[0], child.fits[0]);
+        let mut search = SplitSearch::new(&self.evaluators[0], child.fits[0])
+            .with_thresholds(self.random_thresholds(child));
         let mut visit = |column_idx: u32, cells: ColumnCells<'_>, scratch: &mut Scratch| {
             let idx = column_idx as usize;
             simd::vectorized(

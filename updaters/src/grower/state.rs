@@ -11,11 +11,11 @@ use hedgerow_core::plugin::{NodeRows, Schedule};
 use hedgerow_core::{Context, Result};
 use hedgerow_support::offsets::starts;
 
-use super::node::{Decision, HistogramPart};
+use super::node::{Child, Decision, HistogramPart};
 use super::params::GrowerParams;
 use super::pool::HistogramPool;
 use crate::sampling::ColumnChoice;
-use crate::split::SplitEvaluator;
+use crate::split::{RandomThresholds, SplitEvaluator};
 
 pub(super) struct Grower<'a> {
     pub(super) params: &'a GrowerParams,
@@ -43,6 +43,13 @@ pub(super) struct Grower<'a> {
 impl Grower<'_> {
     pub(super) fn release(&self, parts: Vec<HistogramPart>) {
         parts.into_iter().for_each(|part| self.pool.put(part.cells));
+    }
+
+    /// Under `extra_trees`, the thresholds that a node tries.
+    pub(super) fn random_thresholds(&self, child: &Child) -> Option<RandomThresholds> {
+        let first_column = self.all_columns.own.start;
+        let draw = || RandomThresholds { key: child.key.named("thresholds"), first_column };
+        self.params.splits.extra_trees.then(draw)
     }
 
     /// Whether finding splits among so many rows and columns takes long enough to share out.

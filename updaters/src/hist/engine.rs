@@ -47,6 +47,9 @@ pub(super) struct Engine {
 impl Engine {
     pub(super) fn configure(&mut self, params: &ParamReader) -> Result<()> {
         self.device = Device::named("device", &self.device_name, params)?;
+        if self.gradient_precision == Precision::Narrow && self.grower.splits.needs_counts() {
+            params.warn("parameter gradient_precision: unused, since counting rows needs wide");
+        }
         Ok(())
     }
 
@@ -95,7 +98,16 @@ impl Engine {
         let negligible_hessian = self.grower.penalty.min_child_weight.into();
         let fix = |idx| {
             let pairs = round.gradients.plane(job.output_idx + idx);
-            FixedGradients::new(pairs, weights, precision, negligible_hessian, round.context)
+            match self.grower.splits.needs_counts() {
+                true => FixedGradients::counting(pairs, weights, negligible_hessian, round.context),
+                false => FixedGradients::new(
+                    pairs,
+                    weights,
+                    precision,
+                    negligible_hessian,
+                    round.context,
+                ),
+            }
         };
         let gradients = (0..job.n_outputs).map(fix).collect::<Result<Vec<_>>>()?;
         drop(phase);

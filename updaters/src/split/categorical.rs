@@ -3,10 +3,12 @@
 //! With fewer than `max_cat_to_onehot` categories, each is tried alone against the rest. Otherwise
 //! they are sorted by their own leaf weights, since the best split is then a cut in that order
 //! (Fisher, 1958), and the cuts near either end are tried. A split records the categories that go
-//! right.
+//! right. `cat_smooth` draws rare categories toward the middle of the order, and
+//! `min_data_per_group` leaves the rarest out of it.
 
 use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::{BinRule, ColumnCells};
+use hedgerow_core::ranking::descending_key;
 use hedgerow_support::simd;
 
 use super::candidate::CandidateId;
@@ -24,7 +26,7 @@ impl SplitSearch<'_> {
         n_bins: usize,
         column: ColumnCells<'_>,
     ) -> Sums {
-        if n_bins >= self.evaluator.categories.max_cat_to_onehot {
+        if n_bins >= self.evaluator.params.max_cat_to_onehot {
             return self.scan_sorted(column_idx, n_bins, column);
         }
         let present = column.cells.iter().copied().sum();
@@ -42,6 +44,9 @@ impl SplitSearch<'_> {
         let mut winner = None;
         for code in 0..n_bins as u32 {
             let cell = cell_of(all, code);
+            if !self.evaluator.is_frequent(cell) {
+                continue;
+            }
             for (missing_left, right) in [(true, cell), (false, cell + missing)] {
                 let scan_position = 2 * code as usize + usize::from(!missing_left);
                 let place = CandidateId { column_idx, scan_position, missing_left };
@@ -58,7 +63,7 @@ impl SplitSearch<'_> {
     /// Tries the cuts near the low end of the order, and then those near the high end. Either way
     /// the categories at the end go right, so that the list stays short. Returns the column's sum.
     fn scan_sorted(&mut self, column_idx: u32, n_bins: usize, column: ColumnCells<'_>) -> Sums {
-        let n_cuts = self.evaluator.categories.max_cat_threshold.min(n_bins) - 1;
+        let n_cuts = self.evaluator.params.max_cat_threshold.min(n_bins) - 1;
         let (present, ends) = self.ends(n_bins, column, n_cuts);
         let mut winner = None;
         for (end_idx, codes) in ends.iter().enumerate() {
@@ -109,8 +114,10 @@ impl SplitSearch<'_> {
                     n_needed += usize::from(is_needed);
                 }
             }
-            for &idx in &needed[..n_needed] {
-                let weight = self.evaluator.penalty.weight(self.evaluator.real(cells[idx]));
+            for &idx in
+                needed[..n_needed].iter().filter(|&&idx| self.evaluator.is_frequent(cells[idx]))
+            {
+                let weight = self.evaluator.smoothed_weight(cells[idx]);
                 order.push(key(weight, column.bin(first + idx)));
             }
         }
@@ -149,8 +156,7 @@ impl SplitSearch<'_> {
 /// An integer that sorts by weight and then by code.
 #[inline(always)]
 fn key(weight: f32, code: u32) -> u64 {
-    let bits = weight.to_bits();
-    u64::from(if weight < 0.0 { !bits } else { bits | SIGN }) << 32 | u64::from(code)
+    u64::from(!descending_key(weight)) << 32 | u64::from(code)
 }
 
 fn weight_of(key: u64) -> f32 {

@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `search` | Evaluates one candidate against the best so far |
 //! | `numeric`, `categorical` | List a column's candidates |
+//! | `random` | Draws a numeric column's candidates under `extra_trees` |
 //! | `ends` | Finds the categories of the lowest and highest weights |
 //! | `unseen` | Decides where a categorical split sends what it never saw |
 //! | `vector` | The same search for trees with vector leaves |
@@ -27,6 +28,7 @@ mod fit;
 mod gain_bound;
 mod numeric;
 mod prefix_bounds;
+mod random;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -39,9 +41,10 @@ use hedgerow_core::gradients::Sums;
 use hedgerow_core::plugin::ColumnCells;
 
 pub(crate) use candidate::{CandidateId, SplitCandidate, finite_gain};
-pub(crate) use evaluator::{CategoryParams, SplitEvaluator};
+pub(crate) use evaluator::{SplitEvaluator, SplitParams};
 pub(crate) use fit::{NodeFit, NodeFits};
 pub(crate) use prefix_bounds::Scratch;
+pub(crate) use random::RandomThresholds;
 pub(crate) use search::SplitSearch;
 pub(crate) use vector::VectorSplitSearch;
 
@@ -55,9 +58,10 @@ impl SplitSearch<'_> {
         cells: ColumnCells<'_>,
         scratch: &mut Scratch,
     ) -> Sums {
-        let present = match self.evaluator.splits_by_sets(column_idx, column) {
-            true => self.scan_categories(column_idx, column.n_bins(), cells),
-            false => self.scan_thresholds(column_idx, column.n_bins(), cells, scratch),
+        let present = match (self.evaluator.splits_by_sets(column_idx, column), self.random) {
+            (true, _) => self.scan_categories(column_idx, column.n_bins(), cells),
+            (false, Some(random)) => self.scan_random(column_idx, column.n_bins(), cells, random),
+            (false, None) => self.scan_thresholds(column_idx, column.n_bins(), cells, scratch),
         };
         if column.is_categorical() && present == self.node.sums {
             self.tracker.send_missing_to_heavier(column_idx, std::slice::from_ref(self.evaluator));

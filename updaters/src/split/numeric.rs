@@ -9,6 +9,7 @@ use hedgerow_core::plugin::{BinRule, ColumnCells};
 use super::candidate::CandidateId;
 use super::gain_bound::NodeBound;
 use super::prefix_bounds::{self, Scratch};
+use super::random::{RandomThresholds, filled_bins, sum_below};
 use super::search::SplitSearch;
 
 /// With fewer bins, setting up a vector loop costs more than it saves.
@@ -64,6 +65,26 @@ impl SplitSearch<'_> {
         if self.evaluator.sign(column_idx) != 0 {
             let (place, rule) = thresholds.candidate(0, true);
             self.offer(self.node.sums - present, place, rule);
+        }
+        present
+    }
+
+    #[inline(always)]
+    pub(super) fn scan_random(
+        &mut self,
+        column_idx: u32,
+        n_bins: usize,
+        column: ColumnCells<'_>,
+        random: RandomThresholds,
+    ) -> Sums {
+        let Some(filled) = filled_bins(column) else { return Sums::default() };
+        let present: Sums = column.cells.iter().copied().sum();
+        let missing = self.node.sums - present;
+        for (n_left, place, rule) in
+            random.candidates(column_idx, n_bins, filled, missing != Sums::default())
+        {
+            let extra = if place.missing_left { missing } else { Sums::default() };
+            self.offer(sum_below(column, n_left) + extra, place, rule);
         }
         present
     }

@@ -10,6 +10,7 @@ use super::candidate::{BestSplitTracker, CandidateId, comparable};
 use super::evaluator::SplitEvaluator;
 use super::fit::{NodeFit, keep_in_order, violates};
 use super::gain_bound::{GainBound, NodeBound};
+use super::random::RandomThresholds;
 
 /// The search for one node's best split, a column at a time.
 pub(crate) struct SplitSearch<'a> {
@@ -19,15 +20,28 @@ pub(crate) struct SplitSearch<'a> {
     pub(super) bound: Option<NodeBound>,
     /// A candidate whose upper bound is under this cannot match the best.
     pub(super) cutoff: f32,
+    /// Set under `extra_trees`.
+    pub(super) random: Option<RandomThresholds>,
 }
 
 impl<'a> SplitSearch<'a> {
     pub(crate) fn new(evaluator: &'a SplitEvaluator<'a>, node: NodeFit) -> Self {
         let bound = evaluator.gain_bound.map(|bound| bound.at(node.sums));
-        let mut search =
-            Self { evaluator, node, tracker: BestSplitTracker::default(), bound, cutoff: 0.0 };
+        let mut search = Self {
+            evaluator,
+            node,
+            tracker: BestSplitTracker::default(),
+            bound,
+            cutoff: 0.0,
+            random: None,
+        };
         search.raise_cutoff(evaluator.penalty.least_gain());
         search
+    }
+
+    /// Has the search try only these `random` thresholds, if any are given.
+    pub(crate) fn with_thresholds(self, random: Option<RandomThresholds>) -> Self {
+        Self { random, ..self }
     }
 
     /// Evaluates one candidate unless its upper bound rules it out. Returns whether it is now the
@@ -42,7 +56,10 @@ impl<'a> SplitSearch<'a> {
     /// candidate if it is the best so far. Returns whether it was kept.
     pub(super) fn evaluate(&mut self, left: Sums, place: CandidateId, rule: BinRule) -> bool {
         let sides = [left, self.node.sums - left];
-        if sides.iter().any(|side| side.h < self.evaluator.min_child_h) {
+        if sides
+            .iter()
+            .any(|side| side.h < self.evaluator.min_child_h || !self.evaluator.fills_leaf(*side))
+        {
             return false;
         }
         let mut children = sides.map(|side| self.evaluator.fit_within(side, self.node.bounds));

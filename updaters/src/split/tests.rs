@@ -44,7 +44,7 @@ fn neither_the_gain_bound_nor_leaving_out_empty_bins_changes_the_best_split() {
         penalty.lambda = pick(key, "lambda", &[0.0, 1.0, 1e3]);
         penalty.alpha = pick(key, "alpha", &[0.0, 0.7]);
         penalty.max_delta_step = pick(key, "step", &[0.0, 0.0, 0.1]);
-        let categories = CategoryParams::default();
+        let categories = SplitParams::default();
         let signs = pick(key, "signs", &[[0; 6], [0; 6], [1, -1, 1, -1, 1, -1]]);
         let mut columns = Vec::new();
         for (column_idx, n_bins) in (0..).zip([1, 3, 8, 9, 256, 300, 3, 70, 2000]) {
@@ -88,7 +88,7 @@ fn neither_the_gain_bound_nor_leaving_out_empty_bins_changes_the_best_split() {
 
 #[test]
 fn the_categories_at_each_end_are_those_of_a_full_sort() {
-    let (penalty, categories) = (Penalty::default(), CategoryParams::default());
+    let (penalty, categories) = (Penalty::default(), SplitParams::default());
     let pairs = [GradientPair { g: 1.0, h: 1.0 }];
     let gradients =
         FixedGradients::new(&pairs, None, Precision::Narrow, 1.0, &Context::default()).unwrap();
@@ -146,8 +146,7 @@ fn the_gain_bound_never_changes_the_best_split_of_several_outputs() {
         let mut penalty = Penalty::default();
         penalty.min_child_weight = pick(key, "min", &[0.0, 1.0, 30.0]);
         penalty.lambda = pick(key, "lambda", &[0.0, 1.0]);
-        let (categories, signs) =
-            (CategoryParams::default(), pick(key, "signs", &[[0; 5], [1; 5]]));
+        let (categories, signs) = (SplitParams::default(), pick(key, "signs", &[[0; 5], [1; 5]]));
         let best = |uses_bound: bool| {
             let evaluator = |one| {
                 let mut evaluator =

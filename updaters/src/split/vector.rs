@@ -7,13 +7,14 @@
 
 use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
-use hedgerow_core::plugin::BinRule;
+use hedgerow_core::plugin::{BinRule, ColumnCells};
 
 use super::candidate::{BestSplitTracker, CandidateId, comparable};
 use super::evaluator::SplitEvaluator;
 use super::fit::{NodeFit, keep_in_order, violates};
 use super::numeric::Thresholds;
 use super::prefix_bounds::{self, Scratch};
+use super::random::{RandomThresholds, filled_bins};
 use super::vector_bound::VectorBound;
 
 /// The search for one node's best split, a column at a time.
@@ -25,6 +26,7 @@ pub(crate) struct VectorSplitSearch<'a> {
     /// For each output, the sums of the current candidate's left child.
     left: Vec<Sums>,
     bound: Option<VectorBound>,
+    random: Option<RandomThresholds>,
 }
 
 impl<'a> VectorSplitSearch<'a> {
@@ -37,7 +39,13 @@ impl<'a> VectorSplitSearch<'a> {
             tracker: BestSplitTracker::default(),
             left: vec![Sums::default(); node.len()],
             bound: VectorBound::new(evaluators, node),
+            random: None,
         }
+    }
+
+    /// Has the search try only these `random` thresholds, if any are given.
+    pub(crate) fn with_thresholds(self, random: Option<RandomThresholds>) -> Self {
+        Self { bound: self.bound.filter(|_| random.is_none()), random, ..self }
     }
 
     /// Considers every split of one column, given its cells for each output.
@@ -59,10 +67,12 @@ impl<'a> VectorSplitSearch<'a> {
                 }
             }
         }
-        if has_order {
+        if let Some(random) = self.random.filter(|_| has_order) {
+            self.scan_random(column_idx, planes, &missing, random);
+        } else if has_order {
             let thresholds = Thresholds { column_idx, n_bins: column.n_bins(), bins: None };
             self.scan_thresholds(thresholds, planes, &missing);
-        } else if column.n_bins() < self.evaluators[0].categories.max_cat_to_onehot {
+        } else if column.n_bins() < self.evaluators[0].params.max_cat_to_onehot {
             self.scan_one_hot(column_idx, planes, &missing);
         } else {
             self.scan_sorted(column_idx, planes);
@@ -107,6 +117,26 @@ impl<'a> VectorSplitSearch<'a> {
         }
     }
 
+    fn scan_random(
+        &mut self,
+        column_idx: u32,
+        planes: &[&[Sums]],
+        missing: &[Sums],
+        random: RandomThresholds,
+    ) {
+        let spans = planes.iter().filter_map(|cells| filled_bins(ColumnCells::whole(cells)));
+        let filled = spans.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
+        let Some(filled) = filled else { return };
+        let has_missing = missing.iter().any(|&sums| sums != Sums::default());
+        for (n_left, place, rule) in
+            random.candidates(column_idx, planes[0].len(), filled, has_missing)
+        {
+            let extra = |idx| if place.missing_left { missing[idx] } else { Sums::default() };
+            self.set_left(|idx| extra(idx) + planes[idx][..n_left].iter().copied().sum());
+            self.offer(place, || rule);
+        }
+    }
+
     /// The bounds of the current column's prefixes, and the least that could match the best.
     fn bounds(&self, missing_left: bool) -> Option<(&[f32], f32)> {
         let (bound, best) = (self.bound.as_ref()?, self.tracker.best.as_ref());
@@ -133,6 +163,9 @@ impl<'a> VectorSplitSearch<'a> {
             (0..2 * planes[0].len()).zip([true, false].into_iter().cycle())
         {
             let code = scan_position / 2;
+            if !self.evaluators[0].is_frequent(planes[0][code]) {
+                continue;
+            }
             let with_it =
                 |output: usize| if missing_left { Sums::default() } else { missing[output] };
             self.set_left(|output| node[output].sums - planes[output][code] - with_it(output));
@@ -144,31 +177,34 @@ impl<'a> VectorSplitSearch<'a> {
 
     /// Tries cuts in the order of the dot product of each category's weights with the node's.
     fn scan_sorted(&mut self, column_idx: u32, planes: &[&[Sums]]) {
-        let (node, n_codes) = (self.node, planes[0].len());
+        let node = self.node;
         let along = |code: usize| {
             let outputs = self.evaluators.iter().zip(planes).zip(node);
             outputs
                 .map(|((evaluator, cells), fit)| {
-                    f64::from(evaluator.fit(cells[code]).weight * fit.weight)
+                    f64::from(evaluator.smoothed_weight(cells[code]) * fit.weight)
                 })
                 .sum::<f64>()
                 + 0.0
         };
-        let mut order: Vec<(f64, usize)> = (0..n_codes).map(|code| (along(code), code)).collect();
+        let (frequent, rare): (Vec<usize>, Vec<usize>) =
+            (0..planes[0].len()).partition(|&code| self.evaluators[0].is_frequent(planes[0][code]));
+        let mut order: Vec<(f64, usize)> =
+            frequent.into_iter().map(|code| (along(code), code)).collect();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let first = |n_right: usize| {
-            let mut right: Vec<u32> =
-                order[..n_right].iter().map(|&(_, code)| code as u32).collect();
+        let first = |n_right: usize, others: &[usize]| {
+            let codes = order[..n_right].iter().map(|(_, code)| code).chain(others);
+            let mut right: Vec<u32> = codes.map(|&code| code as u32).collect();
             right.sort_unstable();
             BinRule::Right(right)
         };
-        let n_cuts = self.evaluators[0].categories.max_cat_threshold.min(n_codes) - 1;
+        let n_cuts = self.evaluators[0].params.max_cat_threshold.min(planes[0].len()) - 1;
 
         self.set_left(|output| node[output].sums);
         for (idx, &(_, code)) in order.iter().take(n_cuts).enumerate() {
             self.left.iter_mut().zip(planes).for_each(|(left, cells)| *left -= cells[code]);
             self.offer(CandidateId { column_idx, scan_position: idx, missing_left: true }, || {
-                first(idx + 1)
+                first(idx + 1, &[])
             });
         }
         self.set_left(|_| Sums::default());
@@ -176,7 +212,7 @@ impl<'a> VectorSplitSearch<'a> {
             self.left.iter_mut().zip(planes).for_each(|(left, cells)| *left += cells[code]);
             let place =
                 CandidateId { column_idx, scan_position: n_cuts + idx, missing_left: false };
-            self.offer(place, || first(n_codes - (idx + 1)));
+            self.offer(place, || first(order.len() - (idx + 1), &rare));
         }
     }
 
@@ -194,7 +230,10 @@ impl<'a> VectorSplitSearch<'a> {
             hessians[1] += evaluator.real(node.sums - left)[1];
         }
         let least = f64::from(penalty.min_child_weight) * self.node.len() as f64;
-        if hessians.iter().any(|&hessian| hessian <= 0.0 || hessian < least) {
+        let sides = [self.left[0], self.node[0].sums - self.left[0]];
+        if hessians.iter().any(|&hessian| hessian <= 0.0 || hessian < least)
+            || !sides.into_iter().all(|side| self.evaluators[0].fills_leaf(side))
+        {
             return;
         }
         let children =
