@@ -36,7 +36,7 @@
 //!
 //! `objectives`, `metrics`, `updaters` and `boosters` each link that family of built-in plugins,
 //! `formats`, `parquet`, `arrow` and `xlsx` the table readers, `model-formats` other libraries'
-//! model files, and `cluster` the TCP transport. All are on by default. `gpu` and `mpi`, which are
+//! model files, `auto` the model that needs no tuning, and `cluster` the TCP transport. All are on by default. `gpu` and `mpi`, which are
 //! not, link the backend that `device=gpu` trains on and the MPI transport.
 //! Plugins of your own are written against the `hedgerow-core` crate.
 
@@ -51,11 +51,13 @@ mod spellings;
 struct Readme;
 
 pub use defaults::{error_rate_metric, infer_objective, usual_metrics, with_classes_for};
+#[cfg(feature = "auto")]
+pub use hedgerow_auto as auto;
 #[cfg(feature = "cluster")]
 pub use hedgerow_cluster as cluster;
 pub use hedgerow_core::data::{
-    Categories, DateOrder, DecimalMark, Features, LevelType, Narrowing, Pager, Paging, Reading,
-    Schema, SparseMatrix, SurvivalColumns, Targets, Unit,
+    Categories, DateField, DateOrder, DatePart, DecimalMark, Features, LevelType, Narrowing, Pager,
+    Paging, Reading, Schema, SparseMatrix, SurvivalColumns, Targets, Unit,
 };
 pub use hedgerow_core::params::{ByteSize, ParamDoc, ParamSet, ParamValue};
 pub use hedgerow_core::plugin::{
@@ -69,7 +71,7 @@ pub use hedgerow_core::{
 };
 #[cfg(feature = "gpu")]
 pub use hedgerow_gpu as gpu;
-pub use hedgerow_support::{closest_name, files, limits, profile, threads};
+pub use hedgerow_support::{closest_name, files, format_score, limits, profile, threads};
 pub use hedgerow_train::{
     Best, Callback, CheckpointStore, Checkpoints, CrossValidated, EarlyStopping, Event,
     ExplicitFold, Flow, Fold, FoldRows, Folds, History, Predictions, Score, Series, Spread,

@@ -128,7 +128,9 @@ fn option_of<'a>(command: &'a Command, key: &str) -> Option<&'a Arg> {
 
 fn option_arguments(option: &Arg, key: &str, value: &Value) -> hedgerow::Result<Vec<String>> {
     let flag = format!("--{}", option.get_long().unwrap_or_default());
-    match (option.get_action().takes_values(), value) {
+    // An option whose value may be left out, as that of `--auto` may, is a switch too.
+    let is_switch = option.is_require_equals_set() && value.is_bool();
+    match (option.get_action().takes_values() && !is_switch, value) {
         (true, _) => Ok(items(key, value)?.iter().map(|item| format!("{flag}={item}")).collect()),
         (false, Value::Boolean(is_on)) => Ok(is_on.then_some(flag).into_iter().collect()),
         (false, _) => Err(Error::param(key, "expected true or false")),

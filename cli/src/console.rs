@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use hedgerow::Warnings;
+pub(crate) use hedgerow::format_score;
 
 /// `text` with its control characters and bidirectional overrides escaped.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
@@ -58,11 +59,4 @@ pub(crate) fn print_table(indent: usize, rows: &[impl AsRef<[String]>]) -> io::R
 /// A count and its noun: "1 row", "2 rows".
 pub(crate) fn pluralize(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Formats a metric's value to five decimals, or in scientific notation if it is very large or
-/// small.
-pub(crate) fn format_score(value: f64) -> String {
-    let is_extreme = value != 0.0 && !(1e-3..1e9).contains(&value.abs());
-    if is_extreme { format!("{value:.4e}") } else { format!("{value:.5}") }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use hedgerow::survival::BaselineHazard;
 use hedgerow::tree::Tree;
-use hedgerow::{Categories, Constraints, Importance, Model, Schema};
+use hedgerow::{Categories, Constraints, DatePart, Importance, Model, Schema};
 
 use crate::console::{self, pluralize};
 use crate::error::CliResult;
@@ -74,6 +74,13 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
         );
     }
     add("features", schema.n_features().to_string());
+    if !schema.date_parts().is_empty() {
+        let part = |part: &DatePart| format!("{} ({})", name(schema, part.feature_idx), part.field);
+        add(
+            "parts of dates",
+            format_list(&schema.date_parts().iter().map(part).collect::<Vec<_>>()),
+        );
+    }
     if !schema.left_out().is_empty() {
         add("left out", format_list(&schema.left_out().values().collect::<Vec<_>>()));
     }
@@ -92,6 +99,9 @@ fn summary(model: &Model) -> Vec<[String; 2]> {
     }
     if let Some(coverage) = model.interval_coverage() {
         add("intervals", format!("calibrated to cover {}%", (100.0 * coverage) as f32));
+    }
+    if let Some(coverage) = model.class_set_coverage() {
+        add("sets of classes", format!("calibrated to cover {}%", (100.0 * coverage) as f32));
     }
     if let Some(baseline) = baseline_hazard(model) {
         add("baseline hazard", baseline);

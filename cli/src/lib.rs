@@ -8,6 +8,8 @@
 //! }
 //! ```
 
+#[cfg(feature = "auto")]
+mod auto;
 mod completions;
 mod config;
 mod console;

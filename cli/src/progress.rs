@@ -42,6 +42,19 @@ impl Progress {
         })
     }
 
+    /// Shows which of `n_steps` a job is at, in place of its rounds.
+    #[cfg(feature = "auto")]
+    pub(crate) fn show_step(&self, noun: &str, step_idx: usize, n_steps: usize, message: &str) {
+        if let (0, Ok(style)) =
+            (self.bar.position(), ProgressStyle::with_template("{spinner} {wide_msg}"))
+        {
+            self.bar.set_style(style);
+        }
+        let message = format!("{noun} {} of {n_steps}, {message}", step_idx + 1);
+        self.bar.set_message(console::printable(&message).into_owned());
+        self.bar.inc(1);
+    }
+
     pub(crate) fn finish(&self) {
         self.bar.finish_and_clear();
     }

@@ -11,6 +11,7 @@ use crate::workers::{WorkerOptions, Workers};
 
 const EXAMPLES: &str = "\
 Examples:
+  hedgerow train penguins.csv --label species --auto -o penguins.hedgerow
   hedgerow train penguins.csv --label species --holdout 0.2
   hedgerow train 2023.parquet 2024.parquet --label price --ignore id -o price.hedgerow \\
       --valid 2025.parquet --rounds 2000 --early-stopping 20 eta=0.05 max_depth=8
@@ -32,10 +33,19 @@ pub(crate) struct Train {
     train: TrainOptions,
     #[command(flatten)]
     workers: WorkerOptions,
+    #[cfg(feature = "auto")]
+    #[command(flatten)]
+    auto: crate::auto::AutoOptions,
 }
 
 impl Train {
     pub(crate) fn run(self) -> CliResult {
+        #[cfg(feature = "auto")]
+        if let Some(effort) = self.auto.effort {
+            let train =
+                |workers| self.auto.train(effort, &TrainSetup::read(self.train, workers, None)?);
+            return Workers::run(&self.workers, train);
+        }
         Workers::run(&self.workers, |workers| train(self.train, workers))
     }
 }

@@ -8,6 +8,7 @@
 //! one and your plugins' is the same extension module, with those plugins linked in.
 
 mod arrow;
+mod auto;
 mod buffers;
 mod build_info;
 mod callbacks;
@@ -58,6 +59,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(tables::read_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_options, module)?)?;
     module.add_function(wrap_pyfunction!(tables::read_table, module)?)?;
+    module.add_function(wrap_pyfunction!(auto::train_auto, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
     module.add_function(wrap_pyfunction!(build_info::is_maximized, module)?)?;
     module.add_function(wrap_pyfunction!(build_info::param_defaults, module)?)?;

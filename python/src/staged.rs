@@ -2,12 +2,13 @@
 
 use std::sync::Mutex;
 
-use hedgerow::{Output, Planes, threads};
+use hedgerow::{Planes, threads};
 use hedgerow_core::data::AlignedFeatures;
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 
 use crate::dataset::Dataset;
+use crate::errors::parse_choice;
 use crate::model::Model;
 use crate::warnings::detached;
 
@@ -30,12 +31,12 @@ impl StagedMargins {
         Self { model, data, cache: Mutex::default() }
     }
 
-    /// The values or margins of the first `n_rounds`, or of all if the model has fewer.
+    /// An `output` of the first `n_rounds`, or of all if the model has fewer.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         n_rounds: usize,
-        is_margin: bool,
+        output: &str,
         n_threads: usize,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
         let (model, data) = (&self.model.get().model, &self.data.get().0);
@@ -54,8 +55,7 @@ impl StagedMargins {
                 model.booster().add_margins(&features, n_done..n_rounds, margins.view_mut())?;
                 features.check_reads()?;
                 let (_, margins, _) = cache.insert((features, margins, n_rounds));
-                let output = if is_margin { Output::Margin } else { Output::Value };
-                model.metadata().predict_from_margins(margins, output)
+                model.metadata().predict_from_margins(margins, parse_choice("output", output)?)
             })
         });
         Ok(values?.into_pyarray(py))

@@ -141,7 +141,7 @@ impl Ensemble {
             _ if gives_classes || output == Output::Class => {
                 Ok(vote(&[Ok(first)].into_iter().chain(others).collect::<Result<Vec<_>>>()?))
             }
-            Output::Leaf | Output::Interval | Output::MedianTime => {
+            Output::Leaf | Output::Interval | Output::ClassSet | Output::MedianTime => {
                 Err(Error::model("an ensemble has no such output, since it is not a mean"))
             }
             _ => {

@@ -20,5 +20,5 @@ mod warnings;
 
 pub use error::{Error, Result};
 pub use planes::Planes;
-pub use text::{closest_name, quoted};
+pub use text::{closest_name, format_score, quoted};
 pub use warnings::Warnings;

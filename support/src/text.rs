@@ -1,4 +1,4 @@
-//! Helpers for the text of error messages.
+//! Helpers for the text of messages.
 
 /// The name that `typed` is most likely a misspelling of, or `None` if none of `names` is close.
 pub fn closest_name<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -21,6 +21,13 @@ pub fn quoted(text: impl AsRef<[u8]>) -> String {
     let text = text.as_ref();
     let shown = String::from_utf8_lossy(&text[..text.len().min(MAX_LEN)]);
     format!("{shown:?}{}", if text.len() > MAX_LEN { "…" } else { "" })
+}
+
+/// Formats a metric's value to five decimals, or in scientific notation if it is very large or
+/// small.
+pub fn format_score(value: f64) -> String {
+    let is_extreme = value != 0.0 && !(1e-3..1e9).contains(&value.abs());
+    if is_extreme { format!("{value:.4e}") } else { format!("{value:.5}") }
 }
 
 #[cfg(test)]

@@ -203,11 +203,9 @@ fn a_job_calibrates_intervals_on_rows_that_it_did_not_train_on() {
     let never =
         |_: &hedgerow::History| -> hedgerow::Result<hedgerow::Flow> { panic!("it trained") };
     let classes = noise(100).with_labels((0..100).map(|row| row % 2)).unwrap();
-    let classifier = || Training::new(&params("objective=binary:logistic"), 1).callback(never);
-    assert_refused(classifier().intervals(0.9).run(&classes), &["for regression"]);
-    assert_refused(
-        classifier().intervals(0.9).cross_validate(&classes, Folds::new(2)),
-        &["regression"],
-    );
+    let cox = || Training::new(&params("objective=survival:cox"), 1).callback(never);
+    let times = noise(100).with_labels(1..=100).unwrap();
+    assert_refused(cox().intervals(0.9).run(&times), &["for regression"]);
+    assert_refused(cox().intervals(0.9).cross_validate(&times, Folds::new(2)), &["regression"]);
     assert_refused(job().intervals(0.99).callback(never).run(&classes), &["at least 99", "are 20"]);
 }

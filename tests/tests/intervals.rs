@@ -143,7 +143,7 @@ fn each_label_has_its_own_and_every_path_agrees() {
 #[test]
 fn what_cannot_have_intervals_is_refused() {
     let table = Table::mixed(50, 2);
-    for objective in ["binary:logistic", "multi:softprob", "rank:ndcg", "survival:aft"] {
+    for objective in ["rank:ndcg", "survival:aft"] {
         let data = table.dense(objective);
         let model = train(&format!("objective={objective} verbosity=0"), &data, 1);
         assert_refused(calibrated(model, &data, 0.9), &["for regression", objective]);

@@ -1,5 +1,6 @@
 //! Tests that cross hedgerow's crates. They go through the public API, as a user would.
 
+mod auto;
 mod bad_input;
 mod boosters;
 mod callbacks;
@@ -27,6 +28,7 @@ mod reference;
 mod registries;
 mod rounds;
 mod same_bytes;
+mod split_params;
 mod support;
 mod survival;
 mod updaters;

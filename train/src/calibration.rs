@@ -26,9 +26,8 @@ impl Calibration {
         config: &SessionConfig<'_>,
         data: &Dataset<'_>,
     ) -> Result<(Self, Dataset<'static>)> {
-        let seed = RandomKey::new(GeneralParams::of(&config.params)?.seed as u64)
-            .named("intervals")
-            .bits(0);
+        let seed =
+            RandomKey::new(GeneralParams::of(&config.params)?.seed()).named("intervals").bits(0);
         let share = SHARE.min(MAX_ROWS / data.context().total(data.n_rows())? as f64);
         let [kept, rows] = data.hold_out(share, seed)?;
         let n_rows = rows.context().total(rows.n_rows())? as usize;
@@ -38,7 +37,11 @@ impl Calibration {
     /// Calibrates the untrained model, so that a job which cannot have intervals fails at once.
     pub(crate) fn check(&self, config: &SessionConfig<'_>, session: &Session<'_>) -> Result<()> {
         self.calibrate(&mut session.model(), session)?;
-        if config.start.as_ref().is_some_and(|model| model.interval_coverage().is_none()) {
+        if config
+            .start
+            .as_ref()
+            .is_some_and(|model| model.interval_coverage().or(model.class_set_coverage()).is_none())
+        {
             session.context().warn(
                 "the intervals will be too narrow if the continued model was trained on these rows",
             );

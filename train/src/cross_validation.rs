@@ -146,7 +146,7 @@ impl<'a> Training<'a> {
         }
         let (general, task) = (GeneralParams::of(&self.config.params)?, metadata.objective.task());
         let shared = Some((metadata.objective, metadata.schema));
-        let split = || folds.split(data, task, general.seed as u64);
+        let split = || folds.split(data, task, general.seed());
         Ok(threads::install(general.n_threads(), split)?.enumerate().map(move |(idx, rows)| {
             let fold_name = Some(folds.describe(idx));
             Ok((SessionConfig { fold_name, shared: shared.clone(), ..self.config.clone() }, rows?))

@@ -91,22 +91,57 @@ impl Folds {
         let described: Vec<_> = own.iter().map(describe).collect();
         let (strata, sizes): (Vec<_>, Vec<_>) = context.gather(described)?.into_iter().unzip();
         self.check(sizes.len(), noun)?;
-        let assign_once = |repeat: usize| {
-            let key = RandomKey::new(seed).named("folds").child(repeat as u64);
-            let mut order: Vec<usize> = (0..sizes.len()).collect();
-            // A stream never repeats a draw, so there are no ties.
-            order.par_sort_unstable_by_key(|&unit| (strata[unit], key.bits(unit as u64)));
-            let mut by_size: BinaryHeap<_> = (0..self.n_folds).map(|x| Reverse((0, x))).collect();
-            let mut folds = vec![0; sizes.len()];
-            for unit in order {
-                let Some(mut smallest) = by_size.peek_mut() else { break };
-                let Reverse((n_rows, fold_idx)) = &mut *smallest;
-                *n_rows += sizes[unit];
-                folds[unit] = *fold_idx;
-            }
+        let own_part = |folds: Vec<usize>| {
             (0..own.len()).map(|unit| folds[context.global_row(unit) as usize]).collect()
         };
-        Ok((0..self.n_repeats).map(assign_once).collect())
+        Ok((0..self.n_repeats)
+            .map(|repeat| own_part(self.deal(&strata, &sizes, seed, repeat)))
+            .collect())
+    }
+
+    /// For each repeat, the fold that holds out each row of one worker. `groups` numbers each row's
+    /// group from 0, and a group's rows need not be next to each other.
+    pub fn of_groups(
+        self,
+        targets: &Targets,
+        groups: &[usize],
+        task: Task,
+        seed: u64,
+    ) -> Result<Vec<Vec<usize>>> {
+        let n_groups = groups.iter().max().map_or(0, |last| last + 1);
+        self.check(n_groups, "groups")?;
+        let (mut strata, mut sizes) = (vec![None; n_groups], vec![0; n_groups]);
+        for (row, &group) in groups.iter().enumerate() {
+            strata[group] = strata[group].max(Some(stratum(targets, task, row)));
+            sizes[group] += 1;
+        }
+        let of_rows = |folds: Vec<usize>| groups.iter().map(|&group| folds[group]).collect();
+        Ok((0..self.n_repeats)
+            .map(|repeat| of_rows(self.deal(&strata, &sizes, seed, repeat)))
+            .collect())
+    }
+
+    /// The fold of each unit, given each one's stratum and number of rows.
+    fn deal(
+        &self,
+        strata: &[Option<u32>],
+        sizes: &[usize],
+        seed: u64,
+        repeat: usize,
+    ) -> Vec<usize> {
+        let key = RandomKey::new(seed).named("folds").child(repeat as u64);
+        let mut order: Vec<usize> = (0..sizes.len()).collect();
+        // A stream never repeats a draw, so there are no ties.
+        order.par_sort_unstable_by_key(|&unit| (strata[unit], key.bits(unit as u64)));
+        let mut by_size: BinaryHeap<_> = (0..self.n_folds).map(|x| Reverse((0, x))).collect();
+        let mut folds = vec![0; sizes.len()];
+        for unit in order {
+            let Some(mut smallest) = by_size.peek_mut() else { break };
+            let Reverse((n_rows, fold_idx)) = &mut *smallest;
+            *n_rows += sizes[unit];
+            folds[unit] = *fold_idx;
+        }
+        folds
     }
 
     fn check(&self, n_units: usize, noun: &str) -> Result<()> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The rounds run so far, and each metric on each validation set after each of them.
 ///
 /// Two are equal if their rounds and metrics are, however long those took.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct History {
     pub(crate) rounds: Range<usize>,
     pub(crate) series: Vec<Series>,

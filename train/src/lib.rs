@@ -42,8 +42,8 @@ pub use folds::{FoldRows, Folds};
 pub use functions::Predictions;
 pub use history::{History, Score, Series, Spread};
 pub use params::{
-    DefaultParams, ParamRewriter, UnknownParams, check_param_names, general_params,
-    param_spellings, splits_columns,
+    DefaultParams, GeneralParams, ParamRewriter, UnknownParams, check_param_names, general_params,
+    overridden, param_spellings, splits_columns,
 };
 pub use state::{Trained, TrainingState};
 pub use stepper::Stepper;

@@ -9,7 +9,7 @@ use hedgerow_support::closest_name;
 
 /// Parameters of every training job.
 #[derive(ParamSet)]
-pub(crate) struct GeneralParams {
+pub struct GeneralParams {
     /// The loss to minimise. By default, squared error for numeric labels and a classifier for
     /// text labels.
     pub(crate) objective: Option<String>,
@@ -58,7 +58,7 @@ pub fn splits_columns(params: &Params) -> bool {
 
 impl GeneralParams {
     /// Reads them before a job is set up, in silence: the job gives the warnings.
-    pub(crate) fn of(params: &Params) -> Result<Self> {
+    pub fn of(params: &Params) -> Result<Self> {
         ParamReader::new(ParamRewriter::apply(params)?.0, Warnings::silent()).read()
     }
 
@@ -97,8 +97,24 @@ impl GeneralParams {
         (self.seed, self.nthread) = (new.seed, new.nthread);
     }
 
-    pub(crate) fn n_threads(&self) -> usize {
+    /// The number of threads, or 0 for every core.
+    pub fn n_threads(&self) -> usize {
         self.nthread.max(0) as usize
+    }
+
+    /// The seed of all sampling.
+    pub fn seed(&self) -> u64 {
+        self.seed.cast_unsigned()
+    }
+
+    /// The names of the metrics that were asked for.
+    pub fn metrics(&self) -> &[String] {
+        &self.eval_metric
+    }
+
+    /// Where warnings go, if they would otherwise go to `warnings`.
+    pub fn warnings(&self, warnings: &Warnings) -> Warnings {
+        if self.verbosity == 0 { Warnings::silent() } else { warnings.clone() }
     }
 }
 
@@ -186,7 +202,7 @@ pub(crate) fn report_unread<'a>(
 
 /// `params` with the values of `changes`. Other spellings of a changed parameter are dropped, since
 /// one of them could outrank the change.
-pub(crate) fn overridden(params: &Params, changes: &Params) -> Params {
+pub fn overridden(params: &Params, changes: &Params) -> Params {
     let is_changed = |doc: &&ParamDoc| doc.spellings().any(|name| changes.get(name).is_some());
     let replaced: Vec<_> =
         known_params().filter(is_changed).flat_map(|doc| doc.spellings()).collect();

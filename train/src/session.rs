@@ -19,7 +19,7 @@ use hedgerow_core::params::{ParamReader, Settings};
 use hedgerow_core::plugin::{BoosterTrainer, RowSet, SavedBooster, check_capabilities};
 use hedgerow_core::{
     Constraints, Context, Dataset, Model, ModelMetadata, NamedMetric, Params, Planes, Result,
-    Warnings, named_metrics,
+    named_metrics,
 };
 use hedgerow_support::threads;
 
@@ -74,8 +74,7 @@ impl<'a> Session<'a> {
             params.add_fallbacks(&DefaultParams::choose(&given, data));
         }
         let general: GeneralParams = params.read()?;
-        let warnings =
-            if general.verbosity == 0 { Warnings::silent() } else { config.warnings.clone() };
+        let warnings = general.warnings(&config.warnings);
         notes.iter().for_each(|note| warnings.warn(note));
         params.set_warnings(warnings.clone());
         let context = data.context().with_warnings(warnings);

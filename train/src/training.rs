@@ -72,6 +72,8 @@ impl<'a> Training<'a> {
     /// Gives the model prediction intervals that hold a share `coverage` of the labels, such as
     /// 0.9. A fifth of the rows, and at most 10,000, are kept out of training to calibrate them on.
     ///
+    /// A classifier gets sets of classes that hold that share.
+    ///
     /// Cross-validation keeps none out: it calibrates its ensemble on the out-of-fold predictions.
     pub fn intervals(mut self, coverage: f64) -> Self {
         self.coverage = Some(coverage);

@@ -83,6 +83,7 @@ impl<'a> Columns<'a> {
             Output::Margin => with_output_suffix("margin", idx, n_columns),
             Output::Class => with_output_suffix("class", idx, n_columns),
             Output::Probability => with_output_suffix("probability", idx, n_columns),
+            Output::ClassSet => with_output_suffix("in_set", idx, n_columns),
             Output::Leaf => format!("leaf_{idx}"),
             Output::Contributions | Output::ApproximateContributions => {
                 let stem = with_output_suffix("contribution", idx / side, n_outputs);

@@ -170,8 +170,13 @@ impl TrainSetup {
         }
         let log = |path| TrainingLog::new(path).warnings(self.warnings.clone());
         training = options.log.iter().map(log).fold(training, Training::callback);
+        self.timed(|| train(training))
+    }
+
+    /// Runs a job that shows its progress, and returns its result and the seconds taken.
+    pub(crate) fn timed<T>(&self, job: impl FnOnce() -> Result<T>) -> CliResult<(T, f64)> {
         let started = Instant::now();
-        let result = train(training);
+        let result = job();
         self.progress.finish();
         let (result, seconds) = (result?, started.elapsed().as_secs_f64());
         self.is_unfinished.set(self.signal_status()?.is_some());
@@ -247,16 +252,37 @@ impl TrainSetup {
     /// Calls `print` on worker 0, and fails with a signal's status if any worker received one. This
     /// is a barrier: no worker returns until all have written their files.
     pub(crate) fn end(&self, print: impl FnOnce() -> CliResult) -> CliResult {
+        let advice = match self.options.checkpoint {
+            Some(_) => "a signal stopped the job; the same command resumes it",
+            None => "a signal stopped the job; with --checkpoint DIR it could be resumed",
+        };
+        self.end_with(advice, print)
+    }
+
+    /// As [`end`](Self::end), with this `advice` after a signal.
+    pub(crate) fn end_with(&self, advice: &str, print: impl FnOnce() -> CliResult) -> CliResult {
         let status = self.signal_status()?;
         let printed =
             if self.workers.is_leader() { self.save_profile().and(print()) } else { Ok(()) };
         // A signal's status comes first, since the same Ctrl-C may have closed the output's pipe.
         let Some(status) = status else { return printed };
-        self.progress.note(match self.options.checkpoint {
-            Some(_) => "a signal stopped the job; the same command resumes it",
-            None => "a signal stopped the job; with --checkpoint DIR it could be resumed",
-        });
+        self.progress.note(advice);
         Err(CliError::Reported(status))
+    }
+}
+
+#[cfg(feature = "auto")]
+impl TrainSetup {
+    pub(crate) fn params(&self) -> &Params {
+        &self.params
+    }
+
+    pub(crate) fn coverage(&self) -> Option<f64> {
+        self.options.intervals
+    }
+
+    pub(crate) fn progress(&self) -> &Progress {
+        &self.progress
     }
 }
 

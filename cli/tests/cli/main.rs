@@ -1,5 +1,6 @@
 //! Runs the real binary in scratch folders.
 
+mod auto;
 mod bad_input;
 mod checkpoints;
 mod cluster;

@@ -66,8 +66,8 @@ impl Dataset<'_> {
         }
     }
 
-    /// The same codes with the `model`'s levels and their order, which a monotone constraint
-    /// follows. The data may list only the first of them.
+    /// The same codes with the `model`'s parts of dates, and its levels and their order, which a
+    /// monotone constraint follows. The data may list only the first of them.
     fn with_levels_of(mut self, model: &Schema) -> Self {
         if (&self.schema.categorical, &self.schema.ordered) != (&model.categorical, &model.ordered)
         {
@@ -75,6 +75,9 @@ impl Dataset<'_> {
             own.categorical = model.categorical.clone();
             own.level_types.clone_from(&model.level_types);
             own.ordered.clone_from(&model.ordered);
+        }
+        if self.schema.date_parts != model.date_parts {
+            Arc::make_mut(&mut self.schema).date_parts.clone_from(&model.date_parts);
         }
         self
     }

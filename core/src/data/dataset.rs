@@ -268,6 +268,21 @@ impl<'a> Dataset<'a> {
         other.feature_weights().into_iter().try_fold(self, Self::with_feature_weights)
     }
 
+    /// These rows' targets with other `features`, which `schema` describes as for
+    /// [`with_schema`](Self::with_schema). Feature weights are dropped.
+    pub fn with_features<'b>(
+        &self,
+        features: impl Into<Features<'b>>,
+        schema: Schema,
+    ) -> Result<Dataset<'b>> {
+        let data = Dataset::new(features)?.with_schema(schema)?;
+        if data.n_rows() != self.n_rows() {
+            let (n_given, n_rows) = (data.n_rows(), self.n_rows());
+            return Err(Error::data(format!("got the features of {n_given} rows for {n_rows}")));
+        }
+        Ok(Dataset { targets: self.targets.clone(), context: self.context.clone(), ..data })
+    }
+
     /// The same data, with borrowed features copied.
     pub fn into_owned(self) -> Dataset<'static> {
         let features = Arc::new(Arc::unwrap_or_clone(self.features).into_owned());

@@ -36,6 +36,7 @@ pub use row::Row;
 pub use crate::collective::ColumnShare;
 pub use crate::matrix::SparseMatrix;
 pub use crate::schema::{
-    Categories, DateOrder, DecimalMark, LevelType, Reading, Schema, SurvivalColumns, Unit,
+    Categories, DateField, DateOrder, DatePart, DecimalMark, LevelType, Reading, Schema,
+    SurvivalColumns, Unit,
 };
 pub use crate::targets::{Targets, TimeBounds};

@@ -32,10 +32,31 @@ impl Model {
         let (shape, n_rows) = (self.metadata.shape(), features.n_rows());
         let mut values = allocate_output(n_rows, shape, kind)?;
         self.booster.explain(&ExplainJob { features, rounds, kind, shape }, values.view_mut())?;
+        if !self.schema().date_parts().is_empty() {
+            values = self.credited_to_dates(&values, kind)?;
+        }
         // Add the bias last, so that the booster's threads are the first to touch each page.
         values.slice_mut(s![.., .., -1]).scaled_add(1.0, &starting.view());
         let row_len = shape.n_outputs * values.dim().2;
         values.into_shape_with_order((n_rows, row_len)).map_err(Error::other)
+    }
+
+    /// The booster's `values`, with those of each part of a date added to the date's.
+    fn credited_to_dates(&self, values: &Array3<f32>, kind: Explanation) -> Result<Array3<f32>> {
+        let (schema, shape) = (self.schema(), self.metadata.shape());
+        let (n_features, side) = (schema.n_features(), shape.n_features + 1);
+        // The bias comes after the last feature.
+        let place = |idx| if idx == shape.n_features { n_features } else { schema.source_of(idx) };
+        let cell_of = |cell: usize| match kind {
+            Explanation::Interactions => place(cell / side) * (n_features + 1) + place(cell % side),
+            _ => place(cell),
+        };
+        let cells: Vec<usize> = (0..values.dim().2).map(cell_of).collect();
+        let mut credited = allocate_output(values.dim().0, Shape { n_features, ..shape }, kind)?;
+        for (mut sums, values) in credited.rows_mut().into_iter().zip(values.rows()) {
+            cells.iter().zip(values).for_each(|(&cell, value)| sums[cell] += value);
+        }
+        Ok(credited)
     }
 }
 

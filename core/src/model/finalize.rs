@@ -1,10 +1,11 @@
-//! The *fitted state* of a model: its baseline hazard and [intervals](super::intervals). It is
-//! estimated after the last round, and is valid only for the rounds that it was fitted to.
+//! The *fitted state* of a model: its baseline hazard, [intervals](super::intervals) and sets of
+//! classes. It is estimated after the last round, and is valid only for the rounds that it was fitted to.
 
 use std::ops::Range;
 
 use super::metadata::ModelMetadata;
 use super::trained::Model;
+use crate::data::DatePart;
 use crate::survival::{BaselineHazard, SurvivalCurves, SurvivalLaw};
 use crate::{Context, Dataset, Error, Result};
 
@@ -28,7 +29,7 @@ impl Model {
     /// Drops the baseline hazard, the intervals and the held-out scores. Any change to the rounds
     /// makes them invalid.
     pub fn clear_fitted_state(&mut self) {
-        self.metadata.held_out_scores = None;
+        (self.metadata.held_out_scores, self.metadata.class_sets) = (None, None);
         (self.metadata.baseline, self.metadata.intervals, self.metadata.n_fitted_rounds) =
             (None, None, None);
     }
@@ -55,10 +56,27 @@ impl Model {
     }
 
     /// The warning for saving this model in [another library's format](Self::is_foreign_path), if
-    /// that would lose something.
+    /// that would lose something or change its input.
     pub fn export_warning(&self) -> Option<String> {
-        let what = self.metadata.fit_name()?;
-        Some(format!("the model is saved without its {what}, which only .hedgerow can hold"))
+        let loss =
+            |what| format!("the model is saved without its {what}, which only .hedgerow can hold");
+        let schema = self.schema();
+        let name = |part: &DatePart| {
+            format!("the {} of {}", part.field, schema.describe_feature(part.feature_idx))
+        };
+        let parts: Vec<String> = schema.date_parts().iter().map(name).collect();
+        let dates = (!parts.is_empty()).then(|| {
+            format!(
+                "hedgerow and ONNX work out {}; XGBoost needs them as further columns",
+                parts.join(", ")
+            )
+        });
+        self.metadata
+            .fit_name()
+            .map(loss)
+            .into_iter()
+            .chain(dates)
+            .reduce(|a, b| format!("{a}; {b}"))
     }
 
     /// Fails if the baseline hazard or the intervals were fitted to other rounds than `rounds`.
@@ -84,7 +102,8 @@ impl ModelMetadata {
 
     fn fit_name(&self) -> Option<&'static str> {
         let baseline = self.baseline.as_ref().map(|_| "baseline hazard");
-        baseline.or(self.intervals.as_ref().map(|_| "prediction intervals"))
+        let sets = self.class_sets.as_ref().map(|_| "sets of classes");
+        baseline.or(self.intervals.as_ref().map(|_| "prediction intervals")).or(sets)
     }
 
     pub(super) fn survival_curves(&self) -> Result<SurvivalCurves> {

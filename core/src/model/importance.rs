@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::trained::Model;
+use crate::data::Schema;
 use crate::params::ParamValue;
 use crate::plugin::{PlacedTree, Structure};
 use crate::{Error, Result};
@@ -35,7 +36,7 @@ impl Model {
         match self.booster.structure() {
             Structure::Trees(trees) => {
                 let score = |(idx, usage): (usize, Usage)| (idx, vec![usage.score(measure)]);
-                Ok(usages(&trees).into_iter().map(score).collect())
+                Ok(usages(&trees, self.schema()).into_iter().map(score).collect())
             }
             Structure::Linear(coefficients) if measure == Importance::Weight => {
                 let of_feature = |(at, feature_idx): (usize, u32)| {
@@ -72,12 +73,13 @@ impl Usage {
     }
 }
 
-fn usages(trees: &[PlacedTree<'_>]) -> BTreeMap<usize, Usage> {
+fn usages(trees: &[PlacedTree<'_>], schema: &Schema) -> BTreeMap<usize, Usage> {
     let mut usages = BTreeMap::<usize, Usage>::new();
     for PlacedTree { tree, .. } in trees {
         for (node, _) in tree.walk() {
             let Some(branch) = tree.branch(node) else { continue };
-            let usage = usages.entry(branch.split.feature_idx as usize).or_default();
+            let usage =
+                usages.entry(schema.source_of(branch.split.feature_idx as usize)).or_default();
             usage.n_splits += 1.0;
             usage.gain += f64::from(branch.gain);
             usage.cover += f64::from(tree.cover(node));

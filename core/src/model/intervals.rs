@@ -1,32 +1,27 @@
 //! Split conformal prediction intervals.
 //!
-//! Each of `n` held-out rows has a *slack*, or nonconformity score: how far its interval must widen
-//! to hold its label. A new row from the same distribution is equally likely to take any rank among
-//! them, so the slack of rank `⌈(n + 1) c⌉` covers it with probability at least `c`. The
-//! objective's [`IntervalRule`] defines the slack.
-//!
-//! Weights are scaled to a mean of 1 over the rows that have any, and a rank is then a sum of them.
+//! A held-out row's score is its *slack*: how far its interval must widen to hold its label. The
+//! objective's [`IntervalRule`] defines that.
 
 use std::ops::Range;
 
 use hedgerow_support::threads;
 use rayon::prelude::*;
 
+use super::conformal::conformal_quantile;
 use super::evaluate::transformed;
-use super::metadata::{Intervals, ModelMetadata};
+use super::metadata::{ClassSets, Intervals, ModelMetadata};
 use super::options::PredictOptions;
 use super::trained::Model;
 use crate::data::{AlignedFeatures, Targets};
-use crate::plugin::IntervalRule;
+use crate::plugin::{IntervalRule, Task};
 use crate::{Context, Dataset, Error, Planes, Result};
-
-/// Keeps a product such as 100 × 0.55 from rounding up past a whole number.
-const JUST_UNDER_ONE: f64 = 1.0 - 1e-12;
 
 impl Model {
     /// Calibrates prediction intervals on `held_out` rows that the model was not trained on, to
     /// contain a fraction `coverage` of the labels, such as 0.9. They are saved with the model, and
-    /// [`Output::Interval`](super::Output::Interval) predicts them.
+    /// [`Output::Interval`](super::Output::Interval) predicts them. A classifier gets sets of
+    /// classes instead, which [`Output::ClassSet`](super::Output::ClassSet) predicts.
     ///
     /// Only the threads and warnings of `options` are used.
     pub fn calibrate_intervals(
@@ -62,6 +57,12 @@ impl Model {
     ) -> Result<()> {
         self.metadata.check_can_calibrate(coverage)?;
         self.metadata.check_labels(targets)?;
+        if self.metadata.predicts_one_class() {
+            let sets = ClassSets::calibrate(&self.metadata, margins, targets, coverage, context)?;
+            self.metadata.class_sets = Some(sets);
+            self.set_fitted_rounds(rounds);
+            return Ok(());
+        }
         let (rule, n_outputs) = (self.metadata.interval_rule()?, self.n_outputs());
         let predictions = transformed(margins, |rows, n| self.objective().transform(rows, n))?;
         let slack_of_label = |label_idx| {
@@ -93,26 +94,22 @@ impl Model {
 }
 
 impl ModelMetadata {
-    /// Fails if the objective has no intervals, or `coverage` is not strictly between 0 and 1.
+    /// Fails if the objective has neither intervals nor sets of classes, or `coverage` is not
+    /// strictly between 0 and 1.
     pub fn check_can_calibrate(&self, coverage: f64) -> Result<()> {
         if !(coverage > 0.0 && coverage < 1.0) {
             let problem = format!("got {coverage}; expected above 0 and below 1, such as 0.9");
             return Err(Error::param("intervals", problem));
         }
+        if self.predicts_one_class() {
+            return Ok(());
+        }
         self.interval_rule().map(drop).map_err(|problem| Error::param("intervals", problem))
     }
 
-    /// Fails if `n_rows` held-out rows of positive weight are too few to guarantee `coverage`.
-    pub fn check_calibration_rows(n_rows: usize, coverage: f64) -> Result<()> {
-        let share = coverage * JUST_UNDER_ONE;
-        let n_needed = (share / (1.0 - share)).ceil() as usize;
-        if n_rows < n_needed {
-            return Err(Error::data(format!(
-                "intervals that cover {coverage} need at least {n_needed} held-out rows of weight \
-                 above 0, and there are {n_rows}"
-            )));
-        }
-        Ok(())
+    /// Whether each row is of exactly one class.
+    pub(super) fn predicts_one_class(&self) -> bool {
+        matches!((self.objective.task(), self.n_labels), (Task::Binary | Task::Multiclass, 1))
     }
 
     fn interval_rule(&self) -> Result<IntervalRule> {
@@ -135,25 +132,22 @@ impl ModelMetadata {
 impl Intervals {
     pub(super) fn check(&self, metadata: &ModelMetadata) -> Result<()> {
         metadata.check_can_calibrate(self.coverage)?;
-        if self.slacks.len() != metadata.n_labels || !self.slacks.iter().all(|x| x.is_finite()) {
+        if metadata.interval_rule().is_err()
+            || self.slacks.len() != metadata.n_labels
+            || !self.slacks.iter().all(|x| x.is_finite())
+        {
             return Err(Error::model("the intervals need a finite width for each label"));
         }
         Ok(())
     }
 }
 
-/// The slack of rank `⌈(n + 1) coverage⌉`. Each of `rows` is a slack and a weight.
-fn conformal_quantile(mut rows: Vec<[f64; 2]>, coverage: f64) -> f64 {
-    // A stable sort fixes the order of the floating-point sums.
-    rows.par_sort_by(|a, b| a[0].total_cmp(&b[0]));
-    let total: f64 = rows.iter().map(|&[_, weight]| weight).sum();
-    let needed = (total + total / rows.len() as f64) * coverage * JUST_UNDER_ONE;
-    let (mut covered, mut found) = (0.0, f64::NAN);
-    for [slack, weight] in rows {
-        (covered, found) = (covered + weight, slack);
-        if covered >= needed {
-            break;
+impl ClassSets {
+    pub(super) fn check(&self, metadata: &ModelMetadata) -> Result<()> {
+        metadata.check_can_calibrate(self.coverage)?;
+        if !metadata.predicts_one_class() || !(0.0..=1.0).contains(&self.least_probability) {
+            return Err(Error::model("sets of classes need a classifier, and a probability"));
         }
+        Ok(())
     }
-    found
 }

@@ -28,7 +28,9 @@ pub struct ModelMetadata {
     pub(super) baseline: Option<BaselineHazard>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) intervals: Option<Intervals>,
-    /// The rounds that the baseline hazard or the intervals were fitted to, unless that is all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) class_sets: Option<ClassSets>,
+    /// The rounds that the baseline hazard, intervals or sets were fitted to, unless that is all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) n_fitted_rounds: Option<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -50,6 +52,14 @@ pub(super) struct Intervals {
     pub(super) slacks: Vec<f64>,
 }
 
+/// The result of a classifier's conformal calibration.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct ClassSets {
+    pub(super) coverage: f64,
+    /// A class that is at least this likely is in a row's set.
+    pub(super) least_probability: f32,
+}
+
 impl ModelMetadata {
     /// The metadata of an untrained model. `intercept` is `base_score` as margins.
     pub fn new(
@@ -68,6 +78,7 @@ impl ModelMetadata {
             attributes: BTreeMap::new(),
             baseline: None,
             intervals: None,
+            class_sets: None,
             n_fitted_rounds: None,
             best_round: None,
             has_offset: false,
@@ -88,9 +99,10 @@ impl ModelMetadata {
         self.schema == other.schema && self.intercept == other.intercept
     }
 
-    /// The size of the input and the output.
+    /// The size of the booster's input and output.
     pub fn shape(&self) -> Shape {
-        Shape { n_features: self.schema.n_features(), n_outputs: self.intercept.len() }
+        let n_features = self.schema.n_features() + self.schema.date_parts().len();
+        Shape { n_features, n_outputs: self.intercept.len() }
     }
 
     /// The margins of some rows before the first round.
@@ -141,6 +153,7 @@ impl ModelMetadata {
             )));
         }
         self.baseline.iter().try_for_each(BaselineHazard::check)?;
+        self.class_sets.iter().try_for_each(|sets| sets.check(self))?;
         self.intervals.iter().try_for_each(|intervals| intervals.check(self))
     }
 }

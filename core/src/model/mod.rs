@@ -3,6 +3,8 @@
 //! [`Model`] is declared in `trained`. Most other files here add one group of methods to it.
 
 mod average;
+mod class_sets;
+mod conformal;
 mod constraints;
 mod evaluate;
 mod explain;

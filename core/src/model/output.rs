@@ -28,6 +28,9 @@ pub enum Output {
     /// For each label in turn, its prediction and the lower and upper ends of its interval. The
     /// model must have been [calibrated](crate::Model::calibrate_intervals).
     Interval,
+    /// For each class, 1 if it is in the row's conformal set and otherwise 0. The classifier must
+    /// have been [calibrated](crate::Model::calibrate_intervals).
+    ClassSet,
     /// The probability of surviving past each of the [times](crate::PredictOptions::times).
     Survival,
     /// The time at which the survival curve first falls to one half. For a Cox model it is infinite
@@ -47,6 +50,7 @@ impl Output {
         Self::ApproximateContributions,
         Self::Interactions,
         Self::Interval,
+        Self::ClassSet,
         Self::Survival,
         Self::MedianTime,
     ];
@@ -63,6 +67,7 @@ impl Output {
             Self::ApproximateContributions => "approximate_contributions",
             Self::Interactions => "interactions",
             Self::Interval => "interval",
+            Self::ClassSet => "class_set",
             Self::Survival => "survival",
             Self::MedianTime => "median_time",
         }
@@ -72,6 +77,7 @@ impl Output {
     pub fn aliases(self) -> &'static [&'static str] {
         match self {
             Self::ApproximateContributions => &["approximate-contributions"],
+            Self::ClassSet => &["class-set"],
             Self::MedianTime => &["median"],
             _ => &[],
         }
@@ -91,9 +97,15 @@ impl Output {
             Self::ApproximateContributions => "Contributions from the splits on the row's own path",
             Self::Interactions => "The SHAP interaction value of each pair of features",
             Self::Interval => "The prediction and its interval, for a model that has intervals",
+            Self::ClassSet => "1 for each class in the row's set, for a model that has such sets",
             Self::Survival => "The probability of surviving past each of the given times",
             Self::MedianTime => "The median survival time; inf if a Cox curve stays above one half",
         }
+    }
+
+    /// Whether this output needs the baseline hazard or a calibration.
+    pub(super) fn needs_fitted_state(self) -> bool {
+        matches!(self, Self::Interval | Self::ClassSet | Self::Survival | Self::MedianTime)
     }
 
     /// Whether this output can be computed from a row's margins alone.

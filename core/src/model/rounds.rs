@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::options::{PredictOptions, Rounds};
-use super::output::Output;
 use super::trained::Model;
 use crate::{Error, Result};
 
@@ -80,9 +79,7 @@ impl Model {
 
     /// The rounds that `options` ask for, checked against the model.
     pub(super) fn rounds_of(&self, options: &PredictOptions) -> Result<Range<usize>> {
-        let output = options.output;
-        let needs_fit = matches!(output, Output::Interval | Output::Survival | Output::MedianTime);
-        self.rounds_for(options, needs_fit)
+        self.rounds_for(options, options.output.needs_fitted_state())
     }
 
     /// As `rounds_of`. `needs_fit` says whether the caller uses the baseline hazard or the

@@ -24,7 +24,8 @@ const FEW_ROWS: usize = 32;
 /// model lacks, which draws a warning; one with a [marker](crate::data::Schema::missing) or a
 /// [zero](crate::data::Schema::zero_is_absent) that the model reads as missing; a sparse one for a
 /// model whose [absent values are zeros](crate::data::Schema::absent_is_zero); and any for a
-/// model with [origins](crate::data::Schema::origin), or a booster with no [`row_scorer`](crate::plugin::Booster::row_scorer).
+/// model with [origins](crate::data::Schema::origin) or [parts of dates](crate::data::DatePart), or a
+/// booster with no [`row_scorer`](crate::plugin::Booster::row_scorer).
 #[derive(Clone, Debug)]
 pub struct RowPredictor<'a> {
     model: &'a Model,

@@ -7,7 +7,7 @@ use super::constraints::Constraints;
 use super::held_out::HeldOutScores;
 use super::metadata::ModelMetadata;
 use crate::data::Schema;
-use crate::plugin::{SavedBooster, SavedObjective, Task};
+use crate::plugin::{SavedBooster, SavedObjective, Structure, Task};
 use crate::{Error, Result};
 
 /// All that prediction needs: the schema, the objective, the intercept and the booster.
@@ -106,9 +106,19 @@ impl Model {
     pub fn set_schema(&mut self, schema: Schema) -> Result<()> {
         let metadata = ModelMetadata { schema, ..self.metadata.clone() };
         metadata.check()?;
+        self.check_has_trees_for(&metadata.schema)?;
         self.booster.check(metadata.shape())?;
         self.metadata = metadata;
         Ok(())
+    }
+
+    fn check_has_trees_for(&self, schema: &Schema) -> Result<()> {
+        match schema.date_parts().is_empty()
+            || matches!(self.booster.structure(), Structure::Trees(_))
+        {
+            true => Ok(()),
+            false => Err(Error::model("only trees can use the parts of dates")),
+        }
     }
 
     /// The scores that the model keeps, if any.
@@ -167,6 +177,7 @@ impl Model {
     /// Validates a model that was read from a file, so that prediction can trust it.
     pub(super) fn check(&self) -> Result<()> {
         self.metadata.check()?;
+        self.check_has_trees_for(self.schema())?;
         let n_rounds = self.n_rounds();
         if self.metadata.best_round >= Some(n_rounds)
             || self.metadata.n_fitted_rounds > Some(n_rounds)

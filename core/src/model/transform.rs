@@ -39,6 +39,8 @@ enum Step<'a> {
     Argmax,
     /// Prediction intervals, with each label's calibrated slack.
     Intervals(IntervalRule, &'a [f64]),
+    /// Whether each class is the likeliest, or has at least this probability.
+    ClassSet(f32),
     /// The survival probability at each of these times.
     Survival(SurvivalCurves, Arc<[f32]>),
     MedianTime(SurvivalCurves),
@@ -62,11 +64,18 @@ impl<'a> OutputTransform<'a> {
         rounds: &Range<usize>,
     ) -> Result<Self> {
         let (objective, n_outputs, output) = (model.objective(), model.n_outputs(), options.output);
-        if matches!(output, Output::Interval | Output::Survival | Output::MedianTime) {
+        if output.needs_fitted_state() {
             model.check_fit_holds_for(rounds)?;
         }
         let step = match output {
             Output::Interval => return Self::intervals(&model.metadata),
+            Output::ClassSet => {
+                let problem = "the model has no sets of classes; train a classifier with \
+                               --intervals 0.9, or calibrate one on held-out rows";
+                let sets =
+                    model.metadata.class_sets.as_ref().ok_or_else(|| Error::model(problem))?;
+                Step::ClassSet(sets.least_probability)
+            }
             Output::Survival if options.times.is_empty() => {
                 return Err(Error::param("times", "give at least one to read survival curves at"));
             }
@@ -114,6 +123,7 @@ impl<'a> OutputTransform<'a> {
     pub(super) fn n_values(&self) -> usize {
         match &self.step {
             Step::BothProbabilities => 2,
+            Step::ClassSet(_) => self.n_outputs.max(2),
             Step::Argmax => 1,
             Step::Intervals(_, slacks) => 3 * slacks.len(),
             Step::Survival(_, times) => times.len(),
@@ -139,6 +149,15 @@ impl<'a> OutputTransform<'a> {
                 objective.transform_to_probabilities(margins, n_outputs);
                 for row in (0..n_rows).rev() {
                     (buffer[2 * row], buffer[2 * row + 1]) = (1.0 - buffer[row], buffer[row]);
+                }
+            }
+            &Step::ClassSet(least) => {
+                let step =
+                    if n_outputs == 1 { Step::BothProbabilities } else { Step::Probabilities };
+                let n_values = Self { objective, step, n_outputs }.apply(buffer, n_rows).len();
+                for row in buffer[..n_values].chunks_mut(self.n_values()) {
+                    let least = least.min(row[argmax(row)]);
+                    row.iter_mut().for_each(|chance| *chance = f32::from(*chance >= least));
                 }
             }
             Step::Threshold => {

@@ -14,6 +14,7 @@ impl Schema {
         self.check_names()?;
         self.check_classes()?;
         self.check_origins()?;
+        self.check_date_parts()?;
         let n_counted = self.n_features + self.left_out.len();
         if let Some((position, name)) = self.left_out.range(n_counted..).next() {
             return Err(Error::data(format!(

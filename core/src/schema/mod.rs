@@ -2,6 +2,7 @@
 
 mod check;
 mod classes;
+mod date_parts;
 mod indexed;
 mod levels;
 mod lookup;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use date_parts::{DateField, DatePart};
 pub use levels::LevelType;
 pub(crate) use levels::{Levels, NumberCodes, folded, number};
 pub use reading::{DateOrder, DecimalMark, Reading, SurvivalColumns, Unit};
@@ -62,6 +64,8 @@ pub struct Schema {
     /// Has an entry only for the features whose origin is not 0.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) origins: BTreeMap<usize, i64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) date_parts: Vec<DatePart>,
 }
 
 /// What the values of a categorical feature are. In the data, each is a whole number from 0.
@@ -98,6 +102,7 @@ impl Schema {
             positive_class: None,
             is_format_1: false,
             origins: BTreeMap::new(),
+            date_parts: Vec::new(),
         }
     }
 
@@ -224,6 +229,7 @@ impl Schema {
             .with_origins(positions().map(|(own_idx, idx)| (own_idx, self.origin(idx))).collect())
             .with_left_out(BTreeMap::new())
             .with_one_based(false)
+            .with_date_parts(Vec::new())
     }
 
     /// The type of a feature's categories.

@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use hedgerow::auto::{Auto, Effort};
 use hedgerow::ndarray::Array2;
 use hedgerow::{Dataset, Model, Output, Params, PredictOptions, Result, Training};
 use hedgerow_core::plugin::LossSuite;
@@ -15,6 +16,18 @@ fn focal_loss(margin: f64, label: f64) -> f64 {
 #[test]
 fn the_objective_passes_the_suite() -> Result<()> {
     LossSuite::new("binary:focal", focal_loss).run()
+}
+
+#[test]
+fn the_objective_needs_no_tuning_either() -> Result<()> {
+    let features = Array2::from_shape_fn((300, 2), |(row, idx)| (row % (11 + 2 * idx)) as f32);
+    let labels = features.rows().into_iter().map(|row| f32::from(row.sum() > 14.0));
+    let params = Params::new().set("objective", "binary:focal").set("eval_metric", "error");
+    let outcome = Auto::new(&params)
+        .effort(Effort::Fast)
+        .run(&Dataset::new(&features)?.with_labels(labels)?)?;
+    assert!(outcome.score < 0.05 && outcome.constant_score > 0.2, "{outcome}");
+    Ok(())
 }
 
 #[test]

@@ -149,9 +149,10 @@ impl<'a> Dump<'a> {
             Format::Json => json::tree,
             Format::Dot => dot::tree,
         };
+        let schema = self.model.schema().clone().with_date_parts_as_columns();
         for (idx, placed) in chosen.zip(trees) {
             let mut string = String::new();
-            render(&nodes::describe(placed.tree, self.model.schema(), &self.nodes), &mut string)
+            render(&nodes::describe(placed.tree, &schema, &self.nodes), &mut string)
                 .map_err(Error::other)?;
             take(idx, string)?;
         }

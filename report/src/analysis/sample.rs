@@ -3,6 +3,7 @@
 //! Values are read through `AlignedFeatures`, as the model reads them. So the cost depends only on
 //! the sample's size, and binned or grouped data needs no special case.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use hedgerow::ndarray::Array2;
@@ -28,7 +29,11 @@ pub(super) fn choose(rows: impl IntoIterator<Item = usize>, limit: usize) -> Vec
 /// The features that can change a prediction, ascending.
 fn used_features(model: &Model) -> Vec<u32> {
     match model.booster().structure() {
-        Structure::Trees(trees) => split_features(trees.iter().map(|placed| placed.tree)),
+        Structure::Trees(trees) => {
+            let split = split_features(trees.iter().map(|placed| placed.tree)).into_iter();
+            let sources = split.map(|idx| model.schema().source_of(idx as usize) as u32);
+            Vec::from_iter(BTreeSet::from_iter(sources))
+        }
         Structure::Linear(coefficients) => coefficients.used().0,
         _ => (0..model.schema().n_features() as u32).collect(),
     }

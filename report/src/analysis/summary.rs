@@ -98,6 +98,8 @@ fn facts(model: &Model) -> Vec<(&'static str, String)> {
     facts.extend(
         model.interval_coverage().map(|share| ("Intervals aim to cover", text::percent(share))),
     );
+    let sets = model.class_set_coverage();
+    facts.extend(sets.map(|share| ("Sets of classes aim to cover", text::percent(share))));
     facts
 }
 

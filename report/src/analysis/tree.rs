@@ -51,8 +51,9 @@ impl DrawnTree {
         let Structure::Trees(trees) = model.booster().structure() else { return None };
         let placed = trees.first()?;
         let (tree, weight) = (placed.tree, placed.weight.into());
+        let schema = &model.schema().clone().with_date_parts_as_columns();
         Some(Self {
-            root: Source { tree, weight, schema: model.schema() }.node(Tree::ROOT, 0),
+            root: Source { tree, weight, schema }.node(Tree::ROOT, 0),
             output: (tree.width() < model.n_outputs())
                 .then(|| names::output(model, placed.output_idx)),
             depth: tree.depth(),

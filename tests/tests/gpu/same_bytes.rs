@@ -62,6 +62,7 @@ fn on_a_gpu_sampling_weights_constraints_and_categories() {
         "monotone_constraints=(1,-1,0,1)",
         "interaction_constraints=[[0,1,9],[2,3,8]]",
         "max_cat_to_onehot=64",
+        "extra_trees=true min_data_in_leaf=4 min_data_per_group=3 cat_smooth=2",
         "max_cat_to_onehot=1 max_cat_threshold=5",
         "grow_policy=lossguide max_leaves=30 max_cached_hist_node=1",
         "booster=dart rate_drop=0.5",

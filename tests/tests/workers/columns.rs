@@ -76,6 +76,7 @@ fn every_way_of_growing_gives_the_same_bytes() {
         "booster=dart rate_drop=0.5 max_depth=3",
         "grow_policy=lossguide max_leaves=24 max_depth=0",
         "max_leaves=7 max_cached_hist_node=1",
+        "extra_trees=true min_data_in_leaf=4 min_data_per_group=3 cat_smooth=2",
         "sampling_method=gradient_based subsample=0.5 gradient_precision=narrow max_depth=3",
         "updater=distcol,prune,sync gamma=2 max_depth=3 num_parallel_tree=2 verbosity=0",
         "objective=multi:softprob multi_strategy=multi_output_tree max_depth=3",

@@ -68,6 +68,7 @@ fn every_way_of_training_gives_the_same_bytes() {
     for pairs in [
         "tree_method=approx max_bin=16 max_depth=4",
         "booster=dart rate_drop=0.5 max_depth=3",
+        "extra_trees=true min_data_in_leaf=4 min_data_per_group=3 cat_smooth=2",
         "grow_policy=lossguide max_leaves=12 max_depth=0",
         "sampling_method=gradient_based subsample=0.5 gradient_precision=narrow max_depth=3",
         "updater=grow_quantile_histmaker,refresh,prune gamma=2 max_depth=3",

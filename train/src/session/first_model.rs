@@ -75,7 +75,7 @@ fn new_model(
 
 /// What a new model for a `task` remembers of its training `data`.
 fn new_schema(data: &Dataset<'_>, task: Task, booster: &dyn SavedBooster) -> Result<Schema> {
-    let mut schema = data.schema_with_sparsity()?;
+    let mut schema = data.schema_with_sparsity()?.with_date_parts(Vec::new());
     if matches!(booster.structure(), Structure::Linear(_)) {
         // A zero adds as little to its margin as a missing value does.
         schema = schema.with_zero_as_absent(false);

@@ -78,6 +78,6 @@ impl Session<'_> {
     }
 
     fn round_key(&self) -> RandomKey {
-        RandomKey::new(self.general.seed as u64).child(self.rounds.end as u64)
+        RandomKey::new(self.general.seed()).child(self.rounds.end as u64)
     }
 }

@@ -98,7 +98,7 @@ fn every_name_of_every_output_means_the_same_to_the_server_and_to_predict() {
     let csv = format!("x,days,died\n{}", (0..60).map(line).collect::<String>());
     scratch.write("t.csv", &csv);
     let [classifier, regressor, survival] = [
-        ("classifier", "--label died"),
+        ("classifier", "--label died --intervals 0.5"),
         ("regressor", "--label days --intervals 0.5"),
         ("survival", "--time days --event died"),
     ]

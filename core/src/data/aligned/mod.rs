@@ -33,6 +33,9 @@ use crate::targets::Targets;
 use crate::{Error, Result, Warnings};
 use recoding::{Recoding, marker_to_nan, position};
 
+/// Rows that are read at a time.
+const BLOCK_ROWS: usize = 4096;
+
 /// A dataset's features in a model's order and with the model's category codes.
 #[derive(Clone, Debug)]
 pub struct AlignedFeatures<'a> {
@@ -41,8 +44,10 @@ pub struct AlignedFeatures<'a> {
     targets: Targets,
     /// The data's column for each of the model's features, unless they are in the same order.
     sources: Option<Vec<usize>>,
-    /// For each feature that has named categories or an origin, how the data's values become the
-    /// model's.
+    /// The data's column for each feature that is a part of a date.
+    date_sources: BTreeMap<usize, usize>,
+    /// For each feature that has named categories or an origin, or is a part of a date, how the
+    /// data's values become the model's.
     recodings: BTreeMap<usize, Recoding>,
     /// The missing-value markers, which apply to the features that have no recoding.
     markers: Vec<f32>,
@@ -76,7 +81,7 @@ impl<'a> AlignedFeatures<'a> {
         model: &Schema,
         mismatches: &mut SchemaMismatches,
     ) -> Result<Self> {
-        let mut aligned = Self::as_is(data);
+        let mut aligned = Self::unmatched(data);
         aligned.sources = match_columns(data, model)?;
         if model.absent_is_zero() && data.features.is_sparse() && aligned.absent == Absent::Missing
         {
@@ -101,11 +106,34 @@ impl<'a> AlignedFeatures<'a> {
             aligned.recodings.extend(recoding.map(|recoding| (feature_idx, recoding)));
         }
         aligned.count_mismatches(own, model, mismatches);
-        Ok(aligned)
+        let lacks_values = data.prebinned_max_bin().is_some() || aligned.share.is_some();
+        if let Some(part) = model.date_parts().first().filter(|_| lacks_values) {
+            return Err(Error::data(format!(
+                "the model needs the {} of {}, so the data can be neither binned nor split by column",
+                part.field,
+                model.describe_feature(part.feature_idx)
+            )));
+        }
+        Ok(aligned.with_date_parts_of(model))
     }
 
     /// The features of the data that a model is being trained on, which need no matching.
     pub fn as_is(data: &Dataset<'a>) -> Self {
+        Self::unmatched(data).with_date_parts_of(data.schema())
+    }
+
+    fn with_date_parts_of(mut self, model: &Schema) -> Self {
+        for (feature_idx, &part) in (model.n_features()..).zip(model.date_parts()) {
+            let unmoved = || Recoding::Shift { by: 0.0, markers: self.markers.clone() };
+            let dates = self.recodings.get(&part.feature_idx).cloned().unwrap_or_else(unmoved);
+            let recoding = Recoding::Part(Box::new(dates), model.origin(part.feature_idx), part);
+            self.recodings.insert(feature_idx, recoding);
+            self.date_sources.insert(feature_idx, self.source(part.feature_idx));
+        }
+        self
+    }
+
+    fn unmatched(data: &Dataset<'a>) -> Self {
         let (features, targets) = (Arc::clone(&data.features), data.targets.clone());
         let has_zeros = data.schema().absent_is_zero() && features.is_sparse();
         let absent = if has_zeros { Absent::ZeroColumns } else { Absent::Missing };
@@ -114,6 +142,7 @@ impl<'a> AlignedFeatures<'a> {
             features,
             targets,
             sources: None,
+            date_sources: BTreeMap::new(),
             recodings: BTreeMap::new(),
             markers: Vec::new(),
             absent,
@@ -148,7 +177,7 @@ impl<'a> AlignedFeatures<'a> {
         };
         let shifts = own.origins.keys().chain(origins.keys()).filter_map(shift);
         let recodings = shifts.chain(own.categorical_features().filter_map(codes)).collect();
-        Self { recodings, markers: marking.missing_numbers(), ..Self::as_is(data) }
+        Self { recodings, markers: marking.missing_numbers(), ..Self::unmatched(data) }
     }
 
     /// The number of rows.
@@ -171,6 +200,16 @@ impl<'a> AlignedFeatures<'a> {
     /// by this worker.
     pub fn select(&self, features: &[u32]) -> Selection<'_> {
         self.select_in(&self.features.store, features)
+    }
+
+    /// Every row's value of one feature of the model.
+    pub fn column(&self, feature_idx: usize) -> Result<Vec<f32>> {
+        let (selection, mut values) =
+            (self.select(&[feature_idx as u32]), vec![0.0; self.n_rows()]);
+        for rows in blocks(values.len(), BLOCK_ROWS) {
+            selection.read_column(0, rows.start, &mut values[rows]);
+        }
+        self.check_reads().map(|()| values)
     }
 
     /// As `select`, from a `store` that holds the data's rows or a page of them.
@@ -227,6 +266,9 @@ impl<'a> AlignedFeatures<'a> {
                     let unmark = |value: &mut f32| *value = marker_to_nan(*value, &self.markers);
                     values.to_mut().iter_mut().for_each(unmark);
                 }
+                if let Some((&last, _)) = self.date_sources.last_key_value() {
+                    values.to_mut().resize(last + 1, f32::NAN);
+                }
                 for (&feature_idx, recoding) in &self.recodings {
                     values.to_mut()[feature_idx] = recoding.apply(given[self.source(feature_idx)]);
                 }
@@ -253,7 +295,6 @@ impl<'a> AlignedFeatures<'a> {
 
     /// Counts what the data holds that the `model` does not know. `own` is the data's schema.
     fn count_mismatches(&self, own: &Schema, model: &Schema, mismatches: &mut SchemaMismatches) {
-        const BLOCK_ROWS: usize = 4096;
         if self.sources.is_none() {
             mismatches.n_columns = mismatches.n_columns.max(own.n_features());
         }
@@ -296,7 +337,8 @@ impl<'a> AlignedFeatures<'a> {
     }
 
     fn source(&self, feature_idx: usize) -> usize {
-        self.sources.as_ref().map_or(feature_idx, |sources| sources[feature_idx])
+        let own = || self.sources.as_ref().map_or(feature_idx, |sources| sources[feature_idx]);
+        self.date_sources.get(&feature_idx).copied().unwrap_or_else(own)
     }
 
     /// The column of the local store that holds a feature of the model.
@@ -319,9 +361,9 @@ impl<'a> AlignedFeatures<'a> {
 }
 
 impl Schema {
-    /// Whether a row can be scored without conversion: the schema has no origins, and the row has no
-    /// implicit zeros, no missing-value marker, and no unknown code for a named category. `markers` are the schema's
-    /// [`missing_numbers`](Self::missing_numbers).
+    /// Whether a row can be scored without conversion: the schema has no origins or parts of dates,
+    /// and the row has no implicit zeros, no missing-value marker, and no unknown code for a named
+    /// category. `markers` are the schema's [`missing_numbers`](Self::missing_numbers).
     pub(crate) fn takes_as_is(&self, row: Row<'_>, markers: &[f32]) -> bool {
         let (Row::Dense(values) | Row::Sparse { values, .. }) = row;
         let differs_in_zeros = match row {
@@ -330,6 +372,7 @@ impl Schema {
         };
         if differs_in_zeros
             || !self.origins.is_empty()
+            || !self.date_parts.is_empty()
             || markers.iter().any(|marker| values.contains(marker))
         {
             return false;

@@ -1,8 +1,8 @@
-//! Maps the values of one column to a model's category codes, or to its origin.
+//! Maps the values of one column to a model's category codes, to its origin, or to a part of a date.
 
 use std::sync::Arc;
 
-use crate::schema::{Categories, NumberCodes, Schema};
+use crate::schema::{Categories, DatePart, NumberCodes, Schema};
 use crate::{Error, Result};
 
 /// How a column's values become the model's. A category that the model lacks becomes NaN.
@@ -22,6 +22,9 @@ pub(super) enum Recoding {
         /// The missing-value markers, as the data stores them.
         markers: Vec<f32>,
     },
+    /// The values are dates. They are recoded to the model's, which have this origin, and then to
+    /// one of their parts.
+    Part(Box<Recoding>, i64, DatePart),
 }
 
 impl Recoding {
@@ -76,6 +79,7 @@ impl Recoding {
                 codes.code(shifted(value, *origin)).map(|code| code as f32)
             }
             Self::Shift { by, markers } => Some(shifted(marker_to_nan(value, markers), *by)),
+            Self::Part(dates, origin, part) => Some(part.of(dates.apply(value), *origin)),
         };
         code.unwrap_or(f32::NAN)
     }
@@ -97,7 +101,8 @@ impl Recoding {
     /// Whether each of the data's codes is the model's too.
     pub(super) fn keeps_codes(&self) -> bool {
         match self {
-            Self::Codes(_) => true,
+            // A part is a feature beside its date, and changes no column.
+            Self::Codes(_) | Self::Part(..) => true,
             Self::Table(codes) => (0..).zip(codes).all(|(own, &new)| own as f32 == new),
             Self::Numbers(..) => false,
             Self::Shift { by, .. } => *by == 0.0,

@@ -33,6 +33,8 @@ pub struct Selection<'a> {
     slots: Vec<u32>,
     /// The same for the selected columns that are past the end of `slots`.
     hashed_slots: FxHashMap<u32, u32>,
+    /// The slots that hold parts of dates. They share their columns, so neither map has them.
+    part_slots: Vec<usize>,
     recodings: BTreeMap<usize, &'a Recoding>,
     /// The missing-value markers, which apply to the slots that have no recoding.
     markers: &'a [f32],
@@ -50,13 +52,25 @@ impl<'a> Selection<'a> {
         let pages =
             if let Store::Paged(pages) = store { Some(PageReader::new(pages)) } else { None };
         let (slots, hashed_slots) = Default::default();
-        let mut selection =
-            Self { store, pages, sources, slots, hashed_slots, recodings, markers, absent };
+        let parts = recodings.iter().filter(|(_, recoding)| matches!(recoding, Recoding::Part(..)));
+        let part_slots = parts.map(|(&slot, _)| slot).collect();
+        let mut selection = Self {
+            store,
+            pages,
+            sources,
+            slots,
+            hashed_slots,
+            part_slots,
+            recodings,
+            markers,
+            absent,
+        };
         if selection.is_sparse() {
-            let Self { sources, slots, hashed_slots, .. } = &mut selection;
+            let Self { sources, slots, hashed_slots, part_slots, .. } = &mut selection;
             let last = sources.iter().filter(|&&source| source < FIRST_HASHED).max();
             *slots = vec![0; last.map_or(0, |last| last + 1)];
-            for (slot, &source) in (1..).zip(&*sources) {
+            let is_whole = |&(slot, _): &(u32, _)| !part_slots.contains(&(slot as usize - 1));
+            for (slot, &source) in (1..).zip(&*sources).filter(is_whole) {
                 match slots.get_mut(source) {
                     Some(own) => *own = slot,
                     None => drop(hashed_slots.insert(source as u32, slot)),
@@ -222,6 +236,12 @@ impl<'a> Selection<'a> {
                     for (&source, &value) in indices.iter().zip(values) {
                         if let Some((slot, value)) = self.selected(source, value) {
                             visit(offset, slot, value);
+                        }
+                    }
+                    for slot in &self.part_slots {
+                        let is_date = |&source: &u32| source as usize == self.sources[*slot];
+                        if let Some(at) = indices.iter().position(is_date) {
+                            visit(offset, *slot, self.recodings[slot].apply(values[at]));
                         }
                     }
                 }

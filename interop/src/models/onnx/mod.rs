@@ -51,6 +51,7 @@ fn graph(model: &Model) -> Result<Graph> {
     let (schema, intercept) = (model.schema(), foreign::intercept(model));
     let features = schema::add_input(&mut graph, INPUT, schema);
     let features = schema::without_markers(&mut graph, &features, schema);
+    let features = schema::with_date_parts(&mut graph, &features, schema);
     let mut margins = match model.booster().structure() {
         Structure::Trees(mut trees) => {
             let rounds = model.default_rounds();

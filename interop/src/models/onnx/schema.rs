@@ -1,6 +1,6 @@
-//! Expresses a schema's origins, missing markers, offset and classes as ONNX operators.
+//! Expresses a schema's origins, missing markers, parts of dates, offset and classes as ONNX operators.
 
-use hedgerow_core::data::{Categories, LevelType, Schema};
+use hedgerow_core::data::{Categories, DatePart, LevelType, Schema};
 
 use super::proto::{Attribute, BOOL, DOUBLE, FLOAT, Graph, INT64, STRING, Tensor, ValueInfo};
 
@@ -42,6 +42,46 @@ pub(super) fn without_markers(graph: &mut Graph, features: &str, schema: &Schema
         let is_marker = graph.apply("Equal", &[&values, &markers]);
         graph.apply("Where", &[&is_marker, &nan, &values])
     })
+}
+
+/// Adds operators that append the model's parts of dates to `features`.
+pub(super) fn with_date_parts(graph: &mut Graph, features: &str, schema: &Schema) -> String {
+    if schema.date_parts().is_empty() {
+        return features.to_owned();
+    }
+    let add = |&part: &DatePart| date_part(graph, features, part, schema.origin(part.feature_idx));
+    let parts: Vec<String> = schema.date_parts().iter().map(add).collect();
+    let all: Vec<&str> = [features].into_iter().chain(parts.iter().map(String::as_str)).collect();
+    graph.apply_with("Concat", &all, vec![Attribute::int("axis", 1)])
+}
+
+/// Follows [`DatePart::of`], with a table of the field's value at each step of its cycle.
+fn date_part(graph: &mut Graph, features: &str, part: DatePart, origin: i64) -> String {
+    let (step_length, n_steps) = part.cycle();
+    let [rounding, origin, step_length, cycle, zero] =
+        [DatePart::ROUNDING, origin as f64, step_length, n_steps.into(), 0.0].map(|value| {
+            graph.constant(
+                &[],
+                Tensor { data_type: DOUBLE, double_data: vec![value], ..Tensor::default() },
+            )
+        });
+    let column = graph.integers(&[1], vec![part.feature_idx as i64]);
+    let stored = graph.apply_with("Gather", &[features, &column], vec![Attribute::int("axis", 1)]);
+    let stored = graph.cast(&stored, DOUBLE);
+    let size = graph.apply("Abs", &[&stored]);
+    let mut step = graph.apply("Mul", &[&size, &rounding]);
+    for (operator, operand) in [("Add", &stored), ("Add", &origin), ("Div", &step_length)] {
+        step = graph.apply(operator, &[&step, operand]);
+    }
+    let step = graph.apply("Floor", &[&step]);
+    // A negative remainder is right too, since `Gather` counts it from the table's end.
+    let step = graph.apply_with("Mod", &[&step, &cycle], vec![Attribute::int("fmod", 1)]);
+    let is_missing = graph.apply("IsNaN", &[&step]);
+    let step = graph.apply("Where", &[&is_missing, &zero, &step]);
+    let table = (0..n_steps).map(|step| part.at_step(step)).collect();
+    let (table, step) = (graph.floats(&[n_steps as usize], table), graph.cast(&step, INT64));
+    let (field, nan) = (graph.apply("Gather", &[&table, &step]), graph.float(f32::NAN));
+    graph.apply("Where", &[&is_missing, &nan, &field])
 }
 
 /// Adds the optional input `offset` to `margins`. Its default is zero.

@@ -80,6 +80,7 @@ impl Learner {
         let mut model = foreign::assemble(schema, objective, start, booster)?;
         metadata.restore(&mut model)?;
         *model.attributes_mut() = self.attributes;
+        super::date_parts::restore(&mut model)?;
         Ok(model)
     }
 

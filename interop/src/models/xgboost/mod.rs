@@ -6,6 +6,7 @@
 
 mod binary;
 mod categories;
+mod date_parts;
 mod document;
 mod export;
 mod learner;

@@ -17,6 +17,7 @@ use crate::models::xgboost::binary::layout::{
     BASE64_MAGIC, GBLINEAR_FIELDS, GBTREE_FIELDS, LEARNER_FIELDS, MAGIC, TOP_BIT, TREE_FIELDS,
     is_internal,
 };
+use crate::models::xgboost::date_parts;
 use crate::models::xgboost::metadata;
 use crate::models::xgboost::objective::quantiles_may_cross;
 
@@ -24,7 +25,7 @@ const FORMAT: &str = "XGBoost's old binary format";
 
 pub(in crate::models) fn write_binary(model: &Model) -> Result<Vec<u8>> {
     let mut out = Writer(MAGIC.to_vec());
-    out.learner(model)?;
+    out.learner(&*date_parts::as_columns(model)?)?;
     Ok(out.0)
 }
 

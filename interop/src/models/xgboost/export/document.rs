@@ -14,17 +14,18 @@ use super::tree::{Node, NumberedTree};
 use crate::models::common::cannot_hold;
 use crate::models::schema_json::{CATEGORIES, FEATURE_NAMES};
 use crate::models::syntax::{Value, Width};
+use crate::models::xgboost::date_parts;
 use crate::models::xgboost::version::LATEST;
 use crate::models::xgboost::{categories, metadata, objective};
 
 const FORMAT: &str = "XGBoost 3.4's format";
 
 pub(in crate::models) fn write_json(model: &Model) -> Result<Vec<u8>> {
-    document(model).map(Value::into_json)
+    document(&*date_parts::as_columns(model)?).map(Value::into_json)
 }
 
 pub(in crate::models) fn write_ubjson(model: &Model) -> Result<Vec<u8>> {
-    document(model).map(Value::into_ubjson)
+    document(&*date_parts::as_columns(model)?).map(Value::into_ubjson)
 }
 
 fn document(model: &Model) -> Result<Value<'_>> {
