@@ -53,6 +53,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from .sklearn import AutoClassifier as AutoClassifier
+    from .sklearn import AutoRegressor as AutoRegressor
     from .sklearn import Classifier as Classifier
     from .sklearn import Ranker as Ranker
     from .sklearn import Regressor as Regressor
@@ -69,7 +71,7 @@ else:
         """Imports what needs scikit-learn or Dask only when it is asked for."""
         if name in ("core", "dask", "sklearn"):
             return import_module(f".{name}", __name__)
-        if name.startswith("XGB") or name in (
+        if name.startswith(("Auto", "XGB")) or name in (
             "Classifier",
             "Ranker",
             "Regressor",

@@ -31,7 +31,7 @@ def add_info(meta: MetaInfo, info: dict[str, Any], shape: tuple[int, int]) -> li
     if "group" in given:
         meta.group_sizes = _targets.read_group_sizes(given["group"])
     if "qid" in given:
-        meta.query_ids = _targets.read_query_ids(given["qid"])
+        meta.query_ids = _targets.read_ids(given["qid"], "qid")
     if BOUNDS[0] in given:
         lower, upper = (_targets.read_column(given[name], name) for name in BOUNDS)
         meta.time_bounds = lower, upper

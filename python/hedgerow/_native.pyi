@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ._buffers import Buffer
 from ._rows import MetaInfo, Rows
-from ._train_args import TrainArgs
+from ._train_args import AutoArgs, TrainArgs
 
 __all__ = [
     "CrossValidated",
@@ -216,7 +216,7 @@ class Stepper:
 @final
 class StagedMargins:
     def __new__(cls, model: Model, data: Dataset) -> StagedMargins: ...
-    def predict(self, n_rounds: int, is_margin: bool, n_threads: int) -> _Floats: ...
+    def predict(self, n_rounds: int, output: str, n_threads: int) -> _Floats: ...
     @property
     def model(self) -> Model: ...
     @property
@@ -230,6 +230,9 @@ class CrossValidated:
     def out_of_fold(self, output: str) -> NDArray[np.float32]: ...
 
 def train(data: Dataset, args: TrainArgs) -> Model: ...
+def train_auto(
+    data: Dataset, args: AutoArgs
+) -> tuple[Model, str, list[float], str, list[int], bool]: ...
 def cross_validate(
     data: Dataset, args: TrainArgs, n_folds: int, n_repeats: int
 ) -> CrossValidated: ...

@@ -44,16 +44,16 @@ def read_group_sizes(group: Any) -> NDArray[np.uintp]:
     return sizes.astype(np.uintp)
 
 
-def read_query_ids(qid: Any) -> NDArray[np.uintp]:
-    """A code for each row's query. Ids never become floats, which would merge large ones."""
-    ids = _flat(np.asarray(qid), "qid")
+def read_ids(values: Any, what: str) -> NDArray[np.uintp]:
+    """Each row's rank among the distinct ids. They never become floats, which would merge some."""
+    ids = _flat(np.asarray(values), what)
     try:
         is_missing = ids != ids
         codes = np.unique(ids, return_inverse=True)[1]
     except TypeError:
-        raise XGBoostError("qid must be all numbers or all text, with none missing") from None
+        raise XGBoostError(f"{what} must be all numbers or all text, with none missing") from None
     if is_missing.any():
-        raise XGBoostError(f"row {is_missing.argmax()}: the qid is missing")
+        raise XGBoostError(f"row {is_missing.argmax()}: the {what} is missing")
     return codes.astype(np.uintp)
 
 

@@ -1,4 +1,4 @@
-"""The arguments that `train`, `cv` and `cross_validate` hand to the native training loop."""
+"""The arguments that training hands to the native module."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -31,6 +31,18 @@ class TrainArgs:
     hooks: object = None
     # For a worker of a cluster, which must share no threads with another in its process.
     n_own_threads: int | None = None
+
+
+@dataclass
+class AutoArgs:
+    params: Pairs
+    effort: str
+    time_limit: float | None
+    coverage: float | None
+    groups: list[int] | None
+    times: list[float] | None
+    # Is given the candidate's position, their number, its rounds, the metric and the best score.
+    show_progress: Callable[[int, int, int, str, float], None]
 
 
 def stopping_rule(n_rounds: int | None, maximize: bool | None) -> StoppingRule | None:

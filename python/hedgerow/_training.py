@@ -55,9 +55,9 @@ def train(
             from there, and gives the model that an unbroken run would have. The state of your own
             callbacks and functions is not saved; they get the earlier scores in `evals_log`.
         log: A file to write each round's time and scores to, as JSON Lines.
-        intervals: The share of labels, such as 0.9, for `Booster.predict_interval` to hold. A fifth
-            of the rows, and at most 10,000, are kept out of training to calibrate that on, so
-            `dtrain` cannot be a `QuantileDMatrix`.
+        intervals: The share of labels, such as 0.9, for `Booster.predict_interval` to hold, or a
+            classifier's `predict_set`. A fifth of the rows, and at most 10,000, are kept out of
+            training to calibrate that on, so `dtrain` cannot be a `QuantileDMatrix`.
     """
     dataset_of(dtrain, "dtrain")
     sets = _validation_sets(evals or ())

@@ -106,6 +106,13 @@ class Predicting(State):
         n_rows, n_columns = values.shape
         return values if n_columns == 3 else values.reshape(n_rows, n_columns // 3, 3)
 
+    def predict_set(self, data: Any, *, base_margin: Any = None) -> NDArray[np.bool_]:
+        """Rows by classes: whether each class is in the row's conformal set, which is never empty.
+
+        The classifier needs `train(intervals=...)` or `calibrate_intervals`.
+        """
+        return self._predict_whole(data, base_margin, "class_set").astype(np.bool_)
+
     def predict_survival(
         self, data: Any, times: Iterable[float], *, base_margin: Any = None
     ) -> NDArray[np.float32]:
@@ -119,7 +126,7 @@ class Predicting(State):
     def calibrate_intervals(self, data: DMatrix, coverage: float = 0.9) -> None:
         """Gives the model intervals that hold this share of the labels, going by held-out rows.
 
-        Neither training nor early stopping may have seen those rows.
+        A classifier gets sets of classes. Neither training nor early stopping may have seen those rows.
         """
         self._end_session()
         rows = dataset_of(data, "data", self._schema)
@@ -179,7 +186,7 @@ class Predicting(State):
         data, staged = matrix._read_for(self._schema), self._staged.get(matrix)
         if staged is None or staged.model is not model or staged.data is not data:
             staged = self._staged[matrix] = _native.StagedMargins(model, data)
-        return staged.predict(end, is_margin, self._n_threads)
+        return staged.predict(end, "margin" if is_margin else "value", self._n_threads)
 
     def _predict(
         self,

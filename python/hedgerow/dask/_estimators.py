@@ -68,6 +68,9 @@ class OnDask(XGBModel):
         return map_parts(self, align(collections), score, is_frame(X))
 
     def _fit(self, tables: list[Table], verbose: Any, start: Any, feature_weights: Any) -> Any:
+        for name in ("class_weight", "intervals", "validation_fraction"):
+            if getattr(self, name, None) is not None:
+                raise XGBoostError(f"{name} needs all the rows in one process; leave it out on Dask")
         params = self.get_xgb_params()
         params["eval_metric"], metric = split_metrics(self.eval_metric)
         obj = as_objective(params.pop("objective")) if callable(self.objective) else None

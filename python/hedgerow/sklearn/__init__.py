@@ -1,5 +1,6 @@
 """Estimators for scikit-learn, called as XGBoost's are. They need scikit-learn 1.6 or later."""
 
+from ._auto import AutoClassifier, AutoModel, AutoRegressor
 from ._classifier import XGBClassifier
 from ._forests import XGBRFClassifier, XGBRFRegressor
 from ._model import XGBModel, XGBRegressor
@@ -9,6 +10,9 @@ from ._survival import SurvivalRegressor
 Classifier, Ranker, Regressor = XGBClassifier, XGBRanker, XGBRegressor
 
 __all__ = [
+    "AutoClassifier",
+    "AutoModel",
+    "AutoRegressor",
     "Classifier",
     "Ranker",
     "Regressor",

@@ -1,18 +1,21 @@
 """The classifier."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_array, column_or_1d
 
 from .._booster import Booster
+from .._native import XGBoostError
+from .._outputs import Output
 from .._pandas import is_pandas
-from .._targets import Classified
+from .._targets import Classified, read_column
 from ._attributes import classifies, get_entry, is_multilabel, keep_classes
 from ._model import Rounds, XGBModel
 
@@ -25,15 +28,22 @@ class XGBClassifier(ClassifierMixin, XGBModel):
     and:
 
     Args:
+        class_weight: A dict of what each class's rows count for, or "balanced" for every class to
+            count alike. It multiplies `sample_weight`, and leaves `eval_set` as it is.
         positive_class: Which of two classes the margins, `scale_pos_weight`, the metrics and the
             saved model's probability are of. By default, the last of `classes_`, which are sorted.
     """
 
     # The model's code for each of `classes_`, unless it has them in that order.
     _codes: Any = None
+    # The value for an estimator whose pickle lacks this parameter.
+    class_weight: Any = None
 
-    def __init__(self, *, objective: Any = "binary:logistic", **kwargs: Any) -> None:
+    def __init__(
+        self, *, objective: Any = "binary:logistic", class_weight: Any = None, **kwargs: Any
+    ) -> None:
         super().__init__(objective=objective, **kwargs)
+        self.class_weight = class_weight
 
     def predict(
         self,
@@ -49,9 +59,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         chances = XGBClassifier.predict_proba(
             self, X, validate_features, base_margin, iteration_range
         )
-        return self.classes_[
-            (chances > 0.5).astype(np.intp) if self._is_multilabel else chances.argmax(axis=1)
-        ]
+        return self._likeliest(chances)
 
     def predict_proba(
         self,
@@ -62,13 +70,19 @@ class XGBClassifier(ClassifierMixin, XGBModel):
     ) -> Any:
         """Rows by `classes_`: the chance of each. For several labels, that of yes for each."""
         arguments = (validate_features, base_margin, iteration_range)
-        if classifies(self.get_booster()._model.objective[0]):
-            chances = self._predict(X, "probability", *arguments)
-        elif (chances := self._predict(X, "value", *arguments)).ndim == 1:
-            chances = np.column_stack([1 - chances, chances])
-        if self.n_classes_ == 1:
-            return np.ones_like(chances[:, :1])
-        return chances if self._codes is None else chances[:, self._codes]
+        return self._by_class(self._predict(X, self._chance_output(), *arguments))
+
+    def staged_predict(self, X: Any, base_margin: Any = None) -> Iterator[Any]:
+        """What `predict` would give after each round, up to the last that it uses."""
+        return map(self._likeliest, self.staged_predict_proba(X, base_margin))
+
+    def staged_predict_proba(self, X: Any, base_margin: Any = None) -> Iterator[Any]:
+        """What `predict_proba` would give after each round."""
+        return map(self._by_class, self._stages(X, self._chance_output(), base_margin))
+
+    def predict_set(self, X: Any, base_margin: Any = None) -> Any:
+        """Rows by `classes_`: whether each is in the row's conformal set, which is never empty."""
+        return self._by_class(self.get_booster().predict_set(self._matrix(X, base_margin=base_margin)))
 
     def get_xgb_params(self) -> dict[str, Any]:
         """The parameters that go to `train`."""
@@ -99,6 +113,32 @@ class XGBClassifier(ClassifierMixin, XGBModel):
     @property
     def _is_multilabel(self) -> bool:
         return is_multilabel(self.get_booster())
+
+    def _chance_output(self) -> Output:
+        return "probability" if classifies(self.get_booster()._model.objective[0]) else "value"
+
+    def _by_class(self, chances: Any) -> Any:
+        """Values for the model's classes, in the order of `classes_`."""
+        if chances.ndim == 1:
+            chances = np.column_stack([1 - chances, chances])
+        if self.n_classes_ == 1:
+            return np.ones_like(chances[:, :1])
+        return chances if self._codes is None else chances[:, self._codes]
+
+    def _likeliest(self, chances: Any) -> Any:
+        return self.classes_[
+            (chances > 0.5).astype(np.intp) if self._is_multilabel else chances.argmax(axis=1)
+        ]
+
+    def _checked_for_fit(self, X: Any, y: Any, more: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        features, more = super()._checked_for_fit(X, y, more)
+        if self.class_weight is None:
+            return features, more
+        weights = compute_sample_weight(self.class_weight, np.asarray(y))
+        given = np.ones(len(weights)) if more["weight"] is None else read_column(more["weight"], "weight")
+        if len(given) != len(weights):
+            raise XGBoostError(f"got {len(given)} weights for {len(weights)} rows")
+        return features, more | {"weight": weights * given}
 
     def _fit(self, *arguments: Any) -> Any:
         super()._fit(*arguments)

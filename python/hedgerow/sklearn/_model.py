@@ -1,12 +1,12 @@
 """`XGBModel`, the base of every estimator, and `XGBRegressor`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, time, timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import RegressorMixin, is_regressor
+from sklearn.base import RegressorMixin, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, validate_data
 
@@ -14,14 +14,17 @@ from .. import _pandas
 from .._booster import Booster, ModelSource
 from .._dmatrix import DMatrix
 from .._features import ReadFor
-from .._native import XGBoostError
+from .._native import StagedMargins, XGBoostError
 from .._outputs import Output, with_left_out
 from .._params import Path
 from .._quantile import QuantileDMatrix
+from .._report import Report
 from .._scores import EvalsResult
 from .._training import train
+from .._warnings import warn
 from ._attributes import get_entry, keep_classes, set_entry
 from ._functions import as_objective, split_metrics
+from ._holdout import hold_out
 from ._settings import Settings
 
 if TYPE_CHECKING:
@@ -44,6 +47,10 @@ class XGBModel(Settings):
         eval_metric: Names, or functions of the labels and the predictions, to score `eval_set` by.
         early_stopping_rounds: Stop after so many rounds with no better score on the last of
             `eval_set`. Predictions then use the rounds up to the best.
+        validation_fraction: The share of the rows to keep out of training and use as `eval_set`.
+            Each class gives its share, and queries stay whole.
+        intervals: The share of labels, such as 0.9, for `predict_interval` or `predict_set` to
+            hold. As in `hedgerow.train`, some rows are kept out of training to calibrate on.
         maximize: Whether early stopping takes higher to be better. By default the metric's name
             says, as for `hedgerow.callback.EarlyStopping`.
         callbacks: What to call around each round; see `hedgerow.callback`.
@@ -97,6 +104,28 @@ class XGBModel(Settings):
         values = self._predict(X, output, validate_features, base_margin, iteration_range)
         # scikit-learn asks this of a regressor with several outputs.
         return values.astype(np.float64) if values.ndim > 1 and is_regressor(self) else values
+
+    def staged_predict(self, X: Any, base_margin: Any = None) -> Iterator[Any]:
+        """What `predict` would give after each round, up to the last that it uses."""
+        return self._stages(X, "value", base_margin)
+
+    def predict_interval(self, X: Any, base_margin: Any = None) -> NDArray[np.float32]:
+        """As `Booster.predict_interval`: each row's prediction, and its interval's two ends."""
+        return self.get_booster().predict_interval(self._matrix(X, base_margin=base_margin))
+
+    def calibrate_intervals(
+        self, X: Any, y: Any, coverage: float = 0.9, *, sample_weight: Any = None, base_margin: Any = None
+    ) -> "Self":
+        """As `Booster.calibrate_intervals`, on rows that `fit` has not seen."""
+        data = self._matrix(X, **self._targets(y), weight=sample_weight, base_margin=base_margin)
+        self.get_booster().calibrate_intervals(data, coverage)
+        return self
+
+    def report(self, X: Any = None, y: Any = None, *, title: str | None = None) -> Report:
+        """As `Booster.report`. `X` and `y` are best rows that the model was not trained on."""
+        booster, history = self.get_booster(), getattr(self, "evals_result_", None)
+        data = None if X is None else self._matrix(X, **({} if y is None else self._targets(y)))
+        return booster.report(data, evals_result=history, title=title)
 
     def apply(self, X: Any, iteration_range: Rounds = None) -> Any:
         """For each row and tree, the number of the node that the row ends at."""
@@ -198,13 +227,7 @@ class XGBModel(Settings):
         feature_weights: Any,
     ) -> "Self":
         (X, y, more), *others = tables
-        features = self._checked(X, is_new=True)
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None"
-            )
-        if more["weight"] is not None and not np.any(np.asarray(more["weight"])):
-            raise ValueError("every sample weight is zero")
+        features, more = self._checked_for_fit(X, y, more)
         params = self.get_xgb_params()
         obj = as_objective(params.pop("objective")) if callable(self.objective) else None
         params["eval_metric"], metric = split_metrics(self.eval_metric)
@@ -219,7 +242,12 @@ class XGBModel(Settings):
         weights = self.feature_weights if feature_weights is None else feature_weights
         own = {"feature_weights": weights, **self._targets(y), **more, **shared}
         like = None if start is None else start._schema
-        if start is None and _needs_only_bins(params):
+        fraction = self.validation_fraction
+        if fraction is not None and others:
+            fraction = None
+            warn("validation_fraction is unused, since eval_set is given")
+        is_whole = fraction is None and self.intervals is None
+        if start is None and is_whole and _needs_only_bins(params):
             dtrain: DMatrix = QuantileDMatrix(ReadFor(features, None), max_bin=self.max_bin, **own)
         else:
             dtrain = DMatrix(ReadFor(features, like), **own)
@@ -230,21 +258,38 @@ class XGBModel(Settings):
             rows = ReadFor(self._checked(table[0], is_new=False), like or dtrain._dataset.schema)
             return DMatrix(rows, **self._targets(table[1]), **table[2], **shared)
 
+        sets = [matrix(table) for table in others]
+        if fraction is not None:
+            seed = params.get("random_state") or params.get("seed") or 0
+            dtrain, held_out = hold_out(dtrain, fraction, int(seed), is_classifier(self))
+            sets, verbose = [held_out], False
         history: EvalsResult = {}
         self._Booster = train(
             params,
             dtrain,
             self.get_num_boosting_rounds(),
-            [(matrix(table), f"validation_{idx}") for idx, table in enumerate(others)],
+            [(data, f"validation_{idx}") for idx, data in enumerate(sets)],
             obj,
             evals_result=history,
             verbose_eval=verbose,
             xgb_model=start,
             custom_metric=metric,
+            intervals=self.intervals,
             **self._stopping_arguments(),
         )
         self.evals_result_ = history
         return self
+
+    def _checked_for_fit(self, X: Any, y: Any, more: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """The features to train on, and the further arguments of their `DMatrix`."""
+        features = self._checked(X, is_new=True)
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        if more["weight"] is not None and not np.any(np.asarray(more["weight"])):
+            raise ValueError("every sample weight is zero")
+        return features, more
 
     def _learn_labels(self, y: Any, start: Booster | None) -> dict[str, Any]:
         """Records what it needs of the training labels, and gives the parameters that follow."""
@@ -304,6 +349,22 @@ class XGBModel(Settings):
             return asked
         stops_early = booster.attr("best_iteration") and booster._model.booster != "gblinear"
         return asked[0] if asked else 0, booster.best_iteration + 1 if stops_early else 0
+
+    def _matrix(self, X: Any, **more: Any) -> DMatrix:
+        """Rows that are read as the fitted model's were."""
+        rows = ReadFor(self._checked(X, is_new=False), self.get_booster()._schema)
+        return DMatrix(rows, missing=self.missing, feature_types=self.feature_types, **more)
+
+    def _stages(self, X: Any, output: Output, base_margin: Any) -> Iterator[Any]:
+        """An output after each round. Each walks only that round's trees."""
+        booster = self.get_booster()
+        if not booster._model.has_separate_rounds:
+            raise XGBoostError(f"a {booster._model.booster} model does not keep its earlier rounds")
+        data = self._matrix(X, base_margin=base_margin)._read_for(booster._schema)
+        margins = StagedMargins(booster._model, data)
+        ends = range(1, 1 + (self._rounds(None)[1] or booster.num_boosted_rounds()))
+        stages = (margins.predict(end, output, booster._n_threads) for end in ends)
+        return (values[:, 0] if values.shape[1] == 1 else values for values in stages)
 
     def _predict(
         self, X: Any, output: Output, validate_features: bool, base_margin: Any, rounds: Rounds

@@ -15,18 +15,25 @@ if TYPE_CHECKING:
 _DEFAULT_N_ESTIMATORS = 100
 _NOT_FOR_TRAINING = {
     "callbacks",
+    "class_weight",
     "early_stopping_rounds",
     "enable_categorical",
     "feature_types",
     "feature_weights",
     "importance_type",
+    "intervals",
     "maximize",
     "missing",
     "n_estimators",
+    "validation_fraction",
 }
 
 
 class Settings(BaseEstimator):
+    # The values for an estimator whose pickle lacks these parameters.
+    validation_fraction: float | None = None
+    intervals: float | None = None
+
     def __init__(
         self,
         *,
@@ -70,6 +77,8 @@ class Settings(BaseEstimator):
         eval_metric: str | Callable[..., float] | Sequence[Any] | None = None,
         early_stopping_rounds: int | None = None,
         callbacks: Sequence[TrainingCallback] | None = None,
+        validation_fraction: float | None = None,
+        intervals: float | None = None,
         **kwargs: Any,
     ) -> None:
         self.max_depth = max_depth
@@ -112,6 +121,8 @@ class Settings(BaseEstimator):
         self.eval_metric = eval_metric
         self.early_stopping_rounds = early_stopping_rounds
         self.callbacks = callbacks
+        self.validation_fraction = validation_fraction
+        self.intervals = intervals
         if kwargs:
             self.kwargs = kwargs
 
@@ -157,12 +168,16 @@ class Settings(BaseEstimator):
 
     @classmethod
     def _get_param_names(cls) -> list[str]:
-        """A subclass that takes further keywords has its parent's parameters too."""
+        return cls._param_names_up_to(Settings)
+
+    @classmethod
+    def _param_names_up_to(cls, base: type) -> list[str]:
+        """A subclass of `base` that takes further keywords has its parent's parameters too."""
         names: set[str] = set()
         for owner in (one for one in cls.__mro__ if "__init__" in vars(one)):
             params = list(inspect.signature(vars(owner)["__init__"]).parameters.values())[1:]
             variadic = [one for one in params if one.kind in (one.VAR_KEYWORD, one.VAR_POSITIONAL)]
             names.update(one.name for one in params if one not in variadic)
-            if owner is Settings or not variadic:
+            if owner is base or not variadic:
                 break
         return sorted(names)

@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 
 from .._booster import Booster
-from .._dmatrix import DMatrix
-from .._features import ReadFor
 from .._native import XGBoostError
 from .._training import train
 from ._model import XGBModel
@@ -78,11 +76,6 @@ class SurvivalRegressor(XGBModel):
     def _targets(self, y: Any) -> dict[str, Any]:
         lower, upper = _bounds(y)
         return {"label_lower_bound": lower, "label_upper_bound": upper}
-
-    def _matrix(self, X: Any, **more: Any) -> DMatrix:
-        schema = self.get_booster()._schema
-        rows = ReadFor(self._checked(X, is_new=False), schema)
-        return DMatrix(rows, missing=self.missing, feature_types=self.feature_types, **more)
 
 
 def _bounds(y: Any) -> tuple[Any, Any]:
