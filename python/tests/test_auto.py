@@ -19,6 +19,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import hedgerow
 
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*32-bit floats keep only to", "ignore::PendingDeprecationWarning"
+)
+
 
 def shop(n_rows, first_day, seed):
     """Sales that depend on the store, the price, the weekday and the hour."""
@@ -26,13 +30,20 @@ def shop(n_rows, first_day, seed):
     hours = pd.to_timedelta(rng.integers(24 * 400, size=n_rows), unit="h")
     frame = pd.DataFrame(
         {
-            "store": pd.Categorical.from_codes(rng.integers(20, size=n_rows), list("abcdefghijklmnopqrst")),
+            "store": pd.Categorical.from_codes(
+                rng.integers(20, size=n_rows), list("abcdefghijklmnopqrst")
+            ),
             "price": rng.random(n_rows, np.float32),
             "when": pd.Timestamp(first_day) + hours,
         }
     )
     when = frame["when"].dt
-    y = frame["store"].cat.codes % 3 - 2 * frame["price"] + 2 * (when.weekday == 5) + (when.hour == 12)
+    y = (
+        frame["store"].cat.codes % 3
+        - 2 * frame["price"]
+        + 2 * (when.day_of_week == 5)
+        + (when.hour == 12)
+    )
     return frame, y + 0.1 * rng.standard_normal(n_rows)
 
 
@@ -46,7 +57,9 @@ def fitted():
 def test_scikit_learns_checks_pass(name):
     results = check_estimator(getattr(hedgerow, name)(effort="fast"), on_fail=None)
     assert len(results) > 40
-    assert [(one["check_name"], one["exception"]) for one in results if one["status"] == "failed"] == []
+    assert [
+        (one["check_name"], one["exception"]) for one in results if one["status"] == "failed"
+    ] == []
 
 
 def test_it_predicts_later_dates_with_intervals_and_explains_by_column(fitted):
@@ -62,7 +75,9 @@ def test_it_predicts_later_dates_with_intervals_and_explains_by_column(fitted):
 
 @pytest.mark.filterwarnings("ignore:the model is saved without")
 def test_onnx_and_the_server_work_out_the_parts_of_dates_and_xgboost_is_given_them(fitted, shell):
-    frame = pd.concat([shop(100, "2030-01-01", 1)[0], shop(100, "1960-01-01", 2)[0]], ignore_index=True)
+    frame = pd.concat(
+        [shop(100, "2030-01-01", 1)[0], shop(100, "1960-01-01", 2)[0]], ignore_index=True
+    )
     frame.loc[0, "when"] = pd.NaT
     expected = fitted.predict(frame)
     for name in ("model.hedgerow", "model.onnx", "model.json"):
@@ -71,12 +86,19 @@ def test_onnx_and_the_server_work_out_the_parts_of_dates_and_xgboost_is_given_th
         assert_allclose(server.predict(frame.to_csv(index=False), "text/csv"), expected, atol=1e-5)
 
     seconds = (frame["when"] - pd.Timestamp(0)).dt.total_seconds()
-    numbers = np.column_stack([frame["store"].cat.codes, frame["price"], seconds]).astype(np.float32)
+    numbers = np.column_stack([frame["store"].cat.codes, frame["price"], seconds]).astype(
+        np.float32
+    )
     [values] = onnxruntime.InferenceSession("model.onnx").run(["prediction"], {"features": numbers})
     assert_allclose(values[:, 0], expected, atol=1e-4)
 
     peer, when = xgboost.Booster(model_file="model.json"), frame["when"].dt
-    fields = {"weekday": when.weekday, "month": when.month, "day of month": when.day, "hour": when.hour}
+    fields = {
+        "weekday": when.day_of_week,
+        "month": when.month,
+        "day of month": when.day,
+        "hour": when.hour,
+    }
     columns = frame.assign(when=seconds, **{f"when ({name})": own for name, own in fields.items()})
     assert_allclose(peer.inplace_predict(columns[peer.feature_names]), expected, atol=1e-4)
 
@@ -126,22 +148,30 @@ def slow_table():
 
 def test_a_time_limit_and_ctrl_c_give_the_best_so_far(capsys):
     timed = hedgerow.AutoRegressor(effort="best", time_limit=1.5, verbose=True).fit(*slow_table())
-    assert "candidate 1 of" in (shown := capsys.readouterr().err) and timed.summary_ in shown
+    assert "candidate 1 of" in (shown := capsys.readouterr().err)
+    assert timed.summary_ in shown
     interrupted = hedgerow.AutoRegressor(effort="best")
     threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.warns(UserWarning, match="interrupted"):
         interrupted.fit(*slow_table())
     for model in (timed, interrupted):
-        assert "stopped early" in model.summary_ and model.oof_score_ < model.constant_score_
+        assert "stopped early" in model.summary_
+        assert model.oof_score_ < model.constant_score_
 
 
 def test_ctrl_c_saves_the_commands_best_so_far(shell):
     features, y = slow_table()
     pd.DataFrame(features).add_prefix("x").assign(y=y).to_csv("t.csv", index=False)
-    command = [os.environ["HEDGEROW"], *"train t.csv --label y --auto=best -o model.hedgerow".split()]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
+    command = [
+        os.environ["HEDGEROW"],
+        *["train", "t.csv", "--label", "y", "--auto=best", "-o", "model.hedgerow"],
+    ]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as job:
         next(line for line in job.stderr if "suits the labels" in line)
         time.sleep(1)
         job.send_signal(signal.SIGINT)
-        assert "stopped early" in job.communicate(timeout=60)[0] and job.returncode == 130
+        assert "stopped early" in job.communicate(timeout=60)[0]
+        assert job.returncode == 130
     assert np.std(shell.predict(Path("t.csv")) - y) < np.std(y)
