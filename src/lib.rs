@@ -87,7 +87,8 @@ pub use spellings::with_current_spellings;
 pub mod plugin {
     pub use hedgerow_core::bins::{BinMatrix, Codes, Column, DenseBins, Layout, SparseBins};
     pub use hedgerow_core::data::{AlignedFeatures, ColumnShare, RowReader, Selection};
-    pub use hedgerow_core::gradients::{FixedGradients, GradientPair, Precision, Sums};
+    pub use hedgerow_core::formula::{self, Formula};
+    pub use hedgerow_core::gradients::*;
     pub use hedgerow_core::params::ParamReader;
     pub use hedgerow_core::plugin::*;
     pub use hedgerow_core::random::RandomKey;

@@ -3,6 +3,7 @@
 //! Every entry of [`TABLE`] is accepted, and draws one warning that says what became of it. A
 //! parameter that an old spelling implies gives way to the same one given outright.
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::{Error, Params, Result};
 use hedgerow_train::ParamRewriter;
 
@@ -104,7 +105,7 @@ fn grow_on_a_sample(share: f64) -> Option<String> {
 }
 
 fn bins_of_accuracy(eps: f64) -> Option<String> {
-    (eps > 0.0 && eps < 1.0).then(|| format!("max_bin={}", (1.0 / eps).round().max(2.0)))
+    (eps > 0.0 && eps < 1.0).then(|| format!("max_bin={}", (1.0 / eps).round().larger(2.0)))
 }
 
 fn sampled_pairs(n_pairs: f64) -> Option<String> {

@@ -5,6 +5,7 @@
 //! hold. The sum is then scaled, since a mean of penalised models is less sure than it should be,
 //! and on noise it is more.
 
+use hedgerow_core::math::with_canonical_nan;
 use hedgerow_core::{Planes, Result};
 
 /// Weights are multiples of one over this.
@@ -35,7 +36,7 @@ pub(crate) fn blend(
                 sums.zip(changes).for_each(|(sum, (own, start))| *sum += weight * (own - start));
             }
         }
-        Ok(Blend { loss: loss_of(&margins)?, weights, margins })
+        Ok(Blend { loss: with_canonical_nan(loss_of(&margins)?), weights, margins })
     };
     let mut counts = vec![0usize; candidates.len()];
     let mut best: Option<Blend> = None;
@@ -50,7 +51,7 @@ pub(crate) fn blend(
         if let Some((pick, blend)) = tried.into_iter().min_by(|a, b| a.1.loss.total_cmp(&b.1.loss))
         {
             counts[pick] += 1;
-            best = best.filter(|best| best.loss < blend.loss).or(Some(blend));
+            best = best.filter(|best| best.loss.total_cmp(&blend.loss).is_lt()).or(Some(blend));
         }
     }
     let mut best = best.map_or_else(|| weighted(Vec::new()), Ok)?;
@@ -58,7 +59,7 @@ pub(crate) fn blend(
     for scales in SCALES {
         for scale in scales {
             let scaled = weighted(shares.iter().map(|share| share * scale).collect())?;
-            if scaled.loss >= best.loss {
+            if scaled.loss.total_cmp(&best.loss).is_ge() {
                 break;
             }
             best = scaled;

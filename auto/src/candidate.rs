@@ -6,6 +6,7 @@
 use std::time::Instant;
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Model, Params, Planes, Result};
 use hedgerow_train::overridden;
@@ -175,7 +176,7 @@ impl Shared<'_> {
                 models.iter().for_each(|model| model.stepper.bookmark());
                 best = latest;
             }
-            monitor.best_loss = monitor.best_loss.min(best.loss);
+            monitor.best_loss = monitor.best_loss.smaller(best.loss);
             monitor.progress.score = self.problem.score_of(monitor.best_loss);
             if monitor.is_stopped {
                 break;

@@ -6,6 +6,7 @@
 
 use hedgerow_core::Result;
 use hedgerow_core::data::{DateField, DatePart, Schema};
+use hedgerow_core::math::MinMax;
 
 use crate::column::BinnedColumn;
 use crate::problem::Problem;
@@ -101,8 +102,8 @@ fn recurring_parts(problem: &Problem<'_>, feature_idx: usize) -> Result<Vec<Date
         return Ok(parts);
     }
     let dates = problem.features().column(feature_idx)?.into_iter().filter(|date| date.is_finite());
-    let [first, last] =
-        dates.fold([f32::MAX, f32::MIN], |[first, last], date| [first.min(date), last.max(date)]);
+    let [first, last] = dates
+        .fold([f32::MAX, f32::MIN], |[first, last], date| [first.smaller(date), last.larger(date)]);
     parts.retain(|part| {
         let least_steps = match part.field {
             DateField::Hour => 23.0,

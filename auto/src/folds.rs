@@ -4,6 +4,7 @@
 //! Each deals those rows into folds in its own way, which makes them differ more.
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::{Dataset, Error, Planes, Result};
 use hedgerow_train::Folds;
 use rustc_hash::FxHashMap;
@@ -202,7 +203,7 @@ fn times_of_queries(mut times: Vec<f64>, targets: &Targets) -> Result<Vec<f64>> 
         );
     }
     for rows in targets.groups().into_iter().flatten() {
-        let latest = times[rows.clone()].iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let latest = times[rows.clone()].iter().copied().fold(f64::NEG_INFINITY, f64::larger);
         times[rows].fill(latest);
     }
     Ok(times)

@@ -3,6 +3,7 @@
 //! Only the model's strongest features can be such. Each is asked to predict the *rank* of every
 //! row's gradient from the other rows in its bin, so neither the objective nor outliers matter.
 
+use hedgerow_core::math::{MinMax, with_canonical_nan};
 use hedgerow_core::{Importance, Model, Result};
 
 use crate::column::BinnedColumn;
@@ -36,7 +37,7 @@ pub(crate) fn find(problem: &Problem<'_>, model: &Model) -> Result<Vec<usize>> {
             let sums = column.totals(|row| ranks[row]);
             let of_row = |(&bin, rank): (&u32, &f64)| {
                 let error =
-                    rank - (sums[bin as usize] - rank) / (counts[bin as usize] - 1.0).max(1.0);
+                    rank - (sums[bin as usize] - rank) / (counts[bin as usize] - 1.0).larger(1.0);
                 error * error
             };
             column.of_row.iter().zip(ranks).map(of_row).sum::<f64>()
@@ -53,7 +54,8 @@ fn centred_ranks(problem: &Problem<'_>, output_idx: usize) -> Vec<f64> {
     let pairs = problem.gradients.plane(output_idx);
     // Dropping the last bits keeps the rounding of weights from breaking ties.
     let step = |idx: usize| {
-        f32::from_bits((pairs[idx].g / pairs[idx].h).to_bits().wrapping_add(0x40) & !0x7f)
+        let step = with_canonical_nan((pairs[idx].g / pairs[idx].h).into()) as f32;
+        f32::from_bits(step.to_bits().wrapping_add(0x40) & !0x7f)
     };
     let mut order: Vec<(f32, usize)> = (0..pairs.len()).map(|row| (step(row), row)).collect();
     order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,5 +1,6 @@
 //! Turns one feature's part of a linear model into a tree on that feature alone.
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::tree::{Rule, Split, Tree};
 
 use crate::column::Bins;
@@ -65,8 +66,8 @@ impl Builder<'_> {
         }
         let (low, high) = leaves.split_at(leaves.len() / 2);
         let ((low_cover, low_mean), (high_cover, high_mean)) = (fit_of(low), fit_of(high));
-        let gain =
-            low_cover * high_cover / cover.max(f64::MIN_POSITIVE) * (high_mean - low_mean).powi(2);
+        let gain = low_cover * high_cover / cover.larger(f64::MIN_POSITIVE)
+            * (high_mean - low_mean).powi(2);
         let has_missing =
             |leaves: &[Leaf]| leaves.iter().any(|leaf| leaf.bins.contains(&self.missing_bin));
         let (rule, missing_left, sides) = match &self.column.column.bins {
@@ -95,7 +96,7 @@ fn fit_of(leaves: &[Leaf]) -> (f64, f64) {
 /// The total weight and the mean of some pairs of a weight and a value.
 fn weighted_mean(pairs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
     // The floor gives values of no weight their plain mean.
-    let floored = pairs.map(|(weight, value)| (weight.max(f32::MIN_POSITIVE.into()), value));
+    let floored = pairs.map(|(weight, value)| (weight.larger(f32::MIN_POSITIVE.into()), value));
     let (total, sum) = floored
         .fold((0.0, 0.0), |(total, sum), (weight, value)| (total + weight, sum + weight * value));
     (total, sum / total)

@@ -5,6 +5,7 @@
 
 use hedgerow_core::data::{AlignedFeatures, Schema, Targets};
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, Direction, GradientJob, SavedBooster, Task};
 use hedgerow_core::random::RandomKey;
@@ -172,13 +173,13 @@ impl<'a> Problem<'a> {
             _ if probe[0] == 0.5 => mean_hessian,
             // Behind a link, margins have no unit, and a leaf needs evidence in proportion to the
             // dispersion: a rare event's small hessian is no reason for a small penalty.
-            _ => mean_hessian.max(mean_weight * square / hessian),
+            _ => mean_hessian.larger(mean_weight * square / hessian),
         };
         let step = (0.1 * size / hessian) as f32;
         // A ranking's gradients jump as rows change places, and so show no curvature.
         if step.is_normal() && self.task() != Task::Ranking {
             let factor = hessian / self.curvature(step)?;
-            self.rate_factor = if factor > 1.0 { factor.min(MAX_RATE_FACTOR) } else { 1.0 };
+            self.rate_factor = if factor > 1.0 { factor.smaller(MAX_RATE_FACTOR) } else { 1.0 };
         }
         Ok(())
     }

@@ -3,7 +3,8 @@
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet, ParamValue};
 use hedgerow_core::plugin::{
-    self, Capability, Margins, Needs, Round, Shape, TreeJob, TreeMethod, TreeUpdater,
+    self, Capability, DeviceRound, DeviceUpdater, Margins, Needs, Round, Shape, TreeJob,
+    TreeMethod, TreeUpdater,
 };
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Error, Planes, Result};
@@ -113,16 +114,48 @@ impl TreeBuilder {
         mut margins: Option<&mut Planes<f32>>,
     ) -> Result<Vec<GrownTree>> {
         let mut trees = Vec::new();
-        for output_idx in (0..self.shape.n_outputs).step_by(self.tree_width) {
-            for _ in 0..self.forest_size {
-                let mut job = TreeJob::new(round, output_idx, trees.len());
-                job.forest_size = self.forest_size;
-                let mut tree = Tree::new(self.tree_width);
-                self.run_chain(job, &mut tree, margins.as_deref_mut())?;
-                trees.push((tree, output_idx));
-            }
+        for job in self.jobs(round) {
+            let mut tree = Tree::new(self.tree_width);
+            self.run_chain(job, &mut tree, margins.as_deref_mut())?;
+            trees.push((tree, job.output_idx));
         }
         Ok(trees)
+    }
+
+    /// Grows a round of trees on a device that keeps the margins, if the updaters allow that.
+    pub(crate) fn grow_on_device(
+        &mut self,
+        round: &DeviceRound<'_>,
+    ) -> Result<Option<Vec<GrownTree>>> {
+        let (jobs, shape) = (self.jobs(&round.round), self.shape);
+        let Some(updater) = self.device_updater() else { return Ok(None) };
+        if !updater.begin_round(round) {
+            return Ok(None);
+        }
+        let mut trees = Vec::new();
+        for job in jobs {
+            let Some(tree) = updater.grow(&job) else { return Ok(None) };
+            check_grown(&tree, shape)?;
+            trees.push((tree, job.output_idx));
+        }
+        Ok(Some(trees))
+    }
+
+    /// The one updater, if it can grow this builder's trees from margins that a device keeps.
+    pub(crate) fn device_updater(&mut self) -> Option<&mut dyn DeviceUpdater> {
+        match &mut self.updaters[..] {
+            [(_, updater)] if self.tree_width == 1 && !self.revises => updater.on_device(),
+            _ => None,
+        }
+    }
+
+    fn jobs<'a>(&self, round: &'a Round<'a>) -> impl Iterator<Item = TreeJob<'a>> + use<'a> {
+        let Self { forest_size, tree_width, shape, .. } = *self;
+        (0..shape.n_outputs / tree_width * forest_size).map(move |tree_idx| {
+            let mut job = TreeJob::new(round, tree_idx / forest_size * tree_width, tree_idx);
+            job.forest_size = forest_size;
+            job
+        })
     }
 
     /// Passes an earlier round's `trees` through the updaters, and adds them to `margins`.
@@ -159,9 +192,7 @@ impl TreeBuilder {
             let offered = margins.as_deref_mut().filter(|_| position == n_updaters);
             outcome = updater.update(&job, tree, offered.map(|m| m.planes_mut(outputs.clone())))?;
         }
-        tree.check(self.shape.n_features).map_err(|problem| {
-            Error::data(format!("training diverged: {problem}. Lower eta, or raise lambda"))
-        })?;
+        check_grown(tree, self.shape)?;
         if let (Some(margins), Margins::Untouched) = (margins, outcome) {
             let features = AlignedFeatures::as_is(job.round.data);
             Predictor::new([(&*tree, job.output_idx)].into_iter())
@@ -184,4 +215,10 @@ impl TreeBuilder {
         };
         Err(Error::param("updater", problem))
     }
+}
+
+fn check_grown(tree: &Tree, shape: Shape) -> Result<()> {
+    tree.check(shape.n_features).map_err(|problem| {
+        Error::data(format!("training diverged: {problem}. Lower eta, or raise lambda"))
+    })
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
+use hedgerow::plugin::math::MinMax;
 use hedgerow::survival::BaselineHazard;
 use hedgerow::tree::Tree;
 use hedgerow::{Categories, Constraints, DatePart, Importance, Model, Schema};
@@ -163,7 +164,7 @@ fn list_by_gain(model: &Model) -> CliResult {
         (model.importance(Importance::TotalGain)?, model.importance(Importance::Gain)?);
     let (total_cover, cover) =
         (model.importance(Importance::TotalCover)?, model.importance(Importance::Cover)?);
-    let all_gain = total_gain.values().flatten().sum::<f64>().max(f64::MIN_POSITIVE);
+    let all_gain = total_gain.values().flatten().sum::<f64>().larger(f64::MIN_POSITIVE);
     let headers =
         ["feature", "share", "splits", "total_gain", "gain", "total_cover", "cover", "type"];
     list_features(model, &total_gain, headers, |idx| {
@@ -233,7 +234,9 @@ fn kind(schema: &Schema, feature_idx: usize) -> String {
 fn format_number(value: f64) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),
-        size @ 1e-3..1e9 => format!("{value:.*}", (3.0 - size.log10().floor()).max(0.0) as usize),
+        size @ 1e-3..1e9 => {
+            format!("{value:.*}", (3.0 - size.log10().floor()).larger(0.0) as usize)
+        }
         _ => format!("{value:.3e}"),
     }
 }

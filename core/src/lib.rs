@@ -9,6 +9,7 @@ extern crate self as hedgerow_core;
 
 pub mod bins;
 pub mod data;
+pub mod formula;
 pub mod gradients;
 pub mod params;
 pub mod plugin;

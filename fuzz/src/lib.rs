@@ -2,6 +2,7 @@
 //! the same input disagree.
 
 mod checkpoints;
+mod datasets;
 mod models;
 mod settings;
 mod tables;
@@ -17,6 +18,7 @@ pub fn target(name: &str) -> Option<fn(&[u8])> {
         "binary" => models::binary,
         "lightgbm" => |bytes| models::starting_with(b"tree", bytes),
         "checkpoint" => |bytes| checkpoints::resume(&with_checksum(bytes)),
+        "dataset" => |bytes| datasets::load(&with_checksum(bytes)),
         "settings" => settings::parse,
         "csv" => tables::any_text,
         "spaces" => tables::spaces,
@@ -33,7 +35,7 @@ pub fn target(name: &str) -> Option<fn(&[u8])> {
     })
 }
 
-/// A model or a checkpoint with its checksum made right, so that damage reaches the decoder.
+/// A file of ours with its checksum made right, so that damage reaches the decoder.
 fn with_checksum(bytes: &[u8]) -> Vec<u8> {
     let content = &bytes[..bytes.len().saturating_sub(4)];
     [content, &crc32fast::hash(content).to_le_bytes()].concat()

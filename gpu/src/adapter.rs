@@ -19,6 +19,8 @@ pub struct Adapter {
     pub api: &'static str,
     /// The driver's name and version, where known.
     pub driver: String,
+    /// The maker's PCI number.
+    pub(crate) vendor: u32,
     pub(crate) handle: wgpu::Adapter,
 }
 
@@ -58,16 +60,21 @@ fn find() -> Vec<Adapter> {
     let mut options = wgpu::InstanceDescriptor::new_without_display_handle();
     // Turns off the driver's debugging layers, which a debug build would otherwise enable.
     options.flags = wgpu::InstanceFlags::empty();
-    let options = options.with_env();
+    let mut options = options.with_env();
+    // Past its budget a driver pages to the host's memory, where an error would have the job stream.
+    // This comes after `with_env`, which resets it.
+    options.memory_budget_thresholds.for_resource_creation = Some(90);
     let backends = options.backends;
     let handles = pollster::block_on(wgpu::Instance::new(options).enumerate_adapters(backends));
     let infos: Vec<wgpu::AdapterInfo> = handles.iter().map(wgpu::Adapter::get_info).collect();
-    // Windows offers each card through two APIs.
+    // Windows offers each card through two APIs, and a container may have two manifests of one driver.
     let is_repeat = |idx: usize| {
         let own = &infos[idx];
         infos[..idx].iter().any(|earlier| {
             (earlier.vendor, earlier.device) == (own.vendor, own.device)
-                && earlier.backend != own.backend
+                && (earlier.backend != own.backend
+                    || (earlier.device_pci_bus_id == own.device_pci_bus_id
+                        && !own.device_pci_bus_id.is_empty()))
         })
     };
     let describe = |idx: usize| Adapter {
@@ -81,10 +88,15 @@ fn find() -> Vec<Adapter> {
         },
         api: infos[idx].backend.to_str(),
         driver: format!("{} {}", infos[idx].driver, infos[idx].driver_info).trim().to_owned(),
+        vendor: infos[idx].vendor,
         handle: handles[idx].clone(),
     };
-    let mut adapters: Vec<_> =
-        (0..infos.len()).filter(|&idx| !is_repeat(idx)).map(describe).collect();
+    // Cards of one kind go by their places on the bus, as in `nvidia-smi`.
+    let mut kept: Vec<usize> = (0..infos.len()).filter(|&idx| !is_repeat(idx)).collect();
+    kept.sort_by_key(|&idx| {
+        (infos[idx].device_pci_bus_id.is_empty(), &infos[idx].device_pci_bus_id)
+    });
+    let mut adapters: Vec<_> = kept.into_iter().map(describe).collect();
     adapters.sort_by_key(|adapter| adapter.kind);
     adapters.into_iter().zip(0..).map(|(adapter, ordinal)| Adapter { ordinal, ..adapter }).collect()
 }

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | `wgpu[:N]` | Any adapter | An error |
 //! | `gpu[:N]`, `cuda[:N]`, `sycl[:N]` | A real GPU | A warning, and the CPU |
-//! | `auto` | A real GPU, if the data is large | The CPU, with a warning only after a failure |
+//! | `auto` | A GPU with memory of its own, if the data is large | The CPU, with a warning only after a failure |
 
 use std::sync::{Arc, Mutex};
 
@@ -19,7 +19,8 @@ use crate::adapter::{Adapter, AdapterKind, adapters};
 use crate::gpu::Gpu;
 use crate::linear::DeviceColumns;
 use crate::survival::SurvivalScorer;
-use crate::trees::{DeviceBins, Limits, Workspace};
+use crate::trees::{DeviceData, Limits, Tuning, Workspace};
+use crate::visible::visible_adapters;
 
 register_histogram_backend!("auto", Backend);
 register_histogram_backend!("cuda", Backend);
@@ -46,6 +47,21 @@ struct Backend {
     /// Whether a software driver counts as a GPU under names other than wgpu. It is slow, and
     /// serves for tests.
     gpu_software: bool,
+    /// The rows that a GPU's workgroup sums into a histogram. This and the next three change only the
+    /// speed.
+    #[param(default = 8192, min = 256, max = 8192, incidental)]
+    gpu_histogram_rows: usize,
+    /// The most columns that it sums at once with no conflict between memory banks: 16 or 8. Fewer
+    /// turn that kernel off.
+    #[param(default = 16, max = 16, incidental)]
+    gpu_histogram_columns: usize,
+    /// The rows that a workgroup partitions.
+    #[param(default = 2048, min = 256, max = 2048, incidental)]
+    gpu_partition_rows: usize,
+    /// The most splits of a node that a GPU lists for the host to decide among. With 0 it sends whole
+    /// histograms.
+    #[param(default = 256, max = 4096, incidental)]
+    gpu_shortlist: usize,
     #[param(skip)]
     policy: DevicePolicy,
     #[param(skip)]
@@ -67,22 +83,40 @@ enum DevicePolicy {
 }
 
 impl Backend {
-    fn candidates(&self) -> &'static [Adapter] {
-        let takes_software = self.gpu_software || self.policy == DevicePolicy::Required;
-        let is_taken = |adapter: &Adapter| takes_software || adapter.kind != AdapterKind::Software;
-        &adapters()[..adapters().partition_point(is_taken)]
+    fn candidates(&self) -> Result<Vec<&'static Adapter>> {
+        if self.policy == DevicePolicy::Required {
+            return Ok(adapters().iter().collect());
+        }
+        let mut visible = visible_adapters().map_err(Error::other)?;
+        visible.retain(|adapter| self.gpu_software || adapter.kind != AdapterKind::Software);
+        Ok(visible)
     }
 
     fn gpu(&self) -> Result<Arc<Gpu>> {
-        let problem = match (self.candidates().get(self.ordinal), self.candidates().len()) {
+        let candidates = self.candidates()?;
+        let problem = match (candidates.get(self.ordinal), candidates.len()) {
             (Some(adapter), _) => return Ok(Gpu::of(adapter)?),
             (None, 0) if adapters().is_empty() => {
                 "no GPU was found with a Vulkan, Metal or DX12 driver".to_owned()
+            }
+            (None, 0) if visible_adapters().is_ok_and(|all| all.is_empty()) => {
+                "CUDA_VISIBLE_DEVICES leaves no GPU".to_owned()
             }
             (None, 0) => "no GPU was found, only a software driver".to_owned(),
             (None, n_gpus) => format!("there is no such GPU; the last is number {}", n_gpus - 1),
         };
         Err(Error::other(problem))
+    }
+
+    fn tuning(&self, gpu: &Gpu) -> Tuning {
+        // A column takes two words for each of 256 bins.
+        let most_columns = self.gpu_histogram_columns.min(gpu.workgroup_bytes as usize / 2048);
+        Tuning {
+            histogram_rows: self.gpu_histogram_rows,
+            partition_rows: self.gpu_partition_rows,
+            banked_columns: most_columns / 8 * 8,
+            list_splits: self.gpu_shortlist,
+        }
     }
 
     fn limits(&self, gpu: &Gpu) -> Limits {
@@ -103,11 +137,11 @@ impl HistogramBackend for Backend {
         context: &Context,
     ) -> Result<Box<dyn LoadedBins>> {
         let (gpu, mut kept) = (self.gpu()?, lock(&self.workspace));
-        let limits = self.limits(&gpu);
+        let (limits, tuning) = (self.limits(&gpu), self.tuning(&gpu));
         // A workspace that earlier bins still use cannot be reused.
         kept.take_if(|workspace| Arc::strong_count(workspace) > 1);
         let workspace = kept.get_or_insert_with(|| Arc::new(Mutex::new(Workspace::new(gpu))));
-        Ok(Box::new(DeviceBins::new(bins, Arc::clone(workspace), limits, context)))
+        Ok(Box::new(DeviceData::new(bins, Arc::clone(workspace), limits, tuning, context)))
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -142,7 +176,12 @@ impl HistogramBackend for Backend {
     fn suits(&self, n_values: usize) -> bool {
         match self.policy {
             DevicePolicy::Required | DevicePolicy::Preferred => true,
-            DevicePolicy::Auto => n_values >= AUTO_MIN_VALUES && !self.candidates().is_empty(),
+            DevicePolicy::Auto => {
+                // An integrated GPU has the CPU's memory, and so seldom outruns it.
+                let is_fast = |adapter: &&Adapter| adapter.kind != AdapterKind::Integrated;
+                let has_fast = |all: Vec<&Adapter>| all.get(self.ordinal).is_some_and(is_fast);
+                n_values >= AUTO_MIN_VALUES && self.candidates().is_ok_and(has_fast)
+            }
             DevicePolicy::CpuOnly => false,
         }
     }

@@ -8,17 +8,25 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use hedgerow_support::profile;
 use hedgerow_support::threads::lock;
 
 use crate::activity::record;
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, AdapterKind};
 use crate::error::{GpuError, Result, catch_panics};
 use crate::kernel::Kernel;
 
 /// The largest binding that is requested. It keeps every index within 31 bits, and every kernel
 /// well within a desktop driver's time limit.
 const MAX_BINDING_BYTES: u64 = 1 << 30;
+const MAX_WORKGROUP_BYTES: u32 = 32 << 10;
+
+/// The longest wait for a device, after which it counts as lost. No submission needs a tenth of it,
+/// except on a software driver.
+const DEADLINE: Duration = Duration::from_secs(300);
+const SOFTWARE_DEADLINE: Duration = Duration::from_secs(3600);
+
+/// The submissions that are still to be made before a device is destroyed, if that was asked for.
+static SUBMISSIONS_LEFT: Mutex<Option<u64>> = Mutex::new(None);
 
 /// The open devices, by their adapters' numbers.
 static OPEN: Mutex<BTreeMap<usize, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
@@ -28,7 +36,11 @@ pub(crate) struct Gpu {
     pub(crate) queue: wgpu::Queue,
     /// The largest buffer that a kernel can use.
     pub(crate) binding_bytes: u64,
+    pub(crate) binding_alignment: usize,
+    /// The memory that a workgroup has to itself.
+    pub(crate) workgroup_bytes: u32,
     buffer_bytes: u64,
+    deadline: Duration,
     failure: Arc<OnceLock<GpuError>>,
     pipelines: Mutex<HashMap<Kernel, wgpu::ComputePipeline>>,
     views: Mutex<Views>,
@@ -48,6 +60,13 @@ pub fn close_devices() {
     for gpu in std::mem::take(&mut *lock(&OPEN)).into_values() {
         gpu.change_views(|views| views.is_closing = true);
     }
+}
+
+/// Destroys a device just before the submission of this number, counted from now, to test recovery.
+/// Returns whether the loss that was asked for before is still to come.
+#[doc(hidden)]
+pub fn lose_device_at(submission: Option<u64>) -> bool {
+    std::mem::replace(&mut *lock(&SUBMISSIONS_LEFT), submission).is_some()
 }
 
 impl Gpu {
@@ -72,14 +91,22 @@ impl Gpu {
         let binding_bytes = (offered.max_storage_buffer_binding_size)
             .min(offered.max_buffer_size)
             .min(MAX_BINDING_BYTES);
+        let workgroup_bytes = offered.max_compute_workgroup_storage_size.min(MAX_WORKGROUP_BYTES);
+        let alignment = offered
+            .min_storage_buffer_offset_alignment
+            .max(offered.min_uniform_buffer_offset_alignment);
         let required_limits = wgpu::Limits {
             max_storage_buffer_binding_size: binding_bytes,
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffers_per_shader_stage: 8,
-            max_compute_workgroup_storage_size: 16 << 10,
+            max_compute_workgroup_storage_size: workgroup_bytes,
+            min_storage_buffer_offset_alignment: alignment,
+            min_uniform_buffer_offset_alignment: alignment,
             ..wgpu::Limits::downlevel_defaults()
         };
-        let request = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+        let required_features = adapter.handle.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let request =
+            wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.handle.request_device(&request))
             .map_err(GpuError::failed)?;
 
@@ -98,7 +125,14 @@ impl Gpu {
             device,
             queue,
             binding_bytes,
+            binding_alignment: alignment as usize,
+            workgroup_bytes,
             buffer_bytes,
+            deadline: if adapter.kind == AdapterKind::Software {
+                SOFTWARE_DEADLINE
+            } else {
+                DEADLINE
+            },
             failure,
             pipelines: Mutex::default(),
             views: Mutex::default(),
@@ -110,14 +144,37 @@ impl Gpu {
         self.failure.get().map_or(Ok(()), |failure| Err(failure.clone()))
     }
 
+    /// Ends the device's use, for this reason unless it already has one.
+    pub(crate) fn fail(&self, failure: &GpuError) {
+        self.failure.get_or_init(|| failure.clone());
+    }
+
+    pub(crate) fn has_clock(&self) -> bool {
+        self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY)
+    }
+
+    /// Must be called within [`guarded`](Self::guarded).
+    pub(crate) fn submit(&self, commands: wgpu::CommandEncoder) -> Option<wgpu::SubmissionIndex> {
+        let left = lock(&SUBMISSIONS_LEFT).take_if(|left| {
+            *left = left.wrapping_sub(1);
+            *left == u64::MAX
+        });
+        if left.is_some() {
+            self.change_views(|views| views.is_closing = true);
+        }
+        self.queue.submit([commands.finish()])
+    }
+
     /// Runs some wgpu calls. If they fail, the device is not used again.
     pub(crate) fn guarded<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check()?;
         let outcome = catch_panics(calls).flatten();
         if let Err(failure) = &outcome {
             // wgpu reports a lost device only when polled, and that explains the failure better.
-            let _ = catch_panics(|| self.device.poll(wgpu::PollType::wait_indefinitely()));
-            self.failure.get_or_init(|| failure.clone());
+            if !matches!(failure, GpuError::Lost(_)) {
+                let _ = catch_panics(|| self.wait(None, Instant::now()));
+            }
+            self.fail(failure);
         }
         self.check().and(outcome)
     }
@@ -141,8 +198,9 @@ impl Gpu {
     }
 
     /// A kernel's pipeline, compiled on first use.
-    pub(crate) fn pipeline(&self, kernel: Kernel) -> wgpu::ComputePipeline {
-        lock(&self.pipelines).entry(kernel).or_insert_with(|| kernel.compile(&self.device)).clone()
+    pub(crate) fn pipeline(&self, kernel: &Kernel) -> wgpu::ComputePipeline {
+        let mut pipelines = lock(&self.pipelines);
+        pipelines.entry(kernel.clone()).or_insert_with(|| kernel.compile(&self.device)).clone()
     }
 
     /// Maps the first `n_bytes` of a buffer, once the submission that `last_used` it is done.
@@ -157,9 +215,8 @@ impl Gpu {
         self.guarded(|| {
             let (sender, receiver) = mpsc::channel();
             buffer.map_async(mode, ..n_bytes, move |outcome| drop(sender.send(outcome)));
-            let wait = wgpu::PollType::Wait { submission_index: last_used, timeout: None };
             loop {
-                self.device.poll(wait.clone()).map_err(GpuError::failed)?;
+                self.wait(last_used.clone(), start)?;
                 // The callback may run in another thread's poll, and never runs on a lost device.
                 match receiver.recv_timeout(Duration::from_millis(10)) {
                     Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
@@ -167,9 +224,18 @@ impl Gpu {
                 }
             }
         })?;
-        record(|activity| activity.waiting += start.elapsed());
-        profile::count_traffic(|traffic| traffic.waits += 1);
+        record_wait(start);
         Ok(())
+    }
+
+    /// Waits for one submission, or else for all, until the deadline of a wait that began at `start`.
+    fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>, start: Instant) -> Result<()> {
+        let late = || GpuError::Lost(format!("it gave no answer in {:?}", self.deadline));
+        let timeout = Some(self.deadline.checked_sub(start.elapsed()).ok_or_else(late)?);
+        match self.device.poll(wgpu::PollType::Wait { submission_index, timeout }) {
+            Err(wgpu::PollError::Timeout) => Err(late()),
+            outcome => outcome.map(drop).map_err(GpuError::failed),
+        }
     }
 
     /// Runs `work`, which may hold a view of a mapped buffer.
@@ -191,9 +257,17 @@ impl Gpu {
 
     /// Waits for all the work submitted, which frees the buffers dropped so far.
     pub(crate) fn finish(&self) -> Result<()> {
-        let wait = wgpu::PollType::wait_indefinitely();
-        self.guarded(|| self.device.poll(wait).map(drop).map_err(GpuError::failed))
+        let start = Instant::now();
+        self.guarded(|| self.wait(None, start)).map(|()| record_wait(start))
     }
+}
+
+fn record_wait(start: Instant) {
+    let waiting = start.elapsed();
+    record(|activity| {
+        activity.n_waits += 1;
+        activity.waiting += waiting;
+    });
 }
 
 #[cfg(test)]
@@ -205,6 +279,11 @@ impl Gpu {
     /// A separate device that refuses any buffer over `buffer_bytes`.
     pub(crate) fn short_of_memory(buffer_bytes: u64) -> Arc<Self> {
         Arc::new(Self { buffer_bytes, ..Self::open(Self::test_adapter()).unwrap() })
+    }
+
+    /// A separate device that is given only so long to answer.
+    pub(crate) fn with_deadline(deadline: Duration) -> Arc<Self> {
+        Arc::new(Self { deadline, ..Self::open(Self::test_adapter()).unwrap() })
     }
 
     fn test_adapter() -> &'static Adapter {

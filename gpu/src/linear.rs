@@ -79,10 +79,10 @@ impl DeviceColumns {
                     "{feature} has an infinite value, which a linear model cannot use"
                 )));
             }
-            let values = Buffer::default().sized(&transfer.gpu, size_of_val(&own[..]) as u64)?;
+            let values = Buffer::default().sized(&transfer.gpu, size_of_val(&own[..]))?;
             transfer.upload_slice(&values, 0, &own)?;
-            let gradients = Buffer::default()
-                .sized(&transfer.gpu, (rows.len() * size_of::<GradientPair>()) as u64)?;
+            let gradients =
+                Buffer::default().sized(&transfer.gpu, rows.len() * size_of::<GradientPair>())?;
             Ok(Page { rows, starts, values, gradients })
         };
         let pages = runs.into_iter().map(load).collect::<Result<_>>()?;
@@ -105,10 +105,10 @@ impl DeviceColumns {
         if owners.is_empty() && self.pending_shift.is_none() {
             return Ok(());
         }
-        let run_sums = self
-            .run_sums
-            .with_room(&self.transfer.gpu, (owners.len() * size_of::<[f32; 2]>()) as u64)?;
-        let (mut batch, shift, mut n_runs) = (Batch::default(), self.pending_shift.take(), 0);
+        let run_sums =
+            self.run_sums.with_room(&self.transfer.gpu, owners.len() * size_of::<[f32; 2]>())?;
+        let (mut batch, shift, mut n_runs) =
+            (Batch::new(&self.transfer.gpu), self.pending_shift.take(), 0);
         for (page, runs) in self.pages.iter().zip(runs) {
             let (values, gradients) = (&page.values, &page.gradients);
             if let Some((column, step)) = shift {

@@ -62,13 +62,12 @@ impl SurvivalScorer {
         for page in blocks(bounds.len(), page_rows) {
             let n_blocks = page.len().div_ceil(BLOCK_ROWS);
             let sums_bytes = n_blocks * size_of::<[f32; 2]>();
-            let rows =
-                self.rows.sized(&self.transfer.gpu, (page.len() * size_of::<Row>()) as u64)?;
-            let sums = self.sums.sized(&self.transfer.gpu, sums_bytes as u64)?;
+            let rows = self.rows.sized(&self.transfer.gpu, page.len() * size_of::<Row>())?;
+            let sums = self.sums.sized(&self.transfer.gpu, sums_bytes)?;
             self.transfer.upload(Target::items(&rows, page.len()), |block, out: &mut [Row]| {
                 out.iter_mut().zip(block).for_each(|(out, offset)| *out = row(page.start + offset));
             })?;
-            let mut batch = Batch::default();
+            let mut batch = Batch::new(&self.transfer.gpu);
             let header = batch.table(&[page.len() as u32, score, scale.to_bits()]);
             batch.dispatch(Kernel::Survival, n_blocks, [header, (&rows).into(), (&sums).into()]);
             for [score, weight] in self.transfer.read_float_pairs(batch, &sums, n_blocks)? {

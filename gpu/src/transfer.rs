@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use hedgerow_support::profile;
 use hedgerow_support::threads::blocks;
 use rayon::prelude::*;
 use wgpu::{BufferUsages as Usages, MapMode};
@@ -17,6 +16,8 @@ use crate::batch::Batch;
 use crate::buffer::Buffer;
 use crate::error::{GpuError, Result};
 use crate::gpu::Gpu;
+use crate::kernel::Kernel;
+use crate::timing::{self, MAX_TIMED};
 
 const STAGING_BYTES: usize = 16 << 20;
 /// The bytes that one thread produces at a time, few enough to stay in its cache.
@@ -55,7 +56,9 @@ impl Transfer {
         Self {
             gpu,
             staging: [(); 2].map(|()| (Buffer::new(Usages::MAP_WRITE | Usages::COPY_SRC), None)),
-            tables: Buffer::new(Usages::STORAGE | Usages::UNIFORM | Usages::COPY_DST),
+            tables: Buffer::new(
+                Usages::STORAGE | Usages::UNIFORM | Usages::COPY_SRC | Usages::COPY_DST,
+            ),
             readback: Buffer::new(Usages::MAP_READ | Usages::COPY_DST),
         }
     }
@@ -119,9 +122,8 @@ impl Transfer {
         fill: impl FnOnce(Bytes<'_>),
     ) -> Result<()> {
         self.staging.swap(0, 1);
-        let (gpu, (staging, last_used), n_bytes) =
-            (&self.gpu, &mut self.staging[0], n_bytes as u64);
-        let staging = staging.with_room(gpu, n_bytes)?;
+        let (gpu, (staging, last_used)) = (&self.gpu, &mut self.staging[0]);
+        let (staging, n_bytes) = (staging.with_room(gpu, n_bytes)?, n_bytes as u64);
         gpu.map(&staging, n_bytes, MapMode::Write, last_used.take())?;
         let view =
             || gpu.guarded(|| staging.get_mapped_range_mut(..n_bytes).map_err(GpuError::failed));
@@ -130,11 +132,18 @@ impl Transfer {
             staging.unmap();
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
             encoder.copy_buffer_to_buffer(&staging, 0, target, first_byte as u64, n_bytes);
-            Ok(gpu.queue.submit([encoder.finish()]))
+            Ok(gpu.submit(encoder))
         })?;
         record(|activity| activity.bytes_uploaded += n_bytes);
-        profile::count_traffic(|traffic| traffic.bytes_up += n_bytes);
         Ok(())
+    }
+
+    /// Submits a batch that reads nothing back, and does not wait for it.
+    pub(crate) fn send(&mut self, batch: Batch) -> Result<()> {
+        match timing::is_on() {
+            true => self.run(batch, |_| Ok(())),
+            false => self.submit(&batch, 0).map(drop),
+        }
     }
 
     /// Submits a batch, waits for it, and passes the bytes that it read back to `read`.
@@ -143,31 +152,68 @@ impl Transfer {
         batch: Batch,
         read: impl FnOnce(&[u8]) -> Result<T>,
     ) -> Result<T> {
-        let gpu = &self.gpu;
-        let n_bytes = (batch.n_fetched_bytes as u64).max(wgpu::MAP_ALIGNMENT);
-        let tables = self.tables.with_room(gpu, batch.tables.len() as u64)?;
-        let readback = self.readback.with_room(gpu, n_bytes)?;
-        let submission = gpu.guarded(|| {
-            gpu.queue.write_buffer(&tables, 0, &batch.tables);
-            Ok(gpu.queue.submit([batch.encode(gpu, &tables, &readback)]))
-        })?;
+        let n_timed = if timing::is_on() && self.gpu.has_clock() { MAX_TIMED } else { 0 };
+        let timed: Vec<_> = batch.kernels().map(Kernel::name).take(n_timed).collect();
+        let (readback, ticks, submission) = self.submit(&batch, timed.len())?;
+        let (gpu, n_bytes) = (&self.gpu, ticks.end as u64);
         gpu.map(&readback, n_bytes, MapMode::Read, submission)?;
-        record(|activity| {
-            activity.n_submissions += 1;
-            activity.bytes_read += n_bytes;
-        });
-        profile::count_traffic(|traffic| {
-            traffic.bytes_up += batch.tables.len() as u64;
-            traffic.bytes_down += n_bytes;
-        });
+        record(|activity| activity.bytes_read += n_bytes);
         let view =
             || gpu.guarded(|| readback.get_mapped_range(..n_bytes).map_err(GpuError::failed));
-        let outcome = gpu.viewing(|| read(&view()?));
+        let outcome = gpu.viewing(|| {
+            let bytes = view()?;
+            let ticks = bytemuck::pod_collect_to_vec(&bytes[ticks]);
+            timing::record(&timed, &ticks, gpu.queue.get_timestamp_period());
+            read(&bytes)
+        });
         gpu.guarded(|| {
             readback.unmap();
             Ok(())
         })?;
         outcome
+    }
+
+    /// Returns the readback, the place at its end of the first `n_timed` dispatches' ticks, and the
+    /// last submission.
+    fn submit(
+        &mut self,
+        batch: &Batch,
+        n_timed: usize,
+    ) -> Result<(wgpu::Buffer, Range<usize>, Option<wgpu::SubmissionIndex>)> {
+        let gpu = &self.gpu;
+        let start = batch.n_fetched_bytes.max(1).next_multiple_of(wgpu::MAP_ALIGNMENT as usize);
+        let ticks = start..start + n_timed * size_of::<[u64; 2]>();
+        let tables = self.tables.with_room(gpu, batch.tables.len())?;
+        let readback = self.readback.with_room(gpu, ticks.end)?;
+        let resolved =
+            || Buffer::new(Usages::QUERY_RESOLVE | Usages::COPY_SRC).sized(gpu, ticks.len());
+        let resolved = (n_timed > 0).then(resolved).transpose()?;
+        let submission = gpu.guarded(|| {
+            let count = 2 * n_timed as u32;
+            let request =
+                wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
+            let clock = resolved.as_ref().map(|_| gpu.device.create_query_set(&request));
+            gpu.queue.write_buffer(&tables, 0, &batch.tables);
+            let mut parts = batch.encode(gpu, [&tables, &readback], clock.as_ref());
+            if let (Some(clock), Some(resolved), Some(last)) = (&clock, &resolved, parts.last_mut())
+            {
+                last.resolve_query_set(clock, 0..count, resolved, 0);
+                last.copy_buffer_to_buffer(
+                    resolved,
+                    0,
+                    &readback,
+                    start as u64,
+                    ticks.len() as u64,
+                );
+            }
+            Ok(parts.into_iter().fold(None, |_, part| gpu.submit(part)))
+        })?;
+        record(|activity| {
+            activity.n_submissions += 1;
+            activity.n_dispatches += batch.kernels().count() as u64;
+            activity.bytes_uploaded += batch.tables.len() as u64;
+        });
+        Ok((readback, ticks, submission))
     }
 
     /// Submits a batch, and returns the pairs that it leaves at the start of `buffer`.
@@ -177,7 +223,7 @@ impl Transfer {
         buffer: &wgpu::Buffer,
         n_pairs: usize,
     ) -> Result<Vec<[f32; 2]>> {
-        let place = batch.fetch(buffer, n_pairs * size_of::<[f32; 2]>());
+        let place = batch.fetch(buffer, 0..n_pairs * size_of::<[f32; 2]>());
         self.run(batch, |readback| Ok(bytemuck::pod_collect_to_vec(&readback[place])))
     }
 }

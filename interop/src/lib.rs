@@ -4,3 +4,6 @@
 pub mod dump;
 #[cfg(feature = "models")]
 mod models;
+
+#[cfg(feature = "models")]
+pub use models::{config_of_snapshot, objective_config};

@@ -8,6 +8,7 @@
 //! the best over every cut between two scores.
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::math::libm::log1p;
 use hedgerow_core::ndarray::ArrayView2;
 use hedgerow_core::params::ParamSet;
@@ -83,7 +84,7 @@ fn of_best_cut(steps: &[Step]) -> f64 {
     for step in steps {
         signal += step.positive;
         background += step.negative;
-        best = best.max(significance(signal, background));
+        best = best.larger(significance(signal, background));
     }
     best
 }
@@ -91,5 +92,5 @@ fn of_best_cut(steps: &[Step]) -> f64 {
 fn significance(signal: f64, background: f64) -> f64 {
     let background = background + PRIOR_BACKGROUND;
     // Rounding can carry a faint signal below zero.
-    (2.0 * ((signal + background) * log1p(signal / background) - signal)).max(0.0).sqrt()
+    (2.0 * ((signal + background) * log1p(signal / background) - signal)).larger(0.0).sqrt()
 }

@@ -12,7 +12,7 @@
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::math::{self, libm};
+use hedgerow_core::math::{self, MinMax, libm};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, Link, Objective, RiskDirection, Task};
 use hedgerow_core::survival::SurvivalLaw;
@@ -122,7 +122,7 @@ impl Cox {
                 b += event * per_risk * per_risk;
                 if let Some(out) = context.own_row(*row as u64).and_then(|row| out.get_mut(row)) {
                     out.g = (hazard * a - event) as f32;
-                    out.h = (hazard * (a - hazard * b)).max(0.0) as f32;
+                    out.h = (hazard * (a - hazard * b)).larger(0.0) as f32;
                 }
             }
         }
@@ -136,10 +136,10 @@ impl Cox {
             self.order = (0..rows.len()).collect();
             self.order.par_sort_unstable_by_key(key);
         }
-        let highest = rows.iter().map(|row| row[1]).fold(f32::MIN, f32::max);
+        let highest = rows.iter().map(|row| row[1]).fold(f32::MIN, f32::larger);
         let subject = |&row: &usize| {
             let [label, margin] = rows[row];
-            let hazard = libm::exp((f64::from(margin) - f64::from(highest)).max(MIN_EXPONENT));
+            let hazard = libm::exp((f64::from(margin) - f64::from(highest)).larger(MIN_EXPONENT));
             Subject { label, hazard, at_risk: 0.0 }
         };
         self.order.par_iter().with_min_len(BLOCK_ROWS).map(subject).collect()

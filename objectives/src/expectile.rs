@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::math::{self, libm};
+use hedgerow_core::math::{self, MinMax, libm};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, IntervalRule, Objective, Task, mean_labels};
 use hedgerow_core::{Context, Planes, Result, register_objective, sum_rows};
@@ -71,7 +71,7 @@ impl Objective for Expectiles {
                 let GradientPair { g, h } = unchained_gradient(mean - labels[row], alpha);
                 [g, h].map(|term| targets.weight(row) * f64::from(term))
             })?;
-            highest = highest.max(if h > 0.0 { (f64::from(mean) - g / h) as f32 } else { mean });
+            highest = highest.larger(if h > 0.0 { (f64::from(mean) - g / h) as f32 } else { mean });
             Ok(highest)
         };
         self.expectile_alpha.iter().map(step).collect()
@@ -79,7 +79,7 @@ impl Objective for Expectiles {
 
     fn link(&self, base_score: &[f32]) -> Result<Vec<f32>> {
         let gap_margin = |pair: &[f32]| {
-            let gap = f64::from((pair[1] - pair[0] - MIN_GAP).max(MIN_GAP));
+            let gap = f64::from((pair[1] - pair[0] - MIN_GAP).larger(MIN_GAP));
             // ln(e^gap - 1), in a form that does not overflow.
             (gap + math::ln(-libm::expm1(-gap))) as f32
         };
@@ -151,6 +151,6 @@ fn unchained_gradient(residual: f32, alpha: f32) -> GradientPair {
 
 /// The prediction that follows `previous`, given the margin of the gap. It saturates.
 fn next_expectile(previous: f32, margin: f32) -> f32 {
-    let softplus = margin.max(0.0) + libm::log1pf(math::exp(-margin.abs()));
-    (previous + (MIN_GAP + softplus)).min(f32::MAX)
+    let softplus = margin.larger(0.0) + libm::log1pf(math::exp(-margin.abs()));
+    (previous + (MIN_GAP + softplus)).smaller(f32::MAX)
 }

@@ -4,7 +4,9 @@
 //! in for a curvature that is not there. Outside it both are 0.
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::formula::Formula;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::Number;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{RowLoss, Task, newton_step};
 use hedgerow_core::{Context, Result, register_objective};
@@ -17,18 +19,26 @@ register_objective!("binary:hinge", Hinge);
 #[serde(default, deny_unknown_fields)]
 struct Hinge {}
 
+impl Hinge {
+    #[inline(always)]
+    fn derivatives<N: Number>(&self, margin: N, label: N) -> [N; 2] {
+        let sign = label * 2.0 - 1.0;
+        let is_inside = (margin * sign).is_below(1.0);
+        [N::select(is_inside, -sign, 0.0), N::select(is_inside, 1.0, 0.0)]
+    }
+}
+
 impl RowLoss for Hinge {
     const TASK: Task = Task::Binary;
     const LABELS: &'static str = "0 or 1";
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        let sign = 2.0 * label - 1.0;
-        if margin * sign < 1.0 {
-            GradientPair { g: -sign, h: 1.0 }
-        } else {
-            GradientPair::default()
-        }
+        self.derivatives(margin, label).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| self.derivatives(row.margin, row.label)))
     }
 
     fn default_metric(&self) -> String {

@@ -5,7 +5,9 @@
 //! in what they predict and report.
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::formula::Formula;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::Number;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Link, RowLoss, Task};
 use hedgerow_core::{Context, Result, math, register_objective};
@@ -26,9 +28,9 @@ fn is_probability(label: f32) -> bool {
 }
 
 #[inline(always)]
-fn gradient(margin: f32, label: f32, positive_weight: PositiveWeight) -> GradientPair {
+fn derivatives<N: Number>(margin: N, label: N, positive_weight: PositiveWeight) -> [N; 2] {
     let p = math::sigmoid(margin);
-    positive_weight.scale(label, p - label, (p * (1.0 - p)).max(MIN_HESSIAN))
+    positive_weight.scale(label, p - label, (p * (N::from(1.0) - p)).at_least(MIN_HESSIAN))
 }
 
 /// Two classes: predicts the probability of the second.
@@ -46,7 +48,11 @@ impl RowLoss for BinaryLogistic {
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        gradient(margin, label, self.scale_pos_weight)
+        derivatives(margin, label, self.scale_pos_weight).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| derivatives(row.margin, row.label, self.scale_pos_weight)))
     }
 
     fn default_metric(&self) -> String {
@@ -76,7 +82,11 @@ impl RowLoss for RawLogistic {
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        gradient(margin, label, self.scale_pos_weight)
+        derivatives(margin, label, self.scale_pos_weight).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| derivatives(row.margin, row.label, self.scale_pos_weight)))
     }
 
     fn default_metric(&self) -> String {
@@ -113,7 +123,11 @@ impl RowLoss for LogisticRegression {
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        gradient(margin, label, self.scale_pos_weight)
+        derivatives(margin, label, self.scale_pos_weight).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| derivatives(row.margin, row.label, self.scale_pos_weight)))
     }
 
     fn default_metric(&self) -> String {

@@ -1,7 +1,7 @@
 //! `scale_pos_weight`: a factor on the loss of each row whose label is exactly 1.
 
 use hedgerow_core::data::Targets;
-use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::Number;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{RowLoss, mean_labels, newton_step};
 use hedgerow_core::{Context, Result, sum_rows};
@@ -20,9 +20,9 @@ pub(crate) struct PositiveWeight {
 impl PositiveWeight {
     /// A row's derivatives, with the factor for its label applied.
     #[inline(always)]
-    pub(crate) fn scale(self, label: f32, g: f32, h: f32) -> GradientPair {
+    pub(crate) fn scale<N: Number>(self, label: N, g: N, h: N) -> [N; 2] {
         let factor = self.factor(label);
-        GradientPair { g: g * factor, h: h * factor }
+        [g * factor, h * factor]
     }
 
     /// XGBoost's starting point for a loss that the mean minimises: that mean, or one Newton step
@@ -55,7 +55,7 @@ impl PositiveWeight {
     }
 
     #[inline(always)]
-    fn factor(self, label: f32) -> f32 {
-        if label == 1.0 { self.scale_pos_weight } else { 1.0 }
+    fn factor<N: Number>(self, label: N) -> N {
+        N::select(label.equals(1.0), self.scale_pos_weight, 1.0)
     }
 }

@@ -10,6 +10,7 @@
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, IntervalRule, Objective, Task};
 use hedgerow_core::{Context, Planes, Reduce, Result, math, register_objective};
@@ -122,7 +123,7 @@ impl Objective for Quantiles {
 fn gradient(residual: f32, scale: f32, alpha: f32) -> GradientPair {
     let (tanh, ratio) = tanh_and_ratio(residual / (WIDTH * scale));
     let g = scale / 2.0 * (tanh + (1.0 - 2.0 * alpha));
-    GradientPair { g, h: 0.5 / WIDTH * ratio.max(MIN_RATIO) }
+    GradientPair { g, h: 0.5 / WIDTH * ratio.larger(MIN_RATIO) }
 }
 
 /// `tanh x` and `tanh(x) / x`, in a form that vectorises.

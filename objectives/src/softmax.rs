@@ -7,7 +7,9 @@
 use std::ops::Range;
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::formula::Formula;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::{MinMax, Number};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{GradientJob, Objective, Task};
 use hedgerow_core::{Context, Error, ExactSum, Planes, Reduce, Result, math, register_objective};
@@ -89,6 +91,10 @@ macro_rules! impl_objective {
                 Ok(())
             }
 
+            fn formula(&self) -> Option<Formula> {
+                Some(formula())
+            }
+
             fn transform(&self, values: &mut [f32], n_outputs: usize) {
                 softmax_rows(values, n_outputs);
             }
@@ -123,7 +129,8 @@ impl Classes {
             (0, Some(n_names)) => n_names,
             (0, None) => {
                 let labels = targets.labels().view();
-                let mut largest = [labels.fold(1.0, |largest, &label| label.max(largest)) as i64];
+                let mut largest =
+                    [labels.fold(1.0, |largest, &label| label.larger(largest)) as i64];
                 context.collective().allreduce(&mut largest, Reduce::Max)?;
                 // A label past the limit is left for `check_labels`, which names its row.
                 largest[0].min(MAX_OUTPUTS as i64 - 1) as usize + 1
@@ -153,7 +160,7 @@ impl Classes {
         let weights = ExactSum::over_rows(self.count, labels.len(), context, |row, sums| {
             sums[labels[row] as usize].add(targets.weight(row));
         })?;
-        let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let total = weights.iter().sum::<f64>().larger(f64::MIN_POSITIVE);
         let logs: Vec<f64> = weights.iter().map(|w| math::ln(w / total + MIN_SHARE)).collect();
         let mean = logs.iter().sum::<f64>() / logs.len() as f64;
         Ok(logs.iter().map(|log| (log - mean) as f32).collect())
@@ -183,7 +190,7 @@ fn write_block(
     let mut largest = [f32::NEG_INFINITY; BLOCK_ROWS];
     for class in 0..out.len() {
         for (largest, &margin) in largest.iter_mut().zip(&margins.plane(class)[rows.clone()]) {
-            *largest = largest.max(margin);
+            *largest = largest.larger(margin);
         }
     }
     // Store each exponential in `out` until the row's total is known.
@@ -202,17 +209,29 @@ fn write_block(
     }
     for (class, pairs) in out.iter_mut().enumerate() {
         for ((pair, &total), &label) in pairs.iter_mut().zip(&totals).zip(&labels[rows.clone()]) {
-            let p = pair.g / total as f32;
-            let g = if label == class as f32 { p - 1.0 } else { p };
-            *pair = GradientPair { g, h: (2.0 * p * (1.0 - p)).max(MIN_HESSIAN) };
+            *pair = derivatives(pair.g / total as f32, label, class as f32).into();
         }
     }
+}
+
+fn formula() -> Formula {
+    Formula::new(|row| {
+        let power = math::exp(below(row.margin, row.max_over_outputs(row.margin)));
+        derivatives(power / row.sum_over_outputs(power), row.label, row.output)
+    })
+}
+
+/// The derivatives for a `class` that has the probability `p`.
+#[inline(always)]
+fn derivatives<N: Number>(p: N, label: N, class: N) -> [N; 2] {
+    let h = p * 2.0 * (N::from(1.0) - p);
+    [N::select(label.equals(class), p - 1.0, p), h.at_least(MIN_HESSIAN)]
 }
 
 /// Turns each row of `n_classes` margins into probabilities.
 fn softmax_rows(values: &mut [f32], n_classes: usize) {
     for row in values.chunks_mut(n_classes.max(1)) {
-        let largest = row.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+        let largest = row.iter().copied().fold(f32::NEG_INFINITY, f32::larger);
         row.iter_mut().for_each(|margin| *margin = below(*margin, largest));
     }
     simd::vectorized(
@@ -227,6 +246,6 @@ fn softmax_rows(values: &mut [f32], n_classes: usize) {
 
 /// `margin - largest`, whose exponential cannot overflow. It is 0, not NaN, when both are infinite.
 #[inline(always)]
-fn below(margin: f32, largest: f32) -> f32 {
-    if margin < largest { margin - largest } else { 0.0 }
+fn below<N: Number>(margin: N, largest: N) -> N {
+    N::select(margin.is_below(largest), margin - largest, 0.0)
 }

@@ -3,7 +3,9 @@
 //! The loss is `(m - y)² / 2`, so `g = m - y` and `h = 1`.
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::formula::Formula;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::Number;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::RowLoss;
 use hedgerow_core::{Context, Result, register_objective};
@@ -21,10 +23,21 @@ struct SquaredError {
     scale_pos_weight: PositiveWeight,
 }
 
+impl SquaredError {
+    #[inline(always)]
+    fn derivatives<N: Number>(&self, margin: N, label: N) -> [N; 2] {
+        self.scale_pos_weight.scale(label, margin - label, N::from(1.0))
+    }
+}
+
 impl RowLoss for SquaredError {
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        self.scale_pos_weight.scale(label, margin - label, 1.0)
+        self.derivatives(margin, label).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| self.derivatives(row.margin, row.label)))
     }
 
     fn default_metric(&self) -> String {

@@ -4,6 +4,7 @@
 //! `h = (1 - d) / (1 + m)²`. The loss is concave once `d > 1`, and there `h` is held at a floor.
 
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::math::libm::log1pf;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{IntervalRule, RowLoss};
@@ -26,9 +27,12 @@ impl RowLoss for SquaredLogError {
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        let margin = margin.max(MIN_MARGIN);
+        let margin = margin.larger(MIN_MARGIN);
         let (gap, shifted) = (log1pf(margin) - log1pf(label), 1.0 + margin);
-        GradientPair { g: gap / shifted, h: ((1.0 - gap) / (shifted * shifted)).max(MIN_HESSIAN) }
+        GradientPair {
+            g: gap / shifted,
+            h: ((1.0 - gap) / (shifted * shifted)).larger(MIN_HESSIAN),
+        }
     }
 
     fn default_metric(&self) -> String {

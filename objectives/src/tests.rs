@@ -5,6 +5,7 @@ mod row_wise;
 
 use hedgerow_core::data::Targets;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::ndarray::{Array2, array};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, GradientJob, SavedObjective};
@@ -76,7 +77,7 @@ fn slope_at_intercept(name: &str, params: Params) -> f64 {
         let terms = pairs.iter().enumerate().map(|(row, p)| targets.weight(row) * f64::from(p.g));
         terms.sum::<f64>().abs() / targets.n_rows() as f64
     });
-    slopes.fold(0.0, f64::max)
+    slopes.fold(0.0, f64::larger)
 }
 
 #[test]
@@ -95,7 +96,7 @@ fn gradients_are_the_unweighted_derivatives_of_the_loss() {
             });
             let g = (up - down) / (2.0 * STEP);
             let h = hessian_factor * (up - 2.0 * here + down) / (STEP * STEP);
-            let error = (f64::from(pair.g) - g).abs().max((f64::from(pair.h) - h).abs());
+            let error = (f64::from(pair.g) - g).abs().larger((f64::from(pair.h) - h).abs());
             assert!(error < 1e-6, "{name}, row {row}, output {k}: {pair:?} against {g}, {h}");
         }
     }

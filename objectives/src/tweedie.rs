@@ -12,7 +12,9 @@
 //! where `a = e^((2-ρ) m)` and `b = y e^((1-ρ) m)`. The best constant is the mean label.
 
 use hedgerow_core::data::Targets;
+use hedgerow_core::formula::Formula;
 use hedgerow_core::gradients::GradientPair;
+use hedgerow_core::math::Number;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{IntervalRule, Link, RowLoss, mean_labels};
 use hedgerow_core::{Context, Params, Result, math, register_objective};
@@ -36,13 +38,24 @@ struct Poisson {
     max_delta_step: f32,
 }
 
+impl Poisson {
+    #[inline(always)]
+    fn derivatives<N: Number>(&self, margin: N, label: N) -> [N; 2] {
+        [math::exp(margin) - label, math::exp(margin + self.max_delta_step)]
+    }
+}
+
 impl RowLoss for Poisson {
     const LINK: Link = Link::Log;
     const LABELS: &'static str = NOT_NEGATIVE;
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        GradientPair { g: math::exp(margin) - label, h: math::exp(margin + self.max_delta_step) }
+        self.derivatives(margin, label).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| self.derivatives(row.margin, row.label)))
     }
 
     fn default_metric(&self) -> String {
@@ -75,16 +88,27 @@ struct Tweedie {
     tweedie_variance_power: f32,
 }
 
+impl Tweedie {
+    #[inline(always)]
+    fn derivatives<N: Number>(&self, margin: N, label: N) -> [N; 2] {
+        let (rising, falling) =
+            (2.0 - self.tweedie_variance_power, 1.0 - self.tweedie_variance_power);
+        let (a, b) = (math::exp(margin * rising), label * math::exp(margin * falling));
+        [a - b, a * rising - b * falling]
+    }
+}
+
 impl RowLoss for Tweedie {
     const LINK: Link = Link::Log;
     const LABELS: &'static str = NOT_NEGATIVE;
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        let (rising, falling) =
-            (2.0 - self.tweedie_variance_power, 1.0 - self.tweedie_variance_power);
-        let (a, b) = (math::exp(rising * margin), label * math::exp(falling * margin));
-        GradientPair { g: a - b, h: rising * a - falling * b }
+        self.derivatives(margin, label).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| self.derivatives(row.margin, row.label)))
     }
 
     fn default_metric(&self) -> String {
@@ -112,14 +136,25 @@ struct Gamma {
     scale_pos_weight: PositiveWeight,
 }
 
+impl Gamma {
+    #[inline(always)]
+    fn derivatives<N: Number>(&self, margin: N, label: N) -> [N; 2] {
+        let ratio = label / math::exp(margin);
+        self.scale_pos_weight.scale(label, N::from(1.0) - ratio, ratio)
+    }
+}
+
 impl RowLoss for Gamma {
     const LINK: Link = Link::Log;
     const LABELS: &'static str = "a number above 0";
 
     #[inline(always)]
     fn gradient(&self, margin: f32, label: f32) -> GradientPair {
-        let ratio = label / math::exp(margin);
-        self.scale_pos_weight.scale(label, 1.0 - ratio, ratio)
+        self.derivatives(margin, label).into()
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::new(|row| self.derivatives(row.margin, row.label)))
     }
 
     fn default_metric(&self) -> String {

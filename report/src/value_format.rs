@@ -3,6 +3,7 @@
 use chrono::{DateTime, Datelike, Months, NaiveDateTime, NaiveTime};
 use hedgerow::Schema;
 use hedgerow_core::data::Unit;
+use hedgerow_core::math::MinMax;
 
 use crate::chart::Axis;
 use crate::text;
@@ -56,7 +57,8 @@ impl ValueFormat {
         if least_step < MONTH / 2.0 {
             let steps =
                 [1.0, 10.0, 60.0, 600.0, 3600.0, DAY / 4.0, DAY, 2.0 * DAY, 7.0 * DAY, 16.0 * DAY];
-            let step = steps.into_iter().find(|&step| step >= least_step.max(seconds))? / seconds;
+            let step =
+                steps.into_iter().find(|&step| step >= least_step.larger(seconds))? / seconds;
             for multiple in (range[0] / step).ceil() as i64..=(range[1] / step).floor() as i64 {
                 ticks.push((
                     multiple as f64 * step,

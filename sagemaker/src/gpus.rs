@@ -49,11 +49,12 @@ pub(crate) fn n_workers(
 #[cfg(feature = "gpu")]
 fn count(hyper: &Hyperparameters) -> usize {
     use hedgerow::ParamValue;
-    use hedgerow::gpu::{AdapterKind, adapters};
+    use hedgerow::gpu::{AdapterKind, visible_adapters};
 
     let takes_software =
         hyper.params.get("gpu_software").and_then(<bool as ParamValue>::parse) == Some(true);
-    adapters()
+    visible_adapters()
+        .unwrap_or_default()
         .iter()
         .filter(|adapter| takes_software || adapter.kind != AdapterKind::Software)
         .count()

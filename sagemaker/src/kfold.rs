@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use hedgerow::ndarray::{Array2, Axis};
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{Dataset, FoldRows, Folds, Model, Output, PredictOptions, Result, Task, files};
 
 use crate::failure::Outcome;
@@ -96,7 +97,7 @@ impl OutOfFold {
         let values = match task {
             Task::Binary => predict(Output::Probability)?.column(1).to_owned(),
             Task::Multiclass => {
-                predict(Output::Probability)?.fold_axis(Axis(1), 0.0f32, |most, x| most.max(*x))
+                predict(Output::Probability)?.fold_axis(Axis(1), 0.0f32, |most, x| most.larger(*x))
             }
             _ => first(predict(Output::Value)?),
         };

@@ -44,6 +44,12 @@ pub struct Traffic {
     pub bytes_down: u64,
     /// Times that the host waited for the device.
     pub waits: u64,
+    /// Kernels that were run.
+    pub dispatches: u64,
+    /// Nodes whose whole histogram was read because their shortlist did not settle their split.
+    pub fallbacks: u64,
+    /// Rows summed into histograms.
+    pub rows_summed: u64,
 }
 
 struct Recording {

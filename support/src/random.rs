@@ -14,6 +14,11 @@ impl RandomKey {
         Self(seed)
     }
 
+    /// The number from which [`new`](Self::new) makes this key, for a device that draws by itself.
+    pub const fn seed(self) -> u64 {
+        self.0
+    }
+
     /// The key of a numbered part: a round, a tree, a node's left or right child.
     #[must_use]
     pub const fn child(self, number: u64) -> Self {

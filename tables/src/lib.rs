@@ -43,6 +43,7 @@ mod io;
 mod options;
 mod parse;
 mod sources;
+mod uri;
 
 #[cfg(feature = "arrow")]
 pub use arrow_array;
@@ -54,3 +55,4 @@ pub use options::{
     TypeOptions,
 };
 pub use sources::{Frame, recordio};
+pub use uri::{DataUri, IndexingMode, read_saved};

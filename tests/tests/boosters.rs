@@ -1,6 +1,7 @@
 //! Forests, dropout and linear models: what holds of each beyond XGBoost's recorded answers.
 
 use hedgerow::ndarray::{Array2, array};
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{Dataset, EarlyStopping, Model, Output, PredictOptions, Training, Warnings};
 
 use crate::support::{
@@ -38,7 +39,7 @@ fn resume(
 }
 
 fn largest_difference(a: &Array2<f32>, b: &Array2<f32>) -> f32 {
-    (a - b).fold(0.0, |largest, difference| difference.abs().max(largest))
+    (a - b).fold(0.0, |largest, difference| difference.abs().larger(largest))
 }
 
 #[test]

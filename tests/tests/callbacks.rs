@@ -2,6 +2,7 @@
 //! and metrics that are closures.
 
 use hedgerow::ndarray::Array2;
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{
     Callback, Direction, Event, Flow, Folds, Output, Predictions, Result, Score, Training,
     TrainingState,
@@ -19,7 +20,7 @@ fn squared_error(margins: Predictions<'_>) -> Result<[Array2<f32>; 2]> {
 
 fn largest_error(predictions: Predictions<'_>) -> Result<Vec<Score>> {
     let errors = predictions.values - predictions.data.targets().labels().view();
-    let value = errors.fold(0.0, |largest, error| error.abs().max(largest)).into();
+    let value = errors.fold(0.0, |largest, error| error.abs().larger(largest)).into();
     Ok(vec![Score { metric: "largest".to_owned(), direction: Direction::Minimize, value }])
 }
 

@@ -1,6 +1,7 @@
 //! Folds, their scores, out-of-fold predictions and the ensemble.
 
 use hedgerow::ndarray::Array2;
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{
     CrossValidated, Dataset, Folds, Output, PredictOptions, Spread, Training, Warnings,
 };
@@ -18,7 +19,7 @@ fn rows_of(result: &CrossValidated) -> Vec<Vec<usize>> {
 
 fn assert_close(a: &Array2<f32>, b: &Array2<f32>) {
     assert_eq!(a.dim(), b.dim());
-    let worst = (a - b).fold(0.0f32, |worst, gap| worst.max(gap.abs()));
+    let worst = (a - b).fold(0.0f32, |worst, gap| worst.larger(gap.abs()));
     assert!(worst < 1e-5, "{worst}");
 }
 

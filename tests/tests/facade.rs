@@ -13,17 +13,19 @@ use hedgerow::{
     ndarray::{Array2, ArrayView2, ArrayViewMut2, ArrayViewMut3},
     plugin::{
         AlignedFeatures, BinMatrix, BinSplit, Booster, BoosterTrainer, Capabilities, ColumnCells,
-        ColumnSums, Context, Direction, ExplainJob, FixedGradients, GradientJob, GradientPair,
+        ColumnSums, Context, DeviceMargins, DeviceRound, DeviceUpdater, Direction, ExplainJob,
+        FixedGradients, FixedPoint, Formula, GradientJob, GradientPair, GradientStats,
         HistogramBackend, IntervalRule, Kind, LinearUpdater, Link, LoadedBins, Margins, Metric,
         MetricInput, MetricSuffix, Needs, NodeRows, Objective, ParamReader, Planes, Plugin,
-        RandomKey, RiskDirection, Round, Route, Row, RowLoss, RowMetric, RowScorer, RowSet,
-        SavedBooster, SavedObjective, Schedule, Shape, Structure, Sums, Task, TreeJob, TreeUpdater,
+        RandomKey, RiskDirection, Round, Route, Row, RowLoss, RowMetric, RowSample, RowScorer,
+        RowSet, SavedBooster, SavedObjective, Schedule, ScoreRule, ScreenedNode, Shape, Shortlist,
+        Structure, Sums, Task, TreeJob, TreeUpdater,
     },
     survival::{SurvivalCurves, SurvivalJob, SurvivalLaw},
     tree::Tree,
 };
 
-const FROM_STD: &str = "Arc Box Debug Default Display FnMut Item Iterator Option Range Self Send \
+const FROM_STD: &str = "Arc Box Debug Default Display FnMut FnOnce Item Iterator Option Range Self Send \
                         Sized String Sync Vec";
 
 fn type_names(code: &str) -> impl Iterator<Item = &str> {

@@ -1,6 +1,7 @@
 //! What is learned from awkward but valid data.
 
 use hedgerow::ndarray::{Array2, Axis, s};
+use hedgerow::plugin::math::MinMax;
 use hedgerow::tree::Rule;
 use hedgerow::{Dataset, Output, Training, Warnings};
 
@@ -43,7 +44,7 @@ fn extreme_weights_give_predictions_of_the_labels_size() {
     let table = Table::mixed(200, 2);
     let weights = (0..200).map(|row| if row % 3 == 0 { 1e12 } else { 1.0 });
     let data = table.dense("reg:squarederror").with_weights(weights).unwrap();
-    let largest = table.signal.iter().fold(0.0, |largest, label| label.abs().max(largest));
+    let largest = table.signal.iter().fold(0.0, |largest, label| label.abs().larger(largest));
     let predictions = train("", &data, 20).predict(&data).unwrap();
     assert!(predictions.iter().all(|prediction| prediction.abs() < 2.0 * largest));
 }

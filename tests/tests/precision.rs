@@ -1,6 +1,7 @@
 //! Rows with small gradients are fitted beside rows with large ones, or else training is refused.
 
 use hedgerow::ndarray::{Array2, array};
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{Dataset, Model};
 
 use crate::support::{REGROWING, Table, assert_refused, column, params, train};
@@ -11,7 +12,7 @@ const SQUARED: &str = "reg:squarederror";
 fn group_error(model: &Model) -> f32 {
     let group = Dataset::new(array![[1.0f32, 0.0, 0.0], [1.0, 1.0, 0.0]]).unwrap();
     let (values, last) = (model.predict(&group).unwrap(), model.n_outputs() - 1);
-    (values[[0, last]] + 1.0).abs().max((values[[1, last]] - 1.0).abs())
+    (values[[0, last]] + 1.0).abs().larger((values[[1, last]] - 1.0).abs())
 }
 
 #[test]

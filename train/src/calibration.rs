@@ -1,5 +1,6 @@
 //! The rows that a job keeps out of training, to calibrate prediction intervals on.
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Dataset, Model, PredictOptions, Result};
 
@@ -28,7 +29,7 @@ impl Calibration {
     ) -> Result<(Self, Dataset<'static>)> {
         let seed =
             RandomKey::new(GeneralParams::of(&config.params)?.seed()).named("intervals").bits(0);
-        let share = SHARE.min(MAX_ROWS / data.context().total(data.n_rows())? as f64);
+        let share = SHARE.smaller(MAX_ROWS / data.context().total(data.n_rows())? as f64);
         let [kept, rows] = data.hold_out(share, seed)?;
         let n_rows = rows.context().total(rows.n_rows())? as usize;
         Ok((Self { coverage, rows, n_rows }, kept))

@@ -32,12 +32,21 @@ pub(crate) use saved::{Identity, SavedSession};
 use training_rows::TrainingRows;
 use watched::WatchedSet;
 
+/// Where the training rows' margins are up to date.
+#[derive(Clone, Copy, PartialEq)]
+enum MarginsAt {
+    Host,
+    Device,
+    Both,
+}
+
 pub(crate) struct Session<'a> {
     metadata: ModelMetadata,
     trainer: Box<dyn BoosterTrainer>,
     rows: TrainingRows<'a>,
-    /// The margins and the derivatives of `rows`.
+    /// The margins and the derivatives of `rows`. Call `fetch_margins` before reading the margins.
     margins: Planes<f32>,
+    margins_at: MarginsAt,
     gradients: Planes<GradientPair>,
     /// The validation sets, and then any others. A set that is no longer watched leaves a `None`.
     watched: Vec<Option<WatchedSet<'a>>>,
@@ -126,6 +135,7 @@ impl<'a> Session<'a> {
         let (inherited_best, inherited_bookmark) = stored.unzip();
         let mut session = Self {
             margins: Planes::zeros(0, 0)?,
+            margins_at: MarginsAt::Host,
             gradients: rows.zero_gradients(&metadata)?,
             revises: first_round < booster.n_rounds(),
             metadata,
@@ -158,9 +168,25 @@ impl<'a> Session<'a> {
     fn restart_margins(&mut self) -> Result<()> {
         self.watched.iter_mut().flatten().for_each(WatchedSet::drop_margins);
         self.is_in_round = false;
+        self.compute_margins()
+    }
+
+    fn compute_margins(&mut self) -> Result<()> {
         self.margins = self.metadata.starting_margins(&self.rows.targets)?;
+        self.margins_at = MarginsAt::Host;
         let features = AlignedFeatures::as_is(&self.rows.data);
         self.trainer.start_margins(RowSet::Training, &features, &mut self.margins)
+    }
+
+    /// Brings the training rows' margins back from a device, or from the model if that lost them.
+    fn fetch_margins(&mut self) -> Result<()> {
+        if self.margins_at == MarginsAt::Device {
+            if !self.trainer.read_device_margins(&mut self.margins) {
+                return self.compute_margins();
+            }
+            self.margins_at = MarginsAt::Both;
+        }
+        Ok(())
     }
 
     pub(crate) fn metadata(&self) -> &ModelMetadata {

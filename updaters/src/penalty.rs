@@ -5,6 +5,7 @@
 //! is its children's scores less its parent's. Each is rounded to 32 bits where XGBoost rounds it,
 //! so that near ties break the same way.
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::TreeJob;
 
@@ -72,10 +73,10 @@ impl Penalty {
         if h <= 0.0 {
             return 0.0;
         }
-        let shrunk = (g.abs() - f64::from(self.alpha)).max(0.0);
+        let shrunk = (g.abs() - f64::from(self.alpha)).larger(0.0);
         let size = shrunk / (h + f64::from(self.lambda));
         let size =
-            if self.max_delta_step > 0.0 { size.min(self.max_delta_step.into()) } else { size };
+            if self.max_delta_step > 0.0 { size.smaller(self.max_delta_step.into()) } else { size };
         // Adding zero turns -0 into 0, so that equal weights sort and save alike.
         size.copysign(-g) as f32 + 0.0
     }
@@ -93,6 +94,6 @@ impl Penalty {
 
     /// The least gain at which a split is made.
     pub(crate) fn least_gain(&self) -> f32 {
-        self.gamma.max(MIN_GAIN.next_up())
+        self.gamma.larger(MIN_GAIN.next_up())
     }
 }

@@ -1,49 +1,45 @@
-//! Checks that a GPU gives the CPU's bytes, and then prints the time of each by phase.
+//! Checks that a GPU gives the CPU's bytes, times both, and writes the results as JSON.
 
-mod stopwatch;
+mod objectives;
+mod timing;
 mod workloads;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
 
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
-use hedgerow::gpu::{AdapterKind, activity, adapters};
-use hedgerow::{Dataset, Error, Result};
+use hedgerow::gpu::{AdapterKind, adapters};
+use hedgerow::{Error, Result};
+use serde_json::{Value, json};
 
-use stopwatch::PHASES;
-use workloads::{WORKLOADS, Workload};
+use workloads::WORKLOADS;
 
 /// Trains on the CPU and on a GPU, from tables that it makes itself
 #[derive(Parser)]
 struct Options {
-    /// The tables to train on; all of them by default
+    /// The tables to time; all of them by default
     #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.map(|workload| workload.name)))]
     workloads: Vec<String>,
+    /// The JSON file, which is written again after each part
+    #[arg(short, long, default_value = "gpu-bench.json")]
+    output: PathBuf,
     /// The GPU's number in `hedgerow devices`
     #[arg(long, default_value_t = 0)]
     gpu: usize,
     /// Multiplies the number of rows
     #[arg(long, default_value_t = 1.0)]
     scale: f64,
-    /// In place of each table's own number of rounds
-    #[arg(long)]
-    rounds: Option<usize>,
-    /// Runs on each device, of which the median is shown
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    repeats: u32,
-}
-
-/// One training run.
-struct Run {
-    bytes: Vec<u8>,
-    seconds: f64,
-    phases: [f64; PHASES.len()],
-    waiting: f64,
+    /// The rounds that are timed, after the first
+    #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// The numbers of threads at which the CPU is timed, as far as the machine has them
+    #[arg(long, value_delimiter = ',', default_value = "1,2,4,8,16")]
+    threads: Vec<usize>,
 }
 
 fn main() -> ExitCode {
-    compare(&Options::parse()).map_or_else(
+    run(&Options::parse()).map_or_else(
         |error| {
             eprintln!("error: {error}");
             ExitCode::FAILURE
@@ -52,70 +48,37 @@ fn main() -> ExitCode {
     )
 }
 
-fn compare(options: &Options) -> Result<()> {
+fn run(options: &Options) -> Result<()> {
     let adapter = adapters().get(options.gpu).ok_or(Error::other("there is no such GPU"))?;
-    println!(
-        "{} ({}, {}), and {} threads",
-        adapter.name,
-        adapter.api,
-        adapter.driver,
-        rayon::current_num_threads()
-    );
+    let (device, n_cores) = (format!("wgpu:{}", options.gpu), rayon::current_num_threads());
+    eprintln!("{} ({}, {}), and {n_cores} cores", adapter.name, adapter.api, adapter.driver);
     if adapter.kind == AdapterKind::Software {
-        println!("This is a software driver: its times say nothing about a GPU.");
+        eprintln!("This is a software driver: its times say nothing about a GPU.");
     }
-    let is_chosen = |workload: &&Workload| {
-        options.workloads.is_empty() || options.workloads.iter().any(|name| name == workload.name)
+    let gpu = json!({
+        "name": adapter.name, "kind": adapter.kind.to_string(), "api": adapter.api, "driver": adapter.driver,
+    });
+    let mut results = json!({ "gpu": gpu, "cores": n_cores });
+    let mut add = |name: &str, part: Value| {
+        results[name] = part;
+        std::fs::write(&options.output, format!("{results:#}\n"))
+            .map_err(|error| Error::other(format!("{}: {error}", options.output.display())))
     };
-    WORKLOADS.iter().filter(is_chosen).try_for_each(|workload| compare_on(workload, options))
-}
 
-fn compare_on(workload: &Workload, options: &Options) -> Result<()> {
-    let n_rows = (workload.n_rows as f64 * options.scale) as usize;
-    let n_rounds = options.rounds.unwrap_or(workload.n_rounds);
-    let data = workload.data(n_rows)?;
-    let start = Instant::now();
-    let data = data.to_binned(256, 0)?;
-    let binning = start.elapsed().as_secs_f64();
-
-    let devices = ["cpu".to_owned(), format!("wgpu:{}", options.gpu)];
-    let mut runs = [Vec::new(), Vec::new()];
-    for _ in 0..options.repeats {
-        for (device, runs) in devices.iter().zip(&mut runs) {
-            runs.push(train(workload, &data, device, n_rounds)?);
+    let same_bytes = objectives::compare(&device)?;
+    let mut all_agree = same_bytes.values().all(|&is_same| is_same);
+    add("same_bytes", json!(same_bytes))?;
+    let threads: Vec<usize> = options.threads.iter().copied().filter(|&n| n <= n_cores).collect();
+    for workload in &WORKLOADS {
+        if options.workloads.is_empty()
+            || options.workloads.iter().any(|name| name == workload.name)
+        {
+            let n_rows = (workload.n_rows as f64 * options.scale) as usize;
+            let times = timing::measure(workload, n_rows, options.rounds, &device, &threads)?;
+            all_agree &= times["same_bytes"] == true;
+            add(workload.name, times)?;
         }
     }
-    if !runs.iter().flatten().all(|run| run.bytes == runs[0][0].bytes) {
-        return Err(Error::other(format!("the models of {} differ", workload.name)));
-    }
-    let [cpu, gpu] = runs.map(|mut runs| {
-        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        runs.swap_remove(runs.len() / 2)
-    });
-
-    println!(
-        "\n{}: {n_rows} x {}, {n_rounds} rounds, equal bytes",
-        workload.name, workload.n_columns
-    );
-    println!("{:14}{:>10}{:>10}", "seconds", "CPU", "GPU");
-    let show = |name: &str, of: &dyn Fn(&Run) -> f64| {
-        println!("{name:14}{:10.3}{:10.3}", of(&cpu), of(&gpu))
-    };
-    show("binning", &|_| binning);
-    show("gradients", &|run| run.seconds - run.phases.iter().sum::<f64>());
-    PHASES.iter().enumerate().for_each(|(idx, name)| show(name, &|run| run.phases[idx]));
-    show("total", &|run| binning + run.seconds);
-    let ratio = (binning + cpu.seconds) / (binning + gpu.seconds);
-    println!("The GPU is {ratio:.2}x as fast, and is waited for {:.3} s.", gpu.waiting);
-    Ok(())
-}
-
-fn train(workload: &Workload, data: &Dataset<'_>, device: &str, n_rounds: usize) -> Result<Run> {
-    let params = workload.params().set("device", format!("timed:{device}"));
-    let params = params.set("disable_default_eval_metric", true);
-    let (before, start) = (activity(), Instant::now());
-    let model = hedgerow::train(&params, data, n_rounds)?;
-    let seconds = start.elapsed().as_secs_f64();
-    let waiting = activity().since(&before).waiting.as_secs_f64();
-    Ok(Run { bytes: model.to_bytes()?, seconds, phases: stopwatch::take_seconds(), waiting })
+    let problem = || format!("some models differ; see same_bytes in {}", options.output.display());
+    all_agree.then_some(()).ok_or_else(|| Error::other(problem()))
 }

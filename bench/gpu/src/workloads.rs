@@ -12,22 +12,19 @@ pub(crate) struct Workload {
     missing_share: f64,
     is_binary: bool,
     max_depth: usize,
-    pub(crate) n_rounds: usize,
 }
 
-const DENSE: Workload = Workload {
-    name: "dense-1m",
-    n_rows: 1_000_000,
+pub(crate) const DENSE: Workload = Workload {
+    name: "dense",
+    n_rows: 10_000_000,
     n_columns: 28,
     missing_share: 0.0,
     is_binary: true,
     max_depth: 8,
-    n_rounds: 100,
 };
 
-pub(crate) const WORKLOADS: [Workload; 3] = [
+pub(crate) const WORKLOADS: [Workload; 2] = [
     DENSE,
-    Workload { name: "dense-10m", n_rows: 10_000_000, ..DENSE },
     Workload {
         name: "wide",
         n_rows: 100_000,
@@ -35,14 +32,14 @@ pub(crate) const WORKLOADS: [Workload; 3] = [
         missing_share: 0.05,
         is_binary: false,
         max_depth: 6,
-        n_rounds: 50,
     },
 ];
 
 impl Workload {
     pub(crate) fn params(&self) -> Params {
         let objective = if self.is_binary { "binary:logistic" } else { "reg:squarederror" };
-        Params::new().set("objective", objective).set("max_depth", self.max_depth).set("eta", 0.1)
+        let params = Params::new().set("objective", objective).set("max_depth", self.max_depth);
+        params.set("eta", 0.1).set("disable_default_eval_metric", true)
     }
 
     pub(crate) fn data(&self, n_rows: usize) -> Result<Dataset<'static>> {

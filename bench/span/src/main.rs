@@ -8,17 +8,20 @@
 #[path = "../../gpu/src/workloads.rs"]
 mod workloads;
 
+use hedgerow::plugin::math::MinMax;
 use hedgerow::profile::Profile;
 use hedgerow::{Error, Result, Training};
 use rayon_core::trace;
 
+const N_ROUNDS: usize = 100;
+
 fn main() -> Result<()> {
     let n_threads: usize =
         std::env::args().nth(1).map_or(Ok(64), |n| n.parse()).map_err(Error::other)?;
-    let workload = &workloads::WORKLOADS[0];
+    let workload = &workloads::DENSE;
     let (data, params) = (workload.data(900_000)?, workload.params().set("nthread", n_threads));
     Profile::start();
-    let train = || Training::new(&params, workload.n_rounds).run(&data);
+    let train = || Training::new(&params, N_ROUNDS).run(&data);
     let (trained, trace) = trace::run(|| Profile::take().seconds, train);
     trained?;
 
@@ -26,7 +29,7 @@ fn main() -> Result<()> {
     let print = |phase: &str, work: f64, chain: f64| {
         let n_threads = n_threads as f64;
         let (least, most) =
-            (work / ((work - chain) / n_threads + chain), n_threads.min(work / chain));
+            (work / ((work - chain) / n_threads + chain), n_threads.smaller(work / chain));
         println!("{phase:12}{:10.0}{:10.1}  {least:.0} to {most:.0}", 1e3 * work, 1e3 * chain);
     };
     for (phase, &work) in &trace.work {

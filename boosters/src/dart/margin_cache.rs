@@ -8,7 +8,7 @@
 use hedgerow_core::Planes;
 use hedgerow_core::Result;
 use hedgerow_core::data::AlignedFeatures;
-use hedgerow_core::math::libm;
+use hedgerow_core::math::{MinMax, libm};
 use hedgerow_core::tree::Tree;
 use ndarray::Zip;
 
@@ -26,7 +26,7 @@ pub(super) struct MarginBound(f64);
 impl MarginBound {
     pub(super) fn include(&mut self, tree: &Tree) {
         let values = (0..tree.n_nodes()).flat_map(|node| tree.value(node));
-        self.0 += f64::from(values.fold(0.0f32, |largest, value| largest.max(value.abs())));
+        self.0 += f64::from(values.fold(0.0f32, |largest, value| largest.larger(value.abs())));
     }
 
     /// The fixed-point step: a power of two such that the bound is under 2^61 steps.

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{
     self, Booster, BoosterTrainer, LinearUpdater, Margins, Needs, Round, RowSet, SavedBooster,
@@ -122,8 +123,11 @@ impl BoosterTrainer for GbLinearTrainer {
                     "training diverged: a coefficient is not finite. Lower eta, or raise lambda",
                 ));
             }
-            change =
-                beta.iter().zip(before).map(|(new, old)| (new - old).abs()).fold(change, f32::max);
+            change = beta
+                .iter()
+                .zip(before)
+                .map(|(new, old)| (new - old).abs())
+                .fold(change, f32::larger);
             are_scored &= outcome == Margins::Updated;
         }
         self.model.last_change = Some(change);

@@ -2,7 +2,9 @@
 
 use hedgerow_core::data::AlignedFeatures;
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Booster, BoosterTrainer, Needs, Round, RowSet, SavedBooster, Shape};
+use hedgerow_core::plugin::{
+    Booster, BoosterTrainer, DeviceRound, Needs, Round, RowSet, SavedBooster, Shape,
+};
 use hedgerow_core::{Error, Planes, Result};
 
 use crate::dart::{DartTrainer, Dropout};
@@ -66,6 +68,15 @@ impl BoosterTrainer for GbTreeTrainer {
         self.builder.revise(round, &mut trees, margins)?;
         self.model.push_round(trees);
         Ok(())
+    }
+
+    fn boost_on_device(&mut self, round: &DeviceRound<'_>) -> Result<bool> {
+        let trees = self.builder.grow_on_device(round)?;
+        Ok(trees.map(|trees| self.model.push_round(trees)).is_some())
+    }
+
+    fn read_device_margins(&mut self, margins: &mut Planes<f32>) -> bool {
+        self.builder.device_updater().is_some_and(|updater| updater.read_margins(margins))
     }
 
     /// Compiles only the new trees, where the default method would compile the whole model each

@@ -4,9 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use hedgerow::Params;
+use hedgerow::formats::DataUri;
 use hedgerow::formats::dump::Format;
 
-use super::data_uri::DataUri;
 use super::settings::Setting;
 use crate::error::{CliError, CliResult};
 use crate::outputs::{self, Kind};
@@ -70,7 +70,11 @@ impl LegacyConfig {
     fn apply(&mut self, setting: &Setting) -> CliResult {
         let Setting { name, value, .. } = setting;
         let path = || (value != NULL).then(|| PathBuf::from(value));
-        let source = || (value != NULL).then(|| DataUri::new(setting)).transpose();
+        let source = || {
+            (value != NULL)
+                .then(|| DataUri::parse(value).map_err(|error| setting.error(error)))
+                .transpose()
+        };
         match (name.as_str(), value.as_str()) {
             ("task", "train") => self.task = Task::Train,
             ("task", "pred") => self.task = Task::Predict,

@@ -63,7 +63,8 @@ fn predict(config: &LegacyConfig) -> CliResult {
     let model =
         Model::load(config::required(config.model_in.as_ref(), "task=pred needs model_in")?)?;
     check_output(config, &config.name_pred, Kind::Numbers)?;
-    let data = source.read(config.n_threads, Some((Purpose::Prediction, model.schema())))?;
+    let data =
+        data_uri::read(source, config.n_threads, Some((Purpose::Prediction, model.schema())))?;
     let options = PredictOptions::new()
         .output(if config.pred_margin { Output::Margin } else { Output::Value })
         .rounds(rounds(config, &model))

@@ -7,6 +7,7 @@ use hedgerow::formats::Purpose;
 use hedgerow::{Error, Flow, History, Model, Result, Training};
 
 use super::config::{LegacyConfig, required};
+use super::data_uri;
 use crate::console;
 use crate::error::CliResult;
 use crate::outputs::Kind;
@@ -26,13 +27,14 @@ pub(super) fn run(config: &LegacyConfig) -> CliResult {
 
     let start = config.model_in.as_ref().map(Model::load).transpose()?;
     let purpose = start.as_ref().map(|model| (Purpose::Evaluation, model.schema()));
-    let data = source.read(config.n_threads, purpose)?;
+    let data = data_uri::read(source, config.n_threads, purpose)?;
     let warnings = console::warnings();
     let save = |model: &Model, path: &Path| model.save_with(path, &warnings);
 
     let mut training = Training::new(&config.params, config.num_round).warnings(warnings.clone());
     for (name, source) in &config.evals {
-        let set = source.read(config.n_threads, Some((Purpose::Evaluation, data.schema())))?;
+        let set =
+            data_uri::read(source, config.n_threads, Some((Purpose::Evaluation, data.schema())))?;
         training = training.validate_on(name, &set);
     }
     if config.eval_train {

@@ -17,7 +17,7 @@ fn on_a_gpu_a_profile_has_each_trees_traffic() {
     let profile: serde_json::Value = serde_json::from_slice(&scratch.read("p.json")).unwrap();
     let trees = profile["trees"].as_array().unwrap();
     assert_eq!(trees.len(), 6);
-    for count in ["bytes_up", "bytes_down", "waits"] {
+    for count in ["bytes_up", "bytes_down", "waits", "dispatches", "rows_summed"] {
         assert!(trees.iter().all(|tree| tree[count].as_u64() > Some(0)), "{profile}");
     }
 }
@@ -28,4 +28,19 @@ fn with_no_driver_only_the_cpu_is_listed() {
     assert!(output.status.success());
     assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 2);
     assert_has(&String::from_utf8_lossy(&output.stderr), &["no GPU"]);
+}
+
+#[test]
+fn on_a_gpu_that_cuda_visible_devices_hides_only_wgpu_trains() {
+    let scratch = Scratch::new();
+    for (device, is_warned) in [("cuda gpu_software=1", true), ("wgpu", false)] {
+        let mut command = scratch
+            .command(&format!("train penguins.csv --label species --rounds 1 device={device}"));
+        let output = command.env("CUDA_VISIBLE_DEVICES", "").output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.success() && stderr.contains("CUDA_VISIBLE_DEVICES") == is_warned,
+            "{stderr}"
+        );
+    }
 }

@@ -16,6 +16,7 @@ use super::encoder::Encoder;
 use super::layout::{CodeWriter, DenseBins, Layout};
 use super::stats::{Binner, ColumnStats, Sample};
 use crate::Result;
+use crate::math::MinMax;
 
 const STRIP_COLUMNS: usize = 16;
 const TASK_ROWS: usize = 32_768;
@@ -137,7 +138,7 @@ fn sample_strip(
     rates: &[f64],
     binner: &Binner,
 ) -> Vec<Sample> {
-    let highest_rate = rates.iter().copied().fold(0.0, f64::max);
+    let highest_rate = rates.iter().copied().fold(0.0, f64::larger);
     let n_rows_to_sample = if highest_rate > 0.0 { values.nrows() } else { 0 };
     let samples: Vec<Vec<Vec<_>>> = par_blocks(n_rows_to_sample, TASK_ROWS)
         .map(|rows| {

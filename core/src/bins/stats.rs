@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::column::Column;
 use super::quantiles;
+use crate::math::MinMax;
 use crate::random::RandomKey;
 use crate::schema::{Categories, Schema};
 use crate::targets::Targets;
@@ -120,7 +121,7 @@ impl<'a> Binner<'a> {
         }
         let (n_present, range) = extent(values);
         stats.n_stored += n_present;
-        stats.largest_stored = stats.largest_stored.max(range[1]);
+        stats.largest_stored = stats.largest_stored.larger(range[1]);
         if self.are_all_weighted {
             return stats.include(values, n_present, range, self.max_bin);
         }
@@ -135,7 +136,7 @@ impl<'a> Binner<'a> {
     pub(super) fn merge(&self, stats: &mut ColumnStats, later: ColumnStats) {
         stats.invalid = stats.invalid.or(later.invalid);
         stats.n_stored += later.n_stored;
-        stats.largest_stored = stats.largest_stored.max(later.largest_stored);
+        stats.largest_stored = stats.largest_stored.larger(later.largest_stored);
         stats.distinct.take_if(|_| later.distinct.is_none());
         let values: Vec<f32> = later.distinct.into_iter().flatten().map(f32::from_bits).collect();
         stats.include(&values, later.n_counted, later.range, self.max_bin);
@@ -204,13 +205,13 @@ impl<'a> Binner<'a> {
 impl ColumnStats {
     /// About how many rows a sample at this `rate` has.
     pub(super) fn sample_len(&self, rate: f64) -> usize {
-        (rate.min(1.0) * self.n_counted as f64) as usize
+        (rate.smaller(1.0) * self.n_counted as f64) as usize
     }
 
     #[inline(always)]
     fn include(&mut self, values: &[f32], n_present: usize, range: [f32; 2], max_bin: usize) {
         self.n_counted += n_present;
-        self.range = [self.range[0].min(range[0]), self.range[1].max(range[1])];
+        self.range = [self.range[0].smaller(range[0]), self.range[1].larger(range[1])];
         let Some(distinct) = &mut self.distinct else { return };
         let mut previous = f32::NAN;
         for &value in values {
@@ -247,7 +248,7 @@ fn extent(values: &[f32]) -> (usize, [f32; 2]) {
             }
         }
     }
-    let low = lows.into_iter().fold(f32::INFINITY, f32::min);
-    let high = highs.into_iter().fold(f32::NEG_INFINITY, f32::max);
+    let low = lows.into_iter().fold(f32::INFINITY, f32::smaller);
+    let high = highs.into_iter().fold(f32::NEG_INFINITY, f32::larger);
     (values.iter().filter(|value| !value.is_nan()).count(), [low, high])
 }

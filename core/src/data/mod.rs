@@ -7,6 +7,7 @@ mod classes;
 mod continued;
 mod dataset;
 mod features;
+mod file;
 mod groups;
 mod join;
 mod missing;

@@ -1,5 +1,6 @@
 //! Detects when converting a column from `f64` to `f32` loses information.
 
+use crate::math::MinMax;
 use hedgerow_support::{arrays, simd};
 use ndarray::{Array2, ArrayView, ArrayView2, ArrayViewMut, ArrayViewMut2, Dimension};
 use serde::{Deserialize, Serialize};
@@ -45,7 +46,7 @@ impl Narrowing {
         // After the first rows, few values fall outside the range seen so far, so most blocks are a
         // plain cast.
         let (low, high) =
-            (self.min.max(-ALL_WHOLE_NUMBERS_FIT), self.max.min(ALL_WHOLE_NUMBERS_FIT));
+            (self.min.larger(-ALL_WHOLE_NUMBERS_FIT), self.max.smaller(ALL_WHOLE_NUMBERS_FIT));
         if !values.iter().fold(false, |any, &value| any | (value < low) | (value > high)) {
             out.extend(values.iter().map(|&value| value as f32));
         } else {
@@ -55,8 +56,8 @@ impl Narrowing {
 
     /// Adds the statistics that `other` gathered from other rows of the same column.
     pub fn merge(&mut self, other: &Self) {
-        self.min = self.min.min(other.min);
-        self.max = self.max.max(other.max);
+        self.min = self.min.smaller(other.min);
+        self.max = self.max.larger(other.max);
         self.overflowed |= other.overflowed;
         self.changed_a_whole_number |= other.changed_a_whole_number;
     }
@@ -80,7 +81,7 @@ impl Narrowing {
         if self.min >= self.max {
             return None;
         }
-        let largest = self.min.abs().max(self.max.abs());
+        let largest = self.min.abs().larger(self.max.abs());
         if largest < f64::from(f32::MIN_POSITIVE) {
             return Some("has values too small for 32-bit floats to tell apart; rescale it");
         }
@@ -125,8 +126,8 @@ fn narrow_block(from: ArrayView2<'_, f64>, mut to: ArrayViewMut2<'_, f32>) -> Ve
     let column = |idx: usize| {
         let lanes = (0..n_each)
             .map(|lane| if is_by_column { idx * LANES + lane } else { lane * n_columns + idx });
-        let low = lanes.clone().map(|lane| lows[lane]).fold(f64::INFINITY, f64::min);
-        let high = lanes.map(|lane| highs[lane]).fold(f64::NEG_INFINITY, f64::max);
+        let low = lanes.clone().map(|lane| lows[lane]).fold(f64::INFINITY, f64::smaller);
+        let high = lanes.map(|lane| highs[lane]).fold(f64::NEG_INFINITY, f64::larger);
         let mut narrowing = Narrowing::default();
         match low >= -ALL_WHOLE_NUMBERS_FIT && high <= ALL_WHOLE_NUMBERS_FIT {
             true => [low, high].into_iter().for_each(|value| _ = narrowing.narrow(value)),

@@ -29,11 +29,18 @@ impl GradientPair {
     }
 }
 
+impl From<[f32; 2]> for GradientPair {
+    #[inline(always)]
+    fn from([g, h]: [f32; 2]) -> Self {
+        Self { g, h }
+    }
+}
+
 /// Sums of gradients and hessians in fixed point. Adding them is exact, so order does not matter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sums {
-    /// The gradients' sum, in steps of [`FixedGradients::steps`](super::FixedGradients::steps).
+    /// The gradients' sum, in steps of [`FixedPoint::steps`](super::FixedPoint::steps).
     pub g: i64,
     /// The hessians' sum, in its own step size.
     pub h: i64,

@@ -22,18 +22,47 @@ pub(super) struct WeightedGradients<'a> {
     pub(super) weights: Option<&'a [f32]>,
 }
 
-pub(super) struct Extremes {
-    /// The largest |g| and |h|, or NaN if any value is NaN.
-    pub(super) largest: [f32; 2],
-    pub(super) has_negative_hessian: bool,
+/// Everything from which a [`FixedPoint`](super::FixedPoint) is chosen, as a device gathers it.
+///
+/// Let 2^c be the first power of two above the largest |g|, with c at least -100, or 1 if that is
+/// 0. Then g's *narrow step* is 2^(c - 18), and its *unit* 2^(c - 30). The same goes for h.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GradientStats {
+    /// The largest values.
+    pub extremes: Extremes,
+    /// The counts at narrow steps.
+    pub counts: CoarseCounts,
+    /// The sums in units.
+    pub sums: MagnitudeSums,
 }
 
-/// The number of rows that given step sizes would round coarsely.
-pub(super) struct CoarseCounts {
-    /// The rows whose gradient or hessian is not zero.
-    pub(super) n_rows: i64,
-    pub(super) n_coarse: i64,
-    n_coarse_hessians: i64,
+/// The extremes of weighted gradients.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Extremes {
+    /// The largest |g| and |h|, or NaN if any value is NaN.
+    pub largest: [f32; 2],
+    /// Whether a row of positive weight has an h below zero.
+    pub has_negative_hessian: bool,
+}
+
+/// The number of rows that given steps would round coarsely.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CoarseCounts {
+    /// The rows whose g or h is not zero.
+    pub n_rows: i64,
+    /// The rows whose g or h is coarse.
+    pub n_coarse: i64,
+    /// The rows whose h is coarse.
+    pub n_coarse_hessians: i64,
+}
+
+/// Upper bounds on sums of magnitudes: each is rounded to whole units, and 1 is added unless it is 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MagnitudeSums {
+    /// The sum of |h| over the coarse rows.
+    pub coarse_hessian: i64,
+    /// The sums of |g| and of |h| over all rows.
+    pub magnitudes: [i64; 2],
 }
 
 impl CoarseCounts {
@@ -41,14 +70,6 @@ impl CoarseCounts {
     pub(super) fn are_few(&self) -> bool {
         self.n_coarse_hessians == 0 && self.n_coarse <= self.n_rows / 256
     }
-}
-
-/// Upper bounds on sums of magnitudes, in given units.
-pub(super) struct MagnitudeSums {
-    /// The sum of |h| over the coarse rows.
-    pub(super) coarse_hessian: i64,
-    /// The sums of |g| and of |h| over all rows.
-    pub(super) magnitudes: [i64; 2],
 }
 
 impl WeightedGradients<'_> {

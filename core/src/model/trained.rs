@@ -127,7 +127,12 @@ impl Model {
     }
 
     /// Has the model keep `scores` until its rounds change. Only the native format saves them.
-    pub fn set_held_out_scores(&mut self, scores: Option<HeldOutScores>) {
+    pub fn set_held_out_scores(&mut self, mut scores: Option<HeldOutScores>) {
+        for set in scores.iter_mut().flat_map(|kept| &mut kept.sets) {
+            let curves = set.curves.iter_mut().flat_map(|(_, curve)| curve);
+            let values = set.scores.iter_mut().map(|(_, score)| score).chain(curves);
+            values.for_each(|value| *value = crate::math::with_canonical_nan(*value));
+        }
         self.metadata.held_out_scores = scores;
     }
 

@@ -13,6 +13,7 @@ use super::metadata::ModelMetadata;
 use super::options::PredictOptions;
 use super::output::Output;
 use super::trained::Model;
+use crate::math::MinMax;
 use crate::plugin::{IntervalRule, SavedObjective, Task};
 use crate::survival::SurvivalCurves;
 use crate::{Error, Planes, Result};
@@ -156,7 +157,7 @@ impl<'a> OutputTransform<'a> {
                     if n_outputs == 1 { Step::BothProbabilities } else { Step::Probabilities };
                 let n_values = Self { objective, step, n_outputs }.apply(buffer, n_rows).len();
                 for row in buffer[..n_values].chunks_mut(self.n_values()) {
-                    let least = least.min(row[argmax(row)]);
+                    let least = least.smaller(row[argmax(row)]);
                     row.iter_mut().for_each(|chance| *chance = f32::from(*chance >= least));
                 }
             }

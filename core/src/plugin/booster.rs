@@ -9,6 +9,7 @@ use super::capabilities::Capabilities;
 use super::explanation::ExplainJob;
 use super::leaves;
 use super::needs::Needs;
+use super::objective::Objective;
 use super::registry::declare_kind;
 use super::row_scorer::RowScorer;
 use super::shape::Shape;
@@ -133,6 +134,32 @@ impl<'a> Round<'a> {
     }
 }
 
+/// A round whose gradients a device is to compute, from margins that it keeps.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct DeviceRound<'a> {
+    /// The round. Its `gradients` have no rows.
+    pub round: Round<'a>,
+    /// The source of the [formula](Objective::formula).
+    pub objective: &'a dyn Objective,
+    /// The training rows' labels.
+    pub labels: &'a Planes<f32>,
+    /// Their margins, unless the device was left with them by the round before.
+    pub margins: Option<&'a Planes<f32>>,
+}
+
+impl<'a> DeviceRound<'a> {
+    /// A round of this objective, on these labels and margins.
+    pub fn new(
+        round: Round<'a>,
+        objective: &'a dyn Objective,
+        labels: &'a Planes<f32>,
+        margins: Option<&'a Planes<f32>>,
+    ) -> Self {
+        Self { round, objective, labels, margins }
+    }
+}
+
 /// A set of rows whose margins a job caches from round to round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RowSet {
@@ -185,6 +212,20 @@ pub trait BoosterTrainer: Send {
 
     /// Trains one more round, and adds its output to the training rows' `margins`.
     fn boost(&mut self, round: &Round<'_>, margins: &mut Planes<f32>) -> Result<()>;
+
+    /// Trains one more round on a device that then keeps the margins, and returns whether it could.
+    /// If not, the model is unchanged, and [`boost`](Self::boost) is called.
+    fn boost_on_device(&mut self, round: &DeviceRound<'_>) -> Result<bool> {
+        let _ = round;
+        Ok(false)
+    }
+
+    /// Copies the margins that a device keeps, and returns whether it still had them. If not, they
+    /// are computed again by [`start_margins`](Self::start_margins).
+    fn read_device_margins(&mut self, margins: &mut Planes<f32>) -> bool {
+        let _ = margins;
+        false
+    }
 
     /// Updates the `margins` of a validation `set`, which were last updated when the booster had
     /// `n_rounds_before`.

@@ -5,6 +5,7 @@
 //! to the labels' range. Calibration finds the slack. Any core and spread give the requested
 //! coverage on average, and good ones give it for each kind of row.
 
+use crate::math::MinMax;
 use crate::math::libm::pow;
 
 /// The form of an objective's prediction intervals. The default is one width for every row, around
@@ -42,7 +43,7 @@ impl IntervalRule {
         let mut order: Vec<usize> = (0..levels.len()).collect();
         order.sort_by(|&a, &b| levels[a].total_cmp(&levels[b]));
         let distance = |idx: usize| (levels[idx] - 0.5).abs();
-        let least = order.iter().map(|&idx| distance(idx)).fold(f32::INFINITY, f32::min);
+        let least = order.iter().map(|&idx| distance(idx)).fold(f32::INFINITY, f32::smaller);
         let ends = |indices: &[usize]| Some([*indices.first()?, *indices.last()?]);
         let outer = ends(&order);
         order.retain(|&idx| distance(idx) <= least + ROUNDING);
@@ -80,7 +81,7 @@ impl IntervalRule {
     /// The least slack with which a core's interval holds `label`.
     pub(crate) fn slack_for(&self, core: [f32; 3], label: f32) -> f64 {
         let ([prediction, low, high], label) = (core.map(f64::from), f64::from(label));
-        let (excess, spread) = ((low - label).max(label - high), self.spread(prediction));
+        let (excess, spread) = ((low - label).larger(label - high), self.spread(prediction));
         let slack = excess / spread;
         // Integer labels can put many rows exactly on an interval's edge, and rounding must not
         // exclude them.
@@ -91,12 +92,12 @@ impl IntervalRule {
     pub(crate) fn widen(&self, core: [f32; 3], slack: f64) -> [f32; 3] {
         let ([prediction, low, high], [least, most]) = (core, self.range);
         let reach = slack * self.spread(prediction.into());
-        let lower = ((f64::from(low) - reach) as f32).max(least);
-        let upper = ((f64::from(high) + reach) as f32).min(most);
-        [prediction, lower.min(prediction), upper.max(prediction)]
+        let lower = ((f64::from(low) - reach) as f32).larger(least);
+        let upper = ((f64::from(high) + reach) as f32).smaller(most);
+        [prediction, lower.smaller(prediction), upper.larger(prediction)]
     }
 
     fn spread(&self, prediction: f64) -> f64 {
-        pow(prediction.max(f32::MIN_POSITIVE.into()), self.spread_power)
+        pow(prediction.larger(f32::MIN_POSITIVE.into()), self.spread_power)
     }
 }

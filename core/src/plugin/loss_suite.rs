@@ -6,6 +6,7 @@ use super::objective::{GradientJob, SavedObjective};
 use super::registry::create;
 use crate::data::Targets;
 use crate::gradients::GradientPair;
+use crate::math::MinMax;
 use crate::params::ParamReader;
 use crate::random::RandomKey;
 use crate::{Context, Dataset, Error, Params, Planes, Result, Warnings};
@@ -26,6 +27,7 @@ const TOLERANCE: f64 = 1e-5;
 /// | Derivatives | `g` is the loss's slope and `h` its curvature, or 0 where that is negative. Kinks are passed over |
 /// | Weights | Whole weights give the start that repeated rows give, and enter the gradients just if the objective says so |
 /// | Start | It is the best constant, or [one Newton step](super::newton_step) from zero |
+/// | Formula | If there is one, it gives the bits of the gradients |
 /// | Extremes | Every finite margin has a finite prediction |
 /// | Saving | Once saved and loaded, it has the same parameters, gradients and predictions |
 ///
@@ -75,6 +77,7 @@ impl<'a> LossSuite<'a> {
         self.check_derivatives(&mut *objective, &rows)?;
         check_weights(&mut *objective, &rows)?;
         self.check_start(&mut *objective, &rows)?;
+        check_formula(&mut *objective, &rows)?;
         check_extremes(&*objective)?;
         check_saving(&mut *objective, &rows)
     }
@@ -95,7 +98,7 @@ impl<'a> LossSuite<'a> {
             let (g, h) = (f64::from(pair.g), f64::from(pair.h));
             let place = || format!("at margin {margin} and label {label}");
             require(is_close(g, slope), || format!("{}, g is {g}, not {slope}", place()))?;
-            let least = curvature.max(0.0);
+            let least = curvature.larger(0.0);
             let fits = is_close(h, least) || (self.hessian_is_bound && h.is_finite() && h > least);
             require(fits && h >= 0.0, || format!("{}, h is {h}, not {least}", place()))?;
         }
@@ -146,6 +149,24 @@ fn check_weights(objective: &mut dyn SavedObjective, rows: &Rows) -> Result<()> 
         require(scales(pair.g, plain.g) && scales(pair.h, plain.h), || {
             format!("a weight of {weight} turns {plain:?} into {pair:?}; see applies_weights")
         })?;
+    }
+    Ok(())
+}
+
+fn check_formula(objective: &mut dyn SavedObjective, rows: &Rows) -> Result<()> {
+    let Some(formula) = objective.formula() else { return Ok(()) };
+    let bits = |pair: GradientPair| [pair.g, pair.h].map(|x| (!x.is_nan()).then(|| x.to_bits()));
+    for scale in [1.0, 40.0] {
+        let margins: Vec<f32> = rows.margins.iter().map(|margin| margin * scale).collect();
+        let pairs = gradients(objective, &margins, &targets(&rows.labels, None)?)?;
+        for ((pair, margin), &label) in pairs.into_iter().zip(margins).zip(&rows.labels) {
+            let own = formula.evaluate(&[margin], &[label])[0];
+            require(bits(own) == bits(pair), || {
+                format!(
+                    "at margin {margin} and label {label}, the formula gives {own:?}, not {pair:?}"
+                )
+            })?;
+        }
     }
     Ok(())
 }
@@ -238,7 +259,7 @@ fn predictions(objective: &dyn SavedObjective, margins: &[f32]) -> Vec<f32> {
 }
 
 fn is_close(value: f64, expected: f64) -> bool {
-    expected.is_finite() && (value - expected).abs() <= TOLERANCE * expected.abs().max(1.0)
+    expected.is_finite() && (value - expected).abs() <= TOLERANCE * expected.abs().larger(1.0)
 }
 
 fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<()> {

@@ -13,6 +13,7 @@ mod booster;
 mod capabilities;
 mod coefficients;
 mod device;
+mod device_margins;
 mod explanation;
 mod interval;
 mod leaves;
@@ -20,23 +21,26 @@ mod linear;
 mod loss_suite;
 mod metric;
 mod needs;
+mod node_rows;
 mod objective;
 mod registry;
 mod row_loss;
 mod row_scorer;
 mod shape;
+mod shortlist;
 mod structure;
 mod tree_method;
 mod updater;
 
 pub use crate::data::Row;
-pub use backend::{
-    BinRule, BinSplit, ColumnCells, HistogramBackend, LoadedBins, NodeRows, Route, Schedule,
+pub use backend::{HistogramBackend, LoadedBins, Schedule};
+pub use booster::{
+    Booster, BoosterTrainer, DeviceRound, Round, RowSet, SavedBooster, check_capabilities,
 };
-pub use booster::{Booster, BoosterTrainer, Round, RowSet, SavedBooster, check_capabilities};
 pub use capabilities::{Capabilities, Capability};
 pub use coefficients::Coefficients;
 pub use device::Device;
+pub use device_margins::{DeviceMargins, RowSample};
 pub use explanation::{ExplainJob, Explanation};
 pub use interval::IntervalRule;
 pub use leaves::split_features;
@@ -44,14 +48,16 @@ pub use linear::{ColumnSums, LinearUpdater};
 pub use loss_suite::LossSuite;
 pub use metric::{Direction, Metric, MetricInput, MetricSuffix, RowMetric, metric};
 pub use needs::Needs;
+pub use node_rows::{BinRule, BinSplit, ColumnCells, NodeRows, Route};
 pub use objective::{GradientJob, Objective, RiskDirection, SavedObjective, Task};
 pub use registry::{DisabledFeature, Kind, Plugin, PluginDoc, create, find};
 pub use row_loss::{Link, RowLoss, mean_labels, newton_step};
 pub use row_scorer::RowScorer;
 pub use shape::Shape;
+pub use shortlist::{ListedSplit, ScoreRule, ScreenedNode, Shortlist};
 pub use structure::{PlacedTree, Structure};
 pub use tree_method::TreeMethod;
-pub use updater::{Margins, TreeJob, TreeUpdater, checked_tree_updater};
+pub use updater::{DeviceUpdater, Margins, TreeJob, TreeUpdater, checked_tree_updater};
 
 /// The help for every plugin in this build, by kind and then by name.
 pub fn all_plugins() -> Vec<PluginDoc> {

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use super::interval::IntervalRule;
 use super::registry::declare_kind;
 use crate::data::Targets;
+use crate::formula::Formula;
 use crate::gradients::GradientPair;
 use crate::params::{ParamDoc, ParamReader};
 use crate::random::RandomKey;
@@ -134,6 +135,12 @@ pub trait Objective: Debug + Send + Sync {
 
     /// Writes the derivatives of the loss for every row and output.
     fn gradients(&mut self, job: &GradientJob<'_>, out: &mut Planes<GradientPair>) -> Result<()>;
+
+    /// What [`gradients`](Self::gradients) computes, to the bit, as a formula. With one, a GPU keeps
+    /// the margins and computes the gradients itself.
+    fn formula(&self) -> Option<Formula> {
+        None
+    }
 
     /// Turns margins into predictions. `values` holds whole rows of `n_outputs`.
     fn transform(&self, values: &mut [f32], n_outputs: usize);

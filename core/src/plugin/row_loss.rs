@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use super::interval::IntervalRule;
 use super::objective::{GradientJob, Objective, Task};
 use crate::data::Targets;
+use crate::formula::Formula;
 use crate::gradients::GradientPair;
+use crate::math::MinMax;
 use crate::{Context, Error, Params, Planes, Result, math, sum_rows};
 
 /// How a margin relates to a prediction.
@@ -47,7 +49,7 @@ impl Link {
                 Ok(-libm::logf(1.0 / base_score.clamp(EDGE, 1.0 - EDGE) - 1.0))
             }
             Self::Logit => Err(refusal("a probability, from 0 to 1")),
-            Self::Log if base_score >= 0.0 => Ok(libm::logf(base_score.max(f32::MIN_POSITIVE))),
+            Self::Log if base_score >= 0.0 => Ok(libm::logf(base_score.larger(f32::MIN_POSITIVE))),
             Self::Log => Err(refusal("a number that is not negative")),
         }
     }
@@ -66,6 +68,12 @@ pub trait RowLoss: Debug + Send + Sync {
 
     /// The loss's derivatives, unweighted. Mark it `#[inline(always)]` to have it vectorised.
     fn gradient(&self, margin: f32, label: f32) -> GradientPair;
+
+    /// What [`gradient`](Self::gradient) computes, to the bit, as a formula. With one, a GPU keeps
+    /// the margins and computes the gradients itself.
+    fn formula(&self) -> Option<Formula> {
+        None
+    }
 
     /// The metric to report when the user names none.
     fn default_metric(&self) -> String;
@@ -181,6 +189,10 @@ impl<L: RowLoss> Objective for L {
             );
         });
         Ok(())
+    }
+
+    fn formula(&self) -> Option<Formula> {
+        RowLoss::formula(self)
     }
 
     fn transform(&self, values: &mut [f32], _: usize) {

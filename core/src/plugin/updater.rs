@@ -1,6 +1,6 @@
 //! Tree updaters: how one tree is grown or changed.
 
-use super::booster::Round;
+use super::booster::{DeviceRound, Round};
 use super::capabilities::{Capabilities, Capability};
 use super::needs::{Needs, use_one_of};
 use super::registry::{Kind, declare_kind, find};
@@ -8,7 +8,7 @@ use super::tree_method::TreeMethod;
 use crate::params::ParamReader;
 use crate::random::RandomKey;
 use crate::tree::Tree;
-use crate::{Error, Result};
+use crate::{Error, Planes, Result};
 
 /// What an updater is given for one tree.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +92,26 @@ pub trait TreeUpdater: Send {
         tree: &mut Tree,
         margins: Option<&mut [f32]>,
     ) -> Result<Margins>;
+
+    /// The updater's means of growing trees from margins that a device keeps, if it has any.
+    fn on_device(&mut self) -> Option<&mut dyn DeviceUpdater> {
+        None
+    }
+}
+
+/// Grows a round's trees from margins that a device keeps.
+///
+/// No method gives an error. The round is repeated with [`TreeUpdater::update`], which meets the same
+/// one.
+pub trait DeviceUpdater {
+    /// Has the device compute a round's gradients, and returns whether it could.
+    fn begin_round(&mut self, round: &DeviceRound<'_>) -> bool;
+
+    /// Grows a tree of one output, and adds it to the device's margins. `None` says that they are lost.
+    fn grow(&mut self, job: &TreeJob<'_>) -> Option<Tree>;
+
+    /// Copies the margins to the host, and returns whether the device still had them.
+    fn read_margins(&mut self, margins: &mut Planes<f32>) -> bool;
 }
 
 declare_kind!(TreeUpdater, "tree updater", "updater");
@@ -160,6 +180,10 @@ impl TreeUpdater for Checked {
         let needs = Needs::new(job.round.data, job.round.context);
         self.check_plugins(&needs.with_if(Capability::VectorLeaves, job.n_outputs > 1))?;
         self.updater.update(job, tree, margins)
+    }
+
+    fn on_device(&mut self) -> Option<&mut dyn DeviceUpdater> {
+        self.updater.on_device()
     }
 }
 

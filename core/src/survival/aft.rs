@@ -14,6 +14,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
+use crate::math::MinMax;
 use crate::math::libm::{erfc, exp, expm1, log, log1p};
 use crate::params::{ParamSet, ParamValue};
 use crate::targets::{Targets, TimeBounds};
@@ -184,7 +185,7 @@ impl Distribution {
                 }
             }
             Self::Extreme => {
-                let z = z.min(MAX_EXPONENT);
+                let z = z.smaller(MAX_EXPONENT);
                 let power = exp(z);
                 NegLogProb { value: power - z, slope: power - 1.0, curvature: power }
             }
@@ -200,13 +201,13 @@ impl Distribution {
                 let odds = exp(-z.abs());
                 let likelier = 1.0 / (1.0 + odds);
                 NegLogProb {
-                    value: if VALUE { z.max(0.0) + log1p(odds) } else { 0.0 },
+                    value: if VALUE { z.larger(0.0) + log1p(odds) } else { 0.0 },
                     slope: if z > 0.0 { likelier } else { odds * likelier },
                     curvature: odds * likelier * likelier,
                 }
             }
             Self::Extreme => {
-                let power = exp(z.min(MAX_EXPONENT));
+                let power = exp(z.smaller(MAX_EXPONENT));
                 NegLogProb { value: power, slope: power, curvature: power }
             }
         }
@@ -219,7 +220,7 @@ impl Distribution {
             let mirrored = self.above::<VALUE>(-z);
             return NegLogProb { slope: -mirrored.slope, ..mirrored };
         }
-        let power = exp(z.min(MAX_EXPONENT));
+        let power = exp(z.smaller(MAX_EXPONENT));
         if power < 1e-8 {
             // `F = 1 - exp(-power)` is `power (1 - power / 2)` to the last bit.
             let half = power / 2.0;
@@ -236,7 +237,7 @@ impl Distribution {
         let middle = low.midpoint(high);
         if high - low < MIN_WIDTH {
             let point = self.at::<true>(middle);
-            let width = (high - low).max(f64::MIN_POSITIVE);
+            let width = (high - low).larger(f64::MIN_POSITIVE);
             return NegLogProb { value: point.value - log(width), ..point };
         }
         let [near, far] = match middle > 0.0 {

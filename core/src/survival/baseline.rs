@@ -8,6 +8,7 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::math::MinMax;
 use crate::math::libm::{exp, log};
 use crate::targets::Targets;
 use crate::{Context, Error, Result};
@@ -44,7 +45,7 @@ impl BaselineHazard {
         rows.retain(|row| row[2] > 0.0);
         // A stable sort fixes the order of the floating-point sums.
         rows.par_sort_by_key(|&[time, ..]| time.abs().to_bits());
-        let highest = f64::from(rows.iter().map(|row| row[1]).fold(f32::MIN, f32::max));
+        let highest = f64::from(rows.iter().map(|row| row[1]).fold(f32::MIN, f32::larger));
         let steps = steps(&rows, highest);
 
         let mut baseline = Self { times: Vec::new(), log_hazards: Vec::new() };
@@ -94,7 +95,7 @@ fn steps(rows: &[[f32; 3]], highest: f64) -> Vec<Step> {
     for tied in rows.chunk_by(|a, b| a[0].abs() == b[0].abs()).rev() {
         let mut events = 0.0;
         for [time, margin, weight] in tied.iter().map(|row| row.map(f64::from)) {
-            hazard_at_risk += weight * exp((margin - highest).max(MIN_EXPONENT));
+            hazard_at_risk += weight * exp((margin - highest).larger(MIN_EXPONENT));
             weight_at_risk += weight;
             events += if time > 0.0 { weight } else { 0.0 };
         }

@@ -1,7 +1,7 @@
 //! The focal loss, `-(1 - p)^γ ln p`, where `p` is the probability given to the true class.
 
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::math::{libm, sigmoid};
+use hedgerow_core::math::{MinMax, libm, sigmoid};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::{Link, RowLoss, Task};
 
@@ -26,7 +26,7 @@ impl RowLoss for Focal {
         let (discount, log) = (libm::powf(q, gamma), libm::logf(p));
         let slope = gamma * p * log - q;
         let curvature = p * (q * (gamma * log + gamma + 1.0) - gamma * slope);
-        GradientPair { g: sign * discount * slope, h: (discount * curvature).max(1e-16) }
+        GradientPair { g: sign * discount * slope, h: (discount * curvature).larger(1e-16) }
     }
 
     fn default_metric(&self) -> String {

@@ -1,7 +1,5 @@
 // Adds `h x step` to the gradient of each row that has a value in one column.
 
-const THREADS = 256u;
-
 struct Header {
     // The column's run of the page's values.
     start: u32,

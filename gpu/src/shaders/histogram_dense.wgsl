@@ -1,36 +1,41 @@
-// Dense rows: a thread takes a row at a time, and a group's slots are its first cells.
+// Dense rows of any codes: a thread takes a row at a time, and a group's columns have their slots
+// one after another.
 
-// So many narrow gradients cannot overflow 32 bits.
-const BLOCK_ROWS = 8192u;
+@group(0) @binding(4) var<storage> bins: array<u32>;
 
-@group(0) @binding(3) var<storage> columns: array<Column>;
-
-fn cell_in(group: Group, slot: u32) -> u32 {
-    return group.first_cell + slot;
+fn cell_in(group_idx: u32, slot: u32) -> u32 {
+    for (var idx = 0u; idx < groups[group_idx].n_columns; idx++) {
+        let column = groups[group_idx].columns[idx];
+        if slot - column.place < column.n_bins {
+            return column.first_cell + slot - column.place;
+        }
+    }
+    return NONE;
 }
 
-fn add_rows(task: Task, group: Group, block: Run, lane: u32) {
-    for (var idx = lane; idx < block.size; idx += THREADS) {
-        let row = row_at(task.node, block.start + idx);
-        let pair = gradient(task.first_gradient + row);
+fn add_rows(work: Work, lane: u32) {
+    for (var position = lane; position < work.block.size; position += THREADS) {
+        let row = row_at(work.node, work.block.start + position);
+        let pair = gradient(work.first_gradient + row);
         if all(pair == vec4(0u)) {
             continue;
         }
+        var word_idx = NONE;
         var word = 0u;
-        for (var column_idx = group.start; column_idx < group.end; column_idx++) {
-            let column = columns[column_idx];
-            if column.shift == 0u || column_idx == group.start {
-                word = bins[row * header.row_words + column.word];
+        for (var idx = 0u; idx < groups[work.group_idx].n_columns; idx++) {
+            let column = groups[work.group_idx].columns[idx];
+            if column.word != word_idx {
+                word_idx = column.word;
+                word = bins[row * header.row_words + word_idx];
             }
             let bin = (word >> column.shift) & column.mask;
             if bin >= column.n_bins {
                 continue;
             }
-            let cell = column.first_cell + bin;
-            if cell - group.first_cell < group.n_slots {
-                add_to_slot(cell - group.first_cell, pair);
+            if column.place + bin < N_SLOTS {
+                add_to_slot(column.place + bin, pair);
             } else {
-                add_to_cell(task.first_cell + cell, pair);
+                add_to_cell(work.first_cell + column.first_cell + bin, pair);
             }
         }
     }

@@ -1,5 +1,6 @@
 // Wide gradients: two words each for g and h.
 
+const LOCAL_WORDS = 4096u;
 const N_SLOTS = LOCAL_WORDS / 4u;
 
 @group(0) @binding(7) var<storage> gradients: array<vec4<u32>>;

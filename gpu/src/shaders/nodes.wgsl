@@ -10,7 +10,6 @@
 // The order within a node is whatever the workgroups make it, which integer sums cannot tell. The
 // root is never stored: its rows are their own positions.
 
-const THREADS = 256u;
 const ROOT = 0u;
 // Marks an anchor as the end of its node's run.
 const GROWS_DOWN = 0x80000000u;
@@ -22,17 +21,11 @@ struct Header {
     // The words of `bins` for each row, or 0 if they are sparse: where each row starts and the
     // last one ends, and then the cell of each value.
     row_words: u32,
-    // Workgroups for each task.
+    n_tasks: u32,
+    block_rows: u32,
+    // The groups of values, which have a workgroup each for every block.
+    first_group: u32,
     n_groups: u32,
-}
-
-// Where a column's codes are in a dense row, and its cells in a histogram.
-struct Column {
-    word: u32,
-    shift: u32,
-    mask: u32,
-    n_bins: u32,
-    first_cell: u32,
 }
 
 // A run of `order`.
@@ -50,10 +43,25 @@ fn run_of(node: u32, anchor: u32, size: u32) -> Run {
     return Run(select(anchor, (anchor ^ GROWS_DOWN) - size, anchor >= GROWS_DOWN), size);
 }
 
-// Up to `most` rows of a run, from `offset` on. The host may only know a bound on a node's size, so
-// there may be none.
-fn block_of(run: Run, offset: u32, most: u32) -> Run {
-    return Run(run.start + offset, min(run.size - min(offset, run.size), most));
+// The task that a block belongs to. The host sends only where each task's blocks start.
+fn task_of(block_idx: u32) -> u32 {
+    var low = 0u;
+    var high = header.n_tasks;
+    while low + 1u < high {
+        let middle = (low + high) / 2u;
+        if tasks[middle].first_block <= block_idx {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+// One block of a run. The host knows only a bound on a node's size, so it may be empty.
+fn block_of(run: Run, block_idx: u32) -> Run {
+    let offset = block_idx * header.block_rows;
+    return Run(run.start + offset, min(run.size - min(offset, run.size), header.block_rows));
 }
 
 fn row_at(node: u32, position: u32) -> u32 {

@@ -2,26 +2,13 @@
 // its rows for each side, and claims that much of each child with one atomic addition.
 
 const ROWS_A_THREAD = 8u;
-const MISSING = 0xffffffffu;
-// In place of `n_left`: the split has a list of categories.
-const LISTED = 0xffffffffu;
 
 struct Task {
-    split_idx: u32,
-    offset: u32,
-}
-
-struct Split {
+    first_block: u32,
     node: u32,
     left: u32,
     right: u32,
-    missing_left: u32,
-    // How many of the lowest bins go left.
-    n_left: u32,
-    // The part of `listed` that goes right.
-    list_start: u32,
-    list_end: u32,
-    column: Column,
+    rule: Rule,
 }
 
 struct Node {
@@ -30,9 +17,6 @@ struct Node {
 }
 
 @group(0) @binding(1) var<storage> tasks: array<Task>;
-@group(0) @binding(2) var<storage> splits: array<Split>;
-@group(0) @binding(3) var<storage> listed: array<u32>;
-@group(0) @binding(4) var<storage> bins: array<u32>;
 @group(0) @binding(5) var<storage, read_write> order: array<u32>;
 @group(0) @binding(6) var<storage, read_write> nodes: array<Node>;
 
@@ -41,65 +25,22 @@ var<workgroup> counts: atomic<u32>;
 // How many rows each child had before this block's.
 var<workgroup> claimed: vec2<u32>;
 
-fn bin_of(row: u32, column: Column) -> u32 {
-    if header.row_words > 0u {
-        return (bins[row * header.row_words + column.word] >> column.shift) & column.mask;
-    }
-    var low = bins[row];
-    var high = bins[row + 1u];
-    while low < high {
-        let middle = (low + high) / 2u;
-        let cell = bins[middle];
-        if cell - column.first_cell < column.n_bins {
-            return cell - column.first_cell;
-        } else if cell < column.first_cell {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    return MISSING;
-}
-
-fn goes_left(row: u32, split: Split) -> bool {
-    let bin = bin_of(row, split.column);
-    if bin >= split.column.n_bins {
-        return split.missing_left != 0u;
-    }
-    if split.n_left != LISTED {
-        return bin < split.n_left;
-    }
-    var low = split.list_start;
-    var high = split.list_end;
-    while low < high {
-        let middle = (low + high) / 2u;
-        if listed[middle] == bin {
-            return false;
-        } else if listed[middle] < bin {
-            low = middle + 1u;
-        } else {
-            high = middle;
-        }
-    }
-    return true;
-}
-
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
     if workgroup_number(id) >= header.n_workgroups {
         return;
     }
-    let task = tasks[workgroup_number(id)];
-    let split = splits[task.split_idx];
+    let split = tasks[task_of(workgroup_number(id))];
+    let column = columns[split.rule.column_idx];
     let anchor = atomicLoad(&nodes[split.node].anchor);
     let run = run_of(split.node, anchor, atomicLoad(&nodes[split.node].size));
-    let block = block_of(run, task.offset, THREADS * ROWS_A_THREAD);
+    let block = block_of(run, workgroup_number(id) - split.first_block);
     let half = header.n_rows;
     let start = select(run.start + half, run.start - half, run.start >= half);
     let end = start + run.size;
     if lane == 0u {
         atomicStore(&counts, 0u);
-        if task.offset == 0u {
+        if workgroup_number(id) == split.first_block {
             atomicStore(&nodes[split.left].anchor, start);
             atomicStore(&nodes[split.right].anchor, end | GROWS_DOWN);
         }
@@ -112,7 +53,7 @@ fn main(@builtin(workgroup_id) id: vec3<u32>, @builtin(local_invocation_index) l
     for (var idx = 0u; idx < ROWS_A_THREAD; idx++) {
         if idx * THREADS + lane < block.size {
             rows[idx] = row_at(split.node, block.start + idx * THREADS + lane);
-            lefts |= u32(goes_left(rows[idx], split)) << idx;
+            lefts |= u32(goes_left(rows[idx], split.rule, column)) << idx;
             n_own++;
         }
     }

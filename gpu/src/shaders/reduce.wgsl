@@ -1,7 +1,5 @@
 // A workgroup's sum of floats, in a fixed order: one device always gives the same answer.
 
-const THREADS = 256u;
-
 var<workgroup> partial_sums: array<vec2<f32>, THREADS>;
 
 // Every thread must call it.

@@ -14,17 +14,27 @@ type Narrow = [i32; 2];
 /// The gradients of each output of one tree, all sent at the same width.
 #[derive(Clone, Copy)]
 pub(super) struct Gradients<'a> {
+    /// Empty if the device has computed them.
     outputs: &'a [FixedGradients<'a>],
     pub(super) is_narrow: bool,
 }
 
 impl<'a> Gradients<'a> {
     pub(super) fn new(outputs: &'a [FixedGradients<'a>]) -> Self {
-        Self { outputs, is_narrow: outputs.iter().all(FixedGradients::is_narrow) }
+        Self { outputs, is_narrow: outputs.iter().all(|output| output.is_narrow()) }
+    }
+
+    /// The gradients of one output, which are in the pages' slots already.
+    pub(super) fn on_device(is_narrow: bool) -> Self {
+        Self { outputs: &[], is_narrow }
+    }
+
+    pub(super) fn are_on_device(&self) -> bool {
+        self.outputs.is_empty()
     }
 
     pub(super) fn n_outputs(&self) -> usize {
-        self.outputs.len()
+        self.outputs.len().max(1)
     }
 
     /// The size of some rows' gradients for all outputs.

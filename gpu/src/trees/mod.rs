@@ -1,91 +1,109 @@
-//! Histograms and partitions on the device.
+//! Trees on the device.
 //!
-//! The rows are cut into pages (`paging`), whose bins (`packing`) and gradients (`gradients`) sit
-//! in the slots of a `workspace`. A partition is at first only recorded (`split_log`). It runs when
-//! histograms or leaves are next asked for, in the same submission (`pass`).
+//! The rows are cut into pages, which sit in the slots of a workspace. A partition is at first only
+//! recorded. It runs when histograms are next asked for, in the same submission.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `layout`, `packing`, `compact`, `rule` | The bins and the splits, in the kernels' form |
+//! | `paging`, `workspace`, `pool`, `bins` | What is on the device, and where |
+//! | `gradients` | Sends the host's gradients |
+//! | `margins`, `statistics` | Keep the margins, and compute and round the gradients on the device |
+//! | `tree`, `split_log`, `rows` | One tree, for the host and for the grower |
+//! | `pass` | Partitions, histograms, shortlists and leaves |
 
+mod bins;
+mod compact;
 mod gradients;
+mod layout;
+mod margins;
 mod packing;
 mod paging;
 mod pass;
+mod pool;
+mod rows;
+mod rule;
 mod split_log;
+mod statistics;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod workspace;
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use hedgerow_core::bins::BinMatrix;
-use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::plugin::{BinSplit, LoadedBins, NodeRows, Route, Schedule};
-use hedgerow_core::{Context, Result};
-use hedgerow_support::threads::BLOCK_ROWS;
+use hedgerow_core::formula::Formula;
+use hedgerow_core::gradients::{FixedGradients, FixedPoint, GradientStats, Sums};
+use hedgerow_core::plugin::{DeviceMargins, LoadedBins, NodeRows, RowSample, Schedule};
+use hedgerow_core::{Context, Planes, Result};
 use hedgerow_support::threads::lock;
-use rayon::prelude::*;
 
-use crate::error::{self, GpuError};
+use crate::error;
+use bins::DeviceBins;
 use gradients::Gradients;
-use packing::Packing;
-use paging::Paging;
+use margins::KeptRows;
+pub(crate) use packing::Tuning;
 pub(crate) use paging::{Limits, split_rows};
-use pass::PagePass;
-use split_log::{ROOT, SplitLog};
+use paging::{Paging, RowBytes};
+use rows::DeviceRows;
+use statistics::WeightedRows;
+use tree::GrowingTree;
 pub(crate) use workspace::Workspace;
 
-/// How many times a job retries with less memory before it gives up.
-const MAX_RETRIES: usize = 8;
-
-/// One dataset's bins, which are uploaded page by page when first needed.
-pub(crate) struct DeviceBins {
-    packing: Packing,
-    paging: Paging,
-    limits: Limits,
-    n_retries: usize,
-    workspace: Arc<Mutex<Workspace>>,
-    context: Context,
+/// One dataset on the device: its bins, and perhaps its margins.
+pub(crate) struct DeviceData {
+    bins: DeviceBins,
+    kept: KeptRows,
+    /// The rows that were last examined, and the sums of their narrow gradients.
+    examined: (WeightedRows, Sums),
 }
 
-impl DeviceBins {
-    /// No other bins may be using the `workspace`.
+impl DeviceData {
+    /// No other data may be using the `workspace`.
     pub(crate) fn new(
         bins: Arc<BinMatrix>,
         workspace: Arc<Mutex<Workspace>>,
         limits: Limits,
+        tuning: Tuning,
         context: &Context,
     ) -> Self {
-        let (packing, paging) = (Packing::new(bins), Paging::default());
-        Self { packing, paging, limits, n_retries: 0, workspace, context: context.clone() }
+        let bins = DeviceBins::new(bins, workspace, limits, tuning, context);
+        Self { bins, kept: KeptRows::default(), examined: Default::default() }
     }
 
-    fn repage(&mut self, n_outputs: usize) -> error::Result<()> {
-        self.paging = Paging::new(&self.packing, n_outputs, self.limits)?;
-        lock(&self.workspace).reset_slots(self.paging.n_slots());
-        Ok(())
+    fn on_pages<T>(
+        &mut self,
+        work: impl FnOnce(&Paging, &mut Workspace) -> error::Result<T>,
+    ) -> Result<T> {
+        let outcome = work(&self.bins.paging, &mut lock(&self.bins.workspace));
+        Ok(self.bins.note(outcome)?)
     }
 
-    /// Starts again with less memory than the device has just refused.
-    fn reduce_memory(&mut self) -> error::Result<()> {
-        self.n_retries += 1;
-        let n_bytes = lock(&self.workspace).free()? + self.paging.page_bytes;
-        self.limits.memory = self.limits.memory.min(n_bytes) / 3 * 2;
-        if self.n_retries > MAX_RETRIES || self.repage(self.paging.n_outputs).is_err() {
-            return Err(GpuError::OutOfMemory);
-        }
-        self.context.warn(
-            "the GPU's memory cannot hold all the data, so some is streamed, which is slower",
-        );
-        Ok(())
+    fn new_tree<'a>(&self, gradients: Gradients<'a>) -> GrowingTree<'a> {
+        GrowingTree::new(
+            gradients,
+            self.bins.columns.clone(),
+            &self.bins.packing,
+            &self.bins.paging,
+        )
     }
 }
 
-impl LoadedBins for DeviceBins {
+impl LoadedBins for DeviceData {
+    fn select_columns(&mut self, columns: &[u32]) -> Result<()> {
+        columns.clone_into(&mut self.bins.columns);
+        Ok(())
+    }
+
     fn schedule(&self) -> Schedule {
-        let bins = &self.packing.bins;
-        let mut schedule = Schedule::by_level(bins.columns().len());
-        let histogram_bytes = bins.n_cells().max(1) * size_of::<Sums>();
-        schedule.batch_nodes =
-            (paging::BATCH_BYTES / histogram_bytes).clamp(1, paging::BATCH_HISTOGRAMS);
+        let packing = &self.bins.packing;
+        let mut schedule = Schedule::by_level(packing.bins.columns().len());
+        let histogram_bytes = packing.bins.n_cells().max(1) * size_of::<Sums>();
+        schedule.batch_nodes = (paging::POOL_BYTES / histogram_bytes).clamp(1, paging::POOL_SLOTS);
+        // A shortlist has both children's categorical cells, where a histogram is read for one.
+        schedule.makes_shortlists = packing.tuning.list_splits > 0
+            && 2 * packing.n_categorical_cells < packing.bins.n_cells();
         schedule
     }
 
@@ -93,95 +111,78 @@ impl LoadedBins for DeviceBins {
         &'a mut self,
         gradients: &'a [FixedGradients<'a>],
     ) -> Result<Box<dyn NodeRows + 'a>> {
-        if self.paging.n_outputs < gradients.len() {
-            self.repage(gradients.len())?;
+        if self.bins.paging.row_bytes.n_outputs < gradients.len() {
+            self.bins.repage(gradients.len())?;
         }
-        let split_log = SplitLog::new(&self.paging.pages);
-        let mut tree = GrowingTree { bins: self, gradients: Gradients::new(gradients), split_log };
-        let root_sums = tree.run_pass(|pass| pass.start())?;
-        Ok(Box::new(DeviceRows { root_sums, tree: Mutex::new(tree) }))
+        let mut tree = self.new_tree(Gradients::new(gradients));
+        let root_sums = self.bins.run_pass(&mut tree, |pass| pass.start())?;
+        Ok(Box::new(DeviceRows::new(&mut self.bins, tree, root_sums, None)))
+    }
+
+    fn device_margins(&mut self) -> Option<&mut dyn DeviceMargins> {
+        Some(self)
     }
 }
 
-struct GrowingTree<'a> {
-    bins: &'a mut DeviceBins,
-    gradients: Gradients<'a>,
-    split_log: SplitLog,
-}
-
-impl GrowingTree<'_> {
-    /// Runs `work`, and retries with less memory whenever the device runs out.
-    fn run_pass<T>(
+impl DeviceMargins for DeviceData {
+    fn load(
         &mut self,
-        mut work: impl FnMut(PagePass<'_>) -> error::Result<T>,
-    ) -> error::Result<T> {
-        loop {
-            let DeviceBins { packing, paging, workspace, .. } = &*self.bins;
-            let outcome = work(PagePass::new(
-                packing,
-                paging,
-                &mut lock(workspace),
-                self.gradients,
-                &mut self.split_log,
-            ));
-            if !matches!(outcome, Err(GpuError::OutOfMemory)) {
-                return outcome;
-            }
-            self.bins.reduce_memory()?;
-            self.split_log.repage(&self.bins.paging.pages);
+        margins: &Planes<f32>,
+        labels: &Planes<f32>,
+        weights: Option<&[f32]>,
+    ) -> Result<bool> {
+        let (n_outputs, n_labels) = (margins.n_outputs(), labels.n_outputs());
+        if ![1, n_outputs].contains(&n_labels) {
+            return Ok(false);
         }
-    }
-}
-
-struct DeviceRows<'a> {
-    root_sums: Vec<Sums>,
-    tree: Mutex<GrowingTree<'a>>,
-}
-
-impl NodeRows for DeviceRows<'_> {
-    fn root_sums(&self) -> &[Sums] {
-        &self.root_sums
-    }
-
-    fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
-        let split_log = &mut lock(&self.tree).split_log;
-        splits.iter().for_each(|split| split_log.push(split));
-        Ok(())
-    }
-
-    fn histograms(&self, _: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
-        Ok(lock(&self.tree).run_pass(|pass| pass.histograms(nodes))?)
-    }
-
-    fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
-        let (mut tree, n_outputs) = (lock(&self.tree), self.root_sums.len());
-        // For each output, each leaf's value, indexed as the device numbers leaves: the node plus
-        // one.
-        let mut values = vec![vec![0.0; routes.len() + 1]; n_outputs];
-        let mut nodes = vec![ROOT];
-        while let Some(node) = nodes.pop() {
-            match routes[node] {
-                Route::Leaf(own) => {
-                    values.iter_mut().zip(own).for_each(|(all, &own)| all[node + 1] = own)
-                }
-                Route::Split(split) => {
-                    tree.split_log.push(split);
-                    nodes.extend(split.children);
-                }
+        let kept = KeptRows { n_outputs, n_labels, has_weights: weights.is_some() };
+        let row_bytes = RowBytes { n_outputs: 1, for_margins: kept.row_bytes() };
+        if self.bins.paging.row_bytes != row_bytes {
+            match Paging::new(&self.bins.packing, row_bytes, self.bins.limits) {
+                Ok(paging) if !paging.is_streamed() => self.bins.set_paging(paging),
+                _ => return Ok(false),
             }
         }
-        tree.run_pass(|pass| pass.find_leaves())?;
+        self.kept = kept;
+        self.on_pages(|paging, workspace| {
+            kept.upload([margins, labels], weights, paging, workspace)
+        })?;
+        Ok(true)
+    }
 
-        let leaves = &lock(&tree.bins.workspace).leaves;
-        for (margins, values) in margins.chunks_mut(leaves.len().max(1)).zip(&values) {
-            let blocks = margins.par_chunks_mut(BLOCK_ROWS).zip(leaves.par_chunks(BLOCK_ROWS));
-            blocks.for_each(|(margins, leaves)| {
-                margins
-                    .iter_mut()
-                    .zip(leaves)
-                    .for_each(|(margin, &leaf)| *margin += values[leaf as usize]);
-            });
-        }
-        Ok(())
+    fn compute_gradients(&mut self, formula: &Formula) -> Result<()> {
+        let kept = self.kept;
+        self.on_pages(|paging, workspace| kept.compute_gradients(formula, paging, workspace))
+    }
+
+    fn examine(&mut self, output_idx: usize, sample: Option<RowSample>) -> Result<GradientStats> {
+        let rows = WeightedRows { output_idx, sample, has_weights: self.kept.has_weights };
+        let (stats, narrow_sums) =
+            self.on_pages(|paging, workspace| rows.examine(paging, workspace))?;
+        self.examined = (rows, narrow_sums);
+        Ok(stats)
+    }
+
+    fn count_coarse(&mut self, steps: [f64; 2]) -> Result<i64> {
+        let (rows, _) = self.examined;
+        self.on_pages(|paging, workspace| rows.count_coarse(steps, paging, workspace))
+    }
+
+    fn start_tree<'a>(&'a mut self, format: &FixedPoint) -> Result<Box<dyn NodeRows + 'a>> {
+        let (rows, narrow_sums) = self.examined;
+        let root_sums = self.on_pages(|paging, workspace| {
+            workspace.start_tree(true);
+            match format.is_narrow() {
+                true => Ok(narrow_sums),
+                false => rows.round_wide(format.steps(), paging, workspace),
+            }
+        })?;
+        let tree = self.new_tree(Gradients::on_device(format.is_narrow()));
+        Ok(Box::new(DeviceRows::new(&mut self.bins, tree, vec![root_sums], Some(rows.output_idx))))
+    }
+
+    fn read(&mut self, margins: &mut Planes<f32>) -> Result<()> {
+        let kept = self.kept;
+        self.on_pages(|paging, workspace| kept.read(margins, paging, workspace))
     }
 }

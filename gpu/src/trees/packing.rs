@@ -1,5 +1,4 @@
-//! Packs the bins into the layout that the kernels read, and divides a row's values into groups,
-//! one for each workgroup.
+//! Packs the bins into the layout that the kernels read.
 //!
 //! A dense row is a run of words, each holding up to four codes. A sparse row is the list of its
 //! histogram cells.
@@ -8,91 +7,108 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use hedgerow_core::bins::{BinMatrix, Codes, DenseBins, Layout, SparseBins};
-use hedgerow_support::threads::blocks;
 use rayon::prelude::*;
 
+use super::layout::{Column, Groups, NONE, RowLayout, SLOTS};
 use crate::error::Result;
 use crate::transfer::{Target, Transfer};
 
-/// The cells that a workgroup can sum in its own memory, from wide gradients and from narrow ones.
-const SLOTS: [usize; 2] = [1024, 2048];
-/// The limits on a dense and on a sparse group, which bound a thread's loops.
-const MAX_GROUP_COLUMNS: usize = 64;
-const MAX_GROUP_VALUES: usize = 1024;
-/// Rows of up to a memory sector's 32 bytes are padded, so that none straddles two.
-const SECTOR_WORDS: usize = 8;
+/// The values of a sparse row that one workgroup takes, as in `histogram_sparse.wgsl`.
+const GROUP_VALUES: usize = 1024;
 
-/// Mirrors the struct of the same name in `nodes.wgsl`.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Column {
-    word: u32,
-    shift: u32,
-    mask: u32,
-    n_bins: u32,
-    first_cell: u32,
-}
-
-/// Mirrors the struct of the same name in `histogram.wgsl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Group {
-    start: u32,
-    end: u32,
-    first_cell: u32,
-    n_slots: u32,
+/// The sizes of the kernels' work, which change only their speed.
+#[derive(Clone, Copy)]
+pub(crate) struct Tuning {
+    /// The rows of a workgroup. The sums of 8,192 narrow gradients just fit in 32 bits.
+    pub(crate) histogram_rows: usize,
+    pub(crate) partition_rows: usize,
+    /// The columns of the banked histogram kernel: 16, 8, or 0 to do without it.
+    pub(crate) banked_columns: usize,
+    /// The most splits in a shortlist, or 0 to do without them.
+    pub(crate) list_splits: usize,
 }
 
 pub(super) struct Packing {
     pub(super) bins: Arc<BinMatrix>,
-    /// The words in a dense row, or zero if rows are sparse.
-    pub(super) row_words: usize,
-    pub(super) columns: Vec<Column>,
-    /// What the histogram kernel looks each value up in: the columns, or a ranking of the cells.
-    pub(super) table: Vec<u32>,
-    /// The groups for wide gradients, and for narrow ones.
-    groups: [Vec<Group>; 2],
+    pub(super) tuning: Tuning,
+    /// Its rows have no words if they are sparse.
+    pub(super) layout: RowLayout,
+    pub(super) n_categorical_cells: usize,
+    grouping: Grouping,
+}
+
+/// How a row's values are shared among workgroups.
+enum Grouping {
+    /// For wide gradients, and for narrow ones.
+    Dense([Groups; 2]),
+    Sparse {
+        ranking: Vec<u32>,
+        n_groups: usize,
+    },
 }
 
 impl Packing {
-    pub(super) fn new(bins: Arc<BinMatrix>) -> Self {
-        let column = |idx: usize| {
-            let cells = bins.cells(idx..idx + 1);
-            Column {
-                n_bins: cells.len() as u32,
-                first_cell: cells.start as u32,
-                ..Column::default()
+    pub(super) fn new(bins: Arc<BinMatrix>, tuning: Tuning) -> Self {
+        let (mut columns, mut n_categorical_cells) = (Vec::new(), 0);
+        for (idx, column) in bins.columns().iter().enumerate() {
+            let (n_bins, first_cell) = (column.n_bins() as u32, bins.cells(idx..idx).start as u32);
+            let place = if column.is_categorical() { n_categorical_cells as u32 } else { NONE };
+            n_categorical_cells += usize::from(column.is_categorical()) * column.n_bins();
+            columns.push(Column { n_bins, first_cell, place, ..Column::default() });
+        }
+        let (layout, grouping) = match bins.layout() {
+            Layout::Dense(dense) => {
+                for (column_idx, column) in columns.iter_mut().enumerate() {
+                    column.mask = match dense.column(column_idx) {
+                        Codes::U8(_) => u8::MAX.into(),
+                        Codes::U16(_) => u16::MAX.into(),
+                        Codes::U32(_) => u32::MAX,
+                    };
+                }
+                let layout = RowLayout::new(columns);
+                let groups =
+                    [false, true].map(|is_narrow| layout.groups(is_narrow, tuning.banked_columns));
+                (layout, Grouping::Dense(groups))
             }
-        };
-        let mut columns: Vec<Column> = (0..bins.columns().len()).map(column).collect();
-        let (row_words, table, groups) = match bins.layout() {
-            Layout::Dense(dense) => (
-                place_codes(dense, &mut columns),
-                bytemuck::cast_slice(&columns).to_vec(),
-                SLOTS.map(|n_slots| dense_groups(&columns, n_slots)),
-            ),
             Layout::Sparse(sparse) => {
                 let longest =
                     sparse.row_starts().par_windows(2).map(|ends| ends[1] - ends[0]).max();
-                let groups = |n_slots: usize| {
-                    sparse_groups(longest.unwrap_or(0), n_slots.min(bins.n_cells()))
-                };
-                (0, ranking(sparse, &columns), SLOTS.map(groups))
+                let n_groups = longest.unwrap_or(0).div_ceil(GROUP_VALUES);
+                let grouping = Grouping::Sparse { ranking: ranking(sparse, &columns), n_groups };
+                (RowLayout { row_words: 0, columns }, grouping)
             }
         };
-        Self { bins, row_words, columns, table, groups }
+        Self { bins, tuning, layout, n_categorical_cells, grouping }
     }
 
-    pub(super) fn groups(&self, is_narrow: bool) -> &[Group] {
-        &self.groups[usize::from(is_narrow)]
+    pub(super) fn is_sparse(&self) -> bool {
+        matches!(self.grouping, Grouping::Sparse { .. })
+    }
+
+    /// What a histogram kernel looks a row's values up in: the groups, or a ranking of the cells.
+    pub(super) fn group_table(&self, is_narrow: bool) -> &[u32] {
+        match &self.grouping {
+            Grouping::Dense(groups) => bytemuck::cast_slice(&groups[usize::from(is_narrow)].all),
+            Grouping::Sparse { ranking, .. } => ranking,
+        }
+    }
+
+    /// The number of the banked kernel's groups, and of all.
+    pub(super) fn n_groups(&self, is_narrow: bool) -> [usize; 2] {
+        match &self.grouping {
+            Grouping::Dense(groups) => {
+                let Groups { all, n_banked } = &groups[usize::from(is_narrow)];
+                [*n_banked, all.len()]
+            }
+            Grouping::Sparse { n_groups, .. } => [0, *n_groups],
+        }
     }
 
     /// The size of some rows on the device.
     pub(super) fn n_bytes(&self, rows: Range<usize>) -> usize {
         4 * match self.bins.layout() {
-            Layout::Dense(_) => rows.len() * self.row_words,
+            Layout::Dense(_) => rows.len() * self.layout.row_words,
             Layout::Sparse(sparse) => {
                 rows.len() + 1 + sparse.row_starts()[rows.end] - sparse.row_starts()[rows.start]
             }
@@ -108,7 +124,7 @@ impl Packing {
         match self.bins.layout() {
             Layout::Dense(dense) => {
                 let target =
-                    Target { row_len: self.row_words, ..Target::items(buffer, rows.len()) };
+                    Target { row_len: self.layout.row_words, ..Target::items(buffer, rows.len()) };
                 transfer.upload(target, |block, words| {
                     self.pack(dense, rows.start + block.start..rows.start + block.end, words);
                 })
@@ -133,8 +149,8 @@ impl Packing {
     }
 
     fn pack(&self, dense: &DenseBins, rows: Range<usize>, words: &mut [u32]) {
-        for (column_idx, column) in self.columns.iter().enumerate() {
-            let words = words[column.word as usize..].iter_mut().step_by(self.row_words);
+        for (column_idx, column) in self.layout.columns.iter().enumerate() {
+            let words = words[column.word as usize..].iter_mut().step_by(self.layout.row_words);
             match dense.column(column_idx) {
                 Codes::U8(codes) => insert(words, &codes[rows.clone()], column.shift),
                 Codes::U16(codes) => insert(words, &codes[rows.clone()], column.shift),
@@ -152,58 +168,6 @@ fn insert<'a, C: Copy + Into<u32>>(
     words.zip(codes).for_each(|(word, &code)| *word |= code.into() << shift);
 }
 
-/// Gives each column its place in a row, and returns the row's length in words.
-fn place_codes(dense: &DenseBins, columns: &mut [Column]) -> usize {
-    let mut end_bit: usize = 0;
-    for (column_idx, column) in columns.iter_mut().enumerate() {
-        let n_bits = match dense.column(column_idx) {
-            Codes::U8(_) => 8,
-            Codes::U16(_) => 16,
-            Codes::U32(_) => 32,
-        };
-        let bit = end_bit.next_multiple_of(n_bits);
-        (column.word, column.shift) = ((bit / 32) as u32, (bit % 32) as u32);
-        column.mask = u32::MAX >> (32 - n_bits);
-        end_bit = bit + n_bits;
-    }
-    match end_bit.div_ceil(32) {
-        n_words @ ..SECTOR_WORDS => n_words.next_power_of_two(),
-        n_words => n_words,
-    }
-}
-
-/// Groups columns into runs whose cells fit in `n_slots`. A column with more cells is a group by
-/// itself.
-fn dense_groups(columns: &[Column], n_slots: usize) -> Vec<Group> {
-    let mut groups: Vec<Group> = Vec::new();
-    for (idx, &Column { n_bins, first_cell, .. }) in (0..).zip(columns) {
-        let has_room = |group: &&mut Group| {
-            (group.n_slots + n_bins) as usize <= n_slots
-                && ((idx - group.start) as usize) < MAX_GROUP_COLUMNS
-        };
-        match groups.last_mut().filter(has_room) {
-            Some(group) => (group.end, group.n_slots) = (idx + 1, group.n_slots + n_bins),
-            None => groups.push(Group {
-                start: idx,
-                end: idx + 1,
-                first_cell,
-                n_slots: n_bins.min(n_slots as u32),
-            }),
-        }
-    }
-    groups
-}
-
-fn sparse_groups(longest_row: usize, n_slots: usize) -> Vec<Group> {
-    let group = |values: Range<usize>| Group {
-        start: values.start as u32,
-        end: values.end as u32,
-        first_cell: 0,
-        n_slots: n_slots as u32,
-    };
-    blocks(longest_row, MAX_GROUP_VALUES).map(group).collect()
-}
-
 /// `Ranking` in `histogram_sparse.wgsl`.
 fn ranking(sparse: &SparseBins, columns: &[Column]) -> Vec<u32> {
     let counts_of = |(column_idx, column): (usize, &Column)| {
@@ -216,7 +180,7 @@ fn ranking(sparse: &SparseBins, columns: &[Column]) -> Vec<u32> {
     let mut cells: Vec<u32> = (0..counts.len() as u32).collect();
     cells.par_sort_unstable_by_key(|&cell| Reverse(counts[cell as usize]));
 
-    let mut table = vec![u32::MAX; SLOTS[1] + counts.len()];
+    let mut table = vec![NONE; SLOTS[1] + counts.len()];
     for (rank, &cell) in cells.iter().take(SLOTS[1]).enumerate() {
         table[rank] = cell;
         table[SLOTS[1] + cell as usize] = rank as u32;

@@ -10,12 +10,10 @@ use hedgerow_core::gradients::Sums;
 use super::packing::Packing;
 use crate::error::{GpuError, Result};
 
-/// The most memory for the histograms of one submission.
-pub(super) const BATCH_BYTES: usize = 256 << 20;
-/// The most histograms in one submission, which bounds the size of its argument tables.
-pub(super) const BATCH_HISTOGRAMS: usize = 1 << 14;
-/// The size of the header before the cells, as in `Histograms` in `histogram.wgsl`.
-pub(super) const HISTOGRAMS_HEADER_BYTES: usize = 16;
+/// The most memory for the pool of histograms.
+pub(super) const POOL_BYTES: usize = 256 << 20;
+/// The most histograms in the pool, which bounds the size of a submission's argument tables.
+pub(super) const POOL_SLOTS: usize = 1 << 14;
 
 /// The most bytes that a job may use for one binding, for one page, and in all.
 #[derive(Clone, Copy, Debug)]
@@ -25,34 +23,46 @@ pub(crate) struct Limits {
     pub(crate) memory: usize,
 }
 
+/// What a row needs on the device beside its bins.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct RowBytes {
+    /// The outputs of one tree.
+    pub(super) n_outputs: usize,
+    pub(super) for_margins: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Paging {
-    pub(super) n_outputs: usize,
+    pub(super) row_bytes: RowBytes,
     pub(super) pages: Vec<Range<usize>>,
     pub(super) n_resident: usize,
     /// The size of the largest page.
     pub(super) page_bytes: usize,
-    /// How many histograms of one output a submission may build.
-    pub(super) batch_histograms: usize,
+    /// How many histograms of one output the pool may hold.
+    pub(super) pool_slots: usize,
+    /// Whether all pages are resident, with room for their compact rows too.
+    pub(super) can_compact: bool,
 }
 
 impl Paging {
-    pub(super) fn new(packing: &Packing, n_outputs: usize, limits: Limits) -> Result<Self> {
+    pub(super) fn new(packing: &Packing, row_bytes: RowBytes, limits: Limits) -> Result<Self> {
         let histogram_bytes = packing.bins.n_cells().max(1) * size_of::<Sums>();
-        let room = limits.binding - HISTOGRAMS_HEADER_BYTES;
-        if histogram_bytes > room.min(limits.memory / 2) {
+        if histogram_bytes > limits.binding.min(limits.memory / 2) {
             return Err(GpuError::Unsupported(format!(
                 "a histogram of {histogram_bytes} bytes is more than the GPU has room for; lower max_bin"
             )));
         }
-        let batch_bytes = BATCH_BYTES.min(room).min(limits.memory / 4);
-        let batch_histograms = (batch_bytes / histogram_bytes).clamp(1, BATCH_HISTOGRAMS);
-        let fixed_bytes = batch_histograms * histogram_bytes + size_of_val(&packing.table[..]);
+        let pool_bytes = POOL_BYTES.min(limits.binding).min(limits.memory / 4);
+        let pool_slots = (pool_bytes / histogram_bytes).clamp(1, POOL_SLOTS);
+        let table_bytes =
+            [false, true].map(|is_narrow| size_of_val(packing.group_table(is_narrow)));
+        let fixed_bytes = pool_slots * histogram_bytes + table_bytes[0] + table_bytes[1];
         let spare_bytes = limits.memory.saturating_sub(fixed_bytes);
 
         // Beside its bins, a row has wide gradients and a place in each half of the order.
-        let row_bytes = n_outputs * size_of::<Sums>() + 2 * size_of::<u32>();
-        let bytes_of = |rows: &Range<usize>| packing.n_bytes(rows.clone()) + rows.len() * row_bytes;
+        let each =
+            row_bytes.n_outputs * size_of::<Sums>() + 2 * size_of::<u32>() + row_bytes.for_margins;
+        let bytes_of = |rows: &Range<usize>| packing.n_bytes(rows.clone()) + rows.len() * each;
         let most_bytes = limits.page.min(limits.binding).min(spare_bytes / 4);
         let pages = split_rows(packing.bins.n_rows(), |rows| bytes_of(&rows) <= most_bytes)
             .ok_or_else(|| {
@@ -69,7 +79,13 @@ impl Paging {
             free_bytes.is_some()
         };
         let n_resident = pages.iter().take_while(stays).count();
-        Ok(Self { n_outputs, pages, n_resident, page_bytes, batch_histograms })
+        let compact_bytes = packing.n_bytes(0..packing.bins.n_rows()) / 2;
+        let can_compact = !packing.is_sparse() && free_bytes >= Some(compact_bytes);
+        Ok(Self { row_bytes, pages, n_resident, page_bytes, pool_slots, can_compact })
+    }
+
+    pub(super) fn is_streamed(&self) -> bool {
+        self.n_resident < self.pages.len()
     }
 
     pub(super) fn slot_of(&self, page_idx: usize) -> usize {

@@ -21,6 +21,7 @@ pub(super) struct SplitLog {
 #[derive(Clone, Copy, Default)]
 struct Node {
     parent: usize,
+    sibling: usize,
     depth: usize,
     is_split: bool,
 }
@@ -49,8 +50,8 @@ impl SplitLog {
         self.nodes.resize(self.n_nodes().max(left.max(right).max(split.node) + 1), Node::default());
         if !std::mem::replace(&mut self.nodes[split.node].is_split, true) {
             let depth = self.nodes[split.node].depth + 1;
-            let child = Node { parent: split.node, depth, is_split: false };
-            (self.nodes[left], self.nodes[right]) = (child, child);
+            let child = |sibling| Node { parent: split.node, sibling, depth, is_split: false };
+            (self.nodes[left], self.nodes[right]) = (child(right), child(left));
             self.splits.push(split.clone());
         }
     }
@@ -64,22 +65,33 @@ impl SplitLog {
         positions.chunk_by(|a, b| depth(a) == depth(b)).map(<[usize]>::to_vec).collect()
     }
 
-    /// The nodes that hold rows.
-    pub(super) fn leaves(&self) -> impl Iterator<Item = usize> {
-        let nodes = self.splits.iter().flat_map(|split| split.children).chain([ROOT]);
-        nodes.filter(|&node| !self.nodes[node].is_split)
-    }
-
     pub(super) fn size(&self, page_idx: usize, node: usize) -> Option<u32> {
         self.sizes[page_idx].get(node).copied().flatten()
     }
 
-    /// An upper bound on a node's rows in a page: its own size if known, or else its nearest
-    /// ancestor's.
-    pub(super) fn most_rows(&self, page_idx: usize, node: usize) -> usize {
-        let mut ancestors =
-            std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent));
-        ancestors.find_map(|node| self.size(page_idx, node)).unwrap_or(0) as usize
+    /// A node's parent and sibling, unless it is the root.
+    pub(super) fn family(&self, node: usize) -> Option<(usize, usize)> {
+        let Node { parent, sibling, .. } = self.nodes[node];
+        (node != ROOT).then_some((parent, sibling))
+    }
+
+    /// An upper bound on a node's rows in any one page.
+    pub(super) fn most_rows(&self, node: usize) -> usize {
+        self.bounds(node).max().unwrap_or(0)
+    }
+
+    /// A node's rows in all pages, once the device has reported them.
+    pub(super) fn n_rows(&self, node: usize) -> usize {
+        self.bounds(node).sum()
+    }
+
+    /// For each page, a node's own size if that is known, or else its nearest ancestor's.
+    fn bounds(&self, node: usize) -> impl Iterator<Item = usize> {
+        (0..self.sizes.len()).map(move |page_idx| {
+            let mut ancestors =
+                std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent));
+            ancestors.find_map(|node| self.size(page_idx, node)).unwrap_or(0) as usize
+        })
     }
 
     /// Takes the sizes of some splits' children from a page's table of anchors and sizes.

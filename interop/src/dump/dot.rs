@@ -14,7 +14,7 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
     out.push_str("digraph {\n    graph [ rankdir=TB ]\n");
     for Node { id, body, statistics, .. } in nodes {
         write!(out, "\n    {id} [ label=\"")?;
-        push_escaped(&body.label(), out);
+        push_escaped(&body.label(formatting::visible), out);
         for &(name, value) in statistics {
             write!(out, "\n{name}={}", formatting::full(value))?;
         }

@@ -104,9 +104,14 @@ pub(super) fn visible(name: &str) -> String {
     shown
 }
 
+/// A name as it stands between the quotes of a JSON string.
+pub(super) fn escaped(name: &str) -> String {
+    visible(&name.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
 /// A name as a JSON string.
 pub(super) fn quoted(name: &str) -> String {
-    format!("\"{}\"", visible(&name.replace('\\', "\\\\").replace('"', "\\\"")))
+    format!("\"{}\"", escaped(name))
 }
 
 pub(super) fn joined(mut items: impl Iterator<Item = String>, separator: &str) -> String {

@@ -125,12 +125,10 @@ impl<'a> SplitNode<'a> {
 
 impl NodeKind<'_> {
     /// The node's label in the text and Graphviz formats: `f5<0.25`, `f3:{1,5}`, `leaf=0.5`.
-    pub(super) fn label(&self) -> String {
+    pub(super) fn label(&self, show_name: fn(&str) -> String) -> String {
         let (name, condition) = match self {
             Self::Leaf(values) => return format!("leaf={}", formatting::leaf(values)),
-            Self::Split(SplitNode { name, condition, .. }) => {
-                (formatting::visible(name), condition)
-            }
+            Self::Split(SplitNode { name, condition, .. }) => (show_name(name), condition),
         };
         match *condition {
             Condition::Below { threshold, origin, is_whole } => {

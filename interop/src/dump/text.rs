@@ -20,9 +20,9 @@ pub(super) fn tree(nodes: &[Node<'_>], out: &mut String) -> fmt::Result {
             matches!(body, NodeKind::Split(SplitNode { condition: Condition::Present, .. }));
         write!(out, "{}{id}:", indent("\t", if is_indicator { 0 } else { *depth }))?;
         match body {
-            NodeKind::Leaf(_) => out.push_str(&body.label()),
+            NodeKind::Leaf(_) => out.push_str(&body.label(formatting::escaped)),
             NodeKind::Split(SplitNode { yes, no, missing, .. }) => {
-                write!(out, "[{}] yes={yes},no={no}", body.label())?;
+                write!(out, "[{}] yes={yes},no={no}", body.label(formatting::escaped))?;
                 if !is_indicator {
                     write!(out, ",missing={missing}")?;
                 }

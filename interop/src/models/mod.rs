@@ -16,6 +16,8 @@ mod xgboost;
 use hedgerow_core::foreign::{Reader, Writer};
 use hedgerow_core::register_model_format;
 
+pub use xgboost::{config_of_snapshot, objective_config};
+
 register_model_format!(Reader::new("XGBoost", xgboost::read));
 register_model_format!(Reader::new("LightGBM", lightgbm::read));
 register_model_format!(Reader::refusing(unsupported::refuse));
@@ -57,7 +59,7 @@ mod tests {
         }
 
         fn prediction(&self, margin: f32) -> f32 {
-            margin.min(self.cap)
+            hedgerow_core::math::MinMax::smaller(margin, self.cap)
         }
     }
 

@@ -6,7 +6,7 @@
 //! for position, go one at a time through the same formula.
 
 use hedgerow_core::gradients::GradientPair;
-use hedgerow_core::math::{self, libm};
+use hedgerow_core::math::{self, MinMax, libm};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::ranking::Ranking;
 use hedgerow_support::simd;
@@ -80,7 +80,7 @@ impl Pair {
     /// `-Δ ln(1 - p)`, for the chance `p` of the right order.
     fn cost(&self) -> f64 {
         let lead = f64::from(self.lead);
-        f64::from(self.weight) * (lead.max(0.0) + libm::log1p(libm::exp(-lead.abs())))
+        f64::from(self.weight) * (lead.larger(0.0) + libm::log1p(libm::exp(-lead.abs())))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The tuned gradients against a reference that swaps each pair and computes the metric afresh.
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::ndarray::{Array2, ArrayView2};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::plugin::{self, SavedObjective};
@@ -78,7 +79,7 @@ fn top_pairs_are_weighted_by_what_swapping_them_changes() {
                 for (pair, [g, h]) in
                     gradients(name, params, &margins, &labels).iter().zip(&expected)
                 {
-                    let error = (f64::from(pair.g) - g).abs().max((f64::from(pair.h) - h).abs());
+                    let error = (f64::from(pair.g) - g).abs().larger((f64::from(pair.h) - h).abs());
                     assert!(error < 2e-6, "{name}, {n_rows} rows: {pair:?} against {g}, {h}");
                 }
             }

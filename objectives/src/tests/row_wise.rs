@@ -1,6 +1,7 @@
 //! The suite that core exports, run on every built-in loss of one margin and one label.
 
 use hedgerow_core::Params;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::plugin::{self, LossSuite, SavedObjective, Task};
 
 use super::*;
@@ -26,7 +27,7 @@ fn suites() -> Vec<(&'static str, LossSuite<'static>)> {
     let tweedie = |m: f64, y: f64| (0.75 * m).exp() / 0.75 + y * (-0.25 * m).exp() / 0.25;
     let huber = |m: f64, y: f64| 4.0 * (((m - y) / 2.0).hypot(1.0) - 1.0);
     vec![
-        damped(suite("binary:hinge", |m, y| (1.0 - (2.0 * y - 1.0) * m).max(0.0))),
+        damped(suite("binary:hinge", |m, y| (1.0 - (2.0 * y - 1.0) * m).larger(0.0))),
         suite("binary:logistic", logistic),
         suite("binary:logitraw", logistic),
         damped(suite("count:poisson", poisson)),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow::{Importance, Model, Schema, Structure};
+use hedgerow_core::math::MinMax;
 
 use super::names;
 use super::outputs::ShownOutputs;
@@ -32,7 +33,7 @@ impl Bars {
         Self {
             bars: top.iter().map(bar).collect(),
             n_smaller: scores.len() - top.len(),
-            smaller_share: (1.0 - drawn / lengths.iter().sum::<f64>()).max(0.0),
+            smaller_share: (1.0 - drawn / lengths.iter().sum::<f64>()).larger(0.0),
             n_unused: schema.n_features() - scores.len(),
         }
     }
@@ -70,8 +71,8 @@ impl Importances {
 
 fn gain_percents(model: &Model) -> Option<BTreeMap<usize, Vec<f64>>> {
     let mut gains = model.importance(Importance::TotalGain).ok()?;
-    let total: f64 = gains.values().flatten().map(|gain| gain.max(0.0)).sum();
-    gains.values_mut().flatten().for_each(|gain| *gain = 100.0 * gain.max(0.0) / total);
+    let total: f64 = gains.values().flatten().map(|gain| gain.larger(0.0)).sum();
+    gains.values_mut().flatten().for_each(|gain| *gain = 100.0 * gain.larger(0.0) / total);
     (total > 0.0 && total.is_finite()).then_some(gains)
 }
 

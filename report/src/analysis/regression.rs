@@ -2,6 +2,7 @@
 
 use hedgerow::ndarray::{ArrayView1, ArrayView2, s};
 use hedgerow::{Output, Result};
+use hedgerow_core::math::MinMax;
 
 use super::input::AnalysisInput;
 use super::outputs::ShownOutputs;
@@ -121,8 +122,8 @@ impl Ranges {
             let values = || bounds.row(row).into_iter().map(|&value| f64::from(value));
             (
                 [
-                    values().fold(f64::INFINITY, f64::min),
-                    values().fold(f64::NEG_INFINITY, f64::max),
+                    values().fold(f64::INFINITY, f64::smaller),
+                    values().fold(f64::NEG_INFINITY, f64::larger),
                 ],
                 f64::from(labels[row]),
             )

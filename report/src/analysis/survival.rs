@@ -2,6 +2,7 @@
 
 use hedgerow::survival::{KaplanMeier, SurvivalCurves};
 use hedgerow::{Output, Result};
+use hedgerow_core::math::MinMax;
 use hedgerow_core::plugin::RiskDirection;
 
 use super::input::AnalysisInput;
@@ -82,7 +83,7 @@ impl Survival {
                 predicted: evenly_to(end, N_PREDICTED_STEPS).filter_map(predicted).collect(),
                 observed: rows
                     .observed(&group)
-                    .map(|curve| step_points(&curve, end.min(last as f32)))
+                    .map(|curve| step_points(&curve, end.smaller(last as f32)))
                     .unwrap_or_default(),
             }
         };

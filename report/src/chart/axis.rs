@@ -1,5 +1,7 @@
 //! A chart's axes: their ranges, ticks and labels.
 
+use hedgerow_core::math::MinMax;
+
 use crate::text;
 
 /// The approximate number of tick steps on an axis.
@@ -54,15 +56,15 @@ impl Axis {
     fn with_least_step(values: impl IntoIterator<Item = f64>, least_step: f64) -> Self {
         let [mut low, mut high] =
             extent(values).unwrap_or([0.0, 1.0]).map(|x| x.clamp(-LIMIT, LIMIT));
-        if high - low <= (high.abs() * 1e-12).max(1.0 / LIMIT) {
+        if high - low <= (high.abs() * 1e-12).larger(1.0 / LIMIT) {
             let half = if high.abs() > 1e-100 { high.abs() / 10.0 } else { 1.0 };
             (low, high) = (low - half, high + half);
         }
         let (step, padding) =
-            (round_step((high - low) / N_STEPS).max(least_step), PADDING * (high - low));
+            (round_step((high - low) / N_STEPS).larger(least_step), PADDING * (high - low));
         let ends = [low - padding, high + padding];
         let multiples = (ends[0] / step).ceil() as i64..=(ends[1] / step).floor() as i64;
-        let largest = low.abs().max(high.abs());
+        let largest = low.abs().larger(high.abs());
         let tick =
             |multiple| (multiple as f64 * step, label(multiple as f64 * step, step, largest));
         Self::new(ends, multiples.map(tick).collect())
@@ -103,7 +105,7 @@ impl Axis {
 /// The minimum and maximum of the finite values.
 pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
     let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    finite.map(|value| [value; 2]).reduce(|a, b| [a[0].smaller(b[0]), a[1].larger(b[1])])
 }
 
 /// A tick step near `rough` that is 1, 2 or 5 times a power of ten.

@@ -1,5 +1,7 @@
 //! The frame round a chart's marks: margins that fit the labels, grid lines, ticks and titles.
 
+use hedgerow_core::math::MinMax;
+
 use super::axis::Axis;
 use super::shapes::{Point, Px, svg, text_at};
 use crate::markup::{Element, element};
@@ -27,9 +29,9 @@ pub(super) struct Frame {
 impl Frame {
     pub(super) fn new(x: Axis, y: Axis, height: f64, spare: f64) -> Self {
         let title = if y.title.is_empty() { 0.0 } else { LINE_HEIGHT };
-        let left = title + widest(&y).min(MAX_BESIDE) + GAP + 2.0;
+        let left = title + widest(&y).smaller(MAX_BESIDE) + GAP + 2.0;
         let overhang = if x.is_named { 0.0 } else { widest(&x) / 2.0 };
-        let right = WIDTH - spare.max(overhang).max(14.0);
+        let right = WIDTH - spare.larger(overhang).larger(14.0);
         let is_slanted = x.is_named && widest(&x) + 4.0 > (right - left) / x.ticks.len() as f64;
         Self { x, y, left, right, bottom: TOP + height, is_slanted }
     }
@@ -43,7 +45,8 @@ impl Frame {
 
     pub(super) fn draw(&self) -> Element {
         let Self { left, right, bottom, .. } = *self;
-        let labels = if self.is_slanted { 0.75 * widest(&self.x).min(MAX_SLANTED) } else { 0.0 };
+        let labels =
+            if self.is_slanted { 0.75 * widest(&self.x).smaller(MAX_SLANTED) } else { 0.0 };
         let title_y = bottom + labels + 2.0 * LINE_HEIGHT;
         let x_title = text::fitted(&self.x.title, 2.0 * (WIDTH - left.midpoint(right)));
         let y_title = text::fitted(&self.y.title, bottom + TOP);
@@ -76,7 +79,7 @@ impl Frame {
             [x, y] if self.is_slanted => {
                 let (x, y) = (x + 4.0, y - 4.0);
                 let turn = format!("rotate(-45 {} {})", Px(x), Px(y));
-                name_at([x, y], name, MAX_SLANTED.min(1.4 * x)).set("transform", turn)
+                name_at([x, y], name, MAX_SLANTED.smaller(1.4 * x)).set("transform", turn)
             }
             place => text_at(place, if self.x.is_named { "middle" } else { "middle soft" }, name),
         };
@@ -87,7 +90,7 @@ impl Frame {
         // Thin out tick labels that would touch, keeping 0, and drop those that overlap a strip's
         // name.
         let pitch = if let [a, b, ..] = &ticks[..] { place(b.0)[0] - place(a.0)[0] } else { WIDTH };
-        let stride = ((widest(&self.x) + 3.0) / pitch).ceil().max(1.0) as usize;
+        let stride = ((widest(&self.x) + 3.0) / pitch).ceil().larger(1.0) as usize;
         let first = ticks.iter().position(|tick| tick.0 == 0.0).unwrap_or(0) % stride;
         let edge = |(value, name): &(f64, String), side: f64| {
             place(*value)[0] + side * text::width(name) / 2.0
@@ -115,5 +118,5 @@ fn name_at(place: Point, name: &str, room: f64) -> Element {
 }
 
 fn widest(axis: &Axis) -> f64 {
-    axis.ticks.iter().map(|(_, label)| text::width(label)).fold(0.0, f64::max)
+    axis.ticks.iter().map(|(_, label)| text::width(label)).fold(0.0, f64::larger)
 }

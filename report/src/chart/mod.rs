@@ -14,6 +14,8 @@ pub(crate) use axis::{Axis, extent};
 use frame::Frame;
 pub(crate) use shapes::{Point, Px, rectangle, svg, text_at};
 
+use hedgerow_core::math::MinMax;
+
 use crate::markup::{Element, element};
 
 /// Dots are spread over this many SVG paths, so that overlapping dots darken and no colour is
@@ -210,7 +212,7 @@ pub(crate) fn swarm(values: &[f64], axis: &Axis) -> Vec<f64> {
         f64::from(*height / 2) * if *height % 2 == 0 { 1.0 } else { -1.0 }
     };
     let steps: Vec<f64> = values.iter().map(stack).collect();
-    let tallest = steps.iter().fold(FULL_PILE / 2.0, |tallest, step| step.abs().max(tallest));
+    let tallest = steps.iter().fold(FULL_PILE / 2.0, |tallest, step| step.abs().larger(tallest));
     steps.into_iter().map(|step| step / tallest).collect()
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use hedgerow_core::math::MinMax;
+
 use crate::markup::{Element, element};
 
 /// An x and a y coordinate.
@@ -31,6 +33,6 @@ pub(crate) fn text_at([x, y]: Point, class: &str, text: impl Display) -> Element
 
 /// A rectangle between two corners in pixels.
 pub(crate) fn rectangle(a: Point, b: Point) -> Element {
-    let corner = element("rect").set("x", Px(a[0].min(b[0]))).set("y", Px(a[1].min(b[1])));
+    let corner = element("rect").set("x", Px(a[0].smaller(b[0]))).set("y", Px(a[1].smaller(b[1])));
     corner.set("width", Px((a[0] - b[0]).abs())).set("height", Px((a[1] - b[1]).abs()))
 }

@@ -1,5 +1,7 @@
 //! The figures for a classifier: ROC curves, calibration and the confusion matrix.
 
+use hedgerow_core::math::MinMax;
+
 use super::figure::Figure;
 use crate::analysis::ShownOutputs;
 use crate::analysis::classes::{Classes, Confusion, Layout, OneVsRest};
@@ -40,7 +42,7 @@ fn roc(curves: &[OneVsRest], outputs: &ShownOutputs) -> Figure {
 
 fn calibration(curves: &[OneVsRest], outputs: &ShownOutputs) -> Figure {
     let bins = curves.iter().flat_map(|curve| &curve.calibration);
-    let highest = bins.map(|bin| bin.predicted.max(bin.observed)).fold(0.0, f64::max);
+    let highest = bins.map(|bin| bin.predicted.larger(bin.observed)).fold(0.0, f64::larger);
     let mut chart = Chart::of_shares("predicted probability", "observed share", highest);
     for (colour, curve) in (0..).map(Colour::Series).zip(curves) {
         let bins = &curve.calibration;

@@ -1,5 +1,7 @@
 //! The bar charts of feature importance, and the beeswarm plots of SHAP values.
 
+use hedgerow_core::math::MinMax;
+
 use super::figure::{Figure, Section, sample_note};
 use crate::analysis::importance::{Bars, Importances, Measure};
 use crate::analysis::shap::{Shap, Values};
@@ -110,7 +112,7 @@ fn rest(bars: &Bars) -> String {
 fn bars(Bars { bars, .. }: &Bars, title: &str, show: impl Fn(f64) -> String) -> Element {
     let totals: Vec<f64> = bars.iter().map(|(_, parts)| parts.iter().sum()).collect();
     let x = Axis::spanning(totals.iter().copied().chain([0.0])).titled(title);
-    let spare = totals.iter().map(|&total| text::width(&show(total))).fold(0.0, f64::max);
+    let spare = totals.iter().map(|&total| text::width(&show(total))).fold(0.0, f64::larger);
     let names = Axis::named(bars.iter().map(|(name, _)| name.clone()));
     let mut chart = Chart::of_rows(x, names, row_height(bars.len()), spare);
     for (y, (name, parts)) in (0..).map(f64::from).zip(bars) {
@@ -121,7 +123,7 @@ fn bars(Bars { bars, .. }: &Bars, title: &str, show: impl Fn(f64) -> String) -> 
             chart.block(corners, colour, 1.0, format_args!("{name}: {}", show(part)));
             end += part;
         }
-        chart.label([end.max(0.0), y], 4.0, "soft halo", show(end));
+        chart.label([end.larger(0.0), y], 4.0, "soft halo", show(end));
     }
     chart.finish()
 }
@@ -138,7 +140,7 @@ fn swarm(shap: &Shap, shown_idx: usize, heading: &str, outputs: &ShownOutputs) -
     );
     let x = x.titled(format!("SHAP value for {}", outputs.names[shown_idx]));
     let names = Axis::named(effects().map(|effect| effect.name.clone()));
-    let mut chart = Chart::of_rows(x, names, row_height(effects().len()).max(25.0), 0.0);
+    let mut chart = Chart::of_rows(x, names, row_height(effects().len()).larger(25.0), 0.0);
     chart.vertical(0.0);
     let mut dots = Vec::new();
     for (y, effect) in (0..).map(f64::from).zip(effects()) {

@@ -1,5 +1,7 @@
 //! Draws the first tree, from left to right so that feature names have room.
 
+use hedgerow_core::math::MinMax;
+
 use super::figure::{Figure, Section};
 use crate::analysis::tree::{Condition, DrawnTree, Node, NodeKind};
 use crate::chart::{self, Colour, Point, Px};
@@ -96,7 +98,7 @@ impl Drawing {
             (Some(value), _) => {
                 let colour = if value > 0.0 { Colour::ACCENT } else { Colour::MAIN };
                 let strength =
-                    0.05 + 0.35 * value.abs() / self.largest_value.max(f64::MIN_POSITIVE);
+                    0.05 + 0.35 * value.abs() / self.largest_value.larger(f64::MIN_POSITIVE);
                 shape
                     .class(format_args!("leaf {colour}"))
                     .set("fill-opacity", format_args!("{strength:.2}"))
@@ -150,8 +152,10 @@ fn describe(condition: &Condition) -> [String; 2] {
 
 fn largest_value(node: &Node) -> f64 {
     match &node.kind {
-        NodeKind::Split { children, .. } => children.iter().map(largest_value).fold(0.0, f64::max),
-        NodeKind::Leaf(values) => values.iter().map(|value| value.abs()).fold(0.0, f64::max),
+        NodeKind::Split { children, .. } => {
+            children.iter().map(largest_value).fold(0.0, f64::larger)
+        }
+        NodeKind::Leaf(values) => values.iter().map(|value| value.abs()).fold(0.0, f64::larger),
         NodeKind::Collapsed { .. } => 0.0,
     }
 }

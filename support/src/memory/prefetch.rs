@@ -25,6 +25,19 @@ fn hint<const IS_NEAR: bool, T>(address: *const T) {
             false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
         }
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults and changes no value, and every 64-bit ARM processor has it.
+    unsafe {
+        use std::arch::asm;
+        match IS_NEAR {
+            true => {
+                asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+            }
+            false => {
+                asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+            }
+        }
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }

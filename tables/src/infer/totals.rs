@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use hedgerow_core::data::Unit;
+use hedgerow_core::math::MinMax;
 
 use crate::cell::TypeHint;
 use crate::parse::{Block, ColumnChunk, ParsedRows};
@@ -121,7 +122,7 @@ impl Sums {
         let (n_above, numbers) = (above.len(), above.filter(|number| !number.is_nan()));
         for number in self.last.into_iter().chain(numbers) {
             (self.sum, self.n_summed) = (self.sum + number, self.n_summed + 1);
-            self.largest = self.largest.max(number.abs());
+            self.largest = self.largest.larger(number.abs());
         }
         let is_string = chunk.strings.values().any(|entry| entry.first_row == n_above);
         self.last = (last.is_finite() && !is_string).then_some(last);

@@ -1,6 +1,7 @@
 //! The warnings about a table that has been read: dropped rows and columns, and suspicious columns.
 
 use hedgerow_core::data::Unit;
+use hedgerow_core::math::MinMax;
 
 use super::column::{ColumnPlan, Role};
 use super::column_stats::ColumnStats;
@@ -114,7 +115,7 @@ impl Plan<'_> {
         };
         let ends = narrowing.range().filter(|_| is_lost)?;
         let [low, high] = ends.map(|end| (end - column.origin as f64).abs() as f32);
-        let step = low.max(high).next_up() - low.max(high);
+        let step = low.larger(high).next_up() - low.larger(high);
         Some(match is_timestamp {
             true => format!(
                 "{column} has dates with times, which 32-bit floats keep only to {step} seconds; if \

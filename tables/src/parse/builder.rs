@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use hedgerow_core::data::{Categories, DecimalMark, Schema};
+use hedgerow_core::math::MinMax;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::{ColumnChunk, StringEntry};
@@ -364,7 +365,7 @@ impl<'a> ChunkBuilder<'a> {
     #[inline]
     fn finish_numbers(&mut self, numbers: &[f64]) {
         let range = self.chunk.narrowing.range();
-        if self.chunk.origin != 0.0 || range.is_some_and(|[min, max]| max.max(-min) >= LARGE) {
+        if self.chunk.origin != 0.0 || range.is_some_and(|[min, max]| max.larger(-min) >= LARGE) {
             self.shift_and_record(numbers);
         }
     }

@@ -6,6 +6,7 @@
 //! draws a warning, and a sample will do.
 
 use hedgerow_core::data::{Narrowing, Schema};
+use hedgerow_core::math::MinMax;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +21,8 @@ const COLUMN_SAMPLE: usize = 4096;
 pub(crate) fn origin_for(narrowing: &Narrowing) -> Option<i64> {
     let [min, max] = narrowing.range()?;
     let middle = min.midpoint(max).round();
-    let fits =
-        (max - middle).max(middle - min) <= LARGE && max.max(-min) < Schema::MAX_ORIGIN as f64;
+    let fits = (max - middle).larger(middle - min) <= LARGE
+        && max.larger(-min) < Schema::MAX_ORIGIN as f64;
     fits.then_some(middle as i64)
 }
 

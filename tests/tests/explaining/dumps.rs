@@ -86,8 +86,8 @@ fn infinite_thresholds_and_unknown_gains_leave_json_valid() {
 fn odd_names_survive_in_every_format() {
     let cases = [
         ("a[0], x<1 größe", "a[0], x<1 größe", "a[0], x<1 größe"),
-        ("\"q\"", "\"q\"", "\\\"q\\\""),
-        ("C:\\N&lt;\\", "C:\\N&lt;\\", "C:\\\\N&amp;lt;\\\\"),
+        ("\"q\"", "\\\"q\\\"", "\\\"q\\\""),
+        ("C:\\N&lt;\\", "C:\\\\N&lt;\\\\", "C:\\\\N&amp;lt;\\\\"),
         ("two\nlines\x1b", "two\\nlines\\u001b", "two\\\\nlines\\\\u001b"),
     ];
     for (name, in_text, in_dot) in cases {

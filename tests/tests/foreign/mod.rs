@@ -10,6 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hedgerow::ndarray::Array2;
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{Dataset, Model, Output, PredictOptions, Warnings};
 
 /// Of the larger of 1 and the expected value.
@@ -45,7 +46,7 @@ fn score(model: &Model, data: &Dataset<'_>, output: Output) -> Array2<f32> {
 fn assert_close(actual: &Array2<f32>, expected: &Array2<f32>, what: &str) {
     assert_eq!(actual.dim(), expected.dim(), "{what}");
     for ((place, actual), expected) in actual.indexed_iter().zip(expected) {
-        let is_close = (actual - expected).abs() <= TOLERANCE * expected.abs().max(1.0);
+        let is_close = (actual - expected).abs() <= TOLERANCE * expected.abs().larger(1.0);
         assert!(is_close, "{what} at {place:?}: got {actual}, expected {expected}");
     }
 }

@@ -45,6 +45,14 @@ fn a_machine_with_no_driver_still_trains() {
 }
 
 #[test]
+fn a_linear_model_says_which_updater_would_use_the_gpu() {
+    let (expected, _) = trained("booster=gblinear", &data(), 2).unwrap();
+    let (bytes, warnings) = trained("booster=gblinear device=cuda", &data(), 2).unwrap();
+    assert!(bytes == expected);
+    assert_warned_once(&warnings, &["device: unused", "updater=gpu_coord_descent"]);
+}
+
+#[test]
 fn on_a_gpu_too_little_memory_is_a_warning_or_under_wgpu_an_error() {
     let _turn = take_turn();
     for limit in ["gpu_memory=1kB", "gpu_page_size=8"] {

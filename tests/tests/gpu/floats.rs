@@ -2,6 +2,7 @@
 
 use hedgerow::gpu::activity;
 use hedgerow::ndarray::{Array2, ArrayView2};
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{Dataset, Output, Warnings};
 use hedgerow_core::params::ParamReader;
 use hedgerow_core::{Context, plugin};
@@ -33,7 +34,7 @@ fn on_a_gpu_coordinate_descent_is_close_to_the_cpus() {
         let ours = margins(&format!("updater=gpu_coord_descent device=wgpu {on_gpu}"));
         assert!(activity().since(&before).n_submissions >= 4 * 5);
         let largest =
-            (ours - margins("updater=coord_descent")).fold(0f32, |most, x| most.max(x.abs()));
+            (ours - margins("updater=coord_descent")).fold(0f32, |most, x| most.larger(x.abs()));
         println!("{pairs}: margins differ by {largest:e}");
         assert!(largest < 1e-5, "{pairs}: {largest}");
     }
@@ -84,12 +85,12 @@ fn on_a_gpu_each_rows_survival_loss_is_close_to_the_cpus() {
                     .unwrap();
                 for margin in [-1e30, -40.0, -4.0, -0.5, 0.7, 1.2, 3.0, 9.0, 40.0, 1e30] {
                     let [cpu, gpu] = scores("aft-nloglik", &pairs, column([margin]).view(), &data);
-                    let difference = (cpu - gpu).abs() / cpu.abs().max(1.0);
+                    let difference = (cpu - gpu).abs() / cpu.abs().larger(1.0);
                     assert!(
                         difference < 1e-4,
                         "{pairs}, [{lower}, {upper}] at {margin}: {gpu}, not {cpu}"
                     );
-                    largest = largest.max(difference);
+                    largest = largest.larger(difference);
                 }
             }
         }

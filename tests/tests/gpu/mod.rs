@@ -2,8 +2,10 @@
 //!
 //! A test that needs either has `on_a_gpu` in its name, so that a machine with neither can skip it.
 
+mod counts;
 mod faults;
 mod floats;
+mod margins;
 mod same_bytes;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,12 +1,10 @@
 //! A GPU's model is the CPU's, byte for byte.
 
 use hedgerow::gpu::{Activity, activity};
-use hedgerow::ndarray::Array2;
-use hedgerow::{Dataset, Model};
-use hedgerow_core::random::RandomKey;
+use hedgerow::{Dataset, Model, all_plugins};
 
 use super::{take_turn, trained};
-use crate::support::{REGROWING, Table, column};
+use crate::support::{LEVELS, REGROWING, Table, column};
 
 const SQUARED: &str = "reg:squarederror";
 const LOSSGUIDE: &str = "grow_policy=lossguide max_depth=0 max_leaves=24";
@@ -68,8 +66,42 @@ fn on_a_gpu_sampling_weights_constraints_and_categories() {
         "booster=dart rate_drop=0.5",
         "num_parallel_tree=2 subsample=0.8",
         "max_depth=0 min_child_weight=0",
+        "alpha=2 lambda=0 gamma=0.5 max_delta_step=0.3",
+        "colsample_bytree=0.3 gradient_precision=narrow",
+        "colsample_bytree=0.3 tree_method=approx",
     ] {
         check(pairs, &data);
+    }
+}
+
+#[test]
+fn on_a_gpu_every_objective() {
+    let table = Table::mixed(1_500, 10).strip(0..6);
+    for plugin in all_plugins().iter().filter(|plugin| plugin.kind == "objective") {
+        let pairs = format!(
+            "objective={} {LEVELS} max_depth=3 min_child_weight=0 scale_pos_weight=1.3",
+            plugin.name
+        );
+        check(&pairs, &table.dense(plugin.name));
+    }
+}
+
+#[test]
+fn on_a_gpu_the_sizes_of_the_kernels_change_nothing() {
+    let data = Table::mixed(3_000, 11).dense(SQUARED);
+    for own in [
+        "gpu_histogram_rows=300 gpu_partition_rows=700",
+        "gpu_histogram_columns=8 gpu_shortlist=2",
+        "gpu_histogram_columns=0 gpu_shortlist=0",
+        // The pool has room for four histograms.
+        "gpu_memory=400kB",
+    ] {
+        check_with(
+            &format!("device=wgpu {own}"),
+            "max_depth=5 gradient_precision=narrow",
+            &data,
+            2,
+        );
     }
 }
 
@@ -104,22 +136,6 @@ fn on_a_gpu_pages_stay_or_are_streamed() {
             assert!(streamed.n_pages_uploaded > 30, "{streamed:?}");
         }
     }
-}
-
-#[test]
-fn on_a_gpu_over_a_million_rows_with_one_submission_a_level() {
-    const N_ROWS: u64 = 1_100_003;
-    let key = RandomKey::new(8);
-    let draw = |(row, idx): (usize, usize)| key.uniform((4 * row + idx) as u64) as f32;
-    let features = Array2::from_shape_fn((N_ROWS as usize, 4), draw);
-    let labels = &features.column(0) * &features.column(1) + features.column(2);
-    let data = Dataset::new(&features).unwrap().with_labels(&labels).unwrap();
-    let work = check_with("device=wgpu", "max_depth=4", &data, 2);
-    // Four levels and the leaves, in each of two rounds.
-    assert_eq!((work.n_submissions, work.n_pages_uploaded), (2 * 5, 1));
-    // A word of bins a row, once. Then narrow gradients go up, and leaves and histograms come down.
-    assert_eq!(work.bytes_uploaded / N_ROWS, 4 + 2 * 8);
-    assert_eq!(work.bytes_read / N_ROWS, 2 * 4);
 }
 
 #[test]

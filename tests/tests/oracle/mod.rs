@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt::Display;
 
+use hedgerow::plugin::math::MinMax;
 use hedgerow::{Training, Warnings};
 
 use golden::Case;
@@ -90,7 +91,7 @@ fn check_family(family: &str) {
         let outcome =
             if case.job.seeds > 0 { check_means(&case).map(|()| 0.0) } else { check(&case) };
         match outcome {
-            Ok(difference) => largest = largest.max(difference),
+            Ok(difference) => largest = largest.larger(difference),
             Err(failure) => failures.push(format!("{name}: {failure}")),
         }
     }
@@ -119,10 +120,10 @@ fn check(case: &Case) -> Result<f64, Box<dyn Error>> {
         return Err(format!("trees of {node_counts:?} nodes, not {:?}", case.node_counts).into());
     }
     let predictions: Vec<f32> = model.predict(&train)?.into_iter().collect();
-    largest = largest.max(compare("prediction", &predictions, &case.predictions)?);
+    largest = largest.larger(compare("prediction", &predictions, &case.predictions)?);
     for (metric, expected) in &case.history {
         let values = trained.history.values("valid", metric).unwrap_or_default();
-        largest = largest.max(compare(metric, values, expected)?);
+        largest = largest.larger(compare(metric, values, expected)?);
     }
     Ok(largest)
 }
@@ -167,7 +168,7 @@ fn compare<T: Copy + Display + Into<f64>>(
     ours.iter().zip(theirs).enumerate().try_fold(
         0.0,
         |largest, (idx, (&ours, &theirs))| match (ours.into() - theirs.into()).abs() {
-            difference @ ..=TOLERANCE => Ok(difference.max(largest)),
+            difference @ ..=TOLERANCE => Ok(difference.larger(largest)),
             _ => Err(format!("{what} {idx} is {ours}, not {theirs}")),
         },
     )

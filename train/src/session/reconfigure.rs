@@ -5,7 +5,7 @@ use hedgerow_core::plugin::{SavedBooster, check_capabilities};
 use hedgerow_core::{Constraints, Params, Result};
 
 use super::training_rows::{TrainingRows, check_trainable};
-use super::{Session, watched};
+use super::{MarginsAt, Session, watched};
 use crate::params::{ParamRewriter, as_settings, overridden, report_unread};
 
 impl Session<'_> {
@@ -77,7 +77,7 @@ impl Session<'_> {
         }
         let set = watched::find(&mut self.watched, set_idx)?;
         self.margins = set.cache(set_idx, &self.metadata, &mut *self.trainer)?.margins.clone();
-        self.is_in_round = false;
+        (self.margins_at, self.is_in_round) = (MarginsAt::Host, false);
         Ok(())
     }
 

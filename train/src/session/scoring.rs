@@ -111,6 +111,7 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn predict(&mut self, set_idx: usize, output: Output) -> Result<Array2<f32>> {
+        self.fetch_margins_of(set_idx)?;
         let set = watched::find(&mut self.watched, set_idx)?;
         let margins = match set.is_training_rows && !self.is_in_round && !self.rows.has_zero_weight
         {
@@ -120,8 +121,16 @@ impl<'a> Session<'a> {
         self.metadata.predict_from_margins(margins, output)
     }
 
+    fn fetch_margins_of(&mut self, set_idx: usize) -> Result<()> {
+        match watched::find(&mut self.watched, set_idx)?.is_training_rows {
+            true => self.fetch_margins(),
+            false => Ok(()),
+        }
+    }
+
     fn scores(&mut self, set_idx: usize) -> Result<Vec<f64>> {
         let _phase = profile::enter("evaluation");
+        self.fetch_margins_of(set_idx)?;
         let set = watched::find(&mut self.watched, set_idx)?;
         let targets = set.targets(&self.metadata)?;
         let (description, context) = (set.description.clone(), set.context.clone());

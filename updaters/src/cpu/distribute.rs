@@ -23,6 +23,15 @@ pub(super) fn distribute<E: Pod>(
         let n_moved = unsafe { avx2::distribute(words.0, words.1, start, groups, n_moved) };
         return plain(entries, spare, start + moves.len() - rest.len(), rest, n_moved);
     }
+    #[cfg(target_arch = "aarch64")]
+    if size_of::<E>() == size_of::<u64>() && !hedgerow_support::simd::is_scalar() {
+        let (groups, rest) = moves.as_chunks();
+        let words = (bytemuck::cast_slice_mut(entries), bytemuck::cast_slice_mut(spare));
+        #[allow(unsafe_code)]
+        // SAFETY: every 64-bit ARM processor has NEON.
+        let n_moved = unsafe { neon::distribute(words.0, words.1, start, groups, n_moved) };
+        return plain(entries, spare, start + moves.len() - rest.len(), rest, n_moved);
+    }
     plain(entries, spare, start, moves, n_moved)
 }
 
@@ -92,6 +101,56 @@ mod avx2 {
                 n_moved += moving.count_ones() as usize;
                 idx += 4;
             }
+        }
+        n_moved
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod neon {
+    use std::arch::aarch64::*;
+
+    use bytemuck::cast;
+
+    /// For each set of four entries, the shuffle of bytes that packs it to the front.
+    static PACK: [[u8; 32]; 16] = {
+        let mut table = [[0; 32]; 16];
+        let mut item = 0;
+        while item < 16 * 32 {
+            let (set, byte) = (item / 32, item % 32);
+            let place = (set as u32 & ((1 << (byte / 8)) - 1)).count_ones() as usize;
+            if set >> (byte / 8) & 1 == 1 {
+                table[set][8 * place + byte % 8] = byte as u8;
+            }
+            item += 1;
+        }
+        table
+    };
+
+    /// The same as the scalar loop, four entries at a time.
+    #[target_feature(enable = "neon")]
+    pub(super) fn distribute(
+        entries: &mut [u64],
+        spare: &mut [u64],
+        start: usize,
+        groups: &[[bool; 4]],
+        mut n_moved: usize,
+    ) -> usize {
+        for (idx, group) in (start..).step_by(4).zip(groups) {
+            // The product gathers the four bytes' lowest bits into its top byte.
+            let moving = (u32::from_le_bytes(group.map(u8::from)).wrapping_mul(0x0102_0408) >> 24)
+                as usize
+                & 15;
+            let [low, high]: [uint8x16_t; 2] =
+                bytemuck::pod_read_unaligned(bytemuck::cast_slice(&entries[idx..idx + 4]));
+            let pack = |set: usize| -> [u64; 4] {
+                let [first, second]: [uint8x16_t; 2] = cast(PACK[set]);
+                let four = uint8x16x2_t(low, high);
+                cast([vqtbl2q_u8(four, first), vqtbl2q_u8(four, second)])
+            };
+            entries[idx - n_moved..][..4].copy_from_slice(&pack(moving ^ 15));
+            spare[n_moved..][..4].copy_from_slice(&pack(moving));
+            n_moved += moving.count_ones() as usize;
         }
         n_moved
     }

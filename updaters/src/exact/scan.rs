@@ -6,6 +6,7 @@
 
 use hedgerow_core::bins::SortedColumn;
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::plugin::BinRule;
 use hedgerow_support::memory::prefetch;
 use rayon::prelude::*;
@@ -130,7 +131,7 @@ impl LevelScan<'_> {
             let (last, gap) = (node.last_value, node.last_value.abs() + END_GAP);
             // `min` and `max` pass over the NaN that an infinite value leads to.
             let threshold =
-                if DOWN { last.min(last - gap) } else { (last + gap).max(last.next_up()) };
+                if DOWN { last.smaller(last - gap) } else { (last + gap).larger(last.next_up()) };
             if (DOWN || threshold > last) && node.offer(place(n_entries)) {
                 node.threshold = threshold;
             }

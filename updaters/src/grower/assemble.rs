@@ -34,7 +34,7 @@ pub(super) struct Assembled {
     /// For each of the tree's nodes, its sums for each output.
     pub(super) sums: Vec<Sums>,
     /// For each of the grower's nodes, the tree's node that its rows are in.
-    places: Vec<usize>,
+    pub(super) places: Vec<usize>,
     /// For each of the grower's nodes, the split by which its rows move on, if they do.
     splits: Vec<Option<BinSplit>>,
 }

@@ -6,7 +6,7 @@
 //!
 //! The test uses sums and counts over all workers, so every backend and worker decides alike.
 
-use hedgerow_core::gradients::FixedGradients;
+use hedgerow_core::gradients::{FixedGradients, FixedPoint};
 use hedgerow_core::plugin::NodeRows;
 use hedgerow_core::{Context, Reduce, Result};
 use hedgerow_support::memory::Budget;
@@ -29,17 +29,8 @@ pub(super) fn add_unless_coarse(
     context: &Context,
 ) -> Result<bool> {
     let (tree, width, n_rows) = (&assembled.tree, gradients.len(), gradients[0].n_rows());
-    let has_coarse_leaf = |n_coarse: &dyn Fn(usize, usize) -> i64| {
-        let mut leaves = (0..tree.n_nodes()).filter(|&node| tree.branch(node).is_none());
-        leaves.any(|leaf| {
-            (0..width).any(|output| {
-                let most = FixedGradients::COARSE_STEPS * n_coarse(leaf, output);
-                most > 0 && assembled.sums[leaf * width + output].g.abs() <= most
-            })
-        })
-    };
     // Most trees would pass even if one leaf held every coarse row.
-    if !has_coarse_leaf(&|_, output| gradients[output].n_coarse()) {
+    if !has_coarse_leaf(assembled, |_, output| gradients[output].n_coarse()) {
         if let Some(margins) = margins {
             rows.add_leaves(&assembled.routes(|node| tree.value(node)), margins)?;
         }
@@ -61,7 +52,7 @@ pub(super) fn add_unless_coarse(
         coarse.into_iter().for_each(|row| counts[leaf_of(row) * width + output] += 1);
     }
     context.collective().allreduce(&mut counts, Reduce::Sum)?;
-    if has_coarse_leaf(&|leaf, output| counts[leaf * width + output]) {
+    if has_coarse_leaf(assembled, |leaf, output| counts[leaf * width + output]) {
         return Ok(false);
     }
     for (output, margins) in margins.unwrap_or_default().chunks_mut(n_rows.max(1)).enumerate() {
@@ -69,4 +60,35 @@ pub(super) fn add_unless_coarse(
         margins.for_each(|(row, margin)| *margin += tree.value(leaf_of(row))[output]);
     }
     Ok(true)
+}
+
+/// The same as [`add_unless_coarse`], for a tree whose gradients and margins are on a device.
+pub(super) fn add_on_device(
+    assembled: &Assembled,
+    rows: Box<dyn NodeRows + '_>,
+    format: &FixedPoint,
+) -> Result<bool> {
+    let routes = assembled.routes(|node| assembled.tree.value(node));
+    if has_coarse_leaf(assembled, |_, _| format.n_coarse()) {
+        let mut counts = vec![0; assembled.tree.n_nodes()];
+        for (&place, count) in assembled.places.iter().zip(rows.count_coarse(&routes)?) {
+            counts[place] += count;
+        }
+        if has_coarse_leaf(assembled, |leaf, _| counts[leaf]) {
+            return Ok(false);
+        }
+    }
+    rows.add_leaves(&routes, &mut []).map(|()| true)
+}
+
+/// `n_coarse(leaf, output)` gives the most coarse rows that a leaf may hold.
+fn has_coarse_leaf(assembled: &Assembled, n_coarse: impl Fn(usize, usize) -> i64) -> bool {
+    let (tree, width) = (&assembled.tree, assembled.tree.width());
+    let mut leaves = (0..tree.n_nodes()).filter(|&node| tree.branch(node).is_none());
+    leaves.any(|leaf| {
+        (0..width).any(|output| {
+            let most = FixedGradients::COARSE_STEPS * n_coarse(leaf, output);
+            most > 0 && assembled.sums[leaf * width + output].g.abs() <= most
+        })
+    })
 }

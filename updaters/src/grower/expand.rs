@@ -142,6 +142,10 @@ impl Grower<'_> {
         sibling_sets: &[Siblings],
         mut parents: Vec<HistogramPart>,
     ) -> Result<Vec<GroupResult>> {
+        if let Some(results) = self.search_shortlists(&group, sibling_sets, &parents)? {
+            self.release(parents);
+            return Ok(results);
+        }
         if let ([siblings], [parent]) = (sibling_sets, parents.as_mut_slice())
             && self.is_small(&siblings[0], &parent.live)
         {

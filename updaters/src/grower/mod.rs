@@ -11,6 +11,7 @@
 //! | `expand` | Has the backend partition a node and build its children's histograms |
 //! | `search` | Subtracts histograms, and runs the search of [`crate::split`] on them |
 //! | `small_nodes` | Searches nodes of few rows a column at a time, and keeps no histogram |
+//! | `shortlists` | Decides among the splits that a device has screened |
 //! | `select` | Picks each node's split from the best candidates |
 //! | `assemble` | Puts the splits into a tree |
 //! | `coarse` | Checks that narrow gradients were fine enough for the tree |
@@ -32,6 +33,7 @@ mod pool;
 mod row_split;
 mod search;
 mod select;
+mod shortlists;
 mod small_nodes;
 mod state;
 #[cfg(test)]
@@ -41,10 +43,10 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 
 use hedgerow_core::bins::BinMatrix;
-use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::gradients::{FixedGradients, FixedPoint, Sums};
 use hedgerow_core::plugin::{LoadedBins, TreeJob};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Reduce, Result};
+use hedgerow_core::{Error, Reduce, Result};
 use hedgerow_support::profile;
 
 use crate::sampling::ColumnChoice;
@@ -55,16 +57,23 @@ pub(crate) use params::GrowerParams;
 pub(crate) use pool::HistogramPool;
 use state::{AllColumns, Grower};
 
-/// Grows one tree from the `gradients` of each of its outputs, and adds it to `margins` if given.
+/// What a tree is grown from, and the margins that it is added to.
+pub(crate) enum TreeInput<'a> {
+    /// The gradients of each of the tree's outputs, and their margins if it is to be added.
+    OnHost(&'a [FixedGradients<'a>], Option<&'a mut [f32]>),
+    /// The form of the gradients that the backend has just examined, from margins that it keeps.
+    OnDevice(FixedPoint),
+}
+
+/// Grows one tree, and adds it to the margins.
 /// Returns `None`, and adds nothing, if the tree must be grown again from wide gradients.
 pub(crate) fn grow(
     params: &GrowerParams,
     job: &TreeJob<'_>,
     bins: &BinMatrix,
     backend: &mut dyn LoadedBins,
-    gradients: &[FixedGradients<'_>],
+    input: TreeInput<'_>,
     pool: &HistogramPool,
-    margins: Option<&mut [f32]>,
 ) -> Result<Option<Tree>> {
     let context = job.round.context;
     params.constraints.check(job.round.data.schema())?;
@@ -74,7 +83,17 @@ pub(crate) fn grow(
     let own_columns = all_columns.own_among(columns.of_tree());
     profile::during("sampling", || backend.select_columns(&own_columns))?;
     let (schedule, is_distributed) = (backend.schedule(), !context.everyone().is_solo());
-    let mut rows = profile::during("gradients", || backend.start_tree(gradients))?;
+    let phase = profile::enter("gradients");
+    let (mut rows, formats): (_, Vec<FixedPoint>) = match input {
+        TreeInput::OnHost(gradients, _) => {
+            (backend.start_tree(gradients)?, gradients.iter().map(|one| **one).collect())
+        }
+        TreeInput::OnDevice(format) => {
+            let margins = backend.device_margins().ok_or_else(|| Error::other("no margins"))?;
+            (margins.start_tree(&format)?, vec![format])
+        }
+    };
+    drop(phase);
     if let Some(share) = context.column_share() {
         rows = Box::new(ColumnSplitRows::new(rows, bins, all_columns.own.clone(), share)?);
     }
@@ -85,7 +104,12 @@ pub(crate) fn grow(
 
     let signs = params.constraints.signs(&features[all_columns.own.clone()]);
     let evaluator =
-        |gradients| SplitEvaluator::new(&params.penalty, &params.splits, &signs, gradients, n_rows);
+        |format| SplitEvaluator::new(&params.penalty, &params.splits, &signs, format, n_rows);
+    let evaluators: Vec<_> = formats.iter().map(evaluator).collect();
+    let score_rule = match &evaluators[..] {
+        [evaluator] if schedule.makes_shortlists && !is_distributed => evaluator.score_rule(),
+        _ => None,
+    };
     let grower = Grower {
         params,
         schema: job.round.data.schema(),
@@ -93,8 +117,9 @@ pub(crate) fn grow(
         rows: &*rows,
         schedule,
         is_distributed,
-        gradients,
-        evaluators: gradients.iter().map(evaluator).collect(),
+        formats,
+        evaluators,
+        score_rule,
         all_columns: &all_columns,
         columns,
         share_starts: match context.collective().n_workers() {
@@ -116,7 +141,11 @@ pub(crate) fn grow(
     let assembled = grower.expand_as_needed(TreeAssembler::new(&grower, &root, open)?)?.finish();
     drop(grower);
     let _phase = profile::enter("margins");
-    let budget = bins.budget();
-    let is_fine = coarse::add_unless_coarse(&assembled, rows, gradients, margins, budget, context)?;
+    let is_fine = match input {
+        TreeInput::OnHost(gradients, margins) => {
+            coarse::add_unless_coarse(&assembled, rows, gradients, margins, bins.budget(), context)?
+        }
+        TreeInput::OnDevice(format) => coarse::add_on_device(&assembled, rows, &format)?,
+    };
     Ok(is_fine.then_some(assembled.tree))
 }

@@ -3,7 +3,7 @@
 //! Most of a tree's nodes have few rows. With narrow gradients, such a node's G and H fit together
 //! in one word, and adding packed words adds both. That halves the bytes sent.
 
-use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::gradients::{FixedGradients, FixedPoint, Sums};
 use hedgerow_support::simd;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,18 +16,18 @@ pub(super) enum Packing {
 
 impl Packing {
     /// The tightest packing that holds any sum over a subset of a node's rows. The node has at most
-    /// `n_rows` rows, and `hessians` gives its total for each output of `gradients`.
+    /// `n_rows` rows, and `hessians` gives its total for each output of `formats`.
     pub(super) fn new(
-        gradients: &[FixedGradients<'_>],
+        formats: &[FixedPoint],
         n_rows: i64,
         hessians: impl Iterator<Item = i64>,
     ) -> Self {
-        let is_bounded = |one: &FixedGradients<'_>| one.is_narrow() && !one.has_negative_hessian();
+        let is_bounded = |one: &FixedPoint| one.is_narrow() && !one.has_negative_hessian();
         let bits = |largest: i64| i64::BITS - largest.leading_zeros();
         let g_bits = bits(n_rows.saturating_mul(FixedGradients::NARROW_MAX));
         let h_bits = bits(hessians.max().unwrap_or(0));
         // One bit is left for the sign.
-        match gradients.iter().all(is_bounded) && g_bits + h_bits < i64::BITS {
+        match formats.iter().all(is_bounded) && g_bits + h_bits < i64::BITS {
             true => Self::Together { h_bits },
             false => Self::Apart,
         }
@@ -78,7 +78,7 @@ mod tests {
     fn packing(h: f32, precision: Precision, n_rows: i64) -> Packing {
         let pairs = [GradientPair { g: 1.0, h }];
         let gradients = FixedGradients::new(&pairs, None, precision, 0.0, &Context::default());
-        Packing::new(&[gradients.unwrap()], n_rows, [n_rows * MAX].into_iter())
+        Packing::new(&[*gradients.unwrap()], n_rows, [n_rows * MAX].into_iter())
     }
 
     #[test]

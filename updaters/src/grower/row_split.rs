@@ -115,7 +115,7 @@ impl Grower<'_> {
         let (n_outputs, mut message_parts) = (self.evaluators.len(), Vec::new());
         for (sibling, child) in siblings.iter().enumerate() {
             let hessians = child.fits.iter().map(|fit| fit.sums.h);
-            let packing = Packing::new(self.gradients, child.most_rows, hessians);
+            let packing = Packing::new(&self.formats, child.most_rows, hessians);
             for (group_idx, part) in parent.iter().enumerate() {
                 if !part.must_build(sibling, child) {
                     continue;

@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicUsize;
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::data::Schema;
-use hedgerow_core::gradients::FixedGradients;
-use hedgerow_core::plugin::{NodeRows, Schedule};
+use hedgerow_core::gradients::FixedPoint;
+use hedgerow_core::plugin::{NodeRows, Schedule, ScoreRule};
 use hedgerow_core::{Context, Result};
 use hedgerow_support::offsets::starts;
 
@@ -25,9 +25,11 @@ pub(super) struct Grower<'a> {
     pub(super) schedule: Schedule,
     /// Whether other workers expand the same batches, which must then come one after another.
     pub(super) is_distributed: bool,
-    /// `gradients` and `evaluators` have an item for each of the tree's outputs.
-    pub(super) gradients: &'a [FixedGradients<'a>],
+    /// `formats` and `evaluators` have an item for each of the tree's outputs.
+    pub(super) formats: Vec<FixedPoint>,
     pub(super) evaluators: Vec<SplitEvaluator<'a>>,
+    /// Set if the backend screens this tree's splits.
+    pub(super) score_rule: Option<ScoreRule>,
     pub(super) all_columns: &'a AllColumns,
     pub(super) columns: ColumnChoice<'a>,
     /// Under a row split, the first column that each worker searches, and then the end of the last.

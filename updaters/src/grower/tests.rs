@@ -80,9 +80,8 @@ fn grow_on(
         &job,
         &bins,
         &mut *backend,
-        &[gradients],
+        TreeInput::OnHost(&[gradients], Some(&mut margins)),
         &HistogramPool::new(),
-        Some(&mut margins),
     )
     .unwrap()
     .unwrap();

@@ -12,7 +12,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use hedgerow_core::bins::BinMatrix;
 use hedgerow_core::gradients::{FixedGradients, Sums};
-use hedgerow_core::plugin::{BinSplit, ColumnCells, Device, LoadedBins, NodeRows, Route, Schedule};
+use hedgerow_core::plugin::{
+    BinSplit, ColumnCells, Device, LoadedBins, NodeRows, Route, Schedule, ScoreRule, ScreenedNode,
+    Shortlist,
+};
 use hedgerow_core::{Context, Error, Result};
 use hedgerow_support::threads::lock;
 
@@ -58,7 +61,7 @@ impl LoadedBins for CpuFallback<'_> {
         }
         // Every backend accepts one call at a time for all columns.
         let mut schedule = Schedule::by_level(self.input.bins.columns().len());
-        schedule.batch_nodes = own.batch_nodes;
+        (schedule.batch_nodes, schedule.makes_shortlists) = (own.batch_nodes, own.makes_shortlists);
         schedule
     }
 
@@ -118,7 +121,7 @@ struct FallbackRows<'a> {
 
 impl FallbackRows<'_> {
     /// Makes a `call` of the backend in use, and repeats it on the CPU if the accelerator fails.
-    fn run(&self, mut call: impl FnMut(&dyn NodeRows) -> Result<()>) -> Result<()> {
+    fn run<T>(&self, mut call: impl FnMut(&dyn NodeRows) -> Result<T>) -> Result<T> {
         if let Some(rows) = self.on_cpu.get() {
             return call(&**rows);
         }
@@ -167,6 +170,14 @@ impl NodeRows for FallbackRows<'_> {
         visit: &mut dyn FnMut(u32, ColumnCells<'_>),
     ) -> Result<()> {
         self.run(|rows| rows.visit_columns(node, columns, visit))
+    }
+
+    fn shortlists(
+        &self,
+        rule: &ScoreRule,
+        nodes: &[ScreenedNode<'_>],
+    ) -> Result<Option<Vec<Shortlist>>> {
+        self.run(|rows| rows.shortlists(rule, nodes))
     }
 
     fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {

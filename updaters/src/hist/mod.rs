@@ -7,7 +7,7 @@ mod engine;
 mod fallback;
 
 use hedgerow_core::params::{ParamReader, ParamSet};
-use hedgerow_core::plugin::{Capabilities, Margins, Needs, TreeJob, TreeUpdater};
+use hedgerow_core::plugin::{Capabilities, DeviceUpdater, Margins, Needs, TreeJob, TreeUpdater};
 use hedgerow_core::tree::Tree;
 use hedgerow_core::{Result, register_tree_method, register_tree_updater};
 
@@ -48,5 +48,9 @@ impl TreeUpdater for Hist {
         margins: Option<&mut [f32]>,
     ) -> Result<Margins> {
         self.engine.grow(job, tree, margins, |max_bin, _| job.round.data.bins(max_bin))
+    }
+
+    fn on_device(&mut self) -> Option<&mut dyn DeviceUpdater> {
+        Some(&mut self.engine)
     }
 }

@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::slice;
 
 use hedgerow_core::data::AlignedFeatures;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::plugin::{ColumnSums, Margins, Round};
 use hedgerow_core::{Context, Dataset, Error, Reduce, Result};
 use hedgerow_support::simd;
@@ -138,7 +139,7 @@ impl Columns {
     /// The largest magnitudes of a column's `g x` and `h x^2` on any worker.
     fn largest_terms(&self, column: usize, context: &Context) -> Result<[f64; 2]> {
         let own = self.shards.iter().flat_map(|shard| shard.terms(column));
-        let larger = |a: [f64; 2], b: [f64; 2]| [a[0].max(b[0].abs()), a[1].max(b[1])];
+        let larger = |a: [f64; 2], b: [f64; 2]| [a[0].larger(b[0].abs()), a[1].larger(b[1])];
         let mut bits = own.fold([0.0; 2], larger).map(|term| term.to_bits().cast_signed());
         context.collective().allreduce(&mut bits, Reduce::Max)?;
         Ok(bits.map(|bits| f64::from_bits(bits.cast_unsigned())))

@@ -27,7 +27,25 @@ pub(super) struct Descent {
     pub(super) columns: Option<Box<dyn ColumnSums>>,
 }
 
+/// Read only to say that it is not followed, since a GPU's float sums would change the model's bytes.
+#[derive(ParamSet)]
+struct DeviceChoice {
+    /// Where a tree would be grown.
+    #[param(default = "cpu", incidental)]
+    device: String,
+}
+
 impl LinearUpdater for Descent {
+    fn configure(&mut self, params: &ParamReader) -> Result<()> {
+        if !["cpu", "auto"].contains(&&*params.read::<DeviceChoice>()?.device) {
+            params.warn(
+                "parameter device: unused, since this updater keeps the CPU's exact sums; \
+                 updater=gpu_coord_descent would use the GPU",
+            );
+        }
+        Ok(())
+    }
+
     fn capabilities(&self) -> Capabilities {
         Capabilities::NONE.with(Capability::RowSplit)
     }

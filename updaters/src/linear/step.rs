@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::ColumnSums;
 use hedgerow_core::{Context, Result};
@@ -39,9 +40,9 @@ impl ElasticNet {
         let beta = f64::from(coefficient);
         let (slope, curvature) = (g + lambda * beta, h + lambda);
         if beta - slope / curvature >= 0.0 {
-            (-(slope + alpha) / curvature).max(-beta)
+            (-(slope + alpha) / curvature).larger(-beta)
         } else {
-            (-(slope - alpha) / curvature).min(-beta)
+            (-(slope - alpha) / curvature).smaller(-beta)
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The columns that each node may split on: nested samples by tree, level and node, less the
 //! columns that interaction constraints rule out.
 
-use hedgerow_core::math;
+use hedgerow_core::math::{self, MinMax};
 use hedgerow_core::params::ParamSet;
 use hedgerow_core::plugin::TreeJob;
 use hedgerow_core::random::RandomKey;
@@ -102,7 +102,7 @@ impl<'a> ColumnChoice<'a> {
             None => key.bits(feature_idx.into()),
             // The smallest of exponential draws falls on each feature in proportion to its rate.
             Some(weights) => {
-                let rate = weights[feature_idx as usize].max(MIN_FEATURE_WEIGHT);
+                let rate = weights[feature_idx as usize].larger(MIN_FEATURE_WEIGHT);
                 (math::ln(key.uniform(feature_idx.into())).abs() / f64::from(rate)).to_bits()
             }
         };

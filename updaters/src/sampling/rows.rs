@@ -6,8 +6,9 @@
 
 use std::ops::Range;
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::params::{ParamSet, ParamValue};
-use hedgerow_core::plugin::TreeJob;
+use hedgerow_core::plugin::{RowSample, TreeJob};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Context, ExactSum, Result};
 use hedgerow_support::memory::Buffer;
@@ -41,6 +42,19 @@ pub(crate) struct RowSampling {
 }
 
 impl RowSampling {
+    /// Whether a row's chance depends on its gradients.
+    pub(crate) fn needs_gradients(&self) -> bool {
+        self.subsample < 1.0 && self.sampling_method != Method::Uniform
+    }
+
+    /// One tree's sample, if there is one and it is uniform.
+    pub(crate) fn uniform_sample(&self, job: &TreeJob<'_>) -> Option<RowSample> {
+        (self.subsample < 1.0 && !self.needs_gradients()).then(|| RowSample {
+            key: job.key.named("rows"),
+            limit: (f64::from(self.subsample) * 2f64.powi(64)) as u64,
+        })
+    }
+
     /// Each row's weight in one tree.
     pub(crate) fn weights<'a>(
         &self,
@@ -58,8 +72,7 @@ impl RowSampling {
         if buffer.len() != round.data.n_rows() {
             *buffer = round.data.targets().budget().zeroed(round.data.n_rows())?;
         }
-        if self.sampling_method == Method::Uniform {
-            let limit = (f64::from(self.subsample) * 2f64.powi(64)) as u64;
+        if let Some(RowSample { key, limit }) = self.uniform_sample(job) {
             for_each_run(
                 buffer,
                 #[inline(always)]
@@ -92,14 +105,14 @@ impl RowSampling {
                 }
             },
         );
-        let certain_size = self.certain_size(buffer, round.context)?.max(MIN_CERTAIN_SIZE);
+        let certain_size = self.certain_size(buffer, round.context)?.larger(MIN_CERTAIN_SIZE);
         for_each_run(
             buffer,
             #[inline(always)]
             |rows, sizes| {
                 let inputs = draws(key, context, rows.clone());
                 for ((size, &bits), &own) in sizes.iter_mut().zip(&inputs).zip(own_weights(rows)) {
-                    let chance = (f64::from(*size) / certain_size).min(1.0);
+                    let chance = (f64::from(*size) / certain_size).smaller(1.0);
                     let weight = (f64::from(own) / chance) as f32;
                     *size = if RandomKey::uniform_of(bits) < chance { weight } else { 0.0 };
                 }

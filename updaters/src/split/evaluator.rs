@@ -1,7 +1,8 @@
 //! Turns one tree's integer sums into leaf weights and scores.
 
 use hedgerow_core::bins::Column;
-use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::gradients::{FixedPoint, Sums};
+use hedgerow_core::math::MinMax;
 use hedgerow_core::params::ParamSet;
 use hedgerow_support::simd;
 
@@ -34,7 +35,7 @@ pub(crate) struct SplitParams {
 }
 
 impl SplitParams {
-    /// Whether sums of gradients must [count](FixedGradients::counting) their rows.
+    /// Whether sums of gradients must [count](hedgerow_core::gradients::FixedGradients::counting) their rows.
     pub(crate) fn needs_counts(&self) -> bool {
         self.min_data_in_leaf.max(self.min_data_per_group) > 1
     }
@@ -46,12 +47,12 @@ pub(crate) struct SplitEvaluator<'a> {
     pub(super) penalty: &'a Penalty,
     pub(super) params: &'a SplitParams,
     /// Each column's monotone sign. Empty if there are no monotone constraints.
-    signs: &'a [i8],
-    steps: [f64; 2],
+    pub(super) signs: &'a [i8],
+    pub(super) steps: [f64; 2],
     /// `min_child_weight`, in integer steps.
     pub(super) min_child_h: i64,
     has_negative_hessian: bool,
-    /// As [`FixedGradients::count_mask`].
+    /// As [`FixedPoint::count_mask`].
     count_mask: i64,
     pub(super) gain_bound: Option<GainBound>,
 }
@@ -62,7 +63,7 @@ impl<'a> SplitEvaluator<'a> {
         penalty: &'a Penalty,
         params: &'a SplitParams,
         signs: &'a [i8],
-        gradients: &FixedGradients<'_>,
+        gradients: &FixedPoint,
         n_rows: i64,
     ) -> Self {
         let steps = gradients.steps();
@@ -126,7 +127,7 @@ impl<'a> SplitEvaluator<'a> {
 
     #[inline]
     pub(super) fn fit_at(&self, sums: Sums, weight: f32, bounds: [f32; 2]) -> NodeFit {
-        let weight = weight.max(bounds[0]).min(bounds[1]);
+        let weight = weight.larger(bounds[0]).smaller(bounds[1]);
         NodeFit { sums, weight, score: self.penalty.score(self.real(sums), weight), bounds }
     }
 

@@ -10,7 +10,8 @@
 //! `S = a + b`, and `G` the node's sum, of which `g` goes left. Then
 //! `g^2 / a + (G - g)^2 / b = G^2 / S + S (g - a G / S)^2 / (a b)`, and `G` and `S` are constants.
 
-use hedgerow_core::gradients::{FixedGradients, Sums};
+use hedgerow_core::gradients::{FixedGradients, FixedPoint, Sums};
+use hedgerow_core::math::MinMax;
 
 use crate::penalty::Penalty;
 
@@ -22,6 +23,14 @@ const SLACK: f64 = 3.0;
 pub(super) const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
 /// Limits that keep the product of two denominators within `f32`. One step of H is no smaller.
 const DENOMINATORS: [f32; 2] = [1.0 / (1u64 << 32) as f32, (1u64 << 60) as f32];
+
+/// A candidate whose children's exact scores sum to less than this cannot gain `gain` at a node whose
+/// score is `node_score`.
+#[inline]
+pub(super) fn least_score(gain: f32, node_score: f32) -> f64 {
+    let (gain, node_score) = (f64::from(gain), f64::from(node_score));
+    gain + node_score - ROUNDING * (gain + node_score.abs())
+}
 
 /// The constants of the bound, in the units of truncated sums.
 #[derive(Clone, Copy)]
@@ -44,7 +53,7 @@ pub(super) type Truncated = [i32; 2];
 impl GainBound {
     pub(super) fn new(
         penalty: &Penalty,
-        gradients: &FixedGradients<'_>,
+        gradients: &FixedPoint,
         n_rows: i64,
         min_child_h: i64,
     ) -> Self {
@@ -56,7 +65,7 @@ impl GainBound {
         let [g_unit, h_unit] = gradients.steps().map(|step| step * (1u64 << shift) as f64);
         let lowered =
             |value: f32, unit: f64| (f64::from(value) / unit * (1.0 - ROUNDING) - SLACK) as f32;
-        let lambda = lowered(penalty.lambda, h_unit).min(DENOMINATORS[1]);
+        let lambda = lowered(penalty.lambda, h_unit).smaller(DENOMINATORS[1]);
         let min_child_h = ((min_child_h >> shift).min(i32::MAX.into()) - SLACK as i64) as i32;
         // The shorter form needs denominators that are positive, and whose sum fits in an `i32`.
         let is_plain = penalty.alpha == 0.0 && !gradients.has_negative_hessian();
@@ -74,11 +83,9 @@ impl GainBound {
 
     /// The bound that a candidate must reach to gain `gain` at a node whose score is `node_score`.
     pub(super) fn cutoff(&self, gain: f32, node_score: f32) -> f32 {
-        let (gain, node_score) = (f64::from(gain), f64::from(node_score));
-        let least_score = gain + node_score - ROUNDING * (gain + node_score.abs());
         // After a score overflows, the cutoff is NaN. It becomes 0, which lets every candidate
         // through.
-        ((least_score * self.score_scale) as f32).max(0.0)
+        ((least_score(gain, node_score) * self.score_scale) as f32).larger(0.0)
     }
 
     /// A test that a cell's weight is surely between `low` and `high`, which lie on either side of
@@ -108,7 +115,7 @@ impl GainBound {
     }
 
     /// How many low bits truncation drops.
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     pub(super) fn shift(&self) -> u32 {
         self.shift
     }

@@ -10,6 +10,7 @@
 //! | `search` | Evaluates one candidate against the best so far |
 //! | `numeric`, `categorical` | List a column's candidates |
 //! | `random` | Draws a numeric column's candidates under `extra_trees` |
+//! | `shortlist` | Takes a numeric column's candidates from a device's list |
 //! | `ends` | Finds the categories of the lowest and highest weights |
 //! | `unseen` | Decides where a categorical split sends what it never saw |
 //! | `vector` | The same search for trees with vector leaves |
@@ -30,6 +31,7 @@ mod numeric;
 mod prefix_bounds;
 mod random;
 mod search;
+mod shortlist;
 #[cfg(test)]
 mod tests;
 mod unseen;

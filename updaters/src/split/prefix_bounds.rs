@@ -52,7 +52,7 @@ impl Scratch {
         )
     }
 
-    /// The AVX2 part of `load`, if available. Returns how many cells it covered, and their sum.
+    /// The SIMD part of `load`, if available. Returns how many cells it covered, and their sum.
     #[inline(always)]
     fn load_whole_groups(&mut self, gain_bound: GainBound, cells: &[Sums]) -> (usize, Sums) {
         #[cfg(target_arch = "x86_64")]
@@ -68,6 +68,15 @@ impl Scratch {
                     &mut self.top_h,
                 )
             };
+            return (groups.len() * LANES, total);
+        }
+        #[cfg(target_arch = "aarch64")]
+        if !hedgerow_support::simd::is_scalar() {
+            let (groups, tops) = (cells.as_chunks().0, (&mut self.top_g, &mut self.top_h));
+            #[allow(unsafe_code)]
+            // SAFETY: every 64-bit ARM processor has NEON.
+            let total =
+                unsafe { neon::truncated_prefixes(gain_bound.shift(), groups, tops.0, tops.1) };
             return (groups.len() * LANES, total);
         }
         let _ = (gain_bound, cells);
@@ -115,7 +124,7 @@ impl Scratch {
     }
 }
 
-/// The scalar version of the AVX2 kernel: the running sums of `cells`, starting at `total`,
+/// The scalar version of the SIMD kernels: the running sums of `cells`, starting at `total`,
 /// truncated.
 #[inline(always)]
 fn truncated_prefixes(
@@ -176,6 +185,37 @@ mod avx2 {
             let second_pairs = _mm256_shuffle_ps::<EVENS>(shifted(2), shifted(3));
             *top_g = cast(_mm256_shuffle_ps::<EVENS>(first_pairs, second_pairs));
             *top_h = cast(_mm256_shuffle_ps::<ODDS>(first_pairs, second_pairs));
+        }
+        cast(total)
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod neon {
+    use std::arch::aarch64::*;
+
+    use bytemuck::cast;
+    use hedgerow_core::gradients::Sums;
+
+    /// The same as the scalar loop from a total of zero.
+    #[target_feature(enable = "neon")]
+    pub(super) fn truncated_prefixes(
+        shift: u32,
+        groups: &[[Sums; 8]],
+        top_g: &mut [[i32; 8]],
+        top_h: &mut [[i32; 8]],
+    ) -> Sums {
+        let (shift, mut total) = (vdupq_n_s64(-i64::from(shift)), vdupq_n_u64(0));
+        let mut next_two = |first: Sums, second: Sums| {
+            let earlier = vaddq_u64(total, cast(first));
+            total = vaddq_u64(earlier, cast(second));
+            vmovn_high_u64(vmovn_u64(vshlq_u64(earlier, shift)), vshlq_u64(total, shift))
+        };
+        for ((group, top_g), top_h) in groups.iter().zip(top_g).zip(top_h) {
+            let (a, b) = (next_two(group[0], group[1]), next_two(group[2], group[3]));
+            let (c, d) = (next_two(group[4], group[5]), next_two(group[6], group[7]));
+            *top_g = cast([vuzp1q_u32(a, b), vuzp1q_u32(c, d)]);
+            *top_h = cast([vuzp2q_u32(a, b), vuzp2q_u32(c, d)]);
         }
         cast(total)
     }

@@ -148,7 +148,7 @@ fn the_gain_bound_never_changes_the_best_split_of_several_outputs() {
         penalty.lambda = pick(key, "lambda", &[0.0, 1.0]);
         let (categories, signs) = (SplitParams::default(), pick(key, "signs", &[[0; 5], [1; 5]]));
         let best = |uses_bound: bool| {
-            let evaluator = |one| {
+            let evaluator = |one: &FixedGradients<'_>| {
                 let mut evaluator =
                     SplitEvaluator::new(&penalty, &categories, &signs, one, n_rows as i64);
                 evaluator.gain_bound = evaluator.gain_bound.filter(|_| uses_bound);

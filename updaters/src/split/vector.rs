@@ -7,6 +7,7 @@
 
 use hedgerow_core::bins::Column;
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::math::MinMax;
 use hedgerow_core::plugin::{BinRule, ColumnCells};
 
 use super::candidate::{BestSplitTracker, CandidateId, comparable};
@@ -148,7 +149,7 @@ impl<'a> VectorSplitSearch<'a> {
     fn likeliest(&self, missing_left: bool) -> Option<usize> {
         let (bounds, cutoff) = self.bounds(missing_left)?;
         let highest = bounds.iter().map(|bound| bound.to_bits()).max().map(f32::from_bits)?;
-        Some(prefix_bounds::next_reaching(bounds, 0, highest.max(cutoff))? + 1)
+        Some(prefix_bounds::next_reaching(bounds, 0, highest.larger(cutoff))? + 1)
     }
 
     /// The next number of bins after `n_left` that could win by going left.

@@ -2,6 +2,7 @@
 //! [`GainBound`]s.
 
 use hedgerow_core::gradients::Sums;
+use hedgerow_core::math::MinMax;
 
 use super::evaluator::SplitEvaluator;
 use super::fit::NodeFit;
@@ -23,10 +24,11 @@ impl VectorBound {
     /// `None` if the search computes every gain.
     pub(super) fn new(evaluators: &[SplitEvaluator<'_>], node: &[NodeFit]) -> Option<Self> {
         let bounds: Vec<_> = evaluators.iter().map(|one| one.gain_bound).collect::<Option<_>>()?;
-        let score_scale = bounds.iter().map(GainBound::score_scale).fold(f64::INFINITY, f64::min);
+        let score_scale =
+            bounds.iter().map(GainBound::score_scale).fold(f64::INFINITY, f64::smaller);
         let output = |(bound, fit): (GainBound, &NodeFit)| {
             let factor = (score_scale / bound.score_scale()) as f32;
-            (bound.for_any_weight().at(fit.sums), factor.max(f32::MIN_POSITIVE))
+            (bound.for_any_weight().at(fit.sums), factor.larger(f32::MIN_POSITIVE))
         };
         Some(Self {
             outputs: bounds.into_iter().zip(node).map(output).collect(),
@@ -42,7 +44,7 @@ impl VectorBound {
         let n_outputs = self.outputs.len() as f32;
         let (gain, rounding) = (f64::from(gain), ROUNDING + f64::from(n_outputs * f32::EPSILON));
         let least_score = gain + node_score - rounding * (gain + self.node_size);
-        ((least_score * self.score_scale) as f32 - n_outputs * f32::MIN_POSITIVE).max(0.0)
+        ((least_score * self.score_scale) as f32 - n_outputs * f32::MIN_POSITIVE).larger(0.0)
     }
 
     /// Fills [`totals`](Self::totals) for a column, and writes each output's `missing` sums.

@@ -6,6 +6,8 @@
 
 use std::hint::select_unpredictable;
 
+use hedgerow_core::math::MinMax;
+
 const CELLS_PER_THRESHOLD: usize = 4;
 const MAX_CELLS: usize = 1 << 16;
 
@@ -28,7 +30,7 @@ impl Grid {
         let origin = finite.next().unwrap_or(0.0);
         let last_cell = n_cells as u32 - 1;
         let cells_per_unit =
-            (last_cell as f32 / (finite.next_back().unwrap_or(origin) - origin)).min(f32::MAX);
+            (last_cell as f32 / (finite.next_back().unwrap_or(origin) - origin)).smaller(f32::MAX);
         let mut grid = Self { origin, cells_per_unit, last_cell, starts: vec![], n_candidates: 0 };
         let mut counts = vec![0; n_cells];
         thresholds[1..].iter().for_each(|&threshold| counts[grid.cell(threshold) as usize] += 1);

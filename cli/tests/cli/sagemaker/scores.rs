@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use hedgerow::formats::{Format, TableReader};
+use hedgerow::plugin::math::MinMax;
 use serde_json::{Value, json};
 
 use super::{BINARY, JobFolder, as_libsvm, last_line, score, table, three_classes, two_classes};
@@ -91,7 +92,7 @@ fn f7_early_stopping_knows_each_direction_and_needs_no_named_metric() {
     }
     let log = job.train().stdout;
     let scores: Vec<f64> = log.lines().map(|line| score(line, "validation-ndcg@3")).collect();
-    assert_eq!(scores[job.model().n_rounds() - 1], scores.iter().copied().fold(0.0, f64::max));
+    assert_eq!(scores[job.model().n_rounds() - 1], scores.iter().copied().fold(0.0, f64::larger));
 
     let alone = JobFolder::of_file("num_round=2 early_stopping_rounds=1", "csv", two_classes(0..9));
     assert_has(&alone.train().stderr, &["early_stopping_rounds is unused"]);

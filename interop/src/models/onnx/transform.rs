@@ -3,7 +3,7 @@
 //! The link is identified by running the objective on sample margins, and not by its name. So a
 //! third party's objective can be exported too, if it uses one of the known links.
 
-use hedgerow_core::math::{self, libm};
+use hedgerow_core::math::{self, MinMax, libm};
 use hedgerow_core::plugin::SavedObjective;
 
 use super::proto::{Attribute, FLOAT, Graph};
@@ -46,7 +46,7 @@ impl Transform {
         [Identity, Sigmoid, Exp, Step, Softmax, Sort, Chain].into_iter().find(|transform| {
             let mut values = margins.clone();
             values.chunks_mut(n_outputs).for_each(|row| transform.apply(row));
-            values.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-5 * b.abs().max(1e-3))
+            values.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= 1e-5 * b.abs().larger(1e-3))
         })
     }
 
@@ -60,7 +60,7 @@ impl Transform {
             Self::Exp => each(row, &math::exp),
             Self::Step => each(row, &|margin| f32::from(margin > 0.0)),
             Self::Softmax => {
-                let largest = row.iter().copied().fold(f32::MIN, f32::max);
+                let largest = row.iter().copied().fold(f32::MIN, f32::larger);
                 each(row, &|margin| math::exp(margin - largest));
                 let total = row.iter().copied().map(f64::from).sum::<f64>() as f32;
                 each(row, &|power| power / total);
@@ -68,7 +68,7 @@ impl Transform {
             Self::Sort => row.sort_by(f32::total_cmp),
             Self::Chain => {
                 for idx in 1..row.len() {
-                    let softplus = row[idx].max(0.0) + libm::log1pf(math::exp(-row[idx].abs()));
+                    let softplus = row[idx].larger(0.0) + libm::log1pf(math::exp(-row[idx].abs()));
                     row[idx] = row[idx - 1] + (MIN_GAP + softplus);
                 }
             }

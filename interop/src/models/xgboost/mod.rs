@@ -6,6 +6,7 @@
 
 mod binary;
 mod categories;
+mod config;
 mod date_parts;
 mod document;
 mod export;
@@ -13,12 +14,14 @@ mod learner;
 mod metadata;
 mod nodes;
 mod objective;
+mod position_bias;
 mod version;
 
 use hedgerow_core::{Model, Result};
 
 use super::common::unreadable;
 use super::syntax::{json, ubjson};
+pub use config::{config_of_snapshot, objective_config};
 use document::Document;
 pub(super) use export::{write_base64, write_binary, write_json, write_ubjson};
 use learner::Learner;

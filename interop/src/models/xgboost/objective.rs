@@ -9,6 +9,7 @@ use hedgerow_core::{Params, Result};
 use serde::de::{self, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::position_bias;
 use super::version::Version;
 use crate::models::common::create_objective;
 use crate::models::syntax::Value;
@@ -23,6 +24,8 @@ const CROSSING: &str = "quantile_crossing";
 pub(super) struct Objective {
     pub(super) name: String,
     pub(super) params: Params,
+    /// Unbiased LambdaMART's `ti+` and `tj-`.
+    pub(super) propensities: [Vec<f64>; 2],
 }
 
 impl Objective {
@@ -38,7 +41,8 @@ impl Objective {
         };
         let may_cross = version < SORTS_QUANTILES && n_outputs > 1;
         let params = self.params.clone().set("num_class", n_outputs);
-        create_objective(name, params.set(CROSSING, may_cross))
+        let objective = create_objective(name, params.set(CROSSING, may_cross))?;
+        position_bias::restore(objective, &self.propensities)
     }
 
     /// Whether this is `binary:logitraw` from a release that treated its `base_score` as a
@@ -65,6 +69,8 @@ impl<'de> Visitor<'de> for Objective {
         while let Some(key) = map.next_key::<String>()? {
             if key == "name" {
                 self.name = map.next_value()?;
+            } else if let Some(side) = position_bias::KEYS.iter().position(|&own| own == key) {
+                self.propensities[side] = map.next_value()?;
             } else if key.ends_with("_param") {
                 self.params.extend(map.next_value::<BTreeMap<String, String>>()?);
             } else {
@@ -96,11 +102,16 @@ pub(super) fn to_value(objective: &dyn SavedObjective) -> Option<Value<'_>> {
     params.retain(|param| param.name != CROSSING && !param.default.is_empty());
     let mut entries = vec![("name", Value::text(objective.name()))];
     if is_on(objective, "lambdarank_unbiased") {
-        // XGBoost requires its position-bias estimates, and reinitialises them if they are empty.
-        entries.extend(["ti+", "tj-"].map(|key| (key, Value::Floats(Vec::new()))));
+        entries.extend(
+            position_bias::KEYS.into_iter().zip(position_bias::of(objective).map(Value::Floats)),
+        );
     }
     for group in groups {
-        let params = params.drain(..).map(|param| (param.name, Value::text(param.default)));
+        let params = params.drain(..).map(|param| match &*param.default {
+            "true" => (param.name, Value::text("1")),
+            "false" => (param.name, Value::text("0")),
+            _ => (param.name, Value::text(param.default)),
+        });
         entries.push((group, Value::object(params)));
     }
     Some(Value::object(entries))

@@ -180,6 +180,12 @@ fn match_mask(byte: u8, text: &[u8]) -> u64 {
         // SAFETY: every x86-64 processor has SSE2.
         return unsafe { match_mask_sse2(byte, block) };
     }
+    #[cfg(target_arch = "aarch64")]
+    if let Some(block) = text.first_chunk() {
+        #[allow(unsafe_code)]
+        // SAFETY: every 64-bit ARM processor has NEON.
+        return unsafe { match_mask_neon(byte, block) };
+    }
     match_mask_scalar(byte, text)
 }
 
@@ -199,6 +205,20 @@ fn match_mask_sse2(byte: u8, block: &[u8; BLOCK_LEN]) -> u64 {
         _mm_movemask_epi8(_mm_cmpeq_epi8(quarter, _mm_set1_epi8(byte.cast_signed()))) as u64
     };
     quarters.into_iter().rev().fold(0, |all, quarter| all << 16 | mask(quarter))
+}
+
+#[cfg(target_arch = "aarch64")]
+#[inline]
+#[target_feature(enable = "neon")]
+fn match_mask_neon(byte: u8, block: &[u8; BLOCK_LEN]) -> u64 {
+    use std::arch::aarch64::*;
+
+    // A match keeps the bit of its place among eight, and adding neighbours three times joins those.
+    let places = vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201));
+    let bits = |quarter| vandq_u8(vceqq_u8(quarter, vdupq_n_u8(byte)), places);
+    let [a, b, c, d]: [uint8x16_t; 4] = bytemuck::cast(*block);
+    let fours = vpaddq_u8(vpaddq_u8(bits(a), bits(b)), vpaddq_u8(bits(c), bits(d)));
+    vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)))
 }
 
 #[cfg(test)]

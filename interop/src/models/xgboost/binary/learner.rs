@@ -68,7 +68,7 @@ pub(super) fn read(mut cursor: Cursor<'_>) -> Result<Learner> {
     Ok(Learner {
         // The patch version is not saved, so assume the last release of the series.
         version: [major, minor, if is_early { 0 } else { u32::MAX }],
-        objective: Objective { name: objective, params },
+        objective: Objective { name: objective, params, ..Objective::default() },
         base_score: vec![f32::from_bits(base_score)],
         n_features: n_features as usize,
         n_outputs: n_classes.max(n_targets).max(1) as usize,

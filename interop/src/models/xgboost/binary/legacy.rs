@@ -5,8 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use hedgerow_core::Params;
-
 use super::cursor::Cursor;
 use super::tree;
 use crate::models::xgboost::learner::{Booster, Ensemble, Learner};
@@ -39,7 +37,7 @@ pub(in crate::models::xgboost) fn read(bytes: &[u8]) -> Option<Learner> {
     };
     cursor.0.is_empty().then(|| Learner {
         version: [0; 3],
-        objective: Objective { name, params: Params::new() },
+        objective: Objective { name, ..Objective::default() },
         base_score: vec![f32::from_bits(intercept)],
         n_features: n_features as usize,
         n_outputs,

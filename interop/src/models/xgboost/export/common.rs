@@ -4,6 +4,7 @@
 //! and the linear booster uses only its first. The difference then goes into the biases, or into
 //! every leaf of an output's first tree, which changes predictions only by rounding.
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::plugin::{PlacedTree, Structure, Task};
 use hedgerow_core::{Model, Result, foreign};
 
@@ -34,7 +35,7 @@ impl<'a> ExportedBooster<'a> {
             return Err(cannot_hold(format, what, ".hedgerow or .onnx"));
         }
         let shift = |(intercept, start): (&f32, &f32)| match intercept - start {
-            shift if shift.abs() <= ROUNDING * intercept.abs().max(1.0) => 0.0,
+            shift if shift.abs() <= ROUNDING * intercept.abs().larger(1.0) => 0.0,
             shift => shift,
         };
         let shifts: Vec<f32> = foreign::intercept(model).iter().zip(start).map(shift).collect();

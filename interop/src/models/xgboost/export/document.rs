@@ -142,8 +142,12 @@ fn arrays<'a>(id: usize, tree: &NumberedTree<'_>, n_features: usize) -> Value<'a
     let integers =
         |of: &dyn Fn(&Node<'_>) -> i32| Value::integers(Width::I32, nodes.iter().map(of));
     let no_parent = if width > 1 { -1 } else { i32::MAX };
-    let weights =
-        |node: &Node<'_>| node.source.map_or(&[0.0][..], |at| tree.placed.tree.weight(at));
+    // As from XGBoost's hist, a leaf's weight is scaled by the learning rate, and no other is.
+    let weights = |node: &Node<'_>| match node.source {
+        Some(source) if node.is_leaf() => tree.values(source).collect(),
+        Some(source) => tree.placed.tree.weight(source).to_vec(),
+        None => vec![0.0],
+    };
     let counts = [
         ("num_deleted", nodes.iter().filter(|node| node.source.is_none()).count()),
         ("num_feature", n_features),
@@ -151,7 +155,7 @@ fn arrays<'a>(id: usize, tree: &NumberedTree<'_>, n_features: usize) -> Value<'a
         ("size_leaf_vector", width),
     ];
     fields.extend([
-        ("base_weights", Value::Floats(nodes.iter().flat_map(weights).copied().collect())),
+        ("base_weights", Value::Floats(nodes.iter().flat_map(weights).collect())),
         ("default_left", flags(|node| node.missing_left)),
         ("left_children", integers(&|node| node.children[0])),
         ("loss_changes", floats(|node| node.gain)),

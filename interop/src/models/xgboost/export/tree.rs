@@ -1,5 +1,6 @@
 //! Lays out a tree's nodes as XGBoost numbers and stores them.
 
+use hedgerow_core::math::MinMax;
 use hedgerow_core::plugin::PlacedTree;
 use hedgerow_core::tree::{Rule, Tree};
 
@@ -81,7 +82,7 @@ impl<'a> NumberedTree<'a> {
                 (node.condition, node.categories) = match &branch.split.rule {
                     // Strict JSON has no minus infinity, the usual threshold of a split between
                     // missing and present values.
-                    Rule::Below(threshold) => (threshold.max(f32::MIN), [].as_slice()),
+                    Rule::Below(threshold) => (threshold.larger(f32::MIN), [].as_slice()),
                     // XGBoost rejects an empty set, so use a threshold that sends every value left.
                     Rule::RightCategories(codes) if codes.is_empty() => {
                         (f32::INFINITY, [].as_slice())

@@ -1,5 +1,7 @@
 //! What hist and approx share: sample the rows, round the gradients, load the bins and grow.
 
+mod on_device;
+
 use std::sync::Arc;
 
 use hedgerow_core::bins::BinMatrix;
@@ -7,13 +9,13 @@ use hedgerow_core::gradients::{FixedGradients, Precision};
 use hedgerow_core::params::{ParamReader, ParamSet};
 use hedgerow_core::plugin::{Device, HistogramBackend, LoadedBins, Margins, Needs, TreeJob};
 use hedgerow_core::tree::Tree;
-use hedgerow_core::{Context, Result};
+use hedgerow_core::{Context, Dataset, Result};
 use hedgerow_support::limits;
 use hedgerow_support::memory::Buffer;
 use hedgerow_support::profile;
 
 use super::fallback::{CpuFallback, FallbackInput};
-use crate::grower::{self, GrowerParams, HistogramPool};
+use crate::grower::{self, GrowerParams, HistogramPool, TreeInput};
 use crate::sampling::RowSampling;
 
 /// The parameters of a histogram updater, and what it keeps from one tree to the next.
@@ -94,6 +96,7 @@ impl Engine {
     ) -> Result<Option<Tree>> {
         let round = job.round;
         let phase = profile::enter("gradients");
+        let max_bin = self.max_bin(round.data);
         let weights = self.rows.weights(job, &mut self.row_weights)?;
         let negligible_hessian = self.grower.penalty.min_child_weight.into();
         let fix = |idx| {
@@ -112,17 +115,11 @@ impl Engine {
         let gradients = (0..job.n_outputs).map(fix).collect::<Result<Vec<_>>>()?;
         drop(phase);
 
-        let max_bin = self.max_bin.or(round.data.prebinned_max_bin());
-        let bins = bins_for(max_bin.unwrap_or(BinMatrix::DEFAULT_MAX_BIN), &gradients)?;
+        let bins = bins_for(max_bin, &gradients)?;
         let (device, context) = (&self.device, round.context);
-        self.loaded.take_if(|loaded| {
-            !Arc::ptr_eq(&loaded.bins, &bins)
-                || (loaded.is_on_device && device.accelerator().is_none())
-        });
-        let loaded = match &mut self.loaded {
-            Some(loaded) => loaded,
-            unloaded => unloaded.insert(Loaded::new(&bins, job.n_outputs, device, context)?),
-        };
+        let loaded = Loaded::keep(&mut self.loaded, &bins, job.n_outputs, device, context)?;
+        // This tree goes into the host's margins, so any that a device keeps are out of date.
+        loaded.has_margins = false;
         let backend: &mut dyn LoadedBins = match loaded.is_on_device {
             true => &mut CpuFallback::new(
                 &mut *loaded.backend,
@@ -131,11 +128,16 @@ impl Engine {
             false => &mut *loaded.backend,
         };
         let pool = self.pool.get_or_insert_with(HistogramPool::new);
-        let tree = grower::grow(&self.grower, job, &bins, backend, &gradients, pool, margins)?;
+        let input = TreeInput::OnHost(&gradients, margins);
+        let tree = grower::grow(&self.grower, job, &bins, backend, input, pool)?;
         if tree.is_some() && loaded.is_on_device {
             profile::end_tree();
         }
         Ok(tree)
+    }
+
+    fn max_bin(&self, data: &Dataset<'_>) -> usize {
+        self.max_bin.or(data.prebinned_max_bin()).unwrap_or(BinMatrix::DEFAULT_MAX_BIN)
     }
 }
 
@@ -144,9 +146,31 @@ struct Loaded {
     bins: Arc<BinMatrix>,
     backend: Box<dyn LoadedBins>,
     is_on_device: bool,
+    /// Whether the device has the training rows' margins.
+    has_margins: bool,
+    /// Whether it has had no room for them, or has lost them. It is not given them again.
+    refuses_margins: bool,
 }
 
 impl Loaded {
+    /// The `kept` form of `bins`, loaded now if it is of other bins or its device has failed.
+    fn keep<'a>(
+        kept: &'a mut Option<Self>,
+        bins: &Arc<BinMatrix>,
+        n_outputs: usize,
+        device: &Device,
+        context: &Context,
+    ) -> Result<&'a mut Self> {
+        kept.take_if(|loaded| {
+            !Arc::ptr_eq(&loaded.bins, bins)
+                || (loaded.is_on_device && device.accelerator().is_none())
+        });
+        Ok(match kept {
+            Some(loaded) => loaded,
+            none => none.insert(Self::new(bins, n_outputs, device, context)?),
+        })
+    }
+
     fn new(
         bins: &Arc<BinMatrix>,
         n_outputs: usize,
@@ -159,6 +183,7 @@ impl Loaded {
         let on_device = device.attempt(bins.n_values(), context, load)?;
         let is_on_device = on_device.is_some();
         let backend = on_device.map_or_else(|| load(device.cpu()?), Ok)?;
-        Ok(Self { bins: Arc::clone(bins), backend, is_on_device })
+        let bins = Arc::clone(bins);
+        Ok(Self { bins, backend, is_on_device, has_margins: false, refuses_margins: false })
     }
 }

@@ -1,16 +1,24 @@
 //! Compares the kernels with plain loops over the raw values.
 
+mod shortlists;
+mod statistics;
+
 use hedgerow_core::data::{Categories, SparseMatrix};
 use hedgerow_core::gradients::{GradientPair, Precision};
 use hedgerow_core::ndarray::Array2;
-use hedgerow_core::plugin::BinRule;
+use hedgerow_core::plugin::{BinRule, BinSplit, Route};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Dataset, Warnings};
 
+use super::packing::Packing;
+use super::split_log::ROOT;
 use super::*;
+use crate::error::GpuError;
 use crate::gpu::Gpu;
 
 const AMPLE: Limits = Limits { binding: 128 << 20, page: 128 << 20, memory: usize::MAX };
+const TUNING: Tuning =
+    Tuning { histogram_rows: 8192, partition_rows: 2048, banked_columns: 16, list_splits: 256 };
 
 /// Category codes, so that each value is its own bin, and gradients for them.
 struct Case {
@@ -19,6 +27,7 @@ struct Case {
     /// For each output.
     pairs: Vec<Vec<GradientPair>>,
     key: RandomKey,
+    tuning: Tuning,
 }
 
 impl Case {
@@ -43,7 +52,7 @@ impl Case {
                 .map(|row| GradientPair { g: -draw(2 * row), h: draw(2 * row + 1) })
                 .collect()
         };
-        Self { values, bins, pairs: (0..n_outputs).map(pairs_of).collect(), key }
+        Self { values, bins, pairs: (0..n_outputs).map(pairs_of).collect(), key, tuning: TUNING }
     }
 
     fn dense(n_rows: usize) -> Self {
@@ -82,17 +91,13 @@ impl Case {
         split.children[usize::from(!goes_left)]
     }
 
-    fn load(&self, gpu: Arc<Gpu>, limits: Limits, context: &Context) -> DeviceBins {
-        DeviceBins::new(
-            Arc::clone(&self.bins),
-            Arc::new(Mutex::new(Workspace::new(gpu))),
-            limits,
-            context,
-        )
+    fn load(&self, gpu: Arc<Gpu>, limits: Limits, context: &Context) -> DeviceData {
+        let workspace = Arc::new(Mutex::new(Workspace::new(gpu)));
+        DeviceData::new(Arc::clone(&self.bins), workspace, limits, self.tuning, context)
     }
 
     /// Grows a random full tree, and checks the root's sums, some histograms and the margins.
-    fn check(&self, backend: &mut DeviceBins, precision: Precision, depth: usize) {
+    fn check(&self, backend: &mut DeviceData, precision: Precision, depth: usize) {
         let (n_rows, n_cells, context) =
             (self.values.nrows(), self.bins.n_cells(), Context::default());
         let weights: Vec<f32> = (0..n_rows).map(|row| f32::from(row % 11 != 3)).collect();
@@ -101,7 +106,7 @@ impl Case {
         let gradients: Vec<_> = self.pairs.iter().map(|pairs| fix(pairs)).collect();
         let mut rounded = vec![vec![Sums::default(); n_rows]; gradients.len()];
         gradients.iter().zip(&mut rounded).for_each(|(fixed, out)| fixed.round_into(0, out));
-        let rows = backend.start_tree(&gradients).unwrap();
+        let rows = LoadedBins::start_tree(backend, &gradients).unwrap();
         let totals: Vec<Sums> = rounded.iter().map(|pairs| pairs.iter().copied().sum()).collect();
         assert_eq!(rows.root_sums(), totals);
 
@@ -155,7 +160,7 @@ impl Case {
         let mut backend = self.load(Gpu::for_tests(), limits, &Context::default());
         self.check(&mut backend, Precision::Narrow, depth);
         self.check(&mut backend, Precision::Wide, depth);
-        backend.paging
+        backend.bins.paging
     }
 }
 
@@ -164,6 +169,31 @@ fn on_a_gpu_codes_of_every_width_match_the_plain_loop() {
     for n_rows in [1, 255, 2049, 20_011] {
         assert_eq!(Case::dense(n_rows).check_both(AMPLE, 5).pages.len(), 1);
     }
+}
+
+#[test]
+fn on_a_gpu_banked_columns_of_one_byte_and_of_two_match_the_plain_loop() {
+    // The wider codes before each kind leave it starting in the middle of a vector.
+    let sizes = [&[256; 19][..], &[300; 5], &[255; 11], &[3; 12]].concat();
+    for banked_columns in [16, 8] {
+        let case = Case {
+            tuning: Tuning { banked_columns, ..TUNING },
+            ..Case::new(3_000, &sizes, |_| 0.9, 1)
+        };
+        let [n_banked, n_groups] = Packing::new(Arc::clone(&case.bins), case.tuning).n_groups(true);
+        assert!(n_banked >= 42 / banked_columns && n_groups == n_banked + 1);
+        case.check_both(AMPLE, 3);
+    }
+}
+
+#[test]
+fn on_a_gpu_that_gives_no_answer_in_time_the_wait_ends() {
+    let (case, context) = (Case::dense(100), Context::default());
+    let mut backend = case.load(Gpu::with_deadline(std::time::Duration::ZERO), AMPLE, &context);
+    let gradients =
+        [FixedGradients::new(&case.pairs[0], None, Precision::Wide, 1.0, &context).unwrap()];
+    let error = LoadedBins::start_tree(&mut backend, &gradients).err().unwrap();
+    assert!(error.to_string().contains("lost (it gave no answer"), "{error}");
 }
 
 #[test]
@@ -193,9 +223,9 @@ fn on_a_gpu_pages_match_the_plain_loop_whether_resident_or_streamed() {
 
 #[test]
 fn on_a_gpu_the_largest_gradients_do_not_overflow_a_slot() {
-    let mut case = Case::new(40_000, &[1, 1], |_| 1.0, 1);
     let largest = 1f32.next_down();
-    for g in [largest, -largest] {
+    for (g, n_columns) in [(largest, 2), (-largest, 2), (largest, 6), (-largest, 6)] {
+        let mut case = Case::new(40_000, &vec![1; n_columns], |_| 1.0, 1);
         case.pairs[0].fill(GradientPair { g, h: -g });
         case.check_both(AMPLE, 1);
     }
@@ -213,7 +243,7 @@ fn on_a_gpu_that_refuses_memory_the_data_is_streamed() {
     );
     case.check(&mut backend, Precision::Narrow, 4);
     case.check(&mut backend, Precision::Wide, 4);
-    assert!(backend.paging.n_resident < backend.paging.pages.len());
+    assert!(backend.bins.paging.n_resident < backend.bins.paging.pages.len());
     assert!(matches!(&take()[..], [warning] if warning.contains("streamed")));
 
     let mut backend =
@@ -221,17 +251,18 @@ fn on_a_gpu_that_refuses_memory_the_data_is_streamed() {
     let context = Context::default();
     let gradients =
         [FixedGradients::new(&case.pairs[0], None, Precision::Wide, 1.0, &context).unwrap()];
-    let error = backend.start_tree(&gradients).err().unwrap();
+    let error = LoadedBins::start_tree(&mut backend, &gradients).err().unwrap();
     assert_eq!(error.to_string(), "the GPU is out of memory");
 }
 
 #[test]
 fn pages_cover_the_rows_within_their_limits() {
     let case = Case::sparse(2_000);
-    let packing = Packing::new(Arc::clone(&case.bins));
-    let paging = Paging::new(&packing, 2, Limits { page: 10_000, ..AMPLE }).unwrap();
+    let packing = Packing::new(Arc::clone(&case.bins), TUNING);
+    let row_bytes = RowBytes { n_outputs: 2, for_margins: 0 };
+    let paging = Paging::new(&packing, row_bytes, Limits { page: 10_000, ..AMPLE }).unwrap();
     assert!(paging.pages.iter().cloned().flatten().eq(0..2_000) && paging.page_bytes <= 10_000);
     for limits in [Limits { page: 4_000, ..AMPLE }, Limits { binding: 50_000, ..AMPLE }] {
-        assert!(matches!(Paging::new(&packing, 1, limits), Err(GpuError::Unsupported(_))));
+        assert!(matches!(Paging::new(&packing, row_bytes, limits), Err(GpuError::Unsupported(_))));
     }
 }
