@@ -53,6 +53,11 @@ has_mpi() {
     command -v mpirun && command -v mpicc && ldconfig -p | grep libclang
 }
 
+# has_target RUSTC TARGET: whether that compiler has the standard library for TARGET.
+has_target() {
+    [[ -d $("$1" --print target-libdir --target "$2") ]]
+}
+
 # has_adapter HEDGEROW: whether that command finds a GPU, or a driver that stands in for one.
 has_adapter() {
     [[ $("$1" devices) == *wgpu:0* ]]
@@ -63,6 +68,17 @@ install_extension() {
     local suffix=so
     [[ $OSTYPE == darwin* ]] && suffix=dylib
     install "$1/libhedgerow_python.$suffix" python/hedgerow/_native.abi3.so
+}
+
+# build_libraries: builds the extension and the C library into $built, from the crates that
+# scripts/test compiles, and puts the extension on Python's path.
+build_libraries() {
+    local features=()
+    has_mpi >/dev/null 2>&1 && features=(--features hedgerow-cli/mpi)
+    built=${CARGO_TARGET_DIR:-$PWD/target}/debug
+    export PYO3_CONFIG_FILE=$PWD/scripts/pyo3-config.txt PYTHONPATH=$PWD/python
+    step cargo build --locked --workspace "${features[@]}" --lib --bins --examples
+    install_extension "$built"
 }
 
 # pip_install ARGUMENTS...: installs into the active venv, and prints only errors.
