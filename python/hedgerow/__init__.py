@@ -11,9 +11,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import callback
+from . import callback, collective, interpret
 from ._batches import DataIter, ExtMemQuantileDMatrix
 from ._booster import Booster
+from ._build_info import build_info
 from ._config import config_context, get_config, set_config
 from ._cross_validation import CrossValidation, cross_validate
 from ._cv import cv
@@ -24,6 +25,7 @@ from ._quantile import QuantileDMatrix
 from ._report import Report
 from ._tables import read_table
 from ._training import train
+from .as_xgboost import install_as_xgboost
 from .plotting import plot_importance, plot_tree, to_graphviz
 
 # The estimators are not listed, so that `import *` works without scikit-learn.
@@ -39,11 +41,15 @@ __all__ = [
     "WorkerLost",
     "XGBoostError",
     "__version__",
+    "build_info",
     "callback",
+    "collective",
     "config_context",
     "cross_validate",
     "cv",
     "get_config",
+    "install_as_xgboost",
+    "interpret",
     "plot_importance",
     "plot_tree",
     "read_table",
@@ -68,8 +74,18 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        """Imports what needs scikit-learn or Dask only when it is asked for."""
-        if name in ("core", "dask", "sklearn"):
+        """Imports the other modules only when asked for, since some need optional packages."""
+        if name in (
+            "compat",
+            "config",
+            "core",
+            "dask",
+            "data",
+            "objective",
+            "sklearn",
+            "spark",
+            "training",
+        ):
             return import_module(f".{name}", __name__)
         if name.startswith(("Auto", "XGB")) or name in (
             "Classifier",

@@ -29,9 +29,19 @@ class DataIter(ABC):
     Args:
         cache_prefix: A path in whose folder the pages are kept. By default they are in the system's
             temporary folder. They have no names, and go with the matrix or the process.
+        release_data, on_host: Unused, since no batch is kept and the pages are always on disk.
+        min_cache_page_bytes: Unused, since `memory_limit` sets the pages' size.
     """
 
-    def __init__(self, cache_prefix: Path | None = None) -> None:
+    def __init__(
+        self,
+        cache_prefix: Path | None = None,
+        release_data: bool = True,
+        *,
+        on_host: bool = True,
+        min_cache_page_bytes: int | None = None,
+    ) -> None:
+        warn_of_page_settings(min_cache_page_bytes=min_cache_page_bytes)
         self.cache_prefix = cache_prefix
 
     @abstractmethod
@@ -60,6 +70,7 @@ class ExtMemQuantileDMatrix(DMatrix):
             then read as they were there.
         enable_categorical: Whether to accept a frame's text and categorical columns.
         memory_limit: What training on it may keep in memory: a number of bytes, or such as "4GB".
+        max_quantile_batches, cache_host_ratio: Unused, since `memory_limit` decides.
     """
 
     def __init__(
@@ -72,12 +83,23 @@ class ExtMemQuantileDMatrix(DMatrix):
         ref: DMatrix | None = None,
         enable_categorical: bool = True,
         memory_limit: int | str = _DEFAULT_LIMIT,
+        max_quantile_batches: int | None = None,
+        cache_host_ratio: float | None = None,
     ) -> None:
+        warn_of_page_settings(
+            max_quantile_batches=max_quantile_batches, cache_host_ratio=cache_host_ratio
+        )
         if not isinstance(data, DataIter):
             raise TypeError(f"data is a {type(data).__name__}; expected a DataIter")
         like = None if ref is None else dataset_of(ref, "ref").schema
         self._dataset = read_batches(data, like, missing, nthread, enable_categorical, memory_limit)
         self._default_params = as_pairs({"max_bin": max_bin})
+
+
+def warn_of_page_settings(**settings: Any) -> None:
+    for name, value in settings.items():
+        if value is not None:
+            warn(f"{name} is unused, since memory_limit decides what is kept in memory")
 
 
 def read_batches(

@@ -1,6 +1,6 @@
 """XGBoost's `cv`: its folds, callbacks and table of scores. `cross_validate` offers more."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -61,7 +61,7 @@ def cv(
     *,
     stratified: bool = False,
     folds: Any = None,
-    metrics: str | Sequence[str] = (),
+    metrics: str | Collection[str] = (),
     obj: Objective | None = None,
     maximize: bool | None = None,
     early_stopping_rounds: int | None = None,

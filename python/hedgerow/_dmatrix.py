@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _features, _files, _native, _pandas, _targets
+from ._categories import Categories
 from ._features import ReadFor
 from ._info import BOUNDS, add_info
 from ._native import XGBoostError
-from ._params import as_threads
+from ._params import Path, as_threads
 from ._rows import MetaInfo
 from ._source import Source, is_plain, snapshot
 from ._warnings import warn
@@ -27,7 +28,8 @@ class DMatrix:
 
     Args:
         data: A 2-D NumPy array; a pandas, Polars or PyArrow table; a SciPy sparse matrix; a dict of
-            one row's values or of columns; or a file's path. Text, dates and booleans are read as
+            one row's values or of columns; a file's path; or a `DataIter`, which is kept as
+            `ExtMemQuantileDMatrix` keeps it. Text, dates and booleans are read as
             in a file. What a sparse matrix does not store is missing, not zero.
         label: A number or a class name for each row, or several numbers.
         weight: How much each row counts, or with `group` or `qid`, each query.
@@ -48,6 +50,7 @@ class DMatrix:
         feature_weights: How likely column sampling is to draw each feature.
         enable_categorical: Whether to accept a frame's text and categorical columns.
         positive_class: Which of the labels' two classes a model gives the probability of.
+        data_split_mode: Must be 0.
     """
 
     _dataset: _native.Dataset
@@ -56,6 +59,10 @@ class DMatrix:
     _types: list[str] | None = None
     # One end of the survival times, until the other is set too.
     _lone_bound: tuple[str, NDArray[np.float32]] | None = None
+    # Too few weights for the rows, until there are queries for them to be of.
+    _query_weights: NDArray[np.float32] | None = None
+    # Whether its columns are known to be a model's, though they may have no names.
+    _is_for_a_model = False
     _positive_class: Any = None
     _max_bin_kept: int | None = None
     _source: Source | None = None
@@ -81,7 +88,10 @@ class DMatrix:
         feature_weights: Any = None,
         enable_categorical: bool = True,
         positive_class: Any = None,
+        data_split_mode: int = 0,
     ) -> None:
+        if data_split_mode:
+            raise XGBoostError("Only row-wise data split is supported here; see dsplit=col")
         if (label_lower_bound is None) != (label_upper_bound is None):
             raise XGBoostError("give both label_lower_bound and label_upper_bound, or neither")
         info = {
@@ -151,6 +161,8 @@ class DMatrix:
 
     def get_weight(self) -> NDArray[np.float32]:
         """The weight of each row, or with queries of each query; or nothing, if all count alike."""
+        if self._query_weights is not None:
+            return self._query_weights.copy()
         weights, starts = self._dataset.weights(), self.get_uint_info("group_ptr")
         return weights[starts[:-1]] if len(weights) and len(starts) else weights
 
@@ -194,6 +206,29 @@ class DMatrix:
             values = values + shifts[columns]
         return csr_matrix((values, (rows, columns)), (self.num_row(), self.num_col()))
 
+    def get_quantile_cut(self) -> tuple[NDArray[np.uint64], NDArray[np.float32]]:
+        """Where each column's edges start, and the edges of all the bins, each first one at -inf.
+
+        A categorical column has its codes. The bins are those last trained on, or the default ones.
+        """
+        schema = self._dataset.schema
+        columns, origins = schema.feature_columns or range(schema.n_columns), schema.origins
+        known = {columns[idx]: edges for idx, edges in self._dataset.cuts().items()}
+        cuts = [
+            np.add(known.get(idx, [-np.inf, np.inf]), origins.get(idx, 0))
+            for idx in range(schema.n_columns)
+        ]
+        starts = np.cumsum([0, *map(len, cuts)], dtype=np.uint64)
+        return starts, np.concatenate([[], *cuts]).astype(np.float32)
+
+    def get_categories(self, export_to_arrow: bool = False) -> Categories:
+        """Each column's categories. `export_to_arrow` is unused, since they can always be."""
+        return Categories(self._dataset.schema)
+
+    def save_binary(self, fname: Path, silent: bool = True) -> None:
+        """Saves it in hedgerow's own format, for `DMatrix(fname)`. Not for a `QuantileDMatrix`."""
+        training_data(self, None).save(fname)
+
     def num_row(self) -> int:
         """The number of rows."""
         return self._dataset.n_rows
@@ -215,7 +250,7 @@ class DMatrix:
             raise XGBoostError("rindex must hold the positions of rows, from 0")
         rows = rows.astype(np.uintp)
         part = DMatrix._of(self._dataset.select(rows))
-        for name in ("_types", "_default_params", "_positive_class"):
+        for name in ("_types", "_default_params", "_positive_class", "_is_for_a_model"):
             setattr(part, name, getattr(self, name))
         part._source = self._source and self._source.select(rows)
         return part
@@ -247,7 +282,7 @@ class DMatrix:
     @staticmethod
     def _of(dataset: _native.Dataset) -> "DMatrix":
         matrix = DMatrix.__new__(DMatrix)
-        matrix._dataset = dataset
+        matrix._dataset, matrix._is_for_a_model = dataset, True
         return matrix
 
     def _fill(
@@ -258,12 +293,19 @@ class DMatrix:
         enable_categorical: bool,
         n_threads: int,
     ) -> None:
-        is_for_a_model = isinstance(data, ReadFor)
+        from ._batches import DataIter, read_batches
+
+        self._is_for_a_model = is_for_a_model = isinstance(data, ReadFor)
         data, like = data if is_for_a_model else (data, None)
         if isinstance(data, str | os.PathLike):
             self._dataset = _files.read_file(data, missing, n_threads)
             return self._amend(info)
+        if isinstance(data, DataIter):
+            refuse_beside_batches(info)
+            self._dataset = read_batches(data, like, missing, n_threads, enable_categorical)
+            return None
         rows = _features.read_features(data, missing, by_columns=like is not None)
+        info = info if is_for_a_model else self._without_query_weights(info, rows.shape[0], False)
         types = add_info(rows, info, rows.shape)
         self._positive_class = info["positive_class"]
         needs_reader = like is None and not is_plain(rows)
@@ -297,7 +339,30 @@ class DMatrix:
             reread = self._reread = reread.with_targets_of(self._dataset)
         return reread
 
+    def _without_query_weights(
+        self, info: dict[str, Any], n_rows: int, has_queries: bool
+    ) -> dict[str, Any]:
+        """Holds back weights that can only be queries', until there are queries."""
+        weights = info.get("weight")
+        weights = (
+            self._query_weights if weights is None else _targets.read_column(weights, "weight")
+        )
+        has_queries = has_queries or any(info.get(name) is not None for name in ("group", "qid"))
+        waits = weights is not None and 0 < len(weights) < n_rows and not has_queries
+        self._query_weights = weights.copy() if waits and weights is not None else None
+        return info | {"weight": None if waits else weights}
+
     def _amend(self, info: dict[str, Any]) -> None:
+        earlier = self._query_weights
+        try:
+            self._replace(
+                self._without_query_weights(info, self.num_row(), len(self.get_group()) > 0)
+            )
+        except Exception:
+            self._query_weights = earlier
+            raise
+
+    def _replace(self, info: dict[str, Any]) -> None:
         given, lone_bound = [name for name in BOUNDS if info.get(name) is not None], None
         if len(given) == 1:
             (other,) = set(BOUNDS) - set(given)
@@ -322,6 +387,11 @@ def dataset_for(schema: _native.Schema | None, data: Any, **arguments: Any) -> _
     return DMatrix(ReadFor(data, schema), **arguments)._dataset
 
 
+def refuse_beside_batches(info: dict[str, Any]) -> None:
+    if given := [name for name, value in info.items() if value is not None]:
+        raise XGBoostError(f"with a DataIter, {given[0]} should be specified as batch argument")
+
+
 def _known(field: str, fields: Sequence[str]) -> str:
     if field not in fields:
         raise XGBoostError(f"field is {field!r}; expected one of {', '.join(fields)}")
@@ -331,8 +401,22 @@ def _known(field: str, fields: Sequence[str]) -> str:
 def dataset_of(matrix: DMatrix, what: str, schema: _native.Schema | None = None) -> _native.Dataset:
     """The native data of an argument that has to be a `DMatrix`, for a model of any `schema`."""
     if not isinstance(matrix, DMatrix):
-        raise TypeError(f"{what} is a {type(matrix).__name__}; expected a DMatrix")
-    return matrix._dataset if schema is None else matrix._read_for(schema)
+        raise TypeError(
+            f"{what} is a {type(matrix).__name__}. Expecting data to be a DMatrix object"
+        )
+    if (weights := matrix._query_weights) is not None:
+        raise XGBoostError(
+            f"got {len(weights)} weights for {matrix.num_row()} rows that have no queries"
+        )
+    if schema is None:
+        return matrix._dataset
+    if schema.has_names and not (matrix._is_for_a_model or matrix._dataset.schema.has_names):
+        raise XGBoostError(
+            f"feature_names mismatch: in {what}, the data did not contain feature names, but the "
+            f"following fields are expected: {', '.join((schema.names or [])[:20])}. "
+            "Name its columns, or to go by position pass validate_features=False"
+        )
+    return matrix._read_for(schema)
 
 
 def training_data(dtrain: DMatrix, start: _native.Model | None) -> _native.Dataset:

@@ -11,6 +11,7 @@ import numpy as np
 from . import _native, _pandas, _scipy
 from ._arrays import as_floats
 from ._buffers import as_buffer
+from ._categories import Categories
 from ._native import XGBoostError
 from ._rows import Frame, Rows
 
@@ -73,7 +74,7 @@ def _arrow_type(polars: Any, dtype: Any) -> Any:
 def _read_array(data: Any) -> Rows:
     if isinstance(data, str | os.PathLike) or not hasattr(data, "__len__"):
         raise TypeError(
-            f"data is a {type(data).__name__}; "
+            f"Not supported type for data: {type(data).__name__}; "
             "expected a NumPy array, a pandas, Polars or PyArrow table, a sparse matrix or a dict"
         )
     try:
@@ -81,7 +82,9 @@ def _read_array(data: Any) -> Rows:
     except ValueError:
         raise XGBoostError("data has rows of different lengths; expected rows by columns") from None
     if array.ndim != 2:
-        raise XGBoostError(f"data has the shape {array.shape}; expected rows by columns")
+        raise XGBoostError(
+            f"data has the shape {array.shape}. Please reshape the input data to rows by columns"
+        )
     if array.dtype.kind not in "OUTmM":
         return Rows(as_floats(array, "data"), array.shape)
     # NumPy spells out the numbers in lists that also have strings.
@@ -110,14 +113,16 @@ def split_columns(rows: Rows) -> None:
 def as_names(feature_names: Sequence[str]) -> list[str]:
     names = list(feature_names)
     if isinstance(feature_names, str) or not all(isinstance(name, str) for name in names):
-        raise XGBoostError("feature_names must be a list of strings")
+        raise XGBoostError("feature_names must be strings, in a list")
     return names
 
 
 def as_types(
-    feature_types: Sequence[str], n_features: int, categorical: Collection[int] = ()
+    feature_types: Sequence[str] | Categories, n_features: int, categorical: Collection[int] = ()
 ) -> list[str]:
     """A type for each feature, which is "c" for at least the `categorical` ones."""
+    if isinstance(feature_types, Categories):
+        feature_types = feature_types._types()
     types = [feature_types] * n_features if isinstance(feature_types, str) else list(feature_types)
     if len(types) != n_features:
         raise XGBoostError(f"got {len(types)} feature types for {n_features} columns")

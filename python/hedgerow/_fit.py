@@ -1,4 +1,4 @@
-"""Runs the native training loop for one `Booster`, in this process or on a Dask worker."""
+"""Runs the native training loop for one `Booster`, in this process or on a worker."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from ._booster import Booster
 from ._booster.session import validation_data
 from ._dmatrix import DMatrix, training_data
 from ._hooks import Hooks, ModelInputs, UserCode
+from ._membership import as_member
 from ._scores import EvalsResult, ScoreLog
 from ._train_args import TrainArgs
 
@@ -20,9 +21,9 @@ def fit(
     code: UserCode,
     print_period: int,
     show: Callable[..., None] = print,
-    rank: int | None = None,
+    link: _native.Link | None = None,
 ) -> tuple[Booster, EvalsResult]:
-    """Adds rounds to `booster`, which supplies the parameters. `rank` is that of a worker."""
+    """Adds rounds to `booster`, which supplies the parameters. A worker gives its `link`."""
 
     def train(booster: Booster, args: TrainArgs) -> _native.Model:
         params, start = booster._starting_point(dtrain, fits_intercept=code.objective is None)
@@ -32,7 +33,7 @@ def fit(
         return _native.train(data, replace(args, params=params, start=start, validation=sets))
 
     if not code:
-        scores = ScoreLog(0 if rank else print_period, show)
+        scores = ScoreLog(0 if link and link.rank else print_period, show)
         booster._take(train(booster, replace(args, record_scores=scores.record)))
         scores.print_latest()
         return booster, scores.history
@@ -40,8 +41,9 @@ def fit(
     callbacks = code.container(
         print_period, args.early_stopping, lambda line: show(line, end="", flush=True)
     )
-    booster = callbacks.before_training(booster)
-    hooks = Hooks(code, callbacks, booster, [ModelInputs(booster, dtrain, evals)], rank)
+    with as_member(link):
+        booster = callbacks.before_training(booster)
+    hooks = Hooks(code, callbacks, booster, [ModelInputs(booster, dtrain, evals)], link)
     with hooks.added_to(args) as hooked:
         model = train(booster, hooked)
     hooks.model._take(model)

@@ -12,6 +12,7 @@ from ._booster import Booster
 from ._booster.session import Session
 from ._direction import is_maximized
 from ._dmatrix import DMatrix
+from ._membership import as_member
 from ._train_args import RoundScores, StoppingRule, TrainArgs
 from ._user_functions import Floats, Metric, Objective, call_metric, call_objective
 from .callback import CallbackContainer, EarlyStopping, EvaluationMonitor, TrainingCallback
@@ -66,7 +67,7 @@ class Hooks:
         callbacks: CallbackContainer,
         model: Any,
         models: Sequence[ModelInputs],
-        rank: int | None = None,
+        link: _native.Link | None = None,
     ) -> None:
         self.objective, self.metric, self.model = code.objective, code.metric, model
         # Whether a callback has ended the job after a round.
@@ -74,7 +75,8 @@ class Hooks:
         # For each metric, whether higher is better; and the names that the user's metric gives.
         self.directions: dict[str, bool] = {}
         self.metric_names: set[str] = set()
-        self._callbacks, self._models, self._rank = callbacks, models, rank
+        self._callbacks, self._models, self._link = callbacks, models, link
+        self._epoch = 0
         self._sessions: list[Session] = []
         self._has_intervals = False
 
@@ -91,7 +93,7 @@ class Hooks:
         """Gives each booster its running model. Like the next two, returns whether to stop."""
         for stepper, one in zip(steppers, self._models, strict=True):
             schema = one.booster._loaded and one.booster._loaded.schema
-            session = Session(stepper, one.dtrain, schema, self._rank)
+            session = Session(stepper, one.dtrain, schema, self._link.rank if self._link else None)
             session.start_running(one.evals)
             session.directions = self.directions
             one.booster._open(session)
@@ -99,8 +101,10 @@ class Hooks:
         return self._callbacks._resume(self.model, n_resumed)
 
     def before_round(self, epoch: int) -> bool:
-        if self._callbacks.before_iteration(self.model, epoch, self._models[0].dtrain, None):
-            return True
+        self._epoch = epoch
+        with as_member(self._link):
+            if self._callbacks.before_iteration(self.model, epoch, self._models[0].dtrain, None):
+                return True
         # A callback or a function may have given a matrix new weights or labels.
         for session, one in zip(self._sessions, self._models, strict=True):
             if session.train_on(one.dtrain) and self._has_intervals:
@@ -113,14 +117,16 @@ class Hooks:
     def after_round(self, epoch: int) -> bool:
         for one in self._models:
             one.booster._loaded = None
-        self.has_stopped = self._callbacks._after_scoring(self.model, epoch)
+        with as_member(self._link):
+            self.has_stopped = self._callbacks._after_scoring(self.model, epoch)
         return self.has_stopped
 
     def finish(self, model: _native.Model) -> _native.Model:
         """The model that the callbacks keep, given the one that was trained."""
         self._release()
         self.model._loaded = model
-        self.model = self._callbacks.after_training(self.model)
+        with as_member(self._link):
+            self.model = self._callbacks.after_training(self.model)
         kept: _native.Model = self.model._model_with_attributes()
         return kept
 
@@ -129,7 +135,8 @@ class Hooks:
     ) -> tuple[Floats, Floats]:
         assert self.objective is not None
         matrix = _as_matrix(data, self._models[model_idx].dtrain)
-        return call_objective(self.objective, margins, matrix)
+        with as_member(self._link):
+            return call_objective(self.objective, self._epoch, margins, matrix)
 
     def scores(
         self, predictions: Floats, data: _native.Dataset, model_idx: int, set_idx: int

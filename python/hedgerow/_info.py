@@ -15,7 +15,7 @@ def add_info(meta: MetaInfo, info: dict[str, Any], shape: tuple[int, int]) -> li
     """Adds the arguments of `DMatrix` in `info` to `meta`. Returns any feature types."""
     given = {name: value for name, value in info.items() if value is not None}
     if "group" in given and "qid" in given:
-        raise XGBoostError("give either group or qid, not both")
+        raise XGBoostError("Either one of `group` or `qid` should be None")
     if "feature_names" in given:
         meta.feature_names = _features.as_names(given["feature_names"])
     if "label" in given:

@@ -24,14 +24,14 @@ def choose(
     margin: bool, leaf: bool, contributions: bool, approximate: bool, interactions: bool
 ) -> Output:
     """What the flags of `Booster.predict` ask the native module for."""
-    if sum(map(bool, (leaf, contributions, interactions))) > 1:
-        raise XGBoostError("give only one of pred_leaf, pred_contribs and pred_interactions")
+    if leaf and (contributions or interactions):
+        raise XGBoostError("One type of prediction at a time: give pred_leaf, or else the others")
     if leaf:
         return "leaf"
     if approximate and (contributions or interactions):
         return "approximate_contributions"
     if contributions or interactions:
-        return "contributions" if contributions else "interactions"
+        return "interactions" if interactions else "contributions"
     return "margin" if margin else "value"
 
 

@@ -51,7 +51,10 @@ def with_positions(params: Params | None, feature_names: list[str] | None) -> Pa
 
     def position(feature: int | str) -> int:
         if isinstance(feature, str) and feature not in names:
-            raise XGBoostError(f'a constraint names "{feature}", which is not a feature')
+            raise XGBoostError(
+                "Constrained features are not a subset of training data feature names: "
+                f'"{feature}" is not one'
+            )
         return names.index(feature) if isinstance(feature, str) else feature
 
     def placed(name: str, value: Any) -> Any:
@@ -98,6 +101,8 @@ def _spellings() -> dict[str, list[str]]:
 def _as_text(value: Any) -> str:
     if isinstance(value, np.ndarray):
         value = value.tolist()
+    if isinstance(value, set | frozenset):
+        value = sorted(value)
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_as_text, value))}]"
     return str(value)

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ._batches import DataIter, read_batches
-from ._dmatrix import DMatrix, dataset_of
+from ._batches import DataIter, read_batches, warn_of_page_settings
+from ._dmatrix import DMatrix, dataset_of, refuse_beside_batches
 from ._native import XGBoostError
 from ._params import as_count
 
 _DEFAULT_MAX_BIN = 256
+_FOR_ALL_BATCHES = ("missing", "nthread", "enable_categorical", "memory_limit")
 
 
 class QuantileDMatrix(DMatrix):
@@ -21,6 +22,7 @@ class QuantileDMatrix(DMatrix):
         max_bin: The most bins that a feature gets, by default 256. Training cannot change it.
         ref: The training data, if this is for validation. Such a matrix keeps its values, as a
             `DMatrix` does, so that its scores are exact.
+        max_quantile_batches: Unused.
     """
 
     def __init__(
@@ -30,20 +32,24 @@ class QuantileDMatrix(DMatrix):
         *arguments: Any,
         max_bin: int | None = None,
         ref: DMatrix | None = None,
+        max_quantile_batches: int | None = None,
         **keywords: Any,
     ) -> None:
+        warn_of_page_settings(max_quantile_batches=max_quantile_batches)
         self._max_bin: int = _DEFAULT_MAX_BIN if max_bin is None else as_count("max_bin", max_bin)
         like = None if ref is None else dataset_of(ref, "ref").schema
         if isinstance(ref, QuantileDMatrix):
             if max_bin not in (None, ref._max_bin):
-                raise XGBoostError(f"max_bin is {max_bin}, but that of ref is {ref._max_bin}")
+                raise XGBoostError(
+                    f"Inconsistent `max_bin`: it is {max_bin}, but that of ref is {ref._max_bin}"
+                )
             self._max_bin = ref._max_bin
         if max_bin is not None:
             self._default_params = [("max_bin", str(max_bin))]
         if not isinstance(data, DataIter):
             self._max_bin_kept = self._max_bin if ref is None else None
             super().__init__(data, label, *arguments, **keywords)
-        elif label is not None or arguments:
-            raise XGBoostError("a DataIter gives the labels with each batch; leave them out here")
-        else:
-            self._dataset = read_batches(data, like, **keywords)
+            return
+        shared = {name: keywords.pop(name) for name in _FOR_ALL_BATCHES if name in keywords}
+        refuse_beside_batches({"label": label, "weight": arguments or None} | keywords)
+        self._dataset = read_batches(data, like, **shared)

@@ -31,7 +31,9 @@ def read_labels(label: Any) -> tuple[NDArray[np.float32], list[Any] | None]:
 def read_column(data: Any, what: str) -> NDArray[np.float32]:
     values = _read_numbers(data, what)
     if values.shape[1] != 1:
-        raise XGBoostError(f"{what} has the shape {values.shape}; expected one number a row")
+        raise XGBoostError(
+            f"Invalid shape: {what} has the shape {values.shape}; expected one number a row"
+        )
     return values[:, 0]
 
 
@@ -86,7 +88,9 @@ def _read(data: Any, what: str) -> tuple[NDArray[np.float32], list[Any] | None]:
     if values.ndim == 1:
         values = values[:, np.newaxis]
     if values.ndim != 2:
-        raise XGBoostError(f"{what} has the shape {values.shape}; expected one entry a row")
+        raise XGBoostError(
+            f"Invalid shape: {what} has the shape {values.shape}; expected one entry a row"
+        )
     if values.shape[1] != 1:
         if names not in (None, _TRUTHS):
             raise XGBoostError(f"{what} holds text, so it must be a single column")

@@ -86,5 +86,7 @@ def _validation_sets(evals: Iterable[tuple[DMatrix, str]]) -> list[tuple[DMatrix
             case (DMatrix() as matrix, str() as name):
                 sets[name] = matrix
             case _:
-                raise TypeError("evals must be a list of (DMatrix, name) pairs")
+                raise TypeError(
+                    "Invalid type for the `evals`; expected a list of (DMatrix, name) pairs"
+                )
     return [(matrix, name) for name, matrix in sets.items()]

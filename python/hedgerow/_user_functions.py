@@ -6,18 +6,28 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import objective
 from ._arrays import as_floats
 from ._dmatrix import DMatrix
 from ._native import XGBoostError
 
 Floats: TypeAlias = NDArray[np.float32]
-Objective: TypeAlias = Callable[[Floats, DMatrix], tuple[Any, Any]]
+Objective: TypeAlias = Callable[[Floats, DMatrix], tuple[Any, Any]] | objective.Objective
 Metric: TypeAlias = Callable[[Floats, DMatrix], Any]
 
 
-def call_objective(objective: Objective, margins: Floats, data: DMatrix) -> tuple[Floats, Floats]:
+def call_objective(
+    loss: Objective, epoch: int, margins: Floats, data: DMatrix
+) -> tuple[Floats, Floats]:
     """The gradients and the hessians, in the shape of the rows by outputs `margins`."""
-    return as_derivatives(margins, *objective(_squeezed(margins), data))
+    if not isinstance(loss, objective.Objective):
+        return as_derivatives(margins, *loss(_squeezed(margins), data))
+    grad, hess = loss(epoch, _squeezed(margins), data)
+    if isinstance(loss, objective.TreeObjective) and loss.split_grad(epoch, grad, hess) is not None:
+        raise XGBoostError(
+            "split_grad must give None, since splits and leaves come from the same gradients"
+        )
+    return as_derivatives(margins, grad, hess)
 
 
 def call_metric(metric: Metric, predictions: Floats, data: DMatrix) -> list[tuple[str, float]]:

@@ -73,7 +73,7 @@ class CallbackContainer:
     ) -> None:
         self.callbacks = list(dict.fromkeys(callbacks))
         if not all(hasattr(one, hook) for one in self.callbacks for hook in _HOOKS):
-            raise TypeError("callbacks must be a list of TrainingCallback instances")
+            raise TypeError("each callback must be an instance of `TrainingCallback`")
         if metric is not None and not callable(metric):
             raise TypeError("custom_metric must be a function; give a metric's name as eval_metric")
         self.metric, self.is_cv, self._output_margin = metric, is_cv, output_margin
@@ -148,7 +148,7 @@ class LearningRateScheduler(TrainingCallback):
 
     def __init__(self, learning_rates: Callable[[int], float] | Sequence[float]) -> None:
         if not callable(learning_rates) and not isinstance(learning_rates, Sequence | np.ndarray):
-            raise TypeError("learning_rates must be a function or a list")
+            raise TypeError("Invalid learning rates; expected a function or a list")
         self.learning_rates = learning_rates
 
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
@@ -168,6 +168,10 @@ class EarlyStopping(TrainingCallback):
             maximized if it has the name of a built-in that is, or a name that ends in `_score`.
         save_best: Whether training returns the model as it was at its best. Not for `cv`.
         min_delta: By how much a score must be better.
+
+    Attributes:
+        stopping_history: The scores that it has watched, as `{set: {metric: [...]}}`.
+        best_scores: The same, with only those that were the best so far.
     """
 
     _best: float | None
@@ -183,7 +187,7 @@ class EarlyStopping(TrainingCallback):
         min_delta: float = 0.0,
     ) -> None:
         if not min_delta >= 0:
-            raise XGBoostError(f"min_delta is {min_delta}; expected at least 0")
+            raise XGBoostError(f"min_delta must be greater or equal to 0; got {min_delta}")
         self.rounds, self.metric_name, self.data = (
             as_count("rounds", rounds),
             metric_name,
@@ -194,13 +198,17 @@ class EarlyStopping(TrainingCallback):
 
     def before_training(self, model: Any) -> Any:
         if self.save_best and hasattr(model, "cvfolds"):
-            raise XGBoostError("save_best does not apply to cv, which returns no model")
+            raise XGBoostError(
+                "`save_best` is not applicable to the `cv` function, which returns no model"
+            )
         self._start(model.num_boosted_rounds())
         return model
 
     def after_iteration(self, model: Any, epoch: int, evals_log: EvalsLog) -> bool:
         if not evals_log:
-            raise XGBoostError("early stopping needs a validation set and a metric")
+            raise XGBoostError(
+                "Must have at least 1 validation dataset for early stopping, and a metric"
+            )
         self._observe(model, epoch, evals_log, -1)
         if self.save_best and self._best_epoch == epoch:
             # Later rounds change what dart and gblinear learned earlier, so a slice would not do.
@@ -222,8 +230,9 @@ class EarlyStopping(TrainingCallback):
 
     def _observe(self, model: Any, epoch: int, evals_log: EvalsLog, position: int) -> None:
         """Compares the score at `position` in the log, which is that of `epoch`, with the best."""
-        _, of_set = _chosen(evals_log, self.data, "data_name")
-        metric, scores = _chosen(of_set, self.metric_name, "metric_name")
+        name, of_set = _chosen(evals_log, self.data, "dataset")
+        metric, scores = _chosen(of_set, self.metric_name, "metric")
+        self.stopping_history.setdefault(name, {}).setdefault(metric, []).append(scores[position])
         score = scores[position][0] if isinstance(scores[position], tuple) else scores[position]
         if self.maximize is None and self._best is None:
             warn_if_xgboost_differs(metric)
@@ -231,6 +240,7 @@ class EarlyStopping(TrainingCallback):
         gain = np.inf if self._best is None else (score - self._best) * (1 if maximize else -1)
         if gain > self.min_delta and not np.isnan(score):
             self._best, self._best_epoch, self.current_rounds = score, epoch, 0
+            self.best_scores.setdefault(name, {}).setdefault(metric, []).append(scores[position])
             model.set_attr(best_iteration=self.starting_round + epoch, best_score=score)
         else:
             self.current_rounds += self._best is not None
@@ -241,6 +251,12 @@ class EarlyStopping(TrainingCallback):
     def _start(self, n_rounds_before: int) -> None:
         self.starting_round, self.current_rounds = n_rounds_before, 0
         self._best = self._best_epoch = None
+        self.stopping_history: EvalsLog = {}
+        self.best_scores: EvalsLog = {}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # XGBoost pickles this setting under a private name.
+        vars(self).update({"min_delta": state.get("_min_delta", 0.0)} | state)
 
 
 class EvaluationMonitor(TrainingCallback):
@@ -322,9 +338,9 @@ def _rank_of(model: Any) -> int:
     return model._rank if isinstance(model, Booster) else 0
 
 
-def _chosen(entries: dict[str, Any], name: str | None, argument: str) -> tuple[str, Any]:
+def _chosen(entries: dict[str, Any], name: str | None, kind: str) -> tuple[str, Any]:
     """The entry of this name, or the last."""
     name = name or list(entries)[-1]
     if name not in entries:
-        raise XGBoostError(f"{argument} is {name!r}; expected one of {', '.join(entries)}")
+        raise XGBoostError(f"No {kind} named: {name}; expected one of {', '.join(entries)}")
     return name, entries[name]

@@ -1,6 +1,14 @@
 """The names that programs import from `xgboost.core`."""
 
-from . import Booster, DataIter, DMatrix, ExtMemQuantileDMatrix, QuantileDMatrix, XGBoostError
+from . import (
+    Booster,
+    DataIter,
+    DMatrix,
+    ExtMemQuantileDMatrix,
+    QuantileDMatrix,
+    XGBoostError,
+    build_info,
+)
 
 __all__ = [
     "Booster",
@@ -9,4 +17,5 @@ __all__ = [
     "ExtMemQuantileDMatrix",
     "QuantileDMatrix",
     "XGBoostError",
+    "build_info",
 ]

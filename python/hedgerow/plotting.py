@@ -43,7 +43,7 @@ def plot_importance(
     is_scores = isinstance(booster, Mapping)
     scores = booster if is_scores else _booster_of(booster).get_score(fmap, importance_type)
     if not scores:
-        raise XGBoostError("there is nothing to plot, since no tree has a split")
+        raise XGBoostError("Booster.get_score() results in empty, since no tree has a split")
     ranked = sorted(scores.items(), key=lambda item: item[1])[-(max_num_features or 0) :]
     names, values = zip(*ranked, strict=True)
     ax, places = ax or pyplot.subplots()[1], range(len(values))

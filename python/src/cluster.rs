@@ -56,6 +56,21 @@ impl Link {
         py.detach(|| data.join_parts(self.0.clone(), &parts)).map(Dataset).or_raise()
     }
 
+    /// Every worker's bytes, in the order of their ranks.
+    fn allgather(&self, py: Python<'_>, bytes: Vec<u8>) -> PyResult<Vec<Vec<u8>>> {
+        py.detach(|| self.0.allgather(bytes)).or_raise()
+    }
+
+    #[getter]
+    fn rank(&self) -> usize {
+        self.0.rank()
+    }
+
+    #[getter]
+    fn n_workers(&self) -> usize {
+        self.0.n_workers()
+    }
+
     fn abort(&self, py: Python<'_>, reason: &str) {
         py.detach(|| self.0.abort(&reason));
     }

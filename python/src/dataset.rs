@@ -1,13 +1,17 @@
 //! The library's datasets, as Python holds, changes and reads them.
 
-use hedgerow::formats::Purpose;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use hedgerow::formats::{IndexingMode, Purpose, read_saved};
 use hedgerow::ndarray::Array2;
-use hedgerow::threads;
+use hedgerow::plugin::{self, BinMatrix};
+use hedgerow::{files, threads};
 use hedgerow_core::data::AlignedFeatures;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, parse_choice};
 use crate::rows::{MetaInfo, Rows};
 use crate::schema::Schema;
 use crate::warnings::PendingWarnings;
@@ -67,6 +71,40 @@ impl Dataset {
 
     fn without_names(&self) -> Self {
         Self(self.0.clone().without_names())
+    }
+
+    /// The same rows, with their columns counted as XGBoost's `indexing_mode` says.
+    fn indexed(&self, mode: &str) -> PyResult<Self> {
+        let mode: IndexingMode = parse_choice("indexing_mode", mode).or_raise()?;
+        mode.apply(self.0.clone()).map(Self).or_raise()
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        let write =
+            || files::write_atomically(&path, |out| Ok(out.write_all(&self.0.to_bytes()?)?));
+        py.detach(write).or_raise()
+    }
+
+    /// What `save` wrote, or nothing if the file is of another kind.
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Option<Self>> {
+        Ok(py.detach(|| read_saved(&path)).or_raise()?.map(Self))
+    }
+
+    /// For each feature that has values, its bins' edges, or its codes if it is categorical.
+    fn cuts(&self, py: Python<'_>) -> PyResult<BTreeMap<u32, Vec<f32>>> {
+        let max_bin =
+            self.0.cached_bins().map(|bins| bins.max_bin()).or(self.0.prebinned_max_bin());
+        let bin =
+            || threads::install(0, || self.0.bins(max_bin.unwrap_or(BinMatrix::DEFAULT_MAX_BIN)));
+        let cuts = |column: &plugin::Column| match column.is_categorical() {
+            true => (0..column.n_bins()).map(|code| code as f32).collect(),
+            false => (0..=column.n_bins())
+                .map(|n| column.threshold(n).unwrap_or(f32::INFINITY))
+                .collect(),
+        };
+        let bins = py.detach(bin).or_raise()?;
+        Ok(bins.columns().iter().map(|column| (column.feature_idx(), cuts(column))).collect())
     }
 
     fn select(&self, py: Python<'_>, rows: PyReadonlyArray1<'_, usize>) -> PyResult<Self> {

@@ -7,6 +7,8 @@ use hedgerow::{Error, ParamValue};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::{PyErr, PyResult, create_exception};
 
+use crate::phrases;
+
 create_exception!(
     hedgerow,
     XGBoostError,
@@ -39,7 +41,7 @@ pub(crate) fn parse_choice<T: ParamValue>(argument: &str, word: &str) -> hedgero
 }
 
 fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = phrases::added_to(error.to_string());
     if let Some(rank) = hedgerow::cluster::lost_worker(&error) {
         return WorkerLost::new_err((message, rank));
     }

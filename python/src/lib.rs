@@ -22,6 +22,7 @@ mod frames;
 mod model;
 mod one_row;
 mod pager;
+mod phrases;
 mod predict;
 mod report;
 mod rows;
@@ -52,6 +53,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<cross_validation::CrossValidated>()?;
     module.add_function(wrap_pyfunction!(cross_validation::cross_validate, module)?)?;
     module.add_function(wrap_pyfunction!(cross_validation::cross_validate_on, module)?)?;
+    module.add_function(wrap_pyfunction!(model::config_of_snapshot, module)?)?;
     module.add_function(wrap_pyfunction!(report::report, module)?)?;
     module.add_function(wrap_pyfunction!(report::write_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(features::precision_loss, module)?)?;

@@ -215,6 +215,19 @@ impl Model {
         (self.model.objective().name(), settings(self.model.objective().params()))
     }
 
+    /// The objective as XGBoost's `save_config` shows it, if XGBoost has it.
+    #[getter]
+    fn objective_config(&self) -> PyResult<Option<String>> {
+        hedgerow_interop::objective_config(self.model.objective()).or_raise()
+    }
+
+    /// What each tree's leaves are multiplied by, which is 1 except under dropout.
+    #[getter]
+    fn tree_weights(&self) -> Vec<f32> {
+        let Structure::Trees(trees) = self.model.booster().structure() else { return Vec::new() };
+        trees.iter().map(|placed| placed.weight).collect()
+    }
+
     #[getter]
     fn default_metric(&self) -> String {
         self.model.objective().default_metric()
@@ -302,4 +315,10 @@ impl Model {
     fn attributes(&self) -> &BTreeMap<String, String> {
         self.model.attributes()
     }
+}
+
+/// The settings that XGBoost pickled with a model, as its `save_config` gives them.
+#[pyfunction]
+pub(crate) fn config_of_snapshot(bytes: &[u8]) -> PyResult<Option<String>> {
+    hedgerow_interop::config_of_snapshot(bytes).or_raise()
 }

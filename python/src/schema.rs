@@ -63,13 +63,39 @@ impl Schema {
     /// The class that each code stands for, in the type that it had.
     #[getter]
     fn classes<'py>(&self, py: Python<'py>) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
-        let typed = |class: &String| match self.0.class_type() {
-            LevelType::Boolean => class.eq_ignore_ascii_case("true").into_bound_py_any(py),
-            LevelType::Integer => py.get_type::<pyo3::types::PyInt>().call1((class,)),
-            LevelType::Float => py.get_type::<pyo3::types::PyFloat>().call1((class,)),
-            _ => class.into_bound_py_any(py),
+        self.0.classes().map(|classes| typed(py, classes, self.0.class_type())).transpose()
+    }
+
+    /// As `levels`, in the types that they had.
+    fn typed_levels<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<BTreeMap<usize, Vec<Bound<'py, PyAny>>>> {
+        let levels = |(feature_idx, column)| match self.0.categories(feature_idx)? {
+            Categories::Named(names) => {
+                Some(typed(py, names, self.0.level_type(feature_idx)).map(|own| (column, own)))
+            }
+            _ => None,
         };
-        self.0.classes().map(|classes| classes.iter().map(typed).collect()).transpose()
+        feature_columns(&self.0).enumerate().filter_map(levels).collect()
+    }
+
+    /// Whether it has names that are more than positions, which those of a file with no header are.
+    #[getter]
+    fn has_names(&self) -> bool {
+        self.0.feature_names().is_some() && !self.0.is_positional()
+    }
+
+    /// Whether the trees compare every column's numbers as they are, with NaN alone for a missing one.
+    #[getter]
+    fn is_plain(&self) -> bool {
+        let schema = &self.0;
+        schema.categorical_features().next().is_none()
+            && schema.left_out().is_empty()
+            && schema.origins().is_empty()
+            && schema.date_parts().is_empty()
+            && schema.missing_numbers().is_empty()
+            && !schema.zero_is_absent()
     }
 
     /// Whether a frame that was read with this schema has the values that it would have if it were
@@ -97,6 +123,20 @@ impl Schema {
         let has_markers = model.missing().iter().all(|marker| own.missing().contains(marker));
         has_alike_features && has_markers && !lost_levels
     }
+}
+
+fn typed<'py>(
+    py: Python<'py>,
+    texts: &[String],
+    kind: LevelType,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let value = |text: &String| match kind {
+        LevelType::Boolean => text.eq_ignore_ascii_case("true").into_bound_py_any(py),
+        LevelType::Integer => py.get_type::<pyo3::types::PyInt>().call1((text,)),
+        LevelType::Float => py.get_type::<pyo3::types::PyFloat>().call1((text,)),
+        _ => text.into_bound_py_any(py),
+    };
+    texts.iter().map(value).collect()
 }
 
 fn reading(schema: &hedgerow::Schema, feature_idx: usize) -> Option<&hedgerow::Reading> {

@@ -143,7 +143,7 @@ def test_text_labels_become_sorted_classes(x):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"data": [1, 2]}, r"shape \(2,\); expected rows by columns"),
+        ({"data": [1, 2]}, r"shape \(2,\). Please reshape"),
         ({"data": [[1], [2, 3]]}, "rows of different lengths"),
         ({"data": [["oak", {}]]}, "column 1 holds"),
         ({"data": [[1j]]}, "only numbers"),
@@ -159,7 +159,7 @@ def test_text_labels_become_sorted_classes(x):
         ({"missing": "NA"}, "missing is 'NA'"),
         ({"feature_names": ["a"]}, "got 1 feature names for 2 columns"),
         ({"feature_names": ["a", "a"]}, "two columns are named"),
-        ({"feature_names": [0, 1]}, "list of strings"),
+        ({"feature_names": [0, 1]}, "must be strings"),
         ({"feature_types": ["q"]}, "got 1 feature types for 2 columns"),
         ({"feature_types": ["q", "text"]}, "'text'; expected one of"),
     ],

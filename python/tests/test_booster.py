@@ -165,7 +165,7 @@ def test_a_slice_predicts_as_its_rounds_do(booster, x):
         (-1, XGBoostError),
         (slice(3, 3), XGBoostError),
         (slice(0, 4, 0), XGBoostError),
-        ("first", XGBoostError),
+        ("first", TypeError),
     ],
 )
 def test_a_slice_of_absent_rounds_is_refused(booster, rounds, error):

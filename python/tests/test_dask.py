@@ -326,6 +326,23 @@ def test_an_estimator_takes_functions_that_see_whole_queries(client, table):
     assert results[0] == results[1]
 
 
+def test_callbacks_reach_the_other_workers_through_the_collective(client, table):
+    class Census(hedgerow.callback.TrainingCallback):
+        def after_iteration(self, model, epoch, evals_log):
+            group = hedgerow.collective
+            total = group.allreduce(np.array([group.get_rank() + 1]), group.Op.SUM)
+            last = group.broadcast(group.get_rank(), group.get_world_size() - 1)
+            model.set_attr(census=f"{total[0]} {last}")
+            return False
+
+    spread = dealt(client, table, 3)
+    data = hd.DaskDMatrix(client, spread.drop(columns="y"), spread["y"])
+    config = hedgerow.collective.Config(timeout=30, retry=2)
+    with pytest.warns(UserWarning, match="retry is unused"):
+        result = hd.train(client, {}, data, 2, callbacks=[Census()], coll_cfg=config)
+    assert result["booster"].attr("census") == "6 2"
+
+
 def test_callbacks_that_disagree_or_fail_end_the_job_with_the_reason(client, table):
     def fail(*_):
         raise ZeroDivisionError("the user's own")

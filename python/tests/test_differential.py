@@ -431,8 +431,117 @@ def forests_and_parameters(xgb):
         xgb.XGBRFClassifier,
     ):
         model = kind(max_depth=3, huber_slope=2).set_params(gamma=1, seed=5)
-        yield sorted((name, repr(value)) for name, value in model.get_params().items())
+        params, own = model.get_params(), ("class_weight", "intervals", "validation_fraction")
+        yield sorted((name, repr(value)) for name, value in params.items() if name not in own)
         yield sorted(model.get_xgb_params().items()), model.get_num_boosting_rounds()
+
+
+@program
+def cuts_and_categories(xgb):
+    frame = FRAME.assign(f=pd.Categorical(QID % 3 * 5))
+    data = xgb.DMatrix(frame, Y)
+    booster = xgb.train(PARAMS, data, 1)
+    yield from (data.get_quantile_cut(), xgb.QuantileDMatrix(frame, Y).get_quantile_cut())
+    for holder in (data, booster):
+        categories = holder.get_categories(export_to_arrow=True)
+        yield (
+            [(name, own and own.to_pylist()) for name, own in categories.to_arrow()],
+            categories.empty(),
+        )
+    yield booster.predict(xgb.DMatrix(frame, feature_types=categories))
+
+
+@program
+def weights_before_groups(xgb):
+    early, late = xgb.DMatrix(X, BINARY, weight=WEIGHTS[:20]), xgb.DMatrix(X, BINARY)
+    late.set_weight(WEIGHTS[:20])
+    for data in (early, late):
+        yield data.get_weight()
+        data.set_group([20] * 20)
+        yield (
+            data.get_weight(),
+            xgb.train(PARAMS | {"objective": "rank:ndcg"}, data, 2).predict(data),
+        )
+
+
+@program
+def early_stoppings_records(xgb):
+    (dtrain, dtest), rule = halves(xgb), xgb.callback.EarlyStopping(rounds=2)
+    booster = xgb.train(
+        {"eta": 1} | PARAMS,
+        dtrain,
+        30,
+        evals=[(dtest, "test")],
+        callbacks=[rule],
+        verbose_eval=False,
+    )
+    yield rule.stopping_history, rule.best_scores, booster[...].num_boosted_rounds()
+    yield xgb.cv(PARAMS, dtrain, 2, metrics={"mae"})
+
+
+@program
+def objectives_as_classes(xgb):
+    class Fading(xgb.objective.TreeObjective):
+        def __call__(self, iteration, y_pred, dtrain):
+            return squared_error(y_pred, dtrain)[0] / (1 + iteration), np.ones_like(y_pred)
+
+    dtrain, dtest = halves(xgb)
+    yield xgb.train(PARAMS, dtrain, 3, obj=Fading()).predict(dtest)
+
+
+@program
+def shap_values_apart_from_the_bias(xgb):
+    model = xgb.XGBClassifier(**SETTINGS).fit(X, CLASSES)
+    yield xgb.interpret.shap_values(model, X[:5], iteration_range=(0, 2))
+    yield xgb.interpret.shap_values(model.get_booster(), xgb.DMatrix(X[:5]))
+
+
+@program
+def a_rankers_metric_is_given_each_query_flat(xgb):
+    def correlation(labels, predictions):
+        return float(np.corrcoef(labels, predictions)[0, 1])
+
+    model = xgb.XGBRanker(eval_metric=correlation, **SETTINGS)
+    yield model.fit(
+        X, CLASSES, qid=QID, eval_set=[(X, CLASSES)], eval_qid=[QID], verbose=False
+    ).evals_result()["validation_0"]["correlation"]
+
+
+@program
+def weights_and_position_biases_in_json(xgb):
+    params = {
+        "objective": "rank:ndcg",
+        "lambdarank_unbiased": True,
+        "lambdarank_num_pair_per_sample": 25,
+    }
+    booster = xgb.train(PARAMS | params, xgb.DMatrix(X, BINARY, qid=QID), 1)
+    for own in (booster, xgb.Booster(model_file=booster.save_raw())):
+        learner = json.loads(own.save_raw("json"))["learner"]
+        yield learner["gradient_booster"]["model"]["trees"][0]["base_weights"]
+        yield learner["objective"]["lambdarank_param"]["ndcg_exp_gain"]
+        yield [
+            (len(learner["objective"][key]), learner["objective"][key][:20])
+            for key in ("ti+", "tj-")
+        ]
+    yield json.loads(booster.save_config())["learner"]["objective"]["lambdarank_param"][
+        "lambdarank_unbiased"
+    ]
+
+
+@program
+def quotes_in_dumps(xgb):
+    data = xgb.DMatrix(X[:, 2:3], Y, feature_names=['a"b\\c'])
+    yield words(xgb.train({"max_depth": 1}, data, 1).get_dump()[0])
+
+
+@program
+def a_lone_workers_collective(xgb):
+    yield (
+        xgb.collective.get_rank(),
+        xgb.collective.get_world_size(),
+        xgb.collective.broadcast("a", 0),
+    )
+    yield xgb.collective.allreduce(Y[:3].copy(), xgb.collective.Op.MAX)
 
 
 @pytest.mark.parametrize("run", PROGRAMS)

@@ -141,7 +141,8 @@ def test_the_shells_missing_marker_holds_in_python(shell):
     booster, row = Booster(model_file=MODEL), np.float32([[-999]])
     for form in (frame[:1], row, row.astype(int), sparse.csr_array(row), {"x": -999}):
         assert_allclose(booster.inplace_predict(form), [50], atol=0.1)
-        assert_allclose(booster.predict(DMatrix(form)), [50], atol=0.1)
+        is_named = isinstance(form, pd.DataFrame | dict)
+        assert_allclose(booster.predict(DMatrix(form), validate_features=is_named), [50], atol=0.1)
 
 
 @pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, sparse.csr_array])

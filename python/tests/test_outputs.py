@@ -57,7 +57,7 @@ def test_leaves_are_the_dumps_node_numbers(x, booster):
 
 
 def test_outputs_that_cannot_be_had_are_refused(x, y, booster):
-    with pytest.raises(XGBoostError, match="only one of"):
+    with pytest.raises(XGBoostError, match="One type of prediction"):
         booster.predict(DMatrix(x), pred_leaf=True, pred_contribs=True)
     with pytest.raises(XGBoostError, match="no leaves"):
         train(LINEAR, DMatrix(x, y), 1).predict(DMatrix(x), pred_leaf=True)

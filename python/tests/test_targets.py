@@ -64,7 +64,7 @@ def test_feature_weights_steer_column_sampling() -> None:
         ({"group": [5, -1]}, "group 1 is -1"),
         ({"group": [1.5, 2.5]}, "group 0 is 1.5"),
         ({"group": [[1, 1], [1, 1]]}, "shape"),
-        ({"group": [4], "qid": [0] * 4}, "not both"),
+        ({"group": [4], "qid": [0] * 4}, "`group` or `qid` should be None"),
         ({"group": [2, 2], "weight": [1, 2, 3]}, "3 weights for 2 groups"),
         ({"group": [2, 2], "weight": [1, 1, 2, 3]}, "row 3: .* one weight a query"),
         ({"qid": [1, 2, 1, 1]}, "row 2: .* sort the rows by query"),

@@ -132,7 +132,7 @@ def test_bad_jobs_are_refused(data, arguments, message):
 def test_arguments_of_the_wrong_type_are_named(x, data):
     with pytest.raises(TypeError, match="dtrain is a ndarray"):
         train({}, x)
-    with pytest.raises(TypeError, match="evals must be"):
+    with pytest.raises(TypeError, match="Invalid type for the `evals`"):
         train({}, data, evals=[data])
     with pytest.raises(TypeError, match="params must be"):
         train(["eta"], data)

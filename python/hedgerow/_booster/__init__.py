@@ -1,9 +1,11 @@
 """A model. Each file here gives `Booster` one group of its methods."""
 
 from collections.abc import Iterator
-from typing import Any
+from types import EllipsisType
+from typing import Any, SupportsIndex
 
 from .. import _native
+from .._native import XGBoostError
 from .._params import Pairs, as_count
 from .._user_functions import Metric, Objective
 from .describing import Describing
@@ -38,13 +40,19 @@ class Booster(Describing, Stepping):
     def __deepcopy__(self, _: Any) -> "Booster":
         return self.copy()
 
-    def __getitem__(self, rounds: int | slice) -> "Booster":
+    def __getitem__(self, rounds: int | slice | EllipsisType) -> "Booster":
         """A model of one round, or of `booster[start:stop:step]`, with the same intercept.
 
         Rounds count from 0, and a `stop` of 0 is the end. The slice has no `best_iteration`.
         """
         n_rounds = self._model.n_rounds
-        if isinstance(rounds, slice):
+        if isinstance(rounds, tuple):
+            raise XGBoostError("Only supports slicing through 1 dimension, that of the rounds")
+        if not isinstance(rounds, slice | EllipsisType | SupportsIndex):
+            raise TypeError(f"Expecting an int or a slice of rounds; got a {type(rounds).__name__}")
+        if isinstance(rounds, EllipsisType):
+            start, stop, step = 0, n_rounds, 1
+        elif isinstance(rounds, slice):
             start = as_count("the start of a slice", rounds.start or 0)
             stop = as_count("the end of a slice", rounds.stop or n_rounds)
             step = as_count("the step of a slice", 1 if rounds.step is None else rounds.step)
@@ -52,7 +60,7 @@ class Booster(Describing, Stepping):
             start = as_count("the round", rounds)
             stop, step = start + 1, 1
         if stop > n_rounds:
-            raise IndexError(f"asked for round {stop - 1}, but the model has {n_rounds}")
+            raise IndexError(f"Layer index out of range: asked for round {stop - 1} of {n_rounds}")
         part = Booster._of(self._model_with_attributes().slice(start, stop, step), self._params)
         part._feature_types = self._feature_types
         return part

@@ -23,7 +23,7 @@ _UNSET = {"max_bin": "256", "num_parallel_tree": "1", "monotone_constraints": "(
 _GIVEN = "hedgerow_params"
 
 
-def describe(params: Pairs, model: _native.Model | None) -> dict[str, Any]:
+def describe_config(params: Pairs, model: _native.Model | None) -> dict[str, Any]:
     given = dict(params)
     booster = model.booster if model else given.get("booster", "gbtree")
     objective, own = model.objective if model else (given.get("objective", "reg:squarederror"), [])
@@ -31,7 +31,7 @@ def describe(params: Pairs, model: _native.Model | None) -> dict[str, Any]:
     sections = _LINEAR if booster == "gblinear" else _TREES
     shown = {name: _section(_native.param_defaults(one), given) for name, one in sections.items()}
     metrics = ",".join(value for name, value in params if name == "eval_metric").strip("[]")
-    learner = {
+    learner: dict[str, Any] = {
         "generic_param": {name: general[name] for name in (*_GENERIC, "n_jobs", "random_state")}
         | {"device": given.get("device", "cpu")},
         "gradient_booster": {"name": booster, **shown},
@@ -46,16 +46,19 @@ def describe(params: Pairs, model: _native.Model | None) -> dict[str, Any]:
     }
     if model:
         is_multiclass = "num_class" in dict(own)
+        learner["objective"] = json.loads(model.objective_config or "{}") | learner["objective"]
+        if counts := shown.get("gbtree_model_param"):
+            counts["num_trees"] = str(len(model.tree_outputs))
         learner["learner_model_param"] = {
             "base_score": json.dumps(model.base_score),
             "num_class": str(model.n_outputs if is_multiclass else 0),
             "num_feature": str(model.schema.n_columns),
             "num_target": str(1 if is_multiclass else model.n_outputs),
         }
-    return {"learner": learner, _GIVEN: params}
+    return {"learner": learner, "version": [3, 4, 1], _GIVEN: params}
 
 
-def read(text: str) -> Pairs:
+def read_config(text: str) -> Pairs:
     try:
         config = json.loads(text)
         if _GIVEN in config:

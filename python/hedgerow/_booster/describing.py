@@ -14,6 +14,7 @@ from .._params import Path
 from .._report import Report
 from . import nodes
 from .predicting import Predicting
+from .shap_model import as_shap_model
 
 
 class Describing(Predicting):
@@ -36,6 +37,20 @@ class Describing(Predicting):
         rounds = first, end or self._model_with_attributes().end_round
         contributions = self._predict(rows, "contributions", rounds, strict_shape=True)
         return explanation(self._model, contributions, self._model.features(rows))
+
+    def to_shap(self) -> dict[str, Any]:
+        """The trees as `shap.TreeExplainer` takes them, up to the best round, for any of its modes.
+
+        Its features must all be plain numbers, in the order of training. `explain` takes any model.
+        """
+        model = self._model_with_attributes()
+        if model.coefficients is not None or not model.schema.is_plain:
+            raise XGBoostError(
+                "shap takes only trees of plain numbers, with NaN alone for a missing one; use "
+                "explain, which also takes categories, dates, markers and linear models"
+            )
+        is_cut = model.has_separate_rounds and model.end_round < model.n_rounds
+        return as_shap_model(model.slice(0, model.end_round, 1) if is_cut else model)
 
     def report(
         self,
@@ -106,7 +121,7 @@ class Describing(Predicting):
         splits = [node for tree in self._json_trees(fmap) for node in nodes.in_order(tree)]
         values = [node.get("split_condition") for node in splits if node.get("split") == feature]
         if any(isinstance(value, list) for value in values):
-            raise XGBoostError(f"{feature} is categorical, so its splits have no values")
+            raise XGBoostError(f"{feature} has only categorical splits, which have no values")
         n_distinct = len(set(values))
         counts, ends = np.histogram(
             np.array(values, float), max(min(n_distinct, bins or n_distinct), 1)
@@ -120,5 +135,7 @@ class Describing(Predicting):
 
     def _json_trees(self, fmap: Path) -> list[nodes.Node]:
         if self._model.coefficients is not None:
-            raise XGBoostError("a linear model has no trees")
+            raise XGBoostError(
+                "This method is not defined for Booster type gblinear, which has no trees"
+            )
         return [json.loads(text) for text in self.get_dump(fmap, True, "json")]

@@ -45,8 +45,9 @@ class Predicting(State):
             approx_contribs: With `pred_contribs`, whether to credit each split on the row's own
                 path instead. With `pred_interactions`, those credits fill the diagonal.
             pred_interactions: Whether to give SHAP interaction values: as `pred_contribs`, but
-                with a square in place of each list.
-            validate_features: Whether to match named columns by name, and not by position.
+                with a square in place of each list. It overrides `pred_contribs`.
+            validate_features: Whether to match columns by name, and not by position. A model that
+                has names then refuses a matrix that has none.
             training: Whether to give the margins at which the next round's gradients are taken,
                 which under dropout leave some trees out.
             iteration_range: The first round to use and the one to stop before, where 0 is the end.
@@ -126,7 +127,7 @@ class Predicting(State):
     def calibrate_intervals(self, data: DMatrix, coverage: float = 0.9) -> None:
         """Gives the model intervals that hold this share of the labels, going by held-out rows.
 
-        A classifier gets sets of classes. Neither training nor early stopping may have seen those rows.
+        A classifier gets sets of classes. Training and early stopping must not have seen the rows.
         """
         self._end_session()
         rows = dataset_of(data, "data", self._schema)

@@ -132,6 +132,7 @@ def validation_data(
     if data.is_binned and data is not training:
         raise XGBoostError(
             f'the validation set "{name}" is a QuantileDMatrix with bins of its own; '
-            "make it with ref=dtrain, or as a DMatrix"
+            "make it with ref=dtrain, or as a DMatrix "
+            "(Training dataset should be used as a reference)"
         )
     return data

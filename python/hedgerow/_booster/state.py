@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from .. import _features, _native
+from .._categories import Categories
 from .._dmatrix import DMatrix, dataset_of
 from .._native import XGBoostError
 from .._params import (
@@ -18,7 +19,7 @@ from .._params import (
     with_defaults,
     with_positions,
 )
-from . import config
+from .config import describe_config, read_config
 from .session import Session
 
 ModelSource: TypeAlias = Path | bytes | bytearray | memoryview
@@ -63,12 +64,12 @@ class State:
     def save_config(self) -> str:
         """The parameters, given and default, as JSON in XGBoost's layout."""
         has_model = self._loaded or self._session or self._cache
-        return json.dumps(config.describe(self._params, self._model if has_model else None))
+        return json.dumps(describe_config(self._params, self._model if has_model else None))
 
-    def load_config(self, config_text: str) -> None:
+    def load_config(self, config: str) -> None:
         """Sets the parameters from what `save_config` gave, here or in XGBoost."""
         self._end_session()
-        self._params = config.read(config_text)
+        self._params = read_config(config)
 
     def attr(self, key: str) -> str | None:
         """One of the `attributes`, or None."""
@@ -131,6 +132,10 @@ class State:
             else _features.as_types(types, schema.n_columns, schema.categorical)
         )
 
+    def get_categories(self, export_to_arrow: bool = False) -> Categories:
+        """Each feature's categories. `export_to_arrow` is unused, since they can always be."""
+        return Categories(self._schema)
+
     @property
     def class_names(self) -> list[Any] | None:
         """If the labels were classes, the one that each of 0, 1, 2 and so on stands for."""
@@ -177,6 +182,8 @@ class State:
         return state | {"_loaded": state["_loaded"] and self._model_with_attributes().to_bytes()}
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
+        if "handle" in state:
+            return self._take_xgboost_state(state)
         model = state["_loaded"]
         model = _native.Model.from_bytes(model) if isinstance(model, bytes) else model
         attributes = model.attributes if model else {}
@@ -185,6 +192,16 @@ class State:
         )
         self._loaded = model
         self._forget_training()
+
+    def _take_xgboost_state(self, state: Mapping[str, Any]) -> None:
+        """XGBoost pickles one buffer, which has the model and its parameters."""
+        snapshot = bytes(state["handle"])
+        State.__init__(self, model_file=snapshot)
+        if (config := _native.config_of_snapshot(snapshot)) is not None:
+            self.load_config(config)
+        # Releases before 1.4 kept the names beside the buffer.
+        if names := state.get("feature_names"):
+            self.feature_names = names
 
     def _snapshot(self) -> dict[str, Any]:
         """The state, without the data. A native model never changes, so copies may share it."""
@@ -262,5 +279,5 @@ class State:
 
     def _early_stopping_attr(self, name: str) -> str:
         if name not in self._attributes:
-            raise AttributeError(f"{name} exists only after training with early_stopping_rounds")
+            raise AttributeError(f"`{name}` is only defined when early stopping is used")
         return self._attributes[name]

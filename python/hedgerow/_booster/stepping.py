@@ -24,11 +24,11 @@ Scores: TypeAlias = list[tuple[str, str, float]]
 
 class Stepping(State):
     def update(self, dtrain: DMatrix, iteration: int, fobj: Objective | None = None) -> None:
-        """Trains one more round. `iteration` is unused, since the model counts its rounds.
+        """Trains one more round.
 
         Args:
             dtrain: The training data. Its margins are kept for as long as the matrix is.
-            iteration: Unused.
+            iteration: Only for an `objective.Objective`, since the model counts its rounds.
             fobj: Given the margins and `dtrain`, it returns the gradients and the hessians.
         """
         if fobj is not None:
@@ -50,13 +50,13 @@ class Stepping(State):
         Each is rows by outputs, or flat in that order. No weight multiplies them.
         """
         if (fobj is None) == (grad is None) or (fobj is None) == (hess is None):
-            raise XGBoostError("give either grad and hess, or fobj")
+            raise XGBoostError("Provide either the objective as fobj, or both grad and hess")
         stepper = self._stepper_on(dtrain, fits_intercept=False)
         margins = stepper.begin_round()
         if fobj is None:
             stepper.step_with(*as_derivatives(margins, grad, hess))
         else:
-            stepper.step_with(*call_objective(fobj, margins, dtrain))
+            stepper.step_with(*call_objective(fobj, iteration, margins, dtrain))
         self._loaded = None
 
     def eval_set(

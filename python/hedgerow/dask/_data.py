@@ -9,6 +9,7 @@ import dask
 import numpy as np
 from distributed import Client, futures_of, get_client
 
+from .._batches import warn_of_page_settings
 from .._native import XGBoostError
 from .._params import Pairs, as_pairs
 from ._parts import Part, PartReader
@@ -25,6 +26,8 @@ class DaskDMatrix:
         client: The cluster's client, or None for the current one.
         data: A 2-D array, whose blocks may be SciPy sparse matrices, or a frame.
         weight: A weight for each row, which with `qid` is the same throughout a query.
+        silent: Unused.
+        group: Refused, since sizes of queries cannot follow partitions.
         qid: Each row's query. Its rows must be together, but may run on into the next partition.
     """
 
@@ -37,8 +40,10 @@ class DaskDMatrix:
         weight: Any = None,
         base_margin: Any = None,
         missing: float | None = None,
+        silent: bool = False,
         feature_names: Sequence[str] | None = None,
         feature_types: Sequence[str] | None = None,
+        group: Any = None,
         qid: Any = None,
         label_lower_bound: Any = None,
         label_upper_bound: Any = None,
@@ -46,6 +51,8 @@ class DaskDMatrix:
         enable_categorical: bool = True,
         positive_class: Any = None,
     ) -> None:
+        if group is not None:
+            raise XGBoostError("group cannot follow partitions; give qid")
         client = client or get_client()
         by_row = {
             "data": data,
@@ -97,6 +104,7 @@ class DaskQuantileDMatrix(DaskDMatrix):
         max_bin: The most bins that a feature gets, unless the parameters say.
         ref: The training data, if this is for validation. It is not needed, since validation data
             keeps its values.
+        max_quantile_batches: Unused.
     """
 
     def __init__(
@@ -107,8 +115,10 @@ class DaskQuantileDMatrix(DaskDMatrix):
         *,
         max_bin: int | None = None,
         ref: DaskDMatrix | None = None,
+        max_quantile_batches: int | None = None,
         **arguments: Any,
     ) -> None:
+        warn_of_page_settings(max_quantile_batches=max_quantile_batches)
         super().__init__(client, data, label, **arguments)
         self._default_params = as_pairs({"max_bin": max_bin})
 

@@ -10,6 +10,7 @@ from distributed import Client, get_client
 
 from .._booster import Booster
 from .._native import XGBoostError
+from .._warnings import warn
 from ..sklearn import (
     XGBClassifier,
     XGBModel,
@@ -18,7 +19,6 @@ from ..sklearn import (
     XGBRFClassifier,
     XGBRFRegressor,
 )
-from ..sklearn._functions import as_objective, split_metrics
 from ..sklearn._model import Rounds, Table, as_booster
 from ._data import DaskDMatrix, align, is_frame
 from ._prediction import map_parts
@@ -70,18 +70,18 @@ class OnDask(XGBModel):
     def _fit(self, tables: list[Table], verbose: Any, start: Any, feature_weights: Any) -> Any:
         for name in ("class_weight", "intervals", "validation_fraction"):
             if getattr(self, name, None) is not None:
-                raise XGBoostError(f"{name} needs all the rows in one process; leave it out on Dask")
-        params = self.get_xgb_params()
-        params["eval_metric"], metric = split_metrics(self.eval_metric)
-        obj = as_objective(params.pop("objective")) if callable(self.objective) else None
+                raise XGBoostError(
+                    f"{name} needs all the rows in one process; leave it out on Dask"
+                )
+        params, obj, metric = self._params_and_functions()
+        coll_cfg = params.pop("coll_cfg", None)
+        if params.pop("allow_group_split", False):
+            warn("allow_group_split is unused, since queries are always kept whole")
         start = None if start is None else as_booster(start)
         params |= self._learn_dask_labels(tables[0][1], start)
 
         def matrix(table: Table, **more: Any) -> DaskDMatrix:
             X, y, own = table
-            if own.get("group") is not None:
-                raise XGBoostError("group cannot follow partitions; give qid")
-            more |= {name: value for name, value in own.items() if name != "group"}
             spread = DaskDMatrix(
                 self.client,
                 X.drop(columns="qid") if "qid" in own and "qid" in getattr(X, "columns", ()) else X,
@@ -89,7 +89,7 @@ class OnDask(XGBModel):
                 missing=self.missing,
                 feature_types=self.feature_types,
                 enable_categorical=self.enable_categorical,
-                **more,
+                **(more | own),
             )
             return self._labelled(spread)
 
@@ -104,6 +104,7 @@ class OnDask(XGBModel):
             verbose_eval=verbose,
             obj=obj,
             custom_metric=metric,
+            coll_cfg=coll_cfg,
             **self._stopping_arguments(),
         )
         XGBModel._adopt(self, result["booster"])

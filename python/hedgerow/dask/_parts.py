@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from .. import _pandas, _scipy
+from .._stacking import stack
 
 Part: TypeAlias = dict[str, Any]
 """For some rows, the value of each argument of `DMatrix` that has an entry for every row."""
@@ -37,7 +36,7 @@ def n_rows(part: Part) -> int:
 
 
 def concatenate(parts: Sequence[Part]) -> Part:
-    return {name: _stack([part[name] for part in parts]) for name in parts[0]}
+    return {name: stack([part[name] for part in parts]) for name in parts[0]}
 
 
 def cut(part: Part, start: int, stop: int | None) -> Part:
@@ -47,28 +46,3 @@ def cut(part: Part, start: int, stop: int | None) -> Part:
         return values.iloc[start:stop] if _pandas.is_pandas(values) else values[start:stop]
 
     return {name: rows(values) for name, values in part.items()}
-
-
-def _stack(blocks: list[Any]) -> Any:
-    if len(blocks) == 1:
-        return blocks[0]
-    if _pandas.is_pandas(blocks[0]):
-        return _stack_frames([_pandas.as_frame(block) for block in blocks])
-    if _scipy.is_sparse(blocks[0]):
-        import scipy.sparse
-
-        return scipy.sparse.vstack(blocks, format="csr")
-    return np.concatenate(blocks)
-
-
-def _stack_frames(frames: list[Any]) -> Any:
-    import pandas as pd
-
-    stacked = pd.concat(frames, ignore_index=True)
-    for idx, (before, after) in enumerate(zip(frames[0].dtypes, stacked.dtypes, strict=True)):
-        # pandas gives up on categories that differ. They are merged as workers merge theirs.
-        if before.name == "category" != after.name:
-            columns = [frame.iloc[:, idx].cat for frame in frames]
-            names = sorted({name for column in columns for name in column.categories})
-            stacked.isetitem(idx, pd.Categorical(stacked.iloc[:, idx], names))
-    return stacked

@@ -30,6 +30,7 @@ def predict(
     pred_contribs: bool = False,
     approx_contribs: bool = False,
     pred_interactions: bool = False,
+    validate_features: bool = True,
     iteration_range: tuple[int, int] = (0, 0),
     strict_shape: bool = False,
 ) -> Any:
@@ -49,6 +50,7 @@ def predict(
         "pred_contribs": pred_contribs,
         "approx_contribs": approx_contribs,
         "pred_interactions": pred_interactions,
+        "validate_features": validate_features,
         "iteration_range": iteration_range,
         "strict_shape": strict_shape,
     }
@@ -69,6 +71,7 @@ def inplace_predict(
     iteration_range: tuple[int, int] = (0, 0),
     predict_type: Literal["value", "margin"] = "value",
     missing: float | None = np.nan,
+    validate_features: bool = True,
     base_margin: Any = None,
     strict_shape: bool = False,
 ) -> Any:
@@ -77,6 +80,7 @@ def inplace_predict(
         "iteration_range": iteration_range,
         "predict_type": predict_type,
         "missing": missing,
+        "validate_features": validate_features,
         "strict_shape": strict_shape,
     }
     collections = align({"data": data, "base_margin": base_margin})

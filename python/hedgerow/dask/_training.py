@@ -12,6 +12,7 @@ from distributed import Client, Future, KilledWorker, MultiLock, get_client
 
 from .. import _native
 from .._booster import Booster, Metric, ModelSource, Objective
+from .._cluster import Job, WorkerResult, timeout_of
 from .._hooks import UserCode
 from .._native import WorkerLost, XGBoostError
 from .._params import Params, Path, as_count, as_pairs, inherit
@@ -19,11 +20,12 @@ from .._scores import EvalsResult
 from .._train_args import TrainArgs, stopping_rule
 from .._warnings import warn
 from ..callback import TrainingCallback
+from ..collective import Config
 from . import _worker
 from ._data import DaskDMatrix
 from ._parts import Part
 from ._placement import POLL_SECONDS, evict, locate
-from ._worker import Attempt, WorkerResult
+from ._worker import Attempt
 
 # A job that runs a worker out of memory would otherwise go on to kill each of its replacements.
 _MAX_LOSSES = 8
@@ -54,6 +56,7 @@ def train(
     log: Path | None = None,
     intervals: float | None = None,
     timeout: float = 60,
+    coll_cfg: Config | None = None,
 ) -> TrainResult:
     """Trains on the workers that have the partitions, each with its own threads and its own GPU.
 
@@ -74,6 +77,7 @@ def train(
         log: A file for the first worker to write.
         timeout: After so many seconds of silence, a worker counts as lost, and is removed from the
             cluster. One that is only busy is not silent.
+        coll_cfg: XGBoost's way to give that `timeout`.
     """
     client = client or get_client()
     matrices, validation = _tables(dtrain, evals or ())
@@ -83,18 +87,15 @@ def train(
         pairs, start = inherit(earlier._params, pairs), earlier._model_with_attributes().to_bytes()
     n_rounds = as_count("num_boost_round", num_boost_round)
     rule = stopping_rule(early_stopping_rounds, maximize)
-    attempt = Attempt(
-        job_id=secrets.token_hex(8),
+    job = Job(
         args=TrainArgs(pairs, n_rounds, rule, checkpoint, log, intervals),
         user_code=cloudpickle.dumps(UserCode(list(callbacks or ()), obj, custom_metric)),
         start=start,
-        readers=[matrix._part_reader() for matrix in matrices],
         validation=validation,
         print_period=as_count("verbose_eval", verbose_eval or 0),
-        token="",
-        timeout=timeout,
-        peers=[],
     )
+    readers = [matrix._part_reader() for matrix in matrices]
+    attempt = Attempt(secrets.token_hex(8), job, readers, "", timeout_of(coll_cfg, timeout), [])
     results = _train_with_retries(client, attempt, [matrix._parts for matrix in matrices])
     for message in dict.fromkeys(one for result in results for one in result.warnings):
         warn(message)

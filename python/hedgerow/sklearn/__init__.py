@@ -1,5 +1,6 @@
 """Estimators for scikit-learn, called as XGBoost's are. They need scikit-learn 1.6 or later."""
 
+from .._training import train as train
 from ._auto import AutoClassifier, AutoModel, AutoRegressor
 from ._classifier import XGBClassifier
 from ._forests import XGBRFClassifier, XGBRFRegressor

@@ -113,11 +113,15 @@ class AutoModel(XGBModel):
         if groups is not None and time is not None:
             raise XGBoostError("folds can follow groups or time, and not both")
         if callable(self.objective) or callable(self.eval_metric):
-            raise XGBoostError("give the objective and the metric by name; a plugin can add your own")
+            raise XGBoostError(
+                "give the objective and the metric by name; a plugin can add your own"
+            )
         limit = self.time_limit
         if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
             raise XGBoostError(f"time_limit is {limit!r}; expected a number of seconds above 0")
-        features, more = self._checked_for_fit(X, y, {"weight": sample_weight, "base_margin": base_margin})
+        features, more = self._checked_for_fit(
+            X, y, {"weight": sample_weight, "base_margin": base_margin}
+        )
         time = X[time] if isinstance(time, str) else time
         check_consistent_length(features, groups, time)
         if np.shape(features)[0] == 1:
@@ -131,8 +135,15 @@ class AutoModel(XGBModel):
             **self._targets(y),
             **more,
         )
-        is_shown = is_interactive() and get_config()["verbosity"] > 0 if self.verbose is None else self.verbose
-        line, pairs = ProgressLine(is_shown), with_defaults(with_positions(params, data.feature_names))
+        is_shown = (
+            is_interactive() and get_config()["verbosity"] > 0
+            if self.verbose is None
+            else self.verbose
+        )
+        line, pairs = (
+            ProgressLine(is_shown),
+            with_defaults(with_positions(params, data.feature_names)),
+        )
         group_ids = None if groups is None else read_ids(groups, "group").tolist()
         times = None if time is None else _ranks(time)
         args = AutoArgs(pairs, self.effort, limit, self.intervals, group_ids, times, line.show)

@@ -40,7 +40,7 @@ class XGBClassifier(ClassifierMixin, XGBModel):
     class_weight: Any = None
 
     def __init__(
-        self, *, objective: Any = "binary:logistic", class_weight: Any = None, **kwargs: Any
+        self, objective: Any = "binary:logistic", class_weight: Any = None, **kwargs: Any
     ) -> None:
         super().__init__(objective=objective, **kwargs)
         self.class_weight = class_weight
@@ -82,11 +82,16 @@ class XGBClassifier(ClassifierMixin, XGBModel):
 
     def predict_set(self, X: Any, base_margin: Any = None) -> Any:
         """Rows by `classes_`: whether each is in the row's conformal set, which is never empty."""
-        return self._by_class(self.get_booster().predict_set(self._matrix(X, base_margin=base_margin)))
+        return self._by_class(
+            self.get_booster().predict_set(self._matrix(X, base_margin=base_margin))
+        )
 
     def get_xgb_params(self) -> dict[str, Any]:
-        """The parameters that go to `train`."""
-        return {k: v for k, v in super().get_xgb_params().items() if k != "positive_class"}
+        """The parameters that go to `train`. After `fit`, the objective suits the classes."""
+        params = {k: v for k, v in super().get_xgb_params().items() if k != "positive_class"}
+        if self.__sklearn_is_fitted__() and isinstance(self.objective, str):
+            params["objective"] = self._objective_name()
+        return params
 
     @property
     def positive_class_(self) -> Any:
@@ -101,9 +106,10 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         return len(self.classes_)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        # In pickles of format 1, and of XGBoost before 2.0, only the estimator has the classes.
+        if "_Booster" in state and "classes_" in state:
+            keep_classes(state["_Booster"], _as_values(state["classes_"]))
         super().__setstate__(state)
-        if self.__sklearn_is_fitted__():
-            keep_classes(self._Booster, _as_values(self.classes_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -135,7 +141,11 @@ class XGBClassifier(ClassifierMixin, XGBModel):
         if self.class_weight is None:
             return features, more
         weights = compute_sample_weight(self.class_weight, np.asarray(y))
-        given = np.ones(len(weights)) if more["weight"] is None else read_column(more["weight"], "weight")
+        given = (
+            np.ones(len(weights))
+            if more["weight"] is None
+            else read_column(more["weight"], "weight")
+        )
         if len(given) != len(weights):
             raise XGBoostError(f"got {len(given)} weights for {len(weights)} rows")
         return features, more | {"weight": weights * given}

@@ -28,7 +28,9 @@ class Forest(XGBModel):
     def get_xgb_params(self) -> dict[str, Any]:
         """The parameters that go to `train`."""
         if self.early_stopping_rounds is not None:
-            raise XGBoostError("a forest has only one round, so it cannot stop early")
+            raise XGBoostError(
+                "`early_stopping_rounds` is not implemented for a forest, which has only one round"
+            )
         return super().get_xgb_params() | {"num_parallel_tree": super().get_num_boosting_rounds()}
 
     def get_num_boosting_rounds(self) -> int:

@@ -7,12 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from .. import objective
 from .._booster import Metric, Objective
 from .._dmatrix import DMatrix
+
+# scikit-learn's metrics that take a row for each query.
+_TAKE_QUERIES_AS_ROWS = (
+    "coverage_error",
+    "dcg_score",
+    "label_ranking_average_precision_score",
+    "label_ranking_loss",
+    "ndcg_score",
+)
 
 
 def as_objective(function: Callable[..., Any]) -> Objective:
     """`function` takes the labels and the margins, and `sample_weight` if there are weights."""
+    if isinstance(function, objective.Objective):
+        return function
     return lambda margins, data: _call(function, margins, data)
 
 
@@ -42,12 +54,14 @@ def _call(function: Callable[..., Any], predictions: Any, data: DMatrix) -> Any:
 
 
 def _score(function: Callable[..., float], predictions: Any, data: DMatrix) -> float:
-    """With queries, the mean of their scores. Each is one sample, as for `ndcg_score`."""
+    """With queries, the mean of their scores."""
     if not len(starts := data.get_uint_info("group_ptr")):
         return float(_call(function, predictions, data))
     labels, weights = data.get_label(), data.get_weight()
+    if _name_of(function) in _TAKE_QUERIES_AS_ROWS:
+        labels, predictions = labels[np.newaxis], predictions[np.newaxis]
     scores = [
-        function(labels[None, start:end], predictions[None, start:end]) if end - start > 1 else 1.0
+        function(labels[..., start:end], predictions[..., start:end]) if end - start > 1 else 1.0
         for start, end in pairwise(starts)
     ]
     return float(np.average(scores, weights=weights if len(weights) else None))

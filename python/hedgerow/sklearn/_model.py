@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, validate_data
 
 from .. import _pandas
-from .._booster import Booster, ModelSource
+from .._booster import Booster, Metric, ModelSource, Objective
 from .._dmatrix import DMatrix
 from .._features import ReadFor
 from .._native import StagedMargins, XGBoostError
@@ -20,7 +20,6 @@ from .._params import Path
 from .._quantile import QuantileDMatrix
 from .._report import Report
 from .._scores import EvalsResult
-from .._training import train
 from .._warnings import warn
 from ._attributes import get_entry, keep_classes, set_entry
 from ._functions import as_objective, split_metrics
@@ -114,7 +113,13 @@ class XGBModel(Settings):
         return self.get_booster().predict_interval(self._matrix(X, base_margin=base_margin))
 
     def calibrate_intervals(
-        self, X: Any, y: Any, coverage: float = 0.9, *, sample_weight: Any = None, base_margin: Any = None
+        self,
+        X: Any,
+        y: Any,
+        coverage: float = 0.9,
+        *,
+        sample_weight: Any = None,
+        base_margin: Any = None,
     ) -> "Self":
         """As `Booster.calibrate_intervals`, on rows that `fit` has not seen."""
         data = self._matrix(X, **self._targets(y), weight=sample_weight, base_margin=base_margin)
@@ -138,16 +143,23 @@ class XGBModel(Settings):
             rows, missing=self.missing, base_margin=base_margin, iteration_range=self._rounds(None)
         )
 
+    def to_shap(self) -> dict[str, Any]:
+        """As `Booster.to_shap`."""
+        return self.get_booster().to_shap()
+
     def get_booster(self) -> Booster:
         """The fitted model."""
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} has no model; call fit or load_model")
+            raise NotFittedError(
+                f"this {type(self).__name__} has no model; "
+                "you need to call fit or load_model beforehand"
+            )
         return self._Booster
 
     def evals_result(self) -> EvalsResult:
         """The scores of `eval_set`, as `{"validation_0": {metric: [one for each round]}}`."""
         if not getattr(self, "evals_result_", None):
-            raise XGBoostError("there are no scores, since fit was not given an eval_set")
+            raise XGBoostError("No evaluation result, since fit was not given an eval_set")
         return self.evals_result_
 
     def save_model(self, fname: Path) -> None:
@@ -162,7 +174,10 @@ class XGBModel(Settings):
         own_kind = self.__sklearn_tags__().estimator_type
         kind = get_entry(booster, _KIND) or own_kind
         if own_kind and kind != own_kind:
-            raise TypeError(f"the model is a {kind}'s, and this is a {own_kind}")
+            raise TypeError(
+                "Loading an estimator with different type: "
+                f"the model is a {kind}'s, and this is a {own_kind}"
+            )
         self._adopt(as_booster(booster))
 
     @property
@@ -183,6 +198,8 @@ class XGBModel(Settings):
             scores = booster.get_score(importance_type=self.importance_type or "gain")
             names = booster.feature_names or [f"f{idx}" for idx in range(booster.num_features())]
             values = np.array([scores.get(name, 0.0) for name in names], np.float32)
+        elif self.importance_type not in (None, "weight"):
+            raise XGBoostError("gblinear only has `weight` defined for feature importance")
         else:
             values = self.coef_.T.astype(np.float32)
         return values / values.sum() if values.sum() else values
@@ -192,7 +209,7 @@ class XGBModel(Settings):
         """A linear model's coefficients: outputs by features, if there are several outputs."""
         model = self.get_booster()._model
         if (weights := model.coefficients) is None:
-            raise AttributeError("coef_ exists only for booster='gblinear'")
+            raise AttributeError(f"Coefficients are not defined for Booster type {model.booster}")
         kept = model.schema.feature_columns or range(model.schema.n_columns)
         coefficients = np.zeros((len(weights), len(kept)))
         coefficients[:, model.listed_features] = np.array(weights)[:, :-1]
@@ -211,6 +228,14 @@ class XGBModel(Settings):
             intercept = intercept - origin * np.atleast_2d(self.coef_)[:, column]
         return intercept
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_Booster" not in state or "n_features_in_" in state:
+            return super().__setstate__(state)  # type: ignore[no-any-return]
+        # XGBoost's pickles may lack some parameters, and never have what `fit` learns here.
+        self.__dict__.update(vars(Settings()) | state)
+        self.__dict__.pop("n_classes_", None)
+        self._adopt(as_booster(state["_Booster"]))
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_Booster")
 
@@ -228,9 +253,7 @@ class XGBModel(Settings):
     ) -> "Self":
         (X, y, more), *others = tables
         features, more = self._checked_for_fit(X, y, more)
-        params = self.get_xgb_params()
-        obj = as_objective(params.pop("objective")) if callable(self.objective) else None
-        params["eval_metric"], metric = split_metrics(self.eval_metric)
+        params, obj, metric = self._params_and_functions()
         start = None if start is None else as_booster(start)
         params |= self._learn_labels(y, start)
         shared: dict[str, Any] = {
@@ -263,6 +286,9 @@ class XGBModel(Settings):
             seed = params.get("random_state") or params.get("seed") or 0
             dtrain, held_out = hold_out(dtrain, fraction, int(seed), is_classifier(self))
             sets, verbose = [held_out], False
+        # Looked up now, since MLflow's autologging replaces it there.
+        from . import train
+
         history: EvalsResult = {}
         self._Booster = train(
             params,
@@ -279,6 +305,13 @@ class XGBModel(Settings):
         )
         self.evals_result_ = history
         return self
+
+    def _params_and_functions(self) -> tuple[dict[str, Any], Objective | None, Metric | None]:
+        """The parameters for `train`, and its `obj` and `custom_metric`."""
+        params = self.get_xgb_params()
+        obj = as_objective(params.pop("objective")) if callable(self.objective) else None
+        params["eval_metric"], metric = split_metrics(self.eval_metric)
+        return params, obj, metric
 
     def _checked_for_fit(self, X: Any, y: Any, more: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         """The features to train on, and the further arguments of their `DMatrix`."""
@@ -378,7 +411,7 @@ class XGBModel(Settings):
 class XGBRegressor(RegressorMixin, XGBModel):
     """Predicts a number, or several. The parameters are those of `XGBModel`."""
 
-    def __init__(self, *, objective: Any = "reg:squarederror", **kwargs: Any) -> None:
+    def __init__(self, objective: Any = "reg:squarederror", **kwargs: Any) -> None:
         super().__init__(objective=objective, **kwargs)
 
     def __sklearn_tags__(self) -> Any:
@@ -401,7 +434,8 @@ def by_set(
     for name, items in lists.items():
         if items is not None and len(items) != len(pairs):
             raise XGBoostError(
-                f"there is a {name} for {len(items)} sets, but eval_set has {len(pairs)}"
+                f"the {name} list's length does not equal `eval_set`'s length: "
+                f"{len(items)} and {len(pairs)}"
             )
 
     def own(idx: int) -> dict[str, Any]:

@@ -17,7 +17,9 @@ class ProgressLine:
         self._due = time.monotonic() + _DELAY if is_shown else float("inf")
         self._width = 0
 
-    def show(self, candidate_idx: int, n_candidates: int, n_rounds: int, metric: str, score: float) -> None:
+    def show(
+        self, candidate_idx: int, n_candidates: int, n_rounds: int, metric: str, score: float
+    ) -> None:
         if time.monotonic() >= self._due:
             line = (
                 f"candidate {candidate_idx + 1} of {n_candidates}, {n_rounds} rounds; "

@@ -21,7 +21,7 @@ class XGBRanker(XGBModel):
     queries pass through scikit-learn's splitters.
     """
 
-    def __init__(self, *, objective: Any = "rank:ndcg", **kwargs: Any) -> None:
+    def __init__(self, objective: Any = "rank:ndcg", **kwargs: Any) -> None:
         super().__init__(objective=objective, **kwargs)
 
     def fit(
