@@ -3,6 +3,7 @@
 
     beyond.py workers HEDGEROW   one-thread workers over TCP against one, and the bytes they send
     beyond.py dask               hedgerow.dask against xgboost.dask, on one cluster
+    beyond.py spark              the same for Spark. It needs tests/spark/requirements.txt
     beyond.py memory HEDGEROW    a large CSV file under --memory-limit against in memory
 
 HEDGEROW is the command, built for release. The rivals take turns, and a time is their median.
@@ -15,9 +16,11 @@ import secrets
 import socket
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +84,25 @@ def race_workers(options: argparse.Namespace, folder: Path) -> None:
     print(f"{len(models)} distinct model")
 
 
+def race_modules(
+    modules: list[Any], fit: Callable[[Any], Any], x_test: Any, y_test: Any, repeats: int
+) -> None:
+    """Prints how long `fit` takes to give a booster with each module, over the first one's time."""
+    errors = {}
+
+    def run(module: Any) -> float:
+        started = time.perf_counter()
+        booster = fit(module)
+        seconds = time.perf_counter() - started
+        errors[module.__name__] = np.mean((booster.inplace_predict(x_test) - y_test) ** 2)
+        return seconds
+
+    times = medians({module.__name__: partial(run, module) for module in modules}, repeats)
+    for name, seconds in times.items():
+        ratio = seconds / times[modules[0].__name__]
+        print(f"{name:14} {seconds:6.2f} s  {ratio:.2f}x  squared error {errors[name]:.5f}")
+
+
 def race_dask(options: argparse.Namespace, _: Path) -> None:
     import dask.array as da
     import xgboost.dask
@@ -107,24 +129,48 @@ def race_dask(options: argparse.Namespace, _: Path) -> None:
             ]
             return da.concatenate(blocks).persist()
 
-        data, labels, errors = dealt(x), dealt(y), {}
+        data, labels = dealt(x), dealt(y)
 
-        def rival(module: Any) -> Callable[[], float]:
-            def run() -> float:
-                started = time.perf_counter()
-                matrix = module.DaskQuantileDMatrix(client, data, labels)
-                booster = module.train(client, work.params, matrix, work.rounds)["booster"]
-                seconds = time.perf_counter() - started
-                errors[module.__name__] = np.mean((booster.inplace_predict(x_test) - y_test) ** 2)
-                return seconds
+        def fit(module: Any) -> Any:
+            matrix = module.DaskQuantileDMatrix(client, data, labels)
+            return module.train(client, work.params, matrix, work.rounds)["booster"]
 
-            return run
+        race_modules([hedgerow.dask, xgboost.dask], fit, x_test, y_test, options.repeats)
 
-        modules = (hedgerow.dask, xgboost.dask)
-        times = medians({module.__name__: rival(module) for module in modules}, options.repeats)
-    for name, seconds in times.items():
-        ratio = seconds / times["hedgerow.dask"]
-        print(f"{name:14} {seconds:6.2f} s  {ratio:.2f}x  squared error {errors[name]:.5f}")
+
+def race_spark(options: argparse.Namespace, folder: Path) -> None:
+    import xgboost.spark
+    from pyspark.ml.feature import VectorAssembler
+    from pyspark.sql import SparkSession
+
+    import hedgerow.spark
+
+    work = workloads.load(options.workload, options.seed, options.scale)
+    x, y, x_test, y_test = work.split()
+    for idx, rows in enumerate(np.array_split(np.arange(len(y)), 2)):
+        pa.parquet.write_table(as_table(x[rows], y[rows]), folder / f"{idx}.parquet")
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    settings = {"spark.ui.enabled": "false", "spark.executor.memory": "4g"}
+    with (
+        SparkSession.builder.master("local-cluster[2,1,4096]")
+        .config(map=settings)
+        .getOrCreate() as spark
+    ):
+        table = spark.read.parquet(str(folder))
+        vectors = VectorAssembler(
+            inputCols=table.columns[1:], outputCol="features", handleInvalid="keep"
+        )
+        frame = vectors.transform(table).select("features", "y").cache()
+        frame.count()
+        params = {name: value for name, value in work.params.items() if name != "objective"}
+
+        def fit(module: Any) -> Any:
+            estimator = module.SparkXGBClassifier(
+                label_col="y", num_workers=2, n_estimators=work.rounds, **params
+            )
+            return estimator.fit(frame).get_booster()
+
+        race_modules([hedgerow.spark, xgboost.spark], fit, x_test, y_test, options.repeats)
 
 
 def write_csv(path: Path, work: workloads.Workload, n_bytes: float) -> None:
@@ -167,7 +213,7 @@ def race_memory(options: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    races = {"workers": race_workers, "dask": race_dask, "memory": race_memory}
+    races = {"workers": race_workers, "dask": race_dask, "spark": race_spark, "memory": race_memory}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
