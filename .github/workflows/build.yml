@@ -28,6 +28,35 @@ jobs:
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
       - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" bash .ci/run
 
+  slow:
+    name: ${{ matrix.script }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { script: test-capi, packages: valgrind }
+          - { script: test-spark, packages: openjdk-17-jre-headless }
+          - { script: test-packages, packages: graphviz }
+          - script: test-arm
+            packages: qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+            targets: aarch64-unknown-linux-gnu
+          - { script: check-targets, targets: aarch64-apple-darwin x86_64-pc-windows-msvc }
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - if: matrix.script == 'test-capi'
+        uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - if: matrix.targets
+        run: rustup target add ${{ matrix.targets }}
+      - if: matrix.packages
+        run: sudo apt-get update && sudo apt-get install -y ${{ matrix.packages }}
+      - run: scripts/${{ matrix.script }}
+
   build:
     name: ${{ matrix.name }}
     strategy:
