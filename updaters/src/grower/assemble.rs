@@ -76,6 +76,8 @@ pub(super) struct TreeAssembler<'a> {
     cached: BTreeSet<(u64, usize)>,
     /// Nodes that have been handed out and have not come back.
     expanding: BTreeSet<usize>,
+    /// The keys of the nodes that have been handed out, and whose splits are not in the tree.
+    pending: BTreeSet<(u64, usize)>,
 }
 
 impl<'a> TreeAssembler<'a> {
@@ -95,6 +97,7 @@ impl<'a> TreeAssembler<'a> {
             waiting: BTreeMap::new(),
             cached: BTreeSet::new(),
             expanding: BTreeSet::new(),
+            pending: BTreeSet::new(),
         };
         assembler.add_leaf(Tree::ROOT, 0, root, 0);
         assembler.finish_batch(&[], open)?;
@@ -118,14 +121,16 @@ impl<'a> TreeAssembler<'a> {
         });
         let most_ahead = 1 + self.n_splits_left / GUESS_DIVISOR;
         let first_guess = self.waiting.first_key_value().map_or(0, |(key, _)| key.0);
-        let leaves_before = self.leaves.iter().take_while(|leaf| leaf.queue_key < first_guess);
-        let n_ahead = leaves_before.take(most_ahead).count().max(batch.len());
+        // Earlier guesses count, or they would go on for as long as the needed node is delayed.
+        let n_before = self.pending.range(..(first_guess, 0)).take(most_ahead).count();
+        let n_ahead = (n_before + batch.len()).min(most_ahead);
         let n_guesses = (most - batch.len()).min(most_ahead - n_ahead);
         let guesses = self.waiting.extract_if(..=(max_queue_key, usize::MAX), |_, _| true);
         batch.extend(guesses.take(n_guesses).map(|(_, open)| open));
         for open in &batch {
             self.cached.remove(&self.key_of(open));
             self.expanding.insert(open.node());
+            self.pending.insert(self.key_of(open));
         }
         batch
     }
@@ -161,6 +166,7 @@ impl<'a> TreeAssembler<'a> {
 
     fn split(&mut self, leaf: Leaf) -> Result<()> {
         self.leaves.remove(&leaf);
+        self.pending.remove(&(leaf.queue_key, leaf.node));
         let Some(decision) = lock(&self.grower.decisions)[leaf.node].take() else { return Ok(()) };
         self.n_splits_left -= 1;
         let gain = finite_gain(decision.gain)?;

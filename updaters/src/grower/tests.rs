@@ -3,11 +3,13 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use hedgerow_core::gradients::{GradientPair, Precision};
 use hedgerow_core::ndarray::{Array2, s};
 use hedgerow_core::params::ParamReader;
-use hedgerow_core::plugin::{Device, NodeRows, Round, Schedule};
+use hedgerow_core::plugin::{BinSplit, Device, NodeRows, Round, Route, Schedule};
 use hedgerow_core::random::RandomKey;
 use hedgerow_core::{Context, Dataset, Planes, Warnings, on_threads};
 use hedgerow_support::threads;
@@ -15,6 +17,7 @@ use hedgerow_support::threads;
 use super::*;
 
 const N_ROWS: usize = 6000;
+const N_COLUMNS: usize = 40;
 
 /// The CPU backend with another schedule, such as a GPU's.
 struct Rescheduled(Box<dyn LoadedBins>, Schedule);
@@ -32,8 +35,46 @@ impl LoadedBins for Rescheduled {
     }
 }
 
-/// The tree and margins from some of the rows. Any few hundred hold every value, and so all
-/// workers make the same bins.
+/// A backend, or its rows, that counts its partitions and is slow over the second.
+struct Stalling<T>(T, Arc<AtomicUsize>);
+
+impl LoadedBins for Stalling<Box<dyn LoadedBins>> {
+    fn schedule(&self) -> Schedule {
+        let mut schedule = self.0.schedule();
+        schedule.visits_columns = false;
+        schedule
+    }
+
+    fn start_tree<'a>(
+        &'a mut self,
+        gradients: &'a [FixedGradients<'a>],
+    ) -> Result<Box<dyn NodeRows + 'a>> {
+        Ok(Box::new(Stalling(self.0.start_tree(gradients)?, Arc::clone(&self.1))))
+    }
+}
+
+impl NodeRows for Stalling<Box<dyn NodeRows + '_>> {
+    fn root_sums(&self) -> &[Sums] {
+        self.0.root_sums()
+    }
+
+    fn partition(&self, splits: &[&BinSplit]) -> Result<()> {
+        if self.1.fetch_add(splits.len(), Ordering::Relaxed) == 1 {
+            std::thread::sleep(Duration::from_millis(300));
+        }
+        self.0.partition(splits)
+    }
+
+    fn histograms(&self, columns: Range<usize>, nodes: &mut [(usize, &mut [Sums])]) -> Result<()> {
+        self.0.histograms(columns, nodes)
+    }
+
+    fn add_leaves(self: Box<Self>, routes: &[Route<'_>], margins: &mut [f32]) -> Result<()> {
+        self.0.add_leaves(routes, margins)
+    }
+}
+
+/// As [`grow_with`], on the CPU backend with its own schedule or with batches of `batch_nodes`.
 fn grow_on(
     rows: Range<usize>,
     settings: &[(&str, &str)],
@@ -41,8 +82,25 @@ fn grow_on(
     precision: Precision,
     context: &Context,
 ) -> (Tree, Vec<f32>) {
+    grow_with(rows, settings, precision, context, |backend| {
+        let Some(batch_nodes) = batch_nodes else { return backend };
+        let mut schedule = Schedule::by_level(N_COLUMNS);
+        schedule.batch_nodes = batch_nodes;
+        Box::new(Rescheduled(backend, schedule))
+    })
+}
+
+/// The tree and margins from some of the rows, on what `wrap` makes of the CPU backend. Any few
+/// hundred rows hold every value, and so all workers make the same bins.
+fn grow_with(
+    rows: Range<usize>,
+    settings: &[(&str, &str)],
+    precision: Precision,
+    context: &Context,
+    wrap: impl FnOnce(Box<dyn LoadedBins>) -> Box<dyn LoadedBins>,
+) -> (Tree, Vec<f32>) {
     let key = RandomKey::new(9);
-    let values = Array2::from_shape_fn((N_ROWS, 40), |(row, idx)| {
+    let values = Array2::from_shape_fn((N_ROWS, N_COLUMNS), |(row, idx)| {
         match key.child(idx as u64).below(row as u64, 12) {
             0 => f32::NAN,
             value => value as f32,
@@ -57,12 +115,7 @@ fn grow_on(
     let bins = data.bins(256).unwrap();
     let no_params = ParamReader::new(Default::default(), Warnings::silent());
     let device = Device::named("device", Device::CPU, &no_params).unwrap();
-    let mut backend = device.cpu().unwrap().load(Arc::clone(&bins), 1, context).unwrap();
-    if let Some(batch_nodes) = batch_nodes {
-        let mut schedule = Schedule::by_level(bins.columns().len());
-        schedule.batch_nodes = batch_nodes;
-        backend = Box::new(Rescheduled(backend, schedule));
-    }
+    let mut backend = wrap(device.cpu().unwrap().load(Arc::clone(&bins), 1, context).unwrap());
 
     let sampled = [("subsample", "0.8"), ("colsample_bylevel", "0.8"), ("colsample_bynode", "0.7")];
     let reader =
@@ -128,6 +181,17 @@ fn every_limit_on_leaves_is_met_whichever_nodes_threads_guess() {
         assert_eq!(expected.0.n_leaves(), n_leaves);
         assert!(threads::install(5, grow).unwrap() == expected);
     }
+}
+
+#[test]
+fn threads_guess_only_a_few_nodes_while_the_needed_one_is_delayed() {
+    let settings = [("max_depth", "0"), ("grow_policy", "lossguide"), ("max_leaves", "16")];
+    let n_partitions = Arc::new(AtomicUsize::new(0));
+    let stall = |cpu| Box::new(Stalling(cpu, Arc::clone(&n_partitions))) as Box<dyn LoadedBins>;
+    let grow = || Ok(grow_with(0..N_ROWS, &settings, Precision::Wide, &Context::default(), stall));
+    assert_eq!(threads::install(3, grow).unwrap().0.n_leaves(), 16);
+    let n_partitions = n_partitions.load(Ordering::Relaxed);
+    assert!(n_partitions <= 3 * 16, "{n_partitions} nodes were expanded");
 }
 
 #[test]
